@@ -1,0 +1,79 @@
+// Package config reads and checks .autoducks/autoducks.json.
+package config
+
+import "github.com/org/autoducks-action/internal/command"
+
+// Path is where the config lives on the default branch.
+const Path = ".autoducks/autoducks.json"
+
+// CrossRepoLabel marks a pull request that needs a change in another repository.
+const CrossRepoLabel = "autoducks:cross-repo"
+
+// Config is a checked config with every default filled in.
+type Config struct {
+	Grammar      command.Grammar
+	Defaults     Defaults
+	Security     Security
+	Review       Review
+	Merge        Merge
+	Discord      Discord
+	Limits       Limits
+	Worker       Worker
+	Checks       Checks
+	Orchestrator Orchestrator
+}
+
+// Defaults apply where a command has no option of its own.
+type Defaults struct {
+	Model, Effort string
+	MaxTurns      int
+	// BaseBranch is where work starts; empty means the default branch.
+	BaseBranch string
+	// IntegrationBranch is where pull requests go; empty means BaseBranch.
+	IntegrationBranch string
+}
+
+// Review steers the reviewer.
+type Review struct{ SecurityGuidelines string }
+
+// Merge steers the merge gates.
+type Merge struct {
+	ReadyLabel, HoldLabel, Method             string
+	SensitivePaths, TestPaths, CrossRepoPaths []string
+	RequiredChecks, IgnoredChecks             []string
+	AllowNoChecks                             bool
+	CIWorkflows                               []string
+}
+
+// Discord says where hold notices go and whose replies count.
+type Discord struct {
+	ChannelID string
+	// ReplyAuthors is empty when the list is missing, empty or unparseable: then no reply counts.
+	ReplyAuthors []string
+}
+
+// Limits cover a whole command, with its chain.
+type Limits struct {
+	USDPerRun     float64
+	MinutesPerRun float64
+}
+
+// Worker says what the sandbox holds and reaches.
+type Worker struct{ Packages, AllowedHosts []string }
+
+// Checks are the repository's own commands, which run in the sandbox.
+type Checks struct {
+	Setup         string
+	Commands      []Check // empty when checks.enabled is false
+	MaxIterations int
+}
+
+// Check is one named shell command.
+type Check struct{ Name, Run string }
+
+// Orchestrator steers planned work.
+type Orchestrator struct {
+	Mode        string // "waves" or "sequential"
+	MaxParallel int
+	PlanFirst   bool
+}

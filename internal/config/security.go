@@ -1,0 +1,4 @@
+package config
+
+// Security says who may run what.
+type Security struct{}

@@ -1,0 +1,77 @@
+package hub
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// One route serves issues and pull requests, and takes the permission of whichever it is used on.
+const (
+	readConversation  = "issues: read` and `pull-requests: read"
+	writeConversation = "issues: write` and `pull-requests: write"
+)
+
+// Comment is a comment in the conversation of an issue or pull request.
+type Comment struct {
+	ID        int64
+	Author    User
+	Body      string
+	CreatedAt time.Time
+	UpdatedAt time.Time
+}
+
+// Edited reports whether the text has changed since it was posted.
+func (c Comment) Edited() bool { return !c.UpdatedAt.Equal(c.CreatedAt) }
+
+// CommentFrom converts go-github's comment, from a reply or an event.
+func CommentFrom(comment *github.IssueComment) Comment {
+	return Comment{
+		ID: comment.GetID(), Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()), Body: comment.GetBody(),
+		CreatedAt: comment.GetCreatedAt().Time, UpdatedAt: comment.GetUpdatedAt().Time,
+	}
+}
+
+// Comments lists a conversation, oldest first.
+func (r *Repo) Comments(ctx context.Context, number int) ([]Comment, error) {
+	comments, err := list(CommentFrom, func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
+		return r.api.Issues.ListComments(ctx, r.owner, r.name, number, &github.IssueListCommentsOptions{ListOptions: page})
+	})
+	return comments, explain(err, readConversation, "read the comments on #%d", number)
+}
+
+// CreateComment posts a comment. It is never retried: after an error the comment may exist.
+func (r *Repo) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
+	comment, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, &github.IssueComment{Body: &body})
+	return CommentFrom(comment), explain(err, writeConversation, "comment on #%d", number)
+}
+
+// EditComment replaces a comment's text.
+func (r *Repo) EditComment(ctx context.Context, id int64, body string) error {
+	_, _, err := r.api.Issues.EditComment(ctx, r.owner, r.name, id, &github.IssueComment{Body: &body})
+	return explain(err, writeConversation, "edit comment %d", id)
+}
+
+// DeleteComment removes a comment, if it is still there.
+func (r *Repo) DeleteComment(ctx context.Context, id int64) error {
+	_, err := r.api.Issues.DeleteComment(ctx, r.owner, r.name, id)
+	return goneAlready(explain(err, writeConversation, "delete comment %d", id))
+}
+
+// Reaction is how a command is answered at a glance.
+type Reaction string
+
+// The reactions that commands get.
+const (
+	Started Reaction = "eyes"
+	Done    Reaction = "+1"
+	Failed  Reaction = "confused"
+	Denied  Reaction = "-1"
+)
+
+// React adds a reaction to a comment.
+func (r *Repo) React(ctx context.Context, commentID int64, reaction Reaction) error {
+	_, _, err := r.api.Reactions.CreateIssueCommentReaction(ctx, r.owner, r.name, commentID, string(reaction))
+	return explain(err, writeConversation, "react to comment %d", commentID)
+}

@@ -1,0 +1,99 @@
+// Package hub is the GitHub client: go-github behind plain types, with paging,
+// deadlines, safe retries and errors that say what to do. It decides nothing.
+// Each user of it declares the few methods that it needs as an interface.
+package hub
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+const (
+	defaultTimeout = 20 * time.Second
+	pageSize       = 100
+	// maxPages keeps a list within 10,000 entries.
+	maxPages = 100
+)
+
+// Options say which repository to talk to, and as whom.
+type Options struct {
+	APIURL     string // https://api.github.com when empty
+	Repository string // owner/name
+	Token      string
+	OrgToken   string        // reads teams and members; Token when empty
+	BotLogin   string        // the login of an App's token, which GitHub does not tell
+	Timeout    time.Duration // for one attempt at one request; pauses scale with it
+	Redactor   *redact.Redactor
+}
+
+// Repo is one repository on GitHub. It is safe for concurrent use.
+type Repo struct {
+	owner, name string
+	api, org    *github.Client
+	traffic     *transport
+
+	identity   sync.Mutex
+	knownLogin string
+}
+
+// Open returns a client for the repository. It makes no request.
+func Open(options Options) (*Repo, error) {
+	owner, name, _ := strings.Cut(options.Repository, "/")
+	if owner == "" || name == "" || strings.Contains(name, "/") {
+		return nil, fmt.Errorf("the repository is %q; set GITHUB_REPOSITORY to owner/name", options.Repository)
+	}
+	base, err := url.Parse(strings.TrimRight(cmp.Or(options.APIURL, "https://api.github.com"), "/") + "/")
+	if err != nil || base.Host == "" {
+		return nil, fmt.Errorf("GITHUB_API_URL is %q, which is no URL", options.APIURL)
+	}
+	connect := func(token string) (*github.Client, *transport) {
+		traffic := newTransport(base.Host, token, cmp.Or(options.Timeout, defaultTimeout), options.Redactor)
+		client := github.NewClient(&http.Client{Transport: traffic})
+		client.BaseURL, client.UserAgent = base, "autoducks-action"
+		return client, traffic
+	}
+	repo := &Repo{owner: owner, name: name, knownLogin: loginOf(options)}
+	repo.api, repo.traffic = connect(options.Token)
+	repo.org, _ = connect(cmp.Or(options.OrgToken, options.Token))
+	return repo, nil
+}
+
+// FullName is owner/name.
+func (r *Repo) FullName() string { return r.owner + "/" + r.name }
+
+// Allowance is how many requests the token has left this hour, once GitHub has said.
+func (r *Repo) Allowance() (remaining int, known bool) {
+	left := r.traffic.remaining.Load()
+	return int(left), left >= 0
+}
+
+// list reads every page and converts each entry.
+func list[Theirs, Ours any](
+	convert func(Theirs) Ours, fetch func(github.ListOptions) ([]Theirs, *github.Response, error),
+) ([]Ours, error) {
+	var all []Ours
+	page := github.ListOptions{PerPage: pageSize}
+	for range maxPages {
+		entries, response, err := fetch(page)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			all = append(all, convert(entry))
+		}
+		if response.NextPage == 0 {
+			return all, nil
+		}
+		page.Page = response.NextPage
+	}
+	return nil, fmt.Errorf("there are more than %d entries, which is the limit", maxPages*pageSize)
+}

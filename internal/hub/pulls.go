@@ -1,0 +1,100 @@
+package hub
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// Pull is a pull request. The last group of fields is filled by Pull and not by Pulls.
+type Pull struct {
+	Number     int
+	NodeID     string
+	Title      string
+	Body       string
+	Author     User
+	Labels     Labels
+	Open       bool
+	Draft      bool
+	Merged     bool
+	Fork       bool // the head is in another repository, or in one that is gone
+	Head, Base Ref
+	UpdatedAt  time.Time
+
+	ChangedFiles   int
+	Mergeable      *bool // nil while GitHub works it out
+	MergeableState string
+}
+
+// Ref is a branch and the commit at its tip.
+type Ref struct{ Branch, SHA string }
+
+func pullFrom(pull *github.PullRequest) Pull {
+	if pull == nil {
+		return Pull{}
+	}
+	head, base := pull.GetHead(), pull.GetBase()
+	return Pull{
+		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), Title: pull.GetTitle(), Body: pull.GetBody(),
+		Author: UserFrom(pull.GetUser(), pull.GetAuthorAssociation()), Labels: labelsFrom(pull.Labels),
+		Open: pull.GetState() == "open", Draft: pull.GetDraft(), Merged: pull.MergedAt != nil,
+		Fork: head.GetRepo() == nil || !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()),
+		Head: Ref{head.GetRef(), head.GetSHA()}, Base: Ref{base.GetRef(), base.GetSHA()}, UpdatedAt: pull.GetUpdatedAt().Time,
+		ChangedFiles: pull.GetChangedFiles(), Mergeable: pull.Mergeable, MergeableState: pull.GetMergeableState(),
+	}
+}
+
+// Pull reads one pull request as it is now.
+func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
+	pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, number)
+	return pullFrom(pull), explain(err, "pull-requests: read", "read #%d", number)
+}
+
+// OpenPulls lists the open pull requests, oldest first.
+func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
+	return r.pulls(ctx, github.PullRequestListOptions{State: "open"})
+}
+
+// PullsFrom lists the pull requests, open or not, from one branch of this repository, oldest first.
+func (r *Repo) PullsFrom(ctx context.Context, branch string) ([]Pull, error) {
+	return r.pulls(ctx, github.PullRequestListOptions{State: "all", Head: r.owner + ":" + branch})
+}
+
+func (r *Repo) pulls(ctx context.Context, options github.PullRequestListOptions) ([]Pull, error) {
+	options.Sort, options.Direction = "created", "asc"
+	pulls, err := list(pullFrom, func(page github.ListOptions) ([]*github.PullRequest, *github.Response, error) {
+		options.ListOptions = page
+		return r.api.PullRequests.List(ctx, r.owner, r.name, &options)
+	})
+	return pulls, explain(err, "pull-requests: read", "list pull requests")
+}
+
+// NewPull describes a pull request to open.
+type NewPull struct {
+	Title, Body string
+	Head, Base  string
+	Draft       bool
+}
+
+// CreatePull opens a pull request.
+func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
+	pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &github.NewPullRequest{
+		Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
+	})
+	return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
+}
+
+// EditPull replaces a pull request's body.
+func (r *Repo) EditPull(ctx context.Context, number int, body string) error {
+	_, _, err := r.api.PullRequests.Edit(ctx, r.owner, r.name, number, &github.PullRequest{Body: &body})
+	return explain(err, "pull-requests: write", "edit #%d", number)
+}
+
+// RequestReviewers asks people (by login) and teams (by slug) for a review.
+func (r *Repo) RequestReviewers(ctx context.Context, number int, logins, teams []string) error {
+	request := github.ReviewersRequest{Reviewers: logins, TeamReviewers: teams}
+	_, _, err := r.api.PullRequests.RequestReviewers(ctx, r.owner, r.name, number, request)
+	return explain(err, "pull-requests: write", "request reviewers for #%d", number)
+}

@@ -1,0 +1,111 @@
+package hub
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+const (
+	maxAttempts   = 3
+	maxReplyBytes = 32 << 20
+)
+
+var errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
+
+// transport is the one way out to GitHub's API. It signs, redacts, times and repeats requests.
+type transport struct {
+	host, token string
+	timeout     time.Duration
+	redactor    *redact.Redactor
+	remaining   atomic.Int64
+}
+
+func newTransport(host, token string, timeout time.Duration, redactor *redact.Redactor) *transport {
+	t := &transport{host: host, token: token, timeout: timeout, redactor: redactor}
+	t.remaining.Store(-1)
+	return t
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := t.outgoingBody(request)
+	if err != nil {
+		return nil, err
+	}
+	for attempt := 1; ; attempt++ {
+		response, err := t.attempt(request, body)
+		pause, again := t.pauseBeforeRetry(request.Method, attempt, response, err)
+		if !again || attempt == maxAttempts {
+			return response, err
+		}
+		select {
+		case <-request.Context().Done():
+			return nil, context.Cause(request.Context())
+		case <-time.After(pause):
+		}
+	}
+}
+
+// attempt reads the whole reply within the deadline, so that a cut one can be asked for again.
+func (t *transport) attempt(request *http.Request, body []byte) (*http.Response, error) {
+	ctx, cancel := context.WithTimeoutCause(request.Context(), t.timeout, fmt.Errorf("no answer within %s", t.timeout))
+	defer cancel()
+	request = request.Clone(ctx)
+	request.Body, request.GetBody, request.ContentLength = nil, nil, int64(len(body))
+	if len(body) > 0 {
+		request.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	if request.URL.Host == t.host && t.token != "" { // A redirect to another host gets no token.
+		request.Header.Set("Authorization", "Bearer "+t.token)
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the reply was cut short: %w", err)
+	case len(reply) > maxReplyBytes:
+		return nil, errReplyTooLarge
+	case response.StatusCode == http.StatusOK && !wantsRawFile(request) && !json.Valid(reply):
+		return nil, errors.New("the reply is malformed: it is not JSON")
+	}
+	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil {
+		t.remaining.Store(left)
+	}
+	response.Body = io.NopCloser(bytes.NewReader(reply))
+	return response, nil
+}
+
+// pauseBeforeRetry repeats only what cannot happen twice: a request that a rate limit turned away,
+// or an idempotent one. PUT is not counted as one, since it is how pull requests are merged.
+func (t *transport) pauseBeforeRetry(method string, attempt int, response *http.Response, err error) (time.Duration, bool) {
+	longestPause := 3 * t.timeout
+	if err == nil && (response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusTooManyRequests) {
+		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+			pause := time.Duration(seconds) * time.Second
+			return pause, pause <= longestPause
+		}
+		hourSpent := response.Header.Get("X-RateLimit-Remaining") == "0"
+		return longestPause, response.StatusCode == http.StatusTooManyRequests && !hourSpent
+	}
+	idempotent := method == http.MethodGet || method == http.MethodPatch || method == http.MethodDelete
+	passing := !errors.Is(err, errReplyTooLarge) && (err != nil || response.StatusCode >= http.StatusInternalServerError)
+	return t.timeout / 100 << attempt, idempotent && passing
+}
+
+func wantsRawFile(request *http.Request) bool {
+	return strings.Contains(request.Header.Get("Accept"), "raw")
+}
