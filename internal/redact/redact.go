@@ -1,0 +1,184 @@
+// Package redact finds secrets in text: values that it is given and well-known
+// token shapes, as they are and in the encodings that programs commonly print.
+//
+// Every form is a needle, indexed by its first four bytes. One pass slides a
+// four-byte window over the text and checks the needles that start there. No
+// check reads more than a fixed distance ahead, so time is linear in the text.
+package redact
+
+import (
+	"bytes"
+	"strings"
+)
+
+const (
+	mask       = "***"
+	anchorLen  = 4
+	filterBits = 18
+	// maxNeedle bounds one comparison. Longer forms are matched piece by piece.
+	maxNeedle = 256
+)
+
+// A Redactor is immutable and safe for concurrent use.
+type Redactor struct {
+	needles map[uint32][]needle
+	// filter has a bit set for each key of needles, which spares most lookups.
+	filter [1 << filterBits / 64]uint64
+}
+
+// A needle is one form of a known secret or, if shape is set, of a token's prefix.
+type needle struct {
+	text     string
+	shape    *shape
+	encoding *encoding // of the prefix; nil when it is raw
+}
+
+// A match is the place of a secret. Its shape is nil for a known one.
+type match struct {
+	start, end int
+	shape      *shape
+}
+
+// New returns a Redactor for the given secrets and the well-known token shapes.
+// Secrets shorter than 8 bytes are ignored: they would match ordinary text.
+func New(secrets ...string) *Redactor {
+	r := &Redactor{needles: make(map[uint32][]needle, 256)}
+	for _, form := range knownForms(secrets) {
+		for at := 0; at < len(form); at += maxNeedle {
+			end := min(at+maxNeedle, len(form))
+			r.add(needle{text: form[max(0, end-maxNeedle):end]})
+		}
+	}
+	encodings := encodings()
+	for _, s := range shapes() {
+		r.add(needle{text: s.prefix, shape: s})
+		for _, e := range encodings {
+			r.add(needle{text: e.core(s.prefix), shape: s, encoding: e})
+		}
+	}
+	return r
+}
+
+func (r *Redactor) add(n needle) {
+	var anchor uint32
+	for _, c := range []byte(n.text[:anchorLen]) {
+		anchor = anchor<<8 | uint32(c)
+	}
+	r.needles[anchor] = append(r.needles[anchor], n)
+	r.filter[hash(anchor)/64] |= 1 << (hash(anchor) % 64)
+}
+
+func hash(anchor uint32) uint32 { return anchor * 0x9E3779B1 >> (32 - filterBits) }
+
+// String returns text with each secret replaced by "***".
+func (r *Redactor) String(text string) string {
+	var out strings.Builder
+	w := Writer{redactor: r, out: &out, held: []byte(text)}
+	_ = w.Close() // a Builder does not fail
+	return out.String()
+}
+
+// find returns the matches that start at from or later, in order, and the first
+// place where more text could complete or lengthen one (len(text) if none).
+func (r *Redactor) find(text []byte, from int) (matches []match, undecided int) {
+	undecided = len(text)
+	knownEnd, anyEnd := 0, 0
+	for at := range r.anchors(text, from) {
+		for _, n := range r.needles[at.anchor] {
+			if n.shape != nil && at.start < anyEnd && insideShape(matches, at.start) {
+				continue
+			}
+			end, open := n.match(text, at.start)
+			if open {
+				undecided = min(undecided, at.start)
+			}
+			if end > anyEnd || n.shape == nil && end > knownEnd {
+				matches = append(matches, match{at.start, end, n.shape})
+				anyEnd = max(anyEnd, end)
+				if n.shape == nil {
+					knownEnd = end
+				}
+			}
+		}
+	}
+	return matches, undecided
+}
+
+// insideShape keeps a long token made of prefixes from being read once for each.
+// A token that starts near the end of another is still read: it may reach further.
+func insideShape(matches []match, at int) bool {
+	last := matches[len(matches)-1]
+	return last.shape != nil && at < last.end-64
+}
+
+type place struct {
+	start  int
+	anchor uint32
+}
+
+// anchors yields the places where a needle may start, looking past line breaks.
+func (r *Redactor) anchors(text []byte, from int) func(func(place) bool) {
+	return func(yield func(place) bool) {
+		var window uint32
+		for i := from; i < len(text); i++ {
+			if isBreak(text[i]) {
+				continue
+			}
+			window = window<<8 | uint32(text[i])
+			if h := hash(window); r.filter[h/64]&(1<<(h%64)) == 0 {
+				continue
+			}
+			start := i + 1
+			for left := anchorLen; left > 0 && start > from; {
+				if start--; !isBreak(text[start]) {
+					left--
+				}
+			}
+			if !yield(place{start, window}) {
+				return
+			}
+		}
+	}
+}
+
+// match returns where the secret that starts at text[start] ends, or 0 if there
+// is none. Open means that the text ran out before the answer was certain.
+func (n needle) match(text []byte, start int) (end int, open bool) {
+	end = start
+	for i := range len(n.text) {
+		if end = skipBreak(text, end); end == len(text) {
+			return 0, n.shape == nil || n.encoding != nil
+		}
+		if text[end] != n.text[i] {
+			return 0, false
+		}
+		end++
+	}
+	length := end - start
+	switch {
+	case n.encoding != nil:
+		length, open = n.encoding.measure(n.shape, text[start:])
+	case n.shape == nil:
+	case n.shape.wholeWord && continuesWord(text[:start]), !bytes.HasPrefix(text[start:], []byte(n.text)):
+		length = 0
+	default:
+		length, open = n.shape.measure(text[start:])
+	}
+	if length == 0 {
+		return 0, open
+	}
+	return start + length, open
+}
+
+func isBreak(c byte) bool { return c == '\n' || c == '\r' }
+
+// skipBreak steps over the line break, if any, with which an encoder wrapped its output.
+func skipBreak(text []byte, at int) int {
+	if at < len(text) && text[at] == '\r' {
+		at++
+	}
+	if at < len(text) && text[at] == '\n' {
+		at++
+	}
+	return at
+}
