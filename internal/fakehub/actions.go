@@ -1,0 +1,130 @@
+package fakehub
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+	"time"
+)
+
+// WorkflowRun is a run of a workflow on a commit. Its check suite has the same id as the run.
+type WorkflowRun struct {
+	ID         int64  // chosen by the hub when zero
+	Name       string // CI when empty
+	Path       string // .github/workflows/NAME.yml when empty
+	Event      string // pull_request when empty
+	Conclusion string
+	Status     string // as for CheckRun
+	Branch     string
+	Jobs       []CheckRun // listed among the commit's check runs too
+	sha        string
+	at         time.Time
+}
+
+// Dispatch records a request to start a workflow.
+type Dispatch struct {
+	Workflow, Ref, By string
+	Inputs            map[string]any
+}
+
+// AddWorkflowRun adds a run to a commit and returns its id.
+func (h *Hub) AddWorkflowRun(sha string, r WorkflowRun) int64 {
+	defer h.lock()()
+	r.ID, r.sha, r.at = cmp.Or(r.ID, h.nextID()), sha, h.tick()
+	r.Name, r.Event, r.Status = cmp.Or(r.Name, "CI"), cmp.Or(r.Event, "pull_request"), runStatus(r.Status, r.Conclusion)
+	r.Path = cmp.Or(r.Path, ".github/workflows/"+r.Name+".yml")
+	for _, job := range r.Jobs {
+		job.Suite = r.ID
+		h.addCheckRun(sha, job)
+	}
+	h.runs = append(h.runs, r)
+	return r.ID
+}
+
+// FinishWorkflowRun completes a run and its unfinished jobs.
+func (h *Hub) FinishWorkflowRun(id int64, conclusion string) {
+	defer h.lock()()
+	r := &h.runs[slices.IndexFunc(h.runs, func(r WorkflowRun) bool { return r.ID == id })]
+	r.Status, r.Conclusion = "completed", conclusion
+	for n := range h.checks[r.sha] {
+		if job := &h.checks[r.sha][n]; job.Suite == id && job.Conclusion == "" {
+			job.Status, job.Conclusion = r.Status, conclusion
+		}
+	}
+}
+
+// Dispatches returns the workflow dispatches so far.
+func (h *Hub) Dispatches() []Dispatch {
+	defer h.lock()()
+	return each(h.dispatches, func(d Dispatch) Dispatch {
+		d.Inputs = maps.Clone(d.Inputs)
+		return d
+	})
+}
+
+func (h *Hub) runJSON(r WorkflowRun) object {
+	url, repo := h.apiURL("/actions/runs/", r.ID), h.repoJSON(h.Owner)
+	return links(object{
+		"id": r.ID, "node_id": fmt.Sprint("WFR_", r.ID), "name": r.Name, "display_title": r.Name, "path": r.Path, "event": r.Event,
+		"status": r.Status, "conclusion": orNull(r.Conclusion), "head_sha": r.sha, "head_branch": orNull(r.Branch), "head_commit": nil,
+		"workflow_id": crc32.ChecksumIEEE([]byte(r.Path)) >> 4, "check_suite_id": r.ID, "run_number": r.ID, "run_attempt": 1,
+		"created_at": r.at, "updated_at": r.at, "run_started_at": r.at, "pull_requests": []object{},
+		"repository": repo, "head_repository": repo, "url": url, "html_url": h.webURL("/actions/runs/", r.ID),
+	}, url, "jobs logs check_suite artifacts cancel rerun workflow")
+}
+
+func (h *Hub) listRuns(c *call) reply {
+	sha := c.query("head_sha")
+	runs := filter(h.runs, func(r WorkflowRun) bool {
+		return (sha == "" || sha == r.sha) && c.allows("event", r.Event) && c.allows("branch", r.Branch) &&
+			(c.allows("status", r.Status) || c.allows("status", r.Conclusion))
+	})
+	slices.Reverse(runs)
+	return countedPage(c, "workflow_runs", runs, h.runJSON)
+}
+
+func (h *Hub) onRun(serve func(*call, WorkflowRun) reply) func(*call) reply {
+	return func(c *call) reply {
+		if at := slices.IndexFunc(h.runs, func(r WorkflowRun) bool { return r.ID == c.id() }); at >= 0 {
+			return serve(c, h.runs[at])
+		}
+		return notFound()
+	}
+}
+
+func (h *Hub) getRun(_ *call, r WorkflowRun) reply { return ok(h.runJSON(r)) }
+
+func (h *Hub) listJobs(c *call, r WorkflowRun) reply {
+	jobs := filter(h.checks[r.sha], func(job CheckRun) bool { return job.Suite == r.ID })
+	return countedPage(c, "jobs", jobs, func(job CheckRun) object {
+		o := h.jobJSON(r.sha, job)
+		o["check_run_url"], o["url"] = o["url"], h.apiURL("/actions/jobs/", job.id)
+		o["run_id"], o["run_url"], o["workflow_name"] = r.ID, h.apiURL("/actions/runs/", r.ID), r.Name
+		o["head_branch"], o["created_at"], o["labels"], o["steps"] = orNull(r.Branch), job.at, []string{}, []object{}
+		return fill(o, nil, "runner_id runner_name runner_group_id runner_group_name")
+	})
+}
+
+func (h *Hub) postDispatch(c *call) reply {
+	var in struct {
+		Ref    string
+		Inputs map[string]any
+	}
+	if !c.decode(&in) {
+		return badJSON()
+	}
+	if h.resolve(in.Ref) == in.Ref {
+		return unprocessable("No ref found for: " + in.Ref)
+	}
+	h.dispatches = append(h.dispatches, Dispatch{c.args[0], in.Ref, c.token.Login, in.Inputs})
+	return noContent()
+}
+
+func (h *Hub) getWorkflowPermissions(c *call) reply {
+	if h.person(c.token.Login).Role != Admin {
+		return notAccessible(c.token, "administration=read")
+	}
+	return ok(object{"default_workflow_permissions": "read", "can_approve_pull_request_reviews": !h.settings.ActionsCannotCreatePulls})
+}

@@ -1,0 +1,172 @@
+// Package fakehub is a stateful stand-in for GitHub: one repository, its REST API and real git, on loopback.
+//
+// A Hub's methods set the scene and inspect it; they check no permission and are not logged as requests.
+// Those that may run git return an error. The others panic when given an issue or comment that does not exist.
+// Git starts on first use, so a hub that holds only issues and synthetic pull requests never runs it.
+package fakehub
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+)
+
+// Options describes the repository. The zero value is the organization repository acme/pond.
+type Options struct {
+	Owner, Name   string
+	DefaultBranch string            // "main" when empty
+	Personal      bool              // Owner is a person, and so an admin
+	Files         map[string]string // the default branch's first commit
+	NoListener    bool              // serve only through ServeHTTP and Client
+}
+
+// Settings are the switches that Configure changes.
+type Settings struct {
+	NoSquash, NoMergeCommit, NoRebase bool
+	ActionsCannotCreatePulls          bool
+	DeleteBranchOnMerge               bool
+	Latency                           time.Duration // added to each request
+	MaxPerPage                        int           // 100 when zero; lower it to force paging
+}
+
+// Hub is one fake GitHub. It is safe for concurrent use.
+type Hub struct {
+	// URL is both the API's and the server's address. The API also answers at URL/api/v3.
+	URL string
+	// Owner and Name identify the repository; Repo is "Owner/Name".
+	Owner, Name, Repo string
+	DefaultBranch     string
+
+	personal bool
+	server   *http.Server
+	routes   []route
+	closed   chan struct{}
+
+	mu       sync.Mutex
+	settings Settings
+	now      time.Time
+	lastID   int64
+
+	people map[string]*Person
+	tokens map[string]Token
+	teams  map[string]map[string]string
+
+	issues   []*issue
+	comments map[int64]*Comment
+	merges   []Merge
+
+	rules      map[string]Rules
+	checks     map[string][]CheckRun
+	statuses   map[string][]Status
+	runs       []WorkflowRun
+	dispatches []Dispatch
+
+	gitDir    string
+	seed      map[string]string // the default branch's files until git starts
+	refs      map[string]string
+	branches  map[string]string
+	synthetic map[string]string // branches that git does not know
+
+	requests      []Request
+	arrived       int
+	faults        []*armedFault
+	before, after func(Request)
+	allowance     int
+}
+
+// Start makes a hub. Close it when done.
+func Start(o Options) (*Hub, error) {
+	h := &Hub{
+		URL:           "http://fakehub.invalid",
+		Owner:         cmp.Or(o.Owner, "acme"),
+		Name:          cmp.Or(o.Name, "pond"),
+		DefaultBranch: cmp.Or(o.DefaultBranch, "main"),
+		personal:      o.Personal,
+		closed:        make(chan struct{}),
+		now:           time.Date(2025, time.January, 1, 9, 0, 0, 0, time.UTC),
+		lastID:        1000,
+		people:        map[string]*Person{},
+		tokens:        map[string]Token{WorkflowToken: {Login: ActionsBot}},
+		teams:         map[string]map[string]string{},
+		comments:      map[int64]*Comment{},
+		rules:         map[string]Rules{},
+		checks:        map[string][]CheckRun{},
+		statuses:      map[string][]Status{},
+		seed:          map[string]string{},
+		synthetic:     map[string]string{},
+		allowance:     defaultAllowance,
+	}
+	h.Repo = h.Owner + "/" + h.Name
+	h.routes = h.routeTable()
+	h.branches = map[string]string{h.DefaultBranch: h.madeUpSHA()}
+	maps.Copy(h.seed, o.Files)
+	if o.Personal {
+		h.AddPerson(Person{Login: h.Owner, Role: Admin})
+	}
+	if o.NoListener {
+		return h, nil
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the fake GitHub on loopback: %w", err)
+	}
+	h.URL = "http://" + listener.Addr().String()
+	h.server = &http.Server{Handler: h, ReadHeaderTimeout: time.Minute}
+	go func() { _ = h.server.Serve(listener) }() // Serve ends with an error when Close stops it.
+	return h, nil
+}
+
+// Close stops the server and deletes the git repository.
+func (h *Hub) Close() error {
+	defer h.lock()()
+	select {
+	case <-h.closed:
+		return nil
+	default:
+		close(h.closed)
+	}
+	var err error
+	if h.server != nil {
+		err = h.server.Close()
+	}
+	return errors.Join(err, os.RemoveAll(h.gitDir))
+}
+
+// Configure changes the settings. change must not call the hub.
+func (h *Hub) Configure(change func(*Settings)) {
+	defer h.lock()()
+	change(&h.settings)
+}
+
+// Now is the time on the hub's clock, which moves one second with each write.
+func (h *Hub) Now() time.Time {
+	defer h.lock()()
+	return h.now
+}
+
+// Advance moves the hub's clock.
+func (h *Hub) Advance(d time.Duration) {
+	defer h.lock()()
+	h.now = h.now.Add(d)
+}
+
+func (h *Hub) lock() (unlock func()) {
+	h.mu.Lock()
+	return h.mu.Unlock
+}
+
+func (h *Hub) tick() time.Time {
+	h.now = h.now.Add(time.Second)
+	return h.now
+}
+
+func (h *Hub) nextID() int64 {
+	h.lastID++
+	return h.lastID
+}
