@@ -2,9 +2,17 @@ package markdown
 
 import "strings"
 
+// Prose may put emphasis, escapes and link brackets in and around a reference.
+const (
+	keyword   = `(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)`
+	separator = `[*_~]*[\s\pZ:][\s\pZ:*_~>\\]*?`
+	issueURL  = `(?:\[[^\[\]\n]*\]\()?(?:https?://|www\.)?[\w.:-]+/[\w.-]+/[\w.-]+/(?:issues|pull)/\d`
+	reference = `[*_~\[(<\\]*(?:#\d|gh\\?-\d|[\w.\\-]+/[\w.\\-]+#\d|` + issueURL + `)`
+)
+
 var (
-	closingKeyword = lazy(`(?i)((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?:[*_~]*[\s\pZ:][\s\pZ:*_~>\\]*?)??)` +
-		`([*_~\[(<\\]*(?:#\d|gh\\?-\d|[\w.\\-]+/[\w.\\-]+#\d|(?:\[[^\[\]\n]*\]\()?(?:https?://|www\.|github\.com/)[^\s/]*(?:/?[^\s/]+){1,3}/(?:issues|pull)/\d))`)
+	closingKeyword  = lazy(`(?i)(` + keyword + separator + `)` + reference)
+	gluedKeyword    = lazy(`(?i)(` + keyword + `)(#\d)`)
 	workflowCommand = lazy(`(?m)^([\t\pZ]*)(::[\w-]+(?: [^\n]*)?::)`)
 	dependsOn       = lazy(`(?i)(depends)-(on[*_ \t]*:)`)
 	slashCommand    = lazy(`(?m)^([\t\pZ]*)(/[\pL\pN])`)
@@ -12,18 +20,19 @@ var (
 
 // noClosingKeyword parts a keyword from its reference: "fixes issue #3" closes nothing.
 func noClosingKeyword(text string) string {
-	pattern := closingKeyword()
-	return pattern.ReplaceAllStringFunc(text, func(found string) string {
-		keywordEnd := pattern.FindStringSubmatchIndex(found)[3]
-		keyword, reference := found[:keywordEnd], found[keywordEnd:]
-		if isAlphanumeric(keyword[len(keyword)-1]) {
-			if !strings.HasPrefix(reference, "#") {
-				return found // one word, as in fixtures/a#1
-			}
-			keyword += " "
+	if !strings.ContainsAny(text, "0123456789") {
+		return text
+	}
+	var out strings.Builder
+	text = gluedKeyword().ReplaceAllString(text, "$1 $2")
+	for {
+		found := closingKeyword().FindStringSubmatchIndex(text)
+		if found == nil {
+			return out.String() + text
 		}
-		return keyword + "issue " + noClosingKeyword(reference)
-	})
+		out.WriteString(text[:found[3]] + "issue ")
+		text = text[found[3]:] // a link's text may hold another keyword
+	}
 }
 
 // noMachineSyntax breaks what programs look for in raw text, in code as in prose.

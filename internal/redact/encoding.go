@@ -86,7 +86,7 @@ func (e *encoding) measure(s *shape, text []byte) (length int, open bool) {
 // unwrap returns up to limit encoded characters from the start of text, without
 // line breaks, and where they end in text.
 func (e *encoding) unwrap(text []byte, limit int) (run string, end int) {
-	var out []byte
+	out := make([]byte, 0, limit)
 	for len(out) < limit {
 		next := skipBreak(text, end)
 		if next == len(text) || strings.IndexByte(e.alphabet, text[next]) < 0 {

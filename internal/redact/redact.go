@@ -8,6 +8,7 @@ package redact
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -64,6 +65,9 @@ func (r *Redactor) add(n needle) {
 	for _, c := range []byte(n.text[:anchorLen]) {
 		anchor = anchor<<8 | uint32(c)
 	}
+	if slices.Contains(r.needles[anchor], n) {
+		return
+	}
 	r.needles[anchor] = append(r.needles[anchor], n)
 	r.filter[hash(anchor)/64] |= 1 << (hash(anchor) % 64)
 }
@@ -83,17 +87,18 @@ func (r *Redactor) String(text string) string {
 func (r *Redactor) find(text []byte, from int) (matches []match, undecided int) {
 	undecided = len(text)
 	knownEnd, anyEnd := 0, 0
-	for at := range r.anchors(text, from) {
-		for _, n := range r.needles[at.anchor] {
-			if n.shape != nil && at.start < anyEnd && insideShape(matches, at.start) {
+	for at, anchor := r.nextAnchor(text, from, 0); at >= 0; at, anchor = r.nextAnchor(text, at, anchor) {
+		start := anchorStart(text, from, at)
+		for _, n := range r.needles[anchor] {
+			if n.shape != nil && start < anyEnd && insideShape(matches, start) {
 				continue
 			}
-			end, open := n.match(text, at.start)
+			end, open := n.match(text, start)
 			if open {
-				undecided = min(undecided, at.start)
+				undecided = min(undecided, start)
 			}
 			if end > anyEnd || n.shape == nil && end > knownEnd {
-				matches = append(matches, match{at.start, end, n.shape})
+				matches = append(matches, match{start, end, n.shape})
 				anyEnd = max(anyEnd, end)
 				if n.shape == nil {
 					knownEnd = end
@@ -111,34 +116,29 @@ func insideShape(matches []match, at int) bool {
 	return last.shape != nil && at < last.end-64
 }
 
-type place struct {
-	start  int
-	anchor uint32
-}
-
-// anchors yields the places where a needle may start, looking past line breaks.
-func (r *Redactor) anchors(text []byte, from int) func(func(place) bool) {
-	return func(yield func(place) bool) {
-		var window uint32
-		for i := from; i < len(text); i++ {
-			if isBreak(text[i]) {
-				continue
-			}
-			window = window<<8 | uint32(text[i])
-			if h := hash(window); r.filter[h/64]&(1<<(h%64)) == 0 {
-				continue
-			}
-			start := i + 1
-			for left := anchorLen; left > 0 && start > from; {
-				if start--; !isBreak(text[start]) {
-					left--
-				}
-			}
-			if !yield(place{start, window}) {
-				return
-			}
+// nextAnchor slides the window along text from at, past line breaks, until it
+// passes the filter. It returns the index after the window, or -1 at the end.
+func (r *Redactor) nextAnchor(text []byte, at int, window uint32) (int, uint32) {
+	for i, c := range text[at:] {
+		if isBreak(c) {
+			continue
+		}
+		window = window<<8 | uint32(c)
+		if h := hash(window); r.filter[h/64]&(1<<(h%64)) != 0 {
+			return at + i + 1, window
 		}
 	}
+	return -1, 0
+}
+
+// anchorStart steps back from the end of a window to its start.
+func anchorStart(text []byte, from, end int) int {
+	for left := anchorLen; left > 0 && end > from; {
+		if end--; !isBreak(text[end]) {
+			left--
+		}
+	}
+	return end
 }
 
 // match returns where the secret that starts at text[start] ends, or 0 if there
@@ -146,6 +146,10 @@ func (r *Redactor) anchors(text []byte, from int) func(func(place) bool) {
 func (n needle) match(text []byte, start int) (end int, open bool) {
 	end = start
 	for i := range len(n.text) {
+		if end < len(text) && text[end] == n.text[i] {
+			end++
+			continue
+		}
 		if end = skipBreak(text, end); end == len(text) {
 			return 0, n.shape == nil || n.encoding != nil
 		}
