@@ -171,9 +171,9 @@ func escape(line string, at int, inURL bool) (string, int) {
 			return `]\`, 1
 		}
 	case '@':
-		if pings(line, at) && inURL {
+		if pings(line, at, inURL) && inURL {
 			return "%40", 1
-		} else if pings(line, at) {
+		} else if pings(line, at, inURL) {
 			return "@\u200B", 1
 		}
 	}

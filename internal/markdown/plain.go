@@ -20,7 +20,7 @@ func noPing(text string) string {
 	var out strings.Builder
 	for at := range len(text) {
 		out.WriteByte(text[at])
-		if text[at] == '@' && pings(text, at) {
+		if text[at] == '@' && pings(text, at, false) {
 			out.WriteByte(' ')
 		}
 	}

@@ -52,7 +52,12 @@ func noDependsOn(text string) string { return dependsOn().ReplaceAllString(text,
 
 func noSlashCommand(text string) string { return slashCommand().ReplaceAllString(text, `$1\$2`) }
 
-// pings reports whether the @ at text[at] starts a mention, as it does not in an e-mail address.
-func pings(text string, at int) bool {
-	return at+1 < len(text) && isAlphanumeric(text[at+1]) && (at == 0 || !isAlphanumeric(text[at-1]))
+// pings reports whether the @ at text[at] may start a mention. That of an e-mail
+// address does not, but one that follows an address or a URL can.
+func pings(text string, at int, inURL bool) bool {
+	if at+1 == len(text) || !isAlphanumeric(text[at+1]) {
+		return false
+	}
+	previous := strings.LastIndexAny(text[:at], "@ \t\n")
+	return inURL || at == 0 || !isAlphanumeric(text[at-1]) || previous >= 0 && text[previous] == '@'
 }
