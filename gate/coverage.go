@@ -1,0 +1,91 @@
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
+)
+
+const (
+	proseAndPictures = "md mdx markdown rst adoc txt pdf png jpg jpeg gif svg webp ico"
+	// specLanguages call a test a spec. Elsewhere, as in pod_spec.go, a spec is source.
+	specLanguages = "rb js jsx mjs cjs ts tsx mts cts scala groovy kt swift php lua hs cr"
+	// commonNames say nothing of what a file is about, so they relate no test to it.
+	commonNames = "src source lib app pkg package internal cmd main java kotlin com org core common " +
+		"util helper index mod init"
+)
+
+// testsFollowChanges holds sensitive source that changes without a test, and any loss of a test file.
+func testsFollowChanges(files changes, cfg config.Config) []cause {
+	var deleted []string
+	var written []testFile
+	for _, file := range files {
+		switch {
+		case !isTest(file.Path, cfg):
+			if file.OldPath != "" && isTest(file.OldPath, cfg) {
+				deleted = append(deleted, file.OldPath)
+			}
+		case file.Removed:
+			deleted = append(deleted, file.Path)
+		case file.Additions > 0: // Moving a test, or only cutting it down, tests nothing new.
+			written = append(written, testFile{path.Dir(file.Path), phrase(file.Path)})
+		}
+	}
+	untested := where(files.paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !hasRelatedTest(file, written) })
+	return slices.Concat(
+		cause{
+			gate: testsGate, release: byUntestedApproval, reason: "No related test was added or changed for",
+			remedy: "Add a test beside each untested file, or one that carries its name.",
+		}.about(untested),
+		cause{gate: testsGate, release: byUntestedApproval, reason: "A test file is deleted"}.about(deleted),
+	)
+}
+
+func isSensitiveSource(file string, cfg config.Config) bool {
+	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !oneOf(proseAndPictures, extension(file))
+}
+
+type testFile struct{ folder, phrase string }
+
+// hasRelatedTest looks for a test in the same folder, or one whose path carries the source's name or its folder's.
+func hasRelatedTest(source string, tests []testFile) bool {
+	folder := path.Dir(source)
+	names := where([]string{phrase(stem(source)), phrase(path.Base(folder))}, func(name string) bool {
+		name = strings.TrimSpace(name)
+		return name != "" && !oneOf(commonNames, name)
+	})
+	return slices.ContainsFunc(tests, func(test testFile) bool {
+		return test.folder == folder || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(test.phrase, name) })
+	})
+}
+
+func isTest(file string, cfg config.Config) bool {
+	conventional := !oneOf(proseAndPictures, extension(file)) && (isNamedAsTest(file) || isInTestFolder(file))
+	return selected(cfg.Merge.TestPaths, file, conventional)
+}
+
+func isNamedAsTest(file string) bool {
+	name, language := words(stem(file)), extension(file)
+	if len(name) == 0 {
+		return false
+	}
+	first, last := name[0], name[len(name)-1]
+	switch {
+	case language == "go":
+		return strings.HasSuffix(file, "_test.go")
+	case oneOf("spec cy", last):
+		return oneOf(specLanguages, language)
+	}
+	return first == "test" || oneOf("test tests unittest", last) || oneOf("t bats feature", language) || strings.HasSuffix(file, "IT.java")
+}
+
+// isInTestFolder knows tests/, __tests__/, Shop.Tests/, androidTest/ and the like.
+func isInTestFolder(file string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
+		name := words(folder)
+		return len(name) > 0 && oneOf("test tests", name[len(name)-1]) || fold(folder) == "e2e" ||
+			oneOf("spec specs", fold(folder)) && oneOf(specLanguages, extension(file))
+	})
+}

@@ -1,0 +1,66 @@
+package gate
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// changes are the files of one pull request.
+type changes []hub.ChangedFile
+
+// paths has both names of a renamed file, so that nothing moves out of a gate's sight.
+func (c changes) paths() []string {
+	var paths []string
+	for _, file := range c {
+		paths = append(paths, file.Path)
+		if file.OldPath != "" {
+			paths = append(paths, file.OldPath)
+		}
+	}
+	return paths
+}
+
+// fold makes equal the names that a file system without letter case takes for the same.
+func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
+// selected lets the last pattern that matches decide, where "!" excludes.
+// With no match the built-in answer stands.
+func selected(patterns []string, file string, builtIn bool) bool {
+	for _, pattern := range slices.Backward(patterns) {
+		if pattern, excludes := strings.CutPrefix(pattern, "!"); matches(pattern, file) {
+			return !excludes
+		}
+	}
+	return builtIn
+}
+
+// matches reads a pattern much as .gitignore does: a folder covers what is in it,
+// and a bare name counts at any depth.
+func matches(pattern, file string) bool {
+	pattern = strings.TrimSuffix(fold(pattern), "/")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	pattern = strings.TrimPrefix(path.Clean(pattern), "/")
+	return doublestar.MatchUnvalidated(pattern, fold(file)) || doublestar.MatchUnvalidated(pattern+"/**", fold(file))
+}
+
+func extension(file string) string { return fold(strings.TrimPrefix(path.Ext(file), ".")) }
+
+// stem is the file's name without its folder and its last extension.
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+// oneOf reports whether the word is in a list that spaces separate.
+func oneOf(list, word string) bool {
+	for entry := range strings.FieldsSeq(list) {
+		if entry == word {
+			return true
+		}
+	}
+	return false
+}

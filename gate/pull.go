@@ -1,0 +1,51 @@
+package gate
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// forksAreHeld because whoever owns the fork can push to it.
+func forksAreHeld(pull hub.Pull) []cause {
+	return cause{gate: pullGate, release: byApproval, reason: "It comes from a fork"}.when(pull.Fork)
+}
+
+// objectionsStand across pushes, until their author or a dismissal ends them.
+func objectionsStand(approvers []string) []cause {
+	return cause{
+		gate: pullGate, reason: "Changes are requested by",
+		remedy: "Ask whoever requested changes to approve, or dismiss their review.",
+	}.about(approvers)
+}
+
+// standingReviews is the last side that each reviewer took. A mere comment changes nobody's side.
+func standingReviews(reviews []hub.Review) []hub.Review {
+	last := map[string]hub.Review{}
+	for _, review := range reviews {
+		if review.State == hub.Approved || review.State == hub.ChangesRequested || review.State == hub.Dismissed {
+			last[fold(review.Author.Login)] = review
+		}
+	}
+	return slices.Collect(maps.Values(last))
+}
+
+// githubWouldMerge keeps us from asking for a merge that would fail, or that only
+// a token's right to bypass branch protection would let through.
+func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []cause {
+	return slices.Concat(
+		cause{
+			gate: pullGate, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
+		}.when(pull.Mergeable != nil && !*pull.Mergeable),
+		cause{
+			gate: pullGate, reason: "It must be up to date with its base", remedy: "Update the branch.",
+		}.when(pull.MergeableState == "behind"),
+		cause{
+			gate: pullGate, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
+		}.when(branch.MergeQueue),
+		cause{
+			gate: pullGate, reason: "Branch protection blocks it", remedy: "Supply what the merge box asks for, such as a review.",
+		}.when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
+	)
+}

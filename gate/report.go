@@ -1,0 +1,104 @@
+package gate
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+// The exit codes of a sweep of one pull request. A hold adds the number of its first gate, from 0.
+const (
+	exitError   = 1
+	exitHeld    = 11
+	exitWaiting = 20
+	exitSkipped = 21
+)
+
+// Report is what a sweep decided.
+type Report struct {
+	results        []result
+	single, dryRun bool
+	err            error
+}
+
+// result is what became of one pull request. An error can come with any outcome.
+type result struct {
+	number      int
+	title, head string
+	outcome     outcome
+	verdict     verdict
+	err         error
+}
+
+// Outputs are the step's outputs: merged, held and waiting, each a JSON array of numbers.
+func (r Report) Outputs() map[string]string {
+	outputs := map[string]string{}
+	for _, kind := range []outcome{merged, held, waiting} {
+		numbers := []int{}
+		for _, result := range r.results {
+			if result.outcome == kind {
+				numbers = append(numbers, result.number)
+			}
+		}
+		encoded, _ := json.Marshal(numbers) // Numbers always encode.
+		outputs[string(kind)] = string(encoded)
+	}
+	return outputs
+}
+
+// ExitCode is 1 after an error and otherwise 0, except that a sweep of one pull request says why it did not merge.
+func (r Report) ExitCode() int {
+	switch {
+	case r.err != nil:
+		return exitError
+	case !r.single || len(r.results) == 0:
+		return 0
+	}
+	only := r.results[0]
+	for g := crossRepoGate; g <= pullGate; g++ {
+		if only.verdict.at(g).outcome() == held {
+			return exitHeld + int(g)
+		}
+	}
+	return map[outcome]int{waiting: exitWaiting, skipped: exitSkipped}[only.outcome]
+}
+
+// Summary is a Markdown table of every pull request that the sweep looked at.
+func (r Report) Summary() string {
+	text := "## Merge gates\n\n"
+	if r.dryRun {
+		text += "This is a dry run: nothing was merged or written.\n\n"
+	}
+	switch {
+	case len(r.results) == 0 && r.err != nil:
+		return text + "The sweep could not start:\n\n" + markdown.Block("", r.err.Error())
+	case len(r.results) == 0:
+		return text + "No open pull request has the ready label."
+	}
+	var rows [][]string
+	for _, result := range r.results {
+		rows = append(rows, []string{
+			fmt.Sprintf("#%d %s", result.number, markdown.Code(shortened(result.title))),
+			markdown.Code(fmt.Sprintf("%.12s", result.head)), string(result.outcome), result.why(),
+		})
+	}
+	return text + markdown.Table([]string{"Pull request", "Commit", "Outcome", "Why"}, rows)
+}
+
+func (r result) why() string {
+	var parts []string
+	if r.verdict.skip != "" {
+		parts = append(parts, r.verdict.skip+".")
+	}
+	for g := crossRepoGate; g <= pullGate; g++ {
+		if reasons := r.verdict.at(g).reasons(); reasons != "" {
+			parts = append(parts, fmt.Sprintf("[%s] %s", g, reasons))
+		}
+	}
+	if r.err != nil {
+		parts = append(parts, markdown.Code(r.err.Error()))
+	}
+	return strings.Join(parts, " ")
+}

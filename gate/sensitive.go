@@ -1,0 +1,94 @@
+package gate
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
+)
+
+const (
+	// sensitiveWords count only as whole words, since they also occur inside harmless ones.
+	sensitiveWords = "login logon logout signin signon signout signup session isolation " +
+		"acl abac rls iam sso saml oidc openid ldap csrf xsrf mfa 2fa otp totp"
+	// sensitiveRoots count inside a word too, as in authz, oauth and multitenant.
+	sensitiveRoots = "auth tenant tenancy permission rbac jwt jwks password passwd passkey credential accesscontrol"
+
+	// automationNames are folders and files, at any depth, that steer workflows, agents or git.
+	automationNames = ".github .autoducks codeowners action.yml action.yaml .gitmodules .gitattributes " +
+		".claude .claude-plugin claude.md claude.local.md .mcp.json .agents agents.md agents.override.md " +
+		".codex .gemini gemini.md .cursor .cursorrules .windsurf .windsurfrules .clinerules " +
+		".circleci .buildkite .gitlab-ci.yml .travis.yml azure-pipelines.yml jenkinsfile"
+)
+
+// sensitivePathsAreHeld keeps from automatic merging what decides who may do what.
+func sensitivePathsAreHeld(files changes, cfg config.Config) []cause {
+	var automation, named, listed []string
+	for _, file := range files.paths() {
+		switch {
+		case steersAutomation(file, cfg):
+			automation = append(automation, file)
+		case !isSensitive(file, cfg):
+		case hasSensitiveWord(file):
+			named = append(named, file)
+		default:
+			listed = append(listed, file)
+		}
+	}
+	return slices.Concat(
+		cause{gate: sensitiveGate, release: byApproval, reason: "Steers automation"}.about(automation),
+		cause{gate: sensitiveGate, release: byApproval, reason: "Named for authentication or tenant isolation"}.about(named),
+		cause{gate: sensitiveGate, release: byApproval, reason: "Listed in `merge.sensitive_paths`"}.about(listed),
+	)
+}
+
+// fileListIsComplete holds a change that we have not seen whole, whoever approves it.
+func fileListIsComplete(f facts) []cause {
+	if f.filesErr != nil {
+		return []cause{{gate: sensitiveGate, release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
+	}
+	return cause{
+		gate: sensitiveGate, reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
+		remedy: "Split the pull request, or merge it by hand.",
+	}.when(len(f.files) != f.pull.ChangedFiles)
+}
+
+// steersAutomation takes no exclusions: these files could turn the gates off.
+func steersAutomation(file string, cfg config.Config) bool {
+	return fold(file) == fold(path.Clean(cfg.Review.SecurityGuidelines)) ||
+		slices.ContainsFunc(strings.Split(fold(file), "/"), func(name string) bool { return oneOf(automationNames, name) })
+}
+
+func isSensitive(file string, cfg config.Config) bool {
+	return selected(cfg.Merge.SensitivePaths, file, hasSensitiveWord(file))
+}
+
+func hasSensitiveWord(file string) bool {
+	for name := range strings.SplitSeq(file, "/") {
+		previous := ""
+		for _, word := range words(name) {
+			pair := singular(previous + word) // sign_in, AccessControl
+			if isSensitiveWord(word) || oneOf(sensitiveWords, pair) || oneOf(sensitiveRoots, pair) {
+				return true
+			}
+			previous = word
+		}
+	}
+	return false
+}
+
+func isSensitiveWord(word string) bool {
+	if oneOf(sensitiveWords, word) || oneOf(sensitiveWords, singular(word)) ||
+		strings.Contains(word, "authoriz") || strings.Contains(word, "authoris") {
+		return true
+	}
+	word = strings.ReplaceAll(strings.ReplaceAll(word, "author", " "), "lieutenant", " ")
+	for root := range strings.FieldsSeq(sensitiveRoots) {
+		if strings.Contains(word, root) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,179 @@
+// Package gate merges the pull requests that pass four deterministic gates, and says why it holds the rest.
+// It is the only code that merges.
+//
+// For each pull request, gather reads the facts, judge turns them into a verdict,
+// land merges the judged commit, and announce keeps the hold label and its comment true.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// batchSize pull requests are read at once. With eight reads each, that stays under GitHub's
+// limit of 100 requests at a time, and no facts grow old behind a long row of merges.
+const batchSize = 8
+
+// GitHub is what a sweep asks of the repository.
+type GitHub interface {
+	Login(ctx context.Context) (string, error)
+	OpenPulls(ctx context.Context) ([]hub.Pull, error)
+	Pull(ctx context.Context, number int) (hub.Pull, error)
+	ChangedFiles(ctx context.Context, number int) ([]hub.ChangedFile, error)
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	Events(ctx context.Context, number int) ([]hub.Event, error)
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
+	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
+
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	EditComment(ctx context.Context, id int64, body string) error
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	RemoveLabel(ctx context.Context, number int, label string) error
+	Merge(ctx context.Context, number int, merge hub.Merge) error
+}
+
+// Approvers knows whose ready label and whose review count. It must be safe for concurrent use.
+type Approvers interface {
+	IsApprover(ctx context.Context, user hub.User) (bool, error)
+}
+
+// Options steer one sweep.
+type Options struct {
+	Config        config.Config
+	DefaultBranch string
+	Approvers     Approvers
+	PullRequest   int    // judge only this one; 0 means all
+	DryRun        bool   // decide and report, but write nothing
+	RunID         int64  // GITHUB_RUN_ID, so that the sweep does not wait for itself
+	WorkflowRef   string // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
+}
+
+// policy is what a judgement needs besides the facts.
+type policy struct {
+	config.Config
+	bases []string
+	self  marker.Self
+	own   ownRun
+}
+
+type sweep struct {
+	policy
+	github      GitHub
+	approvers   Approvers
+	log         *actions.Log
+	only        int
+	dryRun      bool
+	pause       time.Duration                              // before a pull request is judged again
+	branchRules map[string]func() (hub.BranchRules, error) // read once for each base
+}
+
+// Sweep judges the ready pull requests and merges those that pass, one at a time, oldest first.
+// One pull request's error does not stop the others, and the report is valid with or without an error.
+func Sweep(ctx context.Context, github GitHub, log *actions.Log, options Options) (Report, error) {
+	return newSweep(ctx, github, log, options).run(ctx)
+}
+
+func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Options) *sweep {
+	defaults := options.Config.Defaults
+	s := &sweep{
+		policy: policy{
+			Config: options.Config, own: ownRun{options.RunID, options.WorkflowRef},
+			bases: []string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch},
+		},
+		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
+		pause: 2 * time.Second, branchRules: map[string]func() (hub.BranchRules, error){},
+	}
+	for _, base := range s.bases {
+		s.branchRules[base] = sync.OnceValues(func() (hub.BranchRules, error) { return github.BranchRules(ctx, base) })
+	}
+	return s
+}
+
+func (s *sweep) run(ctx context.Context) (Report, error) {
+	report := Report{single: s.only != 0, dryRun: s.dryRun}
+	login, err := s.github.Login(ctx)
+	s.self = marker.Self(login)
+	var pulls []hub.Pull
+	if err == nil {
+		pulls, err = s.pulls(ctx)
+	}
+	problems := multierror.Append(nil, err)
+	for batch := range slices.Chunk(pulls, batchSize) {
+		if ctx.Err() != nil {
+			problems = multierror.Append(problems, context.Cause(ctx))
+			break
+		}
+		for _, read := range s.gatherAll(ctx, batch) {
+			result := s.settle(ctx, read)
+			s.log.Infof("#%d at %.12s: %s. %s", result.number, result.head, result.outcome, result.why())
+			report.results = append(report.results, result)
+			if result.err != nil {
+				problems = multierror.Append(problems, fmt.Errorf("#%d: %w", result.number, result.err))
+			}
+		}
+	}
+	report.err = problems.ErrorOrNil()
+	return report, report.err
+}
+
+// pulls are those with the ready label, and those with a hold that may need clearing.
+func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
+	if s.only != 0 {
+		pull, err := s.github.Pull(ctx, s.only)
+		if err != nil {
+			return nil, err
+		}
+		return []hub.Pull{pull}, nil
+	}
+	open, err := s.github.OpenPulls(ctx)
+	return where(open, func(pull hub.Pull) bool {
+		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel)
+	}), err
+}
+
+type reading struct {
+	facts facts
+	err   error
+}
+
+func (s *sweep) gatherAll(ctx context.Context, pulls []hub.Pull) []reading {
+	readings := make([]reading, len(pulls))
+	var all sync.WaitGroup
+	for i, pull := range pulls {
+		all.Go(func() { readings[i].facts, readings[i].err = s.gather(ctx, pull) })
+	}
+	all.Wait()
+	return readings
+}
+
+// settle takes one pull request from its facts to its outcome.
+func (s *sweep) settle(ctx context.Context, read reading) result {
+	d, err := decision{facts: read.facts}, read.err
+	if err == nil {
+		d, err = s.decide(ctx, read.facts)
+	}
+	r := result{number: d.pull.Number, title: d.pull.Title, head: d.pull.Head.SHA, outcome: failed, err: err}
+	if err != nil {
+		return r
+	}
+	r.verdict, r.outcome = d.verdict, d.outcome()
+	if !s.dryRun && !d.unsettled {
+		err = s.announce(ctx, d)
+	}
+	r.err = errors.Join(d.filesErr, err)
+	return r
+}

@@ -1,0 +1,62 @@
+package gate
+
+import (
+	"strings"
+	"unicode"
+)
+
+// words splits a name at separators, digits and camelCase, and folds the letter case.
+func words(name string) []string {
+	var all []string
+	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		letters, start := []rune(part), 0
+		for i := 1; i <= len(letters); i++ {
+			if i == len(letters) || startsWord(letters, i) {
+				all, start = append(all, fold(string(letters[start:i]))), i
+			}
+		}
+	}
+	return all
+}
+
+func startsWord(letters []rune, i int) bool {
+	previous, current := letters[i-1], letters[i]
+	switch {
+	case unicode.IsDigit(previous) != unicode.IsDigit(current):
+		return true
+	case !unicode.IsUpper(current):
+		return false
+	case !unicode.IsUpper(previous):
+		return true
+	}
+	// After an acronym the last capital starts a word (JWTVerifier), unless only a plural follows (ACLs).
+	lowerAt := func(at int) bool { return at < len(letters) && unicode.IsLower(letters[at]) }
+	return lowerAt(i+1) && (letters[i+1] != 's' || lowerAt(i+2))
+}
+
+// singular need not give a real word, only the same one for both forms.
+func singular(word string) string {
+	if root, ok := strings.CutSuffix(word, "ies"); ok {
+		return root + "y"
+	}
+	if root, ok := strings.CutSuffix(word, "ie"); ok {
+		return root + "y"
+	}
+	if root, ok := strings.CutSuffix(word, "sses"); ok {
+		return root + "ss"
+	}
+	if strings.HasSuffix(word, "ss") {
+		return word
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+// phrase is a name's words in the singular, each between spaces: one phrase contains
+// another when it carries the same words in a row, however they were joined.
+func phrase(name string) string {
+	all := words(name)
+	for i, word := range all {
+		all[i] = singular(word)
+	}
+	return " " + strings.Join(all, " ") + " "
+}

@@ -1,0 +1,41 @@
+package hub
+
+import (
+	"context"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// ReviewState is what a review says.
+type ReviewState string
+
+// The states that take a side or withdraw one. A review may also be COMMENTED or PENDING.
+const (
+	Approved         ReviewState = "APPROVED"
+	ChangesRequested ReviewState = "CHANGES_REQUESTED"
+	Dismissed        ReviewState = "DISMISSED"
+)
+
+// Review is a review of one commit of a pull request.
+type Review struct {
+	ID     int64
+	Author User
+	State  ReviewState
+	Body   string
+	Commit string
+}
+
+func reviewFrom(review *github.PullRequestReview) Review {
+	return Review{
+		ID: review.GetID(), Author: UserFrom(review.GetUser(), review.GetAuthorAssociation()),
+		State: ReviewState(review.GetState()), Body: review.GetBody(), Commit: review.GetCommitID(),
+	}
+}
+
+// Reviews lists a pull request's reviews, oldest first.
+func (r *Repo) Reviews(ctx context.Context, number int) ([]Review, error) {
+	reviews, err := list(reviewFrom, func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+		return r.api.PullRequests.ListReviews(ctx, r.owner, r.name, number, &page)
+	})
+	return reviews, explain(err, "pull-requests: read", "list the reviews of #%d", number)
+}
