@@ -16,7 +16,7 @@ type Request struct {
 	Model   string
 	Stream  bool
 	System  string
-	Prompt  string          // the text of the first user message
+	Prompt  string          // the first user message, in which the CLI puts reminders of its own before the prompt
 	Tools   []string        // the names of the tools on offer
 	Schema  json.RawMessage // the StructuredOutput tool's schema, if there is one
 	Turn    int             // how many replies the conversation has had: 0 at first
