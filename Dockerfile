@@ -1,0 +1,27 @@
+ARG BUILDER_IMAGE=golang:1.26-bookworm
+ARG RUNTIME_IMAGE=node:24-bookworm-slim
+
+FROM ${BUILDER_IMAGE} AS builder
+WORKDIR /src
+COPY . .
+RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /autoducks .
+
+# Node.js is here for npm, which fetches the pinned agent CLI when a run needs it.
+# The CLI's licence keeps it out of the image.
+FROM ${RUNTIME_IMAGE}
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates git \
+    && rm -rf /var/lib/apt/lists/*
+
+# The runner mounts its folders below /github. This closes them to the worker
+# even where the kernel has no Landlock.
+RUN mkdir -m 0700 /github
+
+# Tells the binary that this container is its own to change: it may install worker.packages.
+ENV AUTODUCKS_IMAGE=1
+
+COPY --from=builder /autoducks /usr/local/bin/autoducks
+
+# No USER: it takes root to give the worker a uid of its own.
+# No shell in front: dash drops variables such as INPUT_GITHUB-TOKEN.
+ENTRYPOINT ["/usr/local/bin/autoducks"]

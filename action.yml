@@ -1,0 +1,72 @@
+name: Autoducks
+description: Run coding agents from slash commands, without trusting strangers or the agent.
+author: the autoducks-action maintainers
+
+branding:
+  icon: shield
+  color: yellow
+
+inputs:
+  mode:
+    description: >-
+      What this step does. `authorize` decides whether the event is a command from someone trusted, and fails unless it is.
+      `run-agent` authorizes and then carries the command out. `gated-merge` merges the ready pull requests that pass every gate.
+    required: true
+  github-token:
+    description: >-
+      The token for GitHub. The agent never sees it. Give every mode the same one. Pull requests opened with the
+      workflow's own token wait for a person to start their CI; those opened with a personal or GitHub App token do not.
+    default: ${{ github.token }}
+  bot-login:
+    description: When `github-token` belongs to a GitHub App, its login, such as `my-app[bot]`. The action knows its own comments by it.
+  org-token:
+    description: >-
+      A token with `read:org`, for the teams named in the config or in CODEOWNERS.
+      Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to `github-token`.
+  agent:
+    description: Limits this step to one verb, such as `execute`. On a `workflow_dispatch` it names the verb to run.
+  anthropic-api-key:
+    description: For `run-agent`, the model's API key. The agent gets a throwaway key in its place. Defaults to the variable `ANTHROPIC_API_KEY`.
+  claude-code-oauth-token:
+    description: For `run-agent`, an OAuth token to use instead of an API key. Defaults to the variable `CLAUDE_CODE_OAUTH_TOKEN`.
+  anthropic-base-url:
+    description: For `run-agent`, the address of a gateway to the Messages API. Defaults to the variable `ANTHROPIC_BASE_URL`, then to Anthropic's API.
+  agent-path:
+    description: For `run-agent`, the path in the container of an agent CLI to use. By default the pinned Claude Code is installed with npm.
+  discord-token:
+    description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
+  pull-request:
+    description: For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+  dry-run:
+    description: With `true`, decide and report, but write nothing.
+    default: "false"
+
+outputs:
+  authorized:
+    description: From `authorize` and `run-agent`, `true` if the command may run, else `false`.
+  agent:
+    description: From `authorize` and `run-agent`, the verb by its own name, whatever alias was typed.
+  actor:
+    description: From `authorize` and `run-agent`, the login of whoever gave the command.
+  issue:
+    description: From `authorize` and `run-agent`, the number of the issue or pull request that the command is about.
+  rule:
+    description: From `authorize` and `run-agent`, the rule that allowed or denied the command.
+  outcome:
+    description: From `run-agent`, how the run ended.
+  branch:
+    description: From `run-agent`, the branch that it pushed, if any.
+  pull-request:
+    description: From `run-agent`, the number of the pull request that holds the work, if any.
+  cost-usd:
+    description: From `run-agent`, what the model calls cost, in US dollars.
+  merged:
+    description: From `gated-merge`, a JSON array of the numbers of the pull requests that it merged.
+  held:
+    description: From `gated-merge`, a JSON array of the numbers of the pull requests that need a person.
+  waiting:
+    description: From `gated-merge`, a JSON array of the numbers of the pull requests that a later sweep judges again.
+
+runs:
+  using: docker
+  image: Dockerfile
