@@ -2,6 +2,7 @@ package fakehub
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func (h *Hub) onComment(serve func(*call, *Comment) reply) func(*call) reply {
 		if m == nil {
 			return notFound()
 		}
-		if need := writeScope(h.mustIssue(m.Issue)); c.Method != "GET" && !c.token.grants(need) {
+		if need := writeScope(h.mustIssue(m.Issue)); c.Method != http.MethodGet && !c.token.grants(need) {
 			return notAccessible(c.token, need)
 		}
 		return serve(c, m)

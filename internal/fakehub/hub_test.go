@@ -177,7 +177,11 @@ func BenchmarkStartAndReadPull(b *testing.B) {
 	for b.Loop() {
 		h := must(Start(Options{NoListener: true}))
 		n := h.SyntheticPull(Pull{}, Modified("a.go")...)
-		_ = must(h.Client().Get(h.apiURL("/pulls/", n))).Body.Close()
+		response, err := h.Client().Get(h.apiURL("/pulls/", n))
+		if err != nil {
+			b.Fatal(err)
+		}
+		_ = response.Body.Close()
 		_ = h.Close()
 	}
 }

@@ -3,6 +3,7 @@ package fakehub
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -112,10 +113,10 @@ func (h *Hub) editBody(i *issue, login, body string) {
 }
 
 func (h *Hub) setState(i *issue, login, state, reason string) {
-	switch {
-	case state == i.State:
+	switch state {
+	case i.State:
 		i.StateReason = cmp.Or(reason, i.StateReason)
-	case state == "closed":
+	case "closed":
 		h.record(i, login, "closed", "")
 		i.State, i.StateReason, i.ClosedAt = state, cmp.Or(reason, "completed"), i.UpdatedAt
 	default:
@@ -160,7 +161,7 @@ func (h *Hub) onIssue(serve func(*call, *issue) reply) func(*call) reply {
 		if i == nil {
 			return notFound()
 		}
-		if need := writeScope(i); c.Method != "GET" && !c.token.grants(need) && i.pull == nil {
+		if need := writeScope(i); c.Method != http.MethodGet && !c.token.grants(need) && i.pull == nil {
 			return notAccessible(c.token, need)
 		}
 		return serve(c, i)
