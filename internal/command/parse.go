@@ -1,0 +1,85 @@
+package command
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ErrNotACommand is Parse's answer to an ordinary comment.
+var ErrNotACommand = errors.New("the comment does not start with a command")
+
+// All lists the verbs that are commands.
+func All() []Verb { return []Verb{Architect, Engineer, Execute, Fix, Review, Revert, Close} }
+
+// Lookup finds the verb that a word names, in any letter case.
+func (g Grammar) Lookup(word string) (Verb, bool) {
+	word = strings.ToLower(word)
+	switch word {
+	case "design":
+		return Architect, true
+	case "tactics":
+		return Engineer, true
+	case "run", "work":
+		return Execute, true
+	}
+	if slices.Contains(All(), Verb(word)) {
+		return Verb(word), true
+	}
+	verb, known := g.Aliases[word]
+	return verb, known
+}
+
+// Possible reports whether the comment could be a command in any grammar.
+func Possible(comment string) bool {
+	return strings.HasPrefix(strings.TrimLeftFunc(comment, isBlank), "/")
+}
+
+// Parse reads a comment. The error is ErrNotACommand, or else it is about an option: then
+// the command holds its verb alone, and the error lists the good values and quotes no input.
+func (g Grammar) Parse(comment string) (Command, error) {
+	comment = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(comment)
+	line, below, _ := strings.Cut(strings.TrimLeftFunc(comment, isBlank), "\n")
+	verb, line, found := g.cutVerb(line)
+	if !found {
+		return Command{}, ErrNotACommand
+	}
+	command, steering, err := g.readOptions(verb, line, true)
+	if steering != "" { // In a sentence, "high" or "haiku" is just a word.
+		command, steering, err = g.readOptions(verb, line, false)
+	}
+	if err != nil {
+		return Command{Verb: verb}, err
+	}
+	command.Steering = strings.TrimFunc(steering+"\n"+below, isBlank)
+	return command, nil
+}
+
+func (g Grammar) cutVerb(line string) (verb Verb, rest string, found bool) {
+	first, rest := cutWord(line)
+	name, slashed := strings.CutPrefix(first, "/")
+	if !slashed {
+		return "", "", false
+	}
+	if g.Namespace != "" {
+		if !strings.EqualFold(name, g.Namespace) {
+			return "", "", false
+		}
+		name, rest = cutWord(rest)
+	}
+	verb, found = g.Lookup(name)
+	return verb, rest, found
+}
+
+// cutWord splits off the first word and the blanks after it.
+func cutWord(text string) (word, rest string) {
+	end := strings.IndexFunc(text, isBlank)
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], strings.TrimLeftFunc(text[end:], isBlank)
+}
+
+// isBlank includes what pasting leaves behind unseen: a byte order mark or a zero-width space.
+func isBlank(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' }

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// key is one row of the table of keys. One without a description is left out of the manual.
+type key struct {
+	name        string
+	shape       shape
+	description string
+}
+
+// strict is a block in which a slip could weaken a guard, so that nothing in it is passed over.
+func strict(keys ...key) shape { return block(true, keys) }
+
+// shared is a block that the shell version of autoducks reads too, and keeps keys of its own in.
+func shared(keys ...key) shape { return block(false, keys) }
+
+func block(isStrict bool, keys []key) shape {
+	made := shape{kind: "object", keys: keys, strict: isStrict, schema: blockSchema(isStrict, keys)}
+	made.read = made.readBlock
+	return made
+}
+
+func (s shape) readBlock(n node) {
+	object, ok := n.value.Value.(*hujson.Object)
+	if !ok {
+		n.failf(`must be an object; write { "key": value }`)
+		return
+	}
+	seen := map[string]bool{}
+	for _, member := range object.Members {
+		literal, _ := member.Name.Value.(hujson.Literal)
+		name := literal.String()
+		path := strings.TrimPrefix(n.key+"."+printable(name), ".")
+		label, value := node{member.Name, path, n.findings}, node{member.Value, path, n.findings}
+		known, found := s.find(name)
+		switch {
+		case !found:
+			s.reportUnknown(label, name)
+		case seen[name]:
+			label.failf("repeated key; join the two into one")
+		case s.strict || known.strict || !value.isUnset():
+			known.read(value)
+		}
+		seen[name] = true
+	}
+}
+
+func (s shape) find(name string) (shape, bool) {
+	at := slices.IndexFunc(s.keys, func(k key) bool { return k.name == name })
+	if at < 0 {
+		return shape{}, false
+	}
+	return s.keys[at].shape, true
+}
+
+func (s shape) reportUnknown(label node, name string) {
+	var names []string
+	for _, k := range s.keys {
+		names = append(names, k.name)
+	}
+	meant, near := nearMiss(name, names)
+	target, _ := s.find(meant)
+	switch {
+	case s.strict || target.strict:
+		label.failf("unknown key; %s", suggest(name, names))
+	case near:
+		label.warnf("unknown key, ignored; did you mean %q?", meant)
+	default:
+		s.reportMisplaced(label, name)
+	}
+}
+
+func (s shape) reportMisplaced(label node, name string) {
+	for _, k := range s.keys {
+		if _, inside := k.shape.find(name); inside && k.shape.strict {
+			label.warnf("ignored here; move it into %q", k.name)
+		}
+	}
+}
+
+// printable keeps a key from the file short and on one line.
+func printable(name string) string {
+	quoted := fmt.Sprintf("%.60q", name)
+	return quoted[1 : len(quoted)-1]
+}

@@ -1,0 +1,94 @@
+package config
+
+import "github.com/org/autoducks-action/internal/command"
+
+// Default is the config of a repository that has none.
+func Default() Config {
+	return Config{
+		Defaults: Defaults{Model: "sonnet", Effort: "high", MaxTurns: 50},
+		Security: Security{
+			Global:           Access{Associations: []string{Owner, Member, Collaborator}},
+			UntrustedAuthors: AuthorsNeedVouch,
+		},
+		Review:       Review{SecurityGuidelines: ".autoducks/security-guidelines.md"},
+		Merge:        Merge{ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash"},
+		Limits:       Limits{USDPerRun: 5, MinutesPerRun: 45},
+		Checks:       Checks{MaxIterations: 3},
+		Orchestrator: Orchestrator{Mode: "waves", MaxParallel: 3},
+	}
+}
+
+// draft is a config while it is read.
+type draft struct {
+	Config
+	checksEnabled bool
+}
+
+func newDraft() *draft { return &draft{Config: Default(), checksEnabled: true} }
+
+// keys is the one table of keys. The parser, the JSON Schema and the manual all come from it.
+func (d *draft) keys() shape {
+	return shared(
+		key{"command", text(&d.Grammar.Namespace, commandWord), "A word that comes before every verb: with `quack`, commands read `/quack execute`."},
+		key{"triggers", d.triggers(), "More names for a verb, such as `{\"execute\": [\"ship\"]}`."},
+		key{name: "defaults", shape: shared(
+			key{"model", text(&d.Defaults.Model, command.ParseModel), "`opus`, `sonnet`, `haiku` or a full model id."},
+			key{"effort", choice(&d.Defaults.Effort, command.Efforts()...), "How hard the model thinks."},
+			key{"max_turns", count(&d.Defaults.MaxTurns, command.MaxTurns), "The most turns that one worker takes."},
+			key{"base_branch", text(&d.Defaults.BaseBranch, branchName), "Where work starts. Empty means the default branch."},
+			key{"integration_branch", text(&d.Defaults.IntegrationBranch, branchName), "Where pull requests go. Empty means the base branch."},
+		)},
+		key{name: "security", shape: strict(append(accessKeys(&d.Security.Global),
+			key{"codeowners", flag(&d.Security.Codeowners), "Trust everyone in CODEOWNERS for every verb."},
+			key{"untrusted_authors", choice(&d.Security.UntrustedAuthors, AuthorsNeedVouch, AuthorsDenied), "Whether `--vouch` can hand a stranger's issue to the agent."},
+			key{"per_agent", d.perAgent(), "`trusted_associations`, `allow` and `deny` for one verb, or for `approve`."},
+		)...)},
+		key{name: "review", shape: shared(
+			key{"security_guidelines", text(&d.Review.SecurityGuidelines, filePath), "A file of your own rules for the reviewer, used if it exists."},
+		)},
+		key{name: "merge", shape: strict(
+			key{"ready_label", text(&d.Merge.ReadyLabel, labelName), "The label that offers a pull request to the gates."},
+			key{"hold_label", text(&d.Merge.HoldLabel, labelName), "The label of a pull request that the gates hold."},
+			key{"method", choice(&d.Merge.Method, "squash", "merge", "rebase"), "How to merge."},
+			key{"sensitive_paths", texts(&d.Merge.SensitivePaths, globOrExclusion), "Globs for more paths that need approval. `!` in front excludes."},
+			key{"test_paths", texts(&d.Merge.TestPaths, glob), "Globs for more files that count as tests."},
+			key{"cross_repo_paths", texts(&d.Merge.CrossRepoPaths, glob), "Globs for paths that other repositories depend on."},
+			key{"required_checks", texts(&d.Merge.RequiredChecks, nonEmpty), "Checks that must have run."},
+			key{"ignored_checks", texts(&d.Merge.IgnoredChecks, nonEmpty), "Checks that do not count."},
+			key{"allow_no_checks", flag(&d.Merge.AllowNoChecks), "Merge even when no check has succeeded."},
+			key{"ci_workflows", texts(&d.Merge.CIWorkflows, workflowFile), "Workflow files, such as `ci.yml`, to dispatch on a branch that the action pushed."},
+		).then(d.labelsDiffer)},
+		key{name: "discord", shape: strict(
+			key{"channelId", channelID(&d.Discord.ChannelID), "The channel for hold notices."},
+			key{"replyAuthors", replyAuthors(&d.Discord.ReplyAuthors), "The ids of the users whose replies can approve. A bad list turns replies off."},
+		)},
+		key{name: "limits", shape: strict(
+			key{"usd_per_run", amount(&d.Limits.USDPerRun, 10_000), "What one command may spend, with its chain, in US dollars."},
+			key{"minutes_per_run", amount(&d.Limits.MinutesPerRun, 7200), "How long one command may take, with its chain."},
+		)},
+		key{name: "worker", shape: strict(
+			key{"packages", texts(&d.Worker.Packages, debianPackage), "Debian packages to install for the worker."},
+			key{"allowed_hosts", texts(&d.Worker.AllowedHosts, hostPattern), "Hosts that the worker may reach: a name, `*.suffix` or `*`."},
+		)},
+		key{name: "checks", shape: shared(
+			key{"enabled", flag(&d.checksEnabled), "`false` turns `commands` off. `setup` still runs."},
+			key{"setup", text(&d.Checks.Setup, anyText), "A shell command that prepares the clone in the sandbox."},
+			key{"commands", list(&d.Checks.Commands, checkCommand), "Checks to run before a pull request opens, each `{\"name\": …, \"run\": …}`."},
+			key{"max_iterations", count(&d.Checks.MaxIterations, 10), "How many tries the worker gets at passing the checks."},
+		)},
+		key{name: "orchestrator", shape: shared(
+			key{"mode", choice(&d.Orchestrator.Mode, command.Modes()...), "Whether the tasks of a wave run together or one by one."},
+			key{"max_parallel", count(&d.Orchestrator.MaxParallel, 16), "The most tasks that run at once."},
+			key{"plan_first", flag(&d.Orchestrator.PlanFirst), "Design and plan an unplanned issue before `/execute` implements it."},
+		)},
+	)
+}
+
+func accessKeys(access *Access) []key {
+	association := func(entry *string) shape { return choice(entry, Associations()...) }
+	return []key{
+		{"trusted_associations", list(&access.Associations, association), "The relations to the repository that are trusted. `[]` is nobody."},
+		{"allow", texts(&access.Allow, accountName), "Logins, bots (`name[bot]`) and teams (`@org/slug`) that are trusted."},
+		{"deny", texts(&access.Deny, accountName), "Logins, bots and teams that are refused, whatever else holds."},
+	}
+}

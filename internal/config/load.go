@@ -1,0 +1,96 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// MaxBytes is the largest config that is read.
+const MaxBytes = 128 << 10
+
+// Files reads the default branch.
+type Files interface {
+	File(ctx context.Context, path string) ([]byte, error)
+}
+
+// Load reads the repository's config and logs its warnings. No file means the defaults.
+// A config with mistakes gives an *InvalidError; any other error is a failed read.
+func Load(ctx context.Context, files Files, log *actions.Log) (Config, error) {
+	content, err := files.File(ctx, Path)
+	if hub.IsNotFound(err) {
+		return Default(), nil
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	config, warnings, err := Parse(content)
+	for _, warning := range warnings {
+		log.Warnf("%v", warning)
+	}
+	return config, err
+}
+
+// Parse checks a config and returns it with its warnings. The error is an *InvalidError,
+// and comes with the zero Config, which trusts nobody.
+func Parse(content []byte) (Config, []Problem, error) {
+	text, root, problem := parseJSON(content)
+	if problem != nil {
+		return Config{}, nil, &InvalidError{[]Problem{*problem}}
+	}
+	found := &findings{text: text}
+	draft := newDraft()
+	draft.keys().read(node{value: root, findings: found})
+	if len(found.mistakes) > 0 {
+		return Config{}, found.warnings, &InvalidError{found.mistakes}
+	}
+	if !draft.checksEnabled {
+		draft.Checks.Commands = nil
+	}
+	return draft.Config, found.warnings, nil
+}
+
+func parseJSON(content []byte) (string, hujson.Value, *Problem) {
+	if len(content) > MaxBytes {
+		return "", hujson.Value{}, wholeFile(fmt.Sprintf("the file is over the limit of %d KiB; shorten it", MaxBytes>>10))
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(content))
+	if err != nil {
+		return "", hujson.Value{}, wholeFile(err.Error() + "; save the file as UTF-8")
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", hujson.Value{}, wholeFile("the file is empty; write {} or delete it")
+	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text) + "\n" // A last // comment needs its line end.
+	root, err := hujson.Parse([]byte(text))
+	if err != nil {
+		return "", hujson.Value{}, syntaxProblem(text, err)
+	}
+	return text, root, nil
+}
+
+func wholeFile(message string) *Problem { return &Problem{Line: 1, Column: 1, Message: message} }
+
+func syntaxProblem(text string, err error) *Problem {
+	problem := wholeFile("")
+	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &problem.Line, &problem.Column) // Else it stays 1:1.
+	fix := "check the commas, quotes and brackets up to here"
+	switch line := strings.Split(text, "\n")[problem.Line-1]; {
+	case strings.ContainsAny(line, "“”„‘’"):
+		fix = `replace the curly quotes with straight ones (")`
+	case strings.ContainsRune(line, '\u00A0'):
+		fix = "replace the non-breaking spaces with plain ones"
+	case strings.ContainsRune(line, 0):
+		fix = "save the file as UTF-8"
+	}
+	problem.Message = fmt.Sprintf("not valid JSON (%.100v); %s", errors.Unwrap(err), fix)
+	return problem
+}

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/hashicorp/go-multierror"
+)
+
+// maxProblems bounds the report on a file that is wrong throughout.
+const maxProblems = 100
+
+// Problem is one mistake or warning, with its place.
+type Problem struct {
+	Line, Column int
+	Key          string // such as security.deny[2]; empty for the whole file
+	Message      string // what is wrong; what to do
+}
+
+func (p Problem) Error() string {
+	place := fmt.Sprintf("%s:%d:%d: ", path.Base(Path), p.Line, p.Column)
+	if p.Key == "" {
+		return place + p.Message
+	}
+	return place + p.Key + ": " + p.Message
+}
+
+// InvalidError is a config that was read and has mistakes.
+type InvalidError struct{ Problems []Problem }
+
+// Error gives one mistake a line.
+func (e *InvalidError) Error() string { return e.Unwrap().Error() }
+
+// Unwrap lets errors.As reach each Problem.
+func (e *InvalidError) Unwrap() error {
+	all := &multierror.Error{ErrorFormat: onePerLine}
+	for _, problem := range e.Problems {
+		all = multierror.Append(all, problem)
+	}
+	return all
+}
+
+func onePerLine(problems []error) string {
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
+		lines[i] = problem.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// findings collects the problems of one text.
+type findings struct {
+	text               string
+	mistakes, warnings []Problem
+}
+
+func (f *findings) add(list *[]Problem, offset int, key, message string) {
+	if len(*list) > maxProblems {
+		return
+	}
+	if len(*list) == maxProblems {
+		message = fmt.Sprintf("more problems follow; fix the first %d to see them", maxProblems)
+	}
+	before := f.text[:offset]
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	*list = append(*list, Problem{strings.Count(before, "\n") + 1, column, key, message})
+}
+
+// nearMiss finds the name that a word is probably a slip for.
+func nearMiss(word string, names []string) (string, bool) {
+	plain := strings.NewReplacer("_", "", "-", "", " ", "")
+	typed := plain.Replace(strings.ToLower(word))
+	for _, name := range names {
+		meant := plain.Replace(strings.ToLower(name))
+		slips := 1
+		if len(meant) > 6 || sameLetters(typed, meant) { // Two swapped letters count as two edits.
+			slips = 2
+		}
+		if len(typed) <= len(meant)+slips && levenshtein.ComputeDistance(typed, meant) <= slips {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func sameLetters(a, b string) bool {
+	return len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}
+
+// suggest is the fix for a word that is none of the names.
+func suggest(word string, names []string) string {
+	if name, near := nearMiss(word, names); near {
+		return fmt.Sprintf("did you mean %q?", name)
+	}
+	return "use one of " + strings.Join(names, ", ")
+}

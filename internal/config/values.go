@@ -1,0 +1,114 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+func whole(pattern string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
+	return func(value string) bool { return compiled().MatchString(value) }
+}
+
+var (
+	isCommandWord = whole(`|[\pL\d][\pL\d_-]*`)
+	isAccount     = whole(`\w[\w-]*(\[bot\]|/\w[\w.-]*)?`)
+	isWorkflow    = whole(`\w[\w .-]*\.ya?ml`)
+	isHost        = whole(`\*|(\*\.)?([a-z\d]([a-z\d-]*[a-z\d])?\.)*[a-z]([a-z\d-]*[a-z\d])?`)
+	// To apt a - in front is an option, a - at the end a removal, and .+ a pattern.
+	isPackage  = whole(`[a-z\d]+(([.-]|\+{1,2}-?)[a-z\d]+)*\+{0,2}`)
+	breaksARef = whole(`(?s)[-/.].*|.*([\pC\pZ~^:?*\[\\]|\.\.|//|/\.|@\{|\.lock/).*|.*([/.]|\.lock)|@|HEAD`)
+)
+
+// require returns the value if it is good, and otherwise the fix.
+func require(value string, good bool, fix string) (string, error) {
+	if !good {
+		return "", errors.New(fix)
+	}
+	return value, nil
+}
+
+func anyText(value string) (string, error) { return value, nil }
+
+func nonEmpty(value string) (string, error) {
+	return require(value, value != "", "write a name or remove the entry")
+}
+
+func commandWord(word string) (string, error) {
+	word = strings.ToLower(strings.TrimPrefix(word, "/"))
+	return require(word, isCommandWord(word), "use one word of letters, digits, - and _")
+}
+
+func accountName(name string) (string, error) {
+	name = strings.TrimPrefix(name, "@")
+	return require(strings.ToLower(name), isAccount(name), "write one login, name[bot] or @org/team-slug in each entry")
+}
+
+func branchName(name string) (string, error) {
+	name = strings.TrimPrefix(name, "refs/heads/")
+	return require(name, !breaksARef(name), "write a branch's name, such as main or release/2.x")
+}
+
+func labelName(name string) (string, error) {
+	good := name != "" && utf8.RuneCountInString(name) <= 50 && !strings.Contains(name, ",") && !strings.ContainsFunc(name, unicode.IsControl)
+	return require(name, good, "a label has 1 to 50 characters and no comma")
+}
+
+func workflowFile(name string) (string, error) {
+	name = strings.TrimPrefix(name, ".github/workflows/")
+	return require(name, isWorkflow(name), "write the name of a file in .github/workflows, such as ci.yml")
+}
+
+func debianPackage(name string) (string, error) {
+	name = strings.ToLower(name)
+	good := len(name) > 1 && isPackage(name) && !strings.HasSuffix(name, ".deb")
+	return require(name, good, "write one Debian package's name, such as python3-venv, with no version, option or pattern")
+}
+
+func hostPattern(host string) (string, error) {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if address, err := url.Parse(host); err == nil && isHost(address.Hostname()) {
+		return "", fmt.Errorf("write the host alone: %q", address.Hostname())
+	}
+	return require(host, isHost(host), "write a host's name, *.suffix or *, with no port, path or IP address")
+}
+
+func fromRoot(path string) string { return strings.TrimPrefix(strings.TrimPrefix(path, "./"), "/") }
+
+func filePath(path string) (string, error) {
+	path = fromRoot(path)
+	return require(path, fs.ValidPath(path) && !strings.Contains(path, `\`), "write a path from the repository's root, with / between folders")
+}
+
+// glob also takes /billing/ as gitignore does; as it stands, that would match nothing.
+func glob(pattern string) (string, error) {
+	if strings.HasPrefix(pattern, "!") {
+		return "", errors.New("only sensitive_paths can exclude, with one !")
+	}
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "**"
+	}
+	pattern, err := filePath(pattern)
+	if err != nil {
+		return "", err
+	}
+	return require(pattern, doublestar.ValidatePattern(pattern), "close every [ and {, as in src/**/*.{js,ts}")
+}
+
+func globOrExclusion(pattern string) (string, error) {
+	excluded, excludes := strings.CutPrefix(pattern, "!")
+	if !excludes {
+		return glob(pattern)
+	}
+	excluded, err := glob(excluded)
+	return "!" + excluded, err
+}
