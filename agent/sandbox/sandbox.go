@@ -1,0 +1,122 @@
+// Package sandbox runs untrusted commands with no privilege beyond a default Docker container's.
+//
+// A launch is three processes deep:
+//
+//	dispatcher ─► warden (root, no secrets) ─► launcher (the worker's uid, confined) ═► the command
+//
+// The warden confines the launcher, makes its sockets and outlives everything that it starts.
+// The launcher probes its own confinement and only then turns into the command.
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Policy says what a worker must not reach, and what it may beyond the system's own folders.
+type Policy struct {
+	Closed   []string // files, folders and sockets that every launch proves closed
+	Readable []string
+	// MaxLandlockABI caps the Landlock version in use; 0 does without Landlock.
+	MaxLandlockABI int
+}
+
+// Box is one worker's uid, folders and corner of the loopback network.
+// It runs one command at a time; what a command leaves on disk is there for the next.
+type Box struct {
+	policy Policy
+	dir    string
+	uid    int
+	tag    uint8
+}
+
+// The worker owns these folders of its box. The box's own folder stays root's, so it cannot swap them.
+const (
+	homeFolder = "home"
+	tempFolder = "tmp"
+	workFolder = "repo"
+)
+
+// New makes an empty box.
+func New(policy Policy) (*Box, error) {
+	if os.Geteuid() != 0 {
+		return nil, errors.New("the sandbox needs root on Linux to give the worker a uid of its own; run the action as a container, with no USER line")
+	}
+	uid, dir, err := claimUID()
+	if err != nil {
+		return nil, fmt.Errorf("make a sandbox: %w", err)
+	}
+	box := &Box{policy: policy, dir: dir, uid: uid}
+	box.tag, err = claimTag()
+	err = errors.Join(err, box.lend(dir, 0o750))
+	for _, folder := range []string{box.Home(), box.Temp(), box.WorkDir()} {
+		err = errors.Join(err, os.Mkdir(folder, 0o700), os.Chown(folder, uid, uid))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("make a sandbox: %w", err), box.Close())
+	}
+	return box, nil
+}
+
+// Home is the worker's HOME.
+func (b *Box) Home() string { return filepath.Join(b.dir, homeFolder) }
+
+// Temp is the worker's TMPDIR.
+func (b *Box) Temp() string { return filepath.Join(b.dir, tempFolder) }
+
+// WorkDir is where commands start.
+func (b *Box) WorkDir() string { return filepath.Join(b.dir, workFolder) }
+
+// Give puts a file where the worker can read it and not change it, and returns its path.
+func (b *Box) Give(name string, content []byte) (string, error) {
+	path := filepath.Join(b.dir, name)
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return "", err
+	}
+	return path, b.lend(path, 0o640)
+}
+
+// Freeze makes the work folder read-only for the worker. Call it before any untrusted command has run.
+func (b *Box) Freeze() error {
+	return filepath.WalkDir(b.WorkDir(), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type() == fs.ModeSymlink { // A link's target is not ours to change.
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		readAndRun := info.Mode().Perm() & 0o500
+		return b.lend(path, 0o200|readAndRun|readAndRun>>3)
+	})
+}
+
+// lend keeps a file root's and opens it to the worker's group alone.
+func (b *Box) lend(path string, mode fs.FileMode) error {
+	return errors.Join(os.Chown(path, 0, b.uid), os.Chmod(path, mode))
+}
+
+// Close removes the box's files and frees its uid.
+func (b *Box) Close() error {
+	tagsInUse[b.tag].Store(false)
+	return os.RemoveAll(b.dir)
+}
+
+// Protections names what confines a worker on this machine.
+func (p Policy) Protections() []string {
+	files := "files: plain permissions (no Landlock)"
+	if abi := p.landlockABI(); abi > 0 {
+		files = fmt.Sprintf("files: Landlock ABI %d and plain permissions", abi)
+	}
+	return []string{
+		"its own uid, no groups, no_new_privs",
+		files,
+		"network: seccomp, only its own loopback servers and the proxies",
+		"probed before each launch",
+	}
+}
+
+func (p Policy) landlockABI() int { return min(p.MaxLandlockABI, kernelLandlockABI()) }

@@ -1,0 +1,66 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+)
+
+// Workers' uids lie above people's and below 65,536, so that they exist under a remapped Docker too.
+const (
+	firstUID = 40_000
+	uidCount = 20_000
+)
+
+// claimUID finds a uid, and the gid of the same number, that nothing else uses.
+// Making the box's folder is the claim: mkdir is atomic, also between processes.
+func claimUID() (uid int, dir string, err error) {
+	for range 100 {
+		uid = firstUID + rand.IntN(uidCount)
+		name := strconv.Itoa(uid)
+		_, noUser := user.LookupId(name)
+		_, noGroup := user.LookupGroupId(name)
+		if noUser == nil || noGroup == nil || len(processesOf(uid)) > 0 {
+			continue
+		}
+		dir = filepath.Join(SharedTemp, "autoducks-worker-"+name)
+		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
+			return uid, dir, err
+		}
+	}
+	return 0, "", errors.New("no free uid was found")
+}
+
+// SharedTemp is where boxes live. It is not TMPDIR, which may lie in a folder that workers cannot enter.
+const SharedTemp = "/tmp"
+
+// tagsInUse keeps the boxes of this process from sharing a network tag.
+var tagsInUse [256]atomic.Bool
+
+// claimTag picks the TTL that marks a box's packets. It stays clear of the usual 64, 128 and 255.
+func claimTag() (uint8, error) {
+	const first, count = 129, 126
+	for _, offset := range rand.Perm(count) {
+		if tagsInUse[first+offset].CompareAndSwap(false, true) {
+			return uint8(first + offset), nil
+		}
+	}
+	return 0, errors.New("too many workers are running at once")
+}
+
+// processesOf lists the processes that run as uid, zombies included.
+func processesOf(uid int) []int {
+	entries, _ := os.ReadDir("/proc") // Without /proc no launch gets as far as its probe.
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && ownerOfProcess(pid) == uid {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
