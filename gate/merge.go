@@ -30,8 +30,12 @@ func (d decision) outcome() outcome {
 	return d.verdict.outcome()
 }
 
+func delay(reason string) verdict {
+	return verdict{causes: []cause{{gate: pullGate, waits: true, release: byTime, reason: reason}}}
+}
+
 func tryAgain(f facts, reason string) decision {
-	return decision{facts: f, again: true, verdict: verdict{causes: []cause{{gate: pullGate, waits: true, release: byTime, reason: reason}}}}
+	return decision{facts: f, verdict: delay(reason), again: true}
 }
 
 // decide judges, and merges what passes. Every further round starts from fresh facts.
@@ -44,10 +48,8 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 		if err != nil || !d.again || round == maxRounds {
 			return d, err
 		}
-		select {
-		case <-ctx.Done():
-			return d, context.Cause(ctx)
-		case <-time.After(s.pause):
+		if err := s.rest(ctx); err != nil {
+			return d, err
 		}
 		if f, err = s.gather(ctx, d.pull); err != nil {
 			return d, err
@@ -65,19 +67,42 @@ func (s *sweep) judgeSettled(f facts) decision {
 
 // land merges the judged commit and no other. It first looks once more, since other merges may have come between.
 func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
-	f, err := s.reread(ctx, f)
+	f, err := s.awaitMergeability(ctx, f)
 	d := s.judgeSettled(f)
 	if err != nil || d.outcome() != passed {
 		return d, err
 	}
 	if f.pull.Mergeable == nil {
-		return tryAgain(f, "GitHub is still working out whether it can be merged"), nil
+		d.verdict = delay("GitHub is still working out whether it can be merged")
+		return d, nil
 	}
 	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(f, s.Merge.Method)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)
 	}
 	d.merged = true
 	return d, nil
+}
+
+// awaitMergeability gives GitHub a moment: each merge makes it work out the other pull requests anew.
+func (s *sweep) awaitMergeability(ctx context.Context, f facts) (facts, error) {
+	for round := 1; ; round++ {
+		now, err := s.reread(ctx, f)
+		if err != nil || now.unsettled || now.pull.Mergeable != nil || round == maxRounds {
+			return now, err
+		}
+		if err := s.rest(ctx); err != nil {
+			return now, err
+		}
+	}
+}
+
+func (s *sweep) rest(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(s.pause):
+		return nil
+	}
 }
 
 // afterFailedMerge asks what became of the pull request: the reply may be all that was lost.

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+func TestCI(t *testing.T) {
+	type (
+		run  = fakehub.WorkflowRun
+		job  = fakehub.CheckRun
+		runs = []run
+	)
+	of := func(workflow, conclusion string, jobs ...job) run {
+		return run{Name: workflow, Conclusion: conclusion, Jobs: jobs}
+	}
+	is := func(name, conclusion string) job { return job{Name: name, Conclusion: conclusion} }
+	good, bad := of("CI", "success", is("test", "success")), of("CI", "failure", is("test", "failure"))
+	own := func(jobs ...job) run { return run{ID: 4242, Name: "merge", Jobs: jobs} }
+	for name, c := range map[string]struct {
+		runs     runs
+		status   string
+		merge    config.Merge
+		required []string
+		want     outcome
+		mention  string
+	}{
+		"nothing":               {want: waiting, mention: "allow_no_checks"},
+		"nothing, by choice":    {merge: config.Merge{AllowNoChecks: true}, want: merged},
+		"only skipped":          {runs: runs{of("CI", "success", is("test", "skipped"))}, want: waiting},
+		"skipped and neutral":   {runs: runs{good, of("More", "success", is("a", "skipped"), is("b", "neutral"))}, want: merged},
+		"failed":                {runs: runs{bad}, want: held, mention: "CI / test"},
+		"running":               {runs: runs{good, of("Lint", "", is("vet", ""))}, want: waiting, mention: "Lint / vet"},
+		"unknown conclusion":    {runs: runs{good, of("Lint", "success", is("vet", "puzzled"))}, want: waiting},
+		"between two jobs":      {runs: runs{of("CI", "", is("build", "success"))}, want: waiting},
+		"failed to start":       {runs: runs{good, of("Lint", "startup_failure")}, want: held, mention: "Lint"},
+		"awaits approval":       {runs: runs{of("CI", "action_required")}, status: "success", want: waiting, mention: "let it run"},
+		"newer success":         {runs: runs{bad, good}, want: merged},
+		"newer failure":         {runs: runs{good, bad}, want: held},
+		"cancelled bare matrix": {runs: runs{of("CI", "cancelled", is("test (matrix)", "cancelled")), good}, want: merged},
+		"cancelled last":        {runs: runs{good, of("CI", "cancelled", is("test", "cancelled"))}, want: held},
+		"same name, other file": {runs: runs{bad, of("Other", "success", is("test", "success"))}, want: held},
+		"same name, other event": {
+			runs: runs{bad, {Event: "push", Conclusion: "success", Jobs: good.Jobs}}, want: held,
+		},
+		"a status alone":     {status: "success", want: merged},
+		"a failed status":    {runs: runs{good}, status: "error", want: held, mention: "jenkins"},
+		"a pending status":   {runs: runs{good}, status: "pending", want: waiting},
+		"required by config": {runs: runs{good}, merge: config.Merge{RequiredChecks: []string{"e2e"}}, want: waiting, mention: "e2e"},
+		"required by a rule": {runs: runs{good}, required: []string{"e2e"}, want: waiting, mention: "e2e"},
+		"required and there": {runs: runs{good}, required: []string{"test"}, want: merged},
+		"ignored":            {runs: runs{bad}, status: "success", merge: config.Merge{IgnoredChecks: []string{"test"}}, want: merged},
+		"ignored is no pass": {runs: runs{good}, merge: config.Merge{IgnoredChecks: []string{"CI"}}, want: waiting},
+		"required beats ignored": {
+			runs: runs{bad}, status: "success", merge: config.Merge{IgnoredChecks: []string{"test"}, RequiredChecks: []string{"test"}}, want: held,
+		},
+		"our own job":           {runs: runs{good, own(is("sweep", ""))}, want: merged},
+		"an earlier sweep":      {runs: runs{good, of("merge", "failure", is("sweep", "failure"))}, want: merged},
+		"a failure beside us":   {runs: runs{good, own(is("sweep", ""), is("lint", "failure"))}, want: held},
+		"a job still beside us": {runs: runs{good, own(is("sweep", ""), is("lint", ""))}, want: waiting},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			c.merge.ReadyLabel, c.merge.HoldLabel = readyLabel, holdLabel
+			w.options.Config.Merge, w.options.RunID = c.merge, 4242
+			w.options.WorkflowRef = w.Repo + "/.github/workflows/merge.yml@refs/heads/main"
+			w.SetRules("main", fakehub.Rules{RequiredChecks: c.required})
+			head := w.head(w.open(fakehub.Pull{}, fakehub.Modified(harmless)...))
+			for _, run := range c.runs {
+				w.AddWorkflowRun(head, run)
+			}
+			if c.status != "" {
+				w.AddStatus(head, fakehub.Status{Context: "jenkins", State: c.status})
+			}
+			w.expect(c.want, c.mention)
+		})
+	}
+}

@@ -1,0 +1,109 @@
+package gate
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+func TestSquashMergeInRealGit(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.OpenPull(fakehub.Pull{Title: "Greet, fixes #9 [skip\nci]", Body: "Closes #8 [no ci]"}, fakehub.Put("hello.txt", "one\n"))
+	must(t, err)
+	head, err := w.PushToPull(1, "Resolves #7 [ci skip]", fakehub.Put("hello.txt", "two\n"))
+	must(t, err)
+	w.offer(1, head)
+	w.ci(1, "success")
+	w.expect(merged)
+
+	content, err := w.ReadFile("main", "hello.txt")
+	must(t, err)
+	history, err := w.Log("main")
+	must(t, err)
+	if content != "two\n" || len(history) != 2 {
+		t.Fatalf("main has %q after %+v", content, history)
+	}
+	contains(t, history[0].Message, "Greet", "(#1)", head, "Refs #70")
+	for _, live := range []string{"fixes #9", "Closes", "Resolves", "[skip ci]", "[no ci]", "[ci skip]"} {
+		if strings.Contains(history[0].Message, live) {
+			t.Errorf("the message carries %q:\n%s", live, history[0].Message)
+		}
+	}
+}
+
+func TestSubmoduleInRealGit(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.OpenPull(fakehub.Pull{Labels: []string{readyLabel}}, fakehub.Submodule("vendor/lib", strings.Repeat("a", 40)))
+	must(t, err)
+	w.ci(1, "success")
+	w.expect(held, "A submodule changes: `vendor/lib`")
+}
+
+func TestChangeDuringTheSweepIsNeverMerged(t *testing.T) {
+	changes := map[string]func(*world){
+		"push":     func(w *world) { w.push(1, risky) },
+		"retarget": func(w *world) { w.Retarget(1, "max", "release") },
+		"unlabel":  func(w *world) { w.Unlabel(1, "mia", readyLabel) },
+		"review":   func(w *world) { w.Review(1, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"}) },
+	}
+	for name, change := range changes {
+		for read := 1; read <= 2; read++ {
+			w := newWorld(t)
+			w.ready(harmless)
+			w.onNth(read, "/pulls/1", func() { change(w) })
+			_, err := w.sweep()
+			if must(t, err); len(w.Merges()) > 0 {
+				t.Errorf("merged after a %s before read %d", name, read)
+			}
+		}
+	}
+}
+
+func TestPushJustBeforeTheMerge(t *testing.T) {
+	w := newWorld(t)
+	w.ready(harmless)
+	w.onNth(1, "/merge", func() { w.push(1, harmless) })
+	w.expect(waiting, "head has moved")
+}
+
+func TestObstacles(t *testing.T) {
+	state := func(s fakehub.Mergeability) func(*world) { return func(w *world) { w.SetMergeability(1, s) } }
+	fault := func(f fakehub.Fault) func(*world) {
+		f.Match = "PUT .*/merge"
+		return func(w *world) { w.Inject(f) }
+	}
+	for name, c := range map[string]struct {
+		arrange  func(*world)
+		want     outcome
+		mention  string
+		attempts int
+	}{
+		"conflict":     {state(fakehub.Dirty), held, "conflicts", 0},
+		"behind":       {state(fakehub.Behind), held, "up to date", 0},
+		"protected":    {state(fakehub.Blocked), held, "Branch protection", 0},
+		"unknown":      {state(fakehub.Unknown), waiting, "working out", 0},
+		"merge queue":  {func(w *world) { w.SetRules("main", fakehub.Rules{MergeQueue: true}) }, held, "merge queue", 0},
+		"no squash":    {func(w *world) { w.Configure(func(s *fakehub.Settings) { s.NoSquash = true }) }, held, "not allowed", 1},
+		"base moved":   {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
+		"base on fire": {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
+		"lost reply":   {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
+		"no right":     {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
+		"known soon": {func(w *world) {
+			w.SetMergeability(1, fakehub.Unknown)
+			w.onNth(3, "/pulls/1", func() { w.SetMergeability(1, "") })
+		}, merged, "", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.ready(harmless)
+			c.arrange(w)
+			w.expect(c.want, c.mention)
+			attempts := where(w.Writes(), func(r fakehub.Request) bool { return r.Method == http.MethodPut })
+			if len(attempts) != c.attempts {
+				t.Errorf("%d attempts to merge, want %d", len(attempts), c.attempts)
+			}
+		})
+	}
+}

@@ -1,0 +1,188 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+func edited(paths ...string) changes {
+	var files changes
+	for _, path := range paths {
+		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
+	}
+	return files
+}
+
+func trips(g gate, files changes, merge config.Merge) bool {
+	cfg := config.Config{Merge: merge, Review: config.Review{SecurityGuidelines: "docs/rules.md"}}
+	return verdict{causes: judgePaths(files, cfg)}.at(g).outcome() == held
+}
+
+func TestWords(t *testing.T) {
+	for name, want := range map[string]string{
+		"TenantResolver.java": "tenant resolver java",
+		"JWTVerifier":         "jwt verifier",
+		"userACLs":            "user acls",
+		"ACLsByUser":          "acls by user",
+		"SSOUser":             "sso user",
+		"OAuth2Client":        "o auth 2 client",
+		"row_level-rules.sql": "row level rules sql",
+		"ÜberSicht":           "über sicht",
+		"__":                  "",
+	} {
+		if got := strings.Join(words(name), " "); got != want {
+			t.Errorf("words(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestSensitiveNames(t *testing.T) {
+	for want, paths := range map[bool]string{
+		true: `auth/token.go AUTH/x.go src/Auth.tsx pkg/authz/x.go authn.rs authentication.py Authorization.cs authorisation.rb
+			unauthorized.ts authorizer.go OAuth2Client.kt oauth2.go JWTVerifier.java jwtutil.go RBAC.md k8s/rbac.yaml userACLs.go
+			authmiddleware.go useAuth.ts [...nextauth].ts sessions_controller.rb permissions.py tenants/x.go multitenancy.ex
+			TenantResolver.java isolation.sql LoginForm.vue log_in.rb SignIn.swift sign-in/page.tsx access_control.php 2fa.js
+			passwords.rb SSOUser.cs author_auth.go db/001_enable_rls.sql`,
+		false: `blog/author.go AUTHORS authors/list.ts coauthor.py authoring.md AuthorCard.tsx authority.go lieutenant.go
+			maintenance.go blogindex.js logInfo.go log/in.go oracle.go obsession.md lessons.go urls.py design_index.css
+			cart/total.go tokenizer.go github/client.go claude/client.go`,
+	} {
+		for path := range strings.FieldsSeq(paths) {
+			if got := trips(sensitiveGate, edited(path), config.Merge{}); got != want {
+				t.Errorf("%s: sensitive = %v, want %v", path, got, want)
+			}
+		}
+	}
+}
+
+func TestAutomationCannotBeExcluded(t *testing.T) {
+	everything := config.Merge{SensitivePaths: []string{"!**"}}
+	for path := range strings.FieldsSeq(`.github/workflows/ci.yml .GitHub/dependabot.yml .autoducks/autoducks.json
+		.autoduckſ/x CODEOWNERS docs/CODEOWNERS a/b/codeowners CLAUDE.md web/claude.md CLAUDE.local.md svc/AGENTS.md
+		.claude/settings.json web/.claude/commands/x.md .claude .mcp.json .gitmodules tools/action.yml docs/rules.md`) {
+		if !trips(sensitiveGate, edited(path), everything) {
+			t.Errorf("%s passes", path)
+		}
+		if !trips(sensitiveGate, changes{{Path: "misc/x", OldPath: path}}, everything) {
+			t.Errorf("%s passes when it is renamed away", path)
+		}
+	}
+	if trips(sensitiveGate, edited("auth/token.go"), everything) {
+		t.Error("the exclusion has no effect at all")
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	for _, c := range []struct {
+		patterns, path string
+		want           bool
+	}{
+		{"billing/**", "billing/v2/rates.go", true},
+		{"billing/**", "Billing/rates.go", true},
+		{"billing/**", "web/billing/rates.go", false},
+		{"billing/", "web/billing/rates.go", true},
+		{"billing", "rebilling/rates.go", false},
+		{"/billing", "billing/rates.go", true},
+		{"/billing", "web/billing/rates.go", false},
+		{"./billing/*.go", "billing/rates.go", true},
+		{"*.sql", "db/001.sql", true},
+		{"!docs/**", "docs/login.md", false},
+		{"!docs/**", "web/login.md", true},
+		{"billing/** !*.md", "billing/notes.md", false},
+		{"!docs/** docs/keys/**", "docs/keys/a.md", true},
+	} {
+		if got := trips(sensitiveGate, edited(c.path), config.Merge{SensitivePaths: strings.Fields(c.patterns)}); got != c.want {
+			t.Errorf("%q on %s = %v, want %v", c.patterns, c.path, got, c.want)
+		}
+	}
+}
+
+func TestRelatedTests(t *testing.T) {
+	for _, c := range []struct {
+		source, other string
+		related       bool
+	}{
+		{"auth/token.go", "auth/other_test.go", true},
+		{"app/auth/tokens.py", "tests/test_token.py", true},
+		{"app/auth/views.py", "tests/auth/test_pages.py", true},
+		{"src/auth/index.ts", "src/__tests__/auth.ts", true},
+		{"src/useSession.tsx", "e2e/use-session.spec.ts", true},
+		{"src/main/java/shop/TenantResolver.java", "src/test/java/it/TenantResolverIT.java", true},
+		{"Shop/JWTVerifier.cs", "Unit.Tests/JwtVerifierTests.cs", true},
+		{"app/auth/policies.rb", "spec/policy_spec.rb", true},
+		{"src/session.rs", "tests/sessions.rs", true},
+		{"lib/login.ex", "test/login_test.exs", true},
+		{"Sources/Login.swift", "Tests/LoginTests.swift", true},
+		{"auth/token.go", "cart/total_test.go", false},
+		{"auth/token.go", "blog/author_test.go", false},
+		{"src/login.ts", "src/cart/total.test.ts", false},
+		{"src/auth/index.ts", "src/cart/index.test.ts", false},
+		{"login.go", "cart/total_test.go", false},
+		{"auth/token.go", "auth/latest.go", false},
+		{"auth/token.go", "auth/pod_spec.go", false},
+		{"auth/token.go", "auth/test_helpers.go", false},
+		{"auth/token.py", "tests/auth/README.md", false},
+	} {
+		if got := !trips(testsGate, edited(c.source, c.other), config.Merge{}); got != c.related {
+			t.Errorf("%s covers %s = %v, want %v", c.other, c.source, got, c.related)
+		}
+	}
+}
+
+func TestCoverage(t *testing.T) {
+	source := hub.ChangedFile{Path: "auth/token.go", Additions: 1}
+	for name, c := range map[string]struct {
+		files changes
+		merge config.Merge
+		held  bool
+	}{
+		"harmless source":       {files: edited("cart/total.go")},
+		"prose":                 {files: edited("docs/login.md")},
+		"a workflow":            {files: edited(".github/workflows/auth.yml")},
+		"a test alone":          {files: edited("auth/token_test.go")},
+		"a test moves":          {files: changes{{Path: "b/x_test.go", OldPath: "a/x_test.go"}}},
+		"configured test":       {files: edited("auth/token.go", "qa/token.hurl"), merge: config.Merge{TestPaths: []string{"qa/**"}}},
+		"configured source":     {files: edited("billing/rates.go"), merge: config.Merge{SensitivePaths: []string{"billing/**"}}, held: true},
+		"one of two untested":   {files: edited("auth/token.go", "auth/token_test.go", "tenant/db.go"), held: true},
+		"deleted source":        {files: changes{{Path: "auth/token.go", Removed: true}}, held: true},
+		"a test only shrinks":   {files: changes{source, {Path: "auth/token_test.go"}}, held: true},
+		"a test is deleted":     {files: changes{{Path: "cart/total_test.go", Removed: true}}, held: true},
+		"a test is renamed off": {files: changes{{Path: "cart/total_test.go.off", OldPath: "cart/total_test.go"}}, held: true},
+	} {
+		if got := trips(testsGate, c.files, c.merge); got != c.held {
+			t.Errorf("%s: held = %v, want %v", name, got, c.held)
+		}
+	}
+}
+
+func TestCrossRepoPaths(t *testing.T) {
+	merge := config.Merge{CrossRepoPaths: []string{"proto/**"}}
+	for _, files := range []changes{edited(".gitmodules"), edited("proto/a.proto"), {{Path: "a.proto", OldPath: "proto/a.proto"}}} {
+		if !trips(crossRepoGate, files, merge) {
+			t.Errorf("%v passes", files)
+		}
+	}
+	if trips(crossRepoGate, edited("cart/total.go"), merge) {
+		t.Error("a harmless file is held")
+	}
+}
+
+func TestDependsOnAsPeopleTypeIt(t *testing.T) {
+	for body, want := range map[string][]string{
+		"Tidy.\r\n\r\nDepends-On: acme/api#4\r\n": {"acme/api#4"},
+		"- [ ] **depends on:** acme/api#4":        {"acme/api#4"},
+		"DEPENDS-ON :https://example.com/1":       {"https://example.com/1"},
+		"Depends-On:\n\n- acme/api#4":             {"acme/api#4"},
+		"Depends-On:\n\n## Notes":                 nil,
+		"Depends-On: None.":                       nil,
+		"The total depends on: the tax":           nil,
+	} {
+		if got := dependencies(body); !slices.Equal(got, want) {
+			t.Errorf("dependencies(%q) = %q, want %q", body, got, want)
+		}
+	}
+}

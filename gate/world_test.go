@@ -1,0 +1,165 @@
+package gate
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+const (
+	readyLabel = "autoducks:merge-ready"
+	holdLabel  = "autoducks:held"
+	harmless   = "cart/total.go"
+	risky      = "auth/token.go"
+)
+
+// world is a repository on the fake GitHub, swept through the real client. Only mia and max approve.
+type world struct {
+	*fakehub.Hub
+	t            *testing.T
+	login, token string
+	options      Options
+}
+
+type writers struct{ repo *hub.Repo }
+
+func (w writers) IsApprover(ctx context.Context, user hub.User) (bool, error) {
+	permission, err := w.repo.Permission(ctx, user.Login)
+	return permission.CanWrite(), err
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "Pond\n"}})
+	must(t, err)
+	t.Cleanup(func() { fake.Close() })
+	fake.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
+	fake.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write})
+	fake.AddPerson(fakehub.Person{Login: "tri", Role: fakehub.Triage})
+	merge := config.Merge{ReadyLabel: readyLabel, HoldLabel: holdLabel, Method: "squash"}
+	return &world{fake, t, fakehub.ActionsBot, fakehub.WorkflowToken, Options{Config: config.Config{Merge: merge}, DefaultBranch: "main"}}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// open makes a pull request as the agent leaves it, without CI.
+func (w *world) open(pull fakehub.Pull, files ...fakehub.File) int {
+	pull.Author = w.login
+	number := w.SyntheticPull(pull, files...)
+	w.offer(number, w.head(number))
+	return number
+}
+
+// offer records a head and puts the ready label, as the agent does.
+func (w *world) offer(number int, head string) {
+	w.EditBody(number, w.login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 70, ReadyHead: head}, w.Pull(number).Body))
+	w.relabel(number, w.login)
+}
+
+func (w *world) relabel(number int, login string) {
+	w.Unlabel(number, login, readyLabel)
+	w.Label(number, login, readyLabel)
+}
+
+func (w *world) ready(paths ...string) int {
+	number := w.open(fakehub.Pull{}, fakehub.Modified(paths...)...)
+	w.ci(number, "success")
+	return number
+}
+
+func (w *world) push(number int, paths ...string) {
+	w.PushSynthetic(number, fakehub.Modified(paths...)...)
+	w.ci(number, "success")
+}
+
+func (w *world) head(number int) string { return w.Pull(number).HeadSHA }
+
+func (w *world) ci(number int, conclusion string) int64 {
+	return w.AddWorkflowRun(w.head(number), fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}}})
+}
+
+func (w *world) sweep() (Report, error) {
+	redactor := redact.New(w.token)
+	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redactor, Timeout: 5 * time.Second})
+	must(w.t, err)
+	w.options.Approvers = writers{repo}
+	s := newSweep(w.t.Context(), repo, actions.NewLog(io.Discard, redactor), w.options)
+	s.pause = 0
+	w.ResetRequests()
+	return s.run(w.t.Context())
+}
+
+// expect sweeps, and checks the report and GitHub's state against the outcome wanted for #1.
+func (w *world) expect(want outcome, mentions ...string) Report {
+	w.t.Helper()
+	report, err := w.sweep()
+	if (err != nil) != (want == failed) {
+		w.t.Fatalf("want %s, got error %v", want, err)
+	}
+	got := skipped
+	if len(report.results) > 0 {
+		got = report.results[0].outcome
+	}
+	if got != want || w.Pull(1).Merged != (want == merged) || slices.Contains(w.Pull(1).Labels, holdLabel) != (want == held) {
+		w.t.Fatalf("want %s, got %+v\n%s", want, w.Pull(1), report.Summary())
+	}
+	for _, merge := range w.Merges() {
+		if merge.PinnedSHA != merge.SHA {
+			w.t.Errorf("the merge was not bound to its commit: %+v", merge)
+		}
+	}
+	contains(w.t, report.Summary(), mentions...)
+	return report
+}
+
+func (w *world) notice() string {
+	w.t.Helper()
+	comments := w.Comments(1)
+	if len(comments) != 1 {
+		w.t.Fatalf("want one comment, got %+v", comments)
+	}
+	return comments[0].Body
+}
+
+func (w *world) wroteNothing() {
+	w.t.Helper()
+	if writes := w.Writes(); len(writes) > 0 {
+		w.t.Errorf("the sweep wrote %v", writes)
+	}
+}
+
+// onNth acts just before the nth request whose "METHOD /path" has that ending.
+func (w *world) onNth(n int, ending string, act func()) {
+	seen := make(chan struct{}, 100)
+	w.Before(func(request fakehub.Request) {
+		if strings.HasSuffix(request.String(), ending) {
+			if seen <- (struct{}{}); len(seen) == n {
+				act()
+			}
+		}
+	})
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
