@@ -33,7 +33,16 @@ func (g Grammar) Lookup(word string) (Verb, bool) {
 
 // Possible reports whether the comment could be a command in any grammar.
 func Possible(comment string) bool {
-	return strings.HasPrefix(strings.TrimLeftFunc(comment, isBlank), "/")
+	first, _ := cutWord(strings.TrimLeftFunc(comment, isBlank))
+	name, slashed := strings.CutPrefix(first, "/")
+	return slashed && IsWord(name)
+}
+
+// IsWord reports whether the text can be a namespace or an alias.
+func IsWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_'
+	})
 }
 
 // Parse reads a comment. The error is ErrNotACommand, or else it is about an option: then

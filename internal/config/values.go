@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/org/autoducks-action/internal/command"
 )
 
 func whole(pattern string) func(string) bool {
@@ -20,10 +22,9 @@ func whole(pattern string) func(string) bool {
 }
 
 var (
-	isCommandWord = whole(`|[\pL\d][\pL\d_-]*`)
-	isAccount     = whole(`\w[\w-]*(\[bot\]|/\w[\w.-]*)?`)
-	isWorkflow    = whole(`\w[\w .-]*\.ya?ml`)
-	isHost        = whole(`\*|(\*\.)?([a-z\d]([a-z\d-]*[a-z\d])?\.)*[a-z]([a-z\d-]*[a-z\d])?`)
+	isAccount  = whole(`\w[\w-]*(\[bot\]|/\w[\w.-]*)?`)
+	isWorkflow = whole(`\w[\w .-]*\.ya?ml`)
+	isHost     = whole(`\*|(\*\.)?([a-z\d]([a-z\d-]*[a-z\d])?\.)*[a-z]([a-z\d-]*[a-z\d])?`)
 	// To apt a - in front is an option, a - at the end a removal, and .+ a pattern.
 	isPackage  = whole(`[a-z\d]+(([.-]|\+{1,2}-?)[a-z\d]+)*\+{0,2}`)
 	breaksARef = whole(`(?s)[-/.].*|.*([\pC\pZ~^:?*\[\\]|\.\.|//|/\.|@\{|\.lock/).*|.*([/.]|\.lock)|@|HEAD`)
@@ -45,7 +46,7 @@ func nonEmpty(value string) (string, error) {
 
 func commandWord(word string) (string, error) {
 	word = strings.ToLower(strings.TrimPrefix(word, "/"))
-	return require(word, isCommandWord(word), "use one word of letters, digits, - and _")
+	return require(word, word == "" || command.IsWord(word), "use one word of letters, digits, - and _")
 }
 
 func accountName(name string) (string, error) {

@@ -1,0 +1,211 @@
+// Package authorize decides who may run what. Every trigger passes through Run before
+// anything is spent on it. The rules for one person are in ladder.go.
+package authorize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// GitHub is all that Run asks of GitHub. It writes only to answer a denial.
+type GitHub interface {
+	Facts
+	Login(ctx context.Context) (string, error)
+	Settings(ctx context.Context) (hub.Settings, error)
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
+}
+
+// Trigger is what started the workflow run.
+type Trigger struct {
+	Event    string // GITHUB_EVENT_NAME
+	Payload  io.Reader
+	Agent    string // the agent input: the one verb that this job serves
+	Rerunner string // GITHUB_TRIGGERING_ACTOR
+}
+
+// Run judges a trigger and answers a denial. With an error the verdict is Undecided,
+// and the decision holds what was learned until then.
+func Run(ctx context.Context, github GitHub, log *actions.Log, trigger Trigger) (Decision, error) {
+	c := &inquiry{github: github, log: log, trigger: trigger}
+	for _, step := range []func(context.Context) error{
+		c.readEvent,
+		c.readConfig,
+		c.readCommand,
+		c.commanderIsTrusted,
+		c.rerunnerIsTrusted,
+		c.optionsAreGood,
+		c.readTarget,
+		c.textIsTrusted,
+		c.authorize,
+	} {
+		if err := step(ctx); err != nil {
+			return c.Decision, err
+		}
+		if c.Verdict != Undecided {
+			break
+		}
+	}
+	log.Infof("%s", c.headline())
+	if c.Verdict == Denied {
+		c.answerDenial(ctx)
+	}
+	return c.Decision, nil
+}
+
+// inquiry is a decision in the making. Each step concludes it, fails, or leaves it to the next.
+type inquiry struct {
+	Decision
+	github    GitHub
+	log       *actions.Log
+	trigger   Trigger
+	inputVerb string // of a dispatch
+	badOption error
+}
+
+func (c *inquiry) conclude(verdict Verdict, rule, reason string) error {
+	c.Verdict, c.Rule, c.reason = verdict, rule, reason
+	return nil
+}
+
+func (c *inquiry) readConfig(ctx context.Context) (err error) {
+	c.Config, err = config.Load(ctx, c.github, c.log)
+	c.Trust = NewTrust(c.github, c.Config, c.log)
+	invalid, isInvalid := errors.AsType[*config.InvalidError](err)
+	if !isInvalid {
+		return err
+	}
+	c.problems = invalid.Problems
+	for _, problem := range c.problems {
+		c.log.Errorf("%v", problem)
+	}
+	return c.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
+}
+
+func (c *inquiry) readCommand(context.Context) (err error) {
+	if c.trigger.Event == dispatchEvent {
+		c.Command.Verb, err = c.dispatchedVerb()
+	} else if c.Command, c.badOption = c.Config.Grammar.Parse(c.Comment.Body); errors.Is(c.badOption, command.ErrNotACommand) {
+		return c.ignoreComment()
+	}
+	if err != nil || c.trigger.Agent == "" {
+		return err
+	}
+	served, err := c.verbNamed(c.trigger.Agent)
+	if err != nil || served == c.Command.Verb {
+		return err
+	}
+	return c.conclude(NotACommand, ruleOtherVerb, fmt.Sprintf("This job serves %s alone.", c.spell(served)))
+}
+
+func (c *inquiry) commanderIsTrusted(ctx context.Context) error {
+	return c.requireForEveryVerb(ctx, roleCommander, c.Actor)
+}
+
+// rerunnerIsTrusted keeps a re-run from borrowing the first commander's standing.
+func (c *inquiry) rerunnerIsTrusted(ctx context.Context) error {
+	login := c.trigger.Rerunner
+	if login == "" || c.Actor.Is(login) {
+		return nil
+	}
+	return c.requireForEveryVerb(ctx, roleRerunner, userNamed(login))
+}
+
+func (c *inquiry) requireForEveryVerb(ctx context.Context, role string, person hub.User) error {
+	for _, verb := range c.Command.Verbs() {
+		trace := c.record(role, c.Trust.Explain(ctx, person, verb))
+		switch {
+		case trace.Rule == ruleUnreadableDeny:
+			return c.denyForSetUp(trace)
+		case trace.Err != nil:
+			return trace.Err
+		case !trace.Allowed:
+			return c.conclude(Denied, trace.Rule, fmt.Sprintf("%s may not run %s in this repository.", name(person), c.spell(verb)))
+		}
+	}
+	return nil
+}
+
+func (c *inquiry) denyForSetUp(trace Trace) error {
+	c.log.Errorf("%v", trace.Err)
+	return c.conclude(Denied, trace.Rule, "A team on the deny list cannot be read, so a maintainer must check the `org-token` input.")
+}
+
+// optionsAreGood comes after the ladder, so that a stranger cannot draw a reply with every comment.
+func (c *inquiry) optionsAreGood(context.Context) error {
+	if c.badOption == nil {
+		return nil
+	}
+	return c.conclude(Denied, ruleBadOption, fmt.Sprintf("The option %v.", c.badOption))
+}
+
+// textIsTrusted keeps a stranger's words from a model until a trusted person hands them over.
+func (c *inquiry) textIsTrusted(ctx context.Context) error {
+	if !c.Command.Verb.CallsModel() {
+		return nil
+	}
+	vouching := c.Config.Security.UntrustedAuthors == config.AuthorsNeedVouch
+	if vouching && c.Command.Vouch {
+		return c.acceptText(ruleVouch, "the commander vouched for the text")
+	}
+	if ours, err := c.issueIsOurs(ctx); err != nil {
+		return err
+	} else if ours {
+		return c.acceptText(ruleOurIssue, "the action wrote the text")
+	}
+	for _, verb := range c.Command.Verbs() {
+		trace := c.record(roleAuthor, c.Trust.explainAuthor(ctx, c.Issue.Author, verb))
+		switch {
+		case trace.Rule == ruleUnreadableDeny:
+			return c.denyForSetUp(trace)
+		case trace.Err != nil:
+			return trace.Err
+		case !trace.Allowed:
+			return c.denyText(vouching)
+		}
+	}
+	return nil
+}
+
+func (c *inquiry) issueIsOurs(ctx context.Context) (bool, error) {
+	if !marker.Marked(c.Issue.Body) {
+		return false, nil
+	}
+	login, err := c.github.Login(ctx)
+	return marker.Self(login).Wrote(c.Issue.Author, c.Issue.Body), err
+}
+
+func (c *inquiry) acceptText(rule, detail string) error {
+	c.record(roleAuthor, Trace{Person: c.Issue.Author, Verb: c.Command.Verb, Allowed: true, Rule: rule, Steps: []Step{{rule, Allow, detail}}})
+	return nil
+}
+
+func (c *inquiry) denyText(vouching bool) error {
+	next := "Open an issue of your own for the work."
+	if vouching {
+		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verb))
+	}
+	return c.conclude(Denied, ruleUntrustedAuthor, "The author of this text is not trusted to instruct the agent. "+next)
+}
+
+func (c *inquiry) authorize(context.Context) error {
+	return c.conclude(Authorized, c.Traces[0].Rule, fmt.Sprintf("%s may run %s.", name(c.Actor), c.spell(c.Command.Verb)))
+}
+
+func (c *inquiry) record(role string, trace Trace) Trace {
+	trace.Role = role
+	c.Traces = append(c.Traces, trace)
+	return trace
+}
+
+func (c *inquiry) spell(verb command.Verb) string { return "`" + c.Config.Grammar.Spell(verb) + "`" }

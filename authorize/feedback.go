@@ -1,0 +1,83 @@
+package authorize
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// note is the state of a denial comment. No two on an issue are equal, which is what
+// keeps a stranger from filling it with our replies.
+type note struct {
+	Actor   string `json:"actor"`
+	Topic   string `json:"topic,omitempty"`   // empty when it is the actor who is refused
+	Comment int64  `json:"comment,omitempty"` // only a trusted person gets a note for each comment
+}
+
+// answerDenial reacts and explains. The denial stands whether or not that works.
+func (c *inquiry) answerDenial(ctx context.Context) {
+	if !c.deservesAnswer() {
+		return
+	}
+	if err := c.github.React(ctx, c.Comment.ID, hub.Denied); err != nil {
+		c.log.Warnf("%v", err)
+	}
+	if err := c.explainOnce(ctx); err != nil {
+		c.log.Warnf("%v", err)
+	}
+}
+
+// deservesAnswer is false where whoever was refused is looking at the run and not at the
+// issue, and for a comment that may be meant for another tool.
+func (c *inquiry) deservesAnswer() bool {
+	switch {
+	case c.trigger.Event == dispatchEvent:
+		return false
+	case c.Rule == ruleBadConfig:
+		return namesBuiltInVerb(c.Comment.Body)
+	}
+	return c.Rule == ruleBadOption || c.Traces[len(c.Traces)-1].Role != roleRerunner
+}
+
+// namesBuiltInVerb stands in for the grammar when the config that holds it is broken.
+func namesBuiltInVerb(comment string) bool {
+	_, afterSlash, _ := strings.Cut(comment, "/")
+	namespace, _, _ := strings.Cut(afterSlash, " ")
+	_, plain := command.Grammar{}.Parse(comment)
+	_, namespaced := command.Grammar{Namespace: namespace}.Parse(comment)
+	return !errors.Is(plain, command.ErrNotACommand) || !errors.Is(namespaced, command.ErrNotACommand)
+}
+
+func (c *inquiry) explainOnce(ctx context.Context) error {
+	login, err := c.github.Login(ctx)
+	if err != nil {
+		return err
+	}
+	comments, err := c.github.Comments(ctx, c.Issue.Number)
+	if err != nil {
+		return err
+	}
+	due := c.noteDue()
+	for _, posted := range marker.Find[note](marker.Self(login), marker.Denial, comments) {
+		if posted.State == due {
+			return nil
+		}
+	}
+	_, err = c.github.CreateComment(ctx, c.Issue.Number, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
+	return err
+}
+
+func (c *inquiry) noteDue() note {
+	due := note{Actor: strings.ToLower(c.Actor.Login)}
+	switch c.Rule {
+	case ruleBadOption:
+		due.Topic, due.Comment = c.Rule, c.Comment.ID
+	case ruleUntrustedAuthor, ruleBadConfig, ruleUnreadableDeny:
+		due.Topic = c.Rule
+	}
+	return due
+}

@@ -1,0 +1,80 @@
+package authorize
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/codeowners"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUCKS_ORG_TOKEN) a token with read:org"
+
+// Facts is what the rules can ask about a person. Made-up answers give a what-if.
+type Facts interface {
+	File(ctx context.Context, path string) ([]byte, error)
+	Permission(ctx context.Context, login string) (hub.Permission, error)
+	IsOrgMember(ctx context.Context, login string) (bool, error)
+	IsTeamMember(ctx context.Context, org, slug, login string) (bool, error)
+}
+
+// lookups remembers each answer, a failure too, so that one run sees one set of facts.
+type lookups struct {
+	facts   Facts
+	log     *actions.Log
+	answers sync.Map
+	warned  sync.Map
+}
+
+func remember[T any](l *lookups, question string, ask func() (T, error)) (T, error) {
+	stored, _ := l.answers.LoadOrStore(strings.ToLower(question), sync.OnceValues(ask))
+	answer, _ := stored.(func() (T, error))
+	return answer()
+}
+
+func (l *lookups) permissionOf(ctx context.Context, person hub.User) (hub.Permission, error) {
+	return remember(l, "permission "+person.Login, func() (hub.Permission, error) { return l.facts.Permission(ctx, person.Login) })
+}
+
+func (l *lookups) isOnTeam(ctx context.Context, team string, person hub.User) (bool, error) {
+	org, slug, _ := strings.Cut(team, "/")
+	return remember(l, "team "+team+" "+person.Login, func() (bool, error) { return l.facts.IsTeamMember(ctx, org, slug, person.Login) })
+}
+
+// isOnVisibleTeam is for lists that grant trust, where a hidden team can safely count as empty.
+func (l *lookups) isOnVisibleTeam(ctx context.Context, team string, person hub.User) (bool, error) {
+	member, err := l.isOnTeam(ctx, team, person)
+	return member && err == nil, l.skipHidden("the team @"+team, err)
+}
+
+func (l *lookups) isVisibleMember(ctx context.Context, person hub.User) (bool, error) {
+	member, err := remember(l, "member "+person.Login, func() (bool, error) { return l.facts.IsOrgMember(ctx, person.Login) })
+	return member && err == nil, l.skipHidden("the organization's members", err)
+}
+
+// skipHidden turns what the token may not see into one warning. An outage stays an error.
+func (l *lookups) skipHidden(what string, err error) error {
+	refusal, ok := errors.AsType[*hub.Error](err)
+	if !ok || refusal.RateLimited || refusal.Status != http.StatusForbidden && refusal.Status != http.StatusNotFound {
+		return err
+	}
+	if _, again := l.warned.LoadOrStore(what, true); !again {
+		l.log.Warnf("Skipped %s, which the token cannot see; %s.", what, orgTokenAdvice)
+	}
+	return nil
+}
+
+func (l *lookups) codeOwners(ctx context.Context) ([]string, error) {
+	return remember(l, "codeowners", func() ([]string, error) {
+		file, err := codeowners.Load(ctx, l.facts)
+		if len(file.BadLines) > 0 {
+			first := file.BadLines[0]
+			l.log.Warnf("%s:%d: %s (lines skipped in all: %d)", file.Path, first.Number, first.Reason, len(file.BadLines))
+		}
+		return file.Owners(), err
+	})
+}

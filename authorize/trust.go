@@ -1,0 +1,58 @@
+package authorize
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Trust answers questions about people under one config. It asks GitHub for each fact
+// at most once, so make one for each run. It is safe for concurrent use.
+type Trust struct {
+	*lookups
+	security config.Security
+}
+
+// NewTrust makes no request.
+func NewTrust(facts Facts, settings config.Config, log *actions.Log) *Trust {
+	return &Trust{&lookups{facts: facts, log: log}, settings.Security}
+}
+
+// Explain says whether the person may run the verb, and why.
+func (t *Trust) Explain(ctx context.Context, person hub.User, verb command.Verb) Trace {
+	return t.judge(ctx, person, verb, t.security.For(verb))
+}
+
+// Trusts reports whether the person's words may reach the verb's prompt: they are
+// trusted globally or for that verb, and denied for neither.
+func (t *Trust) Trusts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+	trace := t.explainAuthor(ctx, person, verb)
+	return trace.Allowed, trace.Err
+}
+
+func (t *Trust) explainAuthor(ctx context.Context, person hub.User, verb command.Verb) Trace {
+	access := t.security.For(verb)
+	access.Associations = union(access.Associations, t.security.Global.Associations)
+	access.Allow = union(access.Allow, t.security.Global.Allow)
+	return t.judge(ctx, person, verb, access)
+}
+
+// IsApprover reports whether the person has write access now and is trusted for approve.
+func (t *Trust) IsApprover(ctx context.Context, person hub.User) (bool, error) {
+	if isDeleted(person) {
+		return false, nil
+	}
+	if permission, err := t.permissionOf(ctx, person); err != nil || !permission.CanWrite() {
+		return false, err
+	}
+	trace := t.Explain(ctx, person, command.Approve)
+	return trace.Allowed, trace.Err
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
