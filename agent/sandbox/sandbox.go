@@ -70,6 +70,9 @@ func (b *Box) Temp() string { return filepath.Join(b.dir, tempFolder) }
 // WorkDir is where commands start.
 func (b *Box) WorkDir() string { return filepath.Join(b.dir, workFolder) }
 
+// Files is the folder that Give writes to.
+func (b *Box) Files() string { return b.dir }
+
 // Give puts a file where the worker can read it and not change it, and returns its path.
 func (b *Box) Give(name string, content []byte) (string, error) {
 	path := filepath.Join(b.dir, name)

@@ -32,6 +32,17 @@ func ParseEnv(environ []string) Env {
 // Input is the action's input of that name, or "".
 func (e Env) Input(name string) string { return strings.TrimSpace(e["INPUT_"+strings.ToUpper(name)]) }
 
+// Only lists those of the named variables that are set, as NAME=value pairs.
+func (e Env) Only(names ...string) []string {
+	var pairs []string
+	for _, name := range names {
+		if value, set := e[name]; set {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	return pairs
+}
+
 // Result is what a step hands back to its workflow.
 type Result struct {
 	Outputs map[string]string

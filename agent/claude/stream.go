@@ -1,0 +1,116 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A longer line of output is dropped, so that a worker cannot fill the dispatcher's memory.
+const maxLineBytes = 4 << 20
+
+// The ways in which a launch ends without an answer and with its work worth keeping.
+var (
+	ErrOutOfTurns = errors.New("the worker ran out of turns")
+	ErrNoAnswer   = errors.New("the worker ended without giving its result")
+)
+
+// Stream reads what the CLI prints. All of it is the worker's word: data, never a fact.
+type Stream struct {
+	// Progress is told of each thing that the model says or does.
+	Progress func(text string)
+
+	line     []byte
+	dropping bool
+	last     *event
+	replies  int
+}
+
+type event struct {
+	Type    string `json:"type"`
+	Message struct {
+		Content []struct {
+			Type, Text, Name string
+			Input            struct {
+				Command, Pattern string
+				FilePath         string `json:"file_path"`
+			}
+		}
+	} `json:"message"`
+
+	IsError        bool            `json:"is_error"`
+	TerminalReason string          `json:"terminal_reason"`
+	APIStatus      int             `json:"api_error_status"`
+	Turns          int             `json:"num_turns"`
+	Result         string          `json:"result"`
+	Errors         []string        `json:"errors"`
+	Output         json.RawMessage `json:"structured_output"`
+}
+
+func (s *Stream) Write(p []byte) (int, error) {
+	for piece := range bytes.Lines(p) {
+		if s.dropping = s.dropping || len(s.line)+len(piece) > maxLineBytes; !s.dropping {
+			s.line = append(s.line, piece...)
+		}
+		if piece[len(piece)-1] == '\n' {
+			s.endLine()
+		}
+	}
+	return len(p), nil
+}
+
+func (s *Stream) endLine() {
+	line, dropped := s.line, s.dropping
+	s.line, s.dropping = s.line[:0], false
+	if dropped || !bytes.HasPrefix(line, []byte("{")) {
+		return
+	}
+	var read event
+	_ = json.Unmarshal(line, &read) // A field of another type is skipped and the others still arrive.
+	switch read.Type {
+	case "result":
+		s.last = &read
+	case "assistant":
+		s.replies++
+		for _, block := range read.Message.Content {
+			if block.Type == "text" {
+				s.Progress(block.Text)
+			} else if block.Type == "tool_use" {
+				s.Progress(block.Name + " " + cmp.Or(block.Input.Command, block.Input.Pattern, block.Input.FilePath))
+			}
+		}
+	}
+}
+
+// Answer is how a launch ended.
+type Answer struct {
+	Output json.RawMessage // as the job's schema asks, if the worker is honest
+	Turns  int
+}
+
+// Answer is the CLI's result. Its exit code and subtype both say "success" for some failures, so neither is used.
+func (s *Stream) Answer() (Answer, error) {
+	s.endLine()
+	if s.last == nil {
+		return Answer{Turns: s.replies}, ErrNoAnswer
+	}
+	result := s.last
+	answer := Answer{Output: result.Output, Turns: max(result.Turns, 0)}
+	said := cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.TerminalReason)
+	switch {
+	case result.TerminalReason == "max_turns":
+		return answer, ErrOutOfTurns
+	case result.IsError && (result.APIStatus == 401 || result.APIStatus == 403):
+		return answer, fmt.Errorf("the model's API refused the key (%d); check the secret behind anthropic-api-key or claude-code-oauth-token: %s", result.APIStatus, said)
+	case result.IsError && result.TerminalReason == "api_error":
+		return answer, fmt.Errorf("the model's API failed: %s", said)
+	case result.IsError:
+		return answer, fmt.Errorf("%w: %s", ErrNoAnswer, said)
+	case len(result.Output) == 0 || string(result.Output) == "null":
+		return answer, ErrNoAnswer
+	}
+	return answer, nil
+}

@@ -1,0 +1,36 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// eachBlob streams the new content of each file through visit, with one run of git.
+func (s *Store) eachBlob(ctx context.Context, files []File, visit func(path string, content io.Reader) error) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.blob == "" })
+	var wanted strings.Builder
+	for _, file := range files {
+		wanted.WriteString(file.blob + "\n")
+	}
+	batch := call{args: []string{"cat-file", "--batch=%(objectsize)"}, stdin: strings.NewReader(wanted.String())}
+	return s.stream(ctx, batch, func(out io.Reader) error {
+		blobs := bufio.NewReader(out)
+		for _, file := range files {
+			var size int64
+			if _, err := fmt.Fscanln(blobs, &size); err != nil {
+				return fmt.Errorf("read %s: %w", file.Path, err)
+			}
+			if err := visit(file.Path, io.LimitReader(blobs, size)); err != nil {
+				return err
+			}
+			if _, err := blobs.Discard(len("\n")); err != nil {
+				return fmt.Errorf("read %s: %w", file.Path, err)
+			}
+		}
+		return nil
+	})
+}

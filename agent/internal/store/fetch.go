@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Commit is a commit's id and what it says.
+type Commit struct{ SHA, Message string }
+
+// Branch is a branch and its tip.
+type Branch struct {
+	Name string
+	Commit
+}
+
+// Fetch gets the tips of the branches that match the patterns, without their history, and returns them.
+// A pattern is a name, which must exist, or a name's start followed by "*".
+func (s *Store) Fetch(ctx context.Context, patterns ...string) ([]Branch, error) {
+	refspecs, refs := make([]string, len(patterns)), make([]string, len(patterns))
+	for i, pattern := range patterns {
+		refs[i] = "refs/heads/" + pattern
+		refspecs[i] = "+" + refs[i] + ":" + refs[i]
+	}
+	if err := s.fetch(ctx, "--depth=1", refspecs...); err != nil {
+		return nil, err
+	}
+	listed, err := s.git(ctx, append([]string{"for-each-ref", "--format=%(refname:lstrip=2) %(objectname) %(contents)%00"}, refs...)...)
+	var branches []Branch
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		if fields := strings.SplitN(strings.TrimPrefix(entry, "\n"), " ", 3); len(fields) == 3 {
+			branches = append(branches, Branch{fields[0], Commit{fields[1], fields[2]}})
+		}
+	}
+	return branches, err
+}
+
+// FetchCommit gets one commit, such as the head of a fork's pull request, without its history.
+func (s *Store) FetchCommit(ctx context.Context, sha string) error {
+	if _, err := s.git(ctx, "cat-file", "-e", "--end-of-options", sha+"^{commit}"); err == nil {
+		return nil
+	}
+	return s.fetch(ctx, "--depth=1", sha)
+}
+
+// ForkPoint is where head left base. It fetches no more history than it takes to find that.
+func (s *Store) ForkPoint(ctx context.Context, base, head string) (string, error) {
+	for depth := 8; ; depth *= 8 {
+		if point, err := s.git(ctx, "merge-base", "--end-of-options", base, head); err == nil {
+			return point, nil
+		}
+		if depth > maxDepth {
+			return "", fmt.Errorf("%.12s and %.12s share no commit among their last %d; update the branch", head, base, maxDepth)
+		}
+		if err := s.fetch(ctx, fmt.Sprintf("--depth=%d", depth), base, head); err != nil {
+			return "", err
+		}
+	}
+}
+
+const maxDepth = 4096
+
+// History lists the commits that head has beyond its fork point, oldest first.
+func (s *Store) History(ctx context.Context, forkPoint, head string) ([]Commit, error) {
+	listed, err := s.git(ctx, "log", "-z", "--reverse", "--first-parent", "--format=%H %B", "--end-of-options", forkPoint+".."+head)
+	var commits []Commit
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		if sha, message, ok := strings.Cut(entry, " "); ok {
+			commits = append(commits, Commit{sha, message})
+		}
+	}
+	return commits, err
+}
+
+func (s *Store) fetch(ctx context.Context, depth string, refspecs ...string) error {
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--keep", depth, "--end-of-options", s.options.URL}
+	if err := s.remote(ctx, append(args, refspecs...)...); err != nil {
+		return fmt.Errorf("could not fetch the repository, which takes `contents: read`: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// MaxFiles is the most files in one change: GitHub lists no more, so the merge gates could not judge it.
+const MaxFiles = 3000
+
+// Change is one commit to put on a branch.
+type Change struct {
+	Branch, Parent, Tree string
+	Author               string // a login
+	Message              string
+}
+
+// Push commits the change and pushes it, unless a rule forbids that. It is the only way to the remote.
+// It never forces, so what a person pushed meanwhile is safe.
+func (s *Store) Push(ctx context.Context, change Change) (commit string, err error) {
+	files, err := s.Files(ctx, change.Parent, change.Tree)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(s.neverToAProtectedBranch(change.Branch), withinFileLimit(files), neverAWorkflow(files)); err != nil {
+		return "", err
+	}
+	if err := s.neverASecret(ctx, change, files); err != nil {
+		return "", err
+	}
+	email := change.Author + "@users.noreply.github.com"
+	commit, err = s.output(ctx, call{
+		args: []string{"commit-tree", "-p", change.Parent, change.Tree}, stdin: strings.NewReader(change.Message),
+		env: []string{"GIT_AUTHOR_NAME=autoducks", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=autoducks", "GIT_COMMITTER_EMAIL=" + email},
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := s.remote(ctx, "push", "--quiet", "--end-of-options", s.options.URL, commit+":refs/heads/"+change.Branch); err != nil {
+		return "", fmt.Errorf("could not push %s, which takes `contents: write` in the job's `permissions:`: %w", change.Branch, err)
+	}
+	return commit, nil
+}
+
+func (s *Store) neverToAProtectedBranch(branch string) error {
+	if slices.Contains(s.options.Protected, branch) {
+		return fmt.Errorf("nothing is ever pushed to %s: only the merge gates land code there", branch)
+	}
+	return nil
+}
+
+func withinFileLimit(files []File) error {
+	if len(files) > MaxFiles {
+		return fmt.Errorf("the change touches %d files and the limit is %d; is a build folder missing from .gitignore?", len(files), MaxFiles)
+	}
+	return nil
+}
+
+// neverAWorkflow keeps a worker from running code with the repository's secrets: a pushed workflow starts by itself.
+// It also covers a file or link that takes the place of one of the folders.
+func neverAWorkflow(files []File) error {
+	for _, file := range files {
+		path := strings.ToLower(file.Path) + "/"
+		if path == ".github/" || strings.HasPrefix(path, ".github/workflows/") || strings.HasPrefix(path, ".github/actions/") {
+			return fmt.Errorf("the change touches %s, and only a person may change workflows and local actions", file.Path)
+		}
+	}
+	return nil
+}
+
+// neverASecret scans everything that the push would publish: the branch, the message, the paths and the content.
+func (s *Store) neverASecret(ctx context.Context, change Change, files []File) error {
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	names := strings.NewReader(strings.Join(append(paths, change.Branch, change.Message), "\n"))
+	scan := secretScan{store: s, parent: change.Parent, familiar: map[string]bool{}}
+	if err := scan.text(ctx, "a path, the branch's name or the commit message", names); err != nil {
+		return err
+	}
+	return s.eachBlob(ctx, files, func(path string, content io.Reader) error { return scan.text(ctx, path, content) })
+}
+
+type secretScan struct {
+	store    *Store
+	parent   string
+	familiar map[string]bool // token-shaped strings that the parent commit has too
+}
+
+// text refuses a known secret always, and a token's shape unless the repository had that string already.
+func (s secretScan) text(ctx context.Context, place string, content io.Reader) error {
+	var found error
+	err := s.store.options.Redactor.Scan(content, func(finding redact.Finding) {
+		if found != nil || !finding.Known && s.wasInRepository(ctx, finding.Text) {
+			return
+		}
+		found = fmt.Errorf("%s holds what looks like a secret (%s), so nothing was pushed", place, finding.Kind)
+	})
+	return errors.Join(found, err)
+}
+
+func (s secretScan) wasInRepository(ctx context.Context, text string) bool {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if !s.familiar[line] {
+			search := call{args: []string{"grep", "--quiet", "--text", "--fixed-strings", "-f", "-", s.parent}, stdin: strings.NewReader(line)}
+			if s.store.run(ctx, search) != nil {
+				return false
+			}
+			s.familiar[line] = true
+		}
+	}
+	return true
+}

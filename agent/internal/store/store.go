@@ -1,0 +1,141 @@
+// Package store is the dispatcher's own clone, the only one that git runs in with privilege.
+//
+// It is bare: a worker's change arrives as a patch and goes straight into an index, so no hook,
+// filter, attribute or symbolic link of the worker's or the repository's ever takes effect here.
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+const (
+	networkAttempts = 3
+	// defaultStall is how long a transfer may stand still.
+	defaultStall = time.Minute
+)
+
+// Options say where the repository is and what may never be pushed to it.
+type Options struct {
+	Scratch    string   // the folder to make the clone in
+	URL, Token string   // the token travels in git's environment, and is written nowhere
+	Env        []string // PATH, and settings for proxies and certificates
+	Stall      time.Duration
+	Protected  []string // branches
+	Redactor   *redact.Redactor
+}
+
+// Store is a shallow, bare clone. It is safe for concurrent use.
+type Store struct {
+	options  Options
+	dir      string
+	fetching sync.Mutex // Git locks its list of shallow commits, and fails where it could wait.
+}
+
+// New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
+// the folder above cannot be listed.
+func New(ctx context.Context, options Options) (*Store, error) {
+	options.Stall = cmp.Or(options.Stall, defaultStall)
+	above, err := os.MkdirTemp(options.Scratch, "autoducks-clone-")
+	if err != nil {
+		return nil, err
+	}
+	store := &Store{options: options, dir: filepath.Join(above, rand.Text())}
+	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
+		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
+	}
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return store, nil
+}
+
+// Close removes the clone.
+func (s *Store) Close() error { return os.RemoveAll(filepath.Dir(s.dir)) }
+
+// Objects is the folder that a worker's clone borrows from.
+func (s *Store) Objects() string { return filepath.Join(s.dir, "objects") }
+
+// Shallow lists the commits whose parents were not fetched, one a line.
+func (s *Store) Shallow() (string, error) {
+	listed, err := os.ReadFile(filepath.Join(s.dir, "shallow"))
+	if errors.Is(err, os.ErrNotExist) {
+		return "", nil
+	}
+	return string(listed), err
+}
+
+// call is one run of git.
+type call struct {
+	args   []string
+	env    []string
+	stdin  io.Reader
+	stdout io.Writer
+	// maxMemoryKB bounds a git that reads the worker's data, where a few bytes can unpack to any size.
+	maxMemoryKB int
+}
+
+func (s *Store) git(ctx context.Context, args ...string) (string, error) {
+	return s.output(ctx, call{args: args})
+}
+
+func (s *Store) output(ctx context.Context, c call) (string, error) {
+	var out strings.Builder
+	c.stdout = &out
+	err := s.run(ctx, c)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func (s *Store) run(ctx context.Context, c call) error {
+	settings := []string{
+		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.quotePath=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
+		"-c", "core.protectNTFS=true", "-c", "core.protectHFS=true", "-c", "core.fsync=none",
+	}
+	argv := slices.Concat([]string{"git"}, settings, c.args)
+	if c.maxMemoryKB > 0 {
+		argv = append([]string{"sh", "-c", fmt.Sprintf(`ulimit -d %d; exec "$@"`, c.maxMemoryKB), "sh"}, argv...)
+	}
+	git := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	git.Env = append(append([]string{
+		"GIT_DIR=" + s.dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull,
+		"GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "LC_ALL=C",
+	}, s.options.Env...), c.env...)
+	var complaint bytes.Buffer
+	git.Dir, git.Stdin, git.Stdout, git.Stderr = s.dir, c.stdin, c.stdout, &complaint
+	git.WaitDelay = 100 * time.Millisecond // A killed git leaves its transport holding our pipes.
+	if err := git.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return fmt.Errorf("git %s: %.2000s (%w)", c.args[0], strings.TrimSpace(complaint.String()), cmp.Or(context.Cause(ctx), err))
+	}
+	return nil
+}
+
+// remote runs a fetch or a push. Both name exact commits or refs, so repeating one is safe.
+func (s *Store) remote(ctx context.Context, args ...string) (err error) {
+	credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + s.options.Token))
+	env := []string{
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http." + s.options.URL + ".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + credential,
+		"GIT_HTTP_LOW_SPEED_LIMIT=1", fmt.Sprintf("GIT_HTTP_LOW_SPEED_TIME=%.0f", max(s.options.Stall.Seconds(), 1)),
+	}
+	for attempt := range networkAttempts {
+		time.Sleep(time.Duration(attempt) * s.options.Stall / 200)
+		if err = s.run(ctx, call{args: args, env: env}); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return err
+}

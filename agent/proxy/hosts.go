@@ -1,0 +1,60 @@
+package proxy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxBlockedHosts = 20
+	maxHostBytes    = 253
+)
+
+// Hosts is an allowlist, in lower case, of exact names, "*.suffix" and "*".
+type Hosts []string
+
+// AnyHost admits every public host.
+func AnyHost() Hosts { return Hosts{"*"} }
+
+// Open reports whether the list admits every public host.
+func (h Hosts) Open() bool { return slices.Contains(h, "*") }
+
+func (h Hosts) admit(host string) bool {
+	return h.Open() || isHostName(host) && slices.ContainsFunc(h, func(allowed string) bool {
+		suffix, wildcard := strings.CutPrefix(allowed, "*.")
+		return host == allowed || wildcard && strings.HasSuffix(host, "."+suffix)
+	})
+}
+
+func canonical(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
+
+// isHostName keeps out what only looks like a name, such as an IPv6 address with a zone that ends in an allowed suffix.
+func isHostName(host string) bool {
+	return host != "" && len(host) <= maxHostBytes && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
+}
+
+// Blocked remembers the first hosts that were turned away. The zero value is ready for use.
+type Blocked struct {
+	lock  sync.Mutex
+	hosts map[string]bool
+}
+
+func (b *Blocked) note(host string) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	if b.hosts == nil {
+		b.hosts = map[string]bool{}
+	}
+	if isHostName(host) && len(b.hosts) < maxBlockedHosts {
+		b.hosts[host] = true
+	}
+}
+
+// Hosts lists them in order.
+func (b *Blocked) Hosts() []string {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	return slices.Sorted(maps.Keys(b.hosts))
+}

@@ -1,0 +1,171 @@
+// Package proxy is a worker's only way out: to the model, which it meters, and to allowed hosts.
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+const (
+	messagesPath    = "/v1/messages"
+	countTokensPath = "/v1/messages/count_tokens"
+	maxRequestBytes = 32 << 20 // the API's own limit
+	maxErrorBytes   = 64 << 10
+	maxOpenRequests = 4 // for one worker, which bounds the memory that it can make us hold
+)
+
+// Credential is the real key. It leaves this package only towards the model's address.
+type Credential struct {
+	Secret string
+	Bearer bool // an OAuth or gateway token, not an API key
+}
+
+// Model describes the real Messages API and what may be asked of it.
+type Model struct {
+	BaseURL    string
+	Credential Credential
+	Budget     *Budget
+	// AllowFetching lets a request have the provider fetch URLs, which is a way out of the sandbox.
+	AllowFetching bool
+	Redactor      *redact.Redactor
+}
+
+// Handler serves one worker, which presents throwawayKey in place of the real one.
+func (m Model) Handler(throwawayKey string) http.Handler {
+	slots := make(chan struct{}, maxOpenRequests)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case slots <- struct{}{}:
+			defer func() { <-slots }()
+		case <-r.Context().Done():
+			return
+		}
+		switch {
+		case !presents(r, throwawayKey):
+			refuse(w, http.StatusUnauthorized, "this is not the key that the worker was given")
+		case !isMessagesCall(r):
+			refuse(w, http.StatusNotFound, "only the Messages API is open to a worker")
+		default:
+			m.serve(w, r)
+		}
+	})
+}
+
+func presents(r *http.Request, key string) bool {
+	given := r.Header.Get("X-Api-Key")
+	if given == "" {
+		given = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	}
+	return subtle.ConstantTimeCompare([]byte(given), []byte(key)) == 1
+}
+
+func isMessagesCall(r *http.Request) bool {
+	return r.Method == http.MethodPost && (r.URL.Path == messagesPath || r.URL.Path == countTokensPath)
+}
+
+func (m Model) serve(w http.ResponseWriter, r *http.Request) {
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequestBytes)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, "the request was cut short, or is over 32 MB")
+		return
+	}
+	asked, err := inspect(body, m.AllowFetching)
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	meter := newMeter(asked, r.URL.Path == countTokensPath)
+	settle, err := m.Budget.reserve(r.Context(), meter.worstCase())
+	if err != nil {
+		refuse(w, http.StatusPaymentRequired, err.Error())
+		return
+	}
+	defer func() { settle(meter.cost()) }()
+
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	reply, err := m.forward(httptrace.WithClientTrace(r.Context(), trace), r, body.Bytes())
+	if err != nil {
+		meter.free = meter.free || !connected.Load()
+		w.Header().Set("X-Should-Retry", "true")
+		refuse(w, http.StatusBadGateway, "the model's address did not answer: "+m.Redactor.String(err.Error()))
+		return
+	}
+	defer reply.Body.Close()
+	m.relay(w, reply, meter)
+}
+
+// forward sends the request on with the real key. It follows no redirect, which would take the key along.
+func (m Model) forward(ctx context.Context, r *http.Request, body []byte) (*http.Response, error) {
+	address := strings.TrimRight(m.BaseURL, "/") + r.URL.Path
+	if r.URL.Query().Has("beta") {
+		address += "?beta=true"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	copyHeaders(request.Header, r.Header, "Anthropic-Version", "Anthropic-Beta", "User-Agent", "X-App", "X-Stainless-", "X-Claude-Code-")
+	request.Header.Set("Content-Type", "application/json")
+	if m.Credential.Bearer {
+		request.Header.Set("Authorization", "Bearer "+m.Credential.Secret)
+	} else {
+		request.Header.Set("X-Api-Key", m.Credential.Secret)
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+func (m Model) relay(w http.ResponseWriter, reply *http.Response, meter *meter) {
+	copyHeaders(w.Header(), reply.Header, "Content-Type", "Retry-After", "X-Should-Retry", "Request-Id", "Anthropic-Ratelimit-")
+	w.WriteHeader(reply.StatusCode)
+	if reply.StatusCode/100 != 2 {
+		meter.free = true
+		message, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
+		_, _ = io.WriteString(w, m.Redactor.String(string(message))) // A gateway may quote the key that it refused.
+		return
+	}
+	relayed := io.TeeReader(reply.Body, flushing{w})
+	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
+		meter.readStream(relayed)
+	} else {
+		meter.readMessage(relayed)
+	}
+}
+
+func copyHeaders(to, from http.Header, prefixes ...string) {
+	for name, values := range from {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			to[name] = values
+		}
+	}
+}
+
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	n, err := f.w.Write(p)
+	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
+}
+
+// refuse answers as the API does, and by default tells the CLI not to try again.
+func refuse(w http.ResponseWriter, status int, reason string) {
+	if w.Header().Get("X-Should-Retry") == "" {
+		w.Header().Set("X-Should-Retry", "false")
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	message, _ := json.Marshal("autoducks: " + reason)
+	fmt.Fprintf(w, `{"type":"error","error":{"type":"invalid_request_error","message":%s}}`, message)
+}

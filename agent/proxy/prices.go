@@ -1,0 +1,49 @@
+package proxy
+
+import "strings"
+
+// price is in US dollars for a million tokens.
+type price struct{ input, output, cacheRead float64 }
+
+// priceOf gives a model's list price, and the dearest one for a model that it does not know.
+// Where a price has tiers, it gives the upper one.
+func priceOf(model string) price {
+	switch withoutDate(model) {
+	case "claude-fable-5-1", "claude-mythos-5-1":
+		return price{10, 50, 0.25}
+	case "claude-fable-5", "claude-mythos-5":
+		return price{10, 50, 1}
+	case "claude-opus-5-5":
+		return price{4, 20, 0.2}
+	case "claude-opus-5", "claude-opus-4-8", "claude-opus-4-7", "claude-opus-4-6", "claude-opus-4-5":
+		return price{5, 25, 0.5}
+	case "claude-sonnet-5-5", "claude-sonnet-5":
+		return price{2, 10, 0.2}
+	case "claude-sonnet-4-6", "claude-sonnet-4-5":
+		return price{3, 15, 0.3}
+	case "claude-haiku-5-5":
+		return price{0.5, 2.5, 0.05}
+	case "claude-haiku-4-5":
+		return price{1, 5, 0.1}
+	}
+	return price{15, 75, 1.5}
+}
+
+func withoutDate(model string) string {
+	if cut := strings.LastIndex(model, "-20"); cut >= 0 && len(model)-cut == len("-20060102") {
+		return model[:cut]
+	}
+	return model
+}
+
+func (p price) of(used usage) float64 {
+	const (
+		cacheWriteFactor  = 1.25
+		hourlyWriteFactor = 2
+		perSearch         = 0.01
+	)
+	count := func(n int) float64 { return float64(max(n, 0)) }
+	input := count(used.Input) + cacheWriteFactor*count(used.CacheWrite) + (hourlyWriteFactor-cacheWriteFactor)*count(used.Cache.ForAnHour)
+	tokens := p.input*input + p.cacheRead*count(used.CacheRead) + p.output*count(*used.Output)
+	return tokens/1e6 + perSearch*count(used.ServerTools.Searches)
+}

@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/agent/sandbox"
+)
+
+const maxPatchBytes = 16 << 20
+
+var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB; is a build folder missing from .gitignore?", maxPatchBytes>>20)
+
+// Checkout says what a worker's clone holds.
+type Checkout struct {
+	Objects  string // the dispatcher's object folder, which the clone reads and cannot write
+	Shallow  string // the commits there that lack their parents
+	Branch   string
+	Commit   string
+	Trusted  string // the base branch's commit, the only code that checks.setup runs on
+	ReadOnly bool
+}
+
+// The clone has no remote and no credential. Git runs in it under the worker's uid, and never otherwise.
+const (
+	gitConfig = "[user]\nname = worker\nemail = worker@localhost\n[safe]\ndirectory = *\n[core]\nfsync = none\n[checkout]\nworkers = 0\n"
+
+	cloneScript = `git init --quiet --template= --initial-branch="$1"
+mkdir -p .git/info
+printf '%s\n' "$2" > .git/objects/info/alternates
+[ -z "$3" ] || printf '%s' "$3" > .git/shallow
+git reset --quiet --hard "$4"`
+
+	// What the set-up left behind is no part of the change.
+	afterSetupScript = `git -c core.quotePath=false ls-files --others --directory --exclude-standard | sed 's/[][*?\\]/\\&/g; s,^,/,' >> .git/info/exclude
+git reset --quiet --hard "$1"`
+
+	patchScript = `rm -f .git/index.lock; git add --all >&2; git diff-index --cached --patch --binary --full-index "$1"`
+)
+
+func (b *bench) clone(ctx context.Context, checkout Checkout) (err error) {
+	if b.gitConfig, err = b.box.Give("gitconfig", []byte(gitConfig)); err != nil {
+		return err
+	}
+	cloneAt := func(commit string) error {
+		return b.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
+	}
+	switch {
+	case checkout.ReadOnly:
+		if err := cloneAt(checkout.Commit); err != nil {
+			return err
+		}
+		return b.box.Freeze()
+	case b.config.Checks.Setup == "":
+		return cloneAt(checkout.Commit)
+	}
+	// The set-up has the whole network, so it must not run what an earlier worker wrote.
+	if err := cloneAt(checkout.Trusted); err != nil {
+		return err
+	}
+	b.options.Log.Infof("Running checks.setup")
+	if err := b.step(ctx, "checks.setup", proxy.AnyHost(), b.config.Checks.Setup); err != nil {
+		return err
+	}
+	return b.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)
+}
+
+func (b *bench) step(ctx context.Context, name string, hosts proxy.Hosts, script string, args ...string) error {
+	output, passed, err := b.shell(ctx, hosts, script, args...)
+	if err == nil && !passed {
+		return fmt.Errorf("%s failed:\n%s", name, output)
+	}
+	return err
+}
+
+// Patch runs the worker's own git, with the worker's own config, so the result is only as honest as the worker.
+func (b *bench) Patch(ctx context.Context) ([]byte, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}
+	var complaints tail
+	exitCode, err := b.run(ctx, nil, sandbox.Command{
+		Args: []string{"bash", "-e", "-c", patchScript, "bash", b.commit}, Stdout: &patch, Stderr: &complaints,
+	})
+	if err == nil && exitCode != 0 {
+		err = errors.New("the worker left its clone unreadable:\n" + complaints.text(b.options.Redactor))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return patch.kept, nil
+}

@@ -1,0 +1,111 @@
+// Package worker puts an untrusted worker together: a sandbox, a clone with no credential,
+// the proxies and the agent CLI. What comes back from it is data.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/agent/sandbox"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// Options are what the step was given.
+type Options struct {
+	Sandbox   sandbox.Policy
+	AgentPath string // the pinned CLI is installed when empty
+	BaseURL   string // Anthropic's when empty
+	KeyKind   claude.KeyKind
+	Key       string
+	// Env is the dispatcher's environment. A worker inherits only what inheritedVariables lists.
+	Env actions.Env
+	// Disposable says that the machine is the action's own container, so packages may be installed.
+	Disposable bool
+	Log        *actions.Log
+	Redactor   *redact.Redactor
+}
+
+// Workshop makes the workers of one command, which share its budget.
+type Workshop struct {
+	options Options
+	config  config.Config
+	budget  *proxy.Budget
+	blocked proxy.Blocked
+
+	preparing sync.Once
+	unusable  error
+	tools     string // the folder with the CLI in it
+}
+
+// NewWorkshop does nothing until the first worker is asked for.
+func NewWorkshop(options Options, cfg config.Config) *Workshop {
+	options.BaseURL = cmp.Or(options.BaseURL, "https://api.anthropic.com")
+	return &Workshop{options: options, config: cfg, budget: proxy.NewBudget(cfg.Limits.USDPerRun)}
+}
+
+func (w *Workshop) prepare(ctx context.Context) (err error) {
+	if w.options.Key == "" {
+		return errors.New("there is no model key: set the anthropic-api-key or claude-code-oauth-token input from a repository secret")
+	}
+	if base, err := url.Parse(w.options.BaseURL); err != nil || base.Host == "" {
+		return errors.New("anthropic-base-url is no URL: write it as https://host/path")
+	}
+	if w.tools, err = os.MkdirTemp(sandbox.SharedTemp, "autoducks-tools-"); err != nil {
+		return err
+	}
+	if err := os.Chmod(w.tools, 0o755); err != nil {
+		return err
+	}
+	if err := w.installPackages(ctx); err != nil {
+		return err
+	}
+	if w.options.AgentPath != "" {
+		return claude.Adopt(w.options.AgentPath, w.cli())
+	}
+	w.options.Log.Infof("Installing Claude Code %s", claude.Version)
+	return claude.Install(ctx, w.cli(), installerEnv(w.options.Env))
+}
+
+func (w *Workshop) cli() string { return filepath.Join(w.tools, "claude") }
+
+// Tally is what the workers used and met so far.
+type Tally struct {
+	CostUSD      float64
+	BlockedHosts []string
+	Protections  []string // empty when no worker was asked for
+}
+
+// Tally sums up. Call it when no worker is being opened.
+func (w *Workshop) Tally() Tally {
+	tally := Tally{CostUSD: w.budget.Spent(), BlockedHosts: w.blocked.Hosts()}
+	if w.tools != "" {
+		tally.Protections = append(w.options.Sandbox.Protections(),
+			"no GitHub credential, and a throwaway model key",
+			fmt.Sprintf("a budget of $%.2f and %g minutes", w.config.Limits.USDPerRun, w.config.Limits.MinutesPerRun),
+			describe(w.config.Worker.AllowedHosts))
+	}
+	return tally
+}
+
+func describe(allowed proxy.Hosts) string {
+	switch {
+	case allowed.Open():
+		return "egress: open to every public host, by choice"
+	case len(allowed) == 0:
+		return "egress: no host"
+	}
+	return fmt.Sprintf("egress: only the %d entries of worker.allowed_hosts", len(allowed))
+}
+
+// Close removes the installed CLI.
+func (w *Workshop) Close() error { return os.RemoveAll(w.tools) }
