@@ -1,0 +1,88 @@
+package codeowners
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+const sample = `* @all # formerly @eve
+*.js @js dev@example.com
+/docs/* @acme/docs
+logs/ @ops @ALL
+/app/[id]/ @web
+/my\ notes @café
+/my\ files @files
+!vendor @eve
+/build
+/lib/** @lib
+`
+
+func TestOwners(t *testing.T) {
+	for _, text := range []string{sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, " @", "\u00A0@")} {
+		file, err := Parse([]byte(text))
+		if got := strings.Join(file.Owners(), " "); err != nil || got != "all js acme/docs ops web files lib" {
+			t.Errorf("owners %q, %v", got, err)
+		}
+		if len(file.BadLines) != 2 || file.BadLines[0].Number != 6 || file.BadLines[1].Number != 8 {
+			t.Errorf("bad lines %v", file.BadLines)
+		}
+		for path, want := range map[string]string{
+			"a/b.go": "all", "a/b.js": "js", "a/b.JS": "all", "docs/a.js": "acme/docs", "docs/deep/a.md": "all", "x/docs/a.md": "all",
+			"x/logs/y/z": "ops ALL", "x/logs": "all", "app/[id]/p": "web", "app/i/p": "all", "my files/a": "files",
+			"build/out.js": "", "builder": "all", "lib/a/b": "lib",
+		} {
+			if got := strings.Join(file.OwnersOf(path), " "); got != want {
+				t.Errorf("%s belongs to %q, want %q", path, got, want)
+			}
+		}
+	}
+}
+
+// files answers 404 for a missing path and 500 for an empty one.
+type files map[string]string
+
+func (f files) File(_ context.Context, path string) ([]byte, error) {
+	content, found := f[path]
+	switch {
+	case !found:
+		return nil, &hub.Error{Status: 404}
+	case content == "":
+		return nil, &hub.Error{Status: 500}
+	}
+	return []byte(content), nil
+}
+
+func TestLoad(t *testing.T) {
+	for _, test := range []struct {
+		files      files
+		path, fail string
+	}{
+		{files{}, "", ""},
+		{files{"CODEOWNERS": "#", "docs/CODEOWNERS": "#"}, "docs/CODEOWNERS", ""},
+		{files{"CODEOWNERS": "#", ".github/CODEOWNERS": "#"}, ".github/CODEOWNERS", ""},
+		{files{"CODEOWNERS": "#", ".github/CODEOWNERS": ""}, "", "500"},
+		{files{"CODEOWNERS": strings.Repeat("#", MaxBytes)}, "", "3 MB"},
+	} {
+		file, err := Load(t.Context(), test.files)
+		if file.Path != test.path || (err == nil) != (test.fail == "") || err != nil && !strings.Contains(err.Error(), test.fail) {
+			t.Errorf("got %q, %v; want %q, %q", file.Path, err, test.path, test.fail)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(sample, "docs/a.js")
+	f.Add("/ @a\n\\", "")
+	f.Fuzz(func(t *testing.T, text, path string) {
+		file, _ := Parse([]byte(text))
+		for _, owner := range file.OwnersOf(path) {
+			if strings.ContainsAny(owner, "@ #") || !slices.ContainsFunc(file.Owners(), hub.User{Login: owner}.Is) {
+				t.Errorf("stray owner %q", owner)
+			}
+		}
+	})
+}
