@@ -103,7 +103,7 @@ func TestMistakes(t *testing.T) {
 
 func TestWarningsLeaveTheDefaults(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"defaults": {"modle": "opus"}}`:             `did you mean "model"`,
+		`{"defaults": {"mdoel": "opus"}}`:             `did you mean "model"`,
 		`{"deny": ["eve"]}`:                           `move it into "security"`,
 		`{"discord": {"replyAuthors": ["1", "sam"]}}`: "no Discord reply counts",
 		`{"discord": {"replyAuthors": "1"}}`:          "no Discord reply counts",

@@ -93,7 +93,7 @@ func filePath(path string) (string, error) {
 // glob also takes /billing/ as gitignore does; as it stands, that would match nothing.
 func glob(pattern string) (string, error) {
 	if strings.HasPrefix(pattern, "!") {
-		return "", errors.New("only sensitive_paths can exclude, with one !")
+		return "", errors.New("only sensitive_paths can exclude, with one ! in front")
 	}
 	if strings.HasSuffix(pattern, "/") {
 		pattern += "**"
