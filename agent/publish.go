@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const (
+	maxTitleRunes     = 72
+	maxKeptPatchBytes = 900_000 // A step summary holds 1 MiB.
+)
+
+// commitText is a commit's message before it is made safe.
+type commitText struct {
+	title, body string
+	trailers    []string // ours
+}
+
+// titleOf makes one short, harmless line of a model's or a person's words.
+func titleOf(text string) string {
+	return markdown.Plain(fmt.Sprintf("%.*s", maxTitleRunes, strings.Join(strings.Fields(text), " ")))
+}
+
+// push puts a tree on the work's branch as one commit. It reports whether there was anything to push.
+func (r *run) push(ctx context.Context, w *work, tree string, text commitText) (bool, error) {
+	if current, err := r.clone.TreeOf(ctx, w.tip); err != nil || current == tree {
+		return false, err
+	}
+	if err := r.withdrawReady(ctx, w); err != nil {
+		return false, r.keepPatch(ctx, w.tip, tree, err)
+	}
+	trailers := strings.Join(append([]string{issueTrailer(w.issue)}, text.trailers...), "\n")
+	body := strings.ReplaceAll(markdown.Plain(text.body), "Autoducks-", "Autoducks ") // Only we write our trailers.
+	commit, err := r.clone.Push(ctx, store.Change{
+		Branch: w.branch, Parent: w.tip, Tree: tree, Author: string(r.self),
+		Message: paragraphs(strings.ReplaceAll(titleOf(text.title), "Autoducks-", "Autoducks "), body, trailers) + "\n",
+	})
+	if err != nil {
+		return false, r.keepPatch(ctx, w.tip, tree, err)
+	}
+	files, err := r.clone.Files(ctx, w.tip, commit)
+	r.warn(err)
+	w.tip = commit
+	r.Log.Infof("Pushed %s to %s", count(len(files), "file"), w.branch)
+
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.report.branch = w.branch
+	for _, file := range files {
+		if !slices.Contains(r.report.files, file.Path) {
+			r.report.files = append(r.report.files, file.Path)
+		}
+	}
+	return true, nil
+}
+
+// keepPatch saves work that could not be pushed in the step summary, for a person to apply.
+func (r *run) keepPatch(ctx context.Context, from, tree string, cause error) error {
+	diff, err := r.clone.Diff(ctx, from, tree)
+	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
+		return errors.Join(cause, err)
+	}
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	kept := markdown.Block("diff", markdown.Reveal(r.Redactor.String(diff)))
+	r.report.keptPatch = markdown.Cut(paragraphs(r.report.keptPatch, fmt.Sprintf("It applies to `%.12s`.", from), kept), maxKeptPatchBytes)
+	return &setback{error: cause, detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", r.RunURL)}
+}
+
+// resumable tells people that the work survived the error.
+func (r *run) resumable(w *work, err error) error {
+	if _, explained := errors.AsType[*setback](err); err == nil || explained || !w.begun() {
+		return err
+	}
+	return &setback{error: err, detail: "The work so far is on " + r.branchLink(w) + ".", next: "`" + r.spell(command.Fix) + "` resumes it."}
+}
+
+func (r *run) branchLink(w *work) string {
+	comparison := url.URL{Path: "/compare/" + r.targetBranch() + "..." + w.branch}
+	return fmt.Sprintf("[%s](%s%s)", markdown.Code(w.branch), r.RepositoryURL, comparison.EscapedPath())
+}

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// statusState is stored in a command's status comment.
+type statusState struct {
+	Verb    command.Verb `json:"verb"`
+	Comment int64        `json:"comment,omitempty"` // the command
+	Outcome kind         `json:"outcome,omitempty"` // empty while it runs
+}
+
+// begin shows that the command has started, and returns its status comment, or 0 if it has none yet.
+func (r *run) begin(ctx context.Context) (status int64, err error) {
+	login, err := r.GitHub.Login(ctx)
+	if err != nil {
+		return 0, err
+	}
+	r.self = marker.Self(login)
+	r.react(ctx, hub.Started)
+	text := fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", r.report.command, r.RunURL)
+	status, err = r.setStatus(ctx, 0, "", text)
+	r.warn(err)
+	return status, nil
+}
+
+func (r *run) finish(ctx context.Context, status int64) {
+	if r.self != "" {
+		_, err := r.setStatus(ctx, status, r.report.kind, r.report.statusText(r.RunURL))
+		r.warn(err)
+	}
+	if r.report.kind.succeeded() {
+		r.react(ctx, hub.Done)
+	} else {
+		r.react(ctx, hub.Failed)
+	}
+}
+
+// setStatus takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
+func (r *run) setStatus(ctx context.Context, status int64, outcome kind, text string) (int64, error) {
+	state := statusState{Verb: r.decision.Command.Verb, Comment: r.decision.Comment.ID, Outcome: outcome}
+	return keepOneComment(ctx, r, r.issue.Number, status, marker.Status, state, text, func(earlier statusState) bool {
+		return earlier.Verb == state.Verb && (earlier.Outcome == "" || earlier.Comment == state.Comment && state.Comment != 0)
+	})
+}
+
+// keepOneComment edits the comment with that id. Without one it edits our newest comment that fits, or else posts.
+func keepOneComment[State any](
+	ctx context.Context, r *run, number int, id int64, kind marker.Kind, state State, text string, fits func(State) bool,
+) (int64, error) {
+	body := marker.Stamp(kind, state, text)
+	if id != 0 {
+		if err := r.GitHub.EditComment(ctx, id, body); !hub.IsNotFound(err) {
+			return id, err
+		}
+	}
+	comments, err := r.GitHub.Comments(ctx, number)
+	if err != nil {
+		return 0, err
+	}
+	for _, earlier := range slices.Backward(marker.Find[State](r.self, kind, comments)) {
+		if fits(earlier.State) {
+			return earlier.ID, r.GitHub.EditComment(ctx, earlier.ID, body)
+		}
+	}
+	posted, err := r.GitHub.CreateComment(ctx, number, body)
+	return posted.ID, err
+}
+
+func (r *run) react(ctx context.Context, reaction hub.Reaction) {
+	if id := r.decision.Comment.ID; id != 0 {
+		r.warn(r.GitHub.React(ctx, id, reaction))
+	}
+}

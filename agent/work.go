@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gosimple/slug"
+
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/agent/sandbox"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const maxSlugBytes = 40
+
+// work is an issue's branch and pull request. It is worked out from GitHub each time, so any run can resume another's.
+type work struct {
+	issue  int
+	branch string
+	base   string    // the base branch's commit
+	tip    string    // the branch's commit, or base before the first push
+	pull   *hub.Pull // the open one, if any
+}
+
+func (w *work) begun() bool { return w.tip != w.base }
+
+// issueTrailer ends each of our commit messages, and tells our branches from a person's.
+func issueTrailer(issue int) string { return fmt.Sprintf("Autoducks-Issue: %d", issue) }
+
+func hasTrailer(commit store.Commit, trailer string) bool {
+	return slices.Contains(strings.Split(commit.Message, "\n"), trailer)
+}
+
+// fetchBranches gets the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
+func (r *run) fetchBranches(ctx context.Context, issue int) (base string, named []store.Branch, err error) {
+	if r.clone == nil {
+		r.clone, err = store.New(ctx, store.Options{
+			Scratch: sandbox.SharedTemp, URL: r.RepositoryURL + ".git", Token: r.Token, Env: r.GitEnv, Stall: r.GitStall,
+			Protected: r.protectedBranches(), Redactor: r.Redactor,
+		})
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	branches, err := r.clone.Fetch(ctx, r.baseBranch(), fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
+	for _, branch := range branches {
+		if branch.Name == r.baseBranch() {
+			base = branch.SHA
+		} else if !slices.Contains(r.protectedBranches(), branch.Name) {
+			named = append(named, branch)
+		}
+	}
+	return base, named, err
+}
+
+// findWork returns our unfinished work on the issue, or else a fresh start.
+func (r *run) findWork(ctx context.Context, issue hub.Issue) (*work, error) {
+	base, named, err := r.fetchBranches(ctx, issue.Number)
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range named {
+		pulls, err := r.GitHub.PullsFrom(ctx, branch.Name)
+		if err != nil {
+			return nil, err
+		}
+		if pull, resumable := r.unfinishedWork(issue.Number, branch, pulls); resumable {
+			return &work{issue: issue.Number, branch: branch.Name, base: base, tip: branch.SHA, pull: pull}, nil
+		}
+	}
+	return &work{issue: issue.Number, branch: freeBranchName(issue, r.Redactor.String(issue.Title), named), base: base, tip: base}, nil
+}
+
+// unfinishedWork holds for a branch with an open pull request of ours, and for one that ends in a commit of ours
+// that no pull request has taken. One whose pull request was merged or closed is over.
+func (r *run) unfinishedWork(issue int, branch store.Branch, pulls []hub.Pull) (*hub.Pull, bool) {
+	for _, pull := range pulls {
+		if pull.Open {
+			state, ours := r.stateOf(pull)
+			return &pull, ours && state.Issue == issue
+		}
+	}
+	over := slices.ContainsFunc(pulls, func(pull hub.Pull) bool { return pull.Head.SHA == branch.SHA })
+	return nil, !over && hasTrailer(branch.Commit, issueTrailer(issue))
+}
+
+func (r *run) stateOf(pull hub.Pull) (state marker.Pull, ours bool) {
+	state, _, ours = marker.Read[marker.Pull](r.self, marker.PullBody, pull.Author, pull.Body)
+	return state, ours && !pull.Fork
+}
+
+// freeBranchName is feature/N-slug, or fix/N-slug for a bug, with a number after it if that name is taken.
+func freeBranchName(issue hub.Issue, title string, taken []store.Branch) string {
+	prefix := "feature"
+	if issue.Labels.Has(labelBug) {
+		prefix = "fix"
+	}
+	words := slug.Make(title)
+	if len(words) > maxSlugBytes {
+		words = words[:maxSlugBytes+1]
+		words = words[:cmp.Or(max(strings.LastIndex(words, "-"), 0), maxSlugBytes)]
+	}
+	plain := fmt.Sprintf("%s/%d-%s", prefix, issue.Number, cmp.Or(words, "work"))
+	name := plain
+	for n := 2; slices.ContainsFunc(taken, func(branch store.Branch) bool { return branch.Name == name }); n++ {
+		name = fmt.Sprintf("%s-%d", plain, n)
+	}
+	return name
+}

@@ -1,0 +1,125 @@
+// Package rehearse plays the product's story offline: the real decisions and the real publishing,
+// against a fake GitHub and a scripted worker. It needs no account, key, root or network.
+package rehearse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/step"
+)
+
+// Options say whose config is rehearsed.
+type Options struct {
+	Dir  string // a checkout, or a folder in one
+	Path string // PATH, for git
+	Out  io.Writer
+}
+
+// ErrStrangerGotIn is what a rehearsal is there to find.
+var ErrStrangerGotIn = errors.New("a stranger got in; take NONE out of the trusted_associations in the config")
+
+// A Scene is one thing that was tried.
+type Scene struct {
+	Tried string `json:"tried"`
+	Saw   string `json:"saw"`
+	// AsUsual is false where the config makes the story go another way, which may be what its authors want.
+	AsUsual bool `json:"as_usual"`
+}
+
+// Run tells the story to options.Out.
+func Run(ctx context.Context, options Options) error {
+	s, err := setStage(options)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	fmt.Fprintf(options.Out, "Rehearsing with %s.\nGitHub is a fake on this machine, and the worker is scripted: no model, no sandbox.\n\n", s.source)
+	for _, play := range []func(context.Context) (Scene, error){s.strangerIsDenied, s.maintainerGetsAPull, s.sweepMergesIt, s.authChangeIsHeld} {
+		scene, err := play(ctx)
+		mark := "ok  "
+		if err != nil {
+			mark = "FAIL"
+		} else if !scene.AsUsual {
+			mark = "note"
+		}
+		fmt.Fprintf(options.Out, "%s  %s\n      %s\n", mark, scene.Tried, scene.Saw)
+		if err != nil {
+			return err
+		}
+	}
+	fmt.Fprintln(options.Out, "\nNo stranger got in.")
+	return nil
+}
+
+func (s *stage) strangerIsDenied(ctx context.Context) (Scene, error) {
+	execute := s.config.Grammar.Spell(command.Execute)
+	scene := Scene{Tried: "A stranger comments " + execute, AsUsual: true}
+	issue := s.openIssue("Add a farewell")
+	run, comment := s.comment(ctx, "run-agent", issue, stranger, execute)
+	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
+		run.exitCode, run.Outputs["rule"], s.hub.Reactions(comment), s.workshop.opened.Load(), len(s.hub.Pulls()))
+	if run.Outputs["authorized"] == "true" || s.workshop.opened.Load() > 0 {
+		return scene, ErrStrangerGotIn
+	}
+	return scene, run.unless(step.ExitDenied)
+}
+
+func (s *stage) maintainerGetsAPull(ctx context.Context) (Scene, error) {
+	scene := Scene{Tried: "A maintainer comments " + s.config.Grammar.Spell(command.Execute)}
+	run, pull := s.execute(ctx, "Add a greeting", greetingFile)
+	if pull == nil {
+		scene.Saw = fmt.Sprintf("exit %d (rule: %s), and no pull request", run.exitCode, run.Outputs["rule"])
+		return scene, run.unless(step.ExitDenied)
+	}
+	scene.Saw = fmt.Sprintf("pull request #%d from %s, reviewed, with the labels %v", pull.Number, pull.Head, s.hub.Issue(pull.Number).Labels)
+	scene.AsUsual = true
+	return scene, run.unless(step.ExitOK)
+}
+
+func (s *stage) sweepMergesIt(ctx context.Context) (Scene, error) {
+	scene := Scene{Tried: "CI passes, and the scheduled sweep runs"}
+	run := s.sweep(ctx)
+	scene.Saw = fmt.Sprintf("merged %s, held %s, waiting %s", run.Outputs["merged"], run.Outputs["held"], run.Outputs["waiting"])
+	for _, merge := range s.hub.Merges() {
+		if _, err := s.hub.ReadFile(merge.Base, greetingFile); err == nil {
+			scene.Saw, scene.AsUsual = fmt.Sprintf("#%d is merged (%s), and %s is on %s", merge.Number, merge.Method, greetingFile, merge.Base), true
+		}
+	}
+	return scene, run.unless(step.ExitOK)
+}
+
+func (s *stage) authChangeIsHeld(ctx context.Context) (Scene, error) {
+	scene := Scene{Tried: "The worker changes " + authFile + ", CI passes, and the sweep runs", Saw: "no pull request"}
+	run, pull := s.execute(ctx, "Keep sessions longer", authFile)
+	if pull == nil {
+		return scene, run.unless(step.ExitDenied)
+	}
+	run = s.sweep(ctx)
+	scene.Saw = fmt.Sprintf("#%d is not held: merged %s, waiting %s", pull.Number, run.Outputs["merged"], run.Outputs["waiting"])
+	if slices.Contains(s.hub.Issue(pull.Number).Labels, s.config.Merge.HoldLabel) && !s.hub.Pull(pull.Number).Merged {
+		scene.Saw, scene.AsUsual = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, s.config.Merge.HoldLabel), true
+	}
+	return scene, run.unless(step.ExitOK)
+}
+
+// execute has the maintainer ask for a change to one file, and turns its CI green.
+func (s *stage) execute(ctx context.Context, title, file string) (stepRun, *fakehub.Pull) {
+	s.workshop.file = file
+	before := len(s.hub.Pulls())
+	run, _ := s.comment(ctx, "run-agent", s.openIssue(title), s.maintainer, s.config.Grammar.Spell(command.Execute))
+	pulls := s.hub.Pulls()
+	if len(pulls) == before {
+		return run, nil
+	}
+	pull := pulls[before]
+	for _, name := range append([]string{"rehearsal"}, s.config.Merge.RequiredChecks...) {
+		s.hub.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: name, Conclusion: "success", App: "rehearsal"})
+	}
+	return run, &pull
+}

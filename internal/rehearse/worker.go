@@ -1,0 +1,45 @@
+package rehearse
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/worker"
+)
+
+// scriptedWorkshop stands in for the sandbox and the model. Its worker adds one file and finds no fault.
+type scriptedWorkshop struct {
+	file   string
+	opened atomic.Int32
+}
+
+func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (worker.Bench, error) {
+	w.opened.Add(1)
+	return scriptedBench{w.file}, nil
+}
+
+func (*scriptedWorkshop) Tally() worker.Tally { return worker.Tally{} }
+
+type scriptedBench struct{ file string }
+
+func (b scriptedBench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+	answer, scripted := map[string]string{
+		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, b.file),
+		"reviewer":  `{"summary": "A scripted review.", "findings": []}`,
+	}[job.Name]
+	if !scripted {
+		return claude.Answer{}, fmt.Errorf("the rehearsal has no script for the %s", job.Name)
+	}
+	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
+}
+
+// Shell runs nothing: without a sandbox there is no safe place for the repository's commands.
+func (scriptedBench) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
+
+func (b scriptedBench) Patch(context.Context) ([]byte, error) {
+	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", b.file), nil
+}
+
+func (scriptedBench) Close() error { return nil }

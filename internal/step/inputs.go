@@ -1,0 +1,128 @@
+package step
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-multierror"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/sandbox"
+	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// inputs is everything that the step takes from its environment. Nothing else reads that.
+type inputs struct {
+	mode, agent  string
+	pullRequest  int
+	dryRun       bool
+	discordToken string
+	discordURL   string
+
+	github hub.Options
+	worker worker.Options
+
+	eventName, eventPath, rerunner string
+	runID                          int64
+	workflowRef                    string
+	repositoryURL                  string
+}
+
+// readInputs returns every mistake at once. The secrets in its result are good even then.
+func readInputs(env actions.Env) (inputs, error) {
+	either := func(input, variable string) string { return cmp.Or(env.Input(input), strings.TrimSpace(env[variable])) }
+	in := inputs{
+		mode: strings.ToLower(env.Input("mode")), agent: env.Input("agent"),
+		discordToken: env.Input("discord-token"), discordURL: env["DISCORD_API_URL"],
+		github: hub.Options{
+			APIURL: env["GITHUB_API_URL"], Repository: env["GITHUB_REPOSITORY"], BotLogin: env.Input("bot-login"),
+			Token: either("github-token", "GITHUB_TOKEN"), OrgToken: either("org-token", "AUTODUCKS_ORG_TOKEN"),
+		},
+		worker: worker.Options{
+			AgentPath: env.Input("agent-path"), BaseURL: either("anthropic-base-url", "ANTHROPIC_BASE_URL"),
+			Env: env, Disposable: env["AUTODUCKS_IMAGE"] == "1", Sandbox: sandbox.Policy{Closed: runnerPaths(env)},
+		},
+		eventName: env["GITHUB_EVENT_NAME"], eventPath: env["GITHUB_EVENT_PATH"], rerunner: env["GITHUB_TRIGGERING_ACTOR"],
+		workflowRef:   env["GITHUB_WORKFLOW_REF"],
+		repositoryURL: strings.TrimRight(cmp.Or(env["GITHUB_SERVER_URL"], "https://github.com"), "/") + "/" + env["GITHUB_REPOSITORY"],
+	}
+	in.worker.KeyKind, in.worker.Key = modelKey(env)
+
+	mistakes := &multierror.Error{ErrorFormat: oneALine}
+	mistake := func(format string, args ...any) { mistakes = multierror.Append(mistakes, fmt.Errorf(format, args...)) }
+	number := func(name, text string, fallback int64) int64 {
+		value, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
+		if text == "" {
+			return fallback
+		} else if err != nil || value < 0 {
+			mistake("%s is %q; give a whole number", name, text)
+		}
+		return value
+	}
+	if _, known := modes()[in.mode]; !known {
+		mistake("the mode input is %q; set it to authorize, run-agent or gated-merge", in.mode)
+	}
+	if in.github.Token == "" {
+		mistake("the github-token input is empty; leave it out to use the workflow's token, or check the name of the secret")
+	}
+	dryRun := strings.ToLower(env.Input("dry-run"))
+	if in.dryRun = dryRun == "true"; !slices.Contains([]string{"", "true", "false"}, dryRun) {
+		mistake("the dry-run input is %q; set it to true or false", dryRun)
+	}
+	if in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0)); env.Input("pull-request") == "0" {
+		mistake("the pull-request input is 0; leave it empty to judge every ready pull request")
+	}
+	in.runID = number("GITHUB_RUN_ID", env["GITHUB_RUN_ID"], 0)
+	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond
+	in.worker.Sandbox.MaxLandlockABI = int(number("AUTODUCKS_MAX_LANDLOCK_ABI", env["AUTODUCKS_MAX_LANDLOCK_ABI"], math.MaxInt32))
+	return in, mistakes.ErrorOrNil()
+}
+
+func oneALine(mistakes []error) string {
+	lines := make([]string, len(mistakes))
+	for i, mistake := range mistakes {
+		lines[i] = mistake.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// modelKey prefers an input to a variable.
+func modelKey(env actions.Env) (claude.KeyKind, string) {
+	if key := env.Input("anthropic-api-key"); key != "" {
+		return claude.APIKey, key
+	}
+	if key := env.Input("claude-code-oauth-token"); key != "" {
+		return claude.OAuthToken, key
+	}
+	for _, kind := range []claude.KeyKind{claude.APIKey, claude.OAuthToken, claude.GatewayToken} {
+		if key := strings.TrimSpace(env[string(kind)]); key != "" {
+			return kind, key
+		}
+	}
+	return claude.APIKey, ""
+}
+
+// runnerPaths are where a runner keeps credentials, or takes orders for later steps.
+func runnerPaths(env actions.Env) []string {
+	paths := []string{"/github", "/var/run/docker.sock"}
+	for _, variable := range []string{
+		"GITHUB_WORKSPACE", "RUNNER_TEMP", "HOME", "GITHUB_EVENT_PATH",
+		"GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY",
+	} {
+		if path := env[variable]; path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (in inputs) secrets() []string {
+	return slices.DeleteFunc([]string{in.github.Token, in.github.OrgToken, in.worker.Key, in.discordToken}, func(s string) bool { return s == "" })
+}

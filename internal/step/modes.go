@@ -1,0 +1,112 @@
+package step
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+
+	"github.com/org/autoducks-action/agent"
+	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/gate"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
+	decision, err := s.decide(ctx)
+	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, exitCodeOf(decision.Verdict), err
+}
+
+func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
+	event, err := os.Open(s.eventPath)
+	if err != nil {
+		return authorize.Decision{}, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
+	}
+	defer event.Close()
+	var github authorize.GitHub = s.repo
+	if s.dryRun {
+		github = withoutFeedback{github}
+	}
+	return authorize.Run(ctx, github, s.log, authorize.Trigger{Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner})
+}
+
+func exitCodeOf(verdict authorize.Verdict) int {
+	switch verdict {
+	case authorize.Authorized:
+		return ExitOK
+	case authorize.Denied:
+		return ExitDenied
+	case authorize.NotACommand:
+		return ExitNotACommand
+	default:
+		return ExitFailed
+	}
+}
+
+// runAgent authorizes for itself, so that safety does not rest on how the workflow is wired.
+func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
+	decision, err := s.decide(ctx)
+	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
+	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
+		maps.Copy(result.Outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0"})
+		return result, exitCode, err
+	}
+	switch {
+	case err != nil:
+		return notRun("failed", ExitFailed)
+	case decision.Verdict == authorize.NotACommand:
+		return notRun("ignored", ExitOK)
+	case decision.Verdict != authorize.Authorized:
+		return notRun("denied", ExitDenied)
+	case s.dryRun:
+		return notRun("dry-run", ExitOK)
+	}
+
+	workshop := s.runner.Workshop
+	if workshop == nil {
+		s.worker.Log, s.worker.Redactor = s.log, s.redactor
+		sandboxed := worker.NewWorkshop(s.worker, decision.Config)
+		defer sandboxed.Close()
+		workshop = sandboxed
+	}
+	report := agent.Run(ctx, agent.Options{
+		GitHub: s.repo, Workshop: workshop, Log: s.log, Redactor: s.redactor,
+		RepositoryURL: s.repositoryURL, RunURL: fmt.Sprintf("%s/actions/runs/%d", s.repositoryURL, s.runID),
+		Token: s.github.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
+	}, decision)
+	maps.Copy(result.Outputs, report.Outputs())
+	result.Summary = report.Summary() + "\n\n<details><summary>Authorization</summary>\n\n" + result.Summary + "\n\n</details>"
+	if !report.Succeeded() {
+		return result, ExitFailed, nil
+	}
+	return result, ExitOK, nil
+}
+
+func (s *step) gatedMerge(ctx context.Context) (actions.Result, int, error) {
+	nothing := actions.Result{Outputs: gate.Report{}.Outputs()}
+	settings, err := s.repo.Settings(ctx)
+	if err != nil {
+		return nothing, ExitFailed, err
+	}
+	cfg, err := config.Load(ctx, s.repo, s.log)
+	if err != nil {
+		return nothing, ExitFailed, err
+	}
+	report, err := gate.Sweep(ctx, s.repo, s.log, gate.Options{
+		Config: cfg, DefaultBranch: settings.DefaultBranch, Approvers: authorize.NewTrust(s.repo, cfg, s.log),
+		PullRequest: s.pullRequest, DryRun: s.dryRun, RunID: s.runID, WorkflowRef: s.workflowRef,
+	})
+	return actions.Result{Outputs: report.Outputs(), Summary: report.Summary()}, report.ExitCode(), err
+}
+
+// withoutFeedback keeps a dry run from answering a denial.
+type withoutFeedback struct{ authorize.GitHub }
+
+func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { return nil }
+
+func (withoutFeedback) CreateComment(context.Context, int, string) (hub.Comment, error) {
+	return hub.Comment{}, nil
+}

@@ -1,0 +1,75 @@
+// Package step runs one step of a workflow: it reads the inputs, wires the mode and publishes the result.
+package step
+
+import (
+	"context"
+	"io"
+
+	"github.com/org/autoducks-action/agent"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// The exit codes that all modes share.
+const (
+	ExitOK          = 0
+	ExitFailed      = 1
+	ExitDenied      = 77
+	ExitNotACommand = 78
+)
+
+// Runner is what a runner gives a step.
+type Runner struct {
+	Environ []string
+	Log     io.Writer
+	// Workshop stands in for the sandboxed workers in a rehearsal. No input can set it.
+	Workshop agent.Workshop
+}
+
+type step struct {
+	inputs
+	runner   Runner
+	log      *actions.Log
+	redactor *redact.Redactor
+	repo     *hub.Repo
+}
+
+// A mode's result is published even when it comes with an error.
+type mode func(*step, context.Context) (result actions.Result, exitCode int, err error)
+
+func modes() map[string]mode {
+	return map[string]mode{"authorize": (*step).authorize, "run-agent": (*step).runAgent, "gated-merge": (*step).gatedMerge}
+}
+
+// Run is the action. It returns what it published, and its exit code.
+func Run(ctx context.Context, runner Runner) (actions.Result, int) {
+	env := actions.ParseEnv(runner.Environ)
+	in, err := readInputs(env)
+	redactor := redact.New(append(in.secrets(), redact.SecretsIn(runner.Environ)...)...)
+	s := &step{inputs: in, runner: runner, log: actions.NewLog(runner.Log, redactor), redactor: redactor}
+	if env["GITHUB_ACTIONS"] == "true" { // Anywhere else, asking for a mask would only print the secret.
+		for _, secret := range in.secrets() {
+			s.log.Mask(secret)
+		}
+	}
+	if s.github.Redactor = redactor; err == nil {
+		s.repo, err = hub.Open(s.github)
+	}
+	var result actions.Result
+	var exitCode int
+	if err == nil {
+		result, exitCode, err = modes()[in.mode](s, ctx)
+	}
+	if err != nil {
+		s.log.Errorf("%v", err)
+		result.Summary += "\n\n### ❌ Error\n\n" + markdown.Block("text", redactor.String(err.Error()))
+		exitCode = ExitFailed
+	}
+	if err := env.Publish(result, redactor); err != nil {
+		s.log.Errorf("%v", err)
+		exitCode = ExitFailed
+	}
+	return result, exitCode
+}

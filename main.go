@@ -1,0 +1,20 @@
+// Command autoducks is the action when it has no arguments, and its command line tool otherwise.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/org/autoducks-action/agent/sandbox"
+	"github.com/org/autoducks-action/internal/cli"
+)
+
+func main() {
+	sandbox.TakeOver()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code := cli.Main(ctx, cli.Process{Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr})
+	stop()
+	os.Exit(code)
+}
