@@ -43,10 +43,10 @@ func ask[Answer any](ctx context.Context, r *run, bench worker.Bench, b brief) (
 		return answer, err
 	}
 	redacting := json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, text *string) error {
-		var said any
-		err := json.UnmarshalDecode(decoder, &said, json.WithUnmarshalers(nil))
-		raw, _ := said.(string)
-		*text = markdown.Cut(r.Redactor.String(raw), maxAnswerBytes)
+		said, err := decoder.ReadToken()
+		if err == nil && said.Kind() == '"' {
+			*text = markdown.Cut(r.Redactor.String(said.String()), maxAnswerBytes)
+		}
 		return err
 	}))
 	if err := json.Unmarshal(reply.Output, &answer, redacting, jsontext.AllowInvalidUTF8(true)); err != nil {
