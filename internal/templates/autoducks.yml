@@ -26,7 +26,8 @@ jobs:
   # starting. So a failed run is how a refusal looks: never add continue-on-error here.
   authorize:
     name: Authorize
-    # This filter only saves runners, and leaves other tools' commands alone. It ignores letter case.
+    # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
+    # name a verb, in any letter case, and start with a slash or a blank, visible or not.
     # Add a `contains` line for each alias in your config, or for its namespace, such as '/quack'.
     # Bots get through to the gate, which refuses those that the config does not allow.
     if: >-
@@ -40,7 +41,10 @@ jobs:
           startsWith(github.event.comment.body, ' ') ||
           startsWith(github.event.comment.body, fromJSON('"\t"')) ||
           startsWith(github.event.comment.body, fromJSON('"\r"')) ||
-          startsWith(github.event.comment.body, fromJSON('"\n"'))
+          startsWith(github.event.comment.body, fromJSON('"\n"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u00a0"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u200b"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\ufeff"'))
         )
       )
     runs-on: ubuntu-latest

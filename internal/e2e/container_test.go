@@ -1,0 +1,123 @@
+//go:build linux
+
+package e2e
+
+import (
+	"encoding/json"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/moby/profiles/seccomp"
+
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+// dockerCapabilities are all that a container action gets. Podman's own defaults differ.
+var dockerCapabilities = []string{
+	"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD",
+	"NET_BIND_SERVICE", "NET_RAW", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
+}
+
+func TestMain(m *testing.M) {
+	if usingDocker() {
+		os.Exit(m.Run())
+	}
+	os.Exit(testbed.Isolated(m))
+}
+
+// Docker's containers are children of its daemon, so they could not reach fakes in a namespace of ours.
+func usingDocker() bool { return os.Getenv("AUTODUCKS_TEST_ENGINE") == "docker" }
+
+// needNetwork skips unless the network is as closed as the container engine allows.
+func needNetwork(t *testing.T) {
+	t.Helper()
+	if !usingDocker() {
+		testbed.NeedIsolation(t)
+	}
+}
+
+// An engine is Docker or podman, with the action's image built.
+type engine struct{ program, image, podmanConfig string }
+
+func newEngine(t *testing.T) engine {
+	t.Helper()
+	testbed.Root(t)
+	e := engine{
+		program:      os.Getenv("AUTODUCKS_TEST_ENGINE"),
+		image:        os.Getenv("AUTODUCKS_TEST_IMAGE"),
+		podmanConfig: filepath.Join(testbed.Checkout(t), ".ci", "containers.conf"),
+	}
+	testbed.Need(t, e.program != "" && e.image != "",
+		"needs the action's image: .ci/run builds it and sets AUTODUCKS_TEST_ENGINE and AUTODUCKS_TEST_IMAGE")
+	return e
+}
+
+func (e engine) command(t *testing.T, args ...string) *exec.Cmd {
+	command := exec.CommandContext(t.Context(), e.program, args...)
+	command.Env = append(os.Environ(), "CONTAINERS_CONF="+e.podmanConfig)
+	return command
+}
+
+// container runs the image with what GitHub's runner gives it. The action installs the agent CLI itself.
+type container struct {
+	engine                 engine
+	socket, seccompProfile string
+	registry               *npmRegistry
+}
+
+func newContainer(t *testing.T) container {
+	return container{
+		engine:         newEngine(t),
+		registry:       startNPMRegistry(t),
+		socket:         standInDockerSocket(t),
+		seccompProfile: dockerSeccompProfile(t),
+	}
+}
+
+func (container) view(string) string { return "/github" }
+
+func (c container) command(t *testing.T, job string, env []string) *exec.Cmd {
+	args := []string{
+		"run", "--rm", "--workdir", "/github/workspace",
+		"--network", "host", // to reach the fakes on loopback
+		"--env", "npm_config_registry=" + c.registry.url,
+		"--volume", c.socket + ":/var/run/docker.sock",
+		"--security-opt", "seccomp=" + c.seccompProfile,
+		"--cap-drop", "ALL",
+	}
+	for _, capability := range dockerCapabilities {
+		args = append(args, "--cap-add", capability)
+	}
+	for _, folder := range jobFolders {
+		args = append(args, "--volume", filepath.Join(job, folder)+":/github/"+folder)
+	}
+	for _, variable := range env {
+		args = append(args, "--env", variable)
+	}
+	return c.engine.command(t, append(args, c.engine.image)...)
+}
+
+// standInDockerSocket has the real socket's owner and mode, and nothing behind it.
+func standInDockerSocket(t *testing.T) string {
+	t.Helper()
+	const dockerGID = 118
+	path := filepath.Join(t.TempDir(), "docker.sock")
+	listener, err := net.Listen("unix", path)
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	must(t, os.Chown(path, 0, dockerGID))
+	must(t, os.Chmod(path, 0o660))
+	return path
+}
+
+func dockerSeccompProfile(t *testing.T) string {
+	t.Helper()
+	profile, err := json.Marshal(seccomp.DefaultProfile())
+	must(t, err)
+	path := filepath.Join(t.TempDir(), "seccomp.json")
+	must(t, os.WriteFile(path, profile, 0o600))
+	return path
+}

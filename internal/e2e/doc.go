@@ -1,0 +1,3 @@
+// Package e2e tests the built product from outside: on this machine, in its image and under a
+// workflow runner, with the real agent CLI and real git against fakes of GitHub and the model.
+package e2e

@@ -1,0 +1,53 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+)
+
+func TestFromCommentToMergeOnThisMachine(t *testing.T) {
+	fromCommentToMerge(t, newMachine(t))
+}
+
+func TestFromCommentToMergeInTheImage(t *testing.T) {
+	image := newContainer(t)
+	fromCommentToMerge(t, image)
+	if downloads := image.registry.downloads.Load(); downloads != 1 {
+		t.Errorf("the agent CLI was downloaded %d times, want once: for the one authorized run", downloads)
+	}
+}
+
+func fromCommentToMerge(t *testing.T, where host) {
+	p := newProject(t)
+	action := runner{hub: p.hub, host: where}
+	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
+	execute := map[string]string{
+		"mode": "run-agent", "agent": "execute", "github-token": p.jobToken(t, "autoducks.yml", "execute"),
+		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
+	}
+	sweep := map[string]string{"mode": "gated-merge", "github-token": p.jobToken(t, "autoducks-merge.yml", "sweep")}
+
+	// A stranger is refused at the gate, and also by a job that has no gate in front of it.
+	id, command := p.comment(stranger, "/execute")
+	action.run(t, step{command, authorize}).expect(t, 77, map[string]string{"authorized": "false", "actor": stranger})
+	action.run(t, step{command, execute}).expect(t, 77, map[string]string{"authorized": "false"})
+	p.expectOnlyRefusal(t, id)
+
+	// A maintainer gets a reviewed pull request.
+	_, command = p.comment(maintainer, "/execute")
+	action.run(t, step{command, authorize}).expect(t, 0, map[string]string{"authorized": "true", "agent": "execute", "issue": strconv.Itoa(p.issue)})
+	executed := action.run(t, step{command, execute})
+	executed.expect(t, 0, nil)
+	pull := p.expectReadyPull(t)
+	executed.expect(t, 0, map[string]string{"pull-request": strconv.Itoa(pull.Number), "branch": pull.Head})
+
+	// The sweep waits for CI, and then merges.
+	justThatPull := fmt.Sprintf("[%d]", pull.Number)
+	action.run(t, step{schedule(), sweep}).expect(t, 0, map[string]string{"merged": "[]", "waiting": justThatPull})
+	p.passCI(pull)
+	action.run(t, step{schedule(), sweep}).expect(t, 0, map[string]string{"merged": justThatPull, "waiting": "[]"})
+	p.expectMerged(t, pull)
+}
