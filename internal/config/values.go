@@ -98,9 +98,13 @@ func glob(pattern string) (string, error) {
 	if strings.HasSuffix(pattern, "/") {
 		pattern += "**"
 	}
+	anchored := strings.HasPrefix(pattern, "/") || strings.HasPrefix(pattern, "./")
 	pattern, err := filePath(pattern)
 	if err != nil {
 		return "", err
+	}
+	if anchored && !strings.Contains(pattern, "/") { // A bare name would match at any depth.
+		pattern = "/" + pattern
 	}
 	return require(pattern, doublestar.ValidatePattern(pattern), "close every [ and {, as in src/**/*.{js,ts}")
 }
