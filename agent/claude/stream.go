@@ -76,9 +76,10 @@ func (s *Stream) endLine() {
 	case "assistant":
 		s.replies++
 		for _, block := range read.Message.Content {
-			if block.Type == "text" {
+			switch block.Type {
+			case "text":
 				s.Progress(block.Text)
-			} else if block.Type == "tool_use" {
+			case "tool_use":
 				s.Progress(block.Name + " " + cmp.Or(block.Input.Command, block.Input.Pattern, block.Input.FilePath))
 			}
 		}

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,10 +14,11 @@ import (
 // maxThreads bounds a worker that forks without end, and is far above what a build needs.
 const maxThreads = 2048
 
-// probeAndExec is the launcher. It runs with exactly the restrictions that the command will have.
-func probeAndExec(plan launch, _ io.Reader) (int, error) {
+// probeAndExec is the launcher. It runs with exactly the restrictions that the command will have,
+// and returns only if it does not become the command.
+func probeAndExec(plan launch) error {
 	if err := errors.Join(hasNoPrivilege(plan), dispatcherIsClosed(plan), runnerIsClosed(plan), networkIsLocked(plan)); err != nil {
-		return 0, err
+		return err
 	}
 	syscall.Umask(0o077)
 	var inherited unix.Rlimit
@@ -29,13 +29,13 @@ func probeAndExec(plan launch, _ io.Reader) (int, error) {
 		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}),
 		os.Setenv("PATH", valueOf("PATH", plan.Env)))
 	if err != nil {
-		return 0, fmt.Errorf("set the worker's limits: %w", err)
+		return fmt.Errorf("set the worker's limits: %w", err)
 	}
 	program, err := exec.LookPath(plan.Args[0])
 	if err == nil {
 		err = syscall.Exec(program, plan.Args, plan.Env)
 	}
-	return 0, fmt.Errorf("run %s: %w", plan.Args[0], err)
+	return fmt.Errorf("run %s: %w", plan.Args[0], err)
 }
 
 func valueOf(name string, env []string) string {

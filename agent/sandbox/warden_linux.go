@@ -22,8 +22,8 @@ const (
 // TakeOver plays the warden or the launcher when the process was started as one, and then never returns.
 // Call it first in main, and in the TestMain of tests that run a box.
 func TakeOver() {
-	role, ok := map[string]func(launch, io.Reader) (int, error){wardenName: guard, launcherName: probeAndExec}[os.Args[0]]
-	if !ok {
+	role := os.Args[0]
+	if role != wardenName && role != launcherName {
 		return
 	}
 	orders, refusals := os.NewFile(ordersFD, "orders"), os.NewFile(refusalsFD, "refusals")
@@ -31,8 +31,10 @@ func TakeOver() {
 	syscall.CloseOnExec(refusalsFD)
 	var plan launch
 	code, err := 0, json.NewDecoder(orders).Decode(&plan)
-	if err == nil {
-		code, err = role(plan, orders)
+	if err == nil && role == wardenName {
+		code, err = guard(plan, orders)
+	} else if err == nil {
+		err = probeAndExec(plan)
 	}
 	if err != nil {
 		code = exitRefused

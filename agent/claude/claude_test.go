@@ -1,0 +1,86 @@
+package claude
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha512"
+	"encoding/base64"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func read(chunks ...string) (Answer, []string, error) {
+	var progress []string
+	stream := Stream{Progress: func(text string) { progress = append(progress, text) }}
+	for _, chunk := range chunks {
+		_, _ = stream.Write([]byte(chunk))
+	}
+	answer, err := stream.Answer()
+	return answer, progress, err
+}
+
+const success = `{"type":"result","subtype":"success","num_turns":2,"structured_output":{"a":1}}`
+
+func TestOnlyAStructuredResultIsAnAnswer(t *testing.T) {
+	for output, want := range map[string]string{
+		"":         "without giving its result",
+		"not json": "without giving its result",
+		`{"type":"result","subtype":"success","is_error":false,"result":"I am done"}`:                                "without giving its result",
+		`{"type":"result","is_error":true,"terminal_reason":"max_turns"}`:                                            "out of turns",
+		`{"type":"result","subtype":"success","is_error":true,"terminal_reason":"api_error","api_error_status":401}`: "anthropic-api-key",
+		`{"type":"result","is_error":true,"terminal_reason":"api_error","result":"Overloaded"}`:                      "Overloaded",
+		`{"type":"result","is_error":true,"errors":["invalid five times"],"structured_output":{}}`:                   "invalid five times",
+	} {
+		if _, _, err := read(output); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", output, err, want)
+		}
+	}
+}
+
+func TestProgressAndAnswerSurviveAnOverlongLine(t *testing.T) {
+	said := `{"type":"assistant","message":{"content":[{"type":"text","text":"Hi"},{"type":"tool_use","name":"Bash","input":{"command":"ls"}}]}}`
+	overlong := `{"type":"assistant","message":{"content":[{"type":"text","text":"` + strings.Repeat("x", maxLineBytes) + `"}]}}`
+	answer, progress, err := read(said+"\n", overlong[:100], overlong[100:], "\n"+success[:9], success[9:])
+	if err != nil || string(answer.Output) != `{"a":1}` || answer.Turns != 2 || !slices.Equal(progress, []string{"Hi", "Bash ls"}) {
+		t.Errorf("%+v, %d lines of progress, %v", answer, len(progress), err)
+	}
+}
+
+func FuzzStream(f *testing.F) {
+	f.Add(success+"\n{", uint(7))
+	f.Fuzz(func(t *testing.T, output string, split uint) {
+		at := split % uint(len(output)+1)
+		whole, _, wholeErr := read(output)
+		pieces, _, piecesErr := read(output[:at], output[at:])
+		if !bytes.Equal(whole.Output, pieces.Output) || (wholeErr == nil) != (piecesErr == nil) || wholeErr == nil && len(whole.Output) == 0 {
+			t.Errorf("whole: %s, %v; in pieces: %s, %v", whole.Output, wholeErr, pieces.Output, piecesErr)
+		}
+	})
+}
+
+func TestOnlyThePinnedPackageIsUnpacked(t *testing.T) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	err := archive.WriteHeader(&tar.Header{Name: "package/claude", Size: 2})
+	_, _ = archive.Write([]byte("ok"))
+	tarball, program := filepath.Join(t.TempDir(), "cli.tgz"), filepath.Join(t.TempDir(), "claude")
+	if err := errors.Join(err, archive.Close(), zipped.Close(), os.WriteFile(tarball, packed.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+
+	err = unpackVerified(tarball, "sha512-another", program)
+	if _, missing := os.Stat(program); err == nil || missing == nil {
+		t.Errorf("a package with another hash was unpacked (%v)", err)
+	}
+	sum := sha512.Sum512(packed.Bytes())
+	err = unpackVerified(tarball, "sha512-"+base64.StdEncoding.EncodeToString(sum[:]), program)
+	if content, _ := os.ReadFile(program); err != nil || string(content) != "ok" {
+		t.Errorf("unpacked %q, %v", content, err)
+	}
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+func open(t *testing.T) (*fakehub.Hub, *Store) {
+	t.Helper()
+	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"a.txt": "a\n"}})
+	must(t, err)
+	t.Cleanup(func() { hub.Close() })
+	store, err := New(t.Context(), Options{
+		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: fakehub.WorkflowToken, Env: []string{"PATH=" + os.Getenv("PATH")},
+		Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken),
+	})
+	must(t, err)
+	return hub, store
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func fetchMain(t *testing.T, store *Store) string {
+	t.Helper()
+	branches, err := store.Fetch(t.Context(), "main")
+	must(t, err)
+	return branches[0].SHA
+}
+
+func adding(path, mode string) []byte {
+	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode %[2]s\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+x\n", path, mode)
+}
+
+func TestPushRefuses(t *testing.T) {
+	hub, store := open(t)
+	base := fetchMain(t, store)
+	for name, test := range map[string]struct{ path, mode, branch, message string }{
+		"the default branch":      {"b.txt", "100644", "main", "Add"},
+		"a secret in the message": {"b.txt", "100644", "work", fakehub.WorkflowToken},
+		"a secret in the branch":  {"b.txt", "100644", fakehub.WorkflowToken, "Add"},
+		"a link for .github":      {".github", "120000", "work", "Add"},
+		"a link for workflows":    {".github/workflows", "120000", "work", "Add"},
+	} {
+		tree, err := store.Apply(t.Context(), base, adding(test.path, test.mode))
+		must(t, err)
+		if _, err := store.Push(t.Context(), Change{Branch: test.branch, Parent: base, Tree: tree, Author: "a", Message: test.message}); err == nil {
+			t.Errorf("%s was pushed", name)
+		}
+	}
+	if writes := hub.Writes(); len(writes) > 0 {
+		t.Errorf("the remote got %v", writes)
+	}
+}
+
+func TestAPatchCannotLeaveTheTree(t *testing.T) {
+	_, store := open(t)
+	base := fetchMain(t, store)
+	for _, path := range []string{"../escape", ".git/hooks/pre-push", ".GIT/config", "git~1/config", "a/../../b"} {
+		if _, err := store.Apply(t.Context(), base, adding(path, "100755")); !errors.Is(err, ErrConflict) {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestTheTokenIsWrittenNowhere(t *testing.T) {
+	_, store := open(t)
+	fetchMain(t, store)
+	config, err := os.ReadFile(store.dir + "/config")
+	must(t, err)
+	if text := strings.ToLower(string(config)); strings.Contains(text, "http") || strings.Contains(text, "remote") {
+		t.Errorf("the clone's config knows the remote:\n%s", config)
+	}
+}
+
+func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
+	hub, store := open(t)
+	commit := func(branch string, times int) (tip string) {
+		for i := range times {
+			var err error
+			tip, err = hub.Commit(branch, fmt.Sprint(branch, i), fakehub.Put(branch, fmt.Sprint(i)))
+			must(t, err)
+		}
+		return tip
+	}
+	ancient := commit("main", 1)
+	fork := commit("main", 9)
+	head, base := commit("work", 2), commit("main", 1)
+	_, err := store.Fetch(t.Context(), "main", "wor*", "none/*")
+	must(t, err)
+	if point, err := store.ForkPoint(t.Context(), base, head); point != fork {
+		t.Fatalf("fork point %s (%v), want %s", point, err, fork)
+	}
+	if _, err := store.TreeOf(t.Context(), ancient); err == nil {
+		t.Error("old history was fetched")
+	}
+}
