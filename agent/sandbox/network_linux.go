@@ -3,12 +3,10 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"math"
 	"net"
 	"syscall"
 	"unsafe"
 
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -25,33 +23,34 @@ func (b *Box) Listen(ctx context.Context) (net.Listener, error) {
 	return config.Listen(ctx, "tcp4", "127.0.0.1:0")
 }
 
-// tether ties a TCP socket to loopback, and there to the sockets of the same box: its packets carry the
-// box's tag as their TTL, and it ignores a handshake with any other. That shuts out other workers and
-// whatever else listens on loopback, such as Docker's resolver. Undoing the binding takes a capability,
-// the filter is locked, and seccomp keeps the TTL.
+// tether confines a TCP socket. None of it takes a capability to set, and the worker can undo none of it:
+// leaving the device takes one, and seccomp refuses the other options.
 func tether(fd int, tag uint8) error {
-	const (
-		tcpFlags, syn = 13, 0x02
-		ipTTL         = 1<<32 - 0x100000 + 8 // SKF_NET_OFF, the IP header, and the TTL's place in it
-	)
-	onlyOwnHandshakes, err := assemble([]bpf.Instruction{
-		bpf.LoadAbsolute{Off: tcpFlags, Size: 1},
-		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: syn, SkipFalse: 2},
-		bpf.LoadAbsolute{Off: ipTTL, Size: 1},
-		bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(tag), SkipFalse: 1},
-		bpf.RetConstant{Val: math.MaxUint32},
-		bpf.RetConstant{Val: 0},
-	})
-	if err != nil {
-		return err
+	onlyLoopback := unix.BindToDevice(fd, loopback)
+	failFast := unix.SetsockoptInt(fd, unix.SOL_TCP, unix.TCP_SYNCNT, 2) // A blocked connection fails in seconds, not minutes.
+	if err := neverDockersResolver(fd); err != nil {
+		// This kernel cannot sign TCP. A tag above the usual TTL shuts out every server that is not the
+		// box's, at the price that a closed port times out where it would refuse.
+		tag += 2 * usualTTL
 	}
+	return errors.Join(onlyLoopback, failFast, onlyItsOwnBox(fd, tag))
+}
+
+// onlyItsOwnBox sends with the box's tag as TTL and ignores any lower TTL. A handshake
+// goes both ways, so between two boxes it always fails in one of them.
+func onlyItsOwnBox(fd int, tag uint8) error {
 	return errors.Join(
-		unix.BindToDevice(fd, loopback),
 		unix.SetsockoptInt(fd, unix.SOL_IP, unix.IP_TTL, int(tag)),
-		unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, onlyOwnHandshakes),
-		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_LOCK_FILTER, 1),
-		unix.SetsockoptInt(fd, unix.SOL_TCP, unix.TCP_SYNCNT, 2), // A blocked connection fails in seconds, not minutes.
-	)
+		unix.SetsockoptInt(fd, unix.SOL_IP, unix.IP_MINTTL, int(tag)))
+}
+
+// neverDockersResolver closes the one server that Docker puts on a container's loopback, which would carry
+// data out as DNS questions. The socket signs what it sends there, and TCP drops a signature that it does not expect.
+func neverDockersResolver(fd int) error {
+	signature := unix.TCPMD5Sig{Keylen: 1}
+	signature.Addr.Family = unix.AF_INET
+	copy(signature.Addr.Data[2:], []byte{127, 0, 0, 11}) // after the port
+	return unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG, &signature)
 }
 
 // onlyTCPOverIPv4 is the rule for a socket call. IPv6 is out because bind() to a link-local

@@ -29,7 +29,12 @@ func syscallRules() []rule {
 		{allow, []test{call(unix.SYS_SOCKETPAIR), argument(0, unix.AF_UNIX)}},
 		{refuse, []test{call(unix.SYS_SOCKETPAIR)}},
 
-		{refuse, []test{call(unix.SYS_SETSOCKOPT), argument(1, unix.SOL_IP), argument(2, unix.IP_TTL)}}, // The TTL is the box's tag.
+		// These would undo tether.
+		{refuse, socketOption(unix.SOL_IP, unix.IP_TTL)},
+		{refuse, socketOption(unix.SOL_IP, unix.IP_MINTTL)},
+		{refuse, socketOption(unix.SOL_IP, unix.IP_OPTIONS)},
+		{refuse, socketOption(unix.SOL_TCP, unix.TCP_MD5SIG)},
+		{refuse, socketOption(unix.SOL_TCP, unix.TCP_MD5SIG_EXT)},
 	}
 }
 
@@ -60,6 +65,10 @@ type test struct {
 }
 
 func call(number uint32) test { return test{0, bpf.JumpEqual, number} }
+
+func socketOption(level, name uint32) []test {
+	return []test{call(unix.SYS_SETSOCKOPT), argument(1, level), argument(2, name)}
+}
 
 func x32Call() test { return test{0, bpf.JumpGreaterOrEqual, 1 << 30} }
 

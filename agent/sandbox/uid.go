@@ -39,15 +39,17 @@ func claimUID() (uid int, dir string, err error) {
 // SharedTemp is where boxes live. It is not TMPDIR, which may lie in a folder that workers cannot enter.
 const SharedTemp = "/tmp"
 
-// tagsInUse keeps the boxes of this process from sharing a network tag.
-var tagsInUse [256]atomic.Bool
+// usualTTL is what the kernel itself sends with, as when it refuses a connection.
+const usualTTL = 64
 
-// claimTag picks the TTL that marks a box's packets. It stays clear of the usual 64, 128 and 255.
+// tagsInUse keeps the boxes of this process from sharing a network tag.
+var tagsInUse [usualTTL]atomic.Bool
+
+// claimTag picks the TTL that marks a box's packets.
 func claimTag() (uint8, error) {
-	const first, count = 129, 126
-	for _, offset := range rand.Perm(count) {
-		if tagsInUse[first+offset].CompareAndSwap(false, true) {
-			return uint8(first + offset), nil
+	for _, tag := range rand.Perm(usualTTL) {
+		if tag > 0 && tagsInUse[tag].CompareAndSwap(false, true) {
+			return uint8(tag), nil
 		}
 	}
 	return 0, errors.New("too many workers are running at once")
