@@ -36,8 +36,8 @@ func claimUID() (uid int, dir string, err error) {
 	return 0, "", errors.New("no free uid was found")
 }
 
-// SharedTemp is where boxes live. It is not TMPDIR, which may lie in a folder that workers cannot enter.
-const SharedTemp = "/tmp"
+// SharedTemp is where boxes live. It is neither TMPDIR nor /tmp, which some runners make their own.
+const SharedTemp = "/var/tmp"
 
 // usualTTL is what the kernel itself sends with, as when it refuses a connection.
 const usualTTL = 64
