@@ -67,6 +67,8 @@ type Hub struct {
 	runs       []WorkflowRun
 	dispatches []Dispatch
 
+	discord discordState
+
 	gitDir    string
 	seed      map[string]string // the default branch's files until git starts
 	refs      map[string]string

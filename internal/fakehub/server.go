@@ -172,6 +172,10 @@ func (h *Hub) handle(c *call, path string, entry *Request) (reply, Fault) {
 	answer, refused := fault.refusal()
 	switch {
 	case refused:
+	case strings.HasPrefix(path, discordPrefix):
+		var served bool
+		answer, served = h.routeDiscord(c, path)
+		entry.Unserved = !served
 	case secret != "" && c.token.Login == "":
 		answer = failure(http.StatusUnauthorized, "Bad credentials")
 	case entry.Git:

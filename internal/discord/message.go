@@ -1,0 +1,98 @@
+package discord
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+)
+
+const (
+	maxNonce = 25
+
+	typeReply        = 19
+	referenceDefault = 0 // a forward has another
+)
+
+// Draft is a message to send.
+type Draft struct {
+	Text    string
+	Nonce   string // of any length; for a few minutes, Discord makes one message of all that share it
+	ReplyTo string // a message's id
+}
+
+// Message is a message in the channel.
+type Message struct {
+	ID, AuthorID string
+	Text         string // of others' messages, empty when the bot lacks the message-content intent
+	ReplyTo      string // set for a reply, never for a forward
+	Bot          bool   // a bot or a webhook wrote it
+	Edited       bool
+	Acknowledged bool // it carries a reaction of ours
+}
+
+// Less reports whether the id a is older than b.
+func Less(a, b string) bool { return compare(a, b) < 0 }
+
+func compare(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }
+
+type user struct {
+	ID  string `json:"id"`
+	Bot bool   `json:"bot"`
+}
+
+type reaction struct {
+	Me bool `json:"me"`
+}
+
+type wireMessage struct {
+	ID        string     `json:"id"`
+	Type      int        `json:"type"`
+	Author    user       `json:"author"`
+	WebhookID string     `json:"webhook_id"`
+	Content   string     `json:"content"`
+	EditedAt  string     `json:"edited_timestamp"`
+	Reactions []reaction `json:"reactions"`
+	Reference struct {
+		Type      int    `json:"type"`
+		MessageID string `json:"message_id"`
+	} `json:"message_reference"`
+}
+
+func (w wireMessage) plain() Message {
+	message := Message{
+		ID: w.ID, AuthorID: w.Author.ID, Text: w.Content,
+		Bot:          w.Author.Bot || w.WebhookID != "",
+		Edited:       w.EditedAt != "",
+		Acknowledged: slices.Contains(w.Reactions, reaction{Me: true}),
+	}
+	// Forwards, pins and new threads refer to a message too.
+	if w.Type == typeReply && w.Reference.Type == referenceDefault {
+		message.ReplyTo = w.Reference.MessageID
+	}
+	return message
+}
+
+func (d Draft) wire() map[string]any {
+	body := map[string]any{
+		"content":          d.Text,
+		"allowed_mentions": map[string]any{"parse": []string{}, "replied_user": false},
+	}
+	if d.Nonce != "" {
+		body["nonce"], body["enforce_nonce"] = shortNonce(d.Nonce), true
+	}
+	if d.ReplyTo != "" {
+		body["message_reference"] = map[string]any{"message_id": d.ReplyTo, "fail_if_not_exists": false}
+	}
+	return body
+}
+
+// shortNonce hashes a nonce that is too long, so that two which differ only at the end stay apart.
+func shortNonce(nonce string) string {
+	if len(nonce) <= maxNonce {
+		return nonce
+	}
+	sum := sha256.Sum256([]byte(nonce))
+	return hex.EncodeToString(sum[:])[:maxNonce]
+}
