@@ -9,6 +9,7 @@ import (
 const maxText = 2000
 
 // Escape returns text as one line that Discord shows as it is: no formatting, link, mention or emoji.
+// Keep the result out of a masked link, whose text shows the backslashes.
 func Escape(text string) string {
 	var out strings.Builder
 	for _, r := range text {
