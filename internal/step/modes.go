@@ -9,9 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
-	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 )
 
@@ -83,23 +81,6 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return result, ExitFailed, nil
 	}
 	return result, ExitOK, nil
-}
-
-func (s *step) gatedMerge(ctx context.Context) (actions.Result, int, error) {
-	nothing := actions.Result{Outputs: gate.Report{}.Outputs()}
-	settings, err := s.repo.Settings(ctx)
-	if err != nil {
-		return nothing, ExitFailed, err
-	}
-	cfg, err := config.Load(ctx, s.repo, s.log)
-	if err != nil {
-		return nothing, ExitFailed, err
-	}
-	report, err := gate.Sweep(ctx, s.repo, s.log, gate.Options{
-		Config: cfg, DefaultBranch: settings.DefaultBranch, Approvers: authorize.NewTrust(s.repo, cfg, s.log),
-		PullRequest: s.pullRequest, DryRun: s.dryRun, RunID: s.runID, WorkflowRef: s.workflowRef,
-	})
-	return actions.Result{Outputs: report.Outputs(), Summary: report.Summary()}, report.ExitCode(), err
 }
 
 // withoutFeedback keeps a dry run from answering a denial.
