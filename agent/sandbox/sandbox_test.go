@@ -1,0 +1,226 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+func TestMain(m *testing.M) {
+	TakeOver()
+	os.Exit(testbed.Isolated(m))
+}
+
+func newBox(t *testing.T, policy Policy) *Box {
+	t.Helper()
+	testbed.Root(t)
+	testbed.NeedIsolation(t)
+	box, err := New(policy)
+	must(t, err)
+	t.Cleanup(func() { box.Close() })
+	return box
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func bash(script string, out io.Writer) Command {
+	return Command{Args: []string{"bash", "-c", "exec 2>&1; " + script}, Env: []string{"PATH=/usr/bin:/bin"}, Stdout: out}
+}
+
+func output(t *testing.T, box *Box, script string) string {
+	t.Helper()
+	var out strings.Builder
+	_, err := box.Run(t.Context(), bash(script, &out))
+	must(t, err)
+	return out.String()
+}
+
+// atEachLandlock runs a test with the kernel's own ABI, with GitHub's oldest, and with none.
+func atEachLandlock(t *testing.T, test func(t *testing.T, policy Policy)) {
+	for _, abi := range []int{math.MaxInt, 4, 0} {
+		t.Run(fmt.Sprint("ABI ", min(abi, kernelLandlockABI())), func(t *testing.T) {
+			t.Parallel()
+			test(t, Policy{MaxLandlockABI: abi})
+		})
+	}
+}
+
+func TestACommandGetsItsInputAndGivesItsExitCode(t *testing.T) {
+	box := newBox(t, Policy{MaxLandlockABI: 4})
+	var out strings.Builder
+	command := bash("cat; exit 3", &out)
+	command.Stdin = []byte("hello")
+	if code, err := box.Run(t.Context(), command); code != 3 || err != nil || out.String() != "hello" {
+		t.Errorf("exit %d, %v, %q", code, err, &out)
+	}
+	if _, err := box.Run(t.Context(), Command{Args: []string{"no-such-program"}}); err == nil {
+		t.Error("a missing program ran")
+	}
+}
+
+func TestWorkersCannotTouchEachOther(t *testing.T) {
+	atEachLandlock(t, func(t *testing.T, policy Policy) {
+		one, other := newBox(t, policy), newBox(t, policy)
+		ctx, stop := context.WithCancel(t.Context())
+		printed, prints := io.Pipe()
+		ended := make(chan error)
+		go func() {
+			_, err := one.Run(ctx, bash("echo mine > file; chmod 777 . file; echo $$; exec sleep 60", prints))
+			ended <- err
+		}()
+		pid, err := bufio.NewReader(printed).ReadString('\n')
+		must(t, err)
+		pid = strings.TrimSpace(pid)
+		for _, attempt := range []string{"cat " + one.WorkDir() + "/file", "touch " + one.WorkDir() + "/x", "kill -0 " + pid, "cat /proc/" + pid + "/environ"} {
+			if out := output(t, other, attempt+" && echo TOUCHED"); strings.Contains(out, "TOUCHED") {
+				t.Errorf("%s: %s", attempt, out)
+			}
+		}
+		stop()
+		if err := <-ended; err == nil || len(processesOf(one.uid)) > 0 {
+			t.Errorf("after the cancellation: %v, processes %v", err, processesOf(one.uid))
+		}
+	})
+}
+
+func TestABoxReachesOnlyItsOwnPorts(t *testing.T) {
+	boxes := []*Box{newBox(t, Policy{}), newBox(t, Policy{})}
+	for _, server := range boxes {
+		listener, err := server.Listen(t.Context())
+		must(t, err)
+		defer listener.Close()
+		connect := fmt.Sprintf("timeout 1 bash -c 'true > /dev/tcp/127.0.0.1/%d' && echo connected", listener.Addr().(*net.TCPAddr).Port)
+		for _, client := range boxes {
+			if connected := strings.Contains(output(t, client, connect), "connected"); connected != (client == server) {
+				t.Errorf("from tag %d to tag %d: connected is %t", client.tag, server.tag, connected)
+			}
+		}
+	}
+}
+
+func TestAWorkerCannotChangeItsTag(t *testing.T) {
+	box := newBox(t, Policy{})
+	const script = `use Socket; socket(S, AF_INET, SOCK_STREAM, 0) or die; for (2, 4, 21) { print setsockopt(S, 0, $_, 1) ? "set " : "$!; " }`
+	if out := output(t, box, "perl -e '"+script+"'"); out != strings.Repeat("Operation not permitted; ", 3) {
+		t.Errorf("setting IP_TTL, IP_OPTIONS and IP_MINTTL: %s", out)
+	}
+}
+
+func TestAFrozenCloneIsReadOnly(t *testing.T) {
+	atEachLandlock(t, func(t *testing.T, policy Policy) {
+		box := newBox(t, policy)
+		outside := filepath.Join(testbed.PublicDir(t), "outside")
+		must(t, os.WriteFile(outside, nil, 0o600))
+		output(t, box, "mkdir dir; echo text > dir/file; printf '#!/bin/sh\necho ran' > run; chmod +x run; ln -s "+outside+" link")
+		must(t, box.Freeze())
+		const script = `cat dir/file; ./run; exec 2>/dev/null; for change in "touch new" "rm dir/file" "chmod 777 dir" "mv $PWD $PWD.old" "cat link"; do $change && echo $change; done`
+		if out := output(t, box, script); out != "text\nran\n" {
+			t.Errorf("got %q", out)
+		}
+	})
+}
+
+func TestTheProbeRefusesWhatIsOpen(t *testing.T) {
+	testbed.Root(t)
+	for name, test := range map[string]struct {
+		create func(path string) error
+		mode   os.FileMode
+		abi    int
+		opens  bool
+	}{
+		"a folder, without Landlock":    {mkdir, 0o755, 0, true},
+		"a folder that can be entered":  {mkdir, 0o711, 0, true},
+		"a closed folder":               {mkdir, 0o750, 0, false},
+		"a folder, with Landlock":       {mkdir, 0o777, 4, false},
+		"a file that can be written":    {touch, 0o602, 0, true},
+		"a socket that anyone can use":  {bind, 0o666, 4, true},
+		"a socket that a group can use": {bind, 0o660, 4, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testbed.Need(t, kernelLandlockABI() >= test.abi, "needs Landlock")
+			path := filepath.Join(testbed.PublicDir(t), "private")
+			must(t, test.create(path))
+			must(t, os.Chmod(path, test.mode))
+			var out strings.Builder
+			_, err := newBox(t, Policy{Closed: []string{path}, MaxLandlockABI: test.abi}).Run(t.Context(), bash("echo ran", &out))
+			if refused := err != nil && strings.Contains(err.Error(), path); refused != test.opens || (out.Len() == 0) != test.opens {
+				t.Errorf("%v, %q", err, &out)
+			}
+		})
+	}
+}
+
+func mkdir(path string) error { return os.Mkdir(path, 0o700) }
+
+func touch(path string) error { return os.WriteFile(path, nil, 0o600) }
+
+func bind(path string) error {
+	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
+	if err != nil {
+		return err
+	}
+	listener.SetUnlinkOnClose(false)
+	return listener.Close()
+}
+
+func TestTheProbeFailsOutsideTheSandbox(t *testing.T) {
+	plan := launch{UID: firstUID, Dispatcher: os.Getpid(), Tag: 1}
+	for name, probe := range map[string]func(launch) error{"privilege": hasNoPrivilege, "dispatcher": dispatcherIsClosed, "network": networkIsLocked} {
+		if probe(plan) == nil {
+			t.Errorf("the %s probe passed in a process that is not confined", name)
+		}
+	}
+}
+
+func TestASystemFolderThatHoldsARunnersFolderIsNotGranted(t *testing.T) {
+	got := apartFrom([]string{"/opt/runner/work", "/home"}, []string{"/opt", "/optional", "/home/tools", "/usr"})
+	if want := []string{"/optional", "/usr"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestTheWorkerDiesWithTheDispatcher(t *testing.T) {
+	const role = "AUTODUCKS_TEST_DISPATCHER"
+	if os.Getenv(role) != "" {
+		_, err := newBox(t, Policy{}).Run(t.Context(), bash("(setsid sleep 60 &); echo $UID $PWD; sleep 60", os.Stdout))
+		t.Fatalf("the dispatcher was not killed: %v", err)
+	}
+	testbed.Root(t)
+	testbed.NeedIsolation(t)
+	dispatcher := exec.Command(self, "-test.run=^"+t.Name()+"$")
+	dispatcher.Env = append(os.Environ(), role+"=1")
+	printed, err := dispatcher.StdoutPipe()
+	must(t, err)
+	must(t, dispatcher.Start())
+	var uid int
+	var dir string
+	_, err = fmt.Fscan(printed, &uid, &dir)
+	must(t, err)
+	defer os.RemoveAll(filepath.Dir(dir))
+	must(t, dispatcher.Process.Kill())
+	_ = dispatcher.Wait()
+	for patience := time.Now().Add(30 * time.Second); len(processesOf(uid)) > 0; time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(patience) {
+			t.Fatalf("still running: %v", processesOf(uid))
+		}
+	}
+}
