@@ -88,7 +88,10 @@ func Adopt(source, path string) error {
 		return fmt.Errorf("agent-path must name a program in the workspace or the image: %w", err)
 	}
 	defer program.Close()
-	return writeProgram(path, program)
+	if err := writeProgram(path, program); err != nil {
+		return fmt.Errorf("copy the program that agent-path names: %w", err)
+	}
+	return nil
 }
 
 func writeProgram(path string, content io.Reader) error {

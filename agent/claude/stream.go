@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 )
 
 // A longer line of output is dropped, so that a worker cannot fill the dispatcher's memory.
 const maxLineBytes = 4 << 20
+
+const maxComplaintRunes = 4000
 
 // The ways in which a launch ends without an answer and with its work worth keeping.
 var (
@@ -29,10 +30,11 @@ type Stream struct {
 	replies  int
 }
 
+// The lists have a fixed length, since a line of "{}," would decode to 30 times its size. The CLI prints a block a line.
 type event struct {
 	Type    string `json:"type"`
 	Message struct {
-		Content []struct {
+		Content [8]struct {
 			Type, Text, Name string
 			Input            struct {
 				Command, Pattern string
@@ -46,7 +48,7 @@ type event struct {
 	APIStatus      int             `json:"api_error_status"`
 	Turns          int             `json:"num_turns"`
 	Result         string          `json:"result"`
-	Errors         []string        `json:"errors"`
+	Errors         [1]string       `json:"errors"`
 	Output         json.RawMessage `json:"structured_output"`
 }
 
@@ -65,7 +67,7 @@ func (s *Stream) Write(p []byte) (int, error) {
 func (s *Stream) endLine() {
 	line, dropped := s.line, s.dropping
 	s.line, s.dropping = s.line[:0], false
-	if dropped || !bytes.HasPrefix(line, []byte("{")) {
+	if dropped || !bytes.HasPrefix(line, []byte("{")) || !bytes.Contains(line, []byte(`"type"`)) {
 		return
 	}
 	var read event
@@ -100,7 +102,7 @@ func (s *Stream) Answer() (Answer, error) {
 	}
 	result := s.last
 	answer := Answer{Output: result.Output, Turns: max(result.Turns, 0)}
-	said := cmp.Or(result.Result, strings.Join(result.Errors, "; "), result.TerminalReason)
+	said := fmt.Sprintf("%.*s", maxComplaintRunes, cmp.Or(result.Result, result.Errors[0], result.TerminalReason))
 	switch {
 	case result.TerminalReason == "max_turns":
 		return answer, ErrOutOfTurns

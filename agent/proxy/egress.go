@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -19,16 +20,13 @@ var errNotPublic = errors.New("it is a private, link-local or loopback address, 
 type Egress struct {
 	hosts   Hosts
 	blocked *Blocked
-	plain   *httputil.ReverseProxy
+	// resolver is the system's when nil.
+	resolver *net.Resolver
 }
 
 // NewEgress admits hosts and notes the others in blocked.
 func NewEgress(hosts Hosts, blocked *Blocked) *Egress {
-	return &Egress{hosts: hosts, blocked: blocked, plain: &httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.Host = "" }, // The Host header is the name that was admitted.
-		Transport:    &http.Transport{DialContext: dialPublic, DisableKeepAlives: true, DisableCompression: true},
-		ErrorHandler: unreachable,
-	}}
+	return &Egress{hosts: hosts, blocked: blocked}
 }
 
 // ServeHTTP judges a name before it is looked up, since a look-up carries data out too.
@@ -39,19 +37,30 @@ func (e *Egress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		e.blocked.note(host)
 		http.Error(w, fmt.Sprintf("autoducks: %q is not in worker.allowed_hosts", host), http.StatusForbidden)
 	case r.Method == http.MethodConnect:
-		tunnel(w, r)
+		e.tunnel(w, r)
 	default:
-		e.plain.ServeHTTP(w, r)
+		e.forward(w, r)
 	}
 }
 
-func tunnel(w http.ResponseWriter, r *http.Request) {
-	remote, err := dialPublic(r.Context(), "tcp", r.URL.Host)
+func (e *Egress) forward(w http.ResponseWriter, r *http.Request) {
+	plain := httputil.ReverseProxy{
+		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.Host = "" }, // The Host header is the name that was admitted.
+		Transport:    &http.Transport{DialContext: e.dialPublic, DisableKeepAlives: true, DisableCompression: true},
+		ErrorHandler: unreachable,
+		ErrorLog:     log.New(io.Discard, "", 0), // The default one would print past the redactor.
+	}
+	plain.ServeHTTP(w, r)
+}
+
+func (e *Egress) tunnel(w http.ResponseWriter, r *http.Request) {
+	remote, err := e.dialPublic(r.Context(), "tcp", r.URL.Host)
 	if err != nil {
 		unreachable(w, r, err)
 		return
 	}
 	defer remote.Close()
+	defer context.AfterFunc(r.Context(), func() { remote.Close() })() // No server closes a hijacked connection.
 	worker, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
@@ -77,8 +86,8 @@ func unreachable(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 // dialPublic judges the very address that is about to be connected to, so no DNS answer can change it afterwards.
-func dialPublic(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
+func (e *Egress) dialPublic(ctx context.Context, network, address string) (net.Conn, error) {
+	dialer := net.Dialer{Resolver: e.resolver, Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
 		if target, err := netip.ParseAddrPort(resolved); err != nil || !isPublic(target.Addr()) {
 			return errNotPublic
 		}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -28,11 +29,25 @@ func (h Hosts) admit(host string) bool {
 	})
 }
 
-func canonical(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
+// canonical lowers ASCII only: Unicode would turn "İ" into "i", while DNS takes it for another name.
+func canonical(host string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, strings.TrimSuffix(host, "."))
+}
 
 // isHostName keeps out what only looks like a name, such as an IPv6 address with a zone that ends in an allowed suffix.
 func isHostName(host string) bool {
 	return host != "" && len(host) <= maxHostBytes && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
+}
+
+// couldBeAllowed keeps out of the suggested config line what the config would refuse.
+func couldBeAllowed(host string) bool {
+	_, notAnAddress := netip.ParseAddr(host)
+	return notAnAddress != nil && isHostName(host) && !slices.Contains(strings.Split(host, "."), "")
 }
 
 // Blocked remembers the first hosts that were turned away. The zero value is ready for use.
@@ -47,7 +62,7 @@ func (b *Blocked) note(host string) {
 	if b.hosts == nil {
 		b.hosts = map[string]bool{}
 	}
-	if isHostName(host) && len(b.hosts) < maxBlockedHosts {
+	if couldBeAllowed(host) && len(b.hosts) < maxBlockedHosts {
 		b.hosts[host] = true
 	}
 }

@@ -81,13 +81,20 @@ func (m Model) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, "the request was cut short, or is over 32 MB")
 		return
 	}
-	asked, err := inspect(body, m.AllowFetching)
+	asked, err := inspect(body.Bytes())
+	if err == nil && asked.fetching != "" && !m.AllowFetching {
+		err = fmt.Errorf(`%q would have the provider fetch for the worker, which takes "allowed_hosts": ["*"]`, asked.fetching)
+	}
 	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	meter := newMeter(asked, r.URL.Path == countTokensPath)
-	settle, err := m.Budget.reserve(r.Context(), meter.worstCase())
+	worstCase := meter.cost()
+	if asked.openEnded && !meter.free {
+		worstCase = m.Budget.limit // No other request starts until its cost is known.
+	}
+	settle, err := m.Budget.reserve(r.Context(), worstCase)
 	if err != nil {
 		refuse(w, http.StatusPaymentRequired, err.Error())
 		return

@@ -1,6 +1,12 @@
 package proxy
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
+
+// dearRegion is where inference costs a tenth more.
+const dearRegion = "us"
 
 // price is in US dollars for a million tokens.
 type price struct{ input, output, cacheRead float64 }
@@ -36,6 +42,19 @@ func withoutDate(model string) string {
 	return model
 }
 
+// costOf prices a reply by its counts or by its passes, whichever comes to more.
+func costOf(used usage, model string) float64 {
+	var byPasses float64
+	for _, pass := range used.Passes {
+		byPasses += priceOf(cmp.Or(pass.Model, model)).of(pass.usage)
+	}
+	cost := max(priceOf(model).of(used), byPasses)
+	if used.Region == dearRegion {
+		cost *= 1.1
+	}
+	return cost
+}
+
 func (p price) of(used usage) float64 {
 	const (
 		cacheWriteFactor  = 1.25
@@ -44,6 +63,6 @@ func (p price) of(used usage) float64 {
 	)
 	count := func(n int) float64 { return float64(max(n, 0)) }
 	input := count(used.Input) + cacheWriteFactor*count(used.CacheWrite) + (hourlyWriteFactor-cacheWriteFactor)*count(used.Cache.ForAnHour)
-	tokens := p.input*input + p.cacheRead*count(used.CacheRead) + p.output*count(*used.Output)
+	tokens := p.input*input + p.cacheRead*count(used.CacheRead) + p.output*count(used.Output)
 	return tokens/1e6 + perSearch*count(used.ServerTools.Searches)
 }

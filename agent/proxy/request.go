@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,47 +14,109 @@ import (
 
 const maxRequestDepth = 64
 
-// request is what the meter needs to know of a call.
+// request is what the proxy needs to know of a call.
 type request struct {
 	model     string
 	maxTokens int
 	bytes     int
+	// fetching names the first thing in it that has the provider act for the worker, past the egress lock.
+	fetching string
+	// openEnded says that its size does not bound its cost: a small PDF can hold many pages.
+	openEnded bool
 }
 
-// inspect reads a Messages call in one pass and refuses what the sandbox or the meter cannot cover.
-// The decoder rejects repeated keys and bad UTF-8, so the API cannot read the same bytes another way.
-func inspect(body *bytes.Buffer, allowFetching bool) (request, error) {
-	asked := request{bytes: body.Len()}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body.Bytes()))
-	for name := ""; ; {
-		token, err := decoder.ReadToken()
-		if err != nil {
-			return asked, fmt.Errorf("the request is not plain JSON: %w", err)
-		}
-		depth := decoder.StackDepth()
-		container, members := decoder.StackIndex(depth)
-		switch {
-		case depth == 0:
-			if _, err := decoder.ReadToken(); !errors.Is(err, io.EOF) {
-				return asked, errors.New("the request is more than one JSON value")
+// inspect reads a Messages call in one pass. The decoder undoes escapes and rejects
+// repeated keys and bad UTF-8, so the API cannot read the same bytes another way.
+func inspect(body []byte) (request, error) {
+	reader := requestReader{decoder: jsontext.NewDecoder(bytes.NewBuffer(body)), request: request{bytes: len(body)}}
+	if reader.decoder.PeekKind() != '{' {
+		return request{}, errors.New("the request is not a JSON object")
+	}
+	if err := reader.read(make([]string, 0, maxRequestDepth)); err != nil {
+		return request{}, fmt.Errorf("the request cannot be passed on: %w", err)
+	}
+	if _, err := reader.decoder.ReadToken(); !errors.Is(err, io.EOF) {
+		return request{}, errors.New("the request is more than one JSON value")
+	}
+	return reader.request, nil
+}
+
+type requestReader struct {
+	decoder *jsontext.Decoder
+	request
+}
+
+// read takes the value at path, which is the keys that lead to it. Lists add nothing to a path.
+func (r *requestReader) read(path []string) error {
+	if r.decoder.StackDepth() >= maxRequestDepth {
+		return errors.New("it is nested too deeply")
+	}
+	if isData(path) {
+		return r.decoder.SkipValue()
+	}
+	value, err := r.decoder.ReadToken()
+	if err != nil {
+		return err
+	}
+	kind := value.Kind()
+	if err := r.note(path, value); err != nil || kind != '{' && kind != '[' {
+		return err
+	}
+	for r.decoder.PeekKind() != '}' && r.decoder.PeekKind() != ']' {
+		inner := path
+		if kind == '{' {
+			key, err := r.readKey(path)
+			if err != nil {
+				return err
 			}
-			return asked, nil
-		case depth > maxRequestDepth:
-			return asked, errors.New("the request is nested too deeply")
-		case container == '{' && members%2 == 1:
-			name = token.String()
-		case container == '{' && members > 0 && depth == 1:
-			err = asked.setOption(name, token)
-		case name == "type" && token.Kind() == '"' && !allowFetching:
-			err = fetchesNothing(decoder.StackPointer(), token.String())
+			inner = append(inner, key)
 		}
-		if depth == 1 && (name == "mcp_servers" || name == "container") && !allowFetching {
-			err = notAllowed(name)
-		}
-		if err != nil {
-			return asked, err
+		if err := r.read(inner); err != nil {
+			return err
 		}
 	}
+	_, err = r.decoder.ReadToken()
+	return err
+}
+
+// readKey refuses "Tools" and the like, which some gateways would take for "tools".
+func (r *requestReader) readKey(path []string) (string, error) {
+	token, err := r.decoder.ReadToken()
+	if err != nil {
+		return "", err
+	}
+	key := token.String()
+	folded := strings.ToLower(strings.ToUpper(key))
+	if len(path) == 0 && key != folded {
+		return "", fmt.Errorf("the key %.64q is not in lower case", key)
+	}
+	return folded, nil
+}
+
+// isData holds for schemas and tool inputs, in which no word means anything to the provider.
+func isData(path []string) bool {
+	return len(path) > 1 && slices.Contains([]string{"input", "input_schema", "input_examples", "schema"}, path[len(path)-1])
+}
+
+func (r *requestReader) note(path []string, value jsontext.Token) error {
+	if len(path) == 0 || value.Kind() == 'n' {
+		return nil
+	}
+	key, kind := path[len(path)-1], ""
+	if key == "type" {
+		kind = value.String()
+	}
+	if r.fetching == "" && (isRemoteServer(path) || isProvidersTool(path, kind) || isSourceByAddress(path, kind)) {
+		r.fetching = strings.TrimSpace(fmt.Sprintf("%.64s %.64s", strings.Join(path, "."), kind))
+	}
+	// Fallbacks and compaction have a model run more than once.
+	if r.fetching != "" || key == "source" || path[0] == "fallbacks" || strings.HasPrefix(kind, "compact_") {
+		r.openEnded = true
+	}
+	if len(path) == 1 {
+		return r.setOption(key, value)
+	}
+	return nil
 }
 
 func (r *request) setOption(name string, value jsontext.Token) (err error) {
@@ -72,18 +135,22 @@ func (r *request) setOption(name string, value jsontext.Token) (err error) {
 	return nil
 }
 
-// fetchesNothing judges one "type" in a request: a tool that runs at the provider, and an image or
-// document that is given by address, would each carry data past the egress lock.
-func fetchesNothing(at jsontext.Pointer, kind string) error {
-	holder := at.Parent()
-	isTool := holder.Parent() == "/tools"
-	isSource := holder.LastToken() == "source" && !strings.HasPrefix(string(at), "/tools/")
-	if isTool && kind != "custom" || isSource && (kind == "url" || kind == "file") {
-		return notAllowed(fmt.Sprintf("%.64q at %.64s", kind, at))
+func isRemoteServer(path []string) bool { return path[0] == "mcp_servers" || path[0] == "container" }
+
+// isProvidersTool holds for any tool but the caller's own. Should one be declared inside
+// a message, its dated type gives it away, as in web_fetch_20250910.
+func isProvidersTool(path []string, kind string) bool {
+	if slices.Equal(path, []string{"tools", "type"}) {
+		return kind != "custom"
 	}
-	return nil
+	return path[0] != "context_management" && strings.Contains(kind, "_20")
 }
 
-func notAllowed(what string) error {
-	return fmt.Errorf(`%s would have the provider fetch for the worker, which takes "allowed_hosts": ["*"]`, what)
+// isSourceByAddress holds for an image or document that is not in the request itself.
+func isSourceByAddress(path []string, kind string) bool {
+	if len(path) < 2 || path[len(path)-2] != "source" {
+		return false
+	}
+	key := path[len(path)-1]
+	return key == "url" || key == "file_id" || key == "type" && kind != "base64" && kind != "text" && kind != "content"
 }

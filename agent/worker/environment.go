@@ -1,16 +1,21 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/sandbox"
 	"github.com/org/autoducks-action/internal/actions"
 )
 
-// inheritedVariables is all that a worker gets of the dispatcher's environment: where toolchains
+// ownServers are the names by which a worker reaches its test servers, with no proxy between.
+const ownServers = "localhost,127.0.0.1,0.0.0.0"
+
+// inheritedVariables, with PATH, is all that a worker gets of the dispatcher's environment: where toolchains
 // and certificates are. It is a list of what is allowed, since new secrets keep getting new names.
 func inheritedVariables() []string {
-	return append(certificateVariables(), "PATH", "TZ", "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "DOTNET_ROOT")
+	return append(certificateVariables(), "TZ", "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "DOTNET_ROOT")
 }
 
 func certificateVariables() []string {
@@ -30,15 +35,20 @@ func installerEnv(env actions.Env) []string {
 	return append(NetworkEnv(env), env.Only("npm_config_registry", "NPM_CONFIG_REGISTRY")...)
 }
 
+// inherit leaves out a variable that holds a secret.
+func (w *Workshop) inherit(names ...string) []string {
+	return slices.DeleteFunc(w.options.Env.Only(names...), func(pair string) bool { return w.options.Redactor.String(pair) != pair })
+}
+
 // workerEnv is the whole environment of a command in the box.
 func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
-	env := slices.DeleteFunc(w.options.Env.Only(inheritedVariables()...), func(pair string) bool {
-		return w.options.Redactor.String(pair) != pair
-	})
-	env = append(env,
+	// checks.setup cannot export anything, so it gets a folder on the PATH to put programs in.
+	path := strings.TrimPrefix(strings.Join(w.inherit("PATH"), ""), "PATH=")
+	env := append(w.inherit(inheritedVariables()...),
+		"PATH="+box.Home()+"/.local/bin:"+cmp.Or(path, "/usr/local/bin:/usr/bin:/bin"),
 		"HOME="+box.Home(), "TMPDIR="+box.Temp(), "AUTODUCKS_FILES="+box.Files(),
 		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+gitConfig,
-		"NO_PROXY=localhost,127.0.0.1", "no_proxy=localhost,127.0.0.1", "NODE_USE_ENV_PROXY=1")
+		"NO_PROXY="+ownServers, "no_proxy="+ownServers, "NODE_USE_ENV_PROXY=1")
 	for _, name := range proxyVariables() {
 		env = append(env, name+"="+egressURL)
 	}

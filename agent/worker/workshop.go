@@ -57,16 +57,16 @@ func (w *Workshop) prepare(ctx context.Context) (err error) {
 	if w.options.Key == "" {
 		return errors.New("there is no model key: set the anthropic-api-key or claude-code-oauth-token input from a repository secret")
 	}
-	if base, err := url.Parse(w.options.BaseURL); err != nil || base.Host == "" {
+	if base, err := url.Parse(w.options.BaseURL); err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return errors.New("anthropic-base-url is no URL: write it as https://host/path")
+	}
+	if err := w.installPackages(ctx); err != nil {
+		return err
 	}
 	if w.tools, err = os.MkdirTemp(sandbox.SharedTemp, "autoducks-tools-"); err != nil {
 		return err
 	}
 	if err := os.Chmod(w.tools, 0o755); err != nil {
-		return err
-	}
-	if err := w.installPackages(ctx); err != nil {
 		return err
 	}
 	if w.options.AgentPath != "" {

@@ -1,0 +1,126 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func event(kind, fields string) string {
+	return fmt.Sprintf("event: %s\ndata: {\"type\":%q,%s}\n\n", kind, kind, fields)
+}
+
+func start(counts string) string { return event("message_start", `"message":{"usage":`+counts+`}`) }
+func end(counts string) string   { return event("message_delta", `"usage":`+counts) }
+
+// The question names a model that costs $3 and $15 for a million tokens in and out, and allows 1000 out.
+const (
+	mostOutput = 1000 * 15
+	worstCase  = 1.1 * (float64(len(question))*2*3 + mostOutput)
+)
+
+func expectMicrodollars(t *testing.T, usd, want float64) {
+	t.Helper()
+	if math.Abs(usd*1e6-want) > 1e-3 {
+		t.Errorf("cost %.1f millionths of a dollar, want %.1f", usd*1e6, want)
+	}
+}
+
+func TestRepliesAreMetered(t *testing.T) {
+	const counts = `{"input_tokens":100,"output_tokens":10}`
+	begun, ended := start(`{"input_tokens":100,"output_tokens":1}`), end(`{"output_tokens":10}`)
+	const delta = `"delta":{"text":"data: {\"type\":\"message_delta\",\"usage\":{\"output_tokens\":0}}"}`
+	deltaBytes := float64(len(` {"type":"content_block_delta",}` + delta))
+	for name, c := range map[string]struct {
+		reply string
+		want  float64
+	}{
+		"plain":                    {`{"usage":` + counts + `}`, 450},
+		"streamed":                 {begun + ended, 450},
+		"with CRLF":                {strings.ReplaceAll(begun+ended, "\n", "\r\n"), 450},
+		"totals, not sums":         {begun + end(`{"output_tokens":4}`) + end(counts), 450},
+		"null keeps the count":     {begun + end(`{"input_tokens":null,"output_tokens":10}`), 450},
+		"input told last":          {start(`null`) + end(counts), 450},
+		"text that mimics a count": {begun + event("content_block_delta", delta), 300 + mostOutput},
+		"cache reads":              {start(`{"input_tokens":0,"cache_read_input_tokens":1000}`) + ended, 300 + 150},
+		"cache writes": {
+			start(`{"input_tokens":0,"cache_creation_input_tokens":300,"cache_creation":{"ephemeral_1h_input_tokens":100}}`) + ended,
+			200*3.75 + 100*6 + 150,
+		},
+		"searches":              {begun + end(`{"output_tokens":10,"server_tool_use":{"web_search_requests":2}}`), 450 + 20_000},
+		"the dear region":       {start(`{"input_tokens":100,"inference_geo":"us"}`) + ended, 495},
+		"several passes":        {begun + end(`{"output_tokens":10,"iterations":[`+counts+`,{"model":"claude-fable-5","input_tokens":100}]}`), 450 + 1000},
+		"a dearer model":        {`{"model":"claude-opus-4-5-20251101","usage":` + counts + `}`, 750},
+		"a cheaper model":       {`{"model":"claude-haiku-4-5","usage":` + counts + `}`, 450},
+		"a negative count":      {`{"usage":{"input_tokens":-9999,"output_tokens":10}}`, 150},
+		"cut after the start":   {begun, 300 + mostOutput},
+		"cut in the last event": {begun + ended[:len(ended)-6], 300 + mostOutput},
+		"cut before the start":  {"event: ping\n", worstCase},
+		"no counts":             {`{"usage":{}}`, worstCase},
+		"not JSON":              {"<html>", worstCase},
+		"overloaded at once":    {event("error", `"error":{}`), 0},
+		"overloaded midway":     {begun + event("content_block_delta", delta) + event("error", `"error":{}`), 300 + 15*deltaBytes},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, 5, replying(c.reply))
+			if got := r.ask(t, question).body; got != c.reply {
+				t.Errorf("the worker got %q", got)
+			}
+			expectMicrodollars(t, r.spent(), c.want)
+		})
+	}
+}
+
+func TestAnUnknownModelHasTheDearestPrice(t *testing.T) {
+	for _, model := range []string{"", "claude-haiku-9", "claude-haiku-4-5-turbo", "team/claude-haiku-4-5"} {
+		r := newRig(t, 5, replying(`{"usage":{"input_tokens":100,"output_tokens":10}}`))
+		r.ask(t, `{"model":"`+model+`"}`)
+		expectMicrodollars(t, r.spent(), 100*15+10*75)
+	}
+}
+
+func TestCountingTokensIsFree(t *testing.T) {
+	r := newRig(t, 5, replying(`{"input_tokens":100}`))
+	reply := send(t, newCall(t.Context(), http.MethodPost, r.URL+countTokensPath, question))
+	if reply.status != http.StatusOK || r.spent() != 0 {
+		t.Errorf("%+v cost $%g", reply, r.spent())
+	}
+}
+
+func TestHangingUpMidwayCostsTheLongestReply(t *testing.T) {
+	begun := start(`{"input_tokens":100,"output_tokens":1}`)
+	r := newRig(t, 5, func(w http.ResponseWriter, r *http.Request) {
+		replying(begun)(w, r)
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done() // The test ends only if the proxy streams, and hangs up in its turn.
+	})
+	reply, err := http.DefaultTransport.RoundTrip(newCall(t.Context(), http.MethodPost, r.URL+messagesPath, question))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := io.ReadFull(reply.Body, make([]byte, len(begun))); err != nil {
+		t.Error(err)
+	}
+	reply.Body.Close()
+	expectMicrodollars(t, r.spent(), 300+mostOutput)
+}
+
+func TestHangingUpBeforeTheReplyCostsTheWorstCase(t *testing.T) {
+	withDocument := strings.Replace(question, `"Hi"`, `[{"type":"document","source":{"type":"base64","data":"AA=="}}]`, 1)
+	for body, want := range map[string]float64{question: worstCase, withDocument: 1.1 * (mostInputTokens*2*3 + mostOutput)} {
+		ctx, hangUp := context.WithCancel(t.Context())
+		r := newRig(t, 5, func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			hangUp()
+			<-r.Context().Done()
+		})
+		if reply, err := http.DefaultTransport.RoundTrip(newCall(ctx, http.MethodPost, r.URL+messagesPath, body)); err == nil {
+			reply.Body.Close()
+		}
+		expectMicrodollars(t, r.spent(), want)
+	}
+}
