@@ -154,27 +154,36 @@ func (c *inquiry) textIsTrusted(ctx context.Context) error {
 	if !c.Command.Verb.CallsModel() {
 		return nil
 	}
-	vouching := c.Config.Security.UntrustedAuthors == config.AuthorsNeedVouch
-	if vouching && c.Command.Vouch {
-		return c.acceptText(ruleVouch, "the commander vouched for the text")
-	}
 	if ours, err := c.issueIsOurs(ctx); err != nil {
 		return err
 	} else if ours {
-		return c.acceptText(ruleOurIssue, "the action wrote the text")
+		return c.acceptOurText()
 	}
 	for _, verb := range c.Command.Verbs() {
-		trace := c.record(roleAuthor, c.Trust.explainAuthor(ctx, c.Issue.Author, verb))
+		trace := c.record(roleAuthor, c.judgeAuthor(ctx, verb))
 		switch {
 		case trace.Rule == ruleUnreadableDeny:
 			return c.denyForSetUp(trace)
+		case trace.Rule == ruleDenyList:
+			return c.conclude(Denied, ruleDeniedAuthor, "The author of this text is on the deny list, so nobody can hand it to the agent. "+ownIssueAdvice)
 		case trace.Err != nil:
 			return trace.Err
 		case !trace.Allowed:
-			return c.denyText(vouching)
+			return c.denyText()
 		}
 	}
 	return nil
+}
+
+func (c *inquiry) judgeAuthor(ctx context.Context, verb command.Verb) Trace {
+	if c.Command.Vouch && c.vouchingIsOn() {
+		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb)
+	}
+	return c.Trust.explainAuthor(ctx, c.Issue.Author, verb)
+}
+
+func (c *inquiry) vouchingIsOn() bool {
+	return c.Config.Security.UntrustedAuthors == config.AuthorsNeedVouch
 }
 
 func (c *inquiry) issueIsOurs(ctx context.Context) (bool, error) {
@@ -185,14 +194,17 @@ func (c *inquiry) issueIsOurs(ctx context.Context) (bool, error) {
 	return marker.Self(login).Wrote(c.Issue.Author, c.Issue.Body), err
 }
 
-func (c *inquiry) acceptText(rule, detail string) error {
-	c.record(roleAuthor, Trace{Person: c.Issue.Author, Verb: c.Command.Verb, Allowed: true, Rule: rule, Steps: []Step{{rule, Allow, detail}}})
+func (c *inquiry) acceptOurText() error {
+	step := Step{ruleOurIssue, Allow, "the action wrote the text"}
+	c.record(roleAuthor, Trace{Person: c.Issue.Author, Verb: c.Command.Verb, Allowed: true, Rule: step.Rule, Steps: []Step{step}})
 	return nil
 }
 
-func (c *inquiry) denyText(vouching bool) error {
-	next := "Open an issue of your own for the work."
-	if vouching {
+const ownIssueAdvice = "Open an issue of your own for the work."
+
+func (c *inquiry) denyText() error {
+	next := ownIssueAdvice
+	if c.vouchingIsOn() {
 		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verb))
 	}
 	return c.conclude(Denied, ruleUntrustedAuthor, "The author of this text is not trusted to instruct the agent. "+next)

@@ -50,6 +50,7 @@ const (
 	ruleVouch           = "vouch"
 	ruleOurIssue        = "our-issue"
 	ruleUntrustedAuthor = "untrusted-author"
+	ruleDeniedAuthor    = "denied-author"
 )
 
 // Why a person was judged.

@@ -84,7 +84,7 @@ func (c *inquiry) readComment(payload event) error {
 }
 
 func (c *inquiry) ignoreComment() error {
-	return c.conclude(NotACommand, ruleNoCommand, "The comment does not start with a command.")
+	return c.conclude(NotACommand, ruleNoCommand, "The comment does not start with a command. Quotes and code, also indented code, do not count.")
 }
 
 func (c *inquiry) readDispatch(payload event) error {

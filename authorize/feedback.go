@@ -76,7 +76,7 @@ func (c *inquiry) noteDue() note {
 	switch c.Rule {
 	case ruleBadOption:
 		due.Topic, due.Comment = c.Rule, c.Comment.ID
-	case ruleUntrustedAuthor, ruleBadConfig, ruleUnreadableDeny:
+	case ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
 		due.Topic = c.Rule
 	}
 	return due

@@ -22,11 +22,10 @@ type climb struct {
 // A rung says what one rule makes of the person. An error is a fact that could not be had.
 type rung func(context.Context) (Step, error)
 
-// judge tries the rules in order, and the first that matches decides. After a failed look-up
-// a later rule can still allow on its own evidence, but none can call the person a stranger.
+// judge is the ladder.
 func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, access config.Access) Trace {
-	c, trace := climb{t, person, access}, Trace{Person: person, Verb: verb}
-	for _, try := range []rung{
+	c := climb{t, person, access}
+	return c.firstMatch(ctx, verb,
 		c.deletedAccountIsNobody,
 		c.denyListBeatsAll,
 		c.allowListAdmits,
@@ -36,7 +35,23 @@ func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, a
 		c.membershipStandsInForAssociation,
 		c.codeOwnersAreTrusted,
 		c.everyoneElseIsDenied,
-	} {
+	)
+}
+
+// explainVouchedAuthor is all that is left of the ladder for an author whose text was handed over.
+func (t *Trust) explainVouchedAuthor(ctx context.Context, person hub.User, verb command.Verb) Trace {
+	c := climb{t, person, t.security.For(verb)}
+	if isDeleted(person) { // No list or team can name it.
+		return c.firstMatch(ctx, verb, c.vouchAdmits)
+	}
+	return c.firstMatch(ctx, verb, c.denyListBeatsAll, c.vouchAdmits)
+}
+
+// firstMatch tries the rules in order, and the first that matches decides. After a failed look-up
+// a later rule can still allow on its own evidence, but none can call the person a stranger.
+func (c climb) firstMatch(ctx context.Context, verb command.Verb, rungs ...rung) Trace {
+	trace := Trace{Person: c.person, Verb: verb}
+	for _, try := range rungs {
 		step, err := try(ctx)
 		if err != nil {
 			step.Outcome, step.Detail = cmp.Or(step.Outcome, Unknown), err.Error()
@@ -133,6 +148,10 @@ func (c climb) codeOwnersAreTrusted(ctx context.Context) (Step, error) {
 		return Step{Rule: ruleCodeowners}, err
 	}
 	return listed(ruleCodeowners, Allow, entry), nil
+}
+
+func (c climb) vouchAdmits(context.Context) (Step, error) {
+	return Step{ruleVouch, Allow, "the commander vouched for the text"}, nil
 }
 
 func (c climb) everyoneElseIsDenied(context.Context) (Step, error) {

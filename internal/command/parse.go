@@ -33,9 +33,20 @@ func (g Grammar) Lookup(word string) (Verb, bool) {
 
 // Possible reports whether the comment could be a command in any grammar.
 func Possible(comment string) bool {
-	first, _ := cutWord(strings.TrimLeftFunc(comment, isBlank))
+	first, _ := cutWord(opening(comment))
 	name, slashed := strings.CutPrefix(first, "/")
 	return slashed && IsWord(name)
+}
+
+// opening is the comment from its first word on, or "" if GitHub shows that word as indented code.
+func opening(comment string) string {
+	text := strings.TrimLeftFunc(comment, isBlank)
+	blanks := comment[:len(comment)-len(text)]
+	indent := blanks[strings.LastIndexAny(blanks, "\r\n")+1:]
+	if strings.HasPrefix(indent, "    ") || strings.HasPrefix(strings.TrimLeft(indent, " "), "\t") {
+		return ""
+	}
+	return text
 }
 
 // IsWord reports whether the text can be a namespace or an alias.
@@ -49,7 +60,7 @@ func IsWord(text string) bool {
 // the command holds its verb alone, and the error lists the good values and quotes no input.
 func (g Grammar) Parse(comment string) (Command, error) {
 	comment = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(comment)
-	line, below, _ := strings.Cut(strings.TrimLeftFunc(comment, isBlank), "\n")
+	line, below, _ := strings.Cut(opening(comment), "\n")
 	verb, line, found := g.cutVerb(line)
 	if !found {
 		return Command{}, ErrNotACommand

@@ -13,6 +13,7 @@ func TestParse(t *testing.T) {
 	for comment, want := range map[string]Command{
 		"/design":                          {Verb: Architect},
 		"\uFEFF\r\n /SHIP\u00A0Opus  HIGH": {Verb: Execute, Model: "opus", Effort: "high"},
+		"\t    \n   /fix":                  {Verb: Fix},
 		"/fix\rone\r\ntwo":                 {Verb: Fix, Steering: "one\ntwo"},
 		"/run high Priority":               {Verb: Execute, Steering: "high Priority"},
 		"/run haiku\nBe brief.":            {Verb: Execute, Model: "haiku", Steering: "Be brief."},
@@ -32,7 +33,7 @@ func TestParse(t *testing.T) {
 
 func TestOrdinaryCommentsAreNotCommands(t *testing.T) {
 	for namespace, comments := range map[string][]string{
-		"":      {"", "/", "execute", "/closed", "> /execute", "`/execute`", "Try\n/execute", "/ execute", "/approve abc", "/run/x"},
+		"":      {"", "/", "execute", "/closed", "> /execute", "`/execute`", "Try\n/execute", "/ execute", "/approve abc", "/run/x", "    /run", "\r\n \t/run"},
 		"quack": {"/execute", "/quack", "/quack\nexecute", "/quacks execute"},
 	} {
 		for _, comment := range comments {
