@@ -56,7 +56,7 @@ func Open(options Options) (*Repo, error) {
 		return nil, fmt.Errorf("GITHUB_API_URL is %q, which is no URL", options.APIURL)
 	}
 	connect := func(token string) (*github.Client, *transport) {
-		traffic := newTransport(base.Host, token, cmp.Or(options.Timeout, defaultTimeout), options.Redactor)
+		traffic := newTransport(originOf(base), token, cmp.Or(options.Timeout, defaultTimeout), options.Redactor)
 		client := github.NewClient(&http.Client{Transport: traffic})
 		client.BaseURL, client.UserAgent = base, "autoducks-action"
 		return client, traffic

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -25,14 +26,14 @@ var errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxRep
 
 // transport is the one way out to GitHub's API. It signs, redacts, times and repeats requests.
 type transport struct {
-	host, token string
-	timeout     time.Duration
-	redactor    *redact.Redactor
-	remaining   atomic.Int64
+	origin, token string // the token is for that scheme and host alone
+	timeout       time.Duration
+	redactor      *redact.Redactor
+	remaining     atomic.Int64
 }
 
-func newTransport(host, token string, timeout time.Duration, redactor *redact.Redactor) *transport {
-	t := &transport{host: host, token: token, timeout: timeout, redactor: redactor}
+func newTransport(origin, token string, timeout time.Duration, redactor *redact.Redactor) *transport {
+	t := &transport{origin: origin, token: token, timeout: timeout, redactor: redactor}
 	t.remaining.Store(-1)
 	return t
 }
@@ -65,7 +66,7 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 	if len(body) > 0 {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	if request.URL.Host == t.host && t.token != "" { // A redirect to another host gets no token.
+	if originOf(request.URL) == t.origin && t.token != "" { // A redirect can lead anywhere.
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
@@ -90,8 +91,11 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 }
 
 // pauseBeforeRetry repeats only what cannot happen twice: a request that a rate limit turned away,
-// or an idempotent one. PUT is not counted as one, since it is how pull requests are merged.
+// or an idempotent one. PUT is how pull requests are merged, and a verdict must not go stale in a pause.
 func (t *transport) pauseBeforeRetry(method string, attempt int, response *http.Response, err error) (time.Duration, bool) {
+	if method == http.MethodPut {
+		return 0, false
+	}
 	longestPause := 3 * t.timeout
 	if err == nil && (response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusTooManyRequests) {
 		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
@@ -105,6 +109,8 @@ func (t *transport) pauseBeforeRetry(method string, attempt int, response *http.
 	passing := !errors.Is(err, errReplyTooLarge) && (err != nil || response.StatusCode >= http.StatusInternalServerError)
 	return t.timeout / 100 << attempt, idempotent && passing
 }
+
+func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 func wantsRawFile(request *http.Request) bool {
 	return strings.Contains(request.Header.Get("Accept"), "raw")
