@@ -1,0 +1,105 @@
+package rehearse_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/rehearse"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+const trustsEveryone = `{"security": {"trusted_associations": ["MEMBER", "NONE"]}}`
+
+// checkoutWith makes a checkout that has the config, if any, and returns a folder inside it.
+func checkoutWith(t *testing.T, settings string) string {
+	t.Helper()
+	top := testbed.PublicDir(t)
+	var err error
+	for _, folder := range []string{".git", ".autoducks", "src"} {
+		err = errors.Join(err, os.Mkdir(filepath.Join(top, folder), 0o755))
+	}
+	if settings != "" {
+		err = errors.Join(err, os.WriteFile(filepath.Join(top, config.Path), []byte(settings), 0o644))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(top, "src")
+}
+
+func play(t *testing.T, settings string) (string, error) {
+	t.Helper()
+	var out strings.Builder
+	err := rehearse.Run(t.Context(), rehearse.Options{Dir: checkoutWith(t, settings), Path: os.Getenv("PATH"), Out: &out})
+	return out.String(), err
+}
+
+func TestTheStoryFollowsTheConfig(t *testing.T) {
+	for name, test := range map[string]struct {
+		config, says string
+		asUsual      int
+	}{
+		"no config":         {"", "the default config", 4},
+		"a namespace":       {`{"command": "quack"}`, "/quack execute", 4},
+		"teams":             {`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 4},
+		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 4},
+		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 4},
+		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 3},
+		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, "and no pull request", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			out, err := play(t, test.config)
+			if err != nil || strings.Count(out, "\nok  ") != test.asUsual || !strings.Contains(out, test.says) || !strings.Contains(out, "scripted") {
+				t.Errorf("got %v; want %q, and %d scenes as usual:\n%s", err, test.says, test.asUsual, out)
+			}
+		})
+	}
+}
+
+func TestAStrangerWhoGetsInFailsIt(t *testing.T) {
+	for _, settings := range []string{trustsEveryone, `{"security": {"per_agent": {"developer": {"trusted_associations": ["none"]}}}}`} {
+		if out, err := play(t, settings); !errors.Is(err, rehearse.ErrStrangerGotIn) || !strings.Contains(out, "FAIL") {
+			t.Errorf("%s: got %v:\n%s", settings, err, out)
+		}
+	}
+}
+
+func TestABrokenConfigListsItsMistakes(t *testing.T) {
+	_, err := play(t, `{"security": {"denny": []}, "merge": {"method": "smash"}}`)
+	if err == nil || !strings.Contains(err.Error(), "security.denny") || !strings.Contains(err.Error(), "merge.method") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheBinaryRehearsesWithoutRootAndLeavesNothing(t *testing.T) {
+	const ordinaryUser = 61234 // outside the range of workers
+	binary := testbed.Binary(t)
+	for settings, want := range map[string]struct {
+		exitCode int
+		says     string
+	}{"": {0, "is held for a person"}, trustsEveryone: {1, "a stranger got in"}} {
+		temp := testbed.PublicDir(t)
+		command := exec.CommandContext(t.Context(), binary, "rehearse")
+		command.Dir, command.Env = checkoutWith(t, settings), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
+		if os.Getuid() == 0 {
+			command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryUser, Gid: ordinaryUser}}
+			if err := os.Chown(temp, ordinaryUser, ordinaryUser); err != nil {
+				t.Fatal(err)
+			}
+		}
+		out, err := command.CombinedOutput()
+		if command.ProcessState.ExitCode() != want.exitCode || !strings.Contains(string(out), want.says) {
+			t.Errorf("got %v, want %+v:\n%s", err, want, out)
+		}
+		if left, err := os.ReadDir(temp); err != nil || len(left) > 0 {
+			t.Errorf("left behind: %v, %v", left, err)
+		}
+	}
+}
