@@ -51,6 +51,13 @@ func TestProgressAndAnswerSurviveAnOverlongLine(t *testing.T) {
 	}
 }
 
+func TestALineOfManyBlocksIsNotKeptWhole(t *testing.T) {
+	blocks := strings.Repeat(`{"type":"text"},`, 1000)
+	if _, progress, _ := read(`{"type":"assistant","message":{"content":[` + blocks + `{}]}}`); len(progress) == 0 || len(progress) > 10 {
+		t.Errorf("%d blocks were kept", len(progress))
+	}
+}
+
 func FuzzStream(f *testing.F) {
 	f.Add(success+"\n{", uint(7))
 	f.Fuzz(func(t *testing.T, output string, split uint) {

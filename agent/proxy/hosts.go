@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -44,10 +43,13 @@ func isHostName(host string) bool {
 	return host != "" && len(host) <= maxHostBytes && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") == ""
 }
 
-// couldBeAllowed keeps out of the suggested config line what the config would refuse.
+// couldBeAllowed keeps out of the suggested config line what the config would refuse, such as an IP address.
 func couldBeAllowed(host string) bool {
-	_, notAnAddress := netip.ParseAddr(host)
-	return notAnAddress != nil && isHostName(host) && !slices.Contains(strings.Split(host, "."), "")
+	labels := strings.Split(host, ".")
+	malformed := func(label string) bool {
+		return label == "" || strings.Contains(label, "_") || strings.Trim(label, "-") != label
+	}
+	return isHostName(host) && !slices.ContainsFunc(labels, malformed) && labels[len(labels)-1][0] >= 'a'
 }
 
 // Blocked remembers the first hosts that were turned away. The zero value is ready for use.

@@ -42,7 +42,7 @@ func TestOnlyPublicAddressesAreReached(t *testing.T) {
 
 func TestTheBlockedListHoldsAFewNamesThatTheConfigWouldTake(t *testing.T) {
 	var blocked Blocked
-	for _, host := range []string{"b.test", "a.test", "b.test", "", "`x`", "::1", "203.0.113.7", "a..test", ".test"} {
+	for _, host := range []string{"b.test", "a.test", "b.test", "", "`x`", "::1", "203.0.113.7", "a..test", ".test", "a_b.test", "-a.test"} {
 		blocked.note(host)
 	}
 	if got := blocked.Hosts(); !slices.Equal(got, []string{"a.test", "b.test"}) {

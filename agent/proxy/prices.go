@@ -15,14 +15,18 @@ type price struct{ input, output, cacheRead float64 }
 // Where a price has tiers, it gives the upper one.
 func priceOf(model string) price {
 	switch withoutDate(model) {
+	case "claude-fable-5-2":
+		return price{8, 40, 0.2}
 	case "claude-fable-5-1", "claude-mythos-5-1":
 		return price{10, 50, 0.25}
 	case "claude-fable-5", "claude-mythos-5":
 		return price{10, 50, 1}
-	case "claude-opus-5-5":
+	case "claude-opus-5-6", "claude-opus-5-5":
 		return price{4, 20, 0.2}
 	case "claude-opus-5", "claude-opus-4-8", "claude-opus-4-7", "claude-opus-4-6", "claude-opus-4-5":
 		return price{5, 25, 0.5}
+	case "claude-sonnet-5-6":
+		return price{2, 10, 0.1}
 	case "claude-sonnet-5-5", "claude-sonnet-5":
 		return price{2, 10, 0.2}
 	case "claude-sonnet-4-6", "claude-sonnet-4-5":

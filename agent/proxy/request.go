@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -86,11 +87,13 @@ func (r *requestReader) readKey(path []string) (string, error) {
 		return "", err
 	}
 	key := token.String()
-	folded := strings.ToLower(strings.ToUpper(key))
-	if len(path) == 0 && key != folded {
-		return "", fmt.Errorf("the key %.64q is not in lower case", key)
+	switch {
+	case !strings.ContainsFunc(key, func(c rune) bool { return 'A' <= c && c <= 'Z' || c > unicode.MaxASCII }):
+		return key, nil
+	case len(path) == 0:
+		return "", fmt.Errorf("the key %.64q is not in lower-case ASCII", key)
 	}
-	return folded, nil
+	return strings.ToLower(strings.ToUpper(key)), nil // By way of upper case, "ſ" becomes "s".
 }
 
 // isData holds for schemas and tool inputs, in which no word means anything to the provider.
