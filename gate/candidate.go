@@ -17,6 +17,8 @@ const runDelay = 2 * time.Minute
 // whyNotOffered is "" for a pull request that asks to be merged. It needs no request.
 func whyNotOffered(pull hub.Pull, rules policy) string {
 	switch {
+	case pull.Merged:
+		return "It is merged already"
 	case !pull.Open:
 		return "It is not open"
 	case !pull.Labels.Has(rules.Merge.ReadyLabel):
@@ -32,10 +34,15 @@ func whyNotOffered(pull hub.Pull, rules policy) string {
 // whyNoCandidate also asks who put the ready label: triage access is enough to put one.
 func whyNoCandidate(f facts, rules policy) string {
 	reason := whyNotOffered(f.pull, rules)
-	if reason == "" && !f.labelTrusted {
+	switch {
+	case reason != "":
+		return reason
+	case f.replies.rejection.ID != "":
+		return "It was rejected by " + markdown.Code(discordUser(f.replies.rejection)) + ", which takes the ready label off"
+	case !f.labelTrusted:
 		return "The ready label was put by " + markdown.Code(cmp.Or(f.label.Actor.Login, "someone unknown")) + ", who is no approver"
 	}
-	return reason
+	return ""
 }
 
 // newestLabel is the event that last put the label on, or the zero event.

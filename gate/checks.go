@@ -20,6 +20,7 @@ type ciFacts struct {
 type check struct {
 	workflow, name string
 	progress       progress
+	from           source
 }
 
 func (c check) String() string {
@@ -55,11 +56,29 @@ type trigger struct {
 
 func triggerOf(run hub.WorkflowRun) trigger { return trigger{run.WorkflowID, run.Event} }
 
+// withoutWaitingTwins drops the pull_request run that waits to be let run while a dispatched run of the same
+// workflow stands in for it. Only the config can say that the two do the same work.
+func (ci ciFacts) withoutWaitingTwins(dispatched []string) ciFacts {
+	standsIn := map[int64]bool{}
+	for _, run := range slices.SortedFunc(slices.Values(ci.runs), func(a, b hub.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
+		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, ".github/workflows/")) {
+			standsIn[run.WorkflowID] = progressOf(run.State) != abstained
+		}
+	}
+	twins := map[int64]bool{} // by suite
+	for _, run := range ci.runs {
+		twins[run.SuiteID] = run.Event == "pull_request" && run.State == "action_required" && standsIn[run.WorkflowID]
+	}
+	ci.runs = where(ci.runs, func(run hub.WorkflowRun) bool { return !twins[run.SuiteID] })
+	ci.checks = where(ci.checks, func(job hub.CheckRun) bool { return !twins[job.SuiteID] || progressOf(job.State) == broke })
+	return ci
+}
+
 // current leaves out what has been superseded, and the sweep itself.
 func (ci ciFacts) current(own ownRun) []check {
 	var current []check
 	for _, status := range ci.statuses {
-		current = append(current, check{name: status.Name, progress: progressOf(status.State)})
+		current = append(current, check{name: status.Name, progress: progressOf(status.State), from: fromStatuses})
 	}
 	runs, newest := map[int64]hub.WorkflowRun{}, map[trigger]hub.WorkflowRun{}
 	for _, run := range ci.runs {
@@ -74,14 +93,14 @@ func (ci ciFacts) current(own ownRun) []check {
 		// A run cancelled early leaves jobs under names, such as a bare matrix, that its successor never uses.
 		abandoned := job.State == "cancelled" && run.ID != newest[triggerOf(run)].ID
 		if !abandoned && !own.isAnotherSweep(run) {
-			jobs[job.SuiteID] = append(jobs[job.SuiteID], check{run.Name, job.Name, progressOf(job.State)})
+			jobs[job.SuiteID] = append(jobs[job.SuiteID], check{run.Name, job.Name, progressOf(job.State), fromChecks})
 		}
 	}
 	for _, run := range ci.runs {
 		if own.is(run) {
 			jobs[run.SuiteID] = withoutTheSweep(jobs[run.SuiteID])
 		} else if run.ID == newest[triggerOf(run)].ID && !own.isAnotherSweep(run) && addsToItsJobs(run, jobs[run.SuiteID]) {
-			current = append(current, check{workflow: run.Name, progress: progressOf(run.State)})
+			current = append(current, check{workflow: run.Name, progress: progressOf(run.State), from: fromRuns})
 		}
 	}
 	return append(current, slices.Concat(slices.Collect(maps.Values(jobs))...)...)

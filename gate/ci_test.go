@@ -18,6 +18,10 @@ func TestCI(t *testing.T) {
 	}
 	is := func(name, conclusion string) job { return job{Name: name, Conclusion: conclusion} }
 	good, bad := of("CI", "success", is("test", "success")), of("CI", "failure", is("test", "failure"))
+	dispatched := func(conclusion string) run {
+		return run{Name: "CI", Event: "workflow_dispatch", Conclusion: conclusion, Jobs: []job{is("test", conclusion)}}
+	}
+	twin, listed := of("CI", "action_required"), config.Merge{CIWorkflows: []string{"CI.yml"}}
 	own := func(jobs ...job) run { return run{ID: 4242, Name: "merge", Jobs: jobs} }
 	for name, c := range map[string]struct {
 		runs     runs
@@ -56,10 +60,19 @@ func TestCI(t *testing.T) {
 		"required beats ignored": {
 			runs: runs{bad}, status: "success", merge: config.Merge{IgnoredChecks: []string{"test"}, RequiredChecks: []string{"test"}}, want: held,
 		},
-		"our own job":           {runs: runs{good, own(is("sweep", ""))}, want: merged},
-		"an earlier sweep":      {runs: runs{good, of("merge", "failure", is("sweep", "failure"))}, want: merged},
-		"a failure beside us":   {runs: runs{good, own(is("sweep", ""), is("lint", "failure"))}, want: held},
-		"a job still beside us": {runs: runs{good, own(is("sweep", ""), is("lint", ""))}, want: waiting},
+		"dispatched":              {runs: runs{dispatched("success"), twin}, merge: listed, want: merged},
+		"dispatched, running":     {runs: runs{twin, dispatched("")}, merge: listed, want: waiting, mention: "Not finished"},
+		"dispatched, failed":      {runs: runs{twin, dispatched("failure")}, merge: listed, want: held},
+		"dispatched, skipped":     {runs: runs{twin, dispatched("skipped")}, status: "success", merge: listed, want: waiting},
+		"dispatched, unlisted":    {runs: runs{twin, dispatched("success")}, want: waiting},
+		"listed, not dispatched":  {runs: runs{twin}, status: "success", merge: listed, want: waiting},
+		"the twin ran and failed": {runs: runs{bad, dispatched("success")}, merge: listed, want: held},
+		"the twin runs":           {runs: runs{of("CI", ""), dispatched("success")}, merge: listed, want: waiting},
+		"another workflow waits":  {runs: runs{of("Lint", "action_required"), dispatched("success")}, merge: listed, want: waiting},
+		"our own job":             {runs: runs{good, own(is("sweep", ""))}, want: merged},
+		"an earlier sweep":        {runs: runs{good, of("merge", "failure", is("sweep", "failure"))}, want: merged},
+		"a failure beside us":     {runs: runs{good, own(is("sweep", ""), is("lint", "failure"))}, want: held},
+		"a job still beside us":   {runs: runs{good, own(is("sweep", ""), is("lint", ""))}, want: waiting},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
@@ -77,4 +90,17 @@ func TestCI(t *testing.T) {
 			w.expect(c.want, c.mention)
 		})
 	}
+}
+
+func TestCIThatDoesNotStartGetsANote(t *testing.T) {
+	w := newWorld(t)
+	w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
+	remedies := []string{"Approve the run", "`github-token`", "`merge.ci_workflows`"}
+	w.expect(waiting)
+	contains(t, w.notice(), remedies...)
+	w.AddWorkflowRun(w.head(1), fakehub.WorkflowRun{Conclusion: "action_required"})
+	w.expect(waiting)
+	contains(t, w.notice(), append(remedies, "let it run")...)
+	w.expect(waiting)
+	w.wroteNothing()
 }

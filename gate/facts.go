@@ -10,44 +10,84 @@ import (
 	"github.com/org/autoducks-action/internal/marker"
 )
 
+// source is one question to GitHub. The names are stored in our comments.
+type source string
+
+const (
+	fromComments source = "comments"
+	fromEvents   source = "events"
+	fromReviews  source = "reviews"
+	fromFiles    source = "files"
+	fromChecks   source = "checks"
+	fromStatuses source = "statuses"
+	fromRuns     source = "runs"
+	fromMergeBox source = "merge-box"
+	fromRules    source = "rules"
+	fromSettings source = "settings"
+)
+
 // facts are all that is known of one pull request at one head commit.
 type facts struct {
-	pull      hub.Pull
-	ours      marker.Pull // zero unless the action opened it
-	unsettled bool        // it changed while we read, so the rest may describe another commit
-	notice    marker.Found[noticeState]
+	pull        hub.Pull
+	ours        marker.Pull // zero unless the action opened it
+	sources     []source    // those read so far
+	provisional bool        // the pull request has not been read again since the other facts
+	unsettled   bool        // it changed while we read, so the rest may describe another commit
+
+	notice     marker.Found[noticeState]
+	duplicates []marker.Found[noticeState]
+	comments   []hub.Comment // all but those
 
 	events       []hub.Event
 	label        hub.Event // what last put the ready label on
 	labelTrusted bool
-	objectors    []string // approvers whose request for changes stands
+	reviews      []hub.Review
+	approvers    map[string]bool // of those who approved this head or object, by folded login
+	replies      replies
 
 	files    changes
 	filesErr error
 	ci       ciFacts
+	box      mergeBox
 	branch   hub.BranchRules
+	methods  map[string]bool
 }
 
-// gather reads the facts side by side, and then the pull request again: files and reviews
-// are not asked for by commit, so they belong to this head only if nothing has moved.
-func (s *sweep) gather(ctx context.Context, pull hub.Pull) (facts, error) {
-	f := facts{pull: pull}
-	f.ours, _, _ = marker.Read[marker.Pull](s.self, marker.PullBody, pull.Author, pull.Body)
-	if whyNotOffered(pull, s.policy) != "" {
-		err := s.readNotice(ctx, &f)
+// mergeBox is what GitHub tells of one pull request, and leaves out of a list.
+type mergeBox struct {
+	Mergeable *bool
+	State     string
+	Files     int
+}
+
+func boxOf(pull hub.Pull) mergeBox {
+	return mergeBox{pull.Mergeable, pull.MergeableState, pull.ChangedFiles}
+}
+
+func (f facts) isApprover(user hub.User) bool { return f.approvers[fold(user.Login)] }
+
+func (s *sweep) factsOf(pull hub.Pull) facts {
+	ours, _, _ := marker.Read[marker.Pull](s.self, marker.PullBody, pull.Author, pull.Body)
+	return facts{pull: pull, ours: ours, provisional: true}
+}
+
+// gather reads the missing facts, and then the pull request again: files and reviews are not asked
+// for by commit, so they belong to this head only if nothing has moved. For one that is about to be
+// merged, that last look is left to land.
+func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
+	if whyNotOffered(f.pull, s.policy) != "" {
+		err := s.read(ctx, &f, fromComments)
 		return f, err
 	}
-	var reads errgroup.Group
-	reads.Go(func() error { return s.readNotice(ctx, &f) })
-	reads.Go(func() error { return s.readLabel(ctx, &f) })
-	reads.Go(func() error { return s.readObjectors(ctx, &f) })
-	reads.Go(func() error { f.files, f.filesErr = s.github.ChangedFiles(ctx, pull.Number); return nil })
-	reads.Go(func() (err error) { f.ci.checks, err = s.github.CheckRuns(ctx, pull.Head.SHA); return err })
-	reads.Go(func() (err error) { f.ci.statuses, err = s.github.CommitStatuses(ctx, pull.Head.SHA); return err })
-	reads.Go(func() (err error) { f.ci.runs, err = s.github.WorkflowRuns(ctx, pull.Head.SHA); return err })
-	reads.Go(func() (err error) { f.branch, err = s.branchRules[pull.Base.Branch](); return err })
-	if err := reads.Wait(); err != nil {
+	if err := s.read(ctx, &f, fromComments, fromEvents, fromReviews, fromFiles, fromChecks, fromStatuses, fromRuns, fromRules); err != nil {
 		return f, err
+	}
+	if err := s.readApprovers(ctx, &f); err != nil {
+		return f, err
+	}
+	f.replies = s.chat.repliesTo(ctx, f)
+	if !s.dryRun && judge(f, s.policy).outcome() == passed {
+		return f, nil
 	}
 	return s.reread(ctx, f)
 }
@@ -58,7 +98,7 @@ func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
 	if err != nil {
 		return f, err
 	}
-	f.pull, f.unsettled = now, !unchanged(f.pull, now)
+	f.pull, f.box, f.provisional, f.unsettled = now, boxOf(now), false, !unchanged(f.pull, now)
 	return f, nil
 }
 
@@ -68,11 +108,57 @@ func unchanged(before, now hub.Pull) bool {
 		before.Open == now.Open && before.Draft == now.Draft && before.Body == now.Body && slices.Equal(before.Labels, now.Labels)
 }
 
-func (s *sweep) readNotice(ctx context.Context, f *facts) error {
-	comments, err := s.github.Comments(ctx, f.pull.Number)
-	if found := marker.Find[noticeState](s.self, marker.Hold, comments); len(found) > 0 {
-		f.notice = found[0]
+// read asks, side by side, those of the sources that it has not asked yet.
+func (s *sweep) read(ctx context.Context, f *facts, sources ...source) error {
+	var reads errgroup.Group
+	for _, from := range sources {
+		if !slices.Contains(f.sources, from) {
+			f.sources = append(f.sources, from)
+			reads.Go(func() error { return s.readOne(ctx, f, from) })
+		}
 	}
+	return reads.Wait()
+}
+
+func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) {
+	number, head := f.pull.Number, f.pull.Head.SHA
+	switch from {
+	case fromComments:
+		err = s.readComments(ctx, f)
+	case fromEvents:
+		err = s.readLabel(ctx, f)
+	case fromReviews:
+		f.reviews, err = s.github.Reviews(ctx, number)
+	case fromFiles:
+		f.files, f.filesErr = s.github.ChangedFiles(ctx, number)
+	case fromChecks:
+		f.ci.checks, err = s.github.CheckRuns(ctx, head)
+	case fromStatuses:
+		f.ci.statuses, err = s.github.CommitStatuses(ctx, head)
+	case fromRuns:
+		f.ci.runs, err = s.github.WorkflowRuns(ctx, head)
+	case fromMergeBox:
+		var now hub.Pull
+		now, err = s.github.Pull(ctx, number)
+		f.box = boxOf(now)
+	case fromRules:
+		f.branch, err = s.branchRules[f.pull.Base.Branch]()
+	case fromSettings:
+		f.methods, err = s.methods()
+	}
+	return err
+}
+
+// readComments takes the oldest of our notices for the real one, as every sweep does.
+func (s *sweep) readComments(ctx context.Context, f *facts) error {
+	comments, err := s.github.Comments(ctx, f.pull.Number)
+	notices := marker.Find[noticeState](s.self, marker.Hold, comments)
+	if len(notices) > 0 {
+		f.notice, f.duplicates = notices[0], notices[1:]
+	}
+	f.comments = where(comments, func(comment hub.Comment) bool {
+		return !slices.ContainsFunc(notices, func(notice marker.Found[noticeState]) bool { return notice.ID == comment.ID })
+	})
 	return err
 }
 
@@ -87,22 +173,26 @@ func (s *sweep) readLabel(ctx context.Context, f *facts) (err error) {
 	return err
 }
 
-func (s *sweep) readObjectors(ctx context.Context, f *facts) error {
-	reviews, err := s.github.Reviews(ctx, f.pull.Number)
-	if err != nil {
-		return err
-	}
-	for _, review := range standingReviews(reviews) {
-		if review.State != hub.ChangesRequested {
-			continue
-		}
-		approver, err := s.approvers.IsApprover(ctx, review.Author)
-		if err != nil {
-			return err
-		}
-		if approver {
-			f.objectors = append(f.objectors, review.Author.Login)
+// readApprovers asks about each person anew in every sweep, so that their word ends with their access.
+func (s *sweep) readApprovers(ctx context.Context, f *facts) (err error) {
+	var people []hub.User
+	for _, review := range standingReviews(f.reviews) {
+		if review.State == hub.ChangesRequested {
+			people = append(people, review.Author)
 		}
 	}
-	return nil
+	for _, claim := range claimsOf(*f) {
+		if claim.flaw == "" {
+			people = append(people, claim.author)
+		}
+	}
+	if f.approvers == nil {
+		f.approvers = map[string]bool{}
+	}
+	for _, person := range people {
+		if _, asked := f.approvers[fold(person.Login)]; !asked && err == nil {
+			f.approvers[fold(person.Login)], err = s.approvers.IsApprover(ctx, person)
+		}
+	}
+	return err
 }

@@ -31,7 +31,7 @@ func (d decision) outcome() outcome {
 }
 
 func delay(reason string) verdict {
-	return verdict{causes: []cause{{gate: pullGate, waits: true, release: byTime, reason: reason}}}
+	return verdict{delayed: true, causes: []cause{{gate: pullGate, waits: true, release: byTime, reason: reason}}}
 }
 
 func tryAgain(f facts, reason string) decision {
@@ -51,7 +51,7 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 		if err := s.rest(ctx); err != nil {
 			return d, err
 		}
-		if f, err = s.gather(ctx, d.pull); err != nil {
+		if f, err = s.gather(ctx, s.factsOf(d.pull)); err != nil {
 			return d, err
 		}
 	}
@@ -76,7 +76,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 		d.verdict = delay("GitHub is still working out whether it can be merged")
 		return d, nil
 	}
-	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(f, s.Merge.Method)); err != nil {
+	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(d, s.Merge.Method)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)
 	}
 	d.merged = true
@@ -122,24 +122,49 @@ func (s *sweep) afterFailedMerge(ctx context.Context, d decision, failure error)
 		return s.judgeSettled(now), nil
 	case strings.Contains(refusal.Message, "Base branch was modified"):
 		return tryAgain(now, "Its base moved during the merge"), nil
-	case refusal.Status == http.StatusMethodNotAllowed || refusal.Status == http.StatusUnprocessableEntity:
-		d.verdict.causes = cause{
-			gate: pullGate, reason: "GitHub refused the merge",
-			remedy: "Check the rules of the base branch, and that the repository allows `merge.method`.",
-		}.about([]string{refusal.Message})
+	case strings.Contains(refusal.Message, "already in progress"):
+		return tryAgain(now, "Another merge of it is under way"), nil
+	case refusal.Status == http.StatusMethodNotAllowed || refusal.Status == http.StatusUnprocessableEntity,
+		strings.Contains(refusal.Message, "refusing to allow"): // The token may not change workflows.
+		return s.refused(ctx, now, refusal.Message)
 	default:
 		return d, failure
 	}
 	return d, nil
 }
 
+// refused makes a hold of GitHub's refusal. One that we cannot account for gets a second try, in the
+// next sweep. After that the hold has a witness, so no merge is asked for until something changes.
+func (s *sweep) refused(ctx context.Context, f facts, message string) (decision, error) {
+	d := s.judgeSettled(f)
+	if d.outcome() != passed {
+		return d, nil
+	}
+	refusal := cause{
+		gate: pullGate, reason: "GitHub refused the merge",
+		remedy: "Remove what GitHub objects to, then write any comment here to have the merge tried again.",
+	}
+	err := s.read(ctx, &d.facts, fromSettings)
+	switch {
+	case !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed"):
+		refusal.witness, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
+	case f.notice.State.Head == f.pull.Head.SHA && strings.Contains(f.notice.Body, refusal.reason):
+		refusal.witness = fromMergeBox
+	}
+	d.verdict.causes = refusal.about([]string{message})
+	return d, err
+}
+
 // mergeOf always gives a title and a message. GitHub's own would quote the body or the branch's
 // commits, where a model's words could close issues or skip CI.
-func mergeOf(f facts, method string) hub.Merge {
-	title := markdown.Plain(strings.Join(strings.Fields(f.pull.Title), " "))
-	message := fmt.Sprintf("Passed the merge gates at %s.", f.pull.Head.SHA)
-	if f.ours.Issue != 0 {
-		message += fmt.Sprintf("\n\nRefs #%d", f.ours.Issue)
+func mergeOf(d decision, method string) hub.Merge {
+	title := markdown.Plain(strings.Join(strings.Fields(d.pull.Title), " "))
+	message := fmt.Sprintf("Passed the merge gates at %s.", d.pull.Head.SHA)
+	if len(d.verdict.released) > 0 {
+		message += " Approved by " + markdown.Plain(d.verdict.approval.by) + "."
 	}
-	return hub.Merge{Head: f.pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, f.pull.Number), Message: message}
+	if d.ours.Issue != 0 {
+		message += fmt.Sprintf("\n\nRefs #%d", d.ours.Issue)
+	}
+	return hub.Merge{Head: d.pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.pull.Number), Message: message}
 }

@@ -49,13 +49,13 @@ func TestChangeDuringTheSweepIsNeverMerged(t *testing.T) {
 		"review":   func(w *world) { w.Review(1, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"}) },
 	}
 	for name, change := range changes {
-		for read := 1; read <= 2; read++ {
+		for _, read := range []string{"/1/files", "/1/reviews", "/pulls/1"} {
 			w := newWorld(t)
 			w.ready(harmless)
-			w.onNth(read, "/pulls/1", func() { change(w) })
+			w.onNth(1, read, func() { change(w) })
 			_, err := w.sweep()
 			if must(t, err); len(w.Merges()) > 0 {
-				t.Errorf("merged after a %s before read %d", name, read)
+				t.Errorf("merged after a %s before %s", name, read)
 			}
 		}
 	}
@@ -89,10 +89,11 @@ func TestObstacles(t *testing.T) {
 		"base moved":   {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
 		"base on fire": {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
 		"lost reply":   {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
+		"workflows":    {fault(fakehub.Fault{Status: 403, Message: "refusing to allow a GitHub App to create or update workflow"}), held, "refusing", 1},
 		"no right":     {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
 		"known soon": {func(w *world) {
 			w.SetMergeability(1, fakehub.Unknown)
-			w.onNth(3, "/pulls/1", func() { w.SetMergeability(1, "") })
+			w.onNth(2, "/pulls/1", func() { w.SetMergeability(1, "") })
 		}, merged, "", 1},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,45 +2,60 @@ package gate
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/marker"
 )
 
 // noticeState is what a sweep leaves for the next, in our one comment on the pull request.
+// Anyone with write access can edit it, so it holds no approval and no gate's pass.
 type noticeState struct {
 	Head       string `json:"head"`                 // the commit that was judged
 	ReadyHead  string `json:"ready_head,omitempty"` // what the action had recorded by then
 	LabelEvent int64  `json:"label_event"`          // the ready label that was seen
 	LabelHead  string `json:"label_head"`           // the commit that this label counts for
 	// Digest stands for the text, which may be redacted on its way and so cannot be compared.
-	Digest string `json:"digest"`
+	Digest   string    `json:"digest"`
+	Standing standing  `json:"standing,omitzero"`
+	Discord  chatState `json:"discord,omitzero"`
 }
 
-// announce makes the comment and the hold label say what was decided. It writes only what differs.
+// announce makes the labels, the comment and Discord say what was decided. It writes only what differs.
+// The hold label goes on first and comes off last, so that it brings the next sweep back if this one dies.
 func (s *sweep) announce(ctx context.Context, d decision) error {
-	if err := s.updateNotice(ctx, d); err != nil {
+	number, isHeld, labelled := d.pull.Number, d.outcome() == held, d.pull.Labels.Has(s.Merge.HoldLabel)
+	if d.replies.rejection.ID != "" {
+		if err := s.github.RemoveLabel(ctx, number, s.Merge.ReadyLabel); err != nil {
+			return err
+		}
+	}
+	if isHeld && !labelled {
+		if err := s.github.AddLabels(ctx, number, s.Merge.HoldLabel); err != nil {
+			return err
+		}
+	}
+	if err := s.updateNotice(ctx, d, s.chat.announce(ctx, d)); err != nil {
 		return err
 	}
-	isHeld, labelled := d.outcome() == held, d.pull.Labels.Has(s.Merge.HoldLabel)
-	switch {
-	case isHeld && !labelled:
-		return s.github.AddLabels(ctx, d.pull.Number, s.Merge.HoldLabel)
-	case !isHeld && labelled:
-		return s.github.RemoveLabel(ctx, d.pull.Number, s.Merge.HoldLabel)
+	s.chat.acknowledge(ctx, d.replies)
+	if !isHeld && labelled {
+		return s.github.RemoveLabel(ctx, number, s.Merge.HoldLabel)
 	}
 	return nil
 }
 
-func (s *sweep) updateNotice(ctx context.Context, d decision) error {
+func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState) error {
+	for _, duplicate := range d.duplicates { // Two sweeps at once each wrote one.
+		if err := s.github.DeleteComment(ctx, duplicate.ID); err != nil {
+			return err
+		}
+	}
 	text := noticeText(d)
 	state := d.notice.State
-	if d.outcome() != skipped { // A spell as a draft must not make an old label fresh.
+	if d.outcome() == held || d.outcome() == waiting { // A spell as a draft must not make an old label fresh.
 		state = noticeState{Head: d.pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.label.ID, LabelHead: labelledHead(d.facts, s.self)}
 	}
-	state.Digest = fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
+	state.Digest, state.Standing, state.Discord = digest(text), standingOf(d, s.policy), discord
 	body := marker.Stamp(marker.Hold, state, text)
 	switch {
 	case d.notice.ID != 0 && state != d.notice.State:
@@ -57,5 +72,5 @@ func deservesNotice(d decision, self marker.Self) bool {
 	if d.outcome() == waiting {
 		return slices.ContainsFunc(d.verdict.causes, cause.needsPerson) || !labelIsTheActions(d.facts, self)
 	}
-	return d.outcome() == held
+	return d.outcome() == held || d.replies.rejection.ID != ""
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -15,7 +16,7 @@ func forksAreHeld(pull hub.Pull) []cause {
 // objectionsStand across pushes, until their author or a dismissal ends them.
 func objectionsStand(approvers []string) []cause {
 	return cause{
-		gate: pullGate, reason: "Changes are requested by",
+		gate: pullGate, witness: fromReviews, reason: "Changes are requested by",
 		remedy: "Ask whoever requested changes to approve, or dismiss their review.",
 	}.about(approvers)
 }
@@ -28,7 +29,18 @@ func standingReviews(reviews []hub.Review) []hub.Review {
 			last[fold(review.Author.Login)] = review
 		}
 	}
-	return slices.Collect(maps.Values(last))
+	return slices.SortedFunc(maps.Values(last), func(a, b hub.Review) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// objectorsOf are the approvers whose request for changes stands.
+func objectorsOf(f facts) []string {
+	var logins []string
+	for _, review := range standingReviews(f.reviews) {
+		if review.State == hub.ChangesRequested && f.isApprover(review.Author) {
+			logins = append(logins, review.Author.Login)
+		}
+	}
+	return logins
 }
 
 // githubWouldMerge keeps us from asking for a merge that would fail, or that only
@@ -36,16 +48,17 @@ func standingReviews(reviews []hub.Review) []hub.Review {
 func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []cause {
 	return slices.Concat(
 		cause{
-			gate: pullGate, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
+			gate: pullGate, witness: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
 		}.when(pull.Mergeable != nil && !*pull.Mergeable),
 		cause{
-			gate: pullGate, reason: "It must be up to date with its base", remedy: "Update the branch.",
+			gate: pullGate, witness: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
 		}.when(pull.MergeableState == "behind"),
 		cause{
-			gate: pullGate, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
+			gate: pullGate, witness: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
 		}.when(branch.MergeQueue),
 		cause{
-			gate: pullGate, reason: "Branch protection blocks it", remedy: "Supply what the merge box asks for, such as a review.",
+			gate: pullGate, witness: fromMergeBox, reason: "Branch protection blocks it",
+			remedy: "Supply what the merge box asks for, such as a review.",
 		}.when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)
 }

@@ -10,8 +10,9 @@ import (
 
 // These keep a comment readable, and within GitHub's limit, whatever a pull request holds.
 const (
-	maxItems     = 10
-	maxItemRunes = 200
+	maxItems      = 10
+	maxItemRunes  = 200
+	maxVoidClaims = 3
 )
 
 func noticeText(d decision) string {
@@ -20,9 +21,9 @@ func noticeText(d decision) string {
 	case skipped:
 		return "**The merge gates are not judging this pull request.** " + d.verdict.skip + "."
 	case merged:
-		return "**Merged.** Commit " + commit + " passed the merge gates."
+		return "**Merged.** Commit " + commit + " passed the merge gates." + d.verdict.approvedBy()
 	case held:
-		return "**Held.** The merge gates do not let commit " + commit + " through.\n\n" + d.verdict.explanation()
+		return "**Held.** The merge gates do not let commit " + commit + " through.\n\n" + d.verdict.explanation() + howToApprove(d)
 	}
 	return "**Waiting.** The merge gates cannot pass commit " + commit + " yet.\n\n" + d.verdict.explanation()
 }
@@ -31,24 +32,58 @@ func noticeText(d decision) string {
 func (v verdict) explanation() string {
 	var rows [][]string
 	for g := crossRepoGate; g <= pullGate; g++ {
-		if part := v.at(g); g != pullGate || len(part.causes) > 0 {
-			rows = append(rows, []string{g.String(), part.mark(), part.reasons()})
+		if part := v.at(g); g != pullGate || len(part.causes)+len(part.released) > 0 {
+			rows = append(rows, []string{g.String(), part.mark(), sentences(slices.Concat(part.causes, part.released)) + part.approvedBy()})
 		}
 	}
 	text := markdown.Table([]string{"Gate", "Result", "Why"}, rows)
 	if steps := v.nextSteps(); len(steps) > 0 {
-		text += "\nWhat to do:\n\n- " + strings.Join(steps, "\n- ")
+		text += "\nWhat to do:\n\n- " + strings.Join(steps, "\n- ") + "\n"
 	}
 	return text
 }
 
-func (v verdict) mark() string {
-	return map[outcome]string{passed: "✅ pass", waiting: "⏳ wait", held: "🛑 hold"}[v.outcome()]
+// howToApprove gives the whole commit id: whoever makes two commits can make their first digits agree.
+func howToApprove(d decision) string {
+	if d.verdict.needs() == byRemedy {
+		return ""
+	}
+	line, review := approveCommand+" "+d.pull.Head.SHA, "An approving review of this commit does the same."
+	if d.verdict.needs() == byUntestedApproval {
+		line, review = line+" untested", "An approving review of this commit with the line `approve untested` does the same."
+	}
+	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
+	if slices.ContainsFunc(d.verdict.causes, func(c cause) bool { return !c.needsApproval() }) {
+		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests and forks."
+	}
+	void := where(claimsOf(d.facts), func(c claim) bool { return whyVoid(c, d.facts) != "" })
+	for _, c := range void[max(0, len(void)-maxVoidClaims):] {
+		text += "\n\nAn approval by " + markdown.Code(c.author.Login) + " does not count: " + whyVoid(c, d.facts) + "."
+	}
+	return text
 }
 
-func (v verdict) reasons() string {
+func (v verdict) approvedBy() string {
+	if len(v.released) == 0 {
+		return ""
+	}
+	return " Approved by " + markdown.Code(v.approval.by) + "."
+}
+
+func (v verdict) mark() string {
+	return map[outcome]string{passed: "✅ ", waiting: "⏳ ", held: "🛑 "}[v.outcome()] + v.word()
+}
+
+func (v verdict) word() string {
+	if v.outcome() == passed && len(v.released) > 0 {
+		return "approved"
+	}
+	return map[outcome]string{passed: "pass", waiting: "wait", held: "hold"}[v.outcome()]
+}
+
+func sentences(causes []cause) string {
 	var all []string
-	for _, c := range v.causes {
+	for _, c := range causes {
 		all = append(all, c.String())
 	}
 	return strings.Join(all, " ")
@@ -61,19 +96,18 @@ func (v verdict) nextSteps() []string {
 			steps = append(steps, c.remedy)
 		}
 	}
-	if slices.ContainsFunc(v.causes, func(c cause) bool { return c.release == byApproval || c.release == byUntestedApproval }) {
-		steps = append(steps, "If the change is right as it is, a maintainer can merge it by hand.")
-	}
 	return steps
 }
 
-func (c cause) String() string {
+func (c cause) String() string { return c.sentence(maxItems, markdown.Code) }
+
+func (c cause) sentence(limit int, quote func(string) string) string {
 	if len(c.items) == 0 {
 		return c.reason + "."
 	}
 	var shown []string
-	for _, item := range c.items[:min(len(c.items), maxItems)] {
-		shown = append(shown, markdown.Code(shortened(item)))
+	for _, item := range c.items[:min(len(c.items), limit)] {
+		shown = append(shown, quote(shortened(item)))
 	}
 	if more := len(c.items) - len(shown); more > 0 {
 		shown = append(shown, fmt.Sprintf("and %d more", more))

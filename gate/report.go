@@ -29,6 +29,7 @@ type result struct {
 	title, head string
 	outcome     outcome
 	verdict     verdict
+	note        string // stands in for the verdict when nothing was judged
 	err         error
 }
 
@@ -89,13 +90,19 @@ func (r Report) Summary() string {
 
 func (r result) why() string {
 	var parts []string
+	if r.note != "" {
+		parts = append(parts, r.note)
+	}
 	if r.verdict.skip != "" {
 		parts = append(parts, r.verdict.skip+".")
 	}
 	for g := crossRepoGate; g <= pullGate; g++ {
-		if reasons := r.verdict.at(g).reasons(); reasons != "" {
+		if reasons := sentences(r.verdict.at(g).causes); reasons != "" {
 			parts = append(parts, fmt.Sprintf("[%s] %s", g, reasons))
 		}
+	}
+	if by := r.verdict.approvedBy(); by != "" {
+		parts = append(parts, strings.TrimSpace(by))
 	}
 	if r.err != nil {
 		parts = append(parts, markdown.Code(r.err.Error()))

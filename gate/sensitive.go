@@ -51,8 +51,8 @@ func fileListIsComplete(f facts) []cause {
 	}
 	return cause{
 		gate: sensitiveGate, reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
-		remedy: "Split the pull request, or merge it by hand.",
-	}.when(len(f.files) != f.pull.ChangedFiles)
+		witness: fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
+	}.when(!f.provisional && len(f.files) != f.pull.ChangedFiles)
 }
 
 // steersAutomation takes no exclusions: these files could turn the gates off.

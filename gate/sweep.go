@@ -3,13 +3,14 @@
 //
 // For each pull request, gather reads the facts, judge turns them into a verdict,
 // land merges the judged commit, and announce keeps the hold label and its comment true.
+// holdStands spares all that for a hold that nothing has touched.
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,9 +22,9 @@ import (
 	"github.com/org/autoducks-action/internal/marker"
 )
 
-// batchSize pull requests are read at once. With eight reads each, that stays under GitHub's
+// batchSize pull requests are read at once. With seven reads each, that stays under GitHub's
 // limit of 100 requests at a time, and no facts grow old behind a long row of merges.
-const batchSize = 8
+const batchSize = 12
 
 // GitHub is what a sweep asks of the repository.
 type GitHub interface {
@@ -38,15 +39,23 @@ type GitHub interface {
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
+	MergeMethods(ctx context.Context) (map[string]bool, error)
+	LatelyMerged(ctx context.Context) ([]hub.Pull, error)
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	BranchTip(ctx context.Context, branch string) (string, error)
+	Allowance() (remaining int, known bool)
 
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
+	DeleteComment(ctx context.Context, id int64) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
 	Merge(ctx context.Context, number int, merge hub.Merge) error
+	DeleteBranch(ctx context.Context, branch string) error
+	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
 }
 
-// Approvers knows whose ready label and whose review count. It must be safe for concurrent use.
+// Approvers knows whose ready label and whose approval count. It must be safe for concurrent use.
 type Approvers interface {
 	IsApprover(ctx context.Context, user hub.User) (bool, error)
 }
@@ -56,10 +65,12 @@ type Options struct {
 	Config        config.Config
 	DefaultBranch string
 	Approvers     Approvers
-	PullRequest   int    // judge only this one; 0 means all
-	DryRun        bool   // decide and report, but write nothing
-	RunID         int64  // GITHUB_RUN_ID, so that the sweep does not wait for itself
-	WorkflowRef   string // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
+	PullRequest   int     // judge only this one; 0 means all
+	DryRun        bool    // decide and report, but write nothing
+	RunID         int64   // GITHUB_RUN_ID, so that the sweep does not wait for itself
+	WorkflowRef   string  // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
+	Discord       Discord // nil when off
+	RepositoryURL string  // the web address, by which a Discord notice names its pull request
 }
 
 // policy is what a judgement needs besides the facts.
@@ -74,11 +85,14 @@ type sweep struct {
 	policy
 	github      GitHub
 	approvers   Approvers
+	chat        *chat
 	log         *actions.Log
 	only        int
 	dryRun      bool
 	pause       time.Duration                              // before a pull request is judged again
 	branchRules map[string]func() (hub.BranchRules, error) // read once for each base
+	methods     func() (map[string]bool, error)
+	openPulls   func() ([]hub.Pull, error)
 }
 
 // Sweep judges the ready pull requests and merges those that pass, one at a time, oldest first.
@@ -96,6 +110,9 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 		},
 		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
 		pause: 2 * time.Second, branchRules: map[string]func() (hub.BranchRules, error){},
+		methods:   sync.OnceValues(func() (map[string]bool, error) { return github.MergeMethods(ctx) }),
+		openPulls: sync.OnceValues(func() ([]hub.Pull, error) { return github.OpenPulls(ctx) }),
+		chat:      newChat(options, log),
 	}
 	for _, base := range s.bases {
 		s.branchRules[base] = sync.OnceValues(func() (hub.BranchRules, error) { return github.BranchRules(ctx, base) })
@@ -104,26 +121,21 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 }
 
 func (s *sweep) run(ctx context.Context) (Report, error) {
-	report := Report{single: s.only != 0, dryRun: s.dryRun}
 	login, err := s.github.Login(ctx)
 	s.self = marker.Self(login)
 	var pulls []hub.Pull
 	if err == nil {
 		pulls, err = s.pulls(ctx)
 	}
-	problems := multierror.Append(nil, err)
-	for batch := range slices.Chunk(pulls, batchSize) {
-		if ctx.Err() != nil {
-			problems = multierror.Append(problems, context.Cause(ctx))
-			break
-		}
-		for _, read := range s.gatherAll(ctx, batch) {
-			result := s.settle(ctx, read)
-			s.log.Infof("#%d at %.12s: %s. %s", result.number, result.head, result.outcome, result.why())
-			report.results = append(report.results, result)
-			if result.err != nil {
-				problems = multierror.Append(problems, fmt.Errorf("#%d: %w", result.number, result.err))
-			}
+	report := Report{single: s.only != 0, dryRun: s.dryRun}
+	if err == nil {
+		s.finishLastMerge(ctx)
+		report.results = s.withinAllowance(ctx, pulls)
+	}
+	problems := multierror.Append(nil, cmp.Or(err, context.Cause(ctx)))
+	for _, result := range report.results {
+		if result.err != nil {
+			problems = multierror.Append(problems, fmt.Errorf("#%d: %w", result.number, result.err))
 		}
 	}
 	report.err = problems.ErrorOrNil()
@@ -134,46 +146,73 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
 	if s.only != 0 {
 		pull, err := s.github.Pull(ctx, s.only)
-		if err != nil {
-			return nil, err
-		}
-		return []hub.Pull{pull}, nil
+		return []hub.Pull{pull}, err
 	}
-	open, err := s.github.OpenPulls(ctx)
+	open, err := s.openPulls()
 	return where(open, func(pull hub.Pull) bool {
 		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel)
 	}), err
 }
 
+// reading is what could be learnt of one pull request.
 type reading struct {
-	facts facts
-	err   error
+	facts
+	unchanged bool // its hold stands, so most facts were not read
+	err       error
 }
 
-func (s *sweep) gatherAll(ctx context.Context, pulls []hub.Pull) []reading {
+// sweepBatch reads side by side, then acts in a row.
+func (s *sweep) sweepBatch(ctx context.Context, pulls []hub.Pull) []result {
 	readings := make([]reading, len(pulls))
 	var all sync.WaitGroup
 	for i, pull := range pulls {
-		all.Go(func() { readings[i].facts, readings[i].err = s.gather(ctx, pull) })
+		all.Go(func() { readings[i] = s.examine(ctx, pull) })
 	}
 	all.Wait()
-	return readings
+	var results []result
+	for _, read := range readings {
+		r := s.settle(ctx, read)
+		s.log.Infof("#%d at %.12s: %s. %s", r.number, r.head, r.outcome, r.why())
+		results = append(results, r)
+	}
+	return results
+}
+
+func (s *sweep) examine(ctx context.Context, pull hub.Pull) reading {
+	read := reading{facts: s.factsOf(pull)}
+	if read.unchanged, read.err = s.holdStands(ctx, &read.facts); !read.unchanged && read.err == nil {
+		read.facts, read.err = s.gather(ctx, read.facts)
+	}
+	return read
 }
 
 // settle takes one pull request from its facts to its outcome.
 func (s *sweep) settle(ctx context.Context, read reading) result {
+	if read.unchanged {
+		s.chat.acknowledge(ctx, read.replies)
+		r := resultOf(read.pull, held)
+		r.note = read.notice.State.Standing.String()
+		return r
+	}
 	d, err := decision{facts: read.facts}, read.err
 	if err == nil {
 		d, err = s.decide(ctx, read.facts)
 	}
-	r := result{number: d.pull.Number, title: d.pull.Title, head: d.pull.Head.SHA, outcome: failed, err: err}
-	if err != nil {
+	r := resultOf(d.pull, failed)
+	if r.err = err; err != nil {
 		return r
 	}
 	r.verdict, r.outcome = d.verdict, d.outcome()
 	if !s.dryRun && !d.unsettled {
 		err = s.announce(ctx, d)
 	}
+	if d.merged {
+		s.tidy(ctx, d.facts, d.pull.Head.SHA)
+	}
 	r.err = errors.Join(d.filesErr, err)
 	return r
+}
+
+func resultOf(pull hub.Pull, ended outcome) result {
+	return result{number: pull.Number, title: pull.Title, head: pull.Head.SHA, outcome: ended}
 }

@@ -21,6 +21,7 @@ func TestHoldExplainsItselfInOneComment(t *testing.T) {
 	w.wroteNothing()
 
 	w.ci(1, "failure")
+	w.Label(1, "tri", "bug") // Any activity brings the whole table up to date.
 	w.expect(held)
 	contains(t, w.notice(), "| CI | 🛑", "CI / test")
 
@@ -133,7 +134,7 @@ func TestMergesGoOldestFirstInFewRequests(t *testing.T) {
 	for _, merge := range w.Merges() {
 		got = append(got, merge.Number)
 	}
-	if requests := len(w.Requests()); !slices.Equal(got, want) || requests > 2+10*len(want) {
+	if requests := len(w.Requests()); !slices.Equal(got, want) || requests > 3+12*len(want) {
 		t.Errorf("merged %v in %d requests, want %v", got, requests, want)
 	}
 }

@@ -36,6 +36,7 @@ type cause struct {
 	gate    gate
 	waits   bool // it delays the merge; any other cause holds it
 	release release
+	witness source   // while this reads the same, the cause stands; empty if no one source proves that
 	reason  string   // our own words, in Markdown
 	items   []string // the files, checks or people concerned; anyone's text
 	remedy  string   // what a person can do, in Markdown
@@ -55,8 +56,11 @@ const (
 
 // verdict is the judgement of one head commit. With no cause in it, the commit may be merged.
 type verdict struct {
-	skip   string // why the pull request is no candidate; then no gate was asked
-	causes []cause
+	skip     string // why the pull request is no candidate; then no gate was asked
+	delayed  bool   // it would not stand still, so the gates have no say yet
+	causes   []cause
+	released []cause // by the approval
+	approval approval
 }
 
 // judge is the whole decision. It reads nothing but its arguments.
@@ -64,12 +68,25 @@ func judge(f facts, rules policy) verdict {
 	if reason := whyNoCandidate(f, rules); reason != "" {
 		return verdict{skip: reason}
 	}
-	ci := checksMustPass(f.ci, f.branch, rules)
-	return verdict{causes: slices.Concat(
+	ci := checksMustPass(f, rules)
+	return approvalReleases(approvalOf(f), slices.Concat(
 		dependenciesAreDeclared(f.pull), judgePaths(f.files, rules.Config), fileListIsComplete(f), ci,
-		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(f.objectors),
+		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)),
 		githubWouldMerge(f.pull, f.branch, len(ci) == 0),
-	)}
+	))
+}
+
+// approvalReleases lifts the causes that are a matter of judgement, and no others.
+func approvalReleases(given approval, causes []cause) verdict {
+	v := verdict{approval: given}
+	for _, c := range causes {
+		if given.releases(c) {
+			v.released = append(v.released, c)
+		} else {
+			v.causes = append(v.causes, c)
+		}
+	}
+	return v
 }
 
 // judgePaths is the part of the first three gates that needs only the changed files.
@@ -91,12 +108,26 @@ func (v verdict) outcome() outcome {
 
 // at is the part of the verdict that one gate gave.
 func (v verdict) at(g gate) verdict {
-	return verdict{causes: where(v.causes, func(c cause) bool { return c.gate == g })}
+	here := func(c cause) bool { return c.gate == g }
+	return verdict{causes: where(v.causes, here), released: where(v.released, here), approval: v.approval}
+}
+
+// needs is the least approval that releases all that an approval can, or byRemedy if there is nothing of the kind.
+func (v verdict) needs() release {
+	needed := byRemedy
+	for _, c := range where(v.causes, cause.needsApproval) {
+		needed = max(needed, c.release)
+	}
+	return needed
 }
 
 func (c cause) holds() bool { return !c.waits }
 
 func (c cause) needsPerson() bool { return c.release != byTime }
+
+func (c cause) needsApproval() bool {
+	return c.release == byApproval || c.release == byUntestedApproval
+}
 
 // about is the cause with its items, or no cause when there are none.
 func (c cause) about(items []string) []cause {
@@ -111,6 +142,11 @@ func (c cause) when(applies bool) []cause {
 	return []cause{c}
 }
 
-func where[T any](all []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !keep(one) })
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
 }

@@ -19,6 +19,7 @@ import (
 const (
 	readyLabel = "autoducks:merge-ready"
 	holdLabel  = "autoducks:held"
+	riskyTest  = "auth/token_test.go"
 	harmless   = "cart/total.go"
 	risky      = "auth/token.go"
 )
@@ -26,7 +27,8 @@ const (
 // world is a repository on the fake GitHub, swept through the real client. Only mia and max approve.
 type world struct {
 	*fakehub.Hub
-	t            *testing.T
+	t            testing.TB
+	log          strings.Builder // of the last sweep
 	login, token string
 	options      Options
 }
@@ -38,7 +40,7 @@ func (w writers) IsApprover(ctx context.Context, user hub.User) (bool, error) {
 	return permission.CanWrite(), err
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t testing.TB) *world {
 	t.Helper()
 	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "Pond\n"}})
 	must(t, err)
@@ -47,10 +49,11 @@ func newWorld(t *testing.T) *world {
 	fake.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write})
 	fake.AddPerson(fakehub.Person{Login: "tri", Role: fakehub.Triage})
 	merge := config.Merge{ReadyLabel: readyLabel, HoldLabel: holdLabel, Method: "squash"}
-	return &world{fake, t, fakehub.ActionsBot, fakehub.WorkflowToken, Options{Config: config.Config{Merge: merge}, DefaultBranch: "main"}}
+	options := Options{Config: config.Config{Merge: merge}, DefaultBranch: "main", RepositoryURL: "https://github.example/" + fake.Repo}
+	return &world{Hub: fake, t: t, login: fakehub.ActionsBot, token: fakehub.WorkflowToken, options: options}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -67,7 +70,11 @@ func (w *world) open(pull fakehub.Pull, files ...fakehub.File) int {
 
 // offer records a head and puts the ready label, as the agent does.
 func (w *world) offer(number int, head string) {
-	w.EditBody(number, w.login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 70, ReadyHead: head}, w.Pull(number).Body))
+	w.offerFor(number, head, 7000)
+}
+
+func (w *world) offerFor(number int, head string, issue int) {
+	w.EditBody(number, w.login, marker.Stamp(marker.PullBody, marker.Pull{Issue: issue, ReadyHead: head}, w.Pull(number).Body))
 	w.relabel(number, w.login)
 }
 
@@ -82,6 +89,12 @@ func (w *world) ready(paths ...string) int {
 	return number
 }
 
+// tested is a pull request that a plain approval releases.
+func (w *world) tested() {
+	number := w.open(fakehub.Pull{}, fakehub.File{Path: risky}, fakehub.File{Path: riskyTest, Patch: "@@ -0,0 +1 @@\n+test"})
+	w.ci(number, "success")
+}
+
 func (w *world) push(number int, paths ...string) {
 	w.PushSynthetic(number, fakehub.Modified(paths...)...)
 	w.ci(number, "success")
@@ -94,14 +107,20 @@ func (w *world) ci(number int, conclusion string) {
 }
 
 func (w *world) sweep() (Report, error) {
+	w.ResetRequests()
+	w.log.Reset()
+	return w.sweepWith(w.t.Context(), &w.log)
+}
+
+func (w *world) sweepWith(ctx context.Context, log io.Writer) (Report, error) {
 	redactor := redact.New(w.token)
 	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redactor, Timeout: 5 * time.Second})
 	must(w.t, err)
-	w.options.Approvers = writers{repo}
-	s := newSweep(w.t.Context(), repo, actions.NewLog(io.Discard, redactor), w.options)
+	options := w.options
+	options.Approvers = writers{repo}
+	s := newSweep(ctx, repo, actions.NewLog(log, redactor), options)
 	s.pause = 0
-	w.ResetRequests()
-	return s.run(w.t.Context())
+	return s.run(ctx)
 }
 
 // expect sweeps, and checks the report and GitHub's state against the outcome wanted for #1.
@@ -155,7 +174,7 @@ func (w *world) onNth(n int, ending string, act func()) {
 	})
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {

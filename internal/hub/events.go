@@ -12,8 +12,13 @@ type EventKind string
 
 // The kinds of event that we read. An ordinary push leaves none.
 const (
-	Labeled     EventKind = "labeled"
-	ForcePushed EventKind = "head_ref_force_pushed"
+	Labeled        EventKind = "labeled"
+	Closed         EventKind = "closed"
+	Reopened       EventKind = "reopened"
+	Merged         EventKind = "merged"
+	Retargeted     EventKind = "base_ref_changed"
+	AutoRetargeted EventKind = "automatic_base_change_succeeded"
+	ForcePushed    EventKind = "head_ref_force_pushed"
 )
 
 // Event is one entry in the history of an issue or pull request.

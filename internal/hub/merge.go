@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -26,4 +27,31 @@ func (r *Repo) Merge(ctx context.Context, number int, merge Merge) error {
 		err = errors.New("GitHub did not confirm it")
 	}
 	return explain(err, "contents: write", "merge #%d", number)
+}
+
+// MergeMethods says which of squash, merge and rebase the repository allows.
+func (r *Repo) MergeMethods(ctx context.Context) (map[string]bool, error) {
+	found, _, err := r.api.Repositories.Get(ctx, r.owner, r.name)
+	allowed := map[string]bool{"squash": found.GetAllowSquashMerge(), "merge": found.GetAllowMergeCommit(), "rebase": found.GetAllowRebaseMerge()}
+	return allowed, explain(err, "contents: read", "read the repository %s", r.FullName())
+}
+
+// LatelyMerged lists those that were merged among the 30 closed pull requests that changed last, newest merge first.
+func (r *Repo) LatelyMerged(ctx context.Context) ([]Pull, error) {
+	options := github.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 30}}
+	closed, _, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
+	slices.SortFunc(closed, func(a, b *github.PullRequest) int { return b.GetMergedAt().Compare(a.GetMergedAt().Time) })
+	var merged []Pull
+	for _, theirs := range closed {
+		if pull := pullFrom(theirs); pull.Merged {
+			merged = append(merged, pull)
+		}
+	}
+	return merged, explain(err, "pull-requests: read", "list merged pull requests")
+}
+
+// BranchTip is the commit that a branch is at, or "" if there is no such branch.
+func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
+	ref, _, err := r.api.Git.GetRef(ctx, r.owner, r.name, "heads/"+branch)
+	return ref.GetObject().GetSHA(), goneAlready(explain(err, "contents: read", "read the branch %s", branch))
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -22,13 +23,14 @@ type Review struct {
 	Author User
 	State  ReviewState
 	Body   string
-	Commit string
+	Commit string // GitHub may move it along with a force push
+	At     time.Time
 }
 
 func reviewFrom(review *github.PullRequestReview) Review {
 	return Review{
 		ID: review.GetID(), Author: UserFrom(review.GetUser(), review.GetAuthorAssociation()),
-		State: ReviewState(review.GetState()), Body: review.GetBody(), Commit: review.GetCommitID(),
+		State: ReviewState(review.GetState()), Body: review.GetBody(), Commit: review.GetCommitID(), At: review.GetSubmittedAt().Time,
 	}
 }
 

@@ -30,14 +30,15 @@ jobs:
       actions: read # CI's workflow runs
       checks: read # CI's check runs
       statuses: read # CI's commit statuses
-      contents: write # merge
-      issues: write # label and explain a hold
-      pull-requests: write # the same
+      contents: write # merge, and delete the branch
+      issues: write # close the issue after a merge
+      pull-requests: write # label and explain a hold
     steps:
       - uses: org/autoducks-action@v1
         with:
           mode: gated-merge
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
+          discord-token: ${{ secrets.AUTODUCKS_DISCORD_TOKEN }}
           pull-request: ${{ inputs.pull-request }}
           dry-run: ${{ inputs.dry-run }}

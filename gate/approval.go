@@ -1,0 +1,127 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const (
+	approveCommand  = "/approve"
+	minCommitDigits = 12
+)
+
+// approval is a person's word for the current head and base. The zero value is none.
+type approval struct {
+	by       string
+	untested bool
+}
+
+func (a approval) releases(c cause) bool {
+	return a.by != "" && (c.release == byApproval || c.release == byUntestedApproval && a.untested)
+}
+
+// or is the wider of two approvals, and of equals the first.
+func (a approval) or(b approval) approval {
+	if a.by == "" || b.untested && !a.untested {
+		return b
+	}
+	return a
+}
+
+// claim is a review or a comment that means to approve, whoever wrote it.
+type claim struct {
+	author   hub.User
+	at       time.Time
+	untested bool
+	flaw     string // what is wrong with the text itself
+}
+
+// approvalOf is the widest approval that counts.
+func approvalOf(f facts) approval {
+	var widest approval
+	for _, c := range claimsOf(f) {
+		if whyVoid(c, f) == "" {
+			widest = widest.or(approval{c.author.Login, c.untested})
+		}
+	}
+	return widest.or(f.replies.approval)
+}
+
+// whyVoid is "" for a claim that counts.
+func whyVoid(c claim, f facts) string {
+	switch {
+	case c.flaw != "":
+		return c.flaw
+	case !f.isApprover(c.author):
+		return "they are no approver"
+	case changeWasSwappedSince(c.at, f.events):
+		return "the base was changed or the branch force-pushed after it"
+	}
+	return ""
+}
+
+// changeWasSwappedSince catches what the commit in an approval does not: it names no base, GitHub
+// can move a review to a force-pushed commit, and a short id can fit two commits.
+func changeWasSwappedSince(approved time.Time, events []hub.Event) bool {
+	return slices.ContainsFunc(events, func(event hub.Event) bool {
+		swaps := event.Kind == hub.Retargeted || event.Kind == hub.AutoRetargeted || event.Kind == hub.ForcePushed
+		return swaps && !event.At.Before(approved)
+	})
+}
+
+// claimsOf leaves out our own texts, whose login may be an approver's.
+func claimsOf(f facts) []claim {
+	var claims []claim
+	for _, review := range standingReviews(f.reviews) {
+		if review.State == hub.Approved && !marker.Marked(review.Body) {
+			claims = append(claims, reviewClaim(review, f.pull.Head.SHA))
+		}
+	}
+	for _, comment := range f.comments {
+		if said := firstLine(comment.Body); len(said) > 0 && said[0] == approveCommand {
+			claims = append(claims, commentClaim(comment, said[1:], f.pull.Head.SHA))
+		}
+	}
+	return claims
+}
+
+func reviewClaim(review hub.Review, head string) claim {
+	c := claim{author: review.Author, at: review.At}
+	for line := range strings.Lines(markdown.Visible(review.Body)) {
+		c.untested = c.untested || keywords(line) == "approve untested"
+	}
+	if review.Commit != head {
+		c.flaw = "it is for another commit"
+	}
+	return c
+}
+
+func commentClaim(comment hub.Comment, arguments []string, head string) claim {
+	c := claim{author: comment.Author, at: comment.CreatedAt, untested: len(arguments) == 2 && arguments[1] == "untested"}
+	switch {
+	case comment.Edited(): // Anyone with write access can edit anyone's comment.
+		c.flaw = "the comment was edited"
+	case len(arguments) != 1 && !c.untested || len(arguments[0]) < minCommitDigits:
+		c.flaw = "its first line must be `/approve`, at least 12 digits of the commit and, at most, `untested`"
+	case !strings.HasPrefix(head, arguments[0]):
+		c.flaw = "it is for another commit"
+	}
+	return c
+}
+
+// firstLine is the words that a comment starts with. Those of ours start with the marker.
+func firstLine(text string) []string {
+	line := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	if end := strings.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
+	return strings.Fields(strings.ToLower(line))
+}
+
+// keywords evens out letter case and spacing, and nothing else.
+func keywords(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }

@@ -1,0 +1,60 @@
+package gate
+
+import (
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Result is one gate's answer, as plain data.
+type Result struct {
+	Gate    string
+	Outcome string // pass, approved, wait or hold
+	Causes  []Cause
+}
+
+// Cause is one reason not to merge.
+type Cause struct {
+	Reason   string   // our words, in Markdown
+	Items    []string // the files, checks or people concerned: anyone's text, not escaped
+	Remedy   string   // in Markdown; may be empty
+	Approval string   // what releases it: "approve", "approve untested", or "" when no approval does
+	Released bool
+}
+
+// JudgePaths says what the first three gates make of a change that adds lines to these files. It makes no request.
+func JudgePaths(cfg config.Config, paths []string) []Result {
+	var files changes
+	for _, path := range paths {
+		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
+	}
+	return verdict{causes: judgePaths(files, cfg)}.results(testsGate)
+}
+
+// Gates is what the four gates, and then the checks of the pull request itself, said of one pull request.
+// When it was not judged there are none, and whyNot says why, in Markdown.
+func (r Report) Gates(number int) (results []Result, whyNot string) {
+	for _, result := range r.results {
+		switch {
+		case result.number != number:
+		case result.outcome == failed || result.outcome == skipped || result.note != "" || result.verdict.delayed:
+			return nil, result.why()
+		default:
+			return result.verdict.results(pullGate), ""
+		}
+	}
+	return nil, "The sweep did not look at it."
+}
+
+func (v verdict) results(last gate) []Result {
+	var results []Result
+	for g := crossRepoGate; g <= last; g++ {
+		part := v.at(g)
+		result := Result{Gate: g.String(), Outcome: part.word()}
+		for _, c := range append(part.causes, part.released...) {
+			keyword := map[release]string{byApproval: "approve", byUntestedApproval: "approve untested"}[c.release]
+			result.Causes = append(result.Causes, Cause{c.reason, c.items, c.remedy, keyword, v.approval.releases(c)})
+		}
+		results = append(results, result)
+	}
+	return results
+}

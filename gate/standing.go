@@ -1,0 +1,106 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxListedFiles is where GitHub's list of files ends. Short of that, a gap in it may close by itself.
+const maxListedFiles = 3000
+
+// standing lets the next sweep see in two requests that a hold is unchanged: one for the comments, and one
+// for a witness, a source that must read differently before the pull request can merge.
+// It can only keep a hold. Whatever is merged is judged from fresh facts.
+type standing struct {
+	Witness source `json:"witness"`
+	Basis   string `json:"basis"`   // a digest of what the hold rests on
+	Gates   uint   `json:"gates"`   // a bit for each gate that holds
+	Touched int64  `json:"touched"` // an update of the pull request, later than our comment, that has been seen
+}
+
+// holdStands reports whether the comment still says all that matters. What it reads stays in f.
+func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
+	if s.only != 0 || s.dryRun || !f.pull.Labels.Has(s.Merge.HoldLabel) || whyNotOffered(f.pull, s.policy) != "" {
+		return false, nil
+	}
+	if err := s.read(ctx, f, fromComments); err != nil {
+		return false, err
+	}
+	was := f.notice.State.Standing
+	if was.Witness == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
+		return false, nil
+	}
+	err := s.read(ctx, f, was.Witness)
+	if err == nil && was.Witness == fromReviews {
+		err = s.readApprovers(ctx, f)
+	}
+	f.replies = s.chat.repliesTo(ctx, *f)
+	return err == nil && basisOf(*f, was.Witness, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
+}
+
+// touchedSinceNotice sees what leaves no other trace, such as a label taken off and put on again.
+// It is a hint and no more: CI does not move that time.
+func touchedSinceNotice(f facts) bool {
+	return f.pull.UpdatedAt.After(f.notice.UpdatedAt) && f.pull.UpdatedAt.Unix() != f.notice.State.Standing.Touched
+}
+
+// standingOf is zero for a decision that the next sweep must make anew.
+func standingOf(d decision, rules policy) standing {
+	filesAreSure := d.filesErr == nil && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
+	witness := witnessOf(d.verdict)
+	if d.outcome() != held || witness == "" || !filesAreSure {
+		return standing{}
+	}
+	now := standing{Witness: witness, Basis: basisOf(d.facts, witness, rules), Touched: d.notice.State.Standing.Touched}
+	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
+		now.Touched = d.pull.UpdatedAt.Unix()
+	}
+	for _, c := range where(d.verdict.causes, cause.holds) {
+		now.Gates |= 1 << c.gate
+	}
+	return now
+}
+
+// witnessOf prefers CI, the one thing that changes without a trace on the pull request.
+func witnessOf(v verdict) source {
+	for _, c := range slices.Concat(v.at(ciGate).causes, v.causes) {
+		switch {
+		case c.needsApproval():
+			return fromReviews
+		case c.witness != "":
+			return c.witness
+		}
+	}
+	return ""
+}
+
+func basisOf(f facts, witness source, rules policy) string {
+	testimony := map[source]any{
+		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.checks, fromStatuses: f.ci.statuses, fromRuns: f.ci.runs,
+		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods,
+	}[witness]
+	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
+	return digest(
+		testimony, f.pull.Head, f.pull.Base.Branch, f.pull.Body, labels, f.comments,
+		f.replies.approval.by, f.replies.approval.untested, f.replies.rejection.ID, rules.Merge, rules.Review,
+	)
+}
+
+func digest(values ...any) string {
+	encoded, _ := json.Marshal(values) // They are plain data.
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+}
+
+func (st standing) String() string {
+	var names []string
+	for g := crossRepoGate; g <= pullGate; g++ {
+		if st.Gates&(1<<g) != 0 {
+			names = append(names, "["+g.String()+"]")
+		}
+	}
+	return strings.Join(names, " ") + " Unchanged; its comment has the details."
+}

@@ -1,0 +1,86 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// tidy deletes our branch, which is at tip, and closes our issue. The merge is done, so a failure only warns.
+// The issue comes last: while it is open, finishLastMerge knows that there is work left.
+func (s *sweep) tidy(ctx context.Context, f facts, tip string) {
+	if f.ours.Issue == 0 {
+		return
+	}
+	open, err := s.openPulls()
+	if err == nil && tip == f.pull.Head.SHA && branchIsSpent(f.pull, open, s.bases) {
+		err = s.github.DeleteBranch(ctx, f.pull.Head.Branch)
+	}
+	if err != nil {
+		s.log.Warnf("#%d is merged, but its branch is left: %v", f.pull.Number, err)
+	}
+	if err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed); err != nil {
+		s.log.Warnf("#%d is merged, but its issue is left: %v", f.pull.Number, err)
+	}
+}
+
+// branchIsSpent spares a branch that another pull request uses: deleting it would close that one.
+func branchIsSpent(pull hub.Pull, open []hub.Pull, bases []string) bool {
+	branch := pull.Head.Branch
+	return !pull.Fork && !slices.Contains(bases, branch) && !slices.ContainsFunc(open, func(other hub.Pull) bool {
+		return other.Number != pull.Number && (other.Base.Branch == branch || !other.Fork && other.Head.Branch == branch)
+	})
+}
+
+// finishLastMerge tidies up after a sweep that died. Merges go one at a time, so only the last can be unfinished.
+func (s *sweep) finishLastMerge(ctx context.Context) {
+	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
+		return
+	}
+	f, found, err := s.unfinishedMerge(ctx)
+	if found {
+		err = s.finish(ctx, f)
+	}
+	if err != nil {
+		s.log.Warnf("The last merge may have left its branch or its issue behind: %v", err)
+	}
+}
+
+// unfinishedMerge finds a merge of ours whose issue nobody has closed or reopened since.
+func (s *sweep) unfinishedMerge(ctx context.Context) (f facts, found bool, err error) {
+	pulls, err := s.github.LatelyMerged(ctx)
+	last := slices.IndexFunc(pulls, func(pull hub.Pull) bool {
+		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0
+	})
+	if err != nil || last < 0 {
+		return f, false, err
+	}
+	f = s.factsOf(pulls[last])
+	if issue, err := s.github.Issue(ctx, f.ours.Issue); err != nil || !issue.Open {
+		return f, false, err
+	}
+	events, err := s.github.Events(ctx, f.pull.Number)
+	merge := slices.IndexFunc(events, func(event hub.Event) bool { return event.Kind == hub.Merged && event.Actor.Is(string(s.self)) })
+	if err != nil || merge < 0 {
+		return f, false, err
+	}
+	history, err := s.github.Events(ctx, f.ours.Issue)
+	return f, err == nil && !slices.ContainsFunc(history, func(event hub.Event) bool {
+		return event.Kind == hub.Reopened && !event.At.Before(events[merge].At)
+	}), err
+}
+
+func (s *sweep) finish(ctx context.Context, f facts) error {
+	if err := s.read(ctx, &f, fromComments); err != nil {
+		return err
+	}
+	if err := s.announce(ctx, decision{facts: f, merged: true}); err != nil {
+		return err
+	}
+	tip, err := s.github.BranchTip(ctx, f.pull.Head.Branch)
+	if err == nil {
+		s.tidy(ctx, f, tip)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package gate
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+// forAnIssue makes #1 our pull request for the issue #2.
+func forAnIssue(w *world) *world {
+	w.tested()
+	w.offerFor(1, w.head(1), w.OpenIssue(fakehub.Issue{Author: "mia", Title: "Rotate tokens"}))
+	return w
+}
+
+func (w *world) left(issue, branch bool) {
+	w.t.Helper()
+	if open, there := w.Issue(2).State == "open", slices.Contains(w.Branches(), w.Pull(1).Head); open != issue || there != branch {
+		w.t.Errorf("the issue is open: %v; the branch is there: %v\n%s", open, there, &w.log)
+	}
+}
+
+func TestTidyingUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		arrange       func(*world)
+		issue, branch bool
+	}{
+		"ours":                 {func(*world) {}, false, false},
+		"not ours":             {func(w *world) { w.EditBody(1, "mia", "Refs #2") }, true, true},
+		"another builds on it": {func(w *world) { w.SyntheticPull(fakehub.Pull{Base: w.Pull(1).Head}) }, false, true},
+		"a configured base":    {func(w *world) { w.options.Config.Defaults.IntegrationBranch = w.Pull(1).Head }, false, true},
+		"protected":            {func(w *world) { w.Inject(fakehub.Fault{Match: "DELETE .*/refs/", Status: 422}) }, false, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := forAnIssue(newWorld(t))
+			c.arrange(w)
+			w.approve("mia", "")
+			w.expect(merged)
+			w.left(c.issue, c.branch)
+		})
+	}
+}
+
+func TestReopenedIssueStaysOpen(t *testing.T) {
+	w := forAnIssue(newWorld(t))
+	w.approve("mia", "")
+	w.expect(merged)
+	w.SetState(2, "mia", "open")
+	_, err := w.sweep()
+	must(t, err)
+	w.wroteNothing()
+}
+
+// A sweep dies after each of its writes in turn, on the way to a hold and from there to a merge.
+func TestNextSweepFinishesForOneThatDied(t *testing.T) {
+	for writes := 1; writes <= 6; writes++ {
+		w := forAnIssue(chattyWorld(t))
+		dieThenSweep := func() {
+			ctx, die := context.WithCancel(t.Context())
+			defer die()
+			w.ResetRequests()
+			w.After(func(fakehub.Request) {
+				if len(w.Writes()) == writes {
+					die()
+				}
+			})
+			_, _ = w.sweepWith(ctx, io.Discard)
+			w.After(nil)
+			_, err := w.sweep()
+			must(t, err)
+		}
+		dieThenSweep()
+		w.reply("approve")
+		dieThenSweep()
+		w.left(false, false)
+		if len(w.discordNotices()) != 1 || !strings.Contains(w.notice(), "**Merged.**") || slices.Contains(w.Pull(1).Labels, holdLabel) {
+			t.Errorf("after %d writes: %+v\n%s", writes, w.Pull(1), w.notice())
+		}
+	}
+}
+
+func TestTwoSweepsAtOnce(t *testing.T) {
+	w := chattyWorld(t)
+	w.tested()
+	w.ready(harmless)
+	var both, atTheLabel sync.WaitGroup
+	atTheLabel.Add(2)
+	w.Before(func(request fakehub.Request) {
+		if strings.HasSuffix(request.String(), "/1/labels") {
+			atTheLabel.Done()
+			atTheLabel.Wait()
+		}
+	})
+	for range 2 {
+		both.Go(func() { _, _ = w.sweepWith(t.Context(), io.Discard) })
+	}
+	both.Wait()
+	w.Before(nil)
+	if len(w.Comments(1)) != 2 || len(w.Merges()) != 1 || len(w.discordNotices()) != 1 {
+		t.Fatalf("comments %+v, merges %+v, notices %+v", w.Comments(1), w.Merges(), w.discordNotices())
+	}
+	w.expect(held)
+	contains(t, w.notice(), "**Held.**")
+}
