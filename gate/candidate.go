@@ -78,10 +78,10 @@ func labelledHead(f facts, self marker.Self) string {
 }
 
 // labelIsTheActions tells the action from the person whose token it uses. The label is the person's
-// when a sweep saw this head under an earlier label, and the action has recorded no other head since.
+// when a sweep saw this unrecorded head under an earlier label, and the action has recorded no other head since.
 func labelIsTheActions(f facts, self marker.Self) bool {
-	seen := f.notice.State
-	byHand := !f.label.Actor.Bot && seen.Head == f.pull.Head.SHA && seen.ReadyHead == f.ours.ReadyHead
+	seen, head := f.notice.State, f.pull.Head.SHA
+	byHand := !f.label.Actor.Bot && head != f.ours.ReadyHead && seen.Head == head && seen.ReadyHead == f.ours.ReadyHead
 	return f.ours.ReadyHead != "" && f.label.Actor.Is(string(self)) && !byHand
 }
 

@@ -62,6 +62,17 @@ func TestOwnerOfAPersonalTokenCanGiveAFreshLabel(t *testing.T) {
 	w.expect(merged)
 }
 
+func TestPersonalTokensSecondLabelOnTheRecordedHeadOutlastsSlowCI(t *testing.T) {
+	w := newWorld(t)
+	w.login, w.token = "mia", w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
+	w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
+	w.expect(waiting)
+	w.relabel(1, "mia")
+	w.Advance(2 * runDelay)
+	w.ci(1, "success")
+	w.expect(merged)
+}
+
 func personsPull(t *testing.T) *world {
 	w := newWorld(t)
 	w.SyntheticPull(fakehub.Pull{Author: "max"}, fakehub.Modified(harmless)...)
