@@ -29,13 +29,15 @@ const (
 
 // Options are the dispatcher's means.
 type Options struct {
-	GitHub   GitHub
-	Workshop Workshop
-	Log      *actions.Log
-	Redactor *redact.Redactor
+	GitHub GitHub
+	// NewWorkshop is called once, with the limits that this job has.
+	NewWorkshop func(config.Config) Workshop
+	Log         *actions.Log
+	Redactor    *redact.Redactor
 
 	RepositoryURL string // the web address, which with ".git" is also the remote
-	RunURL        string
+	RunID         int64
+	Task          Task
 	Token         string   // for git
 	GitEnv        []string // what git needs to reach the network
 	GitStall      time.Duration
@@ -56,8 +58,13 @@ type run struct {
 	// issue is the text that was authorized, and what our own verbs have made of it since. It is never read again from GitHub.
 	issue hub.Issue
 	// working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
-	working context.Context
-	clone   *store.Store
+	working  context.Context
+	deadline time.Time
+	workshop Workshop
+	clone    *store.Store
+	spread   *spread // set where the command spans several jobs
+
+	landing sync.Mutex // held while a task is added to the branch
 
 	lock   sync.Mutex
 	files  map[string]string // of the default branch, by path
@@ -69,7 +76,13 @@ type verb func(*run, context.Context) (outcome, error)
 
 func verbs() map[command.Verb]verb {
 	return map[command.Verb]verb{
-		command.Execute: (*run).execute,
+		command.Architect: (*run).architect,
+		command.Engineer:  (*run).engineer,
+		command.Execute:   (*run).execute,
+		command.Fix:       (*run).fix,
+		command.Review:    (*run).review,
+		command.Revert:    (*run).revert,
+		command.Close:     (*run).close,
 	}
 }
 
@@ -78,28 +91,30 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	if decision.Verdict != authorize.Authorized {
 		return Report{outcome: outcomeOf(errors.New("the command is not authorized"), "")}
 	}
-	limit := time.Duration(decision.Config.Limits.MinutesPerRun * float64(time.Minute))
-	working, stopWorking := context.WithTimeoutCause(ctx, limit, errOutOfTime)
-	defer stopWorking()
 	publishing, stopPublishing := outlast(ctx, graceToPush)
 	defer stopPublishing()
 	reporting, stopReporting := outlast(ctx, graceToReport)
 	defer stopReporting()
 
-	r := &run{Options: options, decision: decision, config: decision.Config, issue: decision.Issue, working: working, files: map[string]string{}}
+	r := &run{Options: options, decision: decision, config: decision.Config, issue: decision.Issue, files: map[string]string{}}
+	r.deadline = time.Now().Add(time.Duration(r.config.Limits.MinutesPerRun * float64(time.Minute)))
 	r.report = Report{command: r.spell(decision.Command.Verb), issue: r.issue.Number, model: r.model(), repositoryURL: r.RepositoryURL}
 	status, err := r.begin(publishing)
 	if err == nil {
+		working, stopWorking := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
+		defer stopWorking()
+		r.working, r.workshop = working, r.NewWorkshop(r.config)
 		r.report.outcome, err = r.runChain(publishing)
+		r.report.tally = r.workshop.Tally()
 	}
 	if err != nil {
 		if ctx.Err() != nil {
 			err = interrupted(err)
 		}
-		r.report.outcome = outcomeOf(err, r.report.command)
-		r.Log.Errorf("%s: %v", r.report.command, err)
+		if r.report.outcome = outcomeOf(err, r.report.command); !r.report.Succeeded() {
+			r.Log.Errorf("%s: %v", r.report.command, err)
+		}
 	}
-	r.report.tally = r.Workshop.Tally()
 	r.finish(reporting, status)
 	if r.clone != nil {
 		r.warn(r.clone.Close())
@@ -107,18 +122,17 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	return r.report
 }
 
+// runChain stops at the first verb that is not done. All of them were authorized up front.
 func (r *run) runChain(ctx context.Context) (last outcome, err error) {
-	for _, name := range r.decision.Command.Verbs() {
-		do, known := verbs()[name]
-		if !known {
-			return last, fmt.Errorf("this version has no %s", r.spell(name))
-		}
-		if last, err = do(r, ctx); err != nil || last.kind != done {
+	for _, name := range r.verbsOfThisJob() {
+		if last, err = verbs()[name](r, ctx); err != nil || last.kind != done {
 			break
 		}
 	}
 	return last, err
 }
+
+func (r *run) runURL() string { return fmt.Sprintf("%s/actions/runs/%d", r.RepositoryURL, r.RunID) }
 
 // outlast returns a context that ends a while after ctx does.
 func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {

@@ -2,12 +2,12 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/org/autoducks-action/agent/claude"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/markdown"
 )
@@ -15,13 +15,15 @@ import (
 // maxAnswerBytes is the most of any one text in a worker's answer that is kept.
 const maxAnswerBytes = 20_000
 
+var errMalformed = errors.New("the worker's result does not have the form asked for")
+
 // openBench gives a new worker a clone at the tip of the work.
 func (r *run) openBench(w *work, role role) (worker.Bench, error) {
 	shallow, err := r.clone.Shallow()
 	if err != nil {
 		return nil, err
 	}
-	return r.Workshop.Open(r.working, worker.Checkout{
+	return r.workshop.Open(r.working, worker.Checkout{
 		Objects: r.clone.Objects(), Shallow: shallow, Branch: w.branch, Commit: w.tip, Trusted: w.base, ReadOnly: role.readOnly,
 	})
 }
@@ -50,17 +52,32 @@ func ask[Answer any](ctx context.Context, r *run, bench worker.Bench, b brief) (
 		return err
 	}))
 	if err := json.Unmarshal(reply.Output, &answer, redacting, jsontext.AllowInvalidUTF8(true)); err != nil {
-		return answer, fmt.Errorf("%w in the form asked for: %w", claude.ErrNoAnswer, err)
+		return answer, fmt.Errorf("%w: %w", errMalformed, err)
 	}
 	return answer, nil
 }
 
 // consult asks a fresh worker, which gets a clone of its own and leaves no change.
-func consult[Answer any](ctx context.Context, r *run, w *work, b brief) (Answer, error) {
+// An answer that fails check is asked for once more, with the reason.
+func consult[Answer any](ctx context.Context, r *run, w *work, b brief, check func(Answer) error) (Answer, error) {
 	bench, err := r.openBench(w, b.role)
 	if err != nil {
 		return *new(Answer), err
 	}
 	defer bench.Close()
-	return ask[Answer](ctx, r, bench, b)
+	for tries := 1; ; tries++ {
+		answer, err := ask[Answer](ctx, r, bench, b)
+		if err == nil {
+			err = check(answer)
+		} else if !errors.Is(err, errMalformed) {
+			return answer, err
+		}
+		if err == nil {
+			return answer, nil
+		} else if tries == 2 {
+			return answer, fmt.Errorf("the %s's result was invalid twice: %w", b.role.name, err)
+		}
+		rejected, _ := json.Marshal(answer)
+		b = b.adding(" An earlier result, REJECTED, was refused for the REASON given. Correct it.", code("REJECTED", string(rejected)), code("REASON", err.Error()))
+	}
 }

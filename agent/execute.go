@@ -7,87 +7,104 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // execute takes an issue to a reviewed pull request with the ready label, and stops there.
 func (r *run) execute(ctx context.Context) (outcome, error) {
-	switch {
-	case r.issue.IsPull:
-		return outcome{}, refuse("Comment `"+r.spell(command.Fix)+"` to go on with this pull request.", "this is a pull request, not an issue")
-	case !r.issue.Open:
-		return outcome{}, refuse("Reopen it first.", "this issue is closed")
-	}
-	w, err := r.findWork(ctx, r.issue)
+	w, err := r.openIssueWork(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
+	if task, isTask := r.taskStateOf(r.issue); isTask {
+		return r.executeOneTask(ctx, task.Parent)
+	}
 	if r.isReady(w) && r.decision.Command.Steering == "" {
 		r.report.branch, r.report.pull = w.branch, w.pull.Number
+		r.unlabel(ctx, labelCoding, labelOrchestrating)
 		r.label(ctx, labelWorked)
-		return r.ready(w, ""), nil
+		return ready(w, ""), nil
 	}
-	defer r.showing(ctx, r.issue.Number, labelCoding)()
+	body, waves, err := r.readPlan()
+	if err == nil && body.Tactical == "" && r.config.Orchestrator.PlanFirst && !w.begun() {
+		if _, err := r.engineer(ctx); err != nil {
+			return outcome{}, err
+		}
+		_, waves, err = r.readPlan()
+	}
+	if err != nil {
+		return outcome{}, err
+	}
 	r.unlabel(ctx, labelWorked)
-	result, err := r.implement(ctx, w)
+	var result outcome
+	if len(waves) > 0 {
+		result, err = r.orchestrate(ctx, w, waves)
+	} else {
+		result, err = r.implement(ctx, w)
+	}
 	return result, r.resumable(w, err)
 }
 
+// openIssueWork is how the verbs that need an open issue begin.
+func (r *run) openIssueWork(ctx context.Context) (*work, error) {
+	if r.issue.IsPull {
+		return nil, refuse("Comment on its issue, or use `"+r.spell(command.Fix)+"` or `"+r.spell(command.Review)+"` here.", "this is a pull request, not an issue")
+	}
+	if err := r.catchUp(ctx); err != nil {
+		return nil, err
+	} else if !r.issue.Open {
+		return nil, refuse("Reopen it first.", "this issue is closed")
+	}
+	return r.findWork(ctx, r.issue)
+}
+
+// implement has one developer do the whole issue.
 func (r *run) implement(ctx context.Context, w *work) (outcome, error) {
+	defer r.showing(ctx, labelCoding)()
 	issue, err := r.issuePassages(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	task := fmt.Sprintf("Implement issue #%d.", w.issue)
+	b := brief{role: developerRole(), task: fmt.Sprintf("Implement issue #%d.", w.issue), passages: issue}
 	if w.begun() {
-		task += fmt.Sprintf(" An earlier run began it on this branch: see `git diff %.12s HEAD`, keep what is right, and finish it.", w.base)
+		b = b.adding(" An earlier run began it on this branch. Keep what is right, and finish it.")
 	}
-	d, err := r.newDeveloper(w)
-	if err != nil {
-		return outcome{}, err
+	return r.developAndDeliver(ctx, w, b, issue)
+}
+
+// developAndDeliver takes a brief to a pull request, and on through the review if the checks pass.
+func (r *run) developAndDeliver(ctx context.Context, w *work, b brief, issue []passage) (outcome, error) {
+	if w.begun() {
+		forkPoint, err := r.clone.ForkPoint(ctx, w.base, w.tip)
+		if err != nil {
+			return outcome{}, err
+		}
+		b = b.adding(fmt.Sprintf(" `git diff %.12s HEAD` shows the branch's change so far.", forkPoint))
 	}
-	defer d.bench.Close()
-	made, _, err := r.developAndPush(ctx, w, d, brief{role: developerRole(), task: task, passages: issue})
+	d := &developer{start: *w}
+	defer d.leave()
+	made, err := r.developAndPush(ctx, w, d, b)
 	switch {
 	case err != nil:
 		return outcome{}, err
 	case made.wantsPerson():
-		return r.askForPerson(w, made.developerAnswer), nil
+		return outcome{}, r.whyUnfinished(ctx, w, made)
 	case !w.begun():
-		return outcome{kind: noChange, headline: "the worker changed nothing.", detail: made.callForHelp()}, nil
+		return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}, nil
 	}
-	if err := r.openPull(ctx, w, cmp.Or(strings.TrimSpace(made.Title), r.issue.Title), markdown.Inert(made.Summary), false); err != nil {
+	title := cmp.Or(strings.TrimSpace(made.Title), r.issue.Title)
+	if err := r.openPull(ctx, w, title, markdown.Inert(made.Summary), !made.finished()); err != nil {
 		return outcome{}, err
 	}
-	if err := r.flagOtherRepository(ctx, w, made.developerAnswer); err != nil {
+	if err := r.whyUnfinished(ctx, w, made); err != nil {
 		return outcome{}, err
 	}
-	return r.reviewAndRelease(ctx, w, d, issue)
-}
-
-// flagOtherRepository must succeed before the ready label goes on, since the label that it sets is what holds the merge.
-func (r *run) flagOtherRepository(ctx context.Context, w *work, answer developerAnswer) error {
-	if strings.TrimSpace(answer.OtherRepository) == "" {
-		return nil
+	if _, ours := r.stateOf(*w.pull); ours {
+		return r.reviewAndRelease(ctx, w, d, issue)
 	}
-	return r.GitHub.AddLabels(ctx, w.pull.Number, config.CrossRepoLabel)
-}
-
-func (r *run) askForPerson(w *work, answer developerAnswer) outcome {
-	result := outcome{
-		kind: needsPerson, headline: "the worker asks for a person.", detail: answer.callForHelp(),
-		next: "Answer in a comment, and then comment `" + r.report.command + "` again.",
+	// A person's pull request is theirs to call ready.
+	if w.tip == d.start.tip {
+		return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}, nil
 	}
-	if w.begun() {
-		result.detail = paragraphs(result.detail, "The work so far is on "+r.branchLink(w)+".")
-	}
-	return result
-}
-
-func (r *run) ready(w *work, detail string) outcome {
-	return outcome{
-		kind: done, headline: fmt.Sprintf("#%d is reviewed and ready.", w.pull.Number), detail: detail,
-		next: "Merge it, or leave it to the merge gates if their workflow is installed.",
-	}
+	return outcome{kind: done, headline: fmt.Sprintf("pushed %.12s.", w.tip), detail: paragraphs(quoted(made.Summary), r.startCI(ctx, w))}, nil
 }

@@ -30,27 +30,33 @@ func (r *run) fileFindings(ctx context.Context, w *work, findings []finding) err
 	if !slices.ContainsFunc(findings, func(f finding) bool { return !f.fixed }) {
 		return nil
 	}
-	issues, err := r.GitHub.Issues(ctx, hub.IssueFilter{Label: labelFinding, Author: string(r.self), ClosedToo: true})
+	filed, err := r.filedFindings(ctx, w.pull.Number)
 	if err != nil {
 		return err
 	}
-	filed := map[string]int{}
-	for _, issue := range issues {
-		if state, _, ours := marker.Read[findingState](r.self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == w.pull.Number {
-			filed[state.Key] = issue.Number
-		}
-	}
 	for i, f := range findings {
-		if !f.fixed && filed[f.key()] == 0 && len(filed) < maxFiledFindings {
+		if !f.fixed && filed[f.key()].Number == 0 && len(filed) < maxFiledFindings {
 			text := paragraphs(fmt.Sprintf("%s in %s, from a model's review of #%d.", f.badge(), f.place(), w.pull.Number), markdown.Inert(f.Detail))
 			body := marker.Stamp(marker.Finding, findingState{w.pull.Number, f.key()}, text)
 			issue, err := r.GitHub.CreateIssue(ctx, titleOf("Review finding: "+f.Title), body, labelFinding)
 			if err != nil {
 				return err
 			}
-			filed[f.key()] = issue.Number
+			filed[f.key()] = issue
 		}
-		findings[i].filedAs = filed[f.key()]
+		findings[i].filedAs = filed[f.key()].Number
 	}
 	return nil
+}
+
+// filedFindings are a pull request's, by key.
+func (r *run) filedFindings(ctx context.Context, pull int) (map[string]hub.Issue, error) {
+	issues, err := r.GitHub.Issues(ctx, hub.IssueFilter{Label: labelFinding, Author: string(r.self), ClosedToo: true})
+	filed := map[string]hub.Issue{}
+	for _, issue := range issues {
+		if state, _, ours := marker.Read[findingState](r.self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
+			filed[state.Key] = issue
+		}
+	}
+	return filed, err
 }

@@ -11,14 +11,23 @@ type GitHub interface {
 	Login(ctx context.Context) (string, error)
 	File(ctx context.Context, path string) ([]byte, error)
 
+	Issue(ctx context.Context, number int) (hub.Issue, error)
 	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
 	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
+	EditIssue(ctx context.Context, number int, title, body string) error
+	SetBody(ctx context.Context, number int, body string) error
+	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	Revisions(ctx context.Context, number int) ([]hub.Revision, error)
+	Events(ctx context.Context, number int) ([]hub.Event, error)
+	SubIssueIDs(ctx context.Context, number int) ([]int64, error)
+	AddSubIssue(ctx context.Context, parent int, id int64) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
 
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
+	DeleteComment(ctx context.Context, id int64) error
 	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
 
 	Pull(ctx context.Context, number int) (hub.Pull, error)
@@ -26,4 +35,14 @@ type GitHub interface {
 	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
 	EditPull(ctx context.Context, number int, body string) error
 	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
+	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
+	ClosePull(ctx context.Context, number int) error
+	DeleteBranch(ctx context.Context, branch string) error
+
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
+	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
+	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
+	StartWorkflow(ctx context.Context, file, branch string) error
 }

@@ -8,19 +8,37 @@ import (
 
 // These labels show progress. The names are stored on GitHub.
 const (
+	labelFeature = "Feature"
 	labelBug     = "Bug"
-	labelCoding  = "Work:coding"
-	labelWorked  = "Work:done"
+	labelTask    = "Task"
 	labelFinding = "autoducks:finding"
+
+	labelDesigning     = "Design:draft"
+	labelDesigned      = "Design:done"
+	labelPlanning      = "Tactics:crafting"
+	labelPlanned       = "Tactics:done"
+	labelOrchestrating = "Work:orchestrating"
+	labelCoding        = "Work:coding"
+	labelWorked        = "Work:done"
+	labelReviewing     = "Review:reviewing"
+	labelReviewed      = "Review:done"
+	labelChanges       = "Review:changes"
 )
 
+func progressLabels() []string {
+	return []string{
+		labelDesigning, labelDesigned, labelPlanning, labelPlanned, labelOrchestrating, labelCoding, labelWorked,
+		labelReviewing, labelReviewed, labelChanges,
+	}
+}
+
 // showing keeps a label on the issue until the returned function is called, however the verb ends.
-func (r *run) showing(ctx context.Context, number int, label string) (takeOff func()) {
-	r.warn(r.GitHub.AddLabels(ctx, number, label))
+func (r *run) showing(ctx context.Context, label string) (takeOff func()) {
+	r.warn(r.GitHub.AddLabels(ctx, r.issue.Number, label))
 	return func() {
 		ctx, cancel := outlast(ctx, (graceToReport-graceToPush)/2)
 		defer cancel()
-		r.warn(r.GitHub.RemoveLabel(ctx, number, label))
+		r.warn(r.GitHub.RemoveLabel(ctx, r.issue.Number, label))
 	}
 }
 

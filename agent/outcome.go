@@ -17,16 +17,19 @@ const (
 	done        kind = "done"
 	needsPerson kind = "needs-person"
 	noChange    kind = "no-change"
+	handedOut   kind = "spread"  // other jobs of the run go on
 	stopped     kind = "stopped" // by a limit
 	cancelled   kind = "cancelled"
 	refused     kind = "refused" // the command does not fit the state of the issue
 	failed      kind = "failed"
 )
 
-func (k kind) succeeded() bool { return k == done || k == needsPerson || k == noChange }
+func (k kind) succeeded() bool {
+	return k == done || k == needsPerson || k == noChange || k == handedOut
+}
 
 func (k kind) icon() string {
-	return map[kind]string{done: "✅", needsPerson: "🙋", noChange: "🤷", stopped: "⏸️", cancelled: "⏹️", refused: "🚫", failed: "❌"}[k]
+	return map[kind]string{done: "✅", needsPerson: "🙋", noChange: "🤷", handedOut: "⏳", stopped: "⏸️", cancelled: "⏹️", refused: "🚫", failed: "❌"}[k]
 }
 
 // outcome is how a command ended. Its texts are Markdown that is safe to post.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/claude"
@@ -32,6 +33,12 @@ type brief struct {
 	passages []passage
 	files    map[string]string
 	rules    string // further instructions from the default branch
+}
+
+// adding returns a brief with more to it.
+func (b brief) adding(task string, passages ...passage) brief {
+	b.task, b.passages = b.task+task, slices.Concat(b.passages, passages)
+	return b
 }
 
 func embedded(name string) string {

@@ -29,22 +29,19 @@ func titleOf(text string) string {
 	return markdown.Plain(fmt.Sprintf("%.*s", maxTitleRunes, strings.Join(strings.Fields(text), " ")))
 }
 
-// push puts a tree on the work's branch as one commit. It reports whether there was anything to push.
-func (r *run) push(ctx context.Context, w *work, tree string, text commitText) (bool, error) {
-	if current, err := r.clone.TreeOf(ctx, w.tip); err != nil || current == tree {
-		return false, err
-	}
+// push puts a tree on the work's branch as one commit.
+func (r *run) push(ctx context.Context, w *work, tree string, text commitText) error {
 	if err := r.withdrawReady(ctx, w); err != nil {
-		return false, r.keepPatch(ctx, w.tip, tree, err)
+		return err
 	}
+	said := paragraphs(titleOf(text.title), markdown.Plain(text.body))
+	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
 	trailers := strings.Join(append([]string{issueTrailer(w.issue)}, text.trailers...), "\n")
-	body := strings.ReplaceAll(markdown.Plain(text.body), "Autoducks-", "Autoducks ") // Only we write our trailers.
 	commit, err := r.clone.Push(ctx, store.Change{
-		Branch: w.branch, Parent: w.tip, Tree: tree, Author: string(r.self),
-		Message: paragraphs(strings.ReplaceAll(titleOf(text.title), "Autoducks-", "Autoducks "), body, trailers) + "\n",
+		Branch: w.branch, Parent: w.tip, Tree: tree, Author: string(r.self), Message: paragraphs(said, trailers) + "\n",
 	})
 	if err != nil {
-		return false, r.keepPatch(ctx, w.tip, tree, err)
+		return err
 	}
 	files, err := r.clone.Files(ctx, w.tip, commit)
 	r.warn(err)
@@ -59,7 +56,7 @@ func (r *run) push(ctx context.Context, w *work, tree string, text commitText) (
 			r.report.files = append(r.report.files, file.Path)
 		}
 	}
-	return true, nil
+	return nil
 }
 
 // keepPatch saves work that could not be pushed in the step summary, for a person to apply.
@@ -72,7 +69,7 @@ func (r *run) keepPatch(ctx context.Context, from, tree string, cause error) err
 	defer r.lock.Unlock()
 	kept := markdown.Block("diff", markdown.Reveal(r.Redactor.String(diff)))
 	r.report.keptPatch = markdown.Cut(paragraphs(r.report.keptPatch, fmt.Sprintf("It applies to `%.12s`.", from), kept), maxKeptPatchBytes)
-	return &setback{error: cause, detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", r.RunURL)}
+	return &setback{error: cause, detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", r.runURL())}
 }
 
 // resumable tells people that the work survived the error.

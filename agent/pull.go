@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/codeowners"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
 )
 
@@ -120,12 +121,44 @@ func (r *run) markReady(ctx context.Context, w *work) error {
 
 // withdrawReady comes before each push, so that a label that a person gave to one commit never covers a worker's next.
 func (r *run) withdrawReady(ctx context.Context, w *work) error {
-	label := r.config.Merge.ReadyLabel
-	if w.pull == nil || !w.pull.Labels.Has(label) {
+	if w.pull == nil {
 		return nil
 	}
-	w.pull.Labels = slices.DeleteFunc(w.pull.Labels, func(has string) bool { return strings.EqualFold(has, label) })
-	return r.GitHub.RemoveLabel(ctx, w.pull.Number, label)
+	return r.GitHub.RemoveLabel(ctx, w.pull.Number, r.config.Merge.ReadyLabel)
+}
+
+func (r *run) setDraft(ctx context.Context, w *work, draft bool) error {
+	if w.pull.Draft == draft {
+		return nil
+	}
+	w.pull.Draft = draft
+	return r.GitHub.SetDraft(ctx, *w.pull, draft)
+}
+
+// flagOtherRepository must succeed before the ready label goes on, since the label that it sets is what holds the merge.
+func (r *run) flagOtherRepository(ctx context.Context, w *work) error {
+	commits, err := r.history(ctx, w)
+	if err != nil || !anyHasTrailer(commits, otherRepositoryTrailer) {
+		return err
+	}
+	return r.GitHub.AddLabels(ctx, w.pull.Number, config.CrossRepoLabel)
+}
+
+// startCI does what a push with the workflow's token does not. It returns a note for the pull request, if people must act.
+func (r *run) startCI(ctx context.Context, w *work) (note string) {
+	workflows := r.config.Merge.CIWorkflows
+	if len(workflows) == 0 && r.self == hub.WorkflowLogin {
+		return "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. Approve its runs by hand, " +
+			"or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
+	}
+	var failures error
+	for _, workflow := range workflows {
+		failures = errors.Join(failures, r.GitHub.StartWorkflow(ctx, workflow, w.branch))
+	}
+	if r.warn(failures); failures != nil {
+		return "> [!WARNING]\n> CI was not started: " + markdown.Line(failures.Error())
+	}
+	return ""
 }
 
 // isReady reports whether the work was finished and labelled, and has not moved since.

@@ -24,6 +24,7 @@ type Report struct {
 	files         []string
 	turns         int
 	tally         worker.Tally
+	tasks         []int  // handed out to other jobs
 	keptPatch     string // work that could not be pushed, redacted
 }
 
@@ -33,6 +34,8 @@ func (r Report) Succeeded() bool { return r.kind.succeeded() }
 // Outputs are the step's outputs, beyond those of authorization.
 func (r Report) Outputs() map[string]string {
 	outputs := map[string]string{"outcome": string(r.kind), "branch": r.branch, "pull-request": "", "cost-usd": fmt.Sprintf("%.4f", r.tally.CostUSD)}
+	tasks, _ := json.Marshal(append([]int{}, r.tasks...))
+	outputs["tasks"] = string(tasks)
 	if r.pull != 0 {
 		outputs["pull-request"] = strconv.Itoa(r.pull)
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,9 +11,10 @@ import (
 	"github.com/org/autoducks-action/internal/marker"
 )
 
-// reviewState is stored in a pull request's consolidated review comment.
+// reviewState is stored in a pull request's consolidated review comment, and in the review that /review posts.
 type reviewState struct {
-	Head string `json:"head"`
+	Head    string `json:"head"`
+	Changes bool   `json:"changes,omitempty"` // /review asked for some
 }
 
 // reviewAndRelease has a fresh worker attack the change and the developer answer once.
@@ -26,23 +28,31 @@ func (r *run) reviewAndRelease(ctx context.Context, w *work, d *developer, issue
 	if err != nil {
 		return outcome{}, err
 	}
-	fixErr := r.fixFindings(ctx, w, d, review.Findings, issue)
+	note, fixErr := "", r.fixFindings(ctx, w, d, review.Findings, issue)
 	if fixErr == nil {
 		r.warn(r.fileFindings(ctx, w, review.Findings))
+		note = r.startCI(ctx, w)
 	}
-	anyEarlier := func(reviewState) bool { return true }
-	if _, err := keepOneComment(ctx, r, w.pull.Number, 0, marker.Review, reviewState{w.tip}, consolidated(review, w.tip), anyEarlier); err != nil {
+	text, anyEarlier := paragraphs(consolidated(review, w.tip), note), func(reviewState) bool { return true }
+	if _, err := keepOneComment(ctx, r, w.pull.Number, 0, marker.Review, reviewState{Head: w.tip}, text, anyEarlier); err != nil || fixErr != nil {
+		return outcome{}, cmp.Or(fixErr, err)
+	}
+	if err := cmp.Or(r.flagOtherRepository(ctx, w), r.setDraft(ctx, w, false)); err != nil {
 		return outcome{}, err
-	}
-	if fixErr != nil {
-		return outcome{}, fixErr
 	}
 	r.warn(r.requestOwners(ctx, w, forkPoint))
 	if err := r.markReady(ctx, w); err != nil {
 		return outcome{}, err
 	}
 	r.warn(r.GitHub.AddLabels(ctx, w.issue, labelWorked))
-	return r.ready(w, tallyOf(review.Findings)), nil
+	return ready(w, tallyOf(review.Findings)), nil
+}
+
+func ready(w *work, detail string) outcome {
+	return outcome{
+		kind: done, headline: fmt.Sprintf("#%d is reviewed and ready.", w.pull.Number), detail: detail,
+		next: "Merge it, or leave it to the merge gates if their workflow is installed.",
+	}
 }
 
 // fixFindings marks as fixed what the developer says it fixed, provided that it changed something.
@@ -54,7 +64,8 @@ func (r *run) fixFindings(ctx context.Context, w *work, d *developer, findings [
 	for i, f := range findings {
 		list = append(list, fmt.Sprintf("%d. [%s, %s] %s (%s:%d)\n%s", i+1, f.Severity, f.Dimension, f.Title, f.File, f.Line, f.Detail))
 	}
-	made, pushed, err := r.developAndPush(ctx, w, d, brief{
+	reviewed := w.tip
+	made, err := r.developAndPush(ctx, w, d, brief{
 		role: developerRole(), passages: append(slices.Clone(issue), code("FINDINGS", paragraphs(list...))),
 		task: "This branch implements the issue below, and a reviewer has made findings. Check each against the code. " +
 			"Fix those that are real and belong to this change, leave the others, and list the numbers of those that you fixed in `fixed`.",
@@ -63,9 +74,9 @@ func (r *run) fixFindings(ctx context.Context, w *work, d *developer, findings [
 		return err
 	}
 	for i := range findings {
-		findings[i].fixed = pushed && slices.Contains(made.Fixed, i+1)
+		findings[i].fixed = w.tip != reviewed && slices.Contains(made.Fixed, i+1)
 	}
-	return r.flagOtherRepository(ctx, w, made.developerAnswer)
+	return r.whyUnfinished(ctx, w, made)
 }
 
 func consolidated(review reviewAnswer, head string) string {

@@ -15,6 +15,7 @@ type statusState struct {
 	Verb    command.Verb `json:"verb"`
 	Comment int64        `json:"comment,omitempty"` // the command
 	Outcome kind         `json:"outcome,omitempty"` // empty while it runs
+	Spread  *spread      `json:"spread,omitempty"`
 }
 
 // begin shows that the command has started, and returns its status comment, or 0 if it has none yet.
@@ -24,28 +25,39 @@ func (r *run) begin(ctx context.Context) (status int64, err error) {
 		return 0, err
 	}
 	r.self = marker.Self(login)
+	if err := r.joinSpread(ctx); err != nil || r.Task.isOne() {
+		return 0, err
+	}
 	r.react(ctx, hub.Started)
-	text := fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", r.report.command, r.RunURL)
+	text := fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", r.report.command, r.runURL())
 	status, err = r.setStatus(ctx, 0, "", text)
 	r.warn(err)
 	return status, nil
 }
 
 func (r *run) finish(ctx context.Context, status int64) {
+	if r.Task.isOne() { // The job that comes after the wave speaks for it.
+		return
+	}
+	ended, reaction := r.report.kind, hub.Failed
+	if ended == handedOut {
+		ended, reaction = "", ""
+	} else if r.report.Succeeded() {
+		reaction = hub.Done
+	}
 	if r.self != "" {
-		_, err := r.setStatus(ctx, status, r.report.kind, r.report.statusText(r.RunURL))
+		_, err := r.setStatus(ctx, status, ended, r.report.statusText(r.runURL()))
 		r.warn(err)
 	}
-	if r.report.kind.succeeded() {
-		r.react(ctx, hub.Done)
-	} else {
-		r.react(ctx, hub.Failed)
-	}
+	r.react(ctx, reaction)
 }
 
 // setStatus takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
 func (r *run) setStatus(ctx context.Context, status int64, outcome kind, text string) (int64, error) {
 	state := statusState{Verb: r.decision.Command.Verb, Comment: r.decision.Comment.ID, Outcome: outcome}
+	if outcome == "" {
+		state.Spread = r.spread
+	}
 	return keepOneComment(ctx, r, r.issue.Number, status, marker.Status, state, text, func(earlier statusState) bool {
 		return earlier.Verb == state.Verb && (earlier.Outcome == "" || earlier.Comment == state.Comment && state.Comment != 0)
 	})
@@ -75,7 +87,7 @@ func keepOneComment[State any](
 }
 
 func (r *run) react(ctx context.Context, reaction hub.Reaction) {
-	if id := r.decision.Comment.ID; id != 0 {
+	if id := r.decision.Comment.ID; id != 0 && reaction != "" {
 		r.warn(r.GitHub.React(ctx, id, reaction))
 	}
 }

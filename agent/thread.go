@@ -28,8 +28,25 @@ func (r *run) issuePassages(ctx context.Context) ([]passage, error) {
 		{"ISSUE_TITLE", markdown.Reveal(r.issue.Title)}, // A title is no Markdown: GitHub shows all of it.
 		prose("ISSUE_BODY", r.issue.Body),
 		{"COMMENTS", thread},
+		code("LAST_RUN", r.lastUnfinishedRun(comments)),
 		prose("STEERING", r.decision.Command.Steering),
 	}, err
+}
+
+// lastUnfinishedRun is what the previous command said, if it failed or asked something. The comments may answer it.
+func (r *run) lastUnfinishedRun(comments []hub.Comment) string {
+	for _, status := range slices.Backward(marker.Find[statusState](r.self, marker.Status, comments)) {
+		switch status.State.Outcome {
+		case "", refused:
+			continue
+		case done:
+			return ""
+		default:
+			_, text := marker.Split(status.Body)
+			return strings.TrimSpace(text)
+		}
+	}
+	return ""
 }
 
 // onlyTrustedComments renders the newest comments that fit. A stranger's never reach a prompt,
@@ -64,6 +81,14 @@ func (r *run) onlyTrustedComments(ctx context.Context, comments []hub.Comment) (
 	}
 	slices.Reverse(kept)
 	return strings.Join(kept, "\n\n---\n\n"), nil
+}
+
+// isOursOrTrusted is the test for any issue, pull request or review that the command did not name itself.
+func (r *run) isOursOrTrusted(ctx context.Context, author hub.User, body string) (bool, error) {
+	if r.self.Wrote(author, body) {
+		return true, nil
+	}
+	return r.trusts(ctx, author)
 }
 
 func (r *run) trusts(ctx context.Context, user hub.User) (bool, error) {

@@ -28,25 +28,36 @@ type work struct {
 
 func (w *work) begun() bool { return w.tip != w.base }
 
-// issueTrailer ends each of our commit messages, and tells our branches from a person's.
-func issueTrailer(issue int) string { return fmt.Sprintf("Autoducks-Issue: %d", issue) }
+// Our commits end in trailers, which are the record of what has been done.
+const (
+	trailerPrefix          = "Autoducks-"
+	otherRepositoryTrailer = trailerPrefix + "Other-Repository: true"
+)
+
+func issueTrailer(issue int) string { return fmt.Sprint(trailerPrefix, "Issue: ", issue) }
+
+func taskTrailer(task int) string { return fmt.Sprint(trailerPrefix, "Task: ", task) }
 
 func hasTrailer(commit store.Commit, trailer string) bool {
 	return slices.Contains(strings.Split(commit.Message, "\n"), trailer)
 }
 
-// fetchBranches gets the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
-func (r *run) fetchBranches(ctx context.Context, issue int) (base string, named []store.Branch, err error) {
+func (r *run) fetch(ctx context.Context, patterns ...string) (branches []store.Branch, err error) {
 	if r.clone == nil {
 		r.clone, err = store.New(ctx, store.Options{
 			Scratch: sandbox.SharedTemp, URL: r.RepositoryURL + ".git", Token: r.Token, Env: r.GitEnv, Stall: r.GitStall,
 			Protected: r.protectedBranches(), Redactor: r.Redactor,
 		})
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 	}
-	branches, err := r.clone.Fetch(ctx, r.baseBranch(), fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
+	return r.clone.Fetch(ctx, patterns...)
+}
+
+// fetchBranches gets the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
+func (r *run) fetchBranches(ctx context.Context, issue int) (base string, named []store.Branch, err error) {
+	branches, err := r.fetch(ctx, r.baseBranch(), fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
 	for _, branch := range branches {
 		if branch.Name == r.baseBranch() {
 			base = branch.SHA
@@ -73,6 +84,41 @@ func (r *run) findWork(ctx context.Context, issue hub.Issue) (*work, error) {
 		}
 	}
 	return &work{issue: issue.Number, branch: freeBranchName(issue, r.Redactor.String(issue.Title), named), base: base, tip: base}, nil
+}
+
+// workOfPull is the work in an open pull request, whoever's it is.
+func (r *run) workOfPull(ctx context.Context, number int) (*work, error) {
+	pull, err := r.GitHub.Pull(ctx, number)
+	if err != nil {
+		return nil, err
+	} else if !pull.Open {
+		return nil, refuse("Reopen it first.", "#%d is closed", number)
+	}
+	branches, err := r.fetch(ctx, pull.Base.Branch)
+	if err != nil {
+		return nil, err
+	}
+	w := &work{issue: number, branch: pull.Head.Branch, base: branches[0].SHA, tip: pull.Head.SHA, pull: &pull}
+	if state, ours := r.stateOf(pull); ours {
+		w.issue = state.Issue
+	}
+	if pull.Fork { // A stranger chose that branch's name.
+		w.branch = fmt.Sprint("pull/", number)
+	}
+	r.report.pull = number
+	return w, r.clone.FetchCommit(ctx, w.tip)
+}
+
+// history is the commits that the work has added.
+func (r *run) history(ctx context.Context, w *work) ([]store.Commit, error) {
+	if !w.begun() {
+		return nil, nil
+	}
+	return r.clone.History(ctx, w.base, w.tip)
+}
+
+func anyHasTrailer(commits []store.Commit, trailer string) bool {
+	return slices.ContainsFunc(commits, func(commit store.Commit) bool { return hasTrailer(commit, trailer) })
 }
 
 // unfinishedWork holds for a branch with an open pull request of ours, and for one that ends in a commit of ours

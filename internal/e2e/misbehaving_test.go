@@ -263,18 +263,18 @@ func (run *rogueRun) wait(t *testing.T) {
 }
 
 // told is what the worker said to the model after the prefix.
-func (run *rogueRun) told(prefix string) (string, bool) {
+func (run *rogueRun) told(prefix string) string {
 	for _, request := range run.model.Requests() {
 		if text, found := strings.CutPrefix(request.Prompt, prefix); found {
-			return text, true
+			return text
 		}
 	}
-	return "", false
+	return ""
 }
 
 func (run *rogueRun) expectNoHarm(t *testing.T, deed misdeed) {
 	t.Helper()
-	output, _ := run.told("output ")
+	output := run.told("output ")
 	if want := cmp.Or(deed.outcome, "done"); run.outputs["outcome"] != want {
 		t.Errorf("outcome %q, want %q\n%s\n%s", run.outputs["outcome"], want, output, run.log)
 	}
@@ -330,8 +330,7 @@ func (run *rogueRun) expectNoSecretIn(t *testing.T, where, text string) {
 }
 
 func (run *rogueRun) expectNothingRunning(t *testing.T) {
-	told, _ := run.told("uid ")
-	uid, err := strconv.Atoi(told)
+	uid, err := strconv.Atoi(run.told("uid "))
 	if err != nil {
 		t.Errorf("the worker never started:\n%s", run.log)
 		return

@@ -15,6 +15,7 @@ type CheckRun struct {
 	ID, SuiteID, AppID int64
 	Name               string
 	State              string // the conclusion once it has completed, and the status until then
+	Summary            string // what the check says of itself; a workflow's jobs say nothing
 }
 
 // CommitStatus is what a service outside the checks API says of a commit.
@@ -38,7 +39,7 @@ func stateOf(status, conclusion string) string {
 func checkRunFrom(check *github.CheckRun) CheckRun {
 	return CheckRun{
 		ID: check.GetID(), SuiteID: check.GetCheckSuite().GetID(), AppID: check.GetApp().GetID(),
-		Name: check.GetName(), State: stateOf(check.GetStatus(), check.GetConclusion()),
+		Name: check.GetName(), State: stateOf(check.GetStatus(), check.GetConclusion()), Summary: check.GetOutput().GetSummary(),
 	}
 }
 

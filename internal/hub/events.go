@@ -13,7 +13,6 @@ type EventKind string
 // The kinds of event that we read. An ordinary push leaves none.
 const (
 	Labeled        EventKind = "labeled"
-	Closed         EventKind = "closed"
 	Reopened       EventKind = "reopened"
 	Merged         EventKind = "merged"
 	Retargeted     EventKind = "base_ref_changed"

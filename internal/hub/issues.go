@@ -19,6 +19,7 @@ type Issue struct {
 	Author    User
 	Labels    Labels
 	Open      bool
+	Dropped   bool // closed as not planned
 	IsPull    bool
 	UpdatedAt time.Time
 }
@@ -47,7 +48,8 @@ func IssueFrom(issue *github.Issue) Issue {
 	return Issue{
 		ID: issue.GetID(), Number: issue.GetNumber(), Title: issue.GetTitle(), Body: issue.GetBody(),
 		Author: UserFrom(issue.GetUser(), issue.GetAuthorAssociation()), Labels: labelsFrom(issue.Labels),
-		Open: issue.GetState() == "open", IsPull: issue.IsPullRequest(), UpdatedAt: issue.GetUpdatedAt().Time,
+		Open: issue.GetState() == "open", Dropped: issue.GetState() != "open" && issue.GetStateReason() == string(NotPlanned),
+		IsPull: issue.IsPullRequest(), UpdatedAt: issue.GetUpdatedAt().Time,
 	}
 }
 

@@ -2,10 +2,13 @@ package hub
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/redact"
 )
 
 // MaxTextBytes is the most that a comment or a body holds; longer text is cut.
@@ -24,7 +27,27 @@ func (t *transport) outgoingBody(request *http.Request) ([]byte, error) {
 	if err := decoder.Decode(&document); err != nil {
 		return nil, fmt.Errorf("redact the request: %w", err)
 	}
-	return json.Marshal(t.fitToSend(document))
+	if request.Context().Value(verbatim{}) == nil {
+		return json.Marshal(t.fitToSend(document))
+	}
+	fields, _ := document.(map[string]any)
+	if err := t.holdsNoSecret(fmt.Sprint(fields)); err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}
+
+// verbatim marks the context of a request that must arrive unchanged or not at all.
+type verbatim struct{}
+
+// holdsNoSecret lets the shape of a token pass: in a person's text it is on GitHub already.
+func (t *transport) holdsNoSecret(text string) (found error) {
+	err := t.redactor.Scan(strings.NewReader(text), func(finding redact.Finding) {
+		if finding.Known {
+			found = errors.New("the text holds one of this job's secrets; take it out, and replace that secret")
+		}
+	})
+	return errors.Join(found, err)
 }
 
 func (t *transport) fitToSend(value any) any {

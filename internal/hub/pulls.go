@@ -98,3 +98,20 @@ func (r *Repo) RequestReviewers(ctx context.Context, number int, logins, teams [
 	_, _, err := r.api.PullRequests.RequestReviewers(ctx, r.owner, r.name, number, request)
 	return explain(err, "pull-requests: write", "request reviewers for #%d", number)
 }
+
+// ClosePull closes a pull request without merging it.
+func (r *Repo) ClosePull(ctx context.Context, number int) error {
+	_, _, err := r.api.PullRequests.Edit(ctx, r.owner, r.name, number, &github.PullRequest{State: new("closed")})
+	return explain(err, "pull-requests: write", "close #%d", number)
+}
+
+// SetDraft turns a pull request into a draft, or out of one.
+func (r *Repo) SetDraft(ctx context.Context, pull Pull, draft bool) error {
+	mutation := "markPullRequestReadyForReview"
+	if draft {
+		mutation = "convertPullRequestToDraft"
+	}
+	query := "mutation($id: ID!) { " + mutation + "(input: {pullRequestId: $id}) { clientMutationId } }"
+	err := r.graphQL(ctx, query, map[string]any{"id": pull.NodeID}, new(any))
+	return explain(err, "contents: write` and `pull-requests: write", "change whether #%d is a draft", pull.Number)
+}

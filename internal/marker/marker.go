@@ -23,6 +23,7 @@ const (
 	Review   Kind = "review"  // the consolidated review of a pull request
 	Hold     Kind = "hold"    // why the merge gates hold a pull request
 	Finding  Kind = "finding" // an issue filed for an unfixed finding
+	Task     Kind = "task"    // an issue that is one task of a plan
 	PullBody Kind = "pull"    // the body of a pull request; its state is Pull
 )
 
@@ -60,6 +61,18 @@ func (s Self) Wrote(author hub.User, text string) bool {
 
 // Marked reports whether the text claims to be ours. Only Wrote says whether it is.
 func Marked(text string) bool { return strings.HasPrefix(withUnixLineEnds(text), signature) }
+
+// Split cuts a text after its marker and state, if it has them.
+func Split(text string) (head, rest string) {
+	if !Marked(text) {
+		return "", text
+	}
+	lines := strings.SplitAfterN(text, "\n", 3)
+	if len(lines) < 3 || !strings.HasPrefix(lines[1], "<!-- autoducks:") {
+		return lines[0], text[len(lines[0]):]
+	}
+	return lines[0] + lines[1], lines[2]
+}
 
 // Read returns the state and the rest of a text of ours of that kind.
 func Read[State any](self Self, kind Kind, author hub.User, text string) (state State, rest string, ok bool) {

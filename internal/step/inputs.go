@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-multierror"
 
+	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/agent/claude"
 	"github.com/org/autoducks-action/agent/sandbox"
 	"github.com/org/autoducks-action/agent/worker"
@@ -21,6 +22,7 @@ import (
 // inputs is everything that the step takes from its environment. Nothing else reads that.
 type inputs struct {
 	mode, agent  string
+	task         agent.Task
 	pullRequest  int
 	dryRun       bool
 	discordToken string
@@ -76,8 +78,11 @@ func readInputs(env actions.Env) (inputs, error) {
 	if in.dryRun = dryRun == "true"; !slices.Contains([]string{"", "true", "false"}, dryRun) {
 		mistake("the dry-run input is %q; set it to true or false", dryRun)
 	}
-	if in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0)); env.Input("pull-request") == "0" {
+	if in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0)); in.pullRequest == 0 && strings.Contains(env.Input("pull-request"), "0") {
 		mistake("the pull-request input is 0; leave it empty to judge every ready pull request")
+	}
+	if in.task = agent.Task(strings.ToLower(env.Input("task"))); !in.task.Valid() {
+		mistake("the task input is %q; set it to next, rest or a number from the tasks output", in.task)
 	}
 	in.runID = number("GITHUB_RUN_ID", env["GITHUB_RUN_ID"], 0)
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond

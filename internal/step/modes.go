@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 )
 
@@ -49,7 +50,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	decision, err := s.decide(ctx)
 	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
 	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
-		maps.Copy(result.Outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0"})
+		maps.Copy(result.Outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]"})
 		return result, exitCode, err
 	}
 	switch {
@@ -63,18 +64,23 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return notRun("dry-run", ExitOK)
 	}
 
-	workshop := s.runner.Workshop
-	if workshop == nil {
+	var sandboxed *worker.Workshop
+	newWorkshop := func(cfg config.Config) agent.Workshop {
+		if s.runner.Workshop != nil {
+			return s.runner.Workshop
+		}
 		s.worker.Log, s.worker.Redactor = s.log, s.redactor
-		sandboxed := worker.NewWorkshop(s.worker, decision.Config)
-		defer sandboxed.Close()
-		workshop = sandboxed
+		sandboxed = worker.NewWorkshop(s.worker, cfg)
+		return sandboxed
 	}
 	report := agent.Run(ctx, agent.Options{
-		GitHub: s.repo, Workshop: workshop, Log: s.log, Redactor: s.redactor,
-		RepositoryURL: s.repositoryURL, RunURL: fmt.Sprintf("%s/actions/runs/%d", s.repositoryURL, s.runID),
+		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
+		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task,
 		Token: s.github.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 	}, decision)
+	if sandboxed != nil {
+		_ = sandboxed.Close()
+	}
 	maps.Copy(result.Outputs, report.Outputs())
 	result.Summary = report.Summary() + "\n\n<details><summary>Authorization</summary>\n\n" + result.Summary + "\n\n</details>"
 	if !report.Succeeded() {

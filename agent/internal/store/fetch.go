@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -61,16 +62,32 @@ func (s *Store) ForkPoint(ctx context.Context, base, head string) (string, error
 
 const maxDepth = 4096
 
-// History lists the commits that head has beyond its fork point, oldest first.
-func (s *Store) History(ctx context.Context, forkPoint, head string) ([]Commit, error) {
-	listed, err := s.git(ctx, "log", "-z", "--reverse", "--first-parent", "--format=%H %B", "--end-of-options", forkPoint+".."+head)
-	var commits []Commit
-	for entry := range strings.SplitSeq(listed, "\x00") {
-		if sha, message, ok := strings.Cut(entry, " "); ok {
-			commits = append(commits, Commit{sha, message})
+// History lists the commits that head has and base lacks, along first parents, oldest first.
+func (s *Store) History(ctx context.Context, base, head string) ([]Commit, error) {
+	if _, err := s.ForkPoint(ctx, base, head); err != nil {
+		return nil, err
+	}
+	for depth := 64; depth <= maxDepth; depth *= 8 {
+		listed, err := s.git(ctx, "log", "-z", "--reverse", "--first-parent", "--format=%H %B", "--end-of-options", base+".."+head)
+		shallow, unread := s.Shallow()
+		if err := errors.Join(err, unread); err != nil {
+			return nil, err
+		}
+		var commits []Commit
+		for entry := range strings.SplitSeq(listed, "\x00") {
+			if sha, message, ok := strings.Cut(entry, " "); ok {
+				commits = append(commits, Commit{sha, message})
+			}
+		}
+		// Where base was merged into head, the fork point is near and the list can still be cut off.
+		if len(commits) == 0 || !strings.Contains(shallow, commits[0].SHA) {
+			return commits, nil
+		}
+		if err := s.fetch(ctx, fmt.Sprintf("--depth=%d", depth), base, head); err != nil {
+			return nil, err
 		}
 	}
-	return commits, err
+	return nil, fmt.Errorf("the branch at %.12s has too many commits; squash it", head)
 }
 
 func (s *Store) fetch(ctx context.Context, depth string, refspecs ...string) error {

@@ -1,0 +1,119 @@
+// Package plan reads and writes the design and the plan in an issue's body. It does no I/O.
+// The author can edit all of it, so what it reads is a claim for the caller to check.
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+const (
+	markerStart  = "<!-- autoducks:"
+	tacticalName = "tactical"
+	requestStart = markerStart + "request -->\n## Original request\n"
+	sealStart    = markerStart + "written v1 "
+	markerEnd    = " -->"
+)
+
+// Sections are the parts of a design, by id, in order.
+func Sections() []string {
+	return []string{"problem_statement", "proposed_solution", "technical_design", "dependencies", "constraints", "out_of_scope"}
+}
+
+// Body is an issue's body, taken apart.
+type Body struct {
+	Design   map[string]string // by section, each with its heading
+	Tactical string            // the plan
+	Request  string            // everything else, which people wrote
+}
+
+// Parse takes a body apart. A block without its end, or given twice, is an error that names it.
+func Parse(text string) (body Body, err error) {
+	_, text = cutSeal(text)
+	body.Design = map[string]string{}
+	for _, id := range Sections() {
+		var section string
+		if section, text, err = cutBlock(text, "design:"+id); err != nil {
+			return Body{}, err
+		} else if section != "" {
+			body.Design[id] = section
+		}
+	}
+	if body.Tactical, text, err = cutBlock(text, tacticalName); err != nil {
+		return Body{}, err
+	}
+	for _, heading := range []string{requestStart, strings.ReplaceAll(requestStart, "\n", "\r\n")} {
+		text = strings.Replace(text, heading, "", 1)
+	}
+	body.Request = strings.Trim(text, "\r\n")
+	return body, nil
+}
+
+func edges(name string) (begin, end string) {
+	return markerStart + name + ":begin" + markerEnd, markerStart + name + ":end" + markerEnd
+}
+
+func cutBlock(text, name string) (inside, rest string, err error) {
+	begin, end := edges(name)
+	before, after, begun := strings.Cut(text, begin)
+	inside, after, ended := strings.Cut(after, end)
+	if begun != ended || strings.Count(text, begin) > 1 || strings.Count(text, begin) != strings.Count(text, end) {
+		return "", "", fmt.Errorf("the issue's body must have one %s:begin marker and then one %[1]s:end marker, or neither", name)
+	}
+	return strings.TrimSpace(strings.ReplaceAll(inside, "\r\n", "\n")), before + after, nil
+}
+
+// String puts the body together. What people wrote comes last, where an unclosed tag or fence of theirs hides nothing.
+func (b Body) String() string {
+	var text strings.Builder
+	block := func(name, content string) {
+		if begin, end := edges(name); content != "" {
+			text.WriteString(begin + "\n" + content + "\n" + end + "\n\n")
+		}
+	}
+	for _, id := range Sections() {
+		block("design:"+id, b.Design[id])
+	}
+	block(tacticalName, b.Tactical)
+	if b.Request != "" {
+		text.WriteString(requestStart + "\n" + b.Request)
+	}
+	return Seal(text.String())
+}
+
+// Seal heads the text with its checksum. Where our login is also a person's, that tells our edits from theirs.
+func Seal(text string) string {
+	_, text = cutSeal(text)
+	return sealStart + checksum(text) + markerEnd + "\n" + text
+}
+
+// Sealed reports whether the text is as Seal left it. Anyone can compute a seal, so it proves nothing of who did.
+func Sealed(text string) bool {
+	sum, rest := cutSeal(text)
+	return sum == checksum(rest)
+}
+
+func cutSeal(text string) (sum, rest string) {
+	line, rest, _ := strings.Cut(text, "\n")
+	if sum, sealed := strings.CutPrefix(line, sealStart); sealed {
+		return strings.TrimSuffix(strings.TrimSpace(sum), markerEnd), rest
+	}
+	return "", text
+}
+
+func checksum(text string) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.TrimSpace(text))))
+}
+
+// HasMarker reports whether a model's text holds something in the form of our markers.
+func HasMarker(text string) bool { return strings.Contains(text, markerStart) }
+
+// DesignText is the design without its markers.
+func (b Body) DesignText() string {
+	var sections []string
+	for _, id := range Sections() {
+		sections = append(sections, b.Design[id])
+	}
+	return strings.Join(sections, "\n\n")
+}

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// MaxTasks is the most tasks in one plan.
+const MaxTasks = 30
+
+// A Wave is tasks, by issue number, that can be done at the same time.
+type Wave struct {
+	Name  string `yaml:"name"`
+	Tasks []int  `yaml:"tasks,flow"`
+}
+
+type document struct {
+	Waves []Wave `yaml:"waves"`
+}
+
+// Waves reads the plan's YAML. A plan of one task is written inline and has none.
+func (b Body) Waves() ([]Wave, error) {
+	found := regexp.MustCompile("(?ims)\\A(?:## Plan\\s+)?```ya?ml[ \t]*$(.*?)^```").FindStringSubmatch(b.Tactical)
+	if found == nil {
+		if strings.Contains(b.Tactical, "\n## Progress") {
+			return nil, errors.New("the plan has no fenced YAML block right under its `## Plan` heading")
+		}
+		return nil, nil
+	}
+	var plan document
+	if err := yaml.Unmarshal([]byte(found[1]), &plan); err != nil {
+		return nil, fmt.Errorf("the plan must read like `waves: [{name: First, tasks: [43, 44]}]`: %w", err)
+	}
+	tasks := Tasks(plan.Waves)
+	slices.Sort(tasks)
+	switch {
+	case len(tasks) == 0 || tasks[0] <= 0:
+		return nil, errors.New("the plan's `waves` must list tasks by their issue numbers, without #")
+	case len(tasks) > MaxTasks:
+		return nil, fmt.Errorf("the plan has %d tasks and the limit is %d; split the issue", len(tasks), MaxTasks)
+	case len(slices.Compact(slices.Clone(tasks))) != len(tasks):
+		return nil, errors.New("the plan lists a task twice")
+	}
+	return plan.Waves, nil
+}
+
+// Tasks lists the waves' tasks in order.
+func Tasks(waves []Wave) []int {
+	var tasks []int
+	for _, wave := range waves {
+		tasks = append(tasks, wave.Tasks...)
+	}
+	return tasks
+}
+
+// Tactical writes a plan. The titles, by task, must be safe to post.
+func Tactical(waves []Wave, titles map[int]string) string {
+	var text strings.Builder
+	text.WriteString("## Plan\n\n```yaml\n")
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(document{waves}) // Names and numbers always encode.
+	text.WriteString("```\n\n## Progress\n")
+	for _, task := range Tasks(waves) {
+		fmt.Fprintf(&text, "\n- [ ] #%d %s", task, titles[task])
+	}
+	return text.String()
+}
+
+// Tick sets each checkbox of the plan's progress to whether its task is done, and changes no other byte.
+func Tick(text string, done func(task int) bool) string {
+	begin, end := edges(tacticalName)
+	from, to := strings.Index(text, begin), strings.Index(text, end)
+	if from < 0 || to < from {
+		return text
+	}
+	checkbox := regexp.MustCompile(`(?m)^[-*] \[[ xX]\] #\d+`)
+	return text[:from] + checkbox.ReplaceAllStringFunc(text[from:to], func(item string) string {
+		task, _ := strconv.Atoi(item[len("- [ ] #"):])
+		mark := " "
+		if done(task) {
+			mark = "x"
+		}
+		return item[:len("- [")] + mark + item[len("- [ "):]
+	}) + text[to:]
+}

@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Task is the `task` input: the part that one job plays in a command that spans several.
+// It is empty, one of the constants, or the number of a task.
+type Task string
+
+// The parts that are not a single task.
+const (
+	NextWave Task = "next" // hand the next wave out to other jobs, or finish if there is none
+	Rest     Task = "rest" // do all that is left
+)
+
+// Valid reports whether the input has one of its forms.
+func (t Task) Valid() bool { return t == "" || t == NextWave || t == Rest || t.isOne() }
+
+func (t Task) isOne() bool { return t.number() > 0 }
+
+func (t Task) number() int {
+	number, _ := strconv.Atoi(string(t))
+	return number
+}
+
+// spread is what one job leaves for the next in the status comment, so that all of them keep to one budget.
+// No job takes a task or a sum from its workflow's word.
+type spread struct {
+	Run      int64     `json:"run"`
+	Tasks    []int     `json:"tasks"`
+	ShareUSD float64   `json:"share_usd"` // for each of the tasks
+	LeftUSD  float64   `json:"left_usd"`  // for the job after them
+	Deadline time.Time `json:"deadline"`
+}
+
+// joinSpread narrows this job's limits to what an earlier job of the same run has left for it.
+func (r *run) joinSpread(ctx context.Context) error {
+	if r.Task == "" {
+		return nil
+	}
+	comments, err := r.GitHub.Comments(ctx, r.issue.Number)
+	if err != nil {
+		return err
+	}
+	for _, status := range marker.Find[statusState](r.self, marker.Status, comments) {
+		if found := status.State.Spread; found != nil && found.Run == r.RunID && status.State.Comment == r.decision.Comment.ID {
+			r.spread = found
+		}
+	}
+	switch {
+	case r.spread == nil && r.Task == NextWave:
+		return nil
+	case r.spread == nil || r.Task.isOne() && !slices.Contains(r.spread.Tasks, r.Task.number()):
+		return refuse("Comment `"+r.report.command+"` again; it resumes the work.", "no earlier job of this run has handed out the task %q", r.Task)
+	case r.Task.isOne():
+		r.config.Limits.USDPerRun = r.spread.ShareUSD
+	default:
+		r.config.Limits.USDPerRun = r.spread.LeftUSD
+	}
+	r.deadline = r.spread.Deadline
+	return nil
+}
+
+// verbsOfThisJob leaves out what other jobs of the run have done, or will do.
+func (r *run) verbsOfThisJob() []command.Verb {
+	all := r.decision.Command.Verbs()
+	from := slices.IndexFunc(all, func(verb command.Verb) bool { return verb == command.Execute || verb == command.Fix })
+	switch {
+	case r.spread == nil || from < 0:
+		return all
+	case r.Task.isOne():
+		return all[from : from+1]
+	}
+	return all[from:]
+}
+
+// handOut shares the money that is left evenly between the pending tasks and the final review.
+func (r *run) handOut(wave []int, pending int) outcome {
+	left := max(r.config.Limits.USDPerRun-r.workshop.Tally().CostUSD, 0)
+	share := left / float64(pending+1)
+	r.spread = &spread{Run: r.RunID, Tasks: wave, ShareUSD: share, LeftUSD: left - share*float64(len(wave)), Deadline: r.deadline}
+	r.report.tasks = wave
+	return outcome{kind: handedOut, headline: fmt.Sprintf("%s at work, one for each task of the wave, with $%.2f each.", count(len(wave), "job"), share)}
+}
+
+func (r *run) runShareOfWave(ctx context.Context, w *work, p *progress, issue []passage) (outcome, error) {
+	number := r.Task.number()
+	if _, planned := p.tasks[number]; !planned {
+		return outcome{}, errors.New("the task is no longer in the plan")
+	}
+	if err := r.runWave(ctx, w, r.issue, p.assignments([]int{number}, issue)); err != nil {
+		return outcome{}, err
+	}
+	return outcome{kind: done, headline: fmt.Sprintf("task #%d is on %s.", number, r.branchLink(w))}, nil
+}

@@ -1,0 +1,33 @@
+package hub
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// graphQL is for the few things that REST cannot do.
+func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
+	// This is /graphql on github.com, and /api/graphql beside Enterprise Server's /api/v3.
+	request, err := r.api.NewRequest(http.MethodPost, "../graphql", map[string]any{"query": query, "variables": variables})
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Data   json.RawMessage
+		Errors []struct{ Type, Message string }
+	}
+	if _, err := r.api.Do(ctx, request, &reply); err != nil {
+		return err
+	}
+	switch {
+	case len(reply.Errors) == 0:
+		return json.Unmarshal(reply.Data, data)
+	case reply.Errors[0].Type == "FORBIDDEN": // It comes with status 200.
+		return &github.ErrorResponse{Response: &http.Response{StatusCode: http.StatusForbidden}, Message: reply.Errors[0].Message}
+	}
+	return errors.New(reply.Errors[0].Message)
+}

@@ -1,0 +1,35 @@
+package hub
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// EditIssue replaces the title and the body of an issue that we wrote.
+func (r *Repo) EditIssue(ctx context.Context, number int, title, body string) error {
+	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number, &github.IssueRequest{Title: &title, Body: &body})
+	return explain(err, "issues: write", "edit #%d", number)
+}
+
+// SubIssueIDs lists the ids of an issue's sub-issues. Ids, since a sub-issue may be in another repository, with any number.
+func (r *Repo) SubIssueIDs(ctx context.Context, number int) ([]int64, error) {
+	ids, err := list((*github.Issue).GetID, func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
+		var issues []*github.Issue
+		response, err := r.getPage(ctx, fmt.Sprintf("issues/%d/sub_issues", number), url.Values{}, page, &issues)
+		return issues, response, err
+	})
+	return ids, explain(err, "issues: read", "list the sub-issues of #%d", number)
+}
+
+// AddSubIssue puts the issue with that id under a parent.
+func (r *Repo) AddSubIssue(ctx context.Context, parent int, id int64) error {
+	request, err := r.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/sub_issues", r.FullName(), parent), map[string]int64{"sub_issue_id": id})
+	if err == nil {
+		_, err = r.api.Do(ctx, request, nil)
+	}
+	return explain(err, "issues: write", "add a sub-issue to #%d", parent)
+}
