@@ -92,6 +92,15 @@ func TestHoldFollowsRunningCIAndSeesAFreshLabel(t *testing.T) {
 	w.expect(held, "Unchanged")
 }
 
+func TestApprovalJustBeforeOurCommentIsNotLost(t *testing.T) {
+	w := newWorld(t)
+	w.ready(risky)
+	w.approve("mia", "")
+	w.onNth(1, "/1/labels", func() { w.say("mia", "/approve HEAD untested") })
+	w.expect(held)
+	w.expect(merged)
+}
+
 func TestRefusedMergeIsTriedTwiceAndAgainAfterAComment(t *testing.T) {
 	w := newWorld(t)
 	w.ready(harmless)

@@ -113,13 +113,23 @@ func TestEveryPageOfFilesIsRead(t *testing.T) {
 }
 
 func TestCutFileListIsHeldBeyondApproval(t *testing.T) {
-	f := facts{files: edited(harmless)}
-	f.pull.ChangedFiles = 3001
-	f.pull.Open, f.pull.Labels, f.labelTrusted = true, []string{""}, true
-	causes := judge(f, policy{bases: []string{""}}).at(sensitiveGate).causes
-	if len(causes) != 1 || !causes[0].holds() || causes[0].release != byRemedy {
-		t.Errorf("got %+v", causes)
+	w := newWorld(t)
+	var paths []string
+	for i := range maxListedFiles + 1 {
+		paths = append(paths, fmt.Sprint(i))
 	}
+	w.ready(paths...)
+	w.approve("mia", "approve untested")
+	w.expect(held, "3000 of the 3001")
+}
+
+func TestUnreadFilesAreReadInTheNextSweep(t *testing.T) {
+	w := newWorld(t)
+	w.Label(w.ready(risky), "tri", config.CrossRepoLabel)
+	w.Inject(fakehub.Fault{Match: "/files", Status: 403, Times: 1})
+	_, _ = w.sweep()
+	contains(t, w.notice(), "could not be read")
+	w.expect(held, risky)
 }
 
 func TestMergesGoOldestFirstInFewRequests(t *testing.T) {

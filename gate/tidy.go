@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
@@ -38,44 +39,29 @@ func (s *sweep) finishLastMerge(ctx context.Context) {
 	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
 		return
 	}
-	f, found, err := s.unfinishedMerge(ctx)
-	if found {
-		err = s.finish(ctx, f)
-	}
-	if err != nil {
-		s.log.Warnf("The last merge may have left its branch or its issue behind: %v", err)
+	merged, err := s.github.LatelyMerged(ctx)
+	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.tidyLastOfOurs(ctx, merged)); err != nil {
+		s.log.Warnf("The last merge may have left its hold, its branch or its issue behind: %v", err)
 	}
 }
 
-// unfinishedMerge finds a merge of ours whose issue nobody has closed or reopened since.
-func (s *sweep) unfinishedMerge(ctx context.Context) (f facts, found bool, err error) {
-	pulls, err := s.github.LatelyMerged(ctx)
-	last := slices.IndexFunc(pulls, func(pull hub.Pull) bool {
+func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
+	last := slices.IndexFunc(merged, func(pull hub.Pull) bool { return pull.Labels.Has(s.Merge.HoldLabel) })
+	if last < 0 {
+		return nil
+	}
+	return s.settle(ctx, s.examine(ctx, merged[last])).err
+}
+
+func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
+	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
 		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0
 	})
-	if err != nil || last < 0 {
-		return f, false, err
+	if last < 0 {
+		return nil
 	}
-	f = s.factsOf(pulls[last])
-	if issue, err := s.github.Issue(ctx, f.ours.Issue); err != nil || !issue.Open {
-		return f, false, err
-	}
-	events, err := s.github.Events(ctx, f.pull.Number)
-	merge := slices.IndexFunc(events, func(event hub.Event) bool { return event.Kind == hub.Merged && event.Actor.Is(string(s.self)) })
-	if err != nil || merge < 0 {
-		return f, false, err
-	}
-	history, err := s.github.Events(ctx, f.ours.Issue)
-	return f, err == nil && !slices.ContainsFunc(history, func(event hub.Event) bool {
-		return event.Kind == hub.Reopened && !event.At.Before(events[merge].At)
-	}), err
-}
-
-func (s *sweep) finish(ctx context.Context, f facts) error {
-	if err := s.read(ctx, &f, fromComments); err != nil {
-		return err
-	}
-	if err := s.announce(ctx, decision{facts: f, merged: true}); err != nil {
+	f := s.factsOf(merged[last])
+	if left, err := s.issueWasLeftOpen(ctx, f); !left {
 		return err
 	}
 	tip, err := s.github.BranchTip(ctx, f.pull.Head.Branch)
@@ -83,4 +69,20 @@ func (s *sweep) finish(ctx context.Context, f facts) error {
 		s.tidy(ctx, f, tip)
 	}
 	return err
+}
+
+// issueWasLeftOpen is true when our token did the merge, and nobody has closed or reopened the issue since.
+func (s *sweep) issueWasLeftOpen(ctx context.Context, f facts) (bool, error) {
+	if issue, err := s.github.Issue(ctx, f.ours.Issue); err != nil || !issue.Open {
+		return false, err
+	}
+	events, err := s.github.Events(ctx, f.pull.Number)
+	merge := slices.IndexFunc(events, func(event hub.Event) bool { return event.Kind == hub.Merged && event.Actor.Is(string(s.self)) })
+	if err != nil || merge < 0 {
+		return false, err
+	}
+	history, err := s.github.Events(ctx, f.ours.Issue)
+	return err == nil && !slices.ContainsFunc(history, func(event hub.Event) bool {
+		return event.Kind == hub.Reopened && !event.At.Before(events[merge].At)
+	}), err
 }

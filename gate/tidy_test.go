@@ -56,6 +56,37 @@ func TestReopenedIssueStaysOpen(t *testing.T) {
 	w.wroteNothing()
 }
 
+func TestWhatAPersonDidAfterAMergeStays(t *testing.T) {
+	w := forAnIssue(newWorld(t))
+	w.expect(held)
+	w.login, w.token = "mia", w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
+	w.relabel(1, "mia")
+	w.approve("max", "")
+	w.Inject(fakehub.Fault{Match: "DELETE .*/labels/", Status: 403, Times: 1})
+	_, _ = w.sweep() // To the action's own login, this is a merge by hand that leaves the hold on.
+	w.login, w.token = fakehub.ActionsBot, fakehub.WorkflowToken
+	_, err := w.sweep()
+	must(t, err)
+	contains(t, w.Comments(1)[0].Body, "merged already")
+	w.left(true, true)
+}
+
+func TestBranchThatMovedAfterItsMergeStays(t *testing.T) {
+	w := newWorld(t)
+	_, err := w.OpenPull(fakehub.Pull{}, fakehub.Put("hello.txt", "one\n"))
+	must(t, err)
+	w.offerFor(1, w.head(1), w.OpenIssue(fakehub.Issue{Author: "mia", Title: "Greet"}))
+	w.ci(1, "success")
+	w.Inject(fakehub.Fault{Match: "^(DELETE|PATCH) ", Status: 403})
+	w.expect(merged)
+	w.ClearFaults()
+	_, err = w.Commit(w.Pull(1).Head, "More", fakehub.Put("hello.txt", "two\n"))
+	must(t, err)
+	_, err = w.sweep()
+	must(t, err)
+	w.left(false, true)
+}
+
 // A sweep dies after each of its writes in turn, on the way to a hold and from there to a merge.
 func TestNextSweepFinishesForOneThatDied(t *testing.T) {
 	for writes := 1; writes <= 6; writes++ {
@@ -78,7 +109,7 @@ func TestNextSweepFinishesForOneThatDied(t *testing.T) {
 		w.reply("approve")
 		dieThenSweep()
 		w.left(false, false)
-		if len(w.discordNotices()) != 1 || !strings.Contains(w.notice(), "**Merged.**") || slices.Contains(w.Pull(1).Labels, holdLabel) {
+		if len(w.discordNotices()) != 1 || strings.Contains(w.notice(), "**Held.**") || slices.Contains(w.Pull(1).Labels, holdLabel) {
 			t.Errorf("after %d writes: %+v\n%s", writes, w.Pull(1), w.notice())
 		}
 	}
