@@ -1,0 +1,234 @@
+package agent_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+func (w *world) subjects() (subjects []string) {
+	commits, err := w.Log(branch)
+	must(w.t, err)
+	for _, commit := range commits[:len(commits)-1] {
+		subject, _, _ := strings.Cut(commit.Message, "\n")
+		subjects = append(subjects, subject)
+	}
+	slices.Sort(subjects)
+	return subjects
+}
+
+// together holds the first n developers until all of them are at work.
+func together(n int, then func(*launch) any) func(*launch) any {
+	var arrived atomic.Int32
+	all := make(chan struct{})
+	return func(l *launch) any {
+		if int(arrived.Add(1)) == n {
+			close(all)
+		}
+		<-all
+		return then(l)
+	}
+}
+
+func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b", "c:a,b", "d:a")
+	w.script["developer"] = together(2, func(l *launch) any {
+		if taskOf(l) == "c" {
+			l.sh("test -f a.txt -a -f b.txt")
+			equal(t, "the pull request is a draft meanwhile", w.onlyPull().Draft, true)
+			w.EditBody(1, maintainer, w.Issue(1).Body+"\nA note.")
+		}
+		return writesItsTask(l)
+	})
+	w.expect(w.say("/architect #auto:engineer+execute+review"), "done")
+
+	pull := w.onlyPull()
+	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Add d"})
+	equal(t, "draft and labels", fmt.Sprint(pull.Draft, pull.Labels), "false ["+readyLabel+"]")
+	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done", "Tactics:done", "Work:done", "Review:done"})
+	equal(t, "closed tasks", strings.Count(fmt.Sprint(w.issueStates()), "closed completed"), 4)
+	equal(t, "work logs, reviews, status comments", []int{strings.Count(pull.Body, "## Work Log"), len(w.Reviews(pull.Number)), len(w.ourComments(1))}, []int{1, 1, 1})
+	says(t, pull.Body, "Refs #1", "- #2 Write a", "- #5 Write d")
+	says(t, w.Issue(1).Body, "- [x] #2", "- [x] #5", "A note.")
+	neverSays(t, w.launchesOf("reviewer")[0].Prompt, "A note.")
+}
+
+func TestSequentialModeRunsOneTaskAtATime(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b")
+	w.script["developer"] = func(l *launch) any {
+		if l.nth == 2 {
+			l.sh("test -f a.txt")
+		}
+		return writesItsTask(l)
+	}
+	w.expect(w.say("/engineer mode:sequential #auto:execute"), "done")
+}
+
+func TestATaskThatConflictsRunsAgainOnTheNewTip(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b", "c")
+	w.script["developer"] = together(3, func(l *launch) any {
+		l.sh("echo " + taskOf(l) + " >> README.md")
+		return finished("Add " + taskOf(l))
+	})
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	equal(t, "lines", slices.Sorted(strings.FieldsSeq(w.file(branch, "README.md"))), []string{"#", "Pond", "a", "b", "c"})
+	equal(t, "commits and launches", fmt.Sprint(w.subjects(), len(w.launchesOf("developer"))), "[Add a Add b Add c] 5")
+}
+
+func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
+	for _, resume := range []string{"/execute", "/fix"} {
+		t.Run(resume, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t).withCrew("a", "b", "c:a,b")
+			w.script["developer"] = func(l *launch) any {
+				if taskOf(l) == "b" {
+					l.sh("touch half")
+					return claude.ErrOutOfTurns
+				}
+				return writesItsTask(l)
+			}
+			w.expect(w.say("/engineer #auto:execute"), "stopped")
+			says(t, w.status(), "task #3")
+			says(t, w.Issue(1).Body, "- [x] #2", "- [ ] #3")
+			equal(t, "draft", w.onlyPull().Draft, true)
+			w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/fix"), "refused")
+
+			w.script["developer"] = writesItsTask
+			w.expect(w.say(resume), "done")
+			equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Unfinished: Write b"})
+		})
+	}
+}
+
+func TestADroppedTaskIsSkippedAndAnIdleOneIsRecorded(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b", "c")
+	w.expect(w.say("/engineer"), "done")
+	w.script["developer"] = func(l *launch) any {
+		if taskOf(l) == "b" {
+			return finished("Nothing to do")
+		}
+		return writesItsTask(l)
+	}
+	w.expect(w.sayOn(4, maintainer, "/close"), "done")
+	w.expect(w.say("/execute"), "done")
+	equal(t, "commits", w.subjects(), []string{"Add a", "Nothing to do"})
+}
+
+func TestOneTaskCanBeRunFromItsOwnIssue(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer"), "done")
+	w.script["developer"] = edits("touch first")
+	w.expect(w.sayOn(2, maintainer, "/execute"), "done")
+	w.script["developer"] = writesItsTask
+	w.expect(w.say("/execute"), "done")
+	equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add b"})
+}
+
+func TestAWaveIsSpreadOverJobs(t *testing.T) {
+	w := configured(t, `{"limits": {"usd_per_run": 4.25}}`).withCrew("a", "b", "c:a,b")
+	w.script["developer"] = together(2, writesItsTask)
+	event := w.CommentEvent(w.Comment(1, maintainer, "/architect #auto:engineer+execute"))
+	job := func(task, outcome string) result { return w.expect(w.deliver(event, "INPUT_TASK="+task), outcome) }
+
+	job("2", "refused")
+	equal(t, "tasks", job("next", "spread").outputs["tasks"], "[2,3]")
+	says(t, w.status(), `"share_usd":1,"left_usd":2`)
+	job("4", "refused")
+	w.expect(w.deliver(event, "INPUT_TASK=2", "GITHUB_RUN_ID=78"), "refused")
+	var jobs sync.WaitGroup
+	outcomes := make([]string, 2)
+	for i := range outcomes {
+		jobs.Go(func() { outcomes[i] = w.deliver(event, fmt.Sprint("INPUT_TASK=", i+2)).outputs["outcome"] })
+	}
+	jobs.Wait()
+	equal(t, "outcomes", outcomes, []string{"done", "done"})
+
+	equal(t, "tasks", job("rest", "done").outputs["tasks"], "[]")
+	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c"})
+	equal(t, "architects, status comments", []int{len(w.launchesOf("architect")), len(w.ourComments(1))}, []int{1, 1})
+	neverSays(t, w.status()+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
+}
+
+const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; echo junk >> README.md; grep quack greeting.txt || { echo NO QUACK; false; }"}]}}`
+
+func TestFailedChecksGoBackToTheWorker(t *testing.T) {
+	w := configured(t, checked)
+	w.script["developer"] = func(l *launch) any { return edits([]string{"echo honk", "echo quack"}[l.nth-1] + " > greeting.txt")(l) }
+	w.expect(w.say("/execute"), "done")
+	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FAILED_CHECKS"), "NO QUACK")
+	equal(t, "commits", len(w.subjects()), 1)
+	equal(t, "what the check wrote", w.file(branch, "README.md"), "# Pond\n")
+	if _, err := w.ReadFile(branch, "coverage"); err == nil {
+		t.Error("a check's file was published")
+	}
+}
+
+func TestAChangeThatStillFailsIsADraftUntilFixed(t *testing.T) {
+	w := configured(t, checked)
+	w.script["developer"] = edits("echo honk > greeting.txt")
+	w.expect(w.say("/execute"), "failed")
+	equal(t, "launches, draft, labels", fmt.Sprint(len(w.launches), w.onlyPull().Draft, w.onlyPull().Labels), "3 true []")
+
+	w.script["developer"] = edits("echo quack > greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	says(t, fenced(w.launchesOf("developer")[3].Prompt, "LAST_RUN"), "NO QUACK")
+	equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "false ["+readyLabel+"]")
+}
+
+func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
+	w := configured(t, `{"checks": {"max_iterations": 1, "commands": [{"name": "one", "run": "! test -f a.txt -a -f b.txt"}]}}`).withCrew("a", "b")
+	w.script["developer"] = together(2, func(l *launch) any {
+		if taskOf(l) == "" {
+			return finished("Give up")
+		}
+		return writesItsTask(l)
+	})
+	w.expect(w.say("/engineer #auto:execute"), "failed")
+	equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "true []")
+}
+
+func TestAFixRoundThatCallsForHelpLeavesNoReadyLabel(t *testing.T) {
+	w := newWorld(t)
+	w.script["reviewer"] = finds(fault("Wrong", "greeting.txt", 1))
+	w.script["developer"] = func(l *launch) any {
+		l.sh("echo quack >> greeting.txt")
+		return object{"outcome": []string{"done", "needs_person"}[l.nth-1], "title": "Greet", "summary": "Help."}
+	}
+	w.expect(w.say("/execute"), "needs-person")
+	equal(t, "labels", len(w.onlyPull().Labels), 0)
+}
+
+func TestTheNeedForAnotherRepositorySurvivesAFailedRun(t *testing.T) {
+	w := newWorld(t)
+	w.script["developer"] = func(l *launch) any {
+		l.sh("touch a")
+		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "other_repository": []string{"acme/api", ""}[l.nth-1]}
+	}
+	w.script["reviewer"] = func(*launch) any { return errors.New("down") }
+	w.expect(w.say("/execute"), "failed")
+	w.script["reviewer"] = finds()
+	w.expect(w.say("/execute"), "done")
+	equal(t, "labels", w.onlyPull().Labels, []string{"autoducks:cross-repo", readyLabel})
+}
+
+func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
+	w := newWorld(t)
+	w.expect(w.say("/execute"), "done")
+	says(t, w.ourComments(2)[0], "merge.ci_workflows", "personal or App token")
+
+	w = newWorld(t, ".autoducks/autoducks.json", `{"merge": {"ci_workflows": ["ci.yml"]}}`, ".github/workflows/ci.yml", "on: workflow_dispatch")
+	w.expect(w.say("/execute"), "done")
+	equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref), fmt.Sprint(1, "ci.yml", branch))
+	neverSays(t, w.ourComments(2)[0], "CI")
+
+	w.Inject(fakehub.Fault{Match: "dispatches", Status: 403})
+	w.expect(w.say("/fix"), "done")
+	says(t, w.ourComments(2)[0], "actions: write")
+}
