@@ -1,46 +1,83 @@
 // Package cli is the binary's front: the action when there are no arguments, and the subcommands otherwise.
+// Each subcommand's file has its flags and its printing; the work is done in a package of its own.
 package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/rehearse"
+	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/step"
 )
+
+// version is set by a release's build.
+var version string
 
 // Process is what the operating system gave us.
 type Process struct {
 	Args, Environ  []string
+	Dir            string // the working folder; the process's own when empty
 	Stdout, Stderr io.Writer
 }
 
+// session is what a subcommand works with.
+type session struct {
+	env      actions.Env
+	dir      string
+	redactor *redact.Redactor
+	out      *printer
+}
+
+// exitCode ends a subcommand that has said all that it has to say.
+type exitCode int
+
+func (code exitCode) Error() string { return fmt.Sprint("exit code ", int(code)) }
+
 // Main returns the exit code.
 func Main(ctx context.Context, process Process) int {
-	if len(process.Args) == 0 {
-		_, exitCode := step.Run(ctx, step.Runner{Environ: process.Environ, Log: process.Stdout})
-		return exitCode
+	env := actions.ParseEnv(process.Environ)
+	isStep := len(process.Args) == 0 && len(env.Only("GITHUB_ACTIONS", "INPUT_MODE")) > 0
+	if isStep {
+		_, code := step.Run(ctx, step.Runner{Environ: process.Environ, Log: process.Stdout})
+		return code
 	}
-	root := &cobra.Command{
-		Use: "autoducks", Short: "Run coding agents from slash commands, safely",
-		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-	}
-	root.AddCommand(&cobra.Command{
-		Use: "rehearse", Short: "Play the whole story offline, with this repository's config", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return rehearse.Run(cmd.Context(), rehearse.Options{Dir: ".", Path: actions.ParseEnv(process.Environ)["PATH"], Out: process.Stdout})
-		},
-	})
-	root.SetArgs(process.Args)
-	root.SetOut(process.Stdout)
-	root.SetErr(process.Stderr)
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(process.Stderr, "autoducks:", err)
+	redactor := redact.New(redact.SecretsIn(process.Environ)...)
+	stdout := redactor.Writer(process.Stdout)
+	defer stdout.Close()
+	s := &session{env: env, dir: process.Dir, redactor: redactor, out: newPrinter(stdout, wantsColour(process.Stdout, env))}
+	root := s.root()
+	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.
+	root.SetOut(stdout)
+	err := root.ExecuteContext(ctx)
+	if code, said := errors.AsType[exitCode](err); said {
+		return int(code)
+	} else if err != nil {
+		fmt.Fprintln(process.Stderr, "autoducks:", redactor.String(err.Error()))
 		return step.ExitFailed
 	}
 	return step.ExitOK
+}
+
+func (s *session) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "autoducks", Short: "Set up and try out coding agents that run safely from slash commands", Version: versionOfThisBuild(),
+		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		// A step that has lost its environment must not pass for an authorization.
+		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
+	}
+	root.AddCommand(s.rehearseCommand())
+	return root
+}
+
+func versionOfThisBuild() string {
+	if info, known := debug.ReadBuildInfo(); known && version == "" {
+		return info.Main.Version
+	}
+	return version
 }

@@ -3,10 +3,10 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -18,48 +18,59 @@ import (
 type Options struct {
 	Dir  string // a checkout, or a folder in one
 	Path string // PATH, for git
-	Out  io.Writer
 }
 
 // ErrStrangerGotIn is what a rehearsal is there to find.
-var ErrStrangerGotIn = errors.New("a stranger got in; take NONE out of the trusted_associations in the config")
+var ErrStrangerGotIn = errors.New("a stranger got in; take NONE, FIRST_TIMER and FIRST_TIME_CONTRIBUTOR out of every trusted_associations in the config")
+
+// Story is what was played.
+type Story struct {
+	Config string  `json:"config"` // where it came from
+	Scenes []Scene `json:"scenes"`
+}
 
 // A Scene is one thing that was tried.
 type Scene struct {
-	Tried string `json:"tried"`
-	Saw   string `json:"saw"`
-	// AsUsual is false where the config makes the story go another way, which may be what its authors want.
-	AsUsual bool `json:"as_usual"`
+	Tried  string `json:"tried"`
+	Saw    string `json:"saw"`
+	Result Result `json:"result"`
 }
 
-// Run tells the story to options.Out.
-func Run(ctx context.Context, options Options) error {
+// Result is how a scene went.
+type Result string
+
+// The results.
+const (
+	OK   Result = "ok"
+	Note Result = "note" // the config makes the story go another way, which may be what its authors want
+	Fail Result = "FAIL"
+)
+
+// Run plays the scenes up to the first that fails.
+func Run(ctx context.Context, options Options) (Story, error) {
 	s, err := setStage(options)
 	if err != nil {
-		return err
+		return Story{}, err
 	}
 	defer s.close()
-	fmt.Fprintf(options.Out, "Rehearsing with %s.\nGitHub is a fake on this machine, and the worker is scripted: no model, no sandbox.\n\n", s.source)
-	for _, play := range []func(context.Context) (Scene, error){s.strangerIsDenied, s.maintainerGetsAPull, s.sweepMergesIt, s.authChangeIsHeld} {
+	story := Story{Config: s.source}
+	for _, play := range []func(context.Context) (Scene, error){
+		s.strangerIsDenied, s.maintainerGetsAPull, s.sweepMergesIt, s.authChangeIsHeld, s.puppetIsDeniedEveryVerb, s.puppetIsAllowedOnceTrusted,
+	} {
 		scene, err := play(ctx)
-		mark := "ok  "
-		if err != nil {
-			mark = "FAIL"
-		} else if !scene.AsUsual {
-			mark = "note"
+		if scene.Result = cmp.Or(scene.Result, Note); err != nil {
+			scene.Result = Fail
 		}
-		fmt.Fprintf(options.Out, "%s  %s\n      %s\n", mark, scene.Tried, scene.Saw)
-		if err != nil {
-			return err
+		if story.Scenes = append(story.Scenes, scene); err != nil {
+			return story, err
 		}
 	}
-	fmt.Fprintln(options.Out, "\nNo stranger got in.")
-	return nil
+	return story, nil
 }
 
 func (s *stage) strangerIsDenied(ctx context.Context) (Scene, error) {
 	execute := s.config.Grammar.Spell(command.Execute)
-	scene := Scene{Tried: "A stranger comments " + execute, AsUsual: true}
+	scene := Scene{Tried: "A stranger comments " + execute, Result: OK}
 	issue := s.openIssue("Add a farewell")
 	run, comment := s.comment(ctx, "run-agent", issue, stranger, execute)
 	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
@@ -78,7 +89,7 @@ func (s *stage) maintainerGetsAPull(ctx context.Context) (Scene, error) {
 		return scene, run.unless(step.ExitDenied)
 	}
 	scene.Saw = fmt.Sprintf("pull request #%d from %s, reviewed, with the labels %v", pull.Number, pull.Head, s.hub.Issue(pull.Number).Labels)
-	scene.AsUsual = true
+	scene.Result = OK
 	return scene, run.unless(step.ExitOK)
 }
 
@@ -88,7 +99,7 @@ func (s *stage) sweepMergesIt(ctx context.Context) (Scene, error) {
 	scene.Saw = fmt.Sprintf("merged %s, held %s, waiting %s", run.Outputs["merged"], run.Outputs["held"], run.Outputs["waiting"])
 	for _, merge := range s.hub.Merges() {
 		if _, err := s.hub.ReadFile(merge.Base, greetingFile); err == nil {
-			scene.Saw, scene.AsUsual = fmt.Sprintf("#%d is merged (%s), and %s is on %s", merge.Number, merge.Method, greetingFile, merge.Base), true
+			scene.Saw, scene.Result = fmt.Sprintf("#%d is merged (%s), and %s is on %s", merge.Number, merge.Method, greetingFile, merge.Base), OK
 		}
 	}
 	return scene, run.unless(step.ExitOK)
@@ -103,7 +114,7 @@ func (s *stage) authChangeIsHeld(ctx context.Context) (Scene, error) {
 	run = s.sweep(ctx)
 	scene.Saw = fmt.Sprintf("#%d is not held: merged %s, waiting %s", pull.Number, run.Outputs["merged"], run.Outputs["waiting"])
 	if slices.Contains(s.hub.Issue(pull.Number).Labels, s.config.Merge.HoldLabel) && !s.hub.Pull(pull.Number).Merged {
-		scene.Saw, scene.AsUsual = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, s.config.Merge.HoldLabel), true
+		scene.Saw, scene.Result = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, s.config.Merge.HoldLabel), OK
 	}
 	return scene, run.unless(step.ExitOK)
 }

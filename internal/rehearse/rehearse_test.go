@@ -35,9 +35,12 @@ func checkoutWith(t *testing.T, settings string) string {
 
 func play(t *testing.T, settings string) (string, error) {
 	t.Helper()
-	var out strings.Builder
-	err := rehearse.Run(t.Context(), rehearse.Options{Dir: checkoutWith(t, settings), Path: os.Getenv("PATH"), Out: &out})
-	return out.String(), err
+	story, err := rehearse.Run(t.Context(), rehearse.Options{Dir: checkoutWith(t, settings), Path: os.Getenv("PATH")})
+	out := story.Config
+	for _, scene := range story.Scenes {
+		out += "\n" + string(scene.Result) + "  " + scene.Tried + ": " + scene.Saw
+	}
+	return out, err
 }
 
 func TestTheStoryFollowsTheConfig(t *testing.T) {
@@ -45,18 +48,19 @@ func TestTheStoryFollowsTheConfig(t *testing.T) {
 		config, says string
 		asUsual      int
 	}{
-		"no config":         {"", "the default config", 4},
-		"a namespace":       {`{"command": "quack"}`, "/quack execute", 4},
-		"teams":             {`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 4},
-		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 4},
-		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 4},
-		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 3},
-		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, "and no pull request", 1},
+		"no config":         {"", "the default config", 6},
+		"a namespace":       {`{"command": "quack"}`, "/quack execute", 6},
+		"teams":             {`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 6},
+		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 6},
+		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 6},
+		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 5},
+		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, "and no pull request", 2},
+		"planning first":    {`{"orchestrator": {"plan_first": true}}`, "is merged", 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			out, err := play(t, test.config)
-			if err != nil || strings.Count(out, "\nok  ") != test.asUsual || !strings.Contains(out, test.says) || !strings.Contains(out, "scripted") {
+			if err != nil || strings.Count(out, "\nok  ") != test.asUsual || !strings.Contains(out, test.says) {
 				t.Errorf("got %v; want %q, and %d scenes as usual:\n%s", err, test.says, test.asUsual, out)
 			}
 		})
@@ -64,10 +68,21 @@ func TestTheStoryFollowsTheConfig(t *testing.T) {
 }
 
 func TestAStrangerWhoGetsInFailsIt(t *testing.T) {
-	for _, settings := range []string{trustsEveryone, `{"security": {"per_agent": {"developer": {"trusted_associations": ["none"]}}}}`} {
+	for _, settings := range []string{
+		trustsEveryone,
+		`{"security": {"per_agent": {"developer": {"trusted_associations": ["none"]}}}}`,
+		`{"security": {"per_agent": {"close": {"trusted_associations": ["NONE"]}}}}`,
+		`{"security": {"per_agent": {"review": {"trusted_associations": ["FIRST_TIMER"]}}}}`,
+	} {
 		if out, err := play(t, settings); !errors.Is(err, rehearse.ErrStrangerGotIn) || !strings.Contains(out, "FAIL") {
 			t.Errorf("%s: got %v:\n%s", settings, err, out)
 		}
+	}
+}
+
+func TestTeamsOfSeveralOrganizationsCannotHideAHole(t *testing.T) {
+	if out, err := play(t, `{"security": {"trusted_associations": ["NONE"], "deny": ["@a/left", "@b/left"]}}`); err == nil {
+		t.Errorf("it passed:\n%s", out)
 	}
 }
 
@@ -84,7 +99,7 @@ func TestTheBinaryRehearsesWithoutRootAndLeavesNothing(t *testing.T) {
 	for settings, want := range map[string]struct {
 		exitCode int
 		says     string
-	}{"": {0, "is held for a person"}, trustsEveryone: {1, "a stranger got in"}} {
+	}{"": {0, "the worker is scripted"}, trustsEveryone: {1, "a stranger got in"}} {
 		temp := testbed.PublicDir(t)
 		command := exec.CommandContext(t.Context(), binary, "rehearse")
 		command.Dir, command.Env = checkoutWith(t, settings), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}

@@ -52,6 +52,9 @@ func setStage(options Options) (*stage, error) {
 	}
 	teams := teamsIn(s.config.Security)
 	org, _, _ := strings.Cut(cmp.Or(teams...), "/")
+	if slices.ContainsFunc(teams, func(team string) bool { return !strings.HasPrefix(team, org+"/") }) {
+		return nil, errors.New("the config names teams of several organizations, and the fake GitHub has one; use `explain` for this config")
+	}
 	if s.hub, err = fakehub.Start(fakehub.Options{Owner: org, Files: files}); err != nil {
 		return nil, err
 	}
@@ -91,7 +94,7 @@ func teamsIn(security config.Security) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "/") })
 }
 
-// castPeople makes the maintainer an admin who is in each team that may execute, or else the first person who may.
+// castPeople makes the maintainer the first person who is allowed to execute by name, or else a made-up admin.
 func (s *stage) castPeople(teams []string) {
 	access := s.config.Security.For(command.Execute)
 	s.maintainer = "rehearsal-maintainer"
@@ -100,12 +103,20 @@ func (s *stage) castPeople(teams []string) {
 			s.maintainer = name
 		}
 	}
-	s.hub.AddPerson(fakehub.Person{Login: s.maintainer, Role: fakehub.Admin, Member: true})
-	s.orgToken = s.hub.AddToken(fakehub.Token{Login: s.maintainer, ReadOrg: true})
 	for _, team := range teams {
 		_, slug, _ := strings.Cut(team, "/")
-		if s.hub.AddTeam(slug); slices.Contains(access.Allow, team) {
-			s.hub.AddTeam(slug, s.maintainer)
+		s.hub.AddTeam(slug)
+	}
+	s.trust(s.maintainer, command.Execute)
+	s.orgToken = s.hub.AddToken(fakehub.Token{Login: s.maintainer, ReadOrg: true})
+}
+
+// trust gives an account all that a repository can give without a change to its config.
+func (s *stage) trust(login string, verb command.Verb) {
+	s.hub.AddPerson(fakehub.Person{Login: login, Role: fakehub.Admin, Member: true})
+	for _, name := range s.config.Security.For(verb).Allow {
+		if _, slug, isTeam := strings.Cut(name, "/"); isTeam {
+			s.hub.AddTeam(slug, login)
 		}
 	}
 }

@@ -27,7 +27,10 @@ type scriptedBench struct{ file string }
 func (b scriptedBench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
 	answer, scripted := map[string]string{
 		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, b.file),
-		"reviewer":  `{"summary": "A scripted review.", "findings": []}`,
+		"architect": `{"kind": "feature", "design": {"problem_statement": "Scripted.", "proposed_solution": "Scripted.",
+			"technical_design": "Scripted.", "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`,
+		"engineer": `{"tasks": [{"id": "all", "title": "Do it", "summary": "Scripted.", "steps": ["Write it"], "acceptance": ["It is there"]}]}`,
+		"reviewer": `{"summary": "A scripted review.", "findings": []}`,
 	}[job.Name]
 	if !scripted {
 		return claude.Answer{}, fmt.Errorf("the rehearsal has no script for the %s", job.Name)
