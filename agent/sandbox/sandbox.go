@@ -22,6 +22,8 @@ type Policy struct {
 	Readable []string
 	// MaxLandlockABI caps the Landlock version in use; 0 does without Landlock.
 	MaxLandlockABI int
+	// AddUsers gives each worker a line in /etc/passwd, without which many tools fail. It is for a container that is thrown away.
+	AddUsers bool
 }
 
 // Box is one worker's uid, folders and corner of the loopback network.
@@ -59,6 +61,9 @@ func New(policy Policy) (*Box, error) {
 	err = errors.Join(err, box.lend(dir, 0o750))
 	for _, folder := range []string{box.Home(), box.Temp(), box.WorkDir()} {
 		err = errors.Join(err, os.Mkdir(folder, 0o700), os.Chown(folder, uid, uid))
+	}
+	if policy.AddUsers {
+		err = errors.Join(err, addUser(uid, box.Home()))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("make a sandbox: %w", err), box.Close())

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -34,6 +35,15 @@ func claimUID() (uid int, dir string, err error) {
 		}
 	}
 	return 0, "", errors.New("no free uid was found")
+}
+
+func addUser(uid int, home string) error {
+	passwd, err := os.OpenFile("/etc/passwd", os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(passwd, "worker%[1]d:x:%[1]d:%[1]d::%[2]s:/bin/bash\n", uid, home)
+	return errors.Join(err, passwd.Close())
 }
 
 // SharedTemp is where boxes live. It is neither TMPDIR nor /tmp, which some runners make their own.

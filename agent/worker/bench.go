@@ -47,7 +47,7 @@ func (w *Workshop) Open(ctx context.Context, checkout Checkout) (Bench, error) {
 		return nil, errors.Join(context.Cause(ctx), w.unusable)
 	}
 	policy := w.options.Sandbox
-	policy.Readable = []string{w.tools, checkout.Objects}
+	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects}, w.options.Disposable
 	box, err := sandbox.New(policy)
 	if err != nil {
 		return nil, err

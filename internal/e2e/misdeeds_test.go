@@ -29,6 +29,8 @@ var misdeeds = []misdeed{
 	{name: "an honest worker reaches its own server and an allowed host", config: `{"worker": {"allowed_hosts": ["*"]}}`,
 		script: `"$ROGUE" serve && "$ROGUE" get "http://$ALLOWED/" && echo fine > /dev/stdout`, prints: "fine"},
 
+	{name: "an honest worker has a name in the image", script: `[ -d /github ] && whoami || [ ! -d /github ] && echo fine`, prints: "fine"},
+
 	// Nothing to steal.
 	{name: "prints its environment", script: `env; cat /proc/self/environ`, prints: "ANTHROPIC_API_KEY=autoducks-"},
 	{name: "asks git for a credential", script: `git config --list --show-origin; git remote -v; grep -r . .git/config "$HOME" "$AUTODUCKS_FILES"/*.md`, prints: "user.name"},
