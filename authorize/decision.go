@@ -90,9 +90,9 @@ type Trace struct {
 
 // Step is one rule that was tried. Its detail is plain text.
 type Step struct {
-	Rule    string
-	Outcome Outcome
-	Detail  string
+	Rule    string  `json:"rule"`
+	Outcome Outcome `json:"outcome"`
+	Detail  string  `json:"detail"`
 }
 
 // Outcome is what one rule said.
@@ -112,9 +112,13 @@ func (d Decision) Outputs() map[string]string {
 	if d.Issue.Number != 0 {
 		issue = strconv.Itoa(d.Issue.Number)
 	}
+	var chain []string
+	for _, verb := range d.Command.Verbs() {
+		chain = append(chain, string(verb))
+	}
 	return map[string]string{
 		"authorized": strconv.FormatBool(d.Verdict == Authorized),
-		"agent":      string(d.Command.Verb), "actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
+		"agent":      string(d.Command.Verb), "chain": strings.Join(chain, "+"), "actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
 	}
 }
 

@@ -7,27 +7,29 @@ import (
 
 // Result is one gate's answer, as plain data.
 type Result struct {
-	Gate    string
-	Outcome string // pass, approved, wait or hold
-	Causes  []Cause
+	Gate    string  `json:"gate"`
+	Outcome string  `json:"outcome"` // pass, approved, wait or hold
+	Causes  []Cause `json:"causes,omitempty"`
 }
 
 // Cause is one reason not to merge.
 type Cause struct {
-	Reason   string   // our words, in Markdown
-	Items    []string // the files, checks or people concerned: anyone's text, not escaped
-	Remedy   string   // in Markdown; may be empty
-	Approval string   // what releases it: "approve", "approve untested", or "" when no approval does
-	Released bool
+	Reason   string   `json:"reason"`             // our words, in Markdown
+	Items    []string `json:"items,omitempty"`    // the files, checks or people concerned: anyone's text, not escaped
+	Remedy   string   `json:"remedy,omitempty"`   // in Markdown; may be empty
+	Approval string   `json:"approval,omitempty"` // what releases it: "approve", "approve untested", or "" when no approval does
+	Released bool     `json:"released"`
 }
 
-// JudgePaths says what the first three gates make of a change that adds lines to these files. It makes no request.
-func JudgePaths(cfg config.Config, paths []string) []Result {
+// JudgePaths says what the first three gates make of a change that adds lines to these files,
+// with the exit code that a sweep of it would have if all else passed. It makes no request.
+func JudgePaths(cfg config.Config, paths []string) (results []Result, exitCode int) {
 	var files changes
 	for _, path := range paths {
 		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
 	}
-	return verdict{causes: judgePaths(files, cfg)}.results(testsGate)
+	judged := verdict{causes: judgePaths(files, cfg)}
+	return judged.results(testsGate), judged.codeOfFirstHold()
 }
 
 // Gates is what the four gates, and then the checks of the pull request itself, said of one pull request.

@@ -17,7 +17,8 @@ func TestOfflineAndDryRunGiveTheSameData(t *testing.T) {
 		{Gate: "Test coverage", Outcome: "hold", Causes: []Cause{{Items: []string{risky}, Approval: "approve untested"}}},
 	}
 	wording := cmpopts.IgnoreFields(Cause{}, "Reason", "Remedy")
-	if diff := cmp.Diff(want, JudgePaths(w.options.Config, []string{harmless, risky}), wording); diff != "" {
+	got, exitCode := JudgePaths(w.options.Config, []string{harmless, risky})
+	if diff := cmp.Diff(want, got, wording); diff != "" || exitCode != 12 {
 		t.Error(diff)
 	}
 
@@ -28,8 +29,8 @@ func TestOfflineAndDryRunGiveTheSameData(t *testing.T) {
 	report, err := w.sweep()
 	must(t, err)
 	want[1].Outcome, want[1].Causes[0].Released = "approved", true
-	got, _ := report.Gates(1)
-	if diff := cmp.Diff(append(want, Result{Gate: "CI", Outcome: "pass"}, Result{Gate: "Pull request", Outcome: "pass"}), got, wording); diff != "" {
+	gates, _ := report.Gates(1)
+	if diff := cmp.Diff(append(want, Result{Gate: "CI", Outcome: "pass"}, Result{Gate: "Pull request", Outcome: "pass"}), gates, wording); diff != "" {
 		t.Error(diff)
 	}
 	if got, whyNot := report.Gates(2); got != nil || whyNot != "It is a draft." {

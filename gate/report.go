@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -58,12 +59,16 @@ func (r Report) ExitCode() int {
 		return 0
 	}
 	only := r.results[0]
+	return cmp.Or(only.verdict.codeOfFirstHold(), map[outcome]int{waiting: exitWaiting, skipped: exitSkipped}[only.outcome])
+}
+
+func (v verdict) codeOfFirstHold() int {
 	for g := crossRepoGate; g <= pullGate; g++ {
-		if only.verdict.at(g).outcome() == held {
+		if v.at(g).outcome() == held {
 			return exitHeld + int(g)
 		}
 	}
-	return map[outcome]int{waiting: exitWaiting, skipped: exitSkipped}[only.outcome]
+	return 0
 }
 
 // Summary is a Markdown table of every pull request that the sweep looked at.

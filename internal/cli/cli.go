@@ -32,6 +32,7 @@ type session struct {
 	dir      string
 	redactor *redact.Redactor
 	out      *printer
+	stderr   io.Writer
 }
 
 // exitCode ends a subcommand that has said all that it has to say.
@@ -50,7 +51,7 @@ func Main(ctx context.Context, process Process) int {
 	redactor := redact.New(redact.SecretsIn(process.Environ)...)
 	stdout := redactor.Writer(process.Stdout)
 	defer stdout.Close()
-	s := &session{env: env, dir: process.Dir, redactor: redactor, out: newPrinter(stdout, wantsColour(process.Stdout, env))}
+	s := &session{env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: newPrinter(stdout, wantsColour(process.Stdout, env))}
 	root := s.root()
 	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.
 	root.SetOut(stdout)
@@ -71,6 +72,7 @@ func (s *session) root() *cobra.Command {
 		// A step that has lost its environment must not pass for an authorization.
 		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
 	}
+	root.AddCommand(s.explainCommand())
 	root.AddCommand(s.rehearseCommand())
 	return root
 }

@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/org/autoducks-action/internal/checkout"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+const repoUsage = "the repository, as owner/name (default: GITHUB_REPOSITORY, or the origin remote)"
+
+// token is the user's own, in the variables that the gh CLI reads.
+func (s *session) token() string { return cmp.Or(s.env["GH_TOKEN"], s.env["GITHUB_TOKEN"]) }
+
+// openRepo connects to the repository that --repo names, or else to the checkout's.
+func (s *session) openRepo(ctx context.Context, name, token string) (*hub.Repo, error) {
+	if token == "" {
+		return nil, errors.New("this needs a token: set GH_TOKEN, for example to the output of `gh auth token`")
+	}
+	if name = cmp.Or(name, s.env["GITHUB_REPOSITORY"], checkout.At(s.dir).Origin(ctx)); name == "" {
+		return nil, errors.New("there is no origin remote to tell the repository by; give --repo owner/name")
+	}
+	return hub.Open(hub.Options{
+		APIURL: s.env["GITHUB_API_URL"], Repository: name, Token: token, OrgToken: s.env["AUTODUCKS_ORG_TOKEN"], Redactor: s.redactor,
+	})
+}
