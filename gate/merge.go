@@ -67,6 +67,9 @@ func (s *sweep) judgeSettled(f facts) decision {
 
 // land merges the judged commit and no other. It first looks once more, since other merges may have come between.
 func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
+	if len(f.duplicates) > 0 { // Once it is merged, no sweep may come back for them.
+		return tryAgain(f, "Another sweep was at work on it"), s.deleteDuplicates(ctx, f)
+	}
 	f, err := s.awaitMergeability(ctx, f)
 	d := s.judgeSettled(f)
 	if err != nil || d.outcome() != passed {

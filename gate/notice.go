@@ -44,11 +44,19 @@ func (s *sweep) announce(ctx context.Context, d decision) error {
 	return nil
 }
 
-func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState) error {
-	for _, duplicate := range d.duplicates { // Two sweeps at once each wrote one.
+// deleteDuplicates leaves one comment where two sweeps at once each wrote one.
+func (s *sweep) deleteDuplicates(ctx context.Context, f facts) error {
+	for _, duplicate := range f.duplicates {
 		if err := s.github.DeleteComment(ctx, duplicate.ID); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState) error {
+	if err := s.deleteDuplicates(ctx, d.facts); err != nil {
+		return err
 	}
 	text := noticeText(d)
 	state := d.notice.State

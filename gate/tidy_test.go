@@ -138,3 +138,17 @@ func TestTwoSweepsAtOnce(t *testing.T) {
 	w.expect(held)
 	contains(t, w.notice(), "**Held.**")
 }
+
+func TestSecondCommentIsGoneByTheMerge(t *testing.T) {
+	w := newWorld(t)
+	w.tested()
+	w.expect(held)
+	w.Comment(1, w.login, w.notice())
+	w.approve("mia", "")
+	w.onNth(1, "/1/merge", func() {
+		if comments := w.Comments(1); len(comments) != 1 {
+			t.Errorf("a sweep that died after the merge would leave %+v", comments)
+		}
+	})
+	w.expect(merged)
+}
