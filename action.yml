@@ -25,6 +25,11 @@ inputs:
       Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to `github-token`.
   agent:
     description: Limits this step to one verb, such as `execute`. On a `workflow_dispatch` it names the verb to run.
+  task:
+    description: >-
+      For `run-agent`, this job's part in a plan that is spread over several jobs. `next` runs the command up to the next wave
+      and hands that out, a number from the `tasks` output does that task, and `rest` does all that is left.
+      By default one job does everything.
   anthropic-api-key:
     description: For `run-agent`, the model's API key. The agent gets a throwaway key in its place. Defaults to the variable `ANTHROPIC_API_KEY`.
   claude-code-oauth-token:
@@ -46,6 +51,8 @@ outputs:
     description: From `authorize` and `run-agent`, `true` if the command may run, else `false`.
   agent:
     description: From `authorize` and `run-agent`, the verb by its own name, whatever alias was typed.
+  chain:
+    description: From `authorize` and `run-agent`, the verb and those that `#auto:` adds, joined by `+`, such as `architect+engineer`.
   actor:
     description: From `authorize` and `run-agent`, the login of whoever gave the command.
   issue:
@@ -53,7 +60,11 @@ outputs:
   rule:
     description: From `authorize` and `run-agent`, the rule that allowed or denied the command.
   outcome:
-    description: From `run-agent`, how the run ended.
+    description: >-
+      From `run-agent`, how the run ended. The step passes with `done`, `no-change`, `needs-person`, `spread`, `dry-run`
+      and `ignored`. It fails with `stopped`, `cancelled`, `refused`, `failed` and `denied`.
+  tasks:
+    description: From `run-agent`, a JSON array of the numbers of the tasks for other jobs to do. It is empty unless `outcome` is `spread`.
   branch:
     description: From `run-agent`, the branch that it pushed, if any.
   pull-request:

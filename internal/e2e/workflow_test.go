@@ -12,6 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testbed"
 )
@@ -20,13 +24,13 @@ func TestShippedWorkflowsFromCommentToMerge(t *testing.T) {
 	act := newAct(t)
 
 	id, command := act.comment(stranger, "/execute")
-	if log, ok := act.run(t, "autoducks.yml", command); ok || strings.Contains(log, "/Execute") {
+	if log, ok := act.run(t, "autoducks.yml", command); ok || strings.Contains(log, "[Autoducks/execute") {
 		t.Fatalf("a stranger's run must fail before the execute job starts:\n%s", log)
 	}
 	act.expectOnlyRefusal(t, id)
 
 	_, command = act.comment(maintainer, "\r\n/Work")
-	if log, ok := act.run(t, "autoducks.yml", command); !ok {
+	if log, ok := act.run(t, "autoducks.yml", command); !ok || !strings.Contains(log, "[Autoducks/execute") {
 		t.Fatalf("the maintainer's run failed:\n%s", log)
 	}
 	pull := act.expectReadyPull(t)
@@ -44,10 +48,10 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 		"/execute":               true,
 		"/RUN model:opus":        true,
 		"  /work\r\nwith care":   true,
-		"\t/execute":             true,
 		"\n/execute":             true,
 		"\r\n/execute":           true,
 		"\u00a0/execute":         true,
+		"\t/execute":             false,
 		"Thanks!":                false,
 		"Try /execute":           false,
 		"> /execute":             false,
@@ -64,6 +68,72 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
+	act := newAct(t)
+	_, posted := act.comment(maintainer, "/execute")
+	for chain, want := range map[string]string{
+		"architect+engineer": "architect", "engineer": "engineer", "review": "review", "revert": "revert", "close": "close",
+		"execute": "execute", "architect+engineer+execute": "execute", "review+execute": "execute", "fix+execute": "fix",
+	} {
+		t.Run(chain, func(t *testing.T) {
+			t.Parallel()
+			verb, _, _ := strings.Cut(chain, "+")
+			gateSays := strings.NewReplacer( // A dry run has no outputs.
+				"${{ steps.gate.outputs.authorized }}", "'true'", "${{ steps.gate.outputs.agent }}", verb, "${{ steps.gate.outputs.chain }}", chain)
+			log, ok := act.runText(t, gateSays.Replace(readTemplate(t, "autoducks.yml")), posted, "--dryrun")
+			for name := range jobsOf(t, "autoducks.yml") {
+				if started := strings.Contains(log, "[Autoducks/"+name); !ok || started != (name == want || name == "authorize") {
+					t.Fatalf("%s started = %v, want %s alone after the gate\n%s", name, started, want, log)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryVerbPassesTheFilterAndHasNoMoreThanItNeeds(t *testing.T) {
+	jobs := jobsOf(t, "autoducks.yml")
+	for _, alias := range []string{"design", "tactics", "run", "work"} {
+		expectMentions(t, jobs["authorize"].If, "'/"+alias+"'")
+	}
+	for _, verb := range command.All() {
+		expectMentions(t, jobs["authorize"].If, "'/"+string(verb)+"'")
+		job := jobs[string(verb)]
+		expectMentions(t, job.If, "needs.authorize.outputs.authorized == 'true' &&")
+		with := job.Steps[0].With
+		if hasKey := with["anthropic-api-key"]+with["claude-code-oauth-token"] != ""; hasKey != verb.CallsModel() {
+			t.Errorf("%s has a model key: %t", verb, hasKey)
+		}
+		if pushes := verb == command.Execute || verb == command.Fix || verb == command.Close; pushes != (job.Permissions["contents"] == "write") {
+			t.Errorf("%s has the permissions %v", verb, job.Permissions)
+		}
+	}
+}
+
+func TestTheMatrixWorkflowHasAllOfThePlainOne(t *testing.T) {
+	matrix := jobsOf(t, matrixTemplate)
+	for name, plain := range jobsOf(t, "autoducks.yml") {
+		same := matrix[name]
+		same.Env = nil
+		delete(same.Steps[0].With, "task")
+		if diff := cmp.Diff(plain, same); diff != "" {
+			t.Errorf("%s (-plain +matrix):\n%s", name, diff)
+		}
+	}
+}
+
+type workflowJob struct {
+	If               string
+	Permissions, Env map[string]string
+	Steps            []struct{ With map[string]string }
+}
+
+func jobsOf(t *testing.T, template string) map[string]workflowJob {
+	t.Helper()
+	var workflow struct{ Jobs map[string]workflowJob }
+	must(t, yaml.Unmarshal([]byte(readTemplate(t, template)), &workflow))
+	return workflow.Jobs
 }
 
 // actRunner runs the shipped workflows in a project with nektos/act.
@@ -93,9 +163,14 @@ func newAct(t *testing.T) actRunner {
 // run reports the workflow's log and whether it succeeded.
 func (a actRunner) run(t *testing.T, template string, e event, flags ...string) (log string, ok bool) {
 	t.Helper()
+	return a.runText(t, readTemplate(t, template), e, flags...)
+}
+
+func (a actRunner) runText(t *testing.T, text string, e event, flags ...string) (log string, ok bool) {
+	t.Helper()
 	home := t.TempDir()
-	workflow, payload := filepath.Join(home, template), filepath.Join(home, "event.json")
-	must(t, os.WriteFile(workflow, []byte(strings.ReplaceAll(readTemplate(t, template), "org/autoducks-action@v1", "./")), 0o600))
+	workflow, payload := filepath.Join(home, "workflow.yml"), filepath.Join(home, "event.json")
+	must(t, os.WriteFile(workflow, []byte(strings.ReplaceAll(text, "org/autoducks-action@v1", "./")), 0o600))
 	must(t, os.WriteFile(payload, e.payload, 0o600))
 
 	act := exec.CommandContext(t.Context(), "act", append([]string{

@@ -1,4 +1,4 @@
-# Runs a coding agent when a trusted person comments /execute on an issue.
+# Runs a coding agent when a trusted person comments a command, such as /execute.
 #
 # Secrets:
 #   ANTHROPIC_API_KEY       or CLAUDE_CODE_OAUTH_TOKEN.
@@ -14,9 +14,9 @@ on:
       agent:
         description: What to do
         type: choice
-        options: [execute]
+        options: [execute, architect, engineer, fix, review, revert, close]
       issue_number:
-        description: The issue's number
+        description: The number of the issue or pull request
         required: true
 
 permissions: {}
@@ -25,7 +25,6 @@ jobs:
   # The gate. It fails unless the command is authorized, and that keeps every job below from
   # starting. So a failed run is how a refusal looks: never add continue-on-error here.
   authorize:
-    name: Authorize
     # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
     # name a verb, in any letter case, and start with a slash or a blank, visible or not.
     # Add a `contains` line for each alias in your config, or for its namespace, such as '/quack'.
@@ -33,13 +32,20 @@ jobs:
     if: >-
       github.event_name == 'workflow_dispatch' || (
         (
+          contains(github.event.comment.body, '/architect') ||
+          contains(github.event.comment.body, '/design') ||
+          contains(github.event.comment.body, '/engineer') ||
+          contains(github.event.comment.body, '/tactics') ||
           contains(github.event.comment.body, '/execute') ||
           contains(github.event.comment.body, '/run') ||
-          contains(github.event.comment.body, '/work')
+          contains(github.event.comment.body, '/work') ||
+          contains(github.event.comment.body, '/fix') ||
+          contains(github.event.comment.body, '/review') ||
+          contains(github.event.comment.body, '/revert') ||
+          contains(github.event.comment.body, '/close')
         ) && (
           startsWith(github.event.comment.body, '/') ||
           startsWith(github.event.comment.body, ' ') ||
-          startsWith(github.event.comment.body, fromJSON('"\t"')) ||
           startsWith(github.event.comment.body, fromJSON('"\r"')) ||
           startsWith(github.event.comment.body, fromJSON('"\n"')) ||
           startsWith(github.event.comment.body, fromJSON('"\u00a0"')) ||
@@ -49,12 +55,14 @@ jobs:
       )
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions:
-      contents: read # the config and CODEOWNERS
-      issues: write # answer a refused command
-      pull-requests: write # the same, on a pull request
+    permissions: &no-push
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     outputs:
+      authorized: ${{ steps.gate.outputs.authorized }}
       agent: ${{ steps.gate.outputs.agent }}
+      chain: ${{ steps.gate.outputs.chain }}
       issue: ${{ steps.gate.outputs.issue }}
     steps:
       - id: gate
@@ -65,26 +73,104 @@ jobs:
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
   # One job for each verb, with only the permissions and secrets that the verb needs.
-  execute:
-    name: Execute
+  # A chain (#auto:) runs in one job: its first verb's, or execute's if it needs to push.
+  architect:
     needs: authorize
-    if: needs.authorize.outputs.agent == 'execute'
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'architect' &&
+      !contains(needs.authorize.outputs.chain, 'execute')
     runs-on: ubuntu-latest
-    timeout-minutes: 60 # keep it above limits.minutes_per_run
-    # One run for each issue at a time. The group is behind the gate, so a stranger cannot displace a queued run.
-    concurrency:
+    timeout-minutes: &minutes 60 # keep it above limits.minutes_per_run
+    # The group is behind the gate, so a stranger cannot displace a queued run.
+    concurrency: &one-at-a-time
       group: autoducks-issue-${{ needs.authorize.outputs.issue }}
       cancel-in-progress: false
-    permissions:
-      contents: write # push the branch
-      issues: write # report progress and file review findings
-      pull-requests: write # open, review and label the pull request
-    steps:
+    permissions: *no-push
+    steps: &with-model
       - uses: org/autoducks-action@v1
         with:
           mode: run-agent
-          agent: execute
+          agent: ${{ needs.authorize.outputs.agent }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           claude-code-oauth-token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
+
+  engineer:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'engineer' &&
+      !contains(needs.authorize.outputs.chain, 'execute')
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions: *no-push
+    steps: *with-model
+
+  review:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'review' &&
+      !contains(needs.authorize.outputs.chain, 'execute')
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions: *no-push
+    steps: *with-model
+
+  execute:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent != 'fix' &&
+      contains(needs.authorize.outputs.chain, 'execute')
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # report progress, and file tasks and findings
+      pull-requests: write # open, review and label the pull request
+      # actions: write # turn this on if the config has merge.ci_workflows
+    steps: *with-model
+
+  fix:
+    needs: authorize
+    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'fix'
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      checks: read # CI's check runs
+      statuses: read # CI's commit statuses
+      contents: write # push the branch, and mark a draft ready
+      issues: write # report progress, and file findings
+      pull-requests: write # open, review and label the pull request
+      # actions: write # turn this on if the config has merge.ci_workflows
+    steps: *with-model
+
+  revert:
+    needs: authorize
+    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'revert'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions: *no-push
+    steps: &without-model
+      - uses: org/autoducks-action@v1
+        with:
+          mode: run-agent
+          agent: ${{ needs.authorize.outputs.agent }}
+          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
+          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
+
+  close:
+    needs: authorize
+    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'close'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # delete the branches
+      issues: write # close the issue, its tasks and its findings
+      pull-requests: write # close the pull requests
+    steps: *without-model
