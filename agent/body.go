@@ -88,7 +88,7 @@ func keeping(result string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &setback{error: err, detail: paragraphs("<details><summary>What would have been written</summary>", result, "</details>")}
+	return &setback{error: err, detail: folded("What would have been written", result)}
 }
 
 // writeBody replaces the body. news is the part of it that this run has made.

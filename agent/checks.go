@@ -48,11 +48,11 @@ func (r *run) checksStillFail(w *work, failing []failedCheck) error {
 	var names, details []string
 	for _, check := range failing {
 		names = append(names, check.name)
-		details = append(details, "<details><summary>Output</summary>", markdown.Code(check.name), markdown.Block("text", check.output), "</details>")
+		details = append(details, markdown.Code(check.name), markdown.Block("text", check.output))
 	}
 	return &setback{
 		error:  fmt.Errorf("the checks still fail: %s", strings.Join(names, ", ")),
-		detail: paragraphs(append([]string{"The work is on " + r.branchLink(w) + ", and is not marked ready."}, details...)...),
+		detail: paragraphs("The work is on "+r.branchLink(w)+", and is not marked ready.", folded("Their output", details...)),
 		next:   "`" + r.spell(command.Fix) + "` tries again.",
 	}
 }

@@ -96,6 +96,10 @@ func paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(kept, func(part string) bool { return part == "" }), "\n\n")
 }
 
+func folded(summary string, parts ...string) string {
+	return paragraphs("<details><summary>"+summary+"</summary>", paragraphs(parts...), "</details>")
+}
+
 func section(heading, body string) string {
 	if body == "" {
 		return ""

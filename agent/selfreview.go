@@ -94,8 +94,7 @@ func consolidated(review reviewAnswer, head string) string {
 	}
 	text := paragraphs("### 🔎 Review: "+tallyOf(review.Findings), markdown.Inert(review.Summary))
 	if len(rows) > 0 {
-		text = paragraphs(text, markdown.Table([]string{"", "Severity", "Finding", "Where", "State"}, rows),
-			"<details><summary>Details</summary>", paragraphs(details...), "</details>")
+		text = paragraphs(text, markdown.Table([]string{"", "Severity", "Finding", "Where", "State"}, rows), folded("Details", details...))
 	}
 	return paragraphs(text, fmt.Sprintf("<sub>A model's review, as of %.12s. It is advice and decides no merge.</sub>", head))
 }

@@ -124,14 +124,16 @@ func (d Decision) Outputs() map[string]string {
 
 // Summary is Markdown: the verdict, then each rule tried for each person and verb.
 func (d Decision) Summary() string {
-	parts := []string{fmt.Sprintf("**%v.** %s\n", d.Verdict, cmp.Or(d.reason, "A fact that the rules need could not be had, so nothing runs."))}
+	icon := map[Verdict]string{Authorized: "✅", Denied: "🚫", NotACommand: "💬", Undecided: "❌"}[d.Verdict]
+	parts := []string{fmt.Sprintf("%s **%v.** %s\n", icon, d.Verdict, cmp.Or(d.reason, "A fact that the rules need could not be had, so nothing runs."))}
 	if len(d.problems) > 0 {
 		parts = append(parts, markdown.Block("text", (&config.InvalidError{Problems: d.problems}).Error())+"\n")
 	}
 	for _, trace := range d.Traces {
 		var rows [][]string
 		for _, step := range trace.Steps {
-			rows = append(rows, []string{markdown.Code(step.Rule), string(step.Outcome), markdown.Line(step.Detail)})
+			result := map[Outcome]string{Allow: "✅ ", Deny: "🚫 ", Unknown: "❓ "}[step.Outcome] + string(step.Outcome)
+			rows = append(rows, []string{markdown.Code(step.Rule), result, markdown.Line(step.Detail)})
 		}
 		parts = append(parts,
 			fmt.Sprintf("%s (%s), for %s:\n", name(trace.Person), trace.Role, trace.Verb),

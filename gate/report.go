@@ -84,10 +84,11 @@ func (r Report) Summary() string {
 		return text + "No open pull request has the ready label."
 	}
 	var rows [][]string
+	icons := map[outcome]string{waiting: "⏳", held: "🛑", skipped: "➖", failed: "❌"}
 	for _, result := range r.results {
 		rows = append(rows, []string{
 			fmt.Sprintf("#%d %s", result.number, markdown.Code(shortened(result.title))),
-			markdown.Code(fmt.Sprintf("%.12s", result.head)), string(result.outcome), result.why(),
+			markdown.Code(fmt.Sprintf("%.12s", result.head)), cmp.Or(icons[result.outcome], "✅") + " " + string(result.outcome), result.why(),
 		})
 	}
 	return text + markdown.Table([]string{"Pull request", "Commit", "Outcome", "Why"}, rows)
