@@ -1,0 +1,186 @@
+//go:build linux
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+// instantWorker stands in for the agent CLI, so that what is left of a run's time is the action's.
+const instantWorker = `#!/bin/sh
+echo quack 2>/dev/null > greeting.txt
+echo '{"type":"result","structured_output":{"outcome":"done","title":"Greet","summary":"Done.","findings":[]}}'`
+
+// A stopwatch times steps against one repository.
+type stopwatch struct {
+	*testing.B
+	hub         *fakehub.Hub
+	binary, job string
+}
+
+func newStopwatch(b *testing.B) stopwatch {
+	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{".autoducks/autoducks.json": `{"security": {"deny": ["eve"]}}`}})
+	s := stopwatch{b, hub, testbed.Binary(b), b.TempDir()}
+	s.check(err)
+	b.Cleanup(func() { hub.Close() })
+	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
+	for _, folder := range jobFolders {
+		s.check(os.Mkdir(filepath.Join(s.job, folder), 0o755))
+	}
+	s.check(os.WriteFile(s.job+"/worker", []byte(instantWorker), 0o644))
+	return s
+}
+
+func (s stopwatch) check(err error) {
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// step is a maintainer's /execute on a new issue.
+func (s stopwatch) step(mode string) *exec.Cmd {
+	_, command := project{hub: s.hub, issue: s.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet"})}.comment(maintainer, "/execute")
+	s.check(os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
+	s.hub.ResetRequests()
+	action := exec.Command(s.binary)
+	action.Env = append(runner{hub: s.hub}.environment(s.job, step{command, map[string]string{
+		"mode": mode, "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey, "anthropic-base-url": s.hub.URL, "agent-path": s.job + "/worker",
+	}}), "PATH=/usr/bin:/bin")
+	return action
+}
+
+func (s stopwatch) time(command *exec.Cmd) time.Duration {
+	began := time.Now()
+	if log, err := command.CombinedOutput(); err != nil {
+		s.Fatalf("%v\n%s", err, log)
+	}
+	return time.Since(began)
+}
+
+func (s stopwatch) reportMedian(times []time.Duration, unit string) {
+	slices.Sort(times)
+	s.ReportMetric(times[len(times)/2].Seconds()*1000, unit)
+	s.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkAuthorize is the whole process, from its start to its exit.
+func BenchmarkAuthorize(b *testing.B) {
+	s := newStopwatch(b)
+	var times []time.Duration
+	for b.Loop() {
+		times = append(times, s.time(s.step("authorize")))
+	}
+	s.reportMedian(times, "ms")
+	b.ReportMetric(float64(len(s.hub.Requests())), "requests")
+	b.ReportMetric(s.peakMB(s.step("authorize")), "peak-MB")
+}
+
+// peakMB stops the step at its last write, to a named pipe, and asks the kernel. A child's rusage would not do
+// for so small a process: it starts out at its parent's size.
+func (s stopwatch) peakMB(action *exec.Cmd) float64 {
+	output, summary := s.job+"/output.pipe", s.job+"/summary.pipe"
+	s.check(errors.Join(syscall.Mkfifo(output, 0o600), syscall.Mkfifo(summary, 0o600)))
+	action.Env = append(action.Env, "GITHUB_OUTPUT="+output, "GITHUB_STEP_SUMMARY="+summary)
+	s.check(action.Start())
+	_, noOutput := os.ReadFile(output)
+	status, noStatus := os.ReadFile(fmt.Sprintf("/proc/%d/status", action.Process.Pid))
+	_, noSummary := os.ReadFile(summary)
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes float64
+	_, unread := fmt.Sscan(peak, &kilobytes)
+	s.check(errors.Join(noOutput, noStatus, noSummary, unread, action.Wait()))
+	return kilobytes / 1024
+}
+
+// BenchmarkRunAgent is a whole /execute, with two workers, on a small repository.
+func BenchmarkRunAgent(b *testing.B) {
+	testbed.Root(b)
+	s := newStopwatch(b)
+	s.fill(200, 20)
+	var times []time.Duration
+	for b.Loop() {
+		times = append(times, s.time(s.step("run-agent")))
+	}
+	s.reportMedian(times, "ms")
+	b.ReportMetric(float64(len(s.hub.Requests())), "requests")
+}
+
+// BenchmarkLargeRepository sets a run against a shallow clone of 50,000 files with 5,000 commits.
+func BenchmarkLargeRepository(b *testing.B) {
+	testbed.Root(b)
+	s := newStopwatch(b)
+	s.fill(50_000, 5000)
+	var clones, starts, runs []time.Duration
+	for b.Loop() {
+		// The clone goes where the workers' do.
+		dir, err := os.MkdirTemp("/var/tmp", "autoducks-benchmark-")
+		s.check(err)
+		clones = append(clones, s.time(s.git(dir, "clone", "--quiet", "--depth=1", s.hub.CloneURL(), ".")))
+		s.check(os.RemoveAll(dir))
+
+		action, began := s.step("run-agent"), time.Now()
+		started := sync.OnceFunc(func() { starts = append(starts, time.Since(began)) })
+		s.hub.Before(func(r fakehub.Request) {
+			if strings.HasSuffix(r.Path, "AGENTS.md") { // It is read once the first worker's clone is there.
+				started()
+			}
+		})
+		runs = append(runs, s.time(action))
+		s.hub.Before(nil)
+	}
+	s.reportMedian(clones, "clone-ms")
+	s.reportMedian(starts, "to-first-worker-ms")
+	s.reportMedian(runs, "whole-run-ms")
+	b.ReportMetric(float64(strings.Count(fmt.Sprint(s.hub.Requests()), "git-upload-pack")), "upload-pack-requests")
+}
+
+func (s stopwatch) git(dir string, args ...string) *exec.Cmd {
+	git := exec.Command("git", args...)
+	git.Dir, git.Env = dir, []string{"PATH=/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1"}
+	return git
+}
+
+// fill gives the default branch that many files of about 1 KB, and then that many commits that each rewrite five.
+func (s stopwatch) fill(files, commits int) {
+	var stream strings.Builder
+	random := rand.New(rand.NewPCG(1, 2))
+	write := func(file int) {
+		var content strings.Builder
+		for line := range 25 {
+			fmt.Fprintf(&content, "const value%d = %d // %x\n", line, random.Uint32(), random.Uint64())
+		}
+		fmt.Fprintf(&stream, "M 644 inline src/%d/%d/file%d.go\ndata %d\n%s\n", file/2500, file/25%100, file, content.Len(), &content)
+	}
+	for commit := range commits + 1 {
+		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter Olive <olive@example.com> %d +0000\ndata 6\nChange\n", 1_700_000_000+commit)
+		for file := range files {
+			if commit == 0 {
+				write(file)
+			} else if file < 5 {
+				write(random.IntN(files))
+			} else {
+				break
+			}
+		}
+	}
+	dir := s.TempDir()
+	s.time(s.git(dir, "init", "--quiet", "--bare"))
+	load := s.git(dir, "fast-import", "--quiet")
+	load.Stdin = strings.NewReader(stream.String())
+	s.time(load)
+	s.time(s.git(dir, "push", "--quiet", "--force", strings.Replace(s.hub.CloneURL(), "//", "//x:"+fakehub.WorkflowToken+"@", 1), "main"))
+}
