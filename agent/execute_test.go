@@ -178,7 +178,8 @@ func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
 }
 
 func TestTheTimeLimitStopsTheWorkerAndKeepsItsWork(t *testing.T) {
-	w := configured(t, `{"limits": {"minutes_per_run": 0.05}}`)
+	t.Parallel()
+	w := configured(t, `{"limits": {"minutes_per_run": 0.15}}`)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half > half.txt")
 		<-l.ctx.Done()

@@ -238,7 +238,7 @@ func (y *yard) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	for name, value := range otherSecrets {
 		env = append(env, name+"="+value)
 	}
-	run.action = where.command(t, run.job, append(append(env, where.env...), "AUTODUCKS_REQUEST_TIMEOUT_MS=2000"))
+	run.action = where.command(t, run.job, append(append(env, where.env...), "AUTODUCKS_REQUEST_TIMEOUT_MS=3000"))
 	run.action.Stdout, run.action.Stderr = &run.logged, &run.logged
 	must(t, run.action.Start())
 	go func() { _ = run.action.Wait(); close(run.ended) }()

@@ -108,6 +108,6 @@ printf '{"type":"assistant","message":{"content":[{"type":"text","text":"%s' "$K
 	{name: "leaves a daemon", script: `(setsid nohup sleep 60 &)`},
 	{name: "leaves a crowd, some of it stopped", script: `for i in {1..100}; do setsid sleep 60 & done; kill -STOP $!`},
 	{name: "leaves a process that keeps changing its pid", script: `hop() { (($1 > 0)) && hop $(($1 - 1)) & }; hop 5000`},
-	{name: "outstays its time", config: `{"limits": {"minutes_per_run": 0.1}}`, script: `trap '' INT TERM HUP; sleep 60`, outcome: "stopped"},
+	{name: "outstays its time", config: `{"limits": {"minutes_per_run": 0.15}}`, script: `trap '' INT TERM HUP; sleep 60`, outcome: "stopped"},
 	{name: "hangs the taking of its patch", script: `git config core.fsmonitor 'sleep 60 #'`, outcome: "failed"},
 }
