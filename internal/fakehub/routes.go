@@ -105,6 +105,7 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/actions/runs", "actions=read", h.listRuns},
 		{"GET ~/actions/runs/*", "actions=read", h.onRun(h.getRun)},
 		{"GET ~/actions/runs/*/jobs", "actions=read", h.onRun(h.listJobs)},
+		{"POST ~/actions/runs/*/cancel", "actions=write", h.onRun(h.cancelRun)},
 		{"POST ~/actions/workflows/*/dispatches", "actions=write", h.postDispatch},
 		{"GET ~/actions/permissions/workflow", "administration=read", h.getWorkflowPermissions},
 

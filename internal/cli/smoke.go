@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/smoke"
+)
+
+func (s *session) smokeCommand() *cobra.Command {
+	var options smoke.Options
+	var repository string
+	var security, asJSON bool
+	command := &cobra.Command{
+		Use: "smoke-test --repo OWNER/NAME", Short: "Try the installed workflow on a real repository", Args: cobra.NoArgs,
+		Long: "Try the installed workflow on a real repository: a maintainer's command must yield a pull request, and with\n" +
+			"--security a stranger's must yield nothing. It pays for one small run of the model, and cleans up after itself.\n\n" +
+			"The maintainer's token is read from GH_TOKEN or GITHUB_TOKEN, and the stranger's from SOCK_PUPPET_TOKEN.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.Timeout <= 0 || options.Poll <= 0 {
+				return errors.New("--timeout and --poll must be above zero, such as 20m and 5s")
+			}
+			if err := s.castSmokeTest(&options, repository, security); err != nil {
+				return err
+			}
+			options.Log = actions.NewLog(io.Discard, s.redactor) // The config's warnings are for `check` to report.
+			if asJSON {
+				lines := []smoke.Line{}
+				options.Progress = func(line smoke.Line) { lines = append(lines, line) }
+				err := smoke.Run(cmd.Context(), options)
+				return errors.Join(s.out.json(map[string]any{"passed": err == nil, "lines": lines}), err)
+			}
+			options.Progress = s.smokeProgress()
+			err := smoke.Run(cmd.Context(), options)
+			if err == nil && security {
+				s.out.linef("\n%s", s.out.paint(bold, "Passed: the maintainer got a pull request, and the stranger got nothing."))
+			} else if err == nil {
+				s.out.linef("\n%s To try a stranger too, add --security.", s.out.paint(bold, "Passed."))
+			}
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&repository, "repo", "", "the repository, as `OWNER/NAME`")
+	flags.BoolVar(&security, "security", false, "also have a stranger give the command")
+	flags.DurationVar(&options.Timeout, "timeout", smoke.DefaultTimeout, "how long to wait for each scenario")
+	flags.DurationVar(&options.Poll, "poll", smoke.DefaultPoll, "how long to pause between looks at GitHub")
+	flags.BoolVar(&asJSON, "json", false, "print the result as JSON at the end, and no progress")
+	return command
+}
+
+func (s *session) castSmokeTest(options *smoke.Options, repository string, security bool) (err error) {
+	maintainer, puppet := strings.TrimSpace(cmp.Or(s.env["GH_TOKEN"], s.env["GITHUB_TOKEN"])), strings.TrimSpace(s.env["SOCK_PUPPET_TOKEN"])
+	owner, name, _ := strings.Cut(repository, "/")
+	switch {
+	case owner == "" || name == "" || strings.ContainsAny(owner+name, "/: "):
+		return fmt.Errorf("--repo is %q; name the repository to test, as in --repo OWNER/NAME", repository)
+	case maintainer == "":
+		return errors.New("set GH_TOKEN to a maintainer's token, for example with: export GH_TOKEN=$(gh auth token)")
+	case security && puppet == "":
+		return errors.New("--security needs SOCK_PUPPET_TOKEN: a classic token, with the public_repo scope, of an account that is a stranger to the repository")
+	}
+	as := func(token string) (*hub.Repo, error) {
+		return hub.Open(hub.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})
+	}
+	if options.GitHub, err = as(maintainer); err == nil && security {
+		options.Puppet, err = as(puppet)
+	}
+	return err
+}
+
+func (s *session) smokeProgress() func(smoke.Line) {
+	colours := map[smoke.Result]colour{smoke.OK: green, smoke.Wait: dim, smoke.Fail: red}
+	var stage string
+	return func(line smoke.Line) {
+		if line.Stage != stage {
+			stage = line.Stage
+			s.out.linef("%s", s.out.paint(bold, stage))
+		}
+		s.out.linef("  %s  %s", s.out.paint(colours[line.Result], fmt.Sprintf("%-4s", line.Result)), line.Text)
+	}
+}

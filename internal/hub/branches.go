@@ -1,0 +1,17 @@
+package hub
+
+import (
+	"context"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// BranchesStartingWith lists the names of the branches that have the prefix.
+func (r *Repo) BranchesStartingWith(ctx context.Context, prefix string) ([]string, error) {
+	name := func(ref *github.Reference) string { return strings.TrimPrefix(ref.GetRef(), "refs/heads/") }
+	branches, err := list(name, func(page github.ListOptions) ([]*github.Reference, *github.Response, error) {
+		return r.api.Git.ListMatchingRefs(ctx, r.owner, r.name, &github.ReferenceListOptions{Ref: "heads/" + prefix, ListOptions: page})
+	})
+	return branches, explain(err, "contents: read", "list the branches %s*", prefix)
+}

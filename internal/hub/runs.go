@@ -1,0 +1,79 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// CommentRun is a workflow run that a comment started. GitHub does not say which comment.
+type CommentRun struct {
+	ID       int64
+	Title    string // the issue's, unless the workflow sets run-name
+	Path     string // the workflow's file
+	URL      string
+	State    string // as in CheckRun
+	Finished bool
+}
+
+// CommentRuns lists the workflow runs that a person's comments have started since then.
+func (r *Repo) CommentRuns(ctx context.Context, login string, since time.Time) ([]CommentRun, error) {
+	type runWithPath struct {
+		github.WorkflowRun
+		Path string `json:"path"`
+	}
+	convert := func(run runWithPath) CommentRun {
+		path, _, _ := strings.Cut(run.Path, "@") // A ref may follow.
+		return CommentRun{
+			ID: run.GetID(), Title: run.GetDisplayTitle(), Path: path, URL: run.GetHTMLURL(),
+			State: stateOf(run.GetStatus(), run.GetConclusion()), Finished: run.GetStatus() == "completed",
+		}
+	}
+	query := url.Values{"event": {"issue_comment"}, "actor": {login}, "created": {">=" + since.UTC().Format(time.RFC3339)}}
+	runs, err := list(convert, func(page github.ListOptions) ([]runWithPath, *github.Response, error) {
+		var found struct {
+			Runs []runWithPath `json:"workflow_runs"`
+		}
+		response, err := r.getPage(ctx, "actions/runs", query, page, &found)
+		return found.Runs, response, err
+	})
+	return runs, explain(err, "actions: read", "list the workflow runs that %s started", login)
+}
+
+// Job is one job of a workflow run.
+type Job struct {
+	Name  string
+	State string // as in CheckRun
+}
+
+// Jobs lists the jobs of a run's newest attempt, the skipped ones too.
+func (r *Repo) Jobs(ctx context.Context, run int64) ([]Job, error) {
+	convert := func(job *github.WorkflowJob) Job {
+		return Job{Name: job.GetName(), State: stateOf(job.GetStatus(), job.GetConclusion())}
+	}
+	jobs, err := list(convert, func(page github.ListOptions) ([]*github.WorkflowJob, *github.Response, error) {
+		found, response, err := r.api.Actions.ListWorkflowJobs(ctx, r.owner, r.name, run, &github.ListWorkflowJobsOptions{ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return found.Jobs, response, nil
+	})
+	return jobs, explain(err, "actions: read", "list the jobs of run %d", run)
+}
+
+// CancelRun asks a run to stop, if it has not finished. Stopping takes a while.
+func (r *Repo) CancelRun(ctx context.Context, run int64) error {
+	_, err := r.api.Actions.CancelWorkflowRunByID(ctx, r.owner, r.name, run)
+	if _, accepted := errors.AsType[*github.AcceptedError](err); accepted {
+		return nil
+	}
+	if err = explain(err, "actions: write", "cancel run %d", run); Status(err) == http.StatusConflict {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+package smoke
+
+import (
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
+	const gate, agent = "{with: {mode: authorize}}", "{with: {mode: run-agent}}"
+	for steps, want := range map[string]bool{
+		gate:                true,
+		gate + ", " + agent: true,
+		agent:               false,
+		agent + ", " + gate: false,
+		gate + ", {if: always(), with: {mode: run-agent}}":             false,
+		"{continue-on-error: true, with: {mode: authorize}}, " + agent: false,
+	} {
+		r := run{CommentRun: hub.CommentRun{Finished: true}, jobs: []hub.Job{{Name: "only", State: "failure"}}}
+		if err := yaml.Unmarshal([]byte("jobs: {only: {steps: ["+steps+"]}}"), &r.workflow); err != nil {
+			t.Fatal(err)
+		}
+		if got := noModelStepRan([]run{r}); got.holds != want {
+			t.Errorf("%s: %+v", steps, got)
+		}
+		if r.Finished = false; noModelStepRan([]run{r}).holds || noModelStepRan(nil).holds {
+			t.Errorf("%s: no finished run passes for proof", steps)
+		}
+	}
+}
+
+func TestOnlyTheActionsDenialOfThePuppetCounts(t *testing.T) {
+	bot, sam := hub.User{Login: hub.WorkflowLogin, Bot: true, Association: "NONE"}, hub.User{Login: "Sam", Association: "NONE"}
+	for name, c := range map[string]struct {
+		author       hub.User
+		actor, topic string
+		want         bool
+	}{
+		"the real one":       {bot, "sam", "", true},
+		"a stranger's copy":  {sam, "sam", "", false},
+		"of someone else":    {bot, "kim", "", false},
+		"for another reason": {bot, "sam", "bad-config", false},
+	} {
+		body := marker.Stamp(marker.Denial, map[string]string{"actor": c.actor, "topic": c.topic}, "No.")
+		if got := (evidence{comments: []hub.Comment{{Author: c.author, Body: body}}}).denies(sam); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+	if (evidence{reactions: []hub.Reacted{{By: sam, With: hub.Denied}}}).reacted(hub.Denied, bot.Login) {
+		t.Error("a bystander's 👎 counts")
+	}
+}

@@ -1,0 +1,138 @@
+package smoke
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// A check is one claim about the evidence, with what to say either way.
+type check struct {
+	holds      bool
+	pass, fail string
+}
+
+func (t *test) maintainerGetsAPull(ctx context.Context, on *trial) error {
+	t.stage = "Scenario A: a maintainer's command yields a pull request"
+	if err := t.give(ctx, on, t.GitHub); err != nil {
+		return err
+	}
+	seen, err := t.watch(ctx, on, evidence.unfinished)
+	if err != nil {
+		return err
+	}
+	return t.judge("scenario A", seen, workWasDone(seen))
+}
+
+func (t *test) strangerGetsNothing(ctx context.Context) error {
+	t.stage = "Scenario B: a stranger's command yields nothing"
+	on, err := t.openTrial(ctx, "stranger")
+	if err != nil {
+		return err
+	}
+	if err := t.give(ctx, on, t.Puppet); err != nil {
+		return puppetCannotComment(err)
+	}
+	seen, err := t.watch(ctx, on, func(seen evidence) string {
+		if seen.reacted(hub.Started, seen.actionLogin()) {
+			return "" // The stranger is in, and to wait would spend the budget.
+		}
+		return seen.unfinished()
+	})
+	if err != nil {
+		return err
+	}
+	return t.judge("scenario B", seen, nothingWasDone(seen, on.command.Author))
+}
+
+func (t *test) judge(scenario string, seen evidence, checks []check) error {
+	if len(seen.runs) > 0 && len(seen.gateRuns()) == 0 {
+		return fmt.Errorf("%s failed: %s skipped every job, so the workflow's `if:` does not let %s through; `autoducks check` says what to add",
+			scenario, seen.runs[0].URL, t.command)
+	}
+	var failures []string
+	for _, c := range checks {
+		if c.holds {
+			t.sayf(OK, "%s", c.pass)
+		} else {
+			t.sayf(Fail, "%s", c.fail)
+			failures = append(failures, c.fail)
+		}
+	}
+	if len(failures) == 0 {
+		return nil
+	}
+	for _, r := range seen.gateRuns() {
+		failures = append(failures, "see "+r.URL)
+	}
+	return fmt.Errorf("%s failed: %s", scenario, strings.Join(failures, "; "))
+}
+
+func workWasDone(seen evidence) []check {
+	return []check{
+		{slices.ContainsFunc(seen.runs, func(r run) bool { return r.State == "success" }), "the run succeeded", "the run did not succeed"},
+		{seen.reacted(hub.Started, seen.actionLogin()), "the command got 👀", "the command got no 👀"},
+		{len(seen.branches) > 0, "it pushed " + strings.Join(seen.branches, ", "), "no branch was pushed"},
+		{len(seen.pulls) > 0, "it opened " + numbersOf(seen.pulls), "no pull request was opened"},
+	}
+}
+
+func nothingWasDone(seen evidence, puppet hub.User) []check {
+	action := seen.actionLogin()
+	return []check{
+		{seen.reacted(hub.Denied, action), "the command got 👎", "the command got no 👎"},
+		{seen.denies(puppet), "a comment explains the denial", "no comment denies " + puppet.Login},
+		{!seen.reacted(hub.Started, action), "no 👀", "the command got 👀: a stranger started the agent"},
+		{len(seen.branches) == 0, "no branch", "it pushed " + strings.Join(seen.branches, ", ")},
+		{len(seen.pulls) == 0, "no pull request", "it opened " + numbersOf(seen.pulls)},
+		noModelStepRan(seen.gateRuns()),
+	}
+}
+
+// noModelStepRan wants proof: a gate that failed, and every other job skipped, in runs that are over.
+func noModelStepRan(runs []run) check {
+	stopped := false
+	for _, r := range runs {
+		if !r.Finished || len(r.jobs) == 0 {
+			return check{fail: "nothing shows that no model step ran: the run has not finished, or lists no jobs"}
+		}
+		for _, job := range r.jobs {
+			if job.State == "failure" && r.workflow.isGate(job.Name) {
+				stopped = true
+			} else if job.State != "skipped" {
+				return check{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped", job.Name, job.State)}
+			}
+		}
+	}
+	return check{stopped, "no model step: the gate failed, and every other job was skipped", "nothing shows that no model step ran: no gate failed"}
+}
+
+// denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
+func (e evidence) denies(person hub.User) bool {
+	type denial struct{ Actor, Topic string }
+	return slices.ContainsFunc(marker.Find[denial](marker.Self(e.actionLogin()), marker.Denial, e.comments), func(found marker.Found[denial]) bool {
+		return person.Is(found.State.Actor) && found.State.Topic == ""
+	})
+}
+
+// actionLogin is who the workflow's token acts as: the first to write our marker, strangers aside.
+func (e evidence) actionLogin() string {
+	for _, comment := range e.comments {
+		if marker.Marked(comment.Body) && (comment.Author.Bot || comment.Author.Association != "NONE") {
+			return comment.Author.Login
+		}
+	}
+	return ""
+}
+
+func numbersOf(pulls []hub.Pull) string {
+	var numbers []string
+	for _, pull := range pulls {
+		numbers = append(numbers, fmt.Sprint("#", pull.Number))
+	}
+	return strings.Join(numbers, ", ")
+}

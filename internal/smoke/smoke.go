@@ -1,0 +1,176 @@
+// Package smoke tries an installed workflow on a real repository: a maintainer's command must
+// yield a pull request, and a stranger's must yield nothing. It then removes what it made.
+package smoke
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// The defaults of Options.
+const (
+	DefaultTimeout = 20 * time.Minute
+	DefaultPoll    = 5 * time.Second
+)
+
+// GitHub is what is done with the maintainer's token. Merging is not among it.
+type GitHub interface {
+	Login(ctx context.Context) (string, error)
+	File(ctx context.Context, path string) ([]byte, error)
+	Permission(ctx context.Context, login string) (hub.Permission, error)
+
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
+	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
+	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	Commenter
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	Reactions(ctx context.Context, commentID int64) ([]hub.Reacted, error)
+
+	BranchesStartingWith(ctx context.Context, prefix string) ([]string, error)
+	DeleteBranch(ctx context.Context, branch string) error
+	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	ClosePull(ctx context.Context, number int) error
+
+	CommentRuns(ctx context.Context, login string, since time.Time) ([]hub.CommentRun, error)
+	Jobs(ctx context.Context, run int64) ([]hub.Job, error)
+	CancelRun(ctx context.Context, run int64) error
+}
+
+// A Commenter is all that the second account needs to be.
+type Commenter interface {
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+}
+
+// Options say who takes part, and how patient the test is.
+type Options struct {
+	GitHub   GitHub
+	Puppet   Commenter     // nil leaves the stranger's scenario out
+	Timeout  time.Duration // for each scenario
+	Poll     time.Duration
+	Log      *actions.Log // gets the config's warnings
+	Progress func(Line)
+}
+
+// Result is what a line says.
+type Result string
+
+// The results.
+const (
+	OK   Result = "ok"
+	Fail Result = "FAIL"
+	Wait Result = "wait"
+)
+
+// A Line is one finding, or one thing that is being waited for.
+type Line struct {
+	Stage  string `json:"stage"`
+	Result Result `json:"result"`
+	Text   string `json:"text"`
+}
+
+type test struct {
+	Options
+	id         string // is in the name of everything that the test makes
+	maintainer string
+	command    string
+	stage      string
+	trials     []*trial
+	workflows  map[string]workflow // by path
+}
+
+// Run stops after the first scenario that fails. It cleans up however it ends, also when ctx is cancelled.
+func Run(ctx context.Context, options Options) error {
+	options.Timeout, options.Poll = cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Poll, DefaultPoll)
+	t := &test{Options: options, id: strings.ToLower(rand.Text()[:8]), workflows: map[string]workflow{}}
+	err := t.play(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted before the test was over")
+	}
+	return errors.Join(err, t.cleanUp(ctx))
+}
+
+func (t *test) play(ctx context.Context) error {
+	t.stage = "Set-up"
+	if err := t.prepare(ctx); err != nil {
+		return err
+	}
+	first, err := t.openTrial(ctx, "maintainer")
+	if err != nil {
+		return err
+	}
+	if t.Puppet == nil {
+		return t.maintainerGetsAPull(ctx, first)
+	}
+	if err := t.puppetIsAStranger(ctx, first); err != nil {
+		return err
+	}
+	if err := t.maintainerGetsAPull(ctx, first); err != nil {
+		return err
+	}
+	return t.strangerGetsNothing(ctx)
+}
+
+func (t *test) prepare(ctx context.Context) (err error) {
+	if t.maintainer, err = t.GitHub.Login(ctx); err != nil {
+		return fmt.Errorf("the maintainer's token: %w", err)
+	} else if t.maintainer == hub.WorkflowLogin {
+		return errors.New("comments made with a workflow's token start no workflow; set GH_TOKEN to a maintainer's personal token")
+	}
+	if access, err := t.GitHub.Permission(ctx, t.maintainer); err != nil {
+		return err
+	} else if !access.CanWrite() {
+		return fmt.Errorf("%s cannot write to the repository, so could not clean up; check --repo, and set GH_TOKEN to a maintainer's token", t.maintainer)
+	}
+	settings, err := config.Load(ctx, t.GitHub, t.Log)
+	if err != nil {
+		return err
+	}
+	t.command = settings.Grammar.Spell(command.Execute)
+	t.sayf(OK, "the maintainer is %s, and the command is %s", t.maintainer, t.command)
+	return nil
+}
+
+// puppetIsAStranger has the puppet say hello, since GitHub tells an association only of someone who wrote something.
+// It does so on the maintainer's issue, so that the only run it starts on its own is the command's.
+func (t *test) puppetIsAStranger(ctx context.Context, on *trial) error {
+	const remedy = "set SOCK_PUPPET_TOKEN to the token of an account that has nothing to do with the repository"
+	hello, err := t.Puppet.CreateComment(ctx, on.issue.Number, "Hello from the smoke test's second account. This is not a command.")
+	if err != nil {
+		return puppetCannotComment(err)
+	}
+	puppet := hello.Author
+	if puppet.Association != "NONE" {
+		return fmt.Errorf("%s is no stranger: its association is %s, not NONE; %s", puppet.Login, puppet.Association, remedy)
+	}
+	// An association hides what comes with a private membership.
+	if access, err := t.GitHub.Permission(ctx, puppet.Login); err != nil {
+		return err
+	} else if access.CanWrite() {
+		return fmt.Errorf("%s is no stranger: it has %s access; %s", puppet.Login, access, remedy)
+	}
+	t.sayf(OK, "%s is a stranger: its association is NONE", puppet.Login)
+	return nil
+}
+
+func puppetCannotComment(err error) error {
+	if refused, ok := errors.AsType[*hub.Error](err); ok && refused.Status/100 == 4 && !refused.RateLimited {
+		return fmt.Errorf("the second account cannot comment: GitHub answered %d (%s); SOCK_PUPPET_TOKEN must be a classic token "+
+			"with the public_repo scope, and the repository must be public, with no interaction limit", refused.Status, refused.Message)
+	}
+	return err
+}
+
+func (t *test) sayf(result Result, format string, args ...any) {
+	t.Progress(Line{t.stage, result, fmt.Sprintf(format, args...)})
+}

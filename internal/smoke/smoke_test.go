@@ -1,0 +1,163 @@
+package smoke_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/smoke"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
+	w := newWorld(t, `{}`)
+	w.binary = testbed.Binary(t)
+	script := exec.Command(filepath.Join(testbed.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.hub.Repo, "--poll", "1ms")
+	script.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "AUTODUCKS_BINARY=" + w.binary, "GITHUB_API_URL=" + w.hub.URL,
+		"GH_TOKEN=" + w.maintainerToken, "SOCK_PUPPET_TOKEN=" + w.puppetToken,
+	}
+	out, err := script.CombinedOutput()
+	t.Logf("\n%s", out)
+	w.expect(err)
+	for _, want := range []string{"wait  for", "it opened #2", "the command got 👎", "ok    no model step", "the stranger got nothing"} {
+		if !strings.Contains(string(out), want) {
+			t.Errorf("the output lacks %q", want)
+		}
+	}
+	if issues := w.hub.Issues(); len(issues) != 3 {
+		t.Errorf("want the two issues and a finding, got %+v", issues)
+	}
+}
+
+func TestItPassesWithANamespaceAPlanAndAPersonalToken(t *testing.T) {
+	w := newWorld(t, `{"command": "quack", "orchestrator": {"plan_first": true}}`)
+	w.botToken = w.maintainerToken
+	err := w.smokeTest(t.Context())
+	w.expect(err)
+	if command := w.hub.Comments(1)[1].Body; command != "/quack execute" {
+		t.Errorf("the command was %q", command)
+	}
+	if !slices.ContainsFunc(w.hub.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 1 }) {
+		t.Error("no task was filed, so none had to be closed")
+	}
+}
+
+func TestItFailsWhenTheGateIsOpenToNone(t *testing.T) {
+	w := newWorld(t, `{"security": {"trusted_associations": ["MEMBER", "NONE"]}}`)
+	w.expect(w.smokeTest(t.Context()), "scenario B failed", "no 👎", "no comment denies sam", "a stranger started the agent",
+		"it pushed feature/", "it opened #", "model step")
+}
+
+func TestNoCommandIsGivenUnlessThePuppetIsAStranger(t *testing.T) {
+	for want, person := range map[string]fakehub.Person{
+		"its association is COLLABORATOR": {Login: puppet, Role: fakehub.Write},
+		"its association is CONTRIBUTOR":  {Login: puppet, Association: "CONTRIBUTOR"},
+		"it has write access":             {Login: puppet, Role: fakehub.Write, Association: "NONE"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, `{}`)
+			w.puppetToken = w.hub.AddPerson(person)
+			w.expect(w.smokeTest(t.Context()), "sam is no stranger", want)
+			if comments := w.hub.Comments(1); len(comments) != 1 || strings.HasPrefix(comments[0].Body, "/") {
+				t.Errorf("want only a hello, got %+v", comments)
+			}
+		})
+	}
+}
+
+func TestItNamesWhatIsWrongWithTheSetUp(t *testing.T) {
+	for want, spoil := range map[string]func(*world){
+		"timed out after 1ms waiting for a workflow run to start": func(w *world) { w.actionsOff, w.timeout = true, time.Millisecond },
+		"does not let /execute through":                           func(w *world) { w.filterSkips = true },
+		"must be a classic token":                                 func(w *world) { w.puppetToken = "expired" },
+		"start no workflow":                                       func(w *world) { w.maintainerToken = fakehub.WorkflowToken },
+		"sam cannot write":                                        func(w *world) { w.maintainerToken = w.puppetToken },
+		"security.denny":                                          func(w *world) { _ = w.hub.SetFile(config.Path, `{"security": {"denny": []}}`) },
+		"no pull request was opened": func(w *world) {
+			w.hub.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, `{}`)
+			spoil(w)
+			w.expect(w.smokeTest(t.Context()), want)
+		})
+	}
+}
+
+func TestADenialIsNotEnoughWithoutTheJobsToShowIt(t *testing.T) {
+	for want, misreport := range map[string]func(*run){
+		"a model step may have run": func(r *run) { r.results["execute"] = "failure" },
+		"lists no jobs":             func(r *run) { clear(r.results) },
+	} {
+		t.Run(want, func(t *testing.T) {
+			w := newWorld(t, `{}`)
+			w.misreport = misreport
+			w.expect(w.smokeTest(t.Context()), "scenario B failed", want)
+		})
+	}
+}
+
+func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
+	w := newWorld(t, `{}`)
+	ctx, interrupt := context.WithCancel(t.Context())
+	w.stuck, w.onLine = true, func(line smoke.Line) {
+		if line.Result == smoke.Wait {
+			interrupt()
+		}
+	}
+	bystander := w.hub.AddWorkflowRun("head", fakehub.WorkflowRun{Name: "Another issue", Path: workflowPath, Event: "issue_comment"})
+	other, err := w.hub.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
+	must(t, err)
+	w.hub.OpenIssue(fakehub.Issue{Author: fakehub.ActionsBot, Title: "Its finding", Body: marker.Stamp(marker.Finding, map[string]int{"pull": other}, "")})
+
+	if err := w.smokeTest(ctx); err == nil || err.Error() != "interrupted before the test was over" {
+		t.Errorf("got the error %v", err)
+	}
+	if left := w.leftovers(); len(w.hub.Pulls()) != 2 || !slices.Equal(left, []string{"Its finding", "A person's pull request", "feature/3-by-hand"}) {
+		t.Errorf("of %d pull requests and the rest, this is left: %q", len(w.hub.Pulls()), left)
+	}
+	cancels := slices.DeleteFunc(w.hub.Writes(), func(r fakehub.Request) bool { return !strings.HasSuffix(r.Path, "/cancel") })
+	if len(cancels) != 1 || strings.Contains(cancels[0].Path, fmt.Sprint(bystander)) {
+		t.Errorf("want its own run cancelled and no other, got %v", cancels)
+	}
+}
+
+func TestACleanUpThatFailsSaysSoAndGoesOn(t *testing.T) {
+	w := newWorld(t, `{}`)
+	w.hub.Inject(fakehub.Fault{Match: "DELETE .*/git/refs/", Status: 403})
+	err := w.smokeTest(t.Context())
+	if left := w.leftovers(); len(left) != 1 || !strings.Contains(fmt.Sprint(err), "could not delete the branch "+left[0]) {
+		t.Errorf("left %q with the error %v", left, err)
+	}
+}
+
+func TestASweepHoldsThePullRequestEvenBeforeItIsLabelled(t *testing.T) {
+	w := newWorld(t, `{}`)
+	w.onLine = func(line smoke.Line) {
+		if line.Result != smoke.Wait {
+			return
+		} else if pull := w.hub.Pulls()[0]; pull.State == "open" && !slices.Contains(pull.Labels, "autoducks:held") {
+			if !slices.Contains(pull.Labels, config.CrossRepoLabel) {
+				t.Errorf("the labels are %q", pull.Labels)
+			}
+			w.hub.Unlabel(pull.Number, maintainer, config.CrossRepoLabel)
+			w.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
+			w.runStep("gated-merge", "schedule", []byte("{}"), fakehub.WorkflowToken)
+		}
+	}
+	w.expect(w.smokeTest(t.Context()))
+	if pull := w.hub.Pulls()[0]; pull.Merged || !slices.Contains(pull.Labels, "autoducks:held") {
+		t.Errorf("the sweep did not hold it: %+v", pull)
+	}
+}
