@@ -1,14 +1,15 @@
-ARG BUILDER_IMAGE=golang:1.26-bookworm
-ARG RUNTIME_IMAGE=node:24-bookworm-slim
-
-FROM ${BUILDER_IMAGE} AS builder
+# Go cross-compiles, so this stage never runs under emulation.
+FROM --platform=$BUILDPLATFORM golang:1.26-bookworm AS builder
+ARG TARGETARCH
+ARG VERSION
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags="-s -w" -o /autoducks .
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /autoducks \
+    -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION" .
 
 # Node.js is here for npm, which fetches the pinned agent CLI when a run needs it.
 # The CLI's licence keeps it out of the image.
-FROM ${RUNTIME_IMAGE}
+FROM node:24-bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates git \
     && rm -rf /var/lib/apt/lists/*
