@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // Command is a program to run in a box. Env is its whole environment.
@@ -62,12 +63,13 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 	warden.Stdin, warden.Stdout, warden.Stderr = bytes.NewReader(command.Stdin), piped(command.Stdout), piped(command.Stderr)
 	warden.ExtraFiles = []*os.File{ordersOut, refusalsIn}
 	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A signal to our group must not end it before its worker.
-	warden.Cancel = orders.Close
+	warden.Cancel, warden.WaitDelay = orders.Close, 30*time.Second
 	if err := warden.Start(); err != nil {
 		return 0, errors.Join(context.Cause(ctx), fmt.Errorf("start the sandbox: %w", err))
 	}
 	sendErr := errors.Join(ordersOut.Close(), refusalsIn.Close(), json.NewEncoder(orders).Encode(b.launchOf(command)))
 	refusal, readErr := io.ReadAll(refusals)
+	killAll(b.uid) // The warden has ended. If it was killed itself, its worker still holds our pipes.
 	waitErr := warden.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
 		waitErr = nil

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -222,5 +223,19 @@ func TestTheWorkerDiesWithTheDispatcher(t *testing.T) {
 		if time.Now().After(patience) {
 			t.Fatalf("still running: %v", processesOf(uid))
 		}
+	}
+}
+
+func TestTheWorkerDiesWithTheWarden(t *testing.T) {
+	box := newBox(t, Policy{})
+	printed, prints := io.Pipe()
+	go func() {
+		var warden int
+		if _, err := fmt.Fscanln(printed, &warden); err == nil {
+			_ = syscall.Kill(warden, syscall.SIGKILL)
+		}
+	}()
+	if code, err := box.Run(t.Context(), bash("echo $PPID; sleep 60", prints)); code == 0 || err != nil {
+		t.Errorf("exit %d, %v", code, err)
 	}
 }

@@ -76,3 +76,15 @@ func processesOf(uid int) []int {
 	}
 	return pids
 }
+
+func killAll(uid int) {
+	for _, pid := range processesOf(uid) {
+		// The handle pins the process, so that a pid reused since the listing is never hit.
+		if process, err := os.FindProcess(pid); err == nil {
+			if ownerOfProcess(pid) == uid {
+				_ = process.Kill() // It may have ended by itself.
+			}
+			_ = process.Release()
+		}
+	}
+}

@@ -149,18 +149,6 @@ func reapEnded() (noneLeft bool) {
 	}
 }
 
-func killAll(uid int) {
-	for _, pid := range processesOf(uid) {
-		// The handle pins the process, so that a pid reused since the listing is never hit.
-		if process, err := os.FindProcess(pid); err == nil {
-			if ownerOfProcess(pid) == uid {
-				_ = process.Kill() // It may have ended by itself.
-			}
-			_ = process.Release()
-		}
-	}
-}
-
 func ownerOfProcess(pid int) int {
 	var info unix.Stat_t
 	if unix.Stat("/proc/"+strconv.Itoa(pid), &info) != nil {

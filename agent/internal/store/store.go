@@ -117,7 +117,11 @@ func (s *Store) run(ctx context.Context, c call) error {
 	}, s.options.Env...), c.env...)
 	var complaint bytes.Buffer
 	git.Dir, git.Stdin, git.Stdout, git.Stderr = s.dir, c.stdin, c.stdout, &complaint
-	git.WaitDelay = 100 * time.Millisecond // A killed git leaves its transport holding our pipes.
+	if c.stdout == nil {
+		// A killed git leaves its transport holding our pipes. Output that we read is never cut off like this:
+		// half a list of files would pass for the whole.
+		git.WaitDelay = 100 * time.Millisecond
+	}
 	if err := git.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("git %s: %.2000s (%w)", c.args[0], strings.TrimSpace(complaint.String()), cmp.Or(context.Cause(ctx), err))
 	}

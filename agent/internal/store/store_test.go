@@ -1,11 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/redact"
@@ -103,5 +106,28 @@ func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
 	}
 	if _, err := store.TreeOf(t.Context(), ancient); err == nil {
 		t.Error("old history was fetched")
+	}
+}
+
+func TestASlowReaderStillGetsEveryBlob(t *testing.T) {
+	_, store := open(t)
+	base := fetchMain(t, store)
+	var patch []byte
+	for i := range 2 {
+		patch = fmt.Appendf(patch, "%s%s\n", bytes.TrimSuffix(adding(fmt.Sprint(i), "100644"), []byte("\n")), strings.Repeat("y", 30_000))
+	}
+	tree, err := store.Apply(t.Context(), base, patch)
+	must(t, err)
+	files, err := store.Files(t.Context(), base, tree)
+	must(t, err)
+	var read int64
+	must(t, store.eachBlob(t.Context(), files, func(_ string, content io.Reader) error {
+		time.Sleep(200 * time.Millisecond) // Git has long since exited.
+		n, err := io.Copy(io.Discard, content)
+		read += n
+		return err
+	}))
+	if read != 2*30_002 {
+		t.Errorf("read %d bytes", read)
 	}
 }
