@@ -2,9 +2,12 @@ package codeowners
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/org/autoducks-action/internal/hub"
 )
@@ -21,8 +24,16 @@ logs/ @ops @ALL
 /lib/** @lib
 `
 
+func utf16(text string, bom unicode.BOMPolicy) string {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, bom).NewEncoder().String(text)
+	return wide
+}
+
 func TestOwners(t *testing.T) {
-	for _, text := range []string{sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, " @", "\u00A0@")} {
+	for _, text := range []string{
+		sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), utf16(sample, unicode.UseBOM),
+		strings.ReplaceAll(sample, " @", "\t@"), strings.ReplaceAll(sample, " @", "\u00A0@"), sample + "# Latin-1: \xfc",
+	} {
 		file, err := Parse([]byte(text))
 		if got := strings.Join(file.Owners(), " "); err != nil || got != "all js acme/docs ops web files lib" {
 			t.Errorf("owners %q, %v", got, err)
@@ -38,6 +49,25 @@ func TestOwners(t *testing.T) {
 			if got := strings.Join(file.OwnersOf(path), " "); got != want {
 				t.Errorf("%s belongs to %q, want %q", path, got, want)
 			}
+		}
+	}
+}
+
+func TestPathsInAnyScriptAndOwnersInAnyCase(t *testing.T) {
+	file, err := Parse([]byte("/文档/ @Cody\n/gebühren/ @CODY"))
+	if err != nil || !slices.Equal(file.Owners(), []string{"Cody"}) || !slices.Equal(file.OwnersOf("文档/a.md"), []string{"Cody"}) {
+		t.Errorf("got %+v, %v", file, err)
+	}
+}
+
+func TestABadLineNamesTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		utf16("* @cody", unicode.IgnoreBOM): "save the file as UTF-8",
+		"* “@cody”":                         `"“@cody”" is no owner`,
+		"* @cody,@dora":                     "with spaces between",
+	} {
+		if file, _ := Parse([]byte(text)); file.Owners() != nil || !strings.Contains(fmt.Sprint(file.BadLines), want) {
+			t.Errorf("%q: got %+v, want %q", text, file, want)
 		}
 	}
 }
@@ -85,4 +115,22 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+// BenchmarkOwners reads a file, lists its owners and looks up a path that only its first line matches.
+func BenchmarkOwners(b *testing.B) {
+	for _, lines := range []int{200, 2000} {
+		content := []byte("* @all\n")
+		for i := range lines {
+			content = fmt.Appendf(content, "/services/s%d/ @acme/team%d @dev%d\n", i, i, i)
+		}
+		b.Run(fmt.Sprint(lines, " lines"), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if file, err := Parse(content); err != nil || len(file.Owners()) != 2*lines+1 || file.OwnersOf("README.md") == nil {
+					b.Fatalf("owners are missing: %v", err)
+				}
+			}
+		})
+	}
 }

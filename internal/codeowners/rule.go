@@ -20,9 +20,16 @@ type rule struct {
 var (
 	account = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@\w[\w-]*(/\w[\w.-]*)?$`) })
 	email   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^@]+@[^@]+\.\pL+$`) })
+
+	literalBrackets = sync.OnceValue(func() *strings.Replacer {
+		return strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	})
 )
 
 func parseRule(line string) (rule, error) {
+	if strings.ContainsRune(line, 0) {
+		return rule{}, errors.New("the line has NUL bytes, as UTF-16 does; save the file as UTF-8")
+	}
 	pattern, owners := cutPattern(line)
 	globs, err := globsOf(pattern)
 	if err != nil {
@@ -54,7 +61,7 @@ func cutPattern(line string) (pattern, owners string) {
 
 // globsOf translates a pattern, which is gitignore's without negation and ranges.
 func globsOf(pattern string) ([]string, error) {
-	glob := strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(pattern)
+	glob := literalBrackets().Replace(pattern)
 	if strings.HasPrefix(pattern, "!") || strings.Contains(pattern, "***") || !doublestar.ValidatePattern(glob) {
 		return nil, errors.New("the pattern is not valid; CODEOWNERS has no !, no *** and no \\ at the end")
 	}

@@ -37,10 +37,32 @@ func TestParseHoweverItIsSaved(t *testing.T) {
 	want.Worker = Worker{[]string{"g++", "libstdc++6", "libsigc++-2.0-dev"}, []string{"*.example.com", "*"}}
 	want.Checks.Setup, want.Checks.Commands = "make deps", []Check{{"make", "make"}}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
-	for _, text := range []string{sample, wide, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"} {
+	for _, text := range []string{sample, wide, strings.ReplaceAll(sample, "  ", "\t"), "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"} {
 		got, warnings, err := Parse([]byte(text))
 		if diff := cmp.Diff(want, got); err != nil || warnings != nil || diff != "" {
 			t.Errorf("%v %v\n%s", err, warnings, diff)
+		}
+	}
+}
+
+func TestTextInAnyScriptIsKept(t *testing.T) {
+	got, _, err := Parse([]byte("// Latin-1 in a comment: \xfc\n" + `{"merge": {"hold_label": "保留 🦆", "sensitive_paths": ["gebühren/"]}}`))
+	if err != nil || got.Merge.HoldLabel != "保留 🦆" || !cmp.Equal(got.Merge.SensitivePaths, []string{"gebühren/**"}) {
+		t.Errorf("got %+v, %v", got.Merge, err)
+	}
+}
+
+func TestABadlySavedFileNamesTheCause(t *testing.T) {
+	wideWithoutBOM, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(sample)
+	for _, test := range []struct{ text, want string }{
+		{wideWithoutBOM, "save the file as UTF-8"},
+		{`{"merge": {"sensitive_paths": ["geb` + "\xfc" + `hren/"]}}`, "save the file as UTF-8"},
+		{`{"merge": {"sensitive_paths": ["billing/”, “tax/"]}}`, "curly quotes"},
+		{"{\n" + `"command": "quack”,` + "\n" + `"merge": {}}`, "curly quotes"},
+		{"{\u00A0}", "non-breaking spaces"},
+	} {
+		if _, _, err := Parse([]byte(test.text)); !strings.Contains(fmt.Sprint(err), test.want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%.60q: got %v, want one line with %q", test.text, err, test.want)
 		}
 	}
 }
@@ -132,4 +154,19 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
+}
+
+func BenchmarkParse(b *testing.B) {
+	for _, entries := range []int{100, 1000} {
+		content := []byte(`{"security": {"deny": [` + strings.Repeat(`"eve",`, entries) + `]},
+			"merge": {"sensitive_paths": [` + strings.Repeat(`"billing/**",`, entries) + `]}}`)
+		b.Run(fmt.Sprint(entries, " names and globs"), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, _, err := Parse(content); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

@@ -18,6 +18,7 @@ func discordID(field *string) shape {
 	}}
 }
 
+// channelID may be null or "", as in a config that has Discord switched off.
 func channelID(field *string) shape {
 	id := discordID(field)
 	read := id.read

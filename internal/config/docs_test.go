@@ -26,6 +26,14 @@ func keyRows(prefix string, keys []key) string {
 	return rows.String()
 }
 
+func jsonSchema() []byte {
+	root := newDraft().keys().schema
+	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", Path
+	root["allowComments"], root["allowTrailingCommas"] = true, true
+	encoded, _ := json.MarshalIndent(root, "", "  ") // It holds only maps, lists and plain values.
+	return append(encoded, '\n')
+}
+
 func read(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -40,7 +48,7 @@ func TestDocsFollowTheTableOfKeys(t *testing.T) {
 	prose, _, _ := strings.Cut(read(t, manualPath), header)
 	for path, want := range map[string]string{
 		manualPath:                         prose + header + keyRows("", newDraft().keys().keys),
-		"../../docs/autoducks.schema.json": string(Schema()),
+		"../../docs/autoducks.schema.json": string(jsonSchema()),
 	} {
 		if os.Getenv("UPDATE_DOCS") != "" {
 			if err := os.WriteFile(path, []byte(want), 0o600); err != nil {

@@ -17,6 +17,8 @@ import (
 // MaxBytes is the largest config that is read.
 const MaxBytes = 128 << 10
 
+const straightenQuotes = `replace the curly quotes with straight ones (")`
+
 // Files reads the default branch.
 type Files interface {
 	File(ctx context.Context, path string) ([]byte, error)
@@ -85,12 +87,13 @@ func syntaxProblem(text string, err error) *Problem {
 	fix := "check the commas, quotes and brackets up to here"
 	switch line := strings.Split(text, "\n")[problem.Line-1]; {
 	case strings.ContainsAny(line, "“”„‘’"):
-		fix = `replace the curly quotes with straight ones (")`
+		fix = straightenQuotes
 	case strings.ContainsRune(line, '\u00A0'):
 		fix = "replace the non-breaking spaces with plain ones"
 	case strings.ContainsRune(line, 0):
 		fix = "save the file as UTF-8"
 	}
-	problem.Message = fmt.Sprintf("not valid JSON (%.100v); %s", errors.Unwrap(err), fix)
+	cause, _, _ := strings.Cut(fmt.Sprint(errors.Unwrap(err)), "\n") // It quotes an unclosed string up to the next quote.
+	problem.Message = fmt.Sprintf("not valid JSON (%.100s); %s", cause, fix)
 	return problem
 }

@@ -1,18 +1,9 @@
 package config
 
-import (
-	"encoding/json"
-	"maps"
-)
+import "maps"
 
-// Schema is the config's JSON Schema, for editors. Parse has the last word.
-func Schema() []byte {
-	root := newDraft().keys().schema
-	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", Path
-	root["allowComments"], root["allowTrailingCommas"] = true, true
-	encoded, _ := json.MarshalIndent(root, "", "  ") // It holds only maps, lists and plain values.
-	return append(encoded, '\n')
-}
+// schema is a piece of the JSON Schema that editors use. Parse has the last word.
+type schema = map[string]any
 
 func blockSchema(isStrict bool, keys []key) schema {
 	properties := schema{}

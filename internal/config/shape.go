@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 )
@@ -37,8 +38,6 @@ func (n node) isUnset() bool {
 	return ok && (literal.Kind() == 'n' || literal.String() == "")
 }
 
-type schema = map[string]any
-
 // shape is what a key may hold: how to read it into its field, and how to describe it.
 type shape struct {
 	read    func(node)
@@ -57,6 +56,8 @@ func text(field *string, clean check) shape {
 		literal, ok := n.literal(`"`)
 		if !ok {
 			n.failf("must be text; put it in double quotes")
+		} else if strings.ContainsRune(literal.String(), utf8.RuneError) { // As a glob it would match nothing, silently.
+			n.failf("has a character that cannot be read; save the file as UTF-8")
 		} else if value, err := clean(strings.TrimSpace(literal.String())); err != nil {
 			n.failf("%.60q is not valid; %v", literal.String(), err)
 		} else {

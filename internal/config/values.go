@@ -86,6 +86,9 @@ func hostPattern(host string) (string, error) {
 func fromRoot(path string) string { return strings.TrimPrefix(strings.TrimPrefix(path, "./"), "/") }
 
 func filePath(path string) (string, error) {
+	if strings.ContainsAny(path, "“”") { // Between two entries of a list they make one of them.
+		return "", errors.New(straightenQuotes)
+	}
 	path = fromRoot(path)
 	return require(path, fs.ValidPath(path) && !strings.Contains(path, `\`), "write a path from the repository's root, with / between folders")
 }
