@@ -108,7 +108,7 @@ func (t *inertText) line(line string, inTable bool) {
 		case strings.HasPrefix(rest, "://") || len(rest) > 3 && strings.EqualFold(rest[:4], "www."):
 			inURL = true
 		}
-		if end := runs.spanEnd(line, at); rest[0] == '`' && end > 0 {
+		if end := runs.spanEnd(line, at); end > 0 {
 			span := line[at:end]
 			if inURL {
 				t.prose.WriteByte(' ')
@@ -171,10 +171,12 @@ func escape(line string, at int, inURL bool) (string, int) {
 			return `]\`, 1
 		}
 	case '@':
-		if pings(line, at, inURL) && inURL {
+		switch {
+		case !pings(line, at, inURL):
+		case inURL:
 			return "%40", 1
-		} else if pings(line, at, inURL) {
-			return "@\u200B", 1
+		default:
+			return "@\u200B", 1 // a backslash would not do: GitHub looks for mentions in the rendered text
 		}
 	}
 	return rest[:1], 1

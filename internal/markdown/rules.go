@@ -52,8 +52,8 @@ func noDependsOn(text string) string { return dependsOn().ReplaceAllString(text,
 
 func noSlashCommand(text string) string { return slashCommand().ReplaceAllString(text, `$1\$2`) }
 
-// pings reports whether the @ at text[at] may start a mention. That of an e-mail
-// address does not, but one that follows an address or a URL can.
+// pings reports whether the @ at text[at] may start a mention, which GitHub finds after
+// anything but a letter or digit. So an e-mail address is none, but what follows one or a URL can be.
 func pings(text string, at int, inURL bool) bool {
 	if at+1 == len(text) || !isAlphanumeric(text[at+1]) {
 		return false

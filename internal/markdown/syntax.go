@@ -38,7 +38,7 @@ func indexBackticks(line string) backticks {
 	return runs
 }
 
-// spanEnd returns the end of the code span that opens at line[at], or 0 if nothing closes it.
+// spanEnd returns the end of the code span that opens at line[at], or 0 if none opens or nothing closes it.
 func (b backticks) spanEnd(line string, at int) int {
 	n := runAt(line[at:], '`')
 	if i, _ := slices.BinarySearch(b[n], at+n); i < len(b[n]) {
