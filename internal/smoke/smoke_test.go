@@ -39,14 +39,19 @@ func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 	}
 }
 
-func TestItPassesWithANamespaceAPlanAndAPersonalToken(t *testing.T) {
-	w := newWorld(t, `{"command": "quack", "orchestrator": {"plan_first": true}}`)
+func TestItPassesWithANamespaceAndAPersonalToken(t *testing.T) {
+	w := newWorld(t, `{"command": "quack"}`)
 	w.botToken = w.maintainerToken
-	err := w.smokeTest(t.Context())
-	w.expect(err)
+	w.expect(w.smokeTest(t.Context()))
 	if command := w.hub.Comments(1)[1].Body; command != "/quack execute" {
 		t.Errorf("the command was %q", command)
 	}
+}
+
+func TestTheTasksOfAFailedRunAreClosed(t *testing.T) {
+	w := newWorld(t, `{"orchestrator": {"plan_first": true}}`)
+	w.hub.Inject(fakehub.Fault{Match: "git-receive-pack", Status: 403})
+	w.expect(w.smokeTest(t.Context()), "scenario A failed", "no branch was pushed")
 	if !slices.ContainsFunc(w.hub.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 1 }) {
 		t.Error("no task was filed, so none had to be closed")
 	}
