@@ -112,7 +112,7 @@ func TestShapeIsCaughtInEveryForm(t *testing.T) {
 
 func TestString(t *testing.T) {
 	const end = "-----END RSA PRIVATE KEY-----"
-	r := New("short", "abcdefgh", "efghijkl", keyHeader+"\nthe-first-line-of-it\nthe-second-line-of-it")
+	r := New("short", "abcdefgh", "efghijkl", keyHeader+"\nthe-first-line-of-it\nthe-second-line-of-it\nsixteen-bytes-ok")
 	for text, want := range map[string]string{
 		"short":                                "short",
 		"-abcdefghijkl-abcdefgh":               "-***-***",
@@ -120,11 +120,55 @@ func TestString(t *testing.T) {
 		keyHeader:                              keyHeader,
 		pemKey:                                 "***\n" + end,
 		strings.ReplaceAll(pemKey, "\n", `\n`): "***" + end,
+		"sixteen-bytes-ok":                     "***",
+		keyHeader + "\n" + end:                 keyHeader + "\n" + end,
 		"https://x:" + githubToken + "@host":   "https://x:***@host",
 	} {
 		if got := r.String(text); got != want {
 			t.Errorf("String(%q) = %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestWhereATokenStartsAndEnds(t *testing.T) {
+	awsID, hexed := "AK"+"IA"+strings.Repeat("AB3D", 4), func(text string) string { return hex.EncodeToString([]byte(text)) }
+	logPrefix := "\n" + strings.Repeat(". ", 60)
+	for text, want := range map[string]string{
+		`\n` + awsID:  `\n***`,
+		"%20" + awsID: "%20***",
+		"0" + awsID:   "0" + awsID,
+		"eyJ" + "hbGc.eyJzdWI." + strings.Repeat("s", 16):     "***",
+		keyHeader + "\n" + strings.Repeat("MIIE", 12):         "***",
+		keyHeader + logPrefix + keyLine + logPrefix + keyLine: "***",
+		hexed(githubToken + " end"):                           "***" + hexed(" end"),
+		githubToken + githubToken:                             "***", // The first takes the second's "ghp" for its own.
+	} {
+		if got := New().String(text); got != want {
+			t.Errorf("String(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestATokenIsCaughtWhereverALineBreakFalls(t *testing.T) {
+	r, token := New(), []byte("npm"+"_"+strings.Repeat("aB3", 12))
+	for _, form := range []string{hex.EncodeToString(token), base64.RawStdEncoding.EncodeToString(token)} {
+		for at := anchorLen; at < len(form); at++ {
+			if got := stream(t, r, form[:at]+"\n"+form[at:], 1); got != mask {
+				t.Errorf("%q with a break at %d came out as %q", form, at, got)
+			}
+		}
+	}
+}
+
+func TestOneSecretDoesNotHideAnother(t *testing.T) {
+	filler := strings.Repeat("x", 80)
+	anthropicKey := "sk-" + "ant-" + filler
+	inKey := scan(t, New("our-own-secret"), anthropicKey+"our-own-secret"+filler)
+	if len(inKey) != 2 || !inKey[1].Known {
+		t.Errorf("a known secret inside a token: found %v", inKey)
+	}
+	if got := New("id:" + anthropicKey).String("id:" + anthropicKey + "-more"); got != mask {
+		t.Errorf("a token that starts inside a known secret came out as %q", got)
 	}
 }
 
@@ -201,7 +245,7 @@ func TestSecretsIn(t *testing.T) {
 		"DATABASE_URL=postgres://app:p%40ss@db/app", "SLACK_WEBHOOK_URL=https://example.test/x",
 		"ACTIONS_ID_TOKEN_REQUEST_URL=https://example.test:8443/a@b", "TOKEN_FILE=/a", "SECRET_PATH=/a", "GITHUB_SECRET_SOURCE=Actions",
 		"MAX_TOKENS=100000000", "USE_TOKEN=True", "EMPTY_TOKEN=", "GOOGLE_APPLICATION_CREDENTIALS=/a.json", "PATH=/bin", "PWD=/src",
-		"TOKENIZER=sentencepiece", "CACHE_KEY=linux-build",
+		"TOKENIZER=sentencepiece", "CACHE_KEY=linux-build", "MODULE=file:///cache/a:b@v1", "LIMIT_TOKENS=999999999999999",
 	})
 	if want := []string{"one", "two", "three", "a=b", "p%40ss", "p@ss", "https://example.test/x"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
