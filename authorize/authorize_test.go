@@ -216,6 +216,40 @@ func TestDenialsReactEachTimeAndExplainOnce(t *testing.T) {
 	}
 }
 
+func TestWhoIsAnsweredOnTheIssue(t *testing.T) {
+	for name, test := range map[string]struct {
+		security, text, rerunner string
+		answered                 bool
+	}{
+		"a bad config":                          {security: `"denny": []`, text: "/execute", answered: true},
+		"a bad config, and a namespace":         {security: `"denny": []`, text: "/quack execute", answered: true},
+		"a bad config, and another tool's word": {security: `"denny": []`, text: "/deploy now"},
+		"a refused re-run":                      {text: "/close", rerunner: "wes"},
+		"a bad option, re-run":                  {text: "/run turns:0", rerunner: "wes", answered: true},
+	} {
+		w := newWorld(t, test.security, false)
+		trigger := w.says(w.issue("mia", ""), "mia", test.text)
+		trigger.Rerunner = test.rerunner
+		decision, err := w.run(trigger)
+		if err != nil || decision.Verdict != authorize.Denied || (len(w.Writes()) > 0) != test.answered || strings.Contains(w.log.String(), "::warning::") {
+			t.Errorf("%s: got %s and the writes %v; log: %s", name, outcome(decision, err), w.Writes(), &w.log)
+		}
+		if listsMistakes := strings.Contains(decision.Summary(), "```text"); listsMistakes != (test.security != "") || decision.Outputs()["issue"] != "1" {
+			t.Errorf("%s: %v\n%s", name, decision.Outputs(), decision.Summary())
+		}
+	}
+}
+
+func TestOnlyARefusalMakesMembersCountAsHidden(t *testing.T) {
+	for status, want := range map[int]string{403: "Denied default-deny", 422: "error"} {
+		w := newWorld(t, "", true)
+		w.Inject(fakehub.Fault{Match: "/members", Status: status})
+		if got := outcome(w.run(w.says(w.issue("mia", ""), "pat", "/execute"))); got != want {
+			t.Errorf("after %d: got %q, want %q", status, got, want)
+		}
+	}
+}
+
 func TestApproversHaveWriteAccessNow(t *testing.T) {
 	w := newWorld(t, "", false)
 	settings := config.Default()
