@@ -24,3 +24,6 @@ func At(dir string) Dir {
 
 // Read reads a file by its path from the top.
 func (d Dir) Read(path string) ([]byte, error) { return os.ReadFile(filepath.Join(string(d), path)) }
+
+// Open gives access to the checkout's files, and to nothing that a link in it points to outside.
+func (d Dir) Open() (*os.Root, error) { return os.OpenRoot(filepath.Clean(string(d))) }

@@ -72,8 +72,10 @@ func (s *session) root() *cobra.Command {
 		// A step that has lost its environment must not pass for an authorization.
 		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
 	}
+	root.AddCommand(s.initCommand(), s.checkCommand())
 	root.AddCommand(s.explainCommand())
 	root.AddCommand(s.rehearseCommand())
+	root.AddCommand(s.smokeCommand())
 	return root
 }
 

@@ -51,7 +51,7 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 		"\n/execute":             true,
 		"\r\n/execute":           true,
 		"\u00a0/execute":         true,
-		"\t/execute":             false,
+		"\t\n/execute":           true,
 		"Thanks!":                false,
 		"Try /execute":           false,
 		"> /execute":             false,

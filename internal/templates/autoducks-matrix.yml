@@ -27,8 +27,8 @@ jobs:
   # starting. So a failed run is how a refusal looks: never add continue-on-error here.
   authorize:
     # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
-    # name a verb, in any letter case, and start with a slash or a blank, visible or not.
-    # Add a `contains` line for each alias in your config, or for its namespace, such as '/quack'.
+    # name a verb, in any letter case, and start with a slash or any of Unicode's blanks (ASCII's sort before '!').
+    # After adding an alias or a namespace to your config, add its `contains` line or run `autoducks init --force`.
     # Bots get through to the gate, which refuses those that the config does not allow.
     if: >-
       github.event_name == 'workflow_dispatch' || (
@@ -46,11 +46,16 @@ jobs:
           contains(github.event.comment.body, '/close')
         ) && (
           startsWith(github.event.comment.body, '/') ||
-          startsWith(github.event.comment.body, ' ') ||
-          startsWith(github.event.comment.body, fromJSON('"\r"')) ||
-          startsWith(github.event.comment.body, fromJSON('"\n"')) ||
+          github.event.comment.body < '!' ||
+          startsWith(github.event.comment.body, fromJSON('"\u0085"')) ||
           startsWith(github.event.comment.body, fromJSON('"\u00a0"')) ||
-          startsWith(github.event.comment.body, fromJSON('"\u200b"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u1680"')) ||
+          (github.event.comment.body > fromJSON('"\u2000"') && github.event.comment.body < fromJSON('"\u200c"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u2028"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u2029"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u202f"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u205f"')) ||
+          startsWith(github.event.comment.body, fromJSON('"\u3000"')) ||
           startsWith(github.event.comment.body, fromJSON('"\ufeff"'))
         )
       )

@@ -1,0 +1,62 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+)
+
+var statusFunction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(always|success|failure|cancelled)\s*\(`)
+})
+
+// markJobsBehindTheGate repeats until nothing changes, as a job may need one that is written below it.
+func (w *workflow) markJobsBehindTheGate() {
+	for changed := true; changed; {
+		changed = false
+		for _, j := range w.jobs {
+			if !j.behindGate && j.isSkippedAfterARefusal() {
+				j.behindGate, changed = true, true
+			}
+		}
+	}
+}
+
+// isSkippedAfterARefusal tries each way for the gate not to pass: it refuses, it breaks, or its filter skips it.
+func (j *job) isSkippedAfterARefusal() bool {
+	return j.isSkippedWhenTheGate("failure", "false") && j.isSkippedWhenTheGate("failure", "") && j.isSkippedWhenTheGate("skipped", "")
+}
+
+func (j *job) isSkippedWhenTheGate(result, authorized string) bool {
+	known := facts{}
+	for _, needed := range j.needs {
+		if needed.behindGate {
+			known.set("skipped", "needs", needed.id, "result")
+			for _, output := range needed.get("outputs").names() {
+				known.set("", "needs", needed.id, "outputs", output)
+			}
+		} else if needed.has(authorize) {
+			known.set(result, "needs", needed.id, "result")
+			known.set(authorized, "needs", needed.id, "outputs.authorized")
+		}
+	}
+	return len(known) > 0 && known.ruleOutAfterAFailure(j.condition)
+}
+
+// followsTheGate holds when an authorize step earlier in the job keeps this one from running.
+func (s step) followsTheGate() bool {
+	known := facts{}
+	for _, earlier := range s.job.steps[:slices.Index(s.job.steps, s)] {
+		if id := earlier.get("id").text(); earlier.mode() == authorize {
+			known.set("failure", "steps", id, "outcome")
+			known.set("false", "steps", id, "outputs.authorized")
+		}
+	}
+	return len(known) > 0 && known.ruleOutAfterAFailure(conditionOf(s.node))
+}
+
+// ruleOutAfterAFailure knows that GitHub implies success() only in a condition that has no status function.
+func (f facts) ruleOutAfterAFailure(c condition) bool {
+	f.set(false, "success()")
+	return !statusFunction().MatchString(c.text) || f.ruleOut(c)
+}

@@ -1,0 +1,160 @@
+package check
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// maxConditionBytes is the longest expression that GitHub takes.
+const maxConditionBytes = 21_000
+
+// facts are the names in an `if:` whose values are known, in lower case.
+type facts map[string]any
+
+func (f facts) set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
+
+// ruleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
+func (f facts) ruleOut(c condition) bool {
+	e := &evaluation{known: f, tokens: c.tokens}
+	return truth(e.or()) == false && len(e.tokens) == 0 && e.unclosed == 0
+}
+
+// condition is an `if:`.
+type condition struct {
+	text   string
+	tokens []string
+}
+
+func conditionOf(n node) condition {
+	text := n.get("if").text()
+	if inner, wrapped := strings.CutPrefix(text, "${{"); wrapped {
+		text = strings.TrimSuffix(inner, "}}")
+	}
+	if len(text) > maxConditionBytes {
+		return condition{text: text}
+	}
+	return condition{text, token().FindAllString(text, -1)}
+}
+
+var token = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`'(?:[^']|'')*'|[\w.*-]+(?:\[[^\]]*\][\w.*-]*)*|&&|\|\||[=!<>]=|\S`)
+})
+
+// evaluation reads GitHub's expressions. A value is a string, a bool, a list, or nil for unknown.
+type evaluation struct {
+	known    facts
+	tokens   []string
+	unclosed int // parentheses
+}
+
+func (e *evaluation) take(choices ...string) (taken string) {
+	if len(e.tokens) > 0 && (choices == nil || slices.Contains(choices, e.tokens[0])) {
+		taken, e.tokens = e.tokens[0], e.tokens[1:]
+	}
+	switch taken {
+	case "(":
+		e.unclosed++
+	case ")":
+		e.unclosed--
+	}
+	return taken
+}
+
+func (e *evaluation) or() any  { return e.chain("||", true, e.and) }
+func (e *evaluation) and() any { return e.chain("&&", false, e.comparison) }
+
+// chain joins operands, of which any one that is decisive settles the result.
+func (e *evaluation) chain(operator string, decisive bool, operand func() any) any {
+	value := operand()
+	for e.take(operator) != "" {
+		switch left, right := truth(value), truth(operand()); {
+		case left == decisive || right == decisive:
+			value = decisive
+		case left == nil || right == nil:
+			value = nil
+		default:
+			value = !decisive
+		}
+	}
+	return value
+}
+
+func (e *evaluation) comparison() any {
+	left := e.operand()
+	operator := e.take("==", "!=", "<", "<=", ">", ">=")
+	if operator == "" {
+		return left
+	}
+	a, b, areText := texts(left, e.operand())
+	if !areText {
+		return nil
+	}
+	return map[string]bool{"==": a == b, "!=": a != b, "<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b}[operator]
+}
+
+func (e *evaluation) operand() any {
+	switch word := e.take(); {
+	case word == "!":
+		if value, known := truth(e.operand()).(bool); known {
+			return !value
+		}
+		return nil
+	case word == "(":
+		defer e.take(")")
+		return e.or()
+	case len(word) > 1 && word[0] == '\'':
+		return strings.ReplaceAll(word[1:len(word)-1], "''", "'")
+	case word == "true" || word == "false":
+		return word == "true"
+	case e.take("(") != "":
+		var arguments []any
+		for len(e.tokens) > 0 && e.take(")") == "" {
+			arguments = append(arguments, e.or())
+			e.take(",")
+		}
+		return e.call(strings.ToLower(word), append(arguments, nil, nil))
+	default:
+		return e.known[strings.ToLower(word)]
+	}
+}
+
+func (e *evaluation) call(function string, arguments []any) (value any) {
+	text, isText := arguments[0].(string)
+	list, isList := arguments[0].([]any)
+	a, b, areText := texts(arguments[0], arguments[1])
+	switch {
+	case function == "fromjson" && isText:
+		_ = json.Unmarshal([]byte(text), &value) // Else it stays unknown.
+		return value
+	case function == "contains" && isList && arguments[1] != nil:
+		return slices.ContainsFunc(list, func(item any) bool { a, b, areText := texts(item, arguments[1]); return !areText || a == b })
+	case function == "contains" && areText:
+		return strings.Contains(a, b)
+	case function == "startswith" && areText:
+		return strings.HasPrefix(a, b)
+	case function == "endswith" && areText:
+		return strings.HasSuffix(a, b)
+	}
+	return e.known[function+"()"]
+}
+
+// texts readies two values for a comparison, in which GitHub ignores letter case.
+func texts(left, right any) (a, b string, areText bool) {
+	a, leftIsText := left.(string)
+	b, rightIsText := right.(string)
+	return strings.ToUpper(a), strings.ToUpper(b), leftIsText && rightIsText
+}
+
+// truth is true, false or nil.
+func truth(value any) any {
+	switch value := value.(type) {
+	case bool:
+		return value
+	case string:
+		return value != ""
+	}
+	return nil
+}

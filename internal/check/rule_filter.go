@@ -1,0 +1,67 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/command"
+)
+
+// filtersPassEveryCommand lets a filter leave a verb out, which is a way to turn it off. It asks
+// for the config's own spellings, and that some command gets through.
+func filtersPassEveryCommand(r *repository, report reporter) {
+	grammar := r.config.Grammar
+	var first *job
+	anyPasses := false
+	for _, verb := range command.All() {
+		if stopper := r.stopperOf(grammar.Spell(verb), verb); stopper == nil {
+			anyPasses = anyPasses || len(r.listenersFor(verb)) > 0
+		} else if first == nil {
+			first = stopper
+		}
+	}
+	if first != nil && !anyPasses {
+		report(Error, first.get("if").place, "this filter stops every command, such as %q; %s", grammar.Spell(command.Execute), filterFix(grammar, "execute"))
+		return
+	}
+	for _, alias := range slices.Sorted(maps.Keys(grammar.Aliases)) {
+		comment := grammar.Spell(command.Verb(alias))
+		if stopper := r.stopperOf(comment, grammar.Aliases[alias]); stopper != nil {
+			report(Error, stopper.get("if").place, "this filter stops the alias %q; %s", comment, filterFix(grammar, alias))
+		}
+	}
+}
+
+func filterFix(grammar command.Grammar, word string) string {
+	if grammar.Namespace != "" {
+		word = grammar.Namespace
+	}
+	return "add `contains(github.event.comment.body, '/" + word + "')` to its list of commands"
+}
+
+// listenersFor lists the steps that a comment with the verb is meant to reach.
+func (r *repository) listenersFor(verb command.Verb) []step {
+	return slices.DeleteFunc(r.steps(authorize, runAgent), func(s step) bool {
+		return !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb, string(verb))
+	})
+}
+
+// stopperOf is a job whose condition keeps the comment from the action, or nil if any way leads there.
+func (r *repository) stopperOf(comment string, verb command.Verb) (stopper *job) {
+	for _, s := range r.listenersFor(verb) {
+		if stopper = s.stopperOf(comment); stopper == nil {
+			break
+		}
+	}
+	return stopper
+}
+
+func (s step) stopperOf(comment string) *job {
+	known := facts{"github.event_name": "issue_comment", "github.event.comment.body": comment}
+	for _, j := range s.job.withAncestors() {
+		if known.ruleOut(j.condition) {
+			return j
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// PullsSetting is where a repository lets the workflow's token open pull requests.
+const PullsSetting = "Settings > Actions > General > Allow GitHub Actions to create and approve pull requests"
+
+func settingsAllowTheWork(r *repository, report reporter) {
+	switch {
+	case r.settings == nil:
+	case r.settings.err != nil:
+		report(Warning, Place{}, "no setting was checked: %v", r.settings.err)
+	default:
+		actionsMayCreatePulls(r, report)
+		theSweepMayMerge(r, report)
+		branchesExist(r, report)
+		teamsResolve(r, report)
+	}
+}
+
+func actionsMayCreatePulls(r *repository, report reporter) {
+	switch may := r.settings.mayCreatePulls; {
+	case may.yes || !slices.ContainsFunc(r.steps(runAgent), step.mayUseWorkflowToken):
+	case may.err != nil:
+		report(Note, Place{}, "not checked, as it takes an admin's token: %s (%v)", PullsSetting, may.err)
+	default:
+		report(Error, Place{}, "the workflow's token may not open pull requests; turn on %s, or give the action only a personal or App token", PullsSetting)
+	}
+}
+
+func theSweepMayMerge(r *repository, report reporter) {
+	sweeps := r.steps(gatedMerge)
+	if len(sweeps) == 0 {
+		return
+	}
+	if allowed, place := r.settings.allowsMethod, r.configKeys.place("merge", "method"); allowed.err != nil {
+		report(Note, place, "the merge method was not checked: %v", allowed.err)
+	} else if !allowed.yes {
+		report(Error, place, "the repository does not allow the merge method %q; allow it in Settings > General, or change merge.method", r.config.Merge.Method)
+	}
+	if queue := r.settings.hasMergeQueue; queue.err != nil {
+		report(Note, sweeps[0].place, "not checked for a merge queue: %v", queue.err)
+	} else if queue.yes {
+		report(Warning, sweeps[0].place, "the base branch requires a merge queue, which the sweep cannot use, so it holds every pull request; queue them by hand, or drop the queue")
+	}
+}
+
+func branchesExist(r *repository, report reporter) {
+	for key, branch := range map[string]string{"base_branch": r.config.Defaults.BaseBranch, "integration_branch": r.config.Defaults.IntegrationBranch} {
+		switch exists, place := r.settings.hasBranch[branch], r.configKeys.place("defaults", key); {
+		case branch == "" || exists.yes:
+		case exists.err != nil:
+			report(Note, place, "the branch was not checked: %v", exists.err)
+		default:
+			report(Error, place, "the repository has no branch %q; push it, or remove the key to use %s", branch, r.settings.DefaultBranch)
+		}
+	}
+}
+
+// teamsResolve only warns: GitHub answers alike for a team that is missing and one that is hidden.
+func teamsResolve(r *repository, report reporter) {
+	for _, t := range r.teams() {
+		switch err, asked := r.settings.teams[t.name]; {
+		case !asked:
+			report(Note, Place{File: t.place.File}, "only the first %d teams were looked up", maxTeams)
+		case hub.IsNotFound(err):
+			report(Warning, t.place, "the team @%s does not exist, or this token cannot see it; check its name, and run again with a read:org token in AUTODUCKS_ORG_TOKEN", t.name)
+		case err != nil:
+			report(Note, t.place, "the team was not checked: %v", err)
+		}
+	}
+}

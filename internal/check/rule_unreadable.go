@@ -1,0 +1,13 @@
+package check
+
+// everyFileIsReadable counts any workflow, since one that cannot be read may be the one with the key.
+func everyFileIsReadable(r *repository, report reporter) {
+	for place, err := range r.unreadable {
+		report(Error, place, "%v", err)
+	}
+	for _, w := range r.workflows {
+		if !w.exists() {
+			report(Warning, w.place, "the file holds no workflow; restore or delete it")
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package check_test
+
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/check"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/templates"
+)
+
+func TestSettings(t *testing.T) {
+	const team, inConfig = `{"security": {"allow": ["@acme/core"]}}`, " settings autoducks.json:1"
+	configure := func(s fakehub.Settings) func(*fakehub.Hub) {
+		return func(h *fakehub.Hub) { h.Configure(func(all *fakehub.Settings) { *all = s }) }
+	}
+	refuse := func(match string) func(*fakehub.Hub) {
+		return func(h *fakehub.Hub) { h.Inject(fakehub.Fault{Match: match, Status: 403}) }
+	}
+	addTeam := func(h *fakehub.Hub) { h.AddTeam("core", "ada") }
+	for name, c := range map[string]struct {
+		config, want       string
+		arrange            func(*fakehub.Hub)
+		personal, nonAdmin bool
+	}{
+		"all is well":       {config: `{"defaults": {"base_branch": "main"}}`},
+		"no pull requests":  {config: "{}", arrange: configure(fakehub.Settings{ActionsCannotCreatePulls: true}), want: "error settings"},
+		"a hidden setting":  {config: "{}", nonAdmin: true, want: "note settings"},
+		"no squashing":      {config: "{}", arrange: configure(fakehub.Settings{NoSquash: true}), want: "error" + inConfig},
+		"rebasing instead":  {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
+		"a merge queue":     {config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) }, want: "warning settings other.yml:37"},
+		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:37"},
+		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
+		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},
+		"a team":            {config: team, arrange: addTeam},
+		"no team":           {config: team, want: "warning" + inConfig},
+		"a hidden team":     {config: team, arrange: refuse("/teams/"), want: "note" + inConfig},
+		"a hidden repo":     {config: "{}", arrange: refuse(""), want: "warning settings"},
+		"a bad config":      {config: "[]", want: "warning settings, error config autoducks.json:1"},
+		"an org's OWNER":    {config: `{"security": {"trusted_associations": ["OWNER"]}}`, want: "warning locked-out autoducks.json:1"},
+		"a person who OWNs": {config: `{"security": {"trusted_associations": ["OWNER"]}}`, personal: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fake, err := fakehub.Start(fakehub.Options{Personal: c.personal})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer fake.Close()
+			fake.AddPerson(fakehub.Person{Login: "ada", Role: fakehub.Admin})
+			token := fake.AddToken(fakehub.Token{Login: "ada", ReadOrg: true})
+			if c.nonAdmin {
+				token = fakehub.WorkflowToken
+			}
+			if c.arrange != nil {
+				c.arrange(fake)
+			}
+			repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: token, Redactor: redact.New()})
+			if err != nil {
+				t.Fatal(err)
+			}
+			expect(t, check.Run(t.Context(), tree(files{config.Path: c.config, ours: templates.Workflow, other: templates.MergeWorkflow}), repo), c.want)
+			if len(fake.Writes())+len(fake.Unserved()) > 0 {
+				t.Errorf("wrote %v; unserved %v", fake.Writes(), fake.Unserved())
+			}
+		})
+	}
+}

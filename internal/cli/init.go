@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/org/autoducks-action/internal/check"
+	"github.com/org/autoducks-action/internal/checkout"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/templates"
+)
+
+func (s *session) initCommand() *cobra.Command {
+	var options setup.Options
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "init", Short: "Write the config, the workflow and the review guidelines", Args: cobra.NoArgs,
+		Long: "Write the config, the workflow and the review guidelines at the top of this checkout.\n" +
+			"The workflow is fitted to the config, so run `init --force` again after changing that.",
+		RunE: func(*cobra.Command, []string) error { return s.setUp(options, asJSON) },
+	}
+	cmd.Flags().StringVar(&options.Action, "action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit")
+	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the scheduled sweep, which merges without a person")
+	cmd.Flags().BoolVar(&options.Matrix, "matrix", false, "give the tasks of a plan runners of their own")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "replace existing workflows; your config and guidelines always stay")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files and the remaining steps as JSON")
+	return cmd
+}
+
+func (s *session) setUp(options setup.Options, asJSON bool) error {
+	root, err := checkout.At(s.dir).Open()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	result, err := setup.Run(root, options)
+	steps := remainingSteps(result.Config.Grammar)
+	if asJSON && len(result.Files) > 0 {
+		return errors.Join(s.out.json(map[string]any{"files": result.Files, "steps": steps}), err)
+	}
+	for _, file := range result.Files {
+		s.showFile(file)
+	}
+	if err != nil {
+		return err
+	}
+	s.out.linef("\n%s", s.out.paint(bold, "What is left to do:"))
+	for i, step := range steps {
+		s.out.linef("%d. %s", i+1, step)
+	}
+	if options.Merge {
+		s.out.linef("\nThe sweep merges ready pull requests without a person, once their CI has passed.")
+	}
+	return nil
+}
+
+func (s *session) showFile(file setup.File) {
+	tint, why := green, ""
+	if file.Outcome == setup.Kept && file.Policy {
+		why = " (yours; delete it to start over)"
+	} else if file.Outcome == setup.Kept {
+		tint, why = yellow, " (it differs; --force replaces it)"
+	}
+	s.out.linef("%s%*s  %s%s", s.out.paint(tint, string(file.Outcome)), len(setup.Unchanged)-len(file.Outcome), "", file.Path, why)
+}
+
+func remainingSteps(grammar command.Grammar) []string {
+	return []string{
+		"Add the repository secret ANTHROPIC_API_KEY (or CLAUDE_CODE_OAUTH_TOKEN): gh secret set ANTHROPIC_API_KEY",
+		"Turn on " + check.PullsSetting + ".",
+		"Run `autoducks check`, and commit these files to the default branch.",
+		"Comment " + grammar.Spell(command.Execute) + " on an issue.",
+	}
+}

@@ -1,0 +1,47 @@
+//go:build unix
+
+package cli_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
+	binary, top := testbed.Binary(t), testbed.PublicDir(t)
+	below := filepath.Join(top, "src")
+	if err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.Mkdir(below, 0o755), os.Chmod(top, 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []struct {
+		args, says string
+		exitCode   int
+	}{
+		{"check", "run `autoducks init`", 1},
+		{"init --action nonsense", "owner/repository@ref", 1},
+		{"init --merge", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
+		{"init --matrix --force --json", `"outcome": "replaced"`, 0},
+		{"check", "Errors: 0. Warnings: 0.\nSettings not checked", 0},
+	} {
+		command := exec.Command(binary, strings.Fields(want.args)...)
+		command.Dir, command.Env = below, []string{}
+		if os.Geteuid() == 0 {
+			command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 54321, Gid: 54321}}
+		}
+		if out, err := command.CombinedOutput(); command.ProcessState.ExitCode() != want.exitCode || !strings.Contains(string(out), want.says) {
+			t.Fatalf("%+v: %v\n%s", want, err, out)
+		}
+	}
+	if _, err := os.Stat(filepath.Join(top, config.Path)); err != nil {
+		t.Error(err)
+	}
+}

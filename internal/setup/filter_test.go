@@ -1,0 +1,103 @@
+package setup_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
+	for name, settings := range map[string]string{"aliases": aliases, "namespace": spaced} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			root := newCheckout(t, settings)
+			run(t, root, setup.Options{})
+			cfg, _, err := config.Parse([]byte(settings))
+			must(t, err)
+			execute := cfg.Grammar.Spell(command.Execute)
+			commands := spellings(cfg.Grammar)
+			prose := []string{"Thanks!", "Try " + execute, "> " + execute, "`" + execute + "`", `"` + execute + `"`, "请 " + execute, "“" + execute, "/lgtm", "\r\nLooks good."}
+			if cfg.Grammar.Namespace != "" {
+				prose = append(prose, "/execute", "/ship")
+			}
+			comments := slices.Concat(commands, prose)
+			for i, passed := range evaluateFilter(t, read(t, root, workflow), comments) {
+				_, err := cfg.Grammar.Parse(comments[i])
+				if isCommand := !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
+					t.Errorf("%+q: the filter says %v, and the parser %v", comments[i], passed, err)
+				}
+			}
+		})
+	}
+}
+
+// spellings has every word, and every first character that the parser passes over.
+func spellings(grammar command.Grammar) (comments []string) {
+	words := slices.AppendSeq([]string{"design", "tactics", "run", "work"}, maps.Keys(grammar.Aliases))
+	for _, verb := range command.All() {
+		words = append(words, string(verb))
+	}
+	for _, word := range words {
+		typed := grammar.Spell(command.Verb(word))
+		comments = append(comments, typed, "\r\n"+strings.ToUpper(typed)+"\r\n")
+	}
+	execute := grammar.Spell(command.Execute)
+	comments = append(comments, execute+" model:opus turns:5 #auto:review", execute+" turns:0", "  "+execute+"\r\n\r\n> with care", strings.ReplaceAll(execute, " ", "\t\u00a0"))
+	for first := range rune(0x10000) {
+		if command.Possible(string(first) + "\n/x") {
+			comments = append(comments, string(first)+"\n"+execute)
+		}
+	}
+	return comments
+}
+
+// evaluateFilter has nektos/act judge all the comments in one dry run, each as the condition of a step.
+func evaluateFilter(t *testing.T, generated string, comments []string) (passed []bool) {
+	t.Helper()
+	_, err := exec.LookPath("act")
+	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
+	testbed.NeedIsolation(t)
+	var parsed struct {
+		Jobs map[string]struct{ If string }
+	}
+	must(t, yaml.Unmarshal([]byte(generated), &parsed))
+	var steps []map[string]string
+	for i := range comments {
+		condition := strings.ReplaceAll(parsed.Jobs["authorize"].If, "github.event.comment.body", fmt.Sprintf("github.event.bodies[%d]", i))
+		steps = append(steps, map[string]string{"name": fmt.Sprintf("passed-%d.", i), "if": condition, "run": "true"})
+	}
+	probe, err := yaml.Marshal(map[string]any{"on": "issue_comment", "jobs": map[string]any{"probe": map[string]any{"runs-on": "here", "steps": steps}}})
+	must(t, err)
+	event, err := json.Marshal(map[string]any{"bodies": comments})
+	must(t, err)
+	dir := newCheckout(t, "")
+	write(t, dir, "probe.yml", string(probe))
+	write(t, dir, "event.json", string(event))
+
+	act := exec.CommandContext(t.Context(), "act", "issue_comment", "--dryrun", "--workflows", "probe.yml", "--eventpath", "event.json",
+		"--platform", "here=-self-hosted", "--action-offline-mode", "--container-daemon-socket", "-",
+		"--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1")
+	act.Dir = dir.Name()
+	act.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir.Name(), "DOCKER_HOST=unix://" + dir.Name() + "/none", "ACT_DISABLE_VERSION_CHECK=1"}
+	log, err := act.CombinedOutput()
+	if err != nil {
+		t.Fatalf("act: %v\n%s", err, log)
+	}
+	for _, step := range steps {
+		passed = append(passed, strings.Contains(string(log), "Run Main "+step["name"]))
+	}
+	return passed
+}

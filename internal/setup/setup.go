@@ -1,0 +1,127 @@
+// Package setup writes the files that a repository needs to run the action.
+package setup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/templates"
+)
+
+// The matrix workflow takes the plain one's place, so that no command runs twice.
+const (
+	workflowPath      = ".github/workflows/autoducks.yml"
+	mergeWorkflowPath = ".github/workflows/autoducks-merge.yml"
+)
+
+// Options are init's flags.
+type Options struct {
+	Action               string // the `uses:` reference
+	Merge, Matrix, Force bool
+}
+
+// Outcome is what became of a file.
+type Outcome string
+
+// A file that was kept differs from what would have been written.
+const (
+	Created   Outcome = "created"
+	Replaced  Outcome = "replaced"
+	Unchanged Outcome = "unchanged"
+	Kept      Outcome = "kept"
+)
+
+// File is one file of the set-up.
+type File struct {
+	Path    string  `json:"path"`
+	Outcome Outcome `json:"outcome"`
+	// Policy marks a file that even Force keeps: resetting it could drop a deny list or a rule.
+	Policy  bool `json:"-"`
+	content string
+}
+
+// Result lists the files that were dealt with, also when a later one failed.
+type Result struct {
+	Files  []File
+	Config config.Config
+}
+
+// Run sets up the checkout. It follows no link that leads out of it.
+func Run(checkout *os.Root, options Options) (Result, error) {
+	cfg, err := existingConfig(checkout)
+	if err != nil {
+		return Result{}, err
+	}
+	files, err := plan(options, cfg)
+	if err != nil {
+		return Result{}, err
+	}
+	for i, file := range files {
+		if files[i].Outcome, err = place(checkout, file, options.Force && !file.Policy); err != nil {
+			return Result{files[:i], cfg}, fmt.Errorf("could not write %s: %w", file.Path, err)
+		}
+	}
+	return Result{files, cfg}, nil
+}
+
+func existingConfig(checkout *os.Root) (config.Config, error) {
+	content, err := checkout.ReadFile(config.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return config.Default(), nil
+	} else if err != nil {
+		return config.Config{}, fmt.Errorf("could not read the config: %w", err)
+	}
+	cfg, _, err := config.Parse(content)
+	if err != nil {
+		return config.Config{}, fmt.Errorf("nothing was written, as the workflow is made from the config; fix or delete %s:\n%w", config.Path, err)
+	}
+	return cfg, nil
+}
+
+func plan(options Options, cfg config.Config) ([]File, error) {
+	schema, err := schemaURL(options.Action)
+	if err != nil {
+		return nil, err
+	}
+	templateSchema, _ := schemaURL(templates.Action) // A constant, and valid.
+	files := []File{{Path: config.Path, Policy: true, content: strings.Replace(templates.Config, templateSchema, schema, 1)}}
+	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {
+		files = append(files, File{Path: usual, Policy: true, content: templates.Guidelines})
+	}
+	workflow := templates.Workflow
+	if options.Matrix {
+		workflow = templates.MatrixWorkflow
+	}
+	files = append(files, File{Path: workflowPath, content: fitted(workflow, options.Action, cfg)})
+	if options.Merge {
+		files = append(files, File{Path: mergeWorkflowPath, content: fitted(templates.MergeWorkflow, options.Action, cfg)})
+	}
+	return files, nil
+}
+
+func place(checkout *os.Root, file File, replace bool) (Outcome, error) {
+	outcome := Created
+	if _, err := checkout.Lstat(file.Path); err == nil {
+		existing, _ := checkout.ReadFile(file.Path) // What cannot be read differs.
+		switch {
+		case strings.ReplaceAll(string(existing), "\r\n", "\n") == file.content:
+			return Unchanged, nil
+		case !replace:
+			return Kept, nil
+		}
+		// Removing it first replaces a link, and not what the link points to.
+		if err := checkout.Remove(file.Path); err != nil {
+			return "", err
+		}
+		outcome = Replaced
+	}
+	if err := checkout.MkdirAll(path.Dir(file.Path), 0o755); err != nil {
+		return "", err
+	}
+	return outcome, checkout.WriteFile(file.Path, []byte(file.content), 0o644)
+}

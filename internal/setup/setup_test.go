@@ -1,0 +1,211 @@
+package setup_test
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/check"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+const (
+	workflow = ".github/workflows/autoducks.yml"
+	aliases  = `{"triggers": {"execute": ["ship", "Größer"], "review": ["look-over"]}}`
+	spaced   = `{"command": "quack", "triggers": {"execute": ["ship"]}}`
+	longRuns = `{"merge": {"ci_workflows": ["ci.yml"]}, "limits": {"minutes_per_run": 90.5}}`
+)
+
+func TestMain(m *testing.M) { os.Exit(testbed.Isolated(m)) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// newCheckout has the config, unless that is empty.
+func newCheckout(t *testing.T, settings string) *os.Root {
+	t.Helper()
+	root, err := os.OpenRoot(t.TempDir())
+	must(t, err)
+	t.Cleanup(func() { root.Close() })
+	if settings != "" {
+		write(t, root, config.Path, settings)
+	}
+	return root
+}
+
+func write(t *testing.T, root *os.Root, path, content string) {
+	t.Helper()
+	must(t, root.MkdirAll(filepath.Dir(path), 0o755))
+	must(t, root.WriteFile(path, []byte(content), 0o644))
+}
+
+func read(t *testing.T, root *os.Root, path string) string {
+	t.Helper()
+	content, err := root.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
+	t.Helper()
+	if options.Action == "" {
+		options.Action = templates.Action
+	}
+	result, err := setup.Run(root, options)
+	must(t, err)
+	for _, file := range result.Files {
+		outcomes += " " + string(file.Outcome)
+	}
+	return strings.TrimSpace(outcomes)
+}
+
+func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
+	t.Helper()
+	for _, settings := range []string{"", aliases, spaced, longRuns} {
+		for _, matrix := range []bool{false, true} {
+			root := newCheckout(t, settings)
+			run(t, root, setup.Options{Action: action, Matrix: matrix, Merge: true})
+			checkouts = append(checkouts, root)
+		}
+	}
+	return checkouts
+}
+
+func TestEveryVariantChecksClean(t *testing.T) {
+	for _, root := range everyVariant(t, "docker://example.com/ducks:1") {
+		write(t, root, ".github/workflows/ci.yml", "on: [pull_request, workflow_dispatch]")
+		if findings := check.Run(t.Context(), root.FS(), nil); len(findings) > 0 {
+			t.Errorf("%s\n%v", read(t, root, config.Path), findings)
+		}
+	}
+}
+
+func TestEveryVariantPassesTheLinters(t *testing.T) {
+	var files []string
+	for _, root := range everyVariant(t, templates.Action) {
+		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/*"))
+		must(t, err)
+		files = append(files, found...)
+	}
+	for name, flags := range map[string][]string{
+		"actionlint": nil,
+		"zizmor":     {"--offline", "--strict-collection", "--config", filepath.Join(testbed.Checkout(t), ".github/zizmor.yml")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := exec.LookPath(name)
+			testbed.Need(t, err == nil, "needs "+name+" on PATH: .ci/run installs it")
+			linter := exec.Command(name, append(flags, files...)...)
+			linter.Env = []string{"HOME=" + t.TempDir()}
+			if out, err := linter.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}
+
+func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
+	plain, matrix := newCheckout(t, ""), newCheckout(t, "")
+	run(t, plain, setup.Options{Merge: true})
+	run(t, matrix, setup.Options{Matrix: true})
+	written := map[string]string{
+		"autoducks.yml": read(t, plain, workflow), "autoducks-matrix.yml": read(t, matrix, workflow),
+		"autoducks-merge.yml": read(t, plain, ".github/workflows/autoducks-merge.yml"),
+	}
+	project := os.DirFS(testbed.Checkout(t))
+	pages, err := fs.Glob(project, "docs/*.md")
+	must(t, err)
+	linked := map[string]bool{}
+	for _, page := range append(pages, "README.md") {
+		text, err := fs.ReadFile(project, page)
+		must(t, err)
+		for _, link := range regexp.MustCompile(`\]\(([\w./]*/(autoducks[\w-]*\.yml))\)`).FindAllStringSubmatch(string(text), -1) {
+			content, err := fs.ReadFile(project, filepath.Join(filepath.Dir(page), link[1]))
+			if linked[link[2]] = true; err != nil || string(content) != written[link[2]] {
+				t.Errorf("%s links to %s, which is not what init writes (%v)", page, link[1], err)
+			}
+		}
+		for _, block := range regexp.MustCompile("(?s)```ya?ml\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+			shown := block[1]
+			if strings.Contains(shown, "name: Autoducks") && !strings.Contains(written["autoducks.yml"]+written["autoducks-matrix.yml"]+written["autoducks-merge.yml"], shown) {
+				t.Errorf("%s shows a workflow that init does not write:\n%s", page, shown)
+			}
+		}
+	}
+	if len(linked) != len(written) {
+		t.Errorf("the manual links only to %v", linked)
+	}
+}
+
+func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
+	root := newCheckout(t, "")
+	expect := func(options setup.Options, want string) {
+		t.Helper()
+		if got := run(t, root, options); got != want {
+			t.Fatalf("%+v: got %q, want %q", options, got, want)
+		}
+	}
+	expect(setup.Options{}, "created created created")
+	expect(setup.Options{Merge: true}, "unchanged unchanged unchanged created")
+	write(t, root, config.Path, aliases)
+	write(t, root, ".autoducks/security-guidelines.md", "Ours.")
+	expect(setup.Options{}, "kept kept kept")
+	if read(t, root, workflow) != templates.Workflow {
+		t.Error("the workflow changed without Force")
+	}
+	expect(setup.Options{Force: true}, "kept kept replaced")
+	if read(t, root, config.Path) != aliases || !strings.Contains(read(t, root, workflow), "'/ship'") {
+		t.Error("want the config as it was, and its alias in the workflow")
+	}
+}
+
+func TestTheActionNamesTheStepsAndTheSchema(t *testing.T) {
+	root := newCheckout(t, "")
+	run(t, root, setup.Options{Action: "acme/tools/ducks@v2.1.0", Merge: true})
+	all := read(t, root, config.Path) + read(t, root, workflow) + read(t, root, ".github/workflows/autoducks-merge.yml")
+	if !strings.Contains(all, "/acme/tools/v2.1.0/ducks/docs/autoducks.schema.json") || !strings.Contains(all, "uses: acme/tools/ducks@v2.1.0\n") || strings.Contains(all, "org/autoducks") {
+		t.Error(all)
+	}
+}
+
+func TestBadInputWritesNothing(t *testing.T) {
+	for _, action := range []string{"", "acme/ducks", "ducks@v1", "./", "acme/../x@v1", "acme/ducks@v1\n  run: x", "acme/ducks@${{ x }}", "https://github.com/acme/ducks@v1"} {
+		root := newCheckout(t, "")
+		_, err := setup.Run(root, setup.Options{Action: action})
+		if entries, _ := fs.ReadDir(root.FS(), "."); err == nil || !strings.Contains(err.Error(), "owner/repository@ref") || len(entries) > 0 {
+			t.Errorf("%q: %v, %v", action, err, entries)
+		}
+	}
+	root := newCheckout(t, `{"security": {"denny": []}}`)
+	_, err := setup.Run(root, setup.Options{Action: templates.Action, Force: true})
+	if _, missing := root.Stat(".github"); err == nil || !strings.Contains(err.Error(), `did you mean "deny"`) || missing == nil {
+		t.Errorf("a bad config: %v", err)
+	}
+}
+
+func TestLinksAreNotWrittenThrough(t *testing.T) {
+	root, outside := newCheckout(t, ""), t.TempDir()
+	must(t, root.Symlink(outside, ".github"))
+	_, err := setup.Run(root, setup.Options{Action: templates.Action})
+	if entries, _ := os.ReadDir(outside); err == nil || len(entries) > 0 {
+		t.Errorf("a linked folder: %v, %v", err, entries)
+	}
+
+	root = newCheckout(t, "")
+	write(t, root, ".github/workflows/other.yml", "theirs")
+	must(t, root.Symlink("other.yml", workflow))
+	run(t, root, setup.Options{Force: true})
+	if read(t, root, ".github/workflows/other.yml") != "theirs" || read(t, root, workflow) != templates.Workflow {
+		t.Error("want the link replaced, and its target left alone")
+	}
+}
