@@ -1,0 +1,83 @@
+//go:build linux
+
+package e2e
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+const maxBinaryBytes = 25_000_000
+
+func TestInstalledFromAReleaseArchive(t *testing.T) {
+	dist, bin := t.TempDir(), testbed.PublicDir(t)
+	installStep(t, dist, nil, filepath.Join(testbed.Checkout(t), "scripts/build-release.sh"), "v1.2.3", dist, "linux/"+runtime.GOARCH)
+	installStep(t, dist, nil, "sha256sum", "--check", "--strict", "checksums.txt")
+	installStep(t, bin, nil, "tar", "-xzf", filepath.Join(dist, "autoducks_1.2.3_linux_"+runtime.GOARCH+".tar.gz"))
+
+	if readFile(t, filepath.Join(bin, "LICENSE")) != readFile(t, filepath.Join(testbed.Checkout(t), "LICENSE")) {
+		t.Error("the archive's licence is not ours")
+	}
+	binary := filepath.Join(bin, "autoducks")
+	if size := len(readFile(t, binary)); size >= maxBinaryBytes {
+		t.Errorf("the binary has %d bytes, want fewer than %d", size, maxBinaryBytes)
+	}
+	firstFiveMinutes(t, binary, "autoducks version v1.2.3\n")
+}
+
+// This installs what is committed, so it also notices a file that was never added.
+func TestInstalledFromAGitURL(t *testing.T) {
+	clone, bin := t.TempDir(), testbed.PublicDir(t)
+	installStep(t, clone, nil, "git", "clone", "--quiet", "--depth=1", "file://"+testbed.Checkout(t), ".")
+	// It shares the other tests' build cache, and takes its version from git whatever GOFLAGS says.
+	installStep(t, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "-trimpath", "-buildvcs=true", ".")
+	firstFiveMinutes(t, filepath.Join(bin, "autoducks-action"), "autoducks version v")
+}
+
+func installStep(t *testing.T, dir string, env []string, program string, args ...string) {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Dir, command.Env = dir, append(append(os.Environ(), "GOPROXY=off"), env...)
+	if out, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, out)
+	}
+}
+
+// firstFiveMinutes is what a new user, who is not root, does in an empty repository.
+func firstFiveMinutes(t *testing.T, binary, version string) {
+	t.Helper()
+	home := testbed.PublicDir(t)
+	var user syscall.SysProcAttr
+	if os.Geteuid() == 0 {
+		user.Credential = &syscall.Credential{Uid: runnerUID, Gid: runnerUID}
+		must(t, os.Chown(home, runnerUID, runnerUID))
+	}
+	for _, s := range []struct {
+		program, args string
+		exit          int
+		says          string
+	}{
+		{program: "git", args: "init --quiet"},
+		{args: "--version", says: version},
+		{args: "init", says: ".github/workflows/autoducks.yml"},
+		{args: "check"},
+		{args: "explain --actor sam --association NONE --verb execute", exit: 77, says: "sam"},
+		{args: "rehearse", says: "No stranger got in."},
+	} {
+		command := exec.CommandContext(t.Context(), cmp.Or(s.program, binary), strings.Fields(s.args)...)
+		command.Dir, command.SysProcAttr, command.Env = home, &user, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + home}
+		out, err := command.CombinedOutput()
+		if command.ProcessState.ExitCode() != s.exit || !strings.Contains(string(out), s.says) {
+			t.Fatalf("%s: %v; want exit code %d and %q in:\n%s", s.args, err, s.exit, s.says, out)
+		}
+	}
+	expectMentions(t, readFile(t, filepath.Join(home, configPath)), "$schema")
+}
