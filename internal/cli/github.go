@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/hub"
@@ -19,8 +20,13 @@ func (s *session) openRepo(ctx context.Context, name, token string) (*hub.Repo, 
 	if token == "" {
 		return nil, errors.New("this needs a token: set GH_TOKEN, for example to the output of `gh auth token`")
 	}
-	if name = cmp.Or(name, s.env["GITHUB_REPOSITORY"], checkout.At(s.dir).Origin(ctx)); name == "" {
-		return nil, errors.New("there is no origin remote to tell the repository by; give --repo owner/name")
+	if name = cmp.Or(name, s.env["GITHUB_REPOSITORY"]); name == "" {
+		var host string
+		if host, name = checkout.At(s.dir).Origin(ctx); name == "" {
+			return nil, errors.New("there is no origin remote to tell the repository by; give --repo owner/name")
+		} else if !strings.EqualFold(host, "github.com") && s.env["GITHUB_API_URL"] == "" { // The token may be another server's.
+			return nil, errors.New("the origin remote is not on github.com; set GITHUB_API_URL, or give --repo owner/name")
+		}
 	}
 	return hub.Open(hub.Options{
 		APIURL: s.env["GITHUB_API_URL"], Repository: name, Token: token, OrgToken: s.env["AUTODUCKS_ORG_TOKEN"], Redactor: s.redactor,
