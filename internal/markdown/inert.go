@@ -110,7 +110,7 @@ func (t *inertText) line(line string, inTable bool) {
 		}
 		if end := runs.spanEnd(line, at); end > 0 {
 			span := line[at:end]
-			if inURL {
+			if inURL || continuesAddress(line[:at], span) {
 				t.prose.WriteByte(' ')
 			}
 			if inTable {
@@ -124,6 +124,16 @@ func (t *inertText) line(line string, inTable bool) {
 		t.prose.WriteString(escaped)
 		at += n
 	}
+}
+
+// continuesAddress reports whether the text before a span and the span's first word could
+// be read as one e-mail address. That would swallow the backtick, as a bare URL does.
+func continuesAddress(before, span string) bool {
+	if word, _, _ := strings.Cut(span, " "); !strings.Contains(word, "@") {
+		return false
+	}
+	before = strings.TrimRight(before, ".!#$%&'*+/=?^_`{|}~-")
+	return before != "" && isAlphanumeric(before[len(before)-1])
 }
 
 // escape returns what to write for the prose at line[at], and how many bytes that stands for.

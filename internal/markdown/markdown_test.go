@@ -39,10 +39,11 @@ func TestInert(t *testing.T) {
 		"- a\n  ```\n  @b\n@c":                "- a\n```\n@b\n@c\n```",
 		"Run:\n\n    a <b>\n\nDone":           "Run:\n\n```\na <b>\n```\n\nDone",
 		"`a\n@b`":                             "&#96;a\n@\u200Bb&#96;",
+		"a`b@c.test @octo`":                   "a `b@c.test @octo`",
 		"| `a|@b` |\n|-|":                     "| `a\\|@b` |\n|-|",
 	},
 		"# Plan\n\n- **Fix** the [parser](https://example.test/a?b=1&c=2), see #3\n    - nested\n",
-		"`@Override`, `a < b`, `a | b`, a < b, dev@example.test, <https://example.test>",
+		"`@Override`, (**`@Test`**), `a < b`, `a | b`, a < b, dev@example.test, <https://example.test>",
 		"```java\n@Override\n// fixes #3\nList<T> a;\n```\n")
 }
 

@@ -88,7 +88,7 @@ func TestOutsideTextStaysText(t *testing.T) {
 
 func FuzzOutsideTextStaysText(f *testing.F) {
 	for _, seed := range []string{
-		"www.a.test@octo", "a@b.test@octo",
+		"www.a.test@octo", "a@b.test@octo", "AAA\nA&AA`{@A.00`", "a`b@c.test @octo`",
 		"http://a.test/`@octo `", "[a](`) @octo `", "> ```\n@octo", "a|b\n-|-\n`|@octo`", "fix [fixes #3](a.test/o/r/issues/1)",
 	} {
 		f.Add(seed, uint8(20))
