@@ -165,6 +165,8 @@ func TestOtherTriggersCostNoRequest(t *testing.T) {
 		{"Not a command not-created", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(edited)}},
 		{"Not a command other-event", authorize.Trigger{Event: "push"}},
 		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader("{}")}},
+		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(`{"action": "created", "issue": {"number": 1}}`)}},
+		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(`{"action": "created", "comment": {"id": 1}}`)}},
 		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(edited[:40])}},
 	} {
 		if got := outcome(w.run(test.trigger)); got != test.want || len(w.Requests()) > 0 {
@@ -185,6 +187,7 @@ func TestDispatch(t *testing.T) {
 		{"wes", "execute", "fix", "1", "Not a command other-verb"},
 		{"wes", "", "", "1", "error"},
 		{"wes", "execute", "", "one", "error"},
+		{"sam", "execute", "", "0", "error"},
 		{"wes", "execute", "", "9", "error"},
 	} {
 		payload := w.DispatchEvent(test.login, map[string]string{"agent": test.verb, "issue_number": test.number})
@@ -221,7 +224,7 @@ func TestWhoIsAnsweredOnTheIssue(t *testing.T) {
 		security, text, rerunner string
 		answered                 bool
 	}{
-		"a bad config":                          {security: `"denny": []`, text: "/execute", answered: true},
+		"a bad config":                          {security: `"denny": []`, text: "/execute it now", answered: true},
 		"a bad config, and a namespace":         {security: `"denny": []`, text: "/quack execute", answered: true},
 		"a bad config, and another tool's word": {security: `"denny": []`, text: "/deploy now"},
 		"a refused re-run":                      {text: "/close", rerunner: "wes"},

@@ -34,6 +34,8 @@ func TestApprovals(t *testing.T) {
 		"no commit":         {comment("/approve"), held, "at least 12 digits"},
 		"with a condition":  {comment("/approve HEAD unless CI fails"), held, "at most"},
 		"another commit":    {comment("/approve " + strings.Repeat("0", 40)), held, "another commit"},
+		"no text":           {comment(" "), held, ""},
+		"another word":      {comment("Revert HEAD"), held, ""},
 		"quoted":            {comment("> /approve HEAD"), held, ""},
 		"further down":      {comment("Do not paste:\n/approve HEAD"), held, ""},
 		"a triager":         {func(w *world) { w.say("tri", "/approve HEAD"); w.approve("tri", "") }, held, "no approver"},
@@ -89,6 +91,14 @@ func TestApprovalReleasesForksAndOtherRepositories(t *testing.T) {
 	w.approve("mia", "")
 	w.expect(merged)
 	contains(t, w.Merges()[0].Message, "Approved by mia")
+}
+
+func TestAMergeThatNeededNoApprovalNamesNoApprover(t *testing.T) {
+	w := newWorld(t)
+	w.ready(harmless)
+	if w.expect(merged); strings.Contains(w.Merges()[0].Message, "Approved") {
+		t.Error(w.Merges()[0].Message)
+	}
 }
 
 func TestSoloMaintainerPastesTheLine(t *testing.T) {

@@ -80,7 +80,7 @@ func TestHoldFollowsRunningCIAndSeesAFreshLabel(t *testing.T) {
 	w.ready(risky)
 	w.ci(1, "")
 	w.expect(held)
-	w.expect(held, "Unchanged")
+	w.expect(held, "| [Sensitive paths] [Test coverage] Unchanged")
 	w.ci(1, "failure")
 	w.expect(held, "Failed")
 	w.push(1, risky)
@@ -90,6 +90,35 @@ func TestHoldFollowsRunningCIAndSeesAFreshLabel(t *testing.T) {
 		t.Errorf("the fresh label went unseen:\n%s", w.notice())
 	}
 	w.expect(held, "Unchanged")
+}
+
+func TestATouchThatChangesNothingIsJudgedOnce(t *testing.T) {
+	w := newWorld(t)
+	w.ready(risky)
+	w.expect(held)
+	w.Advance(time.Minute)
+	w.Label(1, "mia", "bug")
+	w.Unlabel(1, "mia", "bug")
+	w.expect(held, risky)
+	if strings.Contains(w.notice(), `"touched":0`) {
+		t.Errorf("the touch is not on record, so a comment that needs no edit would be judged for ever:\n%s", w.notice())
+	}
+	w.expect(held, "Unchanged")
+}
+
+func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
+	for name, ask := range map[string]func(*world){
+		"by number":    func(w *world) { w.options.PullRequest = 1 },
+		"in a dry run": func(w *world) { w.options.DryRun = true },
+	} {
+		w := newWorld(t)
+		w.ready(risky)
+		w.expect(held)
+		ask(w)
+		if report, err := w.sweep(); err != nil || !strings.Contains(report.Summary(), risky) {
+			t.Errorf("%s: %v\n%s", name, err, report.Summary())
+		}
+	}
 }
 
 func TestApprovalJustBeforeOurCommentIsNotLost(t *testing.T) {
@@ -107,7 +136,7 @@ func TestRefusedMergeIsTriedTwiceAndAgainAfterAComment(t *testing.T) {
 	w.Inject(fakehub.Fault{Match: "PUT .*/merge", Status: 405, Message: "Commits must be signed", Times: 2})
 	w.expect(held, "signed")
 	w.expect(held, "signed")
-	w.expect(held, "Unchanged")
+	w.expect(held, "| [Pull request] Unchanged")
 	w.wroteNothing()
 	w.Comment(1, "mia", "That rule is gone.")
 	w.expect(merged)
@@ -158,6 +187,7 @@ func TestLowAllowanceStopsCleanlyAndStarvesNobody(t *testing.T) {
 			t.Fatal(report.Summary())
 		}
 		contains(t, report.Summary(), "Not looked at")
+		contains(t, w.log.String(), "low on requests")
 		if w.Pull(last).Merged {
 			return
 		}

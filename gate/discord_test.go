@@ -82,6 +82,10 @@ func TestDiscordReplies(t *testing.T) {
 			id := w.DiscordSay(c.reply)
 			w.expect(c.want)
 			w.reactedWith(id, c.reaction)
+			if c.want == held {
+				w.expect(held)
+				w.wroteNothing()
+			}
 		})
 	}
 }
@@ -144,6 +148,29 @@ func TestRejectTakesTheLabelOffOnce(t *testing.T) {
 		w.expect(held)
 		w.reply("approve")
 		w.expect(merged)
+	}
+}
+
+func TestADeletedDiscordNoticeIsWarnedOf(t *testing.T) {
+	w := chattyWorld(t)
+	w.ready(risky)
+	for range 2 { // One sweep posts it, and one finds it.
+		if w.expect(held); strings.Contains(w.log.String(), "::warning::") {
+			t.Errorf("a needless warning: %s", &w.log)
+		}
+	}
+	w.DiscordSay(fakehub.DiscordMessage{Text: "quack"})
+	w.DiscordDelete(w.discordNotices()[0].ID)
+	w.expect(held)
+	contains(t, w.log.String(), "notice of #1 is deleted")
+}
+
+func TestANoticeAsksForNoReplyThatWouldNotCount(t *testing.T) {
+	w := chattyWorld(t)
+	w.options.Config.Discord.ReplyAuthors = nil
+	w.ready(risky)
+	if w.expect(held); strings.Contains(w.discordNotices()[0].Text, "Reply") {
+		t.Error(w.discordNotices()[0].Text)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
 )
 
 func TestSquashMergeInRealGit(t *testing.T) {
@@ -61,6 +62,28 @@ func TestChangeDuringTheSweepIsNeverMerged(t *testing.T) {
 	}
 }
 
+// GitHub's times are in whole seconds, so the time of the last update may not show a change.
+func TestAChangeWithinTheSameSecondIsSeen(t *testing.T) {
+	for name, change := range map[string]func(*hub.Pull){
+		"push":     func(p *hub.Pull) { p.Head.SHA = "other" },
+		"retarget": func(p *hub.Pull) { p.Base.Branch = "other" },
+	} {
+		var now hub.Pull
+		if change(&now); unchanged(hub.Pull{}, now) {
+			t.Errorf("a %s goes unseen", name)
+		}
+	}
+}
+
+func TestAFailedLookUpIsNotHiddenByTheNext(t *testing.T) {
+	w := newWorld(t)
+	w.ready(harmless)
+	w.Review(1, fakehub.Review{Author: "max", State: "CHANGES_REQUESTED"})
+	w.approve("mia", "")
+	w.Inject(fakehub.Fault{Match: "/max/permission", Status: 403})
+	w.expect(failed)
+}
+
 func TestPushJustBeforeTheMerge(t *testing.T) {
 	w := newWorld(t)
 	w.ready(harmless)
@@ -80,17 +103,19 @@ func TestObstacles(t *testing.T) {
 		mention  string
 		attempts int
 	}{
-		"conflict":     {state(fakehub.Dirty), held, "conflicts", 0},
-		"behind":       {state(fakehub.Behind), held, "up to date", 0},
-		"protected":    {state(fakehub.Blocked), held, "Branch protection", 0},
-		"unknown":      {state(fakehub.Unknown), waiting, "working out", 0},
-		"merge queue":  {func(w *world) { w.SetRules("main", fakehub.Rules{MergeQueue: true}) }, held, "merge queue", 0},
-		"no squash":    {func(w *world) { w.Configure(func(s *fakehub.Settings) { s.NoSquash = true }) }, held, "not allowed", 1},
-		"base moved":   {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
-		"base on fire": {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
-		"lost reply":   {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
-		"workflows":    {fault(fakehub.Fault{Status: 403, Message: "refusing to allow a GitHub App to create or update workflow"}), held, "refusing", 1},
-		"no right":     {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
+		"conflict":                {state(fakehub.Dirty), held, "conflicts", 0},
+		"behind":                  {state(fakehub.Behind), held, "up to date", 0},
+		"protected":               {state(fakehub.Blocked), held, "Branch protection", 0},
+		"unknown":                 {state(fakehub.Unknown), waiting, "working out", 0},
+		"merge queue":             {func(w *world) { w.SetRules("main", fakehub.Rules{MergeQueue: true}) }, held, "merge queue", 0},
+		"no squash":               {func(w *world) { w.Configure(func(s *fakehub.Settings) { s.NoSquash = true }) }, held, "not allowed", 1},
+		"base moved":              {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
+		"base on fire":            {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
+		"lost reply":              {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
+		"workflows":               {fault(fakehub.Fault{Status: 403, Message: "refusing to allow a GitHub App to create or update workflow"}), held, "refusing", 1},
+		"no right":                {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
+		"rate limit":              {fault(fakehub.Fault{Status: 403, Message: "You have exceeded a secondary rate limit"}), failed, "rate limit", 1},
+		"head said to have moved": {fault(fakehub.Fault{Nth: 1, Status: 409}), merged, "", 2},
 		"known soon": {func(w *world) {
 			w.SetMergeability(1, fakehub.Unknown)
 			w.onNth(2, "/pulls/1", func() { w.SetMergeability(1, "") })

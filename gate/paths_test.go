@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -117,6 +118,10 @@ func TestRelatedTests(t *testing.T) {
 		{"src/session.rs", "tests/sessions.rs", true},
 		{"lib/login.ex", "test/login_test.exs", true},
 		{"Sources/Login.swift", "Tests/LoginTests.swift", true},
+		{"auth/token.py", "auth/test_token.py", true},
+		{"auth/Token.java", "auth/TokenTest.java", true},
+		{"auth/Token.java", "auth/TokenIT.java", true},
+		{"auth/token.sh", "auth/token.bats", true},
 		{"auth/token.go", "cart/total_test.go", false},
 		{"auth/token.go", "blog/author_test.go", false},
 		{"src/login.ts", "src/cart/total.test.ts", false},
@@ -144,6 +149,7 @@ func TestCoverage(t *testing.T) {
 		"prose":                 {files: edited("docs/login.md")},
 		"a workflow":            {files: edited(".github/workflows/auth.yml")},
 		"a test alone":          {files: edited("auth/token_test.go")},
+		"a source moves":        {files: changes{{Path: "b/x.go", OldPath: "a/x.go"}}},
 		"a test moves":          {files: changes{{Path: "b/x_test.go", OldPath: "a/x_test.go"}}},
 		"configured test":       {files: edited("auth/token.go", "qa/token.hurl"), merge: config.Merge{TestPaths: []string{"qa/**"}}},
 		"configured source":     {files: edited("billing/rates.go"), merge: config.Merge{SensitivePaths: []string{"billing/**"}}, held: true},
@@ -178,11 +184,29 @@ func TestDependsOnAsPeopleTypeIt(t *testing.T) {
 		"DEPENDS-ON :https://example.com/1":       {"https://example.com/1"},
 		"Depends-On:\n\n- acme/api#4":             {"acme/api#4"},
 		"Depends-On:\n\n## Notes":                 nil,
+		"Depends-On: acme/api#4\n- Tidy.":         {"acme/api#4"},
+		"Depends-On:":                             nil,
 		"Depends-On: None.":                       nil,
 		"The total depends on: the tax":           nil,
 	} {
 		if got := dependencies(body); !slices.Equal(got, want) {
 			t.Errorf("dependencies(%q) = %q, want %q", body, got, want)
 		}
+	}
+}
+
+// BenchmarkPaths has half of the files sensitive, and the other half tests of something else.
+func BenchmarkPaths(b *testing.B) {
+	for _, count := range []int{300, 3000} {
+		var files changes
+		for i := range count / 2 {
+			files = append(files, edited(fmt.Sprintf("auth/token%d.go", i), fmt.Sprintf("cart/total%d_test.go", i))...)
+		}
+		b.Run(fmt.Sprint(count, " files"), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				judgePaths(files, config.Config{})
+			}
+		})
 	}
 }

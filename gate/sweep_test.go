@@ -15,7 +15,9 @@ import (
 func TestHoldExplainsItselfInOneComment(t *testing.T) {
 	w := newWorld(t)
 	w.ready(risky)
-	w.expect(held)
+	if code := w.expect(held).ExitCode(); code != 0 {
+		t.Errorf("a whole sweep ends with %d for a hold", code)
+	}
 	contains(t, w.notice(), w.head(1)[:12], "| Cross-repo | ✅", "| Sensitive paths | 🛑", "| Test coverage | 🛑", "| CI | ✅", risky)
 	w.expect(held)
 	w.wroteNothing()

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
 )
 
 // forAnIssue makes #1 our pull request for the issue #2.
@@ -46,6 +47,31 @@ func TestTidyingUp(t *testing.T) {
 	}
 }
 
+func TestABranchIsSpentUnlessAnotherPullRequestComesFromIt(t *testing.T) {
+	from := func(number int, branch string, fork bool) (pull hub.Pull) {
+		pull.Number, pull.Head.Branch, pull.Fork = number, branch, fork
+		return pull
+	}
+	ours := from(1, "work", false)
+	if !branchIsSpent(ours, []hub.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
+		t.Error("a branch that no other pull request uses is kept")
+	}
+	if branchIsSpent(ours, []hub.Pull{from(2, "work", false)}, nil) || branchIsSpent(from(1, "work", true), nil, nil) {
+		t.Error("a branch is deleted that is in use, or only has the name of a fork's")
+	}
+}
+
+func TestWhatCannotBeTidiedIsWarnedOf(t *testing.T) {
+	for request, warning := range map[string]string{"DELETE .*/refs/": "its branch is left", "PATCH .*/issues/2": "its issue is left"} {
+		w := forAnIssue(newWorld(t))
+		w.approve("mia", "")
+		w.Inject(fakehub.Fault{Match: request, Status: 403})
+		if w.expect(merged); !strings.Contains(w.log.String(), warning) || strings.Count(w.log.String(), "::warning::") != 1 {
+			t.Errorf("want one warning, that %s:\n%s", warning, &w.log)
+		}
+	}
+}
+
 func TestReopenedIssueStaysOpen(t *testing.T) {
 	w := forAnIssue(newWorld(t))
 	w.approve("mia", "")
@@ -54,6 +80,22 @@ func TestReopenedIssueStaysOpen(t *testing.T) {
 	_, err := w.sweep()
 	must(t, err)
 	w.wroteNothing()
+}
+
+func TestIssueLeftOpenIsClosedByTheNextRealSweep(t *testing.T) {
+	w := forAnIssue(newWorld(t))
+	w.approve("mia", "")
+	w.Inject(fakehub.Fault{Match: "PATCH .*/issues/2", Status: 403, Times: 1})
+	w.expect(merged)
+	w.Label(2, "mia", "bug")
+	w.options.DryRun = true
+	_, err := w.sweep()
+	must(t, err)
+	w.wroteNothing()
+	w.options.DryRun = false
+	_, err = w.sweep()
+	must(t, err)
+	w.left(false, false)
 }
 
 func TestWhatAPersonDidAfterAMergeStays(t *testing.T) {

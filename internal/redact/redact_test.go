@@ -112,7 +112,7 @@ func TestShapeIsCaughtInEveryForm(t *testing.T) {
 
 func TestString(t *testing.T) {
 	const end = "-----END RSA PRIVATE KEY-----"
-	r := New("short", "abcdefgh", "efghijkl", keyHeader+"\nthe-first-line-of-it\nthe-second-line-of-it\nsixteen-bytes-ok")
+	r := New("short", "abcdefgh", "efghijkl", keyHeader+"\nthe-first-line-of-it\nthe-second-line-of-it\nsixteen-bytes-ok\na short line")
 	for text, want := range map[string]string{
 		"short":                                "short",
 		"-abcdefghijkl-abcdefgh":               "-***-***",
@@ -120,6 +120,8 @@ func TestString(t *testing.T) {
 		keyHeader:                              keyHeader,
 		pemKey:                                 "***\n" + end,
 		strings.ReplaceAll(pemKey, "\n", `\n`): "***" + end,
+		"a short line":                         "a short line",
+		"ab\r\ncdefgh":                         "***",
 		"sixteen-bytes-ok":                     "***",
 		keyHeader + "\n" + end:                 keyHeader + "\n" + end,
 		"https://x:" + githubToken + "@host":   "https://x:***@host",
@@ -132,6 +134,7 @@ func TestString(t *testing.T) {
 
 func TestWhereATokenStartsAndEnds(t *testing.T) {
 	awsID, hexed := "AK"+"IA"+strings.Repeat("AB3D", 4), func(text string) string { return hex.EncodeToString([]byte(text)) }
+	shifted := base64.StdEncoding.EncodeToString([]byte("=" + githubToken + " and so on"))
 	logPrefix := "\n" + strings.Repeat(". ", 60)
 	for text, want := range map[string]string{
 		`\n` + awsID:  `\n***`,
@@ -140,8 +143,9 @@ func TestWhereATokenStartsAndEnds(t *testing.T) {
 		"eyJ" + "hbGc.eyJzdWI." + strings.Repeat("s", 16):     "***",
 		keyHeader + "\n" + strings.Repeat("MIIE", 12):         "***",
 		keyHeader + logPrefix + keyLine + logPrefix + keyLine: "***",
-		hexed(githubToken + " end"):                           "***" + hexed(" end"),
-		githubToken + githubToken:                             "***", // The first takes the second's "ghp" for its own.
+		shifted:                     shifted[:2] + "***" + shifted[55:],
+		hexed(githubToken + " end"): "***" + hexed(" end"),
+		githubToken + githubToken:   "***", // The first takes the second's "ghp" for its own.
 	} {
 		if got := New().String(text); got != want {
 			t.Errorf("String(%q) = %q, want %q", text, got, want)
@@ -246,8 +250,9 @@ func TestSecretsIn(t *testing.T) {
 		"ACTIONS_ID_TOKEN_REQUEST_URL=https://example.test:8443/a@b", "TOKEN_FILE=/a", "SECRET_PATH=/a", "GITHUB_SECRET_SOURCE=Actions",
 		"MAX_TOKENS=100000000", "USE_TOKEN=True", "EMPTY_TOKEN=", "GOOGLE_APPLICATION_CREDENTIALS=/a.json", "PATH=/bin", "PWD=/src",
 		"TOKENIZER=sentencepiece", "CACHE_KEY=linux-build", "MODULE=file:///cache/a:b@v1", "LIMIT_TOKENS=999999999999999",
+		"DB_CREDENTIALS=four", "API_TOKEN=/five",
 	})
-	if want := []string{"one", "two", "three", "a=b", "p%40ss", "p@ss", "https://example.test/x"}; !slices.Equal(got, want) {
+	if want := []string{"one", "two", "three", "a=b", "p%40ss", "p@ss", "https://example.test/x", "four", "/five"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
