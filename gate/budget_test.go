@@ -121,6 +121,15 @@ func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
 	}
 }
 
+func TestAHoldOnAShortListOfFilesIsNotRemembered(t *testing.T) {
+	d := decision{verdict: verdict{causes: []cause{{witness: fromMergeBox}}}}
+	whole := standingOf(d, policy{})
+	d.pull.ChangedFiles = 1
+	if short := standingOf(d, policy{}); whole.Witness == "" || short.Witness != "" {
+		t.Errorf("with all files %#v, and with one missing %#v", whole, short)
+	}
+}
+
 func TestApprovalJustBeforeOurCommentIsNotLost(t *testing.T) {
 	w := newWorld(t)
 	w.ready(risky)
