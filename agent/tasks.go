@@ -78,7 +78,7 @@ func (r *run) fileTasks(ctx context.Context, answer engineerAnswer, existing []t
 // plannedTasks reads the issues that a plan names. The plan is in a body that its author can edit, so each is checked.
 func (r *run) plannedTasks(ctx context.Context, waves []plan.Wave) (map[int]hub.Issue, error) {
 	subIssues, err := r.GitHub.SubIssueIDs(ctx, r.issue.Number)
-	if err != nil && !hub.IsNotFound(err) { // An older Enterprise Server has no sub-issues.
+	if err != nil {
 		return nil, err
 	}
 	tasks := map[int]hub.Issue{}

@@ -10,8 +10,8 @@ import (
 // BranchesStartingWith lists the names of the branches that have the prefix.
 func (r *Repo) BranchesStartingWith(ctx context.Context, prefix string) ([]string, error) {
 	name := func(ref *github.Reference) string { return strings.TrimPrefix(ref.GetRef(), "refs/heads/") }
-	branches, err := list(name, func(page github.ListOptions) ([]*github.Reference, *github.Response, error) {
-		return r.api.Git.ListMatchingRefs(ctx, r.owner, r.name, &github.ReferenceListOptions{Ref: "heads/" + prefix, ListOptions: page})
+	branches, err := list(name, func(github.ListOptions) ([]*github.Reference, *github.Response, error) {
+		return r.api.Git.ListMatchingRefs(ctx, r.owner, r.name, &github.ReferenceListOptions{Ref: "heads/" + prefix}) // It has no pages.
 	})
 	return branches, explain(err, "contents: read", "list the branches %s*", prefix)
 }

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -37,6 +38,8 @@ func (e *Error) advice() string {
 		return "; the token is wrong or has expired"
 	case e.Status == http.StatusForbidden && e.Needs != "":
 		return "; add `" + e.Needs + "` to the job's `permissions:`"
+	case e.Status == http.StatusForbidden:
+		return "; check what the token may access"
 	}
 	return ""
 }
@@ -47,6 +50,12 @@ func Status(err error) int {
 		return failure.Status
 	}
 	return 0
+}
+
+// IsPassing reports whether the same request may well work later: GitHub did not refuse it for good.
+func IsPassing(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (failure.RateLimited || failure.Status == 0 || failure.Status >= http.StatusInternalServerError)
 }
 
 // IsNotFound reports whether GitHub answered 404.
@@ -67,8 +76,18 @@ func explain(err error, needs, doing string, args ...any) error {
 		failure.Status, failure.Message, failure.RateLimited = tooFast.Response.StatusCode, tooFast.Message, true
 	} else if lost, ok := errors.AsType[*url.Error](err); ok {
 		failure.Message = lost.Err.Error()
+	} else if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		failure.Message = fmt.Sprintf("%v: %v", errMalformed, err)
 	}
 	return failure
+}
+
+// needing fails a reply that lacks the fact that it was asked for, whose zero value would pass for an answer.
+func needing(fact string, present bool, err error) error {
+	if err == nil && !present {
+		return fmt.Errorf("%w: it has no %s", errMalformed, fact)
+	}
+	return err
 }
 
 func reasons(refused *github.ErrorResponse) string {

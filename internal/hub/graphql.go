@@ -24,6 +24,8 @@ func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]a
 		return err
 	}
 	switch {
+	case len(reply.Errors) == 0 && len(reply.Data) == 0:
+		return needing("data", false, nil)
 	case len(reply.Errors) == 0:
 		return json.Unmarshal(reply.Data, data)
 	case reply.Errors[0].Type == "FORBIDDEN": // It comes with status 200.

@@ -5,6 +5,7 @@ package hub
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -84,7 +85,7 @@ func list[Theirs, Ours any](
 	page := github.ListOptions{PerPage: pageSize}
 	for range maxPages {
 		entries, response, err := fetch(page)
-		if err != nil {
+		if err = needing("list", entries != nil, err); err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {
@@ -96,4 +97,13 @@ func list[Theirs, Ours any](
 		page.Page = response.NextPage
 	}
 	return nil, fmt.Errorf("there are more than %d entries, which is the limit", maxPages*pageSize)
+}
+
+// post is for a write that go-github lacks, and whose reply tells us nothing.
+func (r *Repo) post(ctx context.Context, route string, body any) error {
+	request, err := r.api.NewRequest(http.MethodPost, "repos/"+r.FullName()+"/"+route, body)
+	if err == nil {
+		_, err = r.api.Do(ctx, request, nil)
+	}
+	return err
 }

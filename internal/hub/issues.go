@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func IssueFrom(issue *github.Issue) Issue {
 // Issue reads one issue as it is now.
 func (r *Repo) Issue(ctx context.Context, number int) (Issue, error) {
 	issue, _, err := r.api.Issues.Get(ctx, r.owner, r.name, number)
-	return IssueFrom(issue), explain(err, "issues: read", "read #%d", number)
+	return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: read", "read #%d", number)
 }
 
 // IssueFilter narrows Issues. The zero value is every open issue and pull request.
@@ -89,7 +90,7 @@ func (r *Repo) CreateIssue(ctx context.Context, title, body string, labels ...st
 		request.Labels = &labels
 	}
 	issue, _, err := r.api.Issues.Create(ctx, r.owner, r.name, request)
-	return IssueFrom(issue), explain(err, "issues: write", "open an issue")
+	return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: write", "open an issue")
 }
 
 // CloseReason is why an issue was closed.
@@ -110,7 +111,7 @@ func (r *Repo) CloseIssue(ctx context.Context, number int, reason CloseReason) e
 
 // AddLabels puts labels on an issue or pull request; GitHub creates those that are new.
 func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) error {
-	_, _, err := r.api.Issues.AddLabelsToIssue(ctx, r.owner, r.name, number, labels)
+	err := r.post(ctx, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels}) // go-github sends a bare list, which GitHub only tolerates.
 	return explain(err, writeConversation, "label #%d", number)
 }
 

@@ -53,5 +53,6 @@ func (r *Repo) LatelyMerged(ctx context.Context) ([]Pull, error) {
 // BranchTip is the commit that a branch is at, or "" if there is no such branch.
 func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
 	ref, _, err := r.api.Git.GetRef(ctx, r.owner, r.name, "heads/"+branch)
+	err = needing("commit", ref.GetObject() != nil, err)
 	return ref.GetObject().GetSHA(), goneAlready(explain(err, "contents: read", "read the branch %s", branch))
 }

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -58,7 +59,7 @@ func (r *Repo) Login(ctx context.Context) (string, error) {
 	defer r.identity.Unlock()
 	if r.knownLogin == "" {
 		user, _, err := r.api.Users.Get(ctx, "")
-		if err != nil {
+		if err = needing("login", user.GetLogin() != "", err); err != nil {
 			return "", explain(err, "", "learn whose token github-token is (for an App, set bot-login)")
 		}
 		r.knownLogin = user.GetLogin()
@@ -69,7 +70,7 @@ func (r *Repo) Login(ctx context.Context) (string, error) {
 // Permission is the person's access now. An account that does not exist has none.
 func (r *Repo) Permission(ctx context.Context, login string) (Permission, error) {
 	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	if err != nil {
+	if err = needing("permission", level.GetPermission() != "", err); err != nil {
 		return NoAccess, goneAlready(explain(err, "", "look up the access of %s", login))
 	}
 	return Permission(level.GetPermission()), nil
@@ -78,15 +79,20 @@ func (r *Repo) Permission(ctx context.Context, login string) (Permission, error)
 // IsOrgMember reports a confirmed membership of the organization that owns the repository.
 // A token that cannot see private members gets false for them.
 func (r *Repo) IsOrgMember(ctx context.Context, login string) (bool, error) {
-	member, _, err := r.org.Organizations.IsMember(ctx, r.owner, url.PathEscape(login))
-	return member, explain(err, "", "look up whether %s is a member of %s", login, r.owner)
+	member, response, err := r.org.Organizations.IsMember(ctx, r.owner, url.PathEscape(login))
+	err = needing("status 204 or 404", !member || response.StatusCode == http.StatusNoContent, err) // go-github takes any success for a yes.
+	return member && err == nil, explain(err, "", "look up whether %s is a member of %s", login, r.owner)
 }
 
 // IsTeamMember reports an active membership. A team that the token cannot see is an error, not a no.
 func (r *Repo) IsTeamMember(ctx context.Context, org, slug, login string) (bool, error) {
 	membership, _, err := r.org.Teams.GetTeamMembershipBySlug(ctx, org, slug, url.PathEscape(login))
 	if IsNotFound(explain(err, "", "")) { // GitHub answers alike for a stranger to the team and for a hidden team.
-		_, _, err = r.org.Teams.GetTeamBySlug(ctx, org, slug)
+		var team *github.Team
+		team, _, err = r.org.Teams.GetTeamBySlug(ctx, org, slug)
+		err = needing("team", team.GetSlug() != "", err)
+	} else {
+		err = needing("state", membership.GetState() != "", err)
 	}
 	return membership.GetState() == "active", explain(err, "", "read the team @%s/%s", org, slug)
 }

@@ -49,7 +49,7 @@ func pullFrom(pull *github.PullRequest) Pull {
 // Pull reads one pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, number)
-	return pullFrom(pull), explain(err, "pull-requests: read", "read #%d", number)
+	return pullFrom(pull), explain(needing("head", pull.GetHead() != nil, err), "pull-requests: read", "read #%d", number)
 }
 
 // OpenPulls lists the open pull requests, oldest first.
@@ -83,7 +83,7 @@ func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
 	pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &github.NewPullRequest{
 		Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
 	})
-	return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
+	return pullFrom(pull), explain(needing("head", pull.GetHead() != nil, err), "pull-requests: write", "open a pull request from %s", draft.Head)
 }
 
 // EditPull replaces a pull request's body.

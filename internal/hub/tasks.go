@@ -3,7 +3,6 @@ package hub
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
 
 	"github.com/google/go-github/v62/github"
@@ -16,20 +15,18 @@ func (r *Repo) EditIssue(ctx context.Context, number int, title, body string) er
 }
 
 // SubIssueIDs lists the ids of an issue's sub-issues. Ids, since a sub-issue may be in another repository, with any number.
+// Enterprise Server has no sub-issues, so there the list is empty.
 func (r *Repo) SubIssueIDs(ctx context.Context, number int) ([]int64, error) {
 	ids, err := list((*github.Issue).GetID, func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
 		var issues []*github.Issue
 		response, err := r.getPage(ctx, fmt.Sprintf("issues/%d/sub_issues", number), url.Values{}, page, &issues)
 		return issues, response, err
 	})
-	return ids, explain(err, "issues: read", "list the sub-issues of #%d", number)
+	return ids, goneAlready(explain(err, "issues: read", "list the sub-issues of #%d", number))
 }
 
 // AddSubIssue puts the issue with that id under a parent.
 func (r *Repo) AddSubIssue(ctx context.Context, parent int, id int64) error {
-	request, err := r.api.NewRequest(http.MethodPost, fmt.Sprintf("repos/%s/issues/%d/sub_issues", r.FullName(), parent), map[string]int64{"sub_issue_id": id})
-	if err == nil {
-		_, err = r.api.Do(ctx, request, nil)
-	}
+	err := r.post(ctx, fmt.Sprintf("issues/%d/sub_issues", parent), map[string]int64{"sub_issue_id": id})
 	return explain(err, "issues: write", "add a sub-issue to #%d", parent)
 }

@@ -22,7 +22,10 @@ const (
 	maxReplyBytes = 32 << 20
 )
 
-var errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
+var (
+	errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
+	errMalformed     = errors.New("the reply is malformed")
+)
 
 // transport is the one way out to GitHub's API. It signs, redacts, times and repeats requests.
 type transport struct {
@@ -70,8 +73,10 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 		request.Header.Set("Authorization", "Bearer "+t.token)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		return nil, err
+	if err != nil && ctx.Err() == nil {
+		return nil, fmt.Errorf("no answer came, so try again later: %w", err)
+	} else if err != nil {
+		return nil, context.Cause(ctx)
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
@@ -80,8 +85,8 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 		return nil, fmt.Errorf("the reply was cut short: %w", err)
 	case len(reply) > maxReplyBytes:
 		return nil, errReplyTooLarge
-	case response.StatusCode == http.StatusOK && !wantsRawFile(request) && !json.Valid(reply):
-		return nil, errors.New("the reply is malformed: it is not JSON")
+	case promisesJSON(request, response) && !isObjectOrList(reply):
+		return nil, fmt.Errorf("%w: it is not JSON of the kind that GitHub sends", errMalformed)
 	}
 	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil {
 		t.remaining.Store(left)
@@ -112,6 +117,12 @@ func (t *transport) pauseBeforeRetry(method string, attempt int, response *http.
 
 func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
-func wantsRawFile(request *http.Request) bool {
-	return strings.Contains(request.Header.Get("Accept"), "raw")
+func promisesJSON(request *http.Request, response *http.Response) bool {
+	wantsRawFile := strings.Contains(request.Header.Get("Accept"), "raw")
+	return !wantsRawFile && (response.StatusCode == http.StatusOK || response.StatusCode == http.StatusCreated)
+}
+
+// isObjectOrList keeps out null, which would decode as an empty list: no objection, no failed check.
+func isObjectOrList(reply []byte) bool {
+	return json.Valid(reply) && bytes.IndexAny(bytes.TrimSpace(reply), "{[") == 0
 }
