@@ -3,6 +3,7 @@
 package authorize
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ type GitHub interface {
 	Facts
 	Login(ctx context.Context) (string, error)
 	Settings(ctx context.Context) (hub.Settings, error)
+	BranchTip(ctx context.Context, branch string) (string, error)
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
@@ -70,6 +72,7 @@ type inquiry struct {
 	log       *actions.Log
 	trigger   Trigger
 	inputVerb string // of a dispatch
+	private   bool   // the repository
 	badOption error
 }
 
@@ -79,7 +82,7 @@ func (c *inquiry) conclude(verdict Verdict, rule, reason string) error {
 }
 
 func (c *inquiry) readConfig(ctx context.Context) (err error) {
-	c.Config, err = config.Load(ctx, c.github, c.log)
+	c.Config, err = config.Load(ctx, hiddenIsNotMissing{c}, c.log)
 	c.Trust = NewTrust(c.github, c.Config, c.log)
 	invalid, isInvalid := errors.AsType[*config.InvalidError](err)
 	if !isInvalid {
@@ -90,6 +93,22 @@ func (c *inquiry) readConfig(ctx context.Context) (err error) {
 		c.log.Errorf("%v", problem)
 	}
 	return c.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
+}
+
+// hiddenIsNotMissing reads files. GitHub also answers 404 to a token that may not see a private repository,
+// and the defaults would then stand in for a config that denies more.
+type hiddenIsNotMissing struct{ *inquiry }
+
+func (c hiddenIsNotMissing) File(ctx context.Context, path string) ([]byte, error) {
+	content, missing := c.github.File(ctx, path)
+	if !c.private || !hub.IsNotFound(missing) {
+		return content, missing
+	}
+	if tip, err := c.github.BranchTip(ctx, c.DefaultBranch); err != nil || tip != "" {
+		return nil, cmp.Or(err, missing)
+	}
+	return nil, fmt.Errorf("could not read %s: the token cannot see the default branch of this private repository; "+
+		"add `contents: read` to the job's `permissions:`, or give github-token access to the repository", path)
 }
 
 func (c *inquiry) readCommand(context.Context) (err error) {

@@ -31,6 +31,7 @@ type event struct {
 	Sender     *github.User
 	Repository struct {
 		DefaultBranch string `json:"default_branch"`
+		Private       bool
 	}
 	Inputs struct {
 		Agent       string
@@ -46,7 +47,7 @@ func (c *inquiry) readEvent(context.Context) error {
 	if err != nil {
 		return fmt.Errorf("could not read the %s event: %w; check GITHUB_EVENT_PATH", c.trigger.Event, err)
 	}
-	c.DefaultBranch = payload.Repository.DefaultBranch
+	c.DefaultBranch, c.private = payload.Repository.DefaultBranch, payload.Repository.Private
 	if c.trigger.Event == dispatchEvent {
 		return c.readDispatch(payload)
 	}
