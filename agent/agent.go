@@ -27,6 +27,9 @@ const (
 	graceToReport = 6 * time.Second
 )
 
+// timeToPublish is how long past the time limit a transfer may go on. One that trickles never counts as stalled.
+const timeToPublish = 10 * time.Minute
+
 // Options are the dispatcher's means.
 type Options struct {
 	GitHub GitHub
@@ -104,7 +107,9 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 		working, stopWorking := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
 		defer stopWorking()
 		r.working, r.workshop = working, r.NewWorkshop(r.config)
-		r.report.outcome, err = r.runChain(publishing)
+		inTime, stopWaiting := context.WithDeadlineCause(publishing, r.deadline.Add(timeToPublish), errOutOfTime)
+		defer stopWaiting()
+		r.report.outcome, err = r.runChain(inTime)
 		r.report.tally = r.workshop.Tally()
 	}
 	if err != nil {

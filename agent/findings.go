@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -39,7 +40,9 @@ func (r *run) fileFindings(ctx context.Context, w *work, findings []finding) err
 			text := paragraphs(fmt.Sprintf("%s in %s, from a model's review of #%d.", f.badge(), f.place(), w.pull.Number), markdown.Inert(f.Detail))
 			body := marker.Stamp(marker.Finding, findingState{w.pull.Number, f.key()}, text)
 			issue, err := r.GitHub.CreateIssue(ctx, titleOf("Review finding: "+f.Title), body, labelFinding)
-			if err != nil {
+			if hub.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
+				return nil
+			} else if err != nil {
 				return err
 			}
 			filed[f.key()] = issue

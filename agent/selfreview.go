@@ -28,14 +28,16 @@ func (r *run) reviewAndRelease(ctx context.Context, w *work, d *developer, issue
 	if err != nil {
 		return outcome{}, err
 	}
-	note, fixErr := "", r.fixFindings(ctx, w, d, review.Findings, issue)
-	if fixErr == nil {
-		r.warn(r.fileFindings(ctx, w, review.Findings))
+	note, unsettled := "", r.fixFindings(ctx, w, d, review.Findings, issue)
+	if unsettled == nil { // Once the label is on, no repeat would come back to file them.
+		unsettled = r.fileFindings(ctx, w, review.Findings)
+	}
+	if unsettled == nil {
 		note = r.startCI(ctx, w)
 	}
 	text, anyEarlier := paragraphs(consolidated(review, w.tip), note), func(reviewState) bool { return true }
-	if _, err := keepOneComment(ctx, r, w.pull.Number, 0, marker.Review, reviewState{Head: w.tip}, text, anyEarlier); err != nil || fixErr != nil {
-		return outcome{}, cmp.Or(fixErr, err)
+	if _, err := keepOneComment(ctx, r, w.pull.Number, 0, marker.Review, reviewState{Head: w.tip}, text, anyEarlier); err != nil || unsettled != nil {
+		return outcome{}, cmp.Or(unsettled, err)
 	}
 	if err := cmp.Or(r.flagOtherRepository(ctx, w), r.setDraft(ctx, w, false)); err != nil {
 		return outcome{}, err

@@ -18,7 +18,10 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) {
 	if err == nil && tip == f.pull.Head.SHA && branchIsSpent(f.pull, open, s.bases) {
 		err = s.github.DeleteBranch(ctx, f.pull.Head.Branch)
 	}
-	if err != nil {
+	if hub.IsPassing(err) {
+		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.pull.Number, err)
+		return
+	} else if err != nil {
 		s.log.Warnf("#%d is merged, but its branch is left: %v", f.pull.Number, err)
 	}
 	if err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed); err != nil {
