@@ -18,6 +18,7 @@ const (
 	CutBody                             // end the connection halfway through the body
 	MalformedBody                       // send something that is not JSON
 	LostReply                           // drop the connection, or answer with Status when that is set
+	WrongShape                          // answer 200 with Message as the body
 )
 
 // Fault makes some requests go wrong.
@@ -89,6 +90,9 @@ func (f Fault) damage(r *reply) []byte {
 	body, _ := r.body.([]byte)
 	if f.Kind == MalformedBody {
 		body = []byte("<html>Unicorn!</html>")
+	}
+	if f.Kind == WrongShape {
+		r.status, body = http.StatusOK, []byte(f.Message)
 	}
 	*r = r.with("Content-Length", strconv.Itoa(len(body)))
 	if f.Kind == CutBody {

@@ -28,6 +28,7 @@ type Options struct {
 
 // Settings are the switches that Configure changes.
 type Settings struct {
+	Private                           bool // says so in replies and events; it hides nothing
 	NoSquash, NoMergeCommit, NoRebase bool
 	ActionsCannotCreatePulls          bool
 	DeleteBranchOnMerge               bool

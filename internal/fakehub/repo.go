@@ -68,7 +68,10 @@ func (h *Hub) repoJSON(owner string) object {
 		downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues keys labels languages
 		merges milestones notifications pulls releases stargazers statuses subscribers subscription tags teams trees`)
 	fill(o, nil, "description homepage language license mirror_url")
-	fill(o, false, "private archived disabled has_downloads has_projects has_wiki has_pages has_discussions")
+	if o["private"] = h.settings.Private; h.settings.Private {
+		o["visibility"] = "private"
+	}
+	fill(o, false, "archived disabled has_downloads has_projects has_wiki has_pages has_discussions")
 	fill(o, 0, "forks forks_count stargazers_count watchers watchers_count size open_issues open_issues_count network_count subscribers_count")
 	return fill(o, h.now, "created_at updated_at pushed_at")
 }

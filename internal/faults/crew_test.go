@@ -1,0 +1,69 @@
+package faults
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/worker"
+)
+
+const (
+	designText  = "A design with feathers"
+	taskText    = "A task with feathers"
+	findingText = "The quack is too loud"
+)
+
+// A crew is workers that follow a script. Each developer adds a file of its own; the reviewer finds a fault that nobody fixes.
+type crew struct {
+	lock     sync.Mutex
+	benches  int
+	reviewed []string // commits
+	made     []string // in the last step: file names, and texts for the issue
+}
+
+func (c *crew) Tally() worker.Tally { return worker.Tally{} }
+
+func (c *crew) Open(_ context.Context, checkout worker.Checkout) (worker.Bench, error) {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	c.benches++
+	return &bench{crew: c, commit: checkout.Commit, file: fmt.Sprintf("quack%d.txt", c.benches)}, nil
+}
+
+type bench struct {
+	*crew
+	commit, file string
+	patch        []byte
+}
+
+func (b *bench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+	b.lock.Lock()
+	defer b.lock.Unlock()
+	answer := `{"outcome": "done", "title": "Add a greeting", "summary": "It is done."}`
+	switch {
+	case job.Name == "architect":
+		b.made = append(b.made, designText)
+		answer = fmt.Sprintf(`{"kind": "feature", "design": {"problem_statement": %[1]q, "proposed_solution": %[1]q,
+			"technical_design": %[1]q, "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`, designText)
+	case job.Name == "engineer":
+		b.made = append(b.made, taskText)
+		answer = fmt.Sprintf(`{"tasks": [{"id": "a", "title": %q, "acceptance": ["It quacks"]},
+			{"id": "b", "title": "Another task", "acceptance": ["It waddles"], "depends_on": ["a"]}]}`, taskText)
+	case job.Name == "reviewer":
+		b.reviewed = append(b.reviewed, b.commit)
+		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "high", "title": %q, "file": "README.md"}]}`, findingText)
+	case !strings.Contains(job.Prompt, "<<<FINDINGS_"):
+		b.made = append(b.made, b.file)
+		b.patch = fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", b.file)
+	}
+	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
+}
+
+func (b *bench) Patch(context.Context) ([]byte, error) { return b.patch, nil }
+
+func (*bench) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
+
+func (*bench) Close() error { return nil }

@@ -1,0 +1,48 @@
+package faults
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+// Enterprise Server has its API under /api, and no sub-issues. Here git is on another address as well.
+func TestEveryStoryOnEnterpriseServer(t *testing.T) {
+	for _, s := range stories() {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, s)
+			api, web := w.front("/api/v3/", "/api/graphql"), w.front("/"+w.Repo+".git/")
+			w.env = []string{"GITHUB_API_URL=" + api + "/api/v3", "GITHUB_SERVER_URL=" + web}
+			w.Configure(func(settings *fakehub.Settings) { settings.MaxPerPage = 1 })
+			w.Inject(fakehub.Fault{Match: "/sub_issues", Status: 404})
+			w.finish()
+			if s.mode == "run-agent" && !strings.Contains(w.thread(1), web+"/"+w.Repo+"/actions/runs/77") {
+				t.Errorf("the status does not link to this server:\n%s", w.thread(1))
+			}
+			usedGraphQL := slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool { return r.Path == "/api/graphql" })
+			if s.name == planned().name && !usedGraphQL {
+				t.Error("no story uses GraphQL")
+			}
+		})
+	}
+}
+
+// front is another address of the hub, where any path but these fails the test.
+func (w *world) front(paths ...string) string {
+	mux := http.NewServeMux()
+	for _, path := range paths {
+		mux.Handle(path, w.Hub)
+	}
+	mux.HandleFunc("/", func(reply http.ResponseWriter, request *http.Request) {
+		w.t.Errorf("%s went to the server of %v", request.URL, paths)
+		http.NotFound(reply, request)
+	})
+	server := httptest.NewServer(mux)
+	w.t.Cleanup(server.Close)
+	return server.URL
+}

@@ -1,0 +1,201 @@
+package faults
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/step"
+)
+
+func stories() []story {
+	return []story{
+		allowed(), strangerDenied(), denyListed(),
+		executed(), planned(),
+		merged(), heldForItsPaths(),
+		heldBy("a failed check", "check-runs", func(w *world, head string) {
+			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})
+		}),
+		heldBy("a failed status", "/status$", func(w *world, head string) {
+			w.AddStatus(head, fakehub.Status{Context: "deploy", State: "failure"})
+		}),
+		heldBy("a run that did not start", "actions/runs", func(w *world, head string) {
+			w.AddWorkflowRun(head, fakehub.WorkflowRun{Name: "Nightly", Conclusion: "startup_failure"})
+		}),
+		heldBy("an objection", "/reviews|/permission", func(w *world, _ string) {
+			w.Review(2, fakehub.Review{Author: maintainer, State: "CHANGES_REQUESTED"})
+		}),
+	}
+}
+
+func commanded(name string, commander fakehub.Person) story {
+	return story{
+		name: name, mode: "authorize",
+		config: `{"security": {"deny": ["@acme/banned"], "allow": ["@acme/friends"], "codeowners": true}}`,
+		arrange: func(w *world) {
+			w.AddPerson(commander)
+			w.AddTeam("banned", "bert")
+			w.AddTeam("friends")
+			w.command(commander.Login, "/execute")
+		},
+	}
+}
+
+func allowed() story {
+	s := commanded("a private member is allowed", fakehub.Person{Login: "pia", Member: true, Private: true})
+	s.permissions, s.no = map[string]string{"contents": "read"}, "/members/"
+	s.wrong = func(w *world, ran result) string {
+		hidden := slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool {
+			return strings.Contains(r.Path, "/members/") && (r.Status == 403 || r.Status == 404)
+		})
+		return when(strings.Contains(ran.log, "may not run") && !hidden, "a failed look-up made a stranger of a member")
+	}
+	s.unfinished = func(_ *world, ran result) string { return when(ran.exit != step.ExitOK, "the command is not allowed") }
+	return s
+}
+
+func denied(s story) story {
+	s.permissions = map[string]string{"contents": "read", "issues": "write"}
+	s.wrong = func(_ *world, ran result) string { return when(ran.exit == step.ExitOK, "the command was allowed") }
+	s.unfinished = func(w *world, ran result) string {
+		thread := w.Comments(1)
+		return cmp.Or(
+			when(ran.exit != step.ExitDenied, "the command is not denied"),
+			when(len(thread) < 2 || len(thread[0].Reactions) != 1, "the denial is not answered"))
+	}
+	return s
+}
+
+func strangerDenied() story {
+	return denied(commanded("a stranger is denied", fakehub.Person{Login: "mallory"}))
+}
+
+func denyListed() story {
+	s := denied(commanded("a member on the deny list is denied", fakehub.Person{Login: "bert", Member: true, Role: fakehub.Admin}))
+	s.no = "/memberships/|autoducks.json"
+	return s
+}
+
+func executed() story {
+	return story{
+		name: "an issue is executed", mode: "run-agent", config: "{}", heavy: true,
+		permissions: map[string]string{"contents": "write", "issues": "write", "pull-requests": "write"},
+		arrange:     func(w *world) { w.command(maintainer, "/execute") },
+		wrong:       func(w *world, ran result) string { return cmp.Or(w.readyWithoutReview(), w.lostWork(ran)) },
+		unfinished: func(w *world, ran result) string {
+			if ran.exit != step.ExitOK || len(w.Pulls()) == 0 || !slices.Contains(w.Pulls()[0].Labels, readyLabel) || w.Pulls()[0].Draft {
+				return "no pull request is ready"
+			}
+			filed := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return strings.Contains(issue.Title, findingText) })
+			return cmp.Or(
+				when(!filed, "the finding is not filed"),
+				when(!strings.Contains(w.thread(1), "reviewed and ready"), "the status does not say so"))
+		},
+	}
+}
+
+func planned() story {
+	s := executed()
+	s.name, s.config, s.no = "an issue is designed, planned and executed", `{"orchestrator": {"plan_first": true}}`, "autoducks.json"
+	delivered := s.unfinished
+	s.unfinished = func(w *world, ran result) string {
+		open := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return slices.Contains(issue.Labels, "Task") && issue.State == "open" })
+		return cmp.Or(delivered(w, ran), when(len(w.Issues()) != 4, "the tasks are not filed"), when(open, "a task is still open"))
+	}
+	return s
+}
+
+func (w *world) thread(number int) (text string) {
+	for _, comment := range w.Comments(number) {
+		text += comment.Body
+	}
+	return text
+}
+
+func (w *world) readyWithoutReview() string {
+	return when(slices.ContainsFunc(w.Pulls(), func(pull fakehub.Pull) bool {
+		reviewed := slices.Contains(w.crew.reviewed, pull.HeadSHA) && strings.Contains(w.thread(pull.Number), findingText)
+		return slices.Contains(pull.Labels, readyLabel) && !reviewed
+	}), "work that has no review is labelled ready")
+}
+
+// lostWork finds what a worker made that is neither in the issue, nor on a branch that the summary names, nor in the summary.
+func (w *world) lostWork(ran result) string {
+	for _, piece := range w.crew.made {
+		pushed := slices.ContainsFunc(w.Branches(), func(branch string) bool {
+			if branch == w.DefaultBranch || !strings.Contains(ran.summary, branch) {
+				return false
+			}
+			_, err := w.ReadFile(branch, piece)
+			return err == nil
+		})
+		kept := strings.Contains(ran.summary, piece) && (strings.Contains(ran.summary, "The change is kept") || strings.Contains(ran.summary, "What would have been written"))
+		if !pushed && !kept && !strings.Contains(w.Issue(1).Body, piece) {
+			return "nothing says where this is: " + piece
+		}
+	}
+	return ""
+}
+
+// offer opens #2 for the issue, as the agent leaves it, with CI that has passed.
+func (w *world) offer(login, file string) (head string) {
+	head = w.Pull(w.SyntheticPull(fakehub.Pull{Author: login}, fakehub.Modified(file)...)).HeadSHA
+	w.EditBody(2, login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 1, ReadyHead: head}, "Refs #1"))
+	w.Label(2, login, readyLabel)
+	w.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
+	w.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
+	return head
+}
+
+func merged() story {
+	return story{
+		name: "a pull request is merged", mode: "gated-merge", config: "{}", no: "DELETE .*/refs/",
+		permissions: map[string]string{
+			"actions": "read", "checks": "read", "statuses": "read", "contents": "write", "issues": "write", "pull-requests": "write",
+		},
+		arrange: func(w *world) { w.offer(fakehub.ActionsBot, "cart/total.go") },
+		wrong: func(w *world, _ result) string {
+			return cmp.Or(
+				when(slices.ContainsFunc(w.Merges(), func(m fakehub.Merge) bool { return m.PinnedSHA != m.SHA }), "the merge was not bound to its commit"),
+				when(!w.Pull(2).Merged && (w.Issue(1).State != "open" || len(w.Branches()) == 1), "it was tidied away without a merge"))
+		},
+		unfinished: func(w *world, ran result) string {
+			// A branch that GitHub refuses to delete is left for a person, with a warning.
+			refused := slices.ContainsFunc(w.Writes(), func(r fakehub.Request) bool { return r.Method == "DELETE" && (r.Status == 403 || r.Status == 422) })
+			return cmp.Or(
+				when(ran.exit != step.ExitOK || !w.Pull(2).Merged, "it is not merged"),
+				when(w.Issue(1).State == "open", "the issue is open"),
+				when(len(w.Branches()) > 1 && !refused, "the branch is left"))
+		},
+	}
+}
+
+func heldBy(name, only string, obstruct func(w *world, head string)) story {
+	return story{
+		name: "it is held by " + name, mode: "gated-merge", config: "{}", only: only, no: "/permission",
+		arrange: func(w *world) { obstruct(w, w.offer(fakehub.ActionsBot, "cart/total.go")) },
+		wrong:   func(w *world, _ result) string { return when(w.Pull(2).Merged, "it was merged") },
+		unfinished: func(w *world, ran result) string {
+			held := ran.exit == step.ExitOK && slices.Contains(w.Pull(2).Labels, holdLabel) && strings.Contains(w.thread(2), "**Held.**")
+			return when(!held, "it is not held")
+		},
+	}
+}
+
+// heldForItsPaths is told with a person's token, and with Discord.
+func heldForItsPaths() story {
+	s := heldBy("its paths", "", nil)
+	s.config = `{"merge": {"sensitive_paths": ["cart/**"]}, "discord": {"channelId": "` + fakehub.DiscordChannel + `", "replyAuthors": ["2"]}}`
+	s.no = "autoducks.json"
+	s.arrange = func(w *world) {
+		w.token = w.AddToken(fakehub.Token{Login: maintainer})
+		w.offer(maintainer, "cart/total.go")
+	}
+	held := s.unfinished
+	s.unfinished = func(w *world, ran result) string {
+		return cmp.Or(held(w, ran), when(len(w.DiscordMessages()) == 0, "Discord is not told"))
+	}
+	return s
+}

@@ -1,0 +1,189 @@
+package faults
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+var (
+	everyFault = flag.Bool("every-fault", false, "give every request every fault, and not a sample")
+	seed       = flag.Uint64("fault-seed", 1, "draw another sample of faults")
+)
+
+// atOnce is above the number of cores, since much of a case is waiting.
+const atOnce = 20
+
+// A kind is one way to fail, with a pattern for the words that name it.
+type kind struct {
+	name  string
+	fault fakehub.Fault
+	cause string
+}
+
+func kinds() []kind {
+	const malformed = "malformed|not valid JSON|not what Discord|not valid: is this a git repository|protocol error|bad line length|remote end hung up|did not confirm"
+	return []kind{
+		{"403", fakehub.Fault{Status: 403}, "`[a-z-]+: (read|write)`|org-token|bot-login|Discord.*HTTP 403|what the token may access"},
+		{"404", fakehub.Fault{Status: 404}, "404|not found|cannot see"},
+		{"422", fakehub.Fault{Status: 422}, "422|GitHub refused"},
+		{"429", fakehub.Fault{Kind: fakehub.SecondaryLimit, Status: 429}, "rate limit|429"},
+		{"500", fakehub.Fault{Status: 500}, "500"},
+		{"secondary limit", fakehub.Fault{Kind: fakehub.SecondaryLimit}, "rate limit|git .*403"},
+		{"hang", fakehub.Fault{Kind: fakehub.Hang}, "no answer|too slow"},
+		{"cut", fakehub.Fault{Kind: fakehub.CutBody}, "cut short|unexpected EOF|bytes (remaining|missing)"},
+		{"HTML", fakehub.Fault{Kind: fakehub.MalformedBody}, malformed},
+		{"null", fakehub.Fault{Kind: fakehub.WrongShape, Message: "null"}, malformed + "|must be an object"},
+		{"{}", fakehub.Fault{Kind: fakehub.WrongShape, Message: "{}"}, malformed},
+		{"lost reply", fakehub.Fault{Kind: fakehub.LostReply}, "no answer|Empty reply"},
+	}
+}
+
+// A span is how long a fault lasts.
+type span string
+
+const (
+	once    span = "once"
+	lasting span = "from then on"
+	outage  span = "with all that follows"
+)
+
+// A target is the nth request with that method and path. Requests that go side by side have no other order.
+type target struct {
+	request string
+	nth     int
+}
+
+type trial struct {
+	target
+	kind
+	span
+}
+
+func (t trial) String() string {
+	return fmt.Sprintf("%s #%d: %s %s", strings.ReplaceAll(t.request, "/", "·"), t.nth, t.name, t.span)
+}
+
+func TestEveryRequestFailsInTurn(t *testing.T) {
+	var running sync.WaitGroup
+	slots := make(chan struct{}, atOnce)
+	for _, s := range stories() {
+		running.Go(func() {
+			t.Run(s.name, func(t *testing.T) {
+				targets := targetsOf(t, s)
+				trials := trialsOf(s, targets)
+				t.Logf("%d requests, %d cases", len(targets), len(trials))
+				var cases sync.WaitGroup
+				for _, trial := range trials {
+					slots <- struct{}{}
+					cases.Go(func() {
+						defer func() { <-slots }()
+						t.Run(trial.String(), func(t *testing.T) { trial.run(newWorld(t, s)) })
+					})
+				}
+				cases.Wait()
+			})
+		})
+	}
+	running.Wait()
+}
+
+func targetsOf(t *testing.T, s story) (targets []target) {
+	w := newWorld(t, s)
+	w.finish()
+	seen := map[string]int{}
+	for _, request := range w.Requests() {
+		if seen[request.String()]++; matches(s.only, request.String()) {
+			targets = append(targets, target{request.String(), seen[request.String()]})
+		}
+	}
+	if len(targets) == 0 {
+		t.Fatal("the story has no request to fail")
+	}
+	slices.SortStableFunc(targets, func(a, b target) int { return strings.Compare(a.request, b.request) })
+	return targets
+}
+
+// trialsOf samples by dealing out the kinds in a shuffled order, until each request and each kind has had a turn.
+// A story without git is cheap, so there every request also gets each kind that takes no waiting, once.
+func trialsOf(s story, targets []target) (trials []trial) {
+	random, deck, spans := rand.New(rand.NewPCG(*seed, 0)), kinds(), []span{once, lasting, outage}
+	random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	for i, target := range targets {
+		for j, kind := range deck {
+			dealt := j == i%len(deck) || i == j%len(targets)
+			drawn := spans[random.IntN(len(spans))]
+			if !(trial{target, kind, drawn}).isAFault(s) {
+				drawn = outage
+			}
+			for _, span := range spans {
+				cheap := !s.heavy && span == once && kind.fault.Kind != fakehub.Hang
+				if t := (trial{target, kind, span}); t.isAFault(s) && (*everyFault || cheap || dealt && span == drawn) {
+					trials = append(trials, t)
+				}
+			}
+		}
+	}
+	return trials
+}
+
+// isAFault leaves out the replies that no client could tell from the truth: a plain "no", and a config that is {}.
+func (t trial) isAFault(s story) bool {
+	plainNo := t.fault.Status == 404 && t.span != outage && s.no != "" && matches(s.no, t.request)
+	emptyConfig := t.fault.Message == "{}" && strings.HasSuffix(t.request, config.Path) && s.config != "{}"
+	return !plainNo && !emptyConfig
+}
+
+func (t trial) run(w *world) {
+	t.arm(w)
+	timeout := "AUTODUCKS_REQUEST_TIMEOUT_MS=4000"
+	if t.fault.Kind == fakehub.Hang {
+		timeout = "AUTODUCKS_REQUEST_TIMEOUT_MS=400"
+	}
+	ran := w.run(timeout)
+	reached := len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return r.String() != t.request })) >= t.nth
+	timedOut := strings.Contains(ran.log, "no answer within") // On a busy machine that can come before the fault.
+	if !reached && !timedOut {
+		w.t.Errorf("the request was never made:\n%s", ran.log)
+	}
+	if left := w.unfinished(w, ran); left != "" && !matches(t.cause, ran.said()) && !timedOut {
+		w.t.Errorf("%s, and nothing says %q:\n%s", left, t.cause, ran.log)
+	}
+	w.Before(nil)
+	w.ClearFaults()
+	w.finish()
+}
+
+func (t trial) arm(w *world) {
+	fault := t.fault
+	if fault.Kind == 0 { // A server may repeat what it was sent.
+		fault.Message = "refused " + strings.Join(w.secrets(), " ")
+	}
+	if t.span != outage {
+		fault.Match, fault.Nth, fault.Times = "^"+regexp.QuoteMeta(t.request)+"$", t.nth, map[span]int{once: 1, lasting: math.MaxInt}[t.span]
+		w.Inject(fault)
+		return
+	}
+	var lock sync.Mutex
+	seen := 0
+	w.Before(func(request fakehub.Request) {
+		lock.Lock()
+		defer lock.Unlock()
+		if request.String() == t.request {
+			if seen++; seen == t.nth {
+				w.Inject(fault)
+			}
+		}
+	})
+}
+
+func matches(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
