@@ -60,6 +60,7 @@ func (h *Hub) labelJSON(name string) object {
 	id := crc32.ChecksumIEEE([]byte(name))
 	return object{
 		"id": id, "node_id": fmt.Sprint("LA_", id), "name": name, "color": "ededed", "default": false, "description": "",
+		"archived_at": nil, "archived_by": nil,
 		"url": h.apiURL("/labels/", url.PathEscape(name)),
 	}
 }

@@ -147,6 +147,7 @@ func (h *Hub) userJSON(login string) object {
 
 func (h *Hub) profileJSON(login string) object {
 	user := fill(h.userJSON(login), nil, "name company blog location email hireable bio")
+	user["user_view_type"] = "public"
 	fill(user, 0, "public_repos public_gists followers following")
 	return fill(user, h.now, "created_at updated_at")
 }
@@ -234,7 +235,7 @@ func (h *Hub) getTeam(c *call) reply {
 
 func (h *Hub) orgJSON() object {
 	org := links(h.profileJSON(h.Owner), h.URL+"/orgs/"+h.Owner, "hooks issues members public_members")
-	for _, key := range strings.Fields("name company blog location email hireable bio") {
+	for _, key := range strings.Fields("name company blog location email hireable bio user_view_type") {
 		delete(org, key)
 	}
 	return fill(fill(org, nil, "description archived_at"), false, "has_organization_projects has_repository_projects")

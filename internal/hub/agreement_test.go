@@ -1,0 +1,99 @@
+package hub_test
+
+import (
+	"net/http/httptest"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// A methodCall is a method's name and its arguments after the context.
+type methodCall []any
+
+func TestEveryMethodAgreesWithGitHubsDescription(t *testing.T) {
+	description := readDescription(t)
+	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{"docs/a.md": "Quack\n"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer fake.Close()
+	server := httptest.NewServer(description.watch(t, fake))
+	defer server.Close()
+	fake.URL = server.URL // Redirects come back through the watch.
+	calls := everyCall(t, fake)
+	token := fake.AddToken(fakehub.Token{Login: "olive", ReadOrg: true})
+	repo, err := hub.Open(hub.Options{APIURL: server.URL, Repository: fake.Repo, Token: token, Redactor: redact.New(token)})
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	called := []string{"FullName", "Allowance"} // They make no request.
+	for _, call := range calls {
+		name, arguments := call[0].(string), []reflect.Value{reflect.ValueOf(t.Context())}
+		for _, argument := range call[1:] {
+			arguments = append(arguments, reflect.ValueOf(argument))
+		}
+		fake.ResetRequests()
+		results := reflect.ValueOf(repo).MethodByName(name).Call(arguments)
+		if failure := results[len(results)-1]; !failure.IsNil() || len(fake.Requests()) == 0 {
+			t.Errorf("%v made %d requests: %v", call, len(fake.Requests()), failure)
+		} else if results[0].Kind() == reflect.Slice && results[0].Len() == 0 {
+			t.Errorf("%v found nothing, so no entry was checked", call)
+		}
+		called = append(called, name)
+	}
+	for method := range reflect.TypeOf(repo).Methods() {
+		if !slices.Contains(called, method.Name) {
+			t.Errorf("add a call of %s to everyCall", method.Name)
+		}
+	}
+}
+
+// everyCall fills the repository, so that each list has entries.
+func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
+	fake.AddPerson(fakehub.Person{Login: "olive", Role: fakehub.Admin, Member: true})
+	fake.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write, Member: true})
+	fake.AddTeam("ducks", "mia")
+	fake.SetRules("release/1", fakehub.Rules{RequiredChecks: []string{"test"}, Approvals: 1, MergeQueue: true})
+	issue, task := fake.OpenIssue(fakehub.Issue{Author: "mia", Title: "Greet", Body: "Quack."}), fake.OpenIssue(fakehub.Issue{Title: "A task"})
+	comment, pull := fake.Comment(issue, "mia", "/execute"), task+1
+	head, err := fake.Commit("feature/1-greet", "Greet", fakehub.Put("greeting.txt", "quack\n"), fakehub.Rename("docs/a.md", "docs/b.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	fake.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
+	fake.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
+	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
+	node := hub.Pull{Number: pull, NodeID: "PR_3"}
+	return []methodCall{
+		{"Login"}, {"Settings"}, {"MergeMethods"}, {"AllowsMergeMethod", "squash"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
+		{"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
+		{"IsTeamMember", "acme", "ducks", "mia"}, {"IsTeamMember", "acme", "ducks", "sam"}, {"FindTeam", "acme", "ducks"},
+
+		{"CreatePull", hub.NewPull{Title: "Greet", Body: "Refs #1", Head: "feature/1-greet", Base: "main", Draft: true}},
+		{"CreateIssue", "A finding", "Its text", "finding"}, {"Issue", issue}, {"Issue", pull}, {"EditIssue", task, "A title", "A body"},
+		{"Issues", hub.IssueFilter{Label: "finding", Author: "olive", Since: time.Unix(1, 0), ClosedToo: true}},
+		{"SetBody", issue, "Quack!"}, {"Revisions", issue}, {"AddSubIssue", issue, fake.Issue(task).ID}, {"SubIssueIDs", issue},
+		{"AddLabels", issue, "Work:coding"}, {"RemoveLabel", issue, "Work:coding"}, {"RemoveLabel", issue, "absent"},
+		{"CloseIssue", task, hub.NotPlanned}, {"CloseIssue", issue, hub.Completed}, {"Events", issue},
+
+		{"CreateComment", issue, "Hello"}, {"EditComment", comment, "Hello"}, {"Comments", issue},
+		{"React", comment, hub.Started}, {"React", comment, hub.Started}, {"Reactions", comment}, {"DeleteComment", comment},
+
+		{"RequestReviewers", pull, []string{"mia"}, []string{"ducks"}}, {"Pull", pull}, {"OpenPulls"}, {"PullsFrom", "feature/1-greet"},
+		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, false}, {"ChangedFiles", pull},
+		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}}, {"Reviews", pull}, {"Remarks", pull},
+
+		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
+		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)}, {"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
+
+		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyMerged"}, {"ClosePull", pull},
+		{"BranchTip", "feature/1-greet"}, {"HasBranch", "absent"}, {"BranchesStartingWith", "feature/"},
+		{"DeleteBranch", "feature/1-greet"}, {"DeleteBranch", "feature/1-greet"},
+	}
+}
