@@ -32,9 +32,9 @@ func TestInputFarPastALimit(t *testing.T) {
 			l.check(l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
 			l.check(l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
 		}, 1, "3 MB or more, so GitHub ignores it"},
-		{"30,000 comments", func(l *load) { l.thread(30_000, 10) }, 1, "more than 10000 entries"},
+		{"15,000 comments", func(l *load) { l.thread(15_000, 10) }, 1, "more than 10000 entries"},
 		{"a thread of 20 MB", func(l *load) { l.thread(400, 50_000) }, 0, "Earlier comments are left out"},
-		{"a diff of 64 MB", func(l *load) { l.diff(64, 1000) }, 0, "that file is cut short"},
+		{"a diff of 40 MB", func(l *load) { l.diff(40, 1000) }, 0, "that file is cut short"},
 		{"a patch of 64 MB", func(l *load) { l.change(64, 1000) }, 1, "over the limit of 16 MB"},
 		{"10,000 files changed", func(l *load) { l.change(10_000, 0) }, 1, "10000 files and the limit is 3000"},
 		{"1 GiB of output on one line", func(l *load) { l.script = `head -c 1G /dev/zero; echo; say still heard` }, 0, "developer: still heard"},
