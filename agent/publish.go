@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,8 @@ import (
 const (
 	maxTitleRunes     = 72
 	maxKeptPatchBytes = 900_000 // A step summary holds 1 MiB.
+	// stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
+	stallsPerPush = 5
 )
 
 // commitText is a commit's message before it is made safe.
@@ -37,7 +40,10 @@ func (r *run) push(ctx context.Context, w *work, tree string, text commitText) e
 	said := paragraphs(titleOf(text.title), markdown.Plain(text.body))
 	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
 	trailers := strings.Join(append([]string{issueTrailer(w.issue)}, text.trailers...), "\n")
-	commit, err := r.clone.Push(ctx, store.Change{
+	patience := stallsPerPush * cmp.Or(r.GitStall, patchPatience)
+	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer stop()
+	commit, err := r.clone.Push(pushing, store.Change{
 		Branch: w.branch, Parent: w.tip, Tree: tree, Author: string(r.self), Message: paragraphs(said, trailers) + "\n",
 	})
 	if err != nil {

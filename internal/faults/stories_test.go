@@ -2,6 +2,7 @@ package faults
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -163,7 +164,9 @@ func merged() story {
 		},
 		unfinished: func(w *world, ran result) string {
 			// A branch that GitHub refuses to delete is left for a person, with a warning.
-			refused := slices.ContainsFunc(w.Writes(), func(r fakehub.Request) bool { return r.Method == "DELETE" && (r.Status == 403 || r.Status == 422) })
+			refused := slices.ContainsFunc(w.Writes(), func(r fakehub.Request) bool {
+				return r.Method == http.MethodDelete && (r.Status == 403 || r.Status == 422)
+			})
 			return cmp.Or(
 				when(ran.exit != step.ExitOK || !w.Pull(2).Merged, "it is not merged"),
 				when(w.Issue(1).State == "open", "the issue is open"),

@@ -114,7 +114,7 @@ func targetsOf(t *testing.T, s story) (targets []target) {
 }
 
 // trialsOf samples by dealing out the kinds in a shuffled order, until each request and each kind has had a turn.
-// A story without git is cheap, so there every request also gets each kind that takes no waiting, once.
+// A story without git is cheap, so there every request also gets each reply of the wrong shape, once: those can pass for an answer.
 func trialsOf(s story, targets []target) (trials []trial) {
 	random, deck, spans := rand.New(rand.NewPCG(*seed, 0)), kinds(), []span{once, lasting, outage}
 	random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
@@ -126,7 +126,7 @@ func trialsOf(s story, targets []target) (trials []trial) {
 				drawn = outage
 			}
 			for _, span := range spans {
-				cheap := !s.heavy && span == once && kind.fault.Kind != fakehub.Hang
+				cheap := !s.heavy && span == once && kind.fault.Kind == fakehub.WrongShape
 				if t := (trial{target, kind, span}); t.isAFault(s) && (*everyFault || cheap || dealt && span == drawn) {
 					trials = append(trials, t)
 				}
@@ -146,7 +146,8 @@ func (t trial) isAFault(s story) bool {
 func (t trial) run(w *world) {
 	t.arm(w)
 	timeout := "AUTODUCKS_REQUEST_TIMEOUT_MS=4000"
-	if t.fault.Kind == fakehub.Hang {
+	gitWaitsForEver := t.fault.Message == "{}" && strings.HasSuffix(t.request, "git-receive-pack")
+	if t.fault.Kind == fakehub.Hang || gitWaitsForEver {
 		timeout = "AUTODUCKS_REQUEST_TIMEOUT_MS=400"
 	}
 	ran := w.run(timeout)
