@@ -25,7 +25,7 @@ func (r *run) architect(ctx context.Context) (outcome, error) {
 	if err != nil || w.begun() {
 		return r.notOnceWorkHasBegun(err)
 	}
-	body, err := r.readBody()
+	body, err := r.readBody(r.issue)
 	if err != nil {
 		return outcome{}, err
 	}

@@ -24,7 +24,7 @@ func (r *run) openBench(w *work, role role) (worker.Bench, error) {
 		return nil, err
 	}
 	return r.workshop.Open(r.working, worker.Checkout{
-		Objects: r.clone.Objects(), Shallow: shallow, Branch: w.branch, Commit: w.tip, Trusted: w.base, ReadOnly: role.readOnly,
+		Objects: r.clone.Objects(), Shallow: shallow, Branch: w.branch, Commit: w.tip, Trusted: w.trusted, ReadOnly: role.readOnly,
 	})
 }
 

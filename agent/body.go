@@ -46,8 +46,8 @@ func sealed(body string) bool {
 	return plan.Sealed(text)
 }
 
-func (r *run) readBody() (plan.Body, error) {
-	_, text := marker.Split(r.issue.Body)
+func (r *run) readBody(issue hub.Issue) (plan.Body, error) {
+	_, text := marker.Split(issue.Body)
 	body, err := plan.Parse(text)
 	if err != nil {
 		return body, refuse("Mend the markers, or comment `"+r.spell(command.Revert)+"`.", "%w", err)
@@ -55,8 +55,8 @@ func (r *run) readBody() (plan.Body, error) {
 	return body, nil
 }
 
-func (r *run) readPlan() (plan.Body, []plan.Wave, error) {
-	body, err := r.readBody()
+func (r *run) readPlan(issue hub.Issue) (plan.Body, []plan.Wave, error) {
+	body, err := r.readBody(issue)
 	if err != nil {
 		return body, nil, err
 	}

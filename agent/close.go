@@ -54,7 +54,10 @@ func (r *run) clearBranch(ctx context.Context, branch store.Branch, n *cleared) 
 			err = errors.Join(err, r.clearPull(ctx, pull, n))
 		}
 	}
-	ours := slices.ContainsFunc(pulls, isOurs) || len(pulls) == 0 && hasTrailer(branch.Commit, issueTrailer(r.issue.Number))
+	// After our pull request has ended, a person may have gone on with its branch.
+	ours := hasTrailer(branch.Commit, issueTrailer(r.issue.Number)) || slices.ContainsFunc(pulls, func(pull hub.Pull) bool {
+		return isOurs(pull) && (pull.Open || pull.Head.SHA == branch.SHA)
+	})
 	if err != nil || !ours || slices.ContainsFunc(pulls, func(pull hub.Pull) bool { return pull.Open && !isOurs(pull) }) {
 		return err
 	}

@@ -44,10 +44,10 @@ func (r *run) engineer(ctx context.Context) (outcome, error) {
 	if _, isTask := r.taskStateOf(r.issue); isTask {
 		return outcome{}, refuse("Plan its parent issue anew.", "this is a task of a plan already")
 	}
-	body, err := r.readBody()
+	body, err := r.readBody(r.issue)
 	if err == nil && len(body.Design) == 0 {
 		if _, err = r.architect(ctx); err == nil {
-			body, err = r.readBody()
+			body, err = r.readBody(r.issue)
 		}
 	}
 	if err != nil {

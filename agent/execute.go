@@ -25,12 +25,15 @@ func (r *run) execute(ctx context.Context) (outcome, error) {
 		r.label(ctx, labelWorked)
 		return ready(w, ""), nil
 	}
-	body, waves, err := r.readPlan()
+	body, waves, err := r.readPlan(r.issue)
+	if r.spread != nil && len(waves) == 0 { // Without its plan, each job of the run would do the whole issue.
+		return outcome{}, refuse("Comment `"+r.spell(command.Execute)+"`; it resumes the work.", "the issue was edited while its tasks were handed out")
+	}
 	if err == nil && body.Tactical == "" && r.config.Orchestrator.PlanFirst && !w.begun() {
 		if _, err := r.engineer(ctx); err != nil {
 			return outcome{}, err
 		}
-		_, waves, err = r.readPlan()
+		_, waves, err = r.readPlan(r.issue)
 	}
 	if err != nil {
 		return outcome{}, err

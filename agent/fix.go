@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
@@ -13,6 +14,9 @@ import (
 
 // fix continues existing work from its last failure, its failing CI and what trusted reviewers have said.
 func (r *run) fix(ctx context.Context) (outcome, error) {
+	if _, isTask := r.taskStateOf(r.issue); isTask { // Its work is on its parent's branch.
+		return r.execute(ctx)
+	}
 	w, err := r.existingWork(ctx)
 	switch {
 	case err != nil:
@@ -75,12 +79,26 @@ func (r *run) existingWork(ctx context.Context) (*work, error) {
 
 // hasPendingTasks keeps half of a plan from being delivered as if it were the whole.
 func (r *run) hasPendingTasks(ctx context.Context, w *work) (bool, error) {
-	tasks, err := r.openTasksOf(ctx, w.issue)
-	if err != nil || len(tasks) == 0 {
+	issue, err := r.issue, error(nil)
+	if issue.IsPull { // Only numbers are taken from this text, so it needs no authorization.
+		issue, err = r.GitHub.Issue(ctx, w.issue)
+	}
+	if err != nil || issue.IsPull {
+		return false, err
+	}
+	_, waves, err := r.readPlan(issue)
+	if err != nil || len(waves) == 0 {
 		return false, err
 	}
 	commits, err := r.history(ctx, w)
-	return slices.ContainsFunc(tasks, func(t task) bool { return !anyHasTrailer(commits, taskTrailer(t.Number)) }), err
+	for _, number := range plan.Tasks(waves) {
+		if err == nil && !anyHasTrailer(commits, taskTrailer(number)) {
+			if issue, err = r.GitHub.Issue(ctx, number); !issue.Dropped {
+				return true, err
+			}
+		}
+	}
+	return false, err
 }
 
 // passagesAbout adds, for a command on our pull request, the issue behind it, if that needs no vouching.

@@ -41,6 +41,17 @@ func (p progress) nextWave() []int {
 	return nil
 }
 
+// noClosedTaskIsMissing will not guess whether such a task was merged by hand or thrown away with its branch.
+func (p progress) noClosedTaskIsMissing() error {
+	for _, number := range p.pending(plan.Tasks(p.waves)) {
+		if !p.tasks[number].Open {
+			return refuse("Reopen the tasks that should be done again, and close the others as not planned. If the work is merged, close this issue.",
+				"task #%d is closed as completed, but no open branch of ours has it", number)
+		}
+	}
+	return nil
+}
+
 func (p progress) workLog() string {
 	var log strings.Builder
 	for _, commit := range p.commits {
@@ -78,13 +89,16 @@ func (r *run) orchestrate(ctx context.Context, w *work, waves []plan.Wave) (outc
 		if err := r.recordProgress(ctx, w, p); err != nil || waveErr != nil {
 			return outcome{}, cmp.Or(waveErr, err)
 		}
+		if err := p.noClosedTaskIsMissing(); err != nil {
+			return outcome{}, err
+		}
 		wave := p.nextWave()
 		if len(wave) == 0 {
 			// Steering reaches each task, and needs a developer of its own only where no task was left.
 			return r.deliverPlan(ctx, w, p, issue, first && r.spread == nil && r.decision.Command.Steering != "")
 		}
 		if r.Task == NextWave && r.parallelism() > 1 {
-			return r.handOut(wave, len(p.pending(plan.Tasks(p.waves)))), nil
+			return r.handOut(ctx, wave, len(p.pending(plan.Tasks(p.waves))))
 		}
 		waveErr = r.runWave(ctx, w, r.issue, p.assignments(wave, issue))
 	}

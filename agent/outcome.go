@@ -3,6 +3,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/claude"
@@ -65,6 +66,22 @@ func interrupted(err error) error {
 	}
 	known.error, known.kind = errors.New("the job was cancelled"), cancelled
 	return &known
+}
+
+// gravestOf joins errors into one that ends as the worst of them does, and has the details of all.
+func gravestOf(errs []error) error {
+	if errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil }); len(errs) < 2 {
+		return errors.Join(errs...)
+	}
+	mildness := func(err error) int { return slices.Index([]kind{stopped, needsPerson}, outcomeOf(err, "").kind) }
+	slices.SortStableFunc(errs, func(a, b error) int { return mildness(a) - mildness(b) })
+	all := &setback{error: errors.Join(errs...), kind: outcomeOf(errs[0], "").kind}
+	for _, err := range errs {
+		if known, ok := errors.AsType[*setback](err); ok {
+			all.detail = paragraphs(all.detail, known.detail)
+		}
+	}
+	return all
 }
 
 func outcomeOf(err error, retry string) outcome {

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -73,8 +74,14 @@ func (r *run) keepPatch(ctx context.Context, from, tree string, cause error) err
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
-	kept := markdown.Block("diff", markdown.Reveal(r.Redactor.String(diff)))
-	r.report.keptPatch = markdown.Cut(paragraphs(r.report.keptPatch, fmt.Sprintf("It applies to `%.12s`.", from), kept), maxKeptPatchBytes)
+	diff = r.Redactor.String(diff)
+	kept := markdown.Block("diff", markdown.Reveal(diff))
+	if !strings.Contains(kept, strings.TrimSuffix(diff, "\n")) {
+		exact := markdown.Block("text", base64.StdEncoding.EncodeToString([]byte(diff)))
+		kept = paragraphs(kept, folded("That is altered for display. This is the patch itself, in base64.", exact))
+	}
+	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
+	r.report.keptPatch = markdown.Cut(paragraphs(r.report.keptPatch, heading, kept), maxKeptPatchBytes)
 	return &setback{error: cause, detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", r.runURL())}
 }
 

@@ -84,12 +84,16 @@ func (r *run) verbsOfThisJob() []command.Verb {
 }
 
 // handOut shares the money that is left evenly between the pending tasks and the final review.
-func (r *run) handOut(wave []int, pending int) outcome {
+func (r *run) handOut(ctx context.Context, wave []int, pending int) (outcome, error) {
 	left := max(r.config.Limits.USDPerRun-r.workshop.Tally().CostUSD, 0)
 	share := left / float64(pending+1)
 	r.spread = &spread{Run: r.RunID, Tasks: wave, ShareUSD: share, LeftUSD: left - share*float64(len(wave)), Deadline: r.deadline}
+	// The other jobs go by this record, and without it the next would start again with a whole budget.
+	if _, err := r.setStatus(ctx, 0, "", r.runningText()); err != nil {
+		return outcome{}, err
+	}
 	r.report.tasks = wave
-	return outcome{kind: handedOut, headline: fmt.Sprintf("%s at work, one for each task of the wave, with $%.2f each.", count(len(wave), "job"), share)}
+	return outcome{kind: handedOut, headline: fmt.Sprintf("%s at work, one for each task of the wave, with $%.2f each.", count(len(wave), "job"), share)}, nil
 }
 
 func (r *run) runShareOfWave(ctx context.Context, w *work, p *progress, issue []passage) (outcome, error) {

@@ -29,10 +29,13 @@ func (r *run) begin(ctx context.Context) (status int64, err error) {
 		return 0, err
 	}
 	r.react(ctx, hub.Started)
-	text := fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", r.report.command, r.runURL())
-	status, err = r.setStatus(ctx, 0, "", text)
+	status, err = r.setStatus(ctx, 0, "", r.runningText())
 	r.warn(err)
 	return status, nil
+}
+
+func (r *run) runningText() string {
+	return fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", r.report.command, r.runURL())
 }
 
 func (r *run) finish(ctx context.Context, status int64) {

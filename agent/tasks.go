@@ -55,7 +55,7 @@ func (r *run) fileTasks(ctx context.Context, answer engineerAnswer, existing []t
 		if kept := slices.IndexFunc(existing, func(t task) bool { return t.key == planned.ID }); kept < 0 {
 			issue, err = r.GitHub.CreateIssue(ctx, title, body, labelTask)
 		} else if issue = existing[kept].Issue; issue.Title != title || issue.Body != body {
-			err = r.GitHub.EditIssue(ctx, issue.Number, title, body)
+			err = r.rewriteTask(ctx, issue, title, body)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -73,6 +73,16 @@ func (r *run) fileTasks(ctx context.Context, answer engineerAnswer, existing []t
 		}
 	}
 	return waves, titles, err
+}
+
+func (r *run) rewriteTask(ctx context.Context, asRead hub.Issue, title, body string) error {
+	now, err := r.GitHub.Issue(ctx, asRead.Number)
+	if err != nil {
+		return err
+	} else if now.Title != asRead.Title || now.Body != asRead.Body {
+		return fmt.Errorf("task #%d was edited during the run, so it was left as it is", asRead.Number)
+	}
+	return r.GitHub.EditIssue(ctx, asRead.Number, title, body)
 }
 
 // plannedTasks reads the issues that a plan names. The plan is in a body that its author can edit, so each is checked.

@@ -36,18 +36,30 @@ func (r *run) runWave(ctx context.Context, w *work, parent hub.Issue, wave []ass
 	}
 	_ = workers.Wait()
 	for i, a := range wave {
-		for reruns := 0; errors.Is(results[i], errRerun) && reruns < maxReruns; reruns++ {
-			r.Log.Infof("Task #%d conflicts with the branch, and runs again on its new tip", a.task.Number)
-			results[i] = r.runTask(ctx, w, parent, a)
-		}
-		if results[i] != nil {
+		if results[i] = r.rerunIfInConflict(ctx, w, parent, a, results[i]); results[i] != nil {
 			results[i] = fmt.Errorf("task #%d: %w", a.task.Number, results[i])
 		}
 	}
-	return errors.Join(results...)
+	return gravestOf(results)
 }
 
-var errRerun = errors.New("its change conflicts with the branch")
+// conflict is a finished task that does not fit the branch any more.
+type conflict struct{ start, tree string }
+
+func (conflict) Error() string { return "its change conflicts with the branch" }
+
+// rerunIfInConflict keeps the first, finished change if no rerun finishes.
+func (r *run) rerunIfInConflict(ctx context.Context, w *work, parent hub.Issue, a assignment, err error) error {
+	first, conflicted := errors.AsType[conflict](err)
+	for reruns := 0; errors.As(err, new(conflict)) && reruns < maxReruns; reruns++ {
+		r.Log.Infof("Task #%d conflicts with the branch, and runs again on its new tip", a.task.Number)
+		err = r.runTask(ctx, w, parent, a)
+	}
+	if conflicted && err != nil {
+		return gravestOf([]error{err, r.keepPatch(ctx, first.start, first.tree, first)})
+	}
+	return err
+}
 
 func (r *run) runTask(ctx context.Context, w *work, parent hub.Issue, a assignment) error {
 	r.landing.Lock()
@@ -74,7 +86,7 @@ func (r *run) runTask(ctx context.Context, w *work, parent hub.Issue, a assignme
 		err = r.land(ctx, w, parent, a.task, made)
 	}
 	if errors.Is(err, store.ErrConflict) && made.finished() {
-		return errRerun
+		return conflict{d.start.tip, ownTree}
 	} else if err != nil {
 		return errors.Join(r.keepPatch(ctx, d.start.tip, ownTree, err), made.cutShort)
 	}

@@ -21,9 +21,11 @@ const maxSlugBytes = 40
 type work struct {
 	issue  int
 	branch string
-	base   string    // the base branch's commit
-	tip    string    // the branch's commit, or base before the first push
-	pull   *hub.Pull // the open one, if any
+	base   string // the commit of the branch that it builds on
+	// trusted is the configured base branch's commit. A pull request's own base may be a worker's unmerged code.
+	trusted string
+	tip     string    // the branch's commit, or base before the first push
+	pull    *hub.Pull // the open one, if any
 }
 
 func (w *work) begun() bool { return w.tip != w.base }
@@ -58,14 +60,17 @@ func (r *run) fetch(ctx context.Context, patterns ...string) (branches []store.B
 // fetchBranches gets the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
 func (r *run) fetchBranches(ctx context.Context, issue int) (base string, named []store.Branch, err error) {
 	branches, err := r.fetch(ctx, r.baseBranch(), fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
+	base = tipOf(branches, r.baseBranch())
+	return base, slices.DeleteFunc(branches, func(branch store.Branch) bool { return slices.Contains(r.protectedBranches(), branch.Name) }), err
+}
+
+func tipOf(branches []store.Branch, name string) string {
 	for _, branch := range branches {
-		if branch.Name == r.baseBranch() {
-			base = branch.SHA
-		} else if !slices.Contains(r.protectedBranches(), branch.Name) {
-			named = append(named, branch)
+		if branch.Name == name {
+			return branch.SHA
 		}
 	}
-	return base, named, err
+	return ""
 }
 
 // findWork returns our unfinished work on the issue, or else a fresh start.
@@ -80,10 +85,10 @@ func (r *run) findWork(ctx context.Context, issue hub.Issue) (*work, error) {
 			return nil, err
 		}
 		if pull, resumable := r.unfinishedWork(issue.Number, branch, pulls); resumable {
-			return &work{issue: issue.Number, branch: branch.Name, base: base, tip: branch.SHA, pull: pull}, nil
+			return &work{issue: issue.Number, branch: branch.Name, base: base, trusted: base, tip: branch.SHA, pull: pull}, nil
 		}
 	}
-	return &work{issue: issue.Number, branch: freeBranchName(issue, r.Redactor.String(issue.Title), named), base: base, tip: base}, nil
+	return &work{issue: issue.Number, branch: freeBranchName(issue, r.Redactor.String(issue.Title), named), base: base, trusted: base, tip: base}, nil
 }
 
 // workOfPull is the work in an open pull request, whoever's it is.
@@ -94,11 +99,11 @@ func (r *run) workOfPull(ctx context.Context, number int) (*work, error) {
 	} else if !pull.Open {
 		return nil, refuse("Reopen it first.", "#%d is closed", number)
 	}
-	branches, err := r.fetch(ctx, pull.Base.Branch)
+	branches, err := r.fetch(ctx, pull.Base.Branch, r.baseBranch())
 	if err != nil {
 		return nil, err
 	}
-	w := &work{issue: number, branch: pull.Head.Branch, base: branches[0].SHA, tip: pull.Head.SHA, pull: &pull}
+	w := &work{issue: number, branch: pull.Head.Branch, base: tipOf(branches, pull.Base.Branch), trusted: tipOf(branches, r.baseBranch()), tip: pull.Head.SHA, pull: &pull}
 	if state, ours := r.stateOf(pull); ours {
 		w.issue = state.Issue
 	}

@@ -1,0 +1,123 @@
+package agent_test
+
+import (
+	"encoding/base64"
+	"errors"
+	"regexp"
+	"testing"
+
+	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+func failsTask(id string, how any) func(*launch) any {
+	return func(l *launch) any {
+		if taskOf(l) == id {
+			return how
+		}
+		return writesItsTask(l)
+	}
+}
+
+func TestFixGoesByThePlanAndNotByLabels(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b:a")
+	w.script["developer"] = failsTask("b", errors.New("down"))
+	w.expect(w.say("/engineer #auto:execute"), "failed")
+	w.Unlabel(3, maintainer, "Task")
+	w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/fix"), "refused")
+
+	w.script["developer"] = edits("touch b.txt")
+	w.expect(w.sayOn(3, maintainer, "/fix"), "done")
+	w.expect(w.say("/fix"), "done")
+	equal(t, "labels", w.onlyPull().Labels, []string{readyLabel})
+}
+
+func TestAWaveEndsAsItsWorstTaskAndTellsOfAll(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.script["developer"] = func(l *launch) any {
+		return map[string]any{"a": object{"outcome": "needs_person", "summary": "Which pond?"}, "b": errors.New("down")}[taskOf(l)]
+	}
+	w.expect(w.say("/engineer #auto:execute"), "failed")
+	says(t, w.status(), "task #3: down", "Which pond?")
+}
+
+func TestAConflictingTaskIsKeptIfItsRerunFails(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.script["developer"] = together(2, func(l *launch) any {
+		if len(w.launchesOf("developer")) > 2 {
+			return worker.ErrOverBudget
+		}
+		l.sh("echo line of " + taskOf(l) + " >> README.md")
+		return finished("Add")
+	})
+	ran := w.say("/engineer #auto:execute")
+	says(t, w.file(branch, "README.md")+ran.summary, "line of a", "line of b", "budget")
+	equal(t, "exit code", ran.exit, 1)
+}
+
+func TestAKeptPatchCanBeHadExactly(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["developer"] = edits(`mkdir -p .github/workflows; printf '<!-- a -->\r\n' > .github/workflows/a.md`)
+	encoded := regexp.MustCompile("```text\n(.*)\n").FindStringSubmatch(w.expect(w.say("/execute"), "failed").summary)
+	patch, err := base64.StdEncoding.DecodeString(encoded[1])
+	must(t, err)
+	says(t, string(patch), "+<!-- a -->\r\n")
+}
+
+func TestAPlanIsNotRedoneAfterItsPullHasEnded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	w.SetState(w.onlyPull().Number, maintainer, "closed")
+	w.expect(w.say("/execute"), "refused")
+	says(t, w.status(), "task #2 is closed")
+
+	theirs, err := w.Commit(branch, "Go on by hand", fakehub.Put("mine.txt", "x"))
+	must(t, err)
+	w.expect(w.say("/close"), "done")
+	equal(t, "the branch that a person went on with", w.Head(branch), theirs)
+}
+
+func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
+	w.Inject(fakehub.Fault{Match: "PATCH .*/comments/", Status: 403})
+	equal(t, "tasks", w.expect(w.deliver(event, "INPUT_TASK=next"), "failed").outputs["tasks"], "[]")
+
+	w.ClearFaults()
+	w.expect(w.deliver(event, "INPUT_TASK=next"), "spread")
+	w.EditBody(1, maintainer, w.Issue(1).Body+"\nA note.")
+	w.expect(w.deliver(event, "INPUT_TASK=2"), "refused")
+	w.expect(w.deliver(event, "INPUT_TASK=rest"), "refused")
+	equal(t, "developers", len(w.launchesOf("developer")), 0)
+}
+
+func TestATaskEditedDuringPlanningIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer"), "done")
+	w.EditBody(2, maintainer, w.Issue(2).Body+"\nBefore.")
+	w.script["engineer"] = func(l *launch) any {
+		w.EditBody(2, maintainer, w.Issue(2).Body+"\nDuring.")
+		return plans("a", "b")(l)
+	}
+	w.expect(w.say("/engineer"), "failed")
+	says(t, w.Issue(2).Body, "During.")
+}
+
+func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.expect(w.say("/execute"), "done")
+	_, err := w.Commit("stacked", "Stack", fakehub.Put("more.txt", "x"))
+	must(t, err)
+	stacked, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "stacked", Base: branch})
+	must(t, err)
+	w.expect(w.sayOn(stacked, maintainer, "/fix"), "done")
+	equal(t, "the commit that checks.setup runs on", w.launchesOf("developer")[1].bench.checkout.Trusted, w.Head("main"))
+}
