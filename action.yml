@@ -27,8 +27,8 @@ inputs:
     description: Limits this step to one verb, such as `execute`. On a `workflow_dispatch` it names the verb to run.
   task:
     description: >-
-      For `run-agent`, this job's part in a plan that is spread over several jobs. `next` runs the command up to the next wave
-      and hands that out, a number from the `tasks` output does that task, and `rest` does all that is left.
+      For `run-agent`, this job's part in a plan that is spread over several jobs. `first` runs the command up to its first wave
+      and hands that out, `next` hands out another, a number from the `tasks` output does that task, and `rest` does all that is left.
       By default one job does everything.
   anthropic-api-key:
     description: For `run-agent`, the model's API key. The agent gets a throwaway key in its place. Defaults to the variable `ANTHROPIC_API_KEY`.

@@ -65,6 +65,7 @@ type run struct {
 	deadline time.Time
 	workshop Workshop
 	clone    *store.Store
+	retry    string  // the command that goes on from the verb at work
 	spread   *spread // set where the command spans several jobs
 
 	landing sync.Mutex // held while a task is added to the branch
@@ -102,6 +103,7 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	r := &run{Options: options, decision: decision, config: decision.Config, issue: decision.Issue, files: map[string]string{}}
 	r.deadline = time.Now().Add(time.Duration(r.config.Limits.MinutesPerRun * float64(time.Minute)))
 	r.report = Report{command: r.spell(decision.Command.Verb), issue: r.issue.Number, model: r.model(), repositoryURL: r.RepositoryURL}
+	r.retry = r.spellChain(decision.Command.Verbs())
 	status, err := r.begin(publishing)
 	if err == nil {
 		working, stopWorking := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
@@ -116,7 +118,7 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 		if ctx.Err() != nil {
 			err = interrupted(err)
 		}
-		if r.report.outcome = outcomeOf(err, r.report.command); !r.report.Succeeded() {
+		if r.report.outcome = outcomeOf(err, r.retry); !r.report.Succeeded() {
 			r.Log.Errorf("%s: %v", r.report.command, err)
 		}
 	}
@@ -129,7 +131,9 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 
 // runChain stops at the first verb that is not done. All of them were authorized up front.
 func (r *run) runChain(ctx context.Context) (last outcome, err error) {
-	for _, name := range r.verbsOfThisJob() {
+	chain := r.verbsOfThisJob()
+	for i, name := range chain {
+		r.retry = r.spellChain(chain[i:])
 		if last, err = verbs()[name](r, ctx); err != nil || last.kind != done {
 			break
 		}
@@ -147,6 +151,17 @@ func outlast(ctx context.Context, grace time.Duration) (context.Context, context
 }
 
 func (r *run) spell(verb command.Verb) string { return r.config.Grammar.Spell(verb) }
+
+func (r *run) spellChain(chain []command.Verb) string {
+	text := r.spell(chain[0])
+	if r.decision.Command.Vouch {
+		text += " --vouch"
+	}
+	for i, verb := range chain[1:] {
+		text += map[bool]string{true: " #auto:", false: "+"}[i == 0] + string(verb)
+	}
+	return text
+}
 
 func (r *run) model() string { return cmp.Or(r.decision.Command.Model, r.config.Defaults.Model) }
 

@@ -147,7 +147,7 @@ func (r *run) askForPerson(w *work, question string) error {
 	}
 	return &setback{
 		error: errors.New("the worker asks for a person"), kind: needsPerson, detail: question,
-		next: fmt.Sprintf("Answer in a comment, and then comment `%s` again.", r.report.command),
+		next: fmt.Sprintf("Answer in a comment, and then comment `%s` again.", r.retry),
 	}
 }
 

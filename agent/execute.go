@@ -21,7 +21,6 @@ func (r *run) execute(ctx context.Context) (outcome, error) {
 	}
 	if r.isReady(w) && r.decision.Command.Steering == "" {
 		r.report.branch, r.report.pull = w.branch, w.pull.Number
-		r.unlabel(ctx, labelCoding, labelOrchestrating)
 		r.label(ctx, labelWorked)
 		return ready(w, ""), nil
 	}
@@ -57,6 +56,9 @@ func (r *run) openIssueWork(ctx context.Context) (*work, error) {
 		return nil, err
 	} else if !r.issue.Open {
 		return nil, refuse("Reopen it first.", "this issue is closed")
+	}
+	if r.spread == nil { // A run that died may have left one.
+		r.unlabel(ctx, labelDesigning, labelPlanning, labelCoding, labelOrchestrating, labelReviewing)
 	}
 	return r.findWork(ctx, r.issue)
 }

@@ -97,7 +97,7 @@ func (r *run) orchestrate(ctx context.Context, w *work, waves []plan.Wave) (outc
 			// Steering reaches each task, and needs a developer of its own only where no task was left.
 			return r.deliverPlan(ctx, w, p, issue, first && r.spread == nil && r.decision.Command.Steering != "")
 		}
-		if r.Task == NextWave && r.parallelism() > 1 {
+		if r.handsOut(wave) {
 			return r.handOut(ctx, wave, len(p.pending(plan.Tasks(p.waves))))
 		}
 		waveErr = r.runWave(ctx, w, r.issue, p.assignments(wave, issue))

@@ -138,7 +138,8 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 	job := func(task, outcome string) result { return w.expect(w.deliver(event, "INPUT_TASK="+task), outcome) }
 
 	job("2", "refused")
-	equal(t, "tasks", job("next", "spread").outputs["tasks"], "[2,3]")
+	job("next", "refused")
+	equal(t, "tasks", job("first", "spread").outputs["tasks"], "[2,3]")
 	says(t, w.status(), `"share_usd":1,"left_usd":2`)
 	job("4", "refused")
 	w.expect(w.deliver(event, "INPUT_TASK=2", "GITHUB_RUN_ID=78"), "refused")

@@ -41,7 +41,7 @@ func (r *run) pullDespite(ctx context.Context, w *work, cause error) (hub.Pull, 
 			error:  errors.New("this repository does not let workflows open pull requests"),
 			detail: "The work is on " + r.branchLink(w) + ".",
 			next: "Turn on *Settings → Actions → General → Allow GitHub Actions to create and approve pull requests*, and comment `" +
-				r.report.command + "` again. It will use the same branch.",
+				r.retry + "` again. It will use the same branch.",
 		}
 	}
 	pulls, _ := r.GitHub.PullsFrom(ctx, w.branch) // If this fails too, the first error says more.

@@ -25,6 +25,7 @@ type Report struct {
 	turns         int
 	tally         worker.Tally
 	tasks         []int  // handed out to other jobs
+	laterJob      bool   // other jobs of the run have spent money too
 	keptPatch     string // work that could not be pushed, redacted
 }
 
@@ -47,6 +48,9 @@ func (r Report) statusText(runURL string) string {
 	footer := fmt.Sprintf("[Run](%s)", runURL)
 	if r.turns > 0 || r.tally.CostUSD > 0 {
 		footer += fmt.Sprintf(" · %s · %s · $%.2f", markdown.Code(r.model), count(r.turns, "turn"), r.tally.CostUSD)
+		if r.laterJob {
+			footer += " in this job"
+		}
 	}
 	return paragraphs(fmt.Sprintf("%s **`%s`:** %s", r.kind.icon(), r.command, r.headline), r.detail, r.nextStep(), "<sub>"+footer+"</sub>")
 }

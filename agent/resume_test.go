@@ -87,10 +87,10 @@ func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.Inject(fakehub.Fault{Match: "PATCH .*/comments/", Status: 403})
-	equal(t, "tasks", w.expect(w.deliver(event, "INPUT_TASK=next"), "failed").outputs["tasks"], "[]")
+	equal(t, "tasks", w.expect(w.deliver(event, "INPUT_TASK=first"), "failed").outputs["tasks"], "[]")
 
 	w.ClearFaults()
-	w.expect(w.deliver(event, "INPUT_TASK=next"), "spread")
+	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
 	w.EditBody(1, maintainer, w.Issue(1).Body+"\nA note.")
 	w.expect(w.deliver(event, "INPUT_TASK=2"), "refused")
 	w.expect(w.deliver(event, "INPUT_TASK=rest"), "refused")
@@ -120,4 +120,27 @@ func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
 	must(t, err)
 	w.expect(w.sayOn(stacked, maintainer, "/fix"), "done")
 	equal(t, "the commit that checks.setup runs on", w.launchesOf("developer")[1].bench.checkout.Trusted, w.Head("main"))
+}
+
+func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
+	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
+	w.expect(w.deliver(w.CommentEvent(w.Comment(1, maintainer, "/review")), "GITHUB_RUN_ID=78"), "refused")
+
+	// Neither task's job has done its work, so the next job tries them itself, and says what they ask.
+	w.script["developer"] = failsTask("b", object{"outcome": "needs_person", "summary": "Which pond?"})
+	w.expect(w.deliver(event, "INPUT_TASK=next"), "needs-person")
+	says(t, w.ourComments(1)[0], "Which pond?", "comment `/execute` again", "in this job")
+}
+
+func TestTheNextCommandClearsWhatADeadRunLeft(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Label(1, fakehub.ActionsBot, "Tactics:crafting")
+	w.Comment(1, fakehub.ActionsBot, "<!-- autoducks:comment -->\n<!-- autoducks:status v1 {\"verb\":\"architect\"} -->\nrunning")
+	w.expect(w.say("/execute"), "done")
+	equal(t, "labels", w.Issue(1).Labels, []string{"Work:done"})
+	equal(t, "status comments", len(w.ourComments(1)), 1)
 }

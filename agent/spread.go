@@ -18,12 +18,15 @@ type Task string
 
 // The parts that are not a single task.
 const (
-	NextWave Task = "next" // hand the next wave out to other jobs, or finish if there is none
-	Rest     Task = "rest" // do all that is left
+	FirstWave Task = "first" // begin the command, and hand its first wave out to other jobs
+	NextWave  Task = "next"  // hand another wave out, or finish if there is none
+	Rest      Task = "rest"  // do all that is left
 )
 
 // Valid reports whether the input has one of its forms.
-func (t Task) Valid() bool { return t == "" || t == NextWave || t == Rest || t.isOne() }
+func (t Task) Valid() bool {
+	return t == "" || t == FirstWave || t == NextWave || t == Rest || t.isOne()
+}
 
 func (t Task) isOne() bool { return t.number() > 0 }
 
@@ -44,7 +47,7 @@ type spread struct {
 
 // joinSpread narrows this job's limits to what an earlier job of the same run has left for it.
 func (r *run) joinSpread(ctx context.Context) error {
-	if r.Task == "" {
+	if r.Task == "" || r.Task == FirstWave {
 		return nil
 	}
 	comments, err := r.GitHub.Comments(ctx, r.issue.Number)
@@ -57,17 +60,23 @@ func (r *run) joinSpread(ctx context.Context) error {
 		}
 	}
 	switch {
-	case r.spread == nil && r.Task == NextWave:
-		return nil
 	case r.spread == nil || r.Task.isOne() && !slices.Contains(r.spread.Tasks, r.Task.number()):
-		return refuse("Comment `"+r.report.command+"` again; it resumes the work.", "no earlier job of this run has handed out the task %q", r.Task)
-	case r.Task.isOne():
-		r.config.Limits.USDPerRun = r.spread.ShareUSD
-	default:
-		r.config.Limits.USDPerRun = r.spread.LeftUSD
+		return refuse("Comment `"+r.retry+"` again; it resumes the work.", "no earlier job of this run has handed out the task %q", r.Task)
 	}
-	r.deadline = r.spread.Deadline
+	// Anyone with write access can edit the record, so it can only lower the limits.
+	left := map[bool]float64{true: r.spread.ShareUSD, false: r.spread.LeftUSD}[r.Task.isOne()]
+	r.config.Limits.USDPerRun = min(r.config.Limits.USDPerRun, left)
+	if r.spread.Deadline.Before(r.deadline) {
+		r.deadline = r.spread.Deadline
+	}
+	r.report.laterJob = true
 	return nil
+}
+
+// handsOut is false for a task whose own job did not finish it. This job tries it, and can say why on the issue.
+func (r *run) handsOut(wave []int) bool {
+	again := r.spread != nil && slices.ContainsFunc(wave, func(task int) bool { return slices.Contains(r.spread.Tasks, task) })
+	return (r.Task == FirstWave || r.Task == NextWave) && r.parallelism() > 1 && !again
 }
 
 // verbsOfThisJob leaves out what other jobs of the run have done, or will do.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
@@ -62,7 +63,8 @@ func (r *run) setStatus(ctx context.Context, status int64, outcome kind, text st
 		state.Spread = r.spread
 	}
 	return keepOneComment(ctx, r, r.issue.Number, status, marker.Status, state, text, func(earlier statusState) bool {
-		return earlier.Verb == state.Verb && (earlier.Outcome == "" || earlier.Comment == state.Comment && state.Comment != 0)
+		betweenJobs := earlier.Spread != nil && earlier.Spread.Run != r.RunID && time.Now().Before(earlier.Spread.Deadline)
+		return earlier.Outcome == "" && !betweenJobs || earlier.Comment == state.Comment && state.Comment != 0
 	})
 }
 

@@ -86,8 +86,10 @@ func TestATaskJobStopsAtItsShareAndLaterJobsFinishThePlan(t *testing.T) {
 	wasteful.Store(false)
 
 	handedOut = c.runPart(t, "next", command, 0)
-	handedOut.expect(t, 0, spreading("[2]"))
-	c.runWave(t, "wave-2", command, handedOut)[0].expect(t, 0, map[string]string{"outcome": "done"})
+	handedOut.expect(t, 0, spreading("[4,5]"))
+	for _, task := range c.runWave(t, "wave-2", command, handedOut) {
+		task.expect(t, 0, map[string]string{"outcome": "done"})
+	}
 	c.runPart(t, "rest", command, 0).expect(t, 0, map[string]string{"outcome": "done"})
 	c.expectPlanDelivered(t)
 }

@@ -82,7 +82,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		mistake("the pull-request input is 0; leave it empty to judge every ready pull request")
 	}
 	if in.task = agent.Task(strings.ToLower(env.Input("task"))); !in.task.Valid() {
-		mistake("the task input is %q; set it to next, rest or a number from the tasks output", in.task)
+		mistake("the task input is %q; set it to first, next, rest or a number from the tasks output", in.task)
 	}
 	in.runID = number("GITHUB_RUN_ID", env["GITHUB_RUN_ID"], 0)
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond

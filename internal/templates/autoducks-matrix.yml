@@ -140,7 +140,7 @@ jobs:
       issues: write # report progress, and file tasks and findings
       pull-requests: write # open, review and label the pull request
       # actions: write # turn this on if the config has merge.ci_workflows
-    env: {TASK: next}
+    env: {TASK: first}
     outputs: &wave
       outcome: ${{ steps.agent.outputs.outcome }}
       tasks: ${{ steps.agent.outputs.tasks }}
@@ -163,7 +163,7 @@ jobs:
     env: {TASK: "${{ matrix.task }}"}
     steps: *with-model
 
-  # Hands out the next wave, or a task that failed once more, or delivers if nothing is left.
+  # Tries any task that its own job did not finish, then hands out the next wave, or delivers if nothing is left.
   next:
     needs: [authorize, execute, wave-1]
     if: >-
