@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"index/suffixarray"
 	"path"
 	"slices"
 	"strings"
@@ -19,8 +20,7 @@ const (
 
 // testsFollowChanges holds sensitive source that changes without a test, and any loss of a test file.
 func testsFollowChanges(files changes, cfg config.Config) []cause {
-	var deleted []string
-	var written []testFile
+	var deleted, written []string
 	for _, file := range files {
 		switch {
 		case !isTest(file.Path, cfg):
@@ -30,10 +30,11 @@ func testsFollowChanges(files changes, cfg config.Config) []cause {
 		case file.Removed:
 			deleted = append(deleted, file.Path)
 		case file.Additions > 0: // Moving a test, or only cutting it down, tests nothing new.
-			written = append(written, testFile{path.Dir(file.Path), phrase(file.Path)})
+			written = append(written, file.Path)
 		}
 	}
-	untested := where(files.paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !hasRelatedTest(file, written) })
+	tests := indexOf(written)
+	untested := where(files.paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !tests.hasRelatedTest(file) })
 	return slices.Concat(
 		cause{
 			gate: testsGate, release: byUntestedApproval, reason: "No related test was added or changed for",
@@ -47,17 +48,28 @@ func isSensitiveSource(file string, cfg config.Config) bool {
 	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !oneOf(proseAndPictures, extension(file))
 }
 
-type testFile struct{ folder, phrase string }
+// testIndex finds related tests without setting each source against each test.
+type testIndex struct {
+	folders map[string]bool
+	phrases *suffixarray.Index
+}
+
+func indexOf(tests []string) testIndex {
+	folders := map[string]bool{}
+	var phrases []byte
+	for _, test := range tests {
+		folders[path.Dir(test)] = true
+		phrases = append(phrases, phrase(test)+"\n"...)
+	}
+	return testIndex{folders, suffixarray.New(phrases)}
+}
 
 // hasRelatedTest looks for a test in the same folder, or one whose path carries the source's name or its folder's.
-func hasRelatedTest(source string, tests []testFile) bool {
+func (tests testIndex) hasRelatedTest(source string) bool {
 	folder := path.Dir(source)
-	names := where([]string{phrase(stem(source)), phrase(path.Base(folder))}, func(name string) bool {
-		name = strings.TrimSpace(name)
-		return name != "" && !oneOf(commonNames, name)
-	})
-	return slices.ContainsFunc(tests, func(test testFile) bool {
-		return test.folder == folder || slices.ContainsFunc(names, func(name string) bool { return strings.Contains(test.phrase, name) })
+	return tests.folders[folder] || slices.ContainsFunc([]string{phrase(stem(source)), phrase(path.Base(folder))}, func(name string) bool {
+		word := strings.TrimSpace(name)
+		return word != "" && !oneOf(commonNames, word) && len(tests.phrases.Lookup([]byte(name), 1)) > 0
 	})
 }
 

@@ -167,14 +167,11 @@ func (s stopwatch) fill(files, commits int) {
 	}
 	for commit := range commits + 1 {
 		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter Olive <olive@example.com> %d +0000\ndata 6\nChange\n", 1_700_000_000+commit)
-		for file := range files {
-			if commit == 0 {
-				write(file)
-			} else if file < 5 {
-				write(random.IntN(files))
-			} else {
-				break
-			}
+		for file := 0; commit == 0 && file < files; file++ {
+			write(file)
+		}
+		for range 5 {
+			write(random.IntN(files))
 		}
 	}
 	dir := s.TempDir()
