@@ -271,3 +271,13 @@ func TestExecuteRefusesAPullAndAClosedIssue(t *testing.T) {
 	w.expect(w.say("/execute"), "refused")
 	equal(t, "launches", len(w.launches), 0)
 }
+
+func TestAnAppsTokenNeedsItsLogin(t *testing.T) {
+	w := newWorld(t)
+	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: "ducks[bot]"})}
+	says(t, w.expect(w.say("/execute"), "failed").summary, "set the bot-login input to ducks")
+	equal(t, "launches", len(w.launches), 0)
+
+	w.env = append(w.env, "INPUT_BOT-LOGIN=ducks")
+	w.expect(w.say("/execute"), "done")
+}

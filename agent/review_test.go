@@ -28,7 +28,8 @@ func TestAReviewIsACommentWithFindingsOnTheDiff(t *testing.T) {
 	equal(t, "labels", w.Issue(pull).Labels, []string{"Review:changes"})
 	job := w.launches[0]
 	says(t, job.Instructions, "SSRF and path traversal", "Crypto misuse")
-	neverSays(t, job.Instructions+fenced(job.Prompt, "DIFF")[strings.Index(fenced(job.Prompt, "DIFF"), "a b.txt"):], "ANYTHING GOES", "LATER")
+	neverSays(t, job.Instructions, "ANYTHING GOES")
+	neverSays(t, job.Prompt, "LATER")
 
 	w.expect(w.sayOn(pull, maintainer, "/review"), "done")
 	equal(t, "reviews after a plain repeat", len(w.Reviews(pull)), 1)

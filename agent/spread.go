@@ -59,8 +59,7 @@ func (r *run) joinSpread(ctx context.Context) error {
 			r.spread = found
 		}
 	}
-	switch {
-	case r.spread == nil || r.Task.isOne() && !slices.Contains(r.spread.Tasks, r.Task.number()):
+	if r.spread == nil || r.Task.isOne() && !slices.Contains(r.spread.Tasks, r.Task.number()) {
 		return refuse("Comment `"+r.retry+"` again; it resumes the work.", "no earlier job of this run has handed out the task %q", r.Task)
 	}
 	// Anyone with write access can edit the record, so it can only lower the limits.

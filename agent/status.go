@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,6 +20,9 @@ type statusState struct {
 	Spread  *spread      `json:"spread,omitempty"`
 }
 
+// errAnotherLogin stops a run that could not know its own comments and pull requests again.
+var errAnotherLogin = errors.New("github-token belongs to an App")
+
 // begin shows that the command has started, and returns its status comment, or 0 if it has none yet.
 func (r *run) begin(ctx context.Context) (status int64, err error) {
 	login, err := r.GitHub.Login(ctx)
@@ -31,6 +35,9 @@ func (r *run) begin(ctx context.Context) (status int64, err error) {
 	}
 	r.react(ctx, hub.Started)
 	status, err = r.setStatus(ctx, 0, "", r.runningText())
+	if errors.Is(err, errAnotherLogin) {
+		return status, err
+	}
 	r.warn(err)
 	return status, nil
 }
@@ -88,6 +95,9 @@ func keepOneComment[State any](
 		}
 	}
 	posted, err := r.GitHub.CreateComment(ctx, number, body)
+	if err == nil && posted.Author.Bot && !posted.Author.Is(string(r.self)) {
+		err = fmt.Errorf("%w: set the bot-login input to %s", errAnotherLogin, posted.Author.Login)
+	}
 	return posted.ID, err
 }
 

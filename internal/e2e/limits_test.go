@@ -33,6 +33,7 @@ func TestInputFarPastALimit(t *testing.T) {
 			l.check(l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
 		}, 1, "3 MB or more, so GitHub ignores it"},
 		{"15,000 comments", func(l *load) { l.thread(15_000, 10) }, 1, "more than 10000 entries"},
+		{"a thread of 75 MB", func(l *load) { l.thread(1200, 63_000) }, 1, "over the limit of 64 MB"},
 		{"a thread of 20 MB", func(l *load) { l.thread(400, 50_000) }, 0, "Earlier comments are left out"},
 		{"a diff of 40 MB", func(l *load) { l.diff(40, 1000) }, 0, "that file is cut short"},
 		{"a patch of 64 MB", func(l *load) { l.change(64, 1000) }, 1, "over the limit of 16 MB"},

@@ -22,7 +22,8 @@ const (
 	defaultTimeout = 20 * time.Second
 	pageSize       = 100
 	// maxPages keeps a list within 10,000 entries.
-	maxPages = 100
+	maxPages     = 100
+	maxListBytes = 64 << 20
 )
 
 // Options say which repository to talk to, and as whom.
@@ -82,11 +83,15 @@ func list[Theirs, Ours any](
 	convert func(Theirs) Ours, fetch func(github.ListOptions) ([]Theirs, *github.Response, error),
 ) ([]Ours, error) {
 	var all []Ours
+	var size int64
 	page := github.ListOptions{PerPage: pageSize}
 	for range maxPages {
 		entries, response, err := fetch(page)
 		if err = needing("list", entries != nil, err); err != nil {
 			return nil, err
+		}
+		if size += response.ContentLength; size > maxListBytes {
+			return nil, fmt.Errorf("the list is over the limit of %d MB", maxListBytes>>20)
 		}
 		for _, entry := range entries {
 			all = append(all, convert(entry))

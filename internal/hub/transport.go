@@ -91,7 +91,7 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil {
 		t.remaining.Store(left)
 	}
-	response.Body = io.NopCloser(bytes.NewReader(reply))
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))
 	return response, nil
 }
 

@@ -43,9 +43,21 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 		return "", err
 	}
 	if err := s.remote(ctx, "push", "--quiet", "--end-of-options", s.options.URL, commit+":refs/heads/"+change.Branch); err != nil {
-		return "", fmt.Errorf("could not push %s, which takes `contents: write` in the job's `permissions:`: %w", change.Branch, err)
+		return "", fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err), err)
 	}
 	return commit, nil
+}
+
+func adviceOn(refusal error) string {
+	switch said := refusal.Error(); {
+	case strings.Contains(said, "refusing to allow"):
+		return ", since it is behind its base in a workflow file; update the branch"
+	case strings.Contains(said, "[rejected]"):
+		return ", since someone else has pushed to it"
+	case strings.Contains(said, "403"):
+		return "; add `contents: write` to the job's `permissions:`"
+	}
+	return ""
 }
 
 func (s *Store) neverToAProtectedBranch(branch string) error {

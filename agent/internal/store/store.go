@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/org/autoducks-action/internal/redact"
@@ -117,12 +118,10 @@ func (s *Store) run(ctx context.Context, c call) error {
 	}, s.options.Env...), c.env...)
 	var complaint bytes.Buffer
 	git.Dir, git.Stdin, git.Stdout, git.Stderr = s.dir, c.stdin, c.stdout, &complaint
-	if c.stdout == nil {
-		// A killed git leaves its transport holding our pipes. Output that we read is never cut off like this:
-		// half a list of files would pass for the whole.
-		git.WaitDelay = 100 * time.Millisecond
-	}
-	if err := git.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	// Git's transport is a child of its own, which must end with it.
+	git.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	git.Cancel = func() error { return syscall.Kill(-git.Process.Pid, syscall.SIGKILL) }
+	if err := git.Run(); err != nil {
 		return fmt.Errorf("git %s: %.2000s (%w)", c.args[0], strings.TrimSpace(complaint.String()), cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
