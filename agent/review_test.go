@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
