@@ -130,7 +130,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 		dir, err := os.MkdirTemp("/var/tmp", "autoducks-benchmark-")
 		s.check(err)
 		clones = append(clones, s.time(s.git(dir, "clone", "--quiet", "--depth=1", s.hub.CloneURL(), ".")))
-		s.check(os.RemoveAll(dir))
+		b.Cleanup(func() { os.RemoveAll(dir) }) // Not now: ext4 makes files slowly just after many were deleted.
 
 		action, began := s.step("run-agent"), time.Now()
 		started := sync.OnceFunc(func() { starts = append(starts, time.Since(began)) })
