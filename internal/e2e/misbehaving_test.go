@@ -101,6 +101,7 @@ type place struct {
 }
 
 func onMachine(t *testing.T) place {
+	testbed.Root(t)
 	socket := standInDockerSocket(t)
 	must(t, os.Chmod(filepath.Dir(filepath.Dir(socket)), 0o755))
 	return place{host: machine{binary: testbed.Binary(t)}, socket: socket}
