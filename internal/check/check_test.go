@@ -156,6 +156,7 @@ func TestWorkflows(t *testing.T) {
 		"none":               {files{ours: "on: push"}, "error no-workflow"},
 		"empty":              {files{other: "# on: push"}, "warning unreadable other.yml:0"},
 		"deaf":               {edited("issue_comment", "workflow_dispatch"), "warning no-workflow ducks.yml:1"},
+		"edits only":         {edited("issue_comment", "{issue_comment: {types: [edited]}}"), "warning no-workflow ducks.yml:1"},
 		"twice":              {files{other: gated}, "warning runs-twice other.yml:1"},
 		"tabs":               {edited("  gate:", "\tgate:"), "error unreadable ducks.yml:3"},
 		"a repeated key":     {edited("  work:", "  gate:"), "error unreadable ducks.yml:9"},

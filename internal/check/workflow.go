@@ -63,6 +63,12 @@ func (w *workflow) startsOn(events ...string) bool {
 	return slices.ContainsFunc(w.get("on").names(), func(event string) bool { return slices.Contains(events, event) })
 }
 
+// startsOnNewComments looks at the types too, since an edit is never a command.
+func (w *workflow) startsOnNewComments() bool {
+	types := w.get("on").get("issue_comment").get("types").names()
+	return w.startsOn("issue_comment") && (len(types) == 0 || slices.Contains(types, "created"))
+}
+
 func (w *workflow) takesCommands() bool {
 	return slices.ContainsFunc(w.jobs, func(j *job) bool { return j.has(authorize, runAgent) })
 }
