@@ -51,7 +51,7 @@ func (s *session) check(ctx context.Context, flags checkFlags) error {
 	var github check.GitHub
 	report := checkReport{Settings: "not checked: --offline"}
 	if !flags.offline {
-		if repo, err := s.openRepo(ctx, flags.repo, s.token()); err == nil {
+		if repo, err := s.openRepo(ctx, flags.repo); err == nil {
 			github, report.Settings = repo, "asked of "+printable(repo.FullName())
 		} else if flags.repo != "" {
 			return err

@@ -51,7 +51,7 @@ func Main(ctx context.Context, process Process) int {
 	redactor := redact.New(redact.SecretsIn(process.Environ)...)
 	stdout := redactor.Writer(process.Stdout)
 	defer stdout.Close()
-	s := &session{env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: newPrinter(stdout, wantsColour(process.Stdout, env))}
+	s := &session{env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: &printer{stdout, wantsColour(process.Stdout, env)}}
 	root := s.root()
 	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.
 	root.SetOut(stdout)
@@ -72,10 +72,7 @@ func (s *session) root() *cobra.Command {
 		// A step that has lost its environment must not pass for an authorization.
 		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
 	}
-	root.AddCommand(s.initCommand(), s.checkCommand())
-	root.AddCommand(s.explainCommand())
-	root.AddCommand(s.rehearseCommand())
-	root.AddCommand(s.smokeCommand())
+	root.AddCommand(s.initCommand(), s.checkCommand(), s.explainCommand(), s.rehearseCommand(), s.smokeCommand())
 	return root
 }
 

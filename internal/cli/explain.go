@@ -34,6 +34,8 @@ func (s *session) explainCommand() *cobra.Command {
 				return fmt.Errorf("%q is no flag; to ask about files, put --paths in front", morePaths[0])
 			case !given("actor") && (given("association") || given("verb") || given("permission") || given("team")):
 				return errors.New("that flag describes a person; name them with --actor")
+			case !given("pull-request") && (given("repo") || given("action-login")):
+				return errors.New("that flag goes with --pull-request; every other form explains this checkout")
 			case given("pull-request"):
 				return s.explainPull(cmd.Context(), repo, login, pullRequest, asJSON)
 			}

@@ -18,7 +18,9 @@ import (
 
 func (s *session) explainPaths(cfg config.Config, paths []string, asJSON bool) error {
 	for i := range paths {
-		paths[i] = path.Clean("/" + paths[i])[1:]
+		if paths[i] = path.Clean("/" + paths[i])[1:]; paths[i] == "" {
+			return errors.New("--paths takes the names of files, from the top of the repository")
+		}
 	}
 	results, code := gate.JudgePaths(cfg, paths)
 	verdict := "Held until someone approves."
@@ -33,7 +35,7 @@ func (s *session) explainPull(ctx context.Context, name, actionLogin string, num
 	if number <= 0 {
 		return errors.New("--pull-request takes the number of a pull request")
 	}
-	repo, err := s.openRepo(ctx, name, s.token())
+	repo, err := s.openRepo(ctx, name)
 	if err != nil {
 		return err
 	}

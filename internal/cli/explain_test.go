@@ -52,6 +52,8 @@ func TestExplain(t *testing.T) {
 		"--paths .gitmodules":                                    {11, "released by: approve"},
 		"--paths auth/\x1b[2J.go":                                {12, `"auth/\x1b[2J.go"`},
 		"cart/total.go":                                          {1, "--paths"},
+		"--paths .":                                              {1, "names of files"},
+		"--repo acme/other":                                      {1, "goes with --pull-request"},
 		"--pull-request 1":                                       {1, "GH_TOKEN"},
 	} {
 		if out, code := explain(t, settings, args); code != want.exitCode || !strings.Contains(out, want.says) || strings.Contains(out, "\x1b") {

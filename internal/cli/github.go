@@ -13,10 +13,13 @@ import (
 const repoUsage = "the repository, as owner/name (default: GITHUB_REPOSITORY, or the origin remote)"
 
 // token is the user's own, in the variables that the gh CLI reads.
-func (s *session) token() string { return cmp.Or(s.env["GH_TOKEN"], s.env["GITHUB_TOKEN"]) }
+func (s *session) token() string {
+	return strings.TrimSpace(cmp.Or(s.env["GH_TOKEN"], s.env["GITHUB_TOKEN"]))
+}
 
 // openRepo connects to the repository that --repo names, or else to the checkout's.
-func (s *session) openRepo(ctx context.Context, name, token string) (*hub.Repo, error) {
+func (s *session) openRepo(ctx context.Context, name string) (*hub.Repo, error) {
+	token := s.token()
 	if token == "" {
 		return nil, errors.New("this needs a token: set GH_TOKEN, for example to the output of `gh auth token`")
 	}

@@ -28,8 +28,6 @@ type printer struct {
 	colours bool
 }
 
-func newPrinter(out io.Writer, colours bool) *printer { return &printer{out, colours} }
-
 func wantsColour(out io.Writer, env actions.Env) bool {
 	file, isFile := out.(*os.File)
 	return isFile && term.IsTerminal(int(file.Fd())) && env["NO_COLOR"] == "" && env["TERM"] != "dumb"

@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -50,14 +50,14 @@ func (s *session) smokeCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&repository, "repo", "", "the repository, as `OWNER/NAME`")
 	flags.BoolVar(&security, "security", false, "also have a stranger give the command")
-	flags.DurationVar(&options.Timeout, "timeout", smoke.DefaultTimeout, "how long to wait for each scenario")
-	flags.DurationVar(&options.Poll, "poll", smoke.DefaultPoll, "how long to pause between looks at GitHub")
+	flags.DurationVar(&options.Timeout, "timeout", 20*time.Minute, "how long to wait for each scenario")
+	flags.DurationVar(&options.Poll, "poll", 5*time.Second, "how long to pause between looks at GitHub")
 	flags.BoolVar(&asJSON, "json", false, "print the result as JSON at the end, and no progress")
 	return command
 }
 
 func (s *session) castSmokeTest(options *smoke.Options, repository string, security bool) (err error) {
-	maintainer, puppet := strings.TrimSpace(cmp.Or(s.env["GH_TOKEN"], s.env["GITHUB_TOKEN"])), strings.TrimSpace(s.env["SOCK_PUPPET_TOKEN"])
+	maintainer, puppet := s.token(), strings.TrimSpace(s.env["SOCK_PUPPET_TOKEN"])
 	owner, name, _ := strings.Cut(repository, "/")
 	switch {
 	case owner == "" || name == "" || strings.ContainsAny(owner+name, "/: "):

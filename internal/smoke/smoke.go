@@ -3,7 +3,6 @@
 package smoke
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,12 +14,6 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-)
-
-// The defaults of Options.
-const (
-	DefaultTimeout = 20 * time.Minute
-	DefaultPoll    = 5 * time.Second
 )
 
 // GitHub is what is done with the maintainer's token. Merging is not among it.
@@ -91,7 +84,6 @@ type test struct {
 
 // Run stops after the first scenario that fails. It cleans up however it ends, also when ctx is cancelled.
 func Run(ctx context.Context, options Options) error {
-	options.Timeout, options.Poll = cmp.Or(options.Timeout, DefaultTimeout), cmp.Or(options.Poll, DefaultPoll)
 	t := &test{Options: options, id: strings.ToLower(rand.Text()[:8]), workflows: map[string]workflow{}}
 	err := t.play(ctx)
 	if err != nil && ctx.Err() != nil {
