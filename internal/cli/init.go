@@ -18,13 +18,13 @@ func (s *session) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write the config, the workflow and the review guidelines", Args: cobra.NoArgs,
 		Long: "Write the config, the workflow and the review guidelines at the top of this checkout.\n" +
-			"The workflow is fitted to the config, so run `init --force` again after changing that.",
+			"The workflow is fitted to the config, so after changing that, run it again with the same flags and --force.",
 		RunE: func(*cobra.Command, []string) error { return s.setUp(options, asJSON) },
 	}
 	cmd.Flags().StringVar(&options.Action, "action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit")
 	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the scheduled sweep, which merges without a person")
 	cmd.Flags().BoolVar(&options.Matrix, "matrix", false, "give the tasks of a plan runners of their own")
-	cmd.Flags().BoolVar(&options.Force, "force", false, "replace existing workflows; your config and guidelines always stay")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "replace the workflow, and with --merge the sweep; your config and guidelines always stay")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files and the remaining steps as JSON")
 	return cmd
 }
