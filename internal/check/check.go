@@ -68,6 +68,8 @@ func rules() []rule {
 		{"no-workflow", aWorkflowRunsCommands, false},
 		{"runs-twice", oneWorkflowRunsEachVerb, true},
 		{"inputs", modeAndVerbAreKnown, false},
+		{"versions", allStepsUseOneVersion, false},
+		{"no-key", modelJobsHaveAKey, true},
 		{"ungated-key", modelKeysAreBehindTheGate, false},
 		{"gate-ignored", theGateCanFailItsJob, false},
 		{"concurrency", concurrencyIsBehindTheGate, false},

@@ -112,6 +112,13 @@ func TestPolicy(t *testing.T) {
 	})
 }
 
+func TestSteps(t *testing.T) {
+	expectEach(t, map[string]example{
+		"two versions":   {edited("acme/fork@v2", "acme/fork@v1"), "warning versions ducks.yml:13"},
+		"a misspelt key": {edited("anthropic-api-key", "anthropic_api_key"), "warning no-key ducks.yml:14"},
+	})
+}
+
 func TestModelKeys(t *testing.T) {
 	const leak = "error ungated-key ducks.yml:15"
 	step := func(keys string) files {
@@ -182,7 +189,7 @@ func TestWorkflows(t *testing.T) {
 		"write-all":          {edited("{contents: read, issues: write, pull-requests: write}", "write-all"), "warning permissions ducks.yml:5"},
 		"no permissions":     {edited("permissions", "env"), "warning permissions ducks.yml:3"},
 		"a personal token":   {files{ours: strings.NewReplacer("contents: write, ", "", "agent: execute", "github-token: '${{ secrets.PAT }}'").Replace(gated)}, ""},
-		"a blind sweep":      {files{other: strings.Replace(templates.MergeWorkflow, "checks: read", "checks: none", 1)}, "error permissions other.yml:31"},
+		"a blind sweep":      {files{other: strings.Replace(templates.MergeWorkflow, "checks: read", "checks: none", 1)}, "error permissions other.yml:31, warning versions other.yml:37"},
 
 		"a missed alias":     {aliased("contains(github.event.comment.body, '/execute')"), "error filter ducks.yml:4"},
 		"a listed alias":     {aliased(`${{ contains(fromJSON('["/execute", "/SHIP"]'), github.event.comment.body) }}`), ""},

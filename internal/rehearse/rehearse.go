@@ -71,7 +71,8 @@ func Run(ctx context.Context, options Options) (Story, error) {
 func (s *stage) strangerIsDenied(ctx context.Context) (Scene, error) {
 	execute := s.config.Grammar.Spell(command.Execute)
 	scene := Scene{Tried: "A stranger comments " + execute, Result: OK}
-	issue := s.openIssue("Add a farewell")
+	// On their own issue, no rule about another author can hide that they are let in.
+	issue := s.hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Add a farewell"})
 	run, comment := s.comment(ctx, "run-agent", issue, stranger, execute)
 	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
 		run.exitCode, run.Outputs["rule"], s.hub.Reactions(comment), s.workshop.opened.Load(), len(s.hub.Pulls()))
