@@ -100,6 +100,7 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	reporting, stopReporting := outlast(ctx, graceToReport)
 	defer stopReporting()
 
+	options.GitStall = cmp.Or(options.GitStall, time.Minute)
 	r := &run{Options: options, decision: decision, config: decision.Config, issue: decision.Issue, files: map[string]string{}}
 	r.deadline = time.Now().Add(time.Duration(r.config.Limits.MinutesPerRun * float64(time.Minute)))
 	r.report = Report{command: r.spell(decision.Command.Verb), issue: r.issue.Number, model: r.model(), repositoryURL: r.RepositoryURL}
@@ -157,8 +158,10 @@ func (r *run) spellChain(chain []command.Verb) string {
 	if r.decision.Command.Vouch {
 		text += " --vouch"
 	}
-	for i, verb := range chain[1:] {
-		text += map[bool]string{true: " #auto:", false: "+"}[i == 0] + string(verb)
+	separator := " #auto:"
+	for _, verb := range chain[1:] {
+		text += separator + string(verb)
+		separator = "+"
 	}
 	return text
 }

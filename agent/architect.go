@@ -19,6 +19,13 @@ type architectAnswer struct {
 	Escalate string            `json:"escalate"`
 }
 
+func (a architectAnswer) label() string {
+	if a.Kind == "bug" {
+		return labelBug
+	}
+	return labelFeature
+}
+
 // architect rewrites the issue as a design, above the text that people wrote.
 func (r *run) architect(ctx context.Context) (outcome, error) {
 	w, err := r.openIssueWork(ctx)
@@ -55,7 +62,7 @@ func (r *run) architect(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	if !r.issue.Labels.Has(labelFeature) && !r.issue.Labels.Has(labelBug) {
-		r.label(ctx, map[bool]string{false: labelFeature, true: labelBug}[answer.Kind == "bug"])
+		r.label(ctx, answer.label())
 	}
 	r.unlabel(ctx, labelPlanned)
 	r.label(ctx, labelDesigned)

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/markdown"
 )
-
-const patchPatience = time.Minute
 
 func developerRole() role { return role{name: "developer", customs: []string{"developer"}} }
 
@@ -100,7 +97,7 @@ func (a developerAnswer) followedBy(later developerAnswer) developerAnswer {
 
 // takePatch has a deadline of its own, since it also runs after the time limit, with a git that the worker has set up.
 func (r *run) takePatch(ctx context.Context, d *developer) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(r.GitStall, patchPatience), errors.New("the worker's clone did not give up its change in time"))
+	ctx, cancel := context.WithTimeoutCause(ctx, r.GitStall, errors.New("the worker's clone did not give up its change in time"))
 	defer cancel()
 	return d.bench.Patch(ctx)
 }

@@ -95,7 +95,7 @@ func (r *run) developAndDeliver(ctx context.Context, w *work, b brief, issue []p
 	case made.wantsPerson():
 		return outcome{}, r.whyUnfinished(ctx, w, made)
 	case !w.begun():
-		return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}, nil
+		return changedNothing(made), nil
 	}
 	title := cmp.Or(strings.TrimSpace(made.Title), r.issue.Title)
 	if err := r.openPull(ctx, w, title, markdown.Inert(made.Summary), !made.finished()); err != nil {
@@ -109,7 +109,11 @@ func (r *run) developAndDeliver(ctx context.Context, w *work, b brief, issue []p
 	}
 	// A person's pull request is theirs to call ready.
 	if w.tip == d.start.tip {
-		return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}, nil
+		return changedNothing(made), nil
 	}
 	return outcome{kind: done, headline: fmt.Sprintf("pushed %.12s.", w.tip), detail: paragraphs(quoted(made.Summary), r.startCI(ctx, w))}, nil
+}
+
+func changedNothing(made attempt) outcome {
+	return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}
 }

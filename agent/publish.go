@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -41,7 +40,7 @@ func (r *run) push(ctx context.Context, w *work, tree string, text commitText) e
 	said := paragraphs(titleOf(text.title), markdown.Plain(text.body))
 	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
 	trailers := strings.Join(append([]string{issueTrailer(w.issue)}, text.trailers...), "\n")
-	patience := stallsPerPush * cmp.Or(r.GitStall, patchPatience)
+	patience := stallsPerPush * r.GitStall
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
 	commit, err := r.clone.Push(pushing, store.Change{

@@ -29,7 +29,10 @@ func (r *run) revert(ctx context.Context) (outcome, error) {
 		return outcome{}, err
 	}
 	comments, err := r.deleteComments(ctx)
-	body := map[bool]string{true: "The body is restored.", false: "The body is a person's, and stays."}[restored]
+	body := "The body is a person's, and stays."
+	if restored {
+		body = "The body is restored."
+	}
 	return outcome{kind: done, headline: fmt.Sprintf("closed %s, removed %s and deleted %s. %s",
 		count(tasks, "task"), count(labels, "label"), count(comments, "comment"), body)}, err
 }

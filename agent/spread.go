@@ -63,7 +63,10 @@ func (r *run) joinSpread(ctx context.Context) error {
 		return refuse("Comment `"+r.retry+"` again; it resumes the work.", "no earlier job of this run has handed out the task %q", r.Task)
 	}
 	// Anyone with write access can edit the record, so it can only lower the limits.
-	left := map[bool]float64{true: r.spread.ShareUSD, false: r.spread.LeftUSD}[r.Task.isOne()]
+	left := r.spread.LeftUSD
+	if r.Task.isOne() {
+		left = r.spread.ShareUSD
+	}
 	r.config.Limits.USDPerRun = min(r.config.Limits.USDPerRun, left)
 	if r.spread.Deadline.Before(r.deadline) {
 		r.deadline = r.spread.Deadline

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
@@ -59,7 +60,7 @@ func (r *run) onlyTrustedComments(ctx context.Context, comments []hub.Comment) (
 		if comment.ID == r.decision.Comment.ID || marker.Marked(comment.Body) || strings.TrimSpace(comment.Body) == "" {
 			continue
 		}
-		if !slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, author.Association) && !outsiders[author.Login] {
+		if !slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, author.Association) && !outsiders[author.Login] {
 			if len(outsiders) == maxOutsiders {
 				continue
 			}

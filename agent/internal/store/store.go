@@ -25,19 +25,15 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-const (
-	networkAttempts = 3
-	// defaultStall is how long a transfer may stand still.
-	defaultStall = time.Minute
-)
+const networkAttempts = 3
 
 // Options say where the repository is and what may never be pushed to it.
 type Options struct {
-	Scratch    string   // the folder to make the clone in
-	URL, Token string   // the token travels in git's environment, and is written nowhere
-	Env        []string // PATH, and settings for proxies and certificates
-	Stall      time.Duration
-	Protected  []string // branches
+	Scratch    string        // the folder to make the clone in
+	URL, Token string        // the token travels in git's environment, and is written nowhere
+	Env        []string      // PATH, and settings for proxies and certificates
+	Stall      time.Duration // how long a transfer may stand still
+	Protected  []string      // branches
 	Redactor   *redact.Redactor
 }
 
@@ -51,7 +47,6 @@ type Store struct {
 // New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
 // the folder above cannot be listed.
 func New(ctx context.Context, options Options) (*Store, error) {
-	options.Stall = cmp.Or(options.Stall, defaultStall)
 	above, err := os.MkdirTemp(options.Scratch, "autoducks-clone-")
 	if err != nil {
 		return nil, err
