@@ -53,6 +53,10 @@ outputs:
     description: From `authorize` and `run-agent`, the verb by its own name, whatever alias was typed.
   chain:
     description: From `authorize` and `run-agent`, the verb and those that `#auto:` adds, joined by `+`, such as `architect+engineer`.
+  job:
+    description: >-
+      From `authorize` and `run-agent`, the permissions that the command and its chain need, as the name of a job.
+      `advise` calls a model and cannot push, `develop` calls a model and pushes, and `clean-up` calls no model.
   actor:
     description: From `authorize` and `run-agent`, the login of whoever gave the command.
   issue:

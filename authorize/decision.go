@@ -112,13 +112,10 @@ func (d Decision) Outputs() map[string]string {
 	if d.Issue.Number != 0 {
 		issue = strconv.Itoa(d.Issue.Number)
 	}
-	var chain []string
-	for _, verb := range d.Command.Verbs() {
-		chain = append(chain, string(verb))
-	}
 	return map[string]string{
 		"authorized": strconv.FormatBool(d.Verdict == Authorized),
-		"agent":      string(d.Command.Verb), "chain": strings.Join(chain, "+"), "actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
+		"agent":      string(d.Command.Verb), "chain": d.Command.JoinedVerbs(), "job": string(d.Command.Job()),
+		"actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
 	}
 }
 

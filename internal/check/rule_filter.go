@@ -25,7 +25,7 @@ func filtersPassEveryCommand(r *repository, report reporter) {
 		return
 	}
 	for _, alias := range slices.Sorted(maps.Keys(grammar.Aliases)) {
-		comment := grammar.Spell(command.Verb(alias))
+		comment := grammar.SpellWord(alias)
 		if stopper := r.stopperOf(comment, grammar.Aliases[alias]); stopper != nil {
 			report(Error, stopper.get("if").place, "this filter stops the alias %q; %s", comment, filterFix(grammar, alias))
 		}
@@ -42,7 +42,7 @@ func filterFix(grammar command.Grammar, word string) string {
 // listenersFor lists the steps that a comment with the verb is meant to reach.
 func (r *repository) listenersFor(verb command.Verb) []step {
 	return slices.DeleteFunc(r.steps(authorize, runAgent), func(s step) bool {
-		return !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb, string(verb))
+		return !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb)
 	})
 }
 

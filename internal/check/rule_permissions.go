@@ -71,10 +71,10 @@ func (j *job) permissionsUsed(cfg config.Config) (needed, useful permissions) {
 			needed.add(own)
 		}
 		chainsExecute := func(verb command.Verb) bool {
-			return verb.CallsModel() && s.runs(cfg.Grammar, verb, string(verb)+"+execute")
+			return verb.CallsModel() && s.runs(cfg.Grammar, verb, command.Execute)
 		}
 		if s.mode() == runAgent && slices.ContainsFunc(command.All(), chainsExecute) {
-			useful.add(permissionsOfVerb(command.Execute, cfg))
+			useful.add(permissionsOf(cfg, command.Execute))
 		}
 	}
 	return needed, useful
@@ -87,26 +87,16 @@ func (s step) permissionsNeeded(cfg config.Config) permissions {
 	case s.runsOneTask():
 		return permissions{"contents": write, "issues": read, "pull-requests": write}
 	}
-	needed := permissions{"contents": read, "issues": write, "pull-requests": write}
 	if s.mode() == runAgent {
-		for _, verb := range s.verbs(cfg.Grammar) {
-			needed.add(permissionsOfVerb(verb, cfg))
-		}
+		return permissionsOf(cfg, s.verbs(cfg.Grammar)...)
 	}
-	return needed
+	return permissionsOf(cfg)
 }
 
-// permissionsOfVerb is what a verb needs beyond the gate's.
-func permissionsOfVerb(verb command.Verb, cfg config.Config) permissions {
-	needed, pushes := permissions{}, verb == command.Execute || verb == command.Fix
-	if pushes || verb == command.Close {
-		needed["contents"] = write
-	}
-	if pushes && len(cfg.Merge.CIWorkflows) > 0 {
-		needed["actions"] = write
-	}
-	if verb == command.Fix {
-		needed["checks"], needed["statuses"] = read, read
+func permissionsOf(cfg config.Config, verbs ...command.Verb) permissions {
+	needed := permissions{}
+	for _, permission := range command.Permissions(len(cfg.Merge.CIWorkflows) > 0, verbs...) {
+		needed[permission.Scope] = accessOf(permission.Level)
 	}
 	return needed
 }

@@ -113,18 +113,19 @@ func (s step) mayUseWorkflowToken() bool {
 
 // verbs lists those that the step is there for.
 func (s step) verbs(grammar command.Grammar) []command.Verb {
-	return slices.DeleteFunc(command.All(), func(verb command.Verb) bool { return !s.runs(grammar, verb, string(verb)) })
+	return slices.DeleteFunc(command.All(), func(verb command.Verb) bool { return !s.runs(grammar, verb) })
 }
 
 // runs goes by the agent input, and by the conditions on the gate's outputs that lead to the step.
-func (s step) runs(grammar command.Grammar, verb command.Verb, chain string) bool {
+func (s step) runs(grammar command.Grammar, verb command.Verb, chain ...command.Verb) bool {
 	if only, named := s.namedVerb(grammar); named && only != verb {
 		return false
 	}
-	known, way := facts{}, s.job.withAncestors()
+	known, way, given := facts{}, s.job.withAncestors(), command.Command{Verb: verb, Chain: chain}
 	for _, j := range way {
 		known.set(string(verb), "needs", j.id, "outputs.agent")
-		known.set(chain, "needs", j.id, "outputs.chain")
+		known.set(given.JoinedVerbs(), "needs", j.id, "outputs.chain")
+		known.set(string(given.Job()), "needs", j.id, "outputs.job")
 	}
 	return !slices.ContainsFunc(way, func(j *job) bool { return len(j.needs) > 0 && known.ruleOut(j.condition) })
 }

@@ -116,10 +116,16 @@ func (g Grammar) parseChain(first Verb, value string) ([]Verb, error) {
 	var chain []Verb
 	for name := range strings.SplitSeq(value, "+") {
 		verb, _ := g.Lookup(name)
-		if !slices.Contains([]Verb{Architect, Engineer, Execute, Review}, verb) || verb == first || slices.Contains(chain, verb) {
-			return nil, errors.New("join architect, engineer, execute or review with +, and run none twice")
+		if !verb.Chainable() || verb == first || slices.Contains(chain, verb) {
+			return nil, fmt.Errorf("join %s with +, and run none twice", anyOf(verbsWhere(Verb.Chainable)))
 		}
 		chain = append(chain, verb)
 	}
 	return chain, nil
+}
+
+// anyOf words a list as "a, b or c".
+func anyOf(verbs []Verb) string {
+	names, last := words(verbs), len(verbs)-1
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }

@@ -2,34 +2,12 @@ package command
 
 import (
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 )
 
 // ErrNotACommand is Parse's answer to an ordinary comment.
 var ErrNotACommand = errors.New("the comment does not start with a command")
-
-// All lists the verbs that are commands.
-func All() []Verb { return []Verb{Architect, Engineer, Execute, Fix, Review, Revert, Close} }
-
-// Lookup finds the verb that a word names, in any letter case.
-func (g Grammar) Lookup(word string) (Verb, bool) {
-	word = strings.ToLower(word)
-	switch word {
-	case "design":
-		return Architect, true
-	case "tactics":
-		return Engineer, true
-	case "run", "work":
-		return Execute, true
-	}
-	if slices.Contains(All(), Verb(word)) {
-		return Verb(word), true
-	}
-	verb, known := g.Aliases[word]
-	return verb, known
-}
 
 // Possible reports whether the comment could be a command in any grammar.
 func Possible(comment string) bool {

@@ -22,32 +22,26 @@ func (d *draft) triggers() shape {
 }
 
 func (d *draft) addAlias(n node, name string, verb command.Verb) {
-	switch taken, known := d.Grammar.Lookup(name); {
-	case name == "" || name == string(command.Approve):
-		n.failf("%q cannot be an alias; choose another word", name)
-	case known && taken != verb:
-		n.failf("%q already means %s; choose another word", name, taken)
-	case d.Grammar.Aliases == nil:
-		d.Grammar.Aliases = map[string]command.Verb{name: verb}
-	default:
-		d.Grammar.Aliases[name] = verb
+	if err := d.Grammar.AddAlias(name, verb); err != nil {
+		n.failf("%v", err)
 	}
 }
 
+// shellAgents are keys of per_agent in the shell version. Each is ignored, unless a verb here has that name.
+const shellAgents = "rework defer resolve product triage merge update agent"
+
 func (d *draft) perAgent() shape {
 	var keys []key
-	entry := func(name string, verb command.Verb) {
-		access := new(Access)
-		keys = append(keys, key{name: name, shape: strict(accessKeys(access)...).then(func(n node) { d.addAccess(n, verb, *access) })})
-	}
 	for _, verb := range append(command.All(), command.Approve) {
-		entry(string(verb), verb)
+		for _, name := range verb.PerAgentNames() {
+			access := new(Access)
+			keys = append(keys, key{name: name, shape: strict(accessKeys(access)...).then(func(n node) { d.addAccess(n, verb, *access) })})
+		}
 	}
-	entry("maestro", command.Execute)
-	entry("developer", command.Execute)
-	entry("reviewer", command.Review)
-	for name := range strings.FieldsSeq("rework defer resolve product triage merge update agent") { // Only the shell version has these.
-		keys = append(keys, key{name: name, shape: shared()})
+	for name := range strings.FieldsSeq(shellAgents) {
+		if !slices.ContainsFunc(keys, func(k key) bool { return k.name == name }) {
+			keys = append(keys, key{name: name, shape: shared()})
+		}
 	}
 	return strict(keys...)
 }

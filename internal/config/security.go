@@ -50,7 +50,7 @@ func (s Security) For(verb command.Verb) Access {
 
 // inheritedAssociations keeps the verbs that destroy work to owners and members.
 func (s Security) inheritedAssociations(verb command.Verb) []string {
-	if verb != command.Revert && verb != command.Close {
+	if !verb.MembersOnly() {
 		return s.Global.Associations
 	}
 	return slices.DeleteFunc(slices.Clone(s.Global.Associations), func(name string) bool { return name != Owner && name != Member })

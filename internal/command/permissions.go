@@ -1,0 +1,72 @@
+package command
+
+import "slices"
+
+// Permission is one line of a job's `permissions:`.
+type Permission struct{ Scope, Level, Reason string }
+
+var (
+	push           = Permission{"contents", "write", "push the branch, and mark a draft ready"}
+	deleteBranches = Permission{"contents", "write", "delete the branches"}
+	readChecks     = Permission{"checks", "read", "CI's check runs"}
+	readStatuses   = Permission{"statuses", "read", "CI's commit statuses"}
+	startCI        = Permission{"actions", "write", "start the workflows in merge.ci_workflows"}
+)
+
+// BasePermissions are what the gate and every verb need.
+func BasePermissions() []Permission {
+	return []Permission{
+		{"contents", "read", "the config, CODEOWNERS and the code"},
+		{"issues", "write", "answer, label and edit issues"},
+		{"pull-requests", "write", "answer, label and review pull requests"},
+	}
+}
+
+// Permissions is the least that one job needs to run any of the verbs.
+func Permissions(hasCIWorkflows bool, verbs ...Verb) []Permission {
+	all := BasePermissions()
+	for _, verb := range verbs {
+		needs := slices.Clone(verb.row().permissions)
+		if hasCIWorkflows && verb.row().startsCI {
+			needs = append(needs, startCI)
+		}
+		for _, need := range needs {
+			if at := slices.IndexFunc(all, func(p Permission) bool { return p.Scope == need.Scope }); at < 0 {
+				all = append(all, need)
+			} else if need.Level == "write" {
+				all[at] = need
+			}
+		}
+	}
+	return all
+}
+
+// Job is a set of permissions and secrets, which the workflow has one job for. Its name is the gate's job output.
+type Job string
+
+// The jobs. Workflows name them, so they never change.
+const (
+	Advise  Job = "advise"   // calls a model, and cannot push
+	Develop Job = "develop"  // calls a model, and pushes
+	CleanUp Job = "clean-up" // has no model key
+)
+
+// Verbs lists those that run in the job when nothing is chained to them.
+func (j Job) Verbs() []Verb { return verbsWhere(func(v Verb) bool { return v.Job() == j }) }
+
+// Job is where the verb runs when nothing is chained to it.
+func (v Verb) Job() Job { return Command{Verb: v}.Job() }
+
+// Job is where the command runs, with its whole chain. It is empty if there is no command.
+func (c Command) Job() Job {
+	pushes := func(p Permission) bool { return p.Scope == push.Scope && p.Level == push.Level }
+	switch {
+	case c.Verb == "":
+		return ""
+	case !c.Verb.CallsModel():
+		return CleanUp
+	case slices.ContainsFunc(Permissions(false, c.Verbs()...), pushes):
+		return Develop
+	}
+	return Advise
+}

@@ -1,0 +1,124 @@
+package command
+
+import "slices"
+
+// Verb is something that a person can ask for.
+type Verb string
+
+// The verbs, by their own names.
+const (
+	Architect Verb = "architect"
+	Engineer  Verb = "engineer"
+	Execute   Verb = "execute"
+	Fix       Verb = "fix"
+	Review    Verb = "review"
+	Revert    Verb = "revert"
+	Close     Verb = "close"
+	// Approve is no command of its own, and has no row: it names who may release a hold of the merge gates.
+	Approve Verb = "approve"
+)
+
+// row is all that the product knows of a verb, apart from how to run it.
+type row struct {
+	verb    Verb
+	summary string // one line, for the manual
+
+	names      []string // other words for it
+	laterNames []string // other words that came after the first release
+	perAgent   []string // other keys for it in security.per_agent
+	// reserved marks the verbs of the first release: no alias may take their own name or their names.
+	// Any other word may already be some repository's alias, and there it keeps that meaning.
+	reserved bool
+
+	onIssues, onPulls bool
+	callsModel        bool
+	chainable         bool // #auto: may name it
+	membersOnly       bool // by default, only owners and members may run it
+
+	permissions []Permission // beyond BasePermissions
+	startsCI    bool         // it dispatches the config's merge.ci_workflows
+}
+
+// After changing the table, run: UPDATE_DOCS=1 go test ./internal/command ./internal/config ./internal/templates
+var table = []row{
+	{
+		verb: Architect, summary: "Writes a design into the body.",
+		names: []string{"design"}, reserved: true,
+		onIssues: true, callsModel: true, chainable: true,
+	},
+	{
+		verb: Engineer, summary: "Splits the design into tasks.",
+		names: []string{"tactics"}, reserved: true,
+		onIssues: true, callsModel: true, chainable: true,
+	},
+	{
+		verb: Execute, summary: "Makes one reviewed pull request.",
+		names: []string{"run", "work"}, perAgent: []string{"maestro", "developer"}, reserved: true,
+		onIssues: true, callsModel: true, chainable: true,
+		permissions: []Permission{push}, startsCI: true,
+	},
+	{
+		verb: Fix, summary: "Goes on with the branch, from reviews and failing CI.",
+		reserved: true,
+		onIssues: true, onPulls: true, callsModel: true,
+		permissions: []Permission{push, readChecks, readStatuses}, startsCI: true,
+	},
+	{
+		verb: Review, summary: "Reviews the pull request.",
+		perAgent: []string{"reviewer"}, reserved: true,
+		onIssues: true, onPulls: true, callsModel: true, chainable: true,
+	},
+	{
+		verb: Revert, summary: "Undoes the design and the plan.",
+		reserved: true,
+		onIssues: true, membersOnly: true,
+	},
+	{
+		verb: Close, summary: "Closes the issue and the work on it.",
+		reserved: true,
+		onIssues: true, membersOnly: true,
+		permissions: []Permission{deleteBranches},
+	},
+}
+
+// All lists the verbs that are commands.
+func All() []Verb { return verbsWhere(func(Verb) bool { return true }) }
+
+func verbsWhere(holds func(Verb) bool) (verbs []Verb) {
+	for _, r := range table {
+		if holds(r.verb) {
+			verbs = append(verbs, r.verb)
+		}
+	}
+	return verbs
+}
+
+func (v Verb) row() row {
+	if at := slices.IndexFunc(table, func(r row) bool { return r.verb == v }); at >= 0 {
+		return table[at]
+	}
+	return row{}
+}
+
+// Names lists the built-in words for the verb, its own name first.
+func (v Verb) Names() []string {
+	return slices.Concat([]string{string(v)}, v.row().names, v.row().laterNames)
+}
+
+// PerAgentNames lists the verb's keys in security.per_agent, its own name first.
+func (v Verb) PerAgentNames() []string { return append([]string{string(v)}, v.row().perAgent...) }
+
+// OnIssues reports whether the verb can be given on an issue.
+func (v Verb) OnIssues() bool { return v.row().onIssues }
+
+// OnPulls reports whether the verb can be given on a pull request.
+func (v Verb) OnPulls() bool { return v.row().onPulls }
+
+// CallsModel reports whether the verb hands text to a model. Only such a verb can start a chain.
+func (v Verb) CallsModel() bool { return v.row().callsModel }
+
+// Chainable reports whether #auto: may name the verb.
+func (v Verb) Chainable() bool { return v.row().chainable }
+
+// MembersOnly reports whether the verb is kept to owners and members, unless per_agent says otherwise.
+func (v Verb) MembersOnly() bool { return v.row().membersOnly }
