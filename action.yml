@@ -57,6 +57,7 @@ outputs:
     description: >-
       From `authorize` and `run-agent`, the permissions that the command and its chain need, as the name of a job.
       `advise` calls a model and cannot push, `develop` calls a model and pushes, and `clean-up` calls no model.
+      It is empty unless the command may run.
   actor:
     description: From `authorize` and `run-agent`, the login of whoever gave the command.
   issue:

@@ -112,9 +112,13 @@ func (d Decision) Outputs() map[string]string {
 	if d.Issue.Number != 0 {
 		issue = strconv.Itoa(d.Issue.Number)
 	}
+	job := ""
+	if d.Verdict == Authorized {
+		job = string(d.Command.Job())
+	}
 	return map[string]string{
 		"authorized": strconv.FormatBool(d.Verdict == Authorized),
-		"agent":      string(d.Command.Verb), "chain": d.Command.JoinedVerbs(), "job": string(d.Command.Job()),
+		"agent":      string(d.Command.Verb), "chain": d.Command.JoinedVerbs(), "job": job,
 		"actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
 	}
 }

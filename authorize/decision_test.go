@@ -20,3 +20,11 @@ func TestTheChainOutputNamesEveryVerbByItsOwnName(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnAuthorizedCommandNamesAJob(t *testing.T) {
+	for verdict, want := range map[authorize.Verdict]string{authorize.Authorized: "develop", authorize.Denied: "", authorize.Undecided: ""} {
+		if got := (authorize.Decision{Verdict: verdict, Command: command.Command{Verb: command.Fix}}).Outputs()["job"]; got != want {
+			t.Errorf("%v: job = %q, want %q", verdict, got, want)
+		}
+	}
+}

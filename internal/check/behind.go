@@ -38,6 +38,7 @@ func (j *job) isSkippedWhenTheGate(result, authorized string) bool {
 		} else if needed.has(authorize) {
 			known.set(result, "needs", needed.id, "result")
 			known.set(authorized, "needs", needed.id, "outputs.authorized")
+			known.set("", "needs", needed.id, "outputs.job")
 		}
 	}
 	return len(known) > 0 && known.ruleOutAfterAFailure(j.condition)

@@ -135,6 +135,7 @@ func TestModelKeys(t *testing.T) {
 		"runs if gate is skipped": {withJob(`needs: gate, if: "always() && needs.gate.result != 'failure'"`), leak},
 		"asks only for the verb":  {withJob(`needs: gate, if: "always() && needs.gate.outputs.agent == 'fix'"`), leak},
 		"asks for the verdict":    {withJob(`needs: gate, if: "always() && (needs.gate.outputs.authorized == 'true')"`), ""},
+		"asks for the job":        {withJob(`needs: gate, if: "always() && needs.gate.outputs.job == 'develop'"`), ""},
 		"asks for the result":     {withJob(`needs: work, if: "Always() && needs.work.result == 'success'"`), ""},
 		"workflow env":            {files{ours: gated + "env: {K: '" + key + "'}"}, leak},
 		"all secrets":             {files{ours: gated + "env: {K: '${{ toJSON(secrets) }}'}"}, leak},

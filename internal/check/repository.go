@@ -30,13 +30,16 @@ type repository struct {
 }
 
 func readRepository(files fs.FS) *repository {
-	r := &repository{config: config.Default(), codeowners: map[string][]byte{}, unreadable: map[Place]error{}}
-	if content, err := r.read(files, config.Path, config.MaxBytes); err == nil {
-		if r.config, r.configWarnings, r.configErr = config.Parse(content); r.configErr == nil {
-			r.configKeys = indexConfig(content)
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		r.configErr = err
+	file, err := config.Read(files)
+	r := &repository{
+		config: file.Config, configErr: err, configWarnings: file.Warnings,
+		codeowners: map[string][]byte{}, unreadable: map[Place]error{},
+	}
+	if _, invalid := errors.AsType[*config.InvalidError](err); !invalid {
+		r.noteUnreadable(config.Path, err)
+	}
+	if err == nil && file.Content != nil {
+		r.configKeys = indexConfig(file.Content)
 	}
 	for _, name := range codeowners.Paths() {
 		if content, err := r.read(files, name, codeowners.MaxBytes); err == nil {

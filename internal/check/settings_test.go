@@ -60,7 +60,8 @@ func TestSettings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			expect(t, check.Run(t.Context(), tree(files{config.Path: c.config, ours: templates.Workflow, other: templates.MergeWorkflow}), repo), c.want)
+			given := files{config.Path: c.config, ours: usualWorkflow(t), other: templates.MergeWorkflow}
+			expect(t, check.Run(t.Context(), tree(given), repo), c.want)
 			if len(fake.Writes())+len(fake.Unserved()) > 0 {
 				t.Errorf("wrote %v; unserved %v", fake.Writes(), fake.Unserved())
 			}

@@ -2,6 +2,7 @@
 package checkout
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -24,6 +25,9 @@ func At(dir string) Dir {
 
 // Read reads a file by its path from the top.
 func (d Dir) Read(path string) ([]byte, error) { return os.ReadFile(filepath.Join(string(d), path)) }
+
+// FS is the checkout's files.
+func (d Dir) FS() fs.FS { return os.DirFS(filepath.Clean(string(d))) }
 
 // Open gives access to the checkout's files, and to nothing that a link in it points to outside.
 func (d Dir) Open() (*os.Root, error) { return os.OpenRoot(filepath.Clean(string(d))) }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -67,15 +66,9 @@ func (s *session) explainCommand() *cobra.Command {
 }
 
 func (s *session) localConfig() (config.Config, error) {
-	content, err := checkout.At(s.dir).Read(config.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Default(), nil
-	} else if err != nil {
-		return config.Config{}, err
-	}
-	cfg, _, err := config.Parse(content)
-	if err != nil {
+	file, err := config.Read(checkout.At(s.dir).FS())
+	if _, invalid := errors.AsType[*config.InvalidError](err); invalid {
 		err = fmt.Errorf("the config has mistakes, so every command would be denied and nothing merged:\n%w", err)
 	}
-	return cfg, err
+	return file.Config, err
 }

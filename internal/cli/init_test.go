@@ -28,6 +28,7 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 		{"check", "run `autoducks init`", 1},
 		{"init --action nonsense", "owner/repository@ref", 1},
 		{"init --merge", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init --per-verb", "kept       .github/workflows/autoducks.yml", 0},
 		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
 		{"init --matrix --force --json", `"outcome": "replaced"`, 0},
 		{"check", "Errors: 0. Warnings: 0.\nSettings not checked", 0},

@@ -37,14 +37,15 @@ func (e *InvalidError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap lets errors.As reach each Problem.
 func (e *InvalidError) Unwrap() error {
-	all := &multierror.Error{ErrorFormat: onePerLine}
+	all := &multierror.Error{ErrorFormat: OnePerLine}
 	for _, problem := range e.Problems {
 		all = multierror.Append(all, problem)
 	}
 	return all
 }
 
-func onePerLine(problems []error) string {
+// OnePerLine is the format of every list of mistakes, in the config or in a step's inputs.
+func OnePerLine(problems []error) string {
 	lines := make([]string, len(problems))
 	for i, problem := range problems {
 		lines[i] = problem.Error()

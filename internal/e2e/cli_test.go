@@ -40,7 +40,7 @@ func scriptedProject(t *testing.T, files map[string]string, replies ...fakemodel
 func (p project) executeOn(t *testing.T, where host, inputs map[string]string) result {
 	t.Helper()
 	all := map[string]string{
-		"mode": "run-agent", "github-token": p.jobToken(t, "autoducks.yml", "execute"),
+		"mode": "run-agent", "github-token": p.jobToken(t, "autoducks.yml", "develop"),
 		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
 	}
 	maps.Copy(all, inputs)

@@ -27,7 +27,7 @@ func TestARunKilledAtAnyWriteEndsTheSameWhenRepeated(t *testing.T) {
 	done := map[string]string{"outcome": "done"}
 	undisturbed := newCrew(t, killable{where, t.Context()}, "autoducks.yml", playCrewScript)
 	_, command := undisturbed.comment(maintainer, wholeChain)
-	undisturbed.runJob(t, "execute", command, nil).expect(t, 0, done)
+	undisturbed.runJob(t, "develop", command, nil).expect(t, 0, done)
 	undisturbed.expectPlanDelivered(t)
 	want := undisturbed.state(t)
 
@@ -42,7 +42,7 @@ func TestARunKilledAtAnyWriteEndsTheSameWhenRepeated(t *testing.T) {
 			if byComment {
 				_, command = c.comment(maintainer, wholeChain)
 			}
-			c.runJob(t, "execute", command, nil).expect(t, 0, done)
+			c.runJob(t, "develop", command, nil).expect(t, 0, done)
 			if diff := cmp.Diff(want, c.state(t)); diff != "" {
 				t.Fatalf("repeated by a new comment: %t (-undisturbed +repeated):\n%s", byComment, diff)
 			}
@@ -67,7 +67,7 @@ func (c crew) runUntilWrite(t *testing.T, where host, command event, nth int) {
 	})
 	defer c.hub.After(nil)
 	c.host = killable{where, life}
-	c.runJob(t, "execute", command, nil).expect(t, -1, nil)
+	c.runJob(t, "develop", command, nil).expect(t, -1, nil)
 }
 
 // killable is a host whose step gets SIGKILL when its life ends. Like a container, the step has processes

@@ -186,7 +186,7 @@ func TestAChainTakesAFreshIssueThroughTwoWavesToAMerge(t *testing.T) {
 	request := c.hub.Issue(c.issue).Body
 	_, command := c.comment(maintainer, wholeChain)
 	c.runJob(t, "authorize", command, nil).expect(t, 0, map[string]string{"agent": "architect", "chain": "architect+engineer+execute"})
-	c.runJob(t, "execute", command, map[string]string{"agent": "architect"}).expect(t, 0, map[string]string{"outcome": "done", "tasks": "[]"})
+	c.runJob(t, "develop", command, map[string]string{"agent": "architect"}).expect(t, 0, map[string]string{"outcome": "done", "tasks": "[]"})
 
 	pull := c.expectPlanDelivered(t)
 	expectMentions(t, c.hub.Issue(c.issue).Body, "## Problem statement", "tasks: [2, 3]", "tasks: [4, 5]", request)
@@ -195,12 +195,18 @@ func TestAChainTakesAFreshIssueThroughTwoWavesToAMerge(t *testing.T) {
 }
 
 func TestEachVerbsJobHasWhatItNeeds(t *testing.T) {
-	c := newCrew(t, standInMachine(t), "autoducks.yml", playCrewScript)
+	for _, template := range []string{"autoducks.yml", perVerbTemplate} {
+		t.Run(template, func(t *testing.T) { giveEachVerb(t, template) })
+	}
+}
+
+func giveEachVerb(t *testing.T, template string) {
+	c := newCrew(t, standInMachine(t), template, playCrewScript)
 	request := c.hub.Issue(c.issue).Body
 	give := func(verb string) {
 		t.Helper()
 		_, command := c.comment(maintainer, "/"+verb)
-		c.runJob(t, verb, command, map[string]string{"agent": verb}).expect(t, 0, map[string]string{"outcome": "done"})
+		c.runJob(t, jobFor(template, verb), command, map[string]string{"agent": verb}).expect(t, 0, map[string]string{"outcome": "done"})
 	}
 	for _, verb := range []string{"architect", "engineer", "execute", "review", "fix"} {
 		give(verb)

@@ -25,7 +25,7 @@ func fromCommentToMerge(t *testing.T, where host) {
 	action := runner{hub: p.hub, host: where}
 	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
 	execute := map[string]string{
-		"mode": "run-agent", "agent": "execute", "github-token": p.jobToken(t, "autoducks.yml", "execute"),
+		"mode": "run-agent", "agent": "execute", "github-token": p.jobToken(t, "autoducks.yml", "develop"),
 		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
 	}
 	sweep := map[string]string{"mode": "gated-merge", "github-token": p.jobToken(t, "autoducks-merge.yml", "sweep")}

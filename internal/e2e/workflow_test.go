@@ -20,17 +20,27 @@ import (
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
+const perVerbTemplate = "autoducks-per-verb.yml"
+
+// jobFor is the job of the template that runs the verb.
+func jobFor(template, verb string) string {
+	if template == perVerbTemplate {
+		return verb
+	}
+	return string(command.Verb(verb).Job())
+}
+
 func TestShippedWorkflowsFromCommentToMerge(t *testing.T) {
 	act := newAct(t)
 
 	id, command := act.comment(stranger, "/execute")
-	if log, ok := act.run(t, "autoducks.yml", command); ok || strings.Contains(log, "[Autoducks/execute") {
-		t.Fatalf("a stranger's run must fail before the execute job starts:\n%s", log)
+	if log, ok := act.run(t, "autoducks.yml", command); ok || strings.Contains(log, "[Autoducks/develop") {
+		t.Fatalf("a stranger's run must fail before the develop job starts:\n%s", log)
 	}
 	act.expectOnlyRefusal(t, id)
 
 	_, command = act.comment(maintainer, "\r\n/Work")
-	if log, ok := act.run(t, "autoducks.yml", command); !ok || !strings.Contains(log, "[Autoducks/execute") {
+	if log, ok := act.run(t, "autoducks.yml", command); !ok || !strings.Contains(log, "[Autoducks/develop") {
 		t.Fatalf("the maintainer's run failed:\n%s", log)
 	}
 	pull := act.expectReadyPull(t)
@@ -55,7 +65,7 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 		"Thanks!":                false,
 		"Try /execute":           false,
 		"> /execute":             false,
-		"/lgtm":                  false,
+		"/lgtm":                  true, // The workflow names no verb, so the gate tells.
 		"\r\nLooks good to me.":  false,
 		"See the /actions/runs.": false,
 	} {
@@ -73,47 +83,67 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
 	act := newAct(t)
 	_, posted := act.comment(maintainer, "/execute")
-	for chain, want := range map[string]string{
-		"architect+engineer": "architect", "engineer": "engineer", "review": "review", "revert": "revert", "close": "close",
-		"execute": "execute", "architect+engineer+execute": "execute", "review+execute": "execute", "fix+execute": "fix",
-	} {
-		t.Run(chain, func(t *testing.T) {
-			t.Parallel()
-			verb, _, _ := strings.Cut(chain, "+")
-			gateSays := strings.NewReplacer( // A dry run has no outputs.
-				"${{ steps.gate.outputs.authorized }}", "'true'", "${{ steps.gate.outputs.agent }}", verb, "${{ steps.gate.outputs.chain }}", chain)
-			log, ok := act.runText(t, gateSays.Replace(readTemplate(t, "autoducks.yml")), posted, "--dryrun")
-			for name := range jobsOf(t, "autoducks.yml") {
-				if started := strings.Contains(log, "[Autoducks/"+name); !ok || started != (name == want || name == "authorize") {
-					t.Fatalf("%s started = %v, want %s alone after the gate\n%s", name, started, want, log)
+	verbsJob := map[string]string{
+		"/architect #auto:engineer": "architect", "/architect #auto:engineer+execute": "execute",
+		"/review #auto:execute": "execute", "/fix #auto:execute": "fix",
+	}
+	for _, verb := range command.All() {
+		verbsJob["/"+string(verb)] = string(verb)
+	}
+	for comment, verb := range verbsJob {
+		given, err := command.Grammar{}.Parse(comment)
+		must(t, err)
+		gateSays := strings.NewReplacer( // A dry run has no outputs.
+			"${{ steps.gate.outputs.authorized }}", "'true'", "${{ steps.gate.outputs.agent }}", string(given.Verb),
+			"${{ steps.gate.outputs.chain }}", given.JoinedVerbs(), "${{ steps.gate.outputs.job }}", string(given.Job()))
+		for _, template := range []string{"autoducks.yml", perVerbTemplate} {
+			t.Run(template+" "+given.JoinedVerbs(), func(t *testing.T) {
+				t.Parallel()
+				want := jobFor(template, verb)
+				log, ok := act.runText(t, gateSays.Replace(readTemplate(t, template)), posted, "--dryrun")
+				for name := range jobsOf(t, template) {
+					if started := strings.Contains(log, "[Autoducks/"+name); !ok || started != (name == want || name == "authorize") {
+						t.Fatalf("%s started = %v, want %s alone after the gate\n%s", name, started, want, log)
+					}
 				}
-			}
-		})
+			})
+		}
 	}
 }
 
 func TestEveryVerbPassesTheFilterAndHasNoMoreThanItNeeds(t *testing.T) {
-	jobs := jobsOf(t, "autoducks.yml")
-	for _, alias := range []string{"design", "tactics", "run", "work"} {
-		expectMentions(t, jobs["authorize"].If, "'/"+alias+"'")
-	}
+	jobs := jobsOf(t, perVerbTemplate)
 	for _, verb := range command.All() {
-		expectMentions(t, jobs["authorize"].If, "'/"+string(verb)+"'")
+		for _, name := range verb.Names() {
+			expectMentions(t, jobs["authorize"].If, "'/"+name+"'")
+		}
 		job := jobs[string(verb)]
 		expectMentions(t, job.If, "needs.authorize.outputs.authorized == 'true' &&")
-		with := job.Steps[0].With
-		if hasKey := with["anthropic-api-key"]+with["claude-code-oauth-token"] != ""; hasKey != verb.CallsModel() {
-			t.Errorf("%s has a model key: %t", verb, hasKey)
+		if job.hasModelKey() != verb.CallsModel() {
+			t.Errorf("%s has a model key: %t", verb, job.hasModelKey())
 		}
-		if pushes := verb == command.Execute || verb == command.Fix || verb == command.Close; pushes != (job.Permissions["contents"] == "write") {
+		pushes := verb == command.Execute || verb == command.Fix || verb == command.Close
+		if pushes != (job.Permissions["contents"] == "write") {
 			t.Errorf("%s has the permissions %v", verb, job.Permissions)
 		}
 	}
 }
 
-func TestTheMatrixWorkflowHasAllOfThePlainOne(t *testing.T) {
+func TestOnlyOneJobOfTheUsualWorkflowHasAModelKeyAndCanPush(t *testing.T) {
+	type powers struct{ Model, Push bool }
+	got := map[string]powers{}
+	for name, job := range jobsOf(t, "autoducks.yml") {
+		got[name] = powers{job.hasModelKey(), job.Permissions["contents"] == "write"}
+	}
+	want := map[string]powers{"authorize": {}, "advise": {Model: true}, "develop": {Model: true, Push: true}, "clean-up": {Push: true}}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheMatrixWorkflowHasAllOfThePerVerbOne(t *testing.T) {
 	matrix := jobsOf(t, matrixTemplate)
-	for name, plain := range jobsOf(t, "autoducks.yml") {
+	for name, plain := range jobsOf(t, perVerbTemplate) {
 		same := matrix[name]
 		same.Env = nil
 		delete(same.Steps[0].With, "task")
@@ -127,6 +157,10 @@ type workflowJob struct {
 	If               string
 	Permissions, Env map[string]string
 	Steps            []struct{ With map[string]string }
+}
+
+func (j workflowJob) hasModelKey() bool {
+	return j.Steps[0].With["anthropic-api-key"]+j.Steps[0].With["claude-code-oauth-token"] != ""
 }
 
 func jobsOf(t *testing.T, template string) map[string]workflowJob {
@@ -153,10 +187,12 @@ func newAct(t *testing.T) actRunner {
 
 	// Under this name act finds the image of `uses: ./` already built.
 	mustRun(t, e.command(t, "tag", e.image, "docker.io/library/act-dockeraction:latest"))
-	must(t, os.WriteFile(filepath.Join(a.checkout, "action.yml"), []byte(readFile(t, filepath.Join(testbed.Checkout(t), "action.yml"))), 0o600))
+	definition := readFile(t, filepath.Join(testbed.Checkout(t), "action.yml"))
+	must(t, os.WriteFile(filepath.Join(a.checkout, "action.yml"), []byte(definition), 0o600))
 	// Without a commit to look at, act fills its log with warnings.
 	mustRun(t, exec.Command("git", "init", a.checkout))
-	mustRun(t, exec.Command("git", "-C", a.checkout, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--allow-empty", "--message=Start"))
+	mustRun(t, exec.Command("git", "-C", a.checkout, "-c", "user.name=test", "-c", "user.email=test@example.com",
+		"commit", "--allow-empty", "--message=Start"))
 	return a
 }
 

@@ -21,37 +21,47 @@ import (
 
 func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 	for name, settings := range map[string]string{"aliases": aliases, "namespace": spaced} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			root := newCheckout(t, settings)
-			run(t, root, setup.Options{})
-			cfg, _, err := config.Parse([]byte(settings))
-			must(t, err)
-			execute := cfg.Grammar.Spell(command.Execute)
-			commands := spellings(cfg.Grammar)
-			prose := []string{"Thanks!", "Try " + execute, "> " + execute, "`" + execute + "`", `"` + execute + `"`, "请 " + execute, "“" + execute, "/lgtm", "\r\nLooks good."}
-			if cfg.Grammar.Namespace != "" {
-				prose = append(prose, "/execute", "/ship")
-			}
-			comments := slices.Concat(commands, prose)
-			for i, passed := range evaluateFilter(t, read(t, root, workflow), comments) {
-				_, err := cfg.Grammar.Parse(comments[i])
-				if isCommand := !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
-					t.Errorf("%+q: the filter says %v, and the parser %v", comments[i], passed, err)
+		for _, perVerb := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " per-verb=", perVerb), func(t *testing.T) {
+				t.Parallel()
+				root := newCheckout(t, settings)
+				run(t, root, setup.Options{PerVerb: perVerb})
+				cfg, _, err := config.Parse([]byte(settings))
+				must(t, err)
+				commands := spellings(cfg.Grammar)
+				comments := slices.Concat(commands, prose(cfg.Grammar, perVerb))
+				for i, passed := range evaluateFilter(t, read(t, root, workflow), comments) {
+					_, err := cfg.Grammar.Parse(comments[i])
+					if isCommand := !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
+						t.Errorf("%+q: the filter says %v, and the parser %v", comments[i], passed, err)
+					}
 				}
-			}
-		})
+			})
+		}
 	}
+}
+
+// prose is what must start no runner.
+func prose(grammar command.Grammar, perVerb bool) []string {
+	execute := grammar.Spell(command.Execute)
+	comments := []string{"Thanks!", "谢谢", "Try " + execute, "> " + execute, "`" + execute + "`", `"` + execute + `"`, "\r\nLooks good."}
+	if perVerb { // Only its filter lists the verbs and the blanks.
+		comments = append(comments, "请 "+execute, "“"+execute, "/lgtm")
+	}
+	if grammar.Namespace != "" {
+		comments = append(comments, "/execute", "/ship", "/lgtm")
+	}
+	return comments
 }
 
 // spellings has every word, and every first character that the parser passes over.
 func spellings(grammar command.Grammar) (comments []string) {
-	words := slices.AppendSeq([]string{"design", "tactics", "run", "work"}, maps.Keys(grammar.Aliases))
+	words := slices.Collect(maps.Keys(grammar.Aliases))
 	for _, verb := range command.All() {
-		words = append(words, string(verb))
+		words = append(words, verb.Names()...)
 	}
 	for _, word := range words {
-		typed := grammar.Spell(command.Verb(word))
+		typed := grammar.SpellWord(word)
 		comments = append(comments, typed, "\r\n"+strings.ToUpper(typed)+"\r\n")
 	}
 	execute := grammar.Spell(command.Execute)

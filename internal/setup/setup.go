@@ -2,9 +2,7 @@
 package setup
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"strings"
@@ -13,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/templates"
 )
 
-// The matrix workflow takes the plain one's place, so that no command runs twice.
+// Every form of the workflow has the same path, so that no command runs twice.
 const (
 	workflowPath      = ".github/workflows/autoducks.yml"
 	mergeWorkflowPath = ".github/workflows/autoducks-merge.yml"
@@ -21,8 +19,8 @@ const (
 
 // Options are init's flags.
 type Options struct {
-	Action               string // the `uses:` reference
-	Merge, Matrix, Force bool
+	Action                        string // the `uses:` reference
+	Merge, PerVerb, Matrix, Force bool
 }
 
 // Outcome is what became of a file.
@@ -70,17 +68,12 @@ func Run(checkout *os.Root, options Options) (Result, error) {
 }
 
 func existingConfig(checkout *os.Root) (config.Config, error) {
-	content, err := checkout.ReadFile(config.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Default(), nil
-	} else if err != nil {
-		return config.Config{}, fmt.Errorf("could not read the config: %w", err)
-	}
-	cfg, _, err := config.Parse(content)
+	file, err := config.Read(checkout.FS())
 	if err != nil {
-		return config.Config{}, fmt.Errorf("nothing was written, as the workflow is made from the config; fix or delete %s:\n%w", config.Path, err)
+		const problem = "nothing was written, as the workflow is made from the config; fix or delete %s:\n%w"
+		return config.Config{}, fmt.Errorf(problem, config.Path, err)
 	}
-	return cfg, nil
+	return file.Config, nil
 }
 
 func plan(options Options, cfg config.Config) ([]File, error) {
@@ -93,13 +86,13 @@ func plan(options Options, cfg config.Config) ([]File, error) {
 	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {
 		files = append(files, File{Path: usual, Policy: true, content: templates.Guidelines})
 	}
-	workflow := templates.Workflow
-	if options.Matrix {
-		workflow = templates.MatrixWorkflow
+	workflow, err := templates.Workflow{Action: options.Action, Config: cfg, PerVerb: options.PerVerb, Matrix: options.Matrix}.Render()
+	if err != nil {
+		return nil, err
 	}
-	files = append(files, File{Path: workflowPath, content: fitted(workflow, options.Action, cfg)})
+	files = append(files, File{Path: workflowPath, content: workflow})
 	if options.Merge {
-		files = append(files, File{Path: mergeWorkflowPath, content: fitted(templates.MergeWorkflow, options.Action, cfg)})
+		files = append(files, File{Path: mergeWorkflowPath, content: strings.ReplaceAll(templates.MergeWorkflow, templates.Action, options.Action)})
 	}
 	return files, nil
 }

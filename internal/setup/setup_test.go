@@ -2,10 +2,12 @@ package setup_test
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,12 +72,20 @@ func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
 	return strings.TrimSpace(outcomes)
 }
 
+func usualWorkflow(t *testing.T) string {
+	t.Helper()
+	content, err := os.ReadFile("../templates/autoducks.yml")
+	must(t, err)
+	return string(content)
+}
+
 func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 	t.Helper()
 	for _, settings := range []string{"", aliases, spaced, longRuns} {
-		for _, matrix := range []bool{false, true} {
+		for _, form := range []setup.Options{{}, {PerVerb: true}, {Matrix: true}} {
 			root := newCheckout(t, settings)
-			run(t, root, setup.Options{Action: action, Matrix: matrix, Merge: true})
+			form.Action, form.Merge = action, true
+			run(t, root, form)
 			checkouts = append(checkouts, root)
 		}
 	}
@@ -115,17 +125,19 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 }
 
 func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
-	plain, matrix := newCheckout(t, ""), newCheckout(t, "")
+	plain, perVerb, matrix := newCheckout(t, ""), newCheckout(t, ""), newCheckout(t, "")
+	run(t, perVerb, setup.Options{PerVerb: true})
 	run(t, plain, setup.Options{Merge: true})
 	run(t, matrix, setup.Options{Matrix: true})
 	written := map[string]string{
 		"autoducks.yml": read(t, plain, workflow), "autoducks-matrix.yml": read(t, matrix, workflow),
-		"autoducks-merge.yml": read(t, plain, ".github/workflows/autoducks-merge.yml"),
+		"autoducks-per-verb.yml": read(t, perVerb, workflow),
+		"autoducks-merge.yml":    read(t, plain, ".github/workflows/autoducks-merge.yml"),
 	}
 	project := os.DirFS(testbed.Checkout(t))
 	pages, err := fs.Glob(project, "docs/*.md")
 	must(t, err)
-	linked := map[string]bool{}
+	linked, all := map[string]bool{}, strings.Join(slices.Collect(maps.Values(written)), "")
 	for _, page := range append(pages, "README.md") {
 		text, err := fs.ReadFile(project, page)
 		must(t, err)
@@ -137,12 +149,12 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 		}
 		for _, block := range regexp.MustCompile("(?s)```ya?ml\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 			shown := block[1]
-			if strings.Contains(shown, "name: Autoducks") && !strings.Contains(written["autoducks.yml"]+written["autoducks-matrix.yml"]+written["autoducks-merge.yml"], shown) {
+			if strings.Contains(shown, "name: Autoducks") && !strings.Contains(all, shown) {
 				t.Errorf("%s shows a workflow that init does not write:\n%s", page, shown)
 			}
 		}
 	}
-	if len(linked) != len(written) {
+	if !linked["autoducks.yml"] || !linked["autoducks-matrix.yml"] || !linked["autoducks-merge.yml"] {
 		t.Errorf("the manual links only to %v", linked)
 	}
 }
@@ -159,11 +171,11 @@ func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
 	expect(setup.Options{Merge: true}, "unchanged unchanged unchanged created")
 	write(t, root, config.Path, aliases)
 	write(t, root, ".autoducks/security-guidelines.md", "Ours.")
-	expect(setup.Options{}, "kept kept kept")
-	if read(t, root, workflow) != templates.Workflow {
+	expect(setup.Options{PerVerb: true}, "kept kept kept")
+	if read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("the workflow changed without Force")
 	}
-	expect(setup.Options{Force: true}, "kept kept replaced")
+	expect(setup.Options{PerVerb: true, Force: true}, "kept kept replaced")
 	if read(t, root, config.Path) != aliases || !strings.Contains(read(t, root, workflow), "'/ship'") {
 		t.Error("want the config as it was, and its alias in the workflow")
 	}
@@ -173,7 +185,8 @@ func TestTheActionNamesTheStepsAndTheSchema(t *testing.T) {
 	root := newCheckout(t, "")
 	run(t, root, setup.Options{Action: "acme/tools/ducks@v2.1.0", Merge: true})
 	all := read(t, root, config.Path) + read(t, root, workflow) + read(t, root, ".github/workflows/autoducks-merge.yml")
-	if !strings.Contains(all, "/acme/tools/v2.1.0/ducks/docs/autoducks.schema.json") || !strings.Contains(all, "uses: acme/tools/ducks@v2.1.0\n") || strings.Contains(all, "org/autoducks") {
+	if !strings.Contains(all, "/acme/tools/v2.1.0/ducks/docs/autoducks.schema.json") ||
+		!strings.Contains(all, "uses: acme/tools/ducks@v2.1.0\n") || strings.Contains(all, "org/autoducks") {
 		t.Error(all)
 	}
 }
@@ -205,7 +218,7 @@ func TestLinksAreNotWrittenThrough(t *testing.T) {
 	write(t, root, ".github/workflows/other.yml", "theirs")
 	must(t, root.Symlink("other.yml", workflow))
 	run(t, root, setup.Options{Force: true})
-	if read(t, root, ".github/workflows/other.yml") != "theirs" || read(t, root, workflow) != templates.Workflow {
+	if read(t, root, ".github/workflows/other.yml") != "theirs" || read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("want the link replaced, and its target left alone")
 	}
 }

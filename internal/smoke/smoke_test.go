@@ -102,7 +102,7 @@ func TestItNamesWhatIsWrongWithTheSetUp(t *testing.T) {
 
 func TestADenialIsNotEnoughWithoutTheJobsToShowIt(t *testing.T) {
 	for want, misreport := range map[string]func(*run){
-		"a model step may have run": func(r *run) { r.results["execute"] = "failure" },
+		"a model step may have run": func(r *run) { r.results["develop"] = "failure" },
 		"lists no jobs":             func(r *run) { clear(r.results) },
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -144,7 +144,7 @@ func (w *world) carryOut(r *run) {
 	}
 	conclusion := w.runJob(r, "authorize", "authorize")
 	if conclusion == "success" {
-		conclusion = w.runJob(r, "execute", "run-agent")
+		conclusion = w.runJob(r, "develop", "run-agent")
 	}
 	if w.misreport != nil && r.actor == puppet {
 		w.misreport(r)

@@ -16,6 +16,7 @@ import (
 	"github.com/org/autoducks-action/agent/sandbox"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 )
 
@@ -57,7 +58,7 @@ func readInputs(env actions.Env) (inputs, error) {
 	}
 	in.worker.KeyKind, in.worker.Key = modelKey(env)
 
-	mistakes := &multierror.Error{ErrorFormat: oneALine}
+	mistakes := &multierror.Error{ErrorFormat: config.OnePerLine}
 	mistake := func(format string, args ...any) { mistakes = multierror.Append(mistakes, fmt.Errorf(format, args...)) }
 	number := func(name, text string, fallback int64) int64 {
 		value, err := strconv.ParseInt(strings.TrimPrefix(text, "#"), 10, 64)
@@ -88,14 +89,6 @@ func readInputs(env actions.Env) (inputs, error) {
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond
 	in.worker.Sandbox.MaxLandlockABI = int(number("AUTODUCKS_MAX_LANDLOCK_ABI", env["AUTODUCKS_MAX_LANDLOCK_ABI"], math.MaxInt32))
 	return in, mistakes.ErrorOrNil()
-}
-
-func oneALine(mistakes []error) string {
-	lines := make([]string, len(mistakes))
-	for i, mistake := range mistakes {
-		lines[i] = mistake.Error()
-	}
-	return strings.Join(lines, "\n")
 }
 
 // modelKey prefers an input to a variable.

@@ -1,5 +1,6 @@
-# Like autoducks.yml, but each task of a plan's first two waves gets a runner of its own.
-# Install one of the two files: with both, every command runs twice.
+# Runs a coding agent when a trusted person comments a command, such as /execute. Each verb has a job of its own.
+# Each task of a plan's first two waves gets a runner of its own.
+# Install it in place of the usual autoducks.yml: with both, every command runs twice.
 #
 # Secrets:
 #   ANTHROPIC_API_KEY       or CLAUDE_CODE_OAUTH_TOKEN.
@@ -15,7 +16,15 @@ on:
       agent:
         description: What to do
         type: choice
-        options: [execute, architect, engineer, fix, review, revert, close]
+        default: execute
+        options:
+          - architect
+          - engineer
+          - execute
+          - fix
+          - review
+          - revert
+          - close
       issue_number:
         description: The number of the issue or pull request
         required: true
@@ -61,7 +70,7 @@ jobs:
       )
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions: &no-push
+    permissions:
       contents: read # the config, CODEOWNERS and the code
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
@@ -91,13 +100,15 @@ jobs:
     concurrency: &one-at-a-time
       group: autoducks-issue-${{ needs.authorize.outputs.issue }}
       cancel-in-progress: false
-    permissions: *no-push
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     steps: &with-model
       - id: agent
         uses: org/autoducks-action@v1
         with:
           mode: run-agent
-          agent: ${{ needs.authorize.outputs.agent }}
           task: ${{ env.TASK }} # set by the jobs that share a plan
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
@@ -112,18 +123,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: *minutes
     concurrency: *one-at-a-time
-    permissions: *no-push
-    steps: *with-model
-
-  review:
-    needs: authorize
-    if: >-
-      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'review' &&
-      !contains(needs.authorize.outputs.chain, 'execute')
-    runs-on: ubuntu-latest
-    timeout-minutes: *minutes
-    concurrency: *one-at-a-time
-    permissions: *no-push
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     steps: *with-model
 
   # Runs the command up to the first wave, and hands that out. Without a plan it does all the work.
@@ -135,16 +138,80 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: *minutes
     concurrency: *one-at-a-time
-    permissions: &deliver
+    permissions:
       contents: write # push the branch, and mark a draft ready
-      issues: write # report progress, and file tasks and findings
-      pull-requests: write # open, review and label the pull request
-      # actions: write # turn this on if the config has merge.ci_workflows
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     env: {TASK: first}
     outputs: &wave
       outcome: ${{ steps.agent.outputs.outcome }}
       tasks: ${{ steps.agent.outputs.tasks }}
     steps: *with-model
+
+  fix:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'fix'
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+      checks: read # CI's check runs
+      statuses: read # CI's commit statuses
+    steps: *with-model
+
+  review:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'review' &&
+      !contains(needs.authorize.outputs.chain, 'execute')
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps: *with-model
+
+  revert:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'revert'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps:
+      - uses: org/autoducks-action@v1
+        with:
+          mode: run-agent
+          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
+          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
+
+  close:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'close'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # delete the branches
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps:
+      - uses: org/autoducks-action@v1
+        with:
+          mode: run-agent
+          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
+          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
   wave-1:
     needs: [authorize, execute]
@@ -171,7 +238,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: *minutes
     concurrency: *one-at-a-time
-    permissions: *deliver
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     env: {TASK: next}
     outputs: *wave
     steps: *with-model
@@ -198,48 +268,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: *minutes
     concurrency: *one-at-a-time
-    permissions: *deliver
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
     env: {TASK: rest}
     steps: *with-model
-
-  fix:
-    needs: authorize
-    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'fix'
-    runs-on: ubuntu-latest
-    timeout-minutes: *minutes
-    concurrency: *one-at-a-time
-    permissions:
-      checks: read # CI's check runs
-      statuses: read # CI's commit statuses
-      contents: write # push the branch, and mark a draft ready
-      issues: write # report progress, and file findings
-      pull-requests: write # open, review and label the pull request
-      # actions: write # turn this on if the config has merge.ci_workflows
-    steps: *with-model
-
-  revert:
-    needs: authorize
-    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'revert'
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
-    concurrency: *one-at-a-time
-    permissions: *no-push
-    steps: &without-model
-      - uses: org/autoducks-action@v1
-        with:
-          mode: run-agent
-          agent: ${{ needs.authorize.outputs.agent }}
-          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
-          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
-
-  close:
-    needs: authorize
-    if: needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'close'
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
-    concurrency: *one-at-a-time
-    permissions:
-      contents: write # delete the branches
-      issues: write # close the issue, its tasks and its findings
-      pull-requests: write # close the pull requests
-    steps: *without-model

@@ -1,4 +1,5 @@
-// Package templates holds the files that `init` writes. Each works as it stands, so people can also copy it.
+// Package templates holds the files that `init` writes. Each .yml file is what it writes for a repository that has
+// no config, so people can also copy it. Those for commands are generated: edit the .tmpl file, and run the tests with UPDATE_DOCS=1.
 package templates
 
 import _ "embed" // For the directives below.
@@ -6,16 +7,12 @@ import _ "embed" // For the directives below.
 // Action is the `uses:` reference in the workflows.
 const Action = "org/autoducks-action@v1"
 
-// The files, as they are for a repository that has no config.
+// The files that are the same for every repository.
 var (
 	//go:embed autoducks.json
 	Config string
 	//go:embed security-guidelines.md
 	Guidelines string
-	//go:embed autoducks.yml
-	Workflow string
-	//go:embed autoducks-matrix.yml
-	MatrixWorkflow string
 	//go:embed autoducks-merge.yml
 	MergeWorkflow string
 )

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,13 +29,47 @@ func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
 	}
 }
 
-func TestBothCommandWorkflowsHaveTheSameGate(t *testing.T) {
-	gate := func(workflow string) string {
-		_, jobs, _ := strings.Cut(workflow, "\njobs:\n")
+func TestDocsShowWhatIsRendered(t *testing.T) {
+	for name, form := range map[string]templates.Workflow{
+		"autoducks.yml": {}, "autoducks-per-verb.yml": {PerVerb: true}, "autoducks-matrix.yml": {Matrix: true},
+	} {
+		want := render(t, form)
+		if os.Getenv("UPDATE_DOCS") != "" {
+			if err := os.WriteFile(name, []byte(want), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got, err := os.ReadFile(name); string(got) != want {
+			t.Errorf("%s is out of date; run UPDATE_DOCS=1 go test ./internal/templates (%v)", name, err)
+		}
+	}
+}
+
+func render(t *testing.T, form templates.Workflow) string {
+	t.Helper()
+	form.Action, form.Config = templates.Action, config.Default()
+	text, err := form.Render()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
+	text := render(t, templates.Workflow{})
+	if lines := strings.Count(text, "\n"); lines > 100 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
+		t.Errorf("want at most 100 lines and no anchor; got %d:\n%s", lines, text)
+	}
+}
+
+func TestThePerVerbAndMatrixWorkflowsHaveTheSameGate(t *testing.T) {
+	gate := func(form templates.Workflow) string {
+		_, jobs, _ := strings.Cut(render(t, form), "\njobs:\n")
 		first, _, _ := strings.Cut(jobs, "\n\n")
 		return first
 	}
-	if plain := gate(templates.Workflow); !strings.Contains(plain, "mode: authorize") || plain != gate(templates.MatrixWorkflow) {
+	plain := gate(templates.Workflow{PerVerb: true})
+	if !strings.Contains(plain, "mode: authorize") || plain != gate(templates.Workflow{Matrix: true}) {
 		t.Errorf("the matrix workflow's gate differs from:\n%s", plain)
 	}
 }
