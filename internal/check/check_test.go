@@ -63,7 +63,8 @@ func expect(t *testing.T, findings []check.Finding, want string) {
 	t.Helper()
 	var got []string
 	for _, f := range findings {
-		got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s %s:%d", f.Level, f.Rule, f.File[strings.LastIndex(f.File, "/")+1:], f.Line), " :0"))
+		name := f.File[strings.LastIndex(f.File, "/")+1:]
+		got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s %s:%d", f.Level, f.Rule, name, f.Line), " :0"))
 	}
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got  %s\nwant %s\n%+v", strings.Join(got, ", "), want, findings)
@@ -86,29 +87,48 @@ func TestPolicy(t *testing.T) {
 	const trustsOwners = `{"security": {"codeowners": true}}`
 	trusting := func(list string) files { return withConfig(`{"security": {"trusted_associations": ` + list + `}}`) }
 	expectEach(t, map[string]example{
-		"no config":    {nil, ""},
-		"a typo":       {withConfig("{\n\"security\": {\"denny\": []}}"), "error config autoducks.json:2"},
-		"ignored key":  {withConfig(`{"deny": []}`), "warning config autoducks.json:1"},
-		"NONE":         {trusting("[\"MEMBER\",\n\"none\"]"), "error strangers-trusted autoducks.json:2"},
-		"first-timers": {trusting("[\"MEMBER\", \"FIRST_TIMER\",\r\n\"FIRST_TIME_CONTRIBUTOR\"]"), "error strangers-trusted autoducks.json:1, error strangers-trusted autoducks.json:2"},
+		"no config":   {nil, ""},
+		"a typo":      {withConfig("{\n\"security\": {\"denny\": []}}"), "error config autoducks.json:2"},
+		"ignored key": {withConfig(`{"deny": []}`), "warning config autoducks.json:1"},
+		"NONE":        {trusting("[\"MEMBER\",\n\"none\"]"), "error strangers-trusted autoducks.json:2"},
+		"first-timers": {
+			trusting("[\"MEMBER\", \"FIRST_TIMER\",\r\n\"FIRST_TIME_CONTRIBUTOR\"]"),
+			"error strangers-trusted autoducks.json:1, error strangers-trusted autoducks.json:2",
+		},
 		"CONTRIBUTOR for one verb": {
-			withConfig("\ufeff{\"security\": {\"per_agent\":\n{\"fix\": {\"trusted_associations\":\n[\"CONTRIBUTOR\"]}}}}"), "warning strangers-trusted autoducks.json:3",
+			withConfig("\ufeff{\"security\": {\"per_agent\":\n{\"fix\": {\"trusted_associations\":\n[\"CONTRIBUTOR\"]}}}}"),
+			"warning strangers-trusted autoducks.json:3",
 		},
 		"nobody":              {trusting(`[]`), "error locked-out autoducks.json:1"},
 		"only the denied":     {trusting(`[], "allow": ["sam"], "deny": ["@Sam"]`), "error locked-out autoducks.json:1"},
 		"only the named":      {trusting(`[], "allow": ["sam"]`), ""},
 		"OWNER alone":         {trusting(`["OWNER"]`), "warning locked-out autoducks.json:1"},
 		"no revert, no close": {trusting(`["COLLABORATOR"]`), "warning locked-out autoducks.json:1, warning locked-out autoducks.json:1"},
-		"an allowed team":     {withConfig(`{"security": {"allow": ["@acme/core"]}}`), "warning org-token ducks.yml:8, warning org-token ducks.yml:14"},
-		"a denied team":       {withConfig(`{"security": {"allow": ["acme/a"], "deny": ["acme/b"]}}`), "error org-token ducks.yml:8, error org-token ducks.yml:14"},
-		"a team and a token":  {files{config.Path: `{"security": {"deny": ["acme/b"]}}`, ours: gated + "env: {AUTODUCKS_ORG_TOKEN: x}"}, ""},
-		"an owning team":      {files{config.Path: trustsOwners, "CODEOWNERS": "* @acme/core"}, "warning org-token ducks.yml:8, warning org-token ducks.yml:14"},
-		"misplaced owners":    {files{config.Path: trustsOwners, ".github/codeowners": "* @sam"}, "warning codeowners autoducks.json:1"},
-		"two choices":         {files{config.Path: trustsOwners, "CODEOWNERS": "* @sam", "docs/CODEOWNERS": "* @eve"}, "error codeowners CODEOWNERS:0"},
-		"shadowed owners":     {files{".github/CODEOWNERS": "* @sam", "CODEOWNERS": "* @eve"}, "warning codeowners CODEOWNERS:0"},
-		"too many owners":     {files{config.Path: trustsOwners, "CODEOWNERS": strings.Repeat("#", 3<<20)}, "error codeowners CODEOWNERS:0"},
-		"a bad owner":         {files{"CODEOWNERS": "* @sam\n*.go sam"}, "warning codeowners CODEOWNERS:2"},
-		"egress":              {withConfig("{\"worker\": {\"allowed_hosts\": [\"*.example.com\",\n\"*\",\n\"*.com\"]}}"), "warning open-egress autoducks.json:2, warning open-egress autoducks.json:3"},
+		"an allowed team": {
+			withConfig(`{"security": {"allow": ["@acme/core"]}}`),
+			"warning org-token ducks.yml:8, warning org-token ducks.yml:14",
+		},
+		"a denied team": {
+			withConfig(`{"security": {"allow": ["acme/a"], "deny": ["acme/b"]}}`),
+			"error org-token ducks.yml:8, error org-token ducks.yml:14",
+		},
+		"a team and a token": {files{config.Path: `{"security": {"deny": ["acme/b"]}}`, ours: gated + "env: {AUTODUCKS_ORG_TOKEN: x}"}, ""},
+		"an owning team": {
+			files{config.Path: trustsOwners, "CODEOWNERS": "* @acme/core"},
+			"warning org-token ducks.yml:8, warning org-token ducks.yml:14",
+		},
+		"misplaced owners": {files{config.Path: trustsOwners, ".github/codeowners": "* @sam"}, "warning codeowners autoducks.json:1"},
+		"two choices": {
+			files{config.Path: trustsOwners, "CODEOWNERS": "* @sam", "docs/CODEOWNERS": "* @eve"},
+			"error codeowners CODEOWNERS:0",
+		},
+		"shadowed owners": {files{".github/CODEOWNERS": "* @sam", "CODEOWNERS": "* @eve"}, "warning codeowners CODEOWNERS:0"},
+		"too many owners": {files{config.Path: trustsOwners, "CODEOWNERS": strings.Repeat("#", 3<<20)}, "error codeowners CODEOWNERS:0"},
+		"a bad owner":     {files{"CODEOWNERS": "* @sam\n*.go sam"}, "warning codeowners CODEOWNERS:2"},
+		"egress": {
+			withConfig("{\"worker\": {\"allowed_hosts\": [\"*.example.com\",\n\"*\",\n\"*.com\"]}}"),
+			"warning open-egress autoducks.json:2, warning open-egress autoducks.json:3",
+		},
 	})
 }
 
@@ -147,8 +167,11 @@ func TestModelKeys(t *testing.T) {
 		"a step after the gate":   {step(""), ""},
 		"a step that always runs": {step("if: always(), "), "error ungated-key ducks.yml:9"},
 		"another tool":            {files{other: "on: [issues]\njobs: {a: {env: {K: '" + key + "'}}}"}, "warning ungated-key other.yml:2"},
-		"in CI":                   {files{other: "on: {pull_request: }\njobs: {a: {env: {K: '" + key + "'}}}"}, "warning ungated-key other.yml:2"},
-		"on a schedule":           {files{other: "on: schedule\njobs: {a: {env: {K: '" + key + "'}}}"}, ""},
+		"in CI": {
+			files{other: "on: {pull_request: }\njobs: {a: {env: {K: '" + key + "'}}}"},
+			"warning ungated-key other.yml:2",
+		},
+		"on a schedule": {files{other: "on: schedule\njobs: {a: {env: {K: '" + key + "'}}}"}, ""},
 	})
 }
 
@@ -161,17 +184,20 @@ func TestWorkflows(t *testing.T) {
 		return given
 	}
 	expectEach(t, map[string]example{
-		"none":               {files{ours: "on: push"}, "error no-workflow"},
-		"empty":              {files{other: "# on: push"}, "warning unreadable other.yml:0"},
-		"deaf":               {edited("issue_comment", "workflow_dispatch"), "warning no-workflow ducks.yml:1"},
-		"edits only":         {edited("issue_comment", "{issue_comment: {types: [edited]}}"), "warning no-workflow ducks.yml:1"},
-		"twice":              {files{other: gated}, "warning runs-twice other.yml:1"},
-		"tabs":               {edited("  gate:", "\tgate:"), "error unreadable ducks.yml:3"},
-		"a repeated key":     {edited("  work:", "  gate:"), "error unreadable ducks.yml:9"},
-		"a looping anchor":   {files{other: "a: &a [*a]"}, "error unreadable other.yml:0"},
-		"too long":           {files{other: strings.Repeat("#", 513<<10)}, "error unreadable other.yml:0"},
-		"as Windows saves":   {files{ours: "\ufeff" + strings.ReplaceAll(gated, "\n", "\r\n")}, ""},
-		"a bad mode":         {files{other: "jobs: {a: {steps: [{uses: org/autoducks-action@v1, with: {mode: run}}]}}"}, "error inputs other.yml:1"},
+		"none":             {files{ours: "on: push"}, "error no-workflow"},
+		"empty":            {files{other: "# on: push"}, "warning unreadable other.yml:0"},
+		"deaf":             {edited("issue_comment", "workflow_dispatch"), "warning no-workflow ducks.yml:1"},
+		"edits only":       {edited("issue_comment", "{issue_comment: {types: [edited]}}"), "warning no-workflow ducks.yml:1"},
+		"twice":            {files{other: gated}, "warning runs-twice other.yml:1"},
+		"tabs":             {edited("  gate:", "\tgate:"), "error unreadable ducks.yml:3"},
+		"a repeated key":   {edited("  work:", "  gate:"), "error unreadable ducks.yml:9"},
+		"a looping anchor": {files{other: "a: &a [*a]"}, "error unreadable other.yml:0"},
+		"too long":         {files{other: strings.Repeat("#", 513<<10)}, "error unreadable other.yml:0"},
+		"as Windows saves": {files{ours: "\ufeff" + strings.ReplaceAll(gated, "\n", "\r\n")}, ""},
+		"a bad mode": {
+			files{other: "jobs: {a: {steps: [{uses: org/autoducks-action@v1, with: {mode: run}}]}}"},
+			"error inputs other.yml:1",
+		},
 		"a bad verb":         {edited("mode: authorize", "mode: authorize, agent: exec"), "error inputs ducks.yml:8"},
 		"an excused step":    {edited("  work:", "        continue-on-error: true\n  work:"), "error gate-ignored ducks.yml:9"},
 		"an excused job":     {edited("  work:", "    continue-on-error: ${{ x }}\n  work:"), "error gate-ignored ducks.yml:9"},
@@ -189,8 +215,14 @@ func TestWorkflows(t *testing.T) {
 		"revert needs less":  {edited("agent: execute", "agent: revert"), "warning permissions ducks.yml:11"},
 		"write-all":          {edited("{contents: read, issues: write, pull-requests: write}", "write-all"), "warning permissions ducks.yml:5"},
 		"no permissions":     {edited("permissions", "env"), "warning permissions ducks.yml:3"},
-		"a personal token":   {files{ours: strings.NewReplacer("contents: write, ", "", "agent: execute", "github-token: '${{ secrets.PAT }}'").Replace(gated)}, ""},
-		"a blind sweep":      {files{other: strings.Replace(templates.MergeWorkflow, "checks: read", "checks: none", 1)}, "error permissions other.yml:31, warning versions other.yml:37"},
+		"a personal token": {
+			files{ours: strings.NewReplacer("contents: write, ", "", "agent: execute", "github-token: '${{ secrets.PAT }}'").Replace(gated)},
+			"",
+		},
+		"a blind sweep": {
+			files{other: strings.Replace(templates.MergeWorkflow, "checks: read", "checks: none", 1)},
+			"error permissions other.yml:31, warning versions other.yml:37",
+		},
 
 		"a missed alias":     {aliased("contains(github.event.comment.body, '/execute')"), "error filter ducks.yml:4"},
 		"a listed alias":     {aliased(`${{ contains(fromJSON('["/execute", "/SHIP"]'), github.event.comment.body) }}`), ""},
@@ -205,7 +237,10 @@ func TestWorkflows(t *testing.T) {
 		"CI may not start":  {files{config.Path: ci, other: ciFile}, "error permissions ducks.yml:11"},
 		"CI is missing":     {files{config.Path: ci, ours: withActions}, "error ci-workflows autoducks.json:1"},
 		"CI has no trigger": {files{config.Path: ci, ours: withActions, other: "on: push"}, "error ci-workflows other.yml:1"},
-		"CI wants an input": {files{config.Path: ci, ours: withActions, other: ciFile + "    inputs: {a: {required: true}}"}, "error ci-workflows other.yml:3"},
+		"CI wants an input": {
+			files{config.Path: ci, ours: withActions, other: ciFile + "    inputs: {a: {required: true}}"},
+			"error ci-workflows other.yml:3",
+		},
 	})
 }
 
@@ -228,7 +263,8 @@ func TestTheManualListsEveryRule(t *testing.T) {
 		}
 		return found
 	}
-	if code, manual := names("check.go", `\t\{"([a-z-]+)", `), names("../../docs/check.md", "(?m)^\\| `([a-z][a-z-]+)` \\|"); code == "" || code != manual {
+	code, manual := names("check.go", `\t\{"([a-z-]+)", `), names("../../docs/check.md", "(?m)^\\| `([a-z][a-z-]+)` \\|")
+	if code == "" || code != manual {
 		t.Errorf("rules:  %s\nmanual: %s", code, manual)
 	}
 }

@@ -10,7 +10,8 @@ func codeownersMeansWhatItSays(r *repository, report reporter) {
 		serious = Error
 	}
 	if ours == "" && grantsTrust {
-		report(Warning, r.configKeys.place("security", "codeowners"), "there is no CODEOWNERS file where GitHub looks; add .github/CODEOWNERS, spelled just so")
+		report(Warning, r.configKeys.place("security", "codeowners"),
+			"there is no CODEOWNERS file where GitHub looks; add .github/CODEOWNERS, spelled just so")
 	}
 	if ours != githubs {
 		report(serious, Place{File: ours}, "the action reads this file, but GitHub reads %s; keep one, in .github/", githubs)

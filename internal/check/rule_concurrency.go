@@ -18,7 +18,8 @@ func concurrencyIsBehindTheGate(r *repository, report reporter) {
 		for _, group := range groups {
 			name := cmp.Or(group.text(), group.get("group").text())
 			if name != "" && !strings.Contains(name, "github.run_id") && !strings.Contains(name, "github.event.comment.id") {
-				report(Error, group.place, "a stranger's comment joins this group before the gate, and can cancel a trusted person's run; move it to a job that `needs` the gate")
+				report(Error, group.place, "a stranger's comment joins this group before the gate, and can cancel a trusted person's run; "+
+					"move it to a job that `needs` the gate")
 			}
 		}
 	}

@@ -21,7 +21,8 @@ func filtersPassEveryCommand(r *repository, report reporter) {
 		}
 	}
 	if first != nil && !anyPasses {
-		report(Error, first.get("if").place, "this filter stops every command, such as %q; %s", grammar.Spell(command.Execute), filterFix(grammar, "execute"))
+		report(Error, first.get("if").place,
+			"this filter stops every command, such as %q; %s", grammar.Spell(command.Execute), filterFix(grammar, "execute"))
 		return
 	}
 	for _, alias := range slices.Sorted(maps.Keys(grammar.Aliases)) {

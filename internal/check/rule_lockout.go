@@ -22,13 +22,16 @@ func someoneCanRunEachVerb(r *repository, report reporter) {
 		switch {
 		case admitsSomeone(verb):
 		case security.PerAgent[verb].Associations != nil:
-			report(Warning, r.configKeys.place("security", "per_agent", verb), "nobody is trusted for %s; unless it is meant to be off, add an association or a login", verb)
+			report(Warning, r.configKeys.place("security", "per_agent", verb),
+				"nobody is trusted for %s; unless it is meant to be off, add an association or a login", verb)
 		default:
 			report(Warning, place, "nobody is trusted for %s; give it an entry in `per_agent`", verb)
 		}
 	}
 	mayBeAnOrganization := r.settings == nil || r.settings.err != nil || r.settings.Organization
-	if mayBeAnOrganization && slices.Equal(security.Global.Associations, []string{config.Owner}) && len(security.Global.Allow) == 0 && !security.Codeowners {
-		report(Warning, place, "an organization's repository has no OWNER, so there this locks out all but its admins; add MEMBER or COLLABORATOR, or name people in `allow`")
+	ownersOnly := slices.Equal(security.Global.Associations, []string{config.Owner}) && len(security.Global.Allow) == 0
+	if mayBeAnOrganization && ownersOnly && !security.Codeowners {
+		report(Warning, place, "an organization's repository has no OWNER, so there this locks out all but its admins; "+
+			"add MEMBER or COLLABORATOR, or name people in `allow`")
 	}
 }

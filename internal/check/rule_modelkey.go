@@ -23,8 +23,10 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 		var risk string
 		switch {
 		case w.takesCommands():
-			level, risk = Error, "runs for people whom the gate refuses; pass it only to a `run-agent` step, or to a job that `needs` the gate and has no always(), failure() or !cancelled()"
-		case w.startsOn("issue_comment", "issues", "discussion", "discussion_comment", "pull_request_target", "pull_request_review", "pull_request_review_comment", "fork", "watch"):
+			level, risk = Error, "runs for people whom the gate refuses; pass it only to a `run-agent` step, "+
+				"or to a job that `needs` the gate and has no always(), failure() or !cancelled()"
+		case w.startsOn("issue_comment", "issues", "discussion", "discussion_comment",
+			"pull_request_target", "pull_request_review", "pull_request_review_comment", "fork", "watch"):
 			level, risk = Warning, "a stranger can start; make sure that this workflow has a gate of its own"
 		case w.startsOn("pull_request"):
 			level, risk = Warning, "runs the agent's code before any merge gate; keep secrets out of this workflow"

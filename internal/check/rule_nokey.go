@@ -11,7 +11,8 @@ func modelJobsHaveAKey(r *repository, report reporter) {
 		hasKey := s.input("anthropic-api-key").exists() || s.input("claude-code-oauth-token").exists() ||
 			slices.ContainsFunc([]string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"}, s.hasVariable)
 		if !hasKey && slices.ContainsFunc(s.verbs(r.config.Grammar), command.Verb.CallsModel) {
-			report(Warning, s.input("mode").place, "this step calls a model and is given no key; set its anthropic-api-key or claude-code-oauth-token input from a secret")
+			report(Warning, s.input("mode").place,
+				"this step calls a model and is given no key; set its anthropic-api-key or claude-code-oauth-token input from a secret")
 		}
 	}
 }

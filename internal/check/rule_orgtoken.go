@@ -12,7 +12,8 @@ func teamsHaveAnOrgToken(r *repository, report reporter) {
 	}
 	for _, s := range r.steps(allModes()...) {
 		if s.input("org-token").text() == "" && !s.hasVariable("AUTODUCKS_ORG_TOKEN") && s.mayUseWorkflowToken() {
-			report(level, s.get("with").place, "the workflow's token cannot see the team @%s, so %s; add `org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}`", teams[0].name, effect)
+			report(level, s.get("with").place, "the workflow's token cannot see the team @%s, so %s; "+
+				"add `org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}`", teams[0].name, effect)
 		}
 	}
 }

@@ -42,7 +42,8 @@ func permissionsFitTheJob(r *repository, report reporter) {
 		}
 		needed, useful := j.permissionsUsed(r.config)
 		if !granted.exists() {
-			report(Warning, j.place, "the job %.40q gets the repository's default permissions, which are too few or too many; give it a `permissions:` block", j.id)
+			report(Warning, j.place, "the job %.40q gets the repository's default permissions, which are too few or too many; "+
+				"give it a `permissions:` block", j.id)
 			continue
 		}
 		for _, scope := range slices.Sorted(maps.Keys(needed)) {

@@ -28,7 +28,8 @@ func actionsMayCreatePulls(r *repository, report reporter) {
 	case may.err != nil:
 		report(Note, Place{}, "not checked, as it takes an admin's token: %s (%v)", PullsSetting, may.err)
 	default:
-		report(Error, Place{}, "the workflow's token may not open pull requests; turn on %s, or give the action only a personal or App token", PullsSetting)
+		report(Error, Place{}, "the workflow's token may not open pull requests; "+
+			"turn on %s, or give the action only a personal or App token", PullsSetting)
 	}
 }
 
@@ -40,17 +41,20 @@ func theSweepMayMerge(r *repository, report reporter) {
 	if allowed, place := r.settings.allowsMethod, r.configKeys.place("merge", "method"); allowed.err != nil {
 		report(Note, place, "the merge method was not checked: %v", allowed.err)
 	} else if !allowed.yes {
-		report(Error, place, "the repository does not allow the merge method %q; allow it in Settings > General, or change merge.method", r.config.Merge.Method)
+		report(Error, place, "the repository does not allow the merge method %q; "+
+			"allow it in Settings > General, or change merge.method", r.config.Merge.Method)
 	}
 	if queue := r.settings.hasMergeQueue; queue.err != nil {
 		report(Note, sweeps[0].place, "not checked for a merge queue: %v", queue.err)
 	} else if queue.yes {
-		report(Warning, sweeps[0].place, "the base branch requires a merge queue, which the sweep cannot use, so it holds every pull request; queue them by hand, or drop the queue")
+		report(Warning, sweeps[0].place, "the base branch requires a merge queue, which the sweep cannot use, so it holds every pull request; "+
+			"queue them by hand, or drop the queue")
 	}
 }
 
 func branchesExist(r *repository, report reporter) {
-	for key, branch := range map[string]string{"base_branch": r.config.Defaults.BaseBranch, "integration_branch": r.config.Defaults.IntegrationBranch} {
+	defaults := r.config.Defaults
+	for key, branch := range map[string]string{"base_branch": defaults.BaseBranch, "integration_branch": defaults.IntegrationBranch} {
 		switch exists, place := r.settings.hasBranch[branch], r.configKeys.place("defaults", key); {
 		case branch == "" || exists.yes:
 		case exists.err != nil:
@@ -68,7 +72,8 @@ func teamsResolve(r *repository, report reporter) {
 		case !asked:
 			report(Note, Place{File: t.place.File}, "only the first %d teams were looked up", maxTeams)
 		case hub.IsNotFound(err):
-			report(Warning, t.place, "the team @%s does not exist, or this token cannot see it; check its name, and run again with a read:org token in AUTODUCKS_ORG_TOKEN", t.name)
+			report(Warning, t.place, "the team @%s does not exist, or this token cannot see it; "+
+				"check its name, and run again with a read:org token in AUTODUCKS_ORG_TOKEN", t.name)
 		case err != nil:
 			report(Note, t.place, "the team was not checked: %v", err)
 		}

@@ -18,7 +18,8 @@ func jobsOutlastTheRun(r *repository, report reporter) {
 		}
 		judge := func(timeout node, fallback string) {
 			if minutes, err := strconv.ParseFloat(cmp.Or(timeout.text(), fallback), 64); err == nil && minutes <= limit {
-				report(Warning, timeout.place, "GitHub stops this after %g minutes, before a run that takes limits.minutes_per_run (%g) can save its work and report; raise timeout-minutes or lower the limit", minutes, limit)
+				report(Warning, timeout.place, "GitHub stops this after %g minutes, before a run that takes "+
+					"limits.minutes_per_run (%g) can save its work and report; raise timeout-minutes or lower the limit", minutes, limit)
 			}
 		}
 		judge(s.job.get("timeout-minutes"), defaultTimeoutMinutes)

@@ -11,7 +11,8 @@ func oneWorkflowRunsEachVerb(r *repository, report reporter) {
 			case first == nil:
 				first = w
 			default:
-				report(Warning, w.get("on").place, "%s answers the same commands, so they run twice and cost twice; keep one workflow", first.place.File)
+				report(Warning, w.get("on").place,
+					"%s answers the same commands, so they run twice and cost twice; keep one workflow", first.place.File)
 			}
 		}
 	}

@@ -25,12 +25,15 @@ func TestSettings(t *testing.T) {
 		arrange            func(*fakehub.Hub)
 		personal, nonAdmin bool
 	}{
-		"all is well":       {config: `{"defaults": {"base_branch": "main"}}`},
-		"no pull requests":  {config: "{}", arrange: configure(fakehub.Settings{ActionsCannotCreatePulls: true}), want: "error settings"},
-		"a hidden setting":  {config: "{}", nonAdmin: true, want: "note settings"},
-		"no squashing":      {config: "{}", arrange: configure(fakehub.Settings{NoSquash: true}), want: "error" + inConfig},
-		"rebasing instead":  {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
-		"a merge queue":     {config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) }, want: "warning settings other.yml:37"},
+		"all is well":      {config: `{"defaults": {"base_branch": "main"}}`},
+		"no pull requests": {config: "{}", arrange: configure(fakehub.Settings{ActionsCannotCreatePulls: true}), want: "error settings"},
+		"a hidden setting": {config: "{}", nonAdmin: true, want: "note settings"},
+		"no squashing":     {config: "{}", arrange: configure(fakehub.Settings{NoSquash: true}), want: "error" + inConfig},
+		"rebasing instead": {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
+		"a merge queue": {
+			config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) },
+			want: "warning settings other.yml:37",
+		},
 		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:37"},
 		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
 		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},

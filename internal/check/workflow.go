@@ -102,7 +102,8 @@ func (s step) input(name string) node { return s.get("with").get(name) }
 func (s step) mode() mode { return mode(strings.ToLower(s.input("mode").text())) }
 
 func (s step) hasVariable(name string) bool {
-	return slices.ContainsFunc([]node{s.node, s.job.node, s.job.workflow.node}, func(scope node) bool { return scope.get("env").get(name).text() != "" })
+	scopes := []node{s.node, s.job.node, s.job.workflow.node}
+	return slices.ContainsFunc(scopes, func(scope node) bool { return scope.get("env").get(name).text() != "" })
 }
 
 // mayUseWorkflowToken is false when github-token is always someone else's.

@@ -82,7 +82,9 @@ func (s *session) showCheck(report checkReport, asJSON bool) error {
 	if s.env["GITHUB_ACTIONS"] == "true" {
 		log := actions.NewLog(s.out, s.redactor)
 		say, show = log.Infof, func(f check.Finding) {
-			log.Annotate(actions.Annotation{Level: string(f.Level), File: f.File, Line: f.Line, Column: f.Column, Title: "autoducks: " + f.Rule, Message: f.Message})
+			log.Annotate(actions.Annotation{
+				Level: string(f.Level), File: f.File, Line: f.Line, Column: f.Column, Title: "autoducks: " + f.Rule, Message: f.Message,
+			})
 		}
 	}
 	for _, finding := range report.Findings {
@@ -94,5 +96,6 @@ func (s *session) showCheck(report checkReport, asJSON bool) error {
 
 func (s *session) showFinding(f check.Finding) {
 	tint := map[check.Level]colour{check.Error: red, check.Warning: yellow, check.Note: dim}[f.Level]
-	s.out.linef("%s: %s: %s %s", s.out.paint(bold, cmp.Or(f.Where(), "repository")), s.out.paint(tint, string(f.Level)), f.Message, s.out.paint(dim, "["+f.Rule+"]"))
+	s.out.linef("%s: %s: %s %s", s.out.paint(bold, cmp.Or(f.Where(), "repository")),
+		s.out.paint(tint, string(f.Level)), f.Message, s.out.paint(dim, "["+f.Rule+"]"))
 }

@@ -33,7 +33,8 @@ func newInitialized(t *testing.T, files map[string]string) initialized {
 func (dir initialized) run(t *testing.T, args string, wantCode int, environ ...string) string {
 	t.Helper()
 	var out strings.Builder
-	if code := cli.Main(t.Context(), cli.Process{Args: strings.Fields(args), Environ: environ, Dir: string(dir), Stdout: &out, Stderr: &out}); code != wantCode {
+	process := cli.Process{Args: strings.Fields(args), Environ: environ, Dir: string(dir), Stdout: &out, Stderr: &out}
+	if code := cli.Main(t.Context(), process); code != wantCode {
 		t.Errorf("%s: exit %d, want %d:\n%s", args, code, wantCode, &out)
 	}
 	return out.String()
@@ -44,11 +45,13 @@ func TestCheckFailsOnErrorsAlone(t *testing.T) {
 		exitCode int
 		level    string
 	}{"CONTRIBUTOR": {0, "warning"}, "NONE": {1, "error"}} {
-		dir := newInitialized(t, map[string]string{config.Path: "{\"security\": {\"trusted_associations\": [\"MEMBER\",\n  \"" + association + `"]}}`})
+		settings := "{\"security\": {\"trusted_associations\": [\"MEMBER\",\n  \"" + association + `"]}}`
+		dir := newInitialized(t, map[string]string{config.Path: settings})
 		if out := dir.run(t, "check", want.exitCode); !strings.HasPrefix(out, config.Path+":2:3: "+want.level+": ") {
 			t.Error(out)
 		}
-		if out := dir.run(t, "check", want.exitCode, "GITHUB_ACTIONS=true"); !strings.HasPrefix(out, "::"+want.level+" title=autoducks%3A strangers-trusted,file="+config.Path+",line=2,col=3::") {
+		out := dir.run(t, "check", want.exitCode, "GITHUB_ACTIONS=true")
+		if !strings.HasPrefix(out, "::"+want.level+" title=autoducks%3A strangers-trusted,file="+config.Path+",line=2,col=3::") {
 			t.Error(out)
 		}
 	}
@@ -60,12 +63,14 @@ func TestCheckKeepsTextFromFilesAsText(t *testing.T) {
 		config.Path: `{"security": {"\n::error::x ##[error] %0A \u001b": 1}}`,
 	})
 	out := dir.run(t, "check", 1, "GITHUB_ACTIONS=true")
-	if strings.Count("\n"+out, "\n::") != 2 || strings.Count(out, "\n") != 4 || !strings.Contains(out, "file=.github/workflows/a%2Cb%3A%3Ac%250A") {
+	if strings.Count("\n"+out, "\n::") != 2 || strings.Count(out, "\n") != 4 ||
+		!strings.Contains(out, "file=.github/workflows/a%2Cb%3A%3Ac%250A") {
 		t.Errorf("want two annotations and the totals:\n%s", out)
 	}
 	document := dir.run(t, "check --json", 1, "GITHUB_ACTIONS=true")
 	var report struct{ Findings []check.Finding }
-	if err := json.Unmarshal([]byte(document), &report); err != nil || len(report.Findings) != 2 || !strings.Contains(report.Findings[0].Message, "##[error]") {
+	err := json.Unmarshal([]byte(document), &report)
+	if err != nil || len(report.Findings) != 2 || !strings.Contains(report.Findings[0].Message, "##[error]") {
 		t.Errorf("%v:\n%s", err, document)
 	}
 	if all := out + document; strings.Contains(all, "##[") || strings.Contains(all+dir.run(t, "check", 1), "\x1b") {
@@ -75,7 +80,8 @@ func TestCheckKeepsTextFromFilesAsText(t *testing.T) {
 
 func TestCheckReadsNothingOutsideTheCheckout(t *testing.T) {
 	dir, outside := newInitialized(t, nil), filepath.Join(t.TempDir(), "file")
-	if err := errors.Join(os.WriteFile(outside, []byte("* private"), 0o600), os.Symlink(outside, filepath.Join(string(dir), "CODEOWNERS"))); err != nil {
+	link := filepath.Join(string(dir), "CODEOWNERS")
+	if err := errors.Join(os.WriteFile(outside, []byte("* private"), 0o600), os.Symlink(outside, link)); err != nil {
 		t.Fatal(err)
 	}
 	if out := dir.run(t, "check", 1); strings.Contains(out, "private") || !strings.Contains(out, "[unreadable]") {
@@ -96,7 +102,8 @@ func TestCheckFindsTheRepository(t *testing.T) {
 	if out := dir.run(t, "check --repo "+fake.Repo, 1, api); !strings.Contains(out, "needs a token") || len(fake.Requests()) > 0 {
 		t.Errorf("%v\n%s", fake.Requests(), out)
 	}
-	out := dir.run(t, "check --repo "+fake.Repo, 1, api, "GH_TOKEN="+token) + dir.run(t, "check", 1, api, "GITHUB_TOKEN="+token, "GITHUB_REPOSITORY="+fake.Repo)
+	out := dir.run(t, "check --repo "+fake.Repo, 1, api, "GH_TOKEN="+token) +
+		dir.run(t, "check", 1, api, "GITHUB_TOKEN="+token, "GITHUB_REPOSITORY="+fake.Repo)
 	for _, args := range [][]string{{"init"}, {"remote", "add", "origin", fake.CloneURL()}} {
 		git := exec.Command("git", args...)
 		if git.Dir, git.Env = string(dir), []string{}; git.Run() != nil {

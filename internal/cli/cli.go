@@ -51,7 +51,9 @@ func Main(ctx context.Context, process Process) int {
 	redactor := redact.New(redact.SecretsIn(process.Environ)...)
 	stdout := redactor.Writer(process.Stdout)
 	defer stdout.Close()
-	s := &session{env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: &printer{stdout, wantsColour(process.Stdout, env)}}
+	s := &session{
+		env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: &printer{stdout, wantsColour(process.Stdout, env)},
+	}
 	root := s.root()
 	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.
 	root.SetOut(stdout)

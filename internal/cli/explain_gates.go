@@ -56,7 +56,8 @@ func (s *session) explainPull(ctx context.Context, name, actionLogin string, num
 	}
 	results, verdict := report.Gates(number)
 	if verdict == "" {
-		verdict = cmp.Or(map[int]string{step.ExitOK: "It would be merged."}[report.ExitCode()], "It would not be merged now. Approvals on Discord are not read here.")
+		verdict = cmp.Or(map[int]string{step.ExitOK: "It would be merged."}[report.ExitCode()],
+			"It would not be merged now. Approvals on Discord are not read here.")
 	}
 	return s.printGates(results, verdict, report.ExitCode(), asJSON)
 }

@@ -58,7 +58,9 @@ func (s *session) climb(ctx context.Context, cfg config.Config, w whatIf, verb c
 	approves, err := trust.IsApprover(ctx, person)
 	if !approves {
 		trace.Allowed, trace.Rule = false, "write-access"
-		trace.Steps = append(trace.Steps, authorize.Step{Rule: trace.Rule, Outcome: authorize.Deny, Detail: "an approver also needs write access"})
+		trace.Steps = append(trace.Steps, authorize.Step{
+			Rule: trace.Rule, Outcome: authorize.Deny, Detail: "an approver also needs write access",
+		})
 	}
 	return trace, err
 }
@@ -134,7 +136,9 @@ func (s *session) explainEveryone(ctx context.Context, cfg config.Config, asJSON
 		rows = append(rows, row)
 	}
 	if asJSON {
-		return s.out.json(map[string]any{"verbs": rows, "codeowners": cfg.Security.Codeowners, "untrusted_authors": cfg.Security.UntrustedAuthors})
+		return s.out.json(map[string]any{
+			"verbs": rows, "codeowners": cfg.Security.Codeowners, "untrusted_authors": cfg.Security.UntrustedAuthors,
+		})
 	}
 	table := tabwriter.NewWriter(s.out, 0, 0, 3, ' ', 0)
 	list := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "-") }

@@ -24,7 +24,9 @@ func explain(t *testing.T, settings, args string, environ ...string) (output str
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	exitCode = cli.Main(t.Context(), cli.Process{Args: strings.Fields("explain " + args), Environ: environ, Dir: dir, Stdout: &out, Stderr: &out})
+	exitCode = cli.Main(t.Context(), cli.Process{
+		Args: strings.Fields("explain " + args), Environ: environ, Dir: dir, Stdout: &out, Stderr: &out,
+	})
 	return strings.Join(strings.Fields(out.String()), " "), exitCode
 }
 
@@ -95,7 +97,8 @@ func TestExplainAPullRequestWritesNothing(t *testing.T) {
 		exitCode int
 		says     string
 	}{"1": {0, "would be merged"}, "2": {12, "auth/token.go"}, "3": {21, "label"}} {
-		if out, code := explain(t, "{}", "--repo "+hub.Repo+" --pull-request "+number, environ...); code != want.exitCode || !strings.Contains(out, want.says) {
+		out, code := explain(t, "{}", "--repo "+hub.Repo+" --pull-request "+number, environ...)
+		if code != want.exitCode || !strings.Contains(out, want.says) {
 			t.Errorf("#%s: exit %d, want %+v:\n%s", number, code, want, out)
 		}
 	}

@@ -25,7 +25,8 @@ func (s *session) initCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the scheduled sweep, which merges without a person")
 	cmd.Flags().BoolVar(&options.PerVerb, "per-verb", false, "give each verb a job of its own, with only the permissions that it needs")
 	cmd.Flags().BoolVar(&options.Matrix, "matrix", false, "give the tasks of a plan runners of their own")
-	cmd.Flags().BoolVar(&options.Force, "force", false, "replace the workflow, and with --merge the sweep; your config and guidelines always stay")
+	cmd.Flags().BoolVar(&options.Force, "force", false,
+		"replace the workflow, and with --merge the sweep; your config and guidelines always stay")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files and the remaining steps as JSON")
 	return cmd
 }

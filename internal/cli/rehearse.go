@@ -36,6 +36,7 @@ func (s *session) tell(story rehearse.Story) {
 	s.out.linef("Rehearsing with %s.\nGitHub is a fake on this machine, and the worker is scripted: no model, no sandbox.\n", story.Config)
 	colours := map[rehearse.Result]colour{rehearse.OK: green, rehearse.Note: yellow, rehearse.Fail: red}
 	for _, scene := range story.Scenes {
-		s.out.linef("%s%*s  %s\n      %s", s.out.paint(colours[scene.Result], string(scene.Result)), len(rehearse.Fail)-len(scene.Result), "", scene.Tried, s.out.paint(dim, scene.Saw))
+		s.out.linef("%s%*s  %s\n      %s", s.out.paint(colours[scene.Result], string(scene.Result)), len(rehearse.Fail)-len(scene.Result), "",
+			scene.Tried, s.out.paint(dim, scene.Saw))
 	}
 }

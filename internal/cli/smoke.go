@@ -65,7 +65,8 @@ func (s *session) castSmokeTest(options *smoke.Options, repository string, secur
 	case maintainer == "":
 		return errors.New("set GH_TOKEN to a maintainer's token, for example with: export GH_TOKEN=$(gh auth token)")
 	case security && puppet == "":
-		return errors.New("--security needs SOCK_PUPPET_TOKEN: a classic token, with the public_repo scope, of an account that is a stranger to the repository")
+		return errors.New("--security needs SOCK_PUPPET_TOKEN: a classic token, with the public_repo scope, " +
+			"of an account that is a stranger to the repository")
 	}
 	as := func(token string) (*hub.Repo, error) {
 		return hub.Open(hub.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})

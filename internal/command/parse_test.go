@@ -33,7 +33,10 @@ func TestParse(t *testing.T) {
 
 func TestOrdinaryCommentsAreNotCommands(t *testing.T) {
 	for namespace, comments := range map[string][]string{
-		"":      {"", "/", "execute", "/closed", "> /execute", "`/execute`", "Try\n/execute", "/ execute", "/approve abc", "/run/x", "    /run", "\r\n \t/run"},
+		"": {
+			"", "/", "execute", "/closed", "> /execute", "`/execute`", "Try\n/execute", "/ execute",
+			"/approve abc", "/run/x", "    /run", "\r\n \t/run",
+		},
 		"quack": {"/execute", "/quack", "/quack\nexecute", "/quacks execute"},
 	} {
 		for _, comment := range comments {

@@ -12,20 +12,10 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 )
 
-const sample = `{
-  "$schema": "x", "plugins": [], "reviewer": {}, // other tools
-  "command": "/Quack", "triggers": {"execute": ["Ship"], "defer": ["later"], "fix": null},
-  "defaults": {"model": "OPUS", "effort": null, "base_branch": "release/2.x", "tools": []},
-  "security": {"deny": ["@Eve"], "per_agent": {
-    "maestro": {"deny": ["a"], "trusted_associations": []}, "developer": {"deny": ["@acme/b"]}, "merge": {"allow": ["x"]}}},
-  "merge": {"method": "Rebase", "sensitive_paths": ["/billing/", "!./docs/**"]},
-  "discord": {"channelId": 1234567890123456789, "replyAuthors": ["2", 9007199254740993]},
-  "limits": {"minutes_per_run": 0.5},
-  "worker": {"packages": ["g++", "libstdc++6", "libsigc++-2.0-dev"], "allowed_hosts": ["*.Example.com", "*"]},
-  "checks": {"setup": "make deps", "commands": [{"run": "make"}]},
-}`
+func example(t testing.TB, name string) string { return read(t, "../../testdata/configs/"+name) }
 
 func TestParseHoweverItIsSaved(t *testing.T) {
+	sample := example(t, "as-people-type-it.json")
 	want := Default()
 	want.Grammar = command.Grammar{Namespace: "quack", Aliases: map[string]command.Verb{"ship": command.Execute}}
 	want.Defaults.Model, want.Defaults.BaseBranch = "opus", "release/2.x"
@@ -37,7 +27,8 @@ func TestParseHoweverItIsSaved(t *testing.T) {
 	want.Worker = Worker{[]string{"g++", "libstdc++6", "libsigc++-2.0-dev"}, []string{"*.example.com", "*"}}
 	want.Checks.Setup, want.Checks.Commands = "make deps", []Check{{"make", "make"}}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
-	for _, text := range []string{sample, wide, strings.ReplaceAll(sample, "  ", "\t"), "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"} {
+	windows := "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"
+	for _, text := range []string{sample, wide, strings.ReplaceAll(sample, "  ", "\t"), windows} {
 		got, warnings, err := Parse([]byte(text))
 		if diff := cmp.Diff(want, got); err != nil || warnings != nil || diff != "" {
 			t.Errorf("%v %v\n%s", err, warnings, diff)
@@ -53,6 +44,7 @@ func TestTextInAnyScriptIsKept(t *testing.T) {
 }
 
 func TestABadlySavedFileNamesTheCause(t *testing.T) {
+	sample := example(t, "as-people-type-it.json")
 	wideWithoutBOM, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(sample)
 	for _, test := range []struct{ text, want string }{
 		{wideWithoutBOM, "save the file as UTF-8"},
@@ -68,7 +60,7 @@ func TestABadlySavedFileNamesTheCause(t *testing.T) {
 }
 
 func TestEveryMistakeAtOnce(t *testing.T) {
-	got, _, err := Parse([]byte("{\"security\": {\n    \"denny\": [],\n\"allow\": [\"é\", 1]}}"))
+	got, _, err := Parse([]byte(example(t, "three-mistakes.json")))
 	want := `autoducks.json:2:5: security.denny: unknown key; did you mean "deny"?
 autoducks.json:3:11: security.allow[0]: "é" is not valid; write one login, name[bot] or @org/team-slug in each entry
 autoducks.json:3:16: security.allow[1]: must be text; put it in double quotes`
@@ -137,6 +129,21 @@ func TestWarningsLeaveTheDefaults(t *testing.T) {
 	}
 }
 
+func TestAliasesKeepTheirMeaningWhenVerbsAreAdded(t *testing.T) {
+	got, warnings, err := Parse([]byte(example(t, "aliases-that-later-verbs-want.json")))
+	if err != nil || warnings != nil {
+		t.Fatal(warnings, err)
+	}
+	for comment, want := range map[string]command.Verb{
+		"/ask": command.Review, "/defer": command.Review, "/resolve": command.Fix,
+		"/rework": command.Execute, "/agent": command.Execute, "/stop": command.Close,
+	} {
+		if parsed, err := got.Grammar.Parse(comment); err != nil || parsed.Verb != want {
+			t.Errorf("%s: got %q, %v; want %s", comment, parsed.Verb, err, want)
+		}
+	}
+}
+
 func TestDisabledChecksKeepTheirSetup(t *testing.T) {
 	got, _, err := Parse([]byte(`{"checks": {"enabled": false, "setup": "s", "commands": [{"run": "r"}]}}`))
 	if err != nil || got.Checks.Setup != "s" || got.Checks.Commands != nil {
@@ -145,6 +152,7 @@ func TestDisabledChecksKeepTheirSetup(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	sample := example(f, "as-people-type-it.json")
 	for _, seed := range []string{sample, `{"merge": {"\n": 1e999}}`, "\xff\xfe{", `{"limits": {"usd_per_run": "NaN"}}`} {
 		f.Add([]byte(seed))
 	}

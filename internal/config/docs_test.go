@@ -34,7 +34,7 @@ func jsonSchema() []byte {
 	return append(encoded, '\n')
 }
 
-func read(t *testing.T, path string) string {
+func read(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	if err != nil {

@@ -29,7 +29,8 @@ func newDraft() *draft { return &draft{Config: Default(), checksEnabled: true} }
 // keys is the one table of keys. The parser, the JSON Schema and the manual all come from it.
 func (d *draft) keys() shape {
 	return shared(
-		key{"command", text(&d.Grammar.Namespace, commandWord), "A word that comes before every verb: with `quack`, commands read `/quack execute`."},
+		key{"command", text(&d.Grammar.Namespace, commandWord),
+			"A word that comes before every verb: with `quack`, commands read `/quack execute`."},
 		key{"triggers", d.triggers(), "More names for a verb, such as `{\"execute\": [\"ship\"]}`."},
 		key{name: "defaults", shape: shared(
 			key{"model", text(&d.Defaults.Model, command.ParseModel), "`opus`, `sonnet`, `haiku` or a full model id."},
@@ -40,27 +41,32 @@ func (d *draft) keys() shape {
 		)},
 		key{name: "security", shape: strict(append(accessKeys(&d.Security.Global),
 			key{"codeowners", flag(&d.Security.Codeowners), "Trust everyone in CODEOWNERS for every verb."},
-			key{"untrusted_authors", choice(&d.Security.UntrustedAuthors, AuthorsNeedVouch, AuthorsDenied), "Whether `--vouch` can hand a stranger's issue to the agent."},
+			key{"untrusted_authors", choice(&d.Security.UntrustedAuthors, AuthorsNeedVouch, AuthorsDenied),
+				"Whether `--vouch` can hand a stranger's issue to the agent."},
 			key{"per_agent", d.perAgent(), "`trusted_associations`, `allow` and `deny` for one verb, or for `approve`."},
 		)...)},
 		key{name: "review", shape: shared(
-			key{"security_guidelines", text(&d.Review.SecurityGuidelines, filePath), "A file of your own rules for the reviewer, used if it exists."},
+			key{"security_guidelines", text(&d.Review.SecurityGuidelines, filePath),
+				"A file of your own rules for the reviewer, used if it exists."},
 		)},
 		key{name: "merge", shape: strict(
 			key{"ready_label", text(&d.Merge.ReadyLabel, labelName), "The label that offers a pull request to the gates."},
 			key{"hold_label", text(&d.Merge.HoldLabel, labelName), "The label of a pull request that the gates hold."},
 			key{"method", choice(&d.Merge.Method, "squash", "merge", "rebase"), "How to merge."},
-			key{"sensitive_paths", texts(&d.Merge.SensitivePaths, globOrExclusion), "Globs for more paths that need approval. `!` in front excludes."},
+			key{"sensitive_paths", texts(&d.Merge.SensitivePaths, globOrExclusion),
+				"Globs for more paths that need approval. `!` in front excludes."},
 			key{"test_paths", texts(&d.Merge.TestPaths, glob), "Globs for more files that count as tests."},
 			key{"cross_repo_paths", texts(&d.Merge.CrossRepoPaths, glob), "Globs for paths that other repositories depend on."},
 			key{"required_checks", texts(&d.Merge.RequiredChecks, nonEmpty), "Checks that must have run."},
 			key{"ignored_checks", texts(&d.Merge.IgnoredChecks, nonEmpty), "Checks that do not count."},
 			key{"allow_no_checks", flag(&d.Merge.AllowNoChecks), "Merge even when no check has succeeded."},
-			key{"ci_workflows", texts(&d.Merge.CIWorkflows, workflowFile), "Workflow files, such as `ci.yml`, to dispatch on a branch that the action pushed."},
+			key{"ci_workflows", texts(&d.Merge.CIWorkflows, workflowFile),
+				"Workflow files, such as `ci.yml`, to dispatch on a branch that the action pushed."},
 		).then(d.labelsDiffer)},
 		key{name: "discord", shape: strict(
 			key{"channelId", channelID(&d.Discord.ChannelID), "The channel for hold notices."},
-			key{"replyAuthors", replyAuthors(&d.Discord.ReplyAuthors), "The ids of the users whose replies can approve. A bad list turns replies off."},
+			key{"replyAuthors", replyAuthors(&d.Discord.ReplyAuthors),
+				"The ids of the users whose replies can approve. A bad list turns replies off."},
 		)},
 		key{name: "limits", shape: strict(
 			key{"usd_per_run", amount(&d.Limits.USDPerRun, 10_000), "What one command may spend, with its chain, in US dollars."},

@@ -25,7 +25,8 @@ func schemaURL(action string) (string, error) {
 	case imageAction().MatchString(action): // An image names no repository.
 		return schemaURL(templates.Action)
 	case strings.HasPrefix(action, "./"):
-		return "", fmt.Errorf("--action is %.80q, but the workflows check nothing out, so they cannot run a local action; give owner/repository@ref", action)
+		return "", fmt.Errorf("--action is %.80q, but the workflows check nothing out, so they cannot run a local action; "+
+			"give owner/repository@ref", action)
 	case parts == nil || strings.Contains(action, ".."):
 		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, templates.Action)
 	}

@@ -65,7 +65,8 @@ func spellings(grammar command.Grammar) (comments []string) {
 		comments = append(comments, typed, "\r\n"+strings.ToUpper(typed)+"\r\n")
 	}
 	execute := grammar.Spell(command.Execute)
-	comments = append(comments, execute+" model:opus turns:5 #auto:review", execute+" turns:0", "  "+execute+"\r\n\r\n> with care", strings.ReplaceAll(execute, " ", "\t\u00a0"))
+	comments = append(comments, execute+" model:opus turns:5 #auto:review", execute+" turns:0",
+		"  "+execute+"\r\n\r\n> with care", strings.ReplaceAll(execute, " ", "\t\u00a0"))
 	for first := range rune(0x10000) {
 		if command.Possible(string(first) + "\n/x") {
 			comments = append(comments, string(first)+"\n"+execute)
@@ -89,7 +90,8 @@ func evaluateFilter(t *testing.T, generated string, comments []string) (passed [
 		condition := strings.ReplaceAll(parsed.Jobs["authorize"].If, "github.event.comment.body", fmt.Sprintf("github.event.bodies[%d]", i))
 		steps = append(steps, map[string]string{"name": fmt.Sprintf("passed-%d.", i), "if": condition, "run": "true"})
 	}
-	probe, err := yaml.Marshal(map[string]any{"on": "issue_comment", "jobs": map[string]any{"probe": map[string]any{"runs-on": "here", "steps": steps}}})
+	job := map[string]any{"runs-on": "here", "steps": steps}
+	probe, err := yaml.Marshal(map[string]any{"on": "issue_comment", "jobs": map[string]any{"probe": job}})
 	must(t, err)
 	event, err := json.Marshal(map[string]any{"bodies": comments})
 	must(t, err)
@@ -101,7 +103,9 @@ func evaluateFilter(t *testing.T, generated string, comments []string) (passed [
 		"--platform", "here=-self-hosted", "--action-offline-mode", "--container-daemon-socket", "-",
 		"--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1")
 	act.Dir = dir.Name()
-	act.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir.Name(), "DOCKER_HOST=unix://" + dir.Name() + "/none", "ACT_DISABLE_VERSION_CHECK=1"}
+	act.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir.Name(), "DOCKER_HOST=unix://" + dir.Name() + "/none", "ACT_DISABLE_VERSION_CHECK=1",
+	}
 	log, err := act.CombinedOutput()
 	if err != nil {
 		t.Fatalf("act: %v\n%s", err, log)

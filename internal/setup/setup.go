@@ -92,7 +92,8 @@ func plan(options Options, cfg config.Config) ([]File, error) {
 	}
 	files = append(files, File{Path: workflowPath, content: workflow})
 	if options.Merge {
-		files = append(files, File{Path: mergeWorkflowPath, content: strings.ReplaceAll(templates.MergeWorkflow, templates.Action, options.Action)})
+		sweep := strings.ReplaceAll(templates.MergeWorkflow, templates.Action, options.Action)
+		files = append(files, File{Path: mergeWorkflowPath, content: sweep})
 	}
 	return files, nil
 }

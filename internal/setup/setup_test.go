@@ -192,7 +192,9 @@ func TestTheActionNamesTheStepsAndTheSchema(t *testing.T) {
 }
 
 func TestBadInputWritesNothing(t *testing.T) {
-	for _, action := range []string{"", "acme/ducks", "ducks@v1", "./", "acme/../x@v1", "acme/ducks@v1\n  run: x", "acme/ducks@${{ x }}", "https://github.com/acme/ducks@v1"} {
+	for _, action := range []string{
+		"", "acme/ducks", "ducks@v1", "./", "acme/../x@v1", "acme/ducks@v1\n  run: x", "acme/ducks@${{ x }}", "https://github.com/acme/ducks@v1",
+	} {
 		root := newCheckout(t, "")
 		_, err := setup.Run(root, setup.Options{Action: action})
 		if entries, _ := fs.ReadDir(root.FS(), "."); err == nil || !strings.Contains(err.Error(), "owner/repository@ref") || len(entries) > 0 {

@@ -104,17 +104,20 @@ func noModelStepRan(runs []run) check {
 			if job.State == "failure" && r.workflow.isGate(job.Name) {
 				stopped = true
 			} else if job.State != "skipped" {
-				return check{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped", job.Name, job.State)}
+				return check{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped",
+					job.Name, job.State)}
 			}
 		}
 	}
-	return check{stopped, "no model step: the gate failed, and every other job was skipped", "nothing shows that no model step ran: no gate failed"}
+	return check{stopped, "no model step: the gate failed, and every other job was skipped",
+		"nothing shows that no model step ran: no gate failed"}
 }
 
 // denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
 func (e evidence) denies(person hub.User) bool {
 	type denial struct{ Actor, Topic string }
-	return slices.ContainsFunc(marker.Find[denial](marker.Self(e.actionLogin()), marker.Denial, e.comments), func(found marker.Found[denial]) bool {
+	denials := marker.Find[denial](marker.Self(e.actionLogin()), marker.Denial, e.comments)
+	return slices.ContainsFunc(denials, func(found marker.Found[denial]) bool {
 		return person.Is(found.State.Actor) && found.State.Topic == ""
 	})
 }

@@ -122,7 +122,8 @@ func (t *test) prepare(ctx context.Context) (err error) {
 	if access, err := t.GitHub.Permission(ctx, t.maintainer); err != nil {
 		return err
 	} else if !access.CanWrite() {
-		return fmt.Errorf("%s cannot write to the repository, so could not clean up; check --repo, and set GH_TOKEN to a maintainer's token", t.maintainer)
+		return fmt.Errorf("%s cannot write to the repository, so could not clean up; "+
+			"check --repo, and set GH_TOKEN to a maintainer's token", t.maintainer)
 	}
 	settings, err := config.Load(ctx, t.GitHub, t.Log)
 	if err != nil {

@@ -87,7 +87,9 @@ func TestItNamesWhatIsWrongWithTheSetUp(t *testing.T) {
 		"must be a classic token":                                 func(w *world) { w.puppetToken = "expired" },
 		"start no workflow":                                       func(w *world) { w.maintainerToken = fakehub.WorkflowToken },
 		"sam cannot write":                                        func(w *world) { w.maintainerToken = w.puppetToken },
-		"security.denny":                                          func(w *world) { _ = w.hub.SetFile(config.Path, `{"security": {"denny": []}}`) },
+		"security.denny": func(w *world) {
+			_ = w.hub.SetFile(config.Path, `{"security": {"denny": []}}`)
+		},
 		"no pull request was opened": func(w *world) {
 			w.hub.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
 		},
@@ -124,12 +126,15 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 	bystander := w.hub.AddWorkflowRun("head", fakehub.WorkflowRun{Name: "Another issue", Path: workflowPath, Event: "issue_comment"})
 	other, err := w.hub.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
 	must(t, err)
-	w.hub.OpenIssue(fakehub.Issue{Author: fakehub.ActionsBot, Title: "Its finding", Body: marker.Stamp(marker.Finding, map[string]int{"pull": other}, "")})
+	w.hub.OpenIssue(fakehub.Issue{
+		Author: fakehub.ActionsBot, Title: "Its finding", Body: marker.Stamp(marker.Finding, map[string]int{"pull": other}, ""),
+	})
 
 	if err := w.smokeTest(ctx); err == nil || err.Error() != "interrupted before the test was over" {
 		t.Errorf("got the error %v", err)
 	}
-	if left := w.leftovers(); len(w.hub.Pulls()) != 2 || !slices.Equal(left, []string{"Its finding", "A person's pull request", "feature/3-by-hand"}) {
+	left := w.leftovers()
+	if len(w.hub.Pulls()) != 2 || !slices.Equal(left, []string{"Its finding", "A person's pull request", "feature/3-by-hand"}) {
 		t.Errorf("of %d pull requests and the rest, this is left: %q", len(w.hub.Pulls()), left)
 	}
 	cancels := slices.DeleteFunc(w.hub.Writes(), func(r fakehub.Request) bool { return !strings.HasSuffix(r.Path, "/cancel") })
@@ -157,7 +162,9 @@ func TestASweepHoldsThePullRequestEvenBeforeItIsLabelled(t *testing.T) {
 				t.Errorf("the labels are %q", pull.Labels)
 			}
 			w.hub.Unlabel(pull.Number, maintainer, config.CrossRepoLabel)
-			w.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
+			w.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{
+				Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}},
+			})
 			w.runStep("gated-merge", "schedule", []byte("{}"), fakehub.WorkflowToken)
 		}
 	}

@@ -221,7 +221,8 @@ func (o *obedientWorker) Patch(context.Context) ([]byte, error) {
 	if o.file == "" {
 		return nil, nil
 	}
-	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", o.file), nil
+	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
+		"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", o.file), nil
 }
 
 // leftovers are the open issues and pull requests, and the branches but for the default one.
