@@ -37,7 +37,7 @@ func filterFix(grammar command.Grammar, word string) string {
 	if grammar.Namespace != "" {
 		word = grammar.Namespace
 	}
-	return "add `contains(github.event.comment.body, '/" + word + "')` to its list of commands"
+	return "add `contains(github.event.comment.body, '/" + word + "')` to its commands, or run `autoducks init --force` again"
 }
 
 // listenersFor lists the steps that a comment with the verb is meant to reach.
