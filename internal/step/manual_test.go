@@ -19,7 +19,7 @@ func pages(t *testing.T) []string {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	link := regexp.MustCompile(`\]\(([\w./-]*)(?:\?plain=1)?(?:#([\w-]+))?\)`)
 	punctuation := regexp.MustCompile(`[^\w\n #-]`)
 	for _, page := range pages(t) {
 		for _, match := range link.FindAllStringSubmatch(fileText(t, page), -1) {
@@ -48,10 +48,11 @@ func TestTheREADMEListsEveryPage(t *testing.T) {
 	}
 }
 
-func TestTheSecurityPageNamesRealCodeAndTests(t *testing.T) {
+// goSource joins the project's Go files, with or without the tests.
+func goSource(t *testing.T, withTests bool) string {
 	var source strings.Builder
 	err := filepath.WalkDir("../..", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".go") {
+		if strings.HasSuffix(path, ".go") && (withTests || !strings.HasSuffix(path, "_test.go")) {
 			source.WriteString(fileText(t, path))
 		}
 		return err
@@ -59,14 +60,32 @@ func TestTheSecurityPageNamesRealCodeAndTests(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return source.String()
+}
+
+func TestTroubleshootingQuotesRealMessages(t *testing.T) {
+	source := goSource(t, false)
+	messages := regexp.MustCompile(`“([^”]+)”`).FindAllStringSubmatch(fileText(t, "../../docs/troubleshooting.md"), -1)
+	if len(messages) == 0 {
+		t.Fatal("the page quotes no message")
+	}
+	for _, message := range messages {
+		if !strings.Contains(source, strings.ReplaceAll(message[1], "…", "%s")) {
+			t.Errorf("the action never says %s", message[0])
+		}
+	}
+}
+
+func TestTheSecurityPageNamesRealCodeAndTests(t *testing.T) {
+	source := goSource(t, true)
 	page := fileText(t, "../../docs/security.md")
 	for _, match := range regexp.MustCompile("`([a-zA-Z][a-z]+[A-Z]\\w*)`").FindAllStringSubmatch(page, -1) {
-		if !regexp.MustCompile(`func (\(.*\) )?` + match[1] + `\(`).MatchString(source.String()) {
+		if !regexp.MustCompile(`func (\(.*\) )?` + match[1] + `\(`).MatchString(source) {
 			t.Errorf("there is no function %s", match[1])
 		}
 	}
 	for _, match := range regexp.MustCompile(`(?:\| |, )("[^"]+")`).FindAllStringSubmatch(page, -1) {
-		if !strings.Contains(source.String(), "name: "+match[1]) {
+		if !strings.Contains(source, "name: "+match[1]) {
 			t.Errorf("there is no misbehaving worker %s", match[1])
 		}
 	}
