@@ -90,7 +90,7 @@ func pushedAfterLabel(f facts) bool {
 	forced := slices.ContainsFunc(f.events, func(event hub.Event) bool {
 		return event.Kind == hub.ForcePushed && event.At.After(f.label.At)
 	})
-	pushes := where(f.ci.runs, func(run hub.WorkflowRun) bool { return oneOf("push pull_request", run.Event) })
+	pushes := where(f.ci.Runs, func(run hub.WorkflowRun) bool { return oneOf("push pull_request", run.Event) })
 	inTime := func(run hub.WorkflowRun) bool { return !run.CreatedAt.After(f.label.At.Add(runDelay)) }
 	return forced || len(pushes) > 0 && !slices.ContainsFunc(pushes, inTime)
 }

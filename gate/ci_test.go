@@ -5,7 +5,6 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
 )
 
 func TestCI(t *testing.T) {
@@ -92,15 +91,6 @@ func TestCI(t *testing.T) {
 			}
 			w.expect(c.want, c.mention)
 		})
-	}
-}
-
-func TestTheNewestOfAJobCountsInAnyOrder(t *testing.T) {
-	older, newer := hub.CheckRun{ID: 1, Name: "test"}, hub.CheckRun{ID: 2, Name: "test"}
-	for _, listed := range [][]hub.CheckRun{{older, newer}, {newer, older}} {
-		if got := newestOfEachName(listed, nil); len(got) != 1 || got[0].ID != newer.ID {
-			t.Errorf("of %+v, got %+v", listed, got)
-		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 )
@@ -47,7 +48,7 @@ type facts struct {
 
 	files    changes
 	filesErr error
-	ci       ciFacts
+	ci       ci.Facts
 	box      mergeBox
 	branch   hub.BranchRules
 	methods  map[string]bool
@@ -132,11 +133,11 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 	case fromFiles:
 		f.files, f.filesErr = s.github.ChangedFiles(ctx, number)
 	case fromChecks:
-		f.ci.checks, err = s.github.CheckRuns(ctx, head)
+		f.ci.Checks, err = s.github.CheckRuns(ctx, head)
 	case fromStatuses:
-		f.ci.statuses, err = s.github.CommitStatuses(ctx, head)
+		f.ci.Statuses, err = s.github.CommitStatuses(ctx, head)
 	case fromRuns:
-		f.ci.runs, err = s.github.WorkflowRuns(ctx, head)
+		f.ci.Runs, err = s.github.WorkflowRuns(ctx, head)
 	case fromMergeBox:
 		var now hub.Pull
 		now, err = s.github.Pull(ctx, number)

@@ -80,7 +80,7 @@ func witnessOf(v verdict) source {
 
 func basisOf(f facts, witness source, rules policy) string {
 	testimony := map[source]any{
-		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.checks, fromStatuses: f.ci.statuses, fromRuns: f.ci.runs,
+		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
 		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods,
 	}[witness]
 	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })

@@ -78,7 +78,9 @@ type policy struct {
 	config.Config
 	bases []string
 	self  marker.Self
-	own   ownRun
+	// The workflow run that the sweep is part of, and its workflow.
+	runID       int64
+	workflowRef string
 }
 
 type sweep struct {
@@ -105,7 +107,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 	defaults := options.Config.Defaults
 	s := &sweep{
 		policy: policy{
-			Config: options.Config, own: ownRun{options.RunID, options.WorkflowRef},
+			Config: options.Config, runID: options.RunID, workflowRef: options.WorkflowRef,
 			bases: []string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch},
 		},
 		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,

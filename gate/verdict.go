@@ -68,11 +68,11 @@ func judge(f facts, rules policy) verdict {
 	if reason := whyNoCandidate(f, rules); reason != "" {
 		return verdict{skip: reason}
 	}
-	ci := checksMustPass(f, rules)
+	checks := checksMustPass(f, rules)
 	return approvalReleases(approvalOf(f), slices.Concat(
-		dependenciesAreDeclared(f.pull), judgePaths(f.files, rules.Config), fileListIsComplete(f), ci,
+		dependenciesAreDeclared(f.pull), judgePaths(f.files, rules.Config), fileListIsComplete(f), checks,
 		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)),
-		githubWouldMerge(f.pull, f.branch, len(ci) == 0),
+		githubWouldMerge(f.pull, f.branch, len(checks) == 0),
 	))
 }
 

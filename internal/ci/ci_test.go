@@ -1,0 +1,47 @@
+package ci
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+func TestTheNewestOfAJobCountsInAnyOrder(t *testing.T) {
+	older, newer := hub.CheckRun{ID: 1, Name: "test"}, hub.CheckRun{ID: 2, Name: "test"}
+	for _, listed := range [][]hub.CheckRun{{older, newer}, {newer, older}} {
+		if got := newestOfEachName(listed, nil); len(got) != 1 || got[0].ID != newer.ID {
+			t.Errorf("of %+v, got %+v", listed, got)
+		}
+	}
+}
+
+func TestFailingListsOnlyFailuresThatCount(t *testing.T) {
+	facts := Facts{
+		Runs: []hub.WorkflowRun{
+			{ID: 1, SuiteID: 1, WorkflowID: 1, Name: "CI", State: "cancelled"},
+			{ID: 2, SuiteID: 2, WorkflowID: 1, Name: "CI", State: "failure"},
+			{ID: 3, SuiteID: 3, WorkflowID: 2, Name: "Docs", State: "startup_failure"},
+		},
+		Checks: []hub.CheckRun{
+			{ID: 10, SuiteID: 1, Name: "lint", State: "failure"},
+			{ID: 11, SuiteID: 1, Name: "test (matrix)", State: "cancelled"},
+			{ID: 20, SuiteID: 2, Name: "lint", State: "success"},
+			{ID: 21, SuiteID: 2, Name: "test (linux)", State: "timed_out", Summary: "too slow"},
+			{ID: 22, SuiteID: 2, Name: "flaky", State: "failure"},
+			{ID: 23, SuiteID: 2, Name: "build", State: "in_progress"},
+		},
+		Statuses: []hub.CommitStatus{{Name: "vercel", State: "error"}, {Name: "coverage", State: "success"}},
+	}
+	policy := Policy{Ignored: []string{"flaky", "vercel"}, Required: []string{"vercel"}}
+	job := Check{Kind: CheckRun, Workflow: "CI", Name: "test (linux)", State: "timed_out", Summary: "too slow", JobID: 21}
+	run := Check{Kind: WorkflowRun, Workflow: "Docs", State: "startup_failure"}
+	status := Check{Kind: CommitStatus, Name: "vercel", State: "error"}
+	if got, want := facts.Failing(policy), []Check{job, run, status}; !slices.Equal(got, want) {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+	facts.Runs, job.Workflow = nil, ""
+	if got, want := facts.Failing(policy), []Check{job, status}; !slices.Equal(got, want) {
+		t.Errorf("without the runs: got %#v, want %#v", got, want)
+	}
+}

@@ -1,0 +1,111 @@
+package ci
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+func (p Policy) isOwnRun(run hub.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
+
+func (p Policy) isOtherRunOfOwnWorkflow(run hub.WorkflowRun) bool {
+	return !p.isOwnRun(run) && run.Path != "" && strings.Contains(p.WorkflowRef, "/"+run.Path+"@")
+}
+
+// trigger is what a newer run must share with an older one to supersede it.
+type trigger struct {
+	workflow int64
+	event    string
+}
+
+func triggerOf(run hub.WorkflowRun) trigger { return trigger{run.WorkflowID, run.Event} }
+
+// withoutWaitingTwins drops the pull_request run that waits to be let run while a dispatched run of the same
+// workflow stands in for it. Only the config can say that the two do the same work.
+func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
+	standsIn := map[int64]bool{}
+	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b hub.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
+		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, ".github/workflows/")) {
+			standsIn[run.WorkflowID] = progressOf(run.State) != Skipped
+		}
+	}
+	twins := map[int64]bool{} // by suite
+	for _, run := range f.Runs {
+		twins[run.SuiteID] = run.Event == "pull_request" && run.State == "action_required" && standsIn[run.WorkflowID]
+	}
+	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run hub.WorkflowRun) bool { return twins[run.SuiteID] })
+	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job hub.CheckRun) bool {
+		return twins[job.SuiteID] && progressOf(job.State) != Failed
+	})
+	return f
+}
+
+// current leaves out what has been superseded, and the job that is asking.
+func (f Facts) current(p Policy) []Check {
+	var current []Check
+	for _, status := range f.Statuses {
+		current = append(current, Check{Kind: CommitStatus, Name: status.Name, State: status.State})
+	}
+	runs, newest := map[int64]hub.WorkflowRun{}, map[trigger]hub.WorkflowRun{}
+	for _, run := range f.Runs {
+		runs[run.SuiteID] = run
+		if run.ID > newest[triggerOf(run)].ID {
+			newest[triggerOf(run)] = run
+		}
+	}
+	jobs := map[int64][]Check{} // by suite
+	for _, job := range newestOfEachName(f.Checks, runs) {
+		run := runs[job.SuiteID]
+		// A run cancelled early leaves jobs under names, such as a bare matrix, that its successor never uses.
+		abandoned := job.State == "cancelled" && run.ID != newest[triggerOf(run)].ID
+		if !abandoned && !p.isOtherRunOfOwnWorkflow(run) {
+			check := Check{Kind: CheckRun, Workflow: run.Name, Name: job.Name, State: job.State, Summary: job.Summary, JobID: job.ID}
+			jobs[job.SuiteID] = append(jobs[job.SuiteID], check)
+		}
+	}
+	for _, run := range f.Runs {
+		if p.isOwnRun(run) {
+			jobs[run.SuiteID] = withoutOwnJob(jobs[run.SuiteID])
+		} else if run.ID == newest[triggerOf(run)].ID && !p.isOtherRunOfOwnWorkflow(run) && addsToItsJobs(run, jobs[run.SuiteID]) {
+			current = append(current, Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State})
+		}
+	}
+	return append(current, slices.Concat(slices.Collect(maps.Values(jobs))...)...)
+}
+
+// newestOfEachName keeps apart the checks that share a name across apps, workflows or events.
+func newestOfEachName(checks []hub.CheckRun, runs map[int64]hub.WorkflowRun) []hub.CheckRun {
+	type identity struct {
+		trigger
+		app  int64
+		name string
+	}
+	newest := map[identity]hub.CheckRun{}
+	for _, job := range checks {
+		key := identity{triggerOf(runs[job.SuiteID]), job.AppID, job.Name}
+		rival, seen := newest[key]
+		if !seen || cmp.Or(cmp.Compare(runs[job.SuiteID].ID, runs[rival.SuiteID].ID), cmp.Compare(job.ID, rival.ID)) > 0 {
+			newest[key] = job
+		}
+	}
+	return slices.Collect(maps.Values(newest))
+}
+
+// withoutOwnJob drops the one unfinished job of our own run, which can only be us.
+// Of several we cannot tell which we are, so all are waited for.
+func withoutOwnJob(jobs []Check) []Check {
+	others := slices.DeleteFunc(slices.Clone(jobs), func(job Check) bool { return job.progress() == Unfinished })
+	if len(jobs)-len(others) > 1 {
+		return jobs
+	}
+	return others
+}
+
+// addsToItsJobs finds the run that failed to start, awaits approval, or is between two jobs.
+func addsToItsJobs(run hub.WorkflowRun, jobs []Check) bool {
+	state := progressOf(run.State)
+	return state != Succeeded && !slices.ContainsFunc(jobs, func(job Check) bool { return job.progress() == state })
+}
