@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+
+	"github.com/org/autoducks-action/agent/internal/engine"
 )
 
 // A longer line of output is dropped, so that a worker cannot fill the dispatcher's memory.
@@ -15,8 +16,8 @@ const maxComplaintRunes = 4000
 
 // The ways in which a launch ends without an answer and with its work worth keeping.
 var (
-	ErrOutOfTurns = errors.New("the worker ran out of turns")
-	ErrNoAnswer   = errors.New("the worker ended without giving its result")
+	ErrOutOfTurns = engine.ErrOutOfTurns
+	ErrNoAnswer   = engine.ErrNoAnswer
 )
 
 // Stream reads what the CLI prints. All of it is the worker's word: data, never a fact.
@@ -89,10 +90,7 @@ func (s *Stream) endLine() {
 }
 
 // Answer is how a launch ended.
-type Answer struct {
-	Output json.RawMessage // as the job's schema asks, if the worker is honest
-	Turns  int
-}
+type Answer = engine.Answer
 
 // Answer is the CLI's result. Its exit code and subtype both say "success" for some failures, so neither is used.
 func (s *Stream) Answer() (Answer, error) {

@@ -40,35 +40,35 @@ git ls-files -z --others --directory --no-empty-directory | sed -z 's/[][*?\\ ]/
 	patchScript = `rm -f .git/index.lock; git add --all >&2; git diff-index --cached --patch --binary --full-index "$1"`
 )
 
-func (b *bench) clone(ctx context.Context, checkout Checkout) (err error) {
-	if b.gitConfig, err = b.box.Give("gitconfig", []byte(gitConfig)); err != nil {
+func (ws *workspace) clone(ctx context.Context, checkout Checkout) (err error) {
+	if ws.gitConfig, err = ws.box.Give("gitconfig", []byte(gitConfig)); err != nil {
 		return err
 	}
 	cloneAt := func(commit string) error {
-		return b.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
+		return ws.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
 	}
 	switch {
 	case checkout.ReadOnly:
 		if err := cloneAt(checkout.Commit); err != nil {
 			return err
 		}
-		return b.box.Freeze()
-	case b.config.Checks.Setup == "":
+		return ws.box.Freeze()
+	case ws.config.Checks.Setup == "":
 		return cloneAt(checkout.Commit)
 	}
 	// The set-up has the whole network, so it must not run what an earlier worker wrote.
 	if err := cloneAt(checkout.Trusted); err != nil {
 		return err
 	}
-	b.options.Log.Infof("Running checks.setup")
-	if err := b.step(ctx, "checks.setup", proxy.AnyHost(), b.config.Checks.Setup); err != nil {
+	ws.options.Log.Infof("Running checks.setup")
+	if err := ws.step(ctx, "checks.setup", proxy.AnyHost(), ws.config.Checks.Setup); err != nil {
 		return err
 	}
-	return b.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)
+	return ws.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)
 }
 
-func (b *bench) step(ctx context.Context, name string, hosts proxy.Hosts, script string, args ...string) error {
-	output, passed, err := b.shell(ctx, hosts, script, args...)
+func (ws *workspace) step(ctx context.Context, name string, hosts proxy.Hosts, script string, args ...string) error {
+	output, passed, err := ws.shell(ctx, hosts, script, args...)
 	if err == nil && !passed {
 		return fmt.Errorf("%s failed:\n%s", name, output)
 	}
@@ -76,16 +76,16 @@ func (b *bench) step(ctx context.Context, name string, hosts proxy.Hosts, script
 }
 
 // Patch runs the worker's own git, with the worker's own config, so the result is only as honest as the worker.
-func (b *bench) Patch(ctx context.Context) ([]byte, error) {
+func (ws *workspace) Patch(ctx context.Context) ([]byte, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}
 	var complaints tail
-	exitCode, err := b.run(ctx, nil, sandbox.Command{
-		Args: []string{"bash", "-e", "-c", patchScript, "bash", b.commit}, Stdout: &patch, Stderr: &complaints,
+	exitCode, err := ws.run(ctx, nil, sandbox.Command{
+		Args: []string{"bash", "-e", "-c", patchScript, "bash", ws.commit}, Stdout: &patch, Stderr: &complaints,
 	})
 	if err == nil && exitCode != 0 {
-		err = errors.New("the worker left its clone unreadable:\n" + complaints.text(b.options.Redactor))
+		err = errors.New("the worker left its clone unreadable:\n" + complaints.text(ws.options.Redactor))
 	}
 	if err != nil {
 		return nil, err

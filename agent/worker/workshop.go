@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/proxy"
 	"github.com/org/autoducks-action/agent/sandbox"
 	"github.com/org/autoducks-action/internal/actions"
@@ -39,6 +40,7 @@ type Options struct {
 type Workshop struct {
 	options Options
 	config  config.Config
+	engine  engine.Engine
 	budget  *proxy.Budget
 	blocked proxy.Blocked
 
@@ -50,7 +52,7 @@ type Workshop struct {
 // NewWorkshop does nothing until the first worker is asked for.
 func NewWorkshop(options Options, cfg config.Config) *Workshop {
 	options.BaseURL = cmp.Or(options.BaseURL, "https://api.anthropic.com")
-	return &Workshop{options: options, config: cfg, budget: proxy.NewBudget(cfg.Limits.USDPerRun)}
+	return &Workshop{options: options, config: cfg, engine: engines[defaultEngine](options), budget: proxy.NewBudget(cfg.Limits.USDPerRun)}
 }
 
 func (w *Workshop) prepare(ctx context.Context) (err error) {
@@ -72,11 +74,11 @@ func (w *Workshop) prepare(ctx context.Context) (err error) {
 	if w.options.AgentPath != "" {
 		return claude.Adopt(w.options.AgentPath, w.cli())
 	}
-	w.options.Log.Infof("Installing Claude Code %s", claude.Version)
-	return claude.Install(ctx, w.cli(), installerEnv(w.options.Env))
+	w.options.Log.Infof("Installing %s", w.engine.Release())
+	return w.engine.Install(ctx, w.cli(), installerEnv(w.options.Env))
 }
 
-func (w *Workshop) cli() string { return filepath.Join(w.tools, "claude") }
+func (w *Workshop) cli() string { return filepath.Join(w.tools, defaultEngine) }
 
 // Tally is what the workers used and met so far.
 type Tally struct {

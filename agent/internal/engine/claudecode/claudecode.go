@@ -1,0 +1,28 @@
+// Package claudecode makes an engine of Claude Code.
+package claudecode
+
+import (
+	"context"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/internal/engine"
+)
+
+// New is Claude Code, for one kind of key.
+func New(kind claude.KeyKind) engine.Engine { return cli{kind} }
+
+type cli struct{ keyKind claude.KeyKind }
+
+func (cli) Release() string { return "Claude Code " + claude.Version }
+
+func (cli) Install(ctx context.Context, path string, env []string) error {
+	return claude.Install(ctx, path, env)
+}
+
+func (c cli) Command(job engine.Job, launch engine.Launch) (args, env []string) {
+	return job.Args(launch.InstructionsFile), claude.Env(launch.ModelURL, c.keyKind, launch.ThrowawayKey, launch.TempDir)
+}
+
+func (cli) NewStream(progress func(text string)) engine.Stream {
+	return &claude.Stream{Progress: progress}
+}

@@ -1,0 +1,63 @@
+// Package engine says what an agent CLI must provide. Each CLI is a package below this one, and a row in agent/worker.
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// Engine is one agent CLI. It only describes a launch: the sandbox, the proxies and the budget are the same for all.
+type Engine interface {
+	// Release is the pinned CLI's name and version, for the log.
+	Release() string
+	// Install fetches the pinned CLI, checks its hash and writes the program to path. env lets it reach the network.
+	Install(ctx context.Context, path string, env []string) error
+	// Command is the arguments and the variables that start the job. The prompt goes in on standard input.
+	Command(job Job, launch Launch) (args, env []string)
+	// NewStream makes the reader of one launch's output. It tells progress of each thing that the model says or does.
+	NewStream(progress func(text string)) Stream
+}
+
+// Launch is what the sandbox has made ready for one job.
+type Launch struct {
+	InstructionsFile string // holds Job.Instructions
+	ModelURL         string // the model proxy
+	ThrowawayKey     string // opens that proxy, and nothing else
+	TempDir          string
+}
+
+// Stream is written all that the CLI prints, and then gives its result.
+type Stream interface {
+	io.Writer
+	Answer() (Answer, error)
+}
+
+// Job is one launch of the CLI, with a fresh context.
+type Job struct {
+	Name         string // for the log, such as "developer"
+	Instructions string // ours and the default branch's; added to the system prompt
+	Prompt       string // starts with our own words, since a leading "/" would run as a CLI command
+	Schema       json.RawMessage
+	// Files are handed over beside the clone, in the folder that $AUTODUCKS_FILES names.
+	Files    map[string]string
+	Model    string
+	Effort   string
+	MaxTurns int
+	ReadOnly bool
+	// Protected are the branches that the deny list names.
+	Protected []string
+}
+
+// Answer is how a launch ended.
+type Answer struct {
+	Output json.RawMessage // as the job's schema asks, if the worker is honest
+	Turns  int
+}
+
+// The ways in which a launch ends without an answer and with its work worth keeping.
+var (
+	ErrOutOfTurns = errors.New("the worker ran out of turns")
+	ErrNoAnswer   = errors.New("the worker ended without giving its result")
+)

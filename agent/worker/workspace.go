@@ -1,0 +1,146 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/agent/sandbox"
+)
+
+const maxConnections = 128 // to each proxy, from one worker
+
+// ErrOverBudget ends a command's work when its money is spent.
+var ErrOverBudget = errors.New("the budget (limits.usd_per_run) is spent")
+
+// Bench is the released name of a workspace.
+type Bench = engine.Workspace
+
+// workspace is a clone in a sandbox.
+type workspace struct {
+	*Workshop
+	box       *sandbox.Box
+	commit    string
+	gitConfig string
+}
+
+// Open makes a sandbox with a clone in it.
+func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
+	if w.preparing.Do(func() { w.unusable = w.prepare(ctx) }); w.unusable != nil {
+		return nil, errors.Join(context.Cause(ctx), w.unusable)
+	}
+	policy := w.options.Sandbox
+	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects}, w.options.Disposable
+	box, err := sandbox.New(policy)
+	if err != nil {
+		return nil, err
+	}
+	ws := &workspace{Workshop: w, box: box, commit: checkout.Commit}
+	if err := ws.clone(ctx, checkout); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	return ws, nil
+}
+
+func (ws *workspace) Close() error { return ws.box.Close() }
+
+func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {
+	if ws.budget.Exhausted() {
+		return engine.Answer{}, ErrOverBudget
+	}
+	instructions, err := ws.box.Give("instructions.md", []byte(job.Instructions))
+	for name, content := range job.Files {
+		_, failed := ws.box.Give(name, []byte(content))
+		err = errors.Join(err, failed)
+	}
+	if err != nil {
+		return engine.Answer{}, err
+	}
+	throwawayKey := "autoducks-" + rand.Text()
+	modelURL, closeModel, err := ws.serve(ctx, ws.model().Handler(throwawayKey))
+	if err != nil {
+		return engine.Answer{}, err
+	}
+	args, env := ws.engine.Command(job, engine.Launch{
+		InstructionsFile: instructions, ModelURL: modelURL, ThrowawayKey: throwawayKey, TempDir: ws.box.Temp(),
+	})
+	stream, complaints := ws.engine.NewStream(ws.progress(job.Name)), tail{}
+	exitCode, runErr := ws.run(ctx, ws.config.Worker.AllowedHosts, sandbox.Command{
+		Args: append([]string{ws.cli()}, args...), Env: env,
+		Stdin: []byte(job.Prompt), Stdout: stream, Stderr: &complaints,
+	})
+	closeModel()
+	answer, err := stream.Answer()
+	switch {
+	case runErr != nil:
+		return answer, runErr
+	case err != nil && ws.budget.Exhausted():
+		return answer, ErrOverBudget
+	case errors.Is(err, engine.ErrNoAnswer) && exitCode != 0:
+		return answer, fmt.Errorf("%w (exit code %d) %s", err, exitCode, complaints.text(ws.options.Redactor))
+	}
+	return answer, err
+}
+
+func (ws *workspace) model() proxy.Model {
+	return proxy.Model{
+		BaseURL:    ws.options.BaseURL,
+		Credential: proxy.Credential{Secret: ws.options.Key, Bearer: ws.options.KeyKind != claude.APIKey},
+		Budget:     ws.budget, AllowFetching: proxy.Hosts(ws.config.Worker.AllowedHosts).Open(), Redactor: ws.options.Redactor,
+	}
+}
+
+func (ws *workspace) Shell(ctx context.Context, script string) (string, bool, error) {
+	return ws.shell(ctx, ws.config.Worker.AllowedHosts, script)
+}
+
+func (ws *workspace) shell(ctx context.Context, hosts proxy.Hosts, script string, args ...string) (string, bool, error) {
+	var output tail
+	// One pipe for both streams keeps their lines in order.
+	argv := append([]string{"bash", "-e", "-o", "pipefail", "-c", "exec 2>&1; " + script, "bash"}, args...)
+	exitCode, err := ws.run(ctx, hosts, sandbox.Command{Args: argv, Stdout: &output})
+	return output.text(ws.options.Redactor), exitCode == 0 && err == nil, err
+}
+
+// run gives the command the worker's environment and an egress proxy that lasts as long as it does.
+func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox.Command) (int, error) {
+	egressURL, closeEgress, err := ws.serve(ctx, proxy.NewEgress(hosts, &ws.blocked))
+	if err != nil {
+		return 0, err
+	}
+	defer closeEgress()
+	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
+	return ws.box.Run(ctx, command)
+}
+
+// serve answers this worker alone. stop returns when every request has ended, and so has been metered.
+func (ws *workspace) serve(ctx context.Context, handler http.Handler) (address string, stop func(), err error) {
+	listener, err := ws.box.Listen(ctx)
+	if err != nil {
+		return "", nil, fmt.Errorf("open a port for the worker: %w", err)
+	}
+	requests, endRequests := context.WithCancel(ctx)
+	server := &http.Server{
+		Handler: handler, BaseContext: func(net.Listener) context.Context { return requests },
+		ReadHeaderTimeout: time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: log.New(io.Discard, "", 0),
+	}
+	go server.Serve(netutil.LimitListener(listener, maxConnections)) //nolint:errcheck // It ends with stop.
+	return "http://" + listener.Addr().String(), func() {
+		endRequests()
+		patience, giveUp := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer giveUp()
+		_ = server.Shutdown(patience)
+		_ = server.Close()
+	}, nil
+}
