@@ -58,7 +58,7 @@ func newestLabel(events []hub.Event, label string) hub.Event {
 // labelCoversHead keeps a label from vouching for commits that came after it.
 func labelCoversHead(f facts, rules policy) []cause {
 	return cause{
-		gate: pullGate, waits: true, reason: "The head has moved since the ready label was put",
+		waits: true, reason: "The head has moved since the ready label was put",
 		remedy: "Look at the new commits, then take " + markdown.Code(rules.Merge.ReadyLabel) + " off and put it on again.",
 	}.when(labelledHead(f, rules.self) != f.pull.Head.SHA)
 }

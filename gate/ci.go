@@ -19,12 +19,11 @@ func checksMustPass(f facts, rules policy) []cause {
 	})
 	checks := judged.Checks
 	causes := slices.Concat(
-		cause{gate: ciGate, reason: "Failed", remedy: "Fix the failed checks, or run them again."}.aboutChecks(checks[ci.Failed]),
-		cause{gate: ciGate, waits: true, reason: "Waiting for someone to let it run", remedy: howToStartCI}.
-			aboutChecks(checks[ci.AwaitsApproval]),
-		cause{gate: ciGate, waits: true, release: byTime, reason: "Not finished"}.aboutChecks(checks[ci.Unfinished]),
+		cause{reason: "Failed", remedy: "Fix the failed checks, or run them again."}.aboutChecks(checks[ci.Failed]),
+		cause{waits: true, reason: "Waiting for someone to let it run", remedy: howToStartCI}.aboutChecks(checks[ci.AwaitsApproval]),
+		cause{waits: true, release: byTime, reason: "Not finished"}.aboutChecks(checks[ci.Unfinished]),
 	)
-	absent := cause{gate: ciGate, waits: true, release: byTime}
+	absent := cause{waits: true, release: byTime}
 	if len(causes) == 0 { // Nothing is under way, so time alone may never bring it.
 		absent.release, absent.remedy = byRemedy, howToStartCI
 	}

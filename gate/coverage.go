@@ -18,6 +18,10 @@ const (
 		"util helper index mod init"
 )
 
+func judgeTestCoverage(f facts, rules policy) []cause {
+	return testsFollowChanges(f.files, rules.Config)
+}
+
 // testsFollowChanges holds sensitive source that changes without a test, and any loss of a test file.
 func testsFollowChanges(files changes, cfg config.Config) []cause {
 	var deleted, written []string
@@ -37,10 +41,10 @@ func testsFollowChanges(files changes, cfg config.Config) []cause {
 	untested := where(files.paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !tests.hasRelatedTest(file) })
 	return slices.Concat(
 		cause{
-			gate: testsGate, release: byUntestedApproval, reason: "No related test was added or changed for",
+			release: byUntestedApproval, reason: "No related test was added or changed for",
 			remedy: "Add a test beside each untested file, or one that carries its name.",
 		}.about(untested),
-		cause{gate: testsGate, release: byUntestedApproval, reason: "A test file is deleted"}.about(deleted),
+		cause{release: byUntestedApproval, reason: "A test file is deleted"}.about(deleted),
 	)
 }
 

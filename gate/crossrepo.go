@@ -8,15 +8,19 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 )
 
+func judgeCrossRepo(f facts, rules policy) []cause {
+	return slices.Concat(dependenciesAreDeclared(f.pull), otherRepositoriesAreUntouched(f.files, rules.Config))
+}
+
 // dependenciesAreDeclared holds a pull request that says it needs a change elsewhere.
 func dependenciesAreDeclared(pull hub.Pull) []cause {
 	return slices.Concat(
 		cause{
-			gate: crossRepoGate, release: byApproval, reason: "It has the label `" + config.CrossRepoLabel + "`",
+			release: byApproval, reason: "It has the label `" + config.CrossRepoLabel + "`",
 			remedy: "Take the cross-repo label off once the other repository is ready.",
 		}.when(pull.Labels.Has(config.CrossRepoLabel)),
 		cause{
-			gate: crossRepoGate, release: byApproval, reason: "It depends on",
+			release: byApproval, reason: "It depends on",
 			remedy: "Remove the `Depends-On:` line once that change has landed.",
 		}.about(dependencies(pull.Body)),
 	)
@@ -55,7 +59,7 @@ func otherRepositoriesAreUntouched(files changes, cfg config.Config) []cause {
 	}))
 	listed := where(files.paths(), func(file string) bool { return selected(cfg.Merge.CrossRepoPaths, file, false) })
 	return slices.Concat(
-		cause{gate: crossRepoGate, release: byApproval, reason: "A submodule changes"}.about(submodules.paths()),
-		cause{gate: crossRepoGate, release: byApproval, reason: "Listed in `merge.cross_repo_paths`"}.about(listed),
+		cause{release: byApproval, reason: "A submodule changes"}.about(submodules.paths()),
+		cause{release: byApproval, reason: "Listed in `merge.cross_repo_paths`"}.about(listed),
 	)
 }

@@ -165,7 +165,7 @@ func (c *chat) noticeText(d decision) string {
 		}[d.verdict.needs()])
 	}
 	for _, held := range where(d.verdict.causes, cause.holds) {
-		lines = append(lines, "- "+held.gate.String()+": "+held.sentence(maxNoticeItems, discord.Escape))
+		lines = append(lines, "- "+string(held.gate)+": "+held.sentence(maxNoticeItems, discord.Escape))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -29,7 +29,7 @@ func JudgePaths(cfg config.Config, paths []string) (results []Result, exitCode i
 		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
 	}
 	judged := verdict{causes: judgePaths(files, cfg)}
-	return judged.results(testsGate), judged.codeOfFirstHold()
+	return judged.results(pathGates()), judged.codeOfFirstHold()
 }
 
 // Gates is what the four gates, and then the checks of the pull request itself, said of one pull request.
@@ -41,17 +41,17 @@ func (r Report) Gates(number int) (results []Result, whyNot string) {
 		case result.outcome == failed || result.outcome == skipped || result.note != "" || result.verdict.delayed:
 			return nil, result.why()
 		default:
-			return result.verdict.results(pullGate), ""
+			return result.verdict.results(gates), ""
 		}
 	}
 	return nil, "The sweep did not look at it."
 }
 
-func (v verdict) results(last gate) []Result {
+func (v verdict) results(rows []gateRow) []Result {
 	var results []Result
-	for g := crossRepoGate; g <= last; g++ {
-		part := v.at(g)
-		result := Result{Gate: g.String(), Outcome: part.word()}
+	for _, g := range rows {
+		part := v.at(g.name)
+		result := Result{Gate: string(g.name), Outcome: part.word()}
 		for _, c := range append(part.causes, part.released...) {
 			keyword := map[release]string{byApproval: "approve", byUntestedApproval: "approve untested"}[c.release]
 			result.Causes = append(result.Causes, Cause{c.reason, c.items, c.remedy, keyword, v.approval.releases(c)})

@@ -8,15 +8,22 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 )
 
+func judgePull(f facts, rules policy) []cause {
+	ciPassed := len(checksMustPass(f, rules)) == 0
+	return slices.Concat(
+		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f.pull, f.branch, ciPassed),
+	)
+}
+
 // forksAreHeld because whoever owns the fork can push to it.
 func forksAreHeld(pull hub.Pull) []cause {
-	return cause{gate: pullGate, release: byApproval, reason: "It comes from a fork"}.when(pull.Fork)
+	return cause{release: byApproval, reason: "It comes from a fork"}.when(pull.Fork)
 }
 
 // objectionsStand across pushes, until their author or a dismissal ends them.
 func objectionsStand(approvers []string) []cause {
 	return cause{
-		gate: pullGate, witness: fromReviews, reason: "Changes are requested by",
+		witness: fromReviews, reason: "Changes are requested by",
 		remedy: "Ask whoever requested changes to approve, or dismiss their review.",
 	}.about(approvers)
 }
@@ -48,16 +55,16 @@ func objectorsOf(f facts) []string {
 func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []cause {
 	return slices.Concat(
 		cause{
-			gate: pullGate, witness: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
+			witness: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
 		}.when(pull.Mergeable != nil && !*pull.Mergeable),
 		cause{
-			gate: pullGate, witness: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
+			witness: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
 		}.when(pull.MergeableState == "behind"),
 		cause{
-			gate: pullGate, witness: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
+			witness: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
 		}.when(branch.MergeQueue),
 		cause{
-			gate: pullGate, witness: fromMergeBox, reason: "Branch protection blocks it",
+			witness: fromMergeBox, reason: "Branch protection blocks it",
 			remedy: "Supply what the merge box asks for, such as a review.",
 		}.when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)

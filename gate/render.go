@@ -31,9 +31,9 @@ func noticeText(d decision) string {
 // explanation is a table of the gates, and what to do next.
 func (v verdict) explanation() string {
 	var rows [][]string
-	for g := crossRepoGate; g <= pullGate; g++ {
-		if part := v.at(g); g != pullGate || len(part.causes)+len(part.released) > 0 {
-			rows = append(rows, []string{g.String(), part.mark(), sentences(slices.Concat(part.causes, part.released)) + part.approvedBy()})
+	for _, g := range gates {
+		if part := v.at(g.name); g.name != pullGate || len(part.causes)+len(part.released) > 0 {
+			rows = append(rows, []string{string(g.name), part.mark(), sentences(slices.Concat(part.causes, part.released)) + part.approvedBy()})
 		}
 	}
 	text := markdown.Table([]string{"Gate", "Result", "Why"}, rows)

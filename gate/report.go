@@ -9,10 +9,9 @@ import (
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// The exit codes of a sweep of one pull request. A hold adds the number of its first gate, from 0.
+// The exit codes of a sweep of one pull request. Those of a hold are in the table of gates.
 const (
 	exitError   = 1
-	exitHeld    = 11
 	exitWaiting = 20
 	exitSkipped = 21
 )
@@ -63,9 +62,9 @@ func (r Report) ExitCode() int {
 }
 
 func (v verdict) codeOfFirstHold() int {
-	for g := crossRepoGate; g <= pullGate; g++ {
-		if v.at(g).outcome() == held {
-			return exitHeld + int(g)
+	for _, g := range gates {
+		if v.at(g.name).outcome() == held {
+			return g.exitCode
 		}
 	}
 	return 0
@@ -102,9 +101,9 @@ func (r result) why() string {
 	if r.verdict.skip != "" {
 		parts = append(parts, r.verdict.skip+".")
 	}
-	for g := crossRepoGate; g <= pullGate; g++ {
-		if reasons := sentences(r.verdict.at(g).causes); reasons != "" {
-			parts = append(parts, fmt.Sprintf("[%s] %s", g, reasons))
+	for _, g := range gates {
+		if reasons := sentences(r.verdict.at(g.name).causes); reasons != "" {
+			parts = append(parts, fmt.Sprintf("[%s] %s", g.name, reasons))
 		}
 	}
 	if by := r.verdict.approvedBy(); by != "" {

@@ -23,6 +23,10 @@ const (
 		".circleci .buildkite .gitlab-ci.yml .travis.yml azure-pipelines.yml jenkinsfile"
 )
 
+func judgeSensitivePaths(f facts, rules policy) []cause {
+	return slices.Concat(sensitivePathsAreHeld(f.files, rules.Config), fileListIsComplete(f))
+}
+
 // sensitivePathsAreHeld keeps from automatic merging what decides who may do what.
 func sensitivePathsAreHeld(files changes, cfg config.Config) []cause {
 	var automation, named, listed []string
@@ -38,19 +42,19 @@ func sensitivePathsAreHeld(files changes, cfg config.Config) []cause {
 		}
 	}
 	return slices.Concat(
-		cause{gate: sensitiveGate, release: byApproval, reason: "Steers automation"}.about(automation),
-		cause{gate: sensitiveGate, release: byApproval, reason: "Named for authentication or tenant isolation"}.about(named),
-		cause{gate: sensitiveGate, release: byApproval, reason: "Listed in `merge.sensitive_paths`"}.about(listed),
+		cause{release: byApproval, reason: "Steers automation"}.about(automation),
+		cause{release: byApproval, reason: "Named for authentication or tenant isolation"}.about(named),
+		cause{release: byApproval, reason: "Listed in `merge.sensitive_paths`"}.about(listed),
 	)
 }
 
 // fileListIsComplete holds a change that we have not seen whole, whoever approves it.
 func fileListIsComplete(f facts) []cause {
 	if f.filesErr != nil {
-		return []cause{{gate: sensitiveGate, release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
+		return []cause{{release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
 	}
 	return cause{
-		gate: sensitiveGate, reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
+		reason:  fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
 		witness: fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
 	}.when(!f.provisional && len(f.files) != f.pull.ChangedFiles)
 }

@@ -59,10 +59,17 @@ func standingOf(d decision, rules policy) standing {
 	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
 		now.Touched = d.pull.UpdatedAt.Unix()
 	}
-	for _, c := range where(d.verdict.causes, cause.holds) {
-		now.Gates |= 1 << c.gate
-	}
+	now.Gates = d.verdict.bitsOfHolds()
 	return now
+}
+
+func (v verdict) bitsOfHolds() (bits uint) {
+	for _, g := range gates {
+		if v.at(g.name).outcome() == held {
+			bits |= g.bit
+		}
+	}
+	return bits
 }
 
 // witnessOf prefers CI, the one thing that changes without a trace on the pull request.
@@ -97,9 +104,9 @@ func digest(values ...any) string {
 
 func (st standing) String() string {
 	var names []string
-	for g := crossRepoGate; g <= pullGate; g++ {
-		if st.Gates&(1<<g) != 0 {
-			names = append(names, "["+g.String()+"]")
+	for _, g := range gates {
+		if st.Gates&g.bit != 0 {
+			names = append(names, "["+string(g.name)+"]")
 		}
 	}
 	return strings.Join(names, " ") + " Unchanged; its comment has the details."

@@ -1,25 +1,6 @@
 package gate
 
-import (
-	"slices"
-
-	"github.com/org/autoducks-action/internal/config"
-)
-
-// gate is one question that a pull request must answer, in the order of the report.
-type gate int
-
-const (
-	crossRepoGate gate = iota
-	sensitiveGate
-	testsGate
-	ciGate
-	pullGate // what concerns the pull request rather than its change: label, fork, reviews, conflicts
-)
-
-func (g gate) String() string {
-	return [...]string{"Cross-repo", "Sensitive paths", "Test coverage", "CI", "Pull request"}[g]
-}
+import "slices"
 
 // release is what could lift a cause while the commit stays as it is.
 type release int
@@ -68,12 +49,7 @@ func judge(f facts, rules policy) verdict {
 	if reason := whyNoCandidate(f, rules); reason != "" {
 		return verdict{skip: reason}
 	}
-	checks := checksMustPass(f, rules)
-	return approvalReleases(approvalOf(f), slices.Concat(
-		dependenciesAreDeclared(f.pull), judgePaths(f.files, rules.Config), fileListIsComplete(f), checks,
-		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)),
-		githubWouldMerge(f.pull, f.branch, len(checks) == 0),
-	))
+	return approvalReleases(approvalOf(f), ask(gates, f, rules))
 }
 
 // approvalReleases lifts the causes that are a matter of judgement, and no others.
@@ -87,11 +63,6 @@ func approvalReleases(given approval, causes []cause) verdict {
 		}
 	}
 	return v
-}
-
-// judgePaths is the part of the first three gates that needs only the changed files.
-func judgePaths(files changes, cfg config.Config) []cause {
-	return slices.Concat(otherRepositoriesAreUntouched(files, cfg), sensitivePathsAreHeld(files, cfg), testsFollowChanges(files, cfg))
 }
 
 func (v verdict) outcome() outcome {
