@@ -22,6 +22,10 @@ func TestCI(t *testing.T) {
 		return run{Name: "CI", Event: "workflow_dispatch", Conclusion: conclusion, Jobs: []job{is("test", conclusion)}}
 	}
 	twin, listed := of("CI", "action_required"), config.Merge{CIWorkflows: []string{"CI.yml"}}
+	withRef := func(r run) run {
+		r.Path = ".github/workflows/CI.yml@refs/heads/feature"
+		return r
+	}
 	own := func(jobs ...job) run { return run{ID: 4242, Name: "merge", Jobs: jobs} }
 	for name, c := range map[string]struct {
 		runs     runs
@@ -71,10 +75,16 @@ func TestCI(t *testing.T) {
 		"another workflow waits":  {runs: runs{of("Lint", "action_required"), dispatched("success")}, merge: listed, want: waiting},
 		"our own job":             {runs: runs{good, own(is("sweep", ""))}, want: merged},
 		"an earlier sweep":        {runs: runs{good, of("merge", "failure", is("sweep", "failure"))}, want: merged},
-		"a job run again":         {runs: runs{of("CI", "success", is("test", "failure"), is("test", "success"))}, want: merged},
-		"a success beside us":     {runs: runs{own(is("sweep", ""), is("lint", "success"))}, want: merged},
-		"a failure beside us":     {runs: runs{good, own(is("sweep", ""), is("lint", "failure"))}, want: held},
-		"a job still beside us":   {runs: runs{good, own(is("sweep", ""), is("lint", ""))}, want: waiting},
+		"an earlier sweep, with a ref": {
+			runs: runs{good, {Name: "merge", Path: ".github/workflows/merge.yml@main", Conclusion: "failure"}}, want: merged,
+		},
+		"dispatched, with a ref": {
+			runs: runs{withRef(twin), withRef(dispatched("success"))}, merge: listed, want: merged,
+		},
+		"a job run again":       {runs: runs{of("CI", "success", is("test", "failure"), is("test", "success"))}, want: merged},
+		"a success beside us":   {runs: runs{own(is("sweep", ""), is("lint", "success"))}, want: merged},
+		"a failure beside us":   {runs: runs{good, own(is("sweep", ""), is("lint", "failure"))}, want: held},
+		"a job still beside us": {runs: runs{good, own(is("sweep", ""), is("lint", ""))}, want: waiting},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

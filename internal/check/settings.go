@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
@@ -12,8 +13,8 @@ import (
 type GitHub interface {
 	Settings(ctx context.Context) (hub.Settings, error)
 	ActionsMayCreatePulls(ctx context.Context) (bool, error)
-	AllowsMergeMethod(ctx context.Context, method string) (bool, error)
-	HasBranch(ctx context.Context, branch string) (bool, error)
+	MergeMethods(ctx context.Context) (map[string]bool, error)
+	BranchTip(ctx context.Context, branch string) (string, error)
 	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
 	FindTeam(ctx context.Context, org, slug string) error
 }
@@ -45,13 +46,14 @@ func fetchSettings(ctx context.Context, github GitHub, r *repository) *settings 
 		return s
 	}
 	s.mayCreatePulls = answerOf(github.ActionsMayCreatePulls(ctx))
-	s.allowsMethod = answerOf(github.AllowsMergeMethod(ctx, r.config.Merge.Method))
+	s.allowsMethod = allowsMethod(ctx, github, r.config.Merge.Method)
 	defaults := r.config.Defaults
 	rules, err := github.BranchRules(ctx, cmp.Or(defaults.IntegrationBranch, defaults.BaseBranch, s.DefaultBranch))
 	s.hasMergeQueue = answer{rules.MergeQueue, err}
 	for _, branch := range []string{defaults.BaseBranch, defaults.IntegrationBranch} {
 		if branch != "" {
-			s.hasBranch[branch] = answerOf(github.HasBranch(ctx, branch))
+			tip, err := github.BranchTip(ctx, branch)
+			s.hasBranch[branch] = answer{tip != "", err}
 		}
 	}
 	for _, t := range r.teams() {
@@ -61,4 +63,13 @@ func fetchSettings(ctx context.Context, github GitHub, r *repository) *settings 
 		}
 	}
 	return s
+}
+
+func allowsMethod(ctx context.Context, github GitHub, method string) answer {
+	methods, err := github.MergeMethods(ctx)
+	allowed, told := methods[method]
+	if err == nil && !told {
+		err = errors.New("GitHub shows the allowed methods only to a token that can push")
+	}
+	return answer{allowed, err}
 }

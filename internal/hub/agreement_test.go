@@ -71,7 +71,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
 	node := hub.Pull{Number: pull, NodeID: "PR_3"}
 	return []methodCall{
-		{"Login"}, {"Settings"}, {"MergeMethods"}, {"AllowsMergeMethod", "squash"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
+		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
 		{"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
 		{"IsTeamMember", "acme", "ducks", "mia"}, {"IsTeamMember", "acme", "ducks", "sam"}, {"FindTeam", "acme", "ducks"},
 
@@ -93,7 +93,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)}, {"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyMerged"}, {"ClosePull", pull},
-		{"BranchTip", "feature/1-greet"}, {"HasBranch", "absent"}, {"BranchesStartingWith", "feature/"},
+		{"BranchTip", "feature/1-greet"}, {"BranchTip", "absent"}, {"BranchesStartingWith", "feature/"},
 		{"DeleteBranch", "feature/1-greet"}, {"DeleteBranch", "feature/1-greet"},
 	}
 }

@@ -15,3 +15,10 @@ func (r *Repo) BranchesStartingWith(ctx context.Context, prefix string) ([]strin
 	})
 	return branches, explain(err, "contents: read", "list the branches %s*", prefix)
 }
+
+// BranchTip is the commit that a branch is at, or "" if there is no such branch.
+func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
+	ref, _, err := r.api.Git.GetRef(ctx, r.owner, r.name, "heads/"+branch)
+	err = needing("commit", ref.GetObject() != nil, err)
+	return ref.GetObject().GetSHA(), goneAlready(explain(err, "contents: read", "read the branch %s", branch))
+}

@@ -71,32 +71,16 @@ func (r *Repo) CommitStatuses(ctx context.Context, commit string) ([]CommitStatu
 	return statuses, explain(err, "statuses: read", "list the statuses of %.12s", commit)
 }
 
-func workflowRunFrom(run *github.WorkflowRun) WorkflowRun {
+func workflowRunFrom(run runWithPath) WorkflowRun {
 	return WorkflowRun{
-		ID: run.GetID(), SuiteID: run.GetCheckSuiteID(), WorkflowID: run.GetWorkflowID(), Name: run.GetName(),
+		ID: run.GetID(), SuiteID: run.GetCheckSuiteID(), WorkflowID: run.GetWorkflowID(), Name: run.GetName(), Path: run.file(),
 		Event: run.GetEvent(), State: stateOf(run.GetStatus(), run.GetConclusion()), CreatedAt: run.GetCreatedAt().Time,
 	}
 }
 
 // WorkflowRuns lists a commit's workflow runs, with those that have no job yet.
 func (r *Repo) WorkflowRuns(ctx context.Context, commit string) ([]WorkflowRun, error) {
-	// go-github's type leaves out the workflow's path.
-	type runWithPath struct {
-		github.WorkflowRun
-		Path string `json:"path"`
-	}
-	convert := func(theirs runWithPath) WorkflowRun {
-		run := workflowRunFrom(&theirs.WorkflowRun)
-		run.Path = theirs.Path
-		return run
-	}
-	runs, err := list(convert, func(page github.ListOptions) ([]runWithPath, *github.Response, error) {
-		var found struct {
-			Runs []runWithPath `json:"workflow_runs"`
-		}
-		response, err := r.getPage(ctx, "actions/runs", url.Values{"head_sha": {commit}}, page, &found)
-		return found.Runs, response, err
-	})
+	runs, err := listRuns(ctx, r, url.Values{"head_sha": {commit}}, workflowRunFrom)
 	return runs, explain(err, "actions: read", "list the workflow runs of %.12s", commit)
 }
 

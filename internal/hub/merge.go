@@ -30,10 +30,20 @@ func (r *Repo) Merge(ctx context.Context, number int, merge Merge) error {
 }
 
 // MergeMethods says which of squash, merge and rebase the repository allows.
+// GitHub tells only a token that can push; for any other the map is empty.
 func (r *Repo) MergeMethods(ctx context.Context) (map[string]bool, error) {
 	found, _, err := r.api.Repositories.Get(ctx, r.owner, r.name)
-	allowed := map[string]bool{"squash": found.GetAllowSquashMerge(), "merge": found.GetAllowMergeCommit(), "rebase": found.GetAllowRebaseMerge()}
-	return allowed, explain(err, "contents: read", "read the repository %s", r.FullName())
+	if err != nil {
+		return nil, explain(err, "contents: read", "read the repository %s", r.FullName())
+	}
+	allowed := map[string]bool{}
+	told := map[string]*bool{"squash": found.AllowSquashMerge, "merge": found.AllowMergeCommit, "rebase": found.AllowRebaseMerge}
+	for method, setting := range told {
+		if setting != nil {
+			allowed[method] = *setting
+		}
+	}
+	return allowed, nil
 }
 
 // LatelyMerged lists those that were merged among the 30 closed pull requests that changed last, newest merge first.
@@ -48,11 +58,4 @@ func (r *Repo) LatelyMerged(ctx context.Context) ([]Pull, error) {
 		}
 	}
 	return merged, explain(err, "pull-requests: read", "list merged pull requests")
-}
-
-// BranchTip is the commit that a branch is at, or "" if there is no such branch.
-func (r *Repo) BranchTip(ctx context.Context, branch string) (string, error) {
-	ref, _, err := r.api.Git.GetRef(ctx, r.owner, r.name, "heads/"+branch)
-	err = needing("commit", ref.GetObject() != nil, err)
-	return ref.GetObject().GetSHA(), goneAlready(explain(err, "contents: read", "read the branch %s", branch))
 }

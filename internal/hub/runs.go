@@ -11,6 +11,28 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
+// runWithPath adds the workflow's path, which go-github's type leaves out.
+type runWithPath struct {
+	github.WorkflowRun
+	Path string `json:"path"`
+}
+
+// file is the path without the "@ref" that GitHub sometimes puts after it.
+func (run runWithPath) file() string {
+	file, _, _ := strings.Cut(run.Path, "@")
+	return file
+}
+
+func listRuns[T any](ctx context.Context, r *Repo, query url.Values, convert func(runWithPath) T) ([]T, error) {
+	return list(convert, func(page github.ListOptions) ([]runWithPath, *github.Response, error) {
+		var found struct {
+			Runs []runWithPath `json:"workflow_runs"`
+		}
+		response, err := r.getPage(ctx, "actions/runs", query, page, &found)
+		return found.Runs, response, err
+	})
+}
+
 // CommentRun is a workflow run that a comment started. GitHub does not say which comment.
 type CommentRun struct {
 	ID       int64
@@ -23,25 +45,14 @@ type CommentRun struct {
 
 // CommentRuns lists the workflow runs that a person's comments have started since then.
 func (r *Repo) CommentRuns(ctx context.Context, login string, since time.Time) ([]CommentRun, error) {
-	type runWithPath struct {
-		github.WorkflowRun
-		Path string `json:"path"`
-	}
 	convert := func(run runWithPath) CommentRun {
-		path, _, _ := strings.Cut(run.Path, "@") // A ref may follow.
 		return CommentRun{
-			ID: run.GetID(), Title: run.GetDisplayTitle(), Path: path, URL: run.GetHTMLURL(),
+			ID: run.GetID(), Title: run.GetDisplayTitle(), Path: run.file(), URL: run.GetHTMLURL(),
 			State: stateOf(run.GetStatus(), run.GetConclusion()), Finished: run.GetStatus() == "completed",
 		}
 	}
 	query := url.Values{"event": {"issue_comment"}, "actor": {login}, "created": {">=" + since.UTC().Format(time.RFC3339)}}
-	runs, err := list(convert, func(page github.ListOptions) ([]runWithPath, *github.Response, error) {
-		var found struct {
-			Runs []runWithPath `json:"workflow_runs"`
-		}
-		response, err := r.getPage(ctx, "actions/runs", query, page, &found)
-		return found.Runs, response, err
-	})
+	runs, err := listRuns(ctx, r, query, convert)
 	return runs, explain(err, "actions: read", "list the workflow runs that %s started", login)
 }
 
