@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // GitHub is all that Run asks of GitHub. It writes only to answer a denial.
@@ -38,12 +39,13 @@ type Trigger struct {
 
 // Run judges a trigger and answers a denial. With an error the verdict is Undecided,
 // and the decision holds what was learned until then.
-func Run(ctx context.Context, github GitHub, log *actions.Log, trigger Trigger) (Decision, error) {
-	c := &inquiry{github: github, log: log, trigger: trigger}
+func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (Decision, error) {
+	c := &inquiry{github: github, log: log, trigger: given}
 	for _, step := range []func(context.Context) error{
 		c.readEvent,
 		c.readConfig,
 		c.readCommand,
+		c.jobServesVerb,
 		c.commanderIsTrusted,
 		c.rerunnerIsTrusted,
 		c.optionsAreGood,
@@ -71,8 +73,8 @@ type inquiry struct {
 	github    GitHub
 	log       *actions.Log
 	trigger   Trigger
-	inputVerb string // of a dispatch
-	private   bool   // the repository
+	event     event
+	cause     trigger.Cause
 	badOption error
 }
 
@@ -101,7 +103,7 @@ type hiddenIsNotMissing struct{ *inquiry }
 
 func (c hiddenIsNotMissing) File(ctx context.Context, path string) ([]byte, error) {
 	content, missing := c.github.File(ctx, path)
-	if !c.private || !hub.IsNotFound(missing) {
+	if !c.event.repository().Private || !hub.IsNotFound(missing) {
 		return content, missing
 	}
 	if tip, err := c.github.BranchTip(ctx, c.DefaultBranch); err != nil || tip != "" {
@@ -111,14 +113,11 @@ func (c hiddenIsNotMissing) File(ctx context.Context, path string) ([]byte, erro
 		"add `contents: read` to the job's `permissions:`, or give github-token access to the repository", path)
 }
 
-func (c *inquiry) readCommand(context.Context) (err error) {
-	if c.trigger.Event == dispatchEvent {
-		c.Command.Verb, err = c.dispatchedVerb()
-	} else if c.Command, c.badOption = c.Config.Grammar.Parse(c.Comment.Body); errors.Is(c.badOption, command.ErrNotACommand) {
-		return c.ignoreComment()
-	}
-	if err != nil || c.trigger.Agent == "" {
-		return err
+func (c *inquiry) readCommand(context.Context) error { return c.event.readCommand(c) }
+
+func (c *inquiry) jobServesVerb(context.Context) error {
+	if c.trigger.Agent == "" {
+		return nil
 	}
 	served, err := c.verbNamed(c.trigger.Agent)
 	if err != nil || served == c.Command.Verb {

@@ -23,7 +23,7 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 	if !c.deservesAnswer() {
 		return
 	}
-	if err := c.github.React(ctx, c.Comment.ID, hub.Denied); err != nil {
+	if err := c.github.React(ctx, c.cause.ReplyTo.Comment, hub.Denied); err != nil {
 		c.log.Warnf("%v", err)
 	}
 	if err := c.explainOnce(ctx); err != nil {
@@ -35,7 +35,7 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 // issue, and for a comment that may be meant for another tool.
 func (c *inquiry) deservesAnswer() bool {
 	switch {
-	case c.trigger.Event == dispatchEvent:
+	case c.cause.ReplyTo.Comment == 0:
 		return false
 	case c.Rule == ruleBadConfig:
 		return namesBuiltInVerb(c.Comment.Body)
@@ -57,7 +57,7 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	comments, err := c.github.Comments(ctx, c.Issue.Number)
+	comments, err := c.github.Comments(ctx, c.cause.ReplyTo.Issue)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 			return nil
 		}
 	}
-	_, err = c.github.CreateComment(ctx, c.Issue.Number, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
+	_, err = c.github.CreateComment(ctx, c.cause.ReplyTo.Issue, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
 	return err
 }
 
@@ -75,7 +75,7 @@ func (c *inquiry) noteDue() note {
 	due := note{Actor: strings.ToLower(c.Actor.Login)}
 	switch c.Rule {
 	case ruleBadOption:
-		due.Topic, due.Comment = c.Rule, c.Comment.ID
+		due.Topic, due.Comment = c.Rule, c.cause.Key
 	case ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
 		due.Topic = c.Rule
 	}

@@ -1,0 +1,53 @@
+package authorize
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/trigger"
+)
+
+// commentEvent is a comment on an issue, or in a pull request's conversation.
+type commentEvent struct {
+	inRepository
+	Action  string
+	Issue   *github.Issue
+	Comment *github.IssueComment
+}
+
+func (e *commentEvent) readCause(c *inquiry) (trigger.Cause, error) {
+	if e.Action == "" || e.Comment.GetID() == 0 || e.Issue.GetNumber() < 1 {
+		return trigger.Cause{}, errors.New("the issue_comment event lacks its action, comment or issue; check GITHUB_EVENT_PATH")
+	}
+	c.Comment, c.Issue = hub.CommentFrom(e.Comment), hub.IssueFrom(e.Issue)
+	cause := trigger.Cause{
+		Kind: trigger.Comment, Actor: c.Comment.Author, Key: c.Comment.ID,
+		ReplyTo: trigger.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
+	}
+	if e.Action != "created" { // Others can edit a comment, and it keeps its author.
+		return cause, c.conclude(NotACommand, ruleNotCreated, "Only a new comment can be a command.")
+	}
+	if !command.Possible(c.Comment.Body) { // Our own comments start with the marker, so they end here.
+		return cause, c.ignoreComment()
+	}
+	return cause, nil
+}
+
+func (*commentEvent) readCommand(c *inquiry) error {
+	if c.Command, c.badOption = c.Config.Grammar.Parse(c.Comment.Body); errors.Is(c.badOption, command.ErrNotACommand) {
+		return c.ignoreComment()
+	}
+	return nil
+}
+
+// readIssue fetches nothing: what is judged and vouched for is the text in the event, not a later edit.
+func (*commentEvent) readIssue(context.Context, *inquiry) error { return nil }
+
+func (c *inquiry) ignoreComment() error {
+	return c.conclude(NotACommand, ruleNoCommand,
+		"The comment does not start with a command. Quotes and code, also indented code, do not count.")
+}

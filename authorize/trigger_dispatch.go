@@ -1,0 +1,53 @@
+package authorize
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/trigger"
+)
+
+// dispatchEvent is a run that someone started by hand, or through the API.
+type dispatchEvent struct {
+	inRepository
+	Sender *github.User
+	Inputs struct {
+		Agent       string
+		IssueNumber json.RawMessage `json:"issue_number"` // text or a number
+	}
+}
+
+func (e *dispatchEvent) readCause(*inquiry) (trigger.Cause, error) {
+	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, "")}
+	if cause.Actor.Login == "" {
+		return cause, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
+	}
+	typed := strings.Trim(string(e.Inputs.IssueNumber), `" #`)
+	number, err := strconv.Atoi(typed)
+	if err != nil || number < 1 {
+		return cause, fmt.Errorf("the issue_number input is %.40q; give the number of an issue or pull request, such as 7", typed)
+	}
+	cause.ReplyTo.Issue = number
+	return cause, nil
+}
+
+func (e *dispatchEvent) readCommand(c *inquiry) (err error) {
+	c.Command.Verb, err = c.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), c.trigger.Agent))
+	return err
+}
+
+func (*dispatchEvent) readIssue(ctx context.Context, c *inquiry) error {
+	issue, err := c.github.Issue(ctx, c.Issue.Number)
+	if err == nil {
+		c.Issue = issue
+	}
+	return err
+}

@@ -1,0 +1,29 @@
+// Package trigger says what caused a run, in the same terms for every kind of event.
+package trigger
+
+import "github.com/org/autoducks-action/internal/hub"
+
+// Kind is a way to start the action.
+type Kind string
+
+// The kinds. Each has a file in authorize.
+const (
+	Comment  Kind = "comment"
+	Dispatch Kind = "dispatch"
+)
+
+// Cause is who asked, and where they look for the answer.
+type Cause struct {
+	Kind  Kind
+	Actor hub.User
+	// Key is the same when an event is delivered or run twice, and differs between two causes of one kind.
+	// It is 0 when the event has nothing to tell them by.
+	Key     int64
+	ReplyTo Place
+}
+
+// Place is where replies and reactions go.
+type Place struct {
+	Issue   int   // the issue or pull request that takes replies
+	Comment int64 // the issue comment that takes reactions; 0 if there is none
+}
