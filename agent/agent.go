@@ -1,22 +1,24 @@
 // Package agent is the dispatcher: the trusted code that runs a command's verbs.
 // It hands fenced text to sandboxed workers, takes data back, and alone publishes it. It cannot merge.
+//
+// Each verb is one file, and verbs.go says what each is handed.
 package agent
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/agent/internal/budget"
+	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
 )
@@ -29,6 +31,8 @@ const (
 
 // timeToPublish is how long past the time limit a transfer may go on. One that trickles never counts as stalled.
 const timeToPublish = 10 * time.Minute
+
+var errOutOfTime = outcome.AtLimit(errors.New("the time (limits.minutes_per_run) is up"))
 
 // Options are the dispatcher's means.
 type Options struct {
@@ -52,139 +56,99 @@ type Workshop interface {
 	Tally() worker.Tally
 }
 
-// run is one command, with its chain.
-type run struct {
-	Options
-	decision authorize.Decision
-	config   config.Config
-	self     marker.Self
-	// issue is the text that was authorized, and what our own verbs have made of it since. It is never read again from GitHub.
-	issue hub.Issue
-	// working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
-	working  context.Context
-	deadline time.Time
-	workshop Workshop
-	clone    *store.Store
-	retry    string  // the command that goes on from the verb at work
-	spread   *spread // set where the command spans several jobs
-
-	landing sync.Mutex // held while a task is added to the branch
-
-	lock   sync.Mutex
-	files  map[string]string // of the default branch, by path
-	report Report
-}
-
-// A verb is something that the dispatcher can do. An error says why it did not finish.
-type verb func(*run, context.Context) (outcome, error)
-
-func verbs() map[command.Verb]verb {
-	return map[command.Verb]verb{
-		command.Architect: (*run).architect,
-		command.Engineer:  (*run).engineer,
-		command.Execute:   (*run).execute,
-		command.Fix:       (*run).fix,
-		command.Review:    (*run).review,
-		command.Revert:    (*run).revert,
-		command.Close:     (*run).close,
-	}
-}
-
 // Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
 func Run(ctx context.Context, options Options, decision authorize.Decision) Report {
+	options.GitStall = cmp.Or(options.GitStall, time.Minute)
+	d := &dispatcher{Options: options, decision: decision, report: newReport(options, decision)}
 	if decision.Verdict != authorize.Authorized {
-		return Report{outcome: outcomeOf(errors.New("the command is not authorized"), "")}
+		d.report.Outcome = outcome.Of(errors.New("the command is not authorized"))
+		return Report{d.report}
 	}
-	publishing, stopPublishing := outlast(ctx, graceToPush)
+	publishing, stopPublishing := budget.WithGrace(ctx, graceToPush)
 	defer stopPublishing()
-	reporting, stopReporting := outlast(ctx, graceToReport)
+	reporting, stopReporting := budget.WithGrace(ctx, graceToReport)
 	defer stopReporting()
 
-	options.GitStall = cmp.Or(options.GitStall, time.Minute)
-	r := &run{Options: options, decision: decision, config: decision.Config, issue: decision.Issue, files: map[string]string{}}
-	r.deadline = time.Now().Add(time.Duration(r.config.Limits.MinutesPerRun * float64(time.Minute)))
-	r.report = Report{command: r.spell(decision.Command.Verb), issue: r.issue.Number, model: r.model(), repositoryURL: r.RepositoryURL}
-	r.retry = r.spellChain(decision.Command.Verbs())
-	status, err := r.begin(publishing)
+	err := d.begin(publishing)
 	if err == nil {
-		working, stopWorking := context.WithDeadlineCause(ctx, r.deadline, errOutOfTime)
-		defer stopWorking()
-		r.working, r.workshop = working, r.NewWorkshop(r.config)
-		inTime, stopWaiting := context.WithDeadlineCause(publishing, r.deadline.Add(timeToPublish), errOutOfTime)
-		defer stopWaiting()
-		r.report.outcome, err = r.runChain(inTime)
-		r.report.tally = r.workshop.Tally()
+		err = d.work(ctx, publishing)
 	}
+	if err != nil && ctx.Err() != nil {
+		err = outcome.Interrupted(err)
+	}
+	d.finish(reporting, err)
+	return Report{d.report}
+}
+
+// A dispatcher runs one command, with its chain. No verb ever sees it.
+type dispatcher struct {
+	Options
+	decision authorize.Decision
+	self     marker.Self
+	status   *status.Comment
+	grant    budget.Grant
+	received *budget.Handoff // from an earlier job of the run
+	report   status.Report
+}
+
+// begin works out this job's limits, and shows that the command has started.
+func (d *dispatcher) begin(ctx context.Context) error {
+	limits := d.decision.Config.Limits
+	d.grant = budget.Grant{USD: limits.USDPerRun, Deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))}
+	login, err := d.GitHub.Login(ctx)
+	d.self = marker.Self(login)
+	d.status = &status.Comment{Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Reactions: d.GitHub, Log: d.Log}
+	if err == nil && d.Task.followsAnotherJob() {
+		err = d.joinEarlierJob(ctx)
+	}
+	if err != nil || d.Task.isOne() {
+		return err
+	}
+	return d.status.Begin(ctx)
+}
+
+func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
+	if d.received, err = d.status.Join(ctx); err != nil {
+		return err
+	}
+	if d.received == nil || d.Task.isOne() && !slices.Contains(d.received.Tasks, d.Task.number()) {
+		return outcome.Refuse("Comment {retry} again; it resumes the work.", "no earlier job of this run has handed out the task %q", d.Task)
+	}
+	d.grant, d.report.LaterJob = d.grant.Within(*d.received, d.Task.isOne()), true
+	return nil
+}
+
+// work ends the workers when ctx ends or the time is up, and lets publishing go on a while longer.
+func (d *dispatcher) work(ctx, publishing context.Context) error {
+	working, stopWorking := context.WithDeadlineCause(ctx, d.grant.Deadline, errOutOfTime)
+	defer stopWorking()
+	publishing, stopPublishing := context.WithDeadlineCause(publishing, d.grant.Deadline.Add(timeToPublish), errOutOfTime)
+	defer stopPublishing()
+
+	parts, err := newParts(publishing, working, d)
 	if err != nil {
-		if ctx.Err() != nil {
-			err = interrupted(err)
-		}
-		if r.report.outcome = outcomeOf(err, r.retry); !r.report.Succeeded() {
-			r.Log.Errorf("%s: %v", r.report.command, err)
-		}
+		return err
 	}
-	r.finish(reporting, status)
-	if r.clone != nil {
-		r.warn(r.clone.Close())
-	}
-	return r.report
+	defer func() { d.Log.WarnOf(parts.clone.Close()) }()
+	err = d.runChain(publishing, parts)
+	tally := parts.workshop.Tally()
+	d.report.Facts = parts.record.Facts()
+	d.report.Usage = status.Usage{CostUSD: tally.CostUSD, BlockedHosts: tally.BlockedHosts, Protections: tally.Protections}
+	return err
 }
 
-// runChain stops at the first verb that is not done. All of them were authorized up front.
-func (r *run) runChain(ctx context.Context) (last outcome, err error) {
-	chain := r.verbsOfThisJob()
-	for i, name := range chain {
-		r.retry = r.spellChain(chain[i:])
-		if last, err = verbs()[name](r, ctx); err != nil || last.kind != done {
-			break
-		}
-	}
-	return last, err
-}
-
-func (r *run) runURL() string { return fmt.Sprintf("%s/actions/runs/%d", r.RepositoryURL, r.RunID) }
-
-// outlast returns a context that ends a while after ctx does.
-func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return later, func() { stop(); cancel() }
-}
-
-func (r *run) spell(verb command.Verb) string { return r.config.Grammar.Spell(verb) }
-
-func (r *run) spellChain(chain []command.Verb) string {
-	text := r.spell(chain[0])
-	if r.decision.Command.Vouch {
-		text += " --vouch"
-	}
-	separator := " #auto:"
-	for _, verb := range chain[1:] {
-		text += separator + string(verb)
-		separator = "+"
-	}
-	return text
-}
-
-func (r *run) model() string { return cmp.Or(r.decision.Command.Model, r.config.Defaults.Model) }
-
-// baseBranch is where work starts.
-func (r *run) baseBranch() string {
-	return cmp.Or(r.config.Defaults.BaseBranch, r.decision.DefaultBranch)
-}
-
-// targetBranch is where pull requests go.
-func (r *run) targetBranch() string {
-	return cmp.Or(r.config.Defaults.IntegrationBranch, r.baseBranch())
-}
-
-func (r *run) protectedBranches() []string {
-	return []string{r.decision.DefaultBranch, r.baseBranch(), r.targetBranch()}
-}
-
-// warn is for steps that the work does not depend on, such as feedback.
-func (r *run) warn(err error) {
+func (d *dispatcher) finish(ctx context.Context, err error) {
 	if err != nil {
-		r.Log.Warnf("%v", err)
+		d.report.Outcome = outcome.Of(err)
+	}
+	if !d.report.Kind.Succeeded() {
+		d.Log.Errorf("%s: %v", d.report.Name(), err)
+	}
+	switch {
+	case d.Task.isOne(): // The job that comes after the wave speaks for it.
+	case d.self == "": // We could not know our own comment.
+		d.status.Acknowledge(ctx, d.report.Kind)
+	default:
+		d.status.Finish(ctx, d.report)
 	}
 }

@@ -2,105 +2,125 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/crew"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/redact"
 )
 
-// architectAnswer has the form of prompts/architect.json.
+// architectVerb rewrites the issue as a design, above the text that people wrote.
+type architectVerb struct {
+	issue         *issue.Snapshot
+	sources       prompt.Sources
+	branches      branch.Reader
+	advisor       crew.Advisor
+	body          issue.Editor
+	labels        issue.Labels
+	redactor      *redact.Redactor
+	chainExecutes bool
+}
+
+// architectAnswer has the form of architect.json.
 type architectAnswer struct {
 	Kind     string            `json:"kind"`
 	Design   map[string]string `json:"design"`
 	Escalate string            `json:"escalate"`
 }
 
-func (a architectAnswer) label() string {
-	if a.Kind == "bug" {
-		return labelBug
+func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
+	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
-	return labelFeature
-}
+	if work.Begun() {
+		return notOnceWorkHasBegun(v.chainExecutes)
+	}
+	body, err := issue.BodyOf(v.issue.Issue)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	result := outcome.Outcome{
+		Kind: outcome.Done, Headline: "the design is in the issue's body.",
+		Next: "Edit it if need be. Then {engineer} plans it, or {execute} builds it in one go.",
+	}
+	if body.Tactical != "" {
+		body.Tactical, result.Detail = "", "The old plan was dropped. Its tasks stay open until the next plan keeps or closes them."
+	}
 
-// architect rewrites the issue as a design, above the text that people wrote.
-func (r *run) architect(ctx context.Context) (outcome, error) {
-	w, err := r.openIssueWork(ctx)
-	if err != nil || w.begun() {
-		return r.notOnceWorkHasBegun(err)
-	}
-	body, err := r.readBody(r.issue)
+	defer v.labels.Show(ctx, issue.Designing)()
+	answer, err := v.design(ctx, work, &body)
 	if err != nil {
-		return outcome{}, err
+		return outcome.Outcome{}, err
 	}
-	issue, err := r.issuePassages(ctx)
-	if err != nil {
-		return outcome{}, err
+	if answer.Escalate != "" {
+		return outcome.Outcome{}, outcome.Question(markdown.Quote(answer.Escalate))
 	}
-	defer r.showing(ctx, labelDesigning)()
-	b := brief{role: role{name: "architect", readOnly: true, customs: []string{"architect"}}, task: fmt.Sprintf("Design issue #%d.", w.issue), passages: issue}
-	if len(body.Design) > 0 {
-		b = b.adding(" Its body has a design already: revise that, and keep what still holds.")
+	if err := v.body.Write(ctx, body, body.DesignText()); err != nil {
+		return outcome.Outcome{}, err
 	}
-	stalePlan := body.Tactical != ""
-	body.Tactical = ""
-	answer, err := consult(ctx, r, w, b, func(answer architectAnswer) (err error) {
-		if body.Design, err = r.designOf(answer); err != nil || answer.Escalate != "" {
-			return err
-		}
-		return fitsInAnIssue(body)
-	})
-	if err != nil {
-		return outcome{}, err
-	} else if answer.Escalate != "" {
-		return outcome{}, r.askForPerson(w, quoted(answer.Escalate))
+	if !v.labels.Has(issue.Feature) && !v.labels.Has(issue.Bug) {
+		v.labels.Add(ctx, answer.label())
 	}
-	if err := r.writeBody(ctx, body, body.DesignText()); err != nil {
-		return outcome{}, err
-	}
-	if !r.issue.Labels.Has(labelFeature) && !r.issue.Labels.Has(labelBug) {
-		r.label(ctx, answer.label())
-	}
-	r.unlabel(ctx, labelPlanned)
-	r.label(ctx, labelDesigned)
-	result := outcome{kind: done, headline: "the design is in the issue's body.", next: "Edit it if need be. Then `" + r.spell(command.Engineer) + "` plans it, or `" + r.spell(command.Execute) + "` builds it in one go."}
-	if stalePlan {
-		result.detail = "The old plan was dropped. Its tasks stay open until the next plan keeps or closes them."
-	}
+	v.labels.Remove(ctx, issue.Planned)
+	v.labels.Add(ctx, issue.Designed)
 	return result, nil
 }
 
-func (r *run) designOf(answer architectAnswer) (map[string]string, error) {
+// design asks for a design, and puts it in the body.
+func (v architectVerb) design(ctx context.Context, work *branch.Work, body *plan.Body) (architectAnswer, error) {
+	about, err := v.sources.Command(ctx)
+	if err != nil {
+		return architectAnswer{}, err
+	}
+	brief := prompt.Brief{Role: "architect", Task: fmt.Sprintf("Design issue #%d.", work.Issue), Passages: about}
+	if len(body.Design) > 0 {
+		brief = brief.With("Its body has a design already: revise that, and keep what still holds.")
+	}
+	return crew.Consult(ctx, v.advisor, work, brief, func(answer architectAnswer) (err error) {
+		if body.Design, err = answer.sections(v.redactor); err != nil || answer.Escalate != "" {
+			return err
+		}
+		return issue.Fits(*body)
+	})
+}
+
+// sections are redacted here, since they go into a person's issue, which is sent as it is.
+func (a architectAnswer) sections(redactor *redact.Redactor) (map[string]string, error) {
 	design := map[string]string{}
 	for _, id := range plan.Sections() {
-		text := strings.TrimSpace(answer.Design[id])
+		text := strings.TrimSpace(a.Design[id])
 		if plan.HasMarker(text) {
 			return nil, fmt.Errorf("%s holds one of the markers; give only the section's text", id)
-		} else if text == "" && answer.Escalate == "" {
+		}
+		if text == "" && a.Escalate == "" {
 			return nil, fmt.Errorf(`%s is empty; write "None." if there is nothing to say`, id)
 		}
 		heading := strings.ReplaceAll(id, "_", " ")
-		design[id] = "## " + strings.ToUpper(heading[:1]) + heading[1:] + "\n\n" + r.postable(text)
+		design[id] = "## " + strings.ToUpper(heading[:1]) + heading[1:] + "\n\n" + redactor.String(markdown.Inert(text))
 	}
 	return design, nil
 }
 
-// postable is for model text that goes into a person's issue, which is sent as it is and so is redacted here.
-func (r *run) postable(modelText string) string { return r.Redactor.String(markdown.Inert(modelText)) }
+func (a architectAnswer) label() issue.Label {
+	if a.Kind == "bug" {
+		return issue.Bug
+	}
+	return issue.Feature
+}
 
 // notOnceWorkHasBegun refuses to change the design or the plan under a branch. A chain that goes on to
 // execute passes over them instead, so that repeating it resumes the work.
-func (r *run) notOnceWorkHasBegun(err error) (outcome, error) {
-	if err != nil {
-		return outcome{}, err
-	} else if slices.Contains(r.decision.Command.Verbs(), command.Execute) {
-		return outcome{kind: done}, nil
+func notOnceWorkHasBegun(chainExecutes bool) (outcome.Outcome, error) {
+	if chainExecutes {
+		return outcome.Outcome{Kind: outcome.Done}, nil
 	}
-	return outcome{}, &setback{
-		error: errors.New("work on this issue has begun"), kind: refused,
-		next: "`" + r.spell(command.Fix) + "` goes on with it. To start again, close its pull request and delete its branch.",
-	}
+	return outcome.Outcome{}, outcome.Refuse("{fix} goes on with it. To start again, close its pull request and delete its branch.",
+		"work on this issue has begun")
 }

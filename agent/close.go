@@ -6,77 +6,96 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
 )
 
-// cleared counts what /close has removed.
-type cleared struct{ pulls, findings, branches int }
-
-// close ends an issue and everything that we made for it. The issue goes last, so an unfinished /close shows.
-func (r *run) close(ctx context.Context) (outcome, error) {
-	if err := r.onIssueAsItIsNow(ctx); err != nil {
-		return outcome{}, err
+// closeVerb ends an issue and everything that we made for it. The issue goes last, so an unfinished /close shows.
+type closeVerb struct {
+	number     int
+	self       marker.Self
+	readyLabel string
+	tasks      issue.Tasks
+	branches   branch.Reader
+	findings   pull.Findings
+	github     interface {
+		issue.Unlabeller
+		Issue(ctx context.Context, number int) (hub.Issue, error)
+		CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+		ClosePull(ctx context.Context, number int) error
+		DeleteBranch(ctx context.Context, branch string) error
 	}
-	tasks, err := r.dropTasks(ctx)
-	if err != nil {
-		return outcome{}, err
-	}
-	_, named, err := r.fetchBranches(ctx, r.issue.Number)
-	var n cleared
-	for _, branch := range named {
-		err = errors.Join(err, r.clearBranch(ctx, branch, &n))
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	labels, err := r.stripLabels(ctx)
-	if err == nil && r.issue.Open {
-		err = r.GitHub.CloseIssue(ctx, r.issue.Number, hub.NotPlanned)
-	}
-	return outcome{kind: done, headline: fmt.Sprintf("closed the issue, %s, %s and %s; deleted %s; removed %s.",
-		count(tasks, "task"), count(n.pulls, "pull request"), count(n.findings, "finding"), count(n.branches, "branch"), count(labels, "label"))}, err
 }
 
-// clearBranch removes a branch if it is ours, with its pull requests and their findings.
-// Deleting it would close a person's pull request too, so a branch with one stays.
-func (r *run) clearBranch(ctx context.Context, branch store.Branch, n *cleared) error {
-	pulls, err := r.GitHub.PullsFrom(ctx, branch.Name)
+// cleared counts what /close has removed.
+type cleared struct{ tasks, pulls, findings, branches, labels int }
+
+func (n cleared) String() string {
+	return fmt.Sprintf("closed the issue, %s, %s and %s; deleted %s; removed %s.",
+		markdown.Count(n.tasks, "task"), markdown.Count(n.pulls, "pull request"), markdown.Count(n.findings, "finding"),
+		markdown.Count(n.branches, "branch"), markdown.Count(n.labels, "label"))
+}
+
+func (v closeVerb) run(ctx context.Context) (outcome.Outcome, error) {
+	now, err := v.github.Issue(ctx, v.number)
 	if err != nil {
-		return err
+		return outcome.Outcome{}, err
 	}
-	isOurs := func(pull hub.Pull) bool {
-		state, ours := r.stateOf(pull)
-		return ours && state.Issue == r.issue.Number
+	var n cleared
+	if n.tasks, err = v.tasks.DropAll(ctx); err != nil {
+		return outcome.Outcome{}, err
 	}
-	for _, pull := range pulls {
-		if isOurs(pull) && !pull.Merged {
-			err = errors.Join(err, r.clearPull(ctx, pull, n))
+	_, named, err := v.branches.NamedAfter(ctx, v.number)
+	for _, one := range named {
+		err = errors.Join(err, v.clearBranch(ctx, one, &n))
+	}
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	if n.labels, err = issue.StripLabels(ctx, v.github, v.self, now); err == nil && now.Open {
+		err = v.github.CloseIssue(ctx, v.number, hub.NotPlanned)
+	}
+	return outcome.Outcome{Kind: outcome.Done, Headline: n.String()}, err
+}
+
+func (v closeVerb) clearBranch(ctx context.Context, named branch.Named, n *cleared) (err error) {
+	for _, from := range named.Pulls {
+		if v.isOurs(from) && !from.Merged {
+			err = errors.Join(err, v.clearPull(ctx, from, n))
 		}
 	}
-	// After our pull request has ended, a person may have gone on with its branch.
-	ours := hasTrailer(branch.Commit, issueTrailer(r.issue.Number)) || slices.ContainsFunc(pulls, func(pull hub.Pull) bool {
-		return isOurs(pull) && (pull.Open || pull.Head.SHA == branch.SHA)
-	})
-	if err != nil || !ours || slices.ContainsFunc(pulls, func(pull hub.Pull) bool { return pull.Open && !isOurs(pull) }) {
+	if err != nil || !v.isOursAlone(named) {
 		return err
 	}
 	n.branches++
-	return r.GitHub.DeleteBranch(ctx, branch.Name)
+	return v.github.DeleteBranch(ctx, named.Name)
 }
 
-func (r *run) clearPull(ctx context.Context, pull hub.Pull, n *cleared) error {
-	err := r.withdrawReady(ctx, &work{pull: &pull})
-	if pull.Open {
+// isOursAlone spares a branch that a person has gone on with, and one whose deletion would close a person's pull request.
+func (v closeVerb) isOursAlone(named branch.Named) bool {
+	holdsTheTip := func(from hub.Pull) bool { return v.isOurs(from) && (from.Open || from.Head.SHA == named.SHA) }
+	isAPersons := func(from hub.Pull) bool { return from.Open && !v.isOurs(from) }
+	ours := named.EndsInOurCommit(v.number) || slices.ContainsFunc(named.Pulls, holdsTheTip)
+	return ours && !slices.ContainsFunc(named.Pulls, isAPersons)
+}
+
+func (v closeVerb) isOurs(from hub.Pull) bool {
+	state, ours := branch.StateOf(v.self, from)
+	return ours && state.Issue == v.number
+}
+
+func (v closeVerb) clearPull(ctx context.Context, ours hub.Pull, n *cleared) error {
+	err := v.github.RemoveLabel(ctx, ours.Number, v.readyLabel)
+	if ours.Open {
 		n.pulls++
-		err = errors.Join(err, r.GitHub.ClosePull(ctx, pull.Number))
+		err = errors.Join(err, v.github.ClosePull(ctx, ours.Number))
 	}
-	findings, unread := r.filedFindings(ctx, pull.Number)
-	for _, finding := range findings {
-		if finding.Open {
-			n.findings++
-			err = errors.Join(err, r.GitHub.CloseIssue(ctx, finding.Number, hub.NotPlanned))
-		}
-	}
-	return errors.Join(err, unread)
+	dropped, undropped := v.findings.Drop(ctx, ours.Number)
+	n.findings += dropped
+	return errors.Join(err, undropped)
 }

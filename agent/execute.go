@@ -1,119 +1,103 @@
 package agent
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/deliver"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// execute takes an issue to a reviewed pull request with the ready label, and stops there.
-func (r *run) execute(ctx context.Context) (outcome, error) {
-	w, err := r.openIssueWork(ctx)
-	if err != nil {
-		return outcome{}, err
-	}
-	if task, isTask := r.taskStateOf(r.issue); isTask {
-		return r.executeOneTask(ctx, task.Parent)
-	}
-	if r.isReady(w) && r.decision.Command.Steering == "" {
-		r.report.branch, r.report.pull = w.branch, w.pull.Number
-		r.label(ctx, labelWorked)
-		return ready(w, ""), nil
-	}
-	body, waves, err := r.readPlan(r.issue)
-	if r.spread != nil && len(waves) == 0 { // Without its plan, each job of the run would do the whole issue.
-		return outcome{}, refuse("Comment `"+r.spell(command.Execute)+"`; it resumes the work.", "the issue was edited while its tasks were handed out")
-	}
-	if err == nil && body.Tactical == "" && r.config.Orchestrator.PlanFirst && !w.begun() {
-		if _, err := r.engineer(ctx); err != nil {
-			return outcome{}, err
-		}
-		_, waves, err = r.readPlan(r.issue)
-	}
-	if err != nil {
-		return outcome{}, err
-	}
-	r.unlabel(ctx, labelWorked)
-	var result outcome
-	if len(waves) > 0 {
-		result, err = r.orchestrate(ctx, w, waves)
-	} else {
-		result, err = r.implement(ctx, w)
-	}
-	return result, r.resumable(w, err)
+// executeVerb takes an issue to a reviewed pull request with the ready label, and stops there.
+type executeVerb struct {
+	issue        *issue.Snapshot
+	issues       deliver.Issues
+	sources      prompt.Sources
+	branches     branch.Reader
+	labels       issue.Labels
+	tasks        issue.Tasks
+	pipeline     deliver.Pipeline
+	orchestrator deliver.Orchestrator
+	planFirst    bool
 }
 
-// openIssueWork is how the verbs that need an open issue begin.
-func (r *run) openIssueWork(ctx context.Context) (*work, error) {
-	if r.issue.IsPull {
-		return nil, refuse("Comment on its issue, or use `"+r.spell(command.Fix)+"` or `"+r.spell(command.Review)+"` here.", "this is a pull request, not an issue")
+func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
+	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
-	if err := r.catchUp(ctx); err != nil {
-		return nil, err
-	} else if !r.issue.Open {
-		return nil, refuse("Reopen it first.", "this issue is closed")
+	if parent := v.tasks.ParentOf(v.issue.Issue); parent != 0 {
+		return v.doOneTask(ctx, parent)
 	}
-	if r.spread == nil { // A run that died may have left one.
-		r.unlabel(ctx, labelDesigning, labelPlanning, labelCoding, labelOrchestrating, labelReviewing)
+	if v.sources.Steering == "" {
+		if result, delivered := v.pipeline.Delivered(ctx, work); delivered {
+			return result, nil
+		}
 	}
-	return r.findWork(ctx, r.issue)
+	body, waves, err := issue.PlanOf(v.issue.Issue)
+	switch {
+	case len(waves) == 0 && v.orchestrator.Matrix.Received != nil: // Without its plan, each job of the run would do the whole issue.
+		return outcome.Outcome{}, outcome.Refuse("Comment {execute}; it resumes the work.", "the issue was edited while its tasks were handed out")
+	case err != nil:
+		return outcome.Outcome{}, err
+	case v.planFirst && body.Tactical == "" && !work.Begun():
+		return outcome.Outcome{First: command.Engineer}, nil
+	}
+	v.labels.Remove(ctx, issue.Worked)
+	if len(waves) > 0 {
+		return v.orchestrator.Run(ctx, work, waves)
+	}
+	return v.implement(ctx, work)
 }
 
 // implement has one developer do the whole issue.
-func (r *run) implement(ctx context.Context, w *work) (outcome, error) {
-	defer r.showing(ctx, labelCoding)()
-	issue, err := r.issuePassages(ctx)
+func (v executeVerb) implement(ctx context.Context, work *branch.Work) (outcome.Outcome, error) {
+	defer v.labels.Show(ctx, issue.Coding)()
+	about, err := v.sources.Command(ctx)
 	if err != nil {
-		return outcome{}, err
+		return outcome.Outcome{}, err
 	}
-	b := brief{role: developerRole(), task: fmt.Sprintf("Implement issue #%d.", w.issue), passages: issue}
-	if w.begun() {
-		b = b.adding(" An earlier run began it on this branch. Keep what is right, and finish it.")
+	brief := prompt.Brief{Task: fmt.Sprintf("Implement issue #%d.", work.Issue), Passages: about}
+	if work.Begun() {
+		brief = brief.With("An earlier run began it on this branch. Keep what is right, and finish it.")
 	}
-	return r.developAndDeliver(ctx, w, b, issue)
+	return v.pipeline.Deliver(ctx, work, brief, about)
 }
 
-// developAndDeliver takes a brief to a pull request, and on through the review if the checks pass.
-func (r *run) developAndDeliver(ctx context.Context, w *work, b brief, issue []passage) (outcome, error) {
-	if w.begun() {
-		forkPoint, err := r.clone.ForkPoint(ctx, w.base, w.tip)
-		if err != nil {
-			return outcome{}, err
-		}
-		b = b.adding(fmt.Sprintf(" `git diff %.12s HEAD` shows the branch's change so far.", forkPoint))
+// doOneTask is /execute on a task's own issue: it adds that task to its parent's branch.
+func (v executeVerb) doOneTask(ctx context.Context, parentNumber int) (outcome.Outcome, error) {
+	parent, err := v.issues.Issue(ctx, parentNumber)
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
-	d := &developer{start: *w}
-	defer d.leave()
-	made, err := r.developAndPush(ctx, w, d, b)
-	switch {
-	case err != nil:
-		return outcome{}, err
-	case made.wantsPerson():
-		return outcome{}, r.whyUnfinished(ctx, w, made)
-	case !w.begun():
-		return changedNothing(made), nil
+	if !parent.Open {
+		return outcome.Outcome{}, outcome.Refuse("Reopen it first.", "this is a task of #%d, which is closed", parentNumber)
 	}
-	title := cmp.Or(strings.TrimSpace(made.Title), r.issue.Title)
-	if err := r.openPull(ctx, w, title, markdown.Inert(made.Summary), !made.finished()); err != nil {
-		return outcome{}, err
+	work, err := v.branches.OnIssue(ctx, parent)
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
-	if err := r.whyUnfinished(ctx, w, made); err != nil {
-		return outcome{}, err
+	about, unread := v.sources.Command(ctx)
+	background, unknown := v.sources.OnlyIfTrusted(ctx, "PARENT_BODY", parent)
+	if err := errors.Join(unread, unknown); err != nil {
+		return outcome.Outcome{}, err
 	}
-	if _, ours := r.stateOf(*w.pull); ours {
-		return r.reviewAndRelease(ctx, w, d, issue)
+	brief := prompt.Brief{Task: fmt.Sprintf("Implement issue #%d, which is one task of a plan.", v.issue.Number), Passages: about}
+	if len(background) > 0 {
+		brief = brief.With("PARENT_BODY is its context.", background...)
 	}
-	// A person's pull request is theirs to call ready.
-	if w.tip == d.start.tip {
-		return changedNothing(made), nil
+	defer v.labels.Show(ctx, issue.Coding)()
+	if err := v.orchestrator.RunTask(ctx, work, parent, brief); err != nil {
+		return outcome.Outcome{}, err
 	}
-	return outcome{kind: done, headline: fmt.Sprintf("pushed %.12s.", w.tip), detail: paragraphs(quoted(made.Summary), r.startCI(ctx, w))}, nil
-}
-
-func changedNothing(made attempt) outcome {
-	return outcome{kind: noChange, headline: "the worker changed nothing.", detail: quoted(made.Summary)}
+	v.labels.Add(ctx, issue.Worked)
+	return outcome.Outcome{
+		Kind: outcome.Done, Headline: "the task is on " + work.Link() + ".",
+		Next: outcome.Hint(fmt.Sprintf("{execute} on #%d does the other tasks and delivers the pull request.", parentNumber)),
+	}, nil
 }

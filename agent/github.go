@@ -44,5 +44,6 @@ type GitHub interface {
 	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	StartWorkflow(ctx context.Context, file, branch string) error
 }

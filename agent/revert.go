@@ -5,118 +5,90 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/status"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
 )
 
-// revert takes our marks off an issue. It leaves branches and pull requests alone.
-func (r *run) revert(ctx context.Context) (outcome, error) {
-	if err := r.onIssueAsItIsNow(ctx); err != nil {
-		return outcome{}, err
+// revertVerb takes our marks off an issue. It leaves branches and pull requests alone.
+// It calls no model, so it works on the issue as it is now and not on the authorized text.
+type revertVerb struct {
+	number int
+	self   marker.Self
+	tasks  issue.Tasks
+	github interface {
+		issue.History
+		issue.Unlabeller
+		SetBody(ctx context.Context, number int, body string) error
+		Comments(ctx context.Context, number int) ([]hub.Comment, error)
+		DeleteComment(ctx context.Context, id int64) error
 	}
-	tasks, err := r.dropTasks(ctx)
+}
+
+func (v revertVerb) run(ctx context.Context) (outcome.Outcome, error) {
+	now, err := v.github.Issue(ctx, v.number)
 	if err != nil {
-		return outcome{}, err
+		return outcome.Outcome{}, err
 	}
-	restored, err := r.restorePersonsBody(ctx)
+	tasks, err := v.tasks.DropAll(ctx)
 	if err != nil {
-		return outcome{}, err
+		return outcome.Outcome{}, err
 	}
-	labels, err := r.stripLabels(ctx)
+	restored, err := v.restorePersonsBody(ctx, now.Body)
 	if err != nil {
-		return outcome{}, err
+		return outcome.Outcome{}, err
 	}
-	comments, err := r.deleteComments(ctx)
+	labels, err := issue.StripLabels(ctx, v.github, v.self, now)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	comments, err := v.deleteComments(ctx)
 	body := "The body is a person's, and stays."
 	if restored {
 		body = "The body is restored."
 	}
-	return outcome{kind: done, headline: fmt.Sprintf("closed %s, removed %s and deleted %s. %s",
-		count(tasks, "task"), count(labels, "label"), count(comments, "comment"), body)}, err
-}
-
-// onIssueAsItIsNow is for the verbs that call no model, and so need not keep to the authorized text.
-func (r *run) onIssueAsItIsNow(ctx context.Context) error {
-	if r.issue.IsPull {
-		return refuse("Comment on its issue.", "this is a pull request, not an issue")
-	}
-	now, err := r.GitHub.Issue(ctx, r.issue.Number)
-	if err == nil {
-		r.issue = now
-	}
-	return err
-}
-
-func (r *run) dropTasks(ctx context.Context) (int, error) {
-	tasks, err := r.openTasksOf(ctx, r.issue.Number)
-	for _, t := range tasks {
-		err = errors.Join(err, r.GitHub.CloseIssue(ctx, t.Number, hub.NotPlanned))
-	}
-	return len(tasks), err
+	return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("closed %s, removed %s and deleted %s. %s",
+		markdown.Count(tasks, "task"), markdown.Count(labels, "label"), markdown.Count(comments, "comment"), body)}, err
 }
 
 // restorePersonsBody takes the text from GitHub's edit history, so it comes back byte for byte.
-func (r *run) restorePersonsBody(ctx context.Context) (restored bool, err error) {
-	revisions, err := r.GitHub.Revisions(ctx, r.issue.Number)
+func (v revertVerb) restorePersonsBody(ctx context.Context, current string) (restored bool, err error) {
+	revisions, err := v.github.Revisions(ctx, v.number)
 	if err != nil || len(revisions) == 0 {
 		return false, err
 	}
-	last := slices.IndexFunc(revisions, r.writtenByAPerson)
+	last := slices.IndexFunc(revisions, v.writtenByAPerson)
 	if last < 0 { // We opened the issue ourselves.
 		last = len(revisions) - 1
 	}
-	if revisions[last].Deleted {
+	switch {
+	case revisions[last].Deleted:
 		return false, errors.New("the last text that a person wrote has been deleted from the edit history; restore the body by hand")
-	} else if revisions[last].Body == r.issue.Body {
+	case revisions[last].Body == current:
 		return false, nil
 	}
-	return true, r.GitHub.SetBody(ctx, r.issue.Number, revisions[last].Body)
+	return true, v.github.SetBody(ctx, v.number, revisions[last].Body)
 }
 
 // writtenByAPerson goes by the seal where our login is also a person's.
-func (r *run) writtenByAPerson(revision hub.Revision) bool {
-	return !revision.Editor.Is(string(r.self)) || !revision.Editor.Bot && !sealed(revision.Body)
-}
-
-func (r *run) stripLabels(ctx context.Context) (stripped int, err error) {
-	events, err := r.GitHub.Events(ctx, r.issue.Number)
-	if err != nil {
-		return 0, err
-	}
-	for _, label := range slices.DeleteFunc(append(progressLabels(), r.kindThatWeGave(events)), func(label string) bool { return !r.issue.Labels.Has(label) }) {
-		stripped++
-		err = errors.Join(err, r.GitHub.RemoveLabel(ctx, r.issue.Number, label))
-	}
-	return stripped, err
-}
-
-// kindThatWeGave is Feature or Bug if the architect put it there. People use those two labels as well.
-func (r *run) kindThatWeGave(events []hub.Event) (label string) {
-	designing := false
-	for _, event := range events {
-		switch ours := event.Kind == hub.Labeled && event.Actor.Is(string(r.self)); {
-		case strings.EqualFold(event.Label, labelDesigning):
-			designing = ours
-		case (hub.Labels{labelFeature, labelBug}).Has(event.Label) && ours && designing:
-			label = event.Label
-		case strings.EqualFold(event.Label, label):
-			label = ""
-		}
-	}
-	return label
+func (v revertVerb) writtenByAPerson(revision hub.Revision) bool {
+	return !revision.Editor.Is(string(v.self)) || !revision.Editor.Bot && !issue.Sealed(revision.Body)
 }
 
 // deleteComments spares this command's own status.
-func (r *run) deleteComments(ctx context.Context) (deleted int, err error) {
-	comments, err := r.GitHub.Comments(ctx, r.issue.Number)
+func (v revertVerb) deleteComments(ctx context.Context) (deleted int, err error) {
+	comments, err := v.github.Comments(ctx, v.number)
 	for _, comment := range comments {
-		state, _, isStatus := marker.Read[statusState](r.self, marker.Status, comment.Author, comment.Body)
-		thisRun := isStatus && state.Outcome == "" && state.Verb == r.decision.Command.Verb
-		if r.self.Wrote(comment.Author, comment.Body) && !thisRun {
+		state, _, isStatus := marker.Read[status.State](v.self, marker.Status, comment.Author, comment.Body)
+		thisRun := isStatus && state.Outcome == "" && state.Verb == command.Revert
+		if v.self.Wrote(comment.Author, comment.Body) && !thisRun {
 			deleted++
-			err = errors.Join(err, r.GitHub.DeleteComment(ctx, comment.ID))
+			err = errors.Join(err, v.github.DeleteComment(ctx, comment.ID))
 		}
 	}
 	return deleted, err

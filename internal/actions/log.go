@@ -32,6 +32,13 @@ func (l *Log) Infof(format string, args ...any) {
 // Warnf writes a warning, which also shows on the run's page.
 func (l *Log) Warnf(format string, args ...any) { l.annotate("warning", fmt.Sprintf(format, args...)) }
 
+// WarnOf warns of the failure, if any, of a step that the work does not depend on.
+func (l *Log) WarnOf(err error) {
+	if err != nil {
+		l.Warnf("%v", err)
+	}
+}
+
 // Errorf writes an error, which also shows on the run's page.
 func (l *Log) Errorf(format string, args ...any) { l.annotate("error", fmt.Sprintf(format, args...)) }
 

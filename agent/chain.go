@@ -1,0 +1,66 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/command"
+)
+
+// runChain stops at the first verb that is not done. All of them were authorized up front.
+func (d *dispatcher) runChain(ctx context.Context, parts *parts) (err error) {
+	chain := d.Task.partOf(d.decision.Command.Verbs())
+	for i, name := range chain {
+		d.report.Retry = chain[i:]
+		if d.report.Outcome, err = d.runVerb(ctx, parts, name); err != nil || d.report.Kind != outcome.Done {
+			break
+		}
+	}
+	return err
+}
+
+// runVerb is the one place where a verb is started, also when another needs it.
+func (d *dispatcher) runVerb(ctx context.Context, parts *parts, name command.Verb) (outcome.Outcome, error) {
+	var ranFirst []command.Verb
+	for {
+		if err := d.prepareFor(ctx, parts, name); err != nil {
+			return outcome.Outcome{}, err
+		}
+		result, err := verbs()[name](parts.forVerb(name)).run(ctx)
+		switch {
+		case err != nil:
+			return result, err
+		case result.Instead != "":
+			return d.runVerb(ctx, parts, result.Instead)
+		case result.First == "":
+			return result, nil
+		case slices.Contains(ranFirst, result.First):
+			return result, fmt.Errorf("%s left nothing for %s to go on from", result.First, name)
+		}
+		ranFirst = append(ranFirst, result.First)
+		if first, err := d.runVerb(ctx, parts, result.First); err != nil || first.Kind != outcome.Done {
+			return first, err
+		}
+	}
+}
+
+// prepareFor refuses a verb that does not apply here, and brings the issue up to date for one that does.
+func (d *dispatcher) prepareFor(ctx context.Context, parts *parts, name command.Verb) error {
+	switch {
+	case parts.issue.IsPull && !name.OnPulls():
+		return outcome.Refuse("Comment on its issue, or use {fix} or {review} here.", "this is a pull request, not an issue")
+	case !parts.issue.IsPull && !name.OnIssues():
+		return outcome.Refuse("Comment on its pull request.", "this is an issue, not a pull request")
+	case parts.issue.IsPull || !name.CallsModel():
+		return nil
+	}
+	if err := parts.issue.CatchUp(ctx, d.GitHub, d.self); err != nil {
+		return err
+	}
+	if d.received == nil {
+		parts.labels().ClearStale(ctx)
+	}
+	return nil
+}

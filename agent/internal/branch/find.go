@@ -1,0 +1,153 @@
+package branch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Named is a branch that is named after an issue, with its pull requests, open or not.
+type Named struct {
+	store.Branch
+	Pulls []hub.Pull
+}
+
+// EndsInOurCommit reports whether the last commit is one that we made for the issue.
+func (n Named) EndsInOurCommit(issue int) bool { return History{n.Commit}.Has(issueTrailer(issue)) }
+
+// NamedAfter fetches the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
+func (r Reader) NamedAfter(ctx context.Context, issue int) (base string, named []Named, err error) {
+	branches, err := r.Clone.Fetch(ctx, r.Bases.Start, fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
+	if err != nil {
+		return "", nil, err
+	}
+	for _, branch := range branches {
+		if slices.Contains(r.Bases.Protected(), branch.Name) {
+			continue
+		}
+		pulls, err := r.Pulls.PullsFrom(ctx, branch.Name)
+		if err != nil {
+			return "", nil, err
+		}
+		named = append(named, Named{branch, pulls})
+	}
+	return tipOf(branches, r.Bases.Start), named, nil
+}
+
+// OnIssue returns our unfinished work on an open issue, or else a fresh start.
+func (r Reader) OnIssue(ctx context.Context, issue hub.Issue) (*Work, error) {
+	w, _, err := r.onOpenIssue(ctx, issue)
+	return w, err
+}
+
+// Existing is the open pull request that the command is on, or the issue's branch: ours, or else a trusted person's.
+func (r Reader) Existing(ctx context.Context, issue hub.Issue, trusts func(context.Context, hub.User) (bool, error)) (*Work, error) {
+	if issue.IsPull {
+		return r.inOpenPull(ctx, issue.Number)
+	}
+	w, named, err := r.onOpenIssue(ctx, issue)
+	if err != nil || w.Begun() {
+		return w, err
+	}
+	for _, branch := range named {
+		for _, pull := range branch.Pulls {
+			if !pull.Open || pull.Fork {
+				continue
+			}
+			trusted, err := trusts(ctx, pull.Author)
+			if err != nil {
+				return nil, err
+			}
+			if trusted {
+				return r.inPull(ctx, pull)
+			}
+		}
+	}
+	return nil, outcome.Refuse("{execute} begins it.", "there is no work on this issue yet")
+}
+
+// About is the code that an issue or pull request is about, whether it is open or not.
+func (r Reader) About(ctx context.Context, issue hub.Issue) (*Work, error) {
+	if !issue.IsPull {
+		w, _, err := r.onIssue(ctx, issue)
+		return w, err
+	}
+	pull, err := r.Pulls.Pull(ctx, issue.Number)
+	if err != nil {
+		return nil, err
+	}
+	return r.inPull(ctx, pull)
+}
+
+func (r Reader) onOpenIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, error) {
+	if !issue.Open {
+		return nil, nil, outcome.Refuse("Reopen it first.", "this issue is closed")
+	}
+	return r.onIssue(ctx, issue)
+}
+
+func (r Reader) onIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, error) {
+	base, named, err := r.NamedAfter(ctx, issue.Number)
+	if err != nil {
+		return nil, nil, err
+	}
+	w := &Work{Issue: issue.Number, Target: r.Bases.Target, Base: base, Trusted: base, Tip: base, repositoryURL: r.RepositoryURL}
+	var taken []store.Branch
+	for _, branch := range named {
+		if pull, unfinished := r.isOurUnfinishedWork(issue.Number, branch); unfinished {
+			w.Branch, w.Tip, w.Pull = branch.Name, branch.SHA, pull
+			return w, named, nil
+		}
+		taken = append(taken, branch.Branch)
+	}
+	w.Branch = freeName(issue, r.Redactor.String(issue.Title), taken)
+	return w, named, nil
+}
+
+// isOurUnfinishedWork holds for a branch with an open pull request of ours, and for one that ends in a commit of ours
+// that no pull request has taken. One whose pull request was merged or closed is over.
+func (r Reader) isOurUnfinishedWork(issue int, branch Named) (*hub.Pull, bool) {
+	for _, pull := range branch.Pulls {
+		if pull.Open {
+			state, ours := StateOf(r.Self, pull)
+			return &pull, ours && state.Issue == issue
+		}
+	}
+	over := slices.ContainsFunc(branch.Pulls, func(pull hub.Pull) bool { return pull.Head.SHA == branch.SHA })
+	return nil, !over && branch.EndsInOurCommit(issue)
+}
+
+func (r Reader) inOpenPull(ctx context.Context, number int) (*Work, error) {
+	pull, err := r.Pulls.Pull(ctx, number)
+	if err != nil {
+		return nil, err
+	}
+	if !pull.Open {
+		return nil, outcome.Refuse("Reopen it first.", "#%d is closed", number)
+	}
+	return r.inPull(ctx, pull)
+}
+
+// inPull is the work in a pull request, whoever's it is.
+func (r Reader) inPull(ctx context.Context, pull hub.Pull) (*Work, error) {
+	branches, err := r.Clone.Fetch(ctx, pull.Base.Branch, r.Bases.Start)
+	if err != nil {
+		return nil, err
+	}
+	w := &Work{
+		Issue: pull.Number, Branch: pull.Head.Branch, Target: pull.Base.Branch, Pull: &pull, repositoryURL: r.RepositoryURL,
+		Base: tipOf(branches, pull.Base.Branch), Trusted: tipOf(branches, r.Bases.Start), Tip: pull.Head.SHA,
+	}
+	if state, ours := StateOf(r.Self, pull); ours {
+		w.Issue = state.Issue
+	}
+	if pull.Fork { // A stranger chose that branch's name.
+		w.Branch = fmt.Sprint("pull/", pull.Number)
+	}
+	r.Record.InPull(pull.Number)
+	return w, r.Clone.FetchCommit(ctx, w.Tip)
+}

@@ -1,0 +1,83 @@
+package branch
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
+const stallsPerPush = 5
+
+// Message is a commit's message before it is made safe.
+type Message struct {
+	Title, Body string
+	Trailers    []string // ours
+}
+
+func (m Message) text(issue int) string {
+	said := markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(m.Body))
+	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
+	trailers := append([]string{issueTrailer(issue)}, m.Trailers...)
+	return markdown.Paragraphs(said, strings.Join(trailers, "\n")) + "\n"
+}
+
+// Pusher turns a worker's patch into a commit on the work's branch.
+type Pusher struct {
+	Store    *store.Store
+	Self     marker.Self
+	Stall    time.Duration
+	RunURL   string
+	Redactor *redact.Redactor
+	Record   *outcome.Record
+	Log      *actions.Log
+}
+
+// Push puts a tree on the work's branch as one commit, and moves the work's tip to it.
+func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message) error {
+	patience := stallsPerPush * p.Stall
+	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer stop()
+	commit, err := p.Store.Push(pushing, store.Change{
+		Branch: w.Branch, Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w.Issue),
+	})
+	if err != nil {
+		return err
+	}
+	files, err := p.Store.Files(ctx, w.Tip, commit)
+	p.Log.WarnOf(err)
+	w.Tip = commit
+	p.Log.Infof("Pushed %s to %s", markdown.Count(len(files), "file"), w.Branch)
+	p.Record.OnBranch(w.Branch, pathsOf(files)...)
+	return nil
+}
+
+// Keep saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
+func (p Pusher) Keep(ctx context.Context, from, tree string, cause error) error {
+	diff, err := p.Store.Diff(ctx, from, tree)
+	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
+		return errors.Join(cause, err)
+	}
+	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
+	p.Record.Keep(markdown.Paragraphs(heading, showPatch(p.Redactor.String(diff))))
+	return &outcome.Error{Cause: cause, Detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", p.RunURL)}
+}
+
+func showPatch(diff string) string {
+	shown := markdown.Block("diff", markdown.Reveal(diff))
+	if strings.Contains(shown, strings.TrimSuffix(diff, "\n")) {
+		return shown
+	}
+	exact := markdown.Block("text", base64.StdEncoding.EncodeToString([]byte(diff)))
+	return markdown.Paragraphs(shown, markdown.Folded("That is altered for display. This is the patch itself, in base64.", exact))
+}

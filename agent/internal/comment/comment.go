@@ -1,0 +1,72 @@
+// Package comment posts our comments so that a repeat of a command edits them, and never doubles them.
+package comment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// ErrAnotherLogin stops a run that could not know its own comments and pull requests again.
+var ErrAnotherLogin = errors.New("github-token belongs to an App")
+
+// GitHub is what a Poster asks of the repository.
+type GitHub interface {
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	EditComment(ctx context.Context, id int64, body string) error
+}
+
+// Poster comments on issues and pull requests, and does nothing else.
+type Poster struct {
+	github GitHub
+	self   marker.Self
+}
+
+// NewPoster posts as self.
+func NewPoster(github GitHub, self marker.Self) Poster { return Poster{github, self} }
+
+// Draft is a comment with its state.
+type Draft[State any] struct {
+	On    int   // the issue or pull request
+	ID    int64 // the comment to edit, if it is known
+	Kind  marker.Kind
+	State State
+	Text  string
+	// Replaces picks an earlier comment of the kind to edit.
+	Replaces func(earlier State) bool
+}
+
+// Post edits the comment that the draft replaces, or else makes a new one. It returns the comment's id.
+func Post[State any](ctx context.Context, p Poster, draft Draft[State]) (int64, error) {
+	body := marker.Stamp(draft.Kind, draft.State, draft.Text)
+	if draft.ID != 0 {
+		if err := p.github.EditComment(ctx, draft.ID, body); !hub.IsNotFound(err) {
+			return draft.ID, err
+		}
+	}
+	ours, err := Find[State](ctx, p, draft.On, draft.Kind)
+	if err != nil {
+		return 0, err
+	}
+	for _, earlier := range slices.Backward(ours) {
+		if draft.Replaces(earlier.State) {
+			return earlier.ID, p.github.EditComment(ctx, earlier.ID, body)
+		}
+	}
+	posted, err := p.github.CreateComment(ctx, draft.On, body)
+	if err == nil && posted.Author.Bot && !posted.Author.Is(string(p.self)) {
+		err = fmt.Errorf("%w: set the bot-login input to %s", ErrAnotherLogin, posted.Author.Login)
+	}
+	return posted.ID, err
+}
+
+// Find returns our comments of one kind, oldest first.
+func Find[State any](ctx context.Context, p Poster, number int, kind marker.Kind) ([]marker.Found[State], error) {
+	comments, err := p.github.Comments(ctx, number)
+	return marker.Find[State](p.self, kind, comments), err
+}

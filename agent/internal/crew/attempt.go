@@ -1,0 +1,58 @@
+package crew
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+// Account is what a developer says of its work. It has the form of developer.json.
+type Account struct {
+	Outcome         string `json:"outcome"`
+	Title           string `json:"title"`
+	Summary         string `json:"summary"`
+	OtherRepository string `json:"other_repository"`
+	Fixed           []int  `json:"fixed"`
+}
+
+// followedBy keeps the description of the change itself when a later launch only mends its checks.
+func (a Account) followedBy(later Account) Account {
+	return Account{
+		Outcome:         later.Outcome,
+		Title:           cmp.Or(a.Title, later.Title),
+		Summary:         markdown.Paragraphs(a.Summary, later.Summary),
+		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
+		Fixed:           append(a.Fixed, later.Fixed...),
+	}
+}
+
+// Attempt is what a developer made of one brief.
+type Attempt struct {
+	Account
+	Patch    []byte // everything since the session's start; worth keeping even if unfinished
+	CutShort error
+	Failing  []FailedCheck
+}
+
+// WantsPerson takes anything but a plain "done" as a call for help.
+func (a Attempt) WantsPerson() bool { return a.CutShort == nil && a.Outcome != "done" }
+
+// Finished reports whether the developer is done and the checks pass.
+func (a Attempt) Finished() bool { return a.CutShort == nil && !a.WantsPerson() && len(a.Failing) == 0 }
+
+// TitleOr is the developer's title, if it gave one.
+func (a Attempt) TitleOr(fallback string) string { return cmp.Or(strings.TrimSpace(a.Title), fallback) }
+
+// Message is the attempt's commit message.
+func (a Attempt) Message(fallbackTitle string) branch.Message {
+	message := branch.Message{Title: a.TitleOr(fallbackTitle), Body: a.Summary}
+	if !a.Finished() {
+		message.Title = "Unfinished: " + message.Title
+	}
+	if strings.TrimSpace(a.OtherRepository) != "" {
+		message.Trailers = []string{branch.OtherRepositoryTrailer}
+	}
+	return message
+}

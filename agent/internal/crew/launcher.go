@@ -1,0 +1,125 @@
+// Package crew runs workers and returns what they say and make, as data. It writes nothing to GitHub or git.
+package crew
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+// maxAnswerBytes is the most of any one text in a worker's answer that is kept.
+const maxAnswerBytes = 20_000
+
+var errMalformed = errors.New("the worker's result does not have the form asked for")
+
+// Sandboxes makes a sandbox with a clone in it.
+type Sandboxes interface {
+	Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error)
+}
+
+// Objects is what a worker's clone borrows from the dispatcher's.
+type Objects interface {
+	Objects() string
+	Shallow() (string, error)
+}
+
+// Launcher starts workers, all with one model and within one time limit.
+type Launcher struct {
+	Sandboxes Sandboxes
+	Clone     Objects
+	Guidance  *prompt.Guidance
+	// Working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
+	Working context.Context
+
+	Model, Effort string
+	MaxTurns      int
+	Protected     []string // branches
+	AllowedHosts  []string
+
+	Redactor *redact.Redactor
+	Record   *outcome.Record
+	Log      *actions.Log
+}
+
+// A workspace is one worker's clone.
+type workspace struct {
+	engine.Workspace
+	launcher *Launcher
+	readOnly bool
+}
+
+// open gives a new worker a clone at the tip of the work.
+func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
+	shallow, err := l.Clone.Shallow()
+	if err != nil {
+		return nil, err
+	}
+	opened, err := l.Sandboxes.Open(l.Working, worker.Checkout{
+		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &workspace{opened, l, readOnly}, nil
+}
+
+func (l *Launcher) job(ctx context.Context, brief prompt.Brief, readOnly bool) (engine.Job, error) {
+	guidance, err := l.Guidance.For(ctx, brief)
+	if err != nil {
+		return engine.Job{}, err
+	}
+	sandbox := fmt.Sprintf("Hosts that you can reach through the proxy in HTTPS_PROXY: %s.\n"+
+		"You have %d turns; give your result before they run out.", cmp.Or(strings.Join(l.AllowedHosts, ", "), "none"), l.MaxTurns)
+	text, err := brief.Text()
+	return engine.Job{
+		Name: string(brief.Role), Instructions: brief.Instructions(sandbox, guidance), Prompt: text, Schema: brief.Schema(), Files: brief.Files,
+		Model: l.Model, Effort: l.Effort, MaxTurns: l.MaxTurns, ReadOnly: readOnly, Protected: l.Protected,
+	}, err
+}
+
+// ask launches a worker and reads its answer.
+func (w *workspace) ask(ctx context.Context, brief prompt.Brief, answer any) error {
+	l := w.launcher
+	job, err := l.job(ctx, brief, w.readOnly)
+	if err != nil {
+		return err
+	}
+	l.Log.Infof("Starting the %s (%s)", job.Name, job.Model)
+	reply, err := w.Ask(l.Working, job)
+	l.Record.Took(reply.Turns)
+	switch {
+	case errors.Is(err, worker.ErrOverBudget), errors.Is(err, engine.ErrOutOfTurns):
+		return outcome.AtLimit(err)
+	case err != nil:
+		return err
+	}
+	if err := json.Unmarshal(reply.Output, answer, redactingOnArrival(l.Redactor), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return fmt.Errorf("%w: %w", errMalformed, err)
+	}
+	return nil
+}
+
+// redactingOnArrival comes before any cutting or escaping could change a secret past recognition.
+func redactingOnArrival(redactor *redact.Redactor) json.Options {
+	return json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, text *string) error {
+		said, err := decoder.ReadToken()
+		if err == nil && said.Kind() == '"' {
+			*text = markdown.Cut(redactor.String(said.String()), maxAnswerBytes)
+		}
+		return err
+	}))
+}

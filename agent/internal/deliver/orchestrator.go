@@ -1,0 +1,133 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/crew"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/plan"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Orchestrator runs a plan wave after wave on one branch, and then delivers that branch like any other.
+type Orchestrator struct {
+	Pipeline
+	Sources prompt.Sources
+	Tasks   issue.Tasks
+	Body    issue.Editor
+	AtOnce  int // tasks
+	Matrix  Matrix
+}
+
+// Run carries out the plan of the command's issue, or this job's part of it.
+func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave) (result outcome.Outcome, err error) {
+	tasks, err := o.Tasks.Named(ctx, plan.Tasks(waves), o.Sources.Trusts)
+	if err != nil {
+		return result, resumable(w, err)
+	}
+	about, err := o.Sources.Command(ctx)
+	if err != nil {
+		return result, resumable(w, err)
+	}
+	p := &progress{waves: waves, tasks: tasks}
+	if o.Matrix.Task != 0 {
+		result, err = o.runShareOfWave(ctx, w, p, about)
+		return result, resumable(w, err)
+	}
+	takeOffLabel := o.Labels.Show(ctx, issue.Orchestrating)
+	if result, err = o.runWaves(ctx, w, p, about); result.Kind != outcome.HandedOff {
+		takeOffLabel()
+	}
+	return result, resumable(w, err)
+}
+
+// RunTask adds the command's issue, which is one task of the parent's plan, to the parent's branch.
+func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent hub.Issue, brief prompt.Brief) error {
+	return o.runWave(ctx, w, parent, []assignment{{o.Sources.Issue.Issue, brief.With(aboutOtherTasks)}})
+}
+
+func (o Orchestrator) runWave(ctx context.Context, w *branch.Work, parent hub.Issue, assignments []assignment) error {
+	return (&wave{Publisher: o.Publisher, parent: parent, work: w}).run(ctx, assignments, o.AtOnce)
+}
+
+func (o Orchestrator) runShareOfWave(ctx context.Context, w *branch.Work, p *progress, about []prompt.Passage) (outcome.Outcome, error) {
+	number := o.Matrix.Task
+	if _, planned := p.tasks[number]; !planned {
+		return outcome.Outcome{}, errors.New("the task is no longer in the plan")
+	}
+	err := o.runWave(ctx, w, o.Sources.Issue.Issue, p.assignments([]int{number}, about))
+	return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("task #%d is on %s.", number, w.Link())}, err
+}
+
+func (o Orchestrator) runWaves(ctx context.Context, w *branch.Work, p *progress, about []prompt.Passage) (outcome.Outcome, error) {
+	// Steering reaches each task, and needs a developer of its own only where no task was left.
+	steered := o.Sources.Steering != "" && o.Matrix.Received == nil
+	var waveErr error
+	for {
+		if err := cmp.Or(waveErr, o.recordProgress(ctx, w, p), p.noClosedTaskIsMissing()); err != nil {
+			return outcome.Outcome{}, err
+		}
+		next := p.nextWave()
+		switch {
+		case len(next) == 0:
+			return o.deliverPlan(ctx, w, p, about, steered)
+		case o.AtOnce > 1 && o.Matrix.handsOff(next):
+			return o.Matrix.handOff(ctx, next, len(p.allPending()))
+		}
+		waveErr, steered = o.runWave(ctx, w, o.Sources.Issue.Issue, p.assignments(next, about)), false
+	}
+}
+
+// recordProgress makes GitHub say what the branch says: a draft pull request, closed tasks and ticked boxes.
+func (o Orchestrator) recordProgress(ctx context.Context, w *branch.Work, p *progress) (err error) {
+	if p.history, err = o.Branches.History(ctx, w); err != nil || !w.Begun() {
+		return err
+	}
+	if err := o.Pull.Open(ctx, w, o.Title, p.workLog(), true); err != nil {
+		return err
+	}
+	for _, number := range plan.Tasks(p.waves) {
+		if task := p.tasks[number]; task.Open && p.landed(number) {
+			o.Tasks.Complete(ctx, number)
+			task.Open = false
+			p.tasks[number] = task
+		}
+	}
+	o.Log.WarnOf(o.Body.Tick(ctx, p.landed))
+	return nil
+}
+
+// deliverPlan checks the tasks' work as a whole, since each was checked without the rest of its wave.
+func (o Orchestrator) deliverPlan(
+	ctx context.Context, w *branch.Work, p *progress, about []prompt.Passage, steered bool,
+) (outcome.Outcome, error) {
+	if !w.Begun() {
+		return outcome.Outcome{Kind: outcome.NoChange, Headline: "every task of the plan is closed as not planned."}, nil
+	}
+	if err := o.Pull.Describe(ctx, w, p.withWorkLog); err != nil {
+		return outcome.Outcome{}, err
+	}
+	session := o.Developer.At(w)
+	defer session.Close()
+	failing, err := session.RunChecks()
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	brief := prompt.Brief{Task: "Every task of this issue's plan is on this branch. Do what STEERING asks, if there is any.", Passages: about}
+	if len(failing) > 0 {
+		brief = crew.WithFailures(brief, failing)
+	}
+	if len(failing) > 0 || steered {
+		made, err := o.developAndPush(ctx, w, session, brief)
+		if err := cmp.Or(err, o.whyUnfinished(ctx, w, made)); err != nil {
+			return outcome.Outcome{}, err
+		}
+	}
+	return o.reviewAndRelease(ctx, w, session, about)
+}

@@ -1,0 +1,108 @@
+package deliver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/plan"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const workLogHeading = "## Work Log"
+
+// progress is a plan and how far it has come. The branch's commits are the only record of that.
+type progress struct {
+	waves   []plan.Wave
+	tasks   map[int]hub.Issue
+	history branch.History
+}
+
+func (p progress) landed(task int) bool { return p.history.Has(branch.TaskTrailer(task)) }
+
+// pending leaves out what has landed, and what a person has closed as not planned.
+func (p progress) pending(tasks []int) []int {
+	return slices.DeleteFunc(slices.Clone(tasks), func(task int) bool { return p.landed(task) || p.tasks[task].Dropped })
+}
+
+func (p progress) allPending() []int { return p.pending(plan.Tasks(p.waves)) }
+
+func (p progress) nextWave() []int {
+	for _, wave := range p.waves {
+		if pending := p.pending(wave.Tasks); len(pending) > 0 {
+			return pending
+		}
+	}
+	return nil
+}
+
+// noClosedTaskIsMissing will not guess whether such a task was merged by hand or thrown away with its branch.
+func (p progress) noClosedTaskIsMissing() error {
+	for _, number := range p.allPending() {
+		if !p.tasks[number].Open {
+			return outcome.Refuse(
+				"Reopen the tasks that should be done again, and close the others as not planned. If the work is merged, close this issue.",
+				"task #%d is closed as completed, but no open branch of ours has it", number)
+		}
+	}
+	return nil
+}
+
+func (p progress) assignments(tasks []int, about []prompt.Passage) (all []assignment) {
+	for _, number := range tasks {
+		task := p.tasks[number]
+		goal := fmt.Sprintf("Implement task #%d, which TASK_TITLE and TASK_BODY describe, and only that. The issue is its context.", number)
+		brief := prompt.Brief{Task: goal, Passages: about}.
+			With(aboutOtherTasks, prompt.Code("TASK_TITLE", task.Title), prompt.Prose("TASK_BODY", task.Body))
+		all = append(all, assignment{task, brief})
+	}
+	return all
+}
+
+func (p progress) workLog() string {
+	var log strings.Builder
+	for _, commit := range p.history {
+		for _, task := range plan.Tasks(p.waves) {
+			if (branch.History{commit}).Has(branch.TaskTrailer(task)) {
+				fmt.Fprintf(&log, "- #%d %s (%.12s)\n", task, markdown.Line(p.tasks[task].Title), commit.SHA)
+			}
+		}
+	}
+	return markdown.Paragraphs(workLogHeading, log.String())
+}
+
+// withWorkLog replaces the list in a pull request's description. A person may have written above or below it.
+func (p progress) withWorkLog(description string) string {
+	before, log, _ := strings.Cut(description, workLogHeading)
+	_, after, _ := strings.Cut(strings.TrimLeft(log, "\n"), "\n\n")
+	return markdown.Paragraphs(before, p.workLog(), after)
+}
+
+// Issues reads one issue.
+type Issues interface {
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+}
+
+// HasPendingTasks keeps half of a plan from being delivered as if it were the whole.
+func HasPendingTasks(ctx context.Context, github Issues, branches branch.Reader, w *branch.Work, planned hub.Issue) (bool, error) {
+	_, waves, err := issue.PlanOf(planned)
+	if err != nil || len(waves) == 0 {
+		return false, err
+	}
+	p := progress{waves: waves, tasks: map[int]hub.Issue{}}
+	if p.history, err = branches.History(ctx, w); err != nil {
+		return false, err
+	}
+	for _, number := range p.allPending() {
+		if p.tasks[number], err = github.Issue(ctx, number); err != nil {
+			return false, err
+		}
+	}
+	return len(p.allPending()) > 0, nil
+}

@@ -1,0 +1,76 @@
+package issue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/plan"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// markerRunes is room for the marker of an issue that is ours.
+const markerRunes = 200
+
+// Bodies is what an Editor asks of the repository.
+type Bodies interface {
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	SetBody(ctx context.Context, number int, body string) error
+}
+
+// Editor writes the body of the command's issue, and never over a person's edit.
+type Editor struct {
+	github Bodies
+	issue  *Snapshot
+}
+
+// NewEditor keeps the snapshot up to date with what it writes.
+func NewEditor(github Bodies, issue *Snapshot) Editor { return Editor{github, issue} }
+
+// Fits reports a body that GitHub would refuse.
+func Fits(body plan.Body) error {
+	if over := utf8.RuneCountInString(body.String()) + markerRunes - hub.MaxBodyRunes; over > 0 {
+		return fmt.Errorf("with the original request it is %d characters too long for an issue; it must be shorter", over)
+	}
+	return nil
+}
+
+// NobodyEditedMeanwhile guards a person's text.
+func (e Editor) NobodyEditedMeanwhile(ctx context.Context) error {
+	now, err := e.github.Issue(ctx, e.issue.Number)
+	if err == nil && now.Body != e.issue.Body {
+		return errors.New("the issue was edited during the run, so it was left as it is")
+	}
+	return err
+}
+
+// Write replaces the body. news is the part of it that this run has made, which an error keeps for the status comment.
+func (e Editor) Write(ctx context.Context, body plan.Body, news string) error {
+	if err := e.NobodyEditedMeanwhile(ctx); err != nil {
+		return outcome.Unwritten(news, err)
+	}
+	head, _ := marker.Split(e.issue.Body)
+	text := head + body.String()
+	if err := e.github.SetBody(ctx, e.issue.Number, text); err != nil {
+		return outcome.Unwritten(news, err)
+	}
+	e.issue.Body = text
+	return nil
+}
+
+// Tick brings the plan's checkboxes up to date in the body as it is now, so that a person's edit stays.
+func (e Editor) Tick(ctx context.Context, done func(task int) bool) error {
+	now, err := e.github.Issue(ctx, e.issue.Number)
+	if err != nil {
+		return err
+	}
+	head, text := marker.Split(now.Body)
+	ticked := plan.Tick(text, done)
+	if ticked == text {
+		return nil
+	}
+	return e.github.SetBody(ctx, e.issue.Number, head+plan.Seal(ticked))
+}

@@ -1,0 +1,102 @@
+package issue
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/budget"
+	"github.com/org/autoducks-action/internal/actions"
+)
+
+// graceToUnlabel lets a cancelled job take its label off, and leaves time for its report.
+const graceToUnlabel = time.Second
+
+// Label is a label that shows progress. It is no string, so that Labels cannot be made to put the ready label.
+type Label int
+
+// The labels, with the two kinds of issue first.
+const (
+	Feature Label = iota
+	Bug
+	Designing
+	Designed
+	Planning
+	Planned
+	Orchestrating
+	Coding
+	Worked
+	Reviewing
+	Reviewed
+	ChangesWanted
+)
+
+// String is the name that is stored on GitHub.
+func (l Label) String() string {
+	return [...]string{
+		Feature: "Feature", Bug: "Bug",
+		Designing: "Design:draft", Designed: "Design:done",
+		Planning: "Tactics:crafting", Planned: "Tactics:done",
+		Orchestrating: "Work:orchestrating", Coding: "Work:coding", Worked: "Work:done",
+		Reviewing: "Review:reviewing", Reviewed: "Review:done", ChangesWanted: "Review:changes",
+	}[l]
+}
+
+// Labeller is what Labels asks of the repository.
+type Labeller interface {
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	RemoveLabel(ctx context.Context, number int, label string) error
+}
+
+// Labels shows progress on the command's issue. No work depends on that, so a failure only warns.
+type Labels struct {
+	github Labeller
+	issue  *Snapshot
+	log    *actions.Log
+}
+
+// NewLabels keeps the snapshot up to date with what it puts and takes off.
+func NewLabels(github Labeller, issue *Snapshot, log *actions.Log) Labels {
+	return Labels{github, issue, log}
+}
+
+// Has reports whether the issue has the label.
+func (l Labels) Has(label Label) bool { return l.issue.Labels.Has(label.String()) }
+
+// Add puts a label on.
+func (l Labels) Add(ctx context.Context, label Label) {
+	l.AddTo(ctx, l.issue.Number, label)
+	l.issue.Labels = append(slices.Clone(l.issue.Labels), label.String())
+}
+
+// AddTo puts a label on another issue, such as the one behind a pull request.
+func (l Labels) AddTo(ctx context.Context, number int, label Label) {
+	l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
+}
+
+// Remove takes off those of the labels that the issue has.
+func (l Labels) Remove(ctx context.Context, labels ...Label) {
+	for _, label := range labels {
+		if l.Has(label) {
+			l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
+			isIt := func(name string) bool { return strings.EqualFold(name, label.String()) }
+			l.issue.Labels = slices.DeleteFunc(slices.Clone(l.issue.Labels), isIt)
+		}
+	}
+}
+
+// Show keeps a label on until the returned function is called, however the verb ends.
+func (l Labels) Show(ctx context.Context, label Label) (takeOff func()) {
+	l.AddTo(ctx, l.issue.Number, label)
+	return func() {
+		ctx, cancel := budget.WithGrace(ctx, graceToUnlabel)
+		defer cancel()
+		l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
+	}
+}
+
+// ClearStale takes off what a run that died was showing.
+func (l Labels) ClearStale(ctx context.Context) {
+	l.Remove(ctx, Designing, Planning, Coding, Orchestrating, Reviewing)
+}

@@ -1,0 +1,160 @@
+package issue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const taskLabel = "Task"
+
+// taskState is stored in the body of a task.
+type taskState struct {
+	Parent int    `json:"parent"`
+	Key    string `json:"key"`
+}
+
+// A Task is an issue that is part of a plan.
+type Task struct {
+	hub.Issue
+	Key string // the engineer's id for it
+}
+
+// Tracker is what Tasks asks of the repository.
+type Tracker interface {
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
+	EditIssue(ctx context.Context, number int, title, body string) error
+	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	SubIssueIDs(ctx context.Context, number int) ([]int64, error)
+	AddSubIssue(ctx context.Context, parent int, id int64) error
+}
+
+// Tasks reads, files and closes the tasks of one issue's plan.
+type Tasks struct {
+	github Tracker
+	self   marker.Self
+	parent int
+	log    *actions.Log
+}
+
+// NewTasks is for the plan of the issue with that number.
+func NewTasks(github Tracker, self marker.Self, parent int, log *actions.Log) Tasks {
+	return Tasks{github, self, parent, log}
+}
+
+// ParentOf is the issue whose plan we filed this one for, or 0.
+func (t Tasks) ParentOf(issue hub.Issue) int { return t.stateOf(issue).Parent }
+
+func (t Tasks) stateOf(issue hub.Issue) taskState {
+	state, _, _ := marker.Read[taskState](t.self, marker.Task, issue.Author, issue.Body)
+	return state
+}
+
+// Open finds the open tasks that we made, even those that no plan got to name.
+func (t Tasks) Open(ctx context.Context) ([]Task, error) {
+	issues, err := t.github.Issues(ctx, hub.IssueFilter{Label: taskLabel, Author: string(t.self)})
+	var tasks []Task
+	for _, issue := range issues {
+		if state := t.stateOf(issue); state.Parent == t.parent {
+			tasks = append(tasks, Task{issue, state.Key})
+		}
+	}
+	return tasks, err
+}
+
+// File updates the existing tasks that the drafts keep, opens the others, and returns their numbers by key.
+func (t Tasks) File(ctx context.Context, drafts, existing []Task) (map[string]int, error) {
+	linked, err := t.github.SubIssueIDs(ctx, t.parent)
+	if err != nil {
+		return nil, err
+	}
+	filed := map[string]int{}
+	for _, draft := range drafts {
+		text := markdown.Paragraphs(fmt.Sprintf("Part of #%d.", t.parent), draft.Body)
+		body := marker.Stamp(marker.Task, taskState{t.parent, draft.Key}, text)
+		var issue hub.Issue
+		if kept := slices.IndexFunc(existing, func(old Task) bool { return old.Key == draft.Key }); kept >= 0 {
+			issue = existing[kept].Issue
+			err = t.rewrite(ctx, issue, draft.Title, body)
+		} else {
+			issue, err = t.github.CreateIssue(ctx, draft.Title, body, taskLabel)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(linked, issue.ID) { // Our marker ties it to its parent; the link is for people.
+			t.log.WarnOf(t.github.AddSubIssue(ctx, t.parent, issue.ID))
+		}
+		filed[draft.Key] = issue.Number
+	}
+	return filed, nil
+}
+
+func (t Tasks) rewrite(ctx context.Context, asRead hub.Issue, title, body string) error {
+	if asRead.Title == title && asRead.Body == body {
+		return nil
+	}
+	now, err := t.github.Issue(ctx, asRead.Number)
+	if err != nil {
+		return err
+	}
+	if now.Title != asRead.Title || now.Body != asRead.Body {
+		return fmt.Errorf("task #%d was edited during the run, so it was left as it is", asRead.Number)
+	}
+	return t.github.EditIssue(ctx, asRead.Number, title, body)
+}
+
+// Drop closes tasks as not planned.
+func (t Tasks) Drop(ctx context.Context, tasks []Task) (err error) {
+	for _, task := range tasks {
+		err = errors.Join(err, t.github.CloseIssue(ctx, task.Number, hub.NotPlanned))
+	}
+	return err
+}
+
+// DropAll closes every open task as not planned, and counts them.
+func (t Tasks) DropAll(ctx context.Context) (int, error) {
+	tasks, err := t.Open(ctx)
+	return len(tasks), errors.Join(err, t.Drop(ctx, tasks))
+}
+
+// Complete closes a task that has landed. The branch is the record of that, so a failure only warns.
+func (t Tasks) Complete(ctx context.Context, number int) {
+	t.log.WarnOf(t.github.CloseIssue(ctx, number, hub.Completed))
+}
+
+// Named reads the issues that a plan names. The plan is in a body that its author can edit, so each is checked.
+func (t Tasks) Named(ctx context.Context, numbers []int, trusts func(context.Context, hub.User) (bool, error)) (map[int]hub.Issue, error) {
+	subIssues, err := t.github.SubIssueIDs(ctx, t.parent)
+	if err != nil {
+		return nil, err
+	}
+	tasks := map[int]hub.Issue{}
+	for _, number := range numbers {
+		issue, err := t.github.Issue(ctx, number)
+		if err != nil {
+			return nil, err
+		}
+		belongs := t.ParentOf(issue) == t.parent
+		if t.ParentOf(issue) == 0 && !issue.IsPull && slices.Contains(subIssues, issue.ID) {
+			if belongs, err = trusts(ctx, issue.Author); err != nil {
+				return nil, err
+			}
+		}
+		if !belongs {
+			return nil, outcome.Refuse("Take it out of the plan, or comment {engineer} for a new one.",
+				"the plan names #%d, which is neither our task for this issue nor a trusted person's sub-issue of it", number)
+		}
+		tasks[number] = issue
+	}
+	return tasks, nil
+}

@@ -1,0 +1,52 @@
+package issue
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Unlabeller is what StripLabels asks of the repository.
+type Unlabeller interface {
+	Events(ctx context.Context, number int) ([]hub.Event, error)
+	RemoveLabel(ctx context.Context, number int, label string) error
+}
+
+// StripLabels takes every label of ours off an issue, and counts them.
+func StripLabels(ctx context.Context, github Unlabeller, self marker.Self, issue hub.Issue) (stripped int, err error) {
+	events, err := github.Events(ctx, issue.Number)
+	if err != nil {
+		return 0, err
+	}
+	var ours []string
+	for label := Designing; label <= ChangesWanted; label++ {
+		ours = append(ours, label.String())
+	}
+	for _, label := range append(ours, kindThatWeGave(events, self)) {
+		if issue.Labels.Has(label) {
+			stripped++
+			err = errors.Join(err, github.RemoveLabel(ctx, issue.Number, label))
+		}
+	}
+	return stripped, err
+}
+
+// kindThatWeGave is Feature or Bug if the architect put it there. People use those two labels as well.
+func kindThatWeGave(events []hub.Event, self marker.Self) (label string) {
+	kinds, designing := hub.Labels{Feature.String(), Bug.String()}, false
+	for _, event := range events {
+		ours := event.Kind == hub.Labeled && event.Actor.Is(string(self))
+		switch {
+		case strings.EqualFold(event.Label, Designing.String()):
+			designing = ours
+		case kinds.Has(event.Label) && ours && designing:
+			label = event.Label
+		case strings.EqualFold(event.Label, label):
+			label = ""
+		}
+	}
+	return label
+}

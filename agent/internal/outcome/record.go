@@ -1,0 +1,61 @@
+package outcome
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const maxKeptPatchBytes = 900_000 // A step summary holds 1 MiB.
+
+// Facts are what a command has done, however it ended.
+type Facts struct {
+	Branch    string
+	Pull      int
+	Files     []string
+	Turns     int
+	KeptPatch string // Markdown: work that could not be pushed, redacted
+}
+
+// Record collects the facts as they happen. It is safe for concurrent use.
+type Record struct {
+	lock  sync.Mutex
+	facts Facts
+}
+
+// Facts returns what has been recorded so far.
+func (r *Record) Facts() Facts {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.facts
+}
+
+// OnBranch records that the work is on a branch, with the files that were pushed to it.
+func (r *Record) OnBranch(branch string, files ...string) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.Branch = branch
+	r.facts.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.facts.Files, files))))
+}
+
+// InPull records the pull request that holds the work.
+func (r *Record) InPull(number int) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.Pull = number
+}
+
+// Took records a worker's turns.
+func (r *Record) Took(turns int) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.Turns += turns
+}
+
+// Keep records a patch that could not be pushed.
+func (r *Record) Keep(patch string) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.KeptPatch = markdown.Cut(markdown.Paragraphs(r.facts.KeptPatch, patch), maxKeptPatchBytes)
+}

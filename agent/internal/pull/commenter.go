@@ -1,0 +1,66 @@
+package pull
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/review"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Reviewing is what a Commenter asks of the repository.
+type Reviewing interface {
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
+}
+
+// Commenter posts a model's reviews. They are always comments: it cannot approve, and no gate reads them.
+type Commenter struct {
+	GitHub Reviewing
+	Poster comment.Poster
+	Self   marker.Self
+}
+
+// EarlierReview is the one that PostReview has posted for the work's tip, or nil.
+func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*review.State, error) {
+	reviews, err := c.GitHub.Reviews(ctx, w.Pull.Number)
+	for _, given := range slices.Backward(reviews) {
+		if state, _, ours := marker.Read[review.State](c.Self, marker.Review, given.Author, given.Body); ours && state.Head == w.Tip {
+			return &state, nil
+		}
+	}
+	return nil, err
+}
+
+// PostReview posts a review of the work's tip, with each finding on its line where the diff shows that.
+func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.Review) error {
+	state := review.State{Head: w.Tip, Changes: made.WantsChanges()}
+	body := marker.Stamp(marker.Review, state, made.Text(w.Tip))
+	var remarks []hub.Remark
+	for _, f := range made.Findings {
+		if f.IsOnDiff(made.Diff) {
+			text := markdown.Paragraphs(f.Badge()+": **"+markdown.Line(f.Title)+"**", markdown.Inert(f.Detail))
+			remarks = append(remarks, hub.Remark{Path: f.File, Line: f.Line, Body: marker.Stamp(marker.Review, state, text)})
+		}
+	}
+	err := c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, remarks)
+	if hub.Status(err) == http.StatusUnprocessableEntity && len(remarks) > 0 {
+		// GitHub's diff may differ from ours. The body has every finding too.
+		return c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, nil)
+	}
+	return err
+}
+
+// KeepReview keeps one comment on our pull request that has its latest review.
+func (c Commenter) KeepReview(ctx context.Context, w *branch.Work, made *review.Review, note string) error {
+	_, err := comment.Post(ctx, c.Poster, comment.Draft[review.State]{
+		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip}, Text: markdown.Paragraphs(made.Text(w.Tip), note),
+		Replaces: func(review.State) bool { return true },
+	})
+	return err
+}

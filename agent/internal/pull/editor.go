@@ -1,0 +1,113 @@
+// Package pull writes to the work's pull request. Only an Editor opens one or puts the ready label.
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Editing is what an Editor asks of the repository.
+type Editing interface {
+	branch.Pulls
+	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
+	EditPull(ctx context.Context, number int, body string) error
+	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	RemoveLabel(ctx context.Context, number int, label string) error
+}
+
+// Editor opens our pull request, keeps its description, and says whether it is ready.
+type Editor struct {
+	GitHub     Editing
+	Self       marker.Self
+	ReadyLabel string
+	Record     *outcome.Record
+}
+
+// IsOurs reports whether the work has a pull request that we opened.
+func (e Editor) IsOurs(w *branch.Work) bool {
+	if w.Pull == nil {
+		return false
+	}
+	_, ours := branch.StateOf(e.Self, *w.Pull)
+	return ours
+}
+
+// Open opens the work's pull request, unless it has one. It says "Refs", since only a merge may close the issue.
+func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
+	if w.Pull == nil {
+		body := marker.Stamp(marker.PullBody, marker.Pull{Issue: w.Issue}, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
+		pull, err := e.GitHub.CreatePull(ctx, hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft})
+		if err != nil {
+			if pull, err = e.openedDespite(ctx, w, err); err != nil {
+				return err
+			}
+		}
+		w.Pull = &pull
+	}
+	e.Record.OnBranch(w.Branch)
+	e.Record.InPull(w.Pull.Number)
+	return nil
+}
+
+// openedDespite finds a pull request whose creation lost its reply, or else explains the error.
+func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) (hub.Pull, error) {
+	if strings.Contains(cause.Error(), "not permitted to create") {
+		return hub.Pull{}, &outcome.Error{
+			Cause:  errors.New("this repository does not let workflows open pull requests"),
+			Detail: "The work is on " + w.Link() + ".",
+			Next: "Turn on *Settings → Actions → General → Allow GitHub Actions to create and approve pull requests*, " +
+				"and comment {retry} again. It will use the same branch.",
+		}
+	}
+	pulls, _ := e.GitHub.PullsFrom(ctx, w.Branch) // If this fails too, the first error says more.
+	for _, pull := range pulls {
+		if _, ours := branch.StateOf(e.Self, pull); ours && pull.Open {
+			return pull, nil
+		}
+	}
+	return hub.Pull{}, cause
+}
+
+// Describe changes the description, starting from the text as it is now, which a person may have edited.
+func (e Editor) Describe(ctx context.Context, w *branch.Work, edit func(text string) string) error {
+	return e.edit(ctx, w, func(_ *marker.Pull, text string) string { return edit(text) })
+}
+
+func (e Editor) edit(ctx context.Context, w *branch.Work, change func(state *marker.Pull, text string) string) error {
+	pull, err := e.GitHub.Pull(ctx, w.Pull.Number)
+	if err != nil {
+		return err
+	}
+	state, text, ours := marker.Read[marker.Pull](e.Self, marker.PullBody, pull.Author, pull.Body)
+	if !ours {
+		return fmt.Errorf("the body of #%d has lost the marker in its first two lines; restore them from its edit history", pull.Number)
+	}
+	text = change(&state, text)
+	pull.Body = marker.Stamp(marker.PullBody, state, text)
+	w.Pull = &pull
+	return e.GitHub.EditPull(ctx, pull.Number, pull.Body)
+}
+
+// SetDraft turns the pull request into a draft, or out of one.
+func (e Editor) SetDraft(ctx context.Context, w *branch.Work, draft bool) error {
+	if w.Pull.Draft == draft {
+		return nil
+	}
+	w.Pull.Draft = draft
+	return e.GitHub.SetDraft(ctx, *w.Pull, draft)
+}
+
+// FlagOtherRepository puts the label that holds the merge until another repository has changed.
+func (e Editor) FlagOtherRepository(ctx context.Context, w *branch.Work) error {
+	return e.GitHub.AddLabels(ctx, w.Pull.Number, config.CrossRepoLabel)
+}

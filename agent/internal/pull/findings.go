@@ -1,0 +1,93 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/org/autoducks-action/agent/internal/review"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const (
+	findingLabel = "autoducks:finding"
+	// maxFiledFindings holds for a pull request over all of its reviews. The rest stay in the review's comment.
+	maxFiledFindings = 10
+)
+
+// findingState is stored in the issue that a finding was filed as.
+type findingState struct {
+	Pull int    `json:"pull"`
+	Key  string `json:"key"`
+}
+
+// Filing is what Findings asks of the repository.
+type Filing interface {
+	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
+	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+}
+
+// Findings keeps a pull request's unfixed findings as issues.
+type Findings struct {
+	GitHub Filing
+	Self   marker.Self
+}
+
+// File opens an issue for each unfixed finding that has none yet, and notes the numbers in the review.
+func (f Findings) File(ctx context.Context, pull int, made *review.Review) error {
+	if !slices.ContainsFunc(made.Findings, func(finding review.Finding) bool { return !finding.Fixed }) {
+		return nil
+	}
+	filed, err := f.filed(ctx, pull)
+	if err != nil {
+		return err
+	}
+	for i, finding := range made.Findings {
+		key := finding.Key()
+		if !finding.Fixed && filed[key].Number == 0 && len(filed) < maxFiledFindings {
+			filed[key], err = f.open(ctx, pull, finding)
+		}
+		if hub.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
+			return nil
+		} else if err != nil {
+			return err
+		}
+		made.Findings[i].FiledAs = filed[key].Number
+	}
+	return nil
+}
+
+func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {
+	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", finding.Badge(), finding.Place(), pull)
+	body := marker.Stamp(marker.Finding, findingState{pull, finding.Key()}, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
+	return f.GitHub.CreateIssue(ctx, markdown.Title("Review finding: "+finding.Title), body, findingLabel)
+}
+
+// Drop closes a pull request's open findings as not planned, and counts them.
+func (f Findings) Drop(ctx context.Context, pull int) (dropped int, err error) {
+	filed, err := f.filed(ctx, pull)
+	for _, issue := range filed {
+		if issue.Open {
+			dropped++
+			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, hub.NotPlanned))
+		}
+	}
+	return dropped, err
+}
+
+// filed are a pull request's, by key.
+func (f Findings) filed(ctx context.Context, pull int) (map[string]hub.Issue, error) {
+	issues, err := f.GitHub.Issues(ctx, hub.IssueFilter{Label: findingLabel, Author: string(f.Self), ClosedToo: true})
+	filed := map[string]hub.Issue{}
+	for _, issue := range issues {
+		if state, _, ours := marker.Read[findingState](f.Self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
+			filed[state.Key] = issue
+		}
+	}
+	return filed, err
+}

@@ -1,0 +1,80 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/codeowners"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// GitHub takes no more reviewers than this.
+const maxReviewers = 15
+
+// Requesting is what a Requester asks of the repository.
+type Requesting interface {
+	File(ctx context.Context, path string) ([]byte, error)
+	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
+	StartWorkflow(ctx context.Context, file, branch string) error
+}
+
+// Requester asks CI and the code owners to look at a pull request.
+type Requester struct {
+	GitHub    Requesting
+	Self      marker.Self
+	Workflows []string // merge.ci_workflows
+	Log       *actions.Log
+}
+
+// StartCI does what a push with the workflow's token does not. It returns a note for the pull request, if people must act.
+func (r Requester) StartCI(ctx context.Context, w *branch.Work) (note string) {
+	if len(r.Workflows) == 0 && r.Self == hub.WorkflowLogin {
+		return "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. Approve its runs by hand, " +
+			"or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
+	}
+	var failures error
+	for _, workflow := range r.Workflows {
+		failures = errors.Join(failures, r.GitHub.StartWorkflow(ctx, workflow, w.Branch))
+	}
+	if failures == nil {
+		return ""
+	}
+	r.Log.WarnOf(failures)
+	return "> [!WARNING]\n> CI was not started: " + markdown.Line(failures.Error())
+}
+
+// AskOwners asks the code owners of the paths for a review. GitHub refuses the whole request if it names the author.
+func (r Requester) AskOwners(ctx context.Context, pull *hub.Pull, paths []string) error {
+	owners, err := codeowners.Load(ctx, r.GitHub)
+	if err != nil {
+		return err
+	}
+	var logins, teams []string
+	seen := map[string]bool{strings.ToLower(pull.Author.Login): true}
+	for _, path := range paths {
+		for _, owner := range owners.OwnersOf(path) {
+			if seen[strings.ToLower(owner)] || len(logins)+len(teams) == maxReviewers {
+				continue
+			}
+			seen[strings.ToLower(owner)] = true
+			if _, team, isTeam := strings.Cut(owner, "/"); isTeam {
+				teams = append(teams, team)
+			} else {
+				logins = append(logins, owner)
+			}
+		}
+	}
+	// People and teams are asked apart, since the workflow's token cannot see teams.
+	if len(logins) > 0 {
+		err = r.GitHub.RequestReviewers(ctx, pull.Number, logins, nil)
+	}
+	if len(teams) > 0 {
+		err = errors.Join(err, r.GitHub.RequestReviewers(ctx, pull.Number, nil, teams))
+	}
+	return err
+}

@@ -1,0 +1,133 @@
+// Package status tells people how a command is going: its reactions, its one comment, and the step's summary and outputs.
+package status
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/budget"
+	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// State is stored in a command's status comment.
+type State struct {
+	Verb    command.Verb    `json:"verb"`
+	Comment int64           `json:"comment,omitempty"` // the command
+	Outcome outcome.Kind    `json:"outcome,omitempty"` // empty while it runs
+	Handoff *budget.Handoff `json:"spread,omitempty"`
+}
+
+// Reactions answers a command at a glance.
+type Reactions interface {
+	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
+}
+
+// Comment is the status comment of one command.
+type Comment struct {
+	Subject
+	Poster    comment.Poster
+	Reactions Reactions
+	Log       *actions.Log
+
+	id      int64
+	handoff *budget.Handoff
+}
+
+// Join finds what an earlier job of this run has left for the later ones, or nil.
+func (c *Comment) Join(ctx context.Context) (*budget.Handoff, error) {
+	all, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
+	for _, status := range all {
+		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.Comment == c.CommentID {
+			c.handoff = found
+		}
+	}
+	return c.handoff, err
+}
+
+// Begin shows that the command has started. The work does not depend on that, so most failures only warn.
+func (c *Comment) Begin(ctx context.Context) error {
+	c.react(ctx, hub.Started)
+	err := c.write(ctx, "", c.runningText())
+	if errors.Is(err, comment.ErrAnotherLogin) {
+		return err
+	}
+	c.Log.WarnOf(err)
+	return nil
+}
+
+// HandOff leaves a wave to other jobs. They go by this record: without it, the next would start again with a whole budget.
+func (c *Comment) HandOff(ctx context.Context, handoff budget.Handoff) error {
+	handoff.Run = c.RunID
+	c.handoff = &handoff
+	return c.write(ctx, "", c.runningText())
+}
+
+// Finish turns the comment into the report.
+func (c *Comment) Finish(ctx context.Context, report Report) {
+	if report.Kind == outcome.HandedOff {
+		c.Log.WarnOf(c.write(ctx, "", report.commentText()))
+		return
+	}
+	c.Log.WarnOf(c.write(ctx, report.Kind, report.commentText()))
+	c.Acknowledge(ctx, report.Kind)
+}
+
+// Acknowledge reacts to the command with how it ended.
+func (c *Comment) Acknowledge(ctx context.Context, ended outcome.Kind) {
+	if ended.Succeeded() {
+		c.react(ctx, hub.Done)
+	} else {
+		c.react(ctx, hub.Failed)
+	}
+}
+
+func (c *Comment) runningText() string {
+	return fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", c.Name(), c.RunURL())
+}
+
+// write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
+func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (err error) {
+	state := State{Verb: c.Command.Verb, Comment: c.CommentID, Outcome: ended}
+	if ended == "" {
+		state.Handoff = c.handoff
+	}
+	c.id, err = comment.Post(ctx, c.Poster, comment.Draft[State]{
+		On: c.Issue, ID: c.id, Kind: marker.Status, State: state, Text: text,
+		Replaces: func(earlier State) bool {
+			betweenJobs := earlier.Handoff != nil && earlier.Handoff.Run != c.RunID && time.Now().Before(earlier.Handoff.Deadline)
+			return earlier.Outcome == "" && !betweenJobs || earlier.Comment == c.CommentID && c.CommentID != 0
+		},
+	})
+	return err
+}
+
+func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
+	if c.CommentID != 0 {
+		c.Log.WarnOf(c.Reactions.React(ctx, c.CommentID, reaction))
+	}
+}
+
+// LastUnfinished is what the previous command said, if it failed or asked something.
+func LastUnfinished(self marker.Self, comments []hub.Comment) string {
+	for _, status := range slices.Backward(marker.Find[State](self, marker.Status, comments)) {
+		switch status.State.Outcome {
+		case "", outcome.Refused:
+			continue
+		case outcome.Done:
+			return ""
+		default:
+			_, text := marker.Split(status.Body)
+			return strings.TrimSpace(text)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,107 @@
+package status
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const maxFilesListed = 50
+
+// Report is what a command came to.
+type Report struct {
+	Subject
+	outcome.Outcome
+	outcome.Facts
+	Usage
+	Model    string
+	Retry    []command.Verb // the verb that it ended in, and the rest of its chain
+	LaterJob bool           // other jobs of the run have spent money too
+}
+
+// Usage is what the workers spent and met.
+type Usage struct {
+	CostUSD      float64
+	BlockedHosts []string
+	Protections  []string
+}
+
+// Outputs are the step's outputs, beyond those of authorization.
+func (r Report) Outputs() map[string]string {
+	tasks, _ := json.Marshal(append([]int{}, r.Tasks...))
+	outputs := map[string]string{
+		"outcome": string(r.Kind), "branch": r.Branch, "pull-request": "", "cost-usd": fmt.Sprintf("%.4f", r.CostUSD), "tasks": string(tasks),
+	}
+	if r.Pull != 0 {
+		outputs["pull-request"] = strconv.Itoa(r.Pull)
+	}
+	return outputs
+}
+
+func (r Report) commentText() string {
+	footer := fmt.Sprintf("[Run](%s)", r.RunURL())
+	if r.Turns > 0 || r.CostUSD > 0 {
+		footer += fmt.Sprintf(" · %s · %s · $%.2f", markdown.Code(r.Model), markdown.Count(r.Turns, "turn"), r.CostUSD)
+		if r.LaterJob {
+			footer += " in this job"
+		}
+	}
+	headline := fmt.Sprintf("%s **`%s`:** %s", r.icon(), r.Name(), r.Headline)
+	return markdown.Paragraphs(headline, r.Detail, r.nextStep(), "<sub>"+footer+"</sub>")
+}
+
+// Summary is the step summary.
+func (r Report) Summary() string {
+	pull, branch := "none", "none"
+	if r.Pull != 0 {
+		pull = fmt.Sprintf("[#%d](%s/pull/%d)", r.Pull, r.RepositoryURL, r.Pull)
+	}
+	if r.Branch != "" {
+		branch = markdown.Code(r.Branch)
+	}
+	facts := markdown.Table([]string{"Outcome", "Pull request", "Branch", "Files", "Model", "Turns", "Cost"}, [][]string{{
+		string(r.Kind), pull, branch, strconv.Itoa(len(r.Files)), markdown.Code(r.Model), strconv.Itoa(r.Turns), fmt.Sprintf("$%.2f", r.CostUSD),
+	}})
+	return markdown.Paragraphs(
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Detail, r.nextStep(), facts,
+		section("Files changed", markdown.Bullets(r.Files[:min(len(r.Files), maxFilesListed)], markdown.Code)),
+		section("Blocked hosts", howToAllow(r.BlockedHosts)),
+		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),
+		section("The change that was not pushed", r.KeptPatch))
+}
+
+func (r Report) icon() string {
+	return map[outcome.Kind]string{
+		outcome.Done: "✅", outcome.NeedsPerson: "🙋", outcome.NoChange: "🤷", outcome.HandedOff: "⏳",
+		outcome.Stopped: "⏸️", outcome.Cancelled: "⏹️", outcome.Refused: "🚫", outcome.Failed: "❌",
+	}[r.Kind]
+}
+
+func (r Report) nextStep() string {
+	if r.Next == "" {
+		return ""
+	}
+	return "**Next:** " + r.spell(r.Next, r.Retry)
+}
+
+func howToAllow(hosts []string) string {
+	if len(hosts) == 0 {
+		return ""
+	}
+	list, _ := json.Marshal(hosts)
+	return markdown.Paragraphs(
+		"The worker asked for these and was turned away. To allow those that you trust, add them to `.autoducks/autoducks.json`:",
+		markdown.Block("json", `"worker": {"allowed_hosts": `+strings.ReplaceAll(string(list), ",", ", ")+`}`))
+}
+
+func section(heading, body string) string {
+	if body == "" {
+		return ""
+	}
+	return markdown.Paragraphs("### "+heading, body)
+}

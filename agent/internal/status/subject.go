@@ -1,0 +1,47 @@
+package status
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/command"
+)
+
+// Subject is the command that a status is about.
+type Subject struct {
+	Command       command.Command
+	Grammar       command.Grammar
+	CommentID     int64 // the comment that gave the command, or 0
+	Issue         int
+	RepositoryURL string
+	RunID         int64
+}
+
+// Name is the command as this repository spells it.
+func (s Subject) Name() string { return s.Grammar.Spell(s.Command.Verb) }
+
+// RunURL is the address of the workflow run.
+func (s Subject) RunURL() string { return fmt.Sprintf("%s/actions/runs/%d", s.RepositoryURL, s.RunID) }
+
+// spell puts commands in the place of a hint's names. retry is the part of the chain that is left.
+func (s Subject) spell(hint outcome.Hint, retry []command.Verb) string {
+	names := []string{"{retry}", "`" + s.spellChain(retry) + "`"}
+	for _, verb := range command.All() {
+		names = append(names, "{"+string(verb)+"}", "`"+s.Grammar.Spell(verb)+"`")
+	}
+	return strings.NewReplacer(names...).Replace(string(hint))
+}
+
+func (s Subject) spellChain(chain []command.Verb) string {
+	text := s.Grammar.Spell(chain[0])
+	if s.Command.Vouch {
+		text += " --vouch"
+	}
+	separator := " #auto:"
+	for _, verb := range chain[1:] {
+		text += separator + string(verb)
+		separator = "+"
+	}
+	return text
+}

@@ -1,0 +1,140 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/crew"
+	"github.com/org/autoducks-action/agent/internal/deliver"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/agent/sandbox"
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// parts builds what the verbs are made of. It only wires, and no verb ever sees it.
+type parts struct {
+	Options
+	config    config.Config
+	command   command.Command
+	commentID int64
+	runURL    string
+	self      marker.Self
+	trust     *authorize.Trust
+	verb      command.Verb // the one whose trust applies
+	bases     branch.Bases
+	matrix    deliver.Matrix
+
+	issue    *issue.Snapshot
+	record   *outcome.Record
+	clone    *store.Store
+	workshop Workshop
+	launcher *crew.Launcher
+}
+
+func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error) {
+	cfg, asked := d.decision.Config, d.decision.Command
+	cfg.Limits.USDPerRun = d.grant.USD
+	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
+	p = &parts{
+		Options: d.Options, config: cfg, command: asked, commentID: d.decision.Comment.ID, runURL: d.report.RunURL(),
+		self: d.self, trust: d.decision.Trust,
+		bases: branch.Bases{Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start)},
+		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &outcome.Record{}, workshop: d.NewWorkshop(cfg),
+	}
+	p.matrix = deliver.Matrix{
+		Task: d.Task.number(), MayHandOff: d.Task == FirstWave || d.Task == NextWave, Received: d.received,
+		Grant: d.grant, SpentUSD: func() float64 { return p.workshop.Tally().CostUSD }, Store: d.status.HandOff,
+	}
+	p.clone, err = store.New(ctx, store.Options{
+		Scratch: sandbox.SharedTemp, URL: d.RepositoryURL + ".git", Token: d.Token, Env: d.GitEnv, Stall: d.GitStall,
+		Protected: p.bases.Protected(), Redactor: d.Redactor,
+	})
+	p.launcher = &crew.Launcher{
+		Sandboxes: p.workshop, Clone: p.clone, Guidance: prompt.NewGuidance(d.GitHub), Working: working,
+		Model: d.report.Model, Effort: cmp.Or(asked.Effort, cfg.Defaults.Effort), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
+		Protected: p.bases.Protected(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
+	}
+	return p, err
+}
+
+// forVerb is the same parts, with trust judged for the verb that is about to run.
+func (p parts) forVerb(verb command.Verb) *parts {
+	p.verb = verb
+	return &p
+}
+
+func (p *parts) sources() prompt.Sources {
+	trust, verb := p.trust, p.verb
+	return prompt.Sources{
+		GitHub: p.GitHub, Self: p.self, Issue: p.issue, CommentID: p.commentID, Steering: p.command.Steering,
+		Trusts: func(ctx context.Context, person hub.User) (bool, error) { return trust.Trusts(ctx, person, verb) },
+	}
+}
+
+func (p *parts) ci() prompt.CI {
+	merge := p.config.Merge
+	policy := ci.Policy{Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows, RunID: p.RunID}
+	return prompt.CI{GitHub: p.GitHub, Policy: policy, Log: p.Log}
+}
+
+func (p *parts) labels() issue.Labels { return issue.NewLabels(p.GitHub, p.issue, p.Log) }
+
+func (p *parts) body() issue.Editor { return issue.NewEditor(p.GitHub, p.issue) }
+
+func (p *parts) tasks() issue.Tasks { return issue.NewTasks(p.GitHub, p.self, p.issue.Number, p.Log) }
+
+func (p *parts) poster() comment.Poster { return comment.NewPoster(p.GitHub, p.self) }
+
+func (p *parts) commenter() pull.Commenter {
+	return pull.Commenter{GitHub: p.GitHub, Poster: p.poster(), Self: p.self}
+}
+
+func (p *parts) findings() pull.Findings { return pull.Findings{GitHub: p.GitHub, Self: p.self} }
+
+func (p *parts) branches() branch.Reader {
+	return branch.Reader{
+		Clone: p.clone, Pulls: p.GitHub, Self: p.self, Bases: p.bases, RepositoryURL: p.RepositoryURL, Redactor: p.Redactor, Record: p.record,
+	}
+}
+
+func (p *parts) advisor() crew.Advisor { return crew.NewAdvisor(p.launcher) }
+
+func (p *parts) reviewer() crew.Reviewer {
+	return crew.Reviewer{Advisor: p.advisor(), Branches: p.branches(), Guidelines: p.config.Review.SecurityGuidelines}
+}
+
+// pipeline is the only part that can push, or put the ready label.
+func (p *parts) pipeline() deliver.Pipeline {
+	return deliver.Pipeline{
+		Publisher: deliver.Publisher{
+			Developer: crew.Developer{Launcher: p.launcher, Checks: p.config.Checks, PatchTime: p.GitStall},
+			Branches:  p.branches(),
+			Pusher: branch.Pusher{
+				Store: p.clone, Self: p.self, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
+			},
+			Pull:  pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Record: p.record},
+			Title: p.issue.Title,
+		},
+		Reviewer: p.reviewer(), Commenter: p.commenter(), Findings: p.findings(), Labels: p.labels(), Log: p.Log,
+		Requester: pull.Requester{GitHub: p.GitHub, Self: p.self, Workflows: p.config.Merge.CIWorkflows, Log: p.Log},
+	}
+}
+
+func (p *parts) orchestrator() deliver.Orchestrator {
+	atOnce := p.config.Orchestrator.MaxParallel
+	if cmp.Or(p.command.Mode, p.config.Orchestrator.Mode) == "sequential" {
+		atOnce = 1
+	}
+	return deliver.Orchestrator{Pipeline: p.pipeline(), Sources: p.sources(), Tasks: p.tasks(), Body: p.body(), AtOnce: atOnce, Matrix: p.matrix}
+}
