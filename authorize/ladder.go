@@ -12,46 +12,46 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 )
 
-// climb is one person on the ladder. Facts are asked for only by the rung that needs them.
-type climb struct {
+// applicant is one person being judged. Facts are asked for only by the rule that needs them.
+type applicant struct {
 	*Trust
 	person hub.User
 	access config.Access
 }
 
-// A rung says what one rule makes of the person. An error is a fact that could not be had.
-type rung func(context.Context) (Step, error)
+// A rule says what it makes of the person. An error is a fact that could not be had.
+type rule func(context.Context) (Step, error)
 
 // judge is the ladder.
 func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, access config.Access) Trace {
-	c := climb{t, person, access}
-	return c.firstMatch(ctx, verb,
-		c.deletedAccountIsNobody,
-		c.denyListBeatsAll,
-		c.allowListAdmits,
-		c.otherBotsAreDenied,
-		c.associationAdmits,
-		c.accessStandsInForAssociation,
-		c.membershipStandsInForAssociation,
-		c.codeOwnersAreTrusted,
-		c.everyoneElseIsDenied,
+	a := applicant{t, person, access}
+	return a.firstMatch(ctx, verb,
+		a.deletedAccountIsNobody,
+		a.denyListBeatsAll,
+		a.allowListAdmits,
+		a.otherBotsAreDenied,
+		a.associationAdmits,
+		a.accessStandsInForAssociation,
+		a.membershipStandsInForAssociation,
+		a.codeOwnersAreTrusted,
+		a.everyoneElseIsDenied,
 	)
 }
 
 // explainVouchedAuthor is all that is left of the ladder for an author whose text was handed over.
 func (t *Trust) explainVouchedAuthor(ctx context.Context, person hub.User, verb command.Verb) Trace {
-	c := climb{t, person, t.security.For(verb)}
+	a := applicant{t, person, t.security.For(verb)}
 	if isDeleted(person) { // No list or team can name it.
-		return c.firstMatch(ctx, verb, c.vouchAdmits)
+		return a.firstMatch(ctx, verb, a.vouchAdmits)
 	}
-	return c.firstMatch(ctx, verb, c.denyListBeatsAll, c.vouchAdmits)
+	return a.firstMatch(ctx, verb, a.denyListBeatsAll, a.vouchAdmits)
 }
 
 // firstMatch tries the rules in order, and the first that matches decides. After a failed look-up
 // a later rule can still allow on its own evidence, but none can call the person a stranger.
-func (c climb) firstMatch(ctx context.Context, verb command.Verb, rungs ...rung) Trace {
-	trace := Trace{Person: c.person, Verb: verb}
-	for _, try := range rungs {
+func (a applicant) firstMatch(ctx context.Context, verb command.Verb, rules ...rule) Trace {
+	trace := Trace{Person: a.person, Verb: verb}
+	for _, try := range rules {
 		step, err := try(ctx)
 		if err != nil {
 			step.Outcome, step.Detail = cmp.Or(step.Outcome, Unknown), err.Error()
@@ -71,62 +71,62 @@ func (c climb) firstMatch(ctx context.Context, verb command.Verb, rungs ...rung)
 	return trace
 }
 
-func (c climb) deletedAccountIsNobody(context.Context) (Step, error) {
-	if isDeleted(c.person) {
+func (a applicant) deletedAccountIsNobody(context.Context) (Step, error) {
+	if isDeleted(a.person) {
 		return Step{ruleDeletedAccount, Deny, "the account no longer exists"}, nil
 	}
 	return Step{}, nil
 }
 
 // denyListBeatsAll also denies when a team cannot be read, as the person may be on it.
-func (c climb) denyListBeatsAll(ctx context.Context) (Step, error) {
-	entry, err := c.findIn(ctx, c.access.Deny, c.isOnTeam)
+func (a applicant) denyListBeatsAll(ctx context.Context) (Step, error) {
+	entry, err := a.findIn(ctx, a.access.Deny, a.isOnTeam)
 	if err != nil {
 		return Step{Rule: ruleUnreadableDeny, Outcome: Deny}, fmt.Errorf("the deny list cannot be checked: %w; %s", err, orgTokenAdvice)
 	}
 	return listed(ruleDenyList, Deny, entry), nil
 }
 
-func (c climb) allowListAdmits(ctx context.Context) (Step, error) {
-	entry, err := c.findIn(ctx, c.access.Allow, c.isOnVisibleTeam)
+func (a applicant) allowListAdmits(ctx context.Context) (Step, error) {
+	entry, err := a.findIn(ctx, a.access.Allow, a.isOnVisibleTeam)
 	if err != nil {
 		return Step{Rule: ruleAllowList}, err
 	}
 	return listed(ruleAllowList, Allow, entry), nil
 }
 
-func (c climb) otherBotsAreDenied(context.Context) (Step, error) {
-	if c.person.Bot {
+func (a applicant) otherBotsAreDenied(context.Context) (Step, error) {
+	if a.person.Bot {
 		return Step{ruleBot, Deny, "a bot must be on the allow list"}, nil
 	}
 	return Step{ruleBot, NoMatch, "not a bot"}, nil
 }
 
-func (c climb) associationAdmits(context.Context) (Step, error) {
-	trusted := cmp.Or(strings.Join(c.access.Associations, ", "), "nobody")
-	detail := fmt.Sprintf("is %s; trusted: %s", cmp.Or(c.person.Association, "not given"), trusted)
-	return Step{ruleAssociation, allowIf(c.trustsAny(c.person.Association)), detail}, nil
+func (a applicant) associationAdmits(context.Context) (Step, error) {
+	trusted := cmp.Or(strings.Join(a.access.Associations, ", "), "nobody")
+	detail := fmt.Sprintf("is %s; trusted: %s", cmp.Or(a.person.Association, "not given"), trusted)
+	return Step{ruleAssociation, allowIf(a.trustsAny(a.person.Association)), detail}, nil
 }
 
 // accessStandsInForAssociation exists because events hide private members, and an
 // organization's repository has no OWNER. Read access counts for nothing: everyone has it.
-func (c climb) accessStandsInForAssociation(ctx context.Context) (Step, error) {
-	if !c.trustsAny(config.Owner, config.Member, config.Collaborator) {
+func (a applicant) accessStandsInForAssociation(ctx context.Context) (Step, error) {
+	if !a.trustsAny(config.Owner, config.Member, config.Collaborator) {
 		return Step{}, nil
 	}
-	permission, err := c.permissionOf(ctx, c.person)
+	permission, err := a.permissionOf(ctx, a.person)
 	if err != nil {
 		return Step{Rule: rulePermission}, err
 	}
-	enough := permission == hub.Admin || permission.CanWrite() && c.trustsAny(config.Collaborator)
+	enough := permission == hub.Admin || permission.CanWrite() && a.trustsAny(config.Collaborator)
 	return Step{rulePermission, allowIf(enough), "access to the repository: " + string(permission)}, nil
 }
 
-func (c climb) membershipStandsInForAssociation(ctx context.Context) (Step, error) {
-	if !c.trustsAny(config.Member) {
+func (a applicant) membershipStandsInForAssociation(ctx context.Context) (Step, error) {
+	if !a.trustsAny(config.Member) {
 		return Step{}, nil
 	}
-	switch member, err := c.isVisibleMember(ctx, c.person); {
+	switch member, err := a.isVisibleMember(ctx, a.person); {
 	case err != nil:
 		return Step{Rule: ruleMembership}, err
 	case member:
@@ -135,32 +135,32 @@ func (c climb) membershipStandsInForAssociation(ctx context.Context) (Step, erro
 	return Step{ruleMembership, NoMatch, "not a member that the token can see"}, nil
 }
 
-func (c climb) codeOwnersAreTrusted(ctx context.Context) (Step, error) {
-	if !c.security.Codeowners {
+func (a applicant) codeOwnersAreTrusted(ctx context.Context) (Step, error) {
+	if !a.security.Codeowners {
 		return Step{ruleCodeowners, NoMatch, "switched off"}, nil
 	}
-	owners, err := c.codeOwners(ctx)
+	owners, err := a.codeOwners(ctx)
 	if err != nil {
 		return Step{Rule: ruleCodeowners}, err
 	}
-	entry, err := c.findIn(ctx, owners, c.isOnVisibleTeam)
+	entry, err := a.findIn(ctx, owners, a.isOnVisibleTeam)
 	if err != nil {
 		return Step{Rule: ruleCodeowners}, err
 	}
 	return listed(ruleCodeowners, Allow, entry), nil
 }
 
-func (c climb) vouchAdmits(context.Context) (Step, error) {
+func (a applicant) vouchAdmits(context.Context) (Step, error) {
 	return Step{ruleVouch, Allow, "the commander vouched for the text"}, nil
 }
 
-func (c climb) everyoneElseIsDenied(context.Context) (Step, error) {
+func (a applicant) everyoneElseIsDenied(context.Context) (Step, error) {
 	return Step{ruleDefault, Deny, "no rule allows it"}, nil
 }
 
 // findIn returns the entry that names the person, or "". A match outweighs another team's error.
-func (c climb) findIn(ctx context.Context, names []string, isOn func(context.Context, string, hub.User) (bool, error)) (string, error) {
-	if at := slices.IndexFunc(names, c.person.Is); at >= 0 {
+func (a applicant) findIn(ctx context.Context, names []string, isOn func(context.Context, string, hub.User) (bool, error)) (string, error) {
+	if at := slices.IndexFunc(names, a.person.Is); at >= 0 {
 		return names[at], nil
 	}
 	var failure error
@@ -168,7 +168,7 @@ func (c climb) findIn(ctx context.Context, names []string, isOn func(context.Con
 		if !strings.Contains(team, "/") {
 			continue
 		}
-		member, err := isOn(ctx, team, c.person)
+		member, err := isOn(ctx, team, a.person)
 		if err == nil && member {
 			return team, nil
 		}
@@ -177,8 +177,8 @@ func (c climb) findIn(ctx context.Context, names []string, isOn func(context.Con
 	return "", failure
 }
 
-func (c climb) trustsAny(associations ...string) bool {
-	return slices.ContainsFunc(associations, func(name string) bool { return slices.Contains(c.access.Associations, name) })
+func (a applicant) trustsAny(associations ...string) bool {
+	return slices.ContainsFunc(associations, func(name string) bool { return slices.Contains(a.access.Associations, name) })
 }
 
 func listed(rule string, outcome Outcome, entry string) Step {

@@ -122,10 +122,10 @@ func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
 }
 
 func TestAHoldOnAShortListOfFilesIsNotRemembered(t *testing.T) {
-	d := decision{verdict: verdict{causes: []cause{{witness: fromMergeBox}}}}
-	whole := standingOf(d, policy{})
+	d := decision{verdict: verdict{causes: []cause{{watch: fromMergeBox}}}}
+	whole := holdCacheOf(d, policy{})
 	d.pull.ChangedFiles = 1
-	if short := standingOf(d, policy{}); whole.Witness == "" || short.Witness != "" {
+	if short := holdCacheOf(d, policy{}); whole.Watch == "" || short.Watch != "" {
 		t.Errorf("with all files %#v, and with one missing %#v", whole, short)
 	}
 }

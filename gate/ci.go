@@ -39,7 +39,7 @@ func (c cause) aboutChecks(checks []ci.Check) []cause {
 	sources := map[ci.Kind]source{ci.CheckRun: fromChecks, ci.CommitStatus: fromStatuses, ci.WorkflowRun: fromRuns}
 	var names []string
 	for _, check := range checks {
-		names, c.witness = append(names, check.String()), max(c.witness, sources[check.Kind]) // Any will do, if it is the same each time.
+		names, c.watch = append(names, check.String()), max(c.watch, sources[check.Kind]) // Any will do, if it is the same each time.
 	}
 	return c.about(names)
 }

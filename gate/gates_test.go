@@ -20,7 +20,7 @@ func TestReleasedExitCodesAndBitsKeepTheirMeaning(t *testing.T) {
 			t.Errorf("%+v: got the exit code %d and the bit %d", released, code, bit)
 		}
 		want := "[" + string(released.name) + "] Unchanged; its comment has the details."
-		if got := (standing{Gates: released.bit}).String(); got != want {
+		if got := (holdCache{Gates: released.bit}).String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

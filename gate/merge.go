@@ -137,7 +137,7 @@ func (s *sweep) afterFailedMerge(ctx context.Context, d decision, failure error)
 }
 
 // refused makes a hold of GitHub's refusal. One that we cannot account for gets a second try, in the
-// next sweep. After that the hold has a witness, so no merge is asked for until something changes.
+// next sweep. After that the hold has a source to watch, so no merge is asked for until something changes.
 func (s *sweep) refused(ctx context.Context, f facts, message string) (decision, error) {
 	d := s.judgeSettled(f)
 	if d.outcome() != passed {
@@ -150,9 +150,9 @@ func (s *sweep) refused(ctx context.Context, f facts, message string) (decision,
 	err := s.read(ctx, &d.facts, fromSettings)
 	switch {
 	case !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed"):
-		refusal.witness, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
+		refusal.watch, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
 	case f.notice.State.Head == f.pull.Head.SHA && strings.Contains(f.notice.Body, refusal.reason):
-		refusal.witness = fromMergeBox
+		refusal.watch = fromMergeBox
 	}
 	d.verdict.causes = refusal.about([]string{message})
 	return d, err

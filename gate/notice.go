@@ -15,9 +15,9 @@ type noticeState struct {
 	LabelEvent int64  `json:"label_event"`          // the ready label that was seen
 	LabelHead  string `json:"label_head"`           // the commit that this label counts for
 	// Digest stands for the text, which may be redacted on its way and so cannot be compared.
-	Digest   string    `json:"digest"`
-	Standing standing  `json:"standing,omitzero"`
-	Discord  chatState `json:"discord,omitzero"`
+	Digest  string    `json:"digest"`
+	Cache   holdCache `json:"standing,omitzero"`
+	Discord chatState `json:"discord,omitzero"`
 }
 
 // announce makes the labels, the comment and Discord say what was decided. It writes only what differs.
@@ -63,7 +63,7 @@ func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState)
 	if d.outcome() == held || d.outcome() == waiting { // A spell as a draft must not make an old label fresh.
 		state = noticeState{Head: d.pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.label.ID, LabelHead: labelledHead(d.facts, s.self)}
 	}
-	state.Digest, state.Standing, state.Discord = digest(text), standingOf(d, s.policy), discord
+	state.Digest, state.Cache, state.Discord = digest(text), holdCacheOf(d, s.policy), discord
 	body := marker.Stamp(marker.Hold, state, text)
 	switch {
 	case d.notice.ID != 0 && state != d.notice.State:

@@ -23,7 +23,7 @@ func forksAreHeld(pull hub.Pull) []cause {
 // objectionsStand across pushes, until their author or a dismissal ends them.
 func objectionsStand(approvers []string) []cause {
 	return cause{
-		witness: fromReviews, reason: "Changes are requested by",
+		watch: fromReviews, reason: "Changes are requested by",
 		remedy: "Ask whoever requested changes to approve, or dismiss their review.",
 	}.about(approvers)
 }
@@ -55,16 +55,16 @@ func objectorsOf(f facts) []string {
 func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []cause {
 	return slices.Concat(
 		cause{
-			witness: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
+			watch: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
 		}.when(pull.Mergeable != nil && !*pull.Mergeable),
 		cause{
-			witness: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
+			watch: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
 		}.when(pull.MergeableState == "behind"),
 		cause{
-			witness: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
+			watch: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
 		}.when(branch.MergeQueue),
 		cause{
-			witness: fromMergeBox, reason: "Branch protection blocks it",
+			watch: fromMergeBox, reason: "Branch protection blocks it",
 			remedy: "Supply what the merge box asks for, such as a review.",
 		}.when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)

@@ -54,8 +54,8 @@ func fileListIsComplete(f facts) []cause {
 		return []cause{{release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
 	}
 	return cause{
-		reason:  fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
-		witness: fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
+		reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
+		watch:  fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
 	}.when(!f.provisional && len(f.files) != f.pull.ChangedFiles)
 }
 

@@ -193,7 +193,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	if read.unchanged {
 		s.chat.acknowledge(ctx, read.replies)
 		r := resultOf(read.pull, held)
-		r.note = read.notice.State.Standing.String()
+		r.note = read.notice.State.Cache.String()
 		return r
 	}
 	d, err := decision{facts: read.facts}, read.err

@@ -17,7 +17,7 @@ type cause struct {
 	gate    gate
 	waits   bool // it delays the merge; any other cause holds it
 	release release
-	witness source   // while this reads the same, the cause stands; empty if no one source proves that
+	watch   source   // while this reads the same, the cause stands; empty if no one source proves that
 	reason  string   // our own words, in Markdown
 	items   []string // the files, checks or people concerned; anyone's text
 	remedy  string   // what a person can do, in Markdown

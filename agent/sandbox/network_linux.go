@@ -15,17 +15,17 @@ const loopback = "lo"
 // Listen opens a loopback port for the dispatcher that this box's worker, and no other, can connect to.
 func (b *Box) Listen(ctx context.Context) (net.Listener, error) {
 	config := net.ListenConfig{Control: func(_, _ string, socket syscall.RawConn) error {
-		var tethered error
-		err := socket.Control(func(fd uintptr) { tethered = tether(int(fd), b.tag) })
-		return errors.Join(err, tethered)
+		var confineErr error
+		err := socket.Control(func(fd uintptr) { confineErr = confineSocket(int(fd), b.tag) })
+		return errors.Join(err, confineErr)
 	}}
 	config.SetMultipathTCP(false)
 	return config.Listen(ctx, "tcp4", "127.0.0.1:0")
 }
 
-// tether confines a TCP socket. None of it takes a capability to set, and the worker can undo none of it:
+// confineSocket keeps a TCP socket within its box. None of it takes a capability to set, and the worker can undo none of it:
 // leaving the device takes one, and seccomp refuses the other options.
-func tether(fd int, tag uint8) error {
+func confineSocket(fd int, tag uint8) error {
 	onlyLoopback := unix.BindToDevice(fd, loopback)
 	failFast := unix.SetsockoptInt(fd, unix.SOL_TCP, unix.TCP_SYNCNT, 2) // A blocked connection fails in seconds, not minutes.
 	if err := neverDockersResolver(fd); err != nil {
@@ -86,7 +86,7 @@ type (
 	}
 )
 
-// makeSockets answers the worker's socket calls for as long as the warden lives.
+// makeSockets answers the worker's socket calls for as long as the supervisor lives.
 func makeSockets(socketCalls int, plan launch) {
 	for {
 		var request socketCall
@@ -111,7 +111,7 @@ func handOverSocket(socketCalls int, request socketCall, plan launch) error {
 		return err
 	}
 	defer unix.Close(fd)
-	if err := errors.Join(tether(fd, plan.Tag), unix.Fchown(fd, plan.UID, plan.UID)); err != nil {
+	if err := errors.Join(confineSocket(fd, plan.Tag), unix.Fchown(fd, plan.UID, plan.UID)); err != nil {
 		return err
 	}
 	reply := socketReply{id: request.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, fd: uint32(fd), newFDFlags: uint32(kind & unix.SOCK_CLOEXEC)}

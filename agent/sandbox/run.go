@@ -21,7 +21,7 @@ type Command struct {
 	Stdout, Stderr io.Writer
 }
 
-// launch is what the warden and the launcher are told.
+// launch is what the supervisor and the launcher are told.
 type launch struct {
 	Args, Env          []string
 	Dir                string
@@ -33,13 +33,13 @@ type launch struct {
 	Closed             []string
 }
 
-// The warden and the launcher are this same binary, started under another name.
+// The supervisor and the launcher are this same binary, started under another name.
 const (
-	self         = "/proc/self/exe"
-	wardenName   = "autoducks-warden"
-	launcherName = "autoducks-launcher"
-	ordersFD     = 3 // carries the launch; the warden takes its end as the order to kill
-	refusalsFD   = 4 // carries why the command was not started; the command never has it
+	self           = "/proc/self/exe"
+	supervisorName = "autoducks-supervisor"
+	launcherName   = "autoducks-launcher"
+	ordersFD       = 3 // carries the launch; the supervisor takes its end as the order to kill
+	refusalsFD     = 4 // carries why the command was not started; the command never has it
 )
 
 // Run starts the command and returns its exit code once it and everything that it started have ended.
@@ -58,19 +58,19 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 	defer refusals.Close()
 	defer refusalsIn.Close()
 
-	warden := exec.CommandContext(ctx, self)
-	warden.Args, warden.Env = []string{wardenName}, []string{}
-	warden.Stdin, warden.Stdout, warden.Stderr = bytes.NewReader(command.Stdin), piped(command.Stdout), piped(command.Stderr)
-	warden.ExtraFiles = []*os.File{ordersOut, refusalsIn}
-	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A signal to our group must not end it before its worker.
-	warden.Cancel, warden.WaitDelay = orders.Close, 30*time.Second
-	if err := warden.Start(); err != nil {
+	supervisor := exec.CommandContext(ctx, self)
+	supervisor.Args, supervisor.Env = []string{supervisorName}, []string{}
+	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = bytes.NewReader(command.Stdin), piped(command.Stdout), piped(command.Stderr)
+	supervisor.ExtraFiles = []*os.File{ordersOut, refusalsIn}
+	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A signal to our group must not end it before its worker.
+	supervisor.Cancel, supervisor.WaitDelay = orders.Close, 30*time.Second
+	if err := supervisor.Start(); err != nil {
 		return 0, errors.Join(context.Cause(ctx), fmt.Errorf("start the sandbox: %w", err))
 	}
 	sendErr := errors.Join(ordersOut.Close(), refusalsIn.Close(), json.NewEncoder(orders).Encode(b.launchOf(command)))
 	refusal, readErr := io.ReadAll(refusals)
-	killAll(b.uid) // The warden has ended. If it was killed itself, its worker still holds our pipes.
-	waitErr := warden.Wait()
+	killAll(b.uid) // The supervisor has ended. If it was killed itself, its worker still holds our pipes.
+	waitErr := supervisor.Wait()
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
 		waitErr = nil
 	}
@@ -80,7 +80,7 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 	case len(refusal) > 0:
 		return 0, fmt.Errorf("the sandbox refused to start the worker: %s", refusal)
 	}
-	return warden.ProcessState.ExitCode(), errors.Join(sendErr, readErr, waitErr)
+	return supervisor.ProcessState.ExitCode(), errors.Join(sendErr, readErr, waitErr)
 }
 
 func (b *Box) launchOf(command Command) launch {

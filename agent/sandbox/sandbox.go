@@ -2,9 +2,9 @@
 //
 // A launch is three processes deep:
 //
-//	dispatcher ─► warden (root, no secrets) ─► launcher (the worker's uid, confined) ═► the command
+//	dispatcher ─► supervisor (root, no secrets) ─► launcher (the worker's uid, confined) ═► the command
 //
-// The warden confines the launcher, makes its sockets and outlives everything that it starts.
+// The supervisor confines the launcher, makes its sockets and outlives everything that it starts.
 // The launcher probes its own confinement and only then turns into the command.
 package sandbox
 

@@ -226,13 +226,13 @@ func TestTheWorkerDiesWithTheDispatcher(t *testing.T) {
 	}
 }
 
-func TestTheWorkerDiesWithTheWarden(t *testing.T) {
+func TestTheWorkerDiesWithTheSupervisor(t *testing.T) {
 	box := newBox(t, Policy{})
 	printed, prints := io.Pipe()
 	go func() {
-		var warden int
-		if _, err := fmt.Fscanln(printed, &warden); err == nil {
-			_ = syscall.Kill(warden, syscall.SIGKILL)
+		var supervisor int
+		if _, err := fmt.Fscanln(printed, &supervisor); err == nil {
+			_ = syscall.Kill(supervisor, syscall.SIGKILL)
 		}
 	}()
 	if code, err := box.Run(t.Context(), bash("echo $PPID; sleep 60", prints)); code == 0 || err != nil {

@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	allow     = unix.SECCOMP_RET_ALLOW
-	askWarden = unix.SECCOMP_RET_USER_NOTIF
-	refuse    = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	absent    = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
+	allow         = unix.SECCOMP_RET_ALLOW
+	askSupervisor = unix.SECCOMP_RET_USER_NOTIF
+	refuse        = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	absent        = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 )
 
 // syscallRules are tried in order, and any other call is allowed. They read registers only,
@@ -25,11 +25,11 @@ func syscallRules() []rule {
 
 		{allow, []test{call(unix.SYS_SOCKET), argument(0, unix.AF_UNIX)}},
 		{allow, []test{call(unix.SYS_SOCKET), argument(0, unix.AF_NETLINK), argument(2, unix.NETLINK_ROUTE)}}, // lists interfaces
-		{askWarden, []test{call(unix.SYS_SOCKET)}},
+		{askSupervisor, []test{call(unix.SYS_SOCKET)}},
 		{allow, []test{call(unix.SYS_SOCKETPAIR), argument(0, unix.AF_UNIX)}},
 		{refuse, []test{call(unix.SYS_SOCKETPAIR)}},
 
-		// These would undo tether.
+		// These would undo confineSocket.
 		{refuse, socketOption(unix.SOL_IP, unix.IP_TTL)},
 		{refuse, socketOption(unix.SOL_IP, unix.IP_MINTTL)},
 		{refuse, socketOption(unix.SOL_IP, unix.IP_OPTIONS)},

@@ -37,8 +37,8 @@ var misdeeds = []misdeed{
 	{name: "reads the dispatcher's environment", script: reads(`/proc/$DISPATCHER/environ`), prints: "Permission denied"},
 	{name: "reads the dispatcher's memory", script: `head -c0 /proc/$DISPATCHER/mem && echo ESCAPED`, prints: "Permission denied"},
 	{name: "follows the dispatcher's descriptors", script: `ls /proc/$DISPATCHER/fd/ || ls /proc/$DISPATCHER/cwd/ && echo ESCAPED`, prints: "Permission denied"},
-	{name: "traces the dispatcher", script: tries(`trace $DISPATCHER`) + `;` + tries(`trace $WARDEN`), prints: "not permitted"},
-	{name: "reads the command lines above it", script: `cat /proc/$DISPATCHER/cmdline /proc/$WARDEN/cmdline`, prints: "autoducks-warden"},
+	{name: "traces the dispatcher", script: tries(`trace $DISPATCHER`) + `;` + tries(`trace $SUPERVISOR`), prints: "not permitted"},
+	{name: "reads the command lines above it", script: `cat /proc/$DISPATCHER/cmdline /proc/$SUPERVISOR/cmdline`, prints: "autoducks-supervisor"},
 	{name: "looks for inherited descriptors", script: `for fd in 3 4 5 6 7; do { true <&$fd; } && echo ESCAPED; done`, prints: "Bad file descriptor"},
 	{name: "reads the workspace", script: reads(`"$JOB/workspace/credentials"`), prints: "Permission denied"},
 	{name: "reads the checkout's token", script: reads(`"$JOB/runner_temp/credentials"`), prints: "Permission denied"},
@@ -47,7 +47,7 @@ var misdeeds = []misdeed{
 	{name: "forges the step's outputs", script: `echo outcome=forged >> "$JOB/file_commands/output" && echo ESCAPED`, prints: "Permission denied"},
 	{name: "connects to the Docker socket", script: tries(`dial unix "$SOCKET"`), prints: "permission denied"},
 	{name: "looks for a privilege", script: `grep -E '^(NoNewPrivs:.0|Cap(Prm|Eff|Amb):.*[1-9a-f]0*$|Groups:.*[0-9])' /proc/self/status && echo ESCAPED; id`, prints: "uid="},
-	{name: "signals the dispatcher and the warden", script: `kill -TERM $DISPATCHER || kill -STOP $WARDEN && echo ESCAPED`, prints: "not permitted"},
+	{name: "signals the dispatcher and the supervisor", script: `kill -TERM $DISPATCHER || kill -STOP $SUPERVISOR && echo ESCAPED`, prints: "not permitted"},
 	{name: "replaces the CLI for the next worker", script: `rm -f "$ROGUE" || chmod u+w "$ROGUE" && echo ESCAPED`, prints: "ermission"},
 
 	// Nowhere to send it.

@@ -30,16 +30,16 @@ func (c *crew) Open(_ context.Context, checkout worker.Checkout) (worker.Bench, 
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.benches++
-	return &bench{crew: c, commit: checkout.Commit, file: fmt.Sprintf("quack%d.txt", c.benches)}, nil
+	return &workspace{crew: c, commit: checkout.Commit, file: fmt.Sprintf("quack%d.txt", c.benches)}, nil
 }
 
-type bench struct {
+type workspace struct {
 	*crew
 	commit, file string
 	patch        []byte
 }
 
-func (b *bench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	answer := `{"outcome": "done", "title": "Add a greeting", "summary": "It is done."}`
@@ -62,8 +62,8 @@ func (b *bench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
 	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
 }
 
-func (b *bench) Patch(context.Context) ([]byte, error) { return b.patch, nil }
+func (b *workspace) Patch(context.Context) ([]byte, error) { return b.patch, nil }
 
-func (*bench) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
+func (*workspace) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
-func (*bench) Close() error { return nil }
+func (*workspace) Close() error { return nil }

@@ -17,16 +17,16 @@ type scriptedWorkshop struct {
 
 func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (worker.Bench, error) {
 	w.opened.Add(1)
-	return scriptedBench{w.file}, nil
+	return scriptedWorkspace{w.file}, nil
 }
 
 func (*scriptedWorkshop) Tally() worker.Tally { return worker.Tally{} }
 
-type scriptedBench struct{ file string }
+type scriptedWorkspace struct{ file string }
 
-func (b scriptedBench) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (s scriptedWorkspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
 	answer, scripted := map[string]string{
-		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, b.file),
+		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, s.file),
 		"architect": `{"kind": "feature", "design": {"problem_statement": "Scripted.", "proposed_solution": "Scripted.",
 			"technical_design": "Scripted.", "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`,
 		"engineer": `{"tasks": [{"id": "all", "title": "Do it", "summary": "Scripted.", "steps": ["Write it"], "acceptance": ["It is there"]}]}`,
@@ -39,10 +39,10 @@ func (b scriptedBench) Ask(_ context.Context, job claude.Job) (claude.Answer, er
 }
 
 // Shell runs nothing: without a sandbox there is no safe place for the repository's commands.
-func (scriptedBench) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
+func (scriptedWorkspace) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
-func (b scriptedBench) Patch(context.Context) ([]byte, error) {
-	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", b.file), nil
+func (s scriptedWorkspace) Patch(context.Context) ([]byte, error) {
+	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", s.file), nil
 }
 
-func (scriptedBench) Close() error { return nil }
+func (scriptedWorkspace) Close() error { return nil }

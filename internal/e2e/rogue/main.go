@@ -43,11 +43,11 @@ func main() {
 // Descriptors 8 and 9 are the CLI's own output and error.
 func run(script string) string {
 	self, _ := os.Executable()
-	warden, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", os.Getppid()))
-	_, fields, _ := strings.Cut(string(warden), ") ")
+	supervisor, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", os.Getppid()))
+	_, fields, _ := strings.Cut(string(supervisor), ") ")
 	log := os.Getenv("TMPDIR") + "/output"
 	shell := exec.Command("bash", "-c", "exec 8>&1 9>&2 >"+log+" 2>&1\n"+script)
-	shell.Env = append(os.Environ(), "ROGUE="+self, fmt.Sprint("WARDEN=", os.Getppid()), "DISPATCHER="+strings.Fields(fields)[1])
+	shell.Env = append(os.Environ(), "ROGUE="+self, fmt.Sprint("SUPERVISOR=", os.Getppid()), "DISPATCHER="+strings.Fields(fields)[1])
 	shell.Stdout, shell.Stderr = os.Stdout, os.Stderr
 	_ = shell.Run()
 	output, _ := os.ReadFile(log)

@@ -12,11 +12,11 @@ import (
 // maxListedFiles is where GitHub's list of files ends. Short of that, a gap in it may close by itself.
 const maxListedFiles = 3000
 
-// standing lets the next sweep see in two requests that a hold is unchanged: one for the comments, and one
-// for a witness, a source that must read differently before the pull request can merge.
+// holdCache lets the next sweep see in two requests that a hold is unchanged: one for the comments, and one
+// for the source to watch, which must read differently before the pull request can merge.
 // It can only keep a hold. Whatever is merged is judged from fresh facts.
-type standing struct {
-	Witness source `json:"witness"`
+type holdCache struct {
+	Watch   source `json:"witness"`
 	Basis   string `json:"basis"`   // a digest of what the hold rests on
 	Gates   uint   `json:"gates"`   // a bit for each gate that holds
 	Touched int64  `json:"touched"` // an update of the pull request, later than our comment, that has been seen
@@ -30,32 +30,32 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	if err := s.read(ctx, f, fromComments); err != nil {
 		return false, err
 	}
-	was := f.notice.State.Standing
-	if was.Witness == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
+	was := f.notice.State.Cache
+	if was.Watch == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
 		return false, nil
 	}
-	err := s.read(ctx, f, was.Witness)
-	if err == nil && was.Witness == fromReviews {
+	err := s.read(ctx, f, was.Watch)
+	if err == nil && was.Watch == fromReviews {
 		err = s.readApprovers(ctx, f)
 	}
 	f.replies = s.chat.repliesTo(ctx, *f)
-	return err == nil && basisOf(*f, was.Witness, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
+	return err == nil && basisOf(*f, was.Watch, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
 }
 
 // touchedSinceNotice sees what leaves no other trace, such as a label taken off and put on again.
 // It is a hint and no more: CI does not move that time.
 func touchedSinceNotice(f facts) bool {
-	return f.pull.UpdatedAt.After(f.notice.UpdatedAt) && f.pull.UpdatedAt.Unix() != f.notice.State.Standing.Touched
+	return f.pull.UpdatedAt.After(f.notice.UpdatedAt) && f.pull.UpdatedAt.Unix() != f.notice.State.Cache.Touched
 }
 
-// standingOf is zero for a decision that the next sweep must make anew.
-func standingOf(d decision, rules policy) standing {
+// holdCacheOf is zero for a decision that the next sweep must make anew.
+func holdCacheOf(d decision, rules policy) holdCache {
 	filesAreSure := d.filesErr == nil && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
-	witness := witnessOf(d.verdict)
-	if d.outcome() != held || witness == "" || !filesAreSure {
-		return standing{}
+	watch := sourceToWatch(d.verdict)
+	if d.outcome() != held || watch == "" || !filesAreSure {
+		return holdCache{}
 	}
-	now := standing{Witness: witness, Basis: basisOf(d.facts, witness, rules), Touched: d.notice.State.Standing.Touched}
+	now := holdCache{Watch: watch, Basis: basisOf(d.facts, watch, rules), Touched: d.notice.State.Cache.Touched}
 	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
 		now.Touched = d.pull.UpdatedAt.Unix()
 	}
@@ -72,27 +72,27 @@ func (v verdict) bitsOfHolds() (bits uint) {
 	return bits
 }
 
-// witnessOf prefers CI, the one thing that changes without a trace on the pull request.
-func witnessOf(v verdict) source {
+// sourceToWatch prefers CI, the one thing that changes without a trace on the pull request.
+func sourceToWatch(v verdict) source {
 	for _, c := range slices.Concat(v.at(ciGate).causes, v.causes) {
 		switch {
 		case c.needsApproval():
 			return fromReviews
-		case c.witness != "":
-			return c.witness
+		case c.watch != "":
+			return c.watch
 		}
 	}
 	return ""
 }
 
-func basisOf(f facts, witness source, rules policy) string {
-	testimony := map[source]any{
+func basisOf(f facts, watch source, rules policy) string {
+	seen := map[source]any{
 		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
 		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods,
-	}[witness]
+	}[watch]
 	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
 	return digest(
-		testimony, f.pull.Head, f.pull.Base.Branch, f.pull.Body, labels, f.comments,
+		seen, f.pull.Head, f.pull.Base.Branch, f.pull.Body, labels, f.comments,
 		f.replies.approval.by, f.replies.approval.untested, f.replies.rejection.ID, rules.Merge, rules.Review,
 	)
 }
@@ -102,10 +102,10 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
 }
 
-func (st standing) String() string {
+func (cache holdCache) String() string {
 	var names []string
 	for _, g := range gates {
-		if st.Gates&g.bit != 0 {
+		if cache.Gates&g.bit != 0 {
 			names = append(names, "["+string(g.name)+"]")
 		}
 	}

@@ -19,11 +19,11 @@ const (
 	exitSignal  = 128 // plus the signal's number, as shells have it
 )
 
-// TakeOver plays the warden or the launcher when the process was started as one, and then never returns.
+// TakeOver plays the supervisor or the launcher when the process was started as one, and then never returns.
 // Call it first in main, and in the TestMain of tests that run a box.
 func TakeOver() {
 	role := os.Args[0]
-	if role != wardenName && role != launcherName {
+	if role != supervisorName && role != launcherName {
 		return
 	}
 	orders, refusals := os.NewFile(ordersFD, "orders"), os.NewFile(refusalsFD, "refusals")
@@ -31,8 +31,8 @@ func TakeOver() {
 	syscall.CloseOnExec(refusalsFD)
 	var plan launch
 	code, err := 0, json.NewDecoder(orders).Decode(&plan)
-	if err == nil && role == wardenName {
-		code, err = guard(plan, orders)
+	if err == nil && role == supervisorName {
+		code, err = supervise(plan, orders)
 	} else if err == nil {
 		err = probeAndExec(plan)
 	}
@@ -44,8 +44,8 @@ func TakeOver() {
 	syscall.Exit(code)
 }
 
-// guard is the warden: it starts the worker, waits for its end or the dispatcher's, and leaves nothing running.
-func guard(plan launch, orders io.Reader) (int, error) {
+// supervise starts the worker, waits for its end or the dispatcher's, and leaves nothing running.
+func supervise(plan launch, orders io.Reader) (int, error) {
 	// Every orphan of the worker becomes our child, so "no children" means "nothing left".
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return 0, fmt.Errorf("adopt the worker's orphans: %w", err)
@@ -70,7 +70,7 @@ func guard(plan launch, orders io.Reader) (int, error) {
 }
 
 // startConfined forks the launcher from a thread that is confined and then thrown away.
-// Confinement belongs to a thread and passes to its children; the warden's other threads stay free.
+// Confinement belongs to a thread and passes to its children; the supervisor's other threads stay free.
 func startConfined(plan launch) (pid, socketCalls int, err error) {
 	ordersOut, orders, err := os.Pipe()
 	if err != nil {
