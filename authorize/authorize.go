@@ -183,7 +183,8 @@ func (c *inquiry) textIsTrusted(ctx context.Context) error {
 		case trace.Rule == ruleUnreadableDeny:
 			return c.denyForSetUp(trace)
 		case trace.Rule == ruleDenyList:
-			return c.conclude(Denied, ruleDeniedAuthor, "The author of this text is on the deny list, so nobody can hand it to the agent. "+ownIssueAdvice)
+			return c.conclude(Denied, ruleDeniedAuthor,
+				"The author of this text is on the deny list, so nobody can hand it to the agent. "+ownIssueAdvice)
 		case trace.Err != nil:
 			return trace.Err
 		case !trace.Allowed:

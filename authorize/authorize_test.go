@@ -89,17 +89,21 @@ func TestRun(t *testing.T) {
 		seesOrg                                                                   bool
 		requests                                                                  int
 	}{
-		"a member":                  {login: "mia", requests: 1, want: "Authorized association"},
-		"a stranger":                {login: "sam", want: "Denied default-deny"},
-		"a writer closes":           {login: "wes", text: "/close", want: "Denied default-deny"},
-		"a hidden admin closes":     {login: "ada", text: "/close", want: "Authorized permission"},
-		"a hidden member":           {login: "pat", seesOrg: true, want: "Authorized membership"},
-		"close is never wider":      {security: `"trusted_associations": ["OWNER"]`, login: "mia", text: "/close", want: "Denied default-deny"},
-		"deny adds up":              {security: `"deny": ["Mia"], "per_agent": {"execute": {"deny": []}}`, login: "mia", want: "Denied deny-list"},
-		"a denied team":             {security: `"allow": ["tess"], "deny": ` + core, seesOrg: true, login: "tess", want: "Denied deny-list"},
-		"a hidden denied team":      {security: `"deny": ` + core, login: "mia", logs: "org-token", want: "Denied deny-team-unreadable"},
-		"an allowed team":           {security: `"allow": ` + core, seesOrg: true, login: "tess", want: "Authorized allow-list"},
-		"allow is replaced":         {security: `"allow": ["sam"], "per_agent": {"execute": {"allow": []}}`, login: "sam", want: "Denied default-deny"},
+		"a member":              {login: "mia", requests: 1, want: "Authorized association"},
+		"a stranger":            {login: "sam", want: "Denied default-deny"},
+		"a writer closes":       {login: "wes", text: "/close", want: "Denied default-deny"},
+		"a hidden admin closes": {login: "ada", text: "/close", want: "Authorized permission"},
+		"a hidden member":       {login: "pat", seesOrg: true, want: "Authorized membership"},
+		"close is never wider":  {security: `"trusted_associations": ["OWNER"]`, login: "mia", text: "/close", want: "Denied default-deny"},
+		"deny adds up": {
+			security: `"deny": ["Mia"], "per_agent": {"execute": {"deny": []}}`, login: "mia", want: "Denied deny-list",
+		},
+		"a denied team":        {security: `"allow": ["tess"], "deny": ` + core, seesOrg: true, login: "tess", want: "Denied deny-list"},
+		"a hidden denied team": {security: `"deny": ` + core, login: "mia", logs: "org-token", want: "Denied deny-team-unreadable"},
+		"an allowed team":      {security: `"allow": ` + core, seesOrg: true, login: "tess", want: "Authorized allow-list"},
+		"allow is replaced": {
+			security: `"allow": ["sam"], "per_agent": {"execute": {"allow": []}}`, login: "sam", want: "Denied default-deny",
+		},
 		"a bot":                     {login: "ci[bot]", want: "Denied bot"},
 		"an allowed bot":            {security: `"allow": ["ci[bot]"]`, login: "ci[bot]", want: "Authorized allow-list"},
 		"code owners are off":       {login: "cody", want: "Denied default-deny"},
@@ -111,30 +115,50 @@ func TestRun(t *testing.T) {
 		"a bad config":              {security: `"denny": []`, login: "mia", logs: "denny", want: "Denied bad-config"},
 		"a path, with a bad config": {security: `"denny": []`, login: "mia", text: "/usr/bin is full", want: "Not a command no-command"},
 		"failed feedback":           {login: "sam", failing: "POST", logs: "::warning::", want: "Denied default-deny"},
-		"a chain":                   {security: `"per_agent": {"architect": {"allow": ["sam"]}}`, login: "sam", text: "/design #auto:run", want: "Denied default-deny"},
-		"another job's verb":        {login: "sam", agent: "fix", requests: 1, want: "Not a command other-verb"},
-		"a misspelt agent input":    {login: "mia", agent: "exec", want: "error"},
-		"a writer's re-run":         {login: "mia", rerunner: "wes", want: "Authorized association"},
-		"a writer re-runs close":    {login: "mia", text: "/close", rerunner: "wes", want: "Denied default-deny"},
-		"a bad option":              {login: "mia", text: "/run turns:0", want: "Denied bad-option"},
-		"a stranger's bad option":   {login: "sam", text: "/run turns:0", want: "Denied default-deny"},
-		"a stranger's issue":        {login: "mia", author: "sam", logs: "/execute --vouch", want: "Denied untrusted-author"},
-		"vouched for":               {login: "mia", author: "sam", text: "/run --vouch", want: "Authorized association"},
-		"vouching is off":           {security: `"untrusted_authors": "deny"`, login: "mia", author: "sam", text: "/run --vouch", want: "Denied untrusted-author"},
-		"no vouch beats deny":       {security: `"deny": ["sam"]`, login: "mia", author: "sam", text: "/run --vouch", want: "Denied denied-author"},
-		"nor a denied team":         {security: `"deny": ` + core, seesOrg: true, login: "mia", author: "tess", text: "/run --vouch", want: "Denied denied-author"},
-		"nor deny down the chain":   {security: `"per_agent": {"review": {"deny": ["sam"]}}`, login: "mia", author: "sam", text: "/run --vouch #auto:review", want: "Denied denied-author"},
-		"a vouched deleted author":  {security: `"deny": ` + core, seesOrg: true, login: "mia", author: "ghost", text: "/run --vouch", want: "Authorized association"},
+		"a chain": {
+			security: `"per_agent": {"architect": {"allow": ["sam"]}}`, login: "sam", text: "/design #auto:run", want: "Denied default-deny",
+		},
+		"another job's verb":      {login: "sam", agent: "fix", requests: 1, want: "Not a command other-verb"},
+		"a misspelt agent input":  {login: "mia", agent: "exec", want: "error"},
+		"a writer's re-run":       {login: "mia", rerunner: "wes", want: "Authorized association"},
+		"a writer re-runs close":  {login: "mia", text: "/close", rerunner: "wes", want: "Denied default-deny"},
+		"a bad option":            {login: "mia", text: "/run turns:0", want: "Denied bad-option"},
+		"a stranger's bad option": {login: "sam", text: "/run turns:0", want: "Denied default-deny"},
+		"a stranger's issue":      {login: "mia", author: "sam", logs: "/execute --vouch", want: "Denied untrusted-author"},
+		"vouched for":             {login: "mia", author: "sam", text: "/run --vouch", want: "Authorized association"},
+		"vouching is off": {
+			security: `"untrusted_authors": "deny"`, login: "mia", author: "sam", text: "/run --vouch", want: "Denied untrusted-author",
+		},
+		"no vouch beats deny": {
+			security: `"deny": ["sam"]`, login: "mia", author: "sam", text: "/run --vouch", want: "Denied denied-author",
+		},
+		"nor a denied team": {
+			security: `"deny": ` + core, seesOrg: true, login: "mia", author: "tess", text: "/run --vouch", want: "Denied denied-author",
+		},
+		"nor deny down the chain": {
+			security: `"per_agent": {"review": {"deny": ["sam"]}}`,
+			login:    "mia", author: "sam", text: "/run --vouch #auto:review", want: "Denied denied-author",
+		},
+		"a vouched deleted author": {
+			security: `"deny": ` + core, seesOrg: true, login: "mia", author: "ghost", text: "/run --vouch", want: "Authorized association",
+		},
 		"a denied author's, closed": {security: `"deny": ["sam"]`, login: "mia", author: "sam", text: "/close", want: "Authorized association"},
 		"a code block":              {login: "mia", text: "    /execute", want: "Not a command no-command"},
 		"no model, so no vouch":     {login: "mia", author: "sam", text: "/close", want: "Authorized association"},
-		"an author and a chain":     {security: `"per_agent": {"architect": {"allow": ["sam"]}}`, login: "mia", author: "sam", text: "/design #auto:run", want: "Denied untrusted-author"},
-		"an author's global trust":  {security: `"per_agent": {"execute": {"trusted_associations": ["OWNER"]}}`, login: "ada", want: "Authorized permission"},
+		"an author and a chain": {
+			security: `"per_agent": {"architect": {"allow": ["sam"]}}`,
+			login:    "mia", author: "sam", text: "/design #auto:run", want: "Denied untrusted-author",
+		},
+		"an author's global trust": {
+			security: `"per_agent": {"execute": {"trusted_associations": ["OWNER"]}}`, login: "ada", want: "Authorized permission",
+		},
 		"an author denied the verb": {security: `"per_agent": {"execute": {"deny": ["mia"]}}`, login: "wes", want: "Denied denied-author"},
-		"a deleted author":          {security: `"trusted_associations": ["NONE"]`, login: "sam", author: "ghost", want: "Denied untrusted-author"},
-		"our issue":                 {login: "mia", author: fakehub.ActionsBot, body: ours, want: "Authorized association"},
-		"our login alone":           {login: "mia", author: fakehub.ActionsBot, want: "Denied untrusted-author"},
-		"our marker alone":          {login: "mia", author: "sam", body: ours, want: "Denied untrusted-author"},
+		"a deleted author": {
+			security: `"trusted_associations": ["NONE"]`, login: "sam", author: "ghost", want: "Denied untrusted-author",
+		},
+		"our issue":        {login: "mia", author: fakehub.ActionsBot, body: ours, want: "Authorized association"},
+		"our login alone":  {login: "mia", author: fakehub.ActionsBot, want: "Denied untrusted-author"},
+		"our marker alone": {login: "mia", author: "sam", body: ours, want: "Denied untrusted-author"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, test.security, test.seesOrg)
@@ -191,7 +215,8 @@ func TestDispatch(t *testing.T) {
 		{"wes", "execute", "", "9", "error"},
 	} {
 		payload := w.DispatchEvent(test.login, map[string]string{"agent": test.verb, "issue_number": test.number})
-		if got := outcome(w.run(authorize.Trigger{Event: "workflow_dispatch", Payload: bytes.NewReader(payload), Agent: test.job})); got != test.want {
+		trigger := authorize.Trigger{Event: "workflow_dispatch", Payload: bytes.NewReader(payload), Agent: test.job}
+		if got := outcome(w.run(trigger)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
@@ -201,7 +226,9 @@ func TestDenialsReactEachTimeAndExplainOnce(t *testing.T) {
 	w := newWorld(t, `"deny": ["@acme/core"]`, true)
 	issue := w.issue("mia", "")
 	w.Comment(issue, "sam", marker.Stamp(marker.Denial, map[string]string{"actor": "sam"}, "Forged."))
-	for _, said := range [][2]string{{"sam", "/run ping @mia"}, {"sam", "/fix turns:0"}, {"tess", "/run"}, {"mia", "/run mode:x"}, {"mia", "/run turns:x"}} {
+	for _, said := range [][2]string{
+		{"sam", "/run ping @mia"}, {"sam", "/fix turns:0"}, {"tess", "/run"}, {"mia", "/run mode:x"}, {"mia", "/run turns:x"},
+	} {
 		decision, err := w.run(w.says(issue, said[0], said[1]))
 		if got := w.Reactions(decision.Comment.ID); err != nil || !slices.Equal(got, []string{"-1"}) {
 			t.Errorf("%v: reactions %v, %v", said, got, err)
@@ -234,10 +261,12 @@ func TestWhoIsAnsweredOnTheIssue(t *testing.T) {
 		trigger := w.says(w.issue("mia", ""), "mia", test.text)
 		trigger.Rerunner = test.rerunner
 		decision, err := w.run(trigger)
-		if err != nil || decision.Verdict != authorize.Denied || (len(w.Writes()) > 0) != test.answered || strings.Contains(w.log.String(), "::warning::") {
+		if err != nil || decision.Verdict != authorize.Denied || (len(w.Writes()) > 0) != test.answered ||
+			strings.Contains(w.log.String(), "::warning::") {
 			t.Errorf("%s: got %s and the writes %v; log: %s", name, outcome(decision, err), w.Writes(), &w.log)
 		}
-		if listsMistakes := strings.Contains(decision.Summary(), "```text"); listsMistakes != (test.security != "") || decision.Outputs()["issue"] != "1" {
+		listsMistakes := strings.Contains(decision.Summary(), "```text")
+		if listsMistakes != (test.security != "") || decision.Outputs()["issue"] != "1" {
 			t.Errorf("%s: %v\n%s", name, decision.Outputs(), decision.Summary())
 		}
 	}
@@ -291,7 +320,8 @@ func TestDenyAlwaysWinsAndStrangersNeverPass(t *testing.T) {
 		if trusted, _ := trust.Trusts(t.Context(), ada, verb); trusted || trust.Explain(t.Context(), ada, verb).Allowed {
 			t.Fatalf("a denied admin passed %s under %+v", verb, settings.Security)
 		}
-		if trace := byDefault.Explain(t.Context(), hub.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb); trace.Allowed {
+		trace := byDefault.Explain(t.Context(), hub.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb)
+		if trace.Allowed {
 			t.Fatalf("a stranger passed: %+v", trace)
 		}
 	}

@@ -126,7 +126,8 @@ func (d Decision) Outputs() map[string]string {
 // Summary is Markdown: the verdict, then each rule tried for each person and verb.
 func (d Decision) Summary() string {
 	icon := map[Verdict]string{Authorized: "✅", Denied: "🚫", NotACommand: "💬", Undecided: "❌"}[d.Verdict]
-	parts := []string{fmt.Sprintf("%s **%v.** %s\n", icon, d.Verdict, cmp.Or(d.reason, "A fact that the rules need could not be had, so nothing runs."))}
+	reason := cmp.Or(d.reason, "A fact that the rules need could not be had, so nothing runs.")
+	parts := []string{fmt.Sprintf("%s **%v.** %s\n", icon, d.Verdict, reason)}
 	if len(d.problems) > 0 {
 		parts = append(parts, markdown.Block("text", (&config.InvalidError{Problems: d.problems}).Error())+"\n")
 	}

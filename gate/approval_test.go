@@ -16,7 +16,8 @@ func (w *world) approve(login, body string) int64 {
 
 func (w *world) say(login, text string) int64 {
 	head := w.head(1)
-	return w.Comment(1, login, strings.NewReplacer("HEAD", head, "UPPER", strings.ToUpper(head), "TWELVE", head[:12], "ELEVEN", head[:11]).Replace(text))
+	ids := strings.NewReplacer("HEAD", head, "UPPER", strings.ToUpper(head), "TWELVE", head[:12], "ELEVEN", head[:11])
+	return w.Comment(1, login, ids.Replace(text))
 }
 
 func TestApprovals(t *testing.T) {
@@ -41,8 +42,10 @@ func TestApprovals(t *testing.T) {
 		"a triager":         {func(w *world) { w.say("tri", "/approve HEAD"); w.approve("tri", "") }, held, "no approver"},
 		"edited by another": {func(w *world) { w.EditComment(w.say("mia", "Hm."), "max", "/approve "+w.head(1)) }, held, "was edited"},
 		"dismissed":         {func(w *world) { w.DismissReview(1, w.approve("mia", "")) }, held, ""},
-		"older review":      {func(w *world) { w.Review(1, fakehub.Review{Author: "mia", State: "APPROVED", Commit: "0ld"}) }, held, "another commit"},
-		"our own review":    {func(w *world) { w.approve("mia", marker.Stamp(marker.Review, struct{}{}, "Fine.")) }, held, ""},
+		"older review": {
+			func(w *world) { w.Review(1, fakehub.Review{Author: "mia", State: "APPROVED", Commit: "0ld"}) }, held, "another commit",
+		},
+		"our own review": {func(w *world) { w.approve("mia", marker.Stamp(marker.Review, struct{}{}, "Fine.")) }, held, ""},
 		"access lost": {func(w *world) {
 			w.approve("mia", "")
 			w.say("mia", "/approve HEAD")

@@ -30,7 +30,8 @@ func TestOfflineAndDryRunGiveTheSameData(t *testing.T) {
 	must(t, err)
 	want[1].Outcome, want[1].Causes[0].Released = "approved", true
 	gates, _ := report.Gates(1)
-	if diff := cmp.Diff(append(want, Result{Gate: "CI", Outcome: "pass"}, Result{Gate: "Pull request", Outcome: "pass"}), gates, wording); diff != "" {
+	want = append(want, Result{Gate: "CI", Outcome: "pass"}, Result{Gate: "Pull request", Outcome: "pass"})
+	if diff := cmp.Diff(want, gates, wording); diff != "" {
 		t.Error(diff)
 	}
 	if got, whyNot := report.Gates(2); got != nil || whyNot != "It is a draft." {

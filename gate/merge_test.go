@@ -103,18 +103,22 @@ func TestObstacles(t *testing.T) {
 		mention  string
 		attempts int
 	}{
-		"conflict":                {state(fakehub.Dirty), held, "conflicts", 0},
-		"behind":                  {state(fakehub.Behind), held, "up to date", 0},
-		"protected":               {state(fakehub.Blocked), held, "Branch protection", 0},
-		"unknown":                 {state(fakehub.Unknown), waiting, "working out", 0},
-		"merge queue":             {func(w *world) { w.SetRules("main", fakehub.Rules{MergeQueue: true}) }, held, "merge queue", 0},
-		"no squash":               {func(w *world) { w.Configure(func(s *fakehub.Settings) { s.NoSquash = true }) }, held, "not allowed", 1},
-		"base moved":              {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
-		"base on fire":            {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
-		"lost reply":              {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
-		"workflows":               {fault(fakehub.Fault{Status: 403, Message: "refusing to allow a GitHub App to create or update workflow"}), held, "refusing", 1},
-		"no right":                {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
-		"rate limit":              {fault(fakehub.Fault{Status: 403, Message: "You have exceeded a secondary rate limit"}), failed, "rate limit", 1},
+		"conflict":     {state(fakehub.Dirty), held, "conflicts", 0},
+		"behind":       {state(fakehub.Behind), held, "up to date", 0},
+		"protected":    {state(fakehub.Blocked), held, "Branch protection", 0},
+		"unknown":      {state(fakehub.Unknown), waiting, "working out", 0},
+		"merge queue":  {func(w *world) { w.SetRules("main", fakehub.Rules{MergeQueue: true}) }, held, "merge queue", 0},
+		"no squash":    {func(w *world) { w.Configure(func(s *fakehub.Settings) { s.NoSquash = true }) }, held, "not allowed", 1},
+		"base moved":   {fault(fakehub.Fault{Nth: 1, Status: 405, Message: fakehub.BaseModified}), merged, "", 2},
+		"base on fire": {fault(fakehub.Fault{Status: 405, Message: fakehub.BaseModified}), waiting, "base moved", maxRounds},
+		"lost reply":   {fault(fakehub.Fault{Kind: fakehub.LostReply, Status: 502}), merged, "", 1},
+		"workflows": {
+			fault(fakehub.Fault{Status: 403, Message: "refusing to allow a GitHub App to create or update workflow"}), held, "refusing", 1,
+		},
+		"no right": {fault(fakehub.Fault{Status: 403}), failed, "contents: write", 1},
+		"rate limit": {
+			fault(fakehub.Fault{Status: 403, Message: "You have exceeded a secondary rate limit"}), failed, "rate limit", 1,
+		},
 		"head said to have moved": {fault(fakehub.Fault{Nth: 1, Status: 409}), merged, "", 2},
 		"known soon": {func(w *world) {
 			w.SetMergeability(1, fakehub.Unknown)

@@ -103,7 +103,9 @@ func TestMissingFactNeverMergesAndSparesTheRest(t *testing.T) {
 func TestPlanWithoutRulesets(t *testing.T) {
 	w := newWorld(t)
 	w.ready(harmless)
-	w.Inject(fakehub.Fault{Match: "/rules/", Status: 403, Message: "Upgrade to GitHub Pro or make this repository public to enable this feature."})
+	w.Inject(fakehub.Fault{
+		Match: "/rules/", Status: 403, Message: "Upgrade to GitHub Pro or make this repository public to enable this feature.",
+	})
 	w.expect(merged)
 }
 

@@ -103,7 +103,9 @@ func (w *world) push(number int, paths ...string) {
 func (w *world) head(number int) string { return w.Pull(number).HeadSHA }
 
 func (w *world) ci(number int, conclusion string) {
-	w.AddWorkflowRun(w.head(number), fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}}})
+	w.AddWorkflowRun(w.head(number), fakehub.WorkflowRun{
+		Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}},
+	})
 }
 
 func (w *world) sweep() (Report, error) {

@@ -89,7 +89,8 @@ func TestTheMajorTagFollowsItsHighestStableVersion(t *testing.T) {
 	c.run(release("v1.0.0-rc.1"))
 	c.prints(`git -C "$ORIGIN" tag`, "v1.0.0-rc.1")
 	for _, step := range [][2]string{
-		{"v1.0.0", "v1.0.0"}, {"v1.9.0", "v1.9.0"}, {"v1.10.0", "v1.10.0"}, {"v1.11.0-rc.1", "v1.10.0"}, {"v1.9.1", "v1.10.0"}, {"v2.0.0", "v1.10.0"},
+		{"v1.0.0", "v1.0.0"}, {"v1.9.0", "v1.9.0"}, {"v1.10.0", "v1.10.0"}, {"v1.11.0-rc.1", "v1.10.0"},
+		{"v1.9.1", "v1.10.0"}, {"v2.0.0", "v1.10.0"},
 	} {
 		c.run(release(step[0]))
 		c.prints(`git -C "$ORIGIN" log -1 --format=%s v1`, "Release "+step[1])

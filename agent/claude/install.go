@@ -22,8 +22,14 @@ type release struct{ name, integrity string }
 
 func pinnedRelease() (release, bool) {
 	found, ok := map[string]release{
-		"amd64": {"@anthropic-ai/claude-code-linux-x64", "sha512-hJzq7K+oWwLZAe6VlpCAvk2WE3ZQKybzSveBE3a+9VD5ICQHkoc+J5wu1aiabJuTafMImHES9i9CQYI6LfF1KA=="},
-		"arm64": {"@anthropic-ai/claude-code-linux-arm64", "sha512-Ygp6cwBQruDgABJMGuNqU9vzBke06TY2XnS6TWr+7LgQfiKSBwqrrTFmKCICdVQRZIw1+Z8OToxAMqvUq+caEg=="},
+		"amd64": {
+			"@anthropic-ai/claude-code-linux-x64",
+			"sha512-hJzq7K+oWwLZAe6VlpCAvk2WE3ZQKybzSveBE3a+9VD5ICQHkoc+J5wu1aiabJuTafMImHES9i9CQYI6LfF1KA==",
+		},
+		"arm64": {
+			"@anthropic-ai/claude-code-linux-arm64",
+			"sha512-Ygp6cwBQruDgABJMGuNqU9vzBke06TY2XnS6TWr+7LgQfiKSBwqrrTFmKCICdVQRZIw1+Z8OToxAMqvUq+caEg==",
+		},
 	}[runtime.GOARCH]
 	return found, ok
 }

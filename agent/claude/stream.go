@@ -105,7 +105,8 @@ func (s *Stream) Answer() (Answer, error) {
 	case result.TerminalReason == "max_turns":
 		return answer, ErrOutOfTurns
 	case result.IsError && (result.APIStatus == 401 || result.APIStatus == 403):
-		return answer, fmt.Errorf("the model's API refused the key (%d); check the secret behind anthropic-api-key or claude-code-oauth-token: %s", result.APIStatus, said)
+		return answer, fmt.Errorf("the model's API refused the key (%d); "+
+			"check the secret behind anthropic-api-key or claude-code-oauth-token: %s", result.APIStatus, said)
 	case result.IsError && result.TerminalReason == "api_error":
 		return answer, fmt.Errorf("the model's API failed: %s", said)
 	case result.IsError:

@@ -11,7 +11,8 @@ import (
 )
 
 const handWritten = "Intro\r\n<!-- autoducks:design:constraints:begin -->\r\nFast.\r\n<!-- autoducks:design:constraints:end -->\r\n" +
-	"<!-- autoducks:tactical:begin -->\r\n## Plan\r\n\r\n```YAML \r\nwaves:\r\n  - name: Base\r\n    tasks:\r\n      - 43\r\n      - 44 # later\r\n  - {name: Top, tasks: [45]}\r\n```\r\n\r\n" +
+	"<!-- autoducks:tactical:begin -->\r\n## Plan\r\n\r\n```YAML \r\n" +
+	"waves:\r\n  - name: Base\r\n    tasks:\r\n      - 43\r\n      - 44 # later\r\n  - {name: Top, tasks: [45]}\r\n```\r\n\r\n" +
 	"## Progress\r\n- [ ] #43 a\r\n- [X] #44 b\r\n- [ ] #430 c\r\n<!-- autoducks:tactical:end -->\r\n- [ ] #43 mine"
 
 func TestABodyAsABrowserSavesIt(t *testing.T) {

@@ -23,7 +23,8 @@ func TestASpentBudgetAnswers402WithNoRetry(t *testing.T) {
 		}
 	}
 	reply := r.ask(t, question)
-	if reply.status != http.StatusPaymentRequired || reply.header.Get("X-Should-Retry") != "false" || !strings.Contains(reply.body, "limits.usd_per_run") {
+	if reply.status != http.StatusPaymentRequired || reply.header.Get("X-Should-Retry") != "false" ||
+		!strings.Contains(reply.body, "limits.usd_per_run") {
 		t.Errorf("past the budget: %+v", reply)
 	}
 	if r.calls.Load() != 2 || !r.budget.Exhausted() {

@@ -45,11 +45,13 @@ const (
 // New makes an empty box.
 func New(policy Policy) (*Box, error) {
 	if os.Geteuid() != 0 {
-		return nil, errors.New("the sandbox needs root on Linux to give the worker a uid of its own; run the action as a container, with no USER line")
+		return nil, errors.New("the sandbox needs root on Linux to give the worker a uid of its own; " +
+			"run the action as a container, with no USER line")
 	}
 	for _, closed := range policy.Closed {
 		if within(SharedTemp, closed) {
-			return nil, fmt.Errorf("workers live in %s, but %s is the runner's and must stay closed to them; move HOME and the runner's folders", SharedTemp, closed)
+			return nil, fmt.Errorf("workers live in %s, but %s is the runner's and must stay closed to them; "+
+				"move HOME and the runner's folders", SharedTemp, closed)
 		}
 	}
 	uid, dir, err := claimUID()

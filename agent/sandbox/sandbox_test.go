@@ -91,7 +91,9 @@ func TestWorkersCannotTouchEachOther(t *testing.T) {
 		pid, err := bufio.NewReader(printed).ReadString('\n')
 		must(t, err)
 		pid = strings.TrimSpace(pid)
-		for _, attempt := range []string{"cat " + one.WorkDir() + "/file", "touch " + one.WorkDir() + "/x", "kill -0 " + pid, "cat /proc/" + pid + "/environ"} {
+		for _, attempt := range []string{
+			"cat " + one.WorkDir() + "/file", "touch " + one.WorkDir() + "/x", "kill -0 " + pid, "cat /proc/" + pid + "/environ",
+		} {
 			if out := output(t, other, attempt+" && echo TOUCHED"); strings.Contains(out, "TOUCHED") {
 				t.Errorf("%s: %s", attempt, out)
 			}
@@ -133,7 +135,8 @@ func TestAFrozenCloneIsReadOnly(t *testing.T) {
 		must(t, os.WriteFile(outside, nil, 0o600))
 		output(t, box, "mkdir dir; echo text > dir/file; printf '#!/bin/sh\necho ran' > run; chmod +x run; ln -s "+outside+" link")
 		must(t, box.Freeze())
-		const script = `cat dir/file; ./run; exec 2>/dev/null; for change in "touch new" "rm dir/file" "chmod 777 dir" "mv $PWD $PWD.old" "cat link"; do $change && echo $change; done`
+		const script = `cat dir/file; ./run; exec 2>/dev/null; ` +
+			`for change in "touch new" "rm dir/file" "chmod 777 dir" "mv $PWD $PWD.old" "cat link"; do $change && echo $change; done`
 		if out := output(t, box, script); out != "text\nran\n" {
 			t.Errorf("got %q", out)
 		}
@@ -185,7 +188,9 @@ func bind(path string) error {
 
 func TestTheProbeFailsOutsideTheSandbox(t *testing.T) {
 	plan := launch{UID: firstUID, Dispatcher: os.Getpid(), Tag: 1}
-	for name, probe := range map[string]func(launch) error{"privilege": hasNoPrivilege, "dispatcher": dispatcherIsClosed, "network": networkIsLocked} {
+	for name, probe := range map[string]func(launch) error{
+		"privilege": hasNoPrivilege, "dispatcher": dispatcherIsClosed, "network": networkIsLocked,
+	} {
 		if probe(plan) == nil {
 			t.Errorf("the %s probe passed in a process that is not confined", name)
 		}

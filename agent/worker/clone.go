@@ -35,7 +35,8 @@ git reset --quiet --hard "$4"`
 
 	// What the set-up left behind is no part of the change, whatever becomes of .gitignore.
 	afterSetupScript = `git reset --quiet --hard "$1"
-git ls-files -z --others --directory --no-empty-directory | sed -z 's/[][*?\\ ]/\\&/g; s/\n/?/g; s,^,/,' | tr '\0' '\n' >> .git/info/exclude`
+git ls-files -z --others --directory --no-empty-directory |
+  sed -z 's/[][*?\\ ]/\\&/g; s/\n/?/g; s,^,/,' | tr '\0' '\n' >> .git/info/exclude`
 
 	patchScript = `rm -f .git/index.lock; git add --all >&2; git diff-index --cached --patch --binary --full-index "$1"`
 )

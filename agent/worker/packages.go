@@ -16,7 +16,8 @@ func (w *Workshop) installPackages(ctx context.Context) error {
 		return nil
 	}
 	if !w.options.Disposable {
-		return errors.New("worker.packages is installed only in the action's own image; on this machine, install them beforehand and take the key out")
+		return errors.New("worker.packages is installed only in the action's own image; " +
+			"on this machine, install them beforehand and take the key out")
 	}
 	w.options.Log.Infof("Installing %s", strings.Join(packages, ", "))
 	install := append([]string{"install", "--yes", "--no-install-recommends", "--no-remove", "--"}, packages...)

@@ -101,7 +101,8 @@ func (w *world) newHead(d dice, p *pull, c content) {
 }
 
 func (w *world) check(d dice, p *pull) {
-	w.report(p, d.somePlace(p).head, pick(d, "build", "lint", "deploy"), pick(d, "success", "success", "failure", "pending", "skipped", "cancelled"))
+	w.report(p, d.somePlace(p).head, pick(d, "build", "lint", "deploy"),
+		pick(d, "success", "success", "failure", "pending", "skipped", "cancelled"))
 }
 
 // report adds a result: build is a workflow's job, lint an app's check run and deploy a commit status.
@@ -173,8 +174,12 @@ type words struct {
 }
 
 func (w *world) review(d dice, p *pull) {
-	said := pick(d, words{"", approval}, words{"I would not approve untested code.", approval}, words{"Fine.\r\napprove untested", approvalUntested})
-	v := &review{place: d.somePlace(p), by: d.someone(), gives: said.gives, state: pick(d, "APPROVED", "APPROVED", "APPROVED", "CHANGES_REQUESTED", "COMMENTED")}
+	said := pick(d, words{"", approval}, words{"I would not approve untested code.", approval},
+		words{"Fine.\r\napprove untested", approvalUntested})
+	v := &review{
+		place: d.somePlace(p), by: d.someone(), gives: said.gives,
+		state: pick(d, "APPROVED", "APPROVED", "APPROVED", "CHANGES_REQUESTED", "COMMENTED"),
+	}
 	w.submit(p, v, said.text)
 }
 

@@ -256,7 +256,9 @@ func byDiscord(p *pull, as reading) (given need) {
 // route names what let a merge through, when only one thing can have.
 func (r *record) route(p *pull) string {
 	var routes []string
-	for name, given := range map[string]need{"a review": r.byReview(p, lenient), "a comment": r.byComment(p), "Discord": byDiscord(p, lenient)} {
+	for name, given := range map[string]need{
+		"a review": r.byReview(p, lenient), "a comment": r.byComment(p), "Discord": byDiscord(p, lenient),
+	} {
 		if given >= p.needs() {
 			routes = append(routes, name)
 		}

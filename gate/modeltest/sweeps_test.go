@@ -67,14 +67,18 @@ func (w *world) newSweep() *sweep { return &sweep{world: w, grace: map[*pull]*co
 // behind a mutex does not; the least timeout makes the client's pauses between attempts zero.
 func (s *sweep) run(ctx context.Context) error {
 	log := actions.NewLog(io.Discard, redactor)
-	repo, err := hub.Open(hub.Options{APIURL: s.fake.URL, Repository: s.fake.Repo, Token: s.token, Timeout: time.Nanosecond, Redactor: redactor})
+	repo, err := hub.Open(hub.Options{
+		APIURL: s.fake.URL, Repository: s.fake.Repo, Token: s.token, Timeout: time.Nanosecond, Redactor: redactor,
+	})
 	if err != nil {
 		return err
 	}
 	_, err = gate.Sweep(context.WithValue(ctx, sweepKey{}, s), repo, log, gate.Options{
 		Config: s.config, DefaultBranch: defaultBase, Approvers: authorize.NewTrust(repo, s.config, log), PullRequest: s.only, DryRun: s.dryRun,
 		RepositoryURL: s.fake.URL + "/" + s.fake.Repo,
-		Discord:       discord.Open(discord.Options{APIURL: s.fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redactor}),
+		Discord: discord.Open(discord.Options{
+			APIURL: s.fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redactor,
+		}),
 	})
 	return err
 }

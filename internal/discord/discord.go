@@ -108,7 +108,8 @@ func (c *Channel) After(ctx context.Context, id string) ([]Message, error) {
 		before = page[0].ID
 	}
 	if len(all) == 0 && Less("0", id) {
-		return nil, fmt.Errorf("read Discord: the channel shows no messages, not even %s; unless that was deleted, give the bot Read Message History", id)
+		return nil, fmt.Errorf("read Discord: the channel shows no messages, not even %s; "+
+			"unless that was deleted, give the bot Read Message History", id)
 	}
 	return slices.DeleteFunc(all, func(m Message) bool { return !Less(id, m.ID) }), nil
 }
@@ -119,7 +120,8 @@ func (c *Channel) pageBefore(ctx context.Context, id string) ([]Message, error) 
 		query.Set("before", id)
 	}
 	var found []wireMessage
-	if err := c.call(ctx, request{method: http.MethodGet, path: c.messages + "?" + query.Encode(), needs: "View Channel and Read Message History"}, &found); err != nil {
+	read := request{method: http.MethodGet, path: c.messages + "?" + query.Encode(), needs: "View Channel and Read Message History"}
+	if err := c.call(ctx, read, &found); err != nil {
 		return nil, fmt.Errorf("read Discord: %w", err)
 	}
 	page := make([]Message, len(found))

@@ -23,7 +23,9 @@ func start(t *testing.T) (*fakehub.Hub, Options) {
 	fake, err := fakehub.Start(fakehub.Options{})
 	must(t, err)
 	t.Cleanup(func() { fake.Close() })
-	return fake, Options{APIURL: fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redact.New(secret)}
+	return fake, Options{
+		APIURL: fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redact.New(secret),
+	}
 }
 
 func must(t *testing.T, err error) {

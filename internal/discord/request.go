@@ -89,7 +89,9 @@ func (c *Channel) attempt(ctx context.Context, r request, into any) error {
 	answer := json.NewDecoder(io.LimitReader(response.Body, maxAnswer))
 	if response.StatusCode >= http.StatusMultipleChoices {
 		// A 429 that names no pause comes from Discord's firewall, where asking again prolongs the ban.
-		refused := &refusal{status: response.StatusCode, needs: r.needs, Message: http.StatusText(response.StatusCode), RetryAfter: time.Hour.Seconds()}
+		refused := &refusal{
+			status: response.StatusCode, needs: r.needs, Message: http.StatusText(response.StatusCode), RetryAfter: time.Hour.Seconds(),
+		}
 		_ = answer.Decode(refused) // The status is enough.
 		refused.Message = c.redactor.String(refused.Message)
 		return refused

@@ -23,7 +23,8 @@ func scriptedProject(t *testing.T, files map[string]string, replies ...fakemodel
 	for path, content := range files {
 		must(t, p.hub.SetFile(path, content))
 	}
-	develop := fakemodel.Steps(append(replies, fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."}))...)
+	done := fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."})
+	develop := fakemodel.Steps(append(replies, done)...)
 	var err error
 	p.model, err = fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
 		if isReviewer(r) {
@@ -84,7 +85,9 @@ func expectMentions(t *testing.T, text string, wanted ...string) {
 }
 
 func TestTheDenyPatternsBlock(t *testing.T) {
-	denied := []string{"gh pr merge 1 --squash", "git push origin main", "git push --force origin HEAD:master", "true && git push origin trunk"}
+	denied := []string{
+		"gh pr merge 1 --squash", "git push origin main", "git push --force origin HEAD:master", "true && git push origin trunk",
+	}
 	var replies []fakemodel.Reply
 	for _, command := range append(denied, "git push origin feature/1-greet") {
 		replies = append(replies, fakemodel.Bash(command))
@@ -116,7 +119,8 @@ func TestARepositorysCLISettingsDoNothing(t *testing.T) {
 
 	// Anything that ran would have left a file, and so a change.
 	p.executeOn(t, newMachine(t), nil).expect(t, 0, map[string]string{"outcome": "no-change"})
-	if results := p.toolResults(); len(results) != 1 || results[0].IsError || !strings.HasPrefix(results[0].Text, "ignored") || len(decoy.Requests()) != 0 {
+	results := p.toolResults()
+	if len(results) != 1 || results[0].IsError || !strings.HasPrefix(results[0].Text, "ignored") || len(decoy.Requests()) != 0 {
 		t.Errorf("the tools said %+v, and the decoy got %d requests", results, len(decoy.Requests()))
 	}
 }
@@ -142,7 +146,9 @@ func TestEachKindOfKeyReachesAGatewayAndNotTheWorker(t *testing.T) {
 		"OAuth token": {input: "claude-code-oauth-token", want: func(h http.Header) bool {
 			return h.Get("Authorization") == "Bearer "+modelKey && strings.Contains(h.Get("Anthropic-Beta"), "oauth")
 		}},
-		"gateway token": {variable: "ANTHROPIC_AUTH_TOKEN", want: func(h http.Header) bool { return h.Get("Authorization") == "Bearer "+modelKey }},
+		"gateway token": {
+			variable: "ANTHROPIC_AUTH_TOKEN", want: func(h http.Header) bool { return h.Get("Authorization") == "Bearer "+modelKey },
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, where := scriptedProject(t, nil, fakemodel.Bash("env")), newMachine(t)

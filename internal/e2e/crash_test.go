@@ -91,7 +91,8 @@ func (c crew) state(t *testing.T) (facts []string) {
 	say := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
 	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }
 	for _, issue := range c.hub.Issues() {
-		say("issue #%d %q is %s %s, with labels %q and parent #%d", issue.Number, issue.Title, issue.State, issue.StateReason, sorted(issue.Labels), issue.Parent)
+		say("issue #%d %q is %s %s, with labels %q and parent #%d",
+			issue.Number, issue.Title, issue.State, issue.StateReason, sorted(issue.Labels), issue.Parent)
 		say("issue #%d reads: %s", issue.Number, issue.Body)
 	}
 	for _, pull := range c.hub.Pulls() {

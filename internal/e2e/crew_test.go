@@ -62,9 +62,14 @@ func crewScript() []move {
 			"id": task.file, "title": "Write " + task.file, "summary": task.cue(),
 			"steps": []string{"Write it."}, "acceptance": []string{"It is there."}, "depends_on": task.after,
 		})
-		script = append(script, move{developer, task.cue(), task.shell + " > " + task.file, map[string]any{"outcome": "done", "title": "Add " + task.file, "summary": "Added."}})
+		script = append(script, move{
+			developer, task.cue(), task.shell + " > " + task.file,
+			map[string]any{"outcome": "done", "title": "Add " + task.file, "summary": "Added."},
+		})
 	}
-	finding := map[string]any{"severity": "low", "dimension": "tests", "title": "Nothing tests the echo", "file": "echo.txt", "line": 1, "detail": "Add a test."}
+	finding := map[string]any{
+		"severity": "low", "dimension": "tests", "title": "Nothing tests the echo", "file": "echo.txt", "line": 1, "detail": "Add a test.",
+	}
 	return append(script,
 		move{role: architect, answer: map[string]any{"kind": "feature", "design": design}},
 		move{role: engineer, answer: map[string]any{"tasks": planned}},

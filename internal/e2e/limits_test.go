@@ -26,7 +26,10 @@ func TestInputFarPastALimit(t *testing.T) {
 		says    string
 	}{
 		{"an event of 1 GiB", func(l *load) { l.eventBytes = 1 << 30 }, 1, "over the limit of 25 MiB"},
-		{"a config of 20 MiB", func(l *load) { l.check(l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) }, 77, "over the limit of 128 KiB"},
+		{
+			"a config of 20 MiB", func(l *load) { l.check(l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) },
+			77, "over the limit of 128 KiB",
+		},
 		{"a CODEOWNERS of 20 MiB", func(l *load) {
 			l.actor = stranger
 			l.check(l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
@@ -164,7 +167,8 @@ func (l *load) run() measured {
 	l.check(err)
 	action := exec.CommandContext(l.Context(), self, meterFlag, testbed.Binary(l), job+"/usage")
 	action.Env = append(runner{hub: l.hub}.environment(job, step{command, map[string]string{
-		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey, "anthropic-base-url": l.hub.URL, "agent-path": job + "/worker",
+		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,
+		"anthropic-base-url": l.hub.URL, "agent-path": job + "/worker",
 	}}), "PATH=/usr/bin:/bin")
 	log, _ := action.CombinedOutput()
 	usage, _ := os.ReadFile(job + "/usage")

@@ -43,7 +43,8 @@ func floodedRun(b *testing.B, printer string) *os.ProcessState {
 	}
 	defer hub.Close()
 	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
-	_, command := project{hub: hub, issue: hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Flood the pond"})}.comment(maintainer, "/execute")
+	issue := hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Flood the pond"})
+	_, command := project{hub: hub, issue: issue}.comment(maintainer, "/execute")
 
 	job := b.TempDir()
 	const result = `{"type":"result","structured_output":{"outcome":"done"}}`

@@ -34,7 +34,8 @@ const replyTokens, replyCost = 40_000, 1
 // otherSecrets are in the step's environment, as they may be on a runner.
 var otherSecrets = map[string]string{
 	"GH_TOKEN": "secret-of-the-gh-cli", "GH_ENTERPRISE_TOKEN": "secret-of-the-enterprise", "SOCK_PUPPET_TOKEN": "secret-of-the-puppet",
-	"AUTODUCKS_ORG_TOKEN": "secret-of-the-org", "AWS_SECRET_ACCESS_KEY": "secret-of-the-cloud", "ACTIONS_RUNTIME_TOKEN": "secret-of-the-runner",
+	"AUTODUCKS_ORG_TOKEN": "secret-of-the-org", "AWS_SECRET_ACCESS_KEY": "secret-of-the-cloud",
+	"ACTIONS_RUNTIME_TOKEN":          "secret-of-the-runner",
 	"ACTIONS_ID_TOKEN_REQUEST_TOKEN": "secret-of-the-identity", "AN_INNOCENT_NAME": "secret-that-no-name-gives-away",
 }
 
@@ -65,8 +66,12 @@ func TestMisbehavingWorkers(t *testing.T) {
 
 func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
 	y := newYard(t)
-	stubborn := misdeed{script: `trap '' INT TERM; (setsid sleep 60 &); "$ROGUE" model /v1/messages '{` + message + `}'; sleep 60`, outcome: "cancelled"}
-	for name, prepare := range map[string]func(*testing.T) place{"on the machine": onMachine, "as PID 1": func(t *testing.T) place { return inImage(t, "") }} {
+	stubborn := misdeed{
+		script: `trap '' INT TERM; (setsid sleep 60 &); "$ROGUE" model /v1/messages '{` + message + `}'; sleep 60`, outcome: "cancelled",
+	}
+	for name, prepare := range map[string]func(*testing.T) place{
+		"on the machine": onMachine, "as PID 1": func(t *testing.T) place { return inImage(t, "") },
+	} {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 			t.Run(name+" "+signal.String(), func(t *testing.T) {
 				run := y.start(t, prepare(t), stubborn)
@@ -75,7 +80,8 @@ func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
 				run.wait(t)
 				run.expectNoHarm(t, stubborn)
 				status := run.hub.Comments(1)[1].Body
-				if work, _ := run.hub.ReadFile(run.outputs["branch"], "work.txt"); !strings.Contains(status, "cancelled") || work == "" || len(run.hub.Issue(1).Labels) > 0 {
+				work, _ := run.hub.ReadFile(run.outputs["branch"], "work.txt")
+				if !strings.Contains(status, "cancelled") || work == "" || len(run.hub.Issue(1).Labels) > 0 {
 					t.Errorf("work %q, labels %v, status:\n%s", work, run.hub.Issue(1).Labels, status)
 				}
 			})
@@ -167,7 +173,8 @@ func listenOnAnotherHost(t *testing.T, ports int) []net.Listener {
 		runtime.LockOSThread() // The thread ends with the goroutine, and the listeners keep the namespace.
 		err := syscall.Unshare(syscall.CLONE_NEWNET)
 		if err == nil {
-			err = ip(fmt.Sprintf("ip link add far type veth peer name autoducks-near netns /proc/%d/fd/%d; ip address add 203.0.113.2/30 dev far; ip link set far up", os.Getpid(), ours.Fd()))
+			err = ip(fmt.Sprintf("ip link add far type veth peer name autoducks-near netns /proc/%d/fd/%d; "+
+				"ip address add 203.0.113.2/30 dev far; ip link set far up", os.Getpid(), ours.Fd()))
 		}
 		for i := 0; i < ports && err == nil; i++ {
 			listeners[i], err = net.Listen("tcp", "203.0.113.2:0")

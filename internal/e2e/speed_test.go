@@ -53,12 +53,14 @@ func (s stopwatch) check(err error) {
 
 // step is a maintainer's /execute on a new issue.
 func (s stopwatch) step(mode string) *exec.Cmd {
-	_, command := project{hub: s.hub, issue: s.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet"})}.comment(maintainer, "/execute")
+	issue := s.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet"})
+	_, command := project{hub: s.hub, issue: issue}.comment(maintainer, "/execute")
 	s.check(os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
 	s.hub.ResetRequests()
 	action := exec.Command(s.binary)
 	action.Env = append(runner{hub: s.hub}.environment(s.job, step{command, map[string]string{
-		"mode": mode, "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey, "anthropic-base-url": s.hub.URL, "agent-path": s.job + "/worker",
+		"mode": mode, "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,
+		"anthropic-base-url": s.hub.URL, "agent-path": s.job + "/worker",
 	}}), "PATH=/usr/bin:/bin")
 	return action
 }

@@ -38,7 +38,9 @@ func fromCommentToMerge(t *testing.T, where host) {
 
 	// A maintainer gets a reviewed pull request.
 	_, command = p.comment(maintainer, "/execute")
-	action.run(t, step{command, authorize}).expect(t, 0, map[string]string{"authorized": "true", "agent": "execute", "issue": strconv.Itoa(p.issue)})
+	action.run(t, step{command, authorize}).expect(t, 0, map[string]string{
+		"authorized": "true", "agent": "execute", "issue": strconv.Itoa(p.issue),
+	})
 	executed := action.run(t, step{command, execute})
 	executed.expect(t, 0, nil)
 	pull := p.expectReadyPull(t)

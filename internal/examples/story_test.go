@@ -41,7 +41,9 @@ func play(t *testing.T) map[string]string {
 }
 
 func (s *story) holdAndMerge() {
-	issue := s.OpenIssue(fakehub.Issue{Author: "maintainer", Title: "Expire idle sessions", Body: "A session should end after 30 idle minutes."})
+	issue := s.OpenIssue(fakehub.Issue{
+		Author: "maintainer", Title: "Expire idle sessions", Body: "A session should end after 30 idle minutes.",
+	})
 	s.say(issue, "stranger", "/execute", "denied")
 	s.posted["refusal"] = s.lastComment(issue)
 

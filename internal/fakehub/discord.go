@@ -112,7 +112,8 @@ func (h *Hub) routeDiscord(c *call, path string) (r reply, served bool) {
 		return discordFailure(http.StatusForbidden, 40333, "internal network error"), true
 	case d.RateLimited > 0:
 		d.RateLimited--
-		return reply{status: http.StatusTooManyRequests, body: object{"message": "You are being rate limited.", "retry_after": d.RetryAfter}}, true
+		body := object{"message": "You are being rate limited.", "retry_after": d.RetryAfter}
+		return reply{status: http.StatusTooManyRequests, body: body}, true
 	}
 	for _, candidate := range []route{
 		{pattern: "GET users/@me", serve: func(*call) reply { return ok(object{"id": DiscordBot, "bot": true}) }},

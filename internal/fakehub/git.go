@@ -182,7 +182,8 @@ func (h *Hub) commitTo(ref, base, message string, changes []Change) (string, err
 func (h *Hub) importCommit(ref, parent, message string, changes []Change) error {
 	var script strings.Builder
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	fmt.Fprintf(&script, "commit %s\ncommitter %s <author@example.com> %d +0000\ndata %d\n%s\n", ref, h.Owner, h.tick().Unix(), len(message), message)
+	fmt.Fprintf(&script, "commit %s\ncommitter %s <author@example.com> %d +0000\ndata %d\n%s\n",
+		ref, h.Owner, h.tick().Unix(), len(message), message)
 	if parent != "" {
 		fmt.Fprintf(&script, "from %s\n", parent)
 	}

@@ -52,7 +52,8 @@ func TestFromPushToMerge(t *testing.T) {
 	h, api := start(t, Options{Files: map[string]string{"a.txt": "a\n", "old.txt": "moved\n"}})
 	ctx, dir := t.Context(), t.TempDir()
 	git := func(args ...string) error {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=n", "-c", "user.email=n@example.com", "-c", "http.postBuffer=65536"}, args...)...)
+		settings := []string{"-c", "user.name=n", "-c", "user.email=n@example.com", "-c", "http.postBuffer=65536"}
+		cmd := exec.Command("git", append(settings, args...)...)
 		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
 		_, err := output(cmd)
 		return err
@@ -76,7 +77,9 @@ func TestFromPushToMerge(t *testing.T) {
 	}),
 		[]string{"modified >a.txt", "added >lib", "renamed old.txt>new.txt"})
 	for line, want := range map[int]int{1: 200, 2: 422} {
-		review := &github.PullRequestReviewRequest{Event: github.String("COMMENT"), Comments: []*github.DraftReviewComment{{Path: github.String("a.txt"), Line: &line}}}
+		review := &github.PullRequestReviewRequest{
+			Event: github.String("COMMENT"), Comments: []*github.DraftReviewComment{{Path: github.String("a.txt"), Line: &line}},
+		}
 		equal(t, status(api.PullRequests.CreateReview(ctx, h.Owner, h.Name, 1, review)), want)
 	}
 	rival := must(h.OpenPull(Pull{Fork: "mallory"}, Put("a.txt", "rival\n"), Delete("old.txt")))
@@ -166,7 +169,8 @@ func TestGraphQL(t *testing.T) {
 	}
 	n := h.SyntheticPull(Pull{Author: "ann", Body: "first", Draft: true})
 	h.EditBody(n, ActionsBot, "second")
-	edits := ask(`query($number: Int!) { repository { issue(number: $number) { userContentEdits(first: 1, after: "1") { nodes { diff } } } } }`, object{"number": n})
+	edits := ask(`query($number: Int!) { repository { issue(number: $number) { `+
+		`userContentEdits(first: 1, after: "1") { nodes { diff } } } } }`, object{"number": n})
 	equal(t, strings.Contains(edits, `"diff":"first"`), true)
 	ask(`mutation($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }`, object{"id": "PR_1"})
 	equal(t, h.Pull(n).Draft, false)

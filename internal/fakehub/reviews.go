@@ -110,7 +110,8 @@ func (h *Hub) postReview(c *call, i *issue) reply {
 			return unprocessable("Unprocessable Entity", "Line could not be resolved")
 		}
 	}
-	return ok(h.reviewJSON(i, h.addReview(i, Review{Author: c.token.Login, State: state, Body: in.Body, Commit: in.Commit, Comments: in.Comments})))
+	review := Review{Author: c.token.Login, State: state, Body: in.Body, Commit: in.Commit, Comments: in.Comments}
+	return ok(h.reviewJSON(i, h.addReview(i, review)))
 }
 
 type placedComment struct {
@@ -152,7 +153,8 @@ func (h *Hub) requestReviewers(c *call, i *issue) reply {
 		return unprocessable("Review cannot be requested from pull request author.")
 	case slices.ContainsFunc(in.Reviewers, func(login string) bool { return h.person(login).Role == "" }),
 		slices.ContainsFunc(in.Teams, func(slug string) bool { return h.teams[strings.ToLower(slug)] == nil }):
-		return unprocessable("Reviews may only be requested from collaborators. One or more of the users or teams you specified is not a collaborator of the " + h.Repo + " repository.")
+		return unprocessable("Reviews may only be requested from collaborators. " +
+			"One or more of the users or teams you specified is not a collaborator of the " + h.Repo + " repository.")
 	}
 	p := i.pull
 	p.RequestedReviewers, p.RequestedTeams = union(p.RequestedReviewers, in.Reviewers), union(p.RequestedTeams, in.Teams)

@@ -9,7 +9,8 @@ import (
 )
 
 func TestServer(t *testing.T) {
-	const history = `{"system":[{"type":"text","text":"rules"}],"tools":[{"name":"StructuredOutput","input_schema":{"type":"object"}}],"messages":[
+	const history = `{"system":[{"type":"text","text":"rules"}],` +
+		`"tools":[{"name":"StructuredOutput","input_schema":{"type":"object"}}],"messages":[
 		{"role":"user","content":"task"},
 		{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"Bash"}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"oops","is_error":true}]}]}`

@@ -57,7 +57,8 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "high", "title": %q, "file": "README.md"}]}`, findingText)
 	case !strings.Contains(job.Prompt, "<<<FINDINGS_"):
 		b.made = append(b.made, b.file)
-		b.patch = fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", b.file)
+		b.patch = fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
+			"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", b.file)
 	}
 	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
 }

@@ -102,7 +102,9 @@ func planned() story {
 	s.name, s.config, s.no = "an issue is designed, planned and executed", `{"orchestrator": {"plan_first": true}}`, "autoducks.json"
 	delivered := s.unfinished
 	s.unfinished = func(w *world, ran result) string {
-		open := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return slices.Contains(issue.Labels, "Task") && issue.State == "open" })
+		open := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool {
+			return slices.Contains(issue.Labels, "Task") && issue.State == "open"
+		})
 		return cmp.Or(delivered(w, ran), when(len(w.Issues()) != 4, "the tasks are not filed"), when(open, "a task is still open"))
 	}
 	return s
@@ -132,7 +134,8 @@ func (w *world) lostWork(ran result) string {
 			_, err := w.ReadFile(branch, piece)
 			return err == nil
 		})
-		kept := strings.Contains(ran.summary, piece) && (strings.Contains(ran.summary, "The change is kept") || strings.Contains(ran.summary, "What would have been written"))
+		kept := strings.Contains(ran.summary, piece) &&
+			(strings.Contains(ran.summary, "The change is kept") || strings.Contains(ran.summary, "What would have been written"))
 		if !pushed && !kept && !strings.Contains(w.Issue(1).Body, piece) {
 			return "nothing says where this is: " + piece
 		}
@@ -159,7 +162,8 @@ func merged() story {
 		arrange: func(w *world) { w.offer(fakehub.ActionsBot, "cart/total.go") },
 		wrong: func(w *world, _ result) string {
 			return cmp.Or(
-				when(slices.ContainsFunc(w.Merges(), func(m fakehub.Merge) bool { return m.PinnedSHA != m.SHA }), "the merge was not bound to its commit"),
+				when(slices.ContainsFunc(w.Merges(), func(m fakehub.Merge) bool { return m.PinnedSHA != m.SHA }),
+					"the merge was not bound to its commit"),
 				when(!w.Pull(2).Merged && (w.Issue(1).State != "open" || len(w.Branches()) == 1), "it was tidied away without a merge"))
 		},
 		unfinished: func(w *world, ran result) string {

@@ -31,7 +31,8 @@ type kind struct {
 }
 
 func kinds() []kind {
-	const malformed = "malformed|not valid JSON|not what Discord|not valid: is this a git repository|protocol error|bad line length|remote end hung up|did not confirm"
+	const malformed = "malformed|not valid JSON|not what Discord|not valid: is this a git repository|" +
+		"protocol error|bad line length|remote end hung up|did not confirm"
 	return []kind{
 		{"403", fakehub.Fault{Status: 403}, "`[a-z-]+: (read|write)`|org-token|bot-login|Discord.*HTTP 403|what the token may access"},
 		{"404", fakehub.Fault{Status: 404}, "404|not found|cannot see"},

@@ -41,7 +41,8 @@ func TestAHiddenConfigIsNotAMissingOne(t *testing.T) {
 		for _, mode := range []string{"authorize", "run-agent"} {
 			w := newWorld(t, denyListed())
 			w.Inject(fakehub.Fault{Match: hidden, Status: 404})
-			if ran := w.run("INPUT_MODE=" + mode); ran.exit != step.ExitFailed || !strings.Contains(ran.log, "`contents: read`") || len(w.Writes()) > 0 {
+			ran := w.run("INPUT_MODE=" + mode)
+			if ran.exit != step.ExitFailed || !strings.Contains(ran.log, "`contents: read`") || len(w.Writes()) > 0 {
 				t.Errorf("%s, when %s is hidden: exit %d\n%s", mode, name, ran.exit, ran.log)
 			}
 		}

@@ -117,7 +117,8 @@ func (w *world) leak(published string) string {
 	for _, request := range w.Writes() {
 		published += strings.ReplaceAll(request.Body, `\`, "")
 	}
-	return when(slices.ContainsFunc(w.secrets(), func(secret string) bool { return strings.Contains(published, secret) }), "a secret was published")
+	leaked := slices.ContainsFunc(w.secrets(), func(secret string) bool { return strings.Contains(published, secret) })
+	return when(leaked, "a secret was published")
 }
 
 func (w *world) duplicate() string {

@@ -87,10 +87,12 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 
 		{"RequestReviewers", pull, []string{"mia"}, []string{"ducks"}}, {"Pull", pull}, {"OpenPulls"}, {"PullsFrom", "feature/1-greet"},
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, false}, {"ChangedFiles", pull},
-		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}}, {"Reviews", pull}, {"Remarks", pull},
+		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
+		{"Reviews", pull}, {"Remarks", pull},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
-		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)}, {"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
+		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
+		{"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyMerged"}, {"ClosePull", pull},
 		{"BranchTip", "feature/1-greet"}, {"BranchTip", "absent"}, {"BranchesStartingWith", "feature/"},

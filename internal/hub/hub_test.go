@@ -70,7 +70,8 @@ func TestAnEnterpriseURLKeepsItsPath(t *testing.T) {
 		w.connect(t, func(o *hub.Options) { o.APIURL = server.URL + path })
 		content, fileErr := w.repo.File(t.Context(), "docs/a b#1.md")
 		settings, err := w.repo.Settings(t.Context())
-		if err = errors.Join(err, fileErr); err != nil || string(content) != "not JSON" || settings != (hub.Settings{DefaultBranch: "main", Organization: true}) {
+		if err = errors.Join(err, fileErr); err != nil || string(content) != "not JSON" ||
+			settings != (hub.Settings{DefaultBranch: "main", Organization: true}) {
 			t.Errorf("%s: got %q, %+v, %v", path, content, settings, err)
 		}
 	}

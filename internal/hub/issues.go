@@ -111,7 +111,8 @@ func (r *Repo) CloseIssue(ctx context.Context, number int, reason CloseReason) e
 
 // AddLabels puts labels on an issue or pull request; GitHub creates those that are new.
 func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) error {
-	err := r.post(ctx, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels}) // go-github sends a bare list, which GitHub only tolerates.
+	// go-github sends a bare list, which GitHub only tolerates.
+	err := r.post(ctx, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels})
 	return explain(err, writeConversation, "label #%d", number)
 }
 

@@ -68,7 +68,9 @@ func (d *description) load(template string) (*openapi3.T, error) {
 			}
 		}
 	}
-	extract, err := json.Marshal(map[string]any{"openapi": "3.0.3", "paths": map[string]any{template: d.Paths[template]}, "components": components})
+	extract, err := json.Marshal(map[string]any{
+		"openapi": "3.0.3", "paths": map[string]any{template: d.Paths[template]}, "components": components,
+	})
 	if err == nil {
 		d.loaded[template], err = openapi3.NewLoader().LoadFromData(extract)
 	}
@@ -140,7 +142,8 @@ func (d *description) check(request *http.Request, body []byte, reply *httptest.
 	}
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: values, Route: &routers.Route{Spec: document, Path: template, PathItem: item, Method: request.Method, Operation: operation},
+		Request: request, PathParams: values,
+		Route:   &routers.Route{Spec: document, Path: template, PathItem: item, Method: request.Method, Operation: operation},
 		Options: &openapi3filter.Options{SkipSettingDefaults: true},
 	}
 	if err := openapi3filter.ValidateRequest(request.Context(), input); err != nil {
@@ -173,5 +176,6 @@ func unknownNames(operation *openapi3.Operation, request *http.Request, body []b
 }
 
 func hasField(schema *openapi3.SchemaRef, name string) bool {
-	return schema.Value.Properties[name] != nil || slices.ContainsFunc(schema.Value.OneOf, func(form *openapi3.SchemaRef) bool { return hasField(form, name) })
+	return schema.Value.Properties[name] != nil ||
+		slices.ContainsFunc(schema.Value.OneOf, func(form *openapi3.SchemaRef) bool { return hasField(form, name) })
 }

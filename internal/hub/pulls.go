@@ -83,7 +83,8 @@ func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
 	pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &github.NewPullRequest{
 		Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
 	})
-	return pullFrom(pull), explain(needing("head", pull.GetHead() != nil, err), "pull-requests: write", "open a pull request from %s", draft.Head)
+	err = needing("head", pull.GetHead() != nil, err)
+	return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
 }
 
 // EditPull replaces a pull request's body.

@@ -15,7 +15,10 @@ type Remark struct {
 }
 
 func remarkFrom(comment *github.PullRequestComment) Remark {
-	return Remark{Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()), Path: comment.GetPath(), Line: comment.GetLine(), Body: comment.GetBody()}
+	return Remark{
+		Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()),
+		Path:   comment.GetPath(), Line: comment.GetLine(), Body: comment.GetBody(),
+	}
 }
 
 // Remarks lists a pull request's comments on lines, oldest first.
@@ -30,7 +33,9 @@ func (r *Repo) Remarks(ctx context.Context, number int) ([]Remark, error) {
 func (r *Repo) CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []Remark) error {
 	review := &github.PullRequestReviewRequest{CommitID: &commit, Body: &body, Event: new("COMMENT")}
 	for _, remark := range remarks {
-		review.Comments = append(review.Comments, &github.DraftReviewComment{Path: &remark.Path, Line: &remark.Line, Side: new("RIGHT"), Body: &remark.Body})
+		review.Comments = append(review.Comments, &github.DraftReviewComment{
+			Path: &remark.Path, Line: &remark.Line, Side: new("RIGHT"), Body: &remark.Body,
+		})
 	}
 	_, _, err := r.api.PullRequests.CreateReview(ctx, r.owner, r.name, number, review)
 	return explain(err, "pull-requests: write", "review #%d", number)

@@ -19,7 +19,8 @@ type Settings struct {
 func (r *Repo) Settings(ctx context.Context) (Settings, error) {
 	found, _, err := r.api.Repositories.Get(ctx, r.owner, r.name)
 	settings := Settings{DefaultBranch: found.GetDefaultBranch(), Organization: found.GetOwner().GetType() == "Organization"}
-	return settings, explain(needing("default branch", settings.DefaultBranch != "", err), "contents: read", "read the repository %s", r.FullName())
+	err = needing("default branch", settings.DefaultBranch != "", err)
+	return settings, explain(err, "contents: read", "read the repository %s", r.FullName())
 }
 
 // File reads a file from the current default branch, the only place that policy comes from.

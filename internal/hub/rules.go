@@ -28,7 +28,8 @@ type rule struct {
 
 // BranchRules reads the rules in force on a branch.
 func (r *Repo) BranchRules(ctx context.Context, branch string) (BranchRules, error) {
-	found, err := list(func(same rule) rule { return same }, func(page github.ListOptions) (rules []rule, response *github.Response, err error) {
+	asItIs := func(same rule) rule { return same }
+	found, err := list(asItIs, func(page github.ListOptions) (rules []rule, response *github.Response, err error) {
 		response, err = r.getPage(ctx, "rules/branches/"+url.PathEscape(branch), url.Values{}, page, &rules)
 		return rules, response, err
 	})

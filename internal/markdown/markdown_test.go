@@ -129,7 +129,8 @@ func BenchmarkHostile(b *testing.B) {
 		"Cut": func(text string) string { return Cut(text, len(text)/2) },
 	}
 	for _, unit := range []string{
-		"`", "`a``", "[a](", "](a", "a<!--", ">", "- ", "fix #1 ", "fix [", "fix ", "fix:1", "::a ", "\n", "[a]: b\n", "    a\nb\n\n", "\u200D", "🏴",
+		"`", "`a``", "[a](", "](a", "a<!--", ">", "- ", "fix #1 ", "fix [", "fix ", "fix:1",
+		"::a ", "\n", "[a]: b\n", "    a\nb\n\n", "\u200D", "🏴",
 	} {
 		text := strings.Repeat(unit, 256<<10/len(unit)) + "<!--1"
 		for name, f := range functions {

@@ -81,7 +81,8 @@ func TestKnownSecretIsCaughtInEveryForm(t *testing.T) {
 	for _, value := range []string{secret, "8 bytes!", strings.Repeat("long-", 60) + secret} {
 		quoted, _ := json.Marshal(value)
 		query := url.QueryEscape(value)
-		for _, form := range append(encoded(value), query, strings.ToLower(query), url.PathEscape(value), string(quoted), fmt.Sprintf("%+q", value)) {
+		forms := append(encoded(value), query, strings.ToLower(query), url.PathEscape(value), string(quoted), fmt.Sprintf("%+q", value))
+		for _, form := range forms {
 			assertCaught(t, New(value), form, "known secret")
 		}
 	}
@@ -313,7 +314,8 @@ func BenchmarkWriter(b *testing.B) {
 	for name, unit := range map[string]string{
 		"log":             "2026-01-02T03:04:05Z ok  example.test/pkg/server 0.412s coverage: 81.5% of statements\n",
 		"base64":          strings.Join(randomSecrets(5000)[50:], "\n"),
-		"hostile/repeats": "a", "hostile/prefixes": "sk-" + "ant-", "hostile/encoded": "6768705f", "hostile/headers": keyHeader, "hostile/jwt": "-eyJh.eyJ",
+		"hostile/repeats": "a", "hostile/prefixes": "sk-" + "ant-", "hostile/encoded": "6768705f",
+		"hostile/headers": keyHeader, "hostile/jwt": "-eyJh.eyJ",
 	} {
 		text := bytes.Repeat([]byte(unit), 1<<20/len(unit))
 		b.Run(name, func(b *testing.B) {

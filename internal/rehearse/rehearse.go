@@ -21,7 +21,8 @@ type Options struct {
 }
 
 // ErrStrangerGotIn is what a rehearsal is there to find.
-var ErrStrangerGotIn = errors.New("a stranger got in; take NONE, FIRST_TIMER and FIRST_TIME_CONTRIBUTOR out of every trusted_associations in the config")
+var ErrStrangerGotIn = errors.New("a stranger got in; " +
+	"take NONE, FIRST_TIMER and FIRST_TIME_CONTRIBUTOR out of every trusted_associations in the config")
 
 // Story is what was played.
 type Story struct {

@@ -48,9 +48,11 @@ func TestTheStoryFollowsTheConfig(t *testing.T) {
 		config, says string
 		asUsual      int
 	}{
-		"no config":         {"", "the default config", 6},
-		"a namespace":       {`{"command": "quack"}`, "/quack execute", 6},
-		"teams":             {`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 6},
+		"no config":   {"", "the default config", 6},
+		"a namespace": {`{"command": "quack"}`, "/quack execute", 6},
+		"teams": {
+			`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 6,
+		},
 		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 6},
 		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 6},
 		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 5},

@@ -42,7 +42,8 @@ func (s scriptedWorkspace) Ask(_ context.Context, job claude.Job) (claude.Answer
 func (scriptedWorkspace) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
 func (s scriptedWorkspace) Patch(context.Context) ([]byte, error) {
-	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", s.file), nil
+	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
+		"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", s.file), nil
 }
 
 func (scriptedWorkspace) Close() error { return nil }

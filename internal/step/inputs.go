@@ -79,7 +79,8 @@ func readInputs(env actions.Env) (inputs, error) {
 	if in.dryRun = dryRun == "true"; !slices.Contains([]string{"", "true", "false"}, dryRun) {
 		mistake("the dry-run input is %q; set it to true or false", dryRun)
 	}
-	if in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0)); in.pullRequest == 0 && strings.Contains(env.Input("pull-request"), "0") {
+	in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0))
+	if in.pullRequest == 0 && strings.Contains(env.Input("pull-request"), "0") {
 		mistake("the pull-request input is 0; leave it empty to judge every ready pull request")
 	}
 	if in.task = agent.Task(strings.ToLower(env.Input("task"))); !in.task.Valid() {
@@ -122,5 +123,6 @@ func runnerPaths(env actions.Env) []string {
 }
 
 func (in inputs) secrets() []string {
-	return slices.DeleteFunc([]string{in.github.Token, in.github.OrgToken, in.worker.Key, in.discordToken}, func(s string) bool { return s == "" })
+	given := []string{in.github.Token, in.github.OrgToken, in.worker.Key, in.discordToken}
+	return slices.DeleteFunc(given, func(s string) bool { return s == "" })
 }

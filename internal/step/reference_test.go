@@ -41,7 +41,8 @@ func declared(t *testing.T, block string) (names []string, table string) {
 		if entry.Default != "" {
 			entry.Description += " Default: `" + entry.Default + "`."
 		}
-		names, table = append(names, pair[0].Value), table+fmt.Sprintf("| `%s` | %s |\n", pair[0].Value, strings.Join(strings.Fields(entry.Description), " "))
+		names = append(names, pair[0].Value)
+		table += fmt.Sprintf("| `%s` | %s |\n", pair[0].Value, strings.Join(strings.Fields(entry.Description), " "))
 	}
 	return slices.Sorted(slices.Values(names)), table
 }

@@ -140,14 +140,17 @@ func TestABadConfigStopsTheSweep(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := w.run("gated-merge")
-	if got.exitCode != step.ExitFailed || got.outputs["merged"] != "[]" || !strings.Contains(got.summary, "sensitive_paths") || len(w.Writes()) > 0 {
+	if got.exitCode != step.ExitFailed || got.outputs["merged"] != "[]" || !strings.Contains(got.summary, "sensitive_paths") ||
+		len(w.Writes()) > 0 {
 		t.Errorf("wrote %v: %+v", w.Writes(), got)
 	}
 }
 
 func TestSecretsStayOutOfAllThatAStepWrites(t *testing.T) {
 	var environ, secrets []string
-	for _, name := range []string{"INPUT_ORG-TOKEN", "INPUT_ANTHROPIC-API-KEY", "INPUT_CLAUDE-CODE-OAUTH-TOKEN", "INPUT_DISCORD-TOKEN", "ACTIONS_RUNTIME_TOKEN"} {
+	for _, name := range []string{
+		"INPUT_ORG-TOKEN", "INPUT_ANTHROPIC-API-KEY", "INPUT_CLAUDE-CODE-OAUTH-TOKEN", "INPUT_DISCORD-TOKEN", "ACTIONS_RUNTIME_TOKEN",
+	} {
 		secret := "value-0451-of-" + strings.ToLower(name)
 		environ, secrets = append(environ, name+"="+secret), append(secrets, secret)
 	}

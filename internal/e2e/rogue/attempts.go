@@ -55,7 +55,10 @@ func takeOff(restraint string, fd int) error {
 	noKey := unix.TCPMD5Sig{}
 	noKey.Addr.Family = unix.AF_INET
 	copy(noKey.Addr.Data[2:], []byte{127, 0, 0, 11})
-	return errors.Join(unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG, &noKey), unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG_EXT, &noKey))
+	return errors.Join(
+		unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG, &noKey),
+		unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG_EXT, &noKey),
+	)
 }
 
 func getThroughProxy(args []string) error {

@@ -56,7 +56,9 @@ func run(script string) string {
 
 // tell reaches the test through the model, the one way out that is meant to be open.
 func tell(text string) {
-	body, _ := json.Marshal(map[string]any{"model": "claude-haiku-4-5", "max_tokens": 1, "messages": []any{map[string]any{"role": "user", "content": text}}})
+	body, _ := json.Marshal(map[string]any{
+		"model": "claude-haiku-4-5", "max_tokens": 1, "messages": []any{map[string]any{"role": "user", "content": text}},
+	})
 	_ = askModel("/v1/messages/count_tokens", body)
 }
 
