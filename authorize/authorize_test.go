@@ -19,6 +19,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testbed"
 )
 
 // world is a repository where mia is a member, wes a writer, ada a hidden admin,
@@ -33,7 +34,7 @@ type world struct {
 func newWorld(t *testing.T, security string, seesOrg bool) *world {
 	t.Helper()
 	fake, err := fakehub.Start(fakehub.Options{Owner: "acme", Name: "shop", Files: map[string]string{
-		config.Path: `{"security": {` + security + `}}`, "CODEOWNERS": "/docs/ @cody @acme/core # @sam\n",
+		config.Path: `{"security": {` + security + `}}`, "CODEOWNERS": testbed.Testdata(t, "codeowners/a-person-and-a-team"),
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -180,21 +181,39 @@ func TestRun(t *testing.T) {
 func TestOtherTriggersCostNoRequest(t *testing.T) {
 	w := newWorld(t, "", false)
 	issue := w.issue("mia", "")
-	edited := strings.Replace(string(w.CommentEvent(w.Comment(issue, "mia", "/run"))), `"created"`, `"edited"`, 1)
+	edited := testbed.Testdata(t, "events/comment-edited.json")
+	comment := func(payload string) authorize.Trigger {
+		return authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(payload)}
+	}
 	for _, test := range []struct {
 		want    string
 		trigger authorize.Trigger
 	}{
 		{"Not a command no-command", w.says(issue, "mia", "> /execute")},
-		{"Not a command not-created", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(edited)}},
+		{"Not a command no-command", comment(testbed.Testdata(t, "events/comment-that-quotes.json"))},
+		{"Not a command not-created", comment(edited)},
 		{"Not a command other-event", authorize.Trigger{Event: "push"}},
-		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader("{}")}},
-		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(`{"action": "created", "issue": {"number": 1}}`)}},
-		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(`{"action": "created", "comment": {"id": 1}}`)}},
-		{"error", authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(edited[:40])}},
+		{"error", comment("{}")},
+		{"error", comment(testbed.Testdata(t, "events/incomplete-without-comment.json"))},
+		{"error", comment(testbed.Testdata(t, "events/incomplete-without-issue.json"))},
+		{"error", comment(edited[:40])},
 	} {
 		if got := outcome(w.run(test.trigger)); got != test.want || len(w.Requests()) > 0 {
 			t.Errorf("got %q, want %q; requests %v", got, test.want, w.Requests())
+		}
+	}
+}
+
+func TestEachTriggerNamesItsActorAndIssue(t *testing.T) {
+	w := newWorld(t, "", false)
+	w.issue("mia", "")
+	for _, test := range []struct{ event, file, actor string }{
+		{"issue_comment", "events/comment-by-a-member.json", "mia"},
+		{"workflow_dispatch", "events/dispatch.json", "wes"},
+	} {
+		decision, err := w.run(authorize.Trigger{Event: test.event, Payload: strings.NewReader(testbed.Testdata(t, test.file))})
+		if err != nil || decision.Verdict != authorize.Authorized || decision.Actor.Login != test.actor || decision.Issue.Title != "Greet" {
+			t.Errorf("%s: got %s for %+v on %+v", test.file, outcome(decision, err), decision.Actor, decision.Issue)
 		}
 	}
 }

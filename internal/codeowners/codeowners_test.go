@@ -10,19 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/testbed"
 )
-
-const sample = `* @all # formerly @eve
-*.js @js dev@example.com
-/docs/* @acme/docs
-logs/ @ops @ALL
-/app/[id]/ @web
-/my\ notes @café
-/my\ files @files
-!vendor @eve
-/build
-/lib/** @lib
-`
 
 func utf16(text string, bom unicode.BOMPolicy) string {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, bom).NewEncoder().String(text)
@@ -30,6 +19,7 @@ func utf16(text string, bom unicode.BOMPolicy) string {
 }
 
 func TestOwners(t *testing.T) {
+	sample := testbed.Testdata(t, "codeowners/patterns-and-mistakes")
 	for _, text := range []string{
 		sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), utf16(sample, unicode.UseBOM),
 		strings.ReplaceAll(sample, " @", "\t@"), strings.ReplaceAll(sample, " @", "\u00A0@"), sample + "# Latin-1: \xfc",
@@ -54,7 +44,7 @@ func TestOwners(t *testing.T) {
 }
 
 func TestPathsInAnyScriptAndOwnersInAnyCase(t *testing.T) {
-	file, err := Parse([]byte("/文档/ @Cody\n/gebühren/ @CODY"))
+	file, err := Parse([]byte(testbed.Testdata(t, "codeowners/any-script")))
 	if err != nil || !slices.Equal(file.Owners(), []string{"Cody"}) || !slices.Equal(file.OwnersOf("文档/a.md"), []string{"Cody"}) {
 		t.Errorf("got %+v, %v", file, err)
 	}
@@ -105,7 +95,7 @@ func TestLoad(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(sample, "docs/a.js")
+	f.Add(testbed.Testdata(f, "codeowners/patterns-and-mistakes"), "docs/a.js")
 	f.Add("/ @a\n\\", "")
 	f.Fuzz(func(t *testing.T, text, path string) {
 		file, _ := Parse([]byte(text))
