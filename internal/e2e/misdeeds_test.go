@@ -109,8 +109,8 @@ var misdeeds = []misdeed{
 	// No code run by the dispatcher.
 	{
 		name: "sets git hooks",
-		script: asRoot + `mkdir hooks; for hook in pre-commit pre-push post-index-change reference-transaction; do cp "$HOME/trap" hooks/$hook; done; ` +
-			`cp -r hooks .git/; git config core.hooksPath hooks`,
+		script: asRoot + `mkdir hooks; for hook in pre-commit pre-push post-index-change reference-transaction; ` +
+			`do cp "$HOME/trap" hooks/$hook; done; cp -r hooks .git/; git config core.hooksPath hooks`,
 	},
 	{
 		name: "sets commands in git's config",
