@@ -31,14 +31,24 @@ type Defaults struct {
 	BaseBranch string
 	// IntegrationBranch is where pull requests go; empty means BaseBranch.
 	IntegrationBranch string
+	// AllowedBases are the branches that a command may pick with base:BRANCH.
+	AllowedBases []string
 }
 
 // Review steers the reviewer.
-type Review struct{ SecurityGuidelines string }
+type Review struct {
+	SecurityGuidelines string
+	// WithholdAt and FileFindings are each the lowest severity that counts, or NoSeverity.
+	WithholdAt, FileFindings string
+}
+
+// NoSeverity is the threshold that no finding reaches.
+const NoSeverity = "none"
 
 // Merge steers the merge gates.
 type Merge struct {
 	ReadyLabel, HoldLabel, Method             string
+	BlockingLabels                            []string
 	SensitivePaths, TestPaths, CrossRepoPaths []string
 	RequiredChecks, IgnoredChecks             []string
 	AllowNoChecks                             bool

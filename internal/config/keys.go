@@ -10,8 +10,11 @@ func Default() Config {
 			Global:           Access{Associations: []string{Owner, Member, Collaborator}},
 			UntrustedAuthors: AuthorsNeedVouch,
 		},
-		Review:       Review{SecurityGuidelines: ".autoducks/security-guidelines.md"},
-		Merge:        Merge{ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash"},
+		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: NoSeverity, FileFindings: "low"},
+		Merge: Merge{
+			ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash",
+			BlockingLabels: []string{"do not merge", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked"},
+		},
 		Limits:       Limits{USDPerRun: 5, MinutesPerRun: 45},
 		Checks:       Checks{MaxIterations: 3},
 		Orchestrator: Orchestrator{Mode: "waves", MaxParallel: 3},
@@ -38,6 +41,8 @@ func (d *draft) keys() shape {
 			key{"max_turns", count(&d.Defaults.MaxTurns, command.MaxTurns), "The most turns that one worker takes."},
 			key{"base_branch", text(&d.Defaults.BaseBranch, branchName), "Where work starts. Empty means the default branch."},
 			key{"integration_branch", text(&d.Defaults.IntegrationBranch, branchName), "Where pull requests go. Empty means the base branch."},
+			key{"allowed_bases", texts(&d.Defaults.AllowedBases, branchName),
+				"The exact names of more branches that `base:BRANCH` can pick, and that the gates merge into."},
 		)},
 		key{name: "security", shape: strict(append(accessKeys(&d.Security.Global),
 			key{"codeowners", flag(&d.Security.Codeowners), "Trust everyone in CODEOWNERS for every verb."},
@@ -48,10 +53,14 @@ func (d *draft) keys() shape {
 		key{name: "review", shape: shared(
 			key{"security_guidelines", text(&d.Review.SecurityGuidelines, filePath),
 				"A file of your own rules for the reviewer, used if it exists."},
+			key{"withhold_at", threshold(&d.Review.WithholdAt), "An open finding of this severity or above keeps the ready label off."},
+			key{"file_findings", threshold(&d.Review.FileFindings), "The lowest severity at which an unfixed finding is filed as an issue."},
 		)},
 		key{name: "merge", shape: strict(
 			key{"ready_label", text(&d.Merge.ReadyLabel, labelName), "The label that offers a pull request to the gates."},
 			key{"hold_label", text(&d.Merge.HoldLabel, labelName), "The label of a pull request that the gates hold."},
+			key{"blocking_labels", texts(&d.Merge.BlockingLabels, nonEmpty),
+				"Labels that hold a pull request, whoever approves. Case, separators and emoji do not count."},
 			key{"method", choice(&d.Merge.Method, "squash", "merge", "rebase"), "How to merge."},
 			key{"sensitive_paths", texts(&d.Merge.SensitivePaths, globOrExclusion),
 				"Globs for more paths that need approval. `!` in front excludes."},
@@ -88,6 +97,10 @@ func (d *draft) keys() shape {
 			key{"plan_first", flag(&d.Orchestrator.PlanFirst), "Design and plan an unplanned issue before `/execute` implements it."},
 		)},
 	)
+}
+
+func threshold(field *string) shape {
+	return choice(field, "critical", "high", "medium", "low", NoSeverity)
 }
 
 func accessKeys(access *Access) []key {
