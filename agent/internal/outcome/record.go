@@ -15,7 +15,8 @@ type Facts struct {
 	Pull      int
 	Files     []string
 	Turns     int
-	KeptPatch string // Markdown: work that could not be pushed, redacted
+	Notes     []string // Markdown for the status comment
+	KeptPatch string   // Markdown: work that could not be pushed, redacted
 }
 
 // Record collects the facts as they happen. It is safe for concurrent use.
@@ -51,6 +52,15 @@ func (r *Record) Took(turns int) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.facts.Turns += turns
+}
+
+// Note records something that people should know, however the command ends. A repeat is dropped.
+func (r *Record) Note(text string) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if text != "" && !slices.Contains(r.facts.Notes, text) {
+		r.facts.Notes = append(r.facts.Notes, text)
+	}
 }
 
 // Keep records a patch that could not be pushed.

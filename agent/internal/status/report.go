@@ -52,7 +52,7 @@ func (r Report) commentText() string {
 		}
 	}
 	headline := fmt.Sprintf("%s **`%s`:** %s", r.icon(), r.Name(), r.Headline)
-	return markdown.Paragraphs(headline, r.Detail, r.nextStep(), "<sub>"+footer+"</sub>")
+	return markdown.Paragraphs(headline, r.Detail, markdown.Paragraphs(r.Notes...), r.nextStep(), "<sub>"+footer+"</sub>")
 }
 
 // Summary is the step summary.
@@ -68,7 +68,8 @@ func (r Report) Summary() string {
 		string(r.Kind), pull, branch, strconv.Itoa(len(r.Files)), markdown.Code(r.Model), strconv.Itoa(r.Turns), fmt.Sprintf("$%.2f", r.CostUSD),
 	}})
 	return markdown.Paragraphs(
-		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Detail, r.nextStep(), facts,
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Detail,
+		markdown.Paragraphs(r.Notes...), r.nextStep(), facts,
 		section("Files changed", markdown.Bullets(r.Files[:min(len(r.Files), maxFilesListed)], markdown.Code)),
 		section("Blocked hosts", howToAllow(r.BlockedHosts)),
 		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),
