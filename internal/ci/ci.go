@@ -33,7 +33,9 @@ type Judgement struct {
 // Judge leaves out what is superseded or ignored, and the workflow that is asking.
 func (f Facts) Judge(p Policy) Judgement {
 	current := f.withoutWaitingTwins(p.Dispatched).current(p)
-	slices.SortFunc(current, func(a, b Check) int { return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.JobID, b.JobID)) })
+	slices.SortFunc(current, func(a, b Check) int {
+		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.JobID, b.JobID))
+	})
 	judged := Judgement{Checks: map[Progress][]Check{}, Missing: slices.Clone(p.Required)}
 	for _, check := range current {
 		judged.Missing = slices.DeleteFunc(judged.Missing, func(name string) bool { return name == check.Name })
