@@ -46,6 +46,9 @@ func verbs() map[command.Verb]func(*parts) verb {
 				anew: p.command.Steering != "" || p.command.Model != "" || p.command.Effort != "", record: p.record,
 			}
 		},
+		command.Ask: func(p *parts) verb {
+			return askVerb{sources: p.sources(), branches: p.branches(), advisor: p.advisor()}
+		},
 		command.Revert: func(p *parts) verb {
 			return revertVerb{number: p.issue.Number, github: p.GitHub, self: p.self, tasks: p.tasks()}
 		},

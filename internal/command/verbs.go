@@ -12,6 +12,7 @@ const (
 	Execute   Verb = "execute"
 	Fix       Verb = "fix"
 	Review    Verb = "review"
+	Ask       Verb = "ask"
 	Revert    Verb = "revert"
 	Close     Verb = "close"
 	// Approve is no command of its own, and has no row: it names who may release a hold of the merge gates.
@@ -67,6 +68,10 @@ var table = []row{
 		verb: Review, summary: "Reviews the pull request.",
 		perAgent: []string{"reviewer"}, reserved: true,
 		onIssues: true, onPulls: true, callsModel: true, chainable: true,
+	},
+	{
+		verb: Ask, summary: "Answers a question about the code.",
+		onIssues: true, onPulls: true, callsModel: true,
 	},
 	{
 		verb: Revert, summary: "Undoes the design and the plan.",

@@ -22,6 +22,7 @@ on:
           - execute
           - fix
           - review
+          - ask
           - revert
           - close
       issue_number:
@@ -50,6 +51,7 @@ jobs:
           contains(github.event.comment.body, '/work') ||
           contains(github.event.comment.body, '/fix') ||
           contains(github.event.comment.body, '/review') ||
+          contains(github.event.comment.body, '/ask') ||
           contains(github.event.comment.body, '/revert') ||
           contains(github.event.comment.body, '/close')
         ) && (
@@ -160,6 +162,20 @@ jobs:
     needs: authorize
     if: >-
       needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'review' &&
+      !contains(needs.authorize.outputs.chain, 'execute')
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps: *with-model
+
+  ask:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'ask' &&
       !contains(needs.authorize.outputs.chain, 'execute')
     runs-on: ubuntu-latest
     timeout-minutes: *minutes

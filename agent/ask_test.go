@@ -1,0 +1,44 @@
+package agent_test
+
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+func answers(text string) func(*launch) any {
+	return func(*launch) any { return object{"answer": text} }
+}
+
+func TestAskAnswersInACommentAndChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	w.script["ask"] = answers("In `README.md`. Fixes #9, @everyone.")
+	w.SetState(w.issue, maintainer, "closed")
+	w.expect(w.say("/ask Where are the ducks?"), "done")
+	says(t, w.status(), "In `README.md`.")
+	neverSays(t, w.status(), "Fixes #9", "@everyone")
+	equal(t, "the question", fenced(w.launches[0].Prompt, "STEERING"), "Where are the ducks?")
+	equal(t, "read-only", w.launches[0].bench.checkout.ReadOnly, true)
+	equal(t, "branches and labels", []int{len(w.Branches()), len(w.Issue(w.issue).Labels)}, []int{1, 0})
+}
+
+func TestAskOnAPullSeesItsHead(t *testing.T) {
+	w := newWorld(t)
+	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine"})
+	w.script["ask"] = answers("Two lines.")
+	w.expect(w.sayOn(pull, maintainer, "/ask How long is it?"), "done")
+	equal(t, "commit", w.launches[0].bench.checkout.Commit, w.Head("mine"))
+	says(t, w.ourComments(pull)[0], "Two lines.")
+}
+
+func TestAskNeedsAQuestionAndATrustedPerson(t *testing.T) {
+	w := newWorld(t)
+	w.expect(w.say("/ask"), "refused")
+	w.expect(w.sayOn(w.issue, stranger, "/ask Why?"), "denied")
+	equal(t, "launches", len(w.launches), 0)
+}
+
+func TestAnAliasNamedAskKeepsItsMeaning(t *testing.T) {
+	w := configured(t, `{"triggers": {"execute": ["ask"]}}`)
+	equal(t, "verb", w.expect(w.say("/ask nicely"), "done").outputs["agent"], "execute")
+}
