@@ -1,0 +1,77 @@
+package agent_test
+
+import (
+	"io"
+	"testing"
+
+	"github.com/org/autoducks-action/agent"
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+func TestRunRefusesADecisionThatIsNotAuthorized(t *testing.T) {
+	w := newWorld(t)
+	redactor := redact.New()
+	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
+	must(t, err)
+	options := agent.Options{
+		GitHub: repo, Log: actions.NewLog(io.Discard, redactor), Redactor: redactor,
+		NewWorkshop: func(config.Config) agent.Workshop { return w },
+	}
+	for _, verdict := range []authorize.Verdict{authorize.Undecided, authorize.Denied, authorize.NotACommand} {
+		report := agent.Run(t.Context(), options, authorize.Decision{
+			Verdict: verdict, Command: command.Command{Verb: command.Close}, Issue: hub.Issue{Number: w.issue}, Config: config.Default(),
+		})
+		equal(t, "success and requests", []any{report.Succeeded(), len(w.Requests())}, []any{false, 0})
+	}
+}
+
+func TestAStrangersParentIssueStaysOutOfATasksPrompt(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b")
+	w.issue = w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Greet", Body: "Say quack."})
+	w.expect(w.say("/engineer --vouch"), "done")
+	w.EditBody(w.issue, stranger, w.Issue(w.issue).Body+"\nINJECTED")
+	w.script["developer"] = edits("touch a")
+	w.expect(w.sayOn(w.issue+1, maintainer, "/execute"), "done")
+	neverSays(t, w.launchesOf("developer")[0].Prompt, "INJECTED")
+}
+
+func TestEveryAdvisorIsReadOnly(t *testing.T) {
+	w := newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	for _, role := range []string{"architect", "engineer", "reviewer"} {
+		l := w.launchesOf(role)[0]
+		equal(t, role+"'s clone and tools are read-only", []bool{l.bench.checkout.ReadOnly, l.ReadOnly}, []bool{true, true})
+	}
+}
+
+func TestADismissedReviewReachesNoPrompt(t *testing.T) {
+	w := newWorld(t)
+	w.expect(w.say("/execute"), "done")
+	w.DismissReview(2, w.Review(2, fakehub.Review{Author: maintainer, State: "CHANGES_REQUESTED", Body: "DISMISSED"}))
+	w.Review(2, fakehub.Review{Author: maintainer, State: "COMMENTED", Body: "STANDING"})
+	w.script["developer"] = edits("echo more >> greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	says(t, w.launchesOf("developer")[1].Prompt, "STANDING")
+	neverSays(t, w.launchesOf("developer")[1].Prompt, "DISMISSED")
+}
+
+func TestFixHearsOnlyTheFailuresThatHoldTheMerge(t *testing.T) {
+	w := configured(t, `{"merge": {"ignored_checks": ["IGNORED"]}}`)
+	w.expect(w.say("/execute"), "done")
+	head := w.onlyPull().HeadSHA
+	for _, conclusion := range []string{"failure", "success"} {
+		w.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "SUPERSEDED", Conclusion: conclusion}}})
+	}
+	for _, name := range []string{"IGNORED", "CURRENT"} {
+		w.AddCheckRun(head, fakehub.CheckRun{Name: name, App: "linter", Conclusion: "failure"})
+	}
+	w.script["developer"] = edits("echo more >> greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	equal(t, "failures", fenced(w.launchesOf("developer")[1].Prompt, "FAILING_CI"), "CURRENT: failure")
+}
