@@ -2,6 +2,7 @@ package agent
 
 import (
 	"go/ast"
+	"go/build"
 	"go/parser"
 	"go/token"
 	"io/fs"
@@ -17,7 +18,7 @@ import (
 
 // layers is the direction of imports: a package may import only those that come before it.
 var layers = []string{
-	"plan", "sandbox", "proxy", "engine", "claude", "worker",
+	"plan", "sandbox", "proxy", "engine", "claude", "claudecode", "worker",
 	"store", "outcome", "budget", "comment", "review", "status", "issue", "branch", "prompt", "pull", "crew", "deliver",
 	"agent",
 }
@@ -26,6 +27,9 @@ func eachSourceFile(t *testing.T, visit func(path string, file *ast.File)) {
 	t.Helper()
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(path) != ".go" || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		if built, err := build.Default.MatchFile(filepath.Split(path)); !built {
 			return err
 		}
 		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)

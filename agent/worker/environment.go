@@ -36,15 +36,15 @@ func installerEnv(env actions.Env) []string {
 }
 
 // inherit leaves out a variable that holds a secret.
-func (w *Workshop) inherit(names ...string) []string {
-	return slices.DeleteFunc(w.options.Env.Only(names...), func(pair string) bool { return w.options.Redactor.String(pair) != pair })
+func (o Options) inherit(names ...string) []string {
+	return slices.DeleteFunc(o.Env.Only(names...), func(pair string) bool { return o.Redactor.String(pair) != pair })
 }
 
 // workerEnv is the whole environment of a command in the box.
-func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
+func (o Options) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
 	// checks.setup cannot export anything, so it gets a folder on the PATH to put programs in.
-	path := strings.TrimPrefix(strings.Join(w.inherit("PATH"), ""), "PATH=")
-	env := append(w.inherit(inheritedVariables()...),
+	path := strings.TrimPrefix(strings.Join(o.inherit("PATH"), ""), "PATH=")
+	env := append(o.inherit(inheritedVariables()...),
 		"PATH="+box.Home()+"/.local/bin:"+cmp.Or(path, "/usr/local/bin:/usr/bin:/bin"),
 		"HOME="+box.Home(), "TMPDIR="+box.Temp(), "AUTODUCKS_FILES="+box.Files(),
 		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+gitConfig,

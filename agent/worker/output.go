@@ -30,12 +30,12 @@ func (t *tail) text(redactor *redact.Redactor) string {
 }
 
 // progress logs a short line for each step of a worker, up to a limit.
-func (w *Workshop) progress(name string) func(string) {
+func (o Options) progress(name string) func(string) {
 	lines := 0
 	return func(text string) {
 		if lines++; lines <= maxProgressLines {
-			text = w.options.Redactor.String(text[:min(len(text), tailBytes)])
-			w.options.Log.Infof("%s: %.*s", name, progressRunes, strings.Join(strings.Fields(text), " "))
+			text = o.Redactor.String(text[:min(len(text), tailBytes)])
+			o.Log.Infof("%s: %.*s", name, progressRunes, strings.Join(strings.Fields(text), " "))
 		}
 	}
 }

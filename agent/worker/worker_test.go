@@ -17,7 +17,7 @@ func TestAWorkerInheritsOnlyListedVariablesThatHoldNoSecret(t *testing.T) {
 	w := NewWorkshop(Options{Redactor: redact.New(secret), Env: actions.Env{
 		"PATH": "/opt/bin", "GOROOT": "/opt/go", "JAVA_HOME": "/opt/" + secret, "UNLISTED": "private", "HTTPS_PROXY": "http://private.test",
 	}}, config.Config{})
-	env := w.workerEnv(new(sandbox.Box), "gitconfig", "http://egress")
+	env := w.options.workerEnv(new(sandbox.Box), "gitconfig", "http://egress")
 	for _, want := range []string{"PATH=home/.local/bin:/opt/bin", "GOROOT=/opt/go", "HTTPS_PROXY=http://egress"} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%s is missing from %q", want, env)
@@ -43,7 +43,7 @@ func TestTheTailIsShortAndShowsNoPieceOfASecret(t *testing.T) {
 func TestProgressIsAFewShortLines(t *testing.T) {
 	var log strings.Builder
 	redactor := redact.New(secret)
-	progress := NewWorkshop(Options{Log: actions.NewLog(&log, redactor), Redactor: redactor}, config.Config{}).progress("developer")
+	progress := NewWorkshop(Options{Log: actions.NewLog(&log, redactor), Redactor: redactor}, config.Config{}).options.progress("developer")
 	progress("one\ntwo " + strings.Repeat("x", progressRunes-30) + secret + strings.Repeat("y", 999))
 	for range maxProgressLines {
 		progress("more")

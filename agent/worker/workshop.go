@@ -62,7 +62,7 @@ func (w *Workshop) prepare(ctx context.Context) (err error) {
 	if base, err := url.Parse(w.options.BaseURL); err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return errors.New("anthropic-base-url is no URL: write it as https://host/path")
 	}
-	if err := w.installPackages(ctx); err != nil {
+	if err := w.options.installPackages(ctx, w.config.Worker.Packages); err != nil {
 		return err
 	}
 	if w.tools, err = os.MkdirTemp(sandbox.SharedTemp, "autoducks-tools-"); err != nil {

@@ -75,7 +75,7 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 	args, env := ws.engine.Command(job, engine.Launch{
 		InstructionsFile: instructions, ModelURL: modelURL, ThrowawayKey: throwawayKey, TempDir: ws.box.Temp(),
 	})
-	stream, complaints := ws.engine.NewStream(ws.progress(job.Name)), tail{}
+	stream, complaints := ws.engine.NewStream(ws.options.progress(job.Name)), tail{}
 	exitCode, runErr := ws.run(ctx, ws.config.Worker.AllowedHosts, sandbox.Command{
 		Args: append([]string{ws.cli()}, args...), Env: env,
 		Stdin: []byte(job.Prompt), Stdout: stream, Stderr: &complaints,
@@ -120,7 +120,7 @@ func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox
 		return 0, err
 	}
 	defer closeEgress()
-	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
+	command.Env = append(ws.options.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
 	return ws.box.Run(ctx, command)
 }
 

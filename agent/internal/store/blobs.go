@@ -10,7 +10,7 @@ import (
 )
 
 // eachBlob streams the new content of each file through visit, with one run of git.
-func (s *Store) eachBlob(ctx context.Context, files []File, visit func(path string, content io.Reader) error) error {
+func (s *gitDir) eachBlob(ctx context.Context, files []File, visit func(path string, content io.Reader) error) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.blob == "" })
 	var wanted strings.Builder
 	for _, file := range files {
@@ -33,4 +33,19 @@ func (s *Store) eachBlob(ctx context.Context, files []File, visit func(path stri
 		}
 		return nil
 	})
+}
+
+// stream hands git's output to read as it comes.
+func (s *gitDir) stream(ctx context.Context, c call, read func(io.Reader) error) error {
+	out, in := io.Pipe()
+	c.stdout = in
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		in.CloseWithError(s.run(ctx, c))
+	}()
+	err := read(out)
+	_ = out.Close()
+	<-ended
+	return err
 }

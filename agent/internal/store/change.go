@@ -78,18 +78,3 @@ func (s *Store) Diff(ctx context.Context, from, to string) (string, error) {
 	})
 	return diff, err
 }
-
-// stream hands git's output to read as it comes.
-func (s *Store) stream(ctx context.Context, c call, read func(io.Reader) error) error {
-	out, in := io.Pipe()
-	c.stdout = in
-	ended := make(chan struct{})
-	go func() {
-		defer close(ended)
-		in.CloseWithError(s.run(ctx, c))
-	}()
-	err := read(out)
-	_ = out.Close()
-	<-ended
-	return err
-}

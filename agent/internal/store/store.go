@@ -39,9 +39,14 @@ type Options struct {
 
 // Store is a shallow, bare clone. It is safe for concurrent use.
 type Store struct {
-	options  Options
-	dir      string
+	gitDir
 	fetching sync.Mutex // Git locks its list of shallow commits, and fails where it could wait.
+}
+
+// gitDir is the clone's folder, and how git is run in it.
+type gitDir struct {
+	options Options
+	dir     string
 }
 
 // New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
@@ -51,7 +56,7 @@ func New(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{options: options, dir: filepath.Join(above, rand.Text())}
+	store := &Store{gitDir: gitDir{options, filepath.Join(above, rand.Text())}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
 	}
@@ -62,13 +67,13 @@ func New(ctx context.Context, options Options) (*Store, error) {
 }
 
 // Close removes the clone.
-func (s *Store) Close() error { return os.RemoveAll(filepath.Dir(s.dir)) }
+func (s *gitDir) Close() error { return os.RemoveAll(filepath.Dir(s.dir)) }
 
 // Objects is the folder that a worker's clone borrows from.
-func (s *Store) Objects() string { return filepath.Join(s.dir, "objects") }
+func (s *gitDir) Objects() string { return filepath.Join(s.dir, "objects") }
 
 // Shallow lists the commits whose parents were not fetched, one a line.
-func (s *Store) Shallow() (string, error) {
+func (s *gitDir) Shallow() (string, error) {
 	listed, err := os.ReadFile(filepath.Join(s.dir, "shallow"))
 	if errors.Is(err, os.ErrNotExist) {
 		return "", nil
@@ -86,18 +91,18 @@ type call struct {
 	maxMemoryKB int
 }
 
-func (s *Store) git(ctx context.Context, args ...string) (string, error) {
+func (s *gitDir) git(ctx context.Context, args ...string) (string, error) {
 	return s.output(ctx, call{args: args})
 }
 
-func (s *Store) output(ctx context.Context, c call) (string, error) {
+func (s *gitDir) output(ctx context.Context, c call) (string, error) {
 	var out strings.Builder
 	c.stdout = &out
 	err := s.run(ctx, c)
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
 
-func (s *Store) run(ctx context.Context, c call) error {
+func (s *gitDir) run(ctx context.Context, c call) error {
 	settings := []string{
 		"-c", "core.hooksPath=" + os.DevNull, "-c", "core.quotePath=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "core.protectNTFS=true", "-c", "core.protectHFS=true", "-c", "core.fsync=none",
@@ -123,7 +128,7 @@ func (s *Store) run(ctx context.Context, c call) error {
 }
 
 // remote runs a fetch or a push. Both name exact commits or refs, so repeating one is safe.
-func (s *Store) remote(ctx context.Context, args ...string) (err error) {
+func (s *gitDir) remote(ctx context.Context, args ...string) (err error) {
 	credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + s.options.Token))
 	env := []string{
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http." + s.options.URL + ".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + credential,
