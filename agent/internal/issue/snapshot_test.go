@@ -1,0 +1,41 @@
+package issue
+
+import (
+	"context"
+	"testing"
+
+	"github.com/org/autoducks-action/agent/plan"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// history is a closed issue's revisions, newest first.
+type history []hub.Revision
+
+func (h history) Issue(context.Context, int) (hub.Issue, error) {
+	return hub.Issue{Body: h[0].Body}, nil
+}
+
+func (h history) Revisions(context.Context, int) ([]hub.Revision, error) { return h, nil }
+
+func TestOnlyOurOwnEditsAreCaughtUp(t *testing.T) {
+	const authorized = "Say quack."
+	by := func(login, body string) hub.Revision { return hub.Revision{Editor: hub.User{Login: login}, Body: body} }
+	original, design, tasks := by("olive", authorized), plan.Seal("A design."), plan.Seal("A plan.")
+	for name, c := range map[string]struct {
+		history history
+		want    string
+	}{
+		"ours":                           {history{by("bot", tasks), by("bot", design), original}, tasks},
+		"a person's":                     {history{by("olive", "Say moo."), original}, authorized},
+		"a person's, with a seal":        {history{by("olive", design), original}, authorized},
+		"ours, over a person's":          {history{by("bot", tasks), by("olive", design), original}, authorized},
+		"by hand, under our login":       {history{by("bot", design), by("bot", "Say moo."), original}, authorized},
+		"ours, over a deleted revision":  {history{by("bot", design), {Deleted: true}, original}, authorized},
+		"ours, over text that we missed": {history{by("bot", design)}, authorized},
+	} {
+		snapshot := Snapshot{hub.Issue{Body: authorized, Open: true}}
+		if err := snapshot.CatchUp(t.Context(), c.history, "bot"); err != nil || snapshot.Body != c.want || snapshot.Open {
+			t.Errorf("%s: %+v (%v), want it closed, with the body %q", name, snapshot, err, c.want)
+		}
+	}
+}
