@@ -42,3 +42,13 @@ func TestAnAliasNamedAskKeepsItsMeaning(t *testing.T) {
 	w := configured(t, `{"triggers": {"execute": ["ask"]}}`)
 	equal(t, "verb", w.expect(w.say("/ask nicely"), "done").outputs["agent"], "execute")
 }
+
+func TestAskDoesNotHideTheLastRunFromTheNextCommand(t *testing.T) {
+	w := newWorld(t)
+	w.script["developer"] = func(*launch) any { return object{"outcome": "needs_person", "summary": "Which pond?"} }
+	w.script["ask"] = answers("There are two.")
+	w.expect(w.say("/execute"), "needs-person")
+	w.expect(w.say("/ask How many ponds are there?"), "done")
+	w.expect(w.say("/execute The first."), "needs-person")
+	says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "Which pond?")
+}

@@ -119,6 +119,9 @@ func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
 // LastUnfinished is what the previous command said, if it failed or asked something.
 func LastUnfinished(self marker.Self, comments []hub.Comment) string {
 	for _, status := range slices.Backward(marker.Find[State](self, marker.Status, comments)) {
+		if status.State.Verb == command.Ask { // It leaves the work where it was.
+			continue
+		}
 		switch status.State.Outcome {
 		case "", outcome.Refused:
 			continue
