@@ -87,6 +87,10 @@ func (s *story) designAndPlan() {
 		"acceptance": ["The flag writes the file"], "depends_on": ["writer"]}]}`
 	s.say(issue, "maintainer", "/engineer CSV, please.", "done")
 	s.posted["design-and-plan"], s.posted["task"] = s.Issue(issue).Body, s.Issue(issue+1).Body
+
+	s.answers["ask"] = `{"answer": "No. The rows are only drawn on screen (report/table.go:41), and nothing in report/ opens a file."}`
+	s.say(issue, "maintainer", "/ask Can the report be saved already?", "done")
+	s.posted["answer"] = s.lastComment(issue)
 }
 
 func (s *story) say(number int, login, text, outcome string) (summary string) {
