@@ -53,15 +53,27 @@ func writeTheGreeting(r fakemodel.Request) fakemodel.Reply {
 	if isReviewer(r) {
 		return fakemodel.Steps(fakemodel.StructuredOutput(map[string]any{"summary": "The greeting is right.", "findings": []any{}}))(r)
 	}
+	if answersWith(r, "answer") {
+		return reportWhatTheCloneAllows(r)
+	}
 	return fakemodel.Steps(
 		fakemodel.Bash("echo quack > "+wantedFile),
 		fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Add a greeting", "summary": "The ducks are greeted."}),
 	)(r)
 }
 
-func isReviewer(r fakemodel.Request) bool {
+func reportWhatTheCloneAllows(r fakemodel.Request) fakemodel.Reply {
+	if len(r.Results) == 0 {
+		return fakemodel.Bash("cat README.md; touch " + wantedFile)
+	}
+	return fakemodel.StructuredOutput(map[string]any{"answer": r.Results[0].Text})
+}
+
+func isReviewer(r fakemodel.Request) bool { return answersWith(r, "findings") }
+
+func answersWith(r fakemodel.Request, field string) bool {
 	var schema struct{ Properties map[string]any }
-	return json.Unmarshal(r.Schema, &schema) == nil && schema.Properties["findings"] != nil
+	return json.Unmarshal(r.Schema, &schema) == nil && schema.Properties[field] != nil
 }
 
 // comment posts on the issue, and returns the comment's id and its event.

@@ -20,6 +20,24 @@ func TestFromCommentToMergeInTheImage(t *testing.T) {
 	}
 }
 
+func TestAQuestionIsAnsweredInTheImage(t *testing.T) {
+	p := newProject(t)
+	action := runner{hub: p.hub, host: newContainer(t)}
+	_, command := p.comment(maintainer, "/ask What is this place called?")
+	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
+	action.run(t, step{command, authorize}).expect(t, 0, map[string]string{"agent": "ask", "job": "advise"})
+	action.run(t, step{command, map[string]string{
+		"mode": "run-agent", "github-token": p.jobToken(t, "autoducks.yml", "advise"),
+		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
+	}}).expect(t, 0, map[string]string{"outcome": "done", "branch": "", "pull-request": ""})
+
+	comments := p.hub.Comments(p.issue)
+	if len(comments) != 2 {
+		t.Fatalf("comments: %+v, want the question and the answer", comments)
+	}
+	expectMentions(t, comments[1].Body, "# Pond", "Permission denied")
+}
+
 func fromCommentToMerge(t *testing.T, where host) {
 	p := newProject(t)
 	action := runner{hub: p.hub, host: where}
