@@ -2,12 +2,14 @@ package cli
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
 	"github.com/org/autoducks-action/internal/templates"
 )
@@ -39,6 +41,10 @@ func (s *session) setUp(options setup.Options, asJSON bool) error {
 	defer root.Close()
 	result, err := setup.Run(root, options)
 	steps := remainingSteps(result.Config.Grammar)
+	if options.Merge && err == nil && result.Files[0].Outcome == setup.Kept && result.Config.Review.WithholdAt == config.NoSeverity {
+		withhold := "To keep work with a grave review finding from merging, add " + setup.WithholdSetting + " to " + config.Path + "."
+		steps = slices.Insert(steps, 0, withhold)
+	}
 	if asJSON && len(result.Files) > 0 {
 		return errors.Join(s.out.json(map[string]any{"files": result.Files, "steps": steps}), err)
 	}

@@ -27,7 +27,8 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 	}{
 		{"check", "run `autoducks init`", 1},
 		{"init --action nonsense", "owner/repository@ref", 1},
-		{"init --merge", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init --merge", `add "review": {"withhold_at": "high"} to`, 0},
 		{"init --per-verb", "kept       .github/workflows/autoducks.yml", 0},
 		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
 		{"init --matrix --force --json", `"outcome": "replaced"`, 0},

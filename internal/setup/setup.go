@@ -17,6 +17,9 @@ const (
 	mergeWorkflowPath = ".github/workflows/autoducks-merge.yml"
 )
 
+// WithholdSetting is in a new config wherever merging is unattended: no person will read the review first.
+const WithholdSetting = `"review": {"withhold_at": "high"}`
+
 // Options are init's flags.
 type Options struct {
 	Action                        string // the `uses:` reference
@@ -82,7 +85,11 @@ func plan(options Options, cfg config.Config) ([]File, error) {
 		return nil, err
 	}
 	templateSchema, _ := schemaURL(templates.Action) // A constant, and valid.
-	files := []File{{Path: config.Path, Policy: true, content: strings.Replace(templates.Config, templateSchema, schema, 1)}}
+	settings := strings.Replace(templates.Config, templateSchema, schema, 1)
+	if options.Merge {
+		settings = strings.Replace(settings, `  "limits"`, "  "+WithholdSetting+",\n"+`  "limits"`, 1)
+	}
+	files := []File{{Path: config.Path, Policy: true, content: settings}}
 	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {
 		files = append(files, File{Path: usual, Policy: true, content: templates.Guidelines})
 	}

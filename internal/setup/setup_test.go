@@ -168,7 +168,7 @@ func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
 		}
 	}
 	expect(setup.Options{}, "created created created")
-	expect(setup.Options{Merge: true}, "unchanged unchanged unchanged created")
+	expect(setup.Options{Merge: true}, "kept unchanged unchanged created")
 	write(t, root, config.Path, aliases)
 	write(t, root, ".autoducks/security-guidelines.md", "Ours.")
 	expect(setup.Options{PerVerb: true}, "kept kept kept")
@@ -222,5 +222,15 @@ func TestLinksAreNotWrittenThrough(t *testing.T) {
 	run(t, root, setup.Options{Force: true})
 	if read(t, root, ".github/workflows/other.yml") != "theirs" || read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("want the link replaced, and its target left alone")
+	}
+}
+
+func TestUnattendedMergingWithholdsGraveFindings(t *testing.T) {
+	for merge, want := range map[bool]string{false: config.NoSeverity, true: "high"} {
+		root := newCheckout(t, "")
+		run(t, root, setup.Options{Merge: merge})
+		if got, _, err := config.Parse([]byte(read(t, root, config.Path))); err != nil || got.Review.WithholdAt != want {
+			t.Errorf("with merging %v: got %q, %v", merge, got.Review.WithholdAt, err)
+		}
 	}
 }
