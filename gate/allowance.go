@@ -11,7 +11,7 @@ import (
 )
 
 // costliestPull is how many requests are set aside for each pull request, so that none is left half done.
-const costliestPull = 15
+const costliestPull = 17
 
 // withinAllowance sweeps the pull requests, oldest first, as far as the token's hourly allowance goes.
 // If half of it is spent and the rest will not do, it goes on from a place drawn by lot:

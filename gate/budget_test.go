@@ -152,7 +152,7 @@ func TestRefusedMergeIsTriedTwiceAndAgainAfterAComment(t *testing.T) {
 }
 
 func TestCostOfAMerge(t *testing.T) {
-	for wasHeld, limit := range map[bool]int{false: 11, true: 13} {
+	for wasHeld, limit := range map[bool]int{false: 12, true: 14} {
 		w := forAnIssue(newWorld(t))
 		if wasHeld {
 			w.expect(held)

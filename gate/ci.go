@@ -1,15 +1,34 @@
 package gate
 
 import (
+	"path"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/hub"
 )
 
+const approveTheRun = "Approve the run in the Checks tab if one waits there. " +
+	"For the future, give the action a personal or an App's token as `github-token`"
+
 // howToStartCI is for the commonest dead end: GitHub starts no CI for what the workflow's own token did.
-const howToStartCI = "CI does not start by itself on a pull request made with the workflow's token. " +
-	"Approve the run in the Checks tab if one waits there. For the future, give the action a personal or an App's " +
-	"token as `github-token`, or list the CI workflows in `merge.ci_workflows`."
+func howToStartCI(branch hub.BranchRules) string {
+	const advice = "CI does not start by itself on a pull request made with the workflow's token. " + approveTheRun
+	if len(branch.RequiredChecks) > 0 {
+		return advice + ". The base requires checks, and `merge.ci_workflows` cannot satisfy those."
+	}
+	return advice + ", or list the CI workflows in `merge.ci_workflows`."
+}
+
+// ranOnlyByDispatch reports whether a workflow that the action starts has passed in no other way.
+func ranOnlyByDispatch(runs []hub.WorkflowRun, dispatched []string) bool {
+	return slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool {
+		passedOtherwise := slices.ContainsFunc(runs, func(other hub.WorkflowRun) bool {
+			return other.Path == run.Path && other.Event != run.Event && other.State == "success"
+		})
+		return run.Event == "workflow_dispatch" && slices.Contains(dispatched, path.Base(run.Path)) && !passedOtherwise
+	})
+}
 
 // checksMustPass holds on a failure, and waits until all is finished and something has succeeded.
 func checksMustPass(f facts, rules policy) []cause {
@@ -17,15 +36,15 @@ func checksMustPass(f facts, rules policy) []cause {
 		Required: slices.Concat(rules.Merge.RequiredChecks, f.branch.RequiredChecks), Ignored: rules.Merge.IgnoredChecks,
 		Dispatched: rules.Merge.CIWorkflows, RunID: rules.runID, WorkflowRef: rules.workflowRef,
 	})
-	checks := judged.Checks
+	checks, startCI := judged.Checks, howToStartCI(f.branch)
 	causes := slices.Concat(
 		cause{reason: "Failed", remedy: "Fix the failed checks, or run them again."}.aboutChecks(checks[ci.Failed]),
-		cause{waits: true, reason: "Waiting for someone to let it run", remedy: howToStartCI}.aboutChecks(checks[ci.AwaitsApproval]),
+		cause{waits: true, reason: "Waiting for someone to let it run", remedy: startCI}.aboutChecks(checks[ci.AwaitsApproval]),
 		cause{waits: true, release: byTime, reason: "Not finished"}.aboutChecks(checks[ci.Unfinished]),
 	)
 	absent := cause{waits: true, release: byTime}
 	if len(causes) == 0 { // Nothing is under way, so time alone may never bring it.
-		absent.release, absent.remedy = byRemedy, howToStartCI
+		absent.release, absent.remedy = byRemedy, startCI
 	}
 	if len(judged.Missing) > 0 {
 		absent.reason = "Required, and not started"

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
@@ -115,4 +116,27 @@ func TestCIThatDoesNotStartGetsANote(t *testing.T) {
 	contains(t, w.notice(), append(remedies, "let it run")...)
 	w.expect(waiting)
 	w.wroteNothing()
+}
+
+func TestDispatchedJobsAreNamedWhenProtectionBlocks(t *testing.T) {
+	for event, named := range map[string]bool{"workflow_dispatch": true, "pull_request": false} {
+		w := newWorld(t)
+		w.options.Config.Merge.CIWorkflows = []string{"ci.yml"}
+		w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
+		w.AddWorkflowRun(w.head(1), fakehub.WorkflowRun{
+			Path: ".github/workflows/ci.yml", Event: event, Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}},
+		})
+		w.SetMergeability(1, fakehub.Blocked)
+		if w.expect(held); strings.Contains(w.notice(), "`merge.ci_workflows` starts as required checks") != named {
+			t.Errorf("after a %s run:\n%s", event, w.notice())
+		}
+	}
+}
+
+func TestDispatchIsNotAdvisedForARequiredCheck(t *testing.T) {
+	w := newWorld(t)
+	w.SetRules("main", fakehub.Rules{RequiredChecks: []string{"test"}})
+	w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
+	w.expect(waiting)
+	contains(t, w.notice(), "`merge.ci_workflows` cannot satisfy")
 }

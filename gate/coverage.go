@@ -79,7 +79,7 @@ func (tests testIndex) hasRelatedTest(source string) bool {
 
 func isTest(file string, cfg config.Config) bool {
 	conventional := !oneOf(proseAndPictures, extension(file)) && (isNamedAsTest(file) || isInTestFolder(file))
-	return selected(cfg.Merge.TestPaths, file, conventional)
+	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, conventional)
 }
 
 func isNamedAsTest(file string) bool {

@@ -25,6 +25,7 @@ const (
 	fromMergeBox source = "merge-box"
 	fromRules    source = "rules"
 	fromSettings source = "settings"
+	fromIssue    source = "issue"
 )
 
 // facts are all that is known of one pull request at one head commit.
@@ -52,6 +53,8 @@ type facts struct {
 	box      mergeBox
 	branch   hub.BranchRules
 	methods  map[string]bool
+
+	issueDropped bool // read only when all else passes
 }
 
 // mergeBox is what GitHub tells of one pull request, and leaves out of a list.
@@ -87,8 +90,19 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 		return f, err
 	}
 	f.replies = s.chat.repliesTo(ctx, f)
-	if !s.dryRun && judge(f, s.policy).outcome() == passed {
-		return f, nil
+	switch {
+	case judge(f, s.policy).outcome() != passed:
+		return s.reread(ctx, f)
+	case s.dryRun:
+		return s.lastLook(ctx, f)
+	}
+	return f, nil
+}
+
+// lastLook reads what a person may have used to stop the merge: our issue, and then the pull request.
+func (s *sweep) lastLook(ctx context.Context, f facts) (facts, error) {
+	if err := s.readIssue(ctx, &f); err != nil {
+		return f, err
 	}
 	return s.reread(ctx, f)
 }
@@ -144,6 +158,8 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		f.box = boxOf(now)
 	case fromRules:
 		f.branch, err = s.branchRules[f.pull.Base.Branch]()
+	case fromIssue:
+		err = s.readIssue(ctx, f)
 	case fromSettings:
 		f.methods, err = s.methods()
 	}

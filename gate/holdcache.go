@@ -88,7 +88,7 @@ func sourceToWatch(v verdict) source {
 func basisOf(f facts, watch source, rules policy) string {
 	seen := map[source]any{
 		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
-		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods,
+		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.issueDropped,
 	}[watch]
 	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
 	return digest(

@@ -3,13 +3,11 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // maxRounds is how often one sweep judges a pull request that will not stand still.
@@ -79,7 +77,11 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 		d.verdict = delay("GitHub is still working out whether it can be merged")
 		return d, nil
 	}
-	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(d, s.Merge.Method)); err != nil {
+	commits, err := s.commitsToCredit(ctx, f)
+	if err != nil {
+		return d, err
+	}
+	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)
 	}
 	d.merged = true
@@ -89,7 +91,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 // awaitMergeability gives GitHub a moment: each merge makes it work out the other pull requests anew.
 func (s *sweep) awaitMergeability(ctx context.Context, f facts) (facts, error) {
 	for round := 1; ; round++ {
-		now, err := s.reread(ctx, f)
+		now, err := s.lastLook(ctx, f)
 		if err != nil || now.unsettled || now.pull.Mergeable != nil || round == maxRounds {
 			return now, err
 		}
@@ -156,18 +158,4 @@ func (s *sweep) refused(ctx context.Context, f facts, message string) (decision,
 	}
 	d.verdict.causes = refusal.about([]string{message})
 	return d, err
-}
-
-// mergeOf always gives a title and a message. GitHub's own would quote the body or the branch's
-// commits, where a model's words could close issues or skip CI.
-func mergeOf(d decision, method string) hub.Merge {
-	title := markdown.Plain(strings.Join(strings.Fields(d.pull.Title), " "))
-	message := fmt.Sprintf("Passed the merge gates at %s.", d.pull.Head.SHA)
-	if len(d.verdict.released) > 0 {
-		message += " Approved by " + markdown.Plain(d.verdict.approval.by) + "."
-	}
-	if d.ours.Issue != 0 {
-		message += fmt.Sprintf("\n\nRefs #%d", d.ours.Issue)
-	}
-	return hub.Merge{Head: d.pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.pull.Number), Message: message}
 }

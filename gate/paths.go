@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 )
 
@@ -30,24 +29,13 @@ func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
 
 // selected lets the last pattern that matches decide, where "!" excludes.
 // With no match the built-in answer stands.
-func selected(patterns []string, file string, builtIn bool) bool {
-	for _, pattern := range slices.Backward(patterns) {
-		if pattern, excludes := strings.CutPrefix(pattern, "!"); matches(pattern, file) {
-			return !excludes
+func selected(entries []string, read func(string) config.Pattern, file string, builtIn bool) bool {
+	for _, entry := range slices.Backward(entries) {
+		if pattern := read(entry); pattern.Matches(file) {
+			return !pattern.Excludes
 		}
 	}
 	return builtIn
-}
-
-// matches reads a pattern much as .gitignore does: a folder covers what is in it,
-// and a bare name counts at any depth.
-func matches(pattern, file string) bool {
-	pattern = strings.TrimSuffix(fold(pattern), "/")
-	if !strings.Contains(pattern, "/") {
-		pattern = "**/" + pattern
-	}
-	pattern = strings.TrimPrefix(path.Clean(pattern), "/")
-	return doublestar.MatchUnvalidated(pattern, fold(file)) || doublestar.MatchUnvalidated(pattern+"/**", fold(file))
 }
 
 func extension(file string) string { return fold(strings.TrimPrefix(path.Ext(file), ".")) }

@@ -11,7 +11,8 @@ import (
 func judgePull(f facts, rules policy) []cause {
 	ciPassed := len(checksMustPass(f, rules)) == 0
 	return slices.Concat(
-		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f.pull, f.branch, ciPassed),
+		blockingLabelsHold(f.pull.Labels, rules.Merge), droppedIssuesHold(f),
+		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f, rules, ciPassed),
 	)
 }
 
@@ -52,7 +53,8 @@ func objectorsOf(f facts) []string {
 
 // githubWouldMerge keeps us from asking for a merge that would fail, or that only
 // a token's right to bypass branch protection would let through.
-func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []cause {
+func githubWouldMerge(f facts, rules policy, ciPassed bool) []cause {
+	pull, branch := f.pull, f.branch
 	return slices.Concat(
 		cause{
 			watch: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
@@ -63,9 +65,18 @@ func githubWouldMerge(pull hub.Pull, branch hub.BranchRules, ciPassed bool) []ca
 		cause{
 			watch: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
 		}.when(branch.MergeQueue),
-		cause{
-			watch: fromMergeBox, reason: "Branch protection blocks it",
-			remedy: "Supply what the merge box asks for, such as a review.",
-		}.when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
+		whyBlocked(f, rules).when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)
+}
+
+// whyBlocked cannot be sure: only an administrator can read which checks classic branch protection requires.
+func whyBlocked(f facts, rules policy) cause {
+	blocked := cause{
+		watch: fromMergeBox, reason: "Branch protection blocks it", remedy: "Supply what the merge box asks for, such as a review.",
+	}
+	if ranOnlyByDispatch(f.ci.Runs, rules.Merge.CIWorkflows) {
+		blocked.reason += ". GitHub does not count the jobs that `merge.ci_workflows` starts as required checks"
+		blocked.remedy = approveTheRun + ". If the merge box asks for more than a check, supply that too."
+	}
+	return blocked
 }

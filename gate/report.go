@@ -20,6 +20,7 @@ const (
 type Report struct {
 	results        []result
 	single, dryRun bool
+	warning        string
 	err            error
 }
 
@@ -90,7 +91,11 @@ func (r Report) Summary() string {
 			markdown.Code(fmt.Sprintf("%.12s", result.head)), cmp.Or(icons[result.outcome], "✅") + " " + string(result.outcome), result.why(),
 		})
 	}
-	return text + markdown.Table([]string{"Pull request", "Commit", "Outcome", "Why"}, rows)
+	text += markdown.Table([]string{"Pull request", "Commit", "Outcome", "Why"}, rows)
+	if r.warning != "" {
+		text += "\n⚠️ " + r.warning + "\n"
+	}
+	return text
 }
 
 func (r result) why() string {

@@ -66,7 +66,7 @@ func steersAutomation(file string, cfg config.Config) bool {
 }
 
 func isSensitive(file string, cfg config.Config) bool {
-	return selected(cfg.Merge.SensitivePaths, file, hasSensitiveWord(file))
+	return selected(cfg.Merge.SensitivePaths, config.ReadHoldingPattern, file, hasSensitiveWord(file))
 }
 
 func hasSensitiveWord(file string) bool {

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,9 @@ import (
 // limit of 100 requests at a time, and no facts grow old behind a long row of merges.
 const batchSize = 12
 
+const startsNoWorkflow = "A merge with the workflow's token starts no CI or deploy on the base. " +
+	"If you need them, give the sweep a personal or an App's token as `github-token`."
+
 // GitHub is what a sweep asks of the repository.
 type GitHub interface {
 	Login(ctx context.Context) (string, error)
@@ -40,7 +44,9 @@ type GitHub interface {
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
-	LatelyMerged(ctx context.Context) ([]hub.Pull, error)
+	PullCommits(ctx context.Context, number int) ([]hub.Commit, error)
+	LatelyClosed(ctx context.Context) ([]hub.Pull, error)
+	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
 	Allowance() (remaining int, known bool)
@@ -108,7 +114,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 	s := &sweep{
 		policy: policy{
 			Config: options.Config, runID: options.RunID, workflowRef: options.WorkflowRef,
-			bases: []string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch},
+			bases: append([]string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...),
 		},
 		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
 		pause: 2 * time.Second, branchRules: map[string]func() (hub.BranchRules, error){},
@@ -131,8 +137,12 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 	}
 	report := Report{single: s.only != 0, dryRun: s.dryRun}
 	if err == nil {
-		s.finishLastMerge(ctx)
+		s.tidyClosedPulls(ctx)
 		report.results = s.withinAllowance(ctx, pulls)
+	}
+	if login == hub.WorkflowLogin && slices.ContainsFunc(report.results, func(r result) bool { return r.outcome == merged }) {
+		report.warning = startsNoWorkflow
+		s.log.Warnf("%s", startsNoWorkflow)
 	}
 	problems := multierror.Append(nil, cmp.Or(err, context.Cause(ctx)))
 	for _, result := range report.results {

@@ -3,22 +3,20 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
 )
 
 // tidy deletes our branch, which is at tip, and closes our issue. The merge is done, so a failure only warns.
-// The issue comes last: while it is open, finishLastMerge knows that there is work left.
+// The issue comes last: while it is open, tidyClosedPulls knows that there is work left.
 func (s *sweep) tidy(ctx context.Context, f facts, tip string) {
 	if f.ours.Issue == 0 {
 		return
 	}
-	open, err := s.openPulls()
-	if err == nil && tip == f.pull.Head.SHA && branchIsSpent(f.pull, open, s.bases) {
-		err = s.github.DeleteBranch(ctx, f.pull.Head.Branch)
-	}
-	if hub.IsPassing(err) {
+	if err := s.deleteBranch(ctx, f.pull, tip); hub.IsPassing(err) {
 		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.pull.Number, err)
 		return
 	} else if err != nil {
@@ -29,6 +27,14 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) {
 	}
 }
 
+func (s *sweep) deleteBranch(ctx context.Context, pull hub.Pull, tip string) error {
+	open, err := s.openPulls()
+	if err != nil || tip != pull.Head.SHA || !branchIsSpent(pull, open, s.bases) {
+		return err
+	}
+	return s.github.DeleteBranch(ctx, pull.Head.Branch)
+}
+
 // branchIsSpent spares a branch that another pull request uses: deleting it would close that one.
 func branchIsSpent(pull hub.Pull, open []hub.Pull, bases []string) bool {
 	branch := pull.Head.Branch
@@ -37,14 +43,19 @@ func branchIsSpent(pull hub.Pull, open []hub.Pull, bases []string) bool {
 	})
 }
 
-// finishLastMerge tidies up after a sweep that died. Merges go one at a time, so only the last can be unfinished.
-func (s *sweep) finishLastMerge(ctx context.Context) {
+// tidyClosedPulls tidies up after a pull request that was dropped, and after a sweep that died.
+// Merges go one at a time, so only the last can be unfinished.
+func (s *sweep) tidyClosedPulls(ctx context.Context) {
 	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
 		return
 	}
-	merged, err := s.github.LatelyMerged(ctx)
+	closed, err := s.github.LatelyClosed(ctx)
+	merged := where(closed, func(pull hub.Pull) bool { return pull.Merged })
 	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.tidyLastOfOurs(ctx, merged)); err != nil {
 		s.log.Warnf("The last merge may have left its hold, its branch or its issue behind: %v", err)
+	}
+	if err := s.dropFindings(ctx, closed); err != nil {
+		s.log.Warnf("The findings of a closed pull request are left for the next sweep: %v", err)
 	}
 }
 
@@ -64,28 +75,34 @@ func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
 		return nil
 	}
 	f := s.factsOf(merged[last])
-	if left, err := s.issueWasLeftOpen(ctx, f); !left {
+	issue, err := s.github.Issue(ctx, f.ours.Issue)
+	closesItself := strings.Contains(f.pull.Body, fmt.Sprint("Closes #", f.ours.Issue)) // Then a closed issue says nothing of the branch.
+	if err != nil || !issue.Open && !closesItself {
 		return err
 	}
 	tip, err := s.github.BranchTip(ctx, f.pull.Head.Branch)
-	if err == nil {
-		s.tidy(ctx, f, tip)
+	if err != nil || !issue.Open && tip != f.pull.Head.SHA {
+		return err
 	}
-	return err
+	if untouched, err := s.untouchedSinceOurMerge(ctx, f); !untouched {
+		return err
+	}
+	if !issue.Open {
+		return s.deleteBranch(ctx, f.pull, tip)
+	}
+	s.tidy(ctx, f, tip)
+	return nil
 }
 
-// issueWasLeftOpen is true when our token did the merge, and nobody has closed or reopened the issue since.
-func (s *sweep) issueWasLeftOpen(ctx context.Context, f facts) (bool, error) {
-	if issue, err := s.github.Issue(ctx, f.ours.Issue); err != nil || !issue.Open {
-		return false, err
-	}
+// untouchedSinceOurMerge is true when our token did the merge, and nobody has restored the branch or reopened the issue since.
+func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.pull.Number)
 	merge := slices.IndexFunc(events, func(event hub.Event) bool { return event.Kind == hub.Merged && event.Actor.Is(string(s.self)) })
 	if err != nil || merge < 0 {
 		return false, err
 	}
 	history, err := s.github.Events(ctx, f.ours.Issue)
-	return err == nil && !slices.ContainsFunc(history, func(event hub.Event) bool {
-		return event.Kind == hub.Reopened && !event.At.Before(events[merge].At)
+	return err == nil && !slices.ContainsFunc(slices.Concat(events[merge:], history), func(event hub.Event) bool {
+		return (event.Kind == hub.Reopened || event.Kind == hub.BranchRestored) && !event.At.Before(events[merge].At)
 	}), err
 }

@@ -66,7 +66,7 @@ func TestWhatCannotBeTidiedIsWarnedOf(t *testing.T) {
 		w := forAnIssue(newWorld(t))
 		w.approve("mia", "")
 		w.Inject(fakehub.Fault{Match: request, Status: 403})
-		if w.expect(merged); !strings.Contains(w.log.String(), warning) || strings.Count(w.log.String(), "::warning::") != 1 {
+		if w.expect(merged); !strings.Contains(w.log.String(), warning) || strings.Count(w.log.String(), "::warning::#1") != 1 {
 			t.Errorf("want one warning, that %s:\n%s", warning, &w.log)
 		}
 	}
@@ -193,4 +193,24 @@ func TestSecondCommentIsGoneByTheMerge(t *testing.T) {
 		}
 	})
 	w.expect(merged)
+}
+
+func TestTidyingUpWhenGitHubClosesTheIssue(t *testing.T) {
+	for _, deletionFails := range []bool{false, true} {
+		w := forAnIssue(newWorld(t))
+		w.EditBody(1, w.login, w.Pull(1).Body+"\nCloses #2")
+		w.approve("mia", "")
+		w.onNth(1, "/1/merge", func() { w.SetState(2, w.login, "closed") })
+		if deletionFails {
+			w.Inject(fakehub.Fault{Match: "DELETE .*/refs/", Status: 403, Times: 1})
+		}
+		w.expect(merged)
+		w.left(false, deletionFails)
+		for range 2 {
+			_, err := w.sweep()
+			must(t, err)
+			w.left(false, false)
+		}
+		w.wroteNothing()
+	}
 }

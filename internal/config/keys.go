@@ -13,7 +13,9 @@ func Default() Config {
 		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: NoSeverity, FileFindings: "low"},
 		Merge: Merge{
 			ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash",
-			BlockingLabels: []string{"do not merge", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked"},
+			BlockingLabels: []string{
+				"do not merge", "do not merge yet", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked",
+			},
 		},
 		Limits:       Limits{USDPerRun: 5, MinutesPerRun: 45},
 		Checks:       Checks{MaxIterations: 3},

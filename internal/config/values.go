@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -17,7 +16,7 @@ import (
 )
 
 func whole(pattern string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
+	compiled := lazy(`^(?:` + pattern + `)$`)
 	return func(value string) bool { return compiled().MatchString(value) }
 }
 
@@ -116,6 +115,9 @@ func globOrExclusion(pattern string) (string, error) {
 	excluded, excludes := strings.CutPrefix(pattern, "!")
 	if !excludes {
 		return glob(pattern)
+	}
+	if parts := partsOf(excluded); len(parts) > 1 && slices.ContainsFunc(parts[1:], func(part string) bool { return part[0] != '!' }) {
+		return "", errors.New("it is not clear how far the ! reaches; give each pattern an entry of its own")
 	}
 	excluded, err := glob(excluded)
 	return "!" + excluded, err

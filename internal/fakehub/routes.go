@@ -87,6 +87,7 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/pulls/*", readPulls + "; " + readContents, h.onPull(h.getPull)},
 		{"PATCH ~/pulls/*", writePulls, h.onPull(h.patchPull)},
 		{"GET ~/pulls/*/files", readPulls, h.onPull(h.listFiles)},
+		{"GET ~/pulls/*/commits", readPulls, h.onPull(h.listCommits)},
 		{"GET ~/pulls/*/reviews", readPulls, h.onPull(h.listReviews)},
 		{"POST ~/pulls/*/reviews", writePulls, h.onPull(h.postReview)},
 		{"GET ~/pulls/*/comments", readPulls, h.onPull(h.listLineComments)},

@@ -17,6 +17,7 @@ const (
 	Merged         EventKind = "merged"
 	Retargeted     EventKind = "base_ref_changed"
 	AutoRetargeted EventKind = "automatic_base_change_succeeded"
+	BranchRestored EventKind = "head_ref_restored"
 	ForcePushed    EventKind = "head_ref_force_pushed"
 )
 

@@ -20,7 +20,8 @@ type Issue struct {
 	Author    User
 	Labels    Labels
 	Open      bool
-	Dropped   bool // closed as not planned
+	Dropped   bool // closed as not planned, or as a duplicate
+	Reopened  bool // open, and was closed before
 	IsPull    bool
 	UpdatedAt time.Time
 }
@@ -46,10 +47,11 @@ func IssueFrom(issue *github.Issue) Issue {
 	if issue == nil {
 		return Issue{}
 	}
+	open, reason := issue.GetState() == "open", issue.GetStateReason()
 	return Issue{
 		ID: issue.GetID(), Number: issue.GetNumber(), Title: issue.GetTitle(), Body: issue.GetBody(),
 		Author: UserFrom(issue.GetUser(), issue.GetAuthorAssociation()), Labels: labelsFrom(issue.Labels),
-		Open: issue.GetState() == "open", Dropped: issue.GetState() != "open" && issue.GetStateReason() == string(NotPlanned),
+		Open: open, Reopened: open && reason != "", Dropped: !open && (reason == string(NotPlanned) || reason == "duplicate"),
 		IsPull: issue.IsPullRequest(), UpdatedAt: issue.GetUpdatedAt().Time,
 	}
 }

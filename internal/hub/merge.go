@@ -46,16 +46,14 @@ func (r *Repo) MergeMethods(ctx context.Context) (map[string]bool, error) {
 	return allowed, nil
 }
 
-// LatelyMerged lists those that were merged among the 30 closed pull requests that changed last, newest merge first.
-func (r *Repo) LatelyMerged(ctx context.Context) ([]Pull, error) {
+// LatelyClosed lists the 30 closed pull requests that changed last: newest merge first, and those never merged last.
+func (r *Repo) LatelyClosed(ctx context.Context) ([]Pull, error) {
 	options := github.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: github.ListOptions{PerPage: 30}}
 	closed, _, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
 	slices.SortFunc(closed, func(a, b *github.PullRequest) int { return b.GetMergedAt().Compare(a.GetMergedAt().Time) })
-	var merged []Pull
-	for _, theirs := range closed {
-		if pull := pullFrom(theirs); pull.Merged {
-			merged = append(merged, pull)
-		}
+	var pulls []Pull
+	for _, pull := range closed {
+		pulls = append(pulls, pullFrom(pull))
 	}
-	return merged, explain(err, "pull-requests: read", "list merged pull requests")
+	return pulls, explain(err, "pull-requests: read", "list closed pull requests")
 }

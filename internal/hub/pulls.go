@@ -21,9 +21,11 @@ type Pull struct {
 	Merged     bool
 	Fork       bool // the head is in another repository, or in one that is gone
 	Head, Base Ref
+	CreatedAt  time.Time
 	UpdatedAt  time.Time
 
 	ChangedFiles   int
+	Commits        int
 	Mergeable      *bool // nil while GitHub works it out
 	MergeableState string
 }
@@ -43,6 +45,7 @@ func pullFrom(pull *github.PullRequest) Pull {
 		Fork: head.GetRepo() == nil || !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()),
 		Head: Ref{head.GetRef(), head.GetSHA()}, Base: Ref{base.GetRef(), base.GetSHA()}, UpdatedAt: pull.GetUpdatedAt().Time,
 		ChangedFiles: pull.GetChangedFiles(), Mergeable: pull.Mergeable, MergeableState: pull.GetMergeableState(),
+		Commits: pull.GetCommits(), CreatedAt: pull.GetCreatedAt().Time,
 	}
 }
 

@@ -1,0 +1,35 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+func TestFindingsOfADroppedPullRequestAreClosedOnce(t *testing.T) {
+	w := newWorld(t)
+	landed, dropped, open := w.ready(harmless), w.ready(harmless), w.SyntheticPull(fakehub.Pull{})
+	file := func(author string, pull int) int {
+		body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull}, "Too slow.")
+		return w.OpenIssue(fakehub.Issue{Author: author, Title: "A finding", Body: body, Labels: []string{marker.FindingLabel}})
+	}
+	finding, others := file(w.login, dropped), []int{file(w.login, landed), file(w.login, open), file("mia", dropped)}
+	w.SetState(dropped, "mia", "closed")
+	w.expect(merged)
+	if got := w.Issue(finding); got.StateReason != "not_planned" {
+		t.Errorf("the finding is %+v", got)
+	}
+
+	w.SetState(finding, "mia", "open")
+	_, err := w.sweep()
+	must(t, err)
+	if w.wroteNothing(); w.cost() > 2 { // One is for the last merge.
+		t.Errorf("the sweep asked %v", w.Requests())
+	}
+	for _, number := range others {
+		if w.Issue(number).State != "open" {
+			t.Errorf("#%d was closed", number)
+		}
+	}
+}

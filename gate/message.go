@@ -1,0 +1,98 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const (
+	maxSummaryBytes = 2000
+	// commitsTimeout is short because the pull request has had its last look, and a veto from now on would go unseen.
+	commitsTimeout = 5 * time.Second
+	// ourCommitName is the author and committer of every commit that the action pushes.
+	ourCommitName = "autoducks"
+)
+
+var (
+	codeOrHTML = lazy("(?is)```.*?```|`[^`\n]*`|<details.*?</details>|</?[a-z][a-z\\d]*(?:\\s[^<>]*)?/?>")
+	// To git, a rule of dashes ends the message, and would hide the trailers.
+	referenceOrRule = lazy(`(?im)^(?:(?:refs|closes):? #\d+\.?|-{3,})[ \t]*$`)
+	blankLines      = lazy(`\n\s*\n`)
+	creditLine      = lazy(`(?im)^(signed-off-by|co-authored-by):(.*)$`)
+	nameAndEmail    = lazy(`^[^<>\n]+ <[^\s<>]+@[^\s<>]+>$`)
+)
+
+// mergeOf always gives a title and a message. GitHub's own would quote the body or the branch's
+// commits, where a model's words could close issues, skip CI or sign for a person.
+func mergeOf(d decision, method string, commits []hub.Commit) hub.Merge {
+	title := markdown.Plain(strings.Join(strings.Fields(d.pull.Title), " "))
+	passage := fmt.Sprintf("Passed the merge gates at %s.", d.pull.Head.SHA)
+	if len(d.verdict.released) > 0 {
+		passage += " Approved by " + markdown.Plain(d.verdict.approval.by) + "."
+	}
+	var summary, issue string
+	if method == "squash" {
+		summary = summaryOf(d.pull.Body)
+	}
+	if d.ours.Issue != 0 {
+		issue = fmt.Sprintf("Refs #%d", d.ours.Issue)
+	}
+	message := markdown.Paragraphs(summary, passage, issue, strings.Join(creditsOf(commits, d.pull.Author), "\n"))
+	return hub.Merge{Head: d.pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.pull.Number), Message: message}
+}
+
+// summaryOf is the start of a description as plain text. Our marker goes with the other HTML comments.
+func summaryOf(body string) string {
+	text := codeOrHTML().ReplaceAllStringFunc(markdown.Visible(strings.ReplaceAll(body, "\r\n", "\n")), func(found string) string {
+		if found[0] == '`' {
+			return found
+		}
+		return ""
+	})
+	text = blankLines().ReplaceAllString(referenceOrRule().ReplaceAllString(html.UnescapeString(text), ""), "\n\n")
+	return markdown.Plain(markdown.Cut(strings.TrimSpace(text), maxSummaryBytes))
+}
+
+// commitsToCredit spares the request when nothing is squashed, or when the only commit is the one that we pushed.
+func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, error) {
+	rewritten := slices.ContainsFunc(f.events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed })
+	if s.Merge.Method != "squash" || f.pull.Commits == 1 && f.ours.ReadyHead == f.pull.Head.SHA && !rewritten {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, commitsTimeout)
+	defer cancel()
+	return s.github.PullCommits(ctx, f.pull.Number)
+}
+
+// creditsOf are the trailers that name people. GitHub makes the pull request's author the author of the squash commit.
+func creditsOf(commits []hub.Commit, pullAuthor hub.User) []string {
+	var trailers []string
+	credit := func(key, person string) {
+		person = markdown.Plain(strings.TrimSpace(person))
+		trailer := strings.ToUpper(key[:1]) + strings.ToLower(key[1:]) + ": " + person
+		if nameAndEmail().MatchString(person) && !slices.ContainsFunc(trailers, func(t string) bool { return strings.EqualFold(t, trailer) }) {
+			trailers = append(trailers, trailer)
+		}
+	}
+	for _, commit := range commits {
+		ours := commit.Author.Name == ourCommitName || strings.Contains(commit.Message, "\nAutoducks-")
+		for _, line := range creditLine().FindAllStringSubmatch(commit.Message, -1) {
+			// A model wrote our message. A line in it is a person's only if they committed it anew, as git rebase --signoff does.
+			if !ours || commit.Committer.Name != ourCommitName && strings.TrimSpace(line[2]) == commit.Committer.String() {
+				credit(line[1], line[2])
+			}
+		}
+		isBot := commit.Account.Bot || strings.HasSuffix(commit.Author.Name, "[bot]") || commit.Author.Name == ourCommitName
+		if !isBot && !commit.IsMerge && !commit.Account.Is(pullAuthor.Login) {
+			credit("Co-authored-by", commit.Author.String())
+		}
+	}
+	return trailers
+}

@@ -1,0 +1,76 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
+	w := newWorld(t)
+	const body = "Refs #7000\r\nCloses #7000\r\n\r\nGreets with a <b>bold</b> `Vec<T>` &amp; @mia.<!-- hidden -->\n\n---\n" +
+		"<details><summary>Log</summary>noise</details>\n\nSigned-off-by&#58; Max <max@example.com>\nCo-authored-by: Max <max@example.com>"
+	_, err := w.OpenPull(fakehub.Pull{Body: body}, fakehub.Put("hello.txt", "one\n"))
+	must(t, err)
+	head, err := w.PushToPull(1, "Louder\n\nSigned-off-by: Mia <mia@example.com>", fakehub.Put("hello.txt", "two\n"))
+	must(t, err)
+	w.offer(1, head)
+	w.ci(1, "success")
+	w.Inject(fakehub.Fault{Match: "/1/commits", Status: 403, Times: 1})
+	w.expect(failed) // A sign-off that is lost cannot be added later.
+	w.expect(merged)
+	want := "Greets with a bold `Vec<T>` & @ mia.\n\nSigned-off-by - Max <max@example.com>\nCo-authored-by - Max <max@example.com>\n\n" +
+		"Passed the merge gates at " + head + ".\n\nRefs #7000\n\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
+	if got := w.Merges()[0].Message; got != want || w.cost() > 13 {
+		t.Errorf("after %d requests:\n%s\nwant:\n%s", w.cost(), got, want)
+	}
+}
+
+func TestALongDescriptionIsCut(t *testing.T) {
+	if got := summaryOf(strings.Repeat("é ", 30_000)); len(got) > maxSummaryBytes || !strings.HasSuffix(got, "(cut)") {
+		t.Errorf("%d bytes", len(got))
+	}
+}
+
+func TestOnlyPeopleAreCredited(t *testing.T) {
+	us, mia := hub.Identity{Name: ourCommitName, Email: "us@example.com"}, hub.Identity{Name: "Mia", Email: "mia@example.com"}
+	const both = "Work\n\nsigned-off-by:  Mia <mia@example.com>\r\nCo-Authored-By: Max <max@example.com>"
+	signed, max := "Signed-off-by: "+mia.String(), "Co-authored-by: Max <max@example.com>"
+	for name, c := range map[string]struct {
+		commit hub.Commit
+		want   []string
+	}{
+		"a person's":        {hub.Commit{Message: both, Author: mia}, []string{signed, max, "Co-authored-by: " + mia.String()}},
+		"the opener's":      {hub.Commit{Message: both, Author: mia, Account: hub.User{Login: "opener"}}, []string{signed, max}},
+		"ours":              {hub.Commit{Message: both, Author: us, Committer: us}, nil},
+		"ours, signed anew": {hub.Commit{Message: both, Author: us, Committer: mia}, []string{signed}},
+		"a bot's":           {hub.Commit{Author: hub.Identity{Name: "tidy[bot]", Email: "t@example.com"}}, nil},
+		"a merge":           {hub.Commit{Author: mia, IsMerge: true}, nil},
+		"no address":        {hub.Commit{Message: "Signed-off-by: me"}, nil},
+		"a live name": {
+			hub.Commit{Author: hub.Identity{Name: "[skip ci]", Email: "e@example.com"}}, []string{"Co-authored-by: (skip ci) <e@example.com>"},
+		},
+	} {
+		if got := creditsOf([]hub.Commit{c.commit, c.commit}, hub.User{Login: "opener"}); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAMergeThatStartsNoWorkflowIsWarnedOf(t *testing.T) {
+	for _, personal := range []bool{false, true} {
+		w := newWorld(t)
+		if personal {
+			w.login, w.token = "mia", w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
+		}
+		w.ready(harmless)
+		for _, text := range []string{w.expect(merged).Summary(), w.log.String()} {
+			if strings.Contains(text, "starts no CI or deploy") == personal {
+				t.Errorf("with a personal token: %v\n%s", personal, text)
+			}
+		}
+	}
+}
