@@ -77,6 +77,8 @@ func rules() []rule {
 		{"filter", filtersPassEveryCommand, true},
 		{"timeout", jobsOutlastTheRun, true},
 		{"ci-workflows", ciWorkflowsCanBeStarted, true},
+		{"patterns", patternsMatchFiles, true},
+		{"merge-token", mergesStartPushWorkflows, false},
 		{"settings", settingsAllowTheWork, false},
 	}
 }

@@ -19,6 +19,7 @@ const (
 
 // repository is every fact that the rules judge.
 type repository struct {
+	files          fs.FS
 	config         config.Config
 	configErr      error
 	configWarnings []config.Problem
@@ -32,7 +33,7 @@ type repository struct {
 func readRepository(files fs.FS) *repository {
 	file, err := config.Read(files)
 	r := &repository{
-		config: file.Config, configErr: err, configWarnings: file.Warnings,
+		files: files, config: file.Config, configErr: err, configWarnings: file.Warnings,
 		codeowners: map[string][]byte{}, unreadable: map[Place]error{},
 	}
 	if _, invalid := errors.AsType[*config.InvalidError](err); !invalid {

@@ -17,6 +17,7 @@ func settingsAllowTheWork(r *repository, report reporter) {
 	default:
 		actionsMayCreatePulls(r, report)
 		theSweepMayMerge(r, report)
+		requiredChecksCanPass(r, report)
 		branchesExist(r, report)
 		teamsResolve(r, report)
 	}
@@ -52,16 +53,30 @@ func theSweepMayMerge(r *repository, report reporter) {
 	}
 }
 
+func requiredChecksCanPass(r *repository, report reporter) {
+	required := r.settings.requiredChecks
+	if len(required) > 0 && len(r.config.Merge.CIWorkflows) > 0 && slices.ContainsFunc(r.steps(runAgent), step.mayUseWorkflowToken) {
+		report(Warning, r.configKeys.place("merge", "ci_workflows"), "the base requires the check %.60q, and GitHub does not count "+
+			"the jobs of a dispatched run for that; give the action a personal or App token as `github-token`", required[0])
+	}
+}
+
 func branchesExist(r *repository, report reporter) {
-	defaults := r.config.Defaults
-	for key, branch := range map[string]string{"base_branch": defaults.BaseBranch, "integration_branch": defaults.IntegrationBranch} {
-		switch exists, place := r.settings.hasBranch[branch], r.configKeys.place("defaults", key); {
+	judge := func(branch string, place Place, otherwise string) {
+		switch exists := r.settings.hasBranch[branch]; {
 		case branch == "" || exists.yes:
 		case exists.err != nil:
 			report(Note, place, "the branch was not checked: %v", exists.err)
 		default:
-			report(Error, place, "the repository has no branch %q; push it, or remove the key to use %s", branch, r.settings.DefaultBranch)
+			report(Error, place, "the repository has no branch %q; push it, or %s", branch, otherwise)
 		}
+	}
+	defaults := r.config.Defaults
+	for key, branch := range map[string]string{"base_branch": defaults.BaseBranch, "integration_branch": defaults.IntegrationBranch} {
+		judge(branch, r.configKeys.place("defaults", key), "remove the key to use "+r.settings.DefaultBranch)
+	}
+	for i, branch := range defaults.AllowedBases {
+		judge(branch, r.configKeys.place("defaults", "allowed_bases", i), "remove the entry")
 	}
 }
 

@@ -28,6 +28,7 @@ type settings struct {
 	err                          error
 	mayCreatePulls, allowsMethod answer
 	hasMergeQueue                answer
+	requiredChecks               []string // by the base's rulesets
 	hasBranch                    map[string]answer
 	teams                        map[string]error
 }
@@ -49,8 +50,8 @@ func fetchSettings(ctx context.Context, github GitHub, r *repository) *settings 
 	s.allowsMethod = allowsMethod(ctx, github, r.config.Merge.Method)
 	defaults := r.config.Defaults
 	rules, err := github.BranchRules(ctx, cmp.Or(defaults.IntegrationBranch, defaults.BaseBranch, s.DefaultBranch))
-	s.hasMergeQueue = answer{rules.MergeQueue, err}
-	for _, branch := range []string{defaults.BaseBranch, defaults.IntegrationBranch} {
+	s.hasMergeQueue, s.requiredChecks = answer{rules.MergeQueue, err}, rules.RequiredChecks
+	for _, branch := range append([]string{defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...) {
 		if branch != "" {
 			tip, err := github.BranchTip(ctx, branch)
 			s.hasBranch[branch] = answer{tip != "", err}

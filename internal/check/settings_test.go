@@ -34,6 +34,12 @@ func TestSettings(t *testing.T) {
 			config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) },
 			want: "warning settings other.yml:37",
 		},
+		"required checks, and CI by dispatch": {
+			config:  `{"merge": {"ci_workflows": ["other.yml"]}}`,
+			arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{RequiredChecks: []string{"test"}}) },
+			want:    "warning" + inConfig,
+		},
+		"no allowed base":   {config: `{"defaults": {"allowed_bases": ["main", "release"]}}`, want: "error" + inConfig},
 		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:37"},
 		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
 		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},
@@ -63,7 +69,14 @@ func TestSettings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			given := files{config.Path: c.config, ours: usualWorkflow(t), other: templates.MergeWorkflow}
+			cfg, _, _ := config.Parse([]byte(c.config)) // One case is a bad config.
+			workflow := usualWorkflow(t)
+			if len(cfg.Merge.CIWorkflows) > 0 {
+				if workflow, err = (templates.Workflow{Action: templates.Action, Config: cfg}).Render(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			given := files{config.Path: c.config, ours: workflow, other: templates.MergeWorkflow}
 			expect(t, check.Run(t.Context(), tree(given), repo), c.want)
 			if len(fake.Writes())+len(fake.Unserved()) > 0 {
 				t.Errorf("wrote %v; unserved %v", fake.Writes(), fake.Unserved())
