@@ -76,6 +76,8 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	if err != nil && ctx.Err() != nil {
 		err = outcome.Interrupted(err)
 	}
+	reporting, stopWaiting := context.WithDeadline(reporting, time.Now().Add(max(time.Until(d.grant.Deadline), timeToPublish)))
+	defer stopWaiting() // The deadline says how long a rate limit may be waited out.
 	d.finish(reporting, err)
 	return Report{d.report}
 }

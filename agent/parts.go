@@ -58,7 +58,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	}
 	p.clone, err = store.New(ctx, store.Options{
 		Scratch: sandbox.SharedTemp, URL: d.RepositoryURL + ".git", Token: d.Token, Env: d.GitEnv, Stall: d.GitStall,
-		Protected: p.bases.Protected(), Redactor: d.Redactor,
+		Protected: p.bases.Protected(), Redactor: d.Redactor, Logf: d.Log.Infof,
 	})
 	p.launcher = &crew.Launcher{
 		Sandboxes: p.workshop, Clone: p.clone, Guidance: prompt.NewGuidance(d.GitHub), Working: working,

@@ -20,6 +20,7 @@ const (
 type crew struct {
 	lock     sync.Mutex
 	benches  int
+	answers  int
 	reviewed []string // commits
 	made     []string // in the last step: file names, and texts for the issue
 }
@@ -42,6 +43,7 @@ type workspace struct {
 func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
 	b.lock.Lock()
 	defer b.lock.Unlock()
+	b.answers++
 	answer := `{"outcome": "done", "title": "Add a greeting", "summary": "It is done."}`
 	switch {
 	case job.Name == "architect":

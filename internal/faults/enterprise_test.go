@@ -21,8 +21,8 @@ func TestEveryStoryOnEnterpriseServer(t *testing.T) {
 			w.Configure(func(settings *fakehub.Settings) { settings.MaxPerPage = 1 })
 			w.Inject(fakehub.Fault{Match: "/sub_issues", Status: 404})
 			w.finish()
-			if s.mode == "run-agent" && !strings.Contains(w.thread(1), web+"/"+w.Repo+"/actions/runs/77") {
-				t.Errorf("the status does not link to this server:\n%s", w.thread(1))
+			if s.mode == "run-agent" && !strings.Contains(w.thread(w.commanded), web+"/"+w.Repo+"/actions/runs/77") {
+				t.Errorf("the status does not link to this server:\n%s", w.thread(w.commanded))
 			}
 			usedGraphQL := slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool { return r.Path == "/api/graphql" })
 			if s.name == planned().name && !usedGraphQL {

@@ -14,7 +14,7 @@ import (
 func stories() []story {
 	return []story{
 		allowed(), strangerDenied(), denyListed(),
-		executed(), planned(),
+		executed(), planned(), fixed(),
 		merged(), heldForItsPaths(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})
@@ -95,6 +95,29 @@ func executed() story {
 				when(!strings.Contains(w.thread(1), "reviewed and ready"), "the status does not say so"))
 		},
 	}
+}
+
+func fixed() story {
+	s := executed()
+	s.name = "a pull request is fixed"
+	s.permissions["checks"], s.permissions["statuses"], s.permissions["actions"] = "read", "read", "read"
+	delivered := s.unfinished
+	s.arrange = func(w *world) {
+		w.command(maintainer, "/execute")
+		if ran := w.run(); delivered(w, ran) != "" {
+			w.t.Fatalf("there is nothing to fix:\n%s", ran.log)
+		}
+		w.ResetRequests()
+		w.crew.answers = 0
+		w.commandOn(2, maintainer, "/fix Quack twice.")
+	}
+	s.unfinished = func(w *world, ran result) string {
+		commits, _ := w.Log(w.Pull(2).Head)
+		return cmp.Or(
+			delivered(w, ran), when(len(commits) < 3, "the fix is not on the branch"),
+			when(!strings.Contains(w.thread(2), "reviewed and ready"), "the status of the fix does not say so"))
+	}
+	return s
 }
 
 func planned() story {

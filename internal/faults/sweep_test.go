@@ -64,6 +64,13 @@ type target struct {
 	nth     int
 }
 
+// A commit's id differs from run to run.
+const anyCommit = "[0-9a-f]{40}"
+
+func nameOf(request fakehub.Request) string {
+	return regexp.MustCompile(anyCommit).ReplaceAllString(request.String(), "COMMIT")
+}
+
 type trial struct {
 	target
 	kind
@@ -80,7 +87,7 @@ func TestEveryRequestFailsInTurn(t *testing.T) {
 	for _, s := range stories() {
 		running.Go(func() {
 			t.Run(s.name, func(t *testing.T) {
-				targets := targetsOf(t, s)
+				targets, answers := targetsOf(t, s)
 				trials := trialsOf(s, targets)
 				t.Logf("%d requests, %d cases", len(targets), len(trials))
 				var cases sync.WaitGroup
@@ -88,7 +95,7 @@ func TestEveryRequestFailsInTurn(t *testing.T) {
 					slots <- struct{}{}
 					cases.Go(func() {
 						defer func() { <-slots }()
-						t.Run(trial.String(), func(t *testing.T) { trial.run(newWorld(t, s)) })
+						t.Run(trial.String(), func(t *testing.T) { trial.run(newWorld(t, s), answers) })
 					})
 				}
 				cases.Wait()
@@ -98,20 +105,22 @@ func TestEveryRequestFailsInTurn(t *testing.T) {
 	running.Wait()
 }
 
-func targetsOf(t *testing.T, s story) (targets []target) {
+// targetsOf plays the story without a fault, and also counts how often a worker answers then.
+func targetsOf(t *testing.T, s story) (targets []target, answers int) {
 	w := newWorld(t, s)
 	w.finish()
 	seen := map[string]int{}
 	for _, request := range w.Requests() {
-		if seen[request.String()]++; matches(s.only, request.String()) {
-			targets = append(targets, target{request.String(), seen[request.String()]})
+		name := nameOf(request)
+		if seen[name]++; matches(s.only, name) {
+			targets = append(targets, target{name, seen[name]})
 		}
 	}
 	if len(targets) == 0 {
 		t.Fatal("the story has no request to fail")
 	}
 	slices.SortStableFunc(targets, func(a, b target) int { return strings.Compare(a.request, b.request) })
-	return targets
+	return targets, w.crew.answers
 }
 
 // trialsOf samples by dealing out the kinds in a shuffled order, until each request and each kind has had a turn.
@@ -144,21 +153,30 @@ func (t trial) isAFault(s story) bool {
 	return !plainNo && !emptyConfig
 }
 
-func (t trial) run(w *world) {
+// passes reports whether the command must get through the fault by itself. {} is an answer of a sort, so no client repeats it.
+func (t trial) passes() bool {
+	refused := slices.Contains([]string{"403", "404", "422", "{}"}, t.name)
+	return t.span == once && !refused
+}
+
+func (t trial) run(w *world, answers int) {
 	t.arm(w)
 	timeout := "AUTODUCKS_REQUEST_TIMEOUT_MS=4000"
 	gitWaitsForEver := t.fault.Message == "{}" && strings.HasSuffix(t.request, "git-receive-pack")
-	if t.fault.Kind == fakehub.Hang || gitWaitsForEver {
+	if t.fault.Kind == fakehub.Hang && !(w.heavy && t.passes()) || gitWaitsForEver {
 		timeout = "AUTODUCKS_REQUEST_TIMEOUT_MS=400"
 	}
 	ran := w.run(timeout)
-	reached := len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return r.String() != t.request })) >= t.nth
+	reached := len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return nameOf(r) != t.request })) >= t.nth
 	timedOut := strings.Contains(ran.log, "no answer within") // On a busy machine that can come before the fault.
 	if !reached && !timedOut {
 		w.t.Errorf("the request was never made:\n%s", ran.log)
 	}
 	if left := w.unfinished(w, ran); left != "" && !matches(t.cause, ran.said()) && !timedOut {
 		w.t.Errorf("%s, and nothing says %q:\n%s", left, t.cause, ran.log)
+	}
+	if left := w.unfinished(w, ran); w.heavy && t.passes() && (left != "" || w.crew.answers != answers) {
+		w.t.Errorf("one passing fault did harm (%s), or the workers answered %d times for %d:\n%s", left, w.crew.answers, answers, ran.log)
 	}
 	w.Before(nil)
 	w.ClearFaults()
@@ -171,7 +189,8 @@ func (t trial) arm(w *world) {
 		fault.Message = "refused " + strings.Join(w.secrets(), " ")
 	}
 	if t.span != outage {
-		fault.Match, fault.Nth, fault.Times = "^"+regexp.QuoteMeta(t.request)+"$", t.nth, map[span]int{once: 1, lasting: math.MaxInt}[t.span]
+		fault.Match = "^" + strings.ReplaceAll(regexp.QuoteMeta(t.request), "COMMIT", anyCommit) + "$"
+		fault.Nth, fault.Times = t.nth, map[span]int{once: 1, lasting: math.MaxInt}[t.span]
 		w.Inject(fault)
 		return
 	}
@@ -180,7 +199,7 @@ func (t trial) arm(w *world) {
 	w.Before(func(request fakehub.Request) {
 		lock.Lock()
 		defer lock.Unlock()
-		if request.String() == t.request {
+		if nameOf(request) == t.request {
 			if seen++; seen == t.nth {
 				w.Inject(fault)
 			}

@@ -41,6 +41,7 @@ type world struct {
 	t               *testing.T
 	token, orgToken string
 	event           []byte
+	commanded       int // the issue or pull request of the event
 	crew            *crew
 	env             []string
 }
@@ -63,7 +64,11 @@ func newWorld(t *testing.T, s story) *world {
 	return w
 }
 
-func (w *world) command(login, text string) { w.event = w.CommentEvent(w.Comment(1, login, text)) }
+func (w *world) command(login, text string) { w.commandOn(1, login, text) }
+
+func (w *world) commandOn(number int, login, text string) {
+	w.commanded, w.event = number, w.CommentEvent(w.Comment(number, login, text))
+}
 
 func (w *world) secrets() []string {
 	return []string{w.token, w.orgToken, modelKey, fakehub.DiscordToken}

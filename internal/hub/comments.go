@@ -41,10 +41,14 @@ func (r *Repo) Comments(ctx context.Context, number int) ([]Comment, error) {
 	return comments, explain(err, readConversation, "read the comments on #%d", number)
 }
 
-// CreateComment posts a comment. It is never retried: after an error the comment may exist.
+// CreateComment posts a comment. After an error the comment may exist.
 func (r *Repo) CreateComment(ctx context.Context, number int, body string) (Comment, error) {
-	comment, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, &github.IssueComment{Body: &body})
-	return CommentFrom(comment), explain(err, writeConversation, "comment on #%d", number)
+	create := func() (Comment, error) {
+		comment, _, err := r.api.Issues.CreateComment(ctx, r.owner, r.name, number, &github.IssueComment{Body: &body})
+		return CommentFrom(comment), explain(err, writeConversation, "comment on #%d", number)
+	}
+	existing := func() ([]Comment, error) { return r.Comments(ctx, number) }
+	return createOnce(ctx, r, create, existing, func(found Comment) bool { return r.wrote(ctx, found.Author, found.Body, body) })
 }
 
 // EditComment replaces a comment's text.
@@ -72,6 +76,6 @@ const (
 
 // React adds a reaction to a comment.
 func (r *Repo) React(ctx context.Context, commentID int64, reaction Reaction) error {
-	_, _, err := r.api.Reactions.CreateIssueCommentReaction(ctx, r.owner, r.name, commentID, string(reaction))
+	_, _, err := r.api.Reactions.CreateIssueCommentReaction(idempotent(ctx), r.owner, r.name, commentID, string(reaction))
 	return explain(err, writeConversation, "react to comment %d", commentID)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// graphQL is for the few things that REST cannot do.
+// graphQL is for the few things that REST cannot do. It may be repeated, so a mutation must be idempotent.
 func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
 	// This is /graphql on github.com, and /api/graphql beside Enterprise Server's /api/v3.
 	request, err := r.api.NewRequest(http.MethodPost, "../graphql", map[string]any{"query": query, "variables": variables})
@@ -20,7 +20,7 @@ func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]a
 		Data   json.RawMessage
 		Errors []struct{ Type, Message string }
 	}
-	if _, err := r.api.Do(ctx, request, &reply); err != nil {
+	if _, err := r.api.Do(idempotent(ctx), request, &reply); err != nil {
 		return err
 	}
 	switch {

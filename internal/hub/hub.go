@@ -39,9 +39,9 @@ type Options struct {
 
 // Repo is one repository on GitHub. It is safe for concurrent use.
 type Repo struct {
-	owner, name string
-	api, org    *github.Client
-	traffic     *transport
+	owner, name         string
+	api, org            *github.Client
+	traffic, orgTraffic *transport
 
 	identity   sync.Mutex
 	knownLogin string
@@ -65,7 +65,7 @@ func Open(options Options) (*Repo, error) {
 	}
 	repo := &Repo{owner: owner, name: name, knownLogin: loginOf(options)}
 	repo.api, repo.traffic = connect(options.Token)
-	repo.org, _ = connect(cmp.Or(options.OrgToken, options.Token))
+	repo.org, repo.orgTraffic = connect(cmp.Or(options.OrgToken, options.Token))
 	return repo, nil
 }
 

@@ -91,8 +91,18 @@ func (r *Repo) CreateIssue(ctx context.Context, title, body string, labels ...st
 	if len(labels) > 0 {
 		request.Labels = &labels
 	}
-	issue, _, err := r.api.Issues.Create(ctx, r.owner, r.name, request)
-	return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: write", "open an issue")
+	create := func() (Issue, error) {
+		issue, _, err := r.api.Issues.Create(ctx, r.owner, r.name, request)
+		return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: write", "open an issue")
+	}
+	existing := func() ([]Issue, error) {
+		login, err := r.Login(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return r.Issues(ctx, IssueFilter{Author: login})
+	}
+	return createOnce(ctx, r, create, existing, func(found Issue) bool { return r.wrote(ctx, found.Author, found.Body, body) })
 }
 
 // CloseReason is why an issue was closed.
@@ -114,7 +124,7 @@ func (r *Repo) CloseIssue(ctx context.Context, number int, reason CloseReason) e
 // AddLabels puts labels on an issue or pull request; GitHub creates those that are new.
 func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) error {
 	// go-github sends a bare list, which GitHub only tolerates.
-	err := r.post(ctx, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels})
+	err := r.post(idempotent(ctx), fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels})
 	return explain(err, writeConversation, "label #%d", number)
 }
 

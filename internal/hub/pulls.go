@@ -83,11 +83,15 @@ type NewPull struct {
 
 // CreatePull opens a pull request.
 func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
-	pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &github.NewPullRequest{
-		Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
-	})
-	err = needing("head", pull.GetHead() != nil, err)
-	return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
+	create := func() (Pull, error) {
+		pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &github.NewPullRequest{
+			Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
+		})
+		err = needing("head", pull.GetHead() != nil, err)
+		return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
+	}
+	existing := func() ([]Pull, error) { return r.PullsFrom(ctx, draft.Head) }
+	return createOnce(ctx, r, create, existing, func(found Pull) bool { return found.Open && r.wrote(ctx, found.Author, found.Body, draft.Body) })
 }
 
 // EditPull replaces a pull request's body.
@@ -99,7 +103,7 @@ func (r *Repo) EditPull(ctx context.Context, number int, body string) error {
 // RequestReviewers asks people (by login) and teams (by slug) for a review.
 func (r *Repo) RequestReviewers(ctx context.Context, number int, logins, teams []string) error {
 	request := github.ReviewersRequest{Reviewers: logins, TeamReviewers: teams}
-	_, _, err := r.api.PullRequests.RequestReviewers(ctx, r.owner, r.name, number, request)
+	_, _, err := r.api.PullRequests.RequestReviewers(idempotent(ctx), r.owner, r.name, number, request)
 	return explain(err, "pull-requests: write", "request reviewers for #%d", number)
 }
 

@@ -37,6 +37,11 @@ func (r *Repo) CommentOnDiff(ctx context.Context, number int, commit, body strin
 			Path: &remark.Path, Line: &remark.Line, Side: new("RIGHT"), Body: &remark.Body,
 		})
 	}
-	_, _, err := r.api.PullRequests.CreateReview(ctx, r.owner, r.name, number, review)
-	return explain(err, "pull-requests: write", "review #%d", number)
+	create := func() (Review, error) {
+		_, _, err := r.api.PullRequests.CreateReview(ctx, r.owner, r.name, number, review)
+		return Review{}, explain(err, "pull-requests: write", "review #%d", number)
+	}
+	existing := func() ([]Review, error) { return r.Reviews(ctx, number) }
+	_, err := createOnce(ctx, r, create, existing, func(found Review) bool { return r.wrote(ctx, found.Author, found.Body, body) })
+	return err
 }

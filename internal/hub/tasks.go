@@ -27,6 +27,11 @@ func (r *Repo) SubIssueIDs(ctx context.Context, number int) ([]int64, error) {
 
 // AddSubIssue puts the issue with that id under a parent.
 func (r *Repo) AddSubIssue(ctx context.Context, parent int, id int64) error {
-	err := r.post(ctx, fmt.Sprintf("issues/%d/sub_issues", parent), map[string]int64{"sub_issue_id": id})
-	return explain(err, "issues: write", "add a sub-issue to #%d", parent)
+	create := func() (int64, error) {
+		err := r.post(ctx, fmt.Sprintf("issues/%d/sub_issues", parent), map[string]int64{"sub_issue_id": id})
+		return id, explain(err, "issues: write", "add a sub-issue to #%d", parent)
+	}
+	existing := func() ([]int64, error) { return r.SubIssueIDs(ctx, parent) }
+	_, err := createOnce(ctx, r, create, existing, func(found int64) bool { return found == id })
+	return err
 }

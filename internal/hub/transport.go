@@ -15,12 +15,10 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/retry"
 )
 
-const (
-	maxAttempts   = 3
-	maxReplyBytes = 32 << 20
-)
+const maxReplyBytes = 32 << 20
 
 var (
 	errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
@@ -33,6 +31,7 @@ type transport struct {
 	timeout       time.Duration
 	redactor      *redact.Redactor
 	remaining     atomic.Int64
+	retries       *retry.Policy // nil until OutlastFaults
 }
 
 func newTransport(origin, token string, timeout time.Duration, redactor *redact.Redactor) *transport {
@@ -46,18 +45,20 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	for attempt := 1; ; attempt++ {
-		response, err := t.attempt(request, body)
-		pause, again := t.pauseBeforeRetry(request.Method, attempt, response, err)
-		if !again || attempt == maxAttempts {
-			return response, err
-		}
-		select {
-		case <-request.Context().Done():
-			return nil, context.Cause(request.Context())
-		case <-time.After(pause):
-		}
+	again := t.waiter(request)
+	response, err := t.attempt(request, body)
+	for again(response, err) {
+		response, err = t.attempt(request, body)
 	}
+	if err != nil {
+		return nil, err
+	} else if request.Context().Err() != nil && response.StatusCode >= http.StatusBadRequest {
+		return nil, context.Cause(request.Context())
+	}
+	if t.retries != nil { // With it, go-github would refuse the next request itself, where we can wait.
+		response.Header.Del("X-RateLimit-Reset")
+	}
+	return response, nil
 }
 
 // attempt reads the whole reply within the deadline, so that a cut one can be asked for again.
@@ -93,26 +94,6 @@ func (t *transport) attempt(request *http.Request, body []byte) (*http.Response,
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))
 	return response, nil
-}
-
-// pauseBeforeRetry repeats only what cannot happen twice: a request that a rate limit turned away,
-// or an idempotent one. PUT is how pull requests are merged, and a verdict must not go stale in a pause.
-func (t *transport) pauseBeforeRetry(method string, attempt int, response *http.Response, err error) (time.Duration, bool) {
-	if method == http.MethodPut {
-		return 0, false
-	}
-	longestPause := 3 * t.timeout
-	if err == nil && (response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusTooManyRequests) {
-		if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-			pause := time.Duration(seconds) * time.Second
-			return pause, pause <= longestPause
-		}
-		hourSpent := response.Header.Get("X-RateLimit-Remaining") == "0"
-		return longestPause, response.StatusCode == http.StatusTooManyRequests && !hourSpent
-	}
-	idempotent := method == http.MethodGet || method == http.MethodPatch || method == http.MethodDelete
-	passing := !errors.Is(err, errReplyTooLarge) && (err != nil || response.StatusCode >= http.StatusInternalServerError)
-	return t.timeout / 100 << attempt, idempotent && passing
 }
 
 func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }

@@ -64,6 +64,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return notRun("dry-run", ExitOK)
 	}
 
+	s.repo.OutlastFaults(s.log.Infof)
 	var sandboxed *worker.Workshop
 	newWorkshop := func(cfg config.Config) agent.Workshop {
 		if s.runner.Workshop != nil {

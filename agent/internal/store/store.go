@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,18 +24,25 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/retry"
 )
 
-const networkAttempts = 3
+// refusal matches what git says when the answer is no, and will be no again. serverFault matches what only reads like that.
+var (
+	refusal = regexp.MustCompile(`rejected\]|(error:|HTTP) 4\d\d|repository '.*' not found|Authentication failed|could not read Username|` +
+		`couldn't find remote ref|not our ref|unadvertised object|invalid refspec|certificate|No space left`)
+	serverFault = regexp.MustCompile(`(error:|HTTP) 4(08|29)|rate limit|Internal Server Error`)
+)
 
 // Options say where the repository is and what may never be pushed to it.
 type Options struct {
 	Scratch    string        // the folder to make the clone in
 	URL, Token string        // the token travels in git's environment, and is written nowhere
 	Env        []string      // PATH, and settings for proxies and certificates
-	Stall      time.Duration // how long a transfer may stand still
+	Stall      time.Duration // how long a transfer may stand still, and a passing fault is retried
 	Protected  []string      // branches
 	Redactor   *redact.Redactor
+	Logf       func(format string, args ...any)
 }
 
 // Store is a shallow, bare clone. It is safe for concurrent use.
@@ -47,6 +55,7 @@ type Store struct {
 type gitDir struct {
 	options Options
 	dir     string
+	retries *retry.Policy
 }
 
 // New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
@@ -56,7 +65,8 @@ func New(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	store := &Store{gitDir: gitDir{options, filepath.Join(above, rand.Text())}}
+	retries := &retry.Policy{Limit: options.Stall, Logf: options.Logf}
+	store := &Store{gitDir: gitDir{options, filepath.Join(above, rand.Text()), retries}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
 	}
@@ -128,17 +138,23 @@ func (s *gitDir) run(ctx context.Context, c call) error {
 }
 
 // remote runs a fetch or a push. Both name exact commits or refs, so repeating one is safe.
-func (s *gitDir) remote(ctx context.Context, args ...string) (err error) {
+// When only the reply to a push was lost, the repeat finds the branch at our commit, which git counts as success.
+func (s *gitDir) remote(ctx context.Context, args ...string) error {
 	credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + s.options.Token))
 	env := []string{
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http." + s.options.URL + ".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + credential,
 		"GIT_HTTP_LOW_SPEED_LIMIT=1", fmt.Sprintf("GIT_HTTP_LOW_SPEED_TIME=%.0f", max(s.options.Stall.Seconds(), 1)),
 	}
-	for attempt := range networkAttempts {
-		time.Sleep(time.Duration(attempt) * s.options.Stall / 200)
-		if err = s.run(ctx, call{args: args, env: env}); err == nil || ctx.Err() != nil {
-			break
+	for backoff, first := s.retries.Start(), true; ; first = false {
+		err := s.run(ctx, call{args: args, env: env})
+		if err == nil || !isPassing(err.Error(), first) || !backoff.Wait(ctx, 0, err.Error()) {
+			return err
 		}
 	}
-	return err
+}
+
+// isPassing gives a 403 without a reason one repeat: git shows no headers, so that is also how a rate limit looks.
+func isPassing(complaint string, first bool) bool {
+	unexplained := strings.Contains(complaint, " 403") && !strings.Contains(complaint, "remote:")
+	return !refusal.MatchString(complaint) || serverFault.MatchString(complaint) || first && unexplained
 }

@@ -21,7 +21,7 @@ func open(t *testing.T) (*fakehub.Hub, *Store) {
 	t.Cleanup(func() { hub.Close() })
 	store, err := New(t.Context(), Options{
 		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: fakehub.WorkflowToken, Env: []string{"PATH=" + os.Getenv("PATH")},
-		Stall: time.Minute, Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken),
+		Stall: time.Minute, Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken), Logf: t.Logf,
 	})
 	must(t, err)
 	return hub, store
