@@ -66,7 +66,8 @@ func TestFixHearsOnlyTheFailuresThatHoldTheMerge(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	head := w.onlyPull().HeadSHA
 	for _, conclusion := range []string{"failure", "success"} {
-		w.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "SUPERSEDED", Conclusion: conclusion}}})
+		w.AddWorkflowRun(head,
+			fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "SUPERSEDED", Conclusion: conclusion}}})
 	}
 	for _, name := range []string{"IGNORED", "CURRENT"} {
 		w.AddCheckRun(head, fakehub.CheckRun{Name: name, App: "linter", Conclusion: "failure"})

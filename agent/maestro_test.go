@@ -54,7 +54,8 @@ func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
 	equal(t, "draft and labels", fmt.Sprint(pull.Draft, pull.Labels), "false ["+readyLabel+"]")
 	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done", "Tactics:done", "Work:done", "Review:done"})
 	equal(t, "closed tasks", strings.Count(fmt.Sprint(w.issueStates()), "closed completed"), 4)
-	equal(t, "work logs, reviews, status comments", []int{strings.Count(pull.Body, "## Work Log"), len(w.Reviews(pull.Number)), len(w.ourComments(1))}, []int{1, 1, 1})
+	equal(t, "work logs, reviews, status comments",
+		[]int{strings.Count(pull.Body, "## Work Log"), len(w.Reviews(pull.Number)), len(w.ourComments(1))}, []int{1, 1, 1})
 	says(t, pull.Body, "Refs #1", "- #2 Write a", "- #5 Write d")
 	says(t, w.Issue(1).Body, "- [x] #2", "- [x] #5", "A note.")
 	neverSays(t, w.launchesOf("reviewer")[0].Prompt, "A note.")
@@ -157,7 +158,8 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 	neverSays(t, w.status()+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
 }
 
-const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; echo junk >> README.md; grep quack greeting.txt || { echo NO QUACK; false; }"}]}}`
+const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; echo junk >> README.md; ` +
+	`grep quack greeting.txt || { echo NO QUACK; false; }"}]}}`
 
 func TestFailedChecksGoBackToTheWorker(t *testing.T) {
 	w := configured(t, checked)
@@ -184,7 +186,8 @@ func TestAChangeThatStillFailsIsADraftUntilFixed(t *testing.T) {
 }
 
 func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
-	w := configured(t, `{"checks": {"max_iterations": 1, "commands": [{"name": "one", "run": "! test -f a.txt -a -f b.txt"}]}}`).withCrew("a", "b")
+	w := configured(t,
+		`{"checks": {"max_iterations": 1, "commands": [{"name": "one", "run": "! test -f a.txt -a -f b.txt"}]}}`).withCrew("a", "b")
 	w.script["developer"] = together(2, func(l *launch) any {
 		if taskOf(l) == "" {
 			return finished("Give up")
@@ -224,7 +227,8 @@ func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	says(t, w.ourComments(2)[0], "merge.ci_workflows", "personal or App token")
 
-	w = newWorld(t, ".autoducks/autoducks.json", `{"merge": {"ci_workflows": ["ci.yml"]}}`, ".github/workflows/ci.yml", "on: workflow_dispatch")
+	w = newWorld(t, ".autoducks/autoducks.json", `{"merge": {"ci_workflows": ["ci.yml"]}}`,
+		".github/workflows/ci.yml", "on: workflow_dispatch")
 	w.expect(w.say("/execute"), "done")
 	equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref), fmt.Sprint(1, "ci.yml", branch))
 	neverSays(t, w.ourComments(2)[0], "CI")

@@ -70,7 +70,8 @@ func TestAStrangerIsDeniedEachVerbBeforeAnySideEffect(t *testing.T) {
 func TestTheArchitectKeepsThePersonsTextAndRevisesItsOwn(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/architect"), "done")
-	says(t, w.Issue(1).Body, "<!-- autoducks:design:proposed_solution:begin -->\n## Proposed solution\n\nQuack twice.\n<!-- autoducks:design:proposed_solution:end -->", "Say quack.")
+	says(t, w.Issue(1).Body, "<!-- autoducks:design:proposed_solution:begin -->\n## Proposed solution\n\nQuack twice.\n"+
+		"<!-- autoducks:design:proposed_solution:end -->", "Say quack.")
 	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done"})
 	equal(t, "read-only", w.launches[0].bench.checkout.ReadOnly, true)
 
@@ -118,14 +119,17 @@ func TestTheEngineerWritesWavesAndKeepsOrClosesTasks(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b:a", "c")
 	w.expect(w.say("/engineer"), "done")
 	equal(t, "the architect ran first", w.launches[0].Name, "architect")
-	says(t, w.Issue(1).Body, "<!-- autoducks:tactical:begin -->\n## Plan\n\n```yaml\nwaves:\n  - name: Wave 1\n    tasks: [2, 4]\n  - name: Wave 2\n    tasks: [3]\n```", "## Progress\n\n- [ ] #2 Write a")
+	says(t, w.Issue(1).Body, "<!-- autoducks:tactical:begin -->\n## Plan\n\n```yaml\nwaves:\n  - name: Wave 1\n    tasks: [2, 4]\n"+
+		"  - name: Wave 2\n    tasks: [3]\n```", "## Progress\n\n- [ ] #2 Write a")
 	says(t, w.Issue(2).Body, "## Summary", "## Tasks", "## Acceptance Criteria")
-	equal(t, "sub-issues and labels", fmt.Sprint(w.Issue(1).SubIssues, w.Issue(1).Labels, w.Issue(2).Labels), "[2 3 4] [Feature Design:done Tactics:done] [Task]")
+	equal(t, "sub-issues and labels", fmt.Sprint(w.Issue(1).SubIssues, w.Issue(1).Labels, w.Issue(2).Labels),
+		"[2 3 4] [Feature Design:done Tactics:done] [Task]")
 
 	w.script["engineer"] = plans("c", "d:c")
 	w.expect(w.say("/tactics"), "done")
 	says(t, fenced(w.launchesOf("engineer")[1].Prompt, "EARLIER_TASKS"), "id: b")
-	equal(t, "tasks", w.issueStates(), []string{"#2 Write a closed not_planned", "#3 Write b closed not_planned", "#4 Write c open", "#5 Write d open"})
+	equal(t, "tasks", w.issueStates(),
+		[]string{"#2 Write a closed not_planned", "#3 Write b closed not_planned", "#4 Write c open", "#5 Write d open"})
 }
 
 func TestAPlanOfOneTaskStaysInline(t *testing.T) {

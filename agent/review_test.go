@@ -63,7 +63,8 @@ func TestFixHearsCIAndTrustedReviewersOnly(t *testing.T) {
 	w.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: "lint", Conclusion: "failure", Summary: "TABS"})
 	w.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: "GREEN", Conclusion: "success"})
 	for author, word := range map[string]string{maintainer: "TRUSTED", stranger: "STRANGER"} {
-		w.Review(2, fakehub.Review{Author: author, State: "COMMENTED", Body: word + " BODY", Comments: []fakehub.LineComment{{Path: "greeting.txt", Line: 1, Body: word + " LINE"}}})
+		w.Review(2, fakehub.Review{Author: author, State: "COMMENTED", Body: word + " BODY",
+			Comments: []fakehub.LineComment{{Path: "greeting.txt", Line: 1, Body: word + " LINE"}}})
 		w.Comment(2, author, word+" COMMENT")
 	}
 	w.script["developer"] = edits("echo more >> greeting.txt")

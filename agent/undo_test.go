@@ -74,7 +74,8 @@ func TestCloseLeavesNothingOfOursAndTouchesNothingElse(t *testing.T) {
 		}
 		forged := w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Forged", Body: w.Issue(2).Body, Labels: []string{"Task"}})
 
-		for _, counts := range []string{"1 task, 1 pull request and 1 finding; deleted 1 branch; removed 4 labels", "0 tasks, 0 pull requests and 0 findings; deleted 0 branches"} {
+		for _, counts := range []string{"1 task, 1 pull request and 1 finding; deleted 1 branch; removed 4 labels",
+			"0 tasks, 0 pull requests and 0 findings; deleted 0 branches"} {
 			says(t, w.expect(w.say("/close"), "done").summary, counts)
 			equal(t, "branches", w.Branches(), []string{"feature/1-mine", "feature/12-other", "fix/1-no-pull", "main"})
 			equal(t, "labels", fmt.Sprint(w.Issue(1).Labels, w.Issue(4).Labels), "[] []")

@@ -183,7 +183,8 @@ func (w *world) Tally() worker.Tally { return worker.Tally{CostUSD: 0.25} }
 
 func (w *world) Open(ctx context.Context, checkout worker.Checkout) (worker.Bench, error) {
 	b := &bench{world: w, dir: w.t.TempDir(), checkout: checkout}
-	script := fmt.Sprintf("git init -q -b %s && echo %s > .git/objects/info/alternates && printf '%s' > .git/shallow && git reset -q --hard %s",
+	script := fmt.Sprintf("git init -q -b %s && echo %s > .git/objects/info/alternates && printf '%s' > .git/shallow && "+
+		"git reset -q --hard %s",
 		checkout.Branch, checkout.Objects, checkout.Shallow, checkout.Commit)
 	if output, passed, err := b.Shell(ctx, script); !passed {
 		return nil, fmt.Errorf("clone: %s: %w", output, err)
