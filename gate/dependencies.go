@@ -17,9 +17,12 @@ const (
 	// lineStart passes over bullets, numbers, check boxes, quotes, headings, emphasis, tags and emoji.
 	lineStart = `^(?:\[x\]|<\w+>|:\w+:|[^\pL\n])*`
 	dependsOn = `(?:(?:depend(?:s|ing|[ae]nt)?|relies)[\pZ_*-]*(?:up)?on|blocked[\pZ_*-]*(?:by|on))`
-	needs     = `(?:requires?|needs|wait(?:s|ing)? (?:on|for)|stacked on(?: top of)?|(?:merged?|land) (?:this )?(?:only )?(?:after|until|before))`
+	needs     = `(?:requires?|needs|wait(?:s|ing)? (?:on|for)|stacked on(?: top of)?|` +
+		`(?:merged?|land) (?:this )?(?:only )?(?:after|until|before))`
 	// filler may stand between the verb and what it names, also across lines.
-	filler    = `(?:\[x\]|</?\w+>|\d+[.)]|the|pull requests?|PRs?|issues?|[^\pL\d.])*?`
+	filler = `(?:\[x\]|</?\w+>|\d+[.)]|the|pull requests?|PRs?|issues?|[^\pL\d.])*?`
+	// clause may stand there too, when the pull request itself is what depends.
+	clause    = `[^\n.,;]{0,80}?`
 	reference = `((?:[\w.-]+/)?[\w.-]*[#!]\d+|[\w.-]+/[\w.-]+@\w+|(?:GH-|PR ?|pull request |issue )\d+|(?:https?://|github\.com/)[^\s<>()"]+)`
 	link      = `(?:\[[^\]\n]*\]\(|<a href=")?` + reference
 )
@@ -31,7 +34,8 @@ var (
 	dependencyPhrase = lazy(`(?im)(?:` +
 		`(?:^|\PL)(?:` + dependsOn + `|` + needs + `)` + filler + `|` +
 		lineStart + `(?:dependenc(?:y|ies)|prerequisites?|blockers?)` + filler + `|` +
-		`(?:` + lineStart + `|\b(?:this|it|PR|pull request|change)(?: is| also| still)* )(?:` + dependsOn + `|` + needs + `)[^\n.,;]{0,80}?` +
+		lineStart + `(?:` + dependsOn + `|` + needs + `)` + clause + `|` +
+		`\b(?:this|it|PR|pull request|change)(?: is| also| still)* ` + dependsOn + clause +
 		`)` + link)
 	listItem       = lazy(`^\s*(?:[-*+]|\d+[.)])\s`)
 	headingOrField = lazy(`^\s*(?:#+\s|[\w* -]+:(?:[\s*]|$))`)

@@ -38,13 +38,13 @@ func TestALongDescriptionIsCut(t *testing.T) {
 func TestOnlyPeopleAreCredited(t *testing.T) {
 	us, mia := hub.Identity{Name: ourCommitName, Email: "us@example.com"}, hub.Identity{Name: "Mia", Email: "mia@example.com"}
 	const both = "Work\n\nsigned-off-by:  Mia <mia@example.com>\r\nCo-Authored-By: Max <max@example.com>"
-	signed, max := "Signed-off-by: "+mia.String(), "Co-authored-by: Max <max@example.com>"
+	signed, helped := "Signed-off-by: "+mia.String(), "Co-authored-by: Max <max@example.com>"
 	for name, c := range map[string]struct {
 		commit hub.Commit
 		want   []string
 	}{
-		"a person's":        {hub.Commit{Message: both, Author: mia}, []string{signed, max, "Co-authored-by: " + mia.String()}},
-		"the opener's":      {hub.Commit{Message: both, Author: mia, Account: hub.User{Login: "opener"}}, []string{signed, max}},
+		"a person's":        {hub.Commit{Message: both, Author: mia}, []string{signed, helped, "Co-authored-by: " + mia.String()}},
+		"the opener's":      {hub.Commit{Message: both, Author: mia, Account: hub.User{Login: "opener"}}, []string{signed, helped}},
 		"ours":              {hub.Commit{Message: both, Author: us, Committer: us}, nil},
 		"ours, signed anew": {hub.Commit{Message: both, Author: us, Committer: mia}, []string{signed}},
 		"a bot's":           {hub.Commit{Author: hub.Identity{Name: "tidy[bot]", Email: "t@example.com"}}, nil},

@@ -96,6 +96,7 @@ func TestDependenciesInAnyWording(t *testing.T) {
 			"Depends on the locale, as #4 shows.", "Requires: Go 1.26", "Requires Go 1.26.\n\nCloses #4", "Update dependencies (#4)",
 			"<!-- Write Depends on #123 if it does. -->", "Depends-On: <!-- a link -->\n\nCloses #4", "Depends-On:\nReviewer: mia",
 			"## Dependencies\n\nNone.\n\nRefs #4", "Blocked by: nothing", "This unblocks #4", "The colour depends on CSS#id",
+			"This requires no migration (see #4).",
 		},
 	} {
 		for _, body := range bodies {
