@@ -106,7 +106,9 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	if err != nil || d.Task.isOne() {
 		return err
 	}
-	return d.status.Begin(ctx)
+	err = d.status.Begin(ctx)
+	d.report.Checkpoint = d.status.Checkpoint()
+	return err
 }
 
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {

@@ -47,7 +47,7 @@ func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	result := outcome.Outcome{
-		Kind: outcome.Done, Headline: "the design is in the issue's body.",
+		Kind: outcome.Done, Headline: "the design is in the issue's body.", Mention: true,
 		Next: "Edit it if need be. Then {engineer} plans it, or {execute} builds it in one go.",
 	}
 	if body.Tactical != "" {

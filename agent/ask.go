@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// askVerb answers a question about the code, and changes nothing. The answer is its status comment.
+// askVerb answers a question about the code, and changes nothing.
 type askVerb struct {
 	sources  prompt.Sources
 	branches branch.Reader
@@ -47,7 +47,7 @@ func (v askVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	}
 	said, err := crew.Consult(ctx, v.advisor, work, brief, askAnswer.check)
 	headline := fmt.Sprintf("a model's answer, as of %.12s.", work.Tip)
-	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Detail: markdown.Inert(said.Answer)}, err
+	return outcome.Outcome{Kind: outcome.Done, Mention: true, Headline: headline, Detail: markdown.Inert(said.Answer)}, err
 }
 
 func (a askAnswer) check() error {

@@ -73,7 +73,7 @@ func (v engineerVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	v.labels.Add(ctx, issue.Planned)
-	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: "{execute} carries it out."}, nil
+	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Mention: true, Next: "{execute} carries it out."}, nil
 }
 
 func (v engineerVerb) plan(ctx context.Context, work *branch.Work, body plan.Body, earlier []issue.Task) (engineerAnswer, error) {

@@ -27,12 +27,17 @@ type executeVerb struct {
 }
 
 func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
+	if parent := v.tasks.ParentOf(v.issue.Issue); parent != 0 {
+		return v.doOneTask(ctx, parent)
+	}
+	if v.sources.Steering != "" {
+		if err := v.pipeline.Pull.WithdrawReadyOf(ctx, v.issue.Issue); err != nil {
+			return outcome.Outcome{}, err
+		}
+	}
 	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
 	if err != nil {
 		return outcome.Outcome{}, err
-	}
-	if parent := v.tasks.ParentOf(v.issue.Issue); parent != 0 {
-		return v.doOneTask(ctx, parent)
 	}
 	if v.sources.Steering == "" {
 		if result, delivered := v.pipeline.Delivered(ctx, work); delivered {
@@ -92,12 +97,9 @@ func (v executeVerb) doOneTask(ctx context.Context, parentNumber int) (outcome.O
 		brief = brief.With("PARENT_BODY is its context.", background...)
 	}
 	defer v.labels.Show(ctx, issue.Coding)()
-	if err := v.orchestrator.RunTask(ctx, work, parent, brief); err != nil {
-		return outcome.Outcome{}, err
+	result, err := v.orchestrator.RunTask(ctx, work, parent, brief)
+	if err == nil && result.Kind == outcome.Done {
+		v.labels.Add(ctx, issue.Worked)
 	}
-	v.labels.Add(ctx, issue.Worked)
-	return outcome.Outcome{
-		Kind: outcome.Done, Headline: "the task is on " + work.Link() + ".",
-		Next: outcome.Hint(fmt.Sprintf("{execute} on #%d does the other tasks and delivers the pull request.", parentNumber)),
-	}, nil
+	return result, err
 }

@@ -249,7 +249,8 @@ func TestAPushByAPersonMeanwhileIsNotOverwritten(t *testing.T) {
 		theirs, _ = w.Commit(branch, "Mine", fakehub.Put("mine.txt", "x"))
 		return edits("echo quack > greeting.txt")(l)
 	}
-	says(t, w.expect(w.say("/execute"), "failed").summary, "+quack")
+	w.expect(w.say("/execute"), "done")
+	equal(t, "our work", w.file(branch+"-2", "greeting.txt"), "quack\n")
 	equal(t, "their branch", w.Head(branch), theirs)
 }
 

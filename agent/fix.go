@@ -14,8 +14,9 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 )
 
-const fixTask = "This branch has work on the issue below. Finish it and mend it: see to each of STEERING, LAST_RUN, FAILING_CI and " +
-	"REVIEWS that is given. Reproduce a failure before you fix it, and say so if a remark is mistaken or was dealt with."
+const fixTask = "This branch has work on the issue below. Finish it and mend it: see to each of STEERING, LAST_RUN, FAILING_CI, " +
+	"REVIEWS and the open findings of EARLIER_REVIEW that is given. " +
+	"Your summary is posted as your answer. Reproduce a failure before you fix it, and say so if a remark is mistaken or was dealt with."
 
 // fixVerb continues existing work from its last failure, its failing CI and what trusted reviewers have said.
 type fixVerb struct {
@@ -33,12 +34,16 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if v.tasks.ParentOf(v.issue.Issue) != 0 { // Its work is on its parent's branch.
 		return outcome.Outcome{Instead: command.Execute}, nil
 	}
+	if err := v.pipeline.Pull.WithdrawReadyOf(ctx, v.issue.Issue); err != nil {
+		return outcome.Outcome{}, err
+	}
 	work, err := v.branches.Existing(ctx, v.issue.Issue, v.sources.Trusts)
 	switch {
 	case err != nil:
 		return outcome.Outcome{}, err
 	case work.Pull != nil && work.Pull.Fork:
-		return outcome.Outcome{}, outcome.Refuse("{review} works on it.", "this pull request comes from a fork, which we cannot push to")
+		return outcome.Outcome{}, outcome.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
+			"this pull request comes from a fork, which we cannot push to")
 	case slices.Contains(v.branches.Bases.Protected(), work.Branch):
 		return outcome.Outcome{}, outcome.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", work.Branch)
 	}

@@ -34,9 +34,12 @@ type GitHub interface {
 	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
 	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
 	EditPull(ctx context.Context, number int, body string) error
+	RetitlePull(ctx context.Context, number int, title string) error
+	OpenPulls(ctx context.Context) ([]hub.Pull, error)
 	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
 	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
 	ClosePull(ctx context.Context, number int) error
+	BranchTip(ctx context.Context, branch string) (string, error)
 	DeleteBranch(ctx context.Context, branch string) error
 
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)

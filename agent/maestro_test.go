@@ -141,7 +141,7 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 	job("2", "refused")
 	job("next", "refused")
 	equal(t, "tasks", job("first", "spread").outputs["tasks"], "[2,3]")
-	says(t, w.status(), `"share_usd":1,"left_usd":2`)
+	says(t, w.ourComments(1)[0], `"share_usd":1,"left_usd":2`)
 	job("4", "refused")
 	w.expect(w.deliver(event, "INPUT_TASK=2", "GITHUB_RUN_ID=78"), "refused")
 	var jobs sync.WaitGroup
@@ -154,8 +154,8 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 
 	equal(t, "tasks", job("rest", "done").outputs["tasks"], "[]")
 	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c"})
-	equal(t, "architects, status comments", []int{len(w.launchesOf("architect")), len(w.ourComments(1))}, []int{1, 1})
-	neverSays(t, w.status()+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
+	equal(t, "architects, status comments", []int{len(w.launchesOf("architect")), strings.Count(fmt.Sprint(w.ourComments(1)), "autoducks:status")}, []int{1, 1})
+	neverSays(t, w.ourComments(1)[0]+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
 }
 
 const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; echo junk >> README.md; ` +
@@ -234,6 +234,7 @@ func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
 	neverSays(t, w.ourComments(2)[0], "CI")
 
 	w.Inject(fakehub.Fault{Match: "dispatches", Status: 403})
+	w.script["developer"] = edits("echo more >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
 	says(t, w.ourComments(2)[0], "actions: write")
 }

@@ -52,6 +52,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		bases: branch.Bases{Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start)},
 		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &outcome.Record{}, workshop: d.NewWorkshop(cfg),
 	}
+	p.record.Reached(d.report.Checkpoint)
 	p.matrix = deliver.Matrix{
 		Task: d.Task.number(), MayHandOff: d.Task == FirstWave || d.Task == NextWave, Received: d.received,
 		Grant: d.grant, SpentUSD: func() float64 { return p.workshop.Tally().CostUSD }, Store: d.status.HandOff,
@@ -100,7 +101,9 @@ func (p *parts) commenter() pull.Commenter {
 	return pull.Commenter{GitHub: p.GitHub, Poster: p.poster(), Self: p.self}
 }
 
-func (p *parts) findings() pull.Findings { return pull.Findings{GitHub: p.GitHub, Self: p.self} }
+func (p *parts) findings() pull.Findings {
+	return pull.Findings{GitHub: p.GitHub, Self: p.self, Lowest: p.config.Review.FileFindings}
+}
 
 func (p *parts) branches() branch.Reader {
 	return branch.Reader{
@@ -123,10 +126,11 @@ func (p *parts) pipeline() deliver.Pipeline {
 			Pusher: branch.Pusher{
 				Store: p.clone, Self: p.self, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
-			Pull:  pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Record: p.record},
-			Title: p.issue.Title,
+			Pull: pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Record: p.record},
+			Tips: p.GitHub, Issue: p.issue.Issue,
 		},
 		Reviewer: p.reviewer(), Commenter: p.commenter(), Findings: p.findings(), Labels: p.labels(), Log: p.Log,
+		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record,
 		Requester: pull.Requester{GitHub: p.GitHub, Self: p.self, Workflows: p.config.Merge.CIWorkflows, Log: p.Log},
 	}
 }

@@ -42,7 +42,7 @@ func (v reviewVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		}
 		if earlier != nil {
 			headline := fmt.Sprintf("#%d was reviewed at this commit already. Add steering text for another review.", number)
-			return v.conclude(ctx, headline, earlier.Changes), nil
+			return v.conclude(ctx, work, headline, earlier.Changes), nil
 		}
 	}
 
@@ -58,15 +58,19 @@ func (v reviewVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if err := v.commenter.PostReview(ctx, work, review); err != nil {
 		return outcome.Outcome{}, err
 	}
-	headline := fmt.Sprintf("#%d is reviewed: %s.", number, markdown.Count(len(review.Findings), "finding"))
-	return v.conclude(ctx, headline, review.WantsChanges()), nil
+	headline := fmt.Sprintf("#%d is reviewed at %.12s: %s.", number, work.Tip, markdown.Count(len(review.Findings), "finding"))
+	return v.conclude(ctx, work, headline, review.WantsChanges()), nil
 }
 
-func (v reviewVerb) conclude(ctx context.Context, headline string, wantsChanges bool) outcome.Outcome {
+func (v reviewVerb) conclude(ctx context.Context, work *branch.Work, headline string, wantsChanges bool) outcome.Outcome {
 	if wantsChanges {
 		v.labels.Remove(ctx, issue.Reviewing, issue.Reviewed)
 		v.labels.Add(ctx, issue.ChangesWanted)
-		return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: "{fix} works through the findings."}
+		next := outcome.Hint("{fix} works through the findings.")
+		if work.Pull.Fork {
+			next = "The findings are for its author, since we cannot push to a fork."
+		}
+		return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: next}
 	}
 	v.labels.Remove(ctx, issue.Reviewing, issue.ChangesWanted)
 	v.labels.Add(ctx, issue.Reviewed)

@@ -92,7 +92,7 @@ func executed() story {
 			filed := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return strings.Contains(issue.Title, findingText) })
 			return cmp.Or(
 				when(!filed, "the finding is not filed"),
-				when(!strings.Contains(w.thread(1), "reviewed and ready"), "the status does not say so"))
+				when(!strings.Contains(w.thread(1), "is marked ready"), "the status does not say so"))
 		},
 	}
 }

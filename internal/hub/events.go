@@ -13,6 +13,8 @@ type EventKind string
 // The kinds of event that we read. An ordinary push leaves none.
 const (
 	Labeled        EventKind = "labeled"
+	Unlabeled      EventKind = "unlabeled"
+	Drafted        EventKind = "convert_to_draft"
 	Reopened       EventKind = "reopened"
 	Merged         EventKind = "merged"
 	Retargeted     EventKind = "base_ref_changed"

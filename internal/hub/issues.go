@@ -34,6 +34,11 @@ func (l Labels) Has(name string) bool {
 	return slices.ContainsFunc(l, func(label string) bool { return strings.EqualFold(label, name) })
 }
 
+// Without is the labels less one.
+func (l Labels) Without(name string) Labels {
+	return slices.DeleteFunc(slices.Clone(l), func(label string) bool { return strings.EqualFold(label, name) })
+}
+
 func labelsFrom(labels []*github.Label) Labels {
 	var names Labels
 	for _, label := range labels {

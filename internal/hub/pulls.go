@@ -100,6 +100,12 @@ func (r *Repo) EditPull(ctx context.Context, number int, body string) error {
 	return explain(err, "pull-requests: write", "edit #%d", number)
 }
 
+// RetitlePull replaces a pull request's title.
+func (r *Repo) RetitlePull(ctx context.Context, number int, title string) error {
+	_, _, err := r.api.PullRequests.Edit(ctx, r.owner, r.name, number, &github.PullRequest{Title: &title})
+	return explain(err, "pull-requests: write", "edit #%d", number)
+}
+
 // RequestReviewers asks people (by login) and teams (by slug) for a review.
 func (r *Repo) RequestReviewers(ctx context.Context, number int, logins, teams []string) error {
 	request := github.ReviewersRequest{Reviewers: logins, TeamReviewers: teams}

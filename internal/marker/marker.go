@@ -19,6 +19,7 @@ type Kind string
 // The kinds of text that we write.
 const (
 	Status   Kind = "status"  // the progress and outcome of a command
+	Mention  Kind = "mention" // the outcome again, as a new comment that notifies the commander
 	Denial   Kind = "denial"  // why a person's command was refused
 	Review   Kind = "review"  // the consolidated review of a pull request
 	Hold     Kind = "hold"    // why the merge gates hold a pull request
@@ -32,6 +33,17 @@ type Pull struct {
 	Issue int `json:"issue"`
 	// ReadyHead is the commit that we put the ready label on. The label counts for no other.
 	ReadyHead string `json:"ready_head,omitempty"`
+	// WithheldHead is a commit that a review's findings kept the label from.
+	WithheldHead string `json:"withheld_head,omitempty"`
+	// Own is nil in a pull request that the first release opened.
+	Own *OwnActs `json:"own,omitempty"`
+}
+
+// OwnActs tells our acts on a pull request from a person's veto, which may come under the same login.
+// Each number says which event of its kind in the pull request's history, from 1, was the last that we caused.
+type OwnActs struct {
+	Unlabel int `json:"unlabel,omitempty"`
+	Draft   int `json:"draft,omitempty"`
 }
 
 const (

@@ -49,7 +49,7 @@ func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message)
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
 	commit, err := p.Store.Push(pushing, store.Change{
-		Branch: w.Branch, Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w.Issue),
+		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w.Issue),
 	})
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (p Pusher) Keep(ctx context.Context, from, tree string, cause error) error 
 	}
 	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
 	p.Record.Keep(markdown.Paragraphs(heading, showPatch(p.Redactor.String(diff))))
-	return &outcome.Error{Cause: cause, Detail: fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", p.RunURL)}
+	return outcome.WithDetail(cause, fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", p.RunURL))
 }
 
 func showPatch(diff string) string {

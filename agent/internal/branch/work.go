@@ -38,12 +38,17 @@ type Work struct {
 	Trusted string
 	Tip     string    // the branch's commit, or Base before the first push
 	Pull    *hub.Pull // the open one, if any
+	// IssueClosed says that the issue was closed before the command, which was given on its pull request.
+	IssueClosed bool
 
 	repositoryURL string
 }
 
 // Begun reports whether the branch has a commit of its own.
 func (w *Work) Begun() bool { return w.Tip != w.Base }
+
+// IsNew reports whether the branch is still to be made.
+func (w *Work) IsNew() bool { return !w.Begun() && w.Pull == nil }
 
 // Link is Markdown that leads to the branch's change.
 func (w *Work) Link() string {

@@ -43,30 +43,45 @@ func (s *Session) Close() {
 	}
 }
 
-// Develop runs a brief, then the checks, and hands their failures back until they pass or the rounds run out.
-// An error means that not even a patch could be had.
-func (s *Session) Develop(ctx context.Context, first prompt.Brief) (made Attempt, err error) {
+// Restart gives the developer a new clone, at the work's tip.
+func (s *Session) Restart(w branch.Work) {
+	s.Close()
+	s.Start = w
+}
+
+// Develop runs a brief, and then Verify. An error means that not even a patch could be had.
+func (s *Session) Develop(ctx context.Context, brief prompt.Brief) (Attempt, error) {
+	made, err := s.launch(ctx, brief, Account{})
+	if nothingToCheck := len(made.Patch) == 0 && !s.Start.Begun(); err != nil || nothingToCheck {
+		return made, err
+	}
+	return s.Verify(ctx, brief, made)
+}
+
+// Verify runs the checks on a finished attempt, and hands their failures back until they pass or the rounds run out.
+func (s *Session) Verify(ctx context.Context, brief prompt.Brief, made Attempt) (_ Attempt, err error) {
+	for round := 1; err == nil && made.Finished(); round++ {
+		made.Failing, made.CutShort = s.RunChecks()
+		if len(made.Failing) == 0 || made.CutShort != nil || round >= s.Checks.MaxIterations {
+			break
+		}
+		made, err = s.launch(ctx, WithFailures(brief, made.Failing), made.Account)
+	}
+	return made, err
+}
+
+func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Account) (made Attempt, err error) {
 	if err := s.open(); err != nil {
 		return made, err
 	}
-	first.Role = "developer"
-	for brief, round := first, 1; ; round++ {
-		var account Account
-		cutShort := s.clone.ask(ctx, brief, &account)
-		made = Attempt{Account: made.followedBy(account), CutShort: cutShort}
-		if made.Patch, err = s.takePatch(ctx); err != nil {
-			return made, cmp.Or(cutShort, err)
-		}
-		nothingToCheck := len(made.Patch) == 0 && !s.Start.Begun()
-		if !made.Finished() || nothingToCheck {
-			return made, nil
-		}
-		made.Failing, made.CutShort = s.RunChecks()
-		if len(made.Failing) == 0 || made.CutShort != nil || round >= s.Checks.MaxIterations {
-			return made, nil
-		}
-		brief = WithFailures(first, made.Failing)
+	brief.Role = "developer"
+	var account Account
+	made.CutShort = s.clone.ask(ctx, brief, &account)
+	made.Account = earlier.followedBy(account)
+	if made.Patch, err = s.takePatch(ctx); err != nil {
+		return made, cmp.Or(made.CutShort, err)
 	}
+	return made, nil
 }
 
 // takePatch has a deadline of its own, since it also runs after the time limit, with a git that the worker has set up.

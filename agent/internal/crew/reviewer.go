@@ -46,8 +46,7 @@ func (r Reviewer) Review(ctx context.Context, w *branch.Work, about []prompt.Pas
 			"# This repository's security rules", "They take priority over the baseline wherever the two differ.", guidelines)
 	}
 	answer, err := Consult[review.Review](ctx, r.Advisor, w, brief, nil)
-	answer.Diff = diff
-	answer.Trim()
+	answer.Accept(w.Tip, diff)
 	return &answer, err
 }
 

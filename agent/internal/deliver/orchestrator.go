@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
@@ -13,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // Orchestrator runs a plan wave after wave on one branch, and then delivers that branch like any other.
@@ -27,6 +29,9 @@ type Orchestrator struct {
 
 // Run carries out the plan of the command's issue, or this job's part of it.
 func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave) (result outcome.Outcome, err error) {
+	if err := o.begin(ctx, w); err != nil {
+		return result, err
+	}
 	tasks, err := o.Tasks.Named(ctx, plan.Tasks(waves), o.Sources.Trusts)
 	if err != nil {
 		return result, resumable(w, err)
@@ -48,12 +53,42 @@ func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave
 }
 
 // RunTask adds the command's issue, which is one task of the parent's plan, to the parent's branch.
-func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent hub.Issue, brief prompt.Brief) error {
-	return o.runWave(ctx, w, parent, []assignment{{o.Sources.Issue.Issue, brief.With(aboutOtherTasks)}})
+func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent hub.Issue, brief prompt.Brief) (outcome.Outcome, error) {
+	task := o.Sources.Issue.Issue
+	history, err := o.Branches.History(ctx, w)
+	landed := history.Has(branch.TaskTrailer(task.Number))
+	result := outcome.Outcome{
+		Kind: outcome.Done, Headline: "the task is on " + w.Link() + ".",
+		Next: outcome.Hint(fmt.Sprintf("{execute} on #%d does any other tasks and delivers the pull request.", parent.Number)),
+	}
+	switch {
+	case err != nil:
+		return result, err
+	case landed && o.Steering == "":
+		return outcome.Outcome{
+			Kind: outcome.NoChange, Headline: "the task is on " + w.Link() + " already.", Next: "To change it, say how after {fix}.",
+		}, nil
+	case !landed && !task.Open:
+		return result, outcome.Refuse("Reopen it first.", "this issue is closed")
+	}
+	o.Issue = parent
+	if err := o.begin(ctx, w); err != nil {
+		return result, err
+	}
+	if !landed {
+		return result, o.runWave(ctx, w, []assignment{{task, brief.With(aboutOtherTasks)}})
+	}
+	session := o.Developer.At(w)
+	defer session.Close()
+	made, pushed, err := o.developAndPush(ctx, w, session, brief.With("It is on this branch already. Change it as STEERING asks."))
+	if result.Detail = markdown.Quote(made.Summary); !pushed {
+		result = changedNothing(made)
+	}
+	return result, cmp.Or(err, o.whyUnfinished(ctx, w, made))
 }
 
-func (o Orchestrator) runWave(ctx context.Context, w *branch.Work, parent hub.Issue, assignments []assignment) error {
-	return (&wave{Publisher: o.Publisher, parent: parent, work: w}).run(ctx, assignments, o.AtOnce)
+func (o Orchestrator) runWave(ctx context.Context, w *branch.Work, assignments []assignment) error {
+	return (&wave{Publisher: o.Publisher, work: w}).run(ctx, assignments, o.AtOnce)
 }
 
 func (o Orchestrator) runShareOfWave(ctx context.Context, w *branch.Work, p *progress, about []prompt.Passage) (outcome.Outcome, error) {
@@ -61,13 +96,13 @@ func (o Orchestrator) runShareOfWave(ctx context.Context, w *branch.Work, p *pro
 	if _, planned := p.tasks[number]; !planned {
 		return outcome.Outcome{}, errors.New("the task is no longer in the plan")
 	}
-	err := o.runWave(ctx, w, o.Sources.Issue.Issue, p.assignments([]int{number}, about))
+	err := o.runWave(ctx, w, p.assignments([]int{number}, about))
 	return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("task #%d is on %s.", number, w.Link())}, err
 }
 
 func (o Orchestrator) runWaves(ctx context.Context, w *branch.Work, p *progress, about []prompt.Passage) (outcome.Outcome, error) {
 	// Steering reaches each task, and needs a developer of its own only where no task was left.
-	steered := o.Sources.Steering != "" && o.Matrix.Received == nil
+	steered := o.Steering != "" && o.Matrix.Received == nil
 	var waveErr error
 	for {
 		if err := cmp.Or(waveErr, o.recordProgress(ctx, w, p), p.noClosedTaskIsMissing()); err != nil {
@@ -80,7 +115,7 @@ func (o Orchestrator) runWaves(ctx context.Context, w *branch.Work, p *progress,
 		case o.AtOnce > 1 && o.Matrix.handsOff(next):
 			return o.Matrix.handOff(ctx, next, len(p.allPending()))
 		}
-		waveErr, steered = o.runWave(ctx, w, o.Sources.Issue.Issue, p.assignments(next, about)), false
+		waveErr, steered = o.runWave(ctx, w, p.assignments(next, about)), false
 	}
 }
 
@@ -89,7 +124,9 @@ func (o Orchestrator) recordProgress(ctx context.Context, w *branch.Work, p *pro
 	if p.history, err = o.Branches.History(ctx, w); err != nil || !w.Begun() {
 		return err
 	}
-	if err := o.Pull.Open(ctx, w, o.Title, p.workLog(), true); err != nil {
+	body, _ := issue.BodyOf(o.Sources.Issue.Issue) // The plan was read from it.
+	_, solution, _ := strings.Cut(body.Design["proposed_solution"], "\n")
+	if err := o.open(ctx, w, o.Issue.Title, markdown.Paragraphs(markdown.Inert(solution), p.workLog()), true); err != nil {
 		return err
 	}
 	for _, number := range plan.Tasks(p.waves) {
@@ -115,6 +152,9 @@ func (o Orchestrator) deliverPlan(
 	}
 	session := o.Developer.At(w)
 	defer session.Close()
+	if reached := o.resumed(w); reached != nil {
+		return o.reviewAndRelease(ctx, w, session, *reached, about)
+	}
 	failing, err := session.RunChecks()
 	if err != nil {
 		return outcome.Outcome{}, err
@@ -123,11 +163,8 @@ func (o Orchestrator) deliverPlan(
 	if len(failing) > 0 {
 		brief = crew.WithFailures(brief, failing)
 	}
-	if len(failing) > 0 || steered {
-		made, err := o.developAndPush(ctx, w, session, brief)
-		if err := cmp.Or(err, o.whyUnfinished(ctx, w, made)); err != nil {
-			return outcome.Outcome{}, err
-		}
+	if len(failing) > 0 || steered || o.Pull.WasReviewed(w) {
+		return o.deliver(ctx, w, session, brief, about)
 	}
-	return o.reviewAndRelease(ctx, w, session, about)
+	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{}, about)
 }

@@ -2,7 +2,10 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
@@ -18,54 +21,102 @@ import (
 // Pipeline is develop, push, open, review and release, for one developer.
 type Pipeline struct {
 	Publisher
-	Reviewer  crew.Reviewer
-	Commenter pull.Commenter
-	Findings  pull.Findings
-	Requester pull.Requester
-	Labels    issue.Labels
-	Log       *actions.Log
+	Reviewer   crew.Reviewer
+	Commenter  pull.Commenter
+	Findings   pull.Findings
+	Requester  pull.Requester
+	Labels     issue.Labels
+	WithholdAt string // review.withhold_at
+	Steering   string
+	Record     *outcome.Record
+	Log        *actions.Log
 }
 
 // Deliver takes a brief to a pull request, and on through the review if the checks pass. about is what the reviewer is told.
 func (p Pipeline) Deliver(ctx context.Context, w *branch.Work, brief prompt.Brief, about []prompt.Passage) (outcome.Outcome, error) {
-	result, err := p.deliver(ctx, w, brief, about)
-	return result, resumable(w, err)
-}
-
-func (p Pipeline) deliver(ctx context.Context, w *branch.Work, brief prompt.Brief, about []prompt.Passage) (outcome.Outcome, error) {
-	if w.Begun() {
-		forkPoint, err := p.Branches.ForkPoint(ctx, w)
-		if err != nil {
-			return outcome.Outcome{}, err
-		}
-		brief = brief.With(fmt.Sprintf("`git diff %.12s HEAD` shows the branch's change so far.", forkPoint))
+	if err := p.begin(ctx, w); err != nil {
+		return outcome.Outcome{}, err
 	}
 	session := p.Developer.At(w)
 	defer session.Close()
-	made, err := p.developAndPush(ctx, w, session, brief)
+	if reached := p.resumed(w); reached != nil {
+		result, err := p.reviewAndRelease(ctx, w, session, *reached, about)
+		return result, resumable(w, err)
+	}
+	result, err := p.deliver(ctx, w, session, brief, about)
+	return result, resumable(w, err)
+}
+
+func (p Pipeline) deliver(
+	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief, about []prompt.Passage,
+) (outcome.Outcome, error) {
+	brief, err := p.withWorkSoFar(ctx, w, brief)
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	p.Record.Reached(nil)
+	made, pushed, err := p.developAndPush(ctx, w, session, brief)
+	if pushed {
+		p.describeChange(ctx, w, made)
+	}
+	title := made.TitleOr(p.Issue.Title)
 	switch {
 	case err != nil:
 		return outcome.Outcome{}, err
-	case made.WantsPerson():
+	case len(made.Failing) > 0:
+		err := p.open(ctx, w, title, markdown.Inert(made.Summary), true)
+		return outcome.Outcome{}, cmp.Or(err, p.whyUnfinished(ctx, w, made))
+	case !made.Finished():
 		return outcome.Outcome{}, p.whyUnfinished(ctx, w, made)
-	case !w.Begun():
+	case !pushed && (!w.Begun() || p.Pull.IsAPersons(w) || p.Pull.WasReviewed(w)):
 		return changedNothing(made), nil
+	case p.Pull.IsAPersons(w): // It is theirs to call ready.
+		detail := markdown.Paragraphs(markdown.Quote(made.Summary), p.Requester.StartCI(ctx, w))
+		return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("pushed %.12s.", w.Tip), Detail: detail}, nil
 	}
-	if err := p.Pull.Open(ctx, w, made.TitleOr(p.Title), markdown.Inert(made.Summary), !made.Finished()); err != nil {
-		return outcome.Outcome{}, err
+	if w.Pull != nil { // Otherwise it becomes the description.
+		p.Record.Note(markdown.Quote(made.Summary))
 	}
-	if err := p.whyUnfinished(ctx, w, made); err != nil {
-		return outcome.Outcome{}, err
+	return p.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Title: title, Summary: made.Summary}, about)
+}
+
+func (p Pipeline) withWorkSoFar(ctx context.Context, w *branch.Work, brief prompt.Brief) (prompt.Brief, error) {
+	if !w.Begun() {
+		return brief, nil
 	}
+	forkPoint, noForkPoint := p.Branches.ForkPoint(ctx, w)
+	earlier, noReview := p.Commenter.KeptReview(ctx, w)
+	task := fmt.Sprintf("`git diff %.12s HEAD` shows the branch's change so far.", forkPoint)
+	return brief.With(task, prompt.Code("EARLIER_REVIEW", earlier)), errors.Join(noForkPoint, noReview)
+}
+
+// describeChange keeps the description of our pull request true after a push.
+func (p Pipeline) describeChange(ctx context.Context, w *branch.Work, made crew.Attempt) {
 	if p.Pull.IsOurs(w) {
-		return p.reviewAndRelease(ctx, w, session, about)
+		heading := fmt.Sprintf("**Changed in %.12s:** %s", w.Tip, markdown.Line(made.Message(p.Issue.Title).Title))
+		p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
+			return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary))
+		}))
 	}
-	// A person's pull request is theirs to call ready.
-	if w.Tip == session.Start.Tip {
-		return changedNothing(made), nil
+}
+
+// resumed is the checkpoint of an earlier command that this one repeats, or nil.
+func (p Pipeline) resumed(w *branch.Work) *outcome.Checkpoint {
+	reached := p.Record.Facts().Checkpoint
+	if reached == nil || reached.Head != w.Tip || p.Steering != "" && reached.Steering != p.steeringDigest() {
+		return nil
 	}
-	detail := markdown.Paragraphs(markdown.Quote(made.Summary), p.Requester.StartCI(ctx, w))
-	return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("pushed %.12s.", w.Tip), Detail: detail}, nil
+	return reached
+}
+
+// reach records a checkpoint at the work's tip.
+func (p Pipeline) reach(w *branch.Work, reached outcome.Checkpoint) {
+	reached.Head, reached.Steering = w.Tip, p.steeringDigest()
+	p.Record.Reached(&reached)
+}
+
+func (p Pipeline) steeringDigest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.Steering)))
 }
 
 func changedNothing(made crew.Attempt) outcome.Outcome {
@@ -77,8 +128,9 @@ func (p Pipeline) Delivered(ctx context.Context, w *branch.Work) (outcome.Outcom
 	if !p.Pull.IsReady(w) {
 		return outcome.Outcome{}, false
 	}
-	p.Pull.Record.OnBranch(w.Branch)
-	p.Pull.Record.InPull(w.Pull.Number)
+	p.Record.OnBranch(w.Branch)
+	p.Record.InPull(w.Pull.Number)
 	p.Labels.Add(ctx, issue.Worked)
-	return ready(w, ""), true
+	headline := fmt.Sprintf("#%d is marked ready already, at %.12s.", w.Pull.Number, w.Tip)
+	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: "To change it, say how after {fix}."}, true
 }

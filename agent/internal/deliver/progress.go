@@ -15,7 +15,10 @@ import (
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-const workLogHeading = "## Work Log"
+const (
+	workLogHeading = "## Work Log"
+	maxGistBytes   = 600
+)
 
 // progress is a plan and how far it has come. The branch's commits are the only record of that.
 type progress struct {
@@ -70,11 +73,20 @@ func (p progress) workLog() string {
 	for _, commit := range p.history {
 		for _, task := range plan.Tasks(p.waves) {
 			if (branch.History{commit}).Has(branch.TaskTrailer(task)) {
-				fmt.Fprintf(&log, "- #%d %s (%.12s)\n", task, markdown.Line(p.tasks[task].Title), commit.SHA)
+				fmt.Fprintf(&log, "- #%d %s (%.12s)%s\n", task, markdown.Line(p.tasks[task].Title), commit.SHA, gist(commit.Message))
 			}
 		}
 	}
 	return markdown.Paragraphs(workLogHeading, log.String())
+}
+
+// gist is the first paragraph of what a task's developer said of it.
+func gist(message string) string {
+	paragraphs := strings.Split(strings.TrimSpace(message), "\n\n") // A subject, a body and trailers.
+	if len(paragraphs) < 3 {
+		return ""
+	}
+	return ": " + markdown.Line(markdown.Cut(paragraphs[1], maxGistBytes))
 }
 
 // withWorkLog replaces the list in a pull request's description. A person may have written above or below it.

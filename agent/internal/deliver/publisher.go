@@ -12,45 +12,140 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// Publisher gets a developer's work onto its branch.
+// maxMoves is how often one change follows a branch that people keep pushing to.
+const maxMoves = 3
+
+// Publisher gets a developer's work onto its branch. What people do meanwhile comes first.
 type Publisher struct {
 	Developer crew.Developer
 	Branches  branch.Reader
 	Pusher    branch.Pusher
 	Pull      pull.Editor
-	Title     string // the issue's, for a commit whose developer gave none
+	Issue     hub.Issue // the one that names the branch
+	Tips      interface {
+		BranchTip(ctx context.Context, branch string) (string, error)
+	}
+}
+
+// begin comes before any worker, so that nothing merges what the command is about to change.
+func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
+	if p.Issue.IsPull && w.Issue != p.Issue.Number {
+		linked, err := p.Pull.GitHub.Issue(ctx, w.Issue)
+		if err != nil {
+			return err
+		}
+		w.IssueClosed = !linked.Open
+	}
+	if w.Pull != nil {
+		p.Pusher.Record.InPull(w.Pull.Number)
+	}
+	return p.Pull.WithdrawReady(ctx, w)
 }
 
 // developAndPush publishes whatever the developer has made, finished or not.
-func (p Publisher) developAndPush(ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief) (crew.Attempt, error) {
-	made, err := session.Develop(ctx, brief)
-	if err != nil {
-		return made, err
+// If the branch has moved, it takes the change to the new tip and checks it again.
+func (p Publisher) developAndPush(
+	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief,
+) (made crew.Attempt, pushed bool, err error) {
+	if made, err = session.Develop(ctx, brief); err != nil {
+		return made, false, err
 	}
-	tree, err := p.Pusher.Store.Apply(ctx, session.Start.Tip, made.Patch)
-	if err != nil {
-		return made, err
+	for moves := 0; ; moves++ {
+		fetched, message := w.Tip, made.Message(p.Issue.Title)
+		tree, err := p.Pusher.Store.Apply(ctx, session.Start.Tip, made.Patch)
+		if err != nil {
+			return made, false, err
+		}
+		current, err := p.Pusher.Store.TreeOf(ctx, fetched)
+		if nothingNew := current == tree && (len(message.Trailers) == 0 || !w.Begun()); err != nil || nothingNew {
+			return made, false, cmp.Or(err, made.CutShort)
+		}
+		if err = p.push(ctx, w, tree, message); err == nil {
+			return made, true, made.CutShort
+		}
+		if moves < maxMoves {
+			err = p.follow(ctx, w, err)
+		}
+		if err == nil {
+			made, err = p.moveToTip(ctx, w, session, brief, made, fetched, tree)
+		}
+		if err != nil {
+			return made, false, errors.Join(p.Pusher.Keep(ctx, fetched, tree, err), made.CutShort)
+		}
 	}
-	current, err := p.Pusher.Store.TreeOf(ctx, w.Tip)
-	message := made.Message(p.Title)
-	nothingNew := current == tree && (len(message.Trailers) == 0 || !w.Begun())
-	if err != nil || nothingNew {
-		return made, cmp.Or(err, made.CutShort)
-	}
-	if err := p.push(ctx, w, tree, message); err != nil {
-		return made, errors.Join(p.Pusher.Keep(ctx, w.Tip, tree, err), made.CutShort)
-	}
-	return made, made.CutShort
 }
 
+// moveToTip takes the change from fetched to tree onto the work's new tip. One that conflicts there is made again.
+func (p Publisher) moveToTip(
+	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief, made crew.Attempt, fetched, tree string,
+) (crew.Attempt, error) {
+	start := *w
+	moved, err := p.Pusher.Store.Rebase(ctx, fetched, tree, w.Tip)
+	if errors.Is(err, store.ErrConflict) && made.Finished() {
+		session.Restart(start)
+		again, err := session.Develop(ctx, brief)
+		return again, cmp.Or(err, again.CutShort)
+	}
+	if err == nil {
+		start.Tip, err = p.Pusher.Store.Commit(ctx, store.Change{Parent: w.Tip, Tree: moved, Message: "The work so far"})
+	}
+	if err != nil {
+		return made, err
+	}
+	session.Restart(start)
+	made.Patch = nil
+	return session.Verify(ctx, brief, made)
+}
+
+// push looks at the issue and the pull request first: a push would bring back the branch of one that has ended.
 func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, message branch.Message) error {
+	if err := p.Pull.StillWanted(ctx, w); err != nil {
+		return err
+	}
 	if err := p.Pull.WithdrawReady(ctx, w); err != nil {
 		return err
 	}
 	return p.Pusher.Push(ctx, w, tree, message)
+}
+
+// follow brings the work up to date if a push was refused because its branch has moved. Otherwise it returns why the push failed.
+func (p Publisher) follow(ctx context.Context, w *branch.Work, refusal error) error {
+	if errors.As(refusal, new(*outcome.Error)) {
+		return refusal
+	}
+	tip, err := p.Tips.BranchTip(ctx, w.Branch)
+	switch {
+	case err != nil || tip == w.Tip || tip == "" && w.IsNew():
+		return refusal
+	case tip == "":
+		return cmp.Or(p.Pull.StillWanted(ctx, w), outcome.Overtaken("{execute} starts again.", "%s was deleted during the run", w.Branch))
+	case w.IsNew(): // The name is taken, by another job of ours or by a person.
+		now, err := p.Branches.OnIssue(ctx, p.Issue)
+		if err == nil {
+			*w = *now
+		}
+		return err
+	}
+	if err := p.Branches.Clone.FetchCommit(ctx, tip); err != nil {
+		return err
+	}
+	w.Tip = tip
+	return nil
+}
+
+// open opens the pull request, unless the issue has been closed meanwhile.
+func (p Publisher) open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
+	if w.Pull == nil {
+		if err := p.Pull.StillWanted(ctx, w); err != nil {
+			return outcome.WithDetail(err, "The work is on "+w.Link()+".")
+		}
+	}
+	return p.Pull.Open(ctx, w, title, text, draft)
 }
 
 // whyUnfinished is nil for an attempt that the work can go on from. A change whose checks fail is left as a draft.
@@ -64,7 +159,7 @@ func (p Publisher) whyUnfinished(ctx context.Context, w *branch.Work, made crew.
 		return outcome.Question(markdown.Quote(made.Summary))
 	case len(made.Failing) > 0:
 		if p.Pull.IsOurs(w) {
-			p.Pusher.Log.WarnOf(p.Pull.SetDraft(ctx, w, true))
+			p.Pusher.Log.WarnOf(p.Pull.MakeDraft(ctx, w))
 		}
 		return checksStillFail(w, made.Failing)
 	}

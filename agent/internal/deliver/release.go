@@ -3,6 +3,7 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,69 +13,157 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/review"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// reviewAndRelease has a fresh worker attack the change and the developer answer once.
-// What is left is filed, and the label goes on whatever was found: a model's review is advice, never a gate.
-func (p Pipeline) reviewAndRelease(ctx context.Context, w *branch.Work, s *crew.Session, about []prompt.Passage) (outcome.Outcome, error) {
-	found, err := p.Reviewer.Review(ctx, w, about)
-	if err != nil {
+// reviewAndRelease has a fresh worker attack the change and the developer answer once. What is left is filed.
+// It passes over each worker that the checkpoint has heard already.
+func (p Pipeline) reviewAndRelease(
+	ctx context.Context, w *branch.Work, session *crew.Session, at outcome.Checkpoint, about []prompt.Passage,
+) (_ outcome.Outcome, err error) {
+	p.reach(w, at)
+	open := func() error { return p.open(ctx, w, at.Title, markdown.Inert(at.Summary), false) }
+	// If GitHub fails here, the workers still go on, so that a repeat has only publishing left.
+	if err := open(); err != nil && outcome.Of(err).Kind == outcome.Cancelled {
 		return outcome.Outcome{}, err
 	}
-	note, unsettled := "", p.fixFindings(ctx, w, s, found, about)
-	if unsettled == nil { // Once the label is on, no repeat would come back to file them.
-		unsettled = p.Findings.File(ctx, w.Pull.Number, found)
+	if at.Review == nil {
+		if at.Review, err = p.review(ctx, w, about); err != nil {
+			return outcome.Outcome{}, err
+		}
+		p.reach(w, at)
 	}
-	if unsettled == nil {
-		note = p.Requester.StartCI(ctx, w)
+	var unsettled error
+	if !at.Answered {
+		at.Review, unsettled = p.answerReview(ctx, w, session, at.Review, about)
 	}
-	if err := cmp.Or(unsettled, p.Commenter.KeepReview(ctx, w, found, note)); err != nil {
+	if at.Answered = unsettled == nil; at.Answered {
+		p.reach(w, at)
+	}
+	if err := open(); err != nil {
+		return outcome.Outcome{}, cmp.Or(unsettled, err)
+	}
+	if err := p.publishReview(ctx, w, at.Review, unsettled); err != nil {
 		return outcome.Outcome{}, err
 	}
-	return ready(w, found.Tally()), p.release(ctx, w)
+	result, err := p.release(ctx, w, at.Review)
+	if err == nil {
+		p.Record.Reached(nil)
+	}
+	return result, err
 }
 
-// fixFindings marks as fixed what the developer says it fixed, provided that it changed something.
-func (p Pipeline) fixFindings(ctx context.Context, w *branch.Work, s *crew.Session, found *review.Review, about []prompt.Passage) error {
+func (p Pipeline) review(ctx context.Context, w *branch.Work, about []prompt.Passage) (*review.Review, error) {
+	earlier, err := p.Commenter.KeptReview(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	return p.Reviewer.Review(ctx, w, append(slices.Clone(about), prompt.Code("EARLIER_REVIEW", earlier)))
+}
+
+// answerReview marks as fixed what the developer says it fixed, provided that it changed something.
+// Its word does not lift a finding that withholds the label: then the new commit is reviewed.
+func (p Pipeline) answerReview(
+	ctx context.Context, w *branch.Work, session *crew.Session, found *review.Review, about []prompt.Passage,
+) (*review.Review, error) {
 	if len(found.Findings) == 0 {
-		return nil
+		return found, nil
 	}
 	brief := prompt.Brief{Passages: about}.With(
 		"This branch implements the issue below, and a reviewer has made findings. Check each against the code. "+
 			"Fix those that are real and belong to this change, leave the others, and list the numbers of those that you fixed in `fixed`.",
 		prompt.Code("FINDINGS", found.Numbered()))
-	reviewed := w.Tip
-	made, err := p.developAndPush(ctx, w, s, brief)
-	if err != nil {
-		return err
+	made, pushed, err := p.developAndPush(ctx, w, session, brief)
+	if pushed {
+		p.describeChange(ctx, w, made)
 	}
+	if err := cmp.Or(err, p.whyUnfinished(ctx, w, made)); err != nil || !pushed {
+		return found, err
+	}
+	withholding := len(found.Open(p.WithholdAt))
 	for i := range found.Findings {
-		found.Findings[i].Fixed = w.Tip != reviewed && slices.Contains(made.Fixed, i+1)
+		found.Findings[i].Fixed = slices.Contains(made.Fixed, i+1)
 	}
-	return p.whyUnfinished(ctx, w, made)
+	if withholding == 0 || len(found.Open(p.WithholdAt)) > 0 {
+		return found, nil
+	}
+	again, err := p.Reviewer.Review(ctx, w, append(slices.Clone(about), prompt.Code("EARLIER_REVIEW", found.Text())))
+	if err != nil {
+		return found, err
+	}
+	return again, nil
+}
+
+// publishReview posts the review even if the work is unsettled, and returns that first.
+func (p Pipeline) publishReview(ctx context.Context, w *branch.Work, found *review.Review, unsettled error) error {
+	note := ""
+	if unsettled == nil {
+		unsettled = p.Pull.StillWanted(ctx, w)
+	}
+	if unsettled == nil { // Once the label is on, no repeat would come back to file them.
+		unsettled = p.Findings.Update(ctx, w.Pull.Number, found)
+	}
+	if unsettled == nil {
+		note = p.Requester.StartCI(ctx, w)
+	}
+	return cmp.Or(unsettled, p.Commenter.KeepReview(ctx, w, found, note))
 }
 
 // release puts the ready label last, after everything that must hold the merge is in place.
-func (p Pipeline) release(ctx context.Context, w *branch.Work) error {
+// A review can keep the label off. Nothing that it says puts it on against a person's word, or passes a gate.
+func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Review) (outcome.Outcome, error) {
 	history, err := p.Branches.History(ctx, w)
 	if err == nil && history.Has(branch.OtherRepositoryTrailer) {
 		err = p.Pull.FlagOtherRepository(ctx, w)
 	}
-	if err := cmp.Or(err, p.Pull.SetDraft(ctx, w, false)); err != nil {
-		return err
+	if err != nil {
+		return outcome.Outcome{}, err
 	}
+	p.Log.WarnOf(p.Pull.Retitle(ctx, w, p.Issue.Title, found.Title))
 	paths, err := p.Branches.Paths(ctx, w)
-	p.Log.WarnOf(cmp.Or(err, p.Requester.AskOwners(ctx, w.Pull, paths)))
-	if err := p.Pull.MarkReady(ctx, w); err != nil {
-		return err
+	p.Log.WarnOf(errors.Join(err, p.Requester.AskOwners(ctx, w.Pull, paths)))
+
+	withheld := len(found.Open(p.WithholdAt)) > 0
+	if err := p.Pull.Finish(ctx, w, withheld); err != nil {
+		return outcome.Outcome{}, err
+	}
+	tip, err := p.Tips.BranchTip(ctx, w.Branch)
+	if err := cmp.Or(err, p.Pull.StillWanted(ctx, w)); err != nil {
+		return outcome.Outcome{}, err
+	}
+	switch {
+	case tip != w.Tip:
+		return notReady(w, found, "someone pushed to it during the run", "Put the ready label on it yourself, or {fix} checks and reviews it."), nil
+	case withheld:
+		return notReady(w, found, "its review has a finding at `review.withhold_at` or above",
+			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."), nil
+	}
+	veto, err := p.Pull.MarkReady(ctx, w)
+	if err != nil {
+		return outcome.Outcome{}, err
+	} else if veto != nil {
+		return notReady(w, found, veto.Act, veto.Lift), nil
 	}
 	p.Labels.AddTo(ctx, w.Issue, issue.Worked)
-	return nil
+	return readyAfter(w, found), nil
 }
 
-func ready(w *branch.Work, detail string) outcome.Outcome {
+func notReady(w *branch.Work, found *review.Review, why string, next outcome.Hint) outcome.Outcome {
+	headline := fmt.Sprintf("#%d is not marked ready: %s.", w.Pull.Number, why)
+	return outcome.Outcome{Kind: outcome.NeedsPerson, Headline: headline, Detail: found.Brief(w.Tip), Next: next}
+}
+
+func readyAfter(w *branch.Work, found *review.Review) outcome.Outcome {
+	open := len(found.Open("low"))
+	if open == 0 {
+		return outcome.Outcome{
+			Kind: outcome.Done, Headline: fmt.Sprintf("#%d is reviewed and ready.", w.Pull.Number), Detail: found.Brief(w.Tip),
+			Next: "Merge it, or leave it to the merge gates if their workflow is installed.",
+		}
+	}
 	return outcome.Outcome{
-		Kind: outcome.Done, Headline: fmt.Sprintf("#%d is reviewed and ready.", w.Pull.Number), Detail: detail,
-		Next: "Merge it, or leave it to the merge gates if their workflow is installed.",
+		Kind: outcome.Done, Mention: len(found.Open("high")) > 0, Detail: found.Brief(w.Tip),
+		Headline: fmt.Sprintf("#%d is marked ready, but its review left %s open.", w.Pull.Number, markdown.Count(open, "finding")),
+		Next:     "Read the review before it is merged. {fix} works on the findings, and taking the ready label off stops the merge gates.",
 	}
 }

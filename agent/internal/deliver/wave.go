@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +32,6 @@ type assignment struct {
 // A wave is tasks that run side by side, each in its own sandbox, and land on one branch.
 type wave struct {
 	Publisher
-	parent hub.Issue
 
 	lock sync.Mutex // held while work is read or a task is added to it
 	work *branch.Work
@@ -116,7 +114,7 @@ func (v *wave) hasLanded(ctx context.Context, task hub.Issue) (bool, error) {
 }
 
 // land adds an attempt to the branch as one commit, which may be empty. Only a finished one is recorded as the task.
-// Other jobs push to the same branch, so a refused push is tried again if the branch has moved.
+// People and other jobs push to the same branch, so a refused push is tried again if the branch has moved.
 func (v *wave) land(ctx context.Context, task hub.Issue, made crew.Attempt) error {
 	message := made.Message(task.Title)
 	if made.Finished() {
@@ -131,11 +129,9 @@ func (v *wave) land(ctx context.Context, task hub.Issue, made crew.Attempt) erro
 		if refusal == nil {
 			return nil
 		}
-		now, err := v.Branches.OnIssue(ctx, v.parent)
-		if err != nil || !now.Begun() || now.Tip == v.work.Tip {
-			return cmp.Or(refusal, err)
+		if err := v.follow(ctx, v.work, refusal); err != nil {
+			return err
 		}
-		*v.work = *now
 		if landed, err := v.hasLanded(ctx, task); landed || err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package issue
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/budget"
@@ -80,8 +79,7 @@ func (l Labels) Remove(ctx context.Context, labels ...Label) {
 	for _, label := range labels {
 		if l.Has(label) {
 			l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
-			isIt := func(name string) bool { return strings.EqualFold(name, label.String()) }
-			l.issue.Labels = slices.DeleteFunc(slices.Clone(l.issue.Labels), isIt)
+			l.issue.Labels = l.issue.Labels.Without(label.String())
 		}
 	}
 }

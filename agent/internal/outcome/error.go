@@ -44,6 +44,20 @@ func Unwritten(text string, err error) error {
 	return &Error{Cause: err, Detail: markdown.Folded("What would have been written", text)}
 }
 
+// WithDetail adds to what an error tells people.
+func WithDetail(err error, detail string) error {
+	more := &Error{Cause: err, Detail: detail}
+	if known, ok := errors.AsType[*Error](err); ok {
+		more.Kind, more.Next, more.Detail = known.Kind, known.Next, markdown.Paragraphs(known.Detail, detail)
+	}
+	return more
+}
+
+// Overtaken ends a command because of what a person did while it ran.
+func Overtaken(next Hint, format string, args ...any) error {
+	return &Error{Cause: fmt.Errorf(format, args...), Kind: Cancelled, Next: next}
+}
+
 type limitError struct{ error }
 
 func (e limitError) Unwrap() error { return e.error }

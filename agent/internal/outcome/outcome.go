@@ -29,12 +29,16 @@ type Outcome struct {
 	Headline string
 	Detail   string
 	Next     Hint
+	Mention  bool  // it is done, and the commander should read it
 	Tasks    []int // those that were handed off
 
 	// No verb calls another. It names one here, in place of all the above, and the dispatcher runs it.
 	First   command.Verb // and then this verb again
 	Instead command.Verb
 }
+
+// ConcernsCommander reports whether whoever gave the command must read the outcome, or act on it.
+func (o Outcome) ConcernsCommander() bool { return o.Mention || o.Kind != Done && o.Kind != HandedOff }
 
 // Hint says what to do next, in our own words. It names a command as {fix}, or as {retry} for the one
 // that is running, since only the status comment knows how this repository spells them.

@@ -11,12 +11,14 @@ const maxKeptPatchBytes = 900_000 // A step summary holds 1 MiB.
 
 // Facts are what a command has done, however it ended.
 type Facts struct {
-	Branch    string
-	Pull      int
-	Files     []string
-	Turns     int
-	Notes     []string // Markdown for the status comment
-	KeptPatch string   // Markdown: work that could not be pushed, redacted
+	Branch     string
+	Pull       int
+	Files      []string
+	Turns      int
+	Notes      []string // Markdown for the status comment
+	Withdrawn  int      // the pull request whose ready label was taken off, and not put back
+	Checkpoint *Checkpoint
+	KeptPatch  string // Markdown: work that could not be pushed, redacted
 }
 
 // Record collects the facts as they happen. It is safe for concurrent use.
@@ -45,6 +47,20 @@ func (r *Record) InPull(number int) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.facts.Pull = number
+}
+
+// Withdrew records the pull request that is left without its ready label, or with 0 that there is none.
+func (r *Record) Withdrew(pull int) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.Withdrawn = pull
+}
+
+// Reached records how far the work has come, or with nil that a repeat has nothing to go on from.
+func (r *Record) Reached(checkpoint *Checkpoint) {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.Checkpoint = checkpoint
 }
 
 // Took records a worker's turns.

@@ -40,7 +40,7 @@ func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*review.S
 // PostReview posts a review of the work's tip, with each finding on its line where the diff shows that.
 func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.Review) error {
 	state := review.State{Head: w.Tip, Changes: made.WantsChanges()}
-	body := marker.Stamp(marker.Review, state, made.Text(w.Tip))
+	body := marker.Stamp(marker.Review, state, made.Text())
 	var remarks []hub.Remark
 	for _, f := range made.Findings {
 		if f.IsOnDiff(made.Diff) {
@@ -56,10 +56,23 @@ func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.
 	return err
 }
 
+// KeptReview is the text of the comment that KeepReview keeps, or "".
+func (c Commenter) KeptReview(ctx context.Context, w *branch.Work) (string, error) {
+	if w.Pull == nil {
+		return "", nil
+	}
+	kept, err := comment.Find[review.State](ctx, c.Poster, w.Pull.Number, marker.Review)
+	if len(kept) == 0 {
+		return "", err
+	}
+	_, text := marker.Split(kept[len(kept)-1].Body)
+	return text, nil
+}
+
 // KeepReview keeps one comment on our pull request that has its latest review.
 func (c Commenter) KeepReview(ctx context.Context, w *branch.Work, made *review.Review, note string) error {
 	_, err := comment.Post(ctx, c.Poster, comment.Draft[review.State]{
-		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip}, Text: markdown.Paragraphs(made.Text(w.Tip), note),
+		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip}, Text: markdown.Paragraphs(made.Text(), note),
 		Replaces: func(review.State) bool { return true },
 	})
 	return err

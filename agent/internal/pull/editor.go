@@ -18,6 +18,10 @@ import (
 // Editing is what an Editor asks of the repository.
 type Editing interface {
 	branch.Pulls
+	OpenPulls(ctx context.Context) ([]hub.Pull, error)
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Events(ctx context.Context, number int) ([]hub.Event, error)
+	RetitlePull(ctx context.Context, number int, title string) error
 	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
 	EditPull(ctx context.Context, number int, body string) error
 	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
@@ -42,10 +46,14 @@ func (e Editor) IsOurs(w *branch.Work) bool {
 	return ours
 }
 
-// Open opens the work's pull request, unless it has one. It says "Refs", since only a merge may close the issue.
+// IsAPersons reports whether the work has a pull request that we did not open.
+func (e Editor) IsAPersons(w *branch.Work) bool { return w.Pull != nil && !e.IsOurs(w) }
+
+// Open opens the work's pull request, unless it has one. It says "Closes" only once the work is finished.
 func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
 	if w.Pull == nil {
-		body := marker.Stamp(marker.PullBody, marker.Pull{Issue: w.Issue}, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
+		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{}}
+		body := marker.Stamp(marker.PullBody, state, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
 		pull, err := e.GitHub.CreatePull(ctx, hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft})
 		if err != nil {
 			if pull, err = e.openedDespite(ctx, w, err); err != nil {
@@ -92,19 +100,22 @@ func (e Editor) edit(ctx context.Context, w *branch.Work, change func(state *mar
 	if !ours {
 		return fmt.Errorf("the body of #%d has lost the marker in its first two lines; restore them from its edit history", pull.Number)
 	}
-	text = change(&state, text)
-	pull.Body = marker.Stamp(marker.PullBody, state, text)
 	w.Pull = &pull
-	return e.GitHub.EditPull(ctx, pull.Number, pull.Body)
-}
-
-// SetDraft turns the pull request into a draft, or out of one.
-func (e Editor) SetDraft(ctx context.Context, w *branch.Work, draft bool) error {
-	if w.Pull.Draft == draft {
+	text = change(&state, text)
+	body := marker.Stamp(marker.PullBody, state, text)
+	if body == pull.Body {
 		return nil
 	}
-	w.Pull.Draft = draft
-	return e.GitHub.SetDraft(ctx, *w.Pull, draft)
+	pull.Body = body
+	return e.GitHub.EditPull(ctx, pull.Number, body)
+}
+
+// Retitle replaces a stand-in title, unless a person has.
+func (e Editor) Retitle(ctx context.Context, w *branch.Work, standIn, title string) error {
+	if title = markdown.Title(title); title == "" || w.Pull.Title != markdown.Title(standIn) {
+		return nil
+	}
+	return e.GitHub.RetitlePull(ctx, w.Pull.Number, title)
 }
 
 // FlagOtherRepository puts the label that holds the merge until another repository has changed.

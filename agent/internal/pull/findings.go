@@ -36,30 +36,44 @@ type Filing interface {
 type Findings struct {
 	GitHub Filing
 	Self   marker.Self
+	Lowest string // review.file_findings
 }
 
-// File opens an issue for each unfixed finding that has none yet, and notes the numbers in the review.
-func (f Findings) File(ctx context.Context, pull int, made *review.Review) error {
-	if !slices.ContainsFunc(made.Findings, func(finding review.Finding) bool { return !finding.Fixed }) {
+// Update makes the pull request's finding issues agree with its latest review, and notes their numbers in that.
+func (f Findings) Update(ctx context.Context, pull int, latest *review.Review) error {
+	filed, err := f.filed(ctx, pull)
+	if err == nil {
+		err = errors.Join(f.fileNew(ctx, pull, latest, filed), f.closeFixed(ctx, latest, filed))
+	}
+	if hub.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
 		return nil
 	}
-	filed, err := f.filed(ctx, pull)
-	if err != nil {
-		return err
-	}
-	for i, finding := range made.Findings {
+	return err
+}
+
+func (f Findings) fileNew(ctx context.Context, pull int, latest *review.Review, filed map[string]hub.Issue) (err error) {
+	for i, finding := range latest.Findings {
 		key := finding.Key()
-		if !finding.Fixed && filed[key].Number == 0 && len(filed) < maxFiledFindings {
-			filed[key], err = f.open(ctx, pull, finding)
+		due := !finding.Fixed && finding.Reaches(f.Lowest) && !finding.IsGraveVulnerability()
+		if due && filed[key].Number == 0 && len(filed) < maxFiledFindings {
+			if filed[key], err = f.open(ctx, pull, finding); err != nil {
+				return err
+			}
 		}
-		if hub.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
-			return nil
-		} else if err != nil {
-			return err
-		}
-		made.Findings[i].FiledAs = filed[key].Number
+		latest.Findings[i].FiledAs = filed[key].Number
 	}
 	return nil
+}
+
+// closeFixed takes a finding that the review does not repeat for fixed: the reviewer was asked about each.
+func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed map[string]hub.Issue) (err error) {
+	for key, issue := range filed {
+		stands := slices.ContainsFunc(latest.Open("low"), func(finding review.Finding) bool { return finding.Key() == key })
+		if issue.Open && !stands {
+			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, hub.Completed))
+		}
+	}
+	return err
 }
 
 func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {

@@ -2,39 +2,112 @@ package pull
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 )
 
+func (e Editor) stateOf(w *branch.Work) (state marker.Pull) {
+	if w.Pull != nil {
+		state, _ = branch.StateOf(e.Self, *w.Pull)
+	}
+	return state
+}
+
 // IsReady reports whether the work was finished and labelled, and has not moved since.
 func (e Editor) IsReady(w *branch.Work) bool {
-	if w.Pull == nil {
-		return false
-	}
-	state, _ := branch.StateOf(e.Self, *w.Pull)
-	return state.ReadyHead == w.Tip && w.Pull.Labels.Has(e.ReadyLabel)
+	return e.stateOf(w).ReadyHead == w.Tip && w.Pull.Labels.Has(e.ReadyLabel) && !w.Pull.Draft
 }
 
-// MarkReady records the head and then labels it. The label is a signal to the merge gates, and counts for that head alone.
-func (e Editor) MarkReady(ctx context.Context, w *branch.Work) error {
-	err := e.edit(ctx, w, func(state *marker.Pull, text string) string {
-		state.ReadyHead = w.Tip
-		return text
+// WasReviewed reports whether the work's tip has been through Finish, so that another review would say nothing new.
+func (e Editor) WasReviewed(w *branch.Work) bool {
+	state := e.stateOf(w)
+	return state.ReadyHead == w.Tip || state.WithheldHead == w.Tip
+}
+
+// Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
+// Once it is ready, the description makes a merge by hand close the issue.
+func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld bool) error {
+	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
+		if withheld {
+			state.WithheldHead = w.Tip
+			return text
+		}
+		state.ReadyHead, state.WithheldHead = w.Tip, ""
+		refs, closes := fmt.Sprintf("Refs #%d\n", w.Issue), fmt.Sprintf("Closes #%d\n", w.Issue)
+		if w.IssueClosed || strings.Contains(text+"\n", closes) {
+			return text
+		}
+		return strings.TrimSpace(strings.Replace(text+"\n", refs, refs+closes, 1))
 	})
-	if err != nil {
-		return err
-	}
-	if err := e.WithdrawReady(ctx, w); err != nil { // The gates look at who put the label on last.
-		return err
-	}
-	return e.GitHub.AddLabels(ctx, w.Pull.Number, e.ReadyLabel)
 }
 
-// WithdrawReady comes before each push, so that a label that a person gave to one commit never covers a worker's next.
+// MarkReady offers the pull request to the merge gates, unless a person has said no. Then it says who did what.
+func (e Editor) MarkReady(ctx context.Context, w *branch.Work) (*Veto, error) {
+	if err := e.WithdrawReady(ctx, w); err != nil { // The gates look at who put the label on last.
+		return nil, err
+	}
+	if veto, err := e.vetoOf(ctx, w); veto != nil || err != nil {
+		return veto, err
+	}
+	if w.Pull.Draft {
+		if err := e.GitHub.SetDraft(ctx, *w.Pull, false); err != nil {
+			return nil, err
+		}
+	}
+	if err := e.GitHub.AddLabels(ctx, w.Pull.Number, e.ReadyLabel); err != nil {
+		return nil, err
+	}
+	e.Record.Withdrew(0)
+	return nil, nil
+}
+
+// WithdrawReadyOf takes the label off the pull request that a command is on, or off ours for its issue.
+// It needs no clone, so it can come first, and hold whatever else fails.
+func (e Editor) WithdrawReadyOf(ctx context.Context, issue hub.Issue) error {
+	var pulls []hub.Pull
+	var err error
+	if issue.IsPull {
+		pulls = make([]hub.Pull, 1)
+		pulls[0], err = e.GitHub.Pull(ctx, issue.Number)
+	} else {
+		pulls, err = e.GitHub.OpenPulls(ctx)
+	}
+	for _, pull := range pulls {
+		state, ours := branch.StateOf(e.Self, pull)
+		if pull.Open && !pull.Fork && (issue.IsPull || ours && state.Issue == issue.Number) {
+			err = errors.Join(err, e.WithdrawReady(ctx, &branch.Work{Pull: &pull}))
+		}
+	}
+	return err
+}
+
+// WithdrawReady takes the label off, so that it never covers a commit that is being corrected, or a worker's next.
 func (e Editor) WithdrawReady(ctx context.Context, w *branch.Work) error {
-	if w.Pull == nil {
+	if w.Pull == nil || !w.Pull.Labels.Has(e.ReadyLabel) {
 		return nil
 	}
-	return e.GitHub.RemoveLabel(ctx, w.Pull.Number, e.ReadyLabel)
+	unrecorded := e.recordOwn(ctx, w, hub.Unlabeled)
+	if err := e.GitHub.RemoveLabel(ctx, w.Pull.Number, e.ReadyLabel); err != nil {
+		return errors.Join(err, unrecorded)
+	}
+	w.Pull.Labels = w.Pull.Labels.Without(e.ReadyLabel)
+	e.Record.Withdrew(w.Pull.Number)
+	return unrecorded
+}
+
+// MakeDraft turns our pull request into a draft.
+func (e Editor) MakeDraft(ctx context.Context, w *branch.Work) error {
+	if w.Pull.Draft {
+		return nil
+	}
+	if err := e.recordOwn(ctx, w, hub.Drafted); err != nil || w.Pull.Draft {
+		return err
+	}
+	w.Pull.Draft = true
+	return e.GitHub.SetDraft(ctx, *w.Pull, true)
 }

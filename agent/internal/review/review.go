@@ -25,9 +25,12 @@ type State struct {
 // Review has the form of the reviewer's answer.
 type Review struct {
 	Summary  string    `json:"summary"`
+	Title    string    `json:"title,omitempty"` // for the change as a whole
 	Findings []Finding `json:"findings"`
 
-	Diff string `json:"-"` // what was reviewed
+	// Whatever the model says of the rest, Accept replaces it.
+	Head string `json:"head"` // the commit that was reviewed
+	Diff string `json:"-"`
 }
 
 // Finding is one fault.
@@ -39,7 +42,7 @@ type Finding struct {
 	Line      int    `json:"line"`
 	Detail    string `json:"detail"`
 
-	Fixed   bool `json:"-"`
+	Fixed   bool `json:"fixed,omitempty"` // by the developer's word
 	FiledAs int  `json:"-"`
 }
 
@@ -47,6 +50,16 @@ func severities() []string { return []string{"critical", "high", "medium", "low"
 
 // rank is 0 for the gravest. A severity that is not in the schema counts as that.
 func (f Finding) rank() int { return max(slices.Index(severities(), f.Severity), 0) }
+
+// Reaches reports whether the finding is at least that severe. Nothing reaches "none".
+func (f Finding) Reaches(severity string) bool {
+	return f.rank() <= slices.Index(severities(), severity)
+}
+
+// IsGraveVulnerability holds for a finding that must not be spread beyond its pull request.
+func (f Finding) IsGraveVulnerability() bool {
+	return strings.EqualFold(f.Dimension, "security") && f.Reaches("high")
+}
 
 // Key is the same for a finding that a later review makes again.
 func (f Finding) Key() string {
@@ -76,12 +89,14 @@ func (f Finding) state() string {
 	return "open"
 }
 
-// Trim puts the gravest findings first, and cuts the review to what fits in a comment.
-func (r *Review) Trim() {
+// Accept ties a model's answer to what it reviewed, puts the gravest findings first, and cuts it to what fits in a comment.
+func (r *Review) Accept(head, diff string) {
+	r.Head, r.Diff = head, diff
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return a.rank() - b.rank() })
 	r.Findings = r.Findings[:min(len(r.Findings), maxFindings)]
 	for i := range r.Findings {
 		f := &r.Findings[i]
+		f.Fixed = false
 		f.Title = fmt.Sprintf("%.120s", f.Title)
 		f.Dimension = fmt.Sprintf("%.20s", f.Dimension)
 		f.File = fmt.Sprintf("%.300s", f.File)
@@ -92,6 +107,25 @@ func (r *Review) Trim() {
 // WantsChanges reports whether any finding is more than low.
 func (r *Review) WantsChanges() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity != "low" })
+}
+
+// Open is the findings that are not fixed and are at least that severe.
+func (r *Review) Open(severity string) []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Fixed || !f.Reaches(severity) })
+}
+
+// Brief names the commit that was reviewed and what is open. head is the branch's commit now.
+func (r *Review) Brief(head string) string {
+	text := fmt.Sprintf("Review of %.12s: %s", r.Head, r.Tally())
+	if head != r.Head {
+		text += fmt.Sprintf(" The branch is now at %.12s, which was not reviewed again.", head)
+	}
+	return markdown.Paragraphs(text, markdown.Bullets(r.Open("low"), func(f Finding) string {
+		if f.IsGraveVulnerability() {
+			return f.Badge() + ": see the pull request (open)"
+		}
+		return fmt.Sprintf("%s: %s (%s)", f.Badge(), markdown.Line(f.Title), f.state())
+	}))
 }
 
 // Numbered lists the findings for the developer.
@@ -117,8 +151,8 @@ func (r *Review) Tally() string {
 	return fmt.Sprintf("%s, %d fixed.", markdown.Count(len(r.Findings), "finding"), fixed)
 }
 
-// Text is the review for people, as of a commit.
-func (r *Review) Text(head string) string {
+// Text is the review for people.
+func (r *Review) Text() string {
 	var rows [][]string
 	var details []string
 	for i, f := range r.Findings {
@@ -129,6 +163,6 @@ func (r *Review) Text(head string) string {
 	if len(rows) > 0 {
 		parts = append(parts, markdown.Table([]string{"", "Severity", "Finding", "Where", "State"}, rows), markdown.Folded("Details", details...))
 	}
-	footer := fmt.Sprintf("<sub>A model's review, as of %.12s. It is advice and decides no merge.</sub>", head)
+	footer := fmt.Sprintf("<sub>A model's review, as of %.12s. It is advice, and can release no merge.</sub>", r.Head)
 	return markdown.Paragraphs(append(parts, footer)...)
 }

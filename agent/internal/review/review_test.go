@@ -40,13 +40,13 @@ func TestAFindingIsOnTheDiffOnlyWithinAHunkOfItsFile(t *testing.T) {
 	}
 }
 
-func TestTrimDropsTheMildestFindings(t *testing.T) {
+func TestAcceptDropsTheMildestFindings(t *testing.T) {
 	r := Review{Findings: slices.Repeat([]Finding{{Severity: "low"}}, maxFindings)}
 	if r.WantsChanges() {
 		t.Error("low findings alone ask for changes")
 	}
 	r.Findings = append(r.Findings, Finding{Severity: "high"}, Finding{Severity: "unheard of"})
-	r.Trim()
+	r.Accept("", "")
 	if len(r.Findings) != maxFindings || r.Findings[0].Severity != "unheard of" || r.Findings[1].Severity != "high" || !r.WantsChanges() {
 		t.Errorf("%+v", r.Findings)
 	}

@@ -3,6 +3,7 @@ package status
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,12 +19,17 @@ import (
 	"github.com/org/autoducks-action/internal/marker"
 )
 
+// maxCheckpointBytes leaves room in the comment for its text. With a longer one, a repeat asks its workers again.
+const maxCheckpointBytes = 45_000
+
 // State is stored in a command's status comment.
 type State struct {
 	Verb    command.Verb    `json:"verb"`
 	Comment int64           `json:"comment,omitempty"` // the command
 	Outcome outcome.Kind    `json:"outcome,omitempty"` // empty while it runs
 	Handoff *budget.Handoff `json:"spread,omitempty"`
+	// Checkpoint passes from each status comment to the next, until the work is delivered.
+	Checkpoint *outcome.Checkpoint `json:"checkpoint,omitempty"`
 }
 
 // Reactions answers a command at a glance.
@@ -38,8 +44,9 @@ type Comment struct {
 	Reactions Reactions
 	Log       *actions.Log
 
-	id      int64
-	handoff *budget.Handoff
+	id         int64
+	handoff    *budget.Handoff
+	checkpoint *outcome.Checkpoint
 }
 
 // Join finds what an earlier job of this run has left for the later ones, or nil.
@@ -56,13 +63,20 @@ func (c *Comment) Join(ctx context.Context) (*budget.Handoff, error) {
 // Begin shows that the command has started. The work does not depend on that, so most failures only warn.
 func (c *Comment) Begin(ctx context.Context) error {
 	c.react(ctx, hub.Started)
-	err := c.write(ctx, "", c.runningText())
+	earlier, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
+	if len(earlier) > 0 {
+		c.checkpoint = earlier[len(earlier)-1].State.Checkpoint
+	}
+	err = errors.Join(err, c.write(ctx, "", c.runningText()))
 	if errors.Is(err, comment.ErrAnotherLogin) {
 		return err
 	}
 	c.Log.WarnOf(err)
 	return nil
 }
+
+// Checkpoint is what Begin found of an earlier command's, or nil.
+func (c *Comment) Checkpoint() *outcome.Checkpoint { return c.checkpoint }
 
 // HandOff leaves a wave to other jobs. They go by this record: without it, the next would start again with a whole budget.
 func (c *Comment) HandOff(ctx context.Context, handoff budget.Handoff) error {
@@ -73,12 +87,35 @@ func (c *Comment) HandOff(ctx context.Context, handoff budget.Handoff) error {
 
 // Finish turns the comment into the report.
 func (c *Comment) Finish(ctx context.Context, report Report) {
+	c.checkpoint = report.Checkpoint
 	if report.Kind == outcome.HandedOff {
 		c.Log.WarnOf(c.write(ctx, "", report.commentText()))
 		return
 	}
-	c.Log.WarnOf(c.write(ctx, report.Kind, report.commentText()))
+	mentions := report.ConcernsCommander() && !c.Commander.Bot
+	if mentions {
+		c.Log.WarnOf(c.write(ctx, report.Kind, report.foldedText()))
+		c.Log.WarnOf(c.mention(ctx, report))
+	} else {
+		c.Log.WarnOf(c.write(ctx, report.Kind, report.commentText()))
+	}
 	c.Acknowledge(ctx, report.Kind)
+}
+
+// mentionState is stored in the comment that mentions the commander.
+type mentionState struct {
+	Comment int64 `json:"comment,omitempty"`
+	Run     int64 `json:"run"`
+}
+
+// mention is a new comment, since an edit notifies nobody.
+func (c *Comment) mention(ctx context.Context, report Report) error {
+	state := mentionState{c.CommentID, c.RunID}
+	_, err := comment.Post(ctx, c.Poster, comment.Draft[mentionState]{
+		On: c.Issue, Kind: marker.Mention, State: state, Text: "@" + c.Commander.Login + " " + report.commentText(),
+		Replaces: func(earlier mentionState) bool { return earlier == state },
+	})
+	return err
 }
 
 // Acknowledge reacts to the command with how it ended.
@@ -99,6 +136,9 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 	state := State{Verb: c.Command.Verb, Comment: c.CommentID, Outcome: ended}
 	if ended == "" {
 		state.Handoff = c.handoff
+	}
+	if stored, _ := json.Marshal(c.checkpoint); len(stored) <= maxCheckpointBytes {
+		state.Checkpoint = c.checkpoint
 	}
 	c.id, err = comment.Post(ctx, c.Poster, comment.Draft[State]{
 		On: c.Issue, ID: c.id, Kind: marker.Status, State: state, Text: text,

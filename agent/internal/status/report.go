@@ -43,7 +43,26 @@ func (r Report) Outputs() map[string]string {
 	return outputs
 }
 
-func (r Report) commentText() string {
+func (r Report) commentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
+
+// foldedText is for a status comment that is said again below, with a mention.
+func (r Report) foldedText() string {
+	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
+}
+
+func (r Report) headline() string {
+	return fmt.Sprintf("%s **`%s`:** %s", r.icon(), r.Name(), r.Headline)
+}
+
+func (r Report) body() string {
+	parts := append([]string{r.Detail}, r.Notes...)
+	if r.Withdrawn != 0 {
+		parts = append(parts, fmt.Sprintf("This command took the ready label off #%d. Put it back if that may be merged as it is.", r.Withdrawn))
+	}
+	return markdown.Paragraphs(append(parts, r.nextStep())...)
+}
+
+func (r Report) footer() string {
 	footer := fmt.Sprintf("[Run](%s)", r.RunURL())
 	if r.Turns > 0 || r.CostUSD > 0 {
 		footer += fmt.Sprintf(" · %s · %s · $%.2f", markdown.Code(r.Model), markdown.Count(r.Turns, "turn"), r.CostUSD)
@@ -51,8 +70,7 @@ func (r Report) commentText() string {
 			footer += " in this job"
 		}
 	}
-	headline := fmt.Sprintf("%s **`%s`:** %s", r.icon(), r.Name(), r.Headline)
-	return markdown.Paragraphs(headline, r.Detail, markdown.Paragraphs(r.Notes...), r.nextStep(), "<sub>"+footer+"</sub>")
+	return "<sub>" + footer + "</sub>"
 }
 
 // Summary is the step summary.
@@ -68,8 +86,7 @@ func (r Report) Summary() string {
 		string(r.Kind), pull, branch, strconv.Itoa(len(r.Files)), markdown.Code(r.Model), strconv.Itoa(r.Turns), fmt.Sprintf("$%.2f", r.CostUSD),
 	}})
 	return markdown.Paragraphs(
-		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Detail,
-		markdown.Paragraphs(r.Notes...), r.nextStep(), facts,
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.body(), facts,
 		section("Files changed", markdown.Bullets(r.Files[:min(len(r.Files), maxFilesListed)], markdown.Code)),
 		section("Blocked hosts", howToAllow(r.BlockedHosts)),
 		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),

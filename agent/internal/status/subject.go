@@ -6,11 +6,13 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
 )
 
 // Subject is the command that a status is about.
 type Subject struct {
 	Command       command.Command
+	Commander     hub.User
 	Grammar       command.Grammar
 	CommentID     int64 // the comment that gave the command, or 0
 	Issue         int

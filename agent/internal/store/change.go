@@ -40,6 +40,24 @@ func (s *Store) Apply(ctx context.Context, commit string, patch []byte) (tree st
 	return s.output(ctx, call{args: []string{"write-tree"}, env: env})
 }
 
+// Rebase returns the tree that the change from a commit to a tree makes of another commit.
+func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, error) {
+	var patch bytes.Buffer
+	if err := s.run(ctx, call{args: []string{"diff-tree", "-r", "-p", "--binary", "--full-index", from, tree}, stdout: &patch}); err != nil {
+		return "", err
+	}
+	return s.Apply(ctx, onto, patch.Bytes())
+}
+
+// Commit makes a commit in this clone, and pushes nothing.
+func (s *Store) Commit(ctx context.Context, change Change) (string, error) {
+	email := change.Author + "@users.noreply.github.com"
+	return s.output(ctx, call{
+		args: []string{"commit-tree", "-p", change.Parent, change.Tree}, stdin: strings.NewReader(change.Message),
+		env: []string{"GIT_AUTHOR_NAME=autoducks", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=autoducks", "GIT_COMMITTER_EMAIL=" + email},
+	})
+}
+
 // TreeOf is a commit's tree.
 func (s *Store) TreeOf(ctx context.Context, commit string) (string, error) {
 	return s.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")

@@ -17,12 +17,13 @@ const MaxFiles = 3000
 // Change is one commit to put on a branch.
 type Change struct {
 	Branch, Parent, Tree string
+	NewBranch            bool   // it must not exist; any other must be at Parent
 	Author               string // a login
 	Message              string
 }
 
 // Push commits the change and pushes it, unless a rule forbids that. It is the only way to the remote.
-// It never forces, so what a person pushed meanwhile is safe.
+// The commit only ever goes onto its own parent, so what a person pushed stays, and what they took away stays gone.
 func (s *Store) Push(ctx context.Context, change Change) (commit string, err error) {
 	files, err := s.Files(ctx, change.Parent, change.Tree)
 	if err != nil {
@@ -34,15 +35,15 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 	if err := s.neverASecret(ctx, change, files); err != nil {
 		return "", err
 	}
-	email := change.Author + "@users.noreply.github.com"
-	commit, err = s.output(ctx, call{
-		args: []string{"commit-tree", "-p", change.Parent, change.Tree}, stdin: strings.NewReader(change.Message),
-		env: []string{"GIT_AUTHOR_NAME=autoducks", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=autoducks", "GIT_COMMITTER_EMAIL=" + email},
-	})
-	if err != nil {
+	if commit, err = s.Commit(ctx, change); err != nil {
 		return "", err
 	}
-	if err := s.remote(ctx, "push", "--quiet", "--end-of-options", s.options.URL, commit+":refs/heads/"+change.Branch); err != nil {
+	ref := "refs/heads/" + change.Branch
+	lease := "--force-with-lease=" + ref + ":" + change.Parent
+	if change.NewBranch {
+		lease = "--force-with-lease=" + ref + ":"
+	}
+	if err := s.remote(ctx, "push", "--quiet", lease, "--end-of-options", s.options.URL, commit+":"+ref); err != nil {
 		return "", fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err), err)
 	}
 	return commit, nil

@@ -1,0 +1,54 @@
+package agent_test
+
+import (
+	"testing"
+)
+
+func rated(severity, dimension, title string) object {
+	return object{"severity": severity, "dimension": dimension, "title": title, "file": "greeting.txt", "line": 1, "detail": "Why: " + title}
+}
+
+func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"review": {"file_findings": "medium"}}`)
+	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
+	w.expect(w.say("/execute"), "done")
+	says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12], "critical", "Untested (filed as #3)", "Slow (open)")
+	neverSays(t, w.status(), "reviewed and ready", "EXPLOIT")
+	says(t, w.ourComments(2)[0], "EXPLOIT")
+	equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Untested open"})
+}
+
+func TestFixGetsTheFindingsAndClosesThoseThatAreGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["reviewer"] = finds(rated("high", "tests", "Goes"), rated("high", "tests", "Stays"))
+	delivered(t, w)
+	w.script["reviewer"] = finds(rated("high", "tests", "Stays"))
+	w.expect(w.say("/fix"), "done")
+	says(t, fenced(w.launchesOf("developer")[2].Prompt, "EARLIER_REVIEW"), "Why: Goes")
+	says(t, fenced(w.launchesOf("reviewer")[1].Prompt, "EARLIER_REVIEW"), "Why: Goes")
+	equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Goes closed completed", "#4 Review finding: Stays open"})
+}
+
+func TestOnlyAReviewLiftsAFindingThatWithholdsTheLabel(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"review": {"withhold_at": "high"}}`)
+	grave := rated("high", "correctness", "Wrong")
+	grave["fixed"] = true
+	w.script["reviewer"] = finds(grave)
+	w.script["developer"] = func(l *launch) any {
+		l.sh("echo quack >> greeting.txt")
+		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
+	}
+	w.expect(w.say("/execute"), "needs-person")
+	equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
+	neverSays(t, w.Pull(2).Body, "Closes")
+
+	w.script["reviewer"], w.script["developer"] = finds(rated("medium", "tests", "Thin")), edits("true")
+	w.expect(w.say("/execute"), "no-change")
+	equal(t, "ready with no change", w.isReady(), false)
+	w.script["developer"] = edits("echo right > greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	equal(t, "ready", w.isReady(), true)
+}

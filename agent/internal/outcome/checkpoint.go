@@ -1,0 +1,15 @@
+package outcome
+
+import "github.com/org/autoducks-action/agent/internal/review"
+
+// Checkpoint is what workers have said of a finished commit that is not delivered yet.
+// The status comment stores it, so that a repeat of the command does not pay them again.
+type Checkpoint struct {
+	Head     string `json:"head"`
+	Steering string `json:"steering,omitempty"` // a digest of the command's
+	Title    string `json:"title,omitempty"`
+	Summary  string `json:"summary,omitempty"`
+
+	Review   *review.Review `json:"review,omitempty"`
+	Answered bool           `json:"answered,omitempty"` // the developer has had its turn at the findings
+}

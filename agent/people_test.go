@@ -1,0 +1,203 @@
+package agent_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+// delivered is a world whose issue has a ready pull request, #2, and whose next developer adds a line.
+func delivered(t *testing.T, w *world) *world {
+	t.Helper()
+	w.expect(w.say("/execute"), "done")
+	w.script["developer"] = edits("echo honk >> greeting.txt")
+	return w
+}
+
+// meanwhile has a person act while the next developer works.
+func (w *world) meanwhile(act func()) {
+	script := w.script["developer"]
+	w.script["developer"] = func(l *launch) any {
+		w.script["developer"] = script
+		act()
+		return script(l)
+	}
+}
+
+func (w *world) isReady() bool { return slices.Contains(w.Pull(2).Labels, readyLabel) }
+
+func (w *world) withPersonalToken() *world {
+	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+	return w
+}
+
+func TestTheLabelIsOffFromTheStartOfAFixUntilItDelivers(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.expect(w.say("/fix it is wrong"), "failed")
+	equal(t, "ready after a fix that could not even fetch", w.isReady(), false)
+	says(t, w.status(), "took the ready label off #2")
+
+	w.ClearFaults()
+	w.expect(w.say("/fix it is wrong"), "done")
+	equal(t, "ready after delivery", w.isReady(), true)
+}
+
+func TestAPersonsPushIsBuiltOnAndCheckedAgain(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, configured(t, `{"checks": {"commands": [{"run": "! test -f mine.txt || test -f adapted.txt"}]}}`))
+	w.script["developer"] = func(l *launch) any {
+		return edits(map[bool]string{false: "echo honk >> greeting.txt", true: "touch adapted.txt"}[l.nth == 3])(l)
+	}
+	w.meanwhile(func() { _, _ = w.Commit(branch, "Mine", fakehub.Put("mine.txt", "x")) })
+	w.expect(w.say("/fix"), "done")
+	equal(t, "files", []string{w.file(branch, "mine.txt"), w.file(branch, "greeting.txt")}, []string{"x", "quack\nhonk\n"})
+	says(t, w.launchesOf("developer")[2].Prompt, "<<<FAILED_CHECKS")
+	equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add a greeting", "Mine"})
+}
+
+func TestAChangeThatConflictsWithAPersonsPushIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.meanwhile(func() { _, _ = w.Commit(branch, "Mine", fakehub.Put("greeting.txt", "moo\n")) })
+	w.expect(w.say("/fix"), "done")
+	equal(t, "file", w.file(branch, "greeting.txt"), "moo\nhonk\n")
+}
+
+func TestAPushDuringTheReviewIsNotCalledReady(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["reviewer"] = func(l *launch) any {
+		_, _ = w.Commit(branch, "Mine", fakehub.Put("mine.txt", "x"))
+		return finds()(l)
+	}
+	w.expect(w.say("/execute"), "needs-person")
+	equal(t, "ready", w.isReady(), false)
+}
+
+func TestClosingStopsTheWorkAndKeepsIt(t *testing.T) {
+	for _, number := range []int{1, 2} {
+		t.Run(fmt.Sprint(number), func(t *testing.T) {
+			t.Parallel()
+			w := delivered(t, newWorld(t))
+			tip := w.Head(branch)
+			w.meanwhile(func() { w.SetState(number, maintainer, "closed") })
+			says(t, w.expect(w.sayOn(2, maintainer, "/fix"), "cancelled").summary, fmt.Sprintf("#%d was closed", number), "+honk")
+			equal(t, "tip and label", []any{w.Head(branch), w.isReady()}, []any{tip, false})
+		})
+	}
+}
+
+func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
+	for name, veto := range map[string]struct{ give, lift func(*world) }{
+		"label": {func(w *world) { w.Unlabel(2, maintainer, readyLabel) }, func(w *world) { w.Label(2, maintainer, readyLabel) }},
+		"draft": {func(w *world) { w.SetDraft(2, maintainer, true) }, func(w *world) { w.SetDraft(2, maintainer, false) }},
+	} {
+		for token, with := range map[string]func(*world) *world{"workflow": func(w *world) *world { return w }, "own": (*world).withPersonalToken} {
+			t.Run(name+" with the "+token+" token", func(t *testing.T) {
+				t.Parallel()
+				w := delivered(t, with(newWorld(t)))
+				w.expect(w.say("/fix"), "done")
+				veto.give(w)
+				for range 2 {
+					says(t, w.expect(w.say("/fix"), "needs-person").summary, "not marked ready", maintainer)
+					equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, name == "draft"})
+				}
+				veto.lift(w)
+				w.expect(w.say("/fix"), "done")
+				equal(t, "ready", w.isReady(), true)
+			})
+		}
+	}
+}
+
+func TestOurOwnWithdrawalInAPullOfTheFirstReleaseIsNoVeto(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.EditBody(2, fakehub.ActionsBot, strings.Replace(w.Pull(2).Body, `,"own":{}`, "", 1))
+	neverSays(t, w.Pull(2).Body, `"own"`)
+	w.Unlabel(2, fakehub.ActionsBot, readyLabel)
+	w.expect(w.say("/fix"), "done")
+}
+
+func TestFixPostsItsAnswerAndKeepsTheDescriptionTrue(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	says(t, w.Pull(2).Body, "Refs #1\nCloses #1\n")
+	answer := func(script, summary string) {
+		w.script["developer"] = func(l *launch) any {
+			l.sh(script)
+			return object{"outcome": "done", "title": "Honk", "summary": summary}
+		}
+	}
+	answer("echo honk > greeting.txt", "It honks now.")
+	w.expect(w.say("/fix"), "done")
+	says(t, w.status(), "It honks now.")
+	says(t, w.Pull(2).Body, "It honks now.")
+
+	answer("true", "The test is flaky.")
+	w.expect(w.say("/fix CI is red"), "no-change")
+	says(t, w.status(), "@olive", "The test is flaky.")
+	equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
+}
+
+func TestFixChangesATaskThatHasLanded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	says(t, w.onlyPull().Body, "Quack twice.", "Write a (", "): It is done.")
+	w.expect(w.sayOn(2, maintainer, "/fix"), "no-change")
+	w.script["developer"] = edits("git mv a.txt x.txt")
+	w.expect(w.sayOn(2, maintainer, "/fix rename it"), "done")
+	equal(t, "file and labels", fmt.Sprint(w.file(branch, "x.txt"), w.onlyPull().Labels), "a\n[]")
+}
+
+func TestAPlansPullGetsTheReviewersTitle(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withCrew("a", "b")
+	w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Add two greetings"} }
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	equal(t, "title", w.onlyPull().Title, "Add two greetings")
+}
+
+func TestARepeatAfterAFailureInPublishingCallsNoModel(t *testing.T) {
+	for _, request := range []string{"POST .*/pulls$", "POST .*/issues$", "POST .*/issues/2/comments", "POST .*/issues/2/labels"} {
+		t.Run(request, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.script["reviewer"] = finds(fault("Too loud", "greeting.txt", 1))
+			w.Inject(fakehub.Fault{Match: request, Status: 403})
+			w.expect(w.say("/execute"), "failed")
+			w.ClearFaults()
+			paid := len(w.launches)
+			w.expect(w.say("/execute"), "done")
+			equal(t, "launches, label and title", []any{len(w.launches), w.isReady(), w.Pull(2).Title}, []any{paid, true, "Add a greeting"})
+			says(t, w.ourComments(2)[0], "Too loud")
+		})
+	}
+}
+
+func TestAFailedReviewIsAllThatARepeatPaysFor(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["reviewer"] = func(*launch) any { return errors.New("down") }
+	w.expect(w.say("/execute"), "failed")
+	w.script["reviewer"] = finds()
+	w.expect(w.say("/fix"), "done")
+	equal(t, "developers", len(w.launchesOf("developer")), 1)
+}
+
+func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pull := w.openPull(fakehub.Pull{Author: maintainer, Fork: maintainer, Head: "main", Labels: []string{readyLabel}})
+	w.script["reviewer"] = finds(fault("Wrong", "a b.txt", 1))
+	neverSays(t, w.expect(w.sayOn(pull, maintainer, "/review"), "done").summary, "`/fix`")
+	neverSays(t, w.expect(w.sayOn(pull, maintainer, "/fix"), "refused").summary, "`/review`")
+	equal(t, "the label of a pull request that /fix cannot change", w.isReady(), true)
+}
