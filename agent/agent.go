@@ -102,6 +102,8 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	d.status = &status.Comment{Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Reactions: d.GitHub, Log: d.Log}
 	if err == nil && d.Task.followsAnotherJob() {
 		err = d.joinEarlierJob(ctx)
+	} else if err == nil {
+		err = d.permit().StoreVouch(ctx)
 	}
 	if err != nil || d.Task.isOne() {
 		return err

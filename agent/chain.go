@@ -6,10 +6,15 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/permit"
 	"github.com/org/autoducks-action/internal/command"
 )
 
-// runChain stops at the first verb that is not done. All of them were authorized up front.
+func (d *dispatcher) permit() permit.Permit {
+	return permit.Permit{Decision: d.decision, GitHub: d.GitHub, Self: d.self, Log: d.Log}
+}
+
+// runChain stops at the first verb that is not done.
 func (d *dispatcher) runChain(ctx context.Context, parts *parts) (err error) {
 	chain := d.Task.partOf(d.decision.Command.Verbs())
 	for i, name := range chain {
@@ -21,8 +26,11 @@ func (d *dispatcher) runChain(ctx context.Context, parts *parts) (err error) {
 	return err
 }
 
-// runVerb is the one place where a verb is started, also when another needs it.
+// runVerb is the one place where a verb is started, also when another needs it. So each is authorized here.
 func (d *dispatcher) runVerb(ctx context.Context, parts *parts, name command.Verb) (outcome.Outcome, error) {
+	if err := parts.permit.Check(ctx, name); err != nil {
+		return outcome.Outcome{}, err
+	}
 	var ranFirst []command.Verb
 	for {
 		if err := d.prepareFor(ctx, parts, name); err != nil {
@@ -56,9 +64,11 @@ func (d *dispatcher) prepareFor(ctx context.Context, parts *parts, name command.
 	case parts.issue.IsPull || !name.CallsModel():
 		return nil
 	}
+	before := parts.issue.Issue
 	if err := parts.issue.CatchUp(ctx, d.GitHub, d.self); err != nil {
 		return err
 	}
+	parts.permit.ExtendVouches(ctx, before, parts.issue.Body)
 	if d.received == nil {
 		parts.labels().ClearStale(ctx)
 	}

@@ -50,7 +50,7 @@ func (v closeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if n.tasks, err = v.tasks.DropAll(ctx); err != nil {
 		return outcome.Outcome{}, err
 	}
-	_, named, err := v.branches.NamedAfter(ctx, v.number)
+	named, err := v.branches.NamedAfter(ctx, v.number)
 	for _, one := range named {
 		err = errors.Join(err, v.clearBranch(ctx, one, &n))
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
 )
@@ -32,6 +33,7 @@ type GitHub interface {
 
 	Pull(ctx context.Context, number int) (hub.Pull, error)
 	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
+	ClosedPulls(ctx context.Context, backTo time.Time) ([]hub.Pull, error)
 	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
 	EditPull(ctx context.Context, number int, body string) error
 	RetitlePull(ctx context.Context, number int, title string) error
@@ -44,6 +46,8 @@ type GitHub interface {
 
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
+	Resolved(ctx context.Context, number int) (map[int64]bool, error)
 	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)

@@ -10,16 +10,17 @@ import (
 	"github.com/org/autoducks-action/agent/internal/deliver"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/permit"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/agent/sandbox"
-	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
@@ -30,7 +31,7 @@ type parts struct {
 	commentID int64
 	runURL    string
 	self      marker.Self
-	trust     *authorize.Trust
+	permit    permit.Permit
 	verb      command.Verb // the one whose trust applies
 	bases     branch.Bases
 	matrix    deliver.Matrix
@@ -48,8 +49,11 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
 		Options: d.Options, config: cfg, command: asked, commentID: d.decision.Comment.ID, runURL: d.report.RunURL(),
-		self: d.self, trust: d.decision.Trust,
-		bases: branch.Bases{Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start)},
+		self: d.self, permit: d.permit(),
+		bases: branch.Bases{
+			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
+			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
+		},
 		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &outcome.Record{}, workshop: d.NewWorkshop(cfg),
 	}
 	p.record.Reached(d.report.Checkpoint)
@@ -76,10 +80,15 @@ func (p parts) forVerb(verb command.Verb) *parts {
 }
 
 func (p *parts) sources() prompt.Sources {
-	trust, verb := p.trust, p.verb
+	permit, verb := p.permit, p.verb
 	return prompt.Sources{
-		GitHub: p.GitHub, Self: p.self, Issue: p.issue, CommentID: p.commentID, Steering: p.command.Steering,
-		Trusts: func(ctx context.Context, person hub.User) (bool, error) { return trust.Trusts(ctx, person, verb) },
+		GitHub: p.GitHub, Self: p.self, Issue: p.issue, CommentID: p.commentID, Steering: p.command.Steering, Record: p.record, Log: p.Log,
+		Trusts: func(ctx context.Context, person hub.User) (bool, error) {
+			return permit.Trust.Trusts(ctx, person, verb)
+		},
+		Vouched: func(ctx context.Context, on hub.Issue, comments []hub.Comment) (vouch.Standing, bool, error) {
+			return permit.Vouched(ctx, verb, on, comments)
+		},
 	}
 }
 
@@ -91,7 +100,9 @@ func (p *parts) ci() prompt.CI {
 
 func (p *parts) labels() issue.Labels { return issue.NewLabels(p.GitHub, p.issue, p.Log) }
 
-func (p *parts) body() issue.Editor { return issue.NewEditor(p.GitHub, p.issue) }
+func (p *parts) body() issue.Editor {
+	return issue.NewEditor(p.GitHub, p.issue, p.permit.ExtendVouches)
+}
 
 func (p *parts) tasks() issue.Tasks { return issue.NewTasks(p.GitHub, p.self, p.issue.Number, p.Log) }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // GitHub is all that Run asks of GitHub. It writes only to answer a denial.
@@ -85,6 +86,7 @@ func (c *inquiry) conclude(verdict Verdict, rule, reason string) error {
 
 func (c *inquiry) readConfig(ctx context.Context) (err error) {
 	c.Config, err = config.Load(ctx, hiddenIsNotMissing{c}, c.log)
+	c.Config.Grammar.Bases = c.Config.Defaults.AllowedBases
 	c.Trust = NewTrust(c.github, c.Config, c.log)
 	invalid, isInvalid := errors.AsType[*config.InvalidError](err)
 	if !isInvalid {
@@ -178,7 +180,8 @@ func (c *inquiry) textIsTrusted(ctx context.Context) error {
 		return c.acceptOurText()
 	}
 	for _, verb := range c.Command.Verbs() {
-		trace := c.record(roleAuthor, c.judgeAuthor(ctx, verb))
+		trace, edited := c.judgeAuthor(ctx, verb)
+		c.record(roleAuthor, trace)
 		switch {
 		case trace.Rule == ruleUnreadableDeny:
 			return c.denyForSetUp(trace)
@@ -188,17 +191,38 @@ func (c *inquiry) textIsTrusted(ctx context.Context) error {
 		case trace.Err != nil:
 			return trace.Err
 		case !trace.Allowed:
-			return c.denyText()
+			return c.denyText(edited)
 		}
 	}
 	return nil
 }
 
-func (c *inquiry) judgeAuthor(ctx context.Context, verb command.Verb) Trace {
+// judgeAuthor also reports whether a vouch has ended because the text was edited.
+func (c *inquiry) judgeAuthor(ctx context.Context, verb command.Verb) (trace Trace, edited bool) {
 	if c.Command.Vouch && c.vouchingIsOn() {
-		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb)
+		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb), false
 	}
-	return c.Trust.explainAuthor(ctx, c.Issue.Author, verb)
+	trace = c.Trust.explainAuthor(ctx, c.Issue.Author, verb)
+	if trace.Allowed || trace.Err != nil || trace.Rule == ruleDenyList || !c.vouchingIsOn() {
+		return trace, false
+	}
+	var earlier vouch.Standing
+	if earlier, trace.Err = c.earlierVouches(ctx, verb); earlier.Holds() {
+		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb), false
+	}
+	return trace, earlier.Edited
+}
+
+func (c *inquiry) earlierVouches(ctx context.Context, verb command.Verb) (vouch.Standing, error) {
+	login, noLogin := c.github.Login(ctx)
+	comments, noComments := c.github.Comments(ctx, c.Issue.Number)
+	if err := cmp.Or(noLogin, noComments); err != nil {
+		return vouch.Standing{}, err
+	}
+	return vouch.Judge(ctx, marker.Self(login), c.Issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
+		trace := c.Trust.Explain(ctx, voucher, verb)
+		return trace.Allowed, trace.Err
+	})
 }
 
 func (c *inquiry) vouchingIsOn() bool {
@@ -221,10 +245,13 @@ func (c *inquiry) acceptOurText() error {
 
 const ownIssueAdvice = "Open an issue of your own for the work."
 
-func (c *inquiry) denyText() error {
+func (c *inquiry) denyText(edited bool) error {
 	next := ownIssueAdvice
 	if c.vouchingIsOn() {
 		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verb))
+	}
+	if edited {
+		next = "It was edited after it was vouched for, which ended the vouch. " + next
 	}
 	return c.conclude(Denied, ruleUntrustedAuthor, "The author of this text is not trusted to instruct the agent. "+next)
 }

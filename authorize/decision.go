@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // Verdict is the answer to a trigger. The zero value authorizes nothing.
@@ -37,7 +38,7 @@ const (
 	ruleBadOption  = "bad-option"
 
 	ruleDeletedAccount = "deleted-account"
-	ruleDenyList       = "deny-list"
+	ruleDenyList       = trigger.RuleDenyList
 	ruleUnreadableDeny = "deny-team-unreadable"
 	ruleAllowList      = "allow-list"
 	ruleBot            = "bot"
@@ -55,9 +56,9 @@ const (
 
 // Why a person was judged.
 const (
-	roleCommander = "commander"
-	roleRerunner  = "re-ran the workflow"
-	roleAuthor    = "author"
+	roleCommander = trigger.RoleCommander
+	roleRerunner  = trigger.RoleRerunner
+	roleAuthor    = trigger.RoleAuthor
 )
 
 // Decision is a verdict, with its reasons and what was judged.

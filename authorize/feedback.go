@@ -3,9 +3,11 @@ package authorize
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 )
@@ -61,7 +63,7 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	due := c.noteDue()
+	due := c.noteDue(ctx)
 	for _, posted := range marker.Find[note](marker.Self(login), marker.Denial, comments) {
 		if posted.State == due {
 			return nil
@@ -71,13 +73,23 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 	return err
 }
 
-func (c *inquiry) noteDue() note {
+func (c *inquiry) noteDue(ctx context.Context) note {
 	due := note{Actor: strings.ToLower(c.Actor.Login)}
 	switch c.Rule {
-	case ruleBadOption:
-		due.Topic, due.Comment = c.Rule, c.cause.Key
-	case ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
+	case ruleBadOption, ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
 		due.Topic = c.Rule
 	}
+	if c.actorIsKnown(ctx) {
+		due.Comment = c.cause.Key
+	}
 	return due
+}
+
+// actorIsKnown holds for anyone who may run some verb. Where the config cannot say, the association does.
+func (c *inquiry) actorIsKnown(ctx context.Context) bool {
+	isInsider := slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, c.Actor.Association)
+	if c.Rule == ruleBadConfig || c.Rule == ruleUnreadableDeny {
+		return isInsider
+	}
+	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return c.Trust.Explain(ctx, c.Actor, verb).Allowed })
 }

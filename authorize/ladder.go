@@ -151,7 +151,7 @@ func (a applicant) codeOwnersAreTrusted(ctx context.Context) (Step, error) {
 }
 
 func (a applicant) vouchAdmits(context.Context) (Step, error) {
-	return Step{ruleVouch, Allow, "the commander vouched for the text"}, nil
+	return Step{ruleVouch, Allow, "a trusted person vouched for the text"}, nil
 }
 
 func (a applicant) everyoneElseIsDenied(context.Context) (Step, error) {

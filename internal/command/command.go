@@ -11,7 +11,9 @@ type Command struct {
 	Effort   string
 	Turns    int
 	Mode     string // "waves" or "sequential"
+	Base     string // the branch that the work starts from and goes to
 	Vouch    bool
+	Thread   bool // the vouch is also for the author's comments
 	Steering string
 }
 

@@ -11,7 +11,10 @@ import (
 // MaxTurns is the most turns that a command or a config may ask for.
 const MaxTurns = 1000
 
-const maxModelBytes = 128
+const (
+	maxModelBytes = 128
+	vouchThread   = "thread"
+)
 
 // Efforts lists how hard a model can be asked to think.
 func Efforts() []string { return []string{"low", "medium", "high", "max"} }
@@ -40,18 +43,20 @@ func (g Grammar) readOptions(verb Verb, line string, bareWords bool) (command Co
 	command.Verb = verb
 	for line != "" {
 		word, rest := cutWord(line)
-		word = strings.ToLower(word)
 		name, value, named := cutOption(word)
+		word = strings.ToLower(word)
 		switch {
 		case named:
 			if value == "" { // "model: opus"
 				value, rest = cutWord(rest)
 			}
-			if bad := g.setOption(&command, name, strings.ToLower(value)); bad != nil && err == nil {
-				err = fmt.Errorf("`%s:` has a bad value; %w", name, bad)
+			if bad := g.setOption(&command, name, value); bad != nil && err == nil {
+				err = fmt.Errorf("`%s` has a bad value; %w", name, bad)
 			}
-		case word == "--vouch", word == "—vouch", word == "–vouch": // Phones join two hyphens into a dash.
+		case isVouch(word):
 			command.Vouch = true
+		case bareWords && command.Vouch && word == vouchThread:
+			command.Thread = true
 		case bareWords && slices.Contains(modelFamilies(), word):
 			command.Model = word
 		case bareWords && slices.Contains(Efforts(), word):
@@ -64,34 +69,54 @@ func (g Grammar) readOptions(verb Verb, line string, bareWords bool) (command Co
 	return command, "", err
 }
 
+// isVouch knows that phones join two hyphens into a dash.
+func isVouch(word string) bool { return word == "--vouch" || word == "—vouch" || word == "–vouch" }
+
+// cutOption names an option as the manual spells it. The value keeps its letter case.
 func cutOption(word string) (name, value string, found bool) {
 	at := strings.IndexAny(word, ":=")
 	if at < 0 {
 		return "", "", false
 	}
-	switch name, value = word[:at], word[at+1:]; name {
+	switch name, value = strings.ToLower(word[:at]), word[at+1:]; name {
 	case "turns", "max-turns", "max_turns":
-		return "turns", value, true
-	case "model", "effort", "mode", "#auto":
-		return name, value, true
+		return "turns:", value, true
+	case "model", "effort", "mode", "base", "#auto":
+		return name + ":", value, true
 	}
-	return "", "", false
+	return "--vouch=", value, isVouch(name)
 }
 
-func (g Grammar) setOption(command *Command, name, value string) (err error) {
-	switch name {
-	case "model":
+func (g Grammar) setOption(command *Command, name, typed string) (err error) {
+	switch value := strings.ToLower(typed); name {
+	case "model:":
 		command.Model, err = ParseModel(value)
-	case "effort":
+	case "effort:":
 		command.Effort, err = oneOf(value, Efforts())
-	case "mode":
+	case "mode:":
 		command.Mode, err = oneOf(value, Modes())
-	case "turns":
+	case "turns:":
 		command.Turns, err = parseTurns(value)
-	case "#auto":
+	case "base:":
+		command.Base, err = g.parseBase(typed)
+	case "#auto:":
 		command.Chain, err = g.parseChain(command.Verb, value)
+	case "--vouch=":
+		if command.Vouch, command.Thread = true, true; value != vouchThread {
+			err = errors.New("use `--vouch` or `--vouch=thread`")
+		}
 	}
 	return err
+}
+
+func (g Grammar) parseBase(branch string) (string, error) {
+	switch {
+	case len(g.Bases) == 0:
+		return "", errors.New("leave it out, or list the branch in `defaults.allowed_bases`, which is empty")
+	case !slices.Contains(g.Bases, branch):
+		return "", errors.New("use one of `" + strings.Join(g.Bases, "`, `") + "`, which `defaults.allowed_bases` lists")
+	}
+	return branch, nil
 }
 
 func oneOf(value string, good []string) (string, error) {

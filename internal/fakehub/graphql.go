@@ -49,8 +49,13 @@ func (h *Hub) postGraphQL(c *call) reply {
 			return h.mutateDraft(c, op, field, draft)
 		}
 	}
-	if strings.Contains(op.Query, "userContentEdits") {
+	switch {
+	case strings.Contains(op.Query, "userContentEdits"):
 		return h.queryEdits(op)
+	case strings.Contains(op.Query, "isMinimized"):
+		return h.queryHidden(op)
+	case strings.Contains(op.Query, "reviewThreads"):
+		return h.queryThreads(op)
 	}
 	return graphQLError("UNSUPPORTED", "The fake GitHub does not serve this operation.")
 }

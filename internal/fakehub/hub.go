@@ -60,6 +60,7 @@ type Hub struct {
 
 	issues   []*issue
 	comments map[int64]*Comment
+	hidden   map[string]bool // by node id
 	merges   []Merge
 
 	rules      map[string]Rules
@@ -98,6 +99,7 @@ func Start(o Options) (*Hub, error) {
 		tokens:        map[string]Token{WorkflowToken: {Login: ActionsBot}},
 		teams:         map[string]map[string]string{},
 		comments:      map[int64]*Comment{},
+		hidden:        map[string]bool{},
 		rules:         map[string]Rules{},
 		checks:        map[string][]CheckRun{},
 		statuses:      map[string][]Status{},

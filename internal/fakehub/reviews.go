@@ -23,8 +23,10 @@ type Review struct {
 
 // LineComment is a review's remark on one line.
 type LineComment struct {
-	Path, Body, Side string
-	Line             int
+	Path, Body, Side   string
+	Line               int
+	Hunk               string
+	Outdated, Resolved bool
 }
 
 // Review submits a review and returns its id.
@@ -136,8 +138,12 @@ func (h *Hub) listLineComments(c *call, i *issue) reply {
 		delete(o, "submitted_at")
 		o["id"], o["node_id"], o["url"] = m.id, fmt.Sprint("PRRC_", m.id), h.apiURL("/pulls/comments/", m.id)
 		o["pull_request_review_id"], o["original_commit_id"] = m.review.ID, m.review.Commit
-		o["body"], o["path"], o["side"], o["diff_hunk"] = m.Body, m.Path, cmp.Or(m.Side, "RIGHT"), ""
-		return fill(fill(o, m.Line, "line original_line"), m.review.At, "created_at updated_at")
+		o["body"], o["path"], o["side"], o["diff_hunk"] = m.Body, m.Path, cmp.Or(m.Side, "RIGHT"), m.Hunk
+		o = fill(fill(o, m.Line, "line original_line"), m.review.At, "created_at updated_at")
+		if m.Outdated {
+			delete(o, "line")
+		}
+		return o
 	})
 }
 

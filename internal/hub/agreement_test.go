@@ -88,13 +88,14 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"RequestReviewers", pull, []string{"mia"}, []string{"ducks"}}, {"Pull", pull}, {"OpenPulls"}, {"PullsFrom", "feature/1-greet"},
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, false}, {"ChangedFiles", pull}, {"PullCommits", pull},
 		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
-		{"Reviews", pull}, {"Remarks", pull},
+		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
 		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyClosed"}, {"ClosePull", pull},
+		{"ClosedPulls", time.Unix(1, 0)},
 		{"BranchTip", "feature/1-greet"}, {"BranchTip", "absent"}, {"BranchesStartingWith", "feature/"},
 		{"DeleteBranch", "feature/1-greet"}, {"DeleteBranch", "feature/1-greet"},
 	}

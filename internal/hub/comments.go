@@ -16,6 +16,7 @@ const (
 // Comment is a comment in the conversation of an issue or pull request.
 type Comment struct {
 	ID        int64
+	NodeID    string
 	Author    User
 	Body      string
 	CreatedAt time.Time
@@ -29,7 +30,7 @@ func (c Comment) Edited() bool { return !c.UpdatedAt.Equal(c.CreatedAt) }
 func CommentFrom(comment *github.IssueComment) Comment {
 	return Comment{
 		ID: comment.GetID(), Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()), Body: comment.GetBody(),
-		CreatedAt: comment.GetCreatedAt().Time, UpdatedAt: comment.GetUpdatedAt().Time,
+		CreatedAt: comment.GetCreatedAt().Time, UpdatedAt: comment.GetUpdatedAt().Time, NodeID: comment.GetNodeID(),
 	}
 }
 

@@ -12,12 +12,19 @@ type Remark struct {
 	Path   string
 	Line   int // 0 once the line has left the diff
 	Body   string
+
+	ID, ReplyTo int64
+	NodeID      string
+	OnFile      bool   // it is about the whole file, and has no line
+	Hunk        string // the diff as it was, down to the line
 }
 
 func remarkFrom(comment *github.PullRequestComment) Remark {
 	return Remark{
 		Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()),
 		Path:   comment.GetPath(), Line: comment.GetLine(), Body: comment.GetBody(),
+		ID: comment.GetID(), ReplyTo: comment.GetInReplyTo(), NodeID: comment.GetNodeID(),
+		OnFile: comment.GetSubjectType() == "file", Hunk: comment.GetDiffHunk(),
 	}
 }
 

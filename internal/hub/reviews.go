@@ -20,6 +20,7 @@ const (
 // Review is a review of one commit of a pull request.
 type Review struct {
 	ID     int64
+	NodeID string
 	Author User
 	State  ReviewState
 	Body   string
@@ -29,7 +30,7 @@ type Review struct {
 
 func reviewFrom(review *github.PullRequestReview) Review {
 	return Review{
-		ID: review.GetID(), Author: UserFrom(review.GetUser(), review.GetAuthorAssociation()),
+		ID: review.GetID(), NodeID: review.GetNodeID(), Author: UserFrom(review.GetUser(), review.GetAuthorAssociation()),
 		State: ReviewState(review.GetState()), Body: review.GetBody(), Commit: review.GetCommitID(), At: review.GetSubmittedAt().Time,
 	}
 }

@@ -21,6 +21,7 @@ const (
 	Status   Kind = "status"  // the progress and outcome of a command
 	Mention  Kind = "mention" // the outcome again, as a new comment that notifies the commander
 	Denial   Kind = "denial"  // why a person's command was refused
+	Vouch    Kind = "vouch"   // which of a stranger's texts a trusted person has handed over
 	Review   Kind = "review"  // the consolidated review of a pull request
 	Hold     Kind = "hold"    // why the merge gates hold a pull request
 	Finding  Kind = "finding" // an issue filed for an unfixed finding

@@ -27,3 +27,13 @@ type Place struct {
 	Issue   int   // the issue or pull request that takes replies
 	Comment int64 // the issue comment that takes reactions; 0 if there is none
 }
+
+// The parts that a person can have in a trigger, for which they are judged.
+const (
+	RoleCommander = "commander"
+	RoleRerunner  = "re-ran the workflow"
+	RoleAuthor    = "author"
+)
+
+// RuleDenyList names the rule that no vouch overcomes.
+const RuleDenyList = "deny-list"

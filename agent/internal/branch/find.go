@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,23 +20,34 @@ type Named struct {
 // EndsInOurCommit reports whether the last commit is one that we made for the issue.
 func (n Named) EndsInOurCommit(issue int) bool { return History{n.Commit}.Has(issueTrailer(issue)) }
 
-// NamedAfter fetches the base and the branches that are named after the issue. Its title may have changed, so only its number counts.
-func (r Reader) NamedAfter(ctx context.Context, issue int) (base string, named []Named, err error) {
-	branches, err := r.Clone.Fetch(ctx, r.Bases.Start, fmt.Sprintf("feature/%d-*", issue), fmt.Sprintf("fix/%d-*", issue))
+// NamedAfter fetches the branches that are named after the issue. Its title may have changed, so only its number counts.
+func (r Reader) NamedAfter(ctx context.Context, issue int) ([]Named, error) {
+	all, err := r.Clone.BranchNames(ctx)
 	if err != nil {
-		return "", nil, err
+		return nil, err
+	}
+	return r.namedAfter(ctx, issue, all)
+}
+
+func (r Reader) namedAfter(ctx context.Context, issue int, all []string) (named []Named, err error) {
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
+		return !isNamedAfter(issue, name) || slices.Contains(r.Bases.Protected(), name)
+	})
+	if len(names) == 0 {
+		return nil, nil
+	}
+	branches, err := r.Clone.Fetch(ctx, names...)
+	if err != nil {
+		return nil, err
 	}
 	for _, branch := range branches {
-		if slices.Contains(r.Bases.Protected(), branch.Name) {
-			continue
-		}
 		pulls, err := r.Pulls.PullsFrom(ctx, branch.Name)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		named = append(named, Named{branch, pulls})
 	}
-	return tipOf(branches, r.Bases.Start), named, nil
+	return named, nil
 }
 
 // OnIssue returns our unfinished work on an open issue, or else a fresh start.
@@ -91,21 +103,67 @@ func (r Reader) onOpenIssue(ctx context.Context, issue hub.Issue) (*Work, []Name
 }
 
 func (r Reader) onIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, error) {
-	base, named, err := r.NamedAfter(ctx, issue.Number)
+	all, err := r.Clone.BranchNames(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	w := &Work{Issue: issue.Number, Target: r.Bases.Target, Base: base, Trusted: base, Tip: base, repositoryURL: r.RepositoryURL}
-	var taken []store.Branch
+	named, err := r.namedAfter(ctx, issue.Number, all)
+	if err != nil {
+		return nil, nil, err
+	}
+	w := &Work{
+		Issue: issue.Number, Branch: freeName(issue, r.Redactor.String(issue.Title), all),
+		pickedBase: r.Bases.Picked, repositoryURL: r.RepositoryURL,
+	}
 	for _, branch := range named {
 		if pull, unfinished := r.isOurUnfinishedWork(issue.Number, branch); unfinished {
-			w.Branch, w.Tip, w.Pull = branch.Name, branch.SHA, pull
-			return w, named, nil
+			w.Branch, w.Tip, w.Pull, w.pickedBase = branch.Name, branch.SHA, pull, r.baseOfBegunWork(branch, pull)
+			break
 		}
-		taken = append(taken, branch.Branch)
 	}
-	w.Branch = freeName(issue, r.Redactor.String(issue.Title), taken)
-	return w, named, nil
+	return w, named, r.placeOnBase(ctx, w, all)
+}
+
+// baseOfBegunWork is the base that was picked for it, or "". The pull request decides, since a person can change its base.
+func (r Reader) baseOfBegunWork(branch Named, pull *hub.Pull) string {
+	switch {
+	case pull == nil:
+		return baseIn(branch.Commit)
+	case pull.Base.Branch == r.Bases.Target && !slices.Contains(r.Bases.Allowed, r.Bases.Target):
+		return ""
+	}
+	return pull.Base.Branch
+}
+
+// placeOnBase fetches what the work builds on. It refuses now what would fail only after a worker was paid.
+func (r Reader) placeOnBase(ctx context.Context, w *Work, existing []string) error {
+	start, trusted := cmp.Or(w.pickedBase, r.Bases.Start), r.Bases.trustedFor(w.pickedBase)
+	w.Target = cmp.Or(w.pickedBase, r.Bases.Target)
+	if w.Pull == nil && !slices.Contains(r.Bases.Protected(), w.Target) {
+		return outcome.Refuse("List that branch again, or delete the work's branch to start anew.",
+			"the work on %s was begun from %s, which defaults.allowed_bases does not list", w.Branch, w.Target)
+	}
+	if err := cmp.Or(r.Bases.stillPicks(w), mustExist(existing, start, trusted, w.Target)); err != nil {
+		return err
+	}
+	branches, err := r.Clone.Fetch(ctx, start, trusted)
+	w.Base, w.Trusted = tipOf(branches, start), tipOf(branches, trusted)
+	w.Tip = cmp.Or(w.Tip, w.Base)
+	return err
+}
+
+func mustExist(existing []string, bases ...string) error {
+	if len(existing) == 0 {
+		return outcome.Refuse("Push a first commit, such as a README, and comment {retry} again.", "the repository is empty")
+	}
+	for _, base := range bases {
+		if !slices.Contains(existing, base) {
+			return outcome.Refuse(
+				"Create it, or correct `base_branch`, `integration_branch` or `allowed_bases` under `defaults` in the config.",
+				"the base branch %s does not exist", base)
+		}
+	}
+	return nil
 }
 
 // isOurUnfinishedWork holds for a branch with an open pull request of ours, and for one that ends in a commit of ours
@@ -134,13 +192,21 @@ func (r Reader) inOpenPull(ctx context.Context, number int) (*Work, error) {
 
 // inPull is the work in a pull request, whoever's it is.
 func (r Reader) inPull(ctx context.Context, pull hub.Pull) (*Work, error) {
-	branches, err := r.Clone.Fetch(ctx, pull.Base.Branch, r.Bases.Start)
+	trusted := r.Bases.trustedFor(pull.Base.Branch)
+	all, err := r.Clone.BranchNames(ctx)
+	if err := cmp.Or(err, mustExist(all, pull.Base.Branch, trusted)); err != nil {
+		return nil, err
+	}
+	branches, err := r.Clone.Fetch(ctx, pull.Base.Branch, trusted)
 	if err != nil {
 		return nil, err
 	}
 	w := &Work{
 		Issue: pull.Number, Branch: pull.Head.Branch, Target: pull.Base.Branch, Pull: &pull, repositoryURL: r.RepositoryURL,
-		Base: tipOf(branches, pull.Base.Branch), Trusted: tipOf(branches, r.Bases.Start), Tip: pull.Head.SHA,
+		Base: tipOf(branches, pull.Base.Branch), Trusted: tipOf(branches, trusted), Tip: pull.Head.SHA,
+	}
+	if err := r.Bases.stillPicks(w); err != nil {
+		return nil, err
 	}
 	if state, ours := StateOf(r.Self, pull); ours {
 		w.Issue = state.Issue

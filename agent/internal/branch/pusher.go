@@ -25,10 +25,10 @@ type Message struct {
 	Trailers    []string // ours
 }
 
-func (m Message) text(issue int) string {
+func (m Message) text(w *Work) string {
 	said := markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(m.Body))
 	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
-	trailers := append([]string{issueTrailer(issue)}, m.Trailers...)
+	trailers := append(w.trailers(), m.Trailers...)
 	return markdown.Paragraphs(said, strings.Join(trailers, "\n")) + "\n"
 }
 
@@ -49,7 +49,7 @@ func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message)
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
 	commit, err := p.Store.Push(pushing, store.Change{
-		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w.Issue),
+		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w),
 	})
 	if err != nil {
 		return err

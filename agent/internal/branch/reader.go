@@ -12,6 +12,7 @@ import (
 
 // Clone is the dispatcher's clone, less the means to push.
 type Clone interface {
+	BranchNames(ctx context.Context) ([]string, error)
 	Fetch(ctx context.Context, patterns ...string) ([]store.Branch, error)
 	FetchCommit(ctx context.Context, sha string) error
 	ForkPoint(ctx context.Context, base, head string) (string, error)

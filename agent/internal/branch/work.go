@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gosimple/slug"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -21,12 +23,33 @@ const maxSlugBytes = 40
 // Bases are the branches that work starts from and goes to.
 type Bases struct {
 	Default string
-	Start   string // where work starts
-	Target  string // where pull requests go
+	Start   string   // where work starts
+	Target  string   // where pull requests go
+	Allowed []string // each can be picked in place of both
+	Picked  string   // by this command
 }
 
 // Protected are the branches that nothing is ever pushed to.
-func (b Bases) Protected() []string { return []string{b.Default, b.Start, b.Target} }
+func (b Bases) Protected() []string {
+	return append([]string{b.Default, b.Start, b.Target}, b.Allowed...)
+}
+
+// trustedFor is the branch whose code may be trusted by work that goes to the target.
+func (b Bases) trustedFor(target string) string {
+	if slices.Contains(b.Allowed, target) {
+		return target
+	}
+	return b.Start
+}
+
+// stillPicks refuses to move work that has begun, since its branch holds the commits of its old base.
+func (b Bases) stillPicks(w *Work) error {
+	if b.Picked == "" || b.Picked == w.Target {
+		return nil
+	}
+	return outcome.Refuse("Repeat the command without `base:`. To start again, close the pull request and delete its branch.",
+		"this work goes to %s, not to %s", w.Target, b.Picked)
+}
 
 // Work is an issue's branch and pull request. It is worked out from GitHub each time, so any run can resume another's.
 type Work struct {
@@ -41,6 +64,7 @@ type Work struct {
 	// IssueClosed says that the issue was closed before the command, which was given on its pull request.
 	IssueClosed bool
 
+	pickedBase    string // empty for the configured one
 	repositoryURL string
 }
 
@@ -56,15 +80,25 @@ func (w *Work) Link() string {
 	return fmt.Sprintf("[%s](%s%s)", markdown.Code(w.Branch), w.repositoryURL, comparison.EscapedPath())
 }
 
+// isNamedAfter knows every name that freeName can give.
+func isNamedAfter(issue int, name string) bool {
+	return regexp.MustCompile(fmt.Sprintf(`^(feature|fix)[/-]%d-[^/]*$`, issue)).MatchString(name)
+}
+
 // freeName is feature/N-slug, or fix/N-slug for a bug, with a number after it if that name is taken.
-func freeName(of hub.Issue, title string, taken []store.Branch) string {
-	prefix := "feature"
+// To git, a name cannot be both a branch and a folder of branches.
+func freeName(of hub.Issue, title string, taken []string) string {
+	prefix, separator := "feature", "/"
 	if of.Labels.Has(issue.Bug.String()) {
 		prefix = "fix"
 	}
-	plain := fmt.Sprintf("%s/%d-%s", prefix, of.Number, cmp.Or(shortSlug(title), "work"))
+	if slices.Contains(taken, prefix) {
+		separator = "-"
+	}
+	plain := fmt.Sprintf("%s%s%d-%s", prefix, separator, of.Number, cmp.Or(shortSlug(title), "work"))
 	name := plain
-	for n := 2; tipOf(taken, name) != ""; n++ {
+	isInTheWay := func(other string) bool { return other == name || strings.HasPrefix(other, name+"/") }
+	for n := 2; slices.ContainsFunc(taken, isInTheWay); n++ {
 		name = fmt.Sprintf("%s-%d", plain, n)
 	}
 	return name

@@ -25,10 +25,14 @@ type Bodies interface {
 type Editor struct {
 	github Bodies
 	issue  *Snapshot
+	// announce is told of each body before it is written, and of the text that it was made from.
+	announce func(ctx context.Context, from hub.Issue, body string)
 }
 
 // NewEditor keeps the snapshot up to date with what it writes.
-func NewEditor(github Bodies, issue *Snapshot) Editor { return Editor{github, issue} }
+func NewEditor(github Bodies, issue *Snapshot, announce func(context.Context, hub.Issue, string)) Editor {
+	return Editor{github, issue, announce}
+}
 
 // Fits reports a body that GitHub would refuse.
 func Fits(body plan.Body) error {
@@ -54,6 +58,7 @@ func (e Editor) Write(ctx context.Context, body plan.Body, news string) error {
 	}
 	head, _ := marker.Split(e.issue.Body)
 	text := head + body.String()
+	e.announce(ctx, e.issue.Issue, text)
 	if err := e.github.SetBody(ctx, e.issue.Number, text); err != nil {
 		return outcome.Unwritten(news, err)
 	}
@@ -72,5 +77,7 @@ func (e Editor) Tick(ctx context.Context, done func(task int) bool) error {
 	if ticked == text {
 		return nil
 	}
-	return e.github.SetBody(ctx, e.issue.Number, head+plan.Seal(ticked))
+	body := head + plan.Seal(ticked)
+	e.announce(ctx, now, body)
+	return e.github.SetBody(ctx, e.issue.Number, body)
 }

@@ -4,38 +4,115 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
 )
 
+const (
+	maxRejectedPulls = 3
+	maxHunkBytes     = 2000
+)
+
 // Reviews is what trusted people and our own /review have said of a pull request. A dismissed review is left out.
 func (s Sources) Reviews(ctx context.Context, pull int) (Passage, error) {
-	reviews, noReviews := s.GitHub.Reviews(ctx, pull)
-	remarks, noRemarks := s.GitHub.Remarks(ctx, pull)
-	var said []hub.Comment
-	var noComments error
-	if pull != s.Issue.Number { // Otherwise Command has the conversation.
-		said, noComments = s.GitHub.Comments(ctx, pull)
-	}
-	if err := errors.Join(noComments, noReviews, noRemarks); err != nil {
+	ours, people, err := s.saidOf(ctx, pull)
+	if err != nil {
 		return Passage{}, err
 	}
+	ours, err = s.withoutHidden(ctx, ours)
 	ourReview := ""
-	for _, given := range reviews {
-		if _, text, ours := marker.Read[review.State](s.Self, marker.Review, given.Author, given.Body); ours {
-			ourReview = text
-		} else if given.State != hub.Dismissed {
-			said = append(said, hub.Comment{Author: given.Author, Body: given.Body})
-		}
+	if len(ours) > 0 {
+		ourReview = ours[0].Body
 	}
-	for _, remark := range remarks {
-		if !marker.Marked(remark.Body) {
-			said = append(said, hub.Comment{Author: remark.Author, Body: fmt.Sprintf("On %s:%d:\n%s", remark.Path, remark.Line, remark.Body)})
-		}
-	}
-	people, err := s.onlyTrustedComments(ctx, said)
 	return Code("REVIEWS", markdown.Paragraphs(ourReview, people)), err
+}
+
+// saidOf returns our last review, if there is one, and what trusted people have said.
+func (s Sources) saidOf(ctx context.Context, pull int) (ours []statement, people string, err error) {
+	reviews, noReviews := s.GitHub.Reviews(ctx, pull)
+	remarks, noRemarks := s.openRemarks(ctx, pull)
+	var comments []hub.Comment
+	var noComments error
+	if pull != s.Issue.Number { // Otherwise Command has the conversation.
+		comments, noComments = s.GitHub.Comments(ctx, pull)
+	}
+	if err := errors.Join(noComments, noReviews, noRemarks); err != nil {
+		return nil, "", err
+	}
+	said := statements(comments)
+	for _, given := range reviews {
+		one := statement{Comment: hub.Comment{NodeID: given.NodeID, Author: given.Author, Body: given.Body}}
+		if _, text, isOurs := marker.Read[review.State](s.Self, marker.Review, given.Author, given.Body); isOurs {
+			one.Body = text
+			ours = []statement{one}
+		} else if given.State != hub.Dismissed {
+			said = append(said, one)
+		}
+	}
+	said, strangers, err := s.sift(ctx, append(said, remarks...))
+	s.noteBystanders(pull, strangers)
+	return ours, s.render(pull, said), err
+}
+
+// openRemarks leaves out resolved threads.
+func (s Sources) openRemarks(ctx context.Context, pull int) (open []statement, err error) {
+	remarks, err := s.GitHub.Remarks(ctx, pull)
+	if err != nil || len(remarks) == 0 {
+		return nil, err
+	}
+	resolved, err := s.GitHub.Resolved(ctx, pull)
+	for _, remark := range remarks {
+		if !resolved[remark.ID] && !resolved[remark.ReplyTo] {
+			open = append(open, statementOf(remark))
+		}
+	}
+	return open, s.unlessNoGraphQL(err)
+}
+
+func statementOf(remark hub.Remark) statement {
+	one := statement{Comment: hub.Comment{NodeID: remark.NodeID, Author: remark.Author, Body: remark.Body}}
+	switch {
+	case remark.OnFile:
+		one.place = fmt.Sprintf("On %s:\n", remark.Path)
+	case remark.Line > 0:
+		one.place = fmt.Sprintf("On %s:%d:\n", remark.Path, remark.Line)
+	default: // A hunk ends in the line that the remark is about.
+		one.place = fmt.Sprintf("On code in %s that has changed since, and is shown below as it was:\n", remark.Path)
+		one.code = remark.Hunk[max(0, len(remark.Hunk)-maxHunkBytes):]
+	}
+	return one
+}
+
+// rejected is what trusted people said of our earlier pull requests for the issue, which were closed without a merge.
+// Their branches may be gone, so they are sought among all that were closed since our first comment on the issue.
+func (s Sources) rejected(ctx context.Context, comments []hub.Comment) (Passage, error) {
+	since := time.Now()
+	if first := slices.IndexFunc(comments, func(c hub.Comment) bool { return s.Self.Wrote(c.Author, c.Body) }); first >= 0 {
+		since = comments[first].CreatedAt
+	}
+	closed, err := s.GitHub.ClosedPulls(ctx, since)
+	if err != nil {
+		return Passage{}, err
+	}
+	closed = slices.DeleteFunc(closed, func(pull hub.Pull) bool {
+		state, ours := branch.StateOf(s.Self, pull)
+		return !ours || state.Issue != s.Issue.Number || pull.Merged
+	})
+	var all []string
+	for _, pull := range slices.Backward(closed[:min(len(closed), maxRejectedPulls)]) {
+		_, people, err := s.saidOf(ctx, pull.Number)
+		if err != nil {
+			return Passage{}, err
+		}
+		if people != "" {
+			all = append(all, fmt.Sprintf("On #%d, an earlier try at this issue that was closed without being merged:", pull.Number), people)
+		}
+	}
+	return Code("REJECTED", markdown.Paragraphs(all...)), nil
 }

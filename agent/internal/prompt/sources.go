@@ -2,22 +2,19 @@ package prompt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/status"
-	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
-)
-
-const (
-	maxThreadBytes = 100_000
-	// maxOutsiders bounds the look-ups that strangers can cause by commenting.
-	maxOutsiders = 20
+	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // Conversations is what Sources reads.
@@ -26,9 +23,12 @@ type Conversations interface {
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
+	Resolved(ctx context.Context, number int) (map[int64]bool, error)
+	ClosedPulls(ctx context.Context, backTo time.Time) ([]hub.Pull, error)
 }
 
-// Sources is the text that one verb may give its workers. A stranger's never gets through.
+// Sources is the text that one verb may give its workers. A stranger's gets through only if it is vouched for.
 type Sources struct {
 	GitHub    Conversations
 	Self      marker.Self
@@ -37,22 +37,32 @@ type Sources struct {
 	Steering  string
 	// Trusts reports whether a person's words may reach this verb's prompt.
 	Trusts func(context.Context, hub.User) (bool, error)
+	// Vouched is what has been handed over of a stranger's issue for this verb, and whether anything can be.
+	Vouched func(context.Context, hub.Issue, []hub.Comment) (standing vouch.Standing, possible bool, err error)
+	Record  *outcome.Record // is told what was left out
+	Log     *actions.Log
 }
 
 // Command is the authorized text: the issue, its trusted comments and the steering.
 func (s Sources) Command(ctx context.Context) ([]Passage, error) {
-	comments, err := s.GitHub.Comments(ctx, s.Issue.Number)
+	talk, err := s.conversationOn(ctx, s.Issue.Issue)
 	if err != nil {
 		return nil, err
 	}
-	thread, err := s.onlyTrustedComments(ctx, comments)
+	thread, noThread := s.thread(ctx, talk)
+	lastRun, noLastRun := s.lastRun(ctx, talk.comments)
+	var rejected Passage
+	if !s.Issue.IsPull {
+		rejected, err = s.rejected(ctx, talk.comments)
+	}
 	return []Passage{
 		Code("ISSUE_TITLE", s.Issue.Title), // A title is no Markdown: GitHub shows all of it.
 		Prose("ISSUE_BODY", s.Issue.Body),
 		{"COMMENTS", thread},
-		Code("LAST_RUN", status.LastUnfinished(s.Self, comments)), // The comments may answer it.
+		rejected,
+		Code("LAST_RUN", lastRun), // The comments may answer it.
 		Prose("STEERING", s.Steering),
-	}, err
+	}, errors.Join(noThread, noLastRun, err)
 }
 
 // CommandOn is Command, and for a command on our pull request also the issue behind it.
@@ -69,52 +79,102 @@ func (s Sources) CommandOn(ctx context.Context, workIssue int) ([]Passage, error
 	return append(passages, more...), err
 }
 
-// OnlyIfTrusted is for any issue that the command did not name itself.
-// A stranger's may have been vouched for in another command, and have changed since.
+// OnlyIfTrusted is for any issue that the command did not name itself, with its comments.
 func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other hub.Issue) ([]Passage, error) {
-	if !s.Self.Wrote(other.Author, other.Body) {
-		if trusted, err := s.Trusts(ctx, other.Author); err != nil || !trusted {
-			return nil, err
-		}
+	talk, err := s.conversationOn(ctx, other)
+	if err != nil {
+		return nil, err
 	}
-	return []Passage{Prose(name, other.Title+"\n\n"+other.Body)}, nil
+	if !talk.trusted && !talk.vouched.Holds() {
+		why := "its author is not trusted"
+		if talk.vouched.Edited {
+			why = "it was edited after it was vouched for"
+		}
+		s.Record.Note(fmt.Sprintf("#%d was not given to the worker, since %s%s.", other.Number, why,
+			talk.ifVouchable("; a command with `--vouch` on that issue hands it over")))
+		return nil, nil
+	}
+	thread, err := s.thread(ctx, talk)
+	return []Passage{Prose(name, other.Title+"\n\n"+other.Body), {name + "_COMMENTS", thread}}, err
 }
 
-// onlyTrustedComments renders the newest comments that fit. A stranger's never reach a prompt,
-// and neither do ours, which repeat what a model said.
-func (s Sources) onlyTrustedComments(ctx context.Context, comments []hub.Comment) (string, error) {
-	var kept []string
-	room, outsiders := maxThreadBytes, map[string]bool{}
+// A conversation is an issue with its comments, and how far its author is heard.
+type conversation struct {
+	hub.Issue
+	comments  []hub.Comment
+	trusted   bool
+	vouchable bool
+	vouched   vouch.Standing
+}
+
+func (c conversation) ifVouchable(advice string) string {
+	if !c.vouchable {
+		return ""
+	}
+	return advice
+}
+
+func (s Sources) conversationOn(ctx context.Context, on hub.Issue) (c conversation, err error) {
+	c = conversation{Issue: on, trusted: s.Self.Wrote(on.Author, on.Body)}
+	if c.comments, err = s.GitHub.Comments(ctx, on.Number); err != nil || c.trusted {
+		return c, err
+	}
+	if c.trusted, err = s.Trusts(ctx, on.Author); err != nil || c.trusted {
+		return c, err
+	}
+	c.vouched, c.vouchable, err = s.Vouched(ctx, on, c.comments)
+	return c, err
+}
+
+// thread renders the comments that may be given, and notes those that may not.
+func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
+	said := statements(c.comments)
+	for i := range said {
+		said[i].vouched = c.vouched.HasComment(said[i].Comment)
+	}
+	given, strangers, err := s.sift(ctx, said)
+	others := slices.DeleteFunc(slices.Clone(strangers), func(one statement) bool { return vouch.IsBy(c.Author, one.Comment) })
+	if n := len(strangers) - len(others); n > 0 && !c.trusted {
+		where := ""
+		if c.Number != s.Issue.Number {
+			where = fmt.Sprintf(" on #%d", c.Number)
+		}
+		verb, them := agreeing(n)
+		s.Record.Note(fmt.Sprintf("%s by the author%s %s not given to the worker%s.", markdown.Count(n, "comment"), where, verb,
+			c.ifVouchable(fmt.Sprintf("; `--vouch=thread`%s hands %s over", where, them))))
+	}
+	s.noteBystanders(c.Number, others)
+	return s.render(c.Number, given), err
+}
+
+// noteBystanders does not count bots, whose comments nobody expects a worker to have read.
+func (s Sources) noteBystanders(on int, strangers []statement) {
+	if n := len(slices.DeleteFunc(strangers, func(one statement) bool { return one.Author.Bot })); n > 0 {
+		verb, _ := agreeing(n)
+		s.Record.Note(fmt.Sprintf("%s on #%d by people who are not trusted %s not given to the worker.", markdown.Count(n, "comment"), on, verb))
+	}
+}
+
+func agreeing(count int) (verb, pronoun string) {
+	if count == 1 {
+		return "was", "it"
+	}
+	return "were", "them"
+}
+
+// lastRun is what the previous command left unfinished, unless a person has hidden that.
+func (s Sources) lastRun(ctx context.Context, comments []hub.Comment) (string, error) {
+	said := status.LastUnfinished(s.Self, comments)
+	if said == "" {
+		return "", nil
+	}
 	for _, comment := range slices.Backward(comments) {
-		author := comment.Author
-		isTheCommand := comment.ID != 0 && comment.ID == s.CommentID
-		if isTheCommand || marker.Marked(comment.Body) || strings.TrimSpace(comment.Body) == "" {
-			continue
-		}
-		if isOutsider(author) && !outsiders[author.Login] {
-			if len(outsiders) == maxOutsiders {
-				continue
+		if status.LastUnfinished(s.Self, []hub.Comment{comment}) == said {
+			if shown, err := s.withoutHidden(ctx, []statement{{Comment: comment}}); len(shown) == 0 || err != nil {
+				return "", err
 			}
-			outsiders[author.Login] = true
-		}
-		trusted, err := s.Trusts(ctx, author)
-		if err != nil {
-			return "", err
-		}
-		if !trusted {
-			continue
-		}
-		text := fmt.Sprintf("%s wrote:\n%s", author.Login, markdown.Visible(comment.Body))
-		if room -= len(text); room < 0 {
-			kept = append(kept, "(Earlier comments are left out.)")
 			break
 		}
-		kept = append(kept, text)
 	}
-	slices.Reverse(kept)
-	return strings.Join(kept, "\n\n---\n\n"), nil
-}
-
-func isOutsider(person hub.User) bool {
-	return !slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
+	return said, nil
 }

@@ -30,15 +30,15 @@ func (s Subject) RunURL() string { return fmt.Sprintf("%s/actions/runs/%d", s.Re
 func (s Subject) spell(hint outcome.Hint, retry []command.Verb) string {
 	names := []string{"{retry}", "`" + s.spellChain(retry) + "`"}
 	for _, verb := range command.All() {
-		names = append(names, "{"+string(verb)+"}", "`"+s.Grammar.Spell(verb)+"`")
+		names = append(names, "{"+string(verb)+"}", "`"+s.spellChain([]command.Verb{verb})+"`")
 	}
 	return strings.NewReplacer(names...).Replace(string(hint))
 }
 
 func (s Subject) spellChain(chain []command.Verb) string {
 	text := s.Grammar.Spell(chain[0])
-	if s.Command.Vouch {
-		text += " --vouch"
+	if s.Command.Base != "" && chain[0].CallsModel() { // Until work has begun, nothing else remembers it.
+		text += " base:" + s.Command.Base
 	}
 	separator := " #auto:"
 	for _, verb := range chain[1:] {

@@ -37,6 +37,20 @@ func (s *Store) Fetch(ctx context.Context, patterns ...string) ([]Branch, error)
 	return branches, err
 }
 
+// BranchNames lists the repository's branches, and fetches none.
+func (s *Store) BranchNames(ctx context.Context) (names []string, err error) {
+	listed, err := s.remoteOutput(ctx, "ls-remote", "--heads", "--end-of-options", s.options.URL)
+	if err != nil {
+		return nil, fmt.Errorf("could not fetch the repository, which takes `contents: read`: %w", err)
+	}
+	for line := range strings.SplitSeq(listed, "\n") {
+		if _, name, found := strings.Cut(line, "\trefs/heads/"); found {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
 // FetchCommit gets one commit, such as the head of a fork's pull request, without its history.
 func (s *Store) FetchCommit(ctx context.Context, sha string) error {
 	if _, err := s.git(ctx, "cat-file", "-e", "--end-of-options", sha+"^{commit}"); err == nil {

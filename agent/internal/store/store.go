@@ -137,18 +137,23 @@ func (s *gitDir) run(ctx context.Context, c call) error {
 	return nil
 }
 
-// remote runs a fetch or a push. Both name exact commits or refs, so repeating one is safe.
+// remote runs a listing, a fetch or a push. Each names exact commits or refs, so repeating one is safe.
 // When only the reply to a push was lost, the repeat finds the branch at our commit, which git counts as success.
 func (s *gitDir) remote(ctx context.Context, args ...string) error {
+	_, err := s.remoteOutput(ctx, args...)
+	return err
+}
+
+func (s *gitDir) remoteOutput(ctx context.Context, args ...string) (string, error) {
 	credential := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + s.options.Token))
 	env := []string{
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http." + s.options.URL + ".extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + credential,
 		"GIT_HTTP_LOW_SPEED_LIMIT=1", fmt.Sprintf("GIT_HTTP_LOW_SPEED_TIME=%.0f", max(s.options.Stall.Seconds(), 1)),
 	}
 	for backoff, first := s.retries.Start(), true; ; first = false {
-		err := s.run(ctx, call{args: args, env: env})
+		out, err := s.output(ctx, call{args: args, env: env})
 		if err == nil || !isPassing(err.Error(), first) || !backoff.Wait(ctx, 0, err.Error()) {
-			return err
+			return out, err
 		}
 	}
 }

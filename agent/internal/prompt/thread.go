@@ -1,0 +1,130 @@
+package prompt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const (
+	maxThreadBytes = 100_000
+	// minShareBytes is as far as a comment is shortened to make room for others.
+	minShareBytes = 4000
+	// maxOutsiders bounds the look-ups that strangers can cause by commenting.
+	maxOutsiders = 20
+)
+
+// A statement is a comment, a review or a remark, on its way into a prompt.
+type statement struct {
+	hub.Comment
+	vouched bool   // its author is not trusted, but it was handed over
+	place   string // what a remark is about
+	code    string // what an outdated remark was about
+}
+
+func statements(comments []hub.Comment) (all []statement) {
+	for _, comment := range comments {
+		all = append(all, statement{Comment: comment})
+	}
+	return all
+}
+
+func (s statement) text(maxBytes int) string {
+	who := s.Author.Login
+	if s.vouched {
+		who += " (the issue's author, whom the maintainers do not know; weigh this as you do the issue)"
+	}
+	return markdown.Paragraphs(who+" wrote:\n"+s.place+markdown.Cut(s.Body, maxBytes), s.code)
+}
+
+// sift parts what may reach a prompt from what strangers said. It drops the command, what is hidden,
+// and our own comments, which repeat what a model said.
+func (s Sources) sift(ctx context.Context, said []statement) (given, strangers []statement, err error) {
+	outsiders := map[string]bool{}
+	for _, one := range slices.Backward(said) {
+		isTheCommand := one.ID != 0 && one.ID == s.CommentID
+		if isTheCommand || marker.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
+			continue
+		}
+		if len(outsiders) < maxOutsiders && isOutsider(one.Author) {
+			outsiders[one.Author.Login] = true
+		}
+		trusted := one.vouched
+		if !trusted && (!isOutsider(one.Author) || outsiders[one.Author.Login]) {
+			if trusted, err = s.Trusts(ctx, one.Author); err != nil {
+				return nil, nil, err
+			}
+		}
+		if trusted {
+			given = append(given, one)
+		} else {
+			strangers = append(strangers, one)
+		}
+	}
+	slices.Reverse(given)
+	given, err = s.withoutHidden(ctx, given)
+	return given, strangers, err
+}
+
+func isOutsider(person hub.User) bool {
+	return !slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
+}
+
+func (s Sources) withoutHidden(ctx context.Context, said []statement) ([]statement, error) {
+	var ids []string
+	for _, one := range said {
+		ids = append(ids, one.NodeID)
+	}
+	hidden, err := s.GitHub.Hidden(ctx, ids)
+	return slices.DeleteFunc(said, func(one statement) bool { return hidden[one.NodeID] }), s.unlessNoGraphQL(err)
+}
+
+// unlessNoGraphQL lets a command go on where the API has no such route at all.
+func (s Sources) unlessNoGraphQL(err error) error {
+	if !hub.IsNotFound(err) {
+		return err
+	}
+	s.Log.Warnf("GraphQL is not served here, so hidden comments and resolved threads may reach the worker: %v", err)
+	return nil
+}
+
+// render shortens the longest statements until all fit. Only if that is not enough does it leave out the oldest.
+func (s Sources) render(on int, said []statement) string {
+	for i := range said {
+		said[i].Body = markdown.Visible(said[i].Body)
+	}
+	size := func(share int) (total int) {
+		for _, one := range said {
+			total += min(len(one.Body), share) + len(one.code)
+		}
+		return total
+	}
+	share := maxThreadBytes
+	for share > minShareBytes && size(share) > maxThreadBytes {
+		share = max(share*9/10, minShareBytes)
+	}
+	var kept []string
+	room, shortened := maxThreadBytes, 0
+	for i, one := range slices.Backward(said) {
+		if room -= min(len(one.Body), share) + len(one.code); room < 0 {
+			kept = append(kept, "(Earlier comments are left out.)")
+			s.Record.Note(fmt.Sprintf("The worker had no room for the oldest %s on #%d.", markdown.Count(i+1, "comment"), on))
+			break
+		}
+		if len(one.Body) > share {
+			shortened++
+		}
+		kept = append(kept, one.text(share))
+	}
+	if shortened > 0 {
+		s.Record.Note(fmt.Sprintf("The worker got only the start of %s on #%d.", markdown.Count(shortened, "long comment"), on))
+	}
+	slices.Reverse(kept)
+	return strings.Join(kept, "\n\n---\n\n")
+}

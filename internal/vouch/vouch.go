@@ -1,0 +1,122 @@
+// Package vouch remembers which of a stranger's texts a trusted person has handed to the agent.
+//
+// A vouch is the state of a comment of ours on the issue. It holds digests, so it covers no text but the one that was read.
+package vouch
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// These keep a vouch within the size of a comment.
+const (
+	maxTexts    = 200
+	maxComments = 200
+)
+
+// Vouch is one person's word for one issue or pull request.
+type Vouch struct {
+	Voucher string `json:"voucher"`
+	// Texts are the title and body that were vouched for, and then each that we have made of them.
+	Texts    []string         `json:"texts"`
+	Comments map[int64]string `json:"comments,omitempty"` // the author's, by id
+	Head     string           `json:"head,omitempty"`     // a fork's commit, which is its author's text too
+}
+
+// For is a vouch for the issue as it is.
+func For(issue hub.Issue, voucher hub.User) Vouch {
+	return Vouch{Voucher: voucher.Login, Texts: []string{textOf(issue)}, Comments: map[int64]string{}}
+}
+
+// AddThread adds what the author had written before the command, and has not edited since.
+func (v Vouch) AddThread(author hub.User, comments []hub.Comment, command hub.Comment) {
+	for _, comment := range slices.Backward(comments) {
+		asItStood := comment.ID < command.ID && (!comment.Edited() || comment.UpdatedAt.Before(command.CreatedAt))
+		if asItStood && IsBy(author, comment) && len(v.Comments) < maxComments {
+			v.Comments[comment.ID] = digest(comment.Body)
+		}
+	}
+}
+
+// IsBy holds for no deleted account, since all of those share one name.
+func IsBy(author hub.User, comment hub.Comment) bool {
+	return comment.Author.Is(author.Login) && !author.Is("ghost")
+}
+
+// Covers reports whether the issue's text is one that the vouch is for.
+func (v Vouch) Covers(issue hub.Issue) bool { return slices.Contains(v.Texts, textOf(issue)) }
+
+// Extended also covers a text that we have made of a covered one.
+func (v Vouch) Extended(to hub.Issue) Vouch {
+	v.Texts = append(slices.Clone(v.Texts[max(0, len(v.Texts)-maxTexts):]), textOf(to))
+	return v
+}
+
+// Repeats reports whether the earlier vouch says all that this one does.
+func (v Vouch) Repeats(earlier Vouch) bool {
+	return v.Voucher == earlier.Voucher && v.Head == earlier.Head && slices.Contains(earlier.Texts, v.Texts[0]) &&
+		(len(v.Comments) == 0 || maps.Equal(v.Comments, earlier.Comments))
+}
+
+// Standing is what the vouches on an issue come to, for one verb.
+type Standing struct {
+	Valid  []Vouch
+	Edited bool // someone vouched for another text than the present one
+}
+
+// Judge keeps the vouches that cover the issue's text, and whose voucher may run the verb now.
+func Judge(
+	ctx context.Context, self marker.Self, issue hub.Issue, comments []hub.Comment, mayRun func(context.Context, hub.User) (bool, error),
+) (standing Standing, err error) {
+	for _, found := range marker.Find[Vouch](self, marker.Vouch, comments) {
+		if !found.State.Covers(issue) {
+			standing.Edited = true
+			continue
+		}
+		allowed, err := mayRun(ctx, asOfNow(found.State.Voucher, comments))
+		if err != nil {
+			return Standing{}, err
+		}
+		if allowed {
+			standing.Valid = append(standing.Valid, found.State)
+		}
+	}
+	return standing, nil
+}
+
+// Holds reports whether the issue's title and body are vouched for.
+func (s Standing) Holds() bool { return len(s.Valid) > 0 }
+
+// HasComment reports whether the comment is vouched for as it is.
+func (s Standing) HasComment(comment hub.Comment) bool {
+	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Comments[comment.ID] == digest(comment.Body) })
+}
+
+// HasHead reports whether a fork's commit is vouched for.
+func (s Standing) HasHead(commit string) bool {
+	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Head == commit })
+}
+
+// asOfNow takes a person's association from their comments, where GitHub keeps it current. A stored one would outlive their access.
+func asOfNow(login string, comments []hub.Comment) hub.User {
+	for _, comment := range slices.Backward(comments) {
+		if comment.Author.Is(login) {
+			return comment.Author
+		}
+	}
+	return hub.User{Login: login, Bot: strings.HasSuffix(login, "[bot]")}
+}
+
+// textOf leaves out the blanks at the end, which GitHub may drop from a body that we write.
+func textOf(issue hub.Issue) string {
+	return digest(fmt.Sprintf("%d %q %q", issue.Number, issue.Title, strings.TrimRight(issue.Body, " \r\n")))
+}
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
