@@ -26,7 +26,7 @@ func TestSquashMergeInRealGit(t *testing.T) {
 	if content != "two\n" || len(history) != 2 {
 		t.Fatalf("main has %q after %+v", content, history)
 	}
-	contains(t, history[0].Message, "Greet", "(#1)", head, "Refs #70")
+	contains(t, history[0].Message, "Greet", "(#1)", head, "Refs #1")
 	for _, live := range []string{"fixes #9", "Closes #8", "[no ci]", "Resolves", "[skip ci]", "[ci skip]"} {
 		if strings.Contains(history[0].Message, live) {
 			t.Errorf("the message carries %q:\n%s", live, history[0].Message)

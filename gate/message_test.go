@@ -11,7 +11,7 @@ import (
 
 func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
 	w := newWorld(t)
-	const body = "Refs #7000\r\nCloses #7000\r\n\r\nGreets with a <b>bold</b> `Vec<T>` &amp; @mia.<!-- hidden -->\n\n---\n" +
+	const body = "Refs #1\r\nCloses #1\r\n\r\nGreets with a <b>bold</b> `Vec<T>` &amp; @mia.<!-- hidden -->\n\n---\n" +
 		"<details><summary>Log</summary>noise</details>\n\nSigned-off-by&#58; Max <max@example.com>\nCo-authored-by: Max <max@example.com>"
 	_, err := w.OpenPull(fakehub.Pull{Body: body}, fakehub.Put("hello.txt", "one\n"))
 	must(t, err)
@@ -23,7 +23,7 @@ func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
 	w.expect(failed) // A sign-off that is lost cannot be added later.
 	w.expect(merged)
 	want := "Greets with a bold `Vec<T>` & @ mia.\n\nSigned-off-by - Max <max@example.com>\nCo-authored-by - Max <max@example.com>\n\n" +
-		"Passed the merge gates at " + head + ".\n\nRefs #7000\n\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
+		"Passed the merge gates at " + head + ".\n\nRefs #1\n\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
 	if got := w.Merges()[0].Message; got != want || w.cost() > 13 {
 		t.Errorf("after %d requests:\n%s\nwant:\n%s", w.cost(), got, want)
 	}

@@ -40,8 +40,8 @@ func bareLabel(label string) string {
 // droppedIssuesHold our pull request, since a person has said that the work is not wanted.
 func droppedIssuesHold(f facts) []cause {
 	return cause{
-		watch: fromIssue, reason: fmt.Sprintf("Its issue #%d was closed as not planned, or deleted", f.ours.Issue),
-		remedy: "Close this pull request, or reopen the issue if the work is still wanted.",
+		watch: fromIssue, reason: fmt.Sprintf("Its issue #%d was closed as not planned, or was not found", f.ours.Issue),
+		remedy: "Close this pull request. If the work is still wanted, reopen the issue or merge by hand.",
 	}.when(f.issueDropped)
 }
 
@@ -50,8 +50,8 @@ func (s *sweep) readIssue(ctx context.Context, f *facts) error {
 		return nil
 	}
 	issue, err := s.github.Issue(ctx, f.ours.Issue)
-	deleted := hub.Status(err) == http.StatusGone
-	if f.issueDropped = issue.Dropped || deleted; deleted || hub.IsNotFound(err) {
+	gone := hub.Status(err) == http.StatusGone || hub.IsNotFound(err)
+	if f.issueDropped = issue.Dropped || gone; gone {
 		return nil
 	}
 	return err

@@ -63,7 +63,7 @@ func TestWorkForADroppedIssueIsHeldUntilItIsReopened(t *testing.T) {
 }
 
 func TestAnIssueThatCannotBeReadStopsTheMerge(t *testing.T) {
-	for status, want := range map[int]outcome{403: failed, 410: held} {
+	for status, want := range map[int]outcome{403: failed, 404: held, 410: held} {
 		w := forAnIssue(newWorld(t))
 		w.approve("mia", "")
 		w.Inject(fakehub.Fault{Match: "GET .*/issues/2$", Status: status})

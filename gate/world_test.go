@@ -68,9 +68,9 @@ func (w *world) open(pull fakehub.Pull, files ...fakehub.File) int {
 	return number
 }
 
-// offer records a head and puts the ready label, as the agent does.
+// offer records a head and puts the ready label, as the agent does. The pull request stands in for its own issue.
 func (w *world) offer(number int, head string) {
-	w.offerFor(number, head, 7000)
+	w.offerFor(number, head, number)
 }
 
 func (w *world) offerFor(number int, head string, issue int) {
