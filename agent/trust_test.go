@@ -15,7 +15,9 @@ func withSecurity(t *testing.T, security string) *world {
 	return w
 }
 
-func denying(verb string) string { return `"per_agent": {"` + verb + `": {"deny": ["` + colleague + `"]}}` }
+func denying(verb string) string {
+	return `"per_agent": {"` + verb + `": {"deny": ["` + colleague + `"]}}`
+}
 
 // halfBuilt leaves the plan's task #3 undone.
 func (w *world) halfBuilt() {

@@ -101,7 +101,8 @@ func TestAVouchForTheThread(t *testing.T) {
 	w.Comment(w.issue, "bystander", "BYSTANDER")
 	w.expect(w.say("/architect --vouch"), "done")
 	neverSays(t, w.lastPrompt(), "TRACEBACK")
-	says(t, w.status(), "2 comments by the author were not given to the worker; `--vouch=thread` hands them over.", "1 comment on #2 by people")
+	says(t, w.status(), "2 comments by the author were not given to the worker; `--vouch=thread` hands them over.")
+	says(t, w.status(), "1 comment on #2 by people")
 
 	event := w.CommentEvent(w.Comment(w.issue, maintainer, "/architect --vouch=thread"))
 	w.EditComment(changed, stranger, "EDITED")

@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
@@ -147,9 +148,10 @@ func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
 	return s.render(c.Number, given), err
 }
 
-// noteBystanders does not count bots, whose comments nobody expects a worker to have read.
+// noteBystanders does not count bots or refused commands, which nobody expects a worker to have read.
 func (s Sources) noteBystanders(on int, strangers []statement) {
-	if n := len(slices.DeleteFunc(strangers, func(one statement) bool { return one.Author.Bot })); n > 0 {
+	isNoise := func(one statement) bool { return one.Author.Bot || command.Possible(one.Body) }
+	if n := len(slices.DeleteFunc(strangers, isNoise)); n > 0 {
 		verb, _ := agreeing(n)
 		s.Record.Note(fmt.Sprintf("%s on #%d by people who are not trusted %s not given to the worker.", markdown.Count(n, "comment"), on, verb))
 	}
