@@ -69,7 +69,23 @@ type Limits struct {
 }
 
 // Worker says what the sandbox holds and reaches.
-type Worker struct{ Packages, AllowedHosts []string }
+type Worker struct {
+	Packages, AllowedHosts []string
+	// PrivateHosts may resolve to private addresses. Each is a name, or name:port.
+	PrivateHosts []string
+	Toolchains   Toolchains
+	// Registries keeps the hosts that set-up fetched from open to the worker.
+	Registries bool
+	Env        map[string]string
+}
+
+// Toolchains steers the detection of what the project needs.
+type Toolchains struct {
+	// Off is "none". Set says that the key was given at all.
+	Off, Set bool
+	// Versions override or add to what is detected, by the names of ToolNames.
+	Versions map[string]string
+}
 
 // Checks are the repository's own commands, which run in the sandbox.
 type Checks struct {

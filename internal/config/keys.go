@@ -86,6 +86,12 @@ func (d *draft) keys() shape {
 		key{name: "worker", shape: strict(
 			key{"packages", texts(&d.Worker.Packages, debianPackage), "Debian packages to install for the worker."},
 			key{"allowed_hosts", texts(&d.Worker.AllowedHosts, hostPattern), "Hosts that the worker may reach: a name, `*.suffix` or `*`."},
+			key{"private_hosts", texts(&d.Worker.PrivateHosts, privateHost),
+				"Hosts that may have a private address, such as a company's mirror: a name, or `name:port`."},
+			key{"toolchains", toolchains(&d.Worker.Toolchains),
+				"What to install: what the project's files ask for, nothing, or that with versions such as `{\"go\": \"1.25\"}`."},
+			key{"registries", flag(&d.Worker.Registries), "Keep the hosts that set-up fetched from open to the worker."},
+			key{"env", variables(&d.Worker.Env), "Variables for set-up, the worker and the checks, such as `{\"TZ\": \"UTC\"}`. No secrets."},
 		)},
 		key{name: "checks", shape: shared(
 			key{"enabled", flag(&d.checksEnabled), "`false` turns `commands` off. `setup` still runs."},

@@ -1,0 +1,96 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// This file holds the keys that furnish the worker's sandbox.
+
+var (
+	isToolVersion = whole(`latest|\d{1,9}(\.\d{1,9}){0,2}`)
+	isVariable    = whole(`[A-Za-z_]\w*`)
+	// The sandbox sets these itself, or they run code in every process.
+	isReservedVariable = whole(`(?i)PATH|HOME|TMPDIR|USER|LOGNAME|SHELL|ENV|BASH_ENV|IS_SANDBOX|(.*_)?PROXY|` +
+		`(ANTHROPIC_|CLAUDE|AUTODUCKS_|GIT_CONFIG|LD_).*`)
+)
+
+// ToolNames are the tools whose version worker.toolchains can name.
+func ToolNames() []string {
+	return []string{"go", "node", "pnpm", "yarn", "python", "uv", "poetry", "rust", "java", "maven", "gradle", "ruby"}
+}
+
+func toolchains(field *Toolchains) shape {
+	var mode string
+	modes := choice(&mode, "auto", "none")
+	var keys []key
+	for _, name := range ToolNames() {
+		version := new(string)
+		keys = append(keys, key{name: name, shape: text(version, toolVersion).then(func(node) { field.Versions[name] = *version })})
+	}
+	versions := strict(keys...)
+	return shape{
+		kind: modes.kind + " or object", schema: schema{"oneOf": []schema{modes.schema, versions.schema}}, initial: "auto",
+		read: func(n node) {
+			if _, isText := n.literal(`"`); isText {
+				modes.read(n)
+			} else if n.value.Value.Kind() == '{' {
+				field.Versions = map[string]string{}
+				versions.read(n)
+			} else {
+				n.failf(`must be "auto", "none" or versions such as {"go": "1.25"}`)
+			}
+			field.Set, field.Off = true, mode == "none"
+		},
+	}
+}
+
+func toolVersion(version string) (string, error) {
+	version = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(version), "v"), ".x")
+	return require(version, isToolVersion(version), "write a version, such as 22 or 1.25.3, or latest")
+}
+
+func variables(field *map[string]string) shape {
+	described := schema{"type": "object", "additionalProperties": schema{"type": "string"}}
+	return shape{kind: "object", schema: described, read: func(n node) {
+		object, ok := n.value.Value.(*hujson.Object)
+		if !ok {
+			n.failf(`must be an object; write { "NAME": "value" }`)
+			return
+		}
+		*field = map[string]string{}
+		for _, member := range object.Members {
+			literal, _ := member.Name.Value.(hujson.Literal)
+			name := literal.String()
+			entry := node{member.Value, n.key + "." + printable(name), n.findings}
+			value, isText := entry.literal(`"`)
+			_, repeated := (*field)[name]
+			switch {
+			case !isVariable(name):
+				entry.failf("is not a variable's name; use letters, digits and _")
+			case isReservedVariable(name):
+				entry.failf("belongs to the sandbox; remove it")
+			case repeated:
+				entry.failf("repeated key; keep one")
+			case !isText || strings.ContainsRune(value.String(), 0):
+				entry.failf("must be text; put it in double quotes")
+			default:
+				(*field)[name] = value.String()
+			}
+		}
+	}}
+}
+
+func privateHost(entry string) (string, error) {
+	host, port, hasPort := strings.Cut(strings.ToLower(entry), ":")
+	host = strings.TrimSuffix(host, ".")
+	good := isHost(host) && !strings.Contains(host, "*")
+	if hasPort {
+		number, err := strconv.ParseUint(port, 10, 16)
+		good = good && err == nil && number > 0
+		host += ":" + strconv.FormatUint(number, 10)
+	}
+	return require(host, good, "write one host's exact name, such as mirror.corp.example:8443, with no *, path or IP address")
+}

@@ -1,0 +1,90 @@
+package project
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// repository is a commit's files, and the plan so far.
+type repository struct {
+	names     map[string][]string // of the files in each folder
+	readFile  func(path string) ([]byte, error)
+	overrides map[string]string
+	plan      Plan
+}
+
+func (r *repository) problemf(format string, args ...any) {
+	problem := strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")
+	if !slices.Contains(r.plan.Problems, problem) {
+		r.plan.Problems = append(r.plan.Problems, problem)
+	}
+}
+
+// folder is the repository, seen from one of its folders.
+type folder struct {
+	*repository
+	dir string
+}
+
+func (f folder) has(name string) bool {
+	file := path.Join(f.dir, name)
+	return slices.Contains(f.names[path.Dir(file)], path.Base(file))
+}
+
+func (f folder) matching(patterns ...string) []string {
+	var found []string
+	for _, pattern := range patterns {
+		for _, name := range f.names[f.dir] {
+			if matches, _ := path.Match(pattern, name); matches {
+				found = append(found, name)
+			}
+		}
+	}
+	return found
+}
+
+// upwards is the folder, and then each one above it.
+func (f folder) upwards() []folder {
+	if f.dir == "." {
+		return []folder{f}
+	}
+	return append([]folder{f}, folder{f.repository, path.Dir(f.dir)}.upwards()...)
+}
+
+// parse hands a file to decode. It reports false for a file that is missing, or broken, which is a problem.
+func (f folder) parse(name string, decode func([]byte) error) bool {
+	if !f.has(name) {
+		return false
+	}
+	content, err := f.readFile(path.Join(f.dir, name))
+	if err == nil {
+		err = decode(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	}
+	if err != nil {
+		f.problemf("%s cannot be read: %.200v", path.Join(f.dir, name), err)
+	}
+	return err == nil
+}
+
+// text is a file's content, or empty.
+func (f folder) text(name string) (text string) {
+	f.parse(name, func(content []byte) error {
+		text = string(content)
+		return nil
+	})
+	return text
+}
+
+func (f folder) install(name, run string) { f.plan.Install = append(f.plan.Install, f.step(name, run)) }
+
+func (f folder) test(name, run string) { f.plan.Tests = append(f.plan.Tests, f.step(name, run)) }
+
+func (f folder) step(name, run string) Step {
+	if f.dir != "." {
+		name += " in " + f.dir
+	}
+	return Step{Name: name, Dir: f.dir, Run: run}
+}
