@@ -24,7 +24,7 @@ func TestParseHoweverItIsSaved(t *testing.T) {
 	want.Merge.Method, want.Merge.SensitivePaths = "rebase", []string{"billing/**", "!docs/**"}
 	want.Discord = Discord{"1234567890123456789", []string{"2", "9007199254740993"}}
 	want.Limits.MinutesPerRun = 0.5
-	want.Worker = Worker{[]string{"g++", "libstdc++6", "libsigc++-2.0-dev"}, []string{"*.example.com", "*"}}
+	want.Worker = Worker{Packages: []string{"g++", "libstdc++6", "libsigc++-2.0-dev"}, AllowedHosts: []string{"*.example.com", "*"}}
 	want.Checks.Setup, want.Checks.Commands = "make deps", []Check{{"make", "make"}}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	windows := "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"
