@@ -9,15 +9,20 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
-	"net/netip"
-	"syscall"
+	"net/url"
+	"strings"
 	"time"
 )
 
-var errNotPublic = errors.New("it is a private, link-local or loopback address, which is never allowed")
-
 // Egress is an HTTP and HTTPS proxy that admits the hosts on a list.
 type Egress struct {
+	// Private hosts may have a private address, if the list names them too: "*" does not. An entry with a port covers only that port.
+	Private Hosts
+	// Upstream picks the runner's own proxy for a URL, or nil for none. It may be nil.
+	Upstream func(*url.URL) (*url.URL, error)
+	// Reached is told each host name that was reached, from many goroutines. It may be nil.
+	Reached func(host string)
+
 	hosts   Hosts
 	blocked *Blocked
 	// resolver is the system's when nil.
@@ -44,9 +49,29 @@ func (e *Egress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e *Egress) forward(w http.ResponseWriter, r *http.Request) {
+	upstream, err := e.upstreamFor(r.Context(), r.URL)
+	if err == nil && upstream != nil && strings.EqualFold(r.Method, http.MethodTrace) {
+		err = errors.New("TRACE would echo the credentials of the runner's proxy")
+	}
+	if err != nil {
+		unreachable(w, r, err)
+		return
+	}
+	transport := &http.Transport{DialContext: e.dialPublic, DisableKeepAlives: true, DisableCompression: true}
+	if upstream != nil {
+		transport.Proxy, transport.DialContext = http.ProxyURL(upstream), (&net.Dialer{Timeout: dialTimeout}).DialContext
+	}
 	plain := httputil.ReverseProxy{
-		Rewrite:      func(r *httputil.ProxyRequest) { r.Out.Host = "" }, // The Host header is the name that was admitted.
-		Transport:    &http.Transport{DialContext: e.dialPublic, DisableKeepAlives: true, DisableCompression: true},
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.Host = "" }, // The Host header is the name that was admitted.
+		Transport: transport,
+		ModifyResponse: func(reply *http.Response) error {
+			if reply.StatusCode < http.StatusBadRequest {
+				e.noteReached(r.URL)
+			} else if upstream != nil {
+				dropErrorPage(reply)
+			}
+			return nil
+		},
 		ErrorHandler: unreachable,
 		ErrorLog:     log.New(io.Discard, "", 0), // The default one would print past the redactor.
 	}
@@ -54,12 +79,13 @@ func (e *Egress) forward(w http.ResponseWriter, r *http.Request) {
 }
 
 func (e *Egress) tunnel(w http.ResponseWriter, r *http.Request) {
-	remote, err := e.dialPublic(r.Context(), "tcp", r.URL.Host)
+	remote, err := e.connect(r.Context(), r.URL.Host)
 	if err != nil {
 		unreachable(w, r, err)
 		return
 	}
 	defer remote.Close()
+	e.noteReached(r.URL)
 	defer context.AfterFunc(r.Context(), func() { remote.Close() })() // No server closes a hijacked connection.
 	worker, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -71,10 +97,28 @@ func (e *Egress) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 	go func() {
 		_, _ = io.Copy(remote, buffered.Reader)
-		_ = remote.(*net.TCPConn).CloseWrite()
+		_ = remote.(interface{ CloseWrite() error }).CloseWrite()
 		_ = remote.SetReadDeadline(time.Now().Add(time.Minute)) // The worker may be gone for good.
 	}()
 	_, _ = io.Copy(worker, remote)
+}
+
+// connect opens a connection to address, through the runner's proxy if that is the way there.
+func (e *Egress) connect(ctx context.Context, address string) (net.Conn, error) {
+	upstream, err := e.upstreamFor(ctx, &url.URL{Scheme: "https", Host: address})
+	switch {
+	case err != nil:
+		return nil, err
+	case upstream != nil:
+		return connectThrough(ctx, upstream, address)
+	}
+	return e.dialPublic(ctx, "tcp", address)
+}
+
+func (e *Egress) noteReached(target *url.URL) {
+	if host := canonical(target.Hostname()); e.Reached != nil && couldBeAllowed(host) {
+		e.Reached(host)
+	}
 }
 
 func unreachable(w http.ResponseWriter, r *http.Request, err error) {
@@ -83,32 +127,4 @@ func unreachable(w http.ResponseWriter, r *http.Request, err error) {
 		status, err = http.StatusForbidden, errNotPublic
 	}
 	http.Error(w, fmt.Sprintf("autoducks: cannot reach %q: %v", r.URL.Host, err), status)
-}
-
-// dialPublic judges the very address that is about to be connected to, so no DNS answer can change it afterwards.
-func (e *Egress) dialPublic(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := net.Dialer{Resolver: e.resolver, Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
-		if target, err := netip.ParseAddrPort(resolved); err != nil || !isPublic(target.Addr()) {
-			return errNotPublic
-		}
-		return nil
-	}}
-	return dialer.DialContext(ctx, network, address)
-}
-
-func isPublic(address netip.Addr) bool {
-	address = address.Unmap().WithZone("")
-	if address.Is6() && !netip.MustParsePrefix("2000::/3").Contains(address) {
-		return false
-	}
-	for _, reserved := range []string{
-		"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4",
-		"168.63.129.16/32",       // the platform service of Azure, where GitHub's runners live
-		"2001::/32", "2002::/16", // These wrap an IPv4 address.
-	} {
-		if netip.MustParsePrefix(reserved).Contains(address) {
-			return false
-		}
-	}
-	return address.IsGlobalUnicast() && !address.IsPrivate()
 }

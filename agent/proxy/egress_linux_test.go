@@ -36,6 +36,7 @@ func zone() map[string]string {
 // A world is an egress proxy, a resolver, and one web server that answers on every address of the zone.
 type world struct {
 	proxy, port          string
+	egress               *Egress
 	blocked              Blocked
 	lookUps, connections atomic.Int32
 }
@@ -67,6 +68,7 @@ func newWorld(t *testing.T, hosts Hosts) *world {
 		go answerFromZone(server)
 		return client, nil
 	}}
+	w.egress = egress
 	proxy := httptest.NewServer(egress)
 	t.Cleanup(proxy.Close)
 	w.proxy, w.port = proxy.Listener.Addr().String(), fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)

@@ -21,8 +21,11 @@ func AnyHost() Hosts { return Hosts{"*"} }
 // Open reports whether the list admits every public host.
 func (h Hosts) Open() bool { return slices.Contains(h, "*") }
 
-func (h Hosts) admit(host string) bool {
-	return h.Open() || isHostName(host) && slices.ContainsFunc(h, func(allowed string) bool {
+func (h Hosts) admit(host string) bool { return h.Open() || h.name(host) }
+
+// name reports whether an entry other than "*" covers host.
+func (h Hosts) name(host string) bool {
+	return isHostName(host) && slices.ContainsFunc(h, func(allowed string) bool {
 		suffix, wildcard := strings.CutPrefix(allowed, "*.")
 		return host == allowed || wildcard && strings.HasSuffix(host, "."+suffix)
 	})

@@ -62,7 +62,7 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) (err error) {
 		return err
 	}
 	ws.options.Log.Infof("Running checks.setup")
-	if err := ws.step(ctx, "checks.setup", proxy.AnyHost(), ws.config.Checks.Setup); err != nil {
+	if err := ws.step(ctx, "checks.setup", ws.setUpHosts(), ws.config.Checks.Setup); err != nil {
 		return err
 	}
 	return ws.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)

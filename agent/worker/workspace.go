@@ -115,7 +115,7 @@ func (ws *workspace) shell(ctx context.Context, hosts proxy.Hosts, script string
 
 // run gives the command the worker's environment and an egress proxy that lasts as long as it does.
 func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox.Command) (int, error) {
-	egressURL, closeEgress, err := ws.serve(ctx, proxy.NewEgress(hosts, &ws.blocked))
+	egressURL, closeEgress, err := ws.serve(ctx, ws.egress(hosts))
 	if err != nil {
 		return 0, err
 	}
