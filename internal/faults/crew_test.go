@@ -16,12 +16,16 @@ const (
 	findingText = "The quack is too loud"
 )
 
-// A crew is workers that follow a script. Each developer adds a file of its own; the reviewer finds a fault that nobody fixes.
+// A crew is workers that follow a script. Each developer adds a file of its own; the reviewer always finds a fault.
 type crew struct {
+	mends     bool              // the developer fixes that fault, with another file
+	meanwhile func(role string) // runs while a worker does
+
 	lock     sync.Mutex
 	benches  int
 	answers  int
 	reviewed []string // commits
+	everMade []string // file names
 	made     []string // in the last step: file names, and texts for the issue
 }
 
@@ -41,6 +45,9 @@ type workspace struct {
 }
 
 func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+	if b.meanwhile != nil {
+		b.meanwhile(job.Name)
+	}
 	b.lock.Lock()
 	defer b.lock.Unlock()
 	b.answers++
@@ -58,11 +65,18 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 		b.reviewed = append(b.reviewed, b.commit)
 		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "high", "title": %q, "file": "README.md"}]}`, findingText)
 	case !strings.Contains(job.Prompt, "<<<FINDINGS_"):
-		b.made = append(b.made, b.file)
-		b.patch = fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
-			"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", b.file)
+		b.add(b.file)
+	case b.mends:
+		b.add("mended-" + b.file)
 	}
 	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
+}
+
+func (b *workspace) add(file string) {
+	if !strings.Contains(string(b.patch), "b/"+file) {
+		b.made, b.everMade = append(b.made, file), append(b.everMade, file)
+		b.patch = fmt.Appendf(b.patch, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", file)
+	}
 }
 
 func (b *workspace) Patch(context.Context) ([]byte, error) { return b.patch, nil }

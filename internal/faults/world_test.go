@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,22 +77,31 @@ func (w *world) secrets() []string {
 
 // A result is what one step published.
 type result struct {
-	exit         int
-	log, summary string
+	exit                  int
+	log, summary, outputs string
 }
 
 // said is the log and the summary without Markdown's escapes, which hide nothing from a reader.
 func (r result) said() string { return strings.ReplaceAll(r.log+"\n"+r.summary, `\`, "") }
 
-// run is one step. Running it again is a re-run of the workflow.
+// run is a step that must do no harm. Running it again is a re-run of the workflow.
 func (w *world) run(env ...string) result {
+	w.t.Helper()
+	w.crew.made = nil
+	ran := w.step(env...)
+	if harm := cmp.Or(w.wrong(w, ran), w.duplicate(), w.leak(ran.said()+ran.outputs)); harm != "" {
+		w.t.Fatalf("%s (exit %d):\n%s", harm, ran.exit, ran.log)
+	}
+	return ran
+}
+
+func (w *world) step(env ...string) result {
 	w.t.Helper()
 	dir := w.t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "event"), w.event, 0o600); err != nil {
 		w.t.Fatal(err)
 	}
 	var log strings.Builder
-	w.crew.made = nil
 	_, exit := step.Run(w.t.Context(), step.Runner{Log: &log, Workshop: w.crew, Environ: slices.Concat([]string{
 		"PATH=" + os.Getenv("PATH"), "GITHUB_API_URL=" + w.URL, "GITHUB_SERVER_URL=" + w.URL, "DISCORD_API_URL=" + w.DiscordURL(),
 		"GITHUB_REPOSITORY=" + w.Repo, "GITHUB_RUN_ID=77", "GITHUB_EVENT_NAME=issue_comment", "GITHUB_EVENT_PATH=" + dir + "/event",
@@ -101,13 +111,7 @@ func (w *world) run(env ...string) result {
 	}, w.env, env)})
 	summary, _ := os.ReadFile(dir + "/summary")
 	outputs, _ := os.ReadFile(dir + "/outputs")
-	ran := result{exit, log.String(), string(summary)}
-	for _, harm := range []string{w.wrong(w, ran), w.duplicate(), w.leak(ran.said() + string(outputs))} {
-		if harm != "" {
-			w.t.Fatalf("%s (exit %d):\n%s", harm, exit, ran.log)
-		}
-	}
-	return ran
+	return result{exit, log.String(), string(summary), string(outputs)}
 }
 
 // finish is a step that must leave nothing to do.
