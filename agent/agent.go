@@ -14,10 +14,12 @@ import (
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/comment"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
@@ -90,6 +92,7 @@ type dispatcher struct {
 	status   *status.Comment
 	grant    budget.Grant
 	received *budget.Handoff // from an earlier job of the run
+	record   outcome.Record
 	report   status.Report
 }
 
@@ -108,9 +111,19 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	if err != nil || d.Task.isOne() {
 		return err
 	}
-	err = d.status.Begin(ctx)
-	d.report.Checkpoint = d.status.Checkpoint()
+	err = errors.Join(d.withdrawReady(ctx), d.status.Begin(ctx))
+	d.record.Reached(d.status.Checkpoint())
 	return err
+}
+
+// withdrawReady comes before the command shows that it has started: from then on, what it is to correct must not merge.
+func (d *dispatcher) withdrawReady(ctx context.Context) error {
+	asked := d.decision.Command
+	if corrects := asked.Verb == command.Fix || asked.Verb == command.Execute && asked.Steering != ""; !corrects {
+		return nil
+	}
+	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
+	return editor.WithdrawReadyOf(ctx, d.decision.Issue)
 }
 
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
@@ -138,12 +151,12 @@ func (d *dispatcher) work(ctx, publishing context.Context) error {
 	defer func() { d.Log.WarnOf(parts.clone.Close()) }()
 	err = d.runChain(publishing, parts)
 	tally := parts.workshop.Tally()
-	d.report.Facts = parts.record.Facts()
 	d.report.Usage = status.Usage{CostUSD: tally.CostUSD, BlockedHosts: tally.BlockedHosts, Protections: tally.Protections}
 	return err
 }
 
 func (d *dispatcher) finish(ctx context.Context, err error) {
+	d.report.Facts = d.record.Facts()
 	if err != nil {
 		d.report.Outcome = outcome.Of(err)
 	}

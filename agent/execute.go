@@ -30,11 +30,6 @@ func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if parent := v.tasks.ParentOf(v.issue.Issue); parent != 0 {
 		return v.doOneTask(ctx, parent)
 	}
-	if v.sources.Steering != "" {
-		if err := v.pipeline.Pull.WithdrawReadyOf(ctx, v.issue.Issue); err != nil {
-			return outcome.Outcome{}, err
-		}
-	}
 	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
 	if err != nil {
 		return outcome.Outcome{}, err

@@ -34,9 +34,6 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if v.tasks.ParentOf(v.issue.Issue) != 0 { // Its work is on its parent's branch.
 		return outcome.Outcome{Instead: command.Execute}, nil
 	}
-	if err := v.pipeline.Pull.WithdrawReadyOf(ctx, v.issue.Issue); err != nil {
-		return outcome.Outcome{}, err
-	}
 	work, err := v.branches.Existing(ctx, v.issue.Issue, v.sources.Trusts)
 	switch {
 	case err != nil:

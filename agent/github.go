@@ -24,6 +24,7 @@ type GitHub interface {
 	AddSubIssue(ctx context.Context, parent int, id int64) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
+	RemovePresentLabel(ctx context.Context, number int, label string) error
 
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)

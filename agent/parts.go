@@ -54,9 +54,8 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
 			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
 		},
-		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &outcome.Record{}, workshop: d.NewWorkshop(cfg),
+		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &d.record, workshop: d.NewWorkshop(cfg),
 	}
-	p.record.Reached(d.report.Checkpoint)
 	p.matrix = deliver.Matrix{
 		Task: d.Task.number(), MayHandOff: d.Task == FirstWave || d.Task == NextWave, Received: d.received,
 		Grant: d.grant, SpentUSD: func() float64 { return p.workshop.Tally().CostUSD }, Store: d.status.HandOff,

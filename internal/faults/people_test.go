@@ -101,7 +101,10 @@ func (s *scene) play(each func(now int)) result {
 			each(len(s.moments) - 1)
 		}
 	}
-	s.Before(func(request fakehub.Request) { reach(moment{name: nameOf(request), write: request.IsWrite()}) })
+	s.Before(func(request fakehub.Request) {
+		notesWhoUnlabels := matches("PATCH .*/pulls/", request.String()) // That must precede taking the label off, and shows nothing.
+		reach(moment{name: nameOf(request), write: request.IsWrite() && !notesWhoUnlabels})
+	})
 	s.crew.meanwhile = func(role string) { reach(moment{name: "the " + role, worker: true}) }
 	defer func() { s.Before(nil); s.crew.meanwhile = nil }()
 	return s.step()

@@ -115,7 +115,7 @@ func fixed() story {
 		commits, _ := w.Log(w.Pull(2).Head)
 		return cmp.Or(
 			delivered(w, ran), when(len(commits) < 3, "the fix is not on the branch"),
-			when(!strings.Contains(w.thread(2), "reviewed and ready"), "the status of the fix does not say so"))
+			when(!strings.Contains(w.thread(2), "is marked ready"), "the status of the fix does not say so"))
 	}
 	return s
 }

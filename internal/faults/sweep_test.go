@@ -60,8 +60,9 @@ const (
 
 // A target is the nth request with that method and path. Requests that go side by side have no other order.
 type target struct {
-	request string
-	nth     int
+	request   string
+	nth       int
+	publishes bool // it comes after the last push
 }
 
 // A commit's id differs from run to run.
@@ -110,10 +111,12 @@ func targetsOf(t *testing.T, s story) (targets []target, answers int) {
 	w := newWorld(t, s)
 	w.finish()
 	seen := map[string]int{}
-	for _, request := range w.Requests() {
+	requests := w.Requests()
+	isPush := func(request fakehub.Request) bool { return request.Git && request.IsWrite() }
+	for i, request := range requests {
 		name := nameOf(request)
 		if seen[name]++; matches(s.only, name) {
-			targets = append(targets, target{name, seen[name]})
+			targets = append(targets, target{name, seen[name], s.heavy && !slices.ContainsFunc(requests[i:], isPush)})
 		}
 	}
 	if len(targets) == 0 {
@@ -181,6 +184,9 @@ func (t trial) run(w *world, answers int) {
 	w.Before(nil)
 	w.ClearFaults()
 	w.finish()
+	if t.publishes && t.span != outage && ran.exit != 0 && w.crew.answers != answers { // In an outage nothing can be stored.
+		w.t.Errorf("after a failure in publishing, the workers answered %d times for %d:\n%s", w.crew.answers, answers, ran.log)
+	}
 }
 
 func (t trial) arm(w *world) {

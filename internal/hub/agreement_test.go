@@ -80,6 +80,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"Issues", hub.IssueFilter{Label: "finding", Author: "olive", Since: time.Unix(1, 0), ClosedToo: true}},
 		{"SetBody", issue, "Quack!"}, {"Revisions", issue}, {"AddSubIssue", issue, fake.Issue(task).ID}, {"SubIssueIDs", issue},
 		{"AddLabels", issue, "Work:coding"}, {"RemoveLabel", issue, "Work:coding"}, {"RemoveLabel", issue, "absent"},
+		{"AddLabels", issue, "Work:done"}, {"RemovePresentLabel", issue, "Work:done"},
 		{"CloseIssue", task, hub.NotPlanned}, {"CloseIssue", issue, hub.Completed}, {"Events", issue},
 
 		{"CreateComment", issue, "Hello"}, {"EditComment", comment, "Hello"}, {"Comments", issue},

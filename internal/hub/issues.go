@@ -135,6 +135,11 @@ func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) erro
 
 // RemoveLabel takes a label off, if it is there.
 func (r *Repo) RemoveLabel(ctx context.Context, number int, label string) error {
+	return goneAlready(r.RemovePresentLabel(ctx, number, label))
+}
+
+// RemovePresentLabel fails, with IsNotFound, if the label is off already.
+func (r *Repo) RemovePresentLabel(ctx context.Context, number int, label string) error {
 	_, err := r.api.Issues.RemoveLabelForIssue(ctx, r.owner, r.name, number, url.PathEscape(label))
-	return goneAlready(explain(err, writeConversation, "take the label %s off #%d", label, number))
+	return explain(err, writeConversation, "take the label %s off #%d", label, number)
 }

@@ -39,6 +39,9 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 		if err != nil {
 			return err
 		}
+		if linked.Dropped && p.Pull.IsOurs(w) {
+			return outcome.Refuse("Reopen it first.", "#%d is closed as not planned", w.Issue)
+		}
 		w.IssueClosed = !linked.Open
 	}
 	if w.Pull != nil {

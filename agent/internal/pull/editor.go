@@ -26,7 +26,7 @@ type Editing interface {
 	EditPull(ctx context.Context, number int, body string) error
 	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
-	RemoveLabel(ctx context.Context, number int, label string) error
+	RemovePresentLabel(ctx context.Context, number int, label string) error
 }
 
 // Editor opens our pull request, keeps its description, and says whether it is ready.

@@ -105,6 +105,18 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 	})
 }
 
+func (e Editor) disownUnlabel(ctx context.Context, w *branch.Work) error {
+	if !e.IsOurs(w) {
+		return nil
+	}
+	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
+		if state.Own != nil {
+			state.Own.Unlabel = 0
+		}
+		return text
+	})
+}
+
 // ofKind leaves out the events of other kinds, and those about other labels than the ready label.
 func (e Editor) ofKind(events []hub.Event, kinds ...hub.EventKind) []hub.Event {
 	return slices.DeleteFunc(slices.Clone(events), func(event hub.Event) bool {

@@ -92,10 +92,14 @@ func (e Editor) WithdrawReady(ctx context.Context, w *branch.Work) error {
 		return nil
 	}
 	unrecorded := e.recordOwn(ctx, w, hub.Unlabeled)
-	if err := e.GitHub.RemoveLabel(ctx, w.Pull.Number, e.ReadyLabel); err != nil {
+	err := e.GitHub.RemovePresentLabel(ctx, w.Pull.Number, e.ReadyLabel)
+	if err != nil && !hub.IsNotFound(err) {
 		return errors.Join(err, unrecorded)
 	}
 	w.Pull.Labels = w.Pull.Labels.Without(e.ReadyLabel)
+	if err != nil && !w.Pull.Author.Bot { // Someone was quicker. With a personal token, only our record tells their event from ours.
+		return e.disownUnlabel(ctx, w)
+	}
 	e.Record.Withdrew(w.Pull.Number)
 	return unrecorded
 }
