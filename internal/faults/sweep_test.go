@@ -183,6 +183,9 @@ func (t trial) run(w *world, answers int) {
 	}
 	w.Before(nil)
 	w.ClearFaults()
+	if !t.passes() {
+		w.liftSupposedVeto()
+	}
 	w.finish()
 	if t.publishes && t.span != outage && ran.exit != 0 && w.crew.answers != answers { // In an outage nothing can be stored.
 		w.t.Errorf("after a failure in publishing, the workers answered %d times for %d:\n%s", w.crew.answers, answers, ran.log)

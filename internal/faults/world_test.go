@@ -122,6 +122,14 @@ func (w *world) finish() {
 	}
 }
 
+// liftSupposedVeto puts the ready label back if a fault kept a command from recording that it took the label off itself.
+// That counts as a person's veto, which is the safe way to be wrong.
+func (w *world) liftSupposedVeto() {
+	if w.commanded == 2 && !slices.Contains(w.Pull(2).Labels, readyLabel) && !matches(`"unlabel":[1-9]`, w.Pull(2).Body) {
+		w.Label(2, maintainer, readyLabel)
+	}
+}
+
 func (w *world) leak(published string) string {
 	for _, request := range w.Writes() {
 		published += strings.ReplaceAll(request.Body, `\`, "")
