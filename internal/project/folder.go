@@ -6,14 +6,17 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/pelletier/go-toml/v2"
 )
 
 // repository is a commit's files, and the plan so far.
 type repository struct {
-	names     map[string][]string // of the files in each folder
-	readFile  func(path string) ([]byte, error)
-	overrides map[string]string
-	plan      Plan
+	names    map[string][]string // of the files in each folder
+	readFile func(path string) ([]byte, error)
+	wanted   map[string]string // the version of each tool that is needed
+	plan     Plan
 }
 
 func (r *repository) problemf(format string, args ...any) {
@@ -46,6 +49,44 @@ func (f folder) matching(patterns ...string) []string {
 	return found
 }
 
+// below lists the files at any depth whose names match, by their paths from this folder.
+func (f folder) below(patterns ...string) []string {
+	var found []string
+	for dir := range f.names {
+		if inner, inside := f.relative(dir); inside && !IsVendored(inner) {
+			for _, name := range (folder{f.repository, dir}).matching(patterns...) {
+				found = append(found, path.Join(inner, name))
+			}
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+func (f folder) relative(dir string) (inner string, inside bool) {
+	switch f.dir {
+	case dir:
+		return ".", true
+	case ".":
+		return dir, true
+	}
+	return strings.CutPrefix(dir, f.dir+"/")
+}
+
+// lists reports whether this folder's globs, as a workspace writes them, name dir. One that starts with ! excludes.
+func (f folder) lists(globs []string, dir string) (listed bool) {
+	inner, _ := f.relative(dir)
+	for _, glob := range globs {
+		glob, excludes := strings.CutPrefix(glob, "!")
+		if matches, _ := doublestar.Match(path.Clean(glob), inner); matches {
+			listed = !excludes
+		}
+	}
+	return listed
+}
+
+func (f folder) above() []folder { return f.upwards()[1:] }
+
 // upwards is the folder, and then each one above it.
 func (f folder) upwards() []folder {
 	if f.dir == "." {
@@ -69,6 +110,10 @@ func (f folder) parse(name string, decode func([]byte) error) bool {
 	return err == nil
 }
 
+func (f folder) toml(name string, into any) bool {
+	return f.parse(name, func(content []byte) error { return toml.Unmarshal(content, into) })
+}
+
 // text is a file's content, or empty.
 func (f folder) text(name string) (text string) {
 	f.parse(name, func(content []byte) error {
@@ -87,4 +132,12 @@ func (f folder) step(name, run string) Step {
 		name += " in " + f.dir
 	}
 	return Step{Name: name, Dir: f.dir, Run: run}
+}
+
+// quoted makes each word from the repository one word to the shell, with a space in front.
+func quoted(words ...string) (line string) {
+	for _, word := range words {
+		line += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return line
 }

@@ -1,34 +1,76 @@
 package project
 
 import (
+	"io/fs"
+	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 )
 
 func planGo(f folder) {
-	var wanted string
+	environment, packages := "", " ./..."
+	if f.has("go.work") {
+		packages = ""
+		for _, member := range goWorkspace(f) {
+			packages += quoted("./" + path.Join(member, "..."))
+		}
+	} else {
+		for _, parent := range f.above() {
+			if inner, _ := parent.relative(f.dir); slices.Contains(goWorkspace(parent), inner) {
+				return
+			} else if parent.has("go.work") {
+				environment = "GOWORK=off "
+			}
+		}
+		if f.dir != "." && len(f.below("*.go")) == 0 {
+			return // It only pins the versions of tools.
+		}
+	}
+	f.need("go", "")
 	f.parse("go.mod", func(content []byte) error {
 		module, err := modfile.Parse("go.mod", content, nil)
 		if err == nil {
-			wanted = goVersion(module.Go, module.Toolchain)
+			wantGo(f, module.Go, module.Toolchain)
 		}
 		return err
 	})
-	f.need("go", wanted)
 	if !f.has("vendor/modules.txt") {
-		// Unlike go mod download, this never writes to go.sum.
-		f.install("go modules", "go list -deps -test ./... >/dev/null")
+		f.install("go mod download", environment+"go mod download")
 	}
-	f.test("go test", "go test ./...")
+	f.test("go test", environment+"go test"+packages)
 }
 
-func goVersion(language *modfile.Go, toolchain *modfile.Toolchain) string {
+// goWorkspace lists the modules that the folder's go.work uses, and asks for its version of Go.
+func goWorkspace(f folder) (members []string) {
+	f.parse("go.work", func(content []byte) error {
+		workspace, err := modfile.ParseWork("go.work", content, nil)
+		if err != nil {
+			return err
+		}
+		wantGo(f, workspace.Go, workspace.Toolchain)
+		for _, use := range workspace.Use {
+			if fs.ValidPath(path.Join(f.dir, use.Path)) {
+				members = append(members, path.Clean(use.Path))
+			}
+		}
+		return nil
+	})
+	return members
+}
+
+func wantGo(f folder, language *modfile.Go, toolchain *modfile.Toolchain) {
 	if toolchain != nil && toolchain.Name != "default" {
-		return strings.TrimPrefix(toolchain.Name, "go")
+		f.want("go", strings.TrimPrefix(toolchain.Name, "go"))
 	}
-	if language != nil {
-		return language.Version
+	if language == nil {
+		return
 	}
-	return ""
+	// Before 1.21 the line bound nothing, and projects are built with a later Go than it says.
+	if wanted, _ := parseRequirement(language.Version); wanted.pin.before(version{1, 21}) {
+		f.want("go", ">="+language.Version)
+	} else {
+		f.want("go", language.Version)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,22 +53,37 @@ type ecosystem struct {
 }
 
 var ecosystems = []ecosystem{
-	{[]string{"go.mod"}, planGo},
+	{[]string{"go.mod", "go.work"}, planGo},
 	{[]string{"package.json"}, planNode},
+	{[]string{"pyproject.toml", "setup.py", "requirements*.txt"}, planPython},
+	{[]string{"Cargo.toml"}, planRust},
+	{[]string{"pom.xml"}, planMaven},
+	{gradleFiles, planGradle},
+	{[]string{"Gemfile"}, planRuby},
 }
+
+var makeTarget = regexp.MustCompile(`(?m)^test *:($|[^=])`)
 
 // Detect makes the plan for a commit. paths are all its files, and versions are those of worker.toolchains.
 func Detect(paths []string, read func(path string) ([]byte, error), versions map[string]string) Plan {
-	repo := &repository{names: map[string][]string{}, readFile: read, overrides: versions}
+	repo := &repository{names: map[string][]string{}, readFile: read, wanted: map[string]string{}}
 	for _, file := range paths {
 		repo.names[path.Dir(file)] = append(repo.names[path.Dir(file)], path.Base(file))
 	}
-	dirs := slices.DeleteFunc(slices.Collect(maps.Keys(repo.names)), func(dir string) bool { return depth(dir) > maxDepth || IsAside(dir) })
+	dirs := slices.DeleteFunc(slices.Collect(maps.Keys(repo.names)), func(dir string) bool { return depth(dir) > maxDepth || isAside(dir) })
 	slices.SortFunc(dirs, func(a, b string) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a, b)) })
 	repo.planProjects(dirs)
-	for _, name := range slices.Sorted(maps.Keys(versions)) {
-		folder{repo, "."}.need(name, "")
+	root := folder{repo, "."}
+	if len(repo.plan.Tests) == 0 && makeTarget.MatchString(root.text("Makefile")) {
+		root.test("make test", "make test")
 	}
+	for _, name := range config.ToolNames() {
+		if root.pinned(name) != "" {
+			root.need(name, "")
+		}
+	}
+	maps.Copy(repo.wanted, versions)
+	root.planTools()
 	return repo.plan
 }
 
@@ -79,13 +95,14 @@ func (r *repository) planProjects(dirs []string) {
 			if len(here.matching(kind.manifests...)) == 0 {
 				continue
 			}
-			if projects == maxProjects {
-				r.problemf("Only the first %d projects are set up, so those from %s on are not. Use checks.setup for them.", maxProjects, dir)
-				return
-			}
-			before := len(r.plan.Install) + len(r.plan.Tests)
-			if kind.plan(here); len(r.plan.Install)+len(r.plan.Tests) > before {
+			before, wanted := r.plan, maps.Clone(r.wanted)
+			if kind.plan(here); len(r.plan.Install)+len(r.plan.Tests) > len(before.Install)+len(before.Tests) {
 				projects++
+			}
+			if projects > maxProjects {
+				r.plan, r.wanted = before, wanted
+				r.problemf("Only the first %d projects are set up, and not those from %s on. checks.setup can set up more.", maxProjects, dir)
+				return
 			}
 		}
 	}
@@ -103,11 +120,11 @@ func IsVendored(dir string) bool {
 	return hasPart(dir, "node_modules vendor vendored third_party third-party 3rdparty testdata fixture fixtures __fixtures__")
 }
 
-// IsAside reports a folder whose manifests are not those of the product.
-func IsAside(dir string) bool {
+// isAside reports a folder whose manifests are not those of the product.
+func isAside(dir string) bool {
 	hidden := dir != "." && (strings.Contains("/"+dir, "/.") || strings.Contains("/"+dir, "/_"))
 	return hidden || IsVendored(dir) || hasPart(dir, "example examples sample samples demo demos template templates playground "+
-		"test tests spec e2e bench benches benchmark benchmarks fuzz doc docs external deps dist")
+		"test tests spec e2e bench benches benchmark benchmarks fuzz doc docs external deps dist android ios")
 }
 
 func hasPart(dir, names string) bool {

@@ -2,21 +2,85 @@ package project
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
 )
 
-func (f folder) need(name, wanted string) {
-	if slices.ContainsFunc(f.plan.Tools, func(tool Tool) bool { return tool.Name == name }) {
-		return
-	}
-	wanted = cmp.Or(f.overrides[name], wanted)
-	conda := cmp.Or(map[string]string{"node": "nodejs", "java": "openjdk"}[name], name)
-	specs := []string{conda}
-	if parts := plainVersion.FindStringSubmatch(wanted); parts != nil {
-		specs = []string{conda + "=" + wanted, conda + ">=" + wanted}
-	}
-	f.plan.Tools = append(f.plan.Tools, Tool{name, wanted, specs})
+// maxWantedBytes is far more than any real range takes.
+const maxWantedBytes = 200
+
+// condaNames are the packages that are not called as the tool is.
+var condaNames = map[string]string{"node": "nodejs", "java": "openjdk"}
+
+// usualSeries are tried in order where a project allows many. The very newest often lacks built dependencies.
+var usualSeries = map[string][]version{
+	"node":   {{22}, {24}, {20}},
+	"python": {{3, 13}, {3, 14}},
+	"java":   {{17}, {21}, {25}},
+	"ruby":   {{3, 4}},
 }
 
-var plainVersion = regexp.MustCompile(`^\d+(\.\d+)*$`)
+// need asks for a tool. A version file in this folder or above it wins over what the manifest says.
+func (f folder) need(name, inManifest string) { f.want(name, cmp.Or(f.pinned(name), inManifest)) }
+
+// want keeps one version of each tool for the whole repository: the one with the highest minimum.
+func (f folder) want(name, text string) {
+	text = strings.TrimSpace(text)
+	wanted, ok := parseRequirement(text)
+	if !ok || len(text) > maxWantedBytes {
+		f.problemf("%s %.40q is no version that can be installed, so a usual one is taken. worker.toolchains can name one.", name, text)
+		text = ""
+	}
+	earlierText := f.wanted[name]
+	if earlierText == "" || text == "" {
+		f.wanted[name] = cmp.Or(earlierText, text)
+		return
+	}
+	earlier, _ := parseRequirement(earlierText)
+	if earlier.spans[0].low.before(wanted.spans[0].low) {
+		f.wanted[name] = text
+	}
+	if name != "go" && len(earlier.within(wanted.spans...).spans) == 0 { // A later Go builds what an earlier one does.
+		f.problemf("The projects ask for both %s %s and %s, and all get %s.", name, earlierText, text, f.wanted[name])
+	}
+}
+
+func (f folder) planTools() {
+	var managers []Step
+	for _, name := range config.ToolNames() {
+		text, needed := f.wanted[name]
+		wanted, ok := parseRequirement(text)
+		switch {
+		case !needed || !ok:
+		case name == "pnpm" || name == "yarn":
+			managers = append(managers, f.step(strings.TrimSpace(name+" "+text), installFromNPM(name, wanted)))
+		default:
+			f.plan.Tools = append(f.plan.Tools, Tool{Name: name, Wanted: text, Specs: specs(name, wanted)})
+		}
+	}
+	if _, hasNode := f.wanted["node"]; managers != nil && !hasNode {
+		anyVersion, _ := parseRequirement("")
+		f.plan.Tools = append(f.plan.Tools, Tool{Name: "node", Specs: specs("node", anyVersion)})
+	}
+	f.plan.Install = append(managers, f.plan.Install...)
+}
+
+func specs(name string, wanted requirement) (specs []string) {
+	conda := cmp.Or(condaNames[name], name)
+	if wanted.pin != nil {
+		series := wanted.pin.cut(2)
+		if name == "node" || name == "java" {
+			series = wanted.pin.cut(1)
+		}
+		return slices.Compact([]string{conda + "=" + wanted.pin.String(), conda + "=" + series.String(), conda + ">=" + series.String()})
+	}
+	for _, series := range usualSeries[name] {
+		if usual := wanted.within(span{series, series.next()}); len(usual.spans) > 0 {
+			specs = append(specs, conda+usual.String())
+			break
+		}
+	}
+	return slices.Compact(append(specs, strings.TrimSuffix(conda+wanted.String(), ">=0")))
+}

@@ -1,0 +1,86 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+)
+
+// jvmSettings tells the JVM what it does not take from the environment: the home folder and the proxy.
+const jvmSettings = `proxy=${HTTPS_PROXY#*://}; proxy=${proxy%/}; export JAVA_TOOL_OPTIONS="-Duser.home=$HOME ` +
+	`-Djava.io.tmpdir=${TMPDIR:-/tmp} ${proxy:+$(printf -- '-Dhttp%s.proxyHost=%s -Dhttp%s.proxyPort=%s ' ` +
+	`'' ${proxy%:*} '' ${proxy##*:} s ${proxy%:*} s ${proxy##*:})} $JAVA_TOOL_OPTIONS"; `
+
+func planMaven(f folder) {
+	if slices.ContainsFunc(f.above(), func(parent folder) bool { return parent.has("pom.xml") }) {
+		return
+	}
+	var pom struct {
+		Release string `xml:"properties>maven.compiler.release"`
+		Source  string `xml:"properties>maven.compiler.source"`
+		Java    string `xml:"properties>java.version"`
+		Plugin  string `xml:"build>plugins>plugin>configuration>release"`
+	}
+	readable := f.parse("pom.xml", func(content []byte) error {
+		decoder := xml.NewDecoder(bytes.NewReader(content))
+		decoder.CharsetReader, decoder.Entity = charset.NewReaderLabel, xml.HTMLEntity
+		return decoder.Decode(&pom)
+	})
+	f.need("java", atLeastJava(pom.Release, pom.Plugin, pom.Java, pom.Source))
+	f.need("maven", "")
+	if !readable {
+		return
+	}
+	const test = jvmSettings + "mvn --batch-mode --no-transfer-progress -Daether.connector.http.useSystemProperties=true test"
+	// Maven fetches a test framework's runner only when it is about to use it, so this starts the tests and selects none.
+	f.install("Maven dependencies", test+" '-Dtest=*Test*#none' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false"+
+		" -Dmaven.test.failure.ignore")
+	f.test("mvn test", test)
+}
+
+// atLeastJava passes over a value that refers to another property.
+func atLeastJava(values ...string) string {
+	for _, value := range values {
+		if found := javaVersion.FindStringSubmatch(strings.TrimSpace(value)); found != nil {
+			return ">=" + found[1]
+		}
+	}
+	return ""
+}
+
+var (
+	gradleFiles = []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"}
+	// A build script is a program, so these find only the usual ways to say it.
+	gradleToolchain = regexp.MustCompile(`(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)`)
+	gradleSource    = regexp.MustCompile(`sourceCompatibility\s*=?\s*(?:JavaVersion\.VERSION_|['"])?(?:1[._])?(\d+)`)
+)
+
+// selectNoTest makes Gradle fetch all that the tests need, and run none.
+const selectNoTest = `allprojects { tasks.withType(Test).configureEach { ` +
+	`filter { includeTestsMatching "none"; failOnNoMatchingTests = false } } }`
+
+func planGradle(f folder) {
+	if f.has("pom.xml") || slices.ContainsFunc(f.above(), func(parent folder) bool { return parent.matching(gradleFiles...) != nil }) {
+		return
+	}
+	script, wanted := cmp.Or(f.text("build.gradle"), f.text("build.gradle.kts")), ""
+	if found := gradleToolchain.FindStringSubmatch(script); found != nil {
+		wanted = found[1]
+	} else if found := gradleSource.FindStringSubmatch(script); found != nil {
+		wanted = ">=" + found[1]
+	}
+	f.need("java", wanted)
+	gradle := "bash gradlew"
+	if !f.has("gradlew") || !f.has("gradle/wrapper/gradle-wrapper.jar") {
+		f.need("gradle", "")
+		gradle = "gradle"
+	}
+	test := jvmSettings + gradle + " --no-daemon test"
+	f.install("Gradle dependencies", "echo"+quoted(selectNoTest)+` >"$HOME/no-test.gradle"; `+test+` --init-script "$HOME/no-test.gradle"`)
+	f.test("gradle test", test)
+}

@@ -1,0 +1,3 @@
+module example.test/pond
+
+go 1.25

@@ -1,0 +1,5 @@
+class Pond {
+    static int legs(int ducks) {
+        return 2 * ducks;
+    }
+}

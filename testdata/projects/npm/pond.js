@@ -1,0 +1,1 @@
+exports.legs = (ducks) => 2 * ducks;

@@ -1,0 +1,2 @@
+def legs(ducks):
+    return 2 * ducks

@@ -1,0 +1,3 @@
+module Pond
+  def self.legs(ducks) = 2 * ducks
+end

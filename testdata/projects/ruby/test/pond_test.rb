@@ -1,0 +1,3 @@
+require "pond"
+
+raise "got #{Pond.legs(3)}, want 6" unless Pond.legs(3) == 6
