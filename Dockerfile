@@ -7,11 +7,15 @@ COPY . .
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /autoducks \
     -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION" .
 
+# micromamba installs a project's toolchains from conda-forge. This is its makers' image.
+FROM mambaorg/micromamba:2.9.0@sha256:e0a99b0f17a759e14c2f967dc0ca2d3a3c1ca3c62955f4d20bba770eaaf0184d AS micromamba
+
 # Node.js is here for npm, which fetches the pinned agent CLI when a run needs it.
 # The CLI's licence keeps it out of the image.
+# Native builds need the compilers and make.
 FROM node:24-bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates git \
+    && apt-get install -y --no-install-recommends ca-certificates g++ gcc git git-lfs libc6-dev make \
     && rm -rf /var/lib/apt/lists/*
 
 # The runner mounts its folders below /github. This closes them to the worker
@@ -21,6 +25,7 @@ RUN mkdir -m 0700 /github
 # Tells the binary that this container is its own to change: it may install worker.packages.
 ENV AUTODUCKS_IMAGE=1
 
+COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 COPY --from=builder /autoducks /usr/local/bin/autoducks
 
 # No USER: it takes root to give the worker a uid of its own.

@@ -19,7 +19,7 @@ type Checkout struct {
 	Shallow  string // the commits there that lack their parents
 	Branch   string
 	Commit   string
-	Trusted  string // the base branch's commit, the only code that checks.setup runs on
+	Trusted  string // the base branch's commit, the only code that set-up runs on
 	ReadOnly bool
 }
 
@@ -41,31 +41,39 @@ git ls-files -z --others --directory --no-empty-directory |
 	patchScript = `rm -f .git/index.lock; git add --all >&2; git diff-index --cached --patch --binary --full-index "$1"`
 )
 
+// clone fills a worker's box. An advisor's clone is writable too, so that it can run the tests: no patch is taken from it.
 func (ws *workspace) clone(ctx context.Context, checkout Checkout) (err error) {
-	if ws.gitConfig, err = ws.box.Give("gitconfig", []byte(gitConfig)); err != nil {
-		return err
-	}
-	cloneAt := func(commit string) error {
-		return ws.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
-	}
 	switch {
-	case checkout.ReadOnly:
-		if err := cloneAt(checkout.Commit); err != nil {
-			return err
+	case ws.setup.ws != nil:
+		if err = ws.setup.copyTo(ctx, ws); err == nil {
+			err = ws.cloneAt(ctx, checkout, checkout.Commit)
 		}
-		return ws.box.Freeze()
-	case ws.config.Checks.Setup == "":
-		return cloneAt(checkout.Commit)
+	case ws.config.Checks.Setup == "" || checkout.ReadOnly:
+		return ws.cloneAt(ctx, checkout, checkout.Commit)
+	default:
+		// The set-up has the whole network, so it must not run what an earlier worker wrote.
+		if err = ws.cloneAt(ctx, checkout, checkout.Trusted); err == nil {
+			err = ws.runOwnSetup(ctx)
+		}
 	}
-	// The set-up has the whole network, so it must not run what an earlier worker wrote.
-	if err := cloneAt(checkout.Trusted); err != nil {
-		return err
-	}
-	ws.options.Log.Infof("Running checks.setup")
-	if err := ws.step(ctx, "checks.setup", ws.setUpHosts(), ws.config.Checks.Setup); err != nil {
+	if err != nil {
 		return err
 	}
 	return ws.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)
+}
+
+func (ws *workspace) cloneAt(ctx context.Context, checkout Checkout, commit string) error {
+	return ws.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
+}
+
+func (ws *workspace) runOwnSetup(ctx context.Context) error {
+	if ws.config.Checks.Setup == "" {
+		return nil
+	}
+	ws.options.Log.Infof("Running checks.setup")
+	ws.learning = true
+	defer func() { ws.learning = false }()
+	return ws.step(ctx, "checks.setup", ws.setUpHosts(), ws.config.Checks.Setup)
 }
 
 func (ws *workspace) step(ctx context.Context, name string, hosts proxy.Hosts, script string, args ...string) error {

@@ -40,16 +40,35 @@ func (o Options) inherit(names ...string) []string {
 	return slices.DeleteFunc(o.Env.Only(names...), func(pair string) bool { return o.Redactor.String(pair) != pair })
 }
 
-// workerEnv is the whole environment of a command in the box.
-func (o Options) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
-	// checks.setup cannot export anything, so it gets a folder on the PATH to put programs in.
-	path := strings.TrimPrefix(strings.Join(o.inherit("PATH"), ""), "PATH=")
-	env := append(o.inherit(inheritedVariables()...),
-		"PATH="+box.Home()+"/.local/bin:"+cmp.Or(path, "/usr/local/bin:/usr/bin:/bin"),
+// mirrors are the runner's own, less their credentials.
+func (o Options) mirrors() (env []string) {
+	for _, pair := range o.Env.Only(mirrorVariables()...) {
+		if pair = withoutCredentials(pair); o.Redactor.String(pair) == pair {
+			env = append(env, strings.Replace(pair, "CONDA_CHANNEL_ALIAS=", "MAMBA_CHANNEL_ALIAS=", 1)) // micromamba reads only its own.
+		}
+	}
+	return env
+}
+
+// workerEnv is the whole environment of a command in the box. A later value replaces an earlier one.
+func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
+	env := slices.Concat(w.options.inherit(inheritedVariables()...), w.options.mirrors(), w.setup.env)
+	if slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "JAVA_HOME=") }) {
+		env = append(env, "JAVA_TOOL_OPTIONS="+javaOptions(box.Home(), box.Temp(), egressURL))
+	}
+	for name, value := range w.config.Worker.Env {
+		env = append(env, name+"="+value)
+	}
+	path := cmp.Or(strings.TrimPrefix(strings.Join(w.options.inherit("PATH"), ""), "PATH="), "/usr/local/bin:/usr/bin:/bin")
+	if w.setup.bin != "" {
+		path = w.setup.bin + ":" + path
+	}
+	env = append(env,
+		"PATH="+box.Home()+"/.local/bin:"+path, // A set-up cannot export anything, so it gets a folder to put programs in.
 		"HOME="+box.Home(), "TMPDIR="+box.Temp(), "AUTODUCKS_FILES="+box.Files(),
 		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+gitConfig,
 		"NO_PROXY="+ownServers, "no_proxy="+ownServers, "NODE_USE_ENV_PROXY=1")
-	for _, name := range proxyVariables() {
+	for _, name := range append(proxyVariables(), "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY") {
 		env = append(env, name+"="+egressURL)
 	}
 	return env

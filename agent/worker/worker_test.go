@@ -17,7 +17,7 @@ func TestAWorkerInheritsOnlyListedVariablesThatHoldNoSecret(t *testing.T) {
 	w := NewWorkshop(Options{Redactor: redact.New(secret), Env: actions.Env{
 		"PATH": "/opt/bin", "GOROOT": "/opt/go", "JAVA_HOME": "/opt/" + secret, "UNLISTED": "private", "HTTPS_PROXY": "http://private.test",
 	}}, config.Config{})
-	env := w.options.workerEnv(new(sandbox.Box), "gitconfig", "http://egress")
+	env := w.workerEnv(new(sandbox.Box), "gitconfig", "http://egress")
 	for _, want := range []string{"PATH=home/.local/bin:/opt/bin", "GOROOT=/opt/go", "HTTPS_PROXY=http://egress"} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%s is missing from %q", want, env)

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/org/autoducks-action/agent/claude"
@@ -47,12 +48,52 @@ type Workshop struct {
 	preparing sync.Once
 	unusable  error
 	tools     string // the folder with the CLI in it
+
+	setup      setup
+	registries registries
 }
 
 // NewWorkshop does nothing until the first worker is asked for.
 func NewWorkshop(options Options, cfg config.Config) *Workshop {
 	options.BaseURL = cmp.Or(options.BaseURL, "https://api.anthropic.com")
 	return &Workshop{options: options, config: cfg, engine: engines[defaultEngine](options), budget: proxy.NewBudget(cfg.Limits.USDPerRun)}
+}
+
+// Open makes a sandbox with a clone in it. The first call installs what all of the command's workers need.
+func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
+	w.preparing.Do(func() {
+		if w.unusable = w.prepare(ctx); w.unusable == nil {
+			w.unusable = w.setup.run(ctx, w, checkout)
+		}
+	})
+	if w.unusable != nil {
+		return nil, errors.Join(context.Cause(ctx), w.unusable)
+	}
+	ws, err := w.newWorkspace(checkout)
+	if err != nil {
+		return nil, err
+	}
+	if err := ws.clone(ctx, checkout); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	return ws, nil
+}
+
+func (w *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
+	policy := w.options.Sandbox
+	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects}, w.options.Disposable
+	if w.setup.shared != "" {
+		policy.Readable = append(policy.Readable, w.setup.shared)
+	}
+	box, err := sandbox.New(policy)
+	if err != nil {
+		return nil, err
+	}
+	ws := &workspace{Workshop: w, box: box, commit: checkout.Commit}
+	if ws.gitConfig, err = box.Give("gitconfig", []byte(gitConfig)); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	return ws, nil
 }
 
 func (w *Workshop) prepare(ctx context.Context) (err error) {
@@ -95,8 +136,22 @@ func (w *Workshop) Tally() Tally {
 			"no GitHub credential, and a throwaway model key",
 			fmt.Sprintf("a budget of $%.2f and %g minutes", w.config.Limits.USDPerRun, w.config.Limits.MinutesPerRun),
 			describe(w.config.Worker.AllowedHosts))
+		if hosts := w.openRegistries(); len(hosts) > 0 {
+			tally.Protections = append(tally.Protections, fmt.Sprintf("egress: also the %d hosts of worker.registries, by choice", len(hosts)))
+		}
 	}
 	return tally
+}
+
+func (w *Workshop) openRegistries() []string {
+	if !w.config.Worker.Registries {
+		return nil
+	}
+	return w.registries.list()
+}
+
+func (w *Workshop) allowedHosts() proxy.Hosts {
+	return slices.Concat(w.config.Worker.AllowedHosts, w.openRegistries())
 }
 
 func describe(allowed proxy.Hosts) string {
@@ -109,5 +164,5 @@ func describe(allowed proxy.Hosts) string {
 	return fmt.Sprintf("egress: only the %d entries of worker.allowed_hosts", len(allowed))
 }
 
-// Close removes the installed CLI.
-func (w *Workshop) Close() error { return os.RemoveAll(w.tools) }
+// Close removes the installed CLI, toolchains and dependencies.
+func (w *Workshop) Close() error { return errors.Join(w.setup.close(), os.RemoveAll(w.tools)) }

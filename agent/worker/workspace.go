@@ -9,6 +9,9 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/net/netutil"
@@ -33,24 +36,15 @@ type workspace struct {
 	box       *sandbox.Box
 	commit    string
 	gitConfig string
+	learning  bool // The hosts that are asked for now are registries.
 }
 
-// Open makes a sandbox with a clone in it.
-func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
-	if w.preparing.Do(func() { w.unusable = w.prepare(ctx) }); w.unusable != nil {
-		return nil, errors.Join(context.Cause(ctx), w.unusable)
+func (ws *workspace) Setup() engine.Setup {
+	report := ws.setup.report
+	if hosts := ws.openRegistries(); len(hosts) > 0 {
+		report.Tools = append(slices.Clone(report.Tools), "open for new dependencies: "+strings.Join(hosts, ", "))
 	}
-	policy := w.options.Sandbox
-	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects}, w.options.Disposable
-	box, err := sandbox.New(policy)
-	if err != nil {
-		return nil, err
-	}
-	ws := &workspace{Workshop: w, box: box, commit: checkout.Commit}
-	if err := ws.clone(ctx, checkout); err != nil {
-		return nil, errors.Join(err, ws.Close())
-	}
-	return ws, nil
+	return report
 }
 
 func (ws *workspace) Close() error { return ws.box.Close() }
@@ -76,7 +70,7 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 		InstructionsFile: instructions, ModelURL: modelURL, ThrowawayKey: throwawayKey, TempDir: ws.box.Temp(),
 	})
 	stream, complaints := ws.engine.NewStream(ws.options.progress(job.Name)), tail{}
-	exitCode, runErr := ws.run(ctx, ws.config.Worker.AllowedHosts, sandbox.Command{
+	exitCode, runErr := ws.run(ctx, ws.allowedHosts(), sandbox.Command{
 		Args: append([]string{ws.cli()}, args...), Env: env,
 		Stdin: []byte(job.Prompt), Stdout: stream, Stderr: &complaints,
 	})
@@ -102,7 +96,7 @@ func (ws *workspace) model() proxy.Model {
 }
 
 func (ws *workspace) Shell(ctx context.Context, script string) (string, bool, error) {
-	return ws.shell(ctx, ws.config.Worker.AllowedHosts, script)
+	return ws.shell(ctx, ws.allowedHosts(), script)
 }
 
 func (ws *workspace) shell(ctx context.Context, hosts proxy.Hosts, script string, args ...string) (string, bool, error) {
@@ -115,12 +109,17 @@ func (ws *workspace) shell(ctx context.Context, hosts proxy.Hosts, script string
 
 // run gives the command the worker's environment and an egress proxy that lasts as long as it does.
 func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox.Command) (int, error) {
-	egressURL, closeEgress, err := ws.serve(ctx, ws.egress(hosts))
+	var egress http.Handler = ws.egress(hosts)
+	if ws.learning {
+		egress = ws.registries.learnFrom(egress)
+	}
+	egressURL, closeEgress, err := ws.serve(ctx, egress)
 	if err != nil {
 		return 0, err
 	}
 	defer closeEgress()
-	command.Env = append(ws.options.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
+	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
+	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // Of two values it keeps the last, where programs differ.
 	return ws.box.Run(ctx, command)
 }
 

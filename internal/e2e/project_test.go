@@ -64,7 +64,7 @@ func writeTheGreeting(r fakemodel.Request) fakemodel.Reply {
 
 func reportWhatTheCloneAllows(r fakemodel.Request) fakemodel.Reply {
 	if len(r.Results) == 0 {
-		return fakemodel.Bash("cat README.md; touch " + wantedFile)
+		return fakemodel.Bash("cat README.md; touch " + wantedFile + "; ls")
 	}
 	return fakemodel.StructuredOutput(map[string]any{"answer": r.Results[0].Text})
 }

@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -35,7 +36,10 @@ func TestAQuestionIsAnsweredInTheImage(t *testing.T) {
 	if len(comments) != 2 {
 		t.Fatalf("comments: %+v, want the question and the answer", comments)
 	}
-	expectMentions(t, comments[1].Body, "# Pond", "Permission denied")
+	expectMentions(t, comments[1].Body, "# Pond", wantedFile)
+	if branches := outputOf(t, ".", "git", "ls-remote", "--heads", p.hub.CloneURL()); strings.Count(branches, "refs/") != 1 {
+		t.Errorf("a question led to a branch:\n%s", branches)
+	}
 }
 
 func fromCommentToMerge(t *testing.T, where host) {

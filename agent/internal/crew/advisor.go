@@ -11,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 )
 
-// Advisor is a worker that only answers: its clone is read-only, and no patch is taken from it.
+// Advisor is a worker that only answers: it has no tool that edits, and no patch is taken from its clone.
 type Advisor struct{ launcher *Launcher }
 
 // NewAdvisor starts no worker yet.
