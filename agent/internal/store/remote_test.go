@@ -7,6 +7,13 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
+func TestOnlyTheServersWordsExplainA403(t *testing.T) {
+	const status = "The requested URL returned error: 403"
+	if !isPassing("git ls-remote: "+status, true) || isPassing("git push: remote: Permission denied.\n"+status, true) {
+		t.Error("a 403 is repeated exactly when it comes without a reason")
+	}
+}
+
 func TestAPassingFaultIsOutlastedAndARefusalIsNot(t *testing.T) {
 	for status, repeats := range map[int]int{502: 5, 429: 5, 403: 1, 404: 0, 422: 0} {
 		hub, store := open(t)

@@ -160,6 +160,6 @@ func (s *gitDir) remoteOutput(ctx context.Context, args ...string) (string, erro
 
 // isPassing gives a 403 without a reason one repeat: git shows no headers, so that is also how a rate limit looks.
 func isPassing(complaint string, first bool) bool {
-	unexplained := strings.Contains(complaint, " 403") && !strings.Contains(complaint, "remote:")
+	unexplained := strings.Contains(complaint, " 403") && !slices.Contains(strings.Fields(complaint), "remote:")
 	return !refusal.MatchString(complaint) || serverFault.MatchString(complaint) || first && unexplained
 }
