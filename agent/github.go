@@ -10,6 +10,7 @@ import (
 // GitHub is all that the dispatcher can ask of the repository. There is no merging and no approving in it.
 type GitHub interface {
 	Login(ctx context.Context) (string, error)
+	AccountID(ctx context.Context, login string) (int64, error)
 	File(ctx context.Context, path string) ([]byte, error)
 
 	Issue(ctx context.Context, number int) (hub.Issue, error)

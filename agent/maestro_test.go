@@ -158,7 +158,7 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 	neverSays(t, w.ourComments(1)[0]+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
 }
 
-const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; echo junk >> README.md; ` +
+const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; ` +
 	`grep quack greeting.txt || { echo NO QUACK; false; }"}]}}`
 
 func TestFailedChecksGoBackToTheWorker(t *testing.T) {
@@ -167,7 +167,6 @@ func TestFailedChecksGoBackToTheWorker(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FAILED_CHECKS"), "NO QUACK")
 	equal(t, "commits", len(w.subjects()), 1)
-	equal(t, "what the check wrote", w.file(branch, "README.md"), "# Pond\n")
 	if _, err := w.ReadFile(branch, "coverage"); err == nil {
 		t.Error("a check's file was published")
 	}

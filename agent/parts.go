@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/comment"
@@ -66,7 +67,8 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	})
 	p.launcher = &crew.Launcher{
 		Sandboxes: p.workshop, Clone: p.clone, Guidance: prompt.NewGuidance(d.GitHub), Working: working,
-		Model: d.report.Model, Effort: cmp.Or(asked.Effort, cfg.Defaults.Effort), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
+		FetchLFS: func(commit string) error { return store.FetchLFS(working, p.clone, commit) },
+		Model:    d.report.Model, Effort: cmp.Or(asked.Effort, cfg.Defaults.Effort), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
 		Protected: p.bases.Protected(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
 	}
 	return p, err
@@ -134,7 +136,7 @@ func (p *parts) pipeline() deliver.Pipeline {
 			Developer: crew.Developer{Launcher: p.launcher, Checks: p.config.Checks, PatchTime: p.GitStall},
 			Branches:  p.branches(),
 			Pusher: branch.Pusher{
-				Store: p.clone, Self: p.self, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
+				Store: p.clone, Author: p.author, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
 			Pull: pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Record: p.record},
 			Tips: p.GitHub, Issue: p.issue.Issue,
@@ -143,6 +145,15 @@ func (p *parts) pipeline() deliver.Pipeline {
 		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record,
 		Requester: pull.Requester{GitHub: p.GitHub, Self: p.self, Workflows: p.config.Merge.CIWorkflows, Log: p.Log},
 	}
+}
+
+// author has our account's id in it, without which GitHub links no bot's commit.
+func (p *parts) author(ctx context.Context) string {
+	id, err := p.GitHub.AccountID(ctx, string(p.self))
+	if p.Log.WarnOf(err); err != nil {
+		return string(p.self)
+	}
+	return fmt.Sprintf("%d+%s", id, p.self)
 }
 
 func (p *parts) orchestrator() deliver.Orchestrator {

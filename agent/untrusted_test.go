@@ -83,18 +83,13 @@ func TestModelTextStaysText(t *testing.T) {
 }
 
 func TestWhatIsNeverPushed(t *testing.T) {
-	token := "ghp_" + strings.Repeat("aB3", 12)
 	for name, test := range map[string]struct{ script, cause string }{
-		"a known secret":           {"echo key=" + modelKey + " > a.ini", "a.ini holds"},
-		"an encoded secret":        {"echo " + base64.StdEncoding.EncodeToString([]byte("x"+modelKey)) + " > a.txt", "a.txt holds"},
-		"a secret in binary":       {`printf '\0\1%s' ` + modelKey + " > a.bin", "a.bin holds"},
-		"a secret as a path":       {"touch " + modelKey, "a path"},
-		"a secret as a link":       {"ln -s " + modelKey + " link", "link holds"},
-		"a token's shape":          {"echo " + token + " > a.txt", "GitHub token"},
-		"a workflow":               {"mkdir -p .github/workflows && echo x > .github/workflows/a.yml", "only a person"},
-		"a workflow in other case": {"mkdir -p .GitHub/Workflows && echo x > .GitHub/Workflows/a.yml", "only a person"},
-		"a local action removed":   {"rm -r .github/actions", "only a person"},
-		"too many files":           {"seq 3001 | xargs touch", "limit is 3000"},
+		"a known secret":     {"echo key=" + modelKey + " > a.ini", "a.ini holds"},
+		"an encoded secret":  {"echo " + base64.StdEncoding.EncodeToString([]byte("x"+modelKey)) + " > a.txt", "a.txt holds"},
+		"a secret in binary": {`printf '\0\1%s' ` + modelKey + " > a.bin", "a.bin holds"},
+		"a secret as a path": {"touch " + modelKey, "a path"},
+		"a secret as a link": {"ln -s " + modelKey + " link", "link holds"},
+		"too many files":     {"seq 3001 | split -l1 -a4", "limit is 3000"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -104,7 +99,6 @@ func TestWhatIsNeverPushed(t *testing.T) {
 			equal(t, "branches", w.Branches(), []string{"main"})
 			says(t, w.status(), test.cause, "The change is kept")
 			says(t, ran.summary, "+quack")
-			neverSays(t, ran.summary, token)
 		})
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
@@ -38,6 +39,8 @@ type world struct {
 	issue  int
 	env    []string
 	script map[string]func(*launch) any // by role; an error ends the launch with it
+
+	setup engine.Setup
 
 	lock     sync.Mutex
 	launches []*launch
@@ -212,16 +215,21 @@ func (b *bench) Ask(ctx context.Context, job claude.Job) (claude.Answer, error) 
 }
 
 func (b *bench) Shell(ctx context.Context, script string) (string, bool, error) {
-	shell := exec.CommandContext(ctx, "sh", "-ec", script)
+	shell := exec.CommandContext(ctx, "bash", "-ec", script)
 	shell.Dir, shell.Env = b.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "GIT_CONFIG_NOSYSTEM=1"}
 	output, err := shell.CombinedOutput()
 	return string(output), err == nil, context.Cause(ctx)
 }
 
 func (b *bench) Patch(ctx context.Context) ([]byte, error) {
-	patch, _, err := b.Shell(ctx, "git add -A && git diff-index --cached -p --binary --full-index "+b.checkout.Commit)
+	if output, passed, err := b.Shell(ctx, "set -- "+b.checkout.Commit+"\n"+engine.StageScript); !passed {
+		return nil, fmt.Errorf("stage: %s: %w", output, err)
+	}
+	patch, _, err := b.Shell(ctx, "git diff-index --cached -p --binary --full-index -M -D "+b.checkout.Commit)
 	return []byte(patch), err
 }
+
+func (b *bench) Setup() engine.Setup { return b.setup }
 
 func (b *bench) Close() error { return nil }
 

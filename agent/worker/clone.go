@@ -2,16 +2,10 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/org/autoducks-action/agent/proxy"
-	"github.com/org/autoducks-action/agent/sandbox"
 )
-
-const maxPatchBytes = 16 << 20
-
-var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB; is a build folder missing from .gitignore?", maxPatchBytes>>20)
 
 // Checkout says what a worker's clone holds.
 type Checkout struct {
@@ -31,14 +25,16 @@ const (
 mkdir -p .git/info
 printf '%s\n' "$2" > .git/objects/info/alternates
 [ -z "$3" ] || printf '%s' "$3" > .git/shallow
+if [ -d "$2/../lfs" ]; then # git-lfs borrows content as git borrows objects.
+  git config filter.lfs.process 'git-lfs filter-process'
+  git config lfs.skipDownloadErrors true
+fi
 git reset --quiet --hard "$4"`
 
 	// What the set-up left behind is no part of the change, whatever becomes of .gitignore.
 	afterSetupScript = `git reset --quiet --hard "$1"
 git ls-files -z --others --directory --no-empty-directory |
   sed -z 's/[][*?\\ ]/\\&/g; s/\n/?/g; s,^,/,' | tr '\0' '\n' >> .git/info/exclude`
-
-	patchScript = `rm -f .git/index.lock; git add --all >&2; git diff-index --cached --patch --binary --full-index "$1"`
 )
 
 // clone fills a worker's box. An advisor's clone is writable too, so that it can run the tests: no patch is taken from it.
@@ -82,22 +78,4 @@ func (ws *workspace) step(ctx context.Context, name string, hosts proxy.Hosts, s
 		return fmt.Errorf("%s failed:\n%s", name, output)
 	}
 	return err
-}
-
-// Patch runs the worker's own git, with the worker's own config, so the result is only as honest as the worker.
-func (ws *workspace) Patch(ctx context.Context) ([]byte, error) {
-	ctx, giveUp := context.WithCancelCause(ctx)
-	defer giveUp(nil)
-	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}
-	var complaints tail
-	exitCode, err := ws.run(ctx, nil, sandbox.Command{
-		Args: []string{"bash", "-e", "-c", patchScript, "bash", ws.commit}, Stdout: &patch, Stderr: &complaints,
-	})
-	if err == nil && exitCode != 0 {
-		err = errors.New("the worker left its clone unreadable:\n" + complaints.text(ws.options.Redactor))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return patch.kept, nil
 }

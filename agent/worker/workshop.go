@@ -81,7 +81,7 @@ func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspac
 
 func (w *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
 	policy := w.options.Sandbox
-	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects}, w.options.Disposable
+	policy.Readable, policy.AddUsers = []string{w.tools, checkout.Objects, filepath.Join(checkout.Objects, "../lfs")}, w.options.Disposable
 	if w.setup.shared != "" {
 		policy.Readable = append(policy.Readable, w.setup.shared)
 	}

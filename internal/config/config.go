@@ -92,6 +92,7 @@ type Checks struct {
 	Setup         string
 	Commands      []Check // empty when checks.enabled is false
 	MaxIterations int
+	Off           bool // checks.enabled is false, so no detected test runs either
 }
 
 // Check is one named shell command.

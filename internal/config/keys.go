@@ -94,7 +94,7 @@ func (d *draft) keys() shape {
 			key{"env", variables(&d.Worker.Env), "Variables for set-up, the worker and the checks, such as `{\"TZ\": \"UTC\"}`. No secrets."},
 		)},
 		key{name: "checks", shape: shared(
-			key{"enabled", flag(&d.checksEnabled), "`false` turns `commands` off. `setup` still runs."},
+			key{"enabled", flag(&d.checksEnabled), "`false` turns `commands` and the detected tests off. `setup` still runs."},
 			key{"setup", text(&d.Checks.Setup, anyText), "A shell command that prepares the clone in the sandbox."},
 			key{"commands", list(&d.Checks.Commands, checkCommand), "Checks to run before a pull request opens, each `{\"name\": …, \"run\": …}`."},
 			key{"max_iterations", count(&d.Checks.MaxIterations, 10), "How many tries the worker gets at passing the checks."},

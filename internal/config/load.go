@@ -55,7 +55,7 @@ func Parse(content []byte) (Config, []Problem, error) {
 		return Config{}, found.warnings, &InvalidError{found.mistakes}
 	}
 	if !draft.checksEnabled {
-		draft.Checks.Commands = nil
+		draft.Checks.Commands, draft.Checks.Off = nil, true
 	}
 	return draft.Config, found.warnings, nil
 }

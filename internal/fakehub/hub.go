@@ -30,6 +30,7 @@ type Options struct {
 type Settings struct {
 	Private                           bool // says so in replies and events; it hides nothing
 	NoSquash, NoMergeCommit, NoRebase bool
+	NoDrafts                          bool
 	ActionsCannotCreatePulls          bool
 	DeleteBranchOnMerge               bool
 	Latency                           time.Duration // added to each request
@@ -62,6 +63,7 @@ type Hub struct {
 	comments map[int64]*Comment
 	hidden   map[string]bool // by node id
 	merges   []Merge
+	lfs      map[string][]byte // by object id
 
 	rules      map[string]Rules
 	checks     map[string][]CheckRun

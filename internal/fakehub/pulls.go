@@ -264,6 +264,8 @@ func (h *Hub) postPull(c *call) reply {
 	switch {
 	case c.token.Login == ActionsBot && h.settings.ActionsCannotCreatePulls:
 		return failure(http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
+	case in.Draft && h.settings.NoDrafts:
+		return failure(http.StatusUnprocessableEntity, "Draft pull requests are not supported in this repository.")
 	case in.Title == "":
 		return invalidField("PullRequest", "title", "missing_field")
 	case tooLong(in.Body):

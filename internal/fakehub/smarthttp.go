@@ -11,6 +11,9 @@ import (
 
 // serveGit speaks git's smart HTTP protocol. Anyone may fetch; a push needs a token that can write.
 func (h *Hub) serveGit(c *call) reply {
+	if strings.Contains(c.URL.Path, "/info/lfs/") {
+		return h.serveLFS(c)
+	}
 	service, advertise := path.Base(c.URL.Path), strings.HasSuffix(c.URL.Path, "/info/refs")
 	if advertise {
 		service = c.query("service")

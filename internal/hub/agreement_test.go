@@ -72,7 +72,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	node := hub.Pull{Number: pull, NodeID: "PR_3"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
-		{"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
+		{"AccountID", "mia"}, {"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
 		{"IsTeamMember", "acme", "ducks", "mia"}, {"IsTeamMember", "acme", "ducks", "sam"}, {"FindTeam", "acme", "ducks"},
 
 		{"CreatePull", hub.NewPull{Title: "Greet", Body: "Refs #1", Head: "feature/1-greet", Base: "main", Draft: true}},
@@ -87,6 +87,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"React", comment, hub.Started}, {"React", comment, hub.Started}, {"Reactions", comment}, {"DeleteComment", comment},
 
 		{"RequestReviewers", pull, []string{"mia"}, []string{"ducks"}}, {"Pull", pull}, {"OpenPulls"}, {"PullsFrom", "feature/1-greet"},
+		{"RetitlePull", pull, "Greet all"},
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, false}, {"ChangedFiles", pull}, {"PullCommits", pull},
 		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
 		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},

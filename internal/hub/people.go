@@ -67,6 +67,12 @@ func (r *Repo) Login(ctx context.Context) (string, error) {
 	return r.knownLogin, nil
 }
 
+// AccountID is the number of an account, by which GitHub links a commit's address to it.
+func (r *Repo) AccountID(ctx context.Context, login string) (int64, error) {
+	user, _, err := r.api.Users.Get(ctx, url.PathEscape(login))
+	return user.GetID(), explain(needing("id", user.GetID() != 0, err), "", "look up the account %s", login)
+}
+
 // Permission is the person's access now. An account that does not exist has none.
 func (r *Repo) Permission(ctx context.Context, login string) (Permission, error) {
 	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))

@@ -158,7 +158,7 @@ func TestSecretsStayOutOfAllThatAStepWrites(t *testing.T) {
 	for mode, failing := range map[string]string{"authorize": "autoducks.json", "run-agent": "GET .*/comments", "gated-merge": "/pulls"} {
 		w := newWorld(t)
 		w.says("mia", "/execute")
-		w.Inject(fakehub.Fault{Match: failing, Times: 2, Status: 400, Message: "echo " + strings.Join(secrets, " ")})
+		w.Inject(fakehub.Fault{Match: failing, Times: 3, Status: 400, Message: "echo " + strings.Join(secrets, " ")})
 		got := w.run(mode, environ...)
 		if !strings.Contains(got.log, "echo") || !strings.Contains(got.summary, "echo") {
 			t.Errorf("%s: the error was not reported: %+v", mode, got)

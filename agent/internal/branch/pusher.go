@@ -12,7 +12,6 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
@@ -26,7 +25,11 @@ type Message struct {
 }
 
 func (m Message) text(w *Work) string {
-	said := markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(m.Body))
+	body := strings.TrimSpace(m.Body)
+	if first, rest, _ := strings.Cut(body, "\n"); strings.EqualFold(strings.Trim(first, "#*. "), strings.Trim(m.Title, ". ")) {
+		body = rest
+	}
+	said := markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(body))
 	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
 	trailers := append(w.trailers(), m.Trailers...)
 	return markdown.Paragraphs(said, strings.Join(trailers, "\n")) + "\n"
@@ -34,8 +37,9 @@ func (m Message) text(w *Work) string {
 
 // Pusher turns a worker's patch into a commit on the work's branch.
 type Pusher struct {
-	Store    *store.Store
-	Self     marker.Self
+	Store *store.Store
+	// Author is the start of our noreply address.
+	Author   func(context.Context) string
 	Stall    time.Duration
 	RunURL   string
 	Redactor *redact.Redactor
@@ -49,7 +53,7 @@ func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message)
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
 	commit, err := p.Store.Push(pushing, store.Change{
-		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: string(p.Self), Message: message.text(w),
+		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: p.Author(ctx), Message: message.text(w),
 	})
 	if err != nil {
 		return err
@@ -64,13 +68,22 @@ func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message)
 
 // Keep saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
 func (p Pusher) Keep(ctx context.Context, from, tree string, cause error) error {
-	diff, err := p.Store.Diff(ctx, from, tree)
-	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
+	patch, err := p.Show(ctx, from, tree)
+	if err != nil {
 		return errors.Join(cause, err)
 	}
 	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
-	p.Record.Keep(markdown.Paragraphs(heading, showPatch(p.Redactor.String(diff))))
+	p.Record.Keep(markdown.Paragraphs(heading, patch))
 	return outcome.WithDetail(cause, fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", p.RunURL))
+}
+
+// Show is a change as Markdown, redacted, for a person to apply.
+func (p Pusher) Show(ctx context.Context, from, tree string) (string, error) {
+	diff, err := p.Store.Diff(ctx, from, tree)
+	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
+		return "", err
+	}
+	return showPatch(p.Redactor.String(diff)), nil
 }
 
 func showPatch(diff string) string {

@@ -13,6 +13,7 @@ type Account struct {
 	Outcome         string `json:"outcome"`
 	Title           string `json:"title"`
 	Summary         string `json:"summary"`
+	Description     string `json:"description"`
 	OtherRepository string `json:"other_repository"`
 	Fixed           []int  `json:"fixed"`
 }
@@ -23,6 +24,7 @@ func (a Account) followedBy(later Account) Account {
 		Outcome:         later.Outcome,
 		Title:           cmp.Or(a.Title, later.Title),
 		Summary:         markdown.Paragraphs(a.Summary, later.Summary),
+		Description:     cmp.Or(a.Description, later.Description),
 		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
 		Fixed:           append(a.Fixed, later.Fixed...),
 	}
@@ -34,13 +36,23 @@ type Attempt struct {
 	Patch    []byte // everything since the session's start; worth keeping even if unfinished
 	CutShort error
 	Failing  []FailedCheck
+	// LeftOut says what cannot be published, and why. Only a person can finish such an attempt.
+	LeftOut *LeftOut
 }
+
+// LeftOut is Markdown.
+type LeftOut struct{ Why, Patch string }
+
+// ForPull is what the pull request should say.
+func (a Account) ForPull() string { return cmp.Or(strings.TrimSpace(a.Description), a.Summary) }
 
 // WantsPerson takes anything but a plain "done" as a call for help.
 func (a Attempt) WantsPerson() bool { return a.CutShort == nil && a.Outcome != "done" }
 
 // Finished reports whether the developer is done and the checks pass.
-func (a Attempt) Finished() bool { return a.CutShort == nil && !a.WantsPerson() && len(a.Failing) == 0 }
+func (a Attempt) Finished() bool {
+	return a.CutShort == nil && !a.WantsPerson() && len(a.Failing) == 0 && a.LeftOut == nil
+}
 
 // TitleOr is the developer's title, if it gave one.
 func (a Attempt) TitleOr(fallback string) string { return cmp.Or(strings.TrimSpace(a.Title), fallback) }

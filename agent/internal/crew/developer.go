@@ -21,8 +21,10 @@ type Developer struct {
 // A Session is one developer's clone, which is made on first use and lasts from launch to launch.
 type Session struct {
 	Developer
-	Start branch.Work
-	clone *workspace
+	Start   branch.Work
+	clone   *workspace
+	checked string
+	ignored []string // new source files that git ignores
 }
 
 // At begins a session at the work's tip. Close it when done.
@@ -37,6 +39,10 @@ func (s *Session) open() (err error) {
 
 // Close removes the clone.
 func (s *Session) Close() {
+	if len(s.ignored) > 0 { // Only now is it known that the developer did not add them after all.
+		s.Launcher.Record.Note("Not published, since git ignores them: " + ListPaths(s.ignored) + ".")
+		s.ignored = nil
+	}
 	if s.clone != nil {
 		_ = s.clone.Close()
 		s.clone = nil
@@ -51,7 +57,12 @@ func (s *Session) Restart(w branch.Work) {
 
 // Develop runs a brief, and then Verify. An error means that not even a patch could be had.
 func (s *Session) Develop(ctx context.Context, brief prompt.Brief) (Attempt, error) {
-	made, err := s.launch(ctx, brief, Account{})
+	return s.Continue(ctx, brief, Account{})
+}
+
+// Continue is Develop, after a launch that gave the earlier account.
+func (s *Session) Continue(ctx context.Context, brief prompt.Brief, earlier Account) (Attempt, error) {
+	made, err := s.launch(ctx, brief, earlier)
 	if nothingToCheck := len(made.Patch) == 0 && !s.Start.Begun(); err != nil || nothingToCheck {
 		return made, err
 	}
@@ -61,11 +72,11 @@ func (s *Session) Develop(ctx context.Context, brief prompt.Brief) (Attempt, err
 // Verify runs the checks on a finished attempt, and hands their failures back until they pass or the rounds run out.
 func (s *Session) Verify(ctx context.Context, brief prompt.Brief, made Attempt) (_ Attempt, err error) {
 	for round := 1; err == nil && made.Finished(); round++ {
-		made.Failing, made.CutShort = s.RunChecks()
+		made.Failing, made.CutShort = s.checkAndKeepEdits(ctx, &made.Patch)
 		if len(made.Failing) == 0 || made.CutShort != nil || round >= s.Checks.MaxIterations {
 			break
 		}
-		made, err = s.launch(ctx, WithFailures(brief, made.Failing), made.Account)
+		made, err = s.launch(ctx, s.WithFailures(brief, made.Failing), made.Account)
 	}
 	return made, err
 }
@@ -74,6 +85,7 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 	if err := s.open(); err != nil {
 		return made, err
 	}
+	brief = s.withConventions(brief)
 	brief.Role = "developer"
 	var account Account
 	made.CutShort = s.clone.ask(ctx, brief, &account)
@@ -81,6 +93,7 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 	if made.Patch, err = s.takePatch(ctx); err != nil {
 		return made, cmp.Or(made.CutShort, err)
 	}
+	s.noteWhatStaysBehind()
 	return made, nil
 }
 

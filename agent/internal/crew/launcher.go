@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -24,6 +25,8 @@ import (
 // maxAnswerBytes is the most of any one text in a worker's answer that is kept.
 const maxAnswerBytes = 20_000
 
+const maxNoteBytes = 600
+
 var errMalformed = errors.New("the worker's result does not have the form asked for")
 
 // Sandboxes makes a sandbox with a clone in it.
@@ -41,6 +44,7 @@ type Objects interface {
 type Launcher struct {
 	Sandboxes Sandboxes
 	Clone     Objects
+	FetchLFS  func(commit string) error
 	Guidance  *prompt.Guidance
 	// Working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
 	Working context.Context
@@ -53,6 +57,8 @@ type Launcher struct {
 	Redactor *redact.Redactor
 	Record   *outcome.Record
 	Log      *actions.Log
+
+	baseline baseline
 }
 
 // A workspace is one worker's clone.
@@ -60,10 +66,15 @@ type workspace struct {
 	engine.Workspace
 	launcher *Launcher
 	readOnly bool
+	setup    engine.Setup
 }
 
 // open gives a new worker a clone at the tip of the work.
 func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
+	var setup engine.Setup
+	if err := l.FetchLFS(w.Tip); err != nil {
+		setup.Notes = []string{"Files in Git LFS are only pointers: " + err.Error()}
+	}
 	shallow, err := l.Clone.Shallow()
 	if err != nil {
 		return nil, err
@@ -74,7 +85,14 @@ func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &workspace{opened, l, readOnly}, nil
+	if prepared, ok := opened.(engine.Prepared); ok {
+		made := prepared.Setup()
+		setup = engine.Setup{Checks: made.Checks, Tools: made.Tools, Notes: append(setup.Notes, made.Notes...)}
+	}
+	for _, note := range setup.Notes {
+		l.Record.Note("**Set-up:** " + markdown.Line(markdown.Cut(l.Redactor.String(note), maxNoteBytes)))
+	}
+	return &workspace{opened, l, readOnly, setup}, nil
 }
 
 func (l *Launcher) job(ctx context.Context, brief prompt.Brief, readOnly bool) (engine.Job, error) {
@@ -94,6 +112,9 @@ func (l *Launcher) job(ctx context.Context, brief prompt.Brief, readOnly bool) (
 // ask launches a worker and reads its answer.
 func (w *workspace) ask(ctx context.Context, brief prompt.Brief, answer any) error {
 	l := w.launcher
+	if lines := slices.Concat(w.setup.Tools, w.setup.Notes); len(lines) > 0 {
+		brief = brief.With("SETUP says what was installed for you, and what could not be.", prompt.Code("SETUP", strings.Join(lines, "\n")))
+	}
 	job, err := l.job(ctx, brief, w.readOnly)
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
@@ -161,10 +160,10 @@ func (o Orchestrator) deliverPlan(
 	}
 	brief := prompt.Brief{Task: "Every task of this issue's plan is on this branch. Do what STEERING asks, if there is any.", Passages: about}
 	if len(failing) > 0 {
-		brief = crew.WithFailures(brief, failing)
+		brief = session.WithFailures(brief, failing)
 	}
 	if len(failing) > 0 || steered || o.Pull.WasReviewed(w) {
 		return o.deliver(ctx, w, session, brief, about)
 	}
-	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{}, about)
+	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Checked: session.Checked()}, about)
 }

@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
@@ -17,6 +19,11 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/markdown"
 )
+
+// No model can write the marker, so the paragraph that it starts is ours.
+const checksMarker = "<!-- autoducks:checks -->"
+
+var checksParagraph = regexp.MustCompile(`(?m)^` + checksMarker + `\n.*\n*`)
 
 // Pipeline is develop, push, open, review and release, for one developer.
 type Pipeline struct {
@@ -63,8 +70,9 @@ func (p Pipeline) deliver(
 	switch {
 	case err != nil:
 		return outcome.Outcome{}, err
-	case len(made.Failing) > 0:
-		err := p.open(ctx, w, title, markdown.Inert(made.Summary), true)
+	case !made.Finished() && !made.WantsPerson() && w.Begun():
+		err := p.open(ctx, w, title, markdown.Inert(made.ForPull()), true)
+		p.describeChecks(ctx, w, session.Checked(), made.LeftOut)
 		return outcome.Outcome{}, cmp.Or(err, p.whyUnfinished(ctx, w, made))
 	case !made.Finished():
 		return outcome.Outcome{}, p.whyUnfinished(ctx, w, made)
@@ -77,7 +85,7 @@ func (p Pipeline) deliver(
 	if w.Pull != nil { // Otherwise it becomes the description.
 		p.Record.Note(markdown.Quote(made.Summary))
 	}
-	return p.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Title: title, Summary: made.Summary}, about)
+	return p.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Title: title, Summary: made.ForPull(), Checked: session.Checked()}, about)
 }
 
 func (p Pipeline) withWorkSoFar(ctx context.Context, w *branch.Work, brief prompt.Brief) (prompt.Brief, error) {
@@ -98,6 +106,21 @@ func (p Pipeline) describeChange(ctx context.Context, w *branch.Work, made crew.
 			return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary))
 		}))
 	}
+}
+
+// describeChecks keeps one paragraph of our description for what the dispatcher itself knows, and adds a patch for a person.
+func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked string, left *crew.LeftOut) {
+	if !p.Pull.IsOurs(w) {
+		return
+	}
+	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", w.Tip, cmp.Or(checked, "none"))
+	p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
+		text = checksParagraph.ReplaceAllString(text, "")
+		if left != nil && !strings.Contains(text, left.Patch) {
+			text = markdown.Paragraphs(text, left.Patch)
+		}
+		return markdown.Paragraphs(text, checksMarker+"\n"+verdict)
+	}))
 }
 
 // resumed is the checkpoint of an earlier command that this one repeats, or nil.

@@ -55,21 +55,17 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 func (p Publisher) developAndPush(
 	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief,
 ) (made crew.Attempt, pushed bool, err error) {
-	if made, err = session.Develop(ctx, brief); err != nil {
+	if made, err = p.develop(ctx, session, brief); err != nil {
 		return made, false, err
 	}
 	for moves := 0; ; moves++ {
-		fetched, message := w.Tip, made.Message(p.Issue.Title)
-		tree, err := p.Pusher.Store.Apply(ctx, session.Start.Tip, made.Patch)
+		fetched := w.Tip
+		tree, err := p.publishable(ctx, session, &made)
 		if err != nil {
 			return made, false, err
 		}
-		current, err := p.Pusher.Store.TreeOf(ctx, fetched)
-		if nothingNew := current == tree && (len(message.Trailers) == 0 || !w.Begun()); err != nil || nothingNew {
-			return made, false, cmp.Or(err, made.CutShort)
-		}
-		if err = p.push(ctx, w, tree, message); err == nil {
-			return made, true, made.CutShort
+		if pushed, err = p.push(ctx, w, tree, &made, nil); err == nil {
+			return made, pushed, made.CutShort
 		}
 		if moves < maxMoves {
 			err = p.follow(ctx, w, err)
@@ -91,7 +87,7 @@ func (p Publisher) moveToTip(
 	moved, err := p.Pusher.Store.Rebase(ctx, fetched, tree, w.Tip)
 	if errors.Is(err, store.ErrConflict) && made.Finished() {
 		session.Restart(start)
-		again, err := session.Develop(ctx, brief)
+		again, err := p.develop(ctx, session, brief)
 		return again, cmp.Or(err, again.CutShort)
 	}
 	if err == nil {
@@ -105,15 +101,35 @@ func (p Publisher) moveToTip(
 	return session.Verify(ctx, brief, made)
 }
 
-// push looks at the issue and the pull request first: a push would bring back the branch of one that has ended.
-func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, message branch.Message) error {
+// push adds the attempt to the branch as one commit, if it has anything new. For a task, even an empty commit is the record of it.
+// It looks at the issue and the pull request first: a push would bring back the branch of one that has ended.
+func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, made *crew.Attempt, task *hub.Issue) (pushed bool, err error) {
+	message := made.Message(cmp.Or(task, &p.Issue).Title)
+	recordsTask := task != nil && made.Finished()
+	if recordsTask {
+		message.Trailers = append(message.Trailers, branch.TaskTrailer(task.Number))
+	}
+	current, err := p.Pusher.Store.TreeOf(ctx, w.Tip)
+	if nothingNew := current == tree && !recordsTask && (len(message.Trailers) == 0 || !w.Begun()); err != nil || nothingNew {
+		return false, err
+	}
 	if err := p.Pull.StillWanted(ctx, w); err != nil {
-		return err
+		return false, err
 	}
 	if err := p.Pull.WithdrawReady(ctx, w); err != nil {
-		return err
+		return false, err
 	}
-	return p.Pusher.Push(ctx, w, tree, message)
+	parent := w.Tip
+	err = p.Pusher.Push(ctx, w, tree, message)
+	unstored, isLFS := errors.AsType[*store.LFSError](err)
+	if !isLFS {
+		return w.Tip != parent, err
+	}
+	p.Pusher.Log.WarnOf(err)
+	if tree, err = p.leaveOut(ctx, tree, made, unstored.Files, "Git LFS could not store %s"); err != nil {
+		return false, err
+	}
+	return p.push(ctx, w, tree, made, task)
 }
 
 // follow brings the work up to date if a push was refused because its branch has moved. Otherwise it returns why the push failed.
@@ -160,16 +176,19 @@ func (p Publisher) whyUnfinished(ctx context.Context, w *branch.Work, made crew.
 		return outcome.Question(markdown.Paragraphs(markdown.Quote(made.Summary), "The work so far is on "+w.Link()+"."))
 	case made.WantsPerson():
 		return outcome.Question(markdown.Quote(made.Summary))
-	case len(made.Failing) > 0:
-		if p.Pull.IsOurs(w) {
-			p.Pusher.Log.WarnOf(p.Pull.MakeDraft(ctx, w))
-		}
-		return checksStillFail(w, made.Failing)
+	case made.Finished():
+		return nil
 	}
-	return nil
+	if p.Pull.IsOurs(w) {
+		p.Pusher.Log.WarnOf(p.Pull.MakeDraft(ctx, w))
+	}
+	return outcome.Gravest(checksStillFail(w, made.Failing), partWasLeftOut(w, made.LeftOut))
 }
 
 func checksStillFail(w *branch.Work, failing []crew.FailedCheck) error {
+	if len(failing) == 0 {
+		return nil
+	}
 	var names, outputs []string
 	for _, check := range failing {
 		names = append(names, check.Name)

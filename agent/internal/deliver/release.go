@@ -35,7 +35,10 @@ func (p Pipeline) reviewAndRelease(
 	}
 	var unsettled error
 	if !at.Answered {
-		at.Review, unsettled = p.answerReview(ctx, w, session, at.Review, about)
+		reviewed := w.Tip
+		if at.Review, unsettled = p.answerReview(ctx, w, session, at.Review, about); w.Tip != reviewed {
+			at.Checked = session.Checked()
+		}
 	}
 	if at.Answered = unsettled == nil; at.Answered {
 		p.reach(w, at)
@@ -43,6 +46,7 @@ func (p Pipeline) reviewAndRelease(
 	if err := open(); err != nil {
 		return outcome.Outcome{}, cmp.Or(unsettled, err)
 	}
+	p.describeChecks(ctx, w, at.Checked, nil)
 	if err := p.publishReview(ctx, w, at.Review, unsettled); err != nil {
 		return outcome.Outcome{}, err
 	}

@@ -84,12 +84,12 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 		return err
 	}
 	defer session.Close()
-	made, err := session.Develop(ctx, a.brief)
+	made, err := v.develop(ctx, session, a.brief)
 	if err != nil {
 		return err
 	}
 	// A patch that does not fit its own start is the worker's fault, and no conflict.
-	ownTree, err := v.Pusher.Store.Apply(ctx, session.Start.Tip, made.Patch)
+	ownTree, err := v.publishable(ctx, session, &made)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 	v.lock.Lock()
 	defer v.lock.Unlock()
 	if made.Finished() || len(made.Patch) > 0 {
-		err = v.land(ctx, a.task, made)
+		err = v.land(ctx, a.task, &made, session.Start.Tip, ownTree)
 	}
 	switch {
 	case errors.Is(err, store.ErrConflict) && made.Finished():
@@ -115,17 +115,13 @@ func (v *wave) hasLanded(ctx context.Context, task hub.Issue) (bool, error) {
 
 // land adds an attempt to the branch as one commit, which may be empty. Only a finished one is recorded as the task.
 // People and other jobs push to the same branch, so a refused push is tried again if the branch has moved.
-func (v *wave) land(ctx context.Context, task hub.Issue, made crew.Attempt) error {
-	message := made.Message(task.Title)
-	if made.Finished() {
-		message.Trailers = append(message.Trailers, branch.TaskTrailer(task.Number))
-	}
+func (v *wave) land(ctx context.Context, task hub.Issue, made *crew.Attempt, start, ownTree string) error {
 	for range plan.MaxTasks {
-		tree, err := v.Pusher.Store.Apply(ctx, v.work.Tip, made.Patch)
+		tree, err := v.Pusher.Store.Rebase(ctx, start, ownTree, v.work.Tip)
 		if err != nil {
 			return err
 		}
-		refusal := v.push(ctx, v.work, tree, message)
+		_, refusal := v.push(ctx, v.work, tree, made, &task)
 		if refusal == nil {
 			return nil
 		}

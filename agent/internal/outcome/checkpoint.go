@@ -9,6 +9,7 @@ type Checkpoint struct {
 	Steering string `json:"steering,omitempty"` // a digest of the command's
 	Title    string `json:"title,omitempty"`
 	Summary  string `json:"summary,omitempty"`
+	Checked  string `json:"checked,omitempty"` // what the checks came to, in Markdown
 
 	Review   *review.Review `json:"review,omitempty"`
 	Answered bool           `json:"answered,omitempty"` // the developer has had its turn at the findings

@@ -54,7 +54,12 @@ func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, dr
 	if w.Pull == nil {
 		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{}}
 		body := marker.Stamp(marker.PullBody, state, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
-		pull, err := e.GitHub.CreatePull(ctx, hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft})
+		wanted := hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
+		pull, err := e.GitHub.CreatePull(ctx, wanted)
+		if err != nil && draft && strings.Contains(err.Error(), "Draft pull requests are not supported") {
+			wanted.Draft = false // Without the ready label it is as safe.
+			pull, err = e.GitHub.CreatePull(ctx, wanted)
+		}
 		if err != nil {
 			if pull, err = e.openedDespite(ctx, w, err); err != nil {
 				return err

@@ -14,16 +14,9 @@ import (
 )
 
 const (
-	findingLabel = "autoducks:finding"
 	// maxFiledFindings holds for a pull request over all of its reviews. The rest stay in the review's comment.
 	maxFiledFindings = 10
 )
-
-// findingState is stored in the issue that a finding was filed as.
-type findingState struct {
-	Pull int    `json:"pull"`
-	Key  string `json:"key"`
-}
 
 // Filing is what Findings asks of the repository.
 type Filing interface {
@@ -78,8 +71,8 @@ func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed m
 
 func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {
 	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", finding.Badge(), finding.Place(), pull)
-	body := marker.Stamp(marker.Finding, findingState{pull, finding.Key()}, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
-	return f.GitHub.CreateIssue(ctx, markdown.Title("Review finding: "+finding.Title), body, findingLabel)
+	body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull, Key: finding.Key()}, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
+	return f.GitHub.CreateIssue(ctx, markdown.Title("Review finding: "+finding.Title), body, marker.FindingLabel)
 }
 
 // Drop closes a pull request's open findings as not planned, and counts them.
@@ -96,10 +89,10 @@ func (f Findings) Drop(ctx context.Context, pull int) (dropped int, err error) {
 
 // filed are a pull request's, by key.
 func (f Findings) filed(ctx context.Context, pull int) (map[string]hub.Issue, error) {
-	issues, err := f.GitHub.Issues(ctx, hub.IssueFilter{Label: findingLabel, Author: string(f.Self), ClosedToo: true})
+	issues, err := f.GitHub.Issues(ctx, hub.IssueFilter{Label: marker.FindingLabel, Author: string(f.Self), ClosedToo: true})
 	filed := map[string]hub.Issue{}
 	for _, issue := range issues {
-		if state, _, ours := marker.Read[findingState](f.Self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
+		if state, _, ours := marker.Read[marker.FindingState](f.Self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
 			filed[state.Key] = issue
 		}
 	}

@@ -11,10 +11,10 @@ import (
 
 // eachBlob streams the new content of each file through visit, with one run of git.
 func (s *gitDir) eachBlob(ctx context.Context, files []File, visit func(path string, content io.Reader) error) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.blob == "" })
+	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !file.hasContent() })
 	var wanted strings.Builder
 	for _, file := range files {
-		wanted.WriteString(file.blob + "\n")
+		wanted.WriteString(file.now.id + "\n")
 	}
 	batch := call{args: []string{"cat-file", "--batch=%(objectsize)"}, stdin: strings.NewReader(wanted.String())}
 	return s.stream(ctx, batch, func(out io.Reader) error {

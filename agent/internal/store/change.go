@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -22,28 +24,84 @@ var (
 	ErrDiffTooLarge = fmt.Errorf("the diff is over the limit of %d MB; split the change", MaxDiffBytes>>20)
 )
 
+// bareDeletion is a patch's entry for a deleted file whose text is left out.
+var bareDeletion = regexp.MustCompile(`(?m)^diff --git .*\ndeleted file mode \d+\nindex [0-9a-f.]+\n(?:---|GIT binary)?`)
+
 // Apply returns the tree that the patch makes of the commit. Git refuses paths that leave the tree or enter .git.
 func (s *Store) Apply(ctx context.Context, commit string, patch []byte) (tree string, err error) {
-	index := filepath.Join(s.dir, "index-"+rand.Text())
-	defer os.Remove(index)
-	env := []string{"GIT_INDEX_FILE=" + index}
 	if len(patch) == 0 {
 		return s.TreeOf(ctx, commit)
 	}
-	if err := s.run(ctx, call{args: []string{"read-tree", commit}, env: env}); err != nil {
+	var deletions []byte
+	patch = bareDeletion.ReplaceAllFunc(patch, func(entry []byte) []byte {
+		if !bytes.HasSuffix(entry, []byte("\n")) {
+			return entry
+		}
+		deletions = append(deletions, entry...)
+		return nil
+	})
+	return s.editTree(ctx, commit, func(index []string) error {
+		err := s.remove(ctx, index, deletions)
+		if err == nil && len(patch) > 0 {
+			apply := []string{"apply", "--cached", "--3way", "--whitespace=nowarn"}
+			err = s.run(ctx, call{args: apply, env: index, stdin: bytes.NewReader(patch), maxMemoryKB: 256 << 10})
+		}
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrConflict, err)
+		}
+		return nil
+	})
+}
+
+// remove does what git apply will not: delete a file without seeing its text.
+func (s *Store) remove(ctx context.Context, index []string, deletions []byte) error {
+	if len(deletions) == 0 {
+		return nil
+	}
+	listed, err := s.output(ctx, call{args: []string{"apply", "--numstat", "-z"}, stdin: bytes.NewReader(deletions)})
+	var files []File
+	for entry := range strings.SplitSeq(strings.TrimSuffix(listed, "\x00"), "\x00") {
+		files = append(files, File{Path: strings.TrimPrefix(entry, "0\t0\t"), now: gone})
+	}
+	return cmp.Or(err, s.put(ctx, index, files))
+}
+
+// editTree returns the tree that edit makes of another. index is the environment for git to work on it.
+func (s *Store) editTree(ctx context.Context, from string, edit func(index []string) error) (string, error) {
+	file := filepath.Join(s.dir, "index-"+rand.Text())
+	defer os.Remove(file)
+	index := []string{"GIT_INDEX_FILE=" + file}
+	if err := s.run(ctx, call{args: []string{"read-tree", from}, env: index}); err != nil {
 		return "", err
 	}
-	apply := []string{"apply", "--cached", "--3way", "--whitespace=nowarn"}
-	if err := s.run(ctx, call{args: apply, env: env, stdin: bytes.NewReader(patch), maxMemoryKB: 256 << 10}); err != nil {
-		return "", fmt.Errorf("%w: %w", ErrConflict, err)
+	if err := edit(index); err != nil {
+		return "", err
 	}
-	return s.output(ctx, call{args: []string{"write-tree"}, env: env})
+	return s.output(ctx, call{args: []string{"write-tree"}, env: index})
+}
+
+// put sets each file in the index to what it is now.
+func (s *Store) put(ctx context.Context, index []string, files []File) error {
+	var entries strings.Builder
+	for _, file := range files {
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", file.now.mode, file.now.id, file.Path)
+	}
+	return s.run(ctx, call{args: []string{"update-index", "-z", "--index-info"}, env: index, stdin: strings.NewReader(entries.String())})
+}
+
+// Without returns the tree with the change to these files undone.
+func (s *Store) Without(ctx context.Context, tree string, files []File) (string, error) {
+	undone := make([]File, len(files))
+	for i, file := range files {
+		undone[i] = File{Path: file.Path, now: file.before}
+	}
+	return s.editTree(ctx, tree, func(index []string) error { return s.put(ctx, index, undone) })
 }
 
 // Rebase returns the tree that the change from a commit to a tree makes of another commit.
 func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, error) {
 	var patch bytes.Buffer
-	if err := s.run(ctx, call{args: []string{"diff-tree", "-r", "-p", "--binary", "--full-index", from, tree}, stdout: &patch}); err != nil {
+	if err := s.run(ctx, call{args: []string{"diff-tree", "-r", "-p", "--binary", "--full-index", "--find-renames", from, tree}, stdout: &patch}); err != nil {
 		return "", err
 	}
 	return s.Apply(ctx, onto, patch.Bytes())
@@ -65,9 +123,17 @@ func (s *Store) TreeOf(ctx context.Context, commit string) (string, error) {
 
 // File is one changed path. A rename is a removal and an addition.
 type File struct {
-	Path string
-	blob string // empty when the path was removed or is a submodule
+	Path        string
+	before, now entry
 }
+
+// An entry is what a tree has at a path.
+type entry struct{ mode, id string }
+
+var gone = entry{"000000", strings.Repeat("0", 40)}
+
+// hasContent is false for a path that was removed or is a submodule.
+func (f File) hasContent() bool { return f.now.mode != gone.mode && f.now.mode != "160000" }
 
 // Files lists what differs between two commits or trees.
 func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
@@ -75,11 +141,7 @@ func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
 	var files []File
 	for fields := strings.Split(listed, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		change := strings.Fields(fields[0]) // old mode, new mode, old id, new id, status
-		file := File{Path: fields[1]}
-		if newMode := change[1]; newMode != "000000" && newMode != "160000" {
-			file.blob = change[3]
-		}
-		files = append(files, file)
+		files = append(files, File{Path: fields[1], before: entry{change[0][1:], change[2]}, now: entry{change[1], change[3]}})
 	}
 	return files, err
 }

@@ -11,14 +11,14 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-// MaxFiles is the most files in one change: GitHub lists no more, so the merge gates could not judge it.
+// MaxFiles is the most files with new content in one change. GitHub lists no more, so the merge gates could not judge it.
 const MaxFiles = 3000
 
 // Change is one commit to put on a branch.
 type Change struct {
 	Branch, Parent, Tree string
 	NewBranch            bool   // it must not exist; any other must be at Parent
-	Author               string // a login
+	Author               string // the start of a noreply address: ID+LOGIN, or a login
 	Message              string
 }
 
@@ -34,6 +34,13 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 	}
 	if err := s.neverASecret(ctx, change, files); err != nil {
 		return "", err
+	}
+	scanned := change.Tree
+	if change.Tree, err = (lfs{s}).store(ctx, scanned, files); err != nil {
+		return "", err
+	}
+	if current, _ := s.TreeOf(ctx, change.Parent); change.Tree == current && scanned != current { // Its pointers are there already.
+		return change.Parent, nil
 	}
 	if commit, err = s.Commit(ctx, change); err != nil {
 		return "", err
@@ -69,22 +76,69 @@ func (s *Store) neverToAProtectedBranch(branch string) error {
 }
 
 func withinFileLimit(files []File) error {
-	if len(files) > MaxFiles {
-		return fmt.Errorf("the change touches %d files and the limit is %d; is a build folder missing from .gitignore?", len(files), MaxFiles)
+	if fresh := len(withNewContent(files)); fresh > MaxFiles {
+		return fmt.Errorf("the change writes %d files and the limit is %d; is a build folder missing from .gitignore?", fresh, MaxFiles)
 	}
 	return nil
 }
 
-// neverAWorkflow keeps a worker from running code with the repository's secrets: a pushed workflow starts by itself.
-// It also covers a file or link that takes the place of one of the folders.
-func neverAWorkflow(files []File) error {
+// withNewContent leaves out the files that are deleted or only moved.
+func withNewContent(files []File) []File {
+	old := map[string]bool{}
 	for _, file := range files {
-		path := strings.ToLower(file.Path) + "/"
-		if path == ".github/" || strings.HasPrefix(path, ".github/workflows/") || strings.HasPrefix(path, ".github/actions/") {
-			return fmt.Errorf("the change touches %s, and only a person may change workflows and local actions", file.Path)
-		}
+		old[file.before.id] = true
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file File) bool { return !file.hasContent() || old[file.now.id] })
+}
+
+// neverAWorkflow keeps a worker from running code with the repository's secrets: a pushed workflow starts by itself.
+func neverAWorkflow(files []File) error {
+	if at := slices.IndexFunc(files, File.isWorkflow); at >= 0 {
+		return fmt.Errorf("the change touches %s, and only a person may change workflows and local actions", files[at].Path)
 	}
 	return nil
+}
+
+// isWorkflow also covers a file or link that takes the place of one of the folders.
+func (f File) isWorkflow() bool {
+	path := strings.ToLower(f.Path) + "/"
+	return path == ".github/" || strings.HasPrefix(path, ".github/workflows/") || strings.HasPrefix(path, ".github/actions/")
+}
+
+// Forbidden is the files of a change for which Push would refuse it, and without which it would not.
+type Forbidden struct{ Workflows, Tokens []File }
+
+// Files is all of them.
+func (f Forbidden) Files() []File { return slices.Concat(f.Workflows, f.Tokens) }
+
+// Screen finds the workflows, and the files that hold a token's shape. One of this job's own secrets is no slip:
+// Screen passes it over, and Push refuses the whole change.
+func (s *Store) Screen(ctx context.Context, parent, tree string) (found Forbidden, err error) {
+	files, err := s.Files(ctx, parent, tree)
+	if err != nil {
+		return found, err
+	}
+	byPath := map[string]File{}
+	for _, file := range files {
+		if file.isWorkflow() {
+			found.Workflows = append(found.Workflows, file)
+		} else {
+			byPath[file.Path] = file
+		}
+	}
+	scan := secretScan{store: s, parent: parent, familiar: map[string]bool{}}
+	err = s.eachBlob(ctx, withNewContent(files), func(path string, content io.Reader) error {
+		err := scan.text(ctx, path, content)
+		secret, isSecret := errors.AsType[secretError](err)
+		if !isSecret {
+			return err
+		}
+		if file, other := byPath[path]; other && !secret.known {
+			found.Tokens = append(found.Tokens, file)
+		}
+		return nil
+	})
+	return found, err
 }
 
 // neverASecret scans everything that the push would publish: the branch, the message, the paths and the content.
@@ -101,6 +155,15 @@ func (s *Store) neverASecret(ctx context.Context, change Change, files []File) e
 	return s.eachBlob(ctx, files, func(path string, content io.Reader) error { return scan.text(ctx, path, content) })
 }
 
+type secretError struct {
+	place, kind string
+	known       bool
+}
+
+func (e secretError) Error() string {
+	return fmt.Sprintf("%s holds what looks like a secret (%s), so nothing was pushed", e.place, e.kind)
+}
+
 type secretScan struct {
 	store    *Store
 	parent   string
@@ -111,10 +174,9 @@ type secretScan struct {
 func (s secretScan) text(ctx context.Context, place string, content io.Reader) error {
 	var found error
 	err := s.store.options.Redactor.Scan(content, func(finding redact.Finding) {
-		if found != nil || !finding.Known && s.wasInRepository(ctx, finding.Text) {
-			return
+		if finding.Known || found == nil && !s.wasInRepository(ctx, finding.Text) {
+			found = secretError{place, finding.Kind, finding.Known}
 		}
-		found = fmt.Errorf("%s holds what looks like a secret (%s), so nothing was pushed", place, finding.Kind)
 	})
 	return errors.Join(found, err)
 }

@@ -1,0 +1,99 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/crew"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+const maxPatchInPull = 30_000
+
+// develop gives the developer one try at mending what could not be published.
+func (p Publisher) develop(ctx context.Context, session *crew.Session, brief prompt.Brief) (crew.Attempt, error) {
+	made, err := session.Develop(ctx, brief)
+	if err != nil || !made.Finished() {
+		return made, err
+	}
+	_, forbidden, err := p.screen(ctx, session, made)
+	if err != nil || len(forbidden.Files()) == 0 {
+		return made, err
+	}
+	return session.Continue(ctx, brief.With("The work is in your clone already, but the files in UNPUBLISHABLE are workflows or hold "+
+		"a string in the shape of a token. Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it. "+
+		"In your summary, say only what you changed this time.",
+		prompt.Code("UNPUBLISHABLE", listFiles(forbidden.Files()))), made.Account)
+}
+
+func (p Publisher) screen(ctx context.Context, session *crew.Session, made crew.Attempt) (string, store.Forbidden, error) {
+	tree, err := p.Pusher.Store.Apply(ctx, session.Start.Tip, made.Patch)
+	if err != nil {
+		return "", store.Forbidden{}, err
+	}
+	forbidden, err := p.Pusher.Store.Screen(ctx, session.Start.Tip, tree)
+	return tree, forbidden, err
+}
+
+// publishable is the attempt's tree, less what may never be pushed. That is only a courtesy: the push refuses it anyway.
+func (p Publisher) publishable(ctx context.Context, session *crew.Session, made *crew.Attempt) (string, error) {
+	tree, forbidden, err := p.screen(ctx, session, *made)
+	if err == nil && len(forbidden.Tokens) > 0 {
+		tree, err = p.leaveOut(ctx, tree, made, forbidden.Tokens, "there is a string in the shape of a token in %s")
+	}
+	if err != nil || len(forbidden.Workflows) == 0 {
+		return tree, err
+	}
+	rest, err := p.leaveOut(ctx, tree, made, forbidden.Workflows, "only a person may change %s")
+	if err == nil {
+		made.LeftOut.Patch, err = p.Pusher.Show(ctx, rest, tree)
+		made.LeftOut.Patch = markdown.Paragraphs("This edit is for a person to apply:", markdown.Cut(made.LeftOut.Patch, maxPatchInPull))
+	}
+	return rest, err
+}
+
+// leaveOut takes files out of a tree, and keeps their change in the step summary. why has a %s for their names.
+func (p Publisher) leaveOut(ctx context.Context, tree string, made *crew.Attempt, files []store.File, why string) (string, error) {
+	rest, err := p.Pusher.Store.Without(ctx, tree, files)
+	if err != nil {
+		return "", err
+	}
+	if made.LeftOut == nil {
+		made.LeftOut = &crew.LeftOut{}
+	}
+	why = fmt.Sprintf(why, listFiles(files))
+	made.LeftOut.Why = markdown.Paragraphs(made.LeftOut.Why, "Left out, since "+why+". "+outcome.Of(p.Pusher.Keep(ctx, rest, tree, errLeftOut)).Detail)
+	return rest, nil
+}
+
+var errLeftOut = errors.New("part of the change could not be published")
+
+func partWasLeftOut(w *branch.Work, left *crew.LeftOut) error {
+	switch {
+	case left == nil:
+		return nil
+	case !w.Begun():
+		return &outcome.Error{
+			Cause: errors.New("none of the change could be published"), Detail: markdown.Paragraphs(left.Why, left.Patch),
+			Next: "Make the change by hand, or comment {retry} with steering.",
+		}
+	}
+	return &outcome.Error{
+		Cause: errLeftOut, Kind: outcome.NeedsPerson,
+		Detail: markdown.Paragraphs("The rest is on "+w.Link()+", and is not marked ready.", left.Why, left.Patch),
+		Next:   "Push what is missing to the branch yourself. Then {fix} checks and reviews it.",
+	}
+}
+
+func listFiles(files []store.File) string {
+	var paths []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return crew.ListPaths(paths)
+}

@@ -1,0 +1,179 @@
+package agent_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+// once edits in the first launch only, as a developer does that stands by its work.
+func once(script string) func(*launch) any {
+	return func(l *launch) any { return edits(map[bool]string{true: script, false: "true"}[l.nth == 1])(l) }
+}
+
+// changedPaths are those in the summary's list.
+func changedPaths(ran result) []string {
+	_, list, _ := strings.Cut(ran.summary, "### Files changed\n\n")
+	list, _, _ = strings.Cut(list, "\n\n")
+	return strings.Fields(strings.NewReplacer("- ", "", "`", "").Replace(list))
+}
+
+func TestOnlyTheWorkersEditsArePublished(t *testing.T) {
+	for name, test := range map[string]struct {
+		files            []string
+		script, want, is string
+	}{
+		"leavings": {
+			script: `mkdir -p node_modules/x env/lib 'a [b]/__pycache__'; head -c 99 /dev/zero > core; git add -A
+			for f in node_modules/x/i.js env/pyvenv.cfg env/lib/a.py 'a [b]/__pycache__/a.pyc' nohup.out README.md.orig; do echo x > "$f"; done`,
+			is: "`node_modules`",
+		},
+		"what the base tracks": {
+			files:  []string{"node_modules/x/i.js", "x", "t/a.orig", "x"},
+			script: "echo y > node_modules/x/j.js; echo y > t/b.orig; echo text > core", want: "core node_modules/x/j.js t/b.orig",
+		},
+		"a scaffolder's repository": {
+			script: `git init -q web; echo x > web/i.js; git -C web add .; git -C web -c user.name=a -c user.email=a@b commit -qm a
+			git add -A; git init -q new; echo x > new/i.js`, want: "new/i.js web/i.js",
+		},
+		"line ends": {files: []string{"a.txt", "a\r\nb\r\n", ".gitattributes", "*.txt text\n"}, script: "touch -d tomorrow a.txt"},
+		"an ignored source file": {
+			files: []string{".gitignore", "build/\n"}, script: "mkdir -p src/build; echo x > src/build/i.js", is: "ignores them: `src/build/i.js`",
+		},
+		"a deletion": {files: []string{"dir/old one", "x\n"}, script: "rm -r dir; echo y > dir", want: "dir dir/old one"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, test.files...)
+			w.script["developer"] = edits(test.script + "\necho quack > zz")
+			ran := w.expect(w.say("/execute"), "done")
+			equal(t, "paths", changedPaths(ran), strings.Fields(test.want+" zz"))
+			says(t, w.status(), test.is)
+		})
+	}
+}
+
+func TestMovedFilesCountTowardsNoLimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["developer"] = edits("mkdir old; seq 1501 | split -l1 -a4 - old/")
+	w.expect(w.say("/execute"), "done")
+	w.script["developer"] = edits("mv old new")
+	w.expect(w.say("/fix"), "done")
+	equal(t, "a moved file", w.file(branch, "new/aaaa"), "1\n")
+}
+
+func TestTheTreeThatPassedIsTheTreeThatIsPushed(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"checks": {"commands": [{"name": "fmt", "run": "sed -i s/quack/QUACK/ greeting.txt"}]}}`)
+	w.expect(w.say("/execute"), "done")
+	equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
+	says(t, w.Pull(2).Body, "ran for "+w.Head(branch)[:12]+": ✅ `fmt` passed.")
+
+	w = newWorld(t, ".gitignore", "build/\n", config.Path, `{"checks": {"commands": [{"run": "test -f build/a.go"}]}}`)
+	w.script["developer"] = func(l *launch) any {
+		return edits([]string{"mkdir build; touch build/a.go b.go", "git add --force build/a.go"}[l.nth-1])(l)
+	}
+	equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"b.go", "build/a.go"})
+	equal(t, "what the developer was told", fenced(w.launches[1].Prompt, "IGNORED_FILES"), "build/a.go")
+	neverSays(t, w.status(), "git ignores")
+}
+
+func TestTheDetectedTestsAreTheCheck(t *testing.T) {
+	for name, test := range map[string]struct{ config, run, outcome, says string }{
+		"they pass":             {"{}", "test -f greeting.txt", "done", "✅ `tests` passed"},
+		"the change fails them": {"{}", "! test -f greeting.txt", "failed", "❌ `tests` failed"},
+		"the base fails too":    {"{}", "false", "done", "failed, as it does on the base commit"},
+		"they are off":          {`{"checks": {"enabled": false}}`, "! test -f greeting.txt", "done", ": none."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := configured(t, test.config)
+			w.setup.Checks, w.setup.Notes = []config.Check{{Name: "tests", Run: test.run}}, []string{"there is no Go 9"}
+			says(t, w.expect(w.say("/execute"), test.outcome).summary, "there is no Go 9")
+			says(t, w.Pull(2).Body, test.says)
+			equal(t, "what the worker was told", fenced(w.launches[0].Prompt, "SETUP"), "there is no Go 9")
+		})
+	}
+}
+
+func TestWhatCannotBePushedDoesNotLoseTheRest(t *testing.T) {
+	token := "ghp_" + strings.Repeat("aB3", 12)
+	for name, test := range map[string]struct{ script, inPull string }{
+		"a token's shape":          {"echo " + token + " > a.txt", ""},
+		"a workflow":               {"mkdir .github/workflows && echo WANTED > .github/workflows/a.yml", "+WANTED"},
+		"a workflow in other case": {"mkdir -p .GitHub/Workflows && echo WANTED > .GitHub/Workflows/a.yml", "+WANTED"},
+		"a local action removed":   {"rm -r .github/actions", "-x"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, ".github/actions/a/action.yml", "x")
+			w.script["developer"] = once(test.script + "; echo quack > greeting.txt")
+			ran := w.expect(w.say("/execute"), "needs-person")
+			equal(t, "paths", changedPaths(ran), []string{"greeting.txt"})
+			equal(t, "launches, draft and label", []any{len(w.launches), w.Pull(2).Draft, w.isReady()}, []any{2, true, false})
+			says(t, w.Pull(2).Body, test.inPull)
+			neverSays(t, ran.summary+fmt.Sprint(w.Writes()), token)
+		})
+	}
+}
+
+func TestTheDeveloperCanMendAToken(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["developer"] = func(l *launch) any {
+		return edits("echo " + []string{"ghp_" + strings.Repeat("aB3", 12), "test-token"}[l.nth-1] + " > a.txt")(l)
+	}
+	w.expect(w.say("/execute"), "done")
+	equal(t, "what it was told", fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), "`a.txt`")
+}
+
+func TestWithoutDraftsThePullIsAnOrdinaryOneWithNoLabel(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"checks": {"max_iterations": 1, "commands": [{"run": "false"}]}}`)
+	w.Configure(func(s *fakehub.Settings) { s.NoDrafts = true })
+	says(t, w.expect(w.say("/execute"), "failed").summary, "the checks still fail")
+	equal(t, "labels", len(w.onlyPull().Labels), 0)
+}
+
+func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
+	t.Parallel()
+	_, missing := exec.LookPath("git-lfs")
+	testbed.Need(t, missing == nil, "git-lfs is not installed")
+	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".lfsconfig", "[lfs]\nurl = http://127.0.0.1:1/\n")
+	w.script["developer"] = edits("echo PIXELS > a.psd")
+	w.expect(w.say("/execute"), "done")
+	id := fmt.Sprintf("%x", sha256.Sum256([]byte("PIXELS\n")))
+	says(t, w.file(branch, "a.psd"), "oid sha256:"+id)
+	equal(t, "the object", w.LFSObject(id), "PIXELS\n")
+
+	w.Inject(fakehub.Fault{Match: "info/lfs", Status: 403})
+	w.script["developer"] = edits("echo MORE > b.psd; touch c")
+	ran := w.expect(w.say("/fix"), "needs-person")
+	says(t, ran.summary, "only pointers", "Git LFS could not store `b.psd`")
+	equal(t, "paths and label", []any{changedPaths(ran), w.isReady()}, []any{[]string{"c"}, false})
+}
+
+func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ".github/PULL_REQUEST_TEMPLATE.md", "## Why\n<!-- be brief -->")
+	_, err := w.Commit("main", "feat(pond): add water", fakehub.Put("water", "x"))
+	must(t, err)
+	w.script["developer"] = func(l *launch) any {
+		l.sh("touch a")
+		return object{"outcome": "done", "title": "feat: greet", "summary": "feat: greet.\nIt greets.", "description": "## Why\nDucks."}
+	}
+	w.expect(w.say("/execute"), "done")
+	says(t, fenced(w.launches[0].Prompt, "RECENT_COMMITS"), "feat(pond): add water")
+	says(t, fenced(w.launches[0].Prompt, "PULL_REQUEST_TEMPLATE"), "## Why", "be brief")
+	says(t, w.Pull(2).Body, "## Why\nDucks.")
+	commits, err := w.Log(branch)
+	must(t, err)
+	equal(t, "message", strings.TrimSpace(commits[0].Message), "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
+}
