@@ -31,12 +31,13 @@ func (d *dispatcher) runVerb(ctx context.Context, parts *parts, name command.Ver
 	if err := parts.permit.Check(ctx, name); err != nil {
 		return outcome.Outcome{}, err
 	}
+	parts = parts.forVerb(name)
 	var ranFirst []command.Verb
 	for {
 		if err := d.prepareFor(ctx, parts, name); err != nil {
 			return outcome.Outcome{}, err
 		}
-		result, err := verbs()[name](parts.forVerb(name)).run(ctx)
+		result, err := verbs()[name](parts).run(ctx)
 		switch {
 		case err != nil:
 			return result, err

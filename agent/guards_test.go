@@ -76,3 +76,12 @@ func TestFixHearsOnlyTheFailuresThatHoldTheMerge(t *testing.T) {
 	w.expect(w.say("/fix"), "done")
 	equal(t, "failures", fenced(w.launchesOf("developer")[1].Prompt, "FAILING_CI"), "CURRENT: failure")
 }
+
+func TestAVerbThatAnotherNeedsHearsNobodyWhomThatOneDenies(t *testing.T) {
+	w := configured(t, `{"orchestrator": {"plan_first": true}, "security": {"per_agent": {"execute": {"deny": ["max"]}}}}`).withCrew("a")
+	w.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write, Member: true})
+	w.Comment(w.issue, "max", "DENIED")
+	w.script["developer"] = edits("touch a")
+	w.expect(w.say("/execute"), "done")
+	neverSays(t, w.launchesOf("architect")[0].Prompt, "DENIED")
+}

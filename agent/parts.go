@@ -33,7 +33,7 @@ type parts struct {
 	runURL    string
 	self      marker.Self
 	permit    permit.Permit
-	verb      command.Verb // the one whose trust applies
+	verbs     []command.Verb // those whose trust applies, the running one first
 	bases     branch.Bases
 	matrix    deliver.Matrix
 
@@ -74,21 +74,26 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	return p, err
 }
 
-// forVerb is the same parts, with trust judged for the verb that is about to run.
+// forVerb is the same parts, with trust judged for the verb that is about to run, and for any that it runs on behalf of.
 func (p parts) forVerb(verb command.Verb) *parts {
-	p.verb = verb
+	p.verbs = append([]command.Verb{verb}, p.verbs...)
 	return &p
 }
 
 func (p *parts) sources() prompt.Sources {
-	permit, verb := p.permit, p.verb
+	permit, verbs := p.permit, p.verbs
 	return prompt.Sources{
 		GitHub: p.GitHub, Self: p.self, Issue: p.issue, CommentID: p.commentID, Steering: p.command.Steering, Record: p.record, Log: p.Log,
 		Trusts: func(ctx context.Context, person hub.User) (bool, error) {
-			return permit.Trust.Trusts(ctx, person, verb)
+			for _, verb := range verbs {
+				if trusted, err := permit.Trust.Trusts(ctx, person, verb); err != nil || !trusted {
+					return false, err
+				}
+			}
+			return len(verbs) > 0, nil
 		},
 		Vouched: func(ctx context.Context, on hub.Issue, comments []hub.Comment) (vouch.Standing, bool, error) {
-			return permit.Vouched(ctx, verb, on, comments)
+			return permit.Vouched(ctx, verbs[0], on, comments)
 		},
 	}
 }

@@ -17,17 +17,17 @@ const (
 
 var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB; is a build folder missing from .gitignore?", maxPatchBytes>>20)
 
-// Patch runs the worker's own git, with the worker's own config, so the result is only as honest as the worker.
+// takePatch runs the worker's own git, with the worker's own config, so the result is only as honest as the worker.
 // The limit is on new content: a patch that is too long is taken again, without the text of the files that it deletes.
-func (ws *workspace) Patch(ctx context.Context) ([]byte, error) {
-	patch, err := ws.patch(ctx, "{\n"+engine.StageScript+"\n} >&2\n"+diffScript, ws.commit)
+func takePatch(ctx context.Context, ws *workspace) ([]byte, error) {
+	patch, err := readPatch(ctx, ws, "{\n"+engine.StageScript+"\n} >&2\n"+diffScript, ws.commit)
 	if errors.Is(err, errPatchTooLarge) {
-		return ws.patch(ctx, diffScript, "--irreversible-delete", ws.commit)
+		return readPatch(ctx, ws, diffScript, "--irreversible-delete", ws.commit)
 	}
 	return patch, err
 }
 
-func (ws *workspace) patch(ctx context.Context, script string, args ...string) ([]byte, error) {
+func readPatch(ctx context.Context, ws *workspace, script string, args ...string) ([]byte, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}

@@ -95,6 +95,8 @@ func (ws *workspace) model() proxy.Model {
 	}
 }
 
+func (ws *workspace) Patch(ctx context.Context) ([]byte, error) { return takePatch(ctx, ws) }
+
 func (ws *workspace) Shell(ctx context.Context, script string) (string, bool, error) {
 	return ws.shell(ctx, ws.allowedHosts(), script)
 }
