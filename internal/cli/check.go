@@ -24,7 +24,8 @@ type checkReport struct {
 	Findings []check.Finding `json:"findings"`
 	Errors   int             `json:"errors"`
 	Warnings int             `json:"warnings"`
-	Settings string          `json:"settings"` // whose were asked for, or why nobody's
+	Settings string          `json:"settings"`         // whose were asked for, or why nobody's
+	Worker   *workplace      `json:"worker,omitempty"` // nil if the config has mistakes
 }
 
 func (s *session) checkCommand() *cobra.Command {
@@ -60,6 +61,9 @@ func (s *session) check(ctx context.Context, flags checkFlags) error {
 		}
 	}
 	report.Findings = check.Run(ctx, root.FS(), github)
+	if settings, err := configIn(root); err == nil {
+		report.Worker = new(s.detect(ctx, root, settings))
+	}
 	count := map[check.Level]int{}
 	for _, finding := range report.Findings {
 		count[finding.Level]++
@@ -89,6 +93,9 @@ func (s *session) showCheck(report checkReport, asJSON bool) error {
 	}
 	for _, finding := range report.Findings {
 		show(finding)
+	}
+	if report.Worker != nil {
+		report.Worker.show(say)
 	}
 	say("Errors: %d. Warnings: %d.\nSettings %s.", report.Errors, report.Warnings, report.Settings)
 	return nil

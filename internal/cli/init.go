@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -21,7 +22,7 @@ func (s *session) initCommand() *cobra.Command {
 		Use: "init", Short: "Write the config, the workflow and the review guidelines", Args: cobra.NoArgs,
 		Long: "Write the config, the workflow and the review guidelines at the top of this checkout.\n" +
 			"The workflow is fitted to the config, so after changing that, run it again with the same flags and --force.",
-		RunE: func(*cobra.Command, []string) error { return s.setUp(options, asJSON) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return s.setUp(cmd.Context(), options, asJSON) },
 	}
 	cmd.Flags().StringVar(&options.Action, "action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit")
 	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the scheduled sweep, which merges without a person")
@@ -33,7 +34,7 @@ func (s *session) initCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *session) setUp(options setup.Options, asJSON bool) error {
+func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool) error {
 	root, err := checkout.At(s.dir).Open()
 	if err != nil {
 		return err
@@ -45,8 +46,9 @@ func (s *session) setUp(options setup.Options, asJSON bool) error {
 		withhold := "To keep work with a grave review finding from merging, add " + setup.WithholdSetting + " to " + config.Path + "."
 		steps = slices.Insert(steps, 0, withhold)
 	}
+	found := s.detect(ctx, root, result.Config)
 	if asJSON && len(result.Files) > 0 {
-		return errors.Join(s.out.json(map[string]any{"files": result.Files, "steps": steps}), err)
+		return errors.Join(s.out.json(map[string]any{"files": result.Files, "steps": steps, "worker": found}), err)
 	}
 	for _, file := range result.Files {
 		s.showFile(file)
@@ -54,6 +56,8 @@ func (s *session) setUp(options setup.Options, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	s.out.linef("")
+	found.show(s.out.linef)
 	s.out.linef("\n%s", s.out.paint(bold, "What is left to do:"))
 	for i, step := range steps {
 		s.out.linef("%d. %s", i+1, step)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
@@ -15,7 +16,8 @@ import (
 type repository struct {
 	names    map[string][]string // of the files in each folder
 	readFile func(path string) ([]byte, error)
-	wanted   map[string]string // the version of each tool that is needed
+	contents map[string]func() ([]byte, error) // so that each file is read once
+	wanted   map[string]string                 // the version of each tool that is needed
 	plan     Plan
 }
 
@@ -100,12 +102,16 @@ func (f folder) parse(name string, decode func([]byte) error) bool {
 	if !f.has(name) {
 		return false
 	}
-	content, err := f.readFile(path.Join(f.dir, name))
+	file := path.Join(f.dir, name)
+	if f.contents[file] == nil {
+		f.contents[file] = sync.OnceValues(func() ([]byte, error) { return f.readFile(file) })
+	}
+	content, err := f.contents[file]()
 	if err == nil {
 		err = decode(bytes.TrimPrefix(content, []byte("\uFEFF")))
 	}
 	if err != nil {
-		f.problemf("%s cannot be read: %.200v", path.Join(f.dir, name), err)
+		f.problemf("%s cannot be read: %.200v", file, err)
 	}
 	return err == nil
 }

@@ -66,7 +66,9 @@ var makeTarget = regexp.MustCompile(`(?m)^test *:($|[^=])`)
 
 // Detect makes the plan for a commit. paths are all its files, and versions are those of worker.toolchains.
 func Detect(paths []string, read func(path string) ([]byte, error), versions map[string]string) Plan {
-	repo := &repository{names: map[string][]string{}, readFile: read, wanted: map[string]string{}}
+	repo := &repository{
+		names: map[string][]string{}, readFile: read, contents: map[string]func() ([]byte, error){}, wanted: map[string]string{},
+	}
 	for _, file := range paths {
 		repo.names[path.Dir(file)] = append(repo.names[path.Dir(file)], path.Base(file))
 	}
