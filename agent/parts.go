@@ -66,8 +66,10 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		Protected: p.bases.Protected(), Redactor: d.Redactor, Logf: d.Log.Infof,
 	})
 	p.launcher = &crew.Launcher{
-		Sandboxes: p.workshop, Clone: p.clone, Guidance: prompt.NewGuidance(d.GitHub), Working: working,
+		Sandboxes: p.workshop, Clone: p.clone, Working: working,
 		FetchLFS: func(commit string) error { return store.FetchLFS(working, p.clone, commit) },
+		Guidance: prompt.NewGuidance(d.GitHub, store.TreeOf(p.clone, p.bases.Default), p.record),
+		Pictures: prompt.NewPictures(d.RepositoryURL, p.record),
 		Model:    d.report.Model, Effort: cmp.Or(asked.Effort, cfg.Defaults.Effort), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
 		Protected: p.bases.Protected(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
 	}

@@ -46,6 +46,7 @@ type Launcher struct {
 	Clone     Objects
 	FetchLFS  func(commit string) error
 	Guidance  *prompt.Guidance
+	Pictures  *prompt.Pictures
 	// Working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
 	Working context.Context
 
@@ -102,6 +103,7 @@ func (l *Launcher) job(ctx context.Context, brief prompt.Brief, readOnly bool) (
 	}
 	sandbox := fmt.Sprintf("Hosts that you can reach through the proxy in HTTPS_PROXY: %s.\n"+
 		"You have %d turns; give your result before they run out.", cmp.Or(strings.Join(l.AllowedHosts, ", "), "none"), l.MaxTurns)
+	brief = l.Pictures.AddTo(l.Working, brief)
 	text, err := brief.Text()
 	return engine.Job{
 		Name: string(brief.Role), Instructions: brief.Instructions(sandbox, guidance), Prompt: text, Schema: brief.Schema(), Files: brief.Files,

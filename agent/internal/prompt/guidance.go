@@ -3,9 +3,11 @@ package prompt
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -17,36 +19,60 @@ const maxGuidanceBytes = 256 << 10
 // in a worker's clone may have been written by a worker or a stranger. It is safe for concurrent use.
 type Guidance struct {
 	github config.Files
+	tree   Tree
+	record *outcome.Record
 	lock   sync.Mutex
+	listed []string
 	files  map[string]string
 }
 
-// NewGuidance reads each file once.
-func NewGuidance(github config.Files) *Guidance {
-	return &Guidance{github: github, files: map[string]string{}}
+// NewGuidance asks GitHub once for each file with a fixed name. The others come from the tree, and cost no request.
+func NewGuidance(github config.Files, tree Tree, record *outcome.Record) *Guidance {
+	return &Guidance{github: github, tree: tree, record: record, files: map[string]string{}}
 }
 
 // For is all that applies to a brief.
 func (g *Guidance) For(ctx context.Context, b Brief) (string, error) {
-	paths := []string{"AGENTS.md", "CLAUDE.md", ".autoducks/custom/instructions.md"}
+	paths := []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".autoducks/custom/instructions.md"}
 	for _, name := range []string{string(b.Role), b.AlsoAs} {
 		if name != "" {
 			paths = append(paths, ".autoducks/custom/agents/"+name+"/instructions.md")
 		}
 	}
-	var parts []string
-	seen := map[string]bool{"": true} // CLAUDE.md is often a link to AGENTS.md.
+	all := gathering{tree: g.tree}
+	var unlisted error
+	if all.paths, unlisted = g.paths(ctx); unlisted != nil {
+		g.record.Note("The worker got no nested or imported instructions: " + markdown.Code(unlisted.Error()))
+	}
 	for _, path := range paths {
 		text, err := g.File(ctx, path)
+		if err == nil {
+			err = all.add(ctx, instructions{path: path, text: text, folder: "."}, 0)
+		}
 		if err != nil {
 			return "", err
 		}
-		if !seen[text] {
-			seen[text] = true
-			parts = append(parts, "# From the maintainers: "+path, text)
-		}
 	}
-	return markdown.Paragraphs(parts...), nil
+	err := all.addNested(ctx)
+	g.record.Note(all.warning())
+	var parts []string
+	for _, file := range all.given {
+		parts = append(parts, file.String())
+	}
+	return markdown.Paragraphs(append(parts, all.warning())...), err
+}
+
+func (g *Guidance) paths(ctx context.Context) ([]string, error) {
+	g.lock.Lock()
+	defer g.lock.Unlock()
+	if g.listed == nil {
+		paths, err := g.tree.Paths(ctx)
+		if err != nil {
+			return nil, err
+		}
+		g.listed = slices.Sorted(slices.Values(paths))
+	}
+	return g.listed, nil
 }
 
 // File is a file of the default branch, or "" if there is none.

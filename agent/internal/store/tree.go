@@ -1,0 +1,57 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+)
+
+// Tree reads the files of one branch, and can do nothing else.
+type Tree struct {
+	store  *Store
+	branch string
+}
+
+// TreeOf fetches nothing yet.
+func TreeOf(store *Store, branch string) Tree { return Tree{store, branch} }
+
+// Paths lists every file. It fetches the branch only if the clone lacks it.
+func (t Tree) Paths(ctx context.Context) ([]string, error) {
+	list := []string{"ls-tree", "-r", "-z", "--name-only", "refs/heads/" + t.branch}
+	listed, err := t.store.git(ctx, list...)
+	if err != nil {
+		if _, err = t.store.Fetch(ctx, t.branch); err == nil {
+			listed, err = t.store.git(ctx, list...)
+		}
+	}
+	return strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00"), err
+}
+
+// Read gives up to maxBytes of a file that Paths has listed. It follows a symbolic link, though never out of the repository.
+func (t Tree) Read(ctx context.Context, path string, maxBytes int) (content []byte, err error) {
+	if strings.Contains(path, "\n") {
+		return nil, fs.ErrNotExist
+	}
+	batch := call{
+		args:  []string{"cat-file", "--follow-symlinks", "--batch=%(objecttype) %(objectsize)"},
+		stdin: strings.NewReader("refs/heads/" + t.branch + ":" + path + "\n"),
+	}
+	err = t.store.stream(ctx, batch, func(out io.Reader) error {
+		object := bufio.NewReader(out)
+		header, err := object.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		var size int
+		if _, err := fmt.Sscanf(header, "blob %d", &size); err != nil {
+			return fs.ErrNotExist
+		}
+		content = make([]byte, min(size, maxBytes))
+		_, err = io.ReadFull(object, content)
+		return err
+	})
+	return content, err
+}
