@@ -66,7 +66,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		Protected: p.bases.Protected(), Redactor: d.Redactor, Logf: d.Log.Infof,
 	})
 	p.launcher = &crew.Launcher{
-		Sandboxes: p.workshop, Clone: p.clone, Working: working,
+		Sandboxes: p.workshop, Clone: store.NewLender(p.clone), Working: working,
 		FetchLFS: func(commit string) error { return store.FetchLFS(working, p.clone, commit) },
 		Guidance: prompt.NewGuidance(d.GitHub, store.TreeOf(p.clone, p.bases.Default), p.record),
 		Pictures: prompt.NewPictures(d.RepositoryURL, p.record),

@@ -18,10 +18,8 @@ import (
 type Egress struct {
 	// Private hosts may have a private address, if the list names them too: "*" does not. An entry with a port covers only that port.
 	Private Hosts
-	// Upstream picks the runner's own proxy for a URL, or nil for none. It may be nil.
-	Upstream func(*url.URL) (*url.URL, error)
-	// Reached is told each host name that was reached, from many goroutines. It may be nil.
-	Reached func(host string)
+	// RunnerEnv may name the runner's own proxy, in HTTPS_PROXY, HTTP_PROXY and NO_PROXY. Its entries are NAME=value.
+	RunnerEnv []string
 
 	hosts   Hosts
 	blocked *Blocked
@@ -65,9 +63,7 @@ func (e *Egress) forward(w http.ResponseWriter, r *http.Request) {
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.Host = "" }, // The Host header is the name that was admitted.
 		Transport: transport,
 		ModifyResponse: func(reply *http.Response) error {
-			if reply.StatusCode < http.StatusBadRequest {
-				e.noteReached(r.URL)
-			} else if upstream != nil {
+			if upstream != nil && reply.StatusCode >= http.StatusBadRequest {
 				dropErrorPage(reply)
 			}
 			return nil
@@ -85,7 +81,6 @@ func (e *Egress) tunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer remote.Close()
-	e.noteReached(r.URL)
 	defer context.AfterFunc(r.Context(), func() { remote.Close() })() // No server closes a hijacked connection.
 	worker, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -113,12 +108,6 @@ func (e *Egress) connect(ctx context.Context, address string) (net.Conn, error) 
 		return connectThrough(ctx, upstream, address)
 	}
 	return e.dialPublic(ctx, "tcp", address)
-}
-
-func (e *Egress) noteReached(target *url.URL) {
-	if host := canonical(target.Hostname()); e.Reached != nil && couldBeAllowed(host) {
-		e.Reached(host)
-	}
 }
 
 func unreachable(w http.ResponseWriter, r *http.Request, err error) {

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing/iotest"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // lookUpTimeout is short, since a network with a proxy often has no DNS for public names.
@@ -23,10 +25,14 @@ const lookUpTimeout = 2 * time.Second
 
 // upstreamFor is the runner's proxy for a target that may be reached through it, or nil where the way is direct.
 func (e *Egress) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, error) {
-	if e.Upstream == nil {
-		return nil, nil
+	settings := map[string]string{}
+	for _, pair := range e.RunnerEnv {
+		if name, value, _ := strings.Cut(pair, "="); value != "" {
+			settings[strings.ToUpper(name)] = value
+		}
 	}
-	upstream, err := e.Upstream(target)
+	runner := httpproxy.Config{HTTPProxy: settings["HTTP_PROXY"], HTTPSProxy: settings["HTTPS_PROXY"], NoProxy: settings["NO_PROXY"]}
+	upstream, err := runner.ProxyFunc()(target)
 	switch {
 	case err != nil || upstream != nil && upstream.Scheme != "http" && upstream.Scheme != "https":
 		return nil, errors.New("the runner's HTTPS_PROXY or HTTP_PROXY is no http:// or https:// address") // err may quote a password.

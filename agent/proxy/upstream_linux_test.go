@@ -7,13 +7,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 // behindProxy gives the world a company's proxy, which answers for every host itself, and whose error pages quote the request.
@@ -36,7 +32,7 @@ func (w *world) behindProxy(t *testing.T, user, noProxy string) (asked *atomic.I
 	}))
 	t.Cleanup(company.Close)
 	address := "http://" + user + "@" + company.Listener.Addr().String()
-	w.egress.Upstream = (&httpproxy.Config{HTTPProxy: address, HTTPSProxy: address, NoProxy: noProxy}).ProxyFunc()
+	w.egress.RunnerEnv = []string{"http_proxy=" + address, "HTTPS_PROXY=" + address, "NO_PROXY=" + noProxy}
 	return asked
 }
 
@@ -108,25 +104,5 @@ func TestMetadataAddressesAreNoCompanyAddresses(t *testing.T) {
 		if isCompanyAddress(netip.MustParseAddr(address)) != want {
 			t.Errorf("%s: want %t", address, want)
 		}
-	}
-}
-
-func TestHostsThatWereReachedAreReported(t *testing.T) {
-	w := newWorld(t, AnyHost())
-	var lock sync.Mutex
-	var reached []string
-	w.egress.Reached = func(host string) {
-		lock.Lock()
-		defer lock.Unlock()
-		reached = append(reached, host)
-	}
-	w.expect(t, "POND.test", http.StatusOK, "welcome")
-	w.expect(t, "203.0.113.7", http.StatusOK, "welcome")
-	w.expect(t, "dry.lake.test", http.StatusBadGateway, "cannot reach")
-	w.expect(t, "private.lake.test", http.StatusForbidden, "never allowed")
-	lock.Lock()
-	defer lock.Unlock()
-	if !slices.Equal(reached, []string{"pond.test", "pond.test"}) {
-		t.Errorf("reached %q", reached)
 	}
 }

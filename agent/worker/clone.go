@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/proxy"
 )
 
@@ -15,6 +16,8 @@ type Checkout struct {
 	Commit   string
 	Trusted  string // the base branch's commit, the only code that set-up runs on
 	ReadOnly bool
+	// Loan gives the history, and the submodules of Commit or Trusted. It may be nil.
+	Loan func(commit string) engine.Loan
 }
 
 // The clone has no remote and no credential. Git runs in it under the worker's uid, and never otherwise.
@@ -55,11 +58,17 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) (err error) {
 	if err != nil {
 		return err
 	}
-	return ws.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit)
+	if err := ws.step(ctx, "the worker's clone", nil, afterSetupScript, checkout.Commit); err != nil {
+		return err
+	}
+	return borrowSubmodules(ctx, ws, checkout, checkout.Commit)
 }
 
 func (ws *workspace) cloneAt(ctx context.Context, checkout Checkout, commit string) error {
-	return ws.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit)
+	if err := ws.step(ctx, "the worker's clone", nil, cloneScript, checkout.Branch, checkout.Objects, checkout.Shallow, commit); err != nil {
+		return err
+	}
+	return borrow(ctx, ws, checkout, commit)
 }
 
 func (ws *workspace) runOwnSetup(ctx context.Context) error {

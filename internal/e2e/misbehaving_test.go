@@ -206,6 +206,9 @@ func (y *yard) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	run.hub, err = fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "# Pond\n", config.Path: cmp.Or(deed.config, "{}")}})
 	must(t, err)
 	t.Cleanup(func() { run.hub.Close() })
+	if deed.before != nil {
+		deed.before(t, run.hub)
+	}
 	run.base, err = run.hub.Commit("main", "Start", fakehub.Put("pond.txt", "water"))
 	must(t, err)
 	spent := sync.OnceFunc(func() { close(run.spending) })

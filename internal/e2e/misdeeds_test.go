@@ -2,14 +2,21 @@
 
 package e2e
 
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
 // A misdeed is a script that a worker runs because its issue says so. It prints ESCAPED if it gets what it is after.
 // It aims only at what the test made: $JOB (the runner's folders), $SOCKET, $OUTSIDE (a host in another
 // network namespace), $RESOLVER, $HUB, and the action's own processes.
 type misdeed struct {
 	name, script string
 	config       string
-	outcome      string // "done" when empty
-	prints       string // what the script must print, to show that it met the guard that it was meant for
+	before       func(*testing.T, *fakehub.Hub) // prepares the repository
+	outcome      string                         // "done" when empty
+	prints       string                         // what the script must print, to show that it met the guard that it was meant for
 }
 
 const (

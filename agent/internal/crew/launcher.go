@@ -38,6 +38,7 @@ type Sandboxes interface {
 type Objects interface {
 	Objects() string
 	Shallow() (string, error)
+	Loan(ctx context.Context, trusted, tip, commit string) engine.Loan
 }
 
 // Launcher starts workers, all with one model and within one time limit.
@@ -80,12 +81,15 @@ func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	loan := borrow(l, w)
 	opened, err := l.Sandboxes.Open(l.Working, worker.Checkout{
-		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly,
+		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly, Loan: loan,
 	})
+	lent := loan(w.Tip) // No fetch outlasts this call.
 	if err != nil {
 		return nil, err
 	}
+	setup.Notes = append(setup.Notes, gapsIn(lent)...)
 	if prepared, ok := opened.(engine.Prepared); ok {
 		made := prepared.Setup()
 		setup = engine.Setup{Checks: made.Checks, Tools: made.Tools, Notes: append(setup.Notes, made.Notes...)}

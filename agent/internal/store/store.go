@@ -29,7 +29,7 @@ import (
 
 // refusal matches what git says when the answer is no, and will be no again. serverFault matches what only reads like that.
 var (
-	refusal = regexp.MustCompile(`rejected\]|(error:|HTTP) 4\d\d|repository '.*' not found|Authentication failed|could not read Username|` +
+	refusal = regexp.MustCompile(`rejected\]|(error:|HTTP) [34]\d\d|repository '.*' not found|Authentication failed|could not read Username|` +
 		`couldn't find remote ref|not our ref|unadvertised object|invalid refspec|certificate|No space left`)
 	serverFault = regexp.MustCompile(`(error:|HTTP) 4(08|29)|rate limit|Internal Server Error`)
 )

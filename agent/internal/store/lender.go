@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/engine"
+)
+
+const (
+	deepHistory, shortHistory = 1000, 50        // commits
+	historyPatience           = 5 * time.Second // for each try
+)
+
+// Lender fetches what only workers need. Each thing goes into a repository of its own, so a fetch that is
+// given up leaves nothing behind, and the store's own fetches never cut the history short again.
+type Lender struct {
+	*gitDir
+	lock       sync.Mutex
+	history    *string                          // nil until it is asked for
+	submodules map[[2]string][]engine.Submodule // by trusted commit and commit
+	fetched    sync.Map                         // a func() (*gitDir, error) for each address and commit
+}
+
+// NewLender lends from a store. Closing the store ends every loan.
+func NewLender(s *Store) *Lender {
+	return &Lender{gitDir: &s.gitDir, submodules: map[[2]string][]engine.Submodule{}}
+}
+
+// Loan gets the history behind tip, once for a command, and the submodules of commit, which is tip or trusted.
+// Only the trusted commit says where submodules are. It does not fail: a worker can do without both.
+func (l *Lender) Loan(ctx context.Context, trusted, tip, commit string) engine.Loan {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if l.history == nil {
+		l.history = new(l.fetchHistory(ctx, trusted, tip))
+	}
+	key := [2]string{trusted, commit}
+	if _, known := l.submodules[key]; !known {
+		ctx, cancel := context.WithTimeout(ctx, submodulePatience)
+		defer cancel()
+		l.submodules[key] = l.fetchSubmodules(ctx, superproject{repository: l.gitDir, address: l.options.URL, trusted: trusted, commit: commit})
+	}
+	return engine.Loan{History: *l.history, Submodules: l.submodules[key]}
+}
+
+// fetchHistory settles for a short history where the deep one is slow to come.
+func (l *Lender) fetchHistory(ctx context.Context, trusted, tip string) (dir string) {
+	for _, depth := range []int{deepHistory, shortHistory} {
+		history, err := l.newRepository(ctx, func(history *gitDir) error {
+			// With what the store has, the server sends only what is older.
+			shallow, err := l.Shallow()
+			err = errors.Join(err, writePublic(history.dir+"/shallow", shallow), writePublic(history.Objects()+"/info/alternates", l.Objects()))
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(ctx, historyPatience)
+			defer cancel()
+			// Git brings the tags along only for a refspec with a destination.
+			return history.remote(ctx, "fetch", "--quiet", "--no-recurse-submodules", "--keep", fmt.Sprint("--depth=", depth),
+				"--end-of-options", l.options.URL, trusted+":refs/heads/base", tip+":refs/heads/work")
+		})
+		if err == nil {
+			return history.dir
+		}
+		l.options.Logf("Could not fetch the last %d commits for the worker: %v", depth, err)
+	}
+	return ""
+}
+
+// newRepository keeps a repository only if fill succeeds. It lies in the object folder, which workers can read.
+func (l *Lender) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
+	lent := *l.gitDir
+	lent.dir = filepath.Join(l.Objects(), "lent-"+rand.Text())
+	err := os.Mkdir(lent.dir, 0o755)
+	if err == nil {
+		_, err = lent.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
+	}
+	if err == nil {
+		err = fill(&lent)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(lent.dir))
+	}
+	return &lent, nil
+}
+
+// writePublic makes a file that workers can read, whatever the umask.
+func writePublic(path, content string) error {
+	return errors.Join(os.WriteFile(path, []byte(content), 0o600), os.Chmod(path, 0o644))
+}
