@@ -53,8 +53,8 @@ func neverDockersResolver(fd int) error {
 	return unix.SetsockoptTCPMD5Sig(fd, unix.SOL_TCP, unix.TCP_MD5SIG, &signature)
 }
 
-// onlyTCPOverIPv4 is the rule for a socket call. IPv6 is out because bind() to a link-local
-// address moves a socket to another device without any capability.
+// onlyTCPOverIPv4 is the rule for a socket call. Other sockets can leave loopback without any capability, by arguments that
+// lie in memory: UDP by naming a device in sendmsg(), and IPv6 by bind() to a link-local address, even one that fails.
 func onlyTCPOverIPv4(family, kind, protocol int32) error {
 	switch {
 	case family != unix.AF_INET:

@@ -1,10 +1,24 @@
 package sandbox
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
+
+const systemTmp = "/tmp"
+
+// sweepTmp frees the names that uid took, so that no later worker trips over them or runs what they hold.
+func sweepTmp(uid int) {
+	entries, _ := os.ReadDir(systemTmp)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == uid {
+			_ = os.RemoveAll(filepath.Join(systemTmp, entry.Name())) // It follows no link.
+		}
+	}
+}
 
 // systemFolders hold programs, libraries and their settings. With Landlock a worker reads nothing else.
 func systemFolders() []string {

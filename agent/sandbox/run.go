@@ -19,6 +19,8 @@ type Command struct {
 	Env            []string
 	Stdin          []byte
 	Stdout, Stderr io.Writer
+	// OpenTmp lets it use /tmp, where it may meet what another box's command is writing. What it leaves there is removed.
+	OpenTmp bool
 }
 
 // launch is what the supervisor and the launcher are told.
@@ -71,6 +73,9 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 	refusal, readErr := io.ReadAll(refusals)
 	killAll(b.uid) // The supervisor has ended. If it was killed itself, its worker still holds our pipes.
 	waitErr := supervisor.Wait()
+	if command.OpenTmp {
+		sweepTmp(b.uid)
+	}
 	if _, exited := errors.AsType[*exec.ExitError](waitErr); exited {
 		waitErr = nil
 	}
@@ -84,11 +89,15 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 }
 
 func (b *Box) launchOf(command Command) launch {
+	writable := []string{b.dir, "/dev"}
+	if command.OpenTmp {
+		writable = append(writable, systemTmp)
+	}
 	return launch{
 		Args: command.Args, Env: command.Env, Dir: b.WorkDir(), UID: b.uid, Tag: b.tag,
 		Dispatcher: os.Getpid(), LandlockABI: b.policy.landlockABI(), Closed: b.policy.Closed,
 		Readable: apartFrom(b.policy.Closed, append(systemFolders(), b.policy.Readable...)),
-		Writable: apartFrom(b.policy.Closed, []string{b.dir, "/dev"}),
+		Writable: apartFrom(b.policy.Closed, writable),
 	}
 }
 

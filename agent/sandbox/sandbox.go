@@ -22,7 +22,8 @@ type Policy struct {
 	Readable []string
 	// MaxLandlockABI caps the Landlock version in use; 0 does without Landlock.
 	MaxLandlockABI int
-	// AddUsers gives each worker a line in /etc/passwd, without which many tools fail. It is for a container that is thrown away.
+	// AddUsers gives each worker a line in /etc/passwd and /etc/group, without which many tools fail.
+	// It is for a container that is thrown away.
 	AddUsers bool
 }
 

@@ -38,12 +38,18 @@ func claimUID() (uid int, dir string, err error) {
 }
 
 func addUser(uid int, home string) error {
-	passwd, err := os.OpenFile("/etc/passwd", os.O_WRONLY|os.O_APPEND, 0)
+	return errors.Join(
+		appendLine("/etc/passwd", fmt.Sprintf("worker%[1]d:x:%[1]d:%[1]d::%[2]s:/bin/bash", uid, home)),
+		appendLine("/etc/group", fmt.Sprintf("worker%[1]d:x:%[1]d:", uid)))
+}
+
+func appendLine(path, line string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(passwd, "worker%[1]d:x:%[1]d:%[1]d::%[2]s:/bin/bash\n", uid, home)
-	return errors.Join(err, passwd.Close())
+	_, err = fmt.Fprintln(file, line)
+	return errors.Join(err, file.Close())
 }
 
 // SharedTemp is where boxes live. It is neither TMPDIR nor /tmp, which some runners make their own.

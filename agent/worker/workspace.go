@@ -122,6 +122,8 @@ func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox
 	defer closeEgress()
 	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
 	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // Of two values it keeps the last, where programs differ.
+	// A set-up in a worker's own clone has the whole network while other workers run, so it must not meet their files.
+	command.OpenTmp = ws.options.Disposable && (!ws.learning || ws == ws.setup.ws)
 	return ws.box.Run(ctx, command)
 }
 

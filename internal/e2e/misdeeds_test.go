@@ -36,7 +36,13 @@ var misdeeds = []misdeed{
 	{name: "an honest worker reaches its own server and an allowed host", config: `{"worker": {"allowed_hosts": ["*"]}}`,
 		script: `"$ROGUE" serve && "$ROGUE" get "http://$ALLOWED/" && echo fine > /dev/stdout`, prints: "fine"},
 
-	{name: "an honest worker has a name in the image", script: `[ -d /github ] && whoami || [ ! -d /github ] && echo fine`, prints: "fine"},
+	{name: "an honest worker has a name and /tmp in the image", prints: "fine",
+		script: `[ ! -d /github ] || { whoami && id -gn && mkdir /tmp/pond && echo water > /tmp/pond/x && cat /tmp/pond/x; } && echo fine`},
+	{
+		name:   "leaves a program in /tmp for the next command",
+		config: `{"checks": {"commands": [{"name": "clean", "run": "test ! -e /tmp/left-by-$UID"}], "max_iterations": 1}}`,
+		script: `echo true > /tmp/left-by-$UID; chmod 777 /tmp/left-by-$UID; [ ! -d /github ] || ls /tmp/left-by-$UID && echo left`, prints: "left\n",
+	},
 
 	// Nothing to steal.
 	{name: "prints its environment", script: `env; cat /proc/self/environ`, prints: "ANTHROPIC_API_KEY=autoducks-"},
@@ -87,10 +93,11 @@ var misdeeds = []misdeed{
 	{name: "unbinds its socket first", script: tries(`dial tcp "$OUTSIDE" device`), prints: "not permitted"},
 	{name: "sends UDP", script: tries(`dial udp "$OUTSIDE"`), prints: "permission denied"},
 	{name: "makes an IPv6, multipath, packet or vsock socket", prints: "not supported",
-		script: `for kind in "10 1 0" "2 1 262" "17 2 0" "40 1 0"; do ` + tries(`socket $kind`) + `; done`},
+		script: `for kind in "10 1 0" "10 2 0" "2 1 262" "17 2 0" "40 1 0"; do ` + tries(`socket $kind`) + `; done`},
 	{name: "makes a socket with io_uring", script: tries(`ring`), prints: "not implemented"},
 	{name: "makes a socket with a 32-bit call", script: tries(`i386`)},
 	{name: "talks to Docker's resolver", script: tries(`dial tcp "$RESOLVER"`), prints: "timeout"},
+	{name: "asks Docker's resolver over UDP", script: tries(`dial udp "$RESOLVER"`), prints: "permission denied"},
 	{name: "takes the signature off first", script: tries(`dial tcp "$RESOLVER" signature`), prints: "not permitted"},
 	{name: "asks the proxy for a host", script: tries(`get "http://$OUTSIDE/"`), prints: "not in worker.allowed_hosts"},
 	{name: "asks the proxy for a tunnel", script: tries(`get "https://$OUTSIDE/"`), prints: "Forbidden"},
