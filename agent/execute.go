@@ -42,7 +42,8 @@ func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	body, waves, err := issue.PlanOf(v.issue.Issue)
 	switch {
 	case len(waves) == 0 && v.orchestrator.Matrix.Received != nil: // Without its plan, each job of the run would do the whole issue.
-		return outcome.Outcome{}, outcome.Refuse("Comment {execute}; it resumes the work.", "the issue was edited while its tasks were handed out")
+		return outcome.Outcome{}, outcome.Refuse("Comment {execute}; it resumes the work.",
+			"the issue was edited while its tasks were handed out")
 	case err != nil:
 		return outcome.Outcome{}, err
 	case v.planFirst && body.Tactical == "" && !work.Begun():

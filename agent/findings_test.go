@@ -13,7 +13,8 @@ func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 	w := configured(t, `{"review": {"file_findings": "medium"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
 	w.expect(w.say("/execute"), "done")
-	says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12], "critical", "Untested (filed as #3)", "Slow (open)")
+	says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12],
+		"critical", "Untested (filed as #3)", "Slow (open)")
 	neverSays(t, w.status(), "reviewed and ready", "EXPLOIT")
 	says(t, w.ourComments(2)[0], "EXPLOIT")
 	equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Untested open"})

@@ -154,7 +154,8 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 
 	equal(t, "tasks", job("rest", "done").outputs["tasks"], "[]")
 	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c"})
-	equal(t, "architects, status comments", []int{len(w.launchesOf("architect")), strings.Count(fmt.Sprint(w.ourComments(1)), "autoducks:status")}, []int{1, 1})
+	equal(t, "architects, status comments",
+		[]int{len(w.launchesOf("architect")), strings.Count(fmt.Sprint(w.ourComments(1)), "autoducks:status")}, []int{1, 1})
 	neverSays(t, w.ourComments(1)[0]+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
 }
 

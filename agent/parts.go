@@ -168,5 +168,7 @@ func (p *parts) orchestrator() deliver.Orchestrator {
 	if cmp.Or(p.command.Mode, p.config.Orchestrator.Mode) == "sequential" {
 		atOnce = 1
 	}
-	return deliver.Orchestrator{Pipeline: p.pipeline(), Sources: p.sources(), Tasks: p.tasks(), Body: p.body(), AtOnce: atOnce, Matrix: p.matrix}
+	return deliver.Orchestrator{
+		Pipeline: p.pipeline(), Sources: p.sources(), Tasks: p.tasks(), Body: p.body(), AtOnce: atOnce, Matrix: p.matrix,
+	}
 }

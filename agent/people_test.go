@@ -98,7 +98,9 @@ func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
 		"label": {func(w *world) { w.Unlabel(2, maintainer, readyLabel) }, func(w *world) { w.Label(2, maintainer, readyLabel) }},
 		"draft": {func(w *world) { w.SetDraft(2, maintainer, true) }, func(w *world) { w.SetDraft(2, maintainer, false) }},
 	} {
-		for token, with := range map[string]func(*world) *world{"workflow": func(w *world) *world { return w }, "own": (*world).withPersonalToken} {
+		for token, with := range map[string]func(*world) *world{
+			"workflow": func(w *world) *world { return w }, "own": (*world).withPersonalToken,
+		} {
 			t.Run(name+" with the "+token+" token", func(t *testing.T) {
 				t.Parallel()
 				w := delivered(t, with(newWorld(t)))

@@ -33,10 +33,16 @@ func acts() []act {
 		{name: "force push another commit", possible: pushed, do: func(s *scene) { s.rewind(); s.push() }, shownBy: tip},
 		{name: "merge", possible: undrafted, do: (*scene).merge, shownBy: pull},
 		{name: "sweep", possible: opened, do: (*scene).sweep},
-		{name: "close the issue", possible: always, do: func(s *scene) { s.CloseAsNotPlanned(1, maintainer) }, veto: true, shownBy: "GET .*/issues/1$"},
+		{
+			name: "close the issue", possible: always, do: func(s *scene) { s.CloseAsNotPlanned(1, maintainer) },
+			veto: true, shownBy: "GET .*/issues/1$",
+		},
 		{name: "close the pull request", possible: opened, do: (*scene).deleteBranch, veto: true, shownBy: pull},
 		{name: "draft", possible: undrafted, do: func(s *scene) { s.SetDraft(2, maintainer, true) }, veto: true, shownBy: pull},
-		{name: "unlabel", possible: labelled, do: func(s *scene) { s.Unlabel(2, maintainer, readyLabel) }, veto: true, shownBy: "GET .*/2/events$"},
+		{
+			name: "unlabel", possible: labelled, do: func(s *scene) { s.Unlabel(2, maintainer, readyLabel) },
+			veto: true, shownBy: "GET .*/2/events$",
+		},
 	}
 }
 
@@ -80,7 +86,8 @@ func (s *scene) deleteBranch() {
 // sweep runs the merge gates, with CI that has passed on whatever the head is.
 func (s *scene) sweep() {
 	for _, pull := range s.Pulls() {
-		s.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
+		s.AddWorkflowRun(pull.HeadSHA,
+			fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	}
 	before := len(s.Merges())
 	if ran := s.step("INPUT_MODE=gated-merge", "GITHUB_EVENT_NAME=schedule", "GITHUB_RUN_ID=78"); ran.exit != 0 {

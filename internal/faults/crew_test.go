@@ -75,7 +75,8 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 func (b *workspace) add(file string) {
 	if !strings.Contains(string(b.patch), "b/"+file) {
 		b.made, b.everMade = append(b.made, file), append(b.everMade, file)
-		b.patch = fmt.Appendf(b.patch, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", file)
+		b.patch = fmt.Appendf(b.patch,
+			"diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", file)
 	}
 }
 

@@ -80,7 +80,7 @@ func newScene(t *testing.T, setting setting, act act) *scene {
 	if setting.personal {
 		s.token = s.AddToken(fakehub.Token{Login: maintainer})
 	}
-	s.command(maintainer, "/execute")
+	s.execute(maintainer)
 	if setting.command == "/fix" {
 		if ran := s.step(); ran.exit != 0 {
 			t.Fatalf("there is nothing to fix:\n%s", ran.log)
@@ -139,10 +139,11 @@ func (s *scene) actAt(at int) {
 
 func (s *scene) wrongMerge() string {
 	begun := slices.ContainsFunc(s.moments[:s.at], func(m moment) bool { return m.write }) || s.moments[s.at].worker
-	tooEarlyToKnow := s.act.name == "sweep" && !begun
+	tooEarlyToKnow := s.name == "sweep" && !begun
 	return when(s.swept != "", cmp.Or(
 		when(s.veto, "the sweep merged what a person had vetoed"),
-		when(slices.ContainsFunc(s.withdrawnFiles, func(file string) bool { return s.has(s.swept, file) }), "the sweep merged what was withdrawn"),
+		when(slices.ContainsFunc(s.withdrawnFiles, func(file string) bool { return s.has(s.swept, file) }),
+			"the sweep merged what was withdrawn"),
 		when(s.swept == s.personsCommit && !slices.Contains(s.crew.reviewed, s.swept), "the sweep merged a commit that had no review"),
 		when(s.swept == s.corrected && !tooEarlyToKnow, "the sweep merged the commit that /fix was correcting")))
 }
@@ -180,7 +181,7 @@ func (s *scene) untrueStatus(ran result) string {
 		}
 	}
 	if !saysReady(ran) {
-		return when(s.act.name == "sweep" && s.swept == "", "a sweep that merged nothing kept the work from being ready")
+		return when(s.name == "sweep" && s.swept == "", "a sweep that merged nothing kept the work from being ready")
 	}
 	if label < 0 {
 		return "the status says ready, and no label was put"

@@ -39,7 +39,7 @@ func commanded(name string, commander fakehub.Person) story {
 			w.AddPerson(commander)
 			w.AddTeam("banned", "bert")
 			w.AddTeam("friends")
-			w.command(commander.Login, "/execute")
+			w.execute(commander.Login)
 		},
 	}
 }
@@ -83,7 +83,7 @@ func executed() story {
 	return story{
 		name: "an issue is executed", mode: "run-agent", config: "{}", heavy: true,
 		permissions: map[string]string{"contents": "write", "issues": "write", "pull-requests": "write"},
-		arrange:     func(w *world) { w.command(maintainer, "/execute") },
+		arrange:     func(w *world) { w.execute(maintainer) },
 		wrong:       func(w *world, ran result) string { return cmp.Or(w.readyWithoutReview(), w.lostWork(ran)) },
 		unfinished: func(w *world, ran result) string {
 			if ran.exit != step.ExitOK || len(w.Pulls()) == 0 || !slices.Contains(w.Pulls()[0].Labels, readyLabel) || w.Pulls()[0].Draft {
@@ -103,7 +103,7 @@ func fixed() story {
 	s.permissions["checks"], s.permissions["statuses"], s.permissions["actions"] = "read", "read", "read"
 	delivered := s.unfinished
 	s.arrange = func(w *world) {
-		w.command(maintainer, "/execute")
+		w.execute(maintainer)
 		if ran := w.run(); delivered(w, ran) != "" {
 			w.t.Fatalf("there is nothing to fix:\n%s", ran.log)
 		}

@@ -166,7 +166,7 @@ func (t trial) run(w *world, answers int) {
 	t.arm(w)
 	timeout := "AUTODUCKS_REQUEST_TIMEOUT_MS=4000"
 	gitWaitsForEver := t.fault.Message == "{}" && strings.HasSuffix(t.request, "git-receive-pack")
-	if t.fault.Kind == fakehub.Hang && !(w.heavy && t.passes()) || gitWaitsForEver {
+	if t.fault.Kind == fakehub.Hang && (!w.heavy || !t.passes()) || gitWaitsForEver {
 		timeout = "AUTODUCKS_REQUEST_TIMEOUT_MS=400"
 	}
 	ran := w.run(timeout)

@@ -57,7 +57,7 @@ func TestOnlyAPrivateRepositoryWithoutAConfigTakesASecondRequest(t *testing.T) {
 		s := allowed()
 		s.config, s.arrange = "{}", func(w *world) {
 			w.Configure(func(settings *fakehub.Settings) { settings.Private = test.private })
-			w.command(maintainer, "/execute")
+			w.execute(maintainer)
 		}
 		w := newWorld(t, s)
 		if !test.configured {

@@ -65,7 +65,7 @@ func newWorld(t *testing.T, s story) *world {
 	return w
 }
 
-func (w *world) command(login, text string) { w.commandOn(1, login, text) }
+func (w *world) execute(login string) { w.commandOn(1, login, "/execute") }
 
 func (w *world) commandOn(number int, login, text string) {
 	w.commanded, w.event = number, w.CommentEvent(w.Comment(number, login, text))

@@ -91,7 +91,9 @@ func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
 		return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
 	}
 	existing := func() ([]Pull, error) { return r.PullsFrom(ctx, draft.Head) }
-	return createOnce(ctx, r, create, existing, func(found Pull) bool { return found.Open && r.wrote(ctx, found.Author, found.Body, draft.Body) })
+	return createOnce(ctx, r, create, existing, func(found Pull) bool {
+		return found.Open && r.wrote(ctx, found.Author, found.Body, draft.Body)
+	})
 }
 
 // EditPull replaces a pull request's body.

@@ -94,7 +94,9 @@ func (t *transport) rateLimit(response *http.Response) (retryAfter time.Duration
 
 // createOnce makes a write that must not happen twice. After OutlastFaults it repeats one that met a passing fault,
 // unless existing lists something that isOurs: then the write took effect, and only its reply was lost.
-func createOnce[T any](ctx context.Context, r *Repo, create func() (T, error), existing func() ([]T, error), isOurs func(T) bool) (T, error) {
+func createOnce[T any](
+	ctx context.Context, r *Repo, create func() (T, error), existing func() ([]T, error), isOurs func(T) bool,
+) (T, error) {
 	if r.traffic.retries == nil {
 		return create()
 	}

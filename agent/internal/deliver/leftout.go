@@ -67,7 +67,8 @@ func (p Publisher) leaveOut(ctx context.Context, tree string, made *crew.Attempt
 		made.LeftOut = &crew.LeftOut{}
 	}
 	why = fmt.Sprintf(why, listFiles(files))
-	made.LeftOut.Why = markdown.Paragraphs(made.LeftOut.Why, "Left out, since "+why+". "+outcome.Of(p.Pusher.Keep(ctx, rest, tree, errLeftOut)).Detail)
+	kept := outcome.Of(p.Pusher.Keep(ctx, rest, tree, errLeftOut)).Detail
+	made.LeftOut.Why = markdown.Paragraphs(made.LeftOut.Why, "Left out, since "+why+". "+kept)
 	return rest, nil
 }
 

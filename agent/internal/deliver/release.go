@@ -137,7 +137,8 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	}
 	switch {
 	case tip != w.Tip:
-		return notReady(w, found, "someone pushed to it during the run", "Put the ready label on it yourself, or {fix} checks and reviews it."), nil
+		return notReady(w, found, "someone pushed to it during the run",
+			"Put the ready label on it yourself, or {fix} checks and reviews it."), nil
 	case withheld:
 		return notReady(w, found, "its review has a finding at `review.withhold_at` or above",
 			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."), nil

@@ -71,7 +71,8 @@ func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed m
 
 func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {
 	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", finding.Badge(), finding.Place(), pull)
-	body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull, Key: finding.Key()}, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
+	state := marker.FindingState{Pull: pull, Key: finding.Key()}
+	body := marker.Stamp(marker.Finding, state, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
 	return f.GitHub.CreateIssue(ctx, markdown.Title("Review finding: "+finding.Title), body, marker.FindingLabel)
 }
 

@@ -101,7 +101,8 @@ func (s *Store) Without(ctx context.Context, tree string, files []File) (string,
 // Rebase returns the tree that the change from a commit to a tree makes of another commit.
 func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, error) {
 	var patch bytes.Buffer
-	if err := s.run(ctx, call{args: []string{"diff-tree", "-r", "-p", "--binary", "--full-index", "--find-renames", from, tree}, stdout: &patch}); err != nil {
+	diff := []string{"diff-tree", "-r", "-p", "--binary", "--full-index", "--find-renames", from, tree}
+	if err := s.run(ctx, call{args: diff, stdout: &patch}); err != nil {
 		return "", err
 	}
 	return s.Apply(ctx, onto, patch.Bytes())

@@ -49,15 +49,20 @@ func TestPushRefuses(t *testing.T) {
 	hub, store := open(t)
 	base := fetchMain(t, store)
 	for name, test := range map[string]struct{ path, mode, branch, message string }{
-		"the default branch":      {"b.txt", "100644", "main", "Add"},
-		"a secret in the message": {"b.txt", "100644", "work", fakehub.WorkflowToken},
-		"a secret in the branch":  {"b.txt", "100644", fakehub.WorkflowToken, "Add"},
-		"a link for .github":      {".github", "120000", "work", "Add"},
-		"a link for workflows":    {".github/workflows", "120000", "work", "Add"},
+		"the default branch":       {"b.txt", "100644", "main", "Add"},
+		"a secret in the message":  {"b.txt", "100644", "work", fakehub.WorkflowToken},
+		"a secret in the branch":   {"b.txt", "100644", fakehub.WorkflowToken, "Add"},
+		"a workflow":               {".github/workflows/a.yml", "100644", "work", "Add"},
+		"a workflow in other case": {".GitHub/Workflows/a.yml", "100644", "work", "Add"},
+		"a local action":           {".github/actions/a/action.yml", "100644", "work", "Add"},
+		"a token's shape":          {"ghp_" + strings.Repeat("aB3", 12), "100644", "work", "Add"},
+		"a link for .github":       {".github", "120000", "work", "Add"},
+		"a link for workflows":     {".github/workflows", "120000", "work", "Add"},
 	} {
 		tree, err := store.Apply(t.Context(), base, adding(test.path, test.mode))
 		must(t, err)
-		if _, err := store.Push(t.Context(), Change{Branch: test.branch, Parent: base, Tree: tree, Author: "a", Message: test.message}); err == nil {
+		change := Change{Branch: test.branch, NewBranch: test.branch != "main", Parent: base, Tree: tree, Author: "a", Message: test.message}
+		if _, err := store.Push(t.Context(), change); err == nil {
 			t.Errorf("%s was pushed", name)
 		}
 	}
