@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -33,6 +34,13 @@ func TestOnlyTheWorkersEditsArePublished(t *testing.T) {
 			script: `mkdir -p node_modules/x env/lib 'a [b]/__pycache__'; head -c 99 /dev/zero > core; git add -A
 			for f in node_modules/x/i.js env/pyvenv.cfg env/lib/a.py 'a [b]/__pycache__/a.pyc' nohup.out README.md.orig; do echo x > "$f"; done`,
 			is: "`node_modules`",
+		},
+		"what a compiler made": {
+			script: `cp /bin/true staged; git add staged; cp /bin/true pond; touch a.o README.md~; seq 400000 > core
+			echo true > run; chmod +x run`, want: "run", is: "`pond`",
+		},
+		"an ignored data file": {
+			files: []string{".gitignore", "data/\n"}, script: "mkdir data; echo {} > data/a.json", is: "ignores them: `data/a.json`",
 		},
 		"what the base tracks": {
 			files:  []string{"node_modules/x/i.js", "x", "t/a.orig", "x"},
@@ -176,4 +184,22 @@ func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {
 	commits, err := w.Log(branch)
 	must(t, err)
 	equal(t, "message", strings.TrimSpace(commits[0].Message), "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
+}
+
+func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {
+	t.Parallel()
+	const passing = `{"checks": {"commands": [{"run": "true"}]}}`
+	w := configured(t, passing)
+	w.script["developer"] = once("mkdir -p .github/workflows; echo x | tee .github/workflows/a.yml > greeting.txt")
+	w.expect(w.say("/execute"), "needs-person")
+	says(t, w.onlyPull().Body, "passed, but with the files that were then left out")
+
+	w = configured(t, passing)
+	w.script["reviewer"] = finds(fault("Too loud", "greeting.txt", 1))
+	w.script["developer"] = func(l *launch) any {
+		l.sh("echo quack >> greeting.txt")
+		return []any{finished("Greet"), errors.New("down")}[l.nth-1]
+	}
+	w.expect(w.say("/execute"), "failed")
+	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.")
 }

@@ -98,7 +98,7 @@ func (s *Session) runChecks() (failing []FailedCheck, ran bool, err error) {
 	return failing, true, nil
 }
 
-// Checked says in Markdown what the dispatcher saw the checks do when it last ran them. It is "" if none ran.
+// Checked says in Markdown what the dispatcher saw the checks do with the latest work. It is "" if none ran.
 func (s *Session) Checked() string { return s.checked }
 
 // WithFailures hands failed checks back to the developer.

@@ -19,8 +19,9 @@ const (
 	leavings = `cat .git/left-out`
 	// ignoredSources lists, after a patch was taken, the new source files that git ignores, but for those of dependencies and caches.
 	ignoredSources = `git -c core.quotePath=false ls-files --others --exclude-from=.git/info/exclude \
-  -x node_modules -x target -x venv -x .venv -x '.*cache' -x .next -x .gradle -x coverage -x htmlcov -- \
-  '*.'{go,js,jsx,mjs,cjs,ts,tsx,vue,svelte,py,rs,java,kt,rb,php,cs,c,h,cc,cpp,sh,sql}`
+  -x node_modules -x target -x venv -x .venv -x '.*cache' -x .next -x .gradle -x coverage -x htmlcov -x .tox -x '*.egg-info' -- \
+  '*.'{go,js,jsx,mjs,cjs,ts,tsx,vue,svelte,py,rs,java,kt,rb,php,cs,c,h,cc,cpp,hpp,sh,sql} \
+  '*.'{swift,scala,dart,lua,ex,exs,proto,html,css,scss,json,yaml,yml,toml,md,txt}`
 )
 
 // read is what a script prints, or "" if it fails.

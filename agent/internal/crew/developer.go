@@ -52,7 +52,7 @@ func (s *Session) Close() {
 // Restart gives the developer a new clone, at the work's tip.
 func (s *Session) Restart(w branch.Work) {
 	s.Close()
-	s.Start = w
+	s.Start, s.checked = w, ""
 }
 
 // Develop runs a brief, and then Verify. An error means that not even a patch could be had.
@@ -85,6 +85,7 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 	if err := s.open(); err != nil {
 		return made, err
 	}
+	s.checked = "" // The verdict was for a tree that is about to change.
 	brief = s.withConventions(brief)
 	brief.Role = "developer"
 	var account Account

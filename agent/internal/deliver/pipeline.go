@@ -65,6 +65,8 @@ func (p Pipeline) deliver(
 	made, pushed, err := p.developAndPush(ctx, w, session, brief)
 	if pushed {
 		p.describeChange(ctx, w, made)
+	} else if err == nil && w.Begun() { // A push would have looked.
+		err = p.Pull.StillWanted(ctx, w)
 	}
 	title := made.TitleOr(p.Issue.Title)
 	switch {
@@ -112,6 +114,9 @@ func (p Pipeline) describeChange(ctx context.Context, w *branch.Work, made crew.
 func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked string, left *crew.LeftOut) {
 	if !p.Pull.IsOurs(w) {
 		return
+	}
+	if left != nil && checked != "" {
+		checked += ", but with the files that were then left out"
 	}
 	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", w.Tip, cmp.Or(checked, "none"))
 	p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {

@@ -20,15 +20,22 @@ while IFS= read -r -d '' path; do
   folder=$(dirname -- "$path")
   case /$path in
   */pyvenv.cfg | */CACHEDIR.TAG) leave_out "$folder" ;;
-  */core | */core.[0-9]*) grep -Iq '' -- "$path" || leave_out "$path" ;;
-  *.orig | *.rej | *.pyc | *.swp) git ls-tree --name-only "$base" -- "$folder/" | grep -q "\.${path##*.}\$" || leave_out "$path" ;;
+  */core | */core.[0-9]*) if ! grep -Iq '' -- "$path" || [[ $(wc -c <"$path") -gt 1000000 ]]; then leave_out "$path"; fi ;;
+  *.orig | *.rej | *.bak | *.pyc | *.o | *.class | *.swp)
+    git ls-tree --name-only "$base" -- "$folder/" | grep -q "\.${path##*.}\$" || leave_out "$path" ;;
   *) leave_out "$path" ;;
   esac
 done < <(find . -name .git -prune \
   -o -type d \( -name node_modules -o -name .venv -o -name __pycache__ -o -name '.*_cache' -o -name .tox -o -name .gradle \
   -o -name '*.egg-info' \) -print0 -prune \
   -o -type f \( -name pyvenv.cfg -o -name CACHEDIR.TAG -o -name nohup.out -o -name .DS_Store -o -name core -o -name 'core.[0-9]*' \
-  -o -name '*.orig' -o -name '*.rej' -o -name '*.pyc' -o -name '*.swp' \) -print0)
+  -o -name '*.orig' -o -name '*.rej' -o -name '*.bak' -o -name '*.pyc' -o -name '*.o' -o -name '*.class' -o -name '*.swp' \
+  -o -name '*~' -o -name .coverage -o -name npm-debug.log -o -name yarn-error.log \) -print0)
+
+# So is a program that a compiler made, as `go build` does beside the source.
+while IFS= read -r -d '' path; do
+  if [[ -f $path && -x $path && ! -L $path ]] && cmp -s -n 4 "./$path" <(printf '\177ELF'); then leave_out "$path"; fi
+done < <(git ls-files -z --others --exclude-standard && git diff-index --cached -z --name-only --find-renames --diff-filter=A "$base")
 export GIT_LITERAL_PATHSPECS=1
 
 # A scaffolder's `git init` would make an empty submodule of its folder.
