@@ -13,6 +13,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/status"
@@ -21,6 +22,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
 )
@@ -111,7 +113,10 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	if err != nil || d.Task.isOne() {
 		return err
 	}
-	err = errors.Join(d.withdrawReady(ctx), d.status.Begin(ctx))
+	trusts := func(ctx context.Context, person hub.User) (bool, error) {
+		return d.decision.Trust.Trusts(ctx, person, d.decision.Command.Verb)
+	}
+	err = errors.Join(d.withdrawReady(ctx), d.status.Begin(ctx, trusts))
 	d.record.Reached(d.status.Checkpoint())
 	return err
 }
@@ -119,11 +124,15 @@ func (d *dispatcher) begin(ctx context.Context) error {
 // withdrawReady comes before the command shows that it has started: from then on, what it is to correct must not merge.
 func (d *dispatcher) withdrawReady(ctx context.Context) error {
 	asked := d.decision.Command
-	if corrects := asked.Verb == command.Fix || asked.Verb == command.Execute && asked.Steering != ""; !corrects {
+	if corrects := asked.Verb == command.Fix || asked.Steering != "" && slices.Contains(asked.Verbs(), command.Execute); !corrects {
 		return nil
 	}
+	corrected := d.decision.Issue
+	if parent := issue.NewTasks(d.GitHub, d.self, corrected.Number, d.Log).ParentOf(corrected); parent != 0 {
+		corrected.Number = parent // A task's work is on its parent's branch.
+	}
 	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
-	return editor.WithdrawReadyOf(ctx, d.decision.Issue)
+	return editor.WithdrawReadyOf(ctx, corrected)
 }
 
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {

@@ -203,3 +203,56 @@ func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
 	neverSays(t, w.expect(w.sayOn(pull, maintainer, "/fix"), "refused").summary, "`/review`")
 	equal(t, "the label of a pull request that /fix cannot change", w.isReady(), true)
 }
+
+func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.expect(w.say("/engineer #auto:execute it is wrong"), "failed")
+	equal(t, "ready", w.isReady(), false)
+
+	w = newWorld(t).withCrew("a", "b")
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.expect(w.sayOn(2, maintainer, "/fix it is wrong"), "failed")
+	equal(t, "labels", len(w.onlyPull().Labels), 0)
+}
+
+func TestAFixThatChangesNothingStillSeesThatItWasClosed(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.script["developer"] = edits("true")
+	w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
+	neverSays(t, w.expect(w.say("/fix"), "cancelled").summary, "Put it back")
+}
+
+func TestAVetoAndItsEndCountBeforeGitHubListsThem(t *testing.T) {
+	t.Parallel()
+	listOnly := func(w *world, events string) {
+		w.Inject(fakehub.Fault{Match: "issues/2/(events|timeline)", Kind: fakehub.WrongShape, Message: events})
+	}
+	w := delivered(t, newWorld(t))
+	listOnly(w, "[]")
+	w.meanwhile(func() { w.SetDraft(2, maintainer, true) })
+	says(t, w.expect(w.say("/fix"), "needs-person").summary, "made it a draft")
+	equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, true})
+
+	w = delivered(t, newWorld(t))
+	listOnly(w, `[{"event": "unlabeled", "actor": {"login": "olive"}, "label": {"name": "`+readyLabel+`"}}]`)
+	w.expect(w.say("/fix"), "done")
+}
+
+func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
+	for login, developers := range map[string]int{maintainer: 2, stranger: 1} {
+		t.Run(login, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.script["reviewer"] = func(*launch) any { return errors.New("down") }
+			w.expect(w.say("/execute"), "failed")
+			w.script["reviewer"] = finds()
+			w.Comment(w.issue, login, "It should honk.")
+			w.expect(w.say("/fix"), "done")
+			equal(t, "developers", len(w.launchesOf("developer")), developers)
+		})
+	}
+}

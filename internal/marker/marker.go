@@ -45,6 +45,8 @@ type Pull struct {
 type OwnActs struct {
 	Unlabel int `json:"unlabel,omitempty"`
 	Draft   int `json:"draft,omitempty"`
+	// OpenedAsDraft causes no event.
+	OpenedAsDraft bool `json:"opened_as_draft,omitempty"`
 }
 
 const (

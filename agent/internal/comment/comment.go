@@ -70,3 +70,9 @@ func Find[State any](ctx context.Context, p Poster, number int, kind marker.Kind
 	comments, err := p.github.Comments(ctx, number)
 	return marker.Find[State](p.self, kind, comments), err
 }
+
+// OthersAfter returns the comments that are not ours and came after one.
+func (p Poster) OthersAfter(ctx context.Context, number int, id int64) ([]hub.Comment, error) {
+	comments, err := p.github.Comments(ctx, number)
+	return slices.DeleteFunc(comments, func(c hub.Comment) bool { return c.ID <= id || p.self.Wrote(c.Author, c.Body) }), err
+}

@@ -52,7 +52,7 @@ func (e Editor) IsAPersons(w *branch.Work) bool { return w.Pull != nil && !e.IsO
 // Open opens the work's pull request, unless it has one. It says "Closes" only once the work is finished.
 func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
 	if w.Pull == nil {
-		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{}}
+		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{OpenedAsDraft: draft}}
 		body := marker.Stamp(marker.PullBody, state, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
 		wanted := hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
 		pull, err := e.GitHub.CreatePull(ctx, wanted)

@@ -51,9 +51,17 @@ func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
 		return nil, err
 	}
 	own := e.stateOf(w).Own
-	if drafts := e.ofKind(events, hub.Drafted); w.Pull.Draft && e.lastIsAPersons(drafts, own) {
-		act := markdown.Code(drafts[len(drafts)-1].Actor.Login) + " made it a draft"
-		return &Veto{act, outcome.Hint("When it may be merged, mark it ready for review and put " + markdown.Code(e.ReadyLabel) + " on it.")}, nil
+	drafts := e.ofKind(events, hub.Drafted)
+	undraft := outcome.Hint("When it may be merged, mark it ready for review and put " + markdown.Code(e.ReadyLabel) + " on it.")
+	switch {
+	case !w.Pull.Draft:
+	case e.lastIsAPersons(drafts, own):
+		return &Veto{markdown.Code(drafts[len(drafts)-1].Actor.Login) + " made it a draft", undraft}, nil
+	case own != nil && !own.OpenedAsDraft && own.Draft == 0: // It was not us, though GitHub lists no event yet.
+		return &Veto{"someone made it a draft", undraft}, nil
+	}
+	if own != nil && own.Unlabel > len(e.ofKind(events, hub.Unlabeled)) { // We found the label on after all that is listed.
+		return nil, nil
 	}
 	changes := e.ofKind(events, hub.Labeled, hub.Unlabeled)
 	isOff := len(changes) > 0 && changes[len(changes)-1].Kind == hub.Unlabeled
@@ -93,6 +101,7 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
 		if state.Own == nil { // All that our login has done so far counts as ours.
 			state.Own = &marker.OwnActs{Unlabel: len(e.ofKind(events, hub.Unlabeled)), Draft: len(e.ofKind(events, hub.Drafted))}
+			state.Own.OpenedAsDraft = w.Pull.Draft && state.Own.Draft == 0
 		}
 		// A person may just have done the same, and then the event is theirs.
 		switch next := len(e.ofKind(events, kind)) + 1; {

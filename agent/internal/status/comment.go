@@ -61,18 +61,40 @@ func (c *Comment) Join(ctx context.Context) (*budget.Handoff, error) {
 }
 
 // Begin shows that the command has started. The work does not depend on that, so most failures only warn.
-func (c *Comment) Begin(ctx context.Context) error {
+func (c *Comment) Begin(ctx context.Context, trusts Trusts) (err error) {
 	c.react(ctx, hub.Started)
-	earlier, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
-	if len(earlier) > 0 {
-		c.checkpoint = earlier[len(earlier)-1].State.Checkpoint
-	}
+	c.checkpoint, err = c.lastCheckpoint(ctx, trusts)
 	err = errors.Join(err, c.write(ctx, "", c.runningText()))
 	if errors.Is(err, comment.ErrAnotherLogin) {
 		return err
 	}
 	c.Log.WarnOf(err)
 	return nil
+}
+
+// Trusts reports whether a person's words reach a worker.
+type Trusts func(context.Context, hub.User) (bool, error)
+
+// lastCheckpoint is nil once a trusted person has commented since: the workers that it stands for have not heard that.
+func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*outcome.Checkpoint, error) {
+	earlier, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
+	if len(earlier) == 0 || earlier[len(earlier)-1].State.Checkpoint == nil {
+		return nil, err
+	}
+	last := earlier[len(earlier)-1]
+	since, err := c.Poster.OthersAfter(ctx, c.Issue, last.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, said := range since {
+		if said.ID == c.CommentID {
+			continue
+		}
+		if trusted, err := trusts(ctx, said.Author); trusted || err != nil {
+			return nil, err
+		}
+	}
+	return last.State.Checkpoint, nil
 }
 
 // Checkpoint is what Begin found of an earlier command's, or nil.
