@@ -28,11 +28,11 @@ func (p packageJSON) hasTest() bool {
 	return strings.TrimSpace(script) != "" && !strings.Contains(script, "no test specified")
 }
 
-// packageManager is how one of them installs with a lockfile and without, and tests the members of a workspace.
+// packageManager is how one of them installs with a lockfile and without.
 type packageManager struct {
-	name, version              string
-	locked                     bool
-	frozen, unlocked, testsAll string
+	name, version    string
+	locked           bool
+	frozen, unlocked string
 }
 
 func planNode(f folder) {
@@ -58,32 +58,31 @@ func planNode(f folder) {
 	}
 	if manifest.hasTest() {
 		f.test(manager.name+" test", manager.name+" test")
-	} else if aMemberHasTests(f) {
-		f.test(manager.name+" test", manager.testsAll)
+	} else if members := membersWithTests(f); members != nil {
+		f.test(manager.name+" test", "for member in"+quoted(members...)+`; do (cd "./$member" && `+manager.name+" test) || exit; done")
 	}
 }
 
 func managerOf(f folder, manifest packageJSON) packageManager {
-	const npmTestsAll = "npm test --workspaces --if-present"
 	named, version, _ := strings.Cut(manifest.PackageManager, "@")
 	version, _, _ = strings.Cut(version, "+")
 	npmLock, pnpmLock, yarnLock := f.has("package-lock.json") || f.has("npm-shrinkwrap.json"), f.has("pnpm-lock.yaml"), f.has("yarn.lock")
 	switch {
 	case named == "pnpm" || named == "" && (pnpmLock || f.has("pnpm-workspace.yaml")):
 		return packageManager{"pnpm", cmp.Or(version, pnpmFor(f, manifest)), pnpmLock,
-			"pnpm install --frozen-lockfile", "pnpm install --no-lockfile", "pnpm --recursive --if-present test"}
+			"pnpm install --frozen-lockfile", "pnpm install --no-lockfile"}
 	case named == "yarn" || named == "" && yarnLock && !npmLock:
 		if strings.Contains(f.text("yarn.lock"), "\n__metadata:") || version != "" && !strings.HasPrefix(version, "1.") {
 			// From version 2 on, Yarn has proxy settings of its own, and cannot do without a lockfile.
 			const install = "YARN_HTTP_PROXY=$HTTP_PROXY YARN_HTTPS_PROXY=$HTTPS_PROXY yarn install"
 			return packageManager{"yarn", cmp.Or(version, "4"), yarnLock,
-				install + " --immutable", install + " --no-immutable", "yarn workspaces foreach --all run test"}
+				install + " --immutable", install + " --no-immutable"}
 		}
-		return packageManager{"yarn", cmp.Or(version, "1"), yarnLock, "yarn install --frozen-lockfile", "yarn install --no-lockfile", npmTestsAll}
+		return packageManager{"yarn", cmp.Or(version, "1"), yarnLock, "yarn install --frozen-lockfile", "yarn install --no-lockfile"}
 	case named != "" && named != "npm":
 		f.problemf("%s asks for %.40q, which is not set up, so npm is used.", path.Join(f.dir, "package.json"), named)
 	}
-	return packageManager{"npm", "", npmLock, "npm ci --no-audit --no-fund", "npm install --no-package-lock --no-audit --no-fund", npmTestsAll}
+	return packageManager{"npm", "", npmLock, "npm ci --no-audit --no-fund", "npm install --no-package-lock --no-audit --no-fund"}
 }
 
 // pnpmFor picks a pnpm that reads the lockfile, which each version does only for its own format.
@@ -120,16 +119,16 @@ func nodeWorkspaces(f folder) (globs []string) {
 	return texts(manifest.Workspaces)
 }
 
-func aMemberHasTests(f folder) bool {
+func membersWithTests(f folder) (members []string) {
 	globs := nodeWorkspaces(f)
-	return slices.ContainsFunc(f.below("package.json"), func(file string) bool {
-		member := folder{f.repository, path.Join(f.dir, path.Dir(file))}
-		if !f.lists(globs, member.dir) {
-			return false
+	for _, file := range f.below("package.json") {
+		if member := (folder{f.repository, path.Join(f.dir, path.Dir(file))}); f.lists(globs, member.dir) {
+			if manifest, _ := readPackage(member); manifest.hasTest() {
+				members = append(members, path.Dir(file))
+			}
 		}
-		manifest, _ := readPackage(member)
-		return manifest.hasTest()
-	})
+	}
+	return members
 }
 
 // field is the text under a name in a decoded object, or empty.

@@ -64,10 +64,10 @@ var detections = map[string]struct {
 	"pnpm workspace": {files{
 		"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab"}`, "pnpm-lock.yaml": "", "packages/a/package.json": tested,
 		"pnpm-workspace.yaml": "packages: ['packages/*', '!packages/own']", "packages/own/package.json": tested,
-	}, []string{"'pnpm@9.1.0'\ninstall .: pnpm install --frozen-lockfile", "test .: pnpm --recursive", "!packages/a", "test packages/own:"}},
+	}, []string{"'pnpm@9.1.0'\ninstall .: pnpm install --frozen-lockfile", "in 'packages/a'; do", "!test packages/a", "test packages/own:"}},
 	"old pnpm": {files{"package.json": tested, "pnpm-lock.yaml": "lockfileVersion: '6.0'\n"}, []string{"'pnpm@8'", "test .: pnpm test"}},
 	"yarn": {files{"package.json": `{"workspaces": {"packages": ["./a/"]}}`, "yarn.lock": "", "a/package.json": tested},
-		[]string{"'yarn@1'", "yarn install --frozen-lockfile", "test .: npm test --workspaces", "!test a:"}},
+		[]string{"'yarn@1'", "yarn install --frozen-lockfile", `for member in 'a'; do (cd "./$member" && yarn test)`, "!test a:"}},
 	"yarn berry": {files{"package.json": tested, "yarn.lock": "#\n__metadata:\n"}, []string{"'@yarnpkg/cli-dist@4'", "install --immutable"}},
 	"uv": {files{
 		"pyproject.toml": "[project]\nrequires-python = '>=3.9,<3.13'\n[dependency-groups]\ntests = ['pytest']\n" +
@@ -76,6 +76,7 @@ var detections = map[string]struct {
 	}, []string{"tool python>=3.9,<3.13\ntool uv\n", "uv sync --frozen", "--group tests", "python -m pytest", "!install a:"}},
 	"poetry": {files{"pyproject.toml": "[tool.poetry.dependencies]\npython = '^3.10'", "poetry.lock": ""},
 		[]string{"tool python>=3.13,<3.14 python>=3.10,<4\ntool poetry\n", "poetry install", "!test .:"}},
+	"poetry 2": {files{"pyproject.toml": "[project]\nname = 'a'", "poetry.lock": ""}, []string{"poetry install"}},
 	"pip": {files{"requirements.txt": "", "requirements-dev.txt": "", "requirements-gpu.txt": "", ".python-version": "3.11.4", "test_a.py": ""},
 		[]string{"tool python=3.11.4 python=3.11 ", "pip -r 'requirements.txt' && pip -r 'requirements-dev.txt' && pip pytest\n"}},
 	"a Python package": {files{"pyproject.toml": "[project]\nname = 'a'\n[project.optional-dependencies]\ntest = []\ngpu = []"},

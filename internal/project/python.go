@@ -17,10 +17,12 @@ type pyproject struct {
 		Extras       map[string]any `toml:"optional-dependencies"`
 	}
 	Tool struct {
-		Poetry *struct{ Dependencies, Extras, Group map[string]any }
+		Poetry *poetrySettings
 		UV     struct{ Workspace struct{ Members []string } }
 	}
 }
+
+type poetrySettings struct{ Dependencies, Extras, Group map[string]any }
 
 const (
 	venvPython = ".venv/bin/python"
@@ -49,8 +51,9 @@ func planPython(f folder) {
 		install = `uv sync --frozen --all-packages --python "$(command -v python)"` +
 			forTests(" --extra ", manifest.Project.Extras) + forTests(" --group ", manifest.Groups)
 		addPytest = " && uv pip install"
-	case poetry != nil:
+	case poetry != nil || f.has("poetry.lock"):
 		f.need("poetry", "")
+		poetry = cmp.Or(poetry, &poetrySettings{})
 		wanted = cmp.Or(wanted, firstVersion(poetry.Dependencies["python"]))
 		install = makeVenv + " && POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction" +
 			forTests(" --extras ", manifest.Project.Extras, poetry.Extras) + forTests(" --with ", poetry.Group)
