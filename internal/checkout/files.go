@@ -10,7 +10,8 @@ import (
 // Paths lists the files that git tracks or would add. Where git cannot say, it lists all that are there.
 func (d Dir) Paths(ctx context.Context) (paths []string) {
 	// A repository's own config could name a program as its monitor.
-	git := exec.CommandContext(ctx, "git", "-C", string(d), "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	git := exec.CommandContext(ctx, "git", "-C", string(d), "-c", "core.fsmonitor=",
+		"ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if listed, err := git.Output(); err == nil {
 		return strings.FieldsFunc(string(listed), func(r rune) bool { return r == 0 })
 	}

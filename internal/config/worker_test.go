@@ -24,9 +24,10 @@ func TestMistakesInWorkerKeys(t *testing.T) {
 	cases := map[string]string{
 		`"toolchains": true`: `"auto", "none" or`, `"toolchains": "non"`: `did you mean "none"`, `"toolchains": {"pyton": "3"}`: `"python"`,
 		`"toolchains": {"go": 1.20}`: "double quotes", `"toolchains": {"go": "1 --x"}`: "write a version",
-		`"env": ["A=b"]`: "an object", `"env": {"A=b": ""}`: "variable's name", `"env": {"A": 1}`: "text", `"env": {"A": "", "A": ""}`: "repeated",
+		`"env": ["A=b"]`: "an object", `"env": {"A=b": ""}`: "variable's name", `"env": {"A": 1}`: "text",
+		`"env": {"A": "", "A": ""}`: "repeated",
 	}
-	for name := range strings.FieldsSeq("PATH HOME https_proxy NO_PROXY ANTHROPIC_BASE_URL CLAUDE_CODE_X GIT_CONFIG_COUNT LD_PRELOAD BASH_ENV") {
+	for name := range strings.FieldsSeq("PATH HOME https_proxy NO_PROXY ANTHROPIC_BASE_URL CLAUDE_X GIT_CONFIG_COUNT LD_PRELOAD BASH_ENV") {
 		cases[`"env": {"`+name+`": "a"}`] = "belongs to the sandbox"
 	}
 	for _, host := range []string{"", "*", "*.corp.test", "10.0.0.1", "[::1]:80", "a.test:0", "a.test:65536", "https://a.test"} {

@@ -48,14 +48,16 @@ func planRust(f folder) {
 
 func rustChannel(f folder) string {
 	for _, at := range f.upwards() {
-		for _, name := range at.matching("rust-toolchain", "rust-toolchain.toml") {
-			if text := at.text(name); !strings.Contains(text, "[") {
-				return strings.TrimSpace(text)
-			}
-			var file struct{ Toolchain struct{ Channel string } }
-			at.toml(name, &file)
-			return file.Toolchain.Channel
+		names := at.matching("rust-toolchain", "rust-toolchain.toml")
+		if names == nil {
+			continue
 		}
+		if text := at.text(names[0]); !strings.Contains(text, "[") {
+			return strings.TrimSpace(text)
+		}
+		var file struct{ Toolchain struct{ Channel string } }
+		at.toml(names[0], &file)
+		return file.Toolchain.Channel
 	}
 	return ""
 }

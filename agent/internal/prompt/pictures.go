@@ -68,7 +68,8 @@ func (p *Pictures) AddTo(ctx context.Context, b Brief) Brief {
 		}
 	}
 	if len(missed) > 0 {
-		p.record.Note(fmt.Sprintf("The worker did not get %s, starting with %s.", markdown.Count(len(missed), "picture"), markdown.Code(missed[0])))
+		p.record.Note(fmt.Sprintf("The worker did not get %s, starting with %s.",
+			markdown.Count(len(missed), "picture"), markdown.Code(missed[0])))
 	}
 	maps.Copy(files, b.Files)
 	b.Files = files
