@@ -256,3 +256,24 @@ func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
 		})
 	}
 }
+
+func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"review": {"withhold_at": "high"}}`)
+	var reviewed string
+	w.script["reviewer"] = func(l *launch) any {
+		if l.nth > 1 {
+			return errors.New("down")
+		}
+		reviewed = w.Head(branch)
+		return finds(fault("Too loud", "greeting.txt", 1))(l)
+	}
+	w.script["developer"] = func(l *launch) any {
+		l.sh(map[bool]string{true: "echo quack >> greeting.txt", false: "true"}[l.nth < 3])
+		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
+	}
+	w.expect(w.say("/execute"), "failed")
+	must(t, w.ForcePush(branch, maintainer, reviewed))
+	w.expect(w.say("/fix"), "needs-person")
+	equal(t, "ready", w.isReady(), false)
+}

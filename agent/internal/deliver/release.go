@@ -84,14 +84,15 @@ func (p Pipeline) answerReview(
 	if err := cmp.Or(err, p.whyUnfinished(ctx, w, made)); err != nil || !pushed {
 		return found, err
 	}
-	withholding := len(found.Open(p.WithholdAt))
-	for i := range found.Findings {
-		found.Findings[i].Fixed = slices.Contains(made.Fixed, i+1)
+	answered := *found // The checkpoint has found, for the commit without these fixes.
+	answered.Findings = slices.Clone(found.Findings)
+	for i := range answered.Findings {
+		answered.Findings[i].Fixed = slices.Contains(made.Fixed, i+1)
 	}
-	if withholding == 0 || len(found.Open(p.WithholdAt)) > 0 {
-		return found, nil
+	if len(found.Open(p.WithholdAt)) == 0 || len(answered.Open(p.WithholdAt)) > 0 {
+		return &answered, nil
 	}
-	again, err := p.Reviewer.Review(ctx, w, append(slices.Clone(about), prompt.Code("EARLIER_REVIEW", found.Text())))
+	again, err := p.Reviewer.Review(ctx, w, append(slices.Clone(about), prompt.Code("EARLIER_REVIEW", answered.Text())))
 	if err != nil {
 		return found, err
 	}
