@@ -203,3 +203,17 @@ func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {
 	w.expect(w.say("/execute"), "failed")
 	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.")
 }
+
+func TestWhatTheChecksMakeOfAWholePlanIsPushed(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"checks": {"commands": [{"run": "if test -f a.txt -a -f b.txt; then echo both > README.md; fi"}]}}`)
+	task := w.withCrew("a", "b").script["developer"]
+	w.script["developer"] = func(l *launch) any {
+		if l.nth > 2 {
+			return finished("Update the index")
+		}
+		return task(l)
+	}
+	w.expect(w.say("/engineer #auto:execute"), "done")
+	equal(t, "file", w.file(branch, "README.md"), "both\n")
+}

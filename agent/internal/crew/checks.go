@@ -28,17 +28,9 @@ type FailedCheck struct {
 	Output string
 }
 
-// RunChecks runs the checks in the developer's sandbox, and undoes what they write.
-func (s *Session) RunChecks() ([]FailedCheck, error) {
-	failing, ran, err := s.runChecks()
-	if ran {
-		s.read(undoEdits)
-	}
-	return failing, err
-}
-
-// checkAndKeepEdits makes a formatter's edits part of the patch. The checks then run once more, on the tree that will be pushed.
-func (s *Session) checkAndKeepEdits(ctx context.Context, patch *[]byte) ([]FailedCheck, error) {
+// CheckAndKeepEdits runs the checks, and makes a formatter's edits part of the patch.
+// The checks then run once more, on the tree that will be pushed.
+func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]FailedCheck, error) {
 	failing, ran, err := s.runChecks()
 	if err != nil || !ran || s.read(noteEdits) == "" {
 		return failing, err
@@ -48,7 +40,9 @@ func (s *Session) checkAndKeepEdits(ctx context.Context, patch *[]byte) ([]Faile
 		return failing, err
 	}
 	*patch = edited
-	return s.RunChecks()
+	defer s.read(undoEdits)
+	failing, _, err = s.runChecks()
+	return failing, err
 }
 
 // runChecks runs the default branch's checks.commands, or else the project's detected tests.

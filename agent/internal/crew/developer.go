@@ -72,7 +72,7 @@ func (s *Session) Continue(ctx context.Context, brief prompt.Brief, earlier Acco
 // Verify runs the checks on a finished attempt, and hands their failures back until they pass or the rounds run out.
 func (s *Session) Verify(ctx context.Context, brief prompt.Brief, made Attempt) (_ Attempt, err error) {
 	for round := 1; err == nil && made.Finished(); round++ {
-		made.Failing, made.CutShort = s.checkAndKeepEdits(ctx, &made.Patch)
+		made.Failing, made.CutShort = s.CheckAndKeepEdits(ctx, &made.Patch)
 		if len(made.Failing) == 0 || made.CutShort != nil || round >= s.Checks.MaxIterations {
 			break
 		}

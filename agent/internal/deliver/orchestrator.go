@@ -154,7 +154,8 @@ func (o Orchestrator) deliverPlan(
 	if reached := o.resumed(w); reached != nil {
 		return o.reviewAndRelease(ctx, w, session, *reached, about)
 	}
-	failing, err := session.RunChecks()
+	var edits []byte // of a check that formats or generates; they are published as a developer's
+	failing, err := session.CheckAndKeepEdits(ctx, &edits)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
@@ -162,7 +163,7 @@ func (o Orchestrator) deliverPlan(
 	if len(failing) > 0 {
 		brief = session.WithFailures(brief, failing)
 	}
-	if len(failing) > 0 || steered || o.Pull.WasReviewed(w) {
+	if len(failing) > 0 || len(edits) > 0 || steered || o.Pull.WasReviewed(w) {
 		return o.deliver(ctx, w, session, brief, about)
 	}
 	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Checked: session.Checked()}, about)
