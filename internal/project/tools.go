@@ -82,5 +82,8 @@ func specs(name string, wanted requirement) (specs []string) {
 			break
 		}
 	}
-	return slices.Compact(append(specs, strings.TrimSuffix(conda+wanted.String(), ">=0")))
+	if wanted.String() == ">=0" {
+		return append(specs, conda)
+	}
+	return slices.Compact(append(specs, conda+wanted.String()))
 }
