@@ -277,3 +277,13 @@ func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
 	w.expect(w.say("/fix"), "needs-person")
 	equal(t, "ready", w.isReady(), false)
 }
+
+func TestARunThatDiedJustBeforeTheLabelIsFinishedByARepeat(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Inject(fakehub.Fault{Match: "POST .*/issues/2/labels|PATCH .*/comments/", Status: 403})
+	w.expect(w.say("/execute"), "failed")
+	w.ClearFaults()
+	w.expect(w.say("/execute"), "done")
+	equal(t, "ready", w.isReady(), true)
+}

@@ -211,7 +211,11 @@ func giveEachVerb(t *testing.T, template string) {
 	give := func(verb string) {
 		t.Helper()
 		_, command := c.comment(maintainer, "/"+verb)
-		c.runJob(t, jobFor(template, verb), command, map[string]string{"agent": verb}).expect(t, 0, map[string]string{"outcome": "done"})
+		want := map[string]string{"outcome": "done"}
+		if verb == "fix" { // Its developer finds nothing to mend.
+			want["outcome"] = "no-change"
+		}
+		c.runJob(t, jobFor(template, verb), command, map[string]string{"agent": verb}).expect(t, 0, want)
 	}
 	for _, verb := range []string{"architect", "engineer", "execute", "review", "fix"} {
 		give(verb)

@@ -36,6 +36,8 @@ type Pull struct {
 	ReadyHead string `json:"ready_head,omitempty"`
 	// WithheldHead is a commit that a review's findings kept the label from.
 	WithheldHead string `json:"withheld_head,omitempty"`
+	// WithdrawnHead is ReadyHead once a later command has taken the label off it.
+	WithdrawnHead string `json:"withdrawn_head,omitempty"`
 	// Own is nil in a pull request that the first release opened.
 	Own *OwnActs `json:"own,omitempty"`
 }

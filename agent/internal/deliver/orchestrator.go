@@ -163,7 +163,7 @@ func (o Orchestrator) deliverPlan(
 	if len(failing) > 0 {
 		brief = session.WithFailures(brief, failing)
 	}
-	if len(failing) > 0 || len(edits) > 0 || steered || o.Pull.WasReviewed(w) {
+	if len(failing) > 0 || len(edits) > 0 || steered || o.Pull.WasDecided(ctx, w) {
 		return o.deliver(ctx, w, session, brief, about)
 	}
 	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Checked: session.Checked()}, about)

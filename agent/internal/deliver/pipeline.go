@@ -78,7 +78,7 @@ func (p Pipeline) deliver(
 		return outcome.Outcome{}, cmp.Or(err, p.whyUnfinished(ctx, w, made))
 	case !made.Finished():
 		return outcome.Outcome{}, p.whyUnfinished(ctx, w, made)
-	case !pushed && (!w.Begun() || p.Pull.IsAPersons(w) || p.Pull.WasReviewed(w)):
+	case !pushed && (!w.Begun() || p.Pull.IsAPersons(w) || p.Pull.WasDecided(ctx, w)):
 		return changedNothing(made), nil
 	case p.Pull.IsAPersons(w): // It is theirs to call ready.
 		detail := markdown.Paragraphs(markdown.Quote(made.Summary), p.Requester.StartCI(ctx, w))

@@ -108,7 +108,7 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 		case kind == hub.Drafted && !w.Pull.Draft:
 			state.Own.Draft = next
 		case kind == hub.Unlabeled && w.Pull.Labels.Has(e.ReadyLabel):
-			state.Own.Unlabel = next
+			state.Own.Unlabel, state.WithdrawnHead = next, state.ReadyHead
 		}
 		return text
 	})

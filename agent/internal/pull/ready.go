@@ -23,10 +23,18 @@ func (e Editor) IsReady(w *branch.Work) bool {
 	return e.stateOf(w).ReadyHead == w.Tip && w.Pull.Labels.Has(e.ReadyLabel) && !w.Pull.Draft
 }
 
-// WasReviewed reports whether the work's tip has been through Finish, so that another review would say nothing new.
-func (e Editor) WasReviewed(w *branch.Work) bool {
+// WasDecided reports whether the work's tip was reviewed and is without the label for a reason, which only a change or a person removes.
+// That is not so if a run died just before labelling it.
+func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
 	state := e.stateOf(w)
-	return state.ReadyHead == w.Tip || state.WithheldHead == w.Tip
+	if state.WithheldHead == w.Tip || state.WithdrawnHead == w.Tip {
+		return true
+	}
+	if state.ReadyHead != w.Tip {
+		return false
+	}
+	veto, err := e.vetoOf(ctx, w)
+	return veto != nil || err != nil
 }
 
 // Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
@@ -37,7 +45,7 @@ func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld bool) error
 			state.WithheldHead = w.Tip
 			return text
 		}
-		state.ReadyHead, state.WithheldHead = w.Tip, ""
+		state.ReadyHead, state.WithheldHead, state.WithdrawnHead = w.Tip, "", ""
 		refs, closes := fmt.Sprintf("Refs #%d\n", w.Issue), fmt.Sprintf("Closes #%d\n", w.Issue)
 		if w.IssueClosed || strings.Contains(text+"\n", closes) {
 			return text
