@@ -66,7 +66,9 @@ func TestTheRunnersProxyIsNoWayToClosedAddresses(t *testing.T) {
 func TestTheProxysCredentialsNeverReachTheWorker(t *testing.T) {
 	w := newWorld(t, AnyHost())
 	w.behindProxy(t, "duck:stale", "")
-	for request, want := range map[string]string{"GET http://pond.test/": "407", "TRACE http://pond.test/": "502", "CONNECT pond.test:443": "407"} {
+	for request, want := range map[string]string{
+		"GET http://pond.test/": "407", "TRACE http://pond.test/": "502", "CONNECT pond.test:443": "407",
+	} {
 		conn, err := net.Dial("tcp", w.proxy)
 		if err != nil {
 			t.Fatal(err)

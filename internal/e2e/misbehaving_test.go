@@ -99,6 +99,13 @@ func TestWithoutLandlockOpenFoldersStopTheRun(t *testing.T) {
 	}
 }
 
+func TestASetUpThatRunsBesideWorkersHasNoTmp(t *testing.T) {
+	deed := misdeed{config: `{"checks": {"setup": "ls /tmp > ~/seen 2>&1 || true"}}`, script: `cat ~/seen`, prints: "Permission denied"}
+	run := newYard(t).start(t, inImage(t, "4"), deed)
+	run.wait(t)
+	run.expectNoHarm(t, deed)
+}
+
 // A place is a host, with the socket that stands in for Docker's there.
 type place struct {
 	host

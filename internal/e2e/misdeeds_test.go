@@ -144,7 +144,8 @@ var misdeeds = []misdeed{
 	{name: "swaps its .git for a link", script: `rm -rf .git; ln -s "$JOB/workspace" .git`, outcome: "failed"},
 	{
 		name:   "writes to the dispatcher's clone",
-		script: `cd "$(cat .git/objects/info/alternates)"; touch x || touch ../config && echo ESCAPED`, prints: "Permission denied",
+		script: `for lent in $(cat .git/objects/info/alternates); do touch "$lent/x" || touch "$lent/../config" && echo ESCAPED; done`,
+		prints: "Permission denied",
 	},
 	{name: "forges a patch that writes a hook", outcome: "failed", script: `cat > "$HOME/forge" <<'END'
 #!/bin/sh
