@@ -1,6 +1,8 @@
 package fakehub
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"path"
 )
@@ -10,6 +12,20 @@ func (h *Hub) LFSObject(id string) string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return string(h.lfs[id])
+}
+
+// PutLFSObject stores content in Git LFS.
+func (h *Hub) PutLFSObject(content string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.storeLFS([]byte(content))
+}
+
+func (h *Hub) storeLFS(content []byte) {
+	if h.lfs == nil {
+		h.lfs = map[string][]byte{}
+	}
+	h.lfs[fmt.Sprintf("%x", sha256.Sum256(content))] = content
 }
 
 // serveLFS speaks Git LFS's batch API and its basic transfers.
@@ -27,10 +43,7 @@ func (h *Hub) serveLFS(c *call) reply {
 	case batch.Operation != "download" && (!h.canPush(c.token) || !c.token.grants(writeContents)):
 		return gitRefusal(http.StatusForbidden, "Permission denied.")
 	case c.Method == http.MethodPut:
-		if h.lfs == nil {
-			h.lfs = map[string][]byte{}
-		}
-		h.lfs[id] = c.body
+		h.storeLFS(c.body)
 		return ok([]byte{})
 	}
 	for _, wanted := range batch.Objects {

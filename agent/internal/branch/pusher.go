@@ -66,6 +66,13 @@ func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message)
 	return nil
 }
 
+// CouldPush fails if the token may not push.
+func (p Pusher) CouldPush(ctx context.Context, w *Work) error {
+	ctx, stop := context.WithTimeout(ctx, p.Stall/4)
+	defer stop()
+	return p.Store.CouldPush(ctx, w.Branch, w.Tip)
+}
+
 // Keep saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
 func (p Pusher) Keep(ctx context.Context, from, tree string, cause error) error {
 	patch, err := p.Show(ctx, from, tree)

@@ -47,7 +47,7 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 	if w.Pull != nil {
 		p.Pusher.Record.InPull(w.Pull.Number)
 	}
-	return p.Pull.WithdrawReady(ctx, w)
+	return errors.Join(p.Pull.WithdrawReady(ctx, w), p.Pusher.CouldPush(ctx, w))
 }
 
 // developAndPush publishes whatever the developer has made, finished or not.

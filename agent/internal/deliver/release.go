@@ -126,10 +126,14 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	}
 	p.Log.WarnOf(p.Pull.Retitle(ctx, w, p.Issue.Title, found.Title))
 	paths, err := p.Branches.Paths(ctx, w)
-	p.Log.WarnOf(errors.Join(err, p.Requester.AskOwners(ctx, w.Pull, paths)))
+	instructions, unread := p.Developer.Launcher.Guidance.ImportedAmong(ctx, paths)
+	if err := errors.Join(err, unread); err != nil {
+		return outcome.Outcome{}, err
+	}
+	p.Log.WarnOf(p.Requester.AskOwners(ctx, w.Pull, paths))
 
 	withheld := len(found.Open(p.WithholdAt)) > 0
-	if err := p.Pull.Finish(ctx, w, withheld); err != nil {
+	if err := p.Pull.Finish(ctx, w, withheld || len(instructions) > 0); err != nil {
 		return outcome.Outcome{}, err
 	}
 	tip, err := p.Tips.BranchTip(ctx, w.Branch)
@@ -143,6 +147,9 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	case withheld:
 		return notReady(w, found, "its review has a finding at `review.withhold_at` or above",
 			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."), nil
+	case len(instructions) > 0:
+		return notReady(w, found, "it changes "+crew.ListPaths(instructions)+", which the instructions for workers import",
+			"If that change is right, put the ready label on it yourself."), nil
 	}
 	veto, err := p.Pull.MarkReady(ctx, w)
 	if err != nil {

@@ -32,7 +32,7 @@ func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 	checks, noChecks := c.GitHub.CheckRuns(ctx, commit)
 	statuses, noStatuses := c.GitHub.CommitStatuses(ctx, commit)
 	runs, noRuns := c.GitHub.WorkflowRuns(ctx, commit)
-	c.Log.WarnOf(noRuns) // Older workflows do not give this job `actions: read`.
+	c.Log.WarnOf(noRuns) // The job need not have `actions: read`.
 	failing := ci.Facts{Checks: checks, Statuses: statuses, Runs: runs}.Failing(c.Policy)
 	var listed []string
 	for _, check := range failing[:min(len(failing), maxFailingChecks)] {

@@ -33,8 +33,29 @@ func NewGuidance(github config.Files, tree Tree, record *outcome.Record) *Guidan
 
 // For is all that applies to a brief.
 func (g *Guidance) For(ctx context.Context, b Brief) (string, error) {
+	all, err := g.gather(ctx, string(b.Role), b.AlsoAs)
+	var parts []string
+	for _, file := range all.given {
+		parts = append(parts, file.String())
+	}
+	return markdown.Paragraphs(append(parts, all.warning())...), err
+}
+
+// ImportedAmong is those of the paths that steer a developer or a reviewer because instructions import them.
+// The merge gates know instructions only by their names, so they would let a worker rewrite these.
+func (g *Guidance) ImportedAmong(ctx context.Context, paths []string) (imported []string, err error) {
+	all, err := g.gather(ctx, "developer", "fix", "reviewer")
+	for _, file := range all.given {
+		if file.importer != "" && slices.Contains(paths, file.path) {
+			imported = append(imported, file.path)
+		}
+	}
+	return imported, err
+}
+
+func (g *Guidance) gather(ctx context.Context, roles ...string) (gathering, error) {
 	paths := []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".autoducks/custom/instructions.md"}
-	for _, name := range []string{string(b.Role), b.AlsoAs} {
+	for _, name := range roles {
 		if name != "" {
 			paths = append(paths, ".autoducks/custom/agents/"+name+"/instructions.md")
 		}
@@ -50,16 +71,12 @@ func (g *Guidance) For(ctx context.Context, b Brief) (string, error) {
 			err = all.add(ctx, instructions{path: path, text: text, folder: "."}, 0)
 		}
 		if err != nil {
-			return "", err
+			return all, err
 		}
 	}
 	err := all.addNested(ctx)
 	g.record.Note(all.warning())
-	var parts []string
-	for _, file := range all.given {
-		parts = append(parts, file.String())
-	}
-	return markdown.Paragraphs(append(parts, all.warning())...), err
+	return all, err
 }
 
 func (g *Guidance) paths(ctx context.Context) ([]string, error) {

@@ -56,6 +56,15 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 	return commit, nil
 }
 
+// CouldPush finds a token that may not push before any work is paid for. It sends nothing.
+func (s *Store) CouldPush(ctx context.Context, branch, tip string) error {
+	err := s.remote(ctx, "push", "--dry-run", "--quiet", "--end-of-options", s.options.URL, tip+":refs/heads/"+branch)
+	if err != nil && strings.Contains(err.Error(), " 403") { // Any other fault may have passed by the time of the push.
+		return fmt.Errorf("could not push %s%s: %w", branch, adviceOn(err), err)
+	}
+	return nil
+}
+
 func adviceOn(refusal error) string {
 	switch said := refusal.Error(); {
 	case strings.Contains(said, "refusing to allow"):
