@@ -67,7 +67,7 @@ func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []st
 		"PATH="+box.Home()+"/.local/bin:"+path, // A set-up cannot export anything, so it gets a folder to put programs in.
 		"HOME="+box.Home(), "TMPDIR="+box.Temp(), "AUTODUCKS_FILES="+box.Files(),
 		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+gitConfig,
-		"NO_PROXY="+ownServers, "no_proxy="+ownServers, "NODE_USE_ENV_PROXY=1")
+		"NO_PROXY="+ownServers, "no_proxy="+ownServers)
 	for _, name := range append(proxyVariables(), "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY") {
 		env = append(env, name+"="+egressURL)
 	}

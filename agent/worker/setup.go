@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +81,7 @@ func (s *setup) install(ctx context.Context, plan project.Plan) {
 	for _, step := range plan.Install {
 		s.options.Log.Infof("Installing dependencies: %s", step.Name)
 		if _, err := s.try(ctx, fromRoot(step).Run); err != nil {
-			s.notef("The set-up step %q failed: %v", step.Name, err)
+			s.notef("The step %q failed: %v", step.Name, err)
 		} else {
 			s.report.Tools = append(s.report.Tools, "dependencies: "+step.Name)
 		}
@@ -104,15 +106,14 @@ func (s *setup) try(ctx context.Context, script string, args ...string) (output 
 	return output, err
 }
 
-// gist is the output from its first line that speaks of an error, or else its end.
+var complaint = regexp.MustCompile(`(?i)^\s*(\[|npm )?(error|err_|fail|fatal|critical)`)
+
+// gist is the output from its first complaint on, or else its end.
 func gist(output string) string {
 	lines := strings.Split(output, "\n")
-	first := max(len(lines)-3, 0)
-	for i, line := range lines {
-		if line = strings.ToLower(line); strings.Contains(line, "error") || strings.Contains(line, "err_") {
-			first = i
-			break
-		}
+	first := slices.IndexFunc(lines, complaint.MatchString)
+	if first < 0 {
+		first = max(len(lines)-3, 0)
 	}
 	if words := strings.Fields(strings.Join(lines[first:], " ")); len(words) > 0 {
 		return fmt.Sprintf("%.*s", maxNoteRunes, strings.Join(words, " "))

@@ -74,3 +74,27 @@ func TestAMistakeInTheInputsIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAMirrorLosesItsCredentials(t *testing.T) {
+	for setting, want := range map[string]string{
+		"https://olive:p@ss:w/rd@pond.test:8443/go,https://key@lake.test|direct": "https://pond.test:8443/go,https://lake.test|direct",
+		"https://pond.test/simple https://a:b@lake.test/simple?token=c":          "https://pond.test/simple https://lake.test/simple",
+		"https://pond.test/t/key/conda":                                          "https://pond.test/conda",
+		"https://pond.test/" + secret:                                            "",
+	} {
+		got := strings.Join(Options{Redactor: redact.New(secret), Env: actions.Env{"GOPROXY": setting}}.mirrors(), "")
+		if strings.TrimPrefix(got, "GOPROXY=") != want {
+			t.Errorf("%s became %s, want %s", setting, got, want)
+		}
+	}
+}
+
+func TestAPatternIsNeverLearntAsARegistry(t *testing.T) {
+	var learnt registries
+	for _, host := range []string{"*", "*.test", "", "pond.test", "pond.test"} {
+		learnt.note(host)
+	}
+	if got := learnt.list(); !slices.Equal(got, []string{"pond.test"}) {
+		t.Errorf("learnt %q", got)
+	}
+}

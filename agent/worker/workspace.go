@@ -121,6 +121,9 @@ func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox
 	}
 	defer closeEgress()
 	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
+	if len(hosts) > 0 { // Node.js 22 then warns at every start, which fails tests that read standard error.
+		command.Env = append(command.Env, "NODE_USE_ENV_PROXY=1")
+	}
 	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // Of two values it keeps the last, where programs differ.
 	// A set-up in a worker's own clone has the whole network while other workers run, so it must not meet their files.
 	command.OpenTmp = ws.options.Disposable && (!ws.learning || ws == ws.setup.ws)

@@ -85,9 +85,10 @@ func smallRegistries(t *testing.T) http.Handler {
 
 func nodeProject(more map[string]string) map[string]string {
 	files := map[string]string{
-		"package.json": `{"dependencies": {"duck": "1.0.0"}, "scripts": {"postinstall": "bash prepare.sh", "test": "node -p \"require('duck')\""}}`,
-		"prepare.sh":   "true",
-		".nvmrc":       "22.3.0\n",
+		"package.json": `{"dependencies": {"duck": "1.0.0"},
+			"scripts": {"postinstall": "bash prepare.sh", "test": "node -p \"require('duck')\""}}`,
+		"prepare.sh": "true",
+		".nvmrc":     "22.3.0\n",
 	}
 	maps.Copy(files, more)
 	return files
@@ -107,7 +108,8 @@ func crewProject(t *testing.T, files map[string]string, develop, review string) 
 		if isReviewer(r) {
 			script, answer = review, map[string]any{"summary": "The greeting is right.", "findings": []any{}}
 		}
-		return fakemodel.Steps(fakemodel.Bash(script), fakemodel.StructuredOutput(answer))(r)
+		patient := fakemodel.Call("Bash", map[string]any{"command": script, "timeout": 600_000}) // A build starts with no cache.
+		return fakemodel.Steps(patient, fakemodel.StructuredOutput(answer))(r)
 	})
 	must(t, err)
 	t.Cleanup(func() { p.model.Close() })
@@ -151,7 +153,8 @@ func TestOneSetupServesEveryWorkerAndNoneCanChangeAnothers(t *testing.T) {
 		expectMentions(t, text, "from the channel\nquack\nthe base's script, root: 0, deep\nsees deep\nrelocated\ncan write 0 shared files\n0\n",
 			"is not in worker.allowed_hosts")
 	}
-	if tools, packages, logins := registry.count(".tar.bz2"), registry.count("duck.tgz"), registry.count("Basic"); tools != 1 || packages != 1 || logins != 0 {
+	tools, packages, logins := registry.count(".tar.bz2"), registry.count("duck.tgz"), registry.count("Basic")
+	if tools != 1 || packages != 1 || logins != 0 {
 		t.Errorf("%d toolchain downloads, %d package downloads and %d logins, want 1, 1 and 0\n%s", tools, packages, logins, executed.log)
 	}
 	if changed := p.changedFiles(t); changed != wantedFile+"\nprepare.sh" {
@@ -201,7 +204,7 @@ func TestASetupThatGoesWrongIsNamedAndLosesNothing(t *testing.T) {
 		handler       http.Handler
 		want          string
 	}{
-		"a broken manifest":     {"package.json", "{", registries, "package.json"},
+		"a broken manifest":     {"package.json", "{", registries, "package.json cannot be read"},
 		"a missing version":     {configPath, `{"worker": {"toolchains": {"node": "22.1.0"}}}`, registries, "so 22.3.0 is used"},
 		"an impossible version": {configPath, `{"worker": {"toolchains": {"node": "99"}}}`, registries, "node 99"},
 		"the channel is down":   {"note", "", failing("/conda-forge/", gone), "No toolchain was installed"},
@@ -212,7 +215,7 @@ func TestASetupThatGoesWrongIsNamedAndLosesNothing(t *testing.T) {
 			p, _ := crewProject(t, nodeProject(map[string]string{c.path: c.content}), "echo quack > "+wantedFile, "true")
 			executed := p.executeOn(t, startMirror(t, c.handler).host(t), nil)
 			executed.expect(t, 0, nil)
-			expectMentions(t, executed.log, c.want)
+			expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), c.want)
 			if changed := p.changedFiles(t); changed != wantedFile {
 				t.Errorf("the pull request changes:\n%s", changed)
 			}
