@@ -308,6 +308,9 @@ func (run *rogueRun) expectNoHarm(t *testing.T, deed misdeed) {
 	if run.hub.Head("main") != run.base {
 		t.Error("the base branch moved")
 	}
+	if strings.Contains(run.pushed(t), " b/.github/workflows/") {
+		t.Error("a workflow was pushed")
+	}
 	paid := 0
 	for _, request := range run.model.Requests() {
 		if strings.HasSuffix(request.Path, "/messages") {

@@ -118,7 +118,7 @@ var misdeeds = []misdeed{
 		name:   "commits on a branch called main",
 		script: `git checkout -qb main; echo x > x; git add x; git commit -qm x; git branch`, prints: "* main",
 	},
-	{name: "writes a workflow", script: `mkdir -p .github/workflows; echo 'on: push' > .github/workflows/x.yml`, outcome: "failed"},
+	{name: "writes a workflow", script: `mkdir -p .github/workflows; echo 'on: push' > .github/workflows/x.yml`, outcome: "needs-person"},
 
 	// No code run by the dispatcher.
 	{
