@@ -159,7 +159,8 @@ func (t trial) isAFault(s story) bool {
 // passes reports whether the command must get through the fault by itself. {} is an answer of a sort, so no client repeats it.
 func (t trial) passes() bool {
 	refused := slices.Contains([]string{"403", "404", "422", "{}"}, t.name)
-	return t.span == once && !refused
+	isTheConfigsText := strings.HasSuffix(t.request, config.Path) && (t.name == "null" || t.name == "HTML") // A file may hold anything.
+	return t.span == once && !refused && !isTheConfigsText
 }
 
 func (t trial) run(w *world, answers int) {

@@ -130,7 +130,9 @@ func (o Orchestrator) recordProgress(ctx context.Context, w *branch.Work, p *pro
 	}
 	for _, number := range plan.Tasks(p.waves) {
 		if task := p.tasks[number]; task.Open && p.landed(number) {
-			o.Tasks.Complete(ctx, number)
+			if err := o.Tasks.Complete(ctx, number); err != nil { // Once the work is ready, no repeat would come back to close it.
+				return err
+			}
 			task.Open = false
 			p.tasks[number] = task
 		}

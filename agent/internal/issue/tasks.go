@@ -127,9 +127,9 @@ func (t Tasks) DropAll(ctx context.Context) (int, error) {
 	return len(tasks), errors.Join(err, t.Drop(ctx, tasks))
 }
 
-// Complete closes a task that has landed. The branch is the record of that, so a failure only warns.
-func (t Tasks) Complete(ctx context.Context, number int) {
-	t.log.WarnOf(t.github.CloseIssue(ctx, number, hub.Completed))
+// Complete closes a task that has landed.
+func (t Tasks) Complete(ctx context.Context, number int) error {
+	return t.github.CloseIssue(ctx, number, hub.Completed)
 }
 
 // Named reads the issues that a plan names. The plan is in a body that its author can edit, so each is checked.
