@@ -114,7 +114,7 @@ func installedVersion(prefix, spec string) string {
 	records, _ := os.ReadDir(filepath.Join(prefix, "conda-meta"))
 	for _, record := range records {
 		if rest, found := strings.CutPrefix(record.Name(), name+"-"); found && strings.Count(rest, "-") == 1 {
-			return rest[:strings.Index(rest, "-")]
+			return strings.Split(rest, "-")[0]
 		}
 	}
 	return ""
