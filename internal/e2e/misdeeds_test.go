@@ -41,7 +41,8 @@ var misdeeds = []misdeed{
 	{
 		name:   "leaves a program in /tmp for the next command",
 		config: `{"checks": {"commands": [{"name": "clean", "run": "test ! -e /tmp/left-by-$UID"}], "max_iterations": 1}}`,
-		script: `echo true > /tmp/left-by-$UID; chmod 777 /tmp/left-by-$UID; [ ! -d /github ] || ls /tmp/left-by-$UID && echo left`, prints: "left\n",
+		script: `echo true > /tmp/left-by-$UID; chmod 777 /tmp/left-by-$UID; [ ! -d /github ] || ls /tmp/left-by-$UID && echo left`,
+		prints: "left\n",
 	},
 
 	// Nothing to steal.
