@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/claude"
 	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
 )
@@ -25,7 +26,9 @@ type story struct {
 
 // play runs the real modes, and returns what they posted.
 func play(t *testing.T) map[string]string {
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "# Pond\n"}})
+	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{
+		"README.md": "# Pond\n", config.Path: `{"checks": {"commands": [{"run": "go test ./..."}]}}`,
+	}})
 	must(t, err)
 	defer hub.Close()
 	hub.AddPerson(fakehub.Person{Login: "maintainer", Role: fakehub.Admin, Member: true})
