@@ -53,11 +53,11 @@ func (o Options) mirrors() (env []string) {
 // workerEnv is the whole environment of a command in the box. A later value replaces an earlier one.
 func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
 	env := slices.Concat(w.options.inherit(inheritedVariables()...), w.options.mirrors(), w.setup.env)
-	if slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "JAVA_HOME=") }) {
-		env = append(env, "JAVA_TOOL_OPTIONS="+javaOptions(box.Home(), box.Temp(), egressURL))
-	}
 	for name, value := range w.config.Worker.Env {
 		env = append(env, name+"="+value)
+	}
+	if w.setup.needsJava || slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "JAVA_HOME=") }) {
+		env = append(env, "JAVA_TOOL_OPTIONS="+javaOptions(box.Home(), box.Temp(), egressURL)+" "+w.config.Worker.Env["JAVA_TOOL_OPTIONS"])
 	}
 	path := cmp.Or(strings.TrimPrefix(strings.Join(w.options.inherit("PATH"), ""), "PATH="), "/usr/local/bin:/usr/bin:/bin")
 	if w.setup.bin != "" {

@@ -27,6 +27,8 @@ type setup struct {
 	shared  string     // the folder of that sandbox that workers may read
 	env     []string   // points at the toolchains
 	bin     string
+
+	needsJava bool // The JDK may be the machine's own, with no JAVA_HOME to tell of it.
 }
 
 // run fails only for checks.setup or for the sandbox itself. What goes wrong with a detected step becomes a note.
@@ -39,6 +41,7 @@ func (s *setup) run(ctx context.Context, w *Workshop, checkout Checkout) error {
 	if err != nil {
 		return err
 	}
+	s.needsJava = slices.ContainsFunc(plan.Tools, func(tool project.Tool) bool { return tool.Name == "java" })
 	for _, problem := range plan.Problems {
 		s.notef("%s", problem)
 	}

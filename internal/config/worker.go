@@ -19,7 +19,7 @@ var (
 
 // ToolNames are the tools whose version worker.toolchains can name.
 func ToolNames() []string {
-	return []string{"go", "node", "pnpm", "yarn", "python", "uv", "poetry", "rust", "java", "maven", "gradle", "ruby"}
+	return []string{"go", "node", "pnpm", "yarn", "python", "uv", "poetry", "rust", "java", "maven", "ruby"}
 }
 
 func toolchains(field *Toolchains) shape {

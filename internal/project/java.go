@@ -11,11 +11,6 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// jvmSettings tells the JVM what it does not take from the environment: the home folder and the proxy.
-const jvmSettings = `proxy=${HTTPS_PROXY#*://}; proxy=${proxy%/}; export JAVA_TOOL_OPTIONS="-Duser.home=$HOME ` +
-	`-Djava.io.tmpdir=${TMPDIR:-/tmp} ${proxy:+$(printf -- '-Dhttp%s.proxyHost=%s -Dhttp%s.proxyPort=%s ' ` +
-	`'' ${proxy%:*} '' ${proxy##*:} s ${proxy%:*} s ${proxy##*:})} $JAVA_TOOL_OPTIONS"; `
-
 func planMaven(f folder) {
 	if slices.ContainsFunc(f.above(), func(parent folder) bool { return parent.has("pom.xml") }) {
 		return
@@ -36,7 +31,7 @@ func planMaven(f folder) {
 	if !readable {
 		return
 	}
-	const test = jvmSettings + "mvn --batch-mode --no-transfer-progress -Daether.connector.http.useSystemProperties=true test"
+	const test = "mvn --batch-mode --no-transfer-progress test"
 	// Maven fetches a test framework's runner only when it is about to use it, so this starts the tests and selects none.
 	f.install("Maven dependencies", test+" '-Dtest=*Test*#none' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false"+
 		" -Dmaven.test.failure.ignore")
@@ -60,10 +55,7 @@ var (
 	gradleSource    = regexp.MustCompile(`sourceCompatibility\s*=?\s*(?:JavaVersion\.VERSION_|['"])?(?:1[._])?(\d+)`)
 )
 
-// selectNoTest makes Gradle fetch all that the tests need, and run none.
-const selectNoTest = `allprojects { tasks.withType(Test).configureEach { ` +
-	`filter { includeTestsMatching "none"; failOnNoMatchingTests = false } } }`
-
+// planGradle gives the JDK alone: Gradle opens a UDP socket as it starts.
 func planGradle(f folder) {
 	if f.has("pom.xml") || slices.ContainsFunc(f.above(), func(parent folder) bool { return parent.matching(gradleFiles...) != nil }) {
 		return
@@ -75,12 +67,6 @@ func planGradle(f folder) {
 		wanted = ">=" + found[1]
 	}
 	f.need("java", wanted)
-	gradle := "bash gradlew"
-	if !f.has("gradlew") || !f.has("gradle/wrapper/gradle-wrapper.jar") {
-		f.need("gradle", "")
-		gradle = "gradle"
-	}
-	test := jvmSettings + gradle + " --no-daemon test"
-	f.install("Gradle dependencies", "echo"+quoted(selectNoTest)+` >"$HOME/no-test.gradle"; `+test+` --init-script "$HOME/no-test.gradle"`)
-	f.test("gradle test", test)
+	f.problemf("A Gradle project's tests cannot run in the sandbox, since Gradle needs UDP. The worker gets the JDK, but not Gradle " +
+		"or the project's dependencies.")
 }

@@ -35,7 +35,7 @@ func outline(plan Plan) string {
 	for _, problem := range plan.Problems {
 		lines = append(lines, "problem "+problem)
 	}
-	return strings.NewReplacer(jvmSettings, "", pipInstall, " && pip").Replace(strings.Join(lines, "\n") + "\n")
+	return strings.ReplaceAll(strings.Join(lines, "\n")+"\n", pipInstall, " && pip")
 }
 
 const tested = `{"scripts": {"test": "mocha"}}`
@@ -91,10 +91,10 @@ var detections = map[string]struct {
 	"nightly": {files{"Cargo.toml": "", "rust-toolchain": "nightly\n"}, []string{"tool rust\n", `problem rust "nightly" is no version`}},
 	"maven": {files{"a/pom.xml": "<project/>", "build.gradle": "", "pom.xml": `<?xml version="1.0" encoding="ISO-8859-1"?><project><properties>
 		<maven.compiler.release>${java.version}</maven.compiler.release><java.version>21</java.version></properties></project>`},
-		[]string{"tool openjdk>=21,<22 openjdk>=21\ntool maven\n", "test .: mvn ", "!test a:", "!gradle"}},
-	"gradle wrapper": {
+		[]string{"tool openjdk>=21,<22 openjdk>=21\ntool maven\n", "test .: mvn ", "!test a:", "!Gradle"}},
+	"gradle": {
 		files{"build.gradle.kts": "jvmToolchain(11)", "gradlew": "", "gradle/wrapper/gradle-wrapper.jar": "", "a/build.gradle": ""},
-		[]string{"tool openjdk=11 ", "!tool gradle", "test .: bash gradlew", "!test a:"}},
+		[]string{"tool openjdk=11 ", "!tool gradle", "!install ", "!test .:", "problem A Gradle project's tests cannot run in the sandbox"}},
 	"rspec": {files{"Gemfile": "ruby '~> 3.2.1'", "Gemfile.lock": "", ".rspec": ""},
 		[]string{"tool ruby>=3.2.1,<3.3\n", "BUNDLE_FROZEN=true", "bundle exec rspec"}},
 	"rake": {files{"Gemfile": "", ".ruby-version": "ruby-3.3.0", "Rakefile": "Rake::TestTask.new"},
@@ -142,7 +142,7 @@ func TestEveryCommandIsValidBash(t *testing.T) {
 
 func TestTheFixtures(t *testing.T) {
 	for name, want := range map[string]string{
-		"go": "go test", "npm": "npm test", "python": "python -m unittest discover -s tests", "rust": "cargo test", "java": "gradle test",
+		"go": "go test", "npm": "npm test", "python": "python -m unittest discover -s tests", "rust": "cargo test", "java": "mvn test",
 		"ruby": "ruby tests",
 	} {
 		fixture := os.DirFS("../../testdata/projects/" + name)
@@ -196,20 +196,6 @@ func TestQuotedWordsReachTheProgramAsTheyAre(t *testing.T) {
 	out, err := exec.Command("bash", "-c", "printf '%s|'"+quoted(words...)).Output()
 	if want := strings.Join(words, "|") + "|"; err != nil || string(out) != want {
 		t.Errorf("got %q, %v", out, err)
-	}
-}
-
-func TestTheJVMIsToldItsHomeAndProxy(t *testing.T) {
-	const home = "-Duser.home=/h -Djava.io.tmpdir=/tmp"
-	for proxy, want := range map[string]string{
-		"":                     home,
-		"http://127.0.0.1:99/": home + " -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=99 -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=99",
-	} {
-		bash := exec.Command("bash", "--norc", "-c", jvmSettings+"echo $JAVA_TOOL_OPTIONS")
-		bash.Env = []string{"HOME=/h", "HTTPS_PROXY=" + proxy}
-		if out, err := bash.Output(); err != nil || strings.TrimSpace(string(out)) != want {
-			t.Errorf("%q: got %q, %v", proxy, out, err)
-		}
 	}
 }
 

@@ -1,7 +1,10 @@
+import static org.junit.Assert.assertEquals;
+
+import org.junit.Test;
+
 public class PondTest {
-    public static void main(String[] args) {
-        if (Pond.legs(3) != 6) {
-            throw new AssertionError("got " + Pond.legs(3) + ", want 6");
-        }
+    @Test
+    public void aDuckHasTwoLegs() {
+        assertEquals(6, Pond.legs(3));
     }
 }

@@ -1,0 +1,20 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId>
+  <artifactId>pond</artifactId>
+  <version>1.0</version>
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+  <!-- Debian's Maven repository redirects these versions to whichever it has. -->
+  <dependencies>
+    <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.x</version><scope>test</scope></dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin><artifactId>maven-resources-plugin</artifactId><version>2.6</version></plugin>
+      <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.1</version></plugin>
+      <plugin><artifactId>maven-surefire-plugin</artifactId><version>2.12.4</version></plugin>
+    </plugins>
+  </build>
+</project>
