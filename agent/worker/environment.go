@@ -43,7 +43,8 @@ func (o Options) inherit(names ...string) []string {
 // mirrors are the runner's own, less their credentials.
 func (o Options) mirrors() (env []string) {
 	for _, pair := range o.Env.Only(mirrorVariables()...) {
-		if pair = withoutCredentials(pair); o.Redactor.String(pair) == pair {
+		name, value, _ := strings.Cut(pair, "=")
+		if pair = name + "=" + withoutCredentials(value); o.Redactor.String(pair) == pair {
 			env = append(env, strings.Replace(pair, "CONDA_CHANNEL_ALIAS=", "MAMBA_CHANNEL_ALIAS=", 1)) // micromamba reads only its own.
 		}
 	}

@@ -53,15 +53,16 @@ func mirrorVariables() []string {
 	}
 }
 
-var (
-	// A password may hold any character, so all up to a URL's last @ goes.
-	userInfo = regexp.MustCompile(`://(?:[^:]|:[^/])*@`)
-	// Queries, and conda's /t/TOKEN, are the other places where a URL holds a credential.
-	urlToken = regexp.MustCompile(`\?[^\s,|]*|/t/[^/\s,|]+`)
-)
+// Queries, and conda's /t/TOKEN, hold credentials too.
+var urlToken = regexp.MustCompile(`\?[^\s,|]*|/t/[^/\s,|]+`)
 
+// withoutCredentials takes a list of URLs. A password may hold any character, so all up to each URL's last @ goes.
 func withoutCredentials(setting string) string {
-	return urlToken.ReplaceAllString(userInfo.ReplaceAllString(setting, "://"), "")
+	parts := strings.Split(setting, "://")
+	for i, part := range parts {
+		parts[i] = part[strings.LastIndex(part, "@")+1:]
+	}
+	return urlToken.ReplaceAllString(strings.Join(parts, "://"), "")
 }
 
 // javaOptions stand in for the variables that Java ignores.

@@ -80,6 +80,8 @@ func TestAMirrorLosesItsCredentials(t *testing.T) {
 		"https://olive:p@ss:w/rd@pond.test:8443/go,https://key@lake.test|direct": "https://pond.test:8443/go,https://lake.test|direct",
 		"https://pond.test/simple https://a:b@lake.test/simple?token=c":          "https://pond.test/simple https://lake.test/simple",
 		"https://pond.test/t/key/conda":                                          "https://pond.test/conda",
+		"https://key:@pond.test https://olive:/key@lake.test":                    "https://pond.test https://lake.test",
+		"olive:key@pond.test":                                                    "pond.test",
 		"https://pond.test/" + secret:                                            "",
 	} {
 		got := strings.Join(Options{Redactor: redact.New(secret), Env: actions.Env{"GOPROXY": setting}}.mirrors(), "")
