@@ -14,7 +14,7 @@ func TestNestedAndImportedGuidance(t *testing.T) {
 		"docs/style.md", "STYLE @tone.md", "docs/tone.md", "TONE @../AGENTS.md", "dot.md", "SPOT", "code.md", "UNNAMED",
 		"web/AGENTS.md", "WEB @own.md", "web/CLAUDE.md", "@AGENTS.md", "web/own.md", "OWN", "vendor/a/AGENTS.md", "VENDORED")
 	w.script["developer"] = edits(`mkdir api; echo FORGED | tee api/AGENTS.md web/own.md docs/style.md`)
-	w.expect(w.say("/execute"), "done")
+	w.expect(w.say("/execute"), "needs-person") // The change touches imported files.
 	for _, l := range w.launches {
 		says(t, l.Instructions, "docs/style.md, which AGENTS.md imports\n\nSTYLE", "TONE", "SPOT", "OWN",
 			"web/AGENTS.md\n\nThis is for the files in web/ only")
