@@ -14,7 +14,6 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/trigger"
 	"github.com/org/autoducks-action/internal/vouch"
 )
 
@@ -75,7 +74,6 @@ type inquiry struct {
 	log       *actions.Log
 	trigger   Trigger
 	event     event
-	cause     trigger.Cause
 	badOption error
 }
 

@@ -66,6 +66,7 @@ type Decision struct {
 	Verdict       Verdict
 	Rule          string // the rule that decided
 	Actor         hub.User
+	Cause         trigger.Cause
 	Command       command.Command
 	Issue         hub.Issue   // as the event had it
 	Comment       hub.Comment // zero on a dispatch

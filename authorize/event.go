@@ -59,8 +59,8 @@ func (c *inquiry) readEvent(context.Context) (err error) {
 		return fmt.Errorf("could not read the %s event: %w; check GITHUB_EVENT_PATH", c.trigger.Event, err)
 	}
 	c.DefaultBranch = c.event.repository().DefaultBranch
-	c.cause, err = c.event.readCause(c)
-	c.Actor, c.Issue.Number = c.cause.Actor, c.cause.ReplyTo.Issue
+	c.Cause, err = c.event.readCause(c)
+	c.Actor, c.Issue.Number = c.Cause.Actor, c.Cause.ReplyTo.Issue
 	return err
 }
 

@@ -25,7 +25,7 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 	if !c.deservesAnswer() {
 		return
 	}
-	if err := c.github.React(ctx, c.cause.ReplyTo.Comment, hub.Denied); err != nil {
+	if err := c.github.React(ctx, c.Cause.ReplyTo.Comment, hub.Denied); err != nil {
 		c.log.Warnf("%v", err)
 	}
 	if err := c.explainOnce(ctx); err != nil {
@@ -37,7 +37,7 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 // issue, and for a comment that may be meant for another tool.
 func (c *inquiry) deservesAnswer() bool {
 	switch {
-	case c.cause.ReplyTo.Comment == 0:
+	case c.Cause.ReplyTo.Comment == 0:
 		return false
 	case c.Rule == ruleBadConfig:
 		return namesBuiltInVerb(c.Comment.Body)
@@ -59,7 +59,7 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	comments, err := c.github.Comments(ctx, c.cause.ReplyTo.Issue)
+	comments, err := c.github.Comments(ctx, c.Cause.ReplyTo.Issue)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (c *inquiry) explainOnce(ctx context.Context) error {
 			return nil
 		}
 	}
-	_, err = c.github.CreateComment(ctx, c.cause.ReplyTo.Issue, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
+	_, err = c.github.CreateComment(ctx, c.Cause.ReplyTo.Issue, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
 	return err
 }
 
@@ -80,7 +80,7 @@ func (c *inquiry) noteDue(ctx context.Context) note {
 		due.Topic = c.Rule
 	}
 	if c.actorIsKnown(ctx) {
-		due.Comment = c.cause.Key
+		due.Comment = c.Cause.Key
 	}
 	return due
 }

@@ -12,6 +12,8 @@ const CrossRepoLabel = "autoducks:cross-repo"
 // Config is a checked config with every default filled in.
 type Config struct {
 	Grammar      command.Grammar
+	StartLabel   string
+	FollowUp     FollowUp
 	Defaults     Defaults
 	Security     Security
 	Review       Review
@@ -35,8 +37,15 @@ type Defaults struct {
 	AllowedBases []string
 }
 
+// FollowUp says what the action does unasked on its own pull requests.
+type FollowUp struct {
+	CI, Reviews, Conflicts bool
+	MaxRounds              int
+}
+
 // Review steers the reviewer.
 type Review struct {
+	Auto               bool
 	SecurityGuidelines string
 	// WithholdAt and FileFindings are each the lowest severity that counts, or NoSeverity.
 	WithholdAt, FileFindings string

@@ -5,7 +5,9 @@ import "github.com/org/autoducks-action/internal/command"
 // Default is the config of a repository that has none.
 func Default() Config {
 	return Config{
-		Defaults: Defaults{Model: "sonnet", Effort: "high", MaxTurns: 50},
+		StartLabel: "autoducks",
+		FollowUp:   FollowUp{CI: true, Reviews: true, Conflicts: true, MaxRounds: 3},
+		Defaults:   Defaults{Model: "sonnet", Effort: "high", MaxTurns: 50},
 		Security: Security{
 			Global:           Access{Associations: []string{Owner, Member, Collaborator}},
 			UntrustedAuthors: AuthorsNeedVouch,
@@ -37,6 +39,13 @@ func (d *draft) keys() shape {
 		key{"command", text(&d.Grammar.Namespace, commandWord),
 			"A word that comes before every verb: with `quack`, commands read `/quack execute`."},
 		key{"triggers", d.triggers(), "More names for a verb, such as `{\"execute\": [\"ship\"]}`."},
+		key{"start_label", text(&d.StartLabel, labelName), "The label that runs `/execute` on an issue, for whoever puts it."},
+		key{name: "follow_up", shape: strict(
+			key{"ci", flag(&d.FollowUp.CI), "Run `/fix` when CI fails on a pull request of the action's."},
+			key{"reviews", flag(&d.FollowUp.Reviews), "Run `/fix` when someone trusted requests changes there."},
+			key{"conflicts", flag(&d.FollowUp.Conflicts), "Run `/resolve` when it conflicts with its base."},
+			key{"max_rounds", count(&d.FollowUp.MaxRounds, 20), "The most unasked rounds on a pull request between two commands."},
+		)},
 		key{name: "defaults", shape: shared(
 			key{"model", text(&d.Defaults.Model, command.ParseModel), "`opus`, `sonnet`, `haiku` or a full model id."},
 			key{"effort", choice(&d.Defaults.Effort, command.Efforts()...), "How hard the model thinks."},
@@ -53,6 +62,7 @@ func (d *draft) keys() shape {
 			key{"per_agent", d.perAgent(), "`trusted_associations`, `allow` and `deny` for one verb, or for `approve`."},
 		)...)},
 		key{name: "review", shape: shared(
+			key{"auto", flag(&d.Review.Auto), "Review a trusted author's pull request when it opens or leaves draft."},
 			key{"security_guidelines", text(&d.Review.SecurityGuidelines, filePath),
 				"A file of your own rules for the reviewer, used if it exists."},
 			key{"withhold_at", threshold(&d.Review.WithholdAt), "An open finding of this severity or above keeps the ready label off."},

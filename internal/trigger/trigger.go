@@ -10,6 +10,11 @@ type Kind string
 const (
 	Comment  Kind = "comment"
 	Dispatch Kind = "dispatch"
+	Remark   Kind = "remark"    // a command in an inline review comment
+	Review   Kind = "review"    // a command in a review's body
+	Label    Kind = "label"     // the start label on an issue
+	Opened   Kind = "opened"    // a pull request that opened or left draft
+	FollowUp Kind = "follow-up" // nobody typed it: CI failed, changes were requested, or the base conflicts
 )
 
 // Cause is who asked, and where they look for the answer.
