@@ -15,17 +15,25 @@ type Command struct {
 	Vouch    bool
 	Thread   bool // the vouch is also for the author's comments
 	Steering string
+
+	Agent        string // the name after /agent, in lower case
+	OnlyComments bool   // that agent's file says that it pushes nothing
 }
 
 // Verbs is the verb and then its chain.
-func (c Command) Verbs() []Verb { return append([]Verb{c.Verb}, c.Chain...) }
+func (c Command) Verbs() []Verb {
+	if c.Agent != "" {
+		c.Verb = AgentNamed(c.Agent)
+	}
+	return append([]Verb{c.Verb}, c.Chain...)
+}
 
 // JoinedVerbs is the gate's chain output, such as architect+engineer.
 func (c Command) JoinedVerbs() string { return strings.Join(words(c.Verbs()), "+") }
 
 func words(verbs []Verb) (names []string) {
 	for _, verb := range verbs {
-		names = append(names, string(verb))
+		names = append(names, string(verb.Plain()))
 	}
 	return names
 }

@@ -49,7 +49,10 @@ func isReserved(word string) bool {
 }
 
 // Spell is what a person types to run the verb.
-func (g Grammar) Spell(verb Verb) string { return g.SpellWord(g.wordFor(verb)) }
+func (g Grammar) Spell(verb Verb) string {
+	_, agent, _ := strings.Cut(string(verb), ":")
+	return strings.TrimSpace(g.SpellWord(g.wordFor(verb.Plain())) + " " + agent)
+}
 
 // SpellWord is what a person types to give the word as a command.
 func (g Grammar) SpellWord(word string) string {

@@ -43,6 +43,10 @@ func (g Grammar) Parse(comment string) (Command, error) {
 	if !found {
 		return Command{}, ErrNotACommand
 	}
+	var agent string
+	if verb == Agent {
+		agent, line = g.cutAgentName(line)
+	}
 	command, steering, err := g.readOptions(verb, line, true)
 	if steering != "" { // In a sentence, "high" or "haiku" is just a word.
 		command, steering, err = g.readOptions(verb, line, false)
@@ -50,7 +54,7 @@ func (g Grammar) Parse(comment string) (Command, error) {
 	if err != nil {
 		return Command{Verb: verb}, err
 	}
-	command.Steering = strings.TrimFunc(steering+"\n"+below, isBlank)
+	command.Agent, command.Steering = agent, strings.TrimFunc(steering+"\n"+below, isBlank)
 	return command, nil
 }
 
@@ -68,6 +72,23 @@ func (g Grammar) cutVerb(line string) (verb Verb, rest string, found bool) {
 	}
 	verb, found = g.Lookup(name)
 	return verb, rest, found
+}
+
+// cutAgentName takes out the first word that is no option. One that cannot be a folder's name gives "", so no name leaves the folder.
+func (g Grammar) cutAgentName(line string) (name, others string) {
+	_, rest, _ := g.readOptions(Agent, line, false)
+	name, after := cutWord(rest)
+	if name = strings.ToLower(strings.TrimRight(name, ":,.")); !IsAgentName(name) {
+		name = ""
+	}
+	return name, line[:len(line)-len(rest)] + after
+}
+
+const maxAgentName = 64
+
+// IsAgentName reports whether the text can name one of the repository's agents, and so its folder.
+func IsAgentName(text string) bool {
+	return text != "" && len(text) <= maxAgentName && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-_") == ""
 }
 
 // cutWord splits off the first word and the blanks after it.

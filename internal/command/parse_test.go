@@ -11,6 +11,10 @@ import (
 func TestParse(t *testing.T) {
 	grammar := Grammar{Aliases: map[string]Verb{"ship": Execute}}
 	for comment, want := range map[string]Command{
+		"/rework":                          {Verb: Fix},
+		"/agent Notes: opus":               {Verb: Agent, Agent: "notes", Model: "opus"},
+		"/agent --vouch haiku turns:3 Go":  {Verb: Agent, Agent: "haiku", Vouch: true, Turns: 3, Steering: "Go"},
+		"/agent ../notes":                  {Verb: Agent},
 		"/design":                          {Verb: Architect},
 		"\uFEFF\r\n /SHIP\u00A0Opus  HIGH": {Verb: Execute, Model: "opus", Effort: "high"},
 		"\t    \n   /fix":                  {Verb: Fix},

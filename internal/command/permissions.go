@@ -60,12 +60,16 @@ func (v Verb) Job() Job { return Command{Verb: v}.Job() }
 // Job is where the command runs, with its whole chain. It is empty if there is no command.
 func (c Command) Job() Job {
 	pushes := func(p Permission) bool { return p.Scope == push.Scope && p.Level == push.Level }
+	verbs := c.Verbs()
+	if c.OnlyComments {
+		verbs = c.Chain
+	}
 	switch {
 	case c.Verb == "":
 		return ""
 	case !c.Verb.CallsModel():
 		return CleanUp
-	case slices.ContainsFunc(Permissions(false, c.Verbs()...), pushes):
+	case slices.ContainsFunc(Permissions(false, verbs...), pushes):
 		return Develop
 	}
 	return Advise

@@ -1,6 +1,9 @@
 package command
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Verb is something that a person can ask for.
 type Verb string
@@ -13,6 +16,10 @@ const (
 	Fix       Verb = "fix"
 	Review    Verb = "review"
 	Ask       Verb = "ask"
+	Resolve   Verb = "resolve"
+	Agent     Verb = "agent"
+	Defer     Verb = "defer"
+	Stop      Verb = "stop"
 	Revert    Verb = "revert"
 	Close     Verb = "close"
 	// Approve is no command of its own, and has no row: it names who may release a hold of the merge gates.
@@ -60,7 +67,7 @@ var table = []row{
 	},
 	{
 		verb: Fix, summary: "Goes on with the branch, from reviews and failing CI.",
-		reserved: true,
+		laterNames: []string{"rework"}, reserved: true,
 		onIssues: true, onPulls: true, callsModel: true,
 		permissions: []Permission{push, readChecks, readStatuses}, startsCI: true,
 	},
@@ -72,6 +79,24 @@ var table = []row{
 	{
 		verb: Ask, summary: "Answers a question about the code.",
 		onIssues: true, onPulls: true, callsModel: true,
+	},
+	{
+		verb: Resolve, summary: "Merges the base into the branch, and resolves conflicts.",
+		onIssues: true, onPulls: true, callsModel: true,
+		permissions: []Permission{push}, startsCI: true,
+	},
+	{
+		verb: Agent, summary: "Runs one of the repository's own agents.",
+		onIssues: true, onPulls: true, callsModel: true,
+		permissions: []Permission{push}, startsCI: true,
+	},
+	{
+		verb: Defer, summary: "Moves the open review findings into one issue.",
+		onIssues: true, onPulls: true,
+	},
+	{
+		verb: Stop, summary: "Ends the running command, and pauses follow-ups.",
+		onIssues: true, onPulls: true,
 	},
 	{
 		verb: Revert, summary: "Undoes the design and the plan.",
@@ -98,8 +123,17 @@ func verbsWhere(holds func(Verb) bool) (verbs []Verb) {
 	return verbs
 }
 
+// AgentNamed is the verb Agent for one of the repository's agents. Trust is judged for it, and it is spelled with the name.
+func AgentNamed(name string) Verb { return Agent + ":" + Verb(name) }
+
+// Plain is the verb without an agent's name.
+func (v Verb) Plain() Verb {
+	plain, _, _ := strings.Cut(string(v), ":")
+	return Verb(plain)
+}
+
 func (v Verb) row() row {
-	if at := slices.IndexFunc(table, func(r row) bool { return r.verb == v }); at >= 0 {
+	if at := slices.IndexFunc(table, func(r row) bool { return r.verb == v.Plain() }); at >= 0 {
 		return table[at]
 	}
 	return row{}

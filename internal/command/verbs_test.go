@@ -73,6 +73,7 @@ func TestACommandRunsInTheJobThatFitsItsWholeChain(t *testing.T) {
 	for comment, want := range map[string]Job{
 		"Thanks!": "", "/design #auto:engineer+review": Advise, "/review": Advise, "/revert": CleanUp, "/close": CleanUp,
 		"/execute": Develop, "/fix #auto:review": Develop, "/architect #auto:execute+review": Develop,
+		"/resolve": Develop, "/agent notes": Develop, "/defer": CleanUp, "/stop": CleanUp,
 	} {
 		if parsed, _ := (Grammar{}).Parse(comment); parsed.Job() != want {
 			t.Errorf("%s: got %q, want %q", comment, parsed.Job(), want)

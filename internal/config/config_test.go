@@ -17,7 +17,7 @@ func example(t testing.TB, name string) string { return read(t, "../../testdata/
 func TestParseHoweverItIsSaved(t *testing.T) {
 	sample := example(t, "as-people-type-it.json")
 	want := Default()
-	want.Grammar = command.Grammar{Namespace: "quack", Aliases: map[string]command.Verb{"ship": command.Execute}}
+	want.Grammar = command.Grammar{Namespace: "quack", Aliases: map[string]command.Verb{"ship": command.Execute, "later": command.Defer}}
 	want.Defaults.Model, want.Defaults.BaseBranch = "opus", "release/2.x"
 	want.Security.Global.Deny = []string{"eve"}
 	want.Security.PerAgent = map[command.Verb]Access{command.Execute: {Associations: []string{}, Deny: []string{"a", "acme/b"}}}

@@ -23,6 +23,10 @@ on:
           - fix
           - review
           - ask
+          - resolve
+          - agent
+          - defer
+          - stop
           - revert
           - close
       issue_number:
@@ -50,8 +54,13 @@ jobs:
           contains(github.event.comment.body, '/run') ||
           contains(github.event.comment.body, '/work') ||
           contains(github.event.comment.body, '/fix') ||
+          contains(github.event.comment.body, '/rework') ||
           contains(github.event.comment.body, '/review') ||
           contains(github.event.comment.body, '/ask') ||
+          contains(github.event.comment.body, '/resolve') ||
+          contains(github.event.comment.body, '/agent') ||
+          contains(github.event.comment.body, '/defer') ||
+          contains(github.event.comment.body, '/stop') ||
           contains(github.event.comment.body, '/revert') ||
           contains(github.event.comment.body, '/close')
         ) && (
@@ -132,7 +141,7 @@ jobs:
   execute:
     needs: authorize
     if: >-
-      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent != 'fix' &&
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent != 'fix' && needs.authorize.outputs.agent != 'resolve' && needs.authorize.outputs.agent != 'agent' &&
       contains(needs.authorize.outputs.chain, 'execute')
     runs-on: ubuntu-latest
     timeout-minutes: *minutes
@@ -185,6 +194,68 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
     steps: *with-model
+
+  resolve:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'resolve'
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps: *with-model
+
+  agent:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'agent'
+    runs-on: ubuntu-latest
+    timeout-minutes: *minutes
+    concurrency: *one-at-a-time
+    permissions:
+      contents: write # push the branch, and mark a draft ready
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps: *with-model
+
+  defer:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'defer'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps:
+      - uses: org/autoducks-action@v1
+        with:
+          mode: run-agent
+          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
+          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
+
+  stop:
+    needs: authorize
+    if: >-
+      needs.authorize.outputs.authorized == 'true' && needs.authorize.outputs.agent == 'stop'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: *one-at-a-time
+    permissions:
+      contents: read # the config, CODEOWNERS and the code
+      issues: write # answer, label and edit issues
+      pull-requests: write # answer, label and review pull requests
+    steps:
+      - uses: org/autoducks-action@v1
+        with:
+          mode: run-agent
+          github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
+          org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
   revert:
     needs: authorize
