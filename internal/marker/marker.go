@@ -27,6 +27,10 @@ const (
 	Finding  Kind = "finding" // an issue filed for an unfixed finding
 	Task     Kind = "task"    // an issue that is one task of a plan
 	PullBody Kind = "pull"    // the body of a pull request; its state is Pull
+
+	Stop   Kind = "stop"   // a person has stopped follow-ups; its state is Command
+	Round  Kind = "round"  // the claim of one unasked round
+	Notice Kind = "notice" // why no round follows
 )
 
 // Pull is the state in the body of a pull request that we opened.
@@ -40,6 +44,8 @@ type Pull struct {
 	WithdrawnHead string `json:"withdrawn_head,omitempty"`
 	// Own is nil in a pull request that the first release opened.
 	Own *OwnActs `json:"own,omitempty"`
+	// Command is the last that a person gave to change the branch. Without one there are no follow-ups.
+	Command *Command `json:"command,omitempty"`
 }
 
 // OwnActs tells our acts on a pull request from a person's veto, which may come under the same login.

@@ -1,7 +1,11 @@
 // Package trigger says what caused a run, in the same terms for every kind of event.
 package trigger
 
-import "github.com/org/autoducks-action/internal/hub"
+import (
+	"time"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
 
 // Kind is a way to start the action.
 type Kind string
@@ -23,7 +27,9 @@ type Cause struct {
 	Actor hub.User
 	// Key is the same when an event is delivered or run twice, and differs between two causes of one kind.
 	// It is 0 when the event has nothing to tell them by.
-	Key     int64
+	Key int64
+	// At is when the person asked, as the event has it, so that a re-run does not pass for a new command.
+	At      time.Time
 	ReplyTo Place
 }
 

@@ -1,0 +1,36 @@
+// Package followup says what the action does unasked on its own pull requests. Start at decide.go.
+package followup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Conversations is where rounds, notices and stops are stored.
+type Conversations interface {
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+}
+
+// Stop ends follow-ups until a later command. The number is our pull request's or its issue's, which need not have one yet.
+// The record is a comment of its own, since a running command may be rewriting the pull request's body.
+func Stop(ctx context.Context, github Conversations, self marker.Self, number int, stop marker.Command) error {
+	comments, err := github.Comments(ctx, number)
+	if err != nil || slices.ContainsFunc(marker.Find[marker.Command](self, marker.Stop, comments),
+		func(earlier marker.Found[marker.Command]) bool { return !stop.After(earlier.State) }) {
+		return err
+	}
+	text := markdown.Code(stop.By) + " stopped follow-ups, until the next command that changes the branch."
+	_, err = github.CreateComment(ctx, number, marker.Stamp(marker.Stop, stop, text))
+	return err
+}
+
+// Stopped reports whether the comments hold a stop that the command has not lifted.
+func Stopped(self marker.Self, comments []hub.Comment, last marker.Command) bool {
+	return slices.ContainsFunc(marker.Find[marker.Command](self, marker.Stop, comments),
+		func(stop marker.Found[marker.Command]) bool { return !last.After(stop.State) })
+}
