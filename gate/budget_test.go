@@ -14,6 +14,7 @@ import (
 func (w *world) cost() int {
 	return len(where(w.Requests(), func(r fakehub.Request) bool {
 		shared := strings.HasSuffix(r.Path, "/pulls") || strings.Contains(r.Path, "/rules/") || strings.HasSuffix(r.Path, "/permission")
+		shared = shared || strings.Contains(r.Path, "/contents/.github/workflows/")
 		return !shared && !strings.HasPrefix(r.Path, "/discord/")
 	}))
 }

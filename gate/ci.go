@@ -30,12 +30,16 @@ func ranOnlyByDispatch(runs []hub.WorkflowRun, dispatched []string) bool {
 	})
 }
 
+func (p policy) ciOn(base hub.BranchRules) ci.Policy {
+	return ci.Policy{
+		Required: slices.Concat(p.Merge.RequiredChecks, base.RequiredChecks), Ignored: p.Merge.IgnoredChecks,
+		Dispatched: p.Merge.CIWorkflows, RunID: p.runID, WorkflowRef: p.workflowRef,
+	}
+}
+
 // checksMustPass holds on a failure, and waits until all is finished and something has succeeded.
 func checksMustPass(f facts, rules policy) []cause {
-	judged := f.ci.Judge(ci.Policy{
-		Required: slices.Concat(rules.Merge.RequiredChecks, f.branch.RequiredChecks), Ignored: rules.Merge.IgnoredChecks,
-		Dispatched: rules.Merge.CIWorkflows, RunID: rules.runID, WorkflowRef: rules.workflowRef,
-	})
+	judged := f.ci.Judge(rules.ciOn(f.branch))
 	checks, startCI := judged.Checks, howToStartCI(f.branch)
 	causes := slices.Concat(
 		cause{reason: "Failed", remedy: "Fix the failed checks, or run them again."}.aboutChecks(checks[ci.Failed]),
@@ -51,6 +55,9 @@ func checksMustPass(f facts, rules policy) []cause {
 		return append(causes, absent.about(judged.Missing)...)
 	}
 	absent.reason = "No check has succeeded on this commit (a repository without CI sets `merge.allow_no_checks`)"
+	if absent.remedy != "" && f.ci.SharesAWorkflow() {
+		absent.remedy += " A job in a workflow that runs this action counts only if `merge.required_checks` names it."
+	}
 	return append(causes, absent.when(len(causes) == 0 && len(checks[ci.Succeeded]) == 0 && !rules.Merge.AllowNoChecks)...)
 }
 

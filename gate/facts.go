@@ -89,6 +89,10 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 	if err := s.readApprovers(ctx, &f); err != nil {
 		return f, err
 	}
+	var err error
+	if f.ci, err = s.workflows.Learn(ctx, f.ci, s.ciOn(f.branch)); err != nil {
+		return f, err
+	}
 	f.replies = s.chat.repliesTo(ctx, f)
 	switch {
 	case judge(f, s.policy).outcome() != passed:

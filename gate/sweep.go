@@ -18,6 +18,7 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
@@ -42,6 +43,7 @@ type GitHub interface {
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	File(ctx context.Context, path string) ([]byte, error)
 	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
 	PullCommits(ctx context.Context, number int) ([]hub.Commit, error)
@@ -99,6 +101,7 @@ type sweep struct {
 	dryRun      bool
 	pause       time.Duration                              // before a pull request is judged again
 	branchRules map[string]func() (hub.BranchRules, error) // read once for each base
+	workflows   *ci.Reader
 	methods     func() (map[string]bool, error)
 	openPulls   func() ([]hub.Pull, error)
 }
@@ -121,6 +124,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 		methods:   sync.OnceValues(func() (map[string]bool, error) { return github.MergeMethods(ctx) }),
 		openPulls: sync.OnceValues(func() ([]hub.Pull, error) { return github.OpenPulls(ctx) }),
 		chat:      newChat(options, log),
+		workflows: ci.NewReader(github),
 	}
 	for _, base := range s.bases {
 		s.branchRules[base] = sync.OnceValues(func() (hub.BranchRules, error) { return github.BranchRules(ctx, base) })

@@ -1,4 +1,4 @@
-// Package ci judges what CI says of one commit, for the merge gate and for /fix alike. It reads nothing but its arguments.
+// Package ci judges what CI says of one commit, for the merge gate, /fix and follow-ups alike. Only Reader makes requests.
 package ci
 
 import (
@@ -13,6 +13,8 @@ type Facts struct {
 	Checks   []hub.CheckRun
 	Statuses []hub.CommitStatus
 	Runs     []hub.WorkflowRun // without them, the newest check of a name stands for all of that name
+
+	Workflows map[string]Workflow // by path, as far as a Reader has learnt them; any other is CI
 }
 
 // Policy says which checks count.
@@ -30,7 +32,7 @@ type Judgement struct {
 	Missing []string             // required, and not started
 }
 
-// Judge leaves out what is superseded or ignored, and the workflow that is asking.
+// Judge leaves out what is superseded or ignored, and what the action itself did.
 func (f Facts) Judge(p Policy) Judgement {
 	current := f.withoutWaitingTwins(p.Dispatched).current(p)
 	slices.SortFunc(current, func(a, b Check) int {
@@ -39,15 +41,42 @@ func (f Facts) Judge(p Policy) Judgement {
 	judged := Judgement{Checks: map[Progress][]Check{}, Missing: slices.Clone(p.Required)}
 	for _, check := range current {
 		judged.Missing = slices.DeleteFunc(judged.Missing, func(name string) bool { return name == check.Name })
-		if slices.Contains(p.Required, check.Name) || !check.isAmong(p.Ignored) {
+		if p.counts(check) && f.weighs(check, p) {
 			judged.Checks[check.progress()] = append(judged.Checks[check.progress()], check)
 		}
 	}
 	return judged
 }
 
-// Failing lists the checks for which the gate would hold the commit. Without the runs it leaves out cancelled jobs,
+func (p Policy) counts(check Check) bool { return p.requires(check) || !check.isAmong(p.Ignored) }
+
+func (p Policy) requires(check Check) bool { return slices.Contains(p.Required, check.Name) }
+
+// weighs keeps a workflow that runs the action from passing for CI. Its other jobs may be tests, so they can still hold
+// a commit, but they prove nothing unless they are required or run beside the job that is asking.
+func (f Facts) weighs(check Check, p Policy) bool {
+	succeeded := check.progress() == Succeeded
+	switch {
+	case f.isOwn(check, p):
+		return p.requires(check) && !succeeded // GitHub would refuse the merge.
+	case f.Workflows[check.path].RunsAction() || p.isOwnWorkflow(check.path):
+		return !succeeded || p.requires(check) || check.RunID == p.RunID
+	}
+	return true
+}
+
+// isOwn holds for a job that runs the action. The asking workflow does so even if its file does not show it.
+func (f Facts) isOwn(check Check, p Policy) bool {
+	if workflow := f.Workflows[check.path]; workflow.RunsAction() {
+		return workflow.isOwnJob(check.Name, check.event)
+	}
+	return p.isOwnWorkflow(check.path) && check.RunID != p.RunID
+}
+
+// Failing lists the failures that a change of code could mend. Without the runs it leaves out cancelled jobs,
 // since nothing then tells them from those that a newer run replaced.
 func (f Facts) Failing(p Policy) []Check {
-	return slices.DeleteFunc(f.Judge(p).Checks[Failed], func(c Check) bool { return len(f.Runs) == 0 && c.State == "cancelled" })
+	return slices.DeleteFunc(f.Judge(p).Checks[Failed], func(c Check) bool {
+		return f.isOwn(c, p) || len(f.Runs) == 0 && c.State == "cancelled"
+	})
 }

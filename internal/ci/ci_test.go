@@ -34,13 +34,13 @@ func TestFailingListsOnlyFailuresThatCount(t *testing.T) {
 		Statuses: []hub.CommitStatus{{Name: "vercel", State: "error"}, {Name: "coverage", State: "success"}},
 	}
 	policy := Policy{Ignored: []string{"flaky", "vercel"}, Required: []string{"vercel"}}
-	job := Check{Kind: CheckRun, Workflow: "CI", Name: "test (linux)", State: "timed_out", Summary: "too slow", JobID: 21}
-	run := Check{Kind: WorkflowRun, Workflow: "Docs", State: "startup_failure"}
+	job := Check{Kind: CheckRun, Workflow: "CI", Name: "test (linux)", State: "timed_out", Summary: "too slow", JobID: 21, RunID: 2}
+	run := Check{Kind: WorkflowRun, Workflow: "Docs", State: "startup_failure", RunID: 3}
 	status := Check{Kind: CommitStatus, Name: "vercel", State: "error"}
 	if got, want := facts.Failing(policy), []Check{job, run, status}; !slices.Equal(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
-	facts.Runs, job.Workflow = nil, ""
+	facts.Runs, job.Workflow, job.RunID = nil, "", 0
 	if got, want := facts.Failing(policy), []Check{job, status}; !slices.Equal(got, want) {
 		t.Errorf("without the runs: got %#v, want %#v", got, want)
 	}

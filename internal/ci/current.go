@@ -9,10 +9,12 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 )
 
+const workflowsDir = ".github/workflows/"
+
 func (p Policy) isOwnRun(run hub.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
 
-func (p Policy) isOtherRunOfOwnWorkflow(run hub.WorkflowRun) bool {
-	return !p.isOwnRun(run) && run.Path != "" && strings.Contains(p.WorkflowRef, "/"+run.Path+"@")
+func (p Policy) isOwnWorkflow(path string) bool {
+	return path != "" && strings.Contains(p.WorkflowRef, "/"+path+"@")
 }
 
 // trigger is what a newer run must share with an older one to supersede it.
@@ -28,7 +30,7 @@ func triggerOf(run hub.WorkflowRun) trigger { return trigger{run.WorkflowID, run
 func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
 	standsIn := map[int64]bool{}
 	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b hub.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
-		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, ".github/workflows/")) {
+		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, workflowsDir)) {
 			standsIn[run.WorkflowID] = progressOf(run.State) != Skipped
 		}
 	}
@@ -61,19 +63,24 @@ func (f Facts) current(p Policy) []Check {
 		run := runs[job.SuiteID]
 		// A run cancelled early leaves jobs under names, such as a bare matrix, that its successor never uses.
 		abandoned := job.State == "cancelled" && run.ID != newest[triggerOf(run)].ID
-		if !abandoned && !p.isOtherRunOfOwnWorkflow(run) {
-			check := Check{Kind: CheckRun, Workflow: run.Name, Name: job.Name, State: job.State, Summary: job.Summary, JobID: job.ID}
+		if !abandoned {
+			check := checkOf(run)
+			check.Kind, check.Name, check.State, check.Summary, check.JobID = CheckRun, job.Name, job.State, job.Summary, job.ID
 			jobs[job.SuiteID] = append(jobs[job.SuiteID], check)
 		}
 	}
 	for _, run := range f.Runs {
 		if p.isOwnRun(run) {
 			jobs[run.SuiteID] = withoutOwnJob(jobs[run.SuiteID])
-		} else if run.ID == newest[triggerOf(run)].ID && !p.isOtherRunOfOwnWorkflow(run) && addsToItsJobs(run, jobs[run.SuiteID]) {
-			current = append(current, Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State})
+		} else if run.ID == newest[triggerOf(run)].ID && addsToItsJobs(run, jobs[run.SuiteID]) {
+			current = append(current, checkOf(run))
 		}
 	}
 	return append(current, slices.Concat(slices.Collect(maps.Values(jobs))...)...)
+}
+
+func checkOf(run hub.WorkflowRun) Check {
+	return Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State, RunID: run.ID, Fork: run.Fork, path: run.Path, event: run.Event}
 }
 
 // newestOfEachName keeps apart the checks that share a name across apps, workflows or events.
