@@ -104,7 +104,10 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	d.grant = budget.Grant{USD: limits.USDPerRun, Deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))}
 	login, err := d.GitHub.Login(ctx)
 	d.self = marker.Self(login)
-	d.status = &status.Comment{Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Reactions: d.GitHub, Log: d.Log}
+	d.status = &status.Comment{
+		Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Threads: comment.NewThreads(d.GitHub, d.self),
+		Reactions: d.GitHub, Log: d.Log,
+	}
 	if err == nil && d.Task.followsAnotherJob() {
 		err = d.joinEarlierJob(ctx)
 	} else if err == nil {

@@ -28,6 +28,7 @@ type GitHub interface {
 	RemovePresentLabel(ctx context.Context, number int, label string) error
 
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	RecentComments(ctx context.Context, after hub.Bookmark) ([]hub.IssueComment, hub.Bookmark, error)
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
 	DeleteComment(ctx context.Context, id int64) error
@@ -48,6 +49,8 @@ type GitHub interface {
 
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Reply(ctx context.Context, number int, thread int64, body string) error
+	ReactToRemark(ctx context.Context, remarkID int64, reaction hub.Reaction) error
 	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
 	Resolved(ctx context.Context, number int) (map[int64]bool, error)
 	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error

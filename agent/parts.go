@@ -21,21 +21,22 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
 type parts struct {
 	Options
-	config    config.Config
-	command   command.Command
-	commentID int64
-	runURL    string
-	self      marker.Self
-	permit    permit.Permit
-	verbs     []command.Verb // those whose trust applies, the running one first
-	bases     branch.Bases
-	matrix    deliver.Matrix
+	config  config.Config
+	command command.Command
+	cause   trigger.Cause
+	runURL  string
+	self    marker.Self
+	permit  permit.Permit
+	verbs   []command.Verb // those whose trust applies, the running one first
+	bases   branch.Bases
+	matrix  deliver.Matrix
 
 	issue    *issue.Snapshot
 	record   *outcome.Record
@@ -49,7 +50,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	cfg.Limits.USDPerRun = d.grant.USD
 	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
-		Options: d.Options, config: cfg, command: asked, commentID: d.decision.Comment.ID, runURL: d.report.RunURL(),
+		Options: d.Options, config: cfg, command: asked, cause: d.decision.Cause, runURL: d.report.RunURL(),
 		self: d.self, permit: d.permit(),
 		bases: branch.Bases{
 			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
@@ -85,7 +86,7 @@ func (p parts) forVerb(verb command.Verb) *parts {
 func (p *parts) sources() prompt.Sources {
 	permit, verbs := p.permit, p.verbs
 	return prompt.Sources{
-		GitHub: p.GitHub, Self: p.self, Issue: p.issue, CommentID: p.commentID, Steering: p.command.Steering, Record: p.record, Log: p.Log,
+		GitHub: p.GitHub, Self: p.self, Issue: p.issue, Cause: p.cause, Steering: p.command.Steering, Record: p.record, Log: p.Log,
 		Trusts: func(ctx context.Context, person hub.User) (bool, error) {
 			for _, verb := range verbs {
 				if trusted, err := permit.Trust.Trusts(ctx, person, verb); err != nil || !trusted {

@@ -13,7 +13,7 @@ type Report struct{ report status.Report }
 func newReport(options Options, decision authorize.Decision) status.Report {
 	return status.Report{
 		Subject: status.Subject{
-			Command: decision.Command, Grammar: decision.Config.Grammar, CommentID: decision.Comment.ID, Issue: decision.Issue.Number,
+			Command: decision.Command, Grammar: decision.Config.Grammar, Cause: decision.Cause, Issue: decision.Issue.Number,
 			Commander: decision.Actor, RepositoryURL: options.RepositoryURL, RunID: options.RunID,
 		},
 		Model: cmp.Or(decision.Command.Model, decision.Config.Defaults.Model),

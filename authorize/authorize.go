@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 	"github.com/org/autoducks-action/internal/vouch"
 )
 
@@ -26,7 +27,9 @@ type GitHub interface {
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
-	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
+	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Reply(ctx context.Context, number int, thread int64, body string) error
+	trigger.Reactions
 }
 
 // Trigger is what started the workflow run.

@@ -69,7 +69,7 @@ type Decision struct {
 	Cause         trigger.Cause
 	Command       command.Command
 	Issue         hub.Issue   // as the event had it
-	Comment       hub.Comment // zero on a dispatch
+	Comment       hub.Comment // the text that gave the command, if one did
 	Config        config.Config
 	DefaultBranch string
 	Trust         *Trust  // nil if the config was never read

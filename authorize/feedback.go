@@ -10,14 +10,15 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // note is the state of a denial comment. No two on an issue are equal, which is what
 // keeps a stranger from filling it with our replies.
 type note struct {
-	Actor   string `json:"actor"`
-	Topic   string `json:"topic,omitempty"`   // empty when it is the actor who is refused
-	Comment int64  `json:"comment,omitempty"` // only a trusted person gets a note for each comment
+	Actor      string `json:"actor"`
+	Topic      string `json:"topic,omitempty"` // empty when it is the actor who is refused
+	trigger.ID        // only a trusted person gets a note for each command
 }
 
 // answerDenial reacts and explains. The denial stands whether or not that works.
@@ -25,19 +26,19 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 	if !c.deservesAnswer() {
 		return
 	}
-	if err := c.github.React(ctx, c.Cause.ReplyTo.Comment, hub.Denied); err != nil {
-		c.log.Warnf("%v", err)
+	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, hub.Denied))
+	due, text := c.noteDue(ctx), "Nothing was started. "+c.reason
+	if c.Cause.Kind == trigger.Label && due.Key != 0 { // Labelling an issue subscribes nobody to it.
+		text = "@" + c.Actor.Login + " " + text
 	}
-	if err := c.explainOnce(ctx); err != nil {
-		c.log.Warnf("%v", err)
-	}
+	c.log.WarnOf(c.explainOnce(ctx, due, text))
 }
 
 // deservesAnswer is false where whoever was refused is looking at the run and not at the
-// issue, and for a comment that may be meant for another tool.
+// issue, where nobody asked, and for a comment that may be meant for another tool.
 func (c *inquiry) deservesAnswer() bool {
 	switch {
-	case c.Cause.ReplyTo.Comment == 0:
+	case !slices.Contains([]trigger.Kind{trigger.Comment, trigger.Remark, trigger.Review, trigger.Label}, c.Cause.Kind):
 		return false
 	case c.Rule == ruleBadConfig:
 		return namesBuiltInVerb(c.Comment.Body)
@@ -54,23 +55,40 @@ func namesBuiltInVerb(comment string) bool {
 	return !errors.Is(plain, command.ErrNotACommand) || !errors.Is(namespaced, command.ErrNotACommand)
 }
 
-func (c *inquiry) explainOnce(ctx context.Context) error {
+// explainOnce answers where the command was given.
+func (c *inquiry) explainOnce(ctx context.Context, due note, text string) error {
+	place := c.Cause.ReplyTo
 	login, err := c.github.Login(ctx)
 	if err != nil {
 		return err
 	}
-	comments, err := c.github.Comments(ctx, c.Cause.ReplyTo.Issue)
+	said, err := c.saidAt(ctx, place)
 	if err != nil {
 		return err
 	}
-	due := c.noteDue(ctx)
-	for _, posted := range marker.Find[note](marker.Self(login), marker.Denial, comments) {
+	for _, posted := range marker.Find[note](marker.Self(login), marker.Denial, said) {
 		if posted.State == due {
 			return nil
 		}
 	}
-	_, err = c.github.CreateComment(ctx, c.Cause.ReplyTo.Issue, marker.Stamp(marker.Denial, due, "Nothing was started. "+c.reason))
+	body := marker.Stamp(marker.Denial, due, text)
+	if place.Thread != 0 {
+		return c.github.Reply(ctx, place.Issue, place.Thread, body)
+	}
+	_, err = c.github.CreateComment(ctx, place.Issue, body)
 	return err
+}
+
+// saidAt takes all of a pull request's threads as one, since a stranger can open any number of them.
+func (c *inquiry) saidAt(ctx context.Context, place trigger.Place) (said []hub.Comment, err error) {
+	if place.Thread == 0 {
+		return c.github.Comments(ctx, place.Issue)
+	}
+	remarks, err := c.github.Remarks(ctx, place.Issue)
+	for _, remark := range remarks {
+		said = append(said, remark.AsComment())
+	}
+	return said, err
 }
 
 func (c *inquiry) noteDue(ctx context.Context) note {
@@ -80,7 +98,7 @@ func (c *inquiry) noteDue(ctx context.Context) note {
 		due.Topic = c.Rule
 	}
 	if c.actorIsKnown(ctx) {
-		due.Comment = c.Cause.Key
+		due.ID = c.Cause.ID()
 	}
 	return due
 }

@@ -25,7 +25,7 @@ func (e *commentEvent) readCause(c *inquiry) (trigger.Cause, error) {
 	}
 	c.Comment, c.Issue = hub.CommentFrom(e.Comment), hub.IssueFrom(e.Issue)
 	cause := trigger.Cause{
-		Kind: trigger.Comment, Actor: c.Comment.Author, Key: c.Comment.ID,
+		Kind: trigger.Comment, Actor: c.Comment.Author, Key: c.Comment.ID, At: c.Comment.CreatedAt,
 		ReplyTo: trigger.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
 	}
 	if e.Action != "created" { // Others can edit a comment, and it keeps its author.

@@ -36,8 +36,8 @@ func (h *Hub) queryThreads(op operation) reply {
 	to := min(from+positive(op.argument("first"), len(remarks)), len(remarks))
 	return ok(object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{
 		"pageInfo": object{"hasNextPage": to < len(remarks), "endCursor": strconv.Itoa(to)},
-		"nodes": each(remarks[from:to], func(m placedComment) object {
-			return object{"isResolved": m.Resolved, "comments": object{"nodes": []object{{"fullDatabaseId": fmt.Sprint(m.id)}}}}
+		"nodes": each(remarks[from:to], func(m Remark) object {
+			return object{"isResolved": m.Resolved, "comments": object{"nodes": []object{{"fullDatabaseId": fmt.Sprint(m.ID)}}}}
 		}),
 	}}}}})
 }

@@ -24,7 +24,9 @@ type Review struct {
 // LineComment is a review's remark on one line.
 type LineComment struct {
 	Path, Body, Side   string
-	Line               int
+	Line, FirstLine    int
+	ReplyTo            int64
+	Reactions          []string
 	Hunk               string
 	Outdated, Resolved bool
 }
@@ -114,37 +116,6 @@ func (h *Hub) postReview(c *call, i *issue) reply {
 	}
 	review := Review{Author: c.token.Login, State: state, Body: in.Body, Commit: in.Commit, Comments: in.Comments}
 	return ok(h.reviewJSON(i, h.addReview(i, review)))
-}
-
-type placedComment struct {
-	LineComment
-	id     int64
-	review Review
-}
-
-func (p *pull) lineComments() (all []placedComment) {
-	for _, r := range p.reviews {
-		for n, m := range r.Comments {
-			all = append(all, placedComment{m, r.ID*1000 + int64(n), r})
-		}
-	}
-	return all
-}
-
-func (h *Hub) listLineComments(c *call, i *issue) reply {
-	return page(c, i.pull.lineComments(), func(m placedComment) object {
-		o := h.reviewJSON(i, m.review)
-		delete(o, "state")
-		delete(o, "submitted_at")
-		o["id"], o["node_id"], o["url"] = m.id, fmt.Sprint("PRRC_", m.id), h.apiURL("/pulls/comments/", m.id)
-		o["pull_request_review_id"], o["original_commit_id"] = m.review.ID, m.review.Commit
-		o["body"], o["path"], o["side"], o["diff_hunk"] = m.Body, m.Path, cmp.Or(m.Side, "RIGHT"), m.Hunk
-		o = fill(fill(o, m.Line, "line original_line"), m.review.At, "created_at updated_at")
-		if m.Outdated {
-			delete(o, "line")
-		}
-		return o
-	})
 }
 
 func (h *Hub) requestReviewers(c *call, i *issue) reply {

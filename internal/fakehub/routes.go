@@ -60,6 +60,7 @@ func (h *Hub) routeTable() []route {
 		{"GET orgs/*/teams/*/members", "", h.listTeamMembers},
 		{"GET orgs/*/teams/*/memberships/*", "", h.getTeamMembership},
 
+		{"GET ~/issues/comments", readIssues, h.listAllComments},
 		{"GET ~/issues/comments/*", readIssues, h.onComment(h.getComment)},
 		{"PATCH ~/issues/comments/*", writeIssues, h.onComment(h.patchComment)},
 		{"DELETE ~/issues/comments/*", writeIssues, h.onComment(h.deleteComment)},
@@ -91,6 +92,8 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/pulls/*/reviews", readPulls, h.onPull(h.listReviews)},
 		{"POST ~/pulls/*/reviews", writePulls, h.onPull(h.postReview)},
 		{"GET ~/pulls/*/comments", readPulls, h.onPull(h.listLineComments)},
+		{"POST ~/pulls/*/comments/*/replies", writePulls, h.onPull(h.postReply)},
+		{"POST ~/pulls/comments/*/reactions", writePulls, h.postRemarkReaction},
 		{"POST ~/pulls/*/requested_reviewers", writePulls, h.onPull(h.requestReviewers)},
 		{"PUT ~/pulls/*/merge", writeContents, h.onPull(h.putMerge)},
 

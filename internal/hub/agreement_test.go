@@ -61,7 +61,10 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	fake.AddTeam("ducks", "mia")
 	fake.SetRules("release/1", fakehub.Rules{RequiredChecks: []string{"test"}, Approvals: 1, MergeQueue: true})
 	issue, task := fake.OpenIssue(fakehub.Issue{Author: "mia", Title: "Greet", Body: "Quack."}), fake.OpenIssue(fakehub.Issue{Title: "A task"})
-	comment, pull := fake.Comment(issue, "mia", "/execute"), task+1
+	remarked := fake.SyntheticPull(fakehub.Pull{Title: "Wave"}, fakehub.File{Path: "a.go"})
+	remark := fake.Remark(remarked, "mia", fakehub.LineComment{Path: "a.go", Line: 1, Body: "Why?"})
+	comment, pull := fake.Comment(issue, "mia", "/execute"), remarked+1
+	fake.Comment(issue, "mia", "Please.")
 	head, err := fake.Commit("feature/1-greet", "Greet", fakehub.Put("greeting.txt", "quack\n"), fakehub.Rename("docs/a.md", "docs/b.md"))
 	if err != nil {
 		t.Fatal(err)
@@ -69,7 +72,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	fake.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
 	fake.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
-	node := hub.Pull{Number: pull, NodeID: "PR_3"}
+	node := hub.Pull{Number: pull, NodeID: "PR_4"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
 		{"AccountID", "mia"}, {"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
@@ -90,6 +93,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"RetitlePull", pull, "Greet all"},
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, false}, {"ChangedFiles", pull}, {"PullCommits", pull},
 		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
+		{"Reply", remarked, remark, "Done"}, {"ReactToRemark", remark, hub.Done}, {"RecentComments", hub.Bookmark{Since: time.Unix(1, 0)}},
 		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},

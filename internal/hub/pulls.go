@@ -131,3 +131,12 @@ func (r *Repo) SetDraft(ctx context.Context, pull Pull, draft bool) error {
 	err := r.graphQL(ctx, query, map[string]any{"id": pull.NodeID}, new(any))
 	return explain(err, "contents: write` and `pull-requests: write", "change whether #%d is a draft", pull.Number)
 }
+
+// PullFromEvent converts go-github's pull request, and gives its conversation's side too.
+func PullFromEvent(theirs *github.PullRequest) (Pull, Issue) {
+	pull := pullFrom(theirs)
+	return pull, Issue{
+		Number: pull.Number, Title: pull.Title, Body: pull.Body, Author: pull.Author, Labels: pull.Labels,
+		Open: pull.Open, IsPull: true, UpdatedAt: pull.UpdatedAt,
+	}
+}

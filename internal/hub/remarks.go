@@ -1,7 +1,10 @@
 package hub
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -15,25 +18,56 @@ type Remark struct {
 
 	ID, ReplyTo int64
 	NodeID      string
+	FirstLine   int // 0 unless it is about several lines
+	At          time.Time
 	OnFile      bool   // it is about the whole file, and has no line
 	Hunk        string // the diff as it was, down to the line
 }
 
-func remarkFrom(comment *github.PullRequestComment) Remark {
+// Thread is the id of the remark that began this one's thread.
+func (r Remark) Thread() int64 { return cmp.Or(r.ReplyTo, r.ID) }
+
+// AsComment is the remark without its place.
+func (r Remark) AsComment() Comment {
+	return Comment{ID: r.ID, NodeID: r.NodeID, Author: r.Author, Body: r.Body, CreatedAt: r.At, UpdatedAt: r.At}
+}
+
+// RemarkFrom converts go-github's inline comment, from a reply or an event.
+func RemarkFrom(comment *github.PullRequestComment) Remark {
 	return Remark{
 		Author: UserFrom(comment.GetUser(), comment.GetAuthorAssociation()),
 		Path:   comment.GetPath(), Line: comment.GetLine(), Body: comment.GetBody(),
 		ID: comment.GetID(), ReplyTo: comment.GetInReplyTo(), NodeID: comment.GetNodeID(),
 		OnFile: comment.GetSubjectType() == "file", Hunk: comment.GetDiffHunk(),
+		FirstLine: comment.GetStartLine(), At: comment.GetCreatedAt().Time,
 	}
 }
 
 // Remarks lists a pull request's comments on lines, oldest first.
 func (r *Repo) Remarks(ctx context.Context, number int) ([]Remark, error) {
-	remarks, err := list(remarkFrom, func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+	remarks, err := list(RemarkFrom, func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
 		return r.api.PullRequests.ListComments(ctx, r.owner, r.name, number, &github.PullRequestListCommentsOptions{ListOptions: page})
 	})
 	return remarks, explain(err, "pull-requests: read", "list the review comments of #%d", number)
+}
+
+// Reply adds to the thread that a remark began. After an error the reply may exist.
+func (r *Repo) Reply(ctx context.Context, number int, thread int64, body string) error {
+	create := func() (Remark, error) {
+		err := r.post(ctx, fmt.Sprintf("pulls/%d/comments/%d/replies", number, thread), map[string]string{"body": body})
+		return Remark{}, explain(err, "pull-requests: write", "reply to review comment %d", thread)
+	}
+	existing := func() ([]Remark, error) { return r.Remarks(ctx, number) }
+	_, err := createOnce(ctx, r, create, existing, func(found Remark) bool {
+		return found.ReplyTo == thread && r.wrote(ctx, found.Author, found.Body, body)
+	})
+	return err
+}
+
+// ReactToRemark adds a reaction to an inline comment.
+func (r *Repo) ReactToRemark(ctx context.Context, remarkID int64, reaction Reaction) error {
+	_, _, err := r.api.Reactions.CreatePullRequestCommentReaction(idempotent(ctx), r.owner, r.name, remarkID, string(reaction))
+	return explain(err, "pull-requests: write", "react to review comment %d", remarkID)
 }
 
 // CommentOnDiff posts a review of one commit. It is always a comment: this client cannot approve.

@@ -95,6 +95,10 @@ type withoutFeedback struct{ authorize.GitHub }
 
 func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { return nil }
 
+func (withoutFeedback) ReactToRemark(context.Context, int64, hub.Reaction) error { return nil }
+
+func (withoutFeedback) Reply(context.Context, int, int64, string) error { return nil }
+
 func (withoutFeedback) CreateComment(context.Context, int, string) (hub.Comment, error) {
 	return hub.Comment{}, nil
 }

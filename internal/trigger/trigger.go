@@ -2,6 +2,7 @@
 package trigger
 
 import (
+	"context"
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
@@ -33,10 +34,51 @@ type Cause struct {
 	ReplyTo Place
 }
 
+// ID names a cause in what we store. GitHub counts comments, remarks and reviews apart, so a key alone is not enough.
+type ID struct {
+	Key  int64 `json:"comment,omitempty"`
+	Kind Kind  `json:"cause,omitempty"` // empty for a comment, as the first release stored it
+}
+
+// ID is zero for a cause without a key.
+func (c Cause) ID() ID {
+	if c.Kind == Comment || c.Key == 0 {
+		return ID{Key: c.Key}
+	}
+	return ID{c.Key, c.Kind}
+}
+
+// Follows reports whether the comment was there first. Times are whole seconds, so ids decide where they can.
+func (c Cause) Follows(comment hub.Comment) bool {
+	if c.Kind == Comment {
+		return comment.ID < c.Key
+	}
+	return comment.CreatedAt.Before(c.At)
+}
+
 // Place is where replies and reactions go.
 type Place struct {
 	Issue   int   // the issue or pull request that takes replies
 	Comment int64 // the issue comment that takes reactions; 0 if there is none
+	Remark  int64 // the inline comment that takes them in its place
+	Thread  int64 // the first comment of that one's thread, which takes the answer
+}
+
+// Reactions answers a command at a glance.
+type Reactions interface {
+	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
+	ReactToRemark(ctx context.Context, remarkID int64, reaction hub.Reaction) error
+}
+
+// React does nothing where there is no comment.
+func (p Place) React(ctx context.Context, github Reactions, reaction hub.Reaction) error {
+	switch {
+	case p.Comment != 0:
+		return github.React(ctx, p.Comment, reaction)
+	case p.Remark != 0:
+		return github.ReactToRemark(ctx, p.Remark, reaction)
+	}
+	return nil
 }
 
 // The parts that a person can have in a trigger, for which they are judged.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // These keep a vouch within the size of a comment.
@@ -36,9 +37,9 @@ func For(issue hub.Issue, voucher hub.User) Vouch {
 }
 
 // AddThread adds what the author had written before the command, and has not edited since.
-func (v Vouch) AddThread(author hub.User, comments []hub.Comment, command hub.Comment) {
+func (v Vouch) AddThread(author hub.User, comments []hub.Comment, command trigger.Cause) {
 	for _, comment := range slices.Backward(comments) {
-		asItStood := comment.ID < command.ID && (!comment.Edited() || comment.UpdatedAt.Before(command.CreatedAt))
+		asItStood := command.Follows(comment) && (!comment.Edited() || comment.UpdatedAt.Before(command.At))
 		if asItStood && IsBy(author, comment) && len(v.Comments) < maxComments {
 			v.Comments[comment.ID] = digest(comment.Body)
 		}

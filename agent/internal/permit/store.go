@@ -42,7 +42,7 @@ func (p Permit) storeVouch(ctx context.Context) error {
 		return err
 	}
 	if p.Command.Thread {
-		given.AddThread(p.Issue.Author, comments, p.Comment)
+		given.AddThread(p.Issue.Author, comments, p.Cause)
 	}
 	for _, earlier := range marker.Find[vouch.Vouch](p.Self, marker.Vouch, comments) {
 		if given.Repeats(earlier.State) {

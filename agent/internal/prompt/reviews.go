@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const (
@@ -47,7 +50,7 @@ func (s Sources) saidOf(ctx context.Context, pull int) (ours []statement, people
 	}
 	said := statements(comments)
 	for _, given := range reviews {
-		one := statement{Comment: hub.Comment{NodeID: given.NodeID, Author: given.Author, Body: given.Body}}
+		one := statement{Comment: hub.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body}, kind: trigger.Review}
 		if _, text, isOurs := marker.Read[review.State](s.Self, marker.Review, given.Author, given.Body); isOurs {
 			one.Body = text
 			ours = []statement{one}
@@ -76,17 +79,55 @@ func (s Sources) openRemarks(ctx context.Context, pull int) (open []statement, e
 }
 
 func statementOf(remark hub.Remark) statement {
-	one := statement{Comment: hub.Comment{NodeID: remark.NodeID, Author: remark.Author, Body: remark.Body}}
+	one := statement{Comment: remark.AsComment(), kind: trigger.Remark}
 	switch {
 	case remark.OnFile:
 		one.place = fmt.Sprintf("On %s:\n", remark.Path)
+	case remark.Line > 0 && remark.FirstLine > 0:
+		one.place = fmt.Sprintf("On %s:%d-%d:\n", remark.Path, remark.FirstLine, remark.Line)
 	case remark.Line > 0:
 		one.place = fmt.Sprintf("On %s:%d:\n", remark.Path, remark.Line)
 	default: // A hunk ends in the line that the remark is about.
 		one.place = fmt.Sprintf("On code in %s that has changed since, and is shown below as it was:\n", remark.Path)
-		one.code = remark.Hunk[max(0, len(remark.Hunk)-maxHunkBytes):]
+		one.code = endOfHunk(remark)
 	}
 	return one
+}
+
+func endOfHunk(remark hub.Remark) string {
+	return strings.ToValidUTF8(remark.Hunk[max(0, len(remark.Hunk)-maxHunkBytes):], "")
+}
+
+// placeOfCommand is the code that an inline command was written on, and what may be given of its thread.
+// The hunk is the pull request's text, and reaches a worker only when that does.
+func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
+	at := s.Cause.ReplyTo
+	if at.Thread == 0 {
+		return Passage{}, nil
+	}
+	remarks, err := s.GitHub.Remarks(ctx, at.Issue)
+	if err != nil {
+		return Passage{}, err
+	}
+	command := slices.IndexFunc(remarks, func(remark hub.Remark) bool { return remark.ID == at.Remark })
+	if command < 0 {
+		return Passage{}, outcome.Overtaken("Comment {retry} again if you still want it.", "the comment that gave this command was deleted")
+	}
+	var said []statement
+	finding := ""
+	for _, remark := range remarks {
+		if remark.Thread() != at.Thread {
+			continue
+		}
+		said = append(said, statement{Comment: remark.AsComment(), kind: trigger.Remark})
+		if _, text, isOurs := marker.Read[review.State](s.Self, marker.Review, remark.Author, remark.Body); isOurs {
+			finding = "An earlier review found:\n" + text
+		}
+	}
+	said, strangers, err := s.sift(ctx, said)
+	s.noteBystanders(at.Issue, strangers)
+	code := statementOf(remarks[command]).place + endOfHunk(remarks[command])
+	return Code("WHERE_THE_COMMAND_WAS_WRITTEN", markdown.Paragraphs(code, finding, s.render(at.Issue, said))), err
 }
 
 // rejected is what trusted people said of our earlier pull requests for the issue, which were closed without a merge.

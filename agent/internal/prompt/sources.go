@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 	"github.com/org/autoducks-action/internal/vouch"
 )
 
@@ -31,11 +32,11 @@ type Conversations interface {
 
 // Sources is the text that one verb may give its workers. A stranger's gets through only if it is vouched for.
 type Sources struct {
-	GitHub    Conversations
-	Self      marker.Self
-	Issue     *issue.Snapshot
-	CommentID int64 // the command, which is given as Steering
-	Steering  string
+	GitHub   Conversations
+	Self     marker.Self
+	Issue    *issue.Snapshot
+	Cause    trigger.Cause // the command, whose text is given as Steering
+	Steering string
 	// Trusts reports whether a person's words may reach this verb's prompt.
 	Trusts func(context.Context, hub.User) (bool, error)
 	// Vouched is what has been handed over of a stranger's issue for this verb, and whether anything can be.
@@ -52,6 +53,7 @@ func (s Sources) Command(ctx context.Context) ([]Passage, error) {
 	}
 	thread, noThread := s.thread(ctx, talk)
 	lastRun, noLastRun := s.lastRun(ctx, talk.comments)
+	place, noPlace := s.placeOfCommand(ctx)
 	var rejected Passage
 	if !s.Issue.IsPull {
 		rejected, err = s.rejected(ctx, talk.comments)
@@ -62,8 +64,9 @@ func (s Sources) Command(ctx context.Context) ([]Passage, error) {
 		{"COMMENTS", thread},
 		rejected,
 		Code("LAST_RUN", lastRun), // The comments may answer it.
+		place,
 		Prose("STEERING", s.Steering),
-	}, errors.Join(noThread, noLastRun, err)
+	}, errors.Join(noThread, noLastRun, noPlace, err)
 }
 
 // CommandOn is Command, and for a command on our pull request also the issue behind it.

@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const (
@@ -23,14 +24,15 @@ const (
 // A statement is a comment, a review or a remark, on its way into a prompt.
 type statement struct {
 	hub.Comment
-	vouched bool   // its author is not trusted, but it was handed over
-	place   string // what a remark is about
-	code    string // what an outdated remark was about
+	kind    trigger.Kind // which of the three it is
+	vouched bool         // its author is not trusted, but it was handed over
+	place   string       // what a remark is about
+	code    string       // what an outdated remark was about
 }
 
 func statements(comments []hub.Comment) (all []statement) {
 	for _, comment := range comments {
-		all = append(all, statement{Comment: comment})
+		all = append(all, statement{Comment: comment, kind: trigger.Comment})
 	}
 	return all
 }
@@ -48,7 +50,7 @@ func (s statement) text(maxBytes int) string {
 func (s Sources) sift(ctx context.Context, said []statement) (given, strangers []statement, err error) {
 	outsiders := map[string]bool{}
 	for _, one := range slices.Backward(said) {
-		isTheCommand := one.ID != 0 && one.ID == s.CommentID
+		isTheCommand := one.kind == s.Cause.Kind && one.ID == s.Cause.Key
 		if isTheCommand || marker.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
 			continue
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // maxCheckpointBytes leaves room in the comment for its text. With a longer one, a repeat asks its workers again.
@@ -24,24 +25,20 @@ const maxCheckpointBytes = 45_000
 
 // State is stored in a command's status comment.
 type State struct {
-	Verb    command.Verb    `json:"verb"`
-	Comment int64           `json:"comment,omitempty"` // the command
-	Outcome outcome.Kind    `json:"outcome,omitempty"` // empty while it runs
-	Handoff *budget.Handoff `json:"spread,omitempty"`
+	Verb       command.Verb    `json:"verb"`
+	trigger.ID                 // the command
+	Outcome    outcome.Kind    `json:"outcome,omitempty"` // empty while it runs
+	Handoff    *budget.Handoff `json:"spread,omitempty"`
 	// Checkpoint passes from each status comment to the next, until the work is delivered.
 	Checkpoint *outcome.Checkpoint `json:"checkpoint,omitempty"`
-}
-
-// Reactions answers a command at a glance.
-type Reactions interface {
-	React(ctx context.Context, commentID int64, reaction hub.Reaction) error
 }
 
 // Comment is the status comment of one command.
 type Comment struct {
 	Subject
 	Poster    comment.Poster
-	Reactions Reactions
+	Threads   comment.Threads
+	Reactions trigger.Reactions
 	Log       *actions.Log
 
 	id         int64
@@ -53,7 +50,7 @@ type Comment struct {
 func (c *Comment) Join(ctx context.Context) (*budget.Handoff, error) {
 	all, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
 	for _, status := range all {
-		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.Comment == c.CommentID {
+		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.ID == c.Cause.ID() {
 			c.handoff = found
 		}
 	}
@@ -87,7 +84,7 @@ func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*outcome.C
 		return nil, err
 	}
 	for _, said := range since {
-		if said.ID == c.CommentID {
+		if said.ID == c.Cause.ReplyTo.Comment {
 			continue
 		}
 		if trusted, err := trusts(ctx, said.Author); trusted || err != nil {
@@ -114,8 +111,7 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 		c.Log.WarnOf(c.write(ctx, "", report.commentText()))
 		return
 	}
-	mentions := report.ConcernsCommander() && !c.Commander.Bot
-	if mentions {
+	if c.Cause.ReplyTo.Thread != 0 || report.ConcernsCommander() && !c.Commander.Bot {
 		c.Log.WarnOf(c.write(ctx, report.Kind, report.foldedText()))
 		c.Log.WarnOf(c.mention(ctx, report))
 	} else {
@@ -126,15 +122,21 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 
 // mentionState is stored in the comment that mentions the commander.
 type mentionState struct {
-	Comment int64 `json:"comment,omitempty"`
-	Run     int64 `json:"run"`
+	trigger.ID
+	Run int64 `json:"run"`
 }
 
-// mention is a new comment, since an edit notifies nobody.
+// mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
 func (c *Comment) mention(ctx context.Context, report Report) error {
-	state := mentionState{c.CommentID, c.RunID}
+	state, text := mentionState{c.Cause.ID(), c.RunID}, "@"+c.Commander.Login+" "+report.commentText()
+	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
+		err := c.Threads.ReplyOnce(ctx, c.Issue, thread, marker.Stamp(marker.Mention, state, text))
+		if c.Log.WarnOf(err); err == nil {
+			return nil
+		}
+	}
 	_, err := comment.Post(ctx, c.Poster, comment.Draft[mentionState]{
-		On: c.Issue, Kind: marker.Mention, State: state, Text: "@" + c.Commander.Login + " " + report.commentText(),
+		On: c.Issue, Kind: marker.Mention, State: state, Text: text,
 		Replaces: func(earlier mentionState) bool { return earlier == state },
 	})
 	return err
@@ -155,7 +157,7 @@ func (c *Comment) runningText() string {
 
 // write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
 func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (err error) {
-	state := State{Verb: c.Command.Verb, Comment: c.CommentID, Outcome: ended}
+	state := State{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: ended}
 	if ended == "" {
 		state.Handoff = c.handoff
 	}
@@ -166,16 +168,14 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 		On: c.Issue, ID: c.id, Kind: marker.Status, State: state, Text: text,
 		Replaces: func(earlier State) bool {
 			betweenJobs := earlier.Handoff != nil && earlier.Handoff.Run != c.RunID && time.Now().Before(earlier.Handoff.Deadline)
-			return earlier.Outcome == "" && !betweenJobs || earlier.Comment == c.CommentID && c.CommentID != 0
+			return earlier.Outcome == "" && !betweenJobs || earlier.ID == state.ID && state.Key != 0
 		},
 	})
 	return err
 }
 
 func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
-	if c.CommentID != 0 {
-		c.Log.WarnOf(c.Reactions.React(ctx, c.CommentID, reaction))
-	}
+	c.Log.WarnOf(c.Cause.ReplyTo.React(ctx, c.Reactions, reaction))
 }
 
 // LastUnfinished is what the previous command said, if it failed or asked something.

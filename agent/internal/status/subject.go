@@ -7,6 +7,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // Subject is the command that a status is about.
@@ -14,7 +15,7 @@ type Subject struct {
 	Command       command.Command
 	Commander     hub.User
 	Grammar       command.Grammar
-	CommentID     int64 // the comment that gave the command, or 0
+	Cause         trigger.Cause
 	Issue         int
 	RepositoryURL string
 	RunID         int64
