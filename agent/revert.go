@@ -80,13 +80,14 @@ func (v revertVerb) writtenByAPerson(revision hub.Revision) bool {
 	return !revision.Editor.Is(string(v.self)) || !revision.Editor.Bot && !issue.Sealed(revision.Body)
 }
 
-// deleteComments spares this command's own status.
+// deleteComments spares this command's own status, and a stop, without which follow-ups would go on.
 func (v revertVerb) deleteComments(ctx context.Context) (deleted int, err error) {
 	comments, err := v.github.Comments(ctx, v.number)
 	for _, comment := range comments {
 		state, _, isStatus := marker.Read[status.State](v.self, marker.Status, comment.Author, comment.Body)
 		thisRun := isStatus && state.Outcome == "" && state.Verb == command.Revert
-		if v.self.Wrote(comment.Author, comment.Body) && !thisRun {
+		_, _, isStop := marker.Read[marker.Command](v.self, marker.Stop, comment.Author, comment.Body)
+		if v.self.Wrote(comment.Author, comment.Body) && !thisRun && !isStop {
 			deleted++
 			err = errors.Join(err, v.github.DeleteComment(ctx, comment.ID))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/trigger"
@@ -68,8 +69,9 @@ type Decision struct {
 	Actor         hub.User
 	Cause         trigger.Cause
 	Command       command.Command
-	Issue         hub.Issue   // as the event had it
-	Comment       hub.Comment // the text that gave the command, if one did
+	Issue         hub.Issue       // as the event had it
+	Comment       hub.Comment     // the text that gave the command, if one did
+	Round         *followup.Round // what a follow-up must claim before it spends; nil for any other cause
 	Config        config.Config
 	DefaultBranch string
 	Trust         *Trust  // nil if the config was never read

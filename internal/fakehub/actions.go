@@ -18,6 +18,7 @@ type WorkflowRun struct {
 	Conclusion string
 	Status     string // as for CheckRun
 	Branch     string
+	Actor      string     // who caused it; the workflow's token when empty
 	ForkOwner  string     // set when the branch is a fork's
 	Jobs       []CheckRun // listed among the commit's check runs too
 	sha        string
@@ -73,7 +74,7 @@ func (h *Hub) runJSON(r WorkflowRun) object {
 		"workflow_id": crc32.ChecksumIEEE([]byte(r.Path)) >> 4, "check_suite_id": r.ID, "run_number": r.ID, "run_attempt": 1,
 		"created_at": r.at, "updated_at": r.at, "run_started_at": r.at, "pull_requests": []object{},
 		"repository": repo, "head_repository": h.repoJSON(cmp.Or(r.ForkOwner, h.Owner)),
-		"url": url, "html_url": h.webURL("/actions/runs/", r.ID),
+		"url": url, "html_url": h.webURL("/actions/runs/", r.ID), "actor": h.userJSON(cmp.Or(r.Actor, ActionsBot)),
 	}, url, "jobs logs check_suite artifacts cancel rerun workflow")
 }
 

@@ -1,4 +1,3 @@
-// Package followup says what the action does unasked on its own pull requests. Start at decide.go.
 package followup
 
 import (

@@ -27,6 +27,7 @@ type WorkflowRun struct {
 	Name, Path, Event       string
 	State                   string // as in CheckRun
 	CreatedAt               time.Time
+	Actor                   User // who caused it
 	Fork                    bool // it ran for a branch of another repository, or of one that is gone
 }
 
@@ -76,7 +77,8 @@ func workflowRunFrom(run runWithPath) WorkflowRun {
 	return WorkflowRun{
 		ID: run.GetID(), SuiteID: run.GetCheckSuiteID(), WorkflowID: run.GetWorkflowID(), Name: run.GetName(), Path: run.file(),
 		Event: run.GetEvent(), State: stateOf(run.GetStatus(), run.GetConclusion()), CreatedAt: run.GetCreatedAt().Time,
-		Fork: run.GetHeadRepository().GetFullName() != run.GetRepository().GetFullName(),
+		Actor: UserFrom(run.GetActor(), ""),
+		Fork:  run.GetHeadRepository().GetFullName() != run.GetRepository().GetFullName(),
 	}
 }
 

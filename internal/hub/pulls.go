@@ -135,8 +135,15 @@ func (r *Repo) SetDraft(ctx context.Context, pull Pull, draft bool) error {
 // PullFromEvent converts go-github's pull request, and gives its conversation's side too.
 func PullFromEvent(theirs *github.PullRequest) (Pull, Issue) {
 	pull := pullFrom(theirs)
-	return pull, Issue{
-		Number: pull.Number, Title: pull.Title, Body: pull.Body, Author: pull.Author, Labels: pull.Labels,
-		Open: pull.Open, IsPull: true, UpdatedAt: pull.UpdatedAt,
+	return pull, pull.AsIssue()
+}
+
+// AsIssue is the conversation's side of the pull request.
+func (p Pull) AsIssue() Issue {
+	return Issue{
+		Number: p.Number, Title: p.Title, Body: p.Body, Author: p.Author, Labels: p.Labels, Open: p.Open, IsPull: true, UpdatedAt: p.UpdatedAt,
 	}
 }
+
+// Conflicts is false until GitHub has worked it out.
+func (p Pull) Conflicts() bool { return p.Mergeable != nil && !*p.Mergeable }

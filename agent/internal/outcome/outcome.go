@@ -16,11 +16,12 @@ const (
 	Cancelled   Kind = "cancelled"
 	Refused     Kind = "refused" // the command does not fit the state of the issue
 	Failed      Kind = "failed"
+	Ignored     Kind = "ignored" // a follow-up whose round another job has
 )
 
 // Succeeded reports whether the step should pass.
 func (k Kind) Succeeded() bool {
-	return k == Done || k == NeedsPerson || k == NoChange || k == HandedOff
+	return k == Done || k == NeedsPerson || k == NoChange || k == HandedOff || k == Ignored
 }
 
 // Outcome is what a verb returns. Its texts are Markdown that is safe to post.

@@ -34,6 +34,7 @@ type Editor struct {
 	GitHub     Editing
 	Self       marker.Self
 	ReadyLabel string
+	Command    *marker.Command // the running one, if a person gave it to change the branch
 	Record     *outcome.Record
 }
 
@@ -52,7 +53,7 @@ func (e Editor) IsAPersons(w *branch.Work) bool { return w.Pull != nil && !e.IsO
 // Open opens the work's pull request, unless it has one. It says "Closes" only once the work is finished.
 func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
 	if w.Pull == nil {
-		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{OpenedAsDraft: draft}}
+		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{OpenedAsDraft: draft}, Command: e.Command}
 		body := marker.Stamp(marker.PullBody, state, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
 		wanted := hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
 		pull, err := e.GitHub.CreatePull(ctx, wanted)
@@ -113,6 +114,22 @@ func (e Editor) edit(ctx context.Context, w *branch.Work, change func(state *mar
 	}
 	pull.Body = body
 	return e.GitHub.EditPull(ctx, pull.Number, body)
+}
+
+// RecordCommandOn makes the running command the one that follow-ups go by, unless our pull request knows a later one.
+func (e Editor) RecordCommandOn(ctx context.Context, issue hub.Issue) error {
+	pulls, err := e.openPullsOf(ctx, issue)
+	for _, pull := range pulls {
+		if w := (&branch.Work{Pull: &pull}); e.IsOurs(w) {
+			err = errors.Join(err, e.edit(ctx, w, func(state *marker.Pull, text string) string {
+				if state.Command == nil || e.Command.After(*state.Command) {
+					state.Command = e.Command
+				}
+				return text
+			}))
+		}
+	}
+	return err
 }
 
 // Retitle replaces a stand-in title, unless a person has.

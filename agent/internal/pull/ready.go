@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
@@ -77,21 +78,25 @@ func (e Editor) MarkReady(ctx context.Context, w *branch.Work) (*Veto, error) {
 // WithdrawReadyOf takes the label off the pull request that a command is on, or off ours for its issue.
 // It needs no clone, so it can come first, and hold whatever else fails.
 func (e Editor) WithdrawReadyOf(ctx context.Context, issue hub.Issue) error {
-	var pulls []hub.Pull
-	var err error
+	pulls, err := e.openPullsOf(ctx, issue)
+	for _, pull := range pulls {
+		err = errors.Join(err, e.WithdrawReady(ctx, &branch.Work{Pull: &pull}))
+	}
+	return err
+}
+
+// openPullsOf is the pull request that a command is on, or ours for its issue.
+func (e Editor) openPullsOf(ctx context.Context, issue hub.Issue) (pulls []hub.Pull, err error) {
 	if issue.IsPull {
 		pulls = make([]hub.Pull, 1)
 		pulls[0], err = e.GitHub.Pull(ctx, issue.Number)
 	} else {
 		pulls, err = e.GitHub.OpenPulls(ctx)
 	}
-	for _, pull := range pulls {
+	return slices.DeleteFunc(pulls, func(pull hub.Pull) bool {
 		state, ours := branch.StateOf(e.Self, pull)
-		if pull.Open && !pull.Fork && (issue.IsPull || ours && state.Issue == issue.Number) {
-			err = errors.Join(err, e.WithdrawReady(ctx, &branch.Work{Pull: &pull}))
-		}
-	}
-	return err
+		return !pull.Open || pull.Fork || !issue.IsPull && (!ours || state.Issue != issue.Number)
+	}), err
 }
 
 // WithdrawReady takes the label off, so that it never covers a commit that is being corrected, or a worker's next.

@@ -152,7 +152,7 @@ func (c *Comment) Acknowledge(ctx context.Context, ended outcome.Kind) {
 }
 
 func (c *Comment) runningText() string {
-	return fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", c.Name(), c.RunURL())
+	return strings.TrimSpace(fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).\n\n%s", c.Name(), c.RunURL(), c.Why))
 }
 
 // write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.

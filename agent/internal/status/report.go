@@ -55,7 +55,7 @@ func (r Report) headline() string {
 }
 
 func (r Report) body() string {
-	parts := append([]string{r.Detail}, r.Notes...)
+	parts := append([]string{r.Why, r.Detail}, r.Notes...)
 	if r.Withdrawn != 0 {
 		parts = append(parts, fmt.Sprintf("This command took the ready label off #%d. Put it back if that may be merged as it is.", r.Withdrawn))
 	}
@@ -96,7 +96,7 @@ func (r Report) Summary() string {
 func (r Report) icon() string {
 	return map[outcome.Kind]string{
 		outcome.Done: "✅", outcome.NeedsPerson: "🙋", outcome.NoChange: "🤷", outcome.HandedOff: "⏳",
-		outcome.Stopped: "⏸️", outcome.Cancelled: "⏹️", outcome.Refused: "🚫", outcome.Failed: "❌",
+		outcome.Stopped: "⏸️", outcome.Cancelled: "⏹️", outcome.Refused: "🚫", outcome.Failed: "❌", outcome.Ignored: "💬",
 	}[r.Kind]
 }
 

@@ -16,6 +16,7 @@ type Subject struct {
 	Commander     hub.User
 	Grammar       command.Grammar
 	Cause         trigger.Cause
+	Why           string // Markdown: what a command that nobody typed is for
 	Issue         int
 	RepositoryURL string
 	RunID         int64

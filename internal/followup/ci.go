@@ -1,0 +1,79 @@
+package followup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// CI is what this repository's own workflows say of a commit, by the names of their jobs. It leaves out other services:
+// they have no log to fix from, send no event when they end, and do not say who made them run.
+type CI struct {
+	Failed, Passed []string
+	Running        bool
+}
+
+// Counts reports whether a run can bear on a round. A fork can run on the same commit and branch name,
+// and a stranger's review or comment can start a workflow too.
+func Counts(run hub.WorkflowRun) bool {
+	testsCode := slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch", "merge_group"}, run.Event)
+	return testsCode && !run.Fork && run.State != "cancelled"
+}
+
+// IsFailure leaves out a run that was cancelled or could not start, which no change of code mends.
+func IsFailure(state string) bool { return state == "failure" || state == "timed_out" }
+
+// readCI takes one request for a commit where no run has failed, unless it is to learn what passed.
+func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, error) {
+	runs, err := r.GitHub.WorkflowRuns(ctx, commit)
+	runs = slices.DeleteFunc(runs, func(run hub.WorkflowRun) bool {
+		return !Counts(run) || run.ID == r.Waking.PassedRun && IsFailure(run.State)
+	})
+	failed := slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool { return IsFailure(run.State) })
+	if err != nil || len(runs) == 0 || !failed && !passesToo {
+		return CI{}, err
+	}
+	if runs, err = r.withoutStrangers(ctx, runs); err != nil {
+		return CI{}, err
+	}
+	checks, err := r.GitHub.CheckRuns(ctx, commit)
+	if err != nil {
+		return CI{}, err
+	}
+	checks = slices.DeleteFunc(checks, func(job hub.CheckRun) bool {
+		return !slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool { return run.SuiteID == job.SuiteID })
+	})
+	facts, err := r.Workflows.LearnFailures(ctx, ci.Facts{Checks: checks, Runs: runs}, r.Policy)
+	if err != nil {
+		return CI{}, err
+	}
+	judged := facts.Judge(r.Policy).Checks
+	failing := slices.DeleteFunc(facts.Failing(r.Policy), func(check ci.Check) bool { return !IsFailure(check.State) })
+	return CI{Failed: namesOf(failing), Passed: namesOf(judged[ci.Succeeded]), Running: len(judged[ci.Unfinished]) > 0}, nil
+}
+
+// withoutStrangers exists because anyone can open a second pull request from our branch, and its runs are no fork's.
+func (r Reader) withoutStrangers(ctx context.Context, runs []hub.WorkflowRun) (kept []hub.WorkflowRun, err error) {
+	for _, run := range runs {
+		known := run.Event == "push" || run.Actor.Login == "" || run.Actor.Bot || run.Actor.Is(string(r.Self))
+		if !known {
+			if known, err = r.People.MayRun(ctx, run.Actor, command.Fix); err != nil {
+				return nil, err
+			}
+		}
+		if known {
+			kept = append(kept, run)
+		}
+	}
+	return kept, nil
+}
+
+func namesOf(checks []ci.Check) (names []string) {
+	for _, check := range checks {
+		names = append(names, check.String())
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,165 @@
+// Package followup says what the action does unasked on its own pull requests.
+//
+// An event only wakes us. Decide goes by the pull request's present state, so a doubled, late or replayed event is harmless.
+// A Reader fetches that state, and Round.Claim makes sure that a round is paid for once.
+package followup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// timeToWindUp is how long past its time limit a job may still be publishing and reporting.
+const timeToWindUp = 20 * time.Minute
+
+// Facts are the state of one open pull request of ours that has a commander.
+type Facts struct {
+	Self   marker.Self
+	Config config.Config
+	Now    time.Time
+	Waking Waking
+
+	Pull    hub.Pull
+	Command marker.Command
+	Reviews []hub.Review // the standing requests for changes by people who may run fix
+	Head    CI
+
+	// The rest is read only when there is a cause.
+	Base            CI
+	Issue           hub.Issue // zero if it is gone
+	OnPull, OnIssue []hub.Comment
+	MayRun          map[command.Verb]bool // the commander, now
+	MayRead         map[command.Verb]bool // the issue's text
+}
+
+// Waking is what an event lets us look at, so that no event starts a round that it has nothing to do with.
+type Waking struct {
+	Reviews, Conflicts, CI bool
+
+	Review    int64  // only this review
+	Head      string // only at this commit
+	PassedRun int64  // a workflow run that the event says did not fail
+	// Scan holds for a pass over many pull requests. It leaves one that is being worked on to a later pass, and so gets to the others.
+	Scan bool
+}
+
+// Due is what to do about a pull request.
+type Due struct {
+	Round   *Round
+	Notices []Notice // to post, whether or not there is a round
+	WhyNot  string   // there is no round; Markdown that is safe to post
+}
+
+// Decide reads nothing but the facts.
+func Decide(f Facts) Due {
+	causes := f.causes()
+	switch {
+	case len(causes) == 0 && len(f.Head.Failed) > 0:
+		return Due{WhyNot: "CI is still running, and one round will see all that failed"}
+	case len(causes) == 0:
+		return Due{WhyNot: "nothing calls for a round"}
+	case !f.Issue.Open:
+		return Due{WhyNot: "its issue is closed"}
+	case Stopped(f.Self, slices.Concat(f.OnPull, f.OnIssue), f.Command):
+		return Due{WhyNot: "a person has stopped follow-ups"}
+	case f.Waking.Scan && f.isBeingWorkedOn():
+		return Due{WhyNot: "a command is running on it"}
+	}
+	var due Due
+	for _, cause := range causes {
+		whyNot, notice := f.obstacleTo(cause)
+		if whyNot == "" {
+			return Due{Round: f.roundFor(cause), Notices: due.Notices}
+		}
+		if due.WhyNot = whyNot; notice != nil && !f.wasPosted(*notice) && !slices.ContainsFunc(due.Notices, notice.repeats) {
+			due.Notices = append(due.Notices, *notice)
+		}
+	}
+	return due
+}
+
+// obstacleTo is empty if the cause gets a round. The notice is what people must be told of the obstacle, if anything.
+func (f Facts) obstacleTo(c cause) (whyNot string, notice *Notice) {
+	if earlier, tried := f.roundOf(c); tried {
+		if f.wentUnanswered(earlier) {
+			notice = f.unansweredNotice(earlier)
+		}
+		return "it has had its round", notice
+	}
+	switch {
+	case c.reason == failedCI && (f.baseFailsToo() || f.wasPosted(*f.baseNotice())):
+		return "the failure is the base's", f.baseNotice()
+	case c.reason != requestedChanges && !f.MayRun[c.verb]:
+		return "its commander may not run " + f.spell(c.verb), f.commanderNotice(c.verb)
+	case !f.MayRead[c.verb]:
+		return "the text of its issue is not trusted", f.textNotice(c.verb)
+	case f.roundsUsed() >= f.Config.FollowUp.MaxRounds:
+		return "`follow_up.max_rounds` is reached", f.boundNotice(c)
+	}
+	return "", nil
+}
+
+func (f Facts) baseFailsToo() bool { return containsAll(f.Base.Failed, f.Head.Failed) }
+
+func containsAll(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+}
+
+// roundOf looks past the last command: one failure gets one round, ever.
+func (f Facts) roundOf(c cause) (marker.Found[claim], bool) {
+	claims := claimsIn(f.Self, f.OnPull)
+	if at := slices.IndexFunc(claims, func(earlier marker.Found[claim]) bool { return earlier.State.Cause == c.key }); at >= 0 {
+		return claims[at], true
+	}
+	return marker.Found[claim]{}, false
+}
+
+func (f Facts) roundsSinceCommand() []marker.Found[claim] {
+	return slices.DeleteFunc(claimsIn(f.Self, f.OnPull), func(earlier marker.Found[claim]) bool { return earlier.State.Since != f.Command })
+}
+
+// roundsUsed goes by the highest number, so that neither a doubled claim nor a deleted one shifts the count.
+func (f Facts) roundsUsed() (used int) {
+	for _, earlier := range f.roundsSinceCommand() {
+		used = max(used, earlier.State.Number)
+	}
+	return used
+}
+
+func (f Facts) roundFor(c cause) *Round {
+	number := f.roundsUsed() + 1
+	return &Round{
+		Verb: c.verb, For: c.person, Review: c.review, pull: f.Pull.Number, issue: f.Issue.Number,
+		claim: claim{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
+		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
+			number, f.Config.FollowUp.MaxRounds, f.spell(c.verb), named(c.person.Login), c.what),
+	}
+}
+
+// isBeingWorkedOn does not believe a status that has said "running" for longer than a job may run.
+func (f Facts) isBeingWorkedOn() bool {
+	type status struct{ Outcome string }
+	return slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, slices.Concat(f.OnPull, f.OnIssue)),
+		func(found marker.Found[status]) bool {
+			return found.State.Outcome == "" && f.mayStillRun(found.UpdatedAt)
+		})
+}
+
+func (f Facts) mayStillRun(since time.Time) bool {
+	return f.Now.Sub(since) < time.Duration(f.Config.Limits.MinutesPerRun*float64(time.Minute))+timeToWindUp
+}
+
+// wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its cause standing mentions its person.
+func (f Facts) wentUnanswered(round marker.Found[claim]) bool {
+	told := slices.ContainsFunc(marker.Find[struct{}](f.Self, marker.Mention, f.OnPull), func(mention marker.Found[struct{}]) bool {
+		return mention.ID > round.ID && strings.Contains(mention.Body, "@"+round.State.For+" ")
+	})
+	return round.State.Since == f.Command && !told && !f.mayStillRun(round.CreatedAt)
+}

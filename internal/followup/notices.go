@@ -1,0 +1,117 @@
+package followup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const maxChecksNamed = 5
+
+// A Notice tells people, once, why no round follows.
+type Notice struct {
+	pull  int
+	topic topic
+	text  string
+}
+
+// topic is the state of a notice. No two on a pull request are equal.
+type topic struct {
+	Name  string         `json:"topic"`
+	Of    string         `json:"of,omitempty"`
+	Since marker.Command `json:"since,omitzero"`
+}
+
+func (n Notice) repeats(other Notice) bool { return n.topic == other.topic }
+
+func (f Facts) wasPosted(n Notice) bool {
+	return slices.ContainsFunc(marker.Find[topic](f.Self, marker.Notice, f.OnPull),
+		func(posted marker.Found[topic]) bool { return posted.State == n.topic })
+}
+
+// Post takes the notice back if a job beside this one was quicker.
+func (n Notice) Post(ctx context.Context, github Ledger, self marker.Self) error {
+	posted, err := github.CreateComment(ctx, n.pull, marker.Stamp(marker.Notice, n.topic, n.text))
+	if err != nil {
+		return err
+	}
+	comments, err := github.Comments(ctx, n.pull)
+	if (Facts{Self: self, OnPull: before(posted, comments)}).wasPosted(n) {
+		return github.DeleteComment(ctx, posted.ID)
+	}
+	return err
+}
+
+func (f Facts) notice(about topic, paragraphs ...string) *Notice {
+	return &Notice{f.Pull.Number, about, markdown.Paragraphs(paragraphs...)}
+}
+
+func (f Facts) boundNotice(c cause) *Notice {
+	return f.notice(topic{Name: "bound", Since: f.Command},
+		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
+			f.mention(), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
+		markdown.Bullets(f.roundsSinceCommand(), textOf),
+		"**Next:** Comment "+f.spell(c.verb)+", with a hint if you have one. That starts the count anew.")
+}
+
+func (f Facts) baseNotice() *Notice {
+	return f.notice(topic{Name: "base", Of: f.Pull.Head.SHA},
+		fmt.Sprintf("%s 🙋 **The base fails too.** What failed on %.12s (%s) also failed on %s, so no round is spent on it.",
+			f.mention(), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
+		"**Next:** Mend the base, and "+f.spell(command.Resolve)+" brings it in. If this change is at fault, comment "+f.spell(command.Fix)+".")
+}
+
+func (f Facts) unansweredNotice(round marker.Found[claim]) *Notice {
+	return f.notice(topic{Name: "unanswered", Of: round.State.Cause},
+		f.mention()+" 🙋 **This needs a person:** a round ended without a report, and its cause is still there.",
+		"> "+textOf(round),
+		"**Next:** Look at its workflow run, and give that command yourself.")
+}
+
+// commanderNotice mentions nobody: it is for the maintainers, and the commander may have left.
+func (f Facts) commanderNotice(verb command.Verb) *Notice {
+	return f.notice(topic{Name: "commander", Since: f.Command},
+		fmt.Sprintf("🚫 **Follow-ups have stopped.** They spend for %s, who gave the last command and may not run %s here now.",
+			named(f.Command.By), f.spell(verb)),
+		"**Next:** Someone who may run "+f.spell(verb)+" can comment it, and takes over.")
+}
+
+func (f Facts) textNotice(verb command.Verb) *Notice {
+	return f.notice(topic{Name: "text", Since: f.Command},
+		fmt.Sprintf("%s 🚫 **Follow-ups have stopped.** The author of #%d is not trusted for %s, and no vouch covers its present text.",
+			f.mention(), f.Issue.Number, f.spell(verb)),
+		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
+}
+
+func (f Facts) mention() string {
+	if f.commander().Bot {
+		return named(f.Command.By)
+	}
+	return "@" + f.Command.By
+}
+
+func (f Facts) spell(verb command.Verb) string { return "`" + f.Config.Grammar.Spell(verb) + "`" }
+
+// named shows a login without mentioning it.
+func named(login string) string { return markdown.Code(login) }
+
+func listed(checks []string) string {
+	var names []string
+	for _, check := range checks[:min(len(checks), maxChecksNamed)] {
+		names = append(names, markdown.Code(check))
+	}
+	if more := len(checks) - len(names); more > 0 {
+		names = append(names, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+func textOf(round marker.Found[claim]) string {
+	_, text := marker.Split(round.Body)
+	return strings.TrimSpace(text)
+}

@@ -1,0 +1,126 @@
+package followup
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// GitHub is what a Reader asks of the repository.
+type GitHub interface {
+	Pull(ctx context.Context, number int) (hub.Pull, error)
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	BranchTip(ctx context.Context, branch string) (string, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
+}
+
+// People is the ladder.
+type People interface {
+	MayRun(ctx context.Context, person hub.User, verb command.Verb) (bool, error)
+	MayRead(ctx context.Context, issue hub.Issue, verb command.Verb) (bool, error)
+}
+
+// Reader fetches the facts, and no more of them than the decision needs.
+type Reader struct {
+	GitHub    GitHub
+	People    People
+	Workflows *ci.Reader
+	Policy    ci.Policy
+	Self      marker.Self
+	Config    config.Config
+	Waking    Waking
+}
+
+// Within leaves out what the config turns off.
+func (w Waking) Within(on config.FollowUp) Waking {
+	w.Reviews, w.Conflicts, w.CI = w.Reviews && on.Reviews, w.Conflicts && on.Conflicts, w.CI && on.CI
+	return w
+}
+
+// Follows holds for an open pull request of ours that has a commander, and is at the commit that the event is about.
+func (r Reader) Follows(pull hub.Pull) bool {
+	state, _, ours := marker.Read[marker.Pull](r.Self, marker.PullBody, pull.Author, pull.Body)
+	return ours && state.Command != nil && pull.Open && !pull.Fork && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
+}
+
+// Read takes a pull request that Follows holds for.
+func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
+	state, _, _ := marker.Read[marker.Pull](r.Self, marker.PullBody, pull.Author, pull.Body)
+	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Pull: pull, Command: *state.Command}
+	if r.Waking.Reviews {
+		f.Reviews, err = r.readReviews(ctx, pull)
+	}
+	if r.Waking.CI && err == nil {
+		f.Head, err = r.readCI(ctx, pull.Head.SHA, false)
+	}
+	if err != nil || len(f.causes()) == 0 {
+		return f, err
+	}
+	if f.Issue, err = r.GitHub.Issue(ctx, state.Issue); hub.Status(err) == http.StatusGone {
+		return f, nil
+	} else if err != nil || !f.Issue.Open {
+		return f, err
+	}
+	var noPull, noIssue, noBase error
+	f.OnPull, noPull = r.GitHub.Comments(ctx, pull.Number)
+	f.OnIssue, noIssue = r.GitHub.Comments(ctx, state.Issue)
+	if len(f.Head.Failed) > 0 {
+		f.Base, noBase = r.readBase(ctx, pull.Base.Branch)
+	}
+	if err := errors.Join(noPull, noIssue, noBase); err != nil {
+		return f, err
+	}
+	return r.withStanding(ctx, f)
+}
+
+func (r Reader) readReviews(ctx context.Context, pull hub.Pull) (trusted []hub.Review, err error) {
+	reviews, err := r.GitHub.Reviews(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	standing := standingRequests(reviews, pull.Head.SHA, r.Config.Grammar)
+	for _, review := range slices.DeleteFunc(standing, func(one hub.Review) bool { return r.Waking.Review != 0 && r.Waking.Review != one.ID }) {
+		if allowed, err := r.People.MayRun(ctx, review.Author, command.Fix); err != nil {
+			return nil, err
+		} else if allowed {
+			trusted = append(trusted, review)
+		}
+	}
+	return trusted, nil
+}
+
+func (r Reader) readBase(ctx context.Context, branch string) (CI, error) {
+	tip, err := r.GitHub.BranchTip(ctx, branch)
+	if err != nil {
+		return CI{}, err
+	} else if tip == "" {
+		return CI{}, errors.New("the pull request's base was not found; the job needs `contents: read`")
+	}
+	return r.readCI(ctx, tip, true)
+}
+
+func (r Reader) withStanding(ctx context.Context, f Facts) (_ Facts, err error) {
+	f.MayRun, f.MayRead = map[command.Verb]bool{}, map[command.Verb]bool{}
+	for _, cause := range f.causes() {
+		if cause.reason != requestedChanges {
+			if f.MayRun[cause.verb], err = r.People.MayRun(ctx, cause.person, cause.verb); err != nil {
+				return f, err
+			}
+		}
+		if f.MayRead[cause.verb], err = r.People.MayRead(ctx, f.Issue, cause.verb); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
