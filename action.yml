@@ -42,6 +42,11 @@ inputs:
     description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
   pull-request:
     description: For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+  dropped:
+    description: >-
+      For `authorize`, `true` in a last job that runs when another was cancelled. If the command never started, the step tells
+      whoever gave it.
+    default: "false"
   dry-run:
     description: With `true`, decide and report, but write nothing.
     default: "false"
@@ -62,6 +67,10 @@ outputs:
     description: From `authorize` and `run-agent`, the login of whoever gave the command.
   issue:
     description: From `authorize` and `run-agent`, the number of the issue or pull request that the command is about.
+  queue:
+    description: >-
+      From `authorize` and `run-agent`, a name for the job's `concurrency` group. An issue, its tasks and the pull request that
+      the action opened for it share one, and each `/stop` has its own. It is empty unless the command may run.
   rule:
     description: From `authorize` and `run-agent`, the rule that allowed or denied the command.
   outcome:

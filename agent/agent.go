@@ -13,6 +13,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/halt"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
@@ -52,6 +53,7 @@ type Options struct {
 	Token         string   // for git
 	GitEnv        []string // what git needs to reach the network
 	GitStall      time.Duration
+	StopPoll      time.Duration // how often to look for a /stop
 }
 
 // Workshop makes workers.
@@ -63,6 +65,7 @@ type Workshop interface {
 // Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
 func Run(ctx context.Context, options Options, decision authorize.Decision) Report {
 	options.GitStall = cmp.Or(options.GitStall, time.Minute)
+	options.StopPoll = cmp.Or(options.StopPoll, 15*time.Second)
 	d := &dispatcher{Options: options, decision: decision, report: newReport(options, decision)}
 	if decision.Verdict != authorize.Authorized {
 		d.report.Outcome = outcome.Of(errors.New("the command is not authorized"))
@@ -92,6 +95,7 @@ type dispatcher struct {
 	decision authorize.Decision
 	self     marker.Self
 	status   *status.Comment
+	watch    *halt.Watch
 	grant    budget.Grant
 	received *budget.Handoff // from an earlier job of the run
 	record   outcome.Record
@@ -108,10 +112,17 @@ func (d *dispatcher) begin(ctx context.Context) error {
 		Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Threads: comment.NewThreads(d.GitHub, d.self),
 		Reactions: d.GitHub, Log: d.Log,
 	}
-	if err == nil && d.Task.followsAnotherJob() {
+	d.watch = watchFor(d)
+	if err != nil || d.decision.Command.Verb == command.Stop { // It runs beside another command, and never shows as running itself.
+		return err
+	}
+	if d.Task.followsAnotherJob() {
 		err = d.joinEarlierJob(ctx)
-	} else if err == nil {
+	} else {
 		err = d.permit().StoreVouch(ctx)
+	}
+	if err == nil {
+		err = stillAsked(ctx, d)
 	}
 	if err != nil || d.Task.isOne() {
 		return err
@@ -149,10 +160,12 @@ func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
 	return nil
 }
 
-// work ends the workers when ctx ends or the time is up, and lets publishing go on a while longer.
+// work ends the workers when ctx ends, the time is up or a person says stop, and lets publishing go on a while longer.
 func (d *dispatcher) work(ctx, publishing context.Context) error {
 	working, stopWorking := context.WithDeadlineCause(ctx, d.grant.Deadline, errOutOfTime)
 	defer stopWorking()
+	working, stopWatching := d.watch.Every(working, d.StopPoll)
+	defer stopWatching()
 	publishing, stopPublishing := context.WithDeadlineCause(publishing, d.grant.Deadline.Add(timeToPublish), errOutOfTime)
 	defer stopPublishing()
 

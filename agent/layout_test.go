@@ -19,7 +19,7 @@ import (
 // layers is the direction of imports: a package may import only those that come before it.
 var layers = []string{
 	"plan", "sandbox", "proxy", "engine", "claude", "claudecode", "worker",
-	"store", "review", "outcome", "budget", "comment", "status", "issue", "permit", "branch", "prompt", "pull", "crew", "deliver",
+	"store", "review", "outcome", "budget", "comment", "status", "halt", "issue", "permit", "branch", "prompt", "pull", "crew", "deliver",
 	"agent",
 }
 
@@ -114,6 +114,7 @@ func TestWhatEachVerbIsHanded(t *testing.T) {
 		command.Fix:       "Push AddLabels CreatePull CloseIssue",
 		command.Review:    "",
 		command.Ask:       "",
+		command.Stop:      "",
 		command.Revert:    "SetBody CloseIssue DeleteComment",
 		command.Close:     "DeleteBranch ClosePull CloseIssue",
 	}

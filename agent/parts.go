@@ -36,6 +36,7 @@ type parts struct {
 	permit  permit.Permit
 	verbs   []command.Verb // those whose trust applies, the running one first
 	bases   branch.Bases
+	stopped func(context.Context) error
 	matrix  deliver.Matrix
 
 	issue    *issue.Snapshot
@@ -51,7 +52,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
 		Options: d.Options, config: cfg, command: asked, cause: d.decision.Cause, runURL: d.report.RunURL(),
-		self: d.self, permit: d.permit(),
+		self: d.self, permit: d.permit(), stopped: d.watch.Check,
 		bases: branch.Bases{
 			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
 			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
@@ -150,7 +151,7 @@ func (p *parts) pipeline() deliver.Pipeline {
 			Tips: p.GitHub, Issue: p.issue.Issue,
 		},
 		Reviewer: p.reviewer(), Commenter: p.commenter(), Findings: p.findings(), Labels: p.labels(), Log: p.Log,
-		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record,
+		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record, Stopped: p.stopped,
 		Requester: pull.Requester{GitHub: p.GitHub, Self: p.self, Workflows: p.config.Merge.CIWorkflows, Log: p.Log},
 	}
 }

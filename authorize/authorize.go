@@ -38,6 +38,8 @@ type Trigger struct {
 	Payload  io.Reader
 	Agent    string // the agent input: the one verb that this job serves
 	Rerunner string // GITHUB_TRIGGERING_ACTOR
+	RunID    int64
+	Dropped  bool // the dropped input: the job that was to run the command was cancelled
 }
 
 // Run judges a trigger and answers a denial. With an error the verdict is Undecided,
@@ -54,6 +56,7 @@ func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (D
 		c.optionsAreGood,
 		c.readTarget,
 		c.textIsTrusted,
+		c.readQueue,
 		c.authorize,
 	} {
 		if err := step(ctx); err != nil {
@@ -63,9 +66,14 @@ func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (D
 			break
 		}
 	}
+	c.spareWhoAskedNothing()
 	log.Infof("%s", c.headline())
 	if c.Verdict == Denied {
 		c.answerDenial(ctx)
+	}
+	if err := c.answerDropped(ctx); err != nil {
+		c.Verdict = Undecided
+		return c.Decision, err
 	}
 	return c.Decision, nil
 }

@@ -35,6 +35,7 @@ const (
 	ruleNotCreated = "not-created"
 	ruleNoCommand  = "no-command"
 	ruleOtherVerb  = "other-verb"
+	ruleFork       = "fork"
 	ruleBadConfig  = "bad-config"
 	ruleBadOption  = "bad-option"
 
@@ -77,6 +78,7 @@ type Decision struct {
 	Trust         *Trust  // nil if the config was never read
 	Traces        []Trace // one for each person and verb, in the order judged
 
+	queue    int
 	reason   string // Markdown that is safe to post
 	problems []config.Problem
 }
@@ -123,7 +125,7 @@ func (d Decision) Outputs() map[string]string {
 	return map[string]string{
 		"authorized": strconv.FormatBool(d.Verdict == Authorized),
 		"agent":      string(d.Command.Verb), "chain": d.Command.JoinedVerbs(), "job": job,
-		"actor": d.Actor.Login, "issue": issue, "rule": d.Rule,
+		"actor": d.Actor.Login, "issue": issue, "rule": d.Rule, "queue": d.queueName(),
 	}
 }
 

@@ -19,8 +19,11 @@ import (
 
 // triggers has a row for each event that can start the action. A new trigger is a file with its event, and a row here.
 var triggers = map[string]func() event{
-	"issue_comment":     func() event { return new(commentEvent) },
-	"workflow_dispatch": func() event { return new(dispatchEvent) },
+	"issue_comment":               func() event { return new(commentEvent) },
+	"issues":                      func() event { return new(labelEvent) },
+	"pull_request":                func() event { return new(openedEvent) },
+	"pull_request_review_comment": func() event { return new(remarkEvent) },
+	"workflow_dispatch":           func() event { return new(dispatchEvent) },
 }
 
 // event is one trigger's payload. Run calls the read methods in this order, and like any step they may conclude.
@@ -51,8 +54,8 @@ const maxEventBytes = 25 << 20
 func (c *inquiry) readEvent(context.Context) (err error) {
 	newEvent, known := triggers[c.trigger.Event]
 	if !known {
-		events := strings.Join(slices.Sorted(maps.Keys(triggers)), "` and `")
-		return c.conclude(NotACommand, ruleOtherEvent, "Only `"+events+"` events carry commands.")
+		events := strings.Join(slices.Sorted(maps.Keys(triggers)), "`, `")
+		return c.conclude(NotACommand, ruleOtherEvent, "Only these events start anything: `"+events+"`.")
 	}
 	c.event = newEvent()
 	if err := decodeEvent(c.trigger.Payload, c.event); err != nil {

@@ -28,16 +28,28 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 	}
 	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, hub.Denied))
 	due, text := c.noteDue(ctx), "Nothing was started. "+c.reason
-	if c.Cause.Kind == trigger.Label && due.Key != 0 { // Labelling an issue subscribes nobody to it.
-		text = "@" + c.Actor.Login + " " + text
+	if c.Cause.Kind == trigger.Label { // Labelling an issue subscribes nobody to it.
+		text = c.mention() + text
 	}
 	c.log.WarnOf(c.explainOnce(ctx, due, text))
+}
+
+func (c *inquiry) mention() string {
+	if c.Actor.Bot {
+		return ""
+	}
+	return "@" + c.Actor.Login + " "
 }
 
 // deservesAnswer is false where whoever was refused is looking at the run and not at the
 // issue, where nobody asked, and for a comment that may be meant for another tool.
 func (c *inquiry) deservesAnswer() bool {
+	label, isLabel := c.event.(*labelEvent)
 	switch {
+	case isLabel && !label.wasMeant(c):
+		return false
+	case isLabel && c.Rule == ruleBadConfig:
+		return label.puts(config.Default().StartLabel)
 	case !slices.Contains([]trigger.Kind{trigger.Comment, trigger.Remark, trigger.Review, trigger.Label}, c.Cause.Kind):
 		return false
 	case c.Rule == ruleBadConfig:
@@ -105,9 +117,12 @@ func (c *inquiry) noteDue(ctx context.Context) note {
 
 // actorIsKnown holds for anyone who may run some verb. Where the config cannot say, the association does.
 func (c *inquiry) actorIsKnown(ctx context.Context) bool {
-	isInsider := slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, c.Actor.Association)
 	if c.Rule == ruleBadConfig || c.Rule == ruleUnreadableDeny {
-		return isInsider
+		return isInsider(c.Actor) || c.Cause.Kind == trigger.Label
 	}
 	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return c.Trust.Explain(ctx, c.Actor, verb).Allowed })
+}
+
+func isInsider(person hub.User) bool {
+	return slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
 }

@@ -28,8 +28,8 @@ func (e *commentEvent) readCause(c *inquiry) (trigger.Cause, error) {
 		Kind: trigger.Comment, Actor: c.Comment.Author, Key: c.Comment.ID, At: c.Comment.CreatedAt,
 		ReplyTo: trigger.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
 	}
-	if e.Action != "created" { // Others can edit a comment, and it keeps its author.
-		return cause, c.conclude(NotACommand, ruleNotCreated, "Only a new comment can be a command.")
+	if e.Action != "created" {
+		return cause, c.ignoreEdit()
 	}
 	if !command.Possible(c.Comment.Body) { // Our own comments start with the marker, so they end here.
 		return cause, c.ignoreComment()
@@ -46,6 +46,11 @@ func (*commentEvent) readCommand(c *inquiry) error {
 
 // readIssue fetches nothing: what is judged and vouched for is the text in the event, not a later edit.
 func (*commentEvent) readIssue(context.Context, *inquiry) error { return nil }
+
+// ignoreEdit exists because others can edit a comment, and it keeps its author.
+func (c *inquiry) ignoreEdit() error {
+	return c.conclude(NotACommand, ruleNotCreated, "Only a new comment can be a command.")
+}
 
 func (c *inquiry) ignoreComment() error {
 	return c.conclude(NotACommand, ruleNoCommand,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -25,8 +26,9 @@ type dispatchEvent struct {
 	}
 }
 
-func (e *dispatchEvent) readCause(*inquiry) (trigger.Cause, error) {
-	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, "")}
+func (e *dispatchEvent) readCause(c *inquiry) (trigger.Cause, error) {
+	// The event has neither an id nor a time.
+	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, ""), Key: c.trigger.RunID, At: time.Now()}
 	if cause.Actor.Login == "" {
 		return cause, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
 	}

@@ -25,7 +25,7 @@ const (
 	Review   Kind = "review"  // the consolidated review of a pull request
 	Hold     Kind = "hold"    // why the merge gates hold a pull request
 	Finding  Kind = "finding" // an issue filed for an unfixed finding
-	Task     Kind = "task"    // an issue that is one task of a plan
+	Task     Kind = "task"    // an issue that is one task of a plan; its state is PlanTask
 	PullBody Kind = "pull"    // the body of a pull request; its state is Pull
 
 	Stop   Kind = "stop"   // a person has stopped follow-ups; its state is Command
@@ -46,6 +46,12 @@ type Pull struct {
 	Own *OwnActs `json:"own,omitempty"`
 	// Command is the last that a person gave to change the branch. Without one there are no follow-ups.
 	Command *Command `json:"command,omitempty"`
+}
+
+// PlanTask is the state in the body of a task.
+type PlanTask struct {
+	Parent int    `json:"parent"`
+	Key    string `json:"key"`
 }
 
 // OwnActs tells our acts on a pull request from a person's veto, which may come under the same login.

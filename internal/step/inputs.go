@@ -26,6 +26,8 @@ type inputs struct {
 	task         agent.Task
 	pullRequest  int
 	dryRun       bool
+	dropped      bool
+	stopPoll     time.Duration
 	discordToken string
 	discordURL   string
 
@@ -75,9 +77,15 @@ func readInputs(env actions.Env) (inputs, error) {
 	if in.github.Token == "" {
 		mistake("the github-token input is empty; leave it out to use the workflow's token, or check the name of the secret")
 	}
-	dryRun := strings.ToLower(env.Input("dry-run"))
-	if in.dryRun = dryRun == "true"; !slices.Contains([]string{"", "true", "false"}, dryRun) {
-		mistake("the dry-run input is %q; set it to true or false", dryRun)
+	flag := func(name, text string) bool {
+		if text = strings.ToLower(text); !slices.Contains([]string{"", "true", "false"}, text) {
+			mistake("the %s input is %q; set it to true or false", name, text)
+		}
+		return text == "true"
+	}
+	in.dryRun = flag("dry-run", env.Input("dry-run"))
+	if in.dropped = flag("dropped", env.Input("dropped")); in.dropped && in.mode != "authorize" {
+		mistake("the dropped input is for mode: authorize")
 	}
 	in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0))
 	if in.pullRequest == 0 && strings.Contains(env.Input("pull-request"), "0") {
@@ -88,6 +96,7 @@ func readInputs(env actions.Env) (inputs, error) {
 	}
 	in.runID = number("GITHUB_RUN_ID", env["GITHUB_RUN_ID"], 0)
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond
+	in.stopPoll = time.Duration(number("AUTODUCKS_STOP_POLL_MS", env["AUTODUCKS_STOP_POLL_MS"], 0)) * time.Millisecond
 	in.worker.Sandbox.MaxLandlockABI = int(number("AUTODUCKS_MAX_LANDLOCK_ABI", env["AUTODUCKS_MAX_LANDLOCK_ABI"], math.MaxInt32))
 	return in, mistakes.ErrorOrNil()
 }

@@ -29,7 +29,9 @@ func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
 	if s.dryRun {
 		github = withoutFeedback{github}
 	}
-	return authorize.Run(ctx, github, s.log, authorize.Trigger{Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner})
+	return authorize.Run(ctx, github, s.log, authorize.Trigger{
+		Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner, RunID: s.runID, Dropped: s.dropped,
+	})
 }
 
 func exitCodeOf(verdict authorize.Verdict) int {
@@ -76,7 +78,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	}
 	report := agent.Run(ctx, agent.Options{
 		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
-		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task,
+		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task, StopPoll: s.stopPoll,
 		Token: s.github.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 	}, decision)
 	if sandboxed != nil {

@@ -10,12 +10,19 @@ import (
 
 // Account is what a developer says of its work. It has the form of developer.json.
 type Account struct {
-	Outcome         string `json:"outcome"`
-	Title           string `json:"title"`
-	Summary         string `json:"summary"`
-	Description     string `json:"description"`
-	OtherRepository string `json:"other_repository"`
-	Fixed           []int  `json:"fixed"`
+	Outcome         string  `json:"outcome"`
+	Title           string  `json:"title"`
+	Summary         string  `json:"summary"`
+	Description     string  `json:"description"`
+	OtherRepository string  `json:"other_repository"`
+	Fixed           []int   `json:"fixed"`
+	Replies         []Reply `json:"replies"`
+}
+
+// Reply is what a developer did about one review thread.
+type Reply struct {
+	Thread int    `json:"thread"`
+	Text   string `json:"text"`
 }
 
 // followedBy keeps the description of the change itself when a later launch only mends its checks.
@@ -27,6 +34,7 @@ func (a Account) followedBy(later Account) Account {
 		Description:     cmp.Or(a.Description, later.Description),
 		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
 		Fixed:           append(a.Fixed, later.Fixed...),
+		Replies:         append(a.Replies, later.Replies...),
 	}
 }
 

@@ -37,6 +37,10 @@ type Pipeline struct {
 	Steering   string
 	Record     *outcome.Record
 	Log        *actions.Log
+	// Stopped returns a person's /stop, if there is one.
+	Stopped func(context.Context) error
+	// Finished, if it is set, hears the developer's account once the work is on the branch.
+	Finished func(account crew.Account, pushed bool)
 }
 
 // Deliver takes a brief to a pull request, and on through the review if the checks pass. about is what the reviewer is told.
@@ -67,6 +71,9 @@ func (p Pipeline) deliver(
 		p.describeChange(ctx, w, made)
 	} else if err == nil && w.Begun() { // A push would have looked.
 		err = p.Pull.StillWanted(ctx, w)
+	}
+	if err == nil && made.Finished() && p.Finished != nil {
+		p.Finished(made.Account, pushed)
 	}
 	title := made.TitleOr(p.Issue.Title)
 	switch {

@@ -137,7 +137,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 		return outcome.Outcome{}, err
 	}
 	tip, err := p.Tips.BranchTip(ctx, w.Branch)
-	if err := cmp.Or(err, p.Pull.StillWanted(ctx, w)); err != nil {
+	if err := cmp.Or(err, p.Pull.StillWanted(ctx, w), p.Stopped(ctx)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	switch {

@@ -15,12 +15,6 @@ import (
 
 const taskLabel = "Task"
 
-// taskState is stored in the body of a task.
-type taskState struct {
-	Parent int    `json:"parent"`
-	Key    string `json:"key"`
-}
-
 // A Task is an issue that is part of a plan.
 type Task struct {
 	hub.Issue
@@ -54,8 +48,8 @@ func NewTasks(github Tracker, self marker.Self, parent int, log *actions.Log) Ta
 // ParentOf is the issue whose plan we filed this one for, or 0.
 func (t Tasks) ParentOf(issue hub.Issue) int { return t.stateOf(issue).Parent }
 
-func (t Tasks) stateOf(issue hub.Issue) taskState {
-	state, _, _ := marker.Read[taskState](t.self, marker.Task, issue.Author, issue.Body)
+func (t Tasks) stateOf(issue hub.Issue) marker.PlanTask {
+	state, _, _ := marker.Read[marker.PlanTask](t.self, marker.Task, issue.Author, issue.Body)
 	return state
 }
 
@@ -80,7 +74,7 @@ func (t Tasks) File(ctx context.Context, drafts, existing []Task) (map[string]in
 	filed := map[string]int{}
 	for _, draft := range drafts {
 		text := markdown.Paragraphs(fmt.Sprintf("Part of #%d.", t.parent), draft.Body)
-		body := marker.Stamp(marker.Task, taskState{t.parent, draft.Key}, text)
+		body := marker.Stamp(marker.Task, marker.PlanTask{Parent: t.parent, Key: draft.Key}, text)
 		var issue hub.Issue
 		if kept := slices.IndexFunc(existing, func(old Task) bool { return old.Key == draft.Key }); kept >= 0 {
 			issue = existing[kept].Issue

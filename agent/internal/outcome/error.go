@@ -65,6 +65,11 @@ func (e limitError) Unwrap() error { return e.error }
 // AtLimit marks the error of a limit on money, time or turns.
 func AtLimit(err error) error { return limitError{err} }
 
+type haltError struct{ error }
+
+// Halted marks the error of a person's /stop.
+func Halted(err error) error { return haltError{err} }
+
 // Interrupted keeps what an error says about the work, and names the signal as its cause.
 func Interrupted(err error) error {
 	known := Error{}
@@ -104,6 +109,9 @@ func Of(err error) Outcome {
 	}
 	if errors.As(err, new(limitError)) {
 		result.Kind, result.Next = Stopped, "Raise that limit or narrow the task, and comment {retry} again."
+	}
+	if errors.As(err, new(haltError)) {
+		result.Kind, result.Next = Cancelled, "To go on, comment {retry} again."
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		result.Detail = markdown.Paragraphs(result.Detail, known.Detail)

@@ -168,7 +168,8 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 		On: c.Issue, ID: c.id, Kind: marker.Status, State: state, Text: text,
 		Replaces: func(earlier State) bool {
 			betweenJobs := earlier.Handoff != nil && earlier.Handoff.Run != c.RunID && time.Now().Before(earlier.Handoff.Deadline)
-			return earlier.Outcome == "" && !betweenJobs || earlier.ID == state.ID && state.Key != 0
+			dead := earlier.Outcome == "" && !betweenJobs && state.Verb != command.Stop // Only /stop runs beside another command.
+			return dead || earlier.ID == state.ID && state.Key != 0
 		},
 	})
 	return err
@@ -181,7 +182,7 @@ func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
 // LastUnfinished is what the previous command said, if it failed or asked something.
 func LastUnfinished(self marker.Self, comments []hub.Comment) string {
 	for _, status := range slices.Backward(marker.Find[State](self, marker.Status, comments)) {
-		if status.State.Verb == command.Ask { // It leaves the work where it was.
+		if slices.Contains([]command.Verb{command.Ask, command.Stop, command.Defer}, status.State.Verb) { // They leave the work where it was.
 			continue
 		}
 		switch status.State.Outcome {

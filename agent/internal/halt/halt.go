@@ -1,0 +1,145 @@
+// Package halt lets a running command notice a /stop. It reads comments, so it needs no permission over workflow runs,
+// and it works where the workflow makes /stop wait in the queue.
+package halt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/queue"
+	"github.com/org/autoducks-action/internal/trigger"
+)
+
+const (
+	// maxLookBack bounds what the re-run of an old command reads.
+	maxLookBack = 24 * time.Hour
+	// maxStrangers bounds the look-ups that strangers can cause. Past it, only the record that /stop leaves counts.
+	maxStrangers = 20
+)
+
+// GitHub is what a Watch asks of the repository.
+type GitHub interface {
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	RecentComments(ctx context.Context, after hub.Bookmark) ([]hub.IssueComment, hub.Bookmark, error)
+}
+
+// Watch looks for a stop that was given after one command, anywhere in its queue. It is safe for concurrent use.
+type Watch struct {
+	GitHub  GitHub
+	Self    marker.Self
+	Cause   trigger.Cause
+	Queue   int
+	Grammar command.Grammar
+	MayStop func(context.Context, hub.User) (bool, error)
+	Log     *actions.Log
+
+	lock      sync.Mutex
+	read      hub.Bookmark
+	queues    map[int]int
+	strangers map[string]bool
+	found     error
+}
+
+// Check returns the stop, if there is one. When GitHub fails it only warns, and the next check reads the same comments.
+func (w *Watch) Check(ctx context.Context) error {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if w.queues == nil {
+		if w.Cause.At.IsZero() {
+			w.Cause.At = time.Now()
+		}
+		w.read.Since = time.Unix(max(w.Cause.At.Unix()-1, time.Now().Add(-maxLookBack).Unix()), 0)
+		w.queues, w.strangers = map[int]int{}, map[string]bool{}
+	}
+	if w.found == nil {
+		if err := w.look(ctx); ctx.Err() == nil {
+			w.Log.WarnOf(err)
+		}
+	}
+	return w.found
+}
+
+// Every returns a context that ends with the stop as its cause.
+func (w *Watch) Every(ctx context.Context, interval time.Duration) (context.Context, context.CancelFunc) {
+	ctx, end := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(interval):
+				if stop := w.Check(ctx); stop != nil {
+					end(stop)
+				}
+			}
+		}
+	})
+	return ctx, func() {
+		end(nil)
+		watching.Wait()
+	}
+}
+
+func (w *Watch) look(ctx context.Context) error {
+	comments, next, failures := w.GitHub.RecentComments(ctx, w.read)
+	for _, comment := range comments {
+		by, err := w.stopper(ctx, comment)
+		if by != "" {
+			w.found = outcome.Halted(fmt.Errorf("%s stopped it", by))
+			return nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	if failures == nil {
+		w.read = next
+	}
+	return failures
+}
+
+// stopper is who stops this command with the comment, or "".
+func (w *Watch) stopper(ctx context.Context, comment hub.IssueComment) (string, error) {
+	stop, _, recorded := marker.Read[marker.Command](w.Self, marker.Stop, comment.Author, comment.Body)
+	if !recorded {
+		stop = marker.CommandOf(trigger.Cause{Kind: trigger.Comment, Actor: comment.Author, Key: comment.ID, At: comment.CreatedAt})
+	}
+	if !stop.After(marker.CommandOf(w.Cause)) {
+		return "", nil
+	}
+	if !recorded {
+		if trusted, err := w.isATrustedStop(ctx, comment.Comment); !trusted {
+			return "", err
+		}
+	}
+	if _, known := w.queues[comment.Issue]; !known {
+		issue, err := w.GitHub.Issue(ctx, comment.Issue)
+		if err != nil {
+			return "", err
+		}
+		w.queues[comment.Issue] = queue.Of(w.Self, issue)
+	}
+	if w.queues[comment.Issue] != w.Queue {
+		return "", nil
+	}
+	return stop.By, nil
+}
+
+// isATrustedStop is false for an edited comment, which keeps its author whoever wrote the words.
+func (w *Watch) isATrustedStop(ctx context.Context, comment hub.Comment) (bool, error) {
+	given, mistake := w.Grammar.Parse(comment.Body)
+	if mistake != nil || given.Verb != command.Stop || comment.Edited() || len(w.strangers) >= maxStrangers {
+		return false, nil //nolint:nilerr // A comment that is no command is no failure.
+	}
+	trusted, err := w.MayStop(ctx, comment.Author)
+	if !trusted && err == nil {
+		w.strangers[comment.Author.Login] = true
+	}
+	return trusted, err
+}

@@ -1,0 +1,57 @@
+package authorize
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/trigger"
+)
+
+// labelEvent is something that happened to an issue. The start label is /execute, with no vouch, by whoever put it.
+type labelEvent struct {
+	inRepository
+	Action string
+	Label  *github.Label
+	Issue  *github.Issue
+	Sender *github.User
+}
+
+func (e *labelEvent) readCause(c *inquiry) (trigger.Cause, error) {
+	if e.Action == "" || e.Issue.GetNumber() < 1 {
+		return trigger.Cause{}, errors.New("the issues event lacks its action or issue; check GITHUB_EVENT_PATH")
+	}
+	c.Issue = hub.IssueFrom(e.Issue)
+	// The one association in this event is the author's. It has no id either, but its time stays the same in a re-run.
+	cause := trigger.Cause{
+		Kind: trigger.Label, Actor: hub.UserFrom(e.Sender, ""), Key: max(c.Issue.UpdatedAt.Unix(), 0), At: c.Issue.UpdatedAt,
+		ReplyTo: trigger.Place{Issue: c.Issue.Number},
+	}
+	if e.Action != "labeled" || c.Issue.IsPull || !c.Issue.Open {
+		return cause, c.conclude(NotACommand, ruleNoCommand, "Only a label that is put on an open issue starts work.")
+	}
+	return cause, nil
+}
+
+func (e *labelEvent) readCommand(c *inquiry) error {
+	if !e.puts(c.Config.StartLabel) {
+		return c.conclude(NotACommand, ruleNoCommand, "This is not the label that `start_label` names.")
+	}
+	c.Command.Verb = command.Execute
+	return nil
+}
+
+func (*labelEvent) readIssue(context.Context, *inquiry) error { return nil }
+
+func (e *labelEvent) puts(label string) bool {
+	return label != "" && strings.EqualFold(e.Label.GetName(), label)
+}
+
+// wasMeant is false for a bot's label, and for one on an outsider's own issue: they cannot label, so a template did it in their name.
+func (e *labelEvent) wasMeant(c *inquiry) bool {
+	return !c.Actor.Bot && (!c.Actor.Is(c.Issue.Author.Login) || isInsider(c.Issue.Author))
+}
