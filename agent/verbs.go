@@ -49,6 +49,9 @@ func verbs() map[command.Verb]func(*parts) verb {
 		command.Ask: func(p *parts) verb {
 			return askVerb{sources: p.sources(), branches: p.branches(), advisor: p.advisor()}
 		},
+		command.Resolve: func(p *parts) verb {
+			return resolveVerb{issue: p.issue, sources: p.sources(), branches: p.branches(), pipeline: p.pipeline()}
+		},
 		command.Revert: func(p *parts) verb {
 			return revertVerb{number: p.issue.Number, github: p.GitHub, self: p.self, tasks: p.tasks()}
 		},

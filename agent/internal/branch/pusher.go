@@ -49,12 +49,20 @@ type Pusher struct {
 
 // Push puts a tree on the work's branch as one commit, and moves the work's tip to it.
 func (p Pusher) Push(ctx context.Context, w *Work, tree string, message Message) error {
+	return p.push(ctx, w, store.Change{Tree: tree, Message: message.text(w)})
+}
+
+// PushMerge is Push, with the work's base as the commit's second parent.
+func (p Pusher) PushMerge(ctx context.Context, w *Work, tree string, message Message) error {
+	return p.push(ctx, w, store.Change{Base: w.Base, Tree: tree, Message: message.text(w)})
+}
+
+func (p Pusher) push(ctx context.Context, w *Work, change store.Change) error {
+	change.Branch, change.NewBranch, change.Parent, change.Author = w.Branch, w.IsNew(), w.Tip, p.Author(ctx)
 	patience := stallsPerPush * p.Stall
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
-	commit, err := p.Store.Push(pushing, store.Change{
-		Branch: w.Branch, NewBranch: w.IsNew(), Parent: w.Tip, Tree: tree, Author: p.Author(ctx), Message: message.text(w),
-	})
+	commit, err := p.Store.Push(pushing, change)
 	if err != nil {
 		return err
 	}

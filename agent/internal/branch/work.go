@@ -34,6 +34,18 @@ func (b Bases) Protected() []string {
 	return append([]string{b.Default, b.Start, b.Target}, b.Allowed...)
 }
 
+// CanBePushedTo refuses a fork's branch, and a protected one.
+func (b Bases) CanBePushedTo(w *Work) error {
+	switch {
+	case w.Pull != nil && w.Pull.Fork:
+		return outcome.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
+			"this pull request comes from a fork, which we cannot push to")
+	case slices.Contains(b.Protected(), w.Branch):
+		return outcome.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", w.Branch)
+	}
+	return nil
+}
+
 // trustedFor is the branch whose code may be trusted by work that goes to the target.
 func (b Bases) trustedFor(target string) string {
 	if slices.Contains(b.Allowed, target) {

@@ -138,7 +138,7 @@ func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked st
 // resumed is the checkpoint of an earlier command that this one repeats, or nil.
 func (p Pipeline) resumed(w *branch.Work) *outcome.Checkpoint {
 	reached := p.Record.Facts().Checkpoint
-	if reached == nil || reached.Head != w.Tip || p.Steering != "" && reached.Steering != p.steeringDigest() {
+	if reached == nil || reached.Reviewed || reached.Head != w.Tip || p.Steering != "" && reached.Steering != p.steeringDigest() {
 		return nil
 	}
 	return reached

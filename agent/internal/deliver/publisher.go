@@ -34,6 +34,17 @@ type Publisher struct {
 
 // begin comes before any worker, so that nothing merges what the command is about to change.
 func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
+	if err := p.noteClosedIssue(ctx, w); err != nil {
+		return err
+	}
+	if w.Pull != nil {
+		p.Pusher.Record.InPull(w.Pull.Number)
+	}
+	return errors.Join(p.Pull.WithdrawReady(ctx, w), p.Pusher.CouldPush(ctx, w))
+}
+
+// noteClosedIssue lets a command on a pull request go on after its issue was closed, unless that was dropped.
+func (p Publisher) noteClosedIssue(ctx context.Context, w *branch.Work) error {
 	if p.Issue.IsPull && w.Issue != p.Issue.Number {
 		linked, err := p.Pull.GitHub.Issue(ctx, w.Issue)
 		if err != nil {
@@ -44,10 +55,7 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 		}
 		w.IssueClosed = !linked.Open
 	}
-	if w.Pull != nil {
-		p.Pusher.Record.InPull(w.Pull.Number)
-	}
-	return errors.Join(p.Pull.WithdrawReady(ctx, w), p.Pusher.CouldPush(ctx, w))
+	return nil
 }
 
 // developAndPush publishes whatever the developer has made, finished or not.

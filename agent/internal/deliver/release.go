@@ -12,9 +12,14 @@ import (
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/markdown"
 )
+
+var pushedMeanwhile = pull.Veto{
+	Act: "someone pushed to it during the run", Lift: "Put the ready label on it yourself, or {fix} checks and reviews it.",
+}
 
 // reviewAndRelease has a fresh worker attack the change and the developer answer once. What is left is filed.
 // It passes over each worker that the checkpoint has heard already.
@@ -142,8 +147,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	}
 	switch {
 	case tip != w.Tip:
-		return notReady(w, found, "someone pushed to it during the run",
-			"Put the ready label on it yourself, or {fix} checks and reviews it."), nil
+		return notReady(w, found, pushedMeanwhile.Act, pushedMeanwhile.Lift), nil
 	case withheld:
 		return notReady(w, found, "its review has a finding at `review.withhold_at` or above",
 			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."), nil

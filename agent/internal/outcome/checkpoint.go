@@ -13,4 +13,8 @@ type Checkpoint struct {
 
 	Review   *review.Review `json:"review,omitempty"`
 	Answered bool           `json:"answered,omitempty"` // the developer has had its turn at the findings
+
+	// Merging says that /resolve has taken the ready label off, and Reviewed that it can go back without a review.
+	Merging  bool `json:"merging,omitempty"`
+	Reviewed bool `json:"reviewed,omitempty"`
 }

@@ -111,8 +111,12 @@ func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, er
 // Commit makes a commit in this clone, and pushes nothing.
 func (s *Store) Commit(ctx context.Context, change Change) (string, error) {
 	email := change.Author + "@users.noreply.github.com"
+	args := []string{"commit-tree", change.Tree, "-p", change.Parent}
+	if change.Base != "" {
+		args = append(args, "-p", change.Base)
+	}
 	return s.output(ctx, call{
-		args: []string{"commit-tree", "-p", change.Parent, change.Tree}, stdin: strings.NewReader(change.Message),
+		args: args, stdin: strings.NewReader(change.Message),
 		env: []string{"GIT_AUTHOR_NAME=autoducks", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=autoducks", "GIT_COMMITTER_EMAIL=" + email},
 	})
 }

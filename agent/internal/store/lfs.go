@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,8 +33,7 @@ func FetchLFS(ctx context.Context, s *Store, commit string) error {
 func (l lfs) isUsedIn(ctx context.Context, tree string) bool {
 	search := []string{"grep", "--quiet", "--fixed-strings", "filter=lfs", tree, "--", ":(glob)**/.gitattributes"}
 	err := l.run(ctx, call{args: search, env: []string{"GIT_LITERAL_PATHSPECS=0"}})
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	return !exited || exit.ExitCode() != 1 // Only 1 says that nothing was found.
+	return !exitedWithOne(err) // Only 1 says that nothing was found.
 }
 
 // transfer talks to the repository's own server, whatever .lfsconfig says. git-lfs retries by itself.

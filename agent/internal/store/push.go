@@ -17,6 +17,7 @@ const MaxFiles = 3000
 // Change is one commit to put on a branch.
 type Change struct {
 	Branch, Parent, Tree string
+	Base                 string // a second parent, which makes it a merge
 	NewBranch            bool   // it must not exist; any other must be at Parent
 	Author               string // the start of a noreply address: ID+LOGIN, or a login
 	Message              string
@@ -25,22 +26,26 @@ type Change struct {
 // Push commits the change and pushes it, unless a rule forbids that. It is the only way to the remote.
 // The commit only ever goes onto its own parent, so what a person pushed stays, and what they took away stays gone.
 func (s *Store) Push(ctx context.Context, change Change) (commit string, err error) {
-	files, err := s.Files(ctx, change.Parent, change.Tree)
+	given, err := s.givenTo(ctx, change)
+	if err != nil {
+		return "", err
+	}
+	files, err := s.Files(ctx, given, change.Tree)
 	if err != nil {
 		return "", err
 	}
 	if err := errors.Join(s.neverToAProtectedBranch(change.Branch), withinFileLimit(files), neverAWorkflow(files)); err != nil {
 		return "", err
 	}
-	if err := s.neverASecret(ctx, change, files); err != nil {
+	if err := s.neverASecret(ctx, change, given, files); err != nil {
 		return "", err
 	}
 	scanned := change.Tree
 	if change.Tree, err = (lfs{s}).store(ctx, scanned, files); err != nil {
 		return "", err
 	}
-	if current, _ := s.TreeOf(ctx, change.Parent); change.Tree == current && scanned != current { // Its pointers are there already.
-		return change.Parent, nil
+	if current, _ := s.TreeOf(ctx, change.Parent); change.Tree == current && scanned != current && change.Base == "" {
+		return change.Parent, nil // Its pointers are there already.
 	}
 	if commit, err = s.Commit(ctx, change); err != nil {
 		return "", err
@@ -51,22 +56,46 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 		lease = "--force-with-lease=" + ref + ":"
 	}
 	if err := s.remote(ctx, "push", "--quiet", lease, "--end-of-options", s.options.URL, commit+":"+ref); err != nil {
-		return "", fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err), err)
+		return "", fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err, change.Base != ""), err)
 	}
 	return commit, nil
+}
+
+// givenTo is what the change starts from, and the rules judge all that differs from it. For a merge that is git's own result,
+// so what comes from the base is nobody's change.
+func (s *Store) givenTo(ctx context.Context, change Change) (string, error) {
+	if change.Base == "" {
+		return change.Parent, nil
+	}
+	merge, err := s.TryMerge(ctx, change.Parent, change.Base)
+	if err != nil {
+		return "", err
+	}
+	return merge.Tree, s.neverAConflict(ctx, merge, change.Tree)
+}
+
+func (s *Store) neverAConflict(ctx context.Context, merge Merge, tree string) error {
+	left, err := s.Unresolved(ctx, merge, tree)
+	if left = append(left, merge.ForAPerson...); len(left) > 0 {
+		return fmt.Errorf("%s still has a conflict, so nothing was pushed", left[0])
+	}
+	return err
 }
 
 // CouldPush finds a token that may not push before any work is paid for. It sends nothing.
 func (s *Store) CouldPush(ctx context.Context, branch, tip string) error {
 	err := s.remote(ctx, "push", "--dry-run", "--quiet", "--end-of-options", s.options.URL, tip+":refs/heads/"+branch)
 	if err != nil && strings.Contains(err.Error(), " 403") { // Any other fault may have passed by the time of the push.
-		return fmt.Errorf("could not push %s%s: %w", branch, adviceOn(err), err)
+		return fmt.Errorf("could not push %s%s: %w", branch, adviceOn(err, false), err)
 	}
 	return nil
 }
 
-func adviceOn(refusal error) string {
+func adviceOn(refusal error, merging bool) string {
 	switch said := refusal.Error(); {
+	case strings.Contains(said, "refusing to allow") && merging:
+		return ", since the base has changed a workflow file, and GitHub lets only a token with the `workflows` permission push that; " +
+			"update the branch yourself"
 	case strings.Contains(said, "refusing to allow"):
 		return ", since it is behind its base in a workflow file; update the branch"
 	case strings.Contains(said, "[rejected]"):
@@ -151,13 +180,13 @@ func (s *Store) Screen(ctx context.Context, parent, tree string) (found Forbidde
 }
 
 // neverASecret scans everything that the push would publish: the branch, the message, the paths and the content.
-func (s *Store) neverASecret(ctx context.Context, change Change, files []File) error {
+func (s *Store) neverASecret(ctx context.Context, change Change, given string, files []File) error {
 	var paths []string
 	for _, file := range files {
 		paths = append(paths, file.Path)
 	}
 	names := strings.NewReader(strings.Join(append(paths, change.Branch, change.Message), "\n"))
-	scan := secretScan{store: s, parent: change.Parent, familiar: map[string]bool{}}
+	scan := secretScan{store: s, parent: given, familiar: map[string]bool{}}
 	if err := scan.text(ctx, "a path, the branch's name or the commit message", names); err != nil {
 		return err
 	}

@@ -71,6 +71,34 @@ func TestPushRefuses(t *testing.T) {
 	}
 }
 
+func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
+	hub, store := open(t)
+	tip, err := hub.Commit("work", "Ours", fakehub.Put("b.txt", "ours\n"))
+	must(t, err)
+	base, err := hub.Commit("main", "Theirs", fakehub.Put("b.txt", "theirs\n"), fakehub.Put(".github/workflows/ci.yml", "on: push\n"))
+	must(t, err)
+	_, err = store.Fetch(t.Context(), "main", "work")
+	must(t, err)
+	merge, err := store.TryMerge(t.Context(), tip, base)
+	must(t, err)
+	push := func(from string, patch []byte) error {
+		tree, err := store.Apply(t.Context(), from, patch)
+		must(t, err)
+		_, err = store.Push(t.Context(), Change{Branch: "work", Parent: tip, Base: base, Tree: tree, Author: "a", Message: "Merge"})
+		return err
+	}
+	for want, err := range map[string]error{
+		"b.txt still has a conflict":       push(merge.Tree, nil),
+		"touches .github/workflows/a.yml":  push(base, adding(".github/workflows/a.yml", "100644")),
+		"touches .github/workflows/ci.yml": push(tip, nil), // It would undo the base's change.
+	} {
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	must(t, push(base, nil))
+}
+
 func TestAPatchCannotLeaveTheTree(t *testing.T) {
 	_, store := open(t)
 	base := fetchMain(t, store)

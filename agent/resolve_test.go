@@ -1,0 +1,184 @@
+package agent_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+const ciWorkflow = ".github/workflows/ci.yml"
+
+func (w *world) commit(on string, changes ...fakehub.Change) {
+	w.t.Helper()
+	_, err := w.Commit(on, "By hand", changes...)
+	must(w.t, err)
+}
+
+// conflicting is a ready pull request that adds the same file as the base now does, and a developer that resolves that.
+func conflicting(t *testing.T, w *world) *world {
+	t.Helper()
+	delivered(t, w).commit("main", fakehub.Put("greeting.txt", "moo\n"))
+	w.script["developer"], w.launches = edits("echo moo, quack > greeting.txt"), nil
+	return w
+}
+
+func (w *world) holds(commits ...string) bool {
+	log, err := w.Log(branch)
+	must(w.t, err)
+	for _, commit := range commits {
+		if !strings.Contains(fmt.Sprint(log), commit) {
+			return false
+		}
+	}
+	return true
+}
+
+func TestACleanMergeCallsNoWorkerAndKeepsTheLabel(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.expect(w.say("/resolve"), "no-change")
+	says(t, w.status(), "up to date with `main`")
+	for i := range 12 { // More than the first fetch brings.
+		w.commit("main", fakehub.Put("later.txt", fmt.Sprint(i)))
+	}
+	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"), fakehub.Put("dummy.txt", "ghp_"+strings.Repeat("a1B2", 9)))
+	before, launches := w.Head(branch), len(w.launches)
+	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
+	equal(t, "history, label and launches", []any{w.holds(before, w.Head("main")), w.isReady(), len(w.launches)}, []any{true, true, launches})
+	says(t, w.Pull(2).Body, `"ready_head":"`+w.Head(branch))
+
+	w.expect(w.say("/execute"), "done")
+	w.expect(w.say("/fix"), "done")
+	w.expect(w.say("/review"), "done")
+	reviews := w.launchesOf("reviewer")
+	neverSays(t, fenced(reviews[len(reviews)-1].Prompt, "DIFF"), "later.txt")
+	equal(t, "file and label", []any{w.file(branch, "greeting.txt"), w.isReady(), len(w.Pulls())}, []any{"quack\nhonk\n", true, 1})
+}
+
+func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
+	t.Parallel()
+	w := conflicting(t, configured(t, `{"checks": {"commands": [{"run": "grep -q quack greeting.txt"}]}}`))
+	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
+	w.script["developer"] = func(l *launch) any {
+		return edits(map[bool]string{false: "echo moo > greeting.txt", true: "echo moo, quack > greeting.txt"}[l.nth == 2])(l)
+	}
+	before := w.Head(branch)
+	w.expect(w.say("/resolve"), "done")
+	says(t, fenced(w.launches[0].Prompt, "CONFLICTS"), "add/add", "greeting.txt")
+	says(t, w.launches[1].Prompt, "<<<FAILED_CHECKS")
+	equal(t, "the reviewed commit", w.launchesOf("reviewer")[0].bench.checkout.Commit, w.Head(branch))
+	equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(before, w.Head("main")), w.isReady()},
+		[]any{"moo, quack\n", true, true})
+}
+
+func TestEachKindOfConflict(t *testing.T) {
+	t.Parallel()
+	const text = "Title\n=======\n<<<<<<< an example\n1\n2\n3\n4\n5\n6\nlast\n"
+	put, remove := fakehub.Put, fakehub.Delete
+	edited := func(last string) fakehub.Change { return put("doc.md", strings.Replace(text, "last", last, 1)) }
+	type changes = []fakehub.Change
+	for name, test := range map[string]struct {
+		ours, theirs    changes
+		worker, outcome string
+	}{
+		"beside marker-like lines": {changes{edited("a")}, changes{edited("b")}, "git checkout HEAD^1 doc.md", "done"},
+		"markers left":             {changes{edited("a")}, changes{edited("b")}, "true", "failed"},
+		"markers moved":            {changes{edited("a")}, changes{edited("b")}, "mv doc.md other.md || true", "failed"},
+		"the middle marker left":   {changes{edited("a")}, changes{edited("b")}, "sed -i -E '/^[<>]{7} [0-9a-f]{40}/d' doc.md", "failed"},
+		"modified and deleted":     {changes{edited("a")}, changes{remove("doc.md")}, "rm doc.md", "done"},
+		"renamed twice":            {changes{remove("doc.md"), put("a.md", text)}, changes{remove("doc.md"), put("b.md", text)}, "rm a.md", "done"},
+		"a file left moved aside":  {changes{put("x", "file")}, changes{put("x/y", "folder")}, "true", "failed"},
+		"binary":                   {changes{put("x.png", "\x00a")}, changes{put("x.png", "\x00b")}, "", "needs-person"},
+		"workflow":                 {changes{put(ciWorkflow, "a")}, changes{put(ciWorkflow, "b")}, "", "needs-person"},
+		"moved into the workflows": {changes{edited("a")}, changes{remove("doc.md"), put(ciWorkflow, text)}, "", "needs-person"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "doc.md", text)
+			pull, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "mine"}, test.ours...)
+			must(t, err)
+			w.commit("main", test.theirs...)
+			w.script["developer"] = edits(test.worker)
+			before := w.Head("mine")
+			w.expect(w.sayOn(pull, maintainer, "/resolve"), test.outcome)
+			equal(t, "pushed, and a worker ran", []bool{w.Head("mine") != before, len(w.launches) > 0},
+				[]bool{test.outcome == "done", test.worker != ""})
+			equal(t, "labels of a person's pull request", len(w.Pull(pull).Labels), 0)
+		})
+	}
+}
+
+func TestHalfAResolutionIsKeptButNotPushed(t *testing.T) {
+	t.Parallel()
+	w := conflicting(t, newWorld(t))
+	w.script["developer"] = func(l *launch) any {
+		l.sh("echo half-way > greeting.txt")
+		return object{"outcome": "needs_person", "summary": "Cows or ducks?"}
+	}
+	before := w.Head(branch)
+	says(t, w.expect(w.say("/resolve"), "needs-person").summary, "+half-way", "Cows or ducks?")
+	equal(t, "tip", w.Head(branch), before)
+}
+
+func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
+	t.Parallel()
+	w := conflicting(t, newWorld(t))
+	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
+	w.script["developer"] = edits("echo both > greeting.txt; echo mine >> " + ciWorkflow)
+	w.expect(w.say("/resolve"), "needs-person")
+	equal(t, "workflow and label", []any{w.file(branch, ciWorkflow), w.isReady()}, []any{"on: push\n", false})
+}
+
+func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {
+	t.Parallel()
+	for name, arrange := range map[string]func(*world){
+		"vetoed": func(w *world) { delivered(w.t, w).Unlabel(2, maintainer, readyLabel) },
+		"withheld": func(w *world) {
+			w.script["reviewer"] = finds(rated("high", "tests", "Wrong"))
+			w.expect(w.say("/execute"), "needs-person")
+		},
+		"being corrected": func(w *world) {
+			delivered(w.t, w).script["developer"] = edits("true")
+			w.expect(w.say("/fix it is wrong"), "no-change")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := configured(t, `{"review": {"withhold_at": "high"}}`)
+			arrange(w)
+			w.commit("main", fakehub.Put("later.txt", "x"))
+			w.expect(w.say("/resolve"), "done")
+			w.script["developer"], w.script["reviewer"] = edits("true"), finds()
+			w.expect(w.say("/fix"), "no-change")
+			equal(t, "merged and ready", []bool{w.holds(w.Head("main")), w.isReady()}, []bool{true, false})
+		})
+	}
+}
+
+func TestAPersonsActDuringAResolutionWins(t *testing.T) {
+	t.Parallel()
+	t.Run("push", func(t *testing.T) {
+		t.Parallel()
+		w := conflicting(t, newWorld(t))
+		w.meanwhile(func() { w.commit(branch, fakehub.Put("greeting.txt", "moo\n")) })
+		says(t, w.expect(w.say("/resolve"), "done").summary, "+moo, quack")
+		equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(w.Head("main")), w.isReady()},
+			[]any{"moo\n", true, false})
+	})
+	t.Run("veto", func(t *testing.T) {
+		t.Parallel()
+		w := conflicting(t, newWorld(t))
+		w.meanwhile(func() { w.Unlabel(2, maintainer, readyLabel) })
+		w.expect(w.say("/resolve"), "needs-person")
+		equal(t, "ready", w.isReady(), false)
+	})
+	t.Run("close", func(t *testing.T) {
+		t.Parallel()
+		w := conflicting(t, newWorld(t))
+		w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
+		w.expect(w.say("/resolve"), "cancelled")
+		equal(t, "merged", w.holds(w.Head("main")), false)
+	})
+}
