@@ -50,8 +50,7 @@ func isReserved(word string) bool {
 
 // Spell is what a person types to run the verb.
 func (g Grammar) Spell(verb Verb) string {
-	_, agent, _ := strings.Cut(string(verb), ":")
-	return strings.TrimSpace(g.SpellWord(g.wordFor(verb.Plain())) + " " + agent)
+	return strings.TrimSpace(g.SpellWord(g.wordFor(verb.Plain())) + " " + verb.AgentName())
 }
 
 // SpellWord is what a person types to give the word as a command.

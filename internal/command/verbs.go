@@ -132,6 +132,12 @@ func (v Verb) Plain() Verb {
 	return Verb(plain)
 }
 
+// AgentName is the name in a verb from AgentNamed, or "".
+func (v Verb) AgentName() string {
+	_, name, _ := strings.Cut(string(v), ":")
+	return name
+}
+
 func (v Verb) row() row {
 	if at := slices.IndexFunc(table, func(r row) bool { return r.verb == v.Plain() }); at >= 0 {
 		return table[at]
@@ -145,7 +151,10 @@ func (v Verb) Names() []string {
 }
 
 // PerAgentNames lists the verb's keys in security.per_agent, its own name first.
-func (v Verb) PerAgentNames() []string { return append([]string{string(v)}, v.row().perAgent...) }
+func (v Verb) PerAgentNames() []string { return append(v.ConfigNames(), v.row().perAgent...) }
+
+// ConfigNames lists the verb's keys in triggers, its own name first.
+func (v Verb) ConfigNames() []string { return append([]string{string(v)}, v.row().laterNames...) }
 
 // OnIssues reports whether the verb can be given on an issue.
 func (v Verb) OnIssues() bool { return v.row().onIssues }

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -12,57 +11,29 @@ import (
 
 func (d *draft) triggers() shape {
 	var keys []key
+	var later []func()
 	for _, verb := range command.All() {
-		alias := func(name *string) shape {
+		aliases := list(new([]string), func(name *string) shape {
 			return text(name, commandWord).then(func(n node) { d.addAlias(n, *name, verb) })
+		})
+		for _, name := range verb.ConfigNames() {
+			read := aliases
+			if isFromShell(name) { // It was ignored once, so it yields to the other keys, and its mistakes only warn.
+				read.read = func(n node) { later = append(later, func() { n.leniently(aliases.read) }) }
+			}
+			keys = append(keys, key{name: name, shape: read})
 		}
-		keys = append(keys, key{name: string(verb), shape: list(new([]string), alias)})
 	}
-	return shared(keys...)
+	return shared(keys...).then(func(node) {
+		for _, read := range later {
+			read()
+		}
+	})
 }
 
 func (d *draft) addAlias(n node, name string, verb command.Verb) {
 	if err := d.Grammar.AddAlias(name, verb); err != nil {
 		n.failf("%v", err)
-	}
-}
-
-// shellAgents are keys of per_agent in the shell version. Each is ignored, unless a verb here has that name.
-const shellAgents = "rework defer resolve product triage merge update agent"
-
-func (d *draft) perAgent() shape {
-	var keys []key
-	for _, verb := range append(command.All(), command.Approve) {
-		for _, name := range verb.PerAgentNames() {
-			access := new(Access)
-			keys = append(keys, key{name: name, shape: strict(accessKeys(access)...).then(func(n node) { d.addAccess(n, verb, *access) })})
-		}
-	}
-	for name := range strings.FieldsSeq(shellAgents) {
-		if !slices.ContainsFunc(keys, func(k key) bool { return k.name == name }) {
-			keys = append(keys, key{name: name, shape: shared()})
-		}
-	}
-	return strict(keys...)
-}
-
-// addAccess joins the entries that name one verb. It does not choose between two lists of whom to trust.
-func (d *draft) addAccess(n node, verb command.Verb, added Access) {
-	agreed := func(earlier, later []string) []string {
-		if later == nil {
-			return earlier
-		}
-		if earlier != nil && !slices.Equal(slices.Sorted(slices.Values(earlier)), slices.Sorted(slices.Values(later))) {
-			n.failf("differs from an earlier entry that also means %s; keep one, named %q", verb, verb)
-		}
-		return later
-	}
-	if d.Security.PerAgent == nil {
-		d.Security.PerAgent = map[command.Verb]Access{}
-	}
-	earlier := d.Security.PerAgent[verb]
-	d.Security.PerAgent[verb] = Access{
-		agreed(earlier.Associations, added.Associations), agreed(earlier.Allow, added.Allow), slices.Concat(earlier.Deny, added.Deny),
 	}
 }
 

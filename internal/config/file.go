@@ -27,6 +27,9 @@ func Read(checkout fs.FS) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	config, warnings, err := Parse(content)
+	config, warnings, err := ParseBeside(content, func(path string) bool {
+		_, err := fs.Stat(checkout, path)
+		return err == nil
+	})
 	return File{config, content, warnings}, err
 }

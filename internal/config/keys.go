@@ -29,6 +29,7 @@ func Default() Config {
 type draft struct {
 	Config
 	checksEnabled bool
+	hasFile       func(path string) bool
 }
 
 func newDraft() *draft { return &draft{Config: Default(), checksEnabled: true} }
@@ -59,7 +60,8 @@ func (d *draft) keys() shape {
 			key{"codeowners", flag(&d.Security.Codeowners), "Trust everyone in CODEOWNERS for every verb."},
 			key{"untrusted_authors", choice(&d.Security.UntrustedAuthors, AuthorsNeedVouch, AuthorsDenied),
 				"Whether `--vouch` can hand a stranger's issue to the agent."},
-			key{"per_agent", d.perAgent(), "`trusted_associations`, `allow` and `deny` for one verb, or for `approve`."},
+			key{"per_agent", d.perAgent(),
+				"`trusted_associations`, `allow` and `deny` for one verb, for `approve`, or for an agent of yours by name."},
 		)...)},
 		key{name: "review", shape: shared(
 			key{"auto", flag(&d.Review.Auto), "Review a trusted author's pull request when it opens or leaves draft."},

@@ -34,7 +34,17 @@ func Load(ctx context.Context, files Files, log *actions.Log) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	config, warnings, err := Parse(content)
+	var unread error
+	config, warnings, err := ParseBeside(content, func(path string) bool {
+		_, err := files.File(ctx, path)
+		if !hub.IsNotFound(err) {
+			unread = errors.Join(unread, err)
+		}
+		return err == nil
+	})
+	if unread != nil {
+		return Config{}, unread
+	}
 	for _, warning := range warnings {
 		log.Warnf("%v", warning)
 	}
@@ -44,12 +54,18 @@ func Load(ctx context.Context, files Files, log *actions.Log) (Config, error) {
 // Parse checks a config and returns it with its warnings. The error is an *InvalidError,
 // and comes with the zero Config, which trusts nobody.
 func Parse(content []byte) (Config, []Problem, error) {
+	return ParseBeside(content, func(string) bool { return false })
+}
+
+// ParseBeside is Parse in a repository that may have agents of its own.
+func ParseBeside(content []byte, hasFile func(path string) bool) (Config, []Problem, error) {
 	text, root, problem := parseJSON(content)
 	if problem != nil {
 		return Config{}, nil, &InvalidError{[]Problem{*problem}}
 	}
 	found := &findings{text: text}
 	draft := newDraft()
+	draft.hasFile = hasFile
 	draft.keys().read(node{value: root, findings: found})
 	if len(found.mistakes) > 0 {
 		return Config{}, found.warnings, &InvalidError{found.mistakes}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -35,17 +36,31 @@ type Security struct {
 // Access is three lists. Names are in lower case, as login or org/slug.
 type Access struct{ Associations, Allow, Deny []string }
 
-// For is the access to one verb: its own deny list adds to the global one, and its other lists replace theirs.
+// For is the access to one verb. An agent's entry lies over that of the verb agent, which lies over the global one.
 func (s Security) For(verb command.Verb) Access {
-	own := s.PerAgent[verb]
-	access := Access{s.inheritedAssociations(verb), s.Global.Allow, slices.Concat(s.Global.Deny, own.Deny)}
-	if own.Associations != nil {
-		access.Associations = own.Associations
-	}
-	if own.Allow != nil {
-		access.Allow = own.Allow
+	access := Access{s.inheritedAssociations(verb), s.Global.Allow, s.Global.Deny}.under(s.PerAgent[verb.Plain()])
+	if verb != verb.Plain() {
+		return access.under(s.PerAgent[verb])
 	}
 	return access
+}
+
+// Verbs lists all that trust can differ for: the commands, approve, and each agent that has an entry.
+func (s Security) Verbs() []command.Verb {
+	named := slices.DeleteFunc(slices.Sorted(maps.Keys(s.PerAgent)), func(verb command.Verb) bool { return verb == verb.Plain() })
+	return slices.Concat(command.All(), []command.Verb{command.Approve}, named)
+}
+
+// under lays a narrower entry over this one: its deny list adds, and its other lists replace.
+func (a Access) under(own Access) Access {
+	a.Deny = slices.Concat(a.Deny, own.Deny)
+	if own.Associations != nil {
+		a.Associations = own.Associations
+	}
+	if own.Allow != nil {
+		a.Allow = own.Allow
+	}
+	return a
 }
 
 // inheritedAssociations keeps the verbs that destroy work to owners and members.

@@ -26,6 +26,13 @@ func (n node) warnf(format string, args ...any) {
 	n.findings.add(&n.findings.warnings, n.value.StartOffset, n.key, fmt.Sprintf(format, args...))
 }
 
+// leniently makes warnings of the mistakes that read finds.
+func (n node) leniently(read func(node)) {
+	apart := &findings{text: n.findings.text}
+	read(node{n.value, n.key, apart})
+	n.findings.warnings = slices.Concat(n.findings.warnings, apart.warnings, apart.mistakes)
+}
+
 // literal is the value if it is of one of the kinds, which hujson names by their first character.
 func (n node) literal(kinds string) (hujson.Literal, bool) {
 	literal, ok := n.value.Value.(hujson.Literal)
