@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/deliver"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
@@ -58,14 +59,23 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	feedback, err := v.feedbackOn(ctx, work)
+	feedback, awaited, err := v.feedbackOn(ctx, work)
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
 	if !v.issue.IsPull {
 		defer v.labels.Show(ctx, issue.Coding)()
 	}
-	return v.pipeline.Deliver(ctx, work, prompt.Brief{Passages: about, AlsoAs: "fix"}.With(fixTask, feedback...), about)
+	brief := prompt.Brief{Passages: about, AlsoAs: "fix"}.With(fixTask, feedback...)
+	if len(awaited.Threads) > 0 {
+		brief = brief.With(answerThreadsTask)
+	}
+	v.pipeline.Finished = func(said crew.Account, pushed bool) { v.answerThreads(ctx, work, awaited, said, pushed) }
+	result, err := v.pipeline.Deliver(ctx, work, brief, about)
+	if err == nil {
+		v.pipeline.Log.WarnOf(v.pipeline.Requester.AskAgain(ctx, work, awaited.Requests))
+	}
+	return result, err
 }
 
 func (v fixVerb) hasPendingTasks(ctx context.Context, work *branch.Work) (pending bool, err error) {
@@ -79,11 +89,11 @@ func (v fixVerb) hasPendingTasks(ctx context.Context, work *branch.Work) (pendin
 	return deliver.HasPendingTasks(ctx, v.issues, v.branches, work, planned)
 }
 
-func (v fixVerb) feedbackOn(ctx context.Context, work *branch.Work) ([]prompt.Passage, error) {
+func (v fixVerb) feedbackOn(ctx context.Context, work *branch.Work) ([]prompt.Passage, prompt.Awaited, error) {
 	if work.Pull == nil {
-		return nil, nil
+		return nil, prompt.Awaited{}, nil
 	}
 	failing, noCI := v.ci.Failing(ctx, work.Tip)
-	reviews, noReviews := v.sources.Reviews(ctx, work.Pull.Number)
-	return []prompt.Passage{failing, reviews}, errors.Join(noCI, noReviews)
+	reviews, awaited, noReviews := v.sources.Reviews(ctx, work.Pull.Number)
+	return []prompt.Passage{failing, reviews}, awaited, errors.Join(noCI, noReviews)
 }

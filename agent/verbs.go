@@ -52,6 +52,9 @@ func verbs() map[command.Verb]func(*parts) verb {
 		command.Resolve: func(p *parts) verb {
 			return resolveVerb{issue: p.issue, sources: p.sources(), branches: p.branches(), pipeline: p.pipeline()}
 		},
+		command.Stop: func(p *parts) verb {
+			return stopVerb{issue: p.issue.Issue, cause: p.cause, self: p.self, github: p.GitHub, minutesPerRun: p.config.Limits.MinutesPerRun}
+		},
 		command.Revert: func(p *parts) verb {
 			return revertVerb{number: p.issue.Number, github: p.GitHub, self: p.self, tasks: p.tasks()}
 		},

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -26,6 +27,19 @@ type Review struct {
 	Body   string
 	Commit string // GitHub may move it along with a force push
 	At     time.Time
+}
+
+// StandingRequests are the reviews that ask for changes and are their author's last word. A mere comment withdraws none.
+func StandingRequests(oldestFirst []Review) (standing []Review) {
+	for _, review := range oldestFirst {
+		if slices.Contains([]ReviewState{Approved, ChangesRequested, Dismissed}, review.State) {
+			standing = slices.DeleteFunc(standing, func(earlier Review) bool { return earlier.Author.Is(review.Author.Login) })
+		}
+		if review.State == ChangesRequested {
+			standing = append(standing, review)
+		}
+	}
+	return standing
 }
 
 func reviewFrom(review *github.PullRequestReview) Review {

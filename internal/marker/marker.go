@@ -30,6 +30,7 @@ const (
 
 	Stop   Kind = "stop"   // a person has stopped follow-ups; its state is Command
 	Round  Kind = "round"  // the claim of one unasked round
+	Reply  Kind = "reply"  // what a fix did about an inline thread; its state is ThreadReply
 	Notice Kind = "notice" // why no round follows
 )
 
@@ -46,6 +47,11 @@ type Pull struct {
 	Own *OwnActs `json:"own,omitempty"`
 	// Command is the last that a person gave to change the branch. Without one there are no follow-ups.
 	Command *Command `json:"command,omitempty"`
+}
+
+// ThreadReply is the state of our reply in an inline thread.
+type ThreadReply struct {
+	Answers int64 `json:"answers"` // the last remark of the thread that the worker was given
 }
 
 // PlanTask is the state in the body of a task.

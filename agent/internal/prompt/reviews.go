@@ -23,31 +23,46 @@ const (
 )
 
 // Reviews is what trusted people and our own /review have said of a pull request. A dismissed review is left out.
-func (s Sources) Reviews(ctx context.Context, pull int) (Passage, error) {
-	ours, people, err := s.saidOf(ctx, pull)
+func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error) {
+	said, err := s.saidOf(ctx, pull)
 	if err != nil {
-		return Passage{}, err
+		return Passage{}, Awaited{}, err
 	}
-	ours, err = s.withoutHidden(ctx, ours)
+	threads := s.numberThreads(said.people, said.remarks)
+	people, given := s.fit(pull, said.people)
+	threads = slices.DeleteFunc(threads, func(thread Thread) bool {
+		return !slices.ContainsFunc(given, func(one statement) bool { return one.thread == thread.ID })
+	})
+	requests, noRequests := s.trustedRequests(ctx, said.reviews)
+	ours, err := s.withoutHidden(ctx, said.ours)
 	ourReview := ""
 	if len(ours) > 0 {
 		ourReview = ours[0].Body
 	}
-	return Code("REVIEWS", markdown.Paragraphs(ourReview, people)), err
+	return Code("REVIEWS", markdown.Paragraphs(ourReview, people)), Awaited{threads, requests}, errors.Join(noRequests, err)
 }
 
-// saidOf returns our last review, if there is one, and what trusted people have said.
-func (s Sources) saidOf(ctx context.Context, pull int) (ours []statement, people string, err error) {
+// A discussion is what was said of a pull request.
+type discussion struct {
+	ours    []statement // our last review, if there is one
+	people  []statement // those who are trusted
+	reviews []hub.Review
+	remarks []hub.Remark
+}
+
+func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	reviews, noReviews := s.GitHub.Reviews(ctx, pull)
-	remarks, noRemarks := s.openRemarks(ctx, pull)
+	remarks, noRemarks := s.GitHub.Remarks(ctx, pull)
+	open, noThreads := s.unresolved(ctx, pull, remarks)
 	var comments []hub.Comment
 	var noComments error
 	if pull != s.Issue.Number { // Otherwise Command has the conversation.
 		comments, noComments = s.GitHub.Comments(ctx, pull)
 	}
-	if err := errors.Join(noComments, noReviews, noRemarks); err != nil {
-		return nil, "", err
+	if err := errors.Join(noComments, noReviews, noRemarks, noThreads); err != nil {
+		return discussion{}, err
 	}
+	var ours []statement
 	said := statements(comments)
 	for _, given := range reviews {
 		one := statement{Comment: hub.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body}, kind: trigger.Review}
@@ -58,16 +73,14 @@ func (s Sources) saidOf(ctx context.Context, pull int) (ours []statement, people
 			said = append(said, one)
 		}
 	}
-	said, strangers, err := s.sift(ctx, append(said, remarks...))
+	said, strangers, err := s.sift(ctx, append(said, open...))
 	s.noteBystanders(pull, strangers)
-	return ours, s.render(pull, said), err
+	return discussion{ours, said, reviews, remarks}, err
 }
 
-// openRemarks leaves out resolved threads.
-func (s Sources) openRemarks(ctx context.Context, pull int) (open []statement, err error) {
-	remarks, err := s.GitHub.Remarks(ctx, pull)
-	if err != nil || len(remarks) == 0 {
-		return nil, err
+func (s Sources) unresolved(ctx context.Context, pull int, remarks []hub.Remark) (open []statement, err error) {
+	if len(remarks) == 0 {
+		return nil, nil
 	}
 	resolved, err := s.GitHub.Resolved(ctx, pull)
 	for _, remark := range remarks {
@@ -79,7 +92,7 @@ func (s Sources) openRemarks(ctx context.Context, pull int) (open []statement, e
 }
 
 func statementOf(remark hub.Remark) statement {
-	one := statement{Comment: remark.AsComment(), kind: trigger.Remark}
+	one := statement{Comment: remark.AsComment(), kind: trigger.Remark, thread: remark.Thread()}
 	switch {
 	case remark.OnFile:
 		one.place = fmt.Sprintf("On %s:\n", remark.Path)
@@ -147,11 +160,11 @@ func (s Sources) rejected(ctx context.Context, comments []hub.Comment) (Passage,
 	})
 	var all []string
 	for _, pull := range slices.Backward(closed[:min(len(closed), maxRejectedPulls)]) {
-		_, people, err := s.saidOf(ctx, pull.Number)
+		said, err := s.saidOf(ctx, pull.Number)
 		if err != nil {
 			return Passage{}, err
 		}
-		if people != "" {
+		if people := s.render(pull.Number, said.people); people != "" {
 			all = append(all, fmt.Sprintf("On #%d, an earlier try at this issue that was closed without being merged:", pull.Number), people)
 		}
 	}

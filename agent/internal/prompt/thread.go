@@ -25,6 +25,7 @@ const (
 type statement struct {
 	hub.Comment
 	kind    trigger.Kind // which of the three it is
+	thread  int64        // a remark's
 	vouched bool         // its author is not trusted, but it was handed over
 	place   string       // what a remark is about
 	code    string       // what an outdated remark was about
@@ -96,8 +97,14 @@ func (s Sources) unlessNoGraphQL(err error) error {
 	return nil
 }
 
-// render shortens the longest statements until all fit. Only if that is not enough does it leave out the oldest.
 func (s Sources) render(on int, said []statement) string {
+	text, _ := s.fit(on, said)
+	return text
+}
+
+// fit shortens the longest statements until all fit. Only if that is not enough does it leave out the oldest.
+func (s Sources) fit(on int, said []statement) (text string, given []statement) {
+	given = said
 	for i := range said {
 		said[i].Body = markdown.Visible(said[i].Body)
 	}
@@ -115,6 +122,7 @@ func (s Sources) render(on int, said []statement) string {
 	room, shortened := maxThreadBytes, 0
 	for i, one := range slices.Backward(said) {
 		if room -= min(len(one.Body), share) + len(one.code); room < 0 {
+			given = said[i+1:]
 			kept = append(kept, "(Earlier comments are left out.)")
 			s.Record.Note(fmt.Sprintf("The worker had no room for the oldest %s on #%d.", markdown.Count(i+1, "comment"), on))
 			break
@@ -128,5 +136,5 @@ func (s Sources) render(on int, said []statement) string {
 		s.Record.Note(fmt.Sprintf("The worker got only the start of %s on #%d.", markdown.Count(shortened, "long comment"), on))
 	}
 	slices.Reverse(kept)
-	return strings.Join(kept, "\n\n---\n\n")
+	return strings.Join(kept, "\n\n---\n\n"), given
 }

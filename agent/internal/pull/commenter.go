@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/comment"
+	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -17,6 +18,7 @@ import (
 type Reviewing interface {
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
+	Reply(ctx context.Context, number int, thread int64, body string) error
 }
 
 // Commenter posts a model's reviews. They are always comments: it cannot approve, and no gate reads them.
@@ -54,6 +56,11 @@ func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.
 		return c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, nil)
 	}
 	return err
+}
+
+// Answer tells an inline thread what was done about it.
+func (c Commenter) Answer(ctx context.Context, w *branch.Work, thread prompt.Thread, text string) error {
+	return c.GitHub.Reply(ctx, w.Pull.Number, thread.ID, marker.Stamp(marker.Reply, marker.ThreadReply{Answers: thread.Last}, text))
 }
 
 // KeptReview is the text of the comment that KeepReview keeps, or "".

@@ -3,6 +3,7 @@ package pull
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
@@ -19,11 +20,12 @@ const maxReviewers = 15
 // Requesting is what a Requester asks of the repository.
 type Requesting interface {
 	File(ctx context.Context, path string) ([]byte, error)
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
 	StartWorkflow(ctx context.Context, file, branch string) error
 }
 
-// Requester asks CI and the code owners to look at a pull request.
+// Requester asks CI and people to look at a pull request.
 type Requester struct {
 	GitHub    Requesting
 	Self      marker.Self
@@ -46,6 +48,21 @@ func (r Requester) StartCI(ctx context.Context, w *branch.Work) (note string) {
 	}
 	r.Log.WarnOf(failures)
 	return "> [!WARNING]\n> CI was not started: " + markdown.Line(failures.Error())
+}
+
+// AskAgain asks for another review from those whose request was worked on, unless they have decided anew since.
+// Each is asked alone, since GitHub refuses a whole request for one name that is no collaborator's.
+func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []hub.Review) error {
+	if len(requests) == 0 {
+		return nil
+	}
+	reviews, err := r.GitHub.Reviews(ctx, w.Pull.Number)
+	for _, standing := range hub.StandingRequests(reviews) {
+		if slices.ContainsFunc(requests, func(request hub.Review) bool { return request.ID == standing.ID }) {
+			err = errors.Join(err, r.GitHub.RequestReviewers(ctx, w.Pull.Number, []string{standing.Author.Login}, nil))
+		}
+	}
+	return err
 }
 
 // AskOwners asks the code owners of the paths for a review. GitHub refuses the whole request if it names the author.

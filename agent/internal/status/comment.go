@@ -130,7 +130,11 @@ type mentionState struct {
 func (c *Comment) mention(ctx context.Context, report Report) error {
 	state, text := mentionState{c.Cause.ID(), c.RunID}, "@"+c.Commander.Login+" "+report.commentText()
 	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
-		err := c.Threads.ReplyOnce(ctx, c.Issue, thread, marker.Stamp(marker.Mention, state, text))
+		body := marker.Stamp(marker.Mention, state, text)
+		if c.Command.Verb == command.Fix && report.Kind.Succeeded() { // No later fix need answer the thread again.
+			body = marker.Stamp(marker.Reply, marker.ThreadReply{Answers: c.Cause.Key}, text)
+		}
+		err := c.Threads.ReplyOnce(ctx, c.Issue, thread, body)
 		if c.Log.WarnOf(err); err == nil {
 			return nil
 		}
