@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
@@ -57,5 +58,6 @@ type GitHub interface {
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	CopyJobLog(ctx context.Context, job int64, to io.Writer) error
 	StartWorkflow(ctx context.Context, file, branch string) error
 }

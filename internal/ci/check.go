@@ -11,7 +11,6 @@ type Check struct {
 	Summary  string // what the check says of itself; anyone's text
 	JobID    int64  // the check run's id, which for a workflow's job is the job's too; 0 for the other kinds
 	RunID    int64  // 0 if it belongs to no workflow run
-	Fork     bool   // its run is for a fork's branch, so a stranger may have caused it
 
 	path, event string // of its run
 }

@@ -45,6 +45,17 @@ func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
 	return f
 }
 
+// WithoutForks is for a branch of this repository. A stranger can run a workflow on the same commit, and write what it says.
+func (f Facts) WithoutForks() Facts {
+	forks := map[int64]bool{} // by suite
+	for _, run := range f.Runs {
+		forks[run.SuiteID] = run.Fork
+	}
+	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run hub.WorkflowRun) bool { return run.Fork })
+	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job hub.CheckRun) bool { return forks[job.SuiteID] })
+	return f
+}
+
 // current leaves out what has been superseded, and the job that is asking.
 func (f Facts) current(p Policy) []Check {
 	var current []Check
@@ -80,7 +91,7 @@ func (f Facts) current(p Policy) []Check {
 }
 
 func checkOf(run hub.WorkflowRun) Check {
-	return Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State, RunID: run.ID, Fork: run.Fork, path: run.Path, event: run.Event}
+	return Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State, RunID: run.ID, path: run.Path, event: run.Event}
 }
 
 // newestOfEachName keeps apart the checks that share a name across apps, workflows or events.

@@ -109,6 +109,8 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/actions/runs", "actions=read", h.listRuns},
 		{"GET ~/actions/runs/*", "actions=read", h.onRun(h.getRun)},
 		{"GET ~/actions/runs/*/jobs", "actions=read", h.onRun(h.listJobs)},
+		{"GET ~/actions/jobs/*/logs", "actions=read", h.redirectToLog},
+		{"GET stored-logs/*", "", h.getStoredLog},
 		{"POST ~/actions/runs/*/cancel", "actions=write", h.onRun(h.cancelRun)},
 		{"POST ~/actions/workflows/*/dispatches", "actions=write", h.postDispatch},
 		{"GET ~/actions/permissions/workflow", "administration=read", h.getWorkflowPermissions},

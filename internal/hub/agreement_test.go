@@ -1,6 +1,7 @@
 package hub_test
 
 import (
+	"io"
 	"net/http/httptest"
 	"reflect"
 	"slices"
@@ -72,6 +73,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	fake.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
 	fake.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
+	job := fake.AddCheckRun(head, fakehub.CheckRun{Name: "lint", Conclusion: "success", Log: "Quack"})
 	node := hub.Pull{Number: pull, NodeID: "PR_4"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
@@ -98,7 +100,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
 		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
-		{"Jobs", run}, {"CancelRun", run}, {"CancelRun", run},
+		{"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyClosed"}, {"ClosePull", pull},
 		{"ClosedPulls", time.Unix(1, 0)},

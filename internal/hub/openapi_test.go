@@ -115,7 +115,7 @@ func (d *description) watch(t *testing.T, fake http.Handler) http.HandlerFunc {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		reply := httptest.NewRecorder()
 		fake.ServeHTTP(reply, request)
-		if request.URL.Path != "/graphql" {
+		if request.URL.Path != "/graphql" && !strings.HasPrefix(request.URL.Path, "/stored-logs/") {
 			for _, fault := range d.check(request, body, reply) {
 				t.Errorf("%s %s: %.600s", request.Method, request.URL, fault)
 			}

@@ -4,17 +4,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/redact"
 )
 
-const maxFailingChecks = 20
+const (
+	maxFailingChecks = 20
+	maxLogs          = 4
+	maxLogBytes      = 40_000 // of all logs together
+)
 
 // Checks is what CI reads.
 type Checks interface {
+	ci.Files
+	ci.Logs
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
@@ -22,21 +30,43 @@ type Checks interface {
 
 // CI tells a developer of the failures for which the merge gate would hold a commit.
 type CI struct {
-	GitHub Checks
-	Policy ci.Policy
-	Log    *actions.Log
+	GitHub   Checks
+	Policy   ci.Policy
+	Log      *actions.Log
+	Redactor *redact.Redactor
 }
 
-// Failing is those failures, with what each says of itself.
+// Failing is those failures, with what each says of itself and the part of its log that shows the failure.
 func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 	checks, noChecks := c.GitHub.CheckRuns(ctx, commit)
 	statuses, noStatuses := c.GitHub.CommitStatuses(ctx, commit)
 	runs, noRuns := c.GitHub.WorkflowRuns(ctx, commit)
 	c.Log.WarnOf(noRuns) // The job need not have `actions: read`.
-	failing := ci.Facts{Checks: checks, Statuses: statuses, Runs: runs}.Failing(c.Policy)
+	facts := ci.Facts{Checks: checks, Statuses: statuses, Runs: runs}.WithoutForks()
+	facts, noWorkflow := ci.NewReader(c.GitHub).LearnFailures(ctx, facts, c.Policy)
+	c.Log.WarnOf(noWorkflow)
+	failing := facts.Failing(c.Policy)
+	failing = failing[:min(len(failing), maxFailingChecks)]
+	logs := c.logsOf(ctx, failing)
 	var listed []string
-	for _, check := range failing[:min(len(failing), maxFailingChecks)] {
-		listed = append(listed, fmt.Sprintf("%s: %s\n%.4000s", check, check.State, check.Summary))
+	for _, check := range failing {
+		said := markdown.Paragraphs(fmt.Sprintf("%.4000s", check.Summary), logs[check.JobID])
+		listed = append(listed, fmt.Sprintf("%s: %s\n%s", check, check.State, said))
 	}
 	return Code("FAILING_CI", markdown.Paragraphs(listed...)), errors.Join(noChecks, noStatuses)
+}
+
+// logsOf reads only the jobs of known runs, since any other may be a fork's. A job that was cancelled shows no failure.
+func (c CI) logsOf(ctx context.Context, failing []ci.Check) map[int64]string {
+	jobs := slices.DeleteFunc(slices.Clone(failing), func(check ci.Check) bool {
+		return check.JobID == 0 || check.RunID == 0 || check.State == "cancelled"
+	})
+	jobs = jobs[:min(len(jobs), maxLogs)]
+	logs := map[int64]string{}
+	for _, job := range jobs {
+		text, err := ci.FailureIn(ctx, c.GitHub, job.JobID, c.Redactor, maxLogBytes/len(jobs))
+		logs[job.JobID] = text
+		c.Log.WarnOf(err)
+	}
+	return logs
 }
