@@ -75,6 +75,8 @@ func rules() []rule {
 		{"concurrency", concurrencyIsBehindTheGate, false},
 		{"permissions", permissionsFitTheJob, true},
 		{"filter", filtersPassEveryCommand, true},
+		{"triggers", triggersReachTheAction, true},
+		{"workflow-run", workflowRunNamesCI, true},
 		{"timeout", jobsOutlastTheRun, true},
 		{"ci-workflows", ciWorkflowsCanBeStarted, true},
 		{"patterns", patternsMatchFiles, true},

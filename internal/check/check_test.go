@@ -10,7 +10,6 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 const (
@@ -220,8 +219,8 @@ func TestWorkflows(t *testing.T) {
 			"",
 		},
 		"a blind sweep": {
-			files{other: strings.Replace(templates.MergeWorkflow, "checks: read", "checks: none", 1)},
-			"error permissions other.yml:31, warning versions other.yml:37",
+			files{other: strings.Replace(usualSweep(t), "checks: read", "checks: none", 1)},
+			"error permissions other.yml:42, warning versions other.yml:48",
 		},
 
 		"a missed alias":     {aliased("contains(github.event.comment.body, '/execute')"), "error filter ducks.yml:4"},

@@ -14,6 +14,9 @@ const maxConditionBytes = 21_000
 // facts are the names in an `if:` whose values are known, in lower case.
 type facts map[string]any
 
+// someText is a value of which it is known only that it is not empty.
+type someText struct{}
+
 func (f facts) set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
 
 // ruleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
@@ -88,7 +91,11 @@ func (e *evaluation) comparison() any {
 	if operator == "" {
 		return left
 	}
-	a, b, areText := texts(left, e.operand())
+	right := e.operand()
+	if left == "" && right == (someText{}) || left == (someText{}) && right == "" {
+		return map[string]any{"==": false, "!=": true}[operator]
+	}
+	a, b, areText := texts(left, right)
 	if !areText {
 		return nil
 	}
@@ -117,8 +124,16 @@ func (e *evaluation) operand() any {
 		}
 		return e.call(strings.ToLower(word), append(arguments, nil, nil))
 	default:
-		return e.known[strings.ToLower(word)]
+		return e.known.get(strings.ToLower(word))
 	}
+}
+
+// get knows that an empty value has only empty properties.
+func (f facts) get(name string) any {
+	if dot := strings.LastIndex(name, "."); f[name] == nil && dot > 0 && f.get(name[:dot]) == "" {
+		return ""
+	}
+	return f[name]
 }
 
 func (e *evaluation) call(function string, arguments []any) (value any) {

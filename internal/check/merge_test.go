@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 func TestAPatternThatMatchesNoFileIsNamed(t *testing.T) {
@@ -26,14 +25,14 @@ func TestAPatternThatMatchesNoFileIsNamed(t *testing.T) {
 func TestMergesThatStartNoPushWorkflow(t *testing.T) {
 	withToken := func(token string) files {
 		return files{
-			".github/workflows/deploy.yml": "on: push\njobs: {deploy: {steps: [{run: make}]}}",
+			".github/workflows/deploy.yml": "on: {push: {branches: [main]}}\njobs: {deploy: {steps: [{run: make}]}}",
 			ours:                           usualWorkflow(t),
-			other:                          strings.Replace(templates.MergeWorkflow, "secrets.AUTODUCKS_GITHUB_TOKEN || github.token", token, 1),
+			other:                          strings.Replace(usualSweep(t), "secrets.AUTODUCKS_GITHUB_TOKEN || github.token", token, 1),
 		}
 	}
 	expectEach(t, map[string]example{
-		"the workflow's token": {withToken("github.token"), "warning merge-token other.yml:37"},
-		"as a second choice":   {withToken("secrets.PAT || github.token"), "note merge-token other.yml:37"},
+		"the workflow's token": {withToken("github.token"), "warning merge-token other.yml:48"},
+		"as a second choice":   {withToken("secrets.PAT || github.token"), "note merge-token other.yml:48"},
 		"a personal token":     {withToken("secrets.PAT"), ""},
 	})
 }

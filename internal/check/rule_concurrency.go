@@ -8,7 +8,8 @@ import (
 // concurrencyIsBehindTheGate exists because a group keeps one waiting run, and a newer one takes its place.
 func concurrencyIsBehindTheGate(r *repository, report reporter) {
 	for j := range r.jobs() {
-		if !j.has(authorize, runAgent) || !j.workflow.startsOn("issue_comment", "workflow_call") {
+		if !j.has(authorize, runAgent) ||
+			!j.workflow.startsOn("issue_comment", "pull_request_review", "pull_request_review_comment", "workflow_call") {
 			continue
 		}
 		groups := []node{j.workflow.get("concurrency")}

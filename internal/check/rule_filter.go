@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
 )
@@ -43,7 +44,7 @@ func filterFix(grammar command.Grammar, word string) string {
 // listenersFor lists the steps that a comment with the verb is meant to reach.
 func (r *repository) listenersFor(verb command.Verb) []step {
 	return slices.DeleteFunc(r.steps(authorize, runAgent), func(s step) bool {
-		return !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb)
+		return s.answersDropped() || !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb)
 	})
 }
 
@@ -58,10 +59,27 @@ func (r *repository) stopperOf(comment string, verb command.Verb) (stopper *job)
 }
 
 func (s step) stopperOf(comment string) *job {
-	known := facts{"github.event_name": "issue_comment", "github.event.comment.body": comment}
-	for _, j := range s.job.withAncestors() {
-		if known.ruleOut(j.condition) {
-			return j
+	return s.job.stopperOf(eventFacts("issue_comment", facts{"comment.body": comment, "issue": true}))
+}
+
+// eventFacts takes what is known of the payload. Of the objects that tell events apart, it has only those that are named.
+func eventFacts(event string, payload facts) facts {
+	known := facts{"github.event_name": event, "github.repository": someText{}}
+	for _, object := range []string{"comment", "issue", "label", "pull_request", "review", "workflow_run"} {
+		known.set("", "github.event", object)
+	}
+	for path, value := range payload {
+		object, _, _ := strings.Cut(path, ".")
+		known.set(true, "github.event", object)
+		known.set(value, "github.event", path)
+	}
+	return known
+}
+
+func (j *job) stopperOf(known facts) *job {
+	for _, earlier := range j.withAncestors() {
+		if known.ruleOut(earlier.condition) {
+			return earlier
 		}
 	}
 	return nil

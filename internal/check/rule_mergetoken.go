@@ -7,7 +7,7 @@ import (
 
 // mergesStartPushWorkflows only notes a step that falls back on the workflow's token, since secrets cannot be seen from here.
 func mergesStartPushWorkflows(r *repository, report reporter) {
-	at := slices.IndexFunc(r.workflows, func(w *workflow) bool { return w.startsOn("push") })
+	at := slices.IndexFunc(r.workflows, func(w *workflow) bool { return w.startsOn("push") && !w.takesCommands() })
 	for _, sweep := range r.steps(gatedMerge) {
 		if at < 0 || !sweep.mayUseWorkflowToken() {
 			continue

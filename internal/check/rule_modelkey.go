@@ -24,7 +24,8 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 		switch {
 		case w.takesCommands():
 			level, risk = Error, "runs for people whom the gate refuses; pass it only to a `run-agent` step, "+
-				"or to a job that `needs` the gate and has no always(), failure() or !cancelled()"
+				"or to a job that `needs` the gate and has no always(), failure() or !cancelled(); "+
+				"after a gate with `fail-on-ignored: false`, test its `authorized` output too"
 		case w.startsOn("issue_comment", "issues", "discussion", "discussion_comment",
 			"pull_request_target", "pull_request_review", "pull_request_review_comment", "fork", "watch"):
 			level, risk = Warning, "a stranger can start; make sure that this workflow has a gate of its own"

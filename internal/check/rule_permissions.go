@@ -68,6 +68,12 @@ func (j *job) permissionsUsed(cfg config.Config) (needed, useful permissions) {
 	needed, useful = permissions{}, permissions{}
 	for _, s := range j.stepsIn(allModes()...) {
 		own := s.permissionsNeeded(cfg)
+		if s.mayFollowUp(cfg) {
+			readsCI := permissions{"actions": read, "checks": read}
+			if useful.add(readsCI); j.workflow.followsUp() && !s.answersDropped() { // Without them, /fix only warns.
+				own.add(readsCI)
+			}
+		}
 		if useful.add(own); s.mayUseWorkflowToken() {
 			needed.add(own)
 		}
@@ -79,6 +85,11 @@ func (j *job) permissionsUsed(cfg config.Config) (needed, useful permissions) {
 		}
 	}
 	return needed, useful
+}
+
+func (s step) mayFollowUp(cfg config.Config) bool {
+	runs := func(verb command.Verb) bool { return s.mode() == runAgent && s.runs(cfg.Grammar, verb) }
+	return s.mode() == authorize || !s.runsOneTask() && (runs(command.Fix) || runs(command.Resolve))
 }
 
 func (s step) permissionsNeeded(cfg config.Config) permissions {

@@ -32,7 +32,7 @@ func TestSettings(t *testing.T) {
 		"rebasing instead": {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
 		"a merge queue": {
 			config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) },
-			want: "warning settings other.yml:37",
+			want: "warning settings other.yml:48",
 		},
 		"required checks, and CI by dispatch": {
 			config:  `{"merge": {"ci_workflows": ["other.yml"]}}`,
@@ -40,7 +40,7 @@ func TestSettings(t *testing.T) {
 			want:    "warning" + inConfig,
 		},
 		"no allowed base":   {config: `{"defaults": {"allowed_bases": ["main", "release"]}}`, want: "error" + inConfig},
-		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:37"},
+		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:48"},
 		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
 		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},
 		"a team":            {config: team, arrange: addTeam},
@@ -76,7 +76,7 @@ func TestSettings(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			given := files{config.Path: c.config, ours: workflow, other: templates.MergeWorkflow}
+			given := files{config.Path: c.config, ours: workflow, other: usualSweep(t)}
 			expect(t, check.Run(t.Context(), tree(given), repo), c.want)
 			if len(fake.Writes())+len(fake.Unserved()) > 0 {
 				t.Errorf("wrote %v; unserved %v", fake.Writes(), fake.Unserved())

@@ -18,7 +18,13 @@ func readFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-func usualWorkflow(t *testing.T) string { return readFile(t, "../templates/autoducks.yml") }
+// usualWorkflow and usualSweep are for a repository without CI.
+func usualWorkflow(t *testing.T) string { return shipped(t, "autoducks.yml") }
+func usualSweep(t *testing.T) string    { return shipped(t, "autoducks-merge.yml") }
+
+func shipped(t *testing.T, name string) string {
+	return strings.Replace(readFile(t, "../templates/"+name), "  workflow_run:", "  # workflow_run:", 1)
+}
 
 // People keep what an earlier init wrote. Never edit these copies: a new verb or rule must leave them clean.
 func TestTheWorkflowsOfTheFirstReleaseStayClean(t *testing.T) {

@@ -63,10 +63,24 @@ func (w *workflow) startsOn(events ...string) bool {
 	return slices.ContainsFunc(w.get("on").names(), func(event string) bool { return slices.Contains(events, event) })
 }
 
-// startsOnNewComments looks at the types too, since an edit is never a command.
-func (w *workflow) startsOnNewComments() bool {
-	types := w.get("on").get("issue_comment").get("types").names()
-	return w.startsOn("issue_comment") && (len(types) == 0 || slices.Contains(types, "created"))
+// startsOnType is for an activity that the event has by default.
+func (w *workflow) startsOnType(event, activity string) bool {
+	types := w.get("on").get(event).get("types").names()
+	return w.startsOn(event) && (len(types) == 0 || slices.Contains(types, activity))
+}
+
+// followsUp holds when an event has the action look at CI by itself. A schedule may be there for another job alone.
+func (w *workflow) followsUp() bool {
+	hears := func(event string, payload facts) bool {
+		return w.startsOn(event) && slices.ContainsFunc(w.jobs, func(j *job) bool {
+			return j.has(authorize, runAgent) && j.stopperOf(eventFacts(event, payload)) == nil
+		})
+	}
+	return hears("schedule", nil) || hears("workflow_run", facts{"workflow_run": true})
+}
+
+func (w *workflow) runsAction() bool {
+	return slices.ContainsFunc(w.jobs, func(j *job) bool { return j.has(allModes()...) })
 }
 
 func (w *workflow) takesCommands() bool {
@@ -100,6 +114,17 @@ func (s step) input(name string) node { return s.get("with").get(name) }
 
 // mode is how this action is recognised, since a fork or a local copy may have any name.
 func (s step) mode() mode { return mode(strings.ToLower(s.input("mode").text())) }
+
+// answersDropped holds for an authorize step that only reports, and so is no gate.
+func (s step) answersDropped() bool { return strings.EqualFold(s.input("dropped").text(), "true") }
+
+func (s step) failsOnIgnored() bool {
+	setting := s.input("fail-on-ignored").text()
+	return setting == "" || strings.EqualFold(setting, "true")
+}
+
+// mayPassIdle holds for a gate that can succeed without having authorized anything.
+func (s step) mayPassIdle() bool { return !s.failsOnIgnored() || s.answersDropped() }
 
 func (s step) hasVariable(name string) bool {
 	scopes := []node{s.node, s.job.node, s.job.workflow.node}

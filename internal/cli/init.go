@@ -25,7 +25,7 @@ func (s *session) initCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.setUp(cmd.Context(), options, asJSON) },
 	}
 	cmd.Flags().StringVar(&options.Action, "action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit")
-	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the scheduled sweep, which merges without a person")
+	cmd.Flags().BoolVar(&options.Merge, "merge", false, "add the sweep, which merges without a person")
 	cmd.Flags().BoolVar(&options.PerVerb, "per-verb", false, "give each verb a job of its own, with only the permissions that it needs")
 	cmd.Flags().BoolVar(&options.Matrix, "matrix", false, "give the tasks of a plan runners of their own")
 	cmd.Flags().BoolVar(&options.Force, "force", false,
@@ -40,6 +40,7 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		return err
 	}
 	defer root.Close()
+	options.DefaultBranch = checkout.At(s.dir).DefaultBranch(ctx)
 	result, err := setup.Run(root, options)
 	steps := remainingSteps(result.Config.Grammar)
 	if options.Merge && err == nil && result.Files[0].Outcome == setup.Kept && result.Config.Review.WithholdAt == config.NoSeverity {
@@ -61,6 +62,11 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	s.out.linef("\n%s", s.out.paint(bold, "What is left to do:"))
 	for i, step := range steps {
 		s.out.linef("%d. %s", i+1, step)
+	}
+	if len(result.CI) == 0 {
+		s.out.linef("\nNo CI workflow was found. Once there is one, run `autoducks init --force` so that its end starts a follow-up.")
+	} else {
+		s.out.linef("\nCI workflows found: %+q", result.CI)
 	}
 	if options.Merge {
 		s.out.linef("\nThe sweep merges ready pull requests without a person, once their CI has passed.")

@@ -30,7 +30,10 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 				must(t, err)
 				commands := spellings(cfg.Grammar)
 				comments := slices.Concat(commands, prose(cfg.Grammar, perVerb))
-				for i, passed := range evaluateFilter(t, read(t, root, workflow), comments) {
+				bodies, err := json.Marshal(comments)
+				must(t, err)
+				filter := filterOf(t, read(t, root, workflow), "authorize")
+				for i, passed := range evaluate(t, filter, "github.event.comment.body", string(bodies), len(comments)) {
 					_, err := cfg.Grammar.Parse(comments[i])
 					if isCommand := !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
 						t.Errorf("%+q: the filter says %v, and the parser %v", comments[i], passed, err)
@@ -75,29 +78,32 @@ func spellings(grammar command.Grammar) (comments []string) {
 	return comments
 }
 
-// evaluateFilter has nektos/act judge all the comments in one dry run, each as the condition of a step.
-func evaluateFilter(t *testing.T, generated string, comments []string) (passed []bool) {
+func filterOf(t *testing.T, generated, job string) string {
 	t.Helper()
-	_, err := exec.LookPath("act")
-	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
-	testbed.NeedIsolation(t)
 	var parsed struct {
 		Jobs map[string]struct{ If string }
 	}
 	must(t, yaml.Unmarshal([]byte(generated), &parsed))
+	return parsed.Jobs[job].If
+}
+
+// evaluate has nektos/act judge a filter in one dry run, with each value of a JSON list in place of the name.
+func evaluate(t *testing.T, filter, name, values string, count int) (passed []bool) {
+	t.Helper()
+	_, err := exec.LookPath("act")
+	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
+	testbed.NeedIsolation(t)
 	var steps []map[string]string
-	for i := range comments {
-		condition := strings.ReplaceAll(parsed.Jobs["authorize"].If, "github.event.comment.body", fmt.Sprintf("github.event.bodies[%d]", i))
+	for i := range count {
+		condition := strings.ReplaceAll(filter, name, fmt.Sprintf("github.event.values[%d]", i))
 		steps = append(steps, map[string]string{"name": fmt.Sprintf("passed-%d.", i), "if": condition, "run": "true"})
 	}
 	job := map[string]any{"runs-on": "here", "steps": steps}
 	probe, err := yaml.Marshal(map[string]any{"on": "issue_comment", "jobs": map[string]any{"probe": job}})
 	must(t, err)
-	event, err := json.Marshal(map[string]any{"bodies": comments})
-	must(t, err)
 	dir := newCheckout(t, "")
 	write(t, dir, "probe.yml", string(probe))
-	write(t, dir, "event.json", string(event))
+	write(t, dir, "event.json", `{"values": `+values+"}")
 
 	act := exec.CommandContext(t.Context(), "act", "issue_comment", "--dryrun", "--workflows", "probe.yml", "--eventpath", "event.json",
 		"--platform", "here=-self-hosted", "--action-offline-mode", "--container-daemon-socket", "-",

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/templates"
 )
@@ -20,9 +21,10 @@ const (
 // WithholdSetting is in a new config wherever merging is unattended: no person will read the review first.
 const WithholdSetting = `"review": {"withhold_at": "high"}`
 
-// Options are init's flags.
+// Options are init's flags, and what git says of the checkout.
 type Options struct {
 	Action                        string // the `uses:` reference
+	DefaultBranch                 string
 	Merge, PerVerb, Matrix, Force bool
 }
 
@@ -50,6 +52,7 @@ type File struct {
 type Result struct {
 	Files  []File
 	Config config.Config
+	CI     []string // the names of the workflows whose end starts a follow-up or a sweep
 }
 
 // Run sets up the checkout. It follows no link that leads out of it.
@@ -58,16 +61,17 @@ func Run(checkout *os.Root, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	files, err := plan(options, cfg)
+	ci := check.CIWorkflows(checkout.FS())
+	files, err := plan(options, cfg, ci)
 	if err != nil {
 		return Result{}, err
 	}
 	for i, file := range files {
 		if files[i].Outcome, err = place(checkout, file, options.Force && !file.Policy); err != nil {
-			return Result{files[:i], cfg}, fmt.Errorf("could not write %s: %w", file.Path, err)
+			return Result{files[:i], cfg, ci}, fmt.Errorf("could not write %s: %w", file.Path, err)
 		}
 	}
-	return Result{files, cfg}, nil
+	return Result{files, cfg, ci}, nil
 }
 
 func existingConfig(checkout *os.Root) (config.Config, error) {
@@ -79,7 +83,7 @@ func existingConfig(checkout *os.Root) (config.Config, error) {
 	return file.Config, nil
 }
 
-func plan(options Options, cfg config.Config) ([]File, error) {
+func plan(options Options, cfg config.Config, ci []string) ([]File, error) {
 	schema, err := schemaURL(options.Action)
 	if err != nil {
 		return nil, err
@@ -93,16 +97,19 @@ func plan(options Options, cfg config.Config) ([]File, error) {
 	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {
 		files = append(files, File{Path: usual, Policy: true, content: templates.Guidelines})
 	}
-	workflow, err := templates.Workflow{Action: options.Action, Config: cfg, PerVerb: options.PerVerb, Matrix: options.Matrix}.Render()
+	form := templates.Workflow{
+		Action: options.Action, Config: cfg, DefaultBranch: options.DefaultBranch, CI: ci, PerVerb: options.PerVerb, Matrix: options.Matrix,
+	}
+	workflow, err := form.Render()
 	if err != nil {
 		return nil, err
 	}
 	files = append(files, File{Path: workflowPath, content: workflow})
-	if options.Merge {
-		sweep := strings.ReplaceAll(templates.MergeWorkflow, templates.Action, options.Action)
-		files = append(files, File{Path: mergeWorkflowPath, content: sweep})
+	if !options.Merge {
+		return files, nil
 	}
-	return files, nil
+	sweep, err := form.RenderSweep()
+	return append(files, File{Path: mergeWorkflowPath, content: sweep}), err
 }
 
 func place(checkout *os.Root, file File, replace bool) (Outcome, error) {

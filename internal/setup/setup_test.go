@@ -23,6 +23,7 @@ const (
 	aliases  = `{"triggers": {"execute": ["ship", "Größer"], "review": ["look-over"]}}`
 	spaced   = `{"command": "quack", "triggers": {"execute": ["ship"]}}`
 	longRuns = `{"merge": {"ci_workflows": ["ci.yml"]}, "limits": {"minutes_per_run": 90.5}}`
+	unasked  = `{"review": {"auto": true}, "start_label": "duck's #1: go", "defaults": {"base_branch": "release/1+"}}`
 )
 
 func TestMain(m *testing.M) { os.Exit(testbed.Isolated(m)) }
@@ -43,6 +44,12 @@ func newCheckout(t *testing.T, settings string) *os.Root {
 	if settings != "" {
 		write(t, root, config.Path, settings)
 	}
+	return root
+}
+
+func withCI(t *testing.T, root *os.Root) *os.Root {
+	t.Helper()
+	write(t, root, ".github/workflows/ci.yml", "name: CI\non: [pull_request, workflow_dispatch]")
 	return root
 }
 
@@ -81,9 +88,9 @@ func usualWorkflow(t *testing.T) string {
 
 func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 	t.Helper()
-	for _, settings := range []string{"", aliases, spaced, longRuns} {
+	for _, settings := range []string{"", aliases, spaced, longRuns, unasked} {
 		for _, form := range []setup.Options{{}, {PerVerb: true}, {Matrix: true}} {
-			root := newCheckout(t, settings)
+			root := withCI(t, newCheckout(t, settings))
 			form.Action, form.Merge = action, true
 			run(t, root, form)
 			checkouts = append(checkouts, root)
@@ -94,7 +101,6 @@ func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 
 func TestEveryVariantChecksClean(t *testing.T) {
 	for _, root := range everyVariant(t, "docker://example.com/ducks:1") {
-		write(t, root, ".github/workflows/ci.yml", "on: [pull_request, workflow_dispatch]")
 		if findings := check.Run(t.Context(), root.FS(), nil); len(findings) > 0 {
 			t.Errorf("%s\n%v", read(t, root, config.Path), findings)
 		}
@@ -104,7 +110,7 @@ func TestEveryVariantChecksClean(t *testing.T) {
 func TestEveryVariantPassesTheLinters(t *testing.T) {
 	var files []string
 	for _, root := range everyVariant(t, templates.Action) {
-		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/*"))
+		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/autoducks*"))
 		must(t, err)
 		files = append(files, found...)
 	}
@@ -125,7 +131,7 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 }
 
 func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
-	plain, perVerb, matrix := newCheckout(t, ""), newCheckout(t, ""), newCheckout(t, "")
+	plain, perVerb, matrix := withCI(t, newCheckout(t, "")), withCI(t, newCheckout(t, "")), withCI(t, newCheckout(t, ""))
 	run(t, perVerb, setup.Options{PerVerb: true})
 	run(t, plain, setup.Options{Merge: true})
 	run(t, matrix, setup.Options{Matrix: true})
@@ -160,7 +166,7 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 }
 
 func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
-	root := newCheckout(t, "")
+	root := withCI(t, newCheckout(t, ""))
 	expect := func(options setup.Options, want string) {
 		t.Helper()
 		if got := run(t, root, options); got != want {
@@ -216,7 +222,7 @@ func TestLinksAreNotWrittenThrough(t *testing.T) {
 		t.Errorf("a linked folder: %v, %v", err, entries)
 	}
 
-	root = newCheckout(t, "")
+	root = withCI(t, newCheckout(t, ""))
 	write(t, root, ".github/workflows/other.yml", "theirs")
 	must(t, root.Symlink("other.yml", workflow))
 	run(t, root, setup.Options{Force: true})

@@ -1,4 +1,4 @@
-# Runs a coding agent when a trusted person comments a command, such as /execute. Each verb has a job of its own.
+# Runs a coding agent on a trusted command, such as /execute, and follows up on its pull requests. Each verb has a job of its own.
 # Each task of a plan's first two waves gets a runner of its own.
 # Install it in place of the usual autoducks.yml: with both, every command runs twice.
 #
@@ -8,9 +8,14 @@
 #   AUTODUCKS_ORG_TOKEN     optional: a read:org token, if the config names teams.
 name: Autoducks
 
-on:
-  issue_comment:
-    types: [created]
+on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts of another run.
+  issue_comment: {types: [created]}
+  pull_request_review_comment: {types: [created]}
+  pull_request_review: {types: [submitted]}
+  issues: {types: [labeled]}
+  workflow_run: {workflows: ["CI"], types: [completed]} # the names of your CI workflows
+  push: {branches: ["main"]} # finds conflicts
+  schedule: [{cron: "3,18,33,48 * * * *"}] # finds what the events miss
   workflow_dispatch:
     inputs:
       agent:
@@ -37,15 +42,18 @@ on:
 permissions: {}
 
 jobs:
-  # The gate. It fails unless the command is authorized, and that keeps every job below from
-  # starting. So a failed run is how a refusal looks: never add continue-on-error here.
+  # The gate. It fails when it refuses a command: never add continue-on-error here.
+  # It succeeds when there is nothing to do, so every job below must test its outputs too.
   authorize:
     # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
     # name a verb, in any letter case, and start with a slash or any of Unicode's blanks (ASCII's sort before '!').
     # After adding an alias or a namespace to your config, add its `contains` line or run `autoducks init --force`.
-    # Bots get through to the gate, which refuses those that the config does not allow.
+    # Bots get through to the gate, which refuses those that the config does not allow. A fork's reviews have no secrets.
     if: >-
-      github.event_name == 'workflow_dispatch' || (
+      (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
+      contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
+      github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||
+      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
         (
           contains(github.event.comment.body, '/architect') ||
           contains(github.event.comment.body, '/design') ||
@@ -78,23 +86,27 @@ jobs:
           startsWith(github.event.comment.body, fromJSON('"\u3000"')) ||
           startsWith(github.event.comment.body, fromJSON('"\ufeff"'))
         )
-      )
+      ))
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
       contents: read # the config, CODEOWNERS and the code
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
+      checks: read # CI's check runs
+      actions: read # CI's workflow runs and logs
     outputs:
       authorized: ${{ steps.gate.outputs.authorized }}
       agent: ${{ steps.gate.outputs.agent }}
       chain: ${{ steps.gate.outputs.chain }}
       issue: ${{ steps.gate.outputs.issue }}
+      queue: ${{ steps.gate.outputs.queue }}
     steps:
       - id: gate
         uses: org/autoducks-action@v1
         with:
           mode: authorize
+          fail-on-ignored: false
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -109,7 +121,7 @@ jobs:
     timeout-minutes: &minutes 60 # keep it above limits.minutes_per_run
     # The group is behind the gate, so a stranger cannot displace a queued run.
     concurrency: &one-at-a-time
-      group: autoducks-issue-${{ needs.authorize.outputs.issue }}
+      group: autoducks-issue-${{ needs.authorize.outputs.queue }}
       cancel-in-progress: false
     permissions:
       contents: read # the config, CODEOWNERS and the code
@@ -120,6 +132,7 @@ jobs:
         uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }} # which one to follow up, on a schedule or a push
           task: ${{ env.TASK }} # set by the jobs that share a plan
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
@@ -172,6 +185,7 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       checks: read # CI's check runs
       statuses: read # CI's commit statuses
+      actions: read # CI's workflow runs and logs
     steps: *with-model
 
   review:
@@ -213,6 +227,8 @@ jobs:
       contents: write # push the branch, and mark a draft ready
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
+      checks: read # CI's check runs
+      actions: read # CI's workflow runs and logs
     steps: *with-model
 
   agent:
@@ -361,3 +377,27 @@ jobs:
       pull-requests: write # answer, label and review pull requests
     env: {TASK: rest}
     steps: *with-model
+
+  dropped: # answers a command that GitHub dropped from a full queue
+    needs:
+      - authorize
+      - architect
+      - engineer
+      - execute
+      - fix
+      - review
+      - ask
+      - resolve
+      - agent
+      - defer
+      - stop
+      - revert
+      - close
+    if: always() && needs.authorize.outputs.queue != '' && contains(needs.*.result, 'cancelled')
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    steps:
+      - uses: org/autoducks-action@v1
+        with: {mode: authorize, dropped: true, fail-on-ignored: false, org-token: "${{ secrets.AUTODUCKS_ORG_TOKEN }}",
+               github-token: "${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}"}

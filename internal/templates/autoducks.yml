@@ -1,32 +1,41 @@
-# Runs a coding agent when a trusted person comments a command, such as /execute. It needs one of the two model secrets.
+# Runs a coding agent on a trusted command, such as /execute, and follows up on its pull requests. It needs one of the two model secrets.
 # Optional: AUTODUCKS_GITHUB_TOKEN lets its pull requests start CI unattended, and AUTODUCKS_ORG_TOKEN reads teams.
 name: Autoducks
-
-on:
+on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts of another run.
   issue_comment: {types: [created]}
+  pull_request_review_comment: {types: [created]}
+  pull_request_review: {types: [submitted]}
+  issues: {types: [labeled]}
+  workflow_run: {workflows: ["CI"], types: [completed]} # the names of your CI workflows
+  push: {branches: ["main"]} # finds conflicts
+  schedule: [{cron: "3,18,33,48 * * * *"}] # finds what the events miss
   workflow_dispatch:
     inputs:
       agent: {description: The verb, default: execute, required: true}
       issue_number: {description: The number of the issue or pull request, required: true}
-
 permissions: {}
 
 jobs:
   # The gate. A refusal fails it, and then no other job starts: never add continue-on-error here.
   authorize:
-    # This only saves runners. A command starts with a slash or a blank, and every blank sorts before ! or after ~.
+    # This only saves runners. A fork's reviews have no secrets. A command starts with a slash or a blank, which sorts before ! or after ~.
     if: >-
-      github.event_name != 'issue_comment' || (contains(github.event.comment.body, '/') &&
-      (startsWith(github.event.comment.body, '/') || github.event.comment.body < '!' || github.event.comment.body > '~'))
+      (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
+      contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
+      github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||
+      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
+      contains(github.event.comment.body, '/') && (startsWith(github.event.comment.body, '/') ||
+      github.event.comment.body < '!' || github.event.comment.body > '~')))
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions: {contents: read, issues: write, pull-requests: write}
-    outputs: {job: "${{ steps.gate.outputs.job }}", issue: "${{ steps.gate.outputs.issue }}"}
+    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    outputs: {job: "${{ steps.gate.outputs.job }}", issue: "${{ steps.gate.outputs.issue }}", queue: "${{ steps.gate.outputs.queue }}"}
     steps:
       - id: gate
         uses: org/autoducks-action@v1
         with:
           mode: authorize
+          fail-on-ignored: false
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -35,7 +44,7 @@ jobs:
     if: needs.authorize.outputs.job == 'advise'
     runs-on: ubuntu-latest
     timeout-minutes: 60 # keep it above limits.minutes_per_run
-    concurrency: autoducks-issue-${{ needs.authorize.outputs.issue }}
+    concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
     permissions: {contents: read, issues: write, pull-requests: write}
     steps:
       - uses: org/autoducks-action@v1
@@ -51,23 +60,24 @@ jobs:
     if: needs.authorize.outputs.job == 'develop'
     runs-on: ubuntu-latest
     timeout-minutes: 60 # keep it above limits.minutes_per_run
-    concurrency: autoducks-issue-${{ needs.authorize.outputs.issue }}
-    permissions: {contents: write, issues: write, pull-requests: write, checks: read, statuses: read}
+    concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
+    permissions: {contents: write, issues: write, pull-requests: write, checks: read, statuses: read, actions: read}
     steps:
       - uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
           claude-code-oauth-token: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}
 
-  clean-up: # undoes or closes work, and has no model key
+  clean-up: # stops, undoes or closes work, and has no model key
     needs: authorize
     if: needs.authorize.outputs.job == 'clean-up'
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    concurrency: autoducks-issue-${{ needs.authorize.outputs.issue }}
+    concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
     permissions: {contents: write, issues: write, pull-requests: write}
     steps:
       - uses: org/autoducks-action@v1
@@ -75,3 +85,14 @@ jobs:
           mode: run-agent
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
+
+  dropped: # answers a command that GitHub dropped from a full queue
+    needs: [authorize, advise, develop, clean-up]
+    if: always() && needs.authorize.outputs.queue != '' && contains(needs.*.result, 'cancelled')
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    steps:
+      - uses: org/autoducks-action@v1
+        with: {mode: authorize, dropped: true, fail-on-ignored: false, org-token: "${{ secrets.AUTODUCKS_ORG_TOKEN }}",
+               github-token: "${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}"}

@@ -1,5 +1,5 @@
 // Package templates holds the files that `init` writes. Each .yml file is what it writes for a repository that has
-// no config, so people can also copy it. Those for commands are generated: edit the .tmpl file, and run the tests with UPDATE_DOCS=1.
+// no config and a workflow named CI, so people can also copy it. To change one, edit its .tmpl file and run the tests with UPDATE_DOCS=1.
 package templates
 
 import _ "embed" // For the directives below.
@@ -13,6 +13,4 @@ var (
 	Config string
 	//go:embed security-guidelines.md
 	Guidelines string
-	//go:embed autoducks-merge.yml
-	MergeWorkflow string
 )

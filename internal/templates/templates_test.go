@@ -30,10 +30,14 @@ func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
 }
 
 func TestDocsShowWhatIsRendered(t *testing.T) {
-	for name, form := range map[string]templates.Workflow{
-		"autoducks.yml": {}, "autoducks-per-verb.yml": {PerVerb: true}, "autoducks-matrix.yml": {Matrix: true},
+	sweep, err := templates.Workflow{Action: templates.Action, CI: []string{"CI"}}.RenderSweep()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{
+		"autoducks.yml": render(t, templates.Workflow{}), "autoducks-per-verb.yml": render(t, templates.Workflow{PerVerb: true}),
+		"autoducks-matrix.yml": render(t, templates.Workflow{Matrix: true}), "autoducks-merge.yml": sweep,
 	} {
-		want := render(t, form)
 		if os.Getenv("UPDATE_DOCS") != "" {
 			if err := os.WriteFile(name, []byte(want), 0o600); err != nil {
 				t.Fatal(err)
@@ -47,7 +51,7 @@ func TestDocsShowWhatIsRendered(t *testing.T) {
 
 func render(t *testing.T, form templates.Workflow) string {
 	t.Helper()
-	form.Action, form.Config = templates.Action, config.Default()
+	form.Action, form.Config, form.CI = templates.Action, config.Default(), []string{"CI"}
 	text, err := form.Render()
 	if err != nil {
 		t.Fatal(err)
@@ -57,8 +61,8 @@ func render(t *testing.T, form templates.Workflow) string {
 
 func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
 	text := render(t, templates.Workflow{})
-	if lines := strings.Count(text, "\n"); lines > 100 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
-		t.Errorf("want at most 100 lines and no anchor; got %d:\n%s", lines, text)
+	if lines := strings.Count(text, "\n"); lines+1 > 100 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
+		t.Errorf("want at most 100 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
 	}
 }
 

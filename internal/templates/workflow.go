@@ -1,11 +1,13 @@
 package templates
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -19,22 +21,32 @@ const spareMinutes = 15
 //go:embed *.tmpl
 var sources embed.FS
 
-// Workflow is the one that runs commands. Its methods, but for Render, are there for the templates.
+// Workflow is what the workflows are fitted to. Its methods, but for Render and RenderSweep, are there for the templates.
 type Workflow struct {
-	Action  string // the `uses:` reference
-	Config  config.Config
-	PerVerb bool // a job for each verb, and not for each set of permissions
-	Matrix  bool // a job for each verb, and for each task of a plan
+	Action        string // the `uses:` reference
+	Config        config.Config
+	DefaultBranch string   // main when empty
+	CI            []string // the names of the repository's CI workflows
+	PerVerb       bool     // a job for each verb, and not for each set of permissions
+	Matrix        bool     // a job for each verb, and for each task of a plan
 }
 
-// Render quotes nothing: the config allows only letters, digits, - and _ in a word, and the caller checks Action.
+// Render gives the workflow that runs commands.
 func (w Workflow) Render() (string, error) {
-	name := "workflow.tmpl"
 	if w.PerVerb || w.Matrix {
-		name = "per-verb.tmpl"
+		return w.render("per-verb.tmpl")
 	}
+	return w.render("workflow.tmpl")
+}
+
+// RenderSweep gives the workflow that merges.
+func (w Workflow) RenderSweep() (string, error) { return w.render("merge.tmpl") }
+
+// render need not quote a command's words, which have only letters, digits, - and _. The caller checks Action.
+func (w Workflow) render(name string) (string, error) {
+	functions := template.FuncMap{"inline": inline, "indented": indented, "patterns": patterns, "literal": literal}
 	// The usual delimiters belong to GitHub's expressions.
-	source, err := template.New(name).Delims("[[", "]]").Funcs(template.FuncMap{"inline": inline, "indented": indented}).ParseFS(sources, name)
+	source, err := template.New(name).Delims("[[", "]]").Funcs(functions).ParseFS(sources, name, "parts.tmpl")
 	if err != nil {
 		return "", err
 	}
@@ -55,12 +67,19 @@ func (Workflow) Jobs() []Job {
 	return []Job{
 		{command.Advise, "calls a model, and cannot push", true},
 		{command.Develop, "calls a model, and pushes its work to a branch", true},
-		{command.CleanUp, "undoes or closes work, and has no model key", false},
+		{command.CleanUp, "stops, undoes or closes work, and has no model key", false},
 	}
 }
 
 // Verbs lists the verbs.
 func (Workflow) Verbs() []command.Verb { return command.All() }
+
+// Bases are the branches whose pushes can put the action's pull requests in conflict.
+func (w Workflow) Bases() []string {
+	defaults := w.Config.Defaults
+	bases := append([]string{cmp.Or(w.DefaultBranch, "main"), defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...)
+	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(bases, func(name string) bool { return name == "" }))))
+}
 
 // FirstWithModel is the verb whose job spells out what later jobs refer to.
 func (w Workflow) FirstWithModel() command.Verb {
@@ -81,9 +100,27 @@ func (w Workflow) FirstWords() (words []string) {
 // Minutes is the timeout of a job that calls a model.
 func (w Workflow) Minutes() int { return int(math.Ceil(w.Config.Limits.MinutesPerRun)) + spareMinutes }
 
-// Permissions are those of a job that runs the verbs. With none, they are the gate's.
+// Permissions are those of a job that runs the verbs.
 func (w Workflow) Permissions(verbs ...command.Verb) []command.Permission {
-	return command.Permissions(len(w.Config.Merge.CIWorkflows) > 0, verbs...)
+	all := command.Permissions(len(w.Config.Merge.CIWorkflows) > 0, verbs...)
+	if slices.Contains(verbs, command.Fix) || slices.Contains(verbs, command.Resolve) {
+		return withCI(all)
+	}
+	return all
+}
+
+// GatePermissions let the gate see which follow-up is due.
+func (Workflow) GatePermissions() []command.Permission { return withCI(command.BasePermissions()) }
+
+func withCI(all []command.Permission) []command.Permission {
+	for _, need := range []command.Permission{
+		{Scope: "checks", Level: "read", Reason: "CI's check runs"}, {Scope: "actions", Level: "read", Reason: "CI's workflow runs and logs"},
+	} {
+		if !slices.ContainsFunc(all, func(p command.Permission) bool { return p.Scope == need.Scope }) {
+			all = append(all, need)
+		}
+	}
+	return all
 }
 
 // PermissionsOfJob cover every verb that runs in it.
@@ -105,3 +142,16 @@ func indented(permissions []command.Permission) (lines string) {
 	}
 	return lines
 }
+
+// patterns is a YAML list of filters that match just these names. GitHub refuses a workflow with a bare C++ in one.
+func patterns(names []string) string {
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "+", `\+`, "[", `\[`, "]", `\]`, "!", `\!`)
+	var quoted []string
+	for _, name := range names {
+		quoted = append(quoted, strconv.Quote(escape.Replace(name)))
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// literal is a string in one of GitHub's expressions.
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

@@ -1,0 +1,106 @@
+package setup_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/check"
+	"github.com/org/autoducks-action/internal/setup"
+)
+
+func TestTheTriggersNameCIAndTheBases(t *testing.T) {
+	root := newCheckout(t, `{"merge": {"ci_workflows": ["slow.yml"]}, "defaults": {"base_branch": "next"}}`)
+	for name, text := range map[string]string{
+		"a.yml":       "name: '[C++] \"Bob''s\" tests: #1'\non: pull_request",
+		"b.yaml":      "\ufeffon:\r\n  push:\r\n",
+		"c.yml":       "name: Branches\non: {push: {branches: ['**'], tags: [v*]}}",
+		"slow.yml":    "name: Slow\non: workflow_dispatch",
+		"deploy.yml":  "name: Deploy\non: {push: {branches: [trunk]}}",
+		"release.yml": "name: Release\non: {push: {tags: [v*]}}",
+		"closed.yml":  "name: Thanks\non: {pull_request: {types: [closed]}}",
+	} {
+		write(t, root, ".github/workflows/"+name, text)
+	}
+	options := setup.Options{Merge: true, DefaultBranch: "trunk"}
+	run(t, root, options)
+	if again := run(t, root, options); strings.Contains(again, "kept kept") || !strings.HasSuffix(again, "unchanged unchanged") {
+		t.Errorf("a second run took its own workflows for CI: %s", again)
+	}
+	want := []string{`\[C\+\+\] "Bob's" tests: #1`, ".github/workflows/b.yaml", "Branches", "Slow"}
+	for path, bases := range map[string][]string{workflow: {"next", "trunk"}, ".github/workflows/autoducks-merge.yml": nil} {
+		var written struct {
+			On struct {
+				Run  struct{ Workflows []string } `yaml:"workflow_run"`
+				Push struct{ Branches []string }
+			}
+		}
+		must(t, yaml.Unmarshal([]byte(read(t, root, path)), &written))
+		if !slices.Equal(written.On.Run.Workflows, want) || !slices.Equal(written.On.Push.Branches, bases) {
+			t.Errorf("%s: got %+q", path, written.On)
+		}
+	}
+	if found := check.Run(t.Context(), root.FS(), nil); len(found) != 1 || found[0].Rule != "merge-token" {
+		t.Errorf("want only the note about the deploy: %v", found)
+	}
+}
+
+func TestWithoutCIThereIsNoWorkflowRunTrigger(t *testing.T) {
+	root := newCheckout(t, "")
+	run(t, root, setup.Options{Merge: true})
+	if found := check.Run(t.Context(), root.FS(), nil); len(found) > 0 || strings.Contains(read(t, root, workflow), "\n  workflow_run") {
+		t.Errorf("%v\n%s", found, read(t, root, workflow))
+	}
+}
+
+func TestWhichEventsStartARunner(t *testing.T) {
+	const (
+		here, fork = `{"full_name": "acme/pond"}`, `{"full_name": "eve/pond"}`
+		ourPull    = `"pull_request": {"head": {"repo": ` + here + `}}`
+		forksPull  = `"pull_request": {"head": {"repo": ` + fork + `}}`
+		onAPull    = `"issue": {"pull_request": {"url": "x"}}`
+	)
+	events := []struct {
+		name, payload string
+		gate, sweep   bool
+	}{
+		{"schedule", ``, true, true},
+		{"workflow_dispatch", ``, true, true},
+		{"push", ``, true, false},
+		{"workflow_run", `"workflow_run": {"head_repository": ` + here + `}`, true, true},
+		{"workflow_run", `"workflow_run": {"head_repository": ` + fork + `}`, false, false},
+		{"issues", `"label": {"name": "autoducks"}`, true, false},
+		{"issues", `"label": {"name": "bug"}`, false, false},
+		{"pull_request", ourPull, true, false},
+		{"pull_request", forksPull, false, false},
+		{"pull_request_review", ourPull + `, "review": {"state": "changes_requested", "body": null}`, true, false},
+		{"pull_request_review", ourPull + `, "review": {"state": "commented", "body": "/fix"}`, true, false},
+		{"pull_request_review", ourPull + `, "review": {"state": "approved", "author_association": "MEMBER"}`, false, true},
+		{"pull_request_review", ourPull + `, "review": {"state": "approved", "author_association": "NONE"}`, false, false},
+		{"pull_request_review", forksPull + `, "review": {"state": "approved", "author_association": "OWNER", "body": "/fix"}`, false, false},
+		{"pull_request_review_comment", ourPull + `, "comment": {"body": "/fix"}`, true, false},
+		{"pull_request_review_comment", ourPull + `, "comment": {"body": "Why?"}`, false, false},
+		{"issue_comment", onAPull + `, "comment": {"body": "/approve 0123 /fix", "author_association": "OWNER"}`, true, true},
+		{"issue_comment", onAPull + `, "comment": {"body": "/approve 0123 /fix", "author_association": "NONE"}`, true, false},
+	}
+	var payloads []string
+	for _, e := range events {
+		payloads = append(payloads, `{"event_name": "`+e.name+`", "repository": "acme/pond", "event": {`+e.payload+`}}`)
+	}
+	for name, form := range map[string]setup.Options{"usual": {}, "per-verb": {PerVerb: true}, "sweep": {Merge: true}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			root, path, job := newCheckout(t, ""), workflow, "authorize"
+			if run(t, root, form); form.Merge {
+				path, job = ".github/workflows/autoducks-merge.yml", "sweep"
+			}
+			for i, passed := range evaluate(t, filterOf(t, read(t, root, path), job), "github", "["+strings.Join(payloads, ",")+"]", len(events)) {
+				if e := events[i]; passed != (form.Merge && e.sweep || !form.Merge && e.gate) {
+					t.Errorf("%s {%s}: the filter says %v", e.name, e.payload, passed)
+				}
+			}
+		})
+	}
+}
