@@ -29,25 +29,35 @@ func (v askVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if v.sources.Steering == "" {
 		return outcome.Outcome{}, outcome.Refuse("Comment {ask} with your question after it.", "there is no question")
 	}
-	work, err := v.branches.About(ctx, v.sources.Issue.Issue)
+	work, brief, err := briefAbout(ctx, v.sources, v.branches, func(about []prompt.Passage) prompt.Brief {
+		return prompt.Brief{Role: "ask", Task: "Answer the question in STEERING. The other passages are its context.", Passages: about}
+	})
 	if err != nil {
 		return outcome.Outcome{}, err
-	}
-	about, err := v.sources.CommandOn(ctx, work.Issue)
-	if err != nil {
-		return outcome.Outcome{}, err
-	}
-	brief := prompt.Brief{Role: "ask", Task: "Answer the question in STEERING. The other passages are its context.", Passages: about}
-	if work.Begun() {
-		forkPoint, err := v.branches.ForkPoint(ctx, work)
-		if err != nil {
-			return outcome.Outcome{}, err
-		}
-		brief = brief.With(fmt.Sprintf("`git diff %.12s HEAD` shows the change under discussion.", forkPoint))
 	}
 	said, err := crew.Consult(ctx, v.advisor, work, brief, askAnswer.check)
+	return said.outcome(work), err
+}
+
+// briefAbout finds the code that the command's issue or pull request is about, and says where its change is.
+func briefAbout(
+	ctx context.Context, sources prompt.Sources, branches branch.Reader, briefFor func(about []prompt.Passage) prompt.Brief,
+) (*branch.Work, prompt.Brief, error) {
+	work, err := branches.About(ctx, sources.Issue.Issue)
+	if err != nil {
+		return nil, prompt.Brief{}, err
+	}
+	about, err := sources.CommandOn(ctx, work.Issue)
+	if err != nil || !work.Begun() {
+		return work, briefFor(about), err
+	}
+	forkPoint, err := branches.ForkPoint(ctx, work)
+	return work, briefFor(about).With(fmt.Sprintf("`git diff %.12s HEAD` shows the change under discussion.", forkPoint)), err
+}
+
+func (a askAnswer) outcome(work *branch.Work) outcome.Outcome {
 	headline := fmt.Sprintf("a model's answer, as of %.12s.", work.Tip)
-	return outcome.Outcome{Kind: outcome.Done, Mention: true, Headline: headline, Detail: markdown.Inert(said.Answer)}, err
+	return outcome.Outcome{Kind: outcome.Done, Mention: true, Headline: headline, Detail: markdown.Inert(a.Answer)}
 }
 
 func (a askAnswer) check() error {

@@ -37,7 +37,7 @@ func (d *dispatcher) runVerb(ctx context.Context, parts *parts, name command.Ver
 		if err := d.prepareFor(ctx, parts, name); err != nil {
 			return outcome.Outcome{}, err
 		}
-		result, err := verbs()[name](parts).run(ctx)
+		result, err := verbs()[name.Plain()](parts).run(ctx)
 		switch {
 		case err != nil:
 			return result, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
@@ -36,16 +35,13 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{Instead: command.Execute}, nil
 	}
 	work, err := v.branches.Existing(ctx, v.issue.Issue, v.sources.Trusts)
-	switch {
-	case err != nil:
-		return outcome.Outcome{}, err
-	case work.Pull != nil && work.Pull.Fork:
-		return outcome.Outcome{}, outcome.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
-			"this pull request comes from a fork, which we cannot push to")
-	case slices.Contains(v.branches.Bases.Protected(), work.Branch):
-		return outcome.Outcome{}, outcome.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", work.Branch)
+	if err == nil {
+		err = v.branches.Bases.CanBePushedTo(work)
 	}
-	switch pending, err := v.hasPendingTasks(ctx, work); {
+	if err != nil {
+		return outcome.Outcome{}, err
+	}
+	switch pending, err := deliver.IsUnfinishedPlan(ctx, v.issues, v.branches, work, v.issue.Issue); {
 	case err != nil:
 		return outcome.Outcome{}, err
 	case pending && v.issue.IsPull:
@@ -76,17 +72,6 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		v.pipeline.Log.WarnOf(v.pipeline.Requester.AskAgain(ctx, work, awaited.Requests))
 	}
 	return result, err
-}
-
-func (v fixVerb) hasPendingTasks(ctx context.Context, work *branch.Work) (pending bool, err error) {
-	planned := v.issue.Issue
-	if planned.IsPull { // Only numbers are taken from this text, so it needs no authorization.
-		planned, err = v.issues.Issue(ctx, work.Issue)
-	}
-	if err != nil || planned.IsPull {
-		return false, err
-	}
-	return deliver.HasPendingTasks(ctx, v.issues, v.branches, work, planned)
 }
 
 func (v fixVerb) feedbackOn(ctx context.Context, work *branch.Work) ([]prompt.Passage, prompt.Awaited, error) {

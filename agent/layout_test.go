@@ -108,22 +108,27 @@ func reach(from reflect.Type, methods map[string]bool, seen map[reflect.Type]boo
 func TestWhatEachVerbIsHanded(t *testing.T) {
 	powers := []string{"Push", "AddLabels", "CreatePull", "DeleteBranch", "ClosePull", "SetBody", "CloseIssue", "DeleteComment"}
 	want := map[command.Verb]string{
-		command.Architect: "SetBody",
-		command.Engineer:  "SetBody CloseIssue",
-		command.Execute:   "Push AddLabels CreatePull SetBody CloseIssue",
-		command.Fix:       "Push AddLabels CreatePull CloseIssue",
-		command.Review:    "",
-		command.Ask:       "",
-		command.Stop:      "",
-		command.Revert:    "SetBody CloseIssue DeleteComment",
-		command.Close:     "DeleteBranch ClosePull CloseIssue",
+		command.Architect:                        "SetBody",
+		command.Engineer:                         "SetBody CloseIssue",
+		command.Execute:                          "Push AddLabels CreatePull SetBody CloseIssue",
+		command.Fix:                              "Push AddLabels CreatePull CloseIssue",
+		command.Review:                           "",
+		command.Ask:                              "",
+		command.Resolve:                          "Push AddLabels CreatePull CloseIssue",
+		command.Agent:                            "Push AddLabels CreatePull CloseIssue",
+		command.AgentNamed("that only comments"): "",
+		command.Defer:                            "SetBody CloseIssue",
+		command.Stop:                             "",
+		command.Revert:                           "SetBody CloseIssue DeleteComment",
+		command.Close:                            "DeleteBranch ClosePull CloseIssue",
 	}
 	if len(verbs()) != len(command.All()) {
 		t.Errorf("%d constructors for the %d rows of internal/command", len(verbs()), len(command.All()))
 	}
-	for _, name := range command.All() {
+	for _, name := range append(command.All(), command.AgentNamed("that only comments")) {
+		given := &parts{issue: &issue.Snapshot{}, command: command.Command{OnlyComments: name != name.Plain()}}
 		methods, seen := map[string]bool{}, map[reflect.Type]bool{}
-		reach(reflect.TypeOf(verbs()[name](&parts{issue: &issue.Snapshot{}})), methods, seen)
+		reach(reflect.TypeOf(verbs()[name.Plain()](given)), methods, seen)
 		got := slices.DeleteFunc(slices.Clone(powers), func(power string) bool { return !methods[power] })
 		if wanted, listed := want[name]; !listed || strings.Join(got, " ") != wanted {
 			t.Errorf("%s can %v, want %q", name, got, wanted)

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/command"
 )
 
@@ -54,6 +57,18 @@ func verbs() map[command.Verb]func(*parts) verb {
 		},
 		command.Stop: func(p *parts) verb {
 			return stopVerb{issue: p.issue.Issue, cause: p.cause, self: p.self, github: p.GitHub, minutesPerRun: p.config.Limits.MinutesPerRun}
+		},
+		command.Agent: func(p *parts) verb {
+			file := prompt.CustomAgent{Name: p.command.Agent, Config: p.config, GitHub: p.GitHub, Tree: store.TreeOf(p.clone, p.bases.Default)}
+			agent := customAgent{file: file, sources: p.sources(), branches: p.branches(), labels: p.labels(), record: p.record}
+			if p.command.OnlyComments {
+				return commentingAgentVerb{customAgent: agent, advisor: p.advisor()}
+			}
+			return pushingAgentVerb{customAgent: agent, issues: p.GitHub, tasks: p.tasks(), pipeline: p.pipeline()}
+		},
+		command.Defer: func(p *parts) verb {
+			deferrer := pull.Deferrer{Findings: p.findings(), Bodies: p.GitHub}
+			return deferVerb{issue: p.issue, branches: p.branches(), commenter: p.commenter(), deferrer: deferrer}
 		},
 		command.Revert: func(p *parts) verb {
 			return revertVerb{number: p.issue.Number, github: p.GitHub, self: p.self, tasks: p.tasks()}

@@ -54,6 +54,7 @@ func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (D
 		c.commanderIsTrusted,
 		c.rerunnerIsTrusted,
 		c.optionsAreGood,
+		c.readAgent,
 		c.readTarget,
 		c.textIsTrusted,
 		c.readQueue,
@@ -257,7 +258,7 @@ const ownIssueAdvice = "Open an issue of your own for the work."
 func (c *inquiry) denyText(edited bool) error {
 	next := ownIssueAdvice
 	if c.vouchingIsOn() {
-		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verb))
+		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verbs()[0]))
 	}
 	if edited {
 		next = "It was edited after it was vouched for, which ended the vouch. " + next
@@ -266,7 +267,7 @@ func (c *inquiry) denyText(edited bool) error {
 }
 
 func (c *inquiry) authorize(context.Context) error {
-	return c.conclude(Authorized, c.Traces[0].Rule, fmt.Sprintf("%s may run %s.", name(c.Actor), c.spell(c.Command.Verb)))
+	return c.conclude(Authorized, c.Traces[0].Rule, fmt.Sprintf("%s may run %s.", name(c.Actor), c.spell(c.Command.Verbs()[0])))
 }
 
 func (c *inquiry) record(role string, trace Trace) Trace {

@@ -10,13 +10,14 @@ import (
 
 // Account is what a developer says of its work. It has the form of developer.json.
 type Account struct {
-	Outcome         string  `json:"outcome"`
-	Title           string  `json:"title"`
-	Summary         string  `json:"summary"`
-	Description     string  `json:"description"`
-	OtherRepository string  `json:"other_repository"`
-	Fixed           []int   `json:"fixed"`
-	Replies         []Reply `json:"replies"`
+	Outcome         string   `json:"outcome"`
+	Title           string   `json:"title"`
+	Summary         string   `json:"summary"`
+	Description     string   `json:"description"`
+	OtherRepository string   `json:"other_repository"`
+	Fixed           []int    `json:"fixed"`
+	Replies         []Reply  `json:"replies"`
+	Labels          []string `json:"labels"`
 }
 
 // Reply is what a developer did about one review thread.
@@ -35,6 +36,7 @@ func (a Account) followedBy(later Account) Account {
 		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
 		Fixed:           append(a.Fixed, later.Fixed...),
 		Replies:         append(a.Replies, later.Replies...),
+		Labels:          append(a.Labels, later.Labels...),
 	}
 }
 

@@ -78,7 +78,7 @@ func (r Resolver) owedTo(w *branch.Work) *outcome.Checkpoint {
 }
 
 func (r Resolver) mergeAndPush(ctx context.Context, w *branch.Work, owed *outcome.Checkpoint) (done merged, err error) {
-	merge, err := r.Pusher.Store.TryMerge(ctx, w.Tip, w.Base)
+	merge, err := store.TryMerge(ctx, r.Pusher.Store, w.Tip, w.Base)
 	switch {
 	case err != nil || merge.Tree == "":
 		return done, err
@@ -122,7 +122,7 @@ func (r Resolver) resolveConflicts(ctx context.Context, w *branch.Work, merge st
 			break
 		}
 		done.checked = session.Checked()
-		left, err := r.Pusher.Store.Unresolved(ctx, merge, tree)
+		left, err := merge.Unresolved(ctx, tree)
 		switch {
 		case err != nil || done.made.CutShort != nil:
 			return tree, cmp.Or(done.made.CutShort, err)
@@ -220,7 +220,7 @@ func (r Resolver) readyAgain(ctx context.Context, w *branch.Work, result outcome
 		return outcome.Outcome{}, err
 	}
 	tip, err := r.Tips.BranchTip(ctx, w.Branch)
-	if err := cmp.Or(err, r.Pull.StillWanted(ctx, w)); err != nil {
+	if err := cmp.Or(err, r.Pull.StillWanted(ctx, w), r.Stopped(ctx)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	veto := &pushedMeanwhile

@@ -101,8 +101,14 @@ type Issues interface {
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 }
 
-// HasPendingTasks keeps half of a plan from being delivered as if it were the whole.
-func HasPendingTasks(ctx context.Context, github Issues, branches branch.Reader, w *branch.Work, planned hub.Issue) (bool, error) {
+// IsUnfinishedPlan keeps half of a plan from being delivered as if it were the whole. planned is the issue, or its pull request.
+func IsUnfinishedPlan(ctx context.Context, github Issues, branches branch.Reader, w *branch.Work, planned hub.Issue) (_ bool, err error) {
+	if planned.IsPull { // Only numbers are taken from this text, so it needs no authorization.
+		planned, err = github.Issue(ctx, w.Issue)
+	}
+	if err != nil || planned.IsPull {
+		return false, err
+	}
 	_, waves, err := issue.PlanOf(planned)
 	if err != nil || len(waves) == 0 {
 		return false, err

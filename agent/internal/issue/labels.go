@@ -7,6 +7,8 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
 )
 
 // graceToUnlabel lets a cancelled job take its label off, and leaves time for its report.
@@ -72,6 +74,15 @@ func (l Labels) Add(ctx context.Context, label Label) {
 // AddTo puts a label on another issue, such as the one behind a pull request.
 func (l Labels) AddTo(ctx context.Context, number int, label Label) {
 	l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
+}
+
+// AddListed puts those of a model's choices that the agent's file lists. No file that loads lists one that steers the action.
+func (l Labels) AddListed(ctx context.Context, agent config.Agent, chosen []string) (put []string, err error) {
+	put = slices.DeleteFunc(slices.Clone(agent.Labels), func(listed string) bool { return !hub.Labels(chosen).Has(listed) })
+	if len(put) == 0 {
+		return nil, nil
+	}
+	return put, l.github.AddLabels(ctx, l.issue.Number, put...)
 }
 
 // Remove takes off those of the labels that the issue has.

@@ -44,7 +44,7 @@ func (g *Guidance) For(ctx context.Context, b Brief) (string, error) {
 // ImportedAmong is those of the paths that steer a developer or a reviewer because instructions import them.
 // The merge gates know instructions only by their names, so they would let a worker rewrite these.
 func (g *Guidance) ImportedAmong(ctx context.Context, paths []string) (imported []string, err error) {
-	all, err := g.gather(ctx, "developer", "fix", "reviewer")
+	all, err := g.gather(ctx, "developer", "fix", "resolve", "reviewer")
 	for _, file := range all.given {
 		if file.importer != "" && slices.Contains(paths, file.path) {
 			imported = append(imported, file.path)

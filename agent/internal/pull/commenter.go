@@ -2,8 +2,10 @@ package pull
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/comment"
@@ -42,7 +44,7 @@ func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*review.S
 // PostReview posts a review of the work's tip, with each finding on its line where the diff shows that.
 func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.Review) error {
 	state := review.State{Head: w.Tip, Changes: made.WantsChanges()}
-	body := marker.Stamp(marker.Review, state, made.Text())
+	body := marker.Stamp(marker.Review, review.State{Head: state.Head, Changes: state.Changes, Open: made.ToStore()}, made.Text())
 	var remarks []hub.Remark
 	for _, f := range made.Findings {
 		if f.IsOnDiff(made.Diff) {
@@ -76,11 +78,27 @@ func (c Commenter) KeptReview(ctx context.Context, w *branch.Work) (string, erro
 	return text, nil
 }
 
+// OpenFindings are those that the latest review left open and did not file, whichever command made it.
+func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []review.Finding, err error) {
+	kept, err := comment.Find[review.State](ctx, c.Poster, w.Pull.Number, marker.Review)
+	var keptAt time.Time
+	for _, found := range kept {
+		open, keptAt = found.State.Open, found.UpdatedAt
+	}
+	reviews, unread := c.GitHub.Reviews(ctx, w.Pull.Number)
+	for _, given := range reviews {
+		if state, _, ours := marker.Read[review.State](c.Self, marker.Review, given.Author, given.Body); ours && !given.At.Before(keptAt) {
+			open = state.Open
+		}
+	}
+	return open, errors.Join(err, unread)
+}
+
 // KeepReview keeps one comment on our pull request that has its latest review.
 func (c Commenter) KeepReview(ctx context.Context, w *branch.Work, made *review.Review, note string) error {
 	_, err := comment.Post(ctx, c.Poster, comment.Draft[review.State]{
-		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip}, Text: markdown.Paragraphs(made.Text(), note),
-		Replaces: func(review.State) bool { return true },
+		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip, Open: made.ToStore()},
+		Text: markdown.Paragraphs(made.Text(), note), Replaces: func(review.State) bool { return true },
 	})
 	return err
 }

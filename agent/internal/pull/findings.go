@@ -16,6 +16,7 @@ import (
 const (
 	// maxFiledFindings holds for a pull request over all of its reviews. The rest stay in the review's comment.
 	maxFiledFindings = 10
+	findingTitle     = "Review finding: "
 )
 
 // Filing is what Findings asks of the repository.
@@ -70,10 +71,13 @@ func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed m
 }
 
 func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {
+	body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull, Key: finding.Key()}, describe(pull, finding))
+	return f.GitHub.CreateIssue(ctx, markdown.Title(findingTitle+finding.Title), body, marker.FindingLabel)
+}
+
+func describe(pull int, finding review.Finding) string {
 	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", finding.Badge(), finding.Place(), pull)
-	state := marker.FindingState{Pull: pull, Key: finding.Key()}
-	body := marker.Stamp(marker.Finding, state, markdown.Paragraphs(origin, markdown.Inert(finding.Detail)))
-	return f.GitHub.CreateIssue(ctx, markdown.Title("Review finding: "+finding.Title), body, marker.FindingLabel)
+	return markdown.Paragraphs(origin, markdown.Inert(finding.Detail))
 }
 
 // Drop closes a pull request's open findings as not planned, and counts them.
@@ -90,12 +94,20 @@ func (f Findings) Drop(ctx context.Context, pull int) (dropped int, err error) {
 
 // filed are a pull request's, by key.
 func (f Findings) filed(ctx context.Context, pull int) (map[string]hub.Issue, error) {
-	issues, err := f.GitHub.Issues(ctx, hub.IssueFilter{Label: marker.FindingLabel, Author: string(f.Self), ClosedToo: true})
+	issues, err := f.all(ctx)
+	return f.filedAmong(issues, pull), err
+}
+
+func (f Findings) all(ctx context.Context) ([]hub.Issue, error) {
+	return f.GitHub.Issues(ctx, hub.IssueFilter{Label: marker.FindingLabel, Author: string(f.Self), ClosedToo: true})
+}
+
+func (f Findings) filedAmong(issues []hub.Issue, pull int) map[string]hub.Issue {
 	filed := map[string]hub.Issue{}
 	for _, issue := range issues {
 		if state, _, ours := marker.Read[marker.FindingState](f.Self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
 			filed[state.Key] = issue
 		}
 	}
-	return filed, err
+	return filed
 }

@@ -3,6 +3,7 @@ package review
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,12 +15,15 @@ import (
 const (
 	maxFindings    = 20
 	maxDetailBytes = 2000
+	maxStoredBytes = 16_000 // The text must fit in the same comment.
 )
 
 // State is stored in a pull request's review comment, and in the review that /review posts.
 type State struct {
 	Head    string `json:"head"`
 	Changes bool   `json:"changes,omitempty"` // /review asked for some
+	// Open is for /defer.
+	Open []Finding `json:"open,omitempty"`
 }
 
 // Review has the form of the reviewer's answer.
@@ -112,6 +116,23 @@ func (r *Review) WantsChanges() bool {
 // Open is the findings that are not fixed and are at least that severe.
 func (r *Review) Open(severity string) []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Fixed || !f.Reaches(severity) })
+}
+
+// ToStore is the open findings that were not filed, with as much of their details as fits beside the text.
+func (r *Review) ToStore() []Finding {
+	open := slices.DeleteFunc(r.Open("low"), func(f Finding) bool { return f.FiledAs != 0 })
+	for room := maxDetailBytes / 2; len(open) > 0; room /= 2 {
+		if stored, _ := json.Marshal(open); len(stored) <= maxStoredBytes {
+			break
+		}
+		for i := range open {
+			open[i].Detail = markdown.Cut(open[i].Detail, room)
+		}
+		if room == 0 {
+			open = open[:len(open)-1]
+		}
+	}
+	return open
 }
 
 // Brief names the commit that was reviewed and what is open. head is the branch's commit now.

@@ -189,6 +189,9 @@ func LastUnfinished(self marker.Self, comments []hub.Comment) string {
 		if slices.Contains([]command.Verb{command.Ask, command.Stop, command.Defer}, status.State.Verb) { // They leave the work where it was.
 			continue
 		}
+		if status.State.Outcome.Succeeded() && status.State.Outcome != outcome.NeedsPerson && isAside(status.State.Verb) {
+			continue
+		}
 		switch status.State.Outcome {
 		case "", outcome.Refused:
 			continue
@@ -200,4 +203,9 @@ func LastUnfinished(self marker.Self, comments []hub.Comment) string {
 		}
 	}
 	return ""
+}
+
+// isAside holds for a verb whose success says nothing of what an earlier command left undone.
+func isAside(verb command.Verb) bool {
+	return verb == command.Resolve || verb == command.Agent || verb == command.Defer
 }

@@ -23,7 +23,7 @@ type Subject struct {
 }
 
 // Name is the command as this repository spells it.
-func (s Subject) Name() string { return s.Grammar.Spell(s.Command.Verb) }
+func (s Subject) Name() string { return s.Grammar.Spell(s.Command.Verbs()[0]) }
 
 // RunURL is the address of the workflow run.
 func (s Subject) RunURL() string { return fmt.Sprintf("%s/actions/runs/%d", s.RepositoryURL, s.RunID) }

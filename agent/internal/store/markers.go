@@ -14,16 +14,16 @@ const (
 // Unresolved lists the files of a tree that still show the merge's conflicts.
 // Git labels its markers, and the files that it moves aside, with the two commits. So a line that only looks like a marker
 // counts just in a file that conflicted, and only if the file had fewer of those before.
-func (s *Store) Unresolved(ctx context.Context, m Merge, tree string) (paths []string, err error) {
+func (m *Merge) Unresolved(ctx context.Context, tree string) (paths []string, err error) {
 	if m.IsClean() {
 		return nil, nil
 	}
 	labelled := func(text string) bool { return strings.Contains(text, m.Tip) || strings.Contains(text, m.Base) }
-	before, err := s.markerLikeLines(ctx, m.Tree)
+	before, err := m.store.markerLikeLines(ctx, m.Tree)
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.markerLikeLines(ctx, tree)
+	after, err := m.store.markerLikeLines(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func (s *Store) Unresolved(ctx context.Context, m Merge, tree string) (paths []s
 			paths = append(paths, path)
 		}
 	}
-	added, err := s.Files(ctx, m.Tip, tree)
+	added, err := m.store.Files(ctx, m.Tip, tree)
 	for _, file := range added {
 		if labelled(file.Path) && file.now != gone {
 			paths = append(paths, file.Path)

@@ -22,12 +22,14 @@ type Merge struct {
 	Paths     []string // those that conflict
 	// ForAPerson are the files that no worker may or can resolve: workflows, binary files, links and submodules.
 	ForAPerson []string
+
+	store *Store
 }
 
 // TryMerge merges base into tip, and makes no commit.
-func (s *Store) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
-	merge := Merge{Tip: tip, Base: base}
-	forkPoint, err := s.exactForkPoint(ctx, base, tip)
+func TryMerge(ctx context.Context, s *Store, tip, base string) (Merge, error) {
+	merge := Merge{Tip: tip, Base: base, store: s}
+	forkPoint, err := exactForkPoint(ctx, s, base, tip)
 	if err != nil || forkPoint == base {
 		return merge, err
 	}
@@ -36,7 +38,7 @@ func (s *Store) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
 		return merge, err
 	}
 	sides := merge.read(out)
-	if merge.ForAPerson, err = s.workflowsByRename(ctx, merge, forkPoint); err != nil {
+	if merge.ForAPerson, err = merge.workflowsByRename(ctx, forkPoint); err != nil {
 		return merge, err
 	}
 	for _, side := range sides {
@@ -76,10 +78,10 @@ func (m *Merge) read(out string) (sides []File) {
 }
 
 // IsClean reports whether git needed no help.
-func (m Merge) IsClean() bool { return len(m.Conflicts)+len(m.Paths) == 0 }
+func (m *Merge) IsClean() bool { return len(m.Conflicts)+len(m.Paths) == 0 }
 
 // exactForkPoint fetches until neither side's own history is cut off. Short of that, git may merge from an older commit.
-func (s *Store) exactForkPoint(ctx context.Context, base, head string) (string, error) {
+func exactForkPoint(ctx context.Context, s *Store, base, head string) (string, error) {
 	for depth := 8; ; depth *= 8 {
 		apart, err := s.git(ctx, "rev-list", "--end-of-options", base+"..."+head)
 		shallow, unread := s.Shallow()
@@ -99,9 +101,9 @@ func (s *Store) exactForkPoint(ctx context.Context, base, head string) (string, 
 }
 
 // workflowsByRename finds where git would carry the branch's edit of some other file into a workflow, since the base has moved it there.
-func (s *Store) workflowsByRename(ctx context.Context, m Merge, forkPoint string) (paths []string, err error) {
-	unlikeBase, err := s.Files(ctx, m.Base, m.Tree)
-	own, unread := s.Files(ctx, forkPoint, m.Tip)
+func (m *Merge) workflowsByRename(ctx context.Context, forkPoint string) (paths []string, err error) {
+	unlikeBase, err := m.store.Files(ctx, m.Base, m.Tree)
+	own, unread := m.store.Files(ctx, forkPoint, m.Tip)
 	for _, file := range unlikeBase {
 		if file.isWorkflow() && !slices.ContainsFunc(own, func(changed File) bool { return changed.Path == file.Path }) {
 			paths = append(paths, file.Path)

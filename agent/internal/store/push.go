@@ -67,15 +67,15 @@ func (s *Store) givenTo(ctx context.Context, change Change) (string, error) {
 	if change.Base == "" {
 		return change.Parent, nil
 	}
-	merge, err := s.TryMerge(ctx, change.Parent, change.Base)
+	merge, err := TryMerge(ctx, s, change.Parent, change.Base)
 	if err != nil {
 		return "", err
 	}
-	return merge.Tree, s.neverAConflict(ctx, merge, change.Tree)
+	return merge.Tree, neverAConflict(ctx, merge, change.Tree)
 }
 
-func (s *Store) neverAConflict(ctx context.Context, merge Merge, tree string) error {
-	left, err := s.Unresolved(ctx, merge, tree)
+func neverAConflict(ctx context.Context, merge Merge, tree string) error {
+	left, err := merge.Unresolved(ctx, tree)
 	if left = append(left, merge.ForAPerson...); len(left) > 0 {
 		return fmt.Errorf("%s still has a conflict, so nothing was pushed", left[0])
 	}

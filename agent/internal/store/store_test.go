@@ -79,7 +79,7 @@ func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
 	must(t, err)
 	_, err = store.Fetch(t.Context(), "main", "work")
 	must(t, err)
-	merge, err := store.TryMerge(t.Context(), tip, base)
+	merge, err := TryMerge(t.Context(), store, tip, base)
 	must(t, err)
 	push := func(from string, patch []byte) error {
 		tree, err := store.Apply(t.Context(), from, patch)

@@ -1,0 +1,103 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/review"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// Deferrer gathers a pull request's findings in one issue.
+type Deferrer struct {
+	Findings
+	Bodies interface {
+		SetBody(ctx context.Context, number int, body string) error
+	}
+}
+
+// Moved is what one Move did.
+type Moved struct {
+	Issue int // the latest that has deferred findings, or 0
+	Count int
+	Kept  int // grave vulnerabilities, which stay on the pull request
+}
+
+// deferred is the issue that a pull request's findings go to, and all that went to it or to an earlier one.
+type deferred struct {
+	hub.Issue
+	marker.DeferredState
+	text string
+}
+
+// Move adds to the issue what it lacks, and only then closes the issues that single findings were filed as.
+// A finding whose own issue someone has closed is settled.
+func (d Deferrer) Move(ctx context.Context, pull int, open []review.Finding) (moved Moved, err error) {
+	issues, err := d.all(ctx)
+	if err != nil {
+		return moved, err
+	}
+	filed, to := d.filedAmong(issues, pull), d.deferredAmong(issues, pull)
+	var sections []string
+	add := func(key, title, text string) {
+		if !slices.Contains(to.Keys, key) {
+			to.Keys, sections = append(to.Keys, key), append(sections, markdown.Paragraphs("### "+markdown.Line(title), text))
+		}
+	}
+	singles := slices.SortedFunc(maps.Values(filed), func(a, b hub.Issue) int { return a.Number - b.Number })
+	singles = slices.DeleteFunc(singles, func(single hub.Issue) bool { return !single.Open })
+	for _, single := range singles {
+		state, text, _ := marker.Read[marker.FindingState](d.Self, marker.Finding, single.Author, single.Body)
+		add(state.Key, strings.TrimPrefix(single.Title, findingTitle), markdown.Paragraphs(text, fmt.Sprintf("Moved from #%d.", single.Number)))
+	}
+	for _, finding := range open {
+		if finding.IsGraveVulnerability() {
+			moved.Kept++
+		} else if filed[finding.Key()].Number == 0 {
+			add(finding.Key(), finding.Title, describe(pull, finding))
+		}
+	}
+	if len(sections) > 0 {
+		if to.Number, err = d.write(ctx, to, sections); err != nil {
+			return moved, err
+		}
+	}
+	moved.Issue, moved.Count = to.Number, len(sections)
+	for _, single := range singles {
+		err = errors.Join(err, d.GitHub.CloseIssue(ctx, single.Number, hub.NotPlanned))
+	}
+	return moved, err
+}
+
+func (d Deferrer) deferredAmong(issues []hub.Issue, pull int) deferred {
+	latest := deferred{DeferredState: marker.DeferredState{Pull: pull}}
+	for _, issue := range issues {
+		if state, text, ours := marker.Read[marker.DeferredState](d.Self, marker.Deferred, issue.Author, issue.Body); ours && state.Pull == pull {
+			latest = deferred{issue, state, text}
+		}
+	}
+	return latest
+}
+
+// write opens a new issue only if there is none, or someone has closed it.
+func (d Deferrer) write(ctx context.Context, to deferred, sections []string) (number int, err error) {
+	if !to.Open {
+		to.text = fmt.Sprintf("These findings of a model's review of #%d were left for later.", to.Pull)
+	}
+	body := marker.Stamp(marker.Deferred, to.DeferredState, markdown.Paragraphs(to.text, markdown.Paragraphs(sections...)))
+	switch {
+	case len(body) > hub.MaxTextBytes:
+		return 0, outcome.Refuse("Settle some of them first, or close the issue that has the earlier ones.", "the findings do not fit in one issue")
+	case to.Open:
+		return to.Number, d.Bodies.SetBody(ctx, to.Number, body)
+	}
+	made, err := d.GitHub.CreateIssue(ctx, fmt.Sprintf("Deferred review findings of #%d", to.Pull), body, marker.FindingLabel)
+	return made.Number, err
+}
