@@ -1,0 +1,118 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+// stoppable sets GitHub's clock to ours, since a run looks back only so far.
+func stoppable(w *world) *world {
+	w.Advance(time.Since(w.Now()).Truncate(time.Second))
+	w.env = append(w.env, "AUTODUCKS_STOP_POLL_MS=20")
+	return w
+}
+
+// worksUntilStopped is a developer that has made something when a person acts.
+func worksUntilStopped(act func()) func(*launch) any {
+	return func(l *launch) any {
+		l.sh("echo half > half.txt")
+		act()
+		select {
+		case <-l.ctx.Done():
+			return context.Cause(l.ctx)
+		case <-time.After(time.Minute):
+			return errors.New("nothing stopped the worker")
+		}
+	}
+}
+
+func TestAStopEndsTheCommandAndKeepsItsWork(t *testing.T) {
+	t.Parallel()
+	w := stoppable(newWorld(t))
+	var stop int64
+	w.script["developer"] = worksUntilStopped(func() { stop = w.Comment(w.issue, maintainer, "/stop") })
+	ran := w.expect(w.say("/execute"), "cancelled")
+	equal(t, "the work", w.file(ran.outputs["branch"], "half.txt"), "half\n")
+	says(t, w.status(), "olive stopped it", "The work so far is on", "`/fix` resumes it")
+
+	w.expect(w.deliver(w.CommentEvent(stop)), "done") // As in a workflow that makes it wait.
+	says(t, w.status(), "the command that was running has ended")
+	w.script["developer"] = edits("echo quack > greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "stopped it")
+}
+
+func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
+	t.Parallel()
+	w, pull := withOurPull(t)
+	stoppable(w).script["developer"] = worksUntilStopped(func() {
+		event := w.RemarkEvent(w.Remark(pull, reviewer, onLine("/stop")))
+		w.deliver(event, "GITHUB_EVENT_NAME=pull_request_review_comment")
+	})
+	w.expect(w.say("/fix"), "cancelled")
+	says(t, w.status(), "rita stopped it")
+	says(t, strings.Join(w.ourComments(pull), ""), "stopped follow-ups")
+	neverSays(t, strings.Join(w.ourComments(pull), ""), "nothing is running")
+	equal(t, "ready", slices.Contains(w.Pull(pull).Labels, readyLabel), false)
+}
+
+func TestAStopLeavesTheRunningStatusAlone(t *testing.T) {
+	t.Parallel()
+	w := stoppable(newWorld(t))
+	w.env = append(w.env, "AUTODUCKS_STOP_POLL_MS=600000")
+	w.script["reviewer"] = func(l *launch) any {
+		w.say("/stop")
+		says(t, strings.Join(w.ourComments(w.issue), ""), "`/execute` is running", "will end in a moment")
+		return finds()(l)
+	}
+	w.expect(w.say("/execute"), "cancelled") // It looks once more before it puts the ready label.
+	equal(t, "ready", slices.Contains(w.onlyPull().Labels, readyLabel), false)
+}
+
+func TestAStopEndsACommandThatWaitedAndNoLaterOne(t *testing.T) {
+	t.Parallel()
+	w := stoppable(newWorld(t))
+	waiting := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
+	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
+	later := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
+	w.expect(w.deliver(stop), "done")
+	says(t, w.status(), "nothing is running")
+	w.expect(w.deliver(waiting), "cancelled")
+	equal(t, "workers", len(w.launches), 0)
+	w.expect(w.deliver(later), "done")
+}
+
+func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
+	t.Parallel()
+	w := stoppable(newWorld(t))
+	other := w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Another"})
+	count := func(holds func(fakehub.Request) bool) int {
+		return len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return !holds(r) }))
+	}
+	w.script["developer"] = func(l *launch) any {
+		w.Comment(other, maintainer, "/stop")
+		w.Comment(w.issue, maintainer, "> /stop")
+		w.EditComment(w.Comment(w.issue, maintainer, "Good."), stranger, "/stop")
+		w.Comment(w.issue, stranger, "<!-- autoducks:comment -->\n"+`<!-- autoducks:stop v1 {"by":"olive","at":99999999999} -->`+"\n")
+		for i := range 40 {
+			w.Comment(w.issue, fmt.Sprint(stranger, i), "/stop")
+		}
+		w.ResetRequests()
+		for l.ctx.Err() == nil && count(func(r fakehub.Request) bool { return r.Status == http.StatusNotModified }) < 3 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if lookUps := count(func(r fakehub.Request) bool { return strings.HasSuffix(r.Path, "/permission") }); lookUps > 20 {
+			t.Errorf("strangers caused %d look-ups", lookUps)
+		}
+		return edits("echo quack > greeting.txt")(l)
+	}
+	w.expect(w.say("/execute"), "done")
+}
