@@ -58,9 +58,9 @@ func TestTheStartLabel(t *testing.T) {
 		"a stranger's issue":    {by: "wes", author: "sam", answer: "comment `/execute --vouch`", want: "Denied untrusted-author"},
 		"a stranger's template": {by: "sam", author: "sam", want: "Denied default-deny"},
 		"a bot":                 {by: "ci[bot]", want: "Denied bot"},
-		"a broken config":       {by: "wes", settings: `{"start": 1}`, answer: "has mistakes", want: "Denied bad-config"},
+		"a broken config":       {by: "wes", settings: `{"start_label": 1}`, answer: "has mistakes", want: "Denied bad-config"},
 		"a broken config and another label": {
-			by: "wes", label: "bug", settings: `{"start": 1}`, want: "Denied bad-config",
+			by: "wes", label: "bug", settings: `{"start_label": 1}`, want: "Denied bad-config",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -15,6 +15,7 @@ func stories() []story {
 	return []story{
 		allowed(), strangerDenied(), denyListed(),
 		executed(), planned(), fixed(),
+		labelled(), fixedInline(), stopped(), dropped(),
 		merged(), heldForItsPaths(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})

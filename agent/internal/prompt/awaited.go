@@ -27,7 +27,7 @@ type Thread struct {
 }
 
 // numberThreads writes a number before the remarks of each thread that awaits a reply. The command's own gets the status instead.
-func (s Sources) numberThreads(said []statement, remarks []hub.Remark) (threads []Thread) {
+func numberThreads(s Sources, said []statement, remarks []hub.Remark) (threads []Thread) {
 	answered := map[int64]int64{}
 	for _, remark := range remarks {
 		if reply, _, isOurs := marker.Read[marker.ThreadReply](s.Self, marker.Reply, remark.Author, remark.Body); isOurs {
@@ -48,10 +48,9 @@ func (s Sources) numberThreads(said []statement, remarks []hub.Remark) (threads 
 	return threads
 }
 
-func (s Sources) trustedRequests(ctx context.Context, reviews []hub.Review) (requests []hub.Review, err error) {
-	standing := hub.StandingRequests(reviews)
+func trustedRequests(ctx context.Context, s Sources, reviews []hub.Review) (requests []hub.Review, err error) {
 	outsiders := 0
-	for _, request := range standing {
+	for _, request := range hub.StandingRequests(reviews) {
 		if isOutsider(request.Author) {
 			if outsiders++; outsiders > maxOutsiders {
 				continue

@@ -28,12 +28,12 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 	if err != nil {
 		return Passage{}, Awaited{}, err
 	}
-	threads := s.numberThreads(said.people, said.remarks)
+	threads := numberThreads(s, said.people, said.remarks)
 	people, given := s.fit(pull, said.people)
 	threads = slices.DeleteFunc(threads, func(thread Thread) bool {
 		return !slices.ContainsFunc(given, func(one statement) bool { return one.thread == thread.ID })
 	})
-	requests, noRequests := s.trustedRequests(ctx, said.reviews)
+	requests, noRequests := trustedRequests(ctx, s, said.reviews)
 	ours, err := s.withoutHidden(ctx, said.ours)
 	ourReview := ""
 	if len(ours) > 0 {
