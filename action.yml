@@ -41,7 +41,12 @@ inputs:
   discord-token:
     description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
   pull-request:
-    description: For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+    description: >-
+      For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+      On a `schedule` or a `push`, the other modes look for a follow-up on this one alone. Give `run-agent` the gate's `issue` output.
+  fail-on-ignored:
+    description: For `authorize`. With `false`, an event that starts nothing ends with exit code 0 and an empty `job`, and not with 78.
+    default: "true"
   dropped:
     description: >-
       For `authorize`, `true` in a last job that runs when another was cancelled. If the command never started, the step tells

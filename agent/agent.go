@@ -14,7 +14,6 @@ import (
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/comment"
 	"github.com/org/autoducks-action/agent/internal/halt"
-	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/status"
@@ -69,6 +68,10 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 	d := &dispatcher{Options: options, decision: decision, report: newReport(options, decision)}
 	if decision.Verdict != authorize.Authorized {
 		d.report.Outcome = outcome.Of(errors.New("the command is not authorized"))
+		return Report{d.report}
+	}
+	if ended, claimed := claimRound(ctx, options, decision); !claimed {
+		d.report.Outcome = ended
 		return Report{d.report}
 	}
 	publishing, stopPublishing := budget.WithGrace(ctx, graceToPush)
@@ -131,8 +134,13 @@ func (d *dispatcher) begin(ctx context.Context) error {
 		return d.decision.Trust.Trusts(ctx, person, d.decision.Command.Verb)
 	}
 	err = errors.Join(d.withdrawReady(ctx), d.status.Begin(ctx, trusts))
-	d.record.Reached(d.status.Checkpoint())
-	return err
+	if d.decision.Round == nil { // A round is for something that the checkpoint's workers have not seen.
+		d.record.Reached(d.status.Checkpoint())
+	}
+	if err != nil || d.Task.followsAnotherJob() {
+		return err
+	}
+	return recordCommander(ctx, d)
 }
 
 // withdrawReady comes before the command shows that it has started: from then on, what it is to correct must not merge.
@@ -141,12 +149,8 @@ func (d *dispatcher) withdrawReady(ctx context.Context) error {
 	if corrects := asked.Verb == command.Fix || asked.Steering != "" && slices.Contains(asked.Verbs(), command.Execute); !corrects {
 		return nil
 	}
-	corrected := d.decision.Issue
-	if parent := issue.NewTasks(d.GitHub, d.self, corrected.Number, d.Log).ParentOf(corrected); parent != 0 {
-		corrected.Number = parent // A task's work is on its parent's branch.
-	}
 	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
-	return editor.WithdrawReadyOf(ctx, corrected)
+	return editor.WithdrawReadyOf(ctx, withTheBranch(d))
 }
 
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
@@ -184,6 +188,9 @@ func (d *dispatcher) finish(ctx context.Context, err error) {
 	d.report.Facts = d.record.Facts()
 	if err != nil {
 		d.report.Outcome = outcome.Of(err)
+	}
+	if round := d.decision.Round; round != nil && round.Verb == command.Fix && len(d.report.Files) == 0 {
+		d.report.Mention = true // Its cause still stands, and gets no second round.
 	}
 	if !d.report.Kind.Succeeded() {
 		d.Log.Errorf("%s: %v", d.report.Name(), err)

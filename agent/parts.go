@@ -28,16 +28,17 @@ import (
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
 type parts struct {
 	Options
-	config  config.Config
-	command command.Command
-	cause   trigger.Cause
-	runURL  string
-	self    marker.Self
-	permit  permit.Permit
-	verbs   []command.Verb // those whose trust applies, the running one first
-	bases   branch.Bases
-	stopped func(context.Context) error
-	matrix  deliver.Matrix
+	config    config.Config
+	command   command.Command
+	cause     trigger.Cause
+	commanded *marker.Command
+	runURL    string
+	self      marker.Self
+	permit    permit.Permit
+	verbs     []command.Verb // those whose trust applies, the running one first
+	bases     branch.Bases
+	stopped   func(context.Context) error
+	matrix    deliver.Matrix
 
 	issue    *issue.Snapshot
 	record   *outcome.Record
@@ -52,7 +53,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
 		Options: d.Options, config: cfg, command: asked, cause: d.decision.Cause, runURL: d.report.RunURL(),
-		self: d.self, permit: d.permit(), stopped: d.watch.Check,
+		self: d.self, permit: d.permit(), stopped: d.watch.Check, commanded: commanded(d.decision),
 		bases: branch.Bases{
 			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
 			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
@@ -147,7 +148,7 @@ func (p *parts) pipeline() deliver.Pipeline {
 			Pusher: branch.Pusher{
 				Store: p.clone, Author: p.author, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
-			Pull: pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Record: p.record},
+			Pull: pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Command: p.commanded, Record: p.record},
 			Tips: p.GitHub, Issue: p.issue.Issue,
 		},
 		Reviewer: p.reviewer(), Commenter: p.commenter(), Findings: p.findings(), Labels: p.labels(), Log: p.Log,

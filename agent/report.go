@@ -14,7 +14,7 @@ func newReport(options Options, decision authorize.Decision) status.Report {
 	return status.Report{
 		Subject: status.Subject{
 			Command: decision.Command, Grammar: decision.Config.Grammar, Cause: decision.Cause, Issue: decision.Issue.Number,
-			Commander: decision.Actor, RepositoryURL: options.RepositoryURL, RunID: options.RunID,
+			Commander: decision.Actor, RepositoryURL: options.RepositoryURL, RunID: options.RunID, Why: whyUnasked(decision),
 		},
 		Model: cmp.Or(decision.Command.Model, decision.Config.Defaults.Model),
 		Retry: decision.Command.Verbs(),

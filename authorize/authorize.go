@@ -12,21 +12,23 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/trigger"
 	"github.com/org/autoducks-action/internal/vouch"
 )
 
-// GitHub is all that Run asks of GitHub. It writes only to answer a denial.
+// GitHub is all that Run asks of GitHub. It writes only to answer a denial, and to say why follow-ups have ended.
 type GitHub interface {
 	Facts
+	followup.GitHub
+	followup.Ledger
+	Allowance() (remaining int, known bool)
+	OpenPulls(ctx context.Context) ([]hub.Pull, error)
+	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
 	Login(ctx context.Context) (string, error)
 	Settings(ctx context.Context) (hub.Settings, error)
-	BranchTip(ctx context.Context, branch string) (string, error)
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
 	Reply(ctx context.Context, number int, thread int64, body string) error
 	trigger.Reactions
@@ -34,12 +36,15 @@ type GitHub interface {
 
 // Trigger is what started the workflow run.
 type Trigger struct {
-	Event    string // GITHUB_EVENT_NAME
-	Payload  io.Reader
-	Agent    string // the agent input: the one verb that this job serves
-	Rerunner string // GITHUB_TRIGGERING_ACTOR
-	RunID    int64
-	Dropped  bool // the dropped input: the job that was to run the command was cancelled
+	Event       string // GITHUB_EVENT_NAME
+	Payload     io.Reader
+	Agent       string // the agent input: the one verb that this job serves
+	Rerunner    string // GITHUB_TRIGGERING_ACTOR
+	Rerun       bool   // GITHUB_RUN_ATTEMPT is over 1
+	PullRequest int    // the one that a schedule or a push looks at; all when 0
+	WorkflowRef string
+	RunID       int64
+	Dropped     bool // the dropped input: the job that was to run the command was cancelled
 }
 
 // Run judges a trigger and answers a denial. With an error the verdict is Undecided,
@@ -50,6 +55,7 @@ func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (D
 		c.readEvent,
 		c.readConfig,
 		c.readCommand,
+		c.findRound,
 		c.jobServesVerb,
 		c.commanderIsTrusted,
 		c.rerunnerIsTrusted,
@@ -86,6 +92,7 @@ type inquiry struct {
 	log       *actions.Log
 	trigger   Trigger
 	event     event
+	search    *search // nil unless the event can start a follow-up
 	badOption error
 }
 
@@ -145,7 +152,8 @@ func (c *inquiry) commanderIsTrusted(ctx context.Context) error {
 // rerunnerIsTrusted keeps a re-run from borrowing the first commander's standing.
 func (c *inquiry) rerunnerIsTrusted(ctx context.Context) error {
 	login := c.trigger.Rerunner
-	if login == "" || c.Actor.Is(login) {
+	onlyWokeUs := c.Round != nil && !c.trigger.Rerun
+	if login == "" || c.Actor.Is(login) || onlyWokeUs {
 		return nil
 	}
 	return c.requireForEveryVerb(ctx, roleRerunner, userNamed(login))

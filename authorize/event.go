@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -23,6 +24,10 @@ var triggers = map[string]func() event{
 	"issues":                      func() event { return new(labelEvent) },
 	"pull_request":                func() event { return new(openedEvent) },
 	"pull_request_review_comment": func() event { return new(remarkEvent) },
+	"pull_request_review":         func() event { return new(reviewEvent) },
+	"workflow_run":                func() event { return new(runEvent) },
+	"schedule":                    func() event { return new(scheduleEvent) },
+	"push":                        func() event { return new(pushEvent) },
 	"workflow_dispatch":           func() event { return new(dispatchEvent) },
 }
 
@@ -43,6 +48,7 @@ type inRepository struct{ Repository repository }
 
 type repository struct {
 	DefaultBranch string `json:"default_branch"`
+	FullName      string `json:"full_name"`
 	Private       bool
 }
 
@@ -64,6 +70,9 @@ func (c *inquiry) readEvent(context.Context) (err error) {
 	c.DefaultBranch = c.event.repository().DefaultBranch
 	c.Cause, err = c.event.readCause(c)
 	c.Actor, c.Issue.Number = c.Cause.Actor, c.Cause.ReplyTo.Issue
+	if c.Cause.Kind == trigger.Dispatch && !c.trigger.Rerun { // Its event has no time, and a re-run must not pass for a new command.
+		c.Cause.At = time.Now()
+	}
 	return err
 }
 

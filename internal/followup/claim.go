@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
@@ -25,8 +26,9 @@ type Ledger interface {
 type Round struct {
 	Verb   command.Verb
 	For    hub.User
-	Review int64  // the review that it answers, or 0
-	Why    string // Markdown that is safe to post
+	Review int64     // the review that it answers, or 0
+	From   time.Time // a stop that is typed after this ends the round, even before the job of that stop has run
+	Why    string    // Markdown that is safe to post
 
 	pull, issue int
 	claim       claim

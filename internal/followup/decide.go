@@ -16,8 +16,12 @@ import (
 	"github.com/org/autoducks-action/internal/marker"
 )
 
-// timeToWindUp is how long past its time limit a job may still be publishing and reporting.
-const timeToWindUp = 20 * time.Minute
+const (
+	// timeToWindUp is how long past its time limit a job may still be publishing and reporting.
+	timeToWindUp = 20 * time.Minute
+	// timeForAStop is how long the job of a /stop may take to start, and to record it.
+	timeForAStop = 15 * time.Minute
+)
 
 // Facts are the state of one open pull request of ours that has a commander.
 type Facts struct {
@@ -137,6 +141,7 @@ func (f Facts) roundFor(c cause) *Round {
 	number := f.roundsUsed() + 1
 	return &Round{
 		Verb: c.verb, For: c.person, Review: c.review, pull: f.Pull.Number, issue: f.Issue.Number,
+		From:  time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
 		claim: claim{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
 		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
 			number, f.Config.FollowUp.MaxRounds, f.spell(c.verb), named(c.person.Login), c.what),

@@ -22,19 +22,21 @@ import (
 
 // inputs is everything that the step takes from its environment. Nothing else reads that.
 type inputs struct {
-	mode, agent  string
-	task         agent.Task
-	pullRequest  int
-	dryRun       bool
-	dropped      bool
-	stopPoll     time.Duration
-	discordToken string
-	discordURL   string
+	mode, agent   string
+	task          agent.Task
+	pullRequest   int
+	dryRun        bool
+	failOnIgnored bool
+	dropped       bool
+	stopPoll      time.Duration
+	discordToken  string
+	discordURL    string
 
 	github hub.Options
 	worker worker.Options
 
 	eventName, eventPath, rerunner string
+	rerun                          bool
 	runID                          int64
 	workflowRef                    string
 	repositoryURL                  string
@@ -87,6 +89,7 @@ func readInputs(env actions.Env) (inputs, error) {
 	if in.dropped = flag("dropped", env.Input("dropped")); in.dropped && in.mode != "authorize" {
 		mistake("the dropped input is for mode: authorize")
 	}
+	in.failOnIgnored = env.Input("fail-on-ignored") == "" || flag("fail-on-ignored", env.Input("fail-on-ignored"))
 	in.pullRequest = int(number("the pull-request input", env.Input("pull-request"), 0))
 	if in.pullRequest == 0 && strings.Contains(env.Input("pull-request"), "0") {
 		mistake("the pull-request input is 0; leave it empty to judge every ready pull request")
@@ -94,6 +97,7 @@ func readInputs(env actions.Env) (inputs, error) {
 	if in.task = agent.Task(strings.ToLower(env.Input("task"))); !in.task.Valid() {
 		mistake("the task input is %q; set it to first, next, rest or a number from the tasks output", in.task)
 	}
+	in.rerun = number("GITHUB_RUN_ATTEMPT", env["GITHUB_RUN_ATTEMPT"], 1) > 1
 	in.runID = number("GITHUB_RUN_ID", env["GITHUB_RUN_ID"], 0)
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond
 	in.stopPoll = time.Duration(number("AUTODUCKS_STOP_POLL_MS", env["AUTODUCKS_STOP_POLL_MS"], 0)) * time.Millisecond

@@ -16,7 +16,11 @@ import (
 
 func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
 	decision, err := s.decide(ctx)
-	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, exitCodeOf(decision.Verdict), err
+	exitCode := exitCodeOf(decision.Verdict)
+	if exitCode == ExitNotACommand && !s.failOnIgnored {
+		exitCode = ExitOK
+	}
+	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, exitCode, err
 }
 
 func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
@@ -31,6 +35,7 @@ func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
 	}
 	return authorize.Run(ctx, github, s.log, authorize.Trigger{
 		Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner, RunID: s.runID, Dropped: s.dropped,
+		Rerun: s.rerun, PullRequest: s.pullRequest, WorkflowRef: s.workflowRef,
 	})
 }
 
@@ -92,7 +97,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	return result, ExitOK, nil
 }
 
-// withoutFeedback keeps a dry run from answering a denial.
+// withoutFeedback keeps a dry run from answering a denial, and from posting a notice.
 type withoutFeedback struct{ authorize.GitHub }
 
 func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { return nil }
@@ -100,6 +105,8 @@ func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { retur
 func (withoutFeedback) ReactToRemark(context.Context, int64, hub.Reaction) error { return nil }
 
 func (withoutFeedback) Reply(context.Context, int, int64, string) error { return nil }
+
+func (withoutFeedback) DeleteComment(context.Context, int64) error { return nil }
 
 func (withoutFeedback) CreateComment(context.Context, int, string) (hub.Comment, error) {
 	return hub.Comment{}, nil

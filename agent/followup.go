@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/followup"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// claimRound comes before all else that a follow-up does. Without the claim the job ends, and posts nothing: nobody is waiting for it.
+func claimRound(ctx context.Context, options Options, decision authorize.Decision) (ended outcome.Outcome, claimed bool) {
+	if decision.Round == nil {
+		return ended, true
+	}
+	login, err := options.GitHub.Login(ctx)
+	if options.Task.followsAnotherJob() {
+		err = followup.ErrOvertaken
+	} else if err == nil {
+		err = decision.Round.Claim(ctx, options.GitHub, marker.Self(login))
+	}
+	switch {
+	case err == nil:
+		return ended, true
+	case errors.Is(err, followup.ErrOvertaken):
+		options.Log.Infof("%v", err)
+		return outcome.Outcome{Kind: outcome.Ignored, Headline: "Another job has this round, or a person has stopped follow-ups."}, false
+	}
+	options.Log.Errorf("%v", err)
+	return outcome.Of(err), false
+}
+
+func whyUnasked(decision authorize.Decision) string {
+	if decision.Round == nil {
+		return ""
+	}
+	return decision.Round.Why
+}
+
+// commanded is nil unless a person asked for a change to the branch. To ask a question is not to take over the bill, or to lift a stop.
+func commanded(decision authorize.Decision) *marker.Command {
+	if decision.Round != nil || decision.Command.Job() != command.Develop {
+		return nil
+	}
+	return new(marker.CommandOf(decision.Cause))
+}
+
+// recordCommander is for a pull request that is open already. A new one is opened with its commander.
+func recordCommander(ctx context.Context, d *dispatcher) error {
+	given := commanded(d.decision)
+	if given == nil {
+		return nil
+	}
+	return pull.Editor{GitHub: d.GitHub, Self: d.self, Command: given}.RecordCommandOn(ctx, withTheBranch(d))
+}
+
+// withTheBranch is what the command is on. A task gets its parent's number, since its work is on its parent's branch.
+func withTheBranch(d *dispatcher) hub.Issue {
+	on := d.decision.Issue
+	if parent := issue.NewTasks(d.GitHub, d.self, on.Number, d.Log).ParentOf(on); parent != 0 {
+		on.Number = parent
+	}
+	return on
+}
