@@ -26,7 +26,7 @@ func TestOneMistakeInTheTriggersIsOneFinding(t *testing.T) {
 		"another label":        {config: `{"start_label": "quack"}`, want: "stops the start label"},
 		"reviews, unheard":     {config: `{"review": {"auto": true}}`, want: "add `pull_request:"},
 		"a blind gate":         {old: ", actions: read}", replacement: "}", want: "\"authorize\" needs `actions: read`"},
-		"a blind fix":          {old: "statuses: read, actions: read}", replacement: "statuses: read}", want: "\"develop\" needs `actions: read`"},
+		"a blind fix":          {old: "statuses: read, actions: read", replacement: "statuses: read", want: "\"develop\" needs `actions: read`"},
 		"a filtered approval":  {file: sweep, old: "'/approve'", replacement: "'/merge'", want: "stops an approval"},
 		"the sweep misses CI":  {file: sweep, old: `["CI"]`, replacement: "[]", want: `"CI" starts nothing`},
 		"a key for idle gates": {old: "  dropped:", replacement: keyJob("") + "  dropped:", want: "gives a model key"},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -122,7 +123,7 @@ func TestEveryVerbPassesTheFilterAndHasNoMoreThanItNeeds(t *testing.T) {
 		if job.hasModelKey() != verb.CallsModel() {
 			t.Errorf("%s has a model key: %t", verb, job.hasModelKey())
 		}
-		pushes := verb == command.Execute || verb == command.Fix || verb == command.Close
+		pushes := slices.Contains([]command.Verb{command.Execute, command.Fix, command.Resolve, command.Agent, command.Close}, verb)
 		if pushes != (job.Permissions["contents"] == "write") {
 			t.Errorf("%s has the permissions %v", verb, job.Permissions)
 		}
@@ -135,7 +136,9 @@ func TestOnlyOneJobOfTheUsualWorkflowHasAModelKeyAndCanPush(t *testing.T) {
 	for name, job := range jobsOf(t, "autoducks.yml") {
 		got[name] = powers{job.hasModelKey(), job.Permissions["contents"] == "write"}
 	}
-	want := map[string]powers{"authorize": {}, "advise": {Model: true}, "develop": {Model: true, Push: true}, "clean-up": {Push: true}}
+	want := map[string]powers{
+		"authorize": {}, "advise": {Model: true}, "develop": {Model: true, Push: true}, "clean-up": {Push: true}, "dropped": {},
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

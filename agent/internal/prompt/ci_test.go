@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/fakehub"
@@ -34,7 +33,7 @@ func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, w
 	run.Conclusion = "failure"
 	fake.AddWorkflowRun(fake.Head("main"), run)
 	redactor := redact.New(logSecret)
-	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fake.AddToken(token), Redactor: redactor, Timeout: time.Minute})
+	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fake.AddToken(token), Redactor: redactor})
 	if err != nil {
 		t.Fatal(err)
 	}
