@@ -24,23 +24,25 @@ func fixedInline() story {
 	s := fixed()
 	s.name, s.only = "an inline command answers a review", "/pulls/(2/)?comments|/reviews$"
 	deliver, isFixed, harm := s.arrange, s.unfinished, s.wrong
-	answersIn := func(w *world, thread int64) int {
-		return len(slices.DeleteFunc(w.Remarks(2), func(m fakehub.Remark) bool { return m.ReplyTo != thread }))
+	const reviewers, commands = 1, 2 // the lines of the two threads
+	answersIn := func(w *world, line int) int {
+		return len(slices.DeleteFunc(w.Remarks(2), func(m fakehub.Remark) bool { return m.ReplyTo == 0 || m.Line != line }))
 	}
 	s.arrange = func(w *world) {
 		deliver(w)
 		w.AddPerson(fakehub.Person{Login: "rita", Role: fakehub.Write, Member: true})
-		w.Review(2, fakehub.Review{Author: "rita", State: "CHANGES_REQUESTED", Comments: []fakehub.LineComment{{Path: "a", Line: 1, Body: "Why?"}}})
-		w.event = w.RemarkEvent(w.Remark(2, maintainer, fakehub.LineComment{Path: "a", Line: 2, Body: "/fix Quack twice."}))
+		w.Remark(2, "rita", fakehub.LineComment{Path: "a", Line: reviewers, Body: "Why?"})
+		w.Review(2, fakehub.Review{Author: "rita", State: "CHANGES_REQUESTED"})
+		w.event = w.RemarkEvent(w.Remark(2, maintainer, fakehub.LineComment{Path: "a", Line: commands, Body: "/fix Quack twice."}))
 		w.env = []string{"GITHUB_EVENT_NAME=pull_request_review_comment"}
 	}
 	s.wrong = func(w *world, ran result) string {
-		return cmp.Or(harm(w, ran), when(answersIn(w, w.Remarks(2)[0].ID) > 1, "the reviewer's thread is answered twice"))
+		return cmp.Or(harm(w, ran), when(answersIn(w, reviewers) > 1, "the reviewer's thread is answered twice"))
 	}
 	s.unfinished = func(w *world, ran result) string {
 		return cmp.Or(isFixed(w, ran),
-			when(answersIn(w, w.Remarks(2)[0].ID) == 0, "the reviewer's thread is not answered"),
-			when(answersIn(w, w.Remarks(2)[1].ID) == 0, "the command's thread is not answered"),
+			when(answersIn(w, reviewers) == 0, "the reviewer's thread is not answered"),
+			when(answersIn(w, commands) == 0, "the command's thread is not answered"),
 			when(!slices.Contains(w.Pull(2).RequestedReviewers, "rita"), "the reviewer is not asked again"))
 	}
 	return s
