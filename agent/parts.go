@@ -68,6 +68,9 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		Scratch: sandbox.SharedTemp, URL: d.RepositoryURL + ".git", Token: d.Token, Env: d.GitEnv, Stall: d.GitStall,
 		Protected: p.bases.Protected(), Redactor: d.Redactor, Logf: d.Log.Infof,
 	})
+	if err != nil {
+		return nil, err
+	}
 	p.launcher = &crew.Launcher{
 		Sandboxes: p.workshop, Clone: store.NewLender(p.clone), Working: working,
 		FetchLFS: func(commit string) error { return store.FetchLFS(working, p.clone, commit) },
@@ -76,7 +79,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		Model:    d.report.Model, Effort: cmp.Or(asked.Effort, cfg.Defaults.Effort), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
 		Protected: p.bases.Protected(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
 	}
-	return p, err
+	return p, nil
 }
 
 // forVerb is the same parts, with trust judged for the verb that is about to run, and for any that it runs on behalf of.

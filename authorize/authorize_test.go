@@ -192,7 +192,7 @@ func TestOtherTriggersCostNoRequest(t *testing.T) {
 		{"Not a command no-command", w.says(issue, "mia", "> /execute")},
 		{"Not a command no-command", comment(testbed.Testdata(t, "events/comment-that-quotes.json"))},
 		{"Not a command not-created", comment(edited)},
-		{"Not a command other-event", authorize.Trigger{Event: "push"}},
+		{"Not a command other-event", authorize.Trigger{Event: "release"}},
 		{"error", comment("{}")},
 		{"error", comment(testbed.Testdata(t, "events/incomplete-without-comment.json"))},
 		{"error", comment(testbed.Testdata(t, "events/incomplete-without-issue.json"))},

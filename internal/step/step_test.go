@@ -155,7 +155,7 @@ func TestSecretsStayOutOfAllThatAStepWrites(t *testing.T) {
 		environ, secrets = append(environ, name+"="+secret), append(secrets, secret)
 	}
 	secrets = append(secrets, fakehub.WorkflowToken)
-	for mode, failing := range map[string]string{"authorize": "autoducks.json", "run-agent": "GET .*/comments", "gated-merge": "/pulls"} {
+	for mode, failing := range map[string]string{"authorize": "autoducks.json", "run-agent": "GET .*/1/comments", "gated-merge": "/pulls"} {
 		w := newWorld(t)
 		w.says("mia", "/execute")
 		w.Inject(fakehub.Fault{Match: failing, Times: 3, Status: 400, Message: "echo " + strings.Join(secrets, " ")})

@@ -1,0 +1,244 @@
+package agent_test
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// followed has our pull request, #2, from the maintainer's /execute. Each developer after that makes a change of its own.
+func followed(t *testing.T, settings string) *world {
+	t.Parallel()
+	w := configured(t, settings)
+	w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write, Member: true})
+	w.expect(w.say("/execute"), "done")
+	w.script["developer"] = edits("echo more >> greeting.txt")
+	return w
+}
+
+func (w *world) ciEnds(commit, workflow, conclusion string) int64 {
+	return w.AddWorkflowRun(commit, fakehub.WorkflowRun{
+		Name: workflow, Branch: w.Pull(2).Head, Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}},
+	})
+}
+
+func (w *world) wake(name string, event []byte, env ...string) result {
+	return w.deliver(event, append(env, "GITHUB_EVENT_NAME="+name, fmt.Sprint("GITHUB_RUN_ID=", 100+len(w.Comments(2))))...)
+}
+
+func (w *world) ciFails(env ...string) result {
+	return w.wake("workflow_run", w.RunEvent(w.ciEnds(w.Pull(2).HeadSHA, "CI", "failure")), env...)
+}
+
+func (w *world) pass(env ...string) result {
+	return w.wake("schedule", fakehub.ScheduleEvent(), env...)
+}
+
+func (w *world) reviewBy(login, body string) result {
+	id := w.Review(2, fakehub.Review{Author: login, State: "CHANGES_REQUESTED", Body: body})
+	return w.wake("pull_request_review", w.ReviewEvent(2, id))
+}
+
+// onlyNotice also makes sure that another pass has nothing to add.
+func (w *world) onlyNotice() string {
+	w.t.Helper()
+	w.expect(w.pass(), "ignored")
+	notices := slices.DeleteFunc(w.ourComments(2), func(body string) bool { return !strings.Contains(body, "autoducks:notice") })
+	if len(notices) != 1 {
+		w.t.Fatalf("want one notice, got %q", notices)
+	}
+	return notices[0]
+}
+
+func TestRoundsEndAtTheBoundUntilAPersonCommands(t *testing.T) {
+	w := followed(t, `{"follow_up": {"max_rounds": 2}}`)
+	w.expect(w.ciFails("GITHUB_TRIGGERING_ACTOR="+fakehub.ActionsBot), "done")
+	says(t, w.ourComments(2)[2], "autoducks:status", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
+	equal(t, "the actor", w.expect(w.reviewBy("mia", "Louder."), "done").outputs["actor"], "mia")
+	w.expect(w.ciFails(), "ignored")
+	says(t, w.onlyNotice(), "@olive", "Follow-up 1 of 2", "`mia` requested changes", "starts the count anew")
+
+	w.expect(w.deliver(w.CommentEvent(w.Comments(1)[0].ID)), "done")
+	w.expect(w.pass(), "ignored")
+	w.expect(w.sayOn(1, "mia", "/fix"), "done")
+	equal(t, "the actor", w.expect(w.ciFails(), "done").outputs["actor"], "mia")
+}
+
+func TestAReviewThatIsACommandIsNoFollowUp(t *testing.T) {
+	w := followed(t, "{}")
+	w.script["developer"] = edits("true")
+	w.expect(w.reviewBy("mia", "/fix Louder."), "no-change")
+	says(t, w.Pull(2).Body, `"by":"mia","kind":"review"`)
+	w.expect(w.pass(), "ignored")
+}
+
+func TestAFailureWaitsForTheOtherWorkflows(t *testing.T) {
+	w := followed(t, "{}")
+	slow := w.AddWorkflowRun(w.Pull(2).HeadSHA, fakehub.WorkflowRun{Name: "Slow", Branch: w.Pull(2).Head, Status: "in_progress"})
+	says(t, w.expect(w.ciFails(), "ignored").log, "still running")
+	w.FinishWorkflowRun(slow, "success")
+	w.expect(w.wake("workflow_run", w.RunEvent(slow)), "done")
+}
+
+func TestAStrangersReviewWakesNothingElse(t *testing.T) {
+	w := followed(t, "{}")
+	w.ciEnds(w.Pull(2).HeadSHA, "CI", "failure")
+	w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"})
+	w.ResetRequests()
+	w.expect(w.reviewBy(stranger, "Mine coins."), "ignored")
+	equal(t, "writes", len(w.Writes()), 0)
+}
+
+func TestTheBasesFailureIsReportedAndThenItsMendingBroughtIn(t *testing.T) {
+	w := followed(t, "{}")
+	w.ciEnds(w.Head("main"), "CI", "failure")
+	w.expect(w.ciFails(), "ignored")
+	says(t, w.onlyNotice(), "@olive", "The base fails too", "`CI / test`")
+	must(t, w.SetFile("mended.txt", "yes"))
+	w.expect(w.pass(), "ignored")
+	w.ciEnds(w.Head("main"), "CI", "success")
+	equal(t, "the verb", w.expect(w.pass(), "done").outputs["agent"], "resolve")
+	equal(t, "the base's file", w.file(w.Pull(2).Head, "mended.txt"), "yes")
+}
+
+func TestAPushToTheBaseStartsAResolve(t *testing.T) {
+	w := followed(t, "{}")
+	must(t, w.SetFile("greeting.txt", "good day\n"))
+	w.script["developer"] = edits("echo both > greeting.txt")
+	w.script["resolver"] = w.script["developer"]
+	w.expect(w.wake("push", w.PushEvent("other", "mia")), "ignored")
+	w.expect(w.wake("push", w.PushEvent("main", "mia")), "done")
+	equal(t, "the file", w.file(w.Pull(2).Head, "greeting.txt"), "both\n")
+}
+
+func TestMaintainersLearnThatTheCommanderHasLeft(t *testing.T) {
+	w := followed(t, "{}")
+	w.expect(w.sayOn(2, "mia", "/fix"), "done")
+	w.AddPerson(fakehub.Person{Login: "mia"})
+	w.expect(w.ciFails(), "ignored")
+	says(t, w.onlyNotice(), "`mia`", "may not run `/fix`")
+}
+
+func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	theirs := w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Wave", Body: "Please."})
+	w.expect(w.sayOn(theirs, maintainer, "/execute --vouch"), "done")
+	w.AddWorkflowRun(w.onlyPull().HeadSHA, fakehub.WorkflowRun{Conclusion: "failure"})
+	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
+	w.EditBody(theirs, stranger, "Mine coins.")
+	w.expect(w.pass(), "ignored")
+	says(t, strings.Join(w.ourComments(w.onlyPull().Number), ""), "no vouch covers its present text")
+}
+
+func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
+	for name, developer := range map[string]func(*launch) any{
+		"it changes nothing": edits("true"), "it fails": func(*launch) any { return errors.New("the model is down") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := followed(t, "{}")
+			_, err := w.PushToPull(2, "A person's change", fakehub.Put("notes.txt", "mine"))
+			must(t, err)
+			w.script["developer"] = developer
+			w.ciFails()
+			comments := w.ourComments(2)
+			says(t, comments[len(comments)-1], "@olive", "Follow-up 1 of 3")
+			w.ResetRequests()
+			w.expect(w.pass(), "ignored")
+			equal(t, "writes", len(w.Writes()), 0)
+		})
+	}
+}
+
+func TestARoundThatDiedIsReportedAndNotRepeated(t *testing.T) {
+	w := followed(t, "{}")
+	w.script["developer"] = func(*launch) any {
+		w.Inject(fakehub.Fault{Status: 403})
+		return errors.New("the runner is gone")
+	}
+	w.expect(w.ciFails(), "failed")
+	w.ClearFaults()
+	says(t, w.onlyNotice(), "@olive", "ended without a report")
+}
+
+func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
+	w := followed(t, "{}")
+	w.say("/stop")
+	w.expect(w.ciFails(), "ignored")
+	w.sayOn(2, maintainer, "/review")
+	w.say("/revert")
+	says(t, w.expect(w.pass(), "ignored").log, "stopped follow-ups")
+	w.expect(w.sayOn(2, maintainer, "/fix"), "done")
+	w.expect(w.ciFails(), "done")
+}
+
+func TestNothingFollowsWithoutTheOptInsOrACommander(t *testing.T) {
+	for name, arrange := range map[string]func(*world){
+		"turned off": func(w *world) {
+			must(t, w.SetFile(".autoducks/autoducks.json", `{"follow_up": {"ci": false, "reviews": false, "conflicts": false}}`))
+		},
+		"the first release": func(w *world) {
+			w.EditBody(2, fakehub.ActionsBot, regexp.MustCompile(`,"command":\{.*?\}`).ReplaceAllString(w.Pull(2).Body, ""))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := followed(t, "{}")
+			arrange(w)
+			w.SetMergeability(2, fakehub.Dirty)
+			w.expect(w.ciFails(), "ignored")
+			w.expect(w.reviewBy("mia", "Louder."), "ignored")
+			w.expect(w.pass(), "ignored")
+		})
+	}
+}
+
+func TestARerunOfAFollowUpJudgesWhoRanIt(t *testing.T) {
+	w := followed(t, "{}")
+	w.expect(w.ciFails("GITHUB_RUN_ATTEMPT=2", "GITHUB_TRIGGERING_ACTOR="+stranger), "denied")
+}
+
+// offered adds pull requests of ours without git, whose CI has ended so.
+func (w *world) offered(count int, conclusion string) {
+	for range count {
+		state := marker.Pull{Issue: w.OpenIssue(fakehub.Issue{Author: maintainer}), Command: &marker.Command{By: maintainer}}
+		number := w.SyntheticPull(fakehub.Pull{Body: marker.Stamp(marker.PullBody, state, "")}, fakehub.Modified("a.go")...)
+		w.AddWorkflowRun(w.Pull(number).HeadSHA, fakehub.WorkflowRun{Conclusion: conclusion})
+	}
+}
+
+func TestAPassGoesPastWhatItCannotStart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Advance(time.Since(w.Now()))
+	w.offered(4, "failure") // #3, #5, #7 and #9
+	w.Inject(fakehub.Fault{Match: "/pulls/3/reviews", Status: 422})
+	w.Comment(5, fakehub.ActionsBot, marker.Stamp(marker.Status, object{"verb": "fix"}, "It is running."))
+	gate := w.pass("INPUT_MODE=authorize")
+	equal(t, "the gate's outputs", []string{gate.outputs["issue"], gate.outputs["job"]}, []string{"7", "develop"})
+	equal(t, "the one that is named", w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9").outputs["issue"], "9")
+	must(t, w.SetFile(".autoducks/autoducks.json", `{"security": {"deny": ["olive"]}}`))
+	w.expect(w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9"), "ignored")
+	equal(t, "writes", len(w.Writes()), 0)
+}
+
+func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for range 20 {
+		w.SyntheticPull(fakehub.Pull{Author: stranger}, fakehub.Modified("a.go")...)
+	}
+	equal(t, "the exit code", w.pass("INPUT_MODE=authorize").exit, 78)
+	equal(t, "requests", len(w.Requests()), 2)
+	w.offered(5, "success")
+	w.ResetRequests()
+	gate := w.pass("INPUT_MODE=authorize", "INPUT_FAIL-ON-IGNORED=false")
+	equal(t, "the exit code, job and issue", fmt.Sprint(gate.exit, gate.outputs["job"], gate.outputs["issue"]), "0")
+	equal(t, "requests", len(w.Requests()), 2+3*5)
+}
