@@ -28,7 +28,7 @@ func TestACommentAgentAnswersAndPutsOnlyItsLabels(t *testing.T) {
 	says(t, w.status(), "`/agent sort`", "A bug", "Labels: `bug`.")
 	neverSays(t, w.status(), "@everyone")
 	launched := w.launches[0]
-	says(t, launched.Instructions, "SORT-IT")
+	says(t, launched.Prompt, "SORT-IT")
 	equal(t, "launch", []any{launched.Model, launched.ReadOnly, fenced(launched.Prompt, "STEERING")}, []any{"haiku", true, "briefly"})
 	equal(t, "labels and branches", []any{w.Issue(w.issue).Labels, len(w.Branches())}, []any{[]string{"bug"}, 1})
 	w.expect(w.say("/agent sort model:opus"), "done")
@@ -47,8 +47,8 @@ func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
 	equal(t, "labels", []any{w.isReady(), w.Issue(w.issue).Labels}, []any{true, []string{"docs", "Work:done"}})
 
 	w.expect(w.sayOn(2, maintainer, "/agent notes"), "done")
-	says(t, w.launchesOf("developer")[1].Instructions, "WRITE-NOTES")
-	neverSays(t, w.launchesOf("developer")[1].Instructions, "OBEY-ME")
+	says(t, w.launchesOf("developer")[1].Prompt, "WRITE-NOTES")
+	neverSays(t, w.launchesOf("developer")[1].Prompt, "OBEY-ME")
 	equal(t, "file", w.file(w.onlyPull().Head, "CHANGELOG.md"), "notes\nnotes\n")
 }
 

@@ -60,6 +60,7 @@ func rules() []rule {
 	return []rule{
 		{"unreadable", everyFileIsReadable, false},
 		{"config", configIsValid, false},
+		{"agents", agentsLoad, true},
 		{"strangers-trusted", strangersAreNotTrusted, true},
 		{"locked-out", someoneCanRunEachVerb, true},
 		{"org-token", teamsHaveAnOrgToken, true},

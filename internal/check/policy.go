@@ -1,11 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/codeowners"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 )
 
@@ -17,9 +17,9 @@ type accessBlock struct {
 
 func (r *repository) accessBlocks() []accessBlock {
 	blocks := []accessBlock{{r.config.Security.Global, []any{"security"}}}
-	for _, verb := range append(command.All(), command.Approve) {
+	for _, verb := range r.config.Security.Verbs() {
 		if own, given := r.config.Security.PerAgent[verb]; given {
-			blocks = append(blocks, accessBlock{own, []any{"security", "per_agent", verb}})
+			blocks = append(blocks, accessBlock{own, []any{"security", "per_agent", cmp.Or(verb.AgentName(), string(verb))}})
 		}
 	}
 	return blocks

@@ -72,9 +72,12 @@ func (s *session) explainPerson(ctx context.Context, cfg config.Config, w whatIf
 	if strings.EqualFold(word, string(command.Approve)) {
 		verb, known = command.Approve, true
 	}
+	if name := command.Verb(word).AgentName(); word == string(command.AgentNamed(name)) && command.IsAgentName(name) {
+		verb, known = command.Verb(word), true
+	}
 	switch {
 	case !known:
-		return fmt.Errorf("--verb is %q; give one of %v, an alias, or approve", w.verb, command.All())
+		return fmt.Errorf("--verb is %q; give one of %v, an alias, agent:NAME, or approve", w.verb, command.All())
 	case !slices.Contains(config.Associations(), w.association):
 		return fmt.Errorf("--association is %q; give one of %v", w.association, config.Associations())
 	case !slices.Contains([]hub.Permission{hub.Read, hub.Write, hub.Admin}, hub.Permission(w.permission)):
@@ -118,7 +121,7 @@ type whoCan struct {
 
 func (s *session) explainEveryone(ctx context.Context, cfg config.Config, asJSON bool) error {
 	var rows []whoCan
-	for _, verb := range append(command.All(), command.Approve) {
+	for _, verb := range cfg.Security.Verbs() {
 		access := cfg.Security.For(verb)
 		row := whoCan{verb, []string{}, append([]string{}, access.Allow...), append([]string{}, access.Deny...)}
 		for _, association := range config.Associations() {

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -21,14 +19,8 @@ type workplace struct {
 }
 
 func configIn(root *os.Root) (config.Config, error) {
-	content, err := root.ReadFile(config.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return config.Default(), nil
-	} else if err != nil {
-		return config.Config{}, err
-	}
-	settings, _, err := config.Parse(content)
-	return settings, err
+	file, err := config.Read(root.FS())
+	return file.Config, err
 }
 
 func (s *session) detect(ctx context.Context, root *os.Root, settings config.Config) workplace {

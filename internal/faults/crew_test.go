@@ -61,6 +61,11 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 		b.made = append(b.made, taskText)
 		answer = fmt.Sprintf(`{"tasks": [{"id": "a", "title": %q, "acceptance": ["It quacks"]},
 			{"id": "b", "title": "Another task", "acceptance": ["It waddles"], "depends_on": ["a"]}]}`, taskText)
+	case job.Name == "agent":
+		answer = fmt.Sprintf(`{"answer": %q, "labels": ["bug", %q]}`, agentsAnswer, readyLabel)
+	case strings.Contains(job.Prompt, "<<<CONFLICTS_"):
+		b.patch = []byte("diff --git a/quack1.txt b/quack1.txt\ndeleted file mode 100644\nindex 1111111..0000000\n")
+		b.add(b.file)
 	case job.Name == "reviewer":
 		b.reviewed = append(b.reviewed, b.commit)
 		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "high", "title": %q, "file": "README.md"}]}`, findingText)

@@ -46,7 +46,7 @@ func setStage(options Options) (*stage, error) {
 	s := &stage{config: config.Default(), source: "the default config", workshop: &scriptedWorkshop{}, path: options.Path}
 	if text, exists := files[config.Path]; exists {
 		s.source = config.Path
-		if s.config, _, err = config.Parse([]byte(text)); err != nil {
+		if s.config, _, err = config.ParseBeside([]byte(text), func(path string) bool { return files[path] != "" }); err != nil {
 			return nil, fmt.Errorf("the config has mistakes, so every command would be denied:\n%w", err)
 		}
 	}
@@ -75,7 +75,8 @@ func setStage(options Options) (*stage, error) {
 
 func policyFiles(dir checkout.Dir) (map[string]string, error) {
 	files := map[string]string{"README.md": "A repository to rehearse in.\n"}
-	for _, path := range append(codeowners.Paths(), config.Path) {
+	agents, _ := fs.Glob(dir.FS(), config.AgentPattern) // The pattern is a constant.
+	for _, path := range slices.Concat(codeowners.Paths(), agents, []string{config.Path}) {
 		if content, err := dir.Read(path); err == nil {
 			files[path] = string(content)
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -87,7 +88,7 @@ func policyFiles(dir checkout.Dir) (map[string]string, error) {
 
 func teamsIn(security config.Security) []string {
 	var names []string
-	for _, verb := range append(command.All(), command.Approve) {
+	for _, verb := range security.Verbs() {
 		access := security.For(verb)
 		names = slices.Concat(names, access.Allow, access.Deny)
 	}

@@ -63,11 +63,11 @@ func (c CustomAgent) unknown(ctx context.Context, why string) error {
 	return outcome.WithDetail(outcome.Refuse("Put one of these names after {agent}.", "%s", why), list)
 }
 
-// Brief has the agent's instructions outside the fence, as they are the maintainers'.
+// Brief makes the agent's instructions the task, outside the fence, as they are the maintainers'.
 func (c CustomAgent) Brief(agent config.Agent, about []Passage) Brief {
 	brief := Brief{
-		Task:     fmt.Sprintf("Do what your instructions under \"The agent %s\" say. The passages are what you were called for.", c.Name),
-		Rules:    markdown.Paragraphs("# The agent "+c.Name, agent.Instructions),
+		Task: markdown.Paragraphs("Follow these instructions, which the maintainers wrote for their agent "+c.Name+".",
+			agent.Instructions, "Those were the instructions. The passages are what you were called for."),
 		Passages: about,
 	}
 	if len(agent.Labels) == 0 {
