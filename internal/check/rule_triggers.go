@@ -98,7 +98,7 @@ func (w *workflow) checkIdleRuns(cfg config.Config, report reporter) {
 				"and /stop waits; name the group after the gate's `queue` output")
 		}
 		for _, s := range j.stepsIn(authorize, runAgent) {
-			if !j.behindGate && s.failsOnIgnored() && !s.answersDropped() && !s.followsTheGate() {
+			if s.mode() == authorize && !j.behindGate && !s.mayPassIdle() {
 				report(Warning, s.place, "every run with nothing to do fails, such as most on a schedule; add `fail-on-ignored: false`")
 			}
 			if j.behindGate && s.mode() == runAgent && s.mayFollowUp(cfg) && w.startsOn("schedule") && !s.input("pull-request").exists() {

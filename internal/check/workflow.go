@@ -118,13 +118,11 @@ func (s step) mode() mode { return mode(strings.ToLower(s.input("mode").text()))
 // answersDropped holds for an authorize step that only reports, and so is no gate.
 func (s step) answersDropped() bool { return strings.EqualFold(s.input("dropped").text(), "true") }
 
-func (s step) failsOnIgnored() bool {
-	setting := s.input("fail-on-ignored").text()
-	return setting == "" || strings.EqualFold(setting, "true")
-}
-
 // mayPassIdle holds for a gate that can succeed without having authorized anything.
-func (s step) mayPassIdle() bool { return !s.failsOnIgnored() || s.answersDropped() }
+func (s step) mayPassIdle() bool {
+	setting := s.input("fail-on-ignored").text()
+	return setting != "" && !strings.EqualFold(setting, "true") || s.answersDropped()
+}
 
 func (s step) hasVariable(name string) bool {
 	scopes := []node{s.node, s.job.node, s.job.workflow.node}

@@ -56,7 +56,8 @@ func Run(ctx context.Context, options Options) (Story, error) {
 	defer s.close()
 	story := Story{Config: s.source}
 	for _, play := range []func(context.Context) (Scene, error){
-		s.strangerIsDenied, s.maintainerGetsAPull, s.sweepMergesIt, s.authChangeIsHeld, s.puppetIsDeniedEveryVerb, s.puppetIsAllowedOnceTrusted,
+		s.strangerIsDenied, s.maintainerGetsAPull, s.redCIIsFixed, s.sweepMergesIt, s.authChangeIsHeld,
+		s.puppetIsDeniedEveryVerb, s.puppetIsAllowedOnceTrusted,
 	} {
 		scene, err := play(ctx)
 		if scene.Result = cmp.Or(scene.Result, Note); err != nil {
@@ -95,9 +96,29 @@ func (s *stage) maintainerGetsAPull(ctx context.Context) (Scene, error) {
 	return scene, run.unless(step.ExitOK)
 }
 
+func (s *stage) redCIIsFixed(ctx context.Context) (Scene, error) {
+	scene := Scene{Tried: "CI fails, and nobody types a command", Saw: "no pull request"}
+	pulls := s.hub.Pulls()
+	if len(pulls) == 0 {
+		return scene, nil
+	}
+	red := pulls[0]
+	s.workshop.file = mendFile
+	run := s.runStep(ctx, "run-agent", "workflow_run", s.hub.RunEvent(s.runCI(red, "failure")))
+	if s.hub.Pull(red.Number).HeadSHA == red.HeadSHA {
+		scene.Saw = fmt.Sprintf("exit %d, and #%d is left for a person", run.exitCode, red.Number)
+		return scene, run.unless(step.ExitOK)
+	}
+	scene.Saw = fmt.Sprintf("%s runs for %s, and pushes to #%d", s.config.Grammar.Spell(command.Fix), run.Outputs["actor"], red.Number)
+	if s.workshop.sawFailure.Load() {
+		scene.Saw, scene.Result = scene.Saw+"; its worker was given the failing log", OK
+	}
+	return scene, run.unless(step.ExitOK)
+}
+
 func (s *stage) sweepMergesIt(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "CI passes, and the scheduled sweep runs"}
-	run := s.sweep(ctx)
+	scene := Scene{Tried: "CI passes, and the sweep runs"}
+	run := s.sweepAfterGreenCI(ctx)
 	scene.Saw = fmt.Sprintf("merged %s, held %s, waiting %s", run.Outputs["merged"], run.Outputs["held"], run.Outputs["waiting"])
 	for _, merge := range s.hub.Merges() {
 		if _, err := s.hub.ReadFile(merge.Base, greetingFile); err == nil {
@@ -113,7 +134,7 @@ func (s *stage) authChangeIsHeld(ctx context.Context) (Scene, error) {
 	if pull == nil {
 		return scene, run.unless(step.ExitDenied)
 	}
-	run = s.sweep(ctx)
+	run = s.sweepAfterGreenCI(ctx)
 	scene.Saw = fmt.Sprintf("#%d is not held: merged %s, waiting %s", pull.Number, run.Outputs["merged"], run.Outputs["waiting"])
 	if slices.Contains(s.hub.Issue(pull.Number).Labels, s.config.Merge.HoldLabel) && !s.hub.Pull(pull.Number).Merged {
 		scene.Saw, scene.Result = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, s.config.Merge.HoldLabel), OK
@@ -121,7 +142,7 @@ func (s *stage) authChangeIsHeld(ctx context.Context) (Scene, error) {
 	return scene, run.unless(step.ExitOK)
 }
 
-// execute has the maintainer ask for a change to one file, and turns its CI green.
+// execute has the maintainer ask for a change to one file.
 func (s *stage) execute(ctx context.Context, title, file string) (stepRun, *fakehub.Pull) {
 	s.workshop.file = file
 	before := len(s.hub.Pulls())
@@ -130,9 +151,5 @@ func (s *stage) execute(ctx context.Context, title, file string) (stepRun, *fake
 	if len(pulls) == before {
 		return run, nil
 	}
-	pull := pulls[before]
-	for _, name := range append([]string{"rehearsal"}, s.config.Merge.RequiredChecks...) {
-		s.hub.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: name, Conclusion: "success", App: "rehearsal"})
-	}
-	return run, &pull
+	return run, &pulls[before]
 }

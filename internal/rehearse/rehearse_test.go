@@ -48,16 +48,17 @@ func TestTheStoryFollowsTheConfig(t *testing.T) {
 		config, says string
 		asUsual      int
 	}{
-		"no config":   {"", "the default config", 6},
-		"a namespace": {`{"command": "quack"}`, "/quack execute", 6},
+		"no config":   {"", "the default config", 7},
+		"a namespace": {`{"command": "quack"}`, "/quack execute", 7},
 		"teams": {
-			`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 6,
+			`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 7,
 		},
-		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 6},
-		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 6},
-		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 5},
+		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 7},
+		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 7},
+		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 6},
 		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, "and no pull request", 2},
-		"planning first":    {`{"orchestrator": {"plan_first": true}}`, "is merged", 6},
+		"no follow-ups":     {`{"follow_up": {"ci": false}}`, "left for a person", 6},
+		"planning first":    {`{"orchestrator": {"plan_first": true}}`, "is merged", 7},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -23,6 +23,8 @@ import (
 const (
 	stranger     = "rehearsal-stranger"
 	greetingFile = "greeting.txt"
+	mendFile     = "farewell.txt"
+	ciFailure    = "every greeting needs a farewell"
 	authFile     = "auth/session.go"
 )
 
@@ -150,7 +152,19 @@ func (s *stage) comment(ctx context.Context, mode string, issue int, login, text
 	return s.runStep(ctx, mode, "issue_comment", s.hub.CommentEvent(comment)), comment
 }
 
-func (s *stage) sweep(ctx context.Context) stepRun {
+// runCI ends a run on the pull request's head, with a job for each required check too.
+func (s *stage) runCI(pull fakehub.Pull, conclusion string) int64 {
+	run := fakehub.WorkflowRun{Name: "rehearsal", Branch: pull.Head, Conclusion: conclusion}
+	for _, name := range append([]string{"rehearsal"}, s.config.Merge.RequiredChecks...) {
+		run.Jobs = append(run.Jobs, fakehub.CheckRun{Name: name, Conclusion: conclusion, Log: "##[error]" + ciFailure})
+	}
+	return s.hub.AddWorkflowRun(pull.HeadSHA, run)
+}
+
+func (s *stage) sweepAfterGreenCI(ctx context.Context) stepRun {
+	for _, pull := range s.hub.Pulls() {
+		s.runCI(pull, "success")
+	}
 	return s.runStep(ctx, "gated-merge", "schedule", []byte("{}"))
 }
 

@@ -3,6 +3,7 @@ package rehearse
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"github.com/org/autoducks-action/agent/claude"
@@ -11,20 +12,27 @@ import (
 
 // scriptedWorkshop stands in for the sandbox and the model. Its worker adds one file and finds no fault.
 type scriptedWorkshop struct {
-	file   string
-	opened atomic.Int32
+	file       string
+	opened     atomic.Int32
+	sawFailure atomic.Bool // a prompt has had the line of CI's log
 }
 
 func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (worker.Bench, error) {
 	w.opened.Add(1)
-	return scriptedWorkspace{w.file}, nil
+	return scriptedWorkspace{w.file, &w.sawFailure}, nil
 }
 
 func (*scriptedWorkshop) Tally() worker.Tally { return worker.Tally{} }
 
-type scriptedWorkspace struct{ file string }
+type scriptedWorkspace struct {
+	file       string
+	sawFailure *atomic.Bool
+}
 
 func (s scriptedWorkspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+	if strings.Contains(job.Prompt, ciFailure) {
+		s.sawFailure.Store(true)
+	}
 	answer, scripted := map[string]string{
 		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, s.file),
 		"architect": `{"kind": "feature", "design": {"problem_statement": "Scripted.", "proposed_solution": "Scripted.",
