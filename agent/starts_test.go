@@ -69,7 +69,9 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 		l.sh("echo QUACK >> greeting.txt")
 		w.Review(pull, fakehub.Review{Author: "appeased", State: "APPROVED"})
 		said := finished("Be louder")
-		said["replies"] = []object{{"thread": 1, "text": "Capitals now, @everyone."}, {"thread": 3, "text": "No."}, {"thread": strangers, "text": "No."}}
+		said["replies"] = []object{
+			{"thread": 1, "text": "Capitals now, @everyone."}, {"thread": 3, "text": "No."}, {"thread": strangers, "text": "No."},
+		}
 		return said
 	}
 	ran := w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
@@ -88,6 +90,22 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 	w.Remark(pull, reviewer, fakehub.LineComment{ReplyTo: answered, Body: "Louder still."})
 	w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
 	equal(t, "replies after a new remark", len(w.repliesIn(pull, answered)), 2)
+}
+
+func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
+	t.Parallel()
+	for body, passage := range map[string]string{"/fix BE-LOUD": "STEERING", "BE-LOUD": "REVIEWS"} {
+		w, pull := withOurPull(t)
+		review := w.Review(pull, fakehub.Review{
+			Author: reviewer, State: "CHANGES_REQUESTED", Body: body, Comments: []fakehub.LineComment{onLine("Here.")},
+		})
+		w.expect(w.deliver(w.ReviewEvent(pull, review), "GITHUB_EVENT_NAME=pull_request_review"), "done")
+		prompt := w.launchesOf("developer")[1].Prompt
+		says(t, fenced(prompt, passage), "BE-LOUD")
+		neverSays(t, prompt, "/fix BE-LOUD")
+		equal(t, "replies", len(w.repliesIn(pull, w.Remarks(pull)[0].ID)), 1)
+		equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
+	}
 }
 
 func TestTheStartLabelExecutesUntilItIsTakenOff(t *testing.T) {

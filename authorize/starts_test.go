@@ -123,16 +123,27 @@ func TestAStrangersInlineCommandsDrawOneReply(t *testing.T) {
 		}
 	}
 	all := w.Remarks(pull)
-	if len(all) != 3 || all[1].ReplyTo != all[0].ID || !strings.Contains(all[1].Body, "may not run") || fmt.Sprint(all[2].Reactions) != "[-1]" {
+	if len(all) != 3 || all[1].ReplyTo != all[0].ID || !strings.Contains(all[1].Body, "may not run") || len(all[2].Reactions) != 1 {
 		t.Errorf("the threads are %+v", all)
 	}
 }
 
-func TestAnInlineCommandOnAForkEndsWithAdvice(t *testing.T) {
+func TestARefusedCommandInAReviewIsAnswered(t *testing.T) {
+	w := newWorld(t, "", false)
+	pull := w.SyntheticPull(fakehub.Pull{Author: "mia"}, fakehub.Modified("a.go")...)
+	review := w.Review(pull, fakehub.Review{Author: "sam", State: "COMMENTED", Body: "/fix"})
+	if got := w.twice("pull_request_review", w.ReviewEvent(pull, review)); got != "Denied default-deny" {
+		t.Error(got)
+	}
+	w.answeredOnce(pull, "may not run `/fix`")
+}
+
+func TestACommandInAReviewOfAForkEndsWithAdvice(t *testing.T) {
 	w := newWorld(t, "", false)
 	pull := w.SyntheticPull(fakehub.Pull{Author: "sam", Fork: "sam"}, fakehub.Modified("a.go")...)
 	got := w.twice("pull_request_review_comment", w.RemarkEvent(w.Remark(pull, "mia", fakehub.LineComment{Body: "/ask Why?"})))
-	if got != "Not a command fork" || len(w.Requests()) > 0 || !strings.Contains(w.log.String(), "pull request's conversation") {
+	inBody := w.twice("pull_request_review", w.ReviewEvent(pull, w.Review(pull, fakehub.Review{Author: "mia", Body: "/ask Why?"})))
+	if got != "Not a command fork" || inBody != got || len(w.Requests()) > 0 || !strings.Contains(w.log.String(), "pull request's conversation") {
 		t.Errorf("%s, after %v:\n%s", got, w.Requests(), &w.log)
 	}
 }

@@ -27,13 +27,17 @@ func (e *reviewEvent) readCause(c *inquiry) (trigger.Cause, error) {
 	}
 	author, at := hub.UserFrom(e.Review.GetUser(), e.Review.GetAuthorAssociation()), e.Review.GetSubmittedAt().Time
 	c.Comment = hub.Comment{Author: author, Body: e.Review.GetBody(), CreatedAt: at, UpdatedAt: at}
-	_, c.Issue = hub.PullFromEvent(e.Pull)
+	pull, issue := hub.PullFromEvent(e.Pull)
+	c.Issue = issue
 	cause := trigger.Cause{Kind: trigger.Review, Actor: author, Key: e.Review.GetID(), At: at, ReplyTo: trigger.Place{Issue: c.Issue.Number}}
 	if e.Action != "submitted" { // Others can edit a review, and it keeps its author.
 		return cause, c.conclude(NotACommand, ruleNotCreated, "Only a new review starts anything.")
 	}
 	if !command.Possible(c.Comment.Body) && !e.requestsChanges() {
 		return cause, c.ignoreComment()
+	}
+	if pull.Fork {
+		return cause, c.ignoreFork()
 	}
 	return cause, nil
 }
