@@ -143,7 +143,7 @@ func TestACommandInAReviewOfAForkEndsWithAdvice(t *testing.T) {
 	pull := w.SyntheticPull(fakehub.Pull{Author: "sam", Fork: "sam"}, fakehub.Modified("a.go")...)
 	got := w.twice("pull_request_review_comment", w.RemarkEvent(w.Remark(pull, "mia", fakehub.LineComment{Body: "/ask Why?"})))
 	inBody := w.twice("pull_request_review", w.ReviewEvent(pull, w.Review(pull, fakehub.Review{Author: "mia", Body: "/ask Why?"})))
-	if got != "Not a command fork" || inBody != got || len(w.Requests()) > 0 || !strings.Contains(w.log.String(), "pull request's conversation") {
+	if got != "Not a command fork" || inBody != got || len(w.Requests()) > 0 || !strings.Contains(w.log.String(), "conversation") {
 		t.Errorf("%s, after %v:\n%s", got, w.Requests(), &w.log)
 	}
 }

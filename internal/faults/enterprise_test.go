@@ -17,7 +17,7 @@ func TestEveryStoryOnEnterpriseServer(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, s)
 			api, web := w.front("/api/v3/", "/api/graphql"), w.front("/"+w.Repo+".git/")
-			w.env = []string{"GITHUB_API_URL=" + api + "/api/v3", "GITHUB_SERVER_URL=" + web}
+			w.env = append(w.env, "GITHUB_API_URL="+api+"/api/v3", "GITHUB_SERVER_URL="+web)
 			w.Configure(func(settings *fakehub.Settings) { settings.MaxPerPage = 1 })
 			w.Inject(fakehub.Fault{Match: "/sub_issues", Status: 404})
 			w.finish()
