@@ -158,14 +158,19 @@ func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
 }
 
 func TestARoundThatDiedIsReportedAndNotRepeated(t *testing.T) {
-	w := followed(t, "{}")
-	w.script["developer"] = func(*launch) any {
-		w.Inject(fakehub.Fault{Status: 403})
-		return errors.New("the runner is gone")
+	for _, role := range []string{"developer", "reviewer"} { // Before its push, and after it.
+		t.Run(role, func(t *testing.T) {
+			w := followed(t, "{}")
+			w.script[role] = func(*launch) any {
+				w.Inject(fakehub.Fault{Status: 403})
+				return errors.New("the runner is gone")
+			}
+			w.expect(w.ciFails(), "failed")
+			w.ClearFaults()
+			w.expect(w.pass(), "ignored")
+			says(t, w.onlyNotice(), "@olive", "ended without a report")
+		})
 	}
-	w.expect(w.ciFails(), "failed")
-	w.ClearFaults()
-	says(t, w.onlyNotice(), "@olive", "ended without a report")
 }
 
 func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
@@ -208,7 +213,8 @@ func TestARerunOfAFollowUpJudgesWhoRanIt(t *testing.T) {
 func (w *world) offered(count int, conclusion string) {
 	for range count {
 		state := marker.Pull{Issue: w.OpenIssue(fakehub.Issue{Author: maintainer}), Command: &marker.Command{By: maintainer}}
-		number := w.SyntheticPull(fakehub.Pull{Body: marker.Stamp(marker.PullBody, state, "")}, fakehub.Modified("a.go")...)
+		ours := fakehub.Pull{Body: marker.Stamp(marker.PullBody, state, ""), Labels: []string{readyLabel}}
+		number := w.SyntheticPull(ours, fakehub.Modified("a.go")...)
 		w.AddWorkflowRun(w.Pull(number).HeadSHA, fakehub.WorkflowRun{Conclusion: conclusion})
 	}
 }

@@ -17,6 +17,7 @@ func stories() []story {
 		executed(), planned(), fixed(),
 		labelled(), fixedInline(), stopped(), dropped(),
 		resolved("the base is merged in", "later.txt"), resolved("a conflict is resolved", "quack1.txt"), agentRun(),
+		roundFound(), forksRunIgnored(), leaverReported(), fixedUnasked(),
 		merged(), heldForItsPaths(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})

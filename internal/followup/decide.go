@@ -35,7 +35,7 @@ type Facts struct {
 	Reviews []hub.Review // the standing requests for changes by people who may run fix
 	Head    CI
 
-	// The rest is read only when there is a cause.
+	// The rest is read only when there is a cause, and OnPull also when a pass finds the ready label off.
 	Base            CI
 	Issue           hub.Issue // zero if it is gone
 	OnPull, OnIssue []hub.Comment
@@ -68,7 +68,7 @@ func Decide(f Facts) Due {
 	case len(causes) == 0 && len(f.Head.Failed) > 0:
 		return Due{WhyNot: "CI is still running, and one round will see all that failed"}
 	case len(causes) == 0:
-		return Due{WhyNot: "nothing calls for a round"}
+		return Due{WhyNot: "nothing calls for a round", Notices: f.noticeOfDeadRound()}
 	case !f.Issue.Open:
 		return Due{WhyNot: "its issue is closed"}
 	case Stopped(f.Self, slices.Concat(f.OnPull, f.OnIssue), f.Command):
@@ -148,9 +148,13 @@ func (f Facts) roundFor(c cause) *Round {
 	}
 }
 
+// status is what we need of the state of a command's status comment.
+type status struct {
+	Outcome string // empty while it runs
+}
+
 // isBeingWorkedOn does not believe a status that has said "running" for longer than a job may run.
 func (f Facts) isBeingWorkedOn() bool {
-	type status struct{ Outcome string }
 	return slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, slices.Concat(f.OnPull, f.OnIssue)),
 		func(found marker.Found[status]) bool {
 			return found.State.Outcome == "" && f.mayStillRun(found.UpdatedAt)
@@ -159,6 +163,23 @@ func (f Facts) isBeingWorkedOn() bool {
 
 func (f Facts) mayStillRun(since time.Time) bool {
 	return f.Now.Sub(since) < time.Duration(f.Config.Limits.MinutesPerRun*float64(time.Minute))+timeToWindUp
+}
+
+// noticeOfDeadRound is for a job that died after its push. Its cause is gone, but nothing would ever mark the work ready.
+func (f Facts) noticeOfDeadRound() []Notice {
+	rounds := f.roundsSinceCommand()
+	if len(rounds) == 0 {
+		return nil
+	}
+	last := rounds[len(rounds)-1]
+	reported := slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, f.OnPull),
+		func(found marker.Found[status]) bool {
+			return found.State.Outcome != "" && !found.UpdatedAt.Before(last.CreatedAt)
+		})
+	if notice := f.unansweredNotice(last); !reported && f.wentUnanswered(last) && !f.wasPosted(*notice) {
+		return []Notice{*notice}
+	}
+	return nil
 }
 
 // wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its cause standing mentions its person.

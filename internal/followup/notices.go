@@ -68,7 +68,7 @@ func (f Facts) baseNotice() *Notice {
 
 func (f Facts) unansweredNotice(round marker.Found[claim]) *Notice {
 	return f.notice(topic{Name: "unanswered", Of: round.State.Cause},
-		f.mention()+" 🙋 **This needs a person:** a round ended without a report, and its cause is still there.",
+		f.mention()+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
 		"> "+textOf(round),
 		"**Next:** Look at its workflow run, and give that command yourself.")
 }

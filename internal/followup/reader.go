@@ -64,7 +64,13 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 	if r.Waking.CI && err == nil {
 		f.Head, err = r.readCI(ctx, pull.Head.SHA, false)
 	}
-	if err != nil || len(f.causes()) == 0 {
+	if err != nil {
+		return f, err
+	}
+	if len(f.causes()) == 0 {
+		if r.Waking.Scan && !pull.Labels.Has(r.Config.Merge.ReadyLabel) {
+			f.OnPull, err = r.GitHub.Comments(ctx, pull.Number)
+		}
 		return f, err
 	}
 	if f.Issue, err = r.GitHub.Issue(ctx, state.Issue); hub.Status(err) == http.StatusGone {

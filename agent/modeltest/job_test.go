@@ -1,0 +1,137 @@
+package modeltest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/org/autoducks-action/agent"
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/followup"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/redact"
+)
+
+var redactor = redact.New()
+
+// A job is one run of the action. Every request that it makes passes through its RoundTrip.
+type job struct {
+	*world
+	event
+	calm bool // nothing disturbs it, and its worker changes nothing
+
+	meanwhile  func()
+	untilThen  int  // requests
+	atTheClaim bool // or else at its first write, where a race is closest
+	killed     bool
+	wrote      bool
+	held       []licence
+}
+
+type jobKey struct{}
+
+// byJob stands in for the network: a request goes to the job that made it.
+type byJob struct{}
+
+func (byJob) RoundTrip(request *http.Request) (*http.Response, error) {
+	return request.Context().Value(jobKey{}).(*job).RoundTrip(request)
+}
+
+// deliver disturbs only follow-ups. Commands share a queue with them, and have fault tests of their own.
+func (w *world) deliver(e event) {
+	j := &job{world: w, event: e, untilThen: w.IntN(18), atTheClaim: w.oneIn(2)}
+	if e.id == 0 {
+		j.meanwhile = pick(w, nil, nil, j.crash, j.race, j.race, w.stop, w.push, w.veto)
+	}
+	j.run()
+}
+
+func (j *job) crash() {
+	j.log("the job dies")
+	j.killed, j.roundsMayHaveGotLost = true, true
+	j.count["crashes"]++
+}
+
+func (j *job) race() {
+	j.log("a rival starts")
+	rival := &job{world: j.world, event: pick(j.world, j.event, event{name: "schedule", payload: fakehub.ScheduleEvent()})}
+	rival.run()
+}
+
+func (j *job) RoundTrip(request *http.Request) (*http.Response, error) {
+	writes := request.Method != http.MethodGet
+	if j.untilThen--; j.meanwhile != nil && (j.atTheClaim && writes || !j.atTheClaim && j.untilThen < 0) {
+		act := j.meanwhile
+		j.meanwhile = nil
+		act()
+		if j.held = append(j.held, j.licences()...); !j.wrote && j.stopped > j.commanded { // A stop before the claim always wins.
+			j.held = nil
+		}
+		j.roundsMayHaveGotLost = j.roundsMayHaveGotLost || j.wrote && j.stopped > j.commanded
+	}
+	if j.killed {
+		return nil, errors.New("the job was killed")
+	}
+	j.wrote = j.wrote || writes
+	return j.fake.Client().Transport.RoundTrip(request)
+}
+
+// run is the real gate and the real dispatcher, up to where that asks for workers.
+func (j *job) run() {
+	time.Sleep(time.Until(j.fake.Now()))
+	j.log("  %s %s arrives", j.name, j.text)
+	j.held = j.licences()
+	ctx, log := context.WithValue(j.t.Context(), jobKey{}, j), actions.NewLog(io.Discard, redactor)
+	repo, err := hub.Open(hub.Options{APIURL: j.fake.URL, Repository: j.fake.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
+	j.must(err)
+	decision, _ := authorize.Run(ctx, repo, log, authorize.Trigger{Event: j.name, Payload: bytes.NewReader(j.payload)})
+	if decision.Verdict != authorize.Authorized {
+		return
+	}
+	spend := func(config.Config) agent.Workshop {
+		if j.text == "/stop" { // The verb comes after the clone.
+			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, marker.CommandOf(decision.Cause)))
+		} else if j.id == 0 && !j.killed {
+			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
+			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Cause.Key)
+			j.work(ctx, repo)
+		}
+		return nil
+	}
+	options := agent.Options{GitHub: repo, NewWorkshop: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story))}
+	if agent.Run(ctx, options, decision).Outputs()["outcome"] == "ignored" {
+		j.count["lost races"]++
+	}
+	if j.id != 0 {
+		j.commandRan(j.event)
+	}
+}
+
+// work stands in for the workers, and then offers the pull request to the gates as the pipeline does.
+func (j *job) work(ctx context.Context, repo *hub.Repo) {
+	if j.meanwhile = nil; !j.calm && !j.oneIn(3) {
+		j.push()
+	}
+	now, err := repo.Pull(ctx, pullNumber)
+	editor := pull.Editor{GitHub: repo, Self: fakehub.ActionsBot, ReadyLabel: readyLabel, Record: &outcome.Record{}}
+	wasDraft := now.Draft
+	if err == nil {
+		_, _ = editor.MarkReady(ctx, &branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head})
+	}
+	if after := j.fake.Pull(pullNumber); j.vetoed {
+		if j.count["rounds under a veto"]++; slices.Contains(after.Labels, readyLabel) || wasDraft && !after.Draft {
+			j.fail("a round undid a veto")
+		}
+	}
+}

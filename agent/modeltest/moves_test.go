@@ -1,0 +1,151 @@
+package modeltest
+
+import (
+	"slices"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+)
+
+// troubles call for a round.
+var troubles = []func(*world){(*world).failCI, (*world).failCI, (*world).requestChanges, (*world).moveBase}
+
+var acts = []func(*world){
+	(*world).push, (*world).strangersRun, (*world).strangersRun, (*world).slowCI, (*world).strangersReview, (*world).withdrawReview,
+	(*world).typeCommand, (*world).typeCommand, (*world).stop, (*world).veto, (*world).leave, (*world).end, (*world).editIssue,
+	(*world).replayCommand, (*world).tick,
+}
+
+func (w *world) addRun(run fakehub.WorkflowRun, job string) int64 {
+	run.Branch, run.Jobs = w.fake.Pull(pullNumber).Head, []fakehub.CheckRun{{Name: "test", Conclusion: job, Status: run.Status}}
+	return w.fake.AddWorkflowRun(w.head, run)
+}
+
+func (w *world) announce(run int64) {
+	w.send(event{name: "workflow_run", payload: w.fake.RunEvent(run)})
+}
+
+func (w *world) failCI() {
+	w.log("CI fails")
+	w.red = true
+	w.announce(w.addRun(fakehub.WorkflowRun{Name: pick(w, "CI", "Lint"), Conclusion: "failure"}, "failure"))
+}
+
+func (w *world) slowCI() {
+	if w.running == 0 {
+		w.log("a slow workflow starts")
+		w.running = w.addRun(fakehub.WorkflowRun{Name: "Slow", Status: "in_progress"}, "")
+		return
+	}
+	w.log("the slow workflow passes")
+	w.fake.FinishWorkflowRun(w.running, "success")
+	w.announce(w.running)
+	w.running = 0
+}
+
+func (w *world) strangersRun() {
+	run := pick(w,
+		fakehub.WorkflowRun{Conclusion: "failure", ForkOwner: "eve"},
+		fakehub.WorkflowRun{Conclusion: "failure", Actor: "eve"},
+		fakehub.WorkflowRun{Conclusion: "failure", Event: "pull_request_review"},
+		fakehub.WorkflowRun{Conclusion: "cancelled"})
+	w.log("a run that does not count: %+v", run)
+	w.announce(w.addRun(run, "failure"))
+	w.tick()
+}
+
+func (w *world) review(person, state string) int64 {
+	w.log("%s reviews: %s", person, state)
+	id := w.fake.Review(pullNumber, fakehub.Review{Author: person, State: state, Body: "Hm."})
+	w.send(event{name: "pull_request_review", payload: w.fake.ReviewEvent(pullNumber, id)})
+	return id
+}
+
+func (w *world) requestChanges() {
+	person := pick(w, "sam", "mia")
+	w.requests[person] = w.review(person, "CHANGES_REQUESTED")
+}
+
+func (w *world) strangersReview() { w.requests["eve"] = w.review("eve", "CHANGES_REQUESTED") }
+
+func (w *world) withdrawReview() {
+	person := pick(w, "sam", "mia")
+	if id := w.requests[person]; id != 0 && w.oneIn(2) {
+		w.log("the review by %s is dismissed", person)
+		w.fake.DismissReview(pullNumber, id)
+	} else {
+		w.review(person, "APPROVED")
+	}
+	delete(w.requests, person)
+}
+
+func (w *world) moveBase() {
+	w.log("the base conflicts")
+	w.conflict = true
+	w.fake.SetMergeability(pullNumber, fakehub.Dirty)
+	w.send(event{name: "push", payload: w.fake.PushEvent("main", "mia")})
+}
+
+func (w *world) push() {
+	w.log("the head moves")
+	w.head, w.red, w.running, w.conflict = w.fake.PushSynthetic(pullNumber, fakehub.Modified("a.go")...), false, 0, false
+	w.fake.SetMergeability(pullNumber, fakehub.Clean)
+	clear(w.requests)
+}
+
+func (w *world) command(person, text string) event {
+	on := pick(w, issueNumber, pullNumber)
+	w.log("%s types %s on #%d", person, text, on)
+	id := w.fake.Comment(on, person, text)
+	typed := event{name: "issue_comment", payload: w.fake.CommentEvent(id), id: id, by: person, text: text, wasTrusted: w.trusted[person]}
+	w.commands = append(w.commands, typed)
+	return typed
+}
+
+func (w *world) typeCommand() {
+	w.send(w.command(pick(w, people...), pick(w, "/fix", "/fix", "/ask Why?")))
+}
+
+func (w *world) stop() { w.deliver(w.command(pick(w, people...), "/stop")) }
+
+func (w *world) replayCommand() {
+	if len(w.commands) > 0 {
+		w.send(pick(w, w.commands...))
+	}
+}
+
+func (w *world) veto() {
+	switch pull := w.fake.Pull(pullNumber); {
+	case slices.Contains(pull.Labels, readyLabel):
+		w.log("mia takes the label off")
+		w.fake.Unlabel(pullNumber, "mia", readyLabel)
+	case !pull.Draft:
+		w.log("mia makes it a draft")
+		w.fake.SetDraft(pullNumber, "mia", true)
+	}
+	w.vetoed = true
+}
+
+func (w *world) leave() {
+	person := pick(w, "sam", "mia")
+	w.log("%s leaves", person)
+	w.trusted[person] = false
+	w.fake.AddPerson(fakehub.Person{Login: person})
+}
+
+func (w *world) end() {
+	if !w.closed {
+		w.log("it is closed")
+		w.closed = true
+		w.fake.SetState(pick(w, issueNumber, pullNumber), "olive", "closed")
+	}
+}
+
+func (w *world) editIssue() {
+	if w.fake.Issue(issueNumber).Author == "eve" {
+		w.log("eve edits the issue that was vouched for")
+		w.textIsEdited = true
+		w.fake.EditBody(issueNumber, "eve", "Something else.")
+	}
+}
+
+func (w *world) tick() { w.send(event{name: "schedule", payload: fakehub.ScheduleEvent()}) }
