@@ -68,7 +68,7 @@ func leaverReported() story {
 func fixedUnasked() story {
 	s := fixed()
 	s.name, s.only, s.no = "a failure is fixed unasked", "/comments|receive-pack", "/comments/"
-	typed, harm, delivered := s.arrange, s.wrong, s.unfinished
+	typed, harm := s.arrange, s.wrong
 	s.arrange = func(w *world) {
 		typed(w)
 		w.DeleteComment(w.Comments(2)[len(w.Comments(2))-1].ID)
@@ -80,9 +80,9 @@ func fixedUnasked() story {
 			when(len(w.crew.everMade) > 1, "one failure was paid for twice"),
 			when(w.env != nil && w.crew.answers > 0 && !strings.Contains(w.thread(2), "autoducks:round"), "a round ran without its claim"))
 	}
-	s.unfinished = func(w *world, ran result) string {
-		told := strings.Contains(w.thread(2), "@"+maintainer)
-		return when(!told && delivered(w, result{}) != "", "it is not fixed, and the commander is not told")
+	s.unfinished = func(w *world, _ result) string {
+		ready := len(w.crew.everMade) == 1 && w.has(w.Pull(2).Head, w.crew.everMade[0]) && slices.Contains(w.Pull(2).Labels, readyLabel)
+		return when(!ready && !strings.Contains(w.thread(2), "@"+maintainer), "it is not fixed, and the commander is not told")
 	}
 	return s
 }
