@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -129,6 +130,23 @@ func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
 	w.script["developer"] = edits("echo both > greeting.txt; echo mine >> " + ciWorkflow)
 	w.expect(w.say("/resolve"), "needs-person")
 	equal(t, "workflow and label", []any{w.file(branch, ciWorkflow), w.isReady()}, []any{"on: push\n", false})
+}
+
+func TestAfterARefusedPushARepeatBringsTheLabelBack(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
+	w.After(func(request fakehub.Request) { // The label comes off just before the push.
+		if request.Method == http.MethodDelete {
+			w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+		}
+	})
+	w.expect(w.say("/resolve"), "failed")
+	says(t, w.status(), "took the ready label off")
+	w.After(nil)
+	w.ClearFaults()
+	w.expect(w.say("/resolve"), "done")
+	equal(t, "ready", w.isReady(), true)
 }
 
 func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {

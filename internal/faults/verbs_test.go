@@ -21,9 +21,9 @@ func (w *world) onBase(path, content string) {
 }
 
 // resolved is a ready pull request whose base has gained the file. The first worker's file conflicts.
-func resolved(name, file string) story {
+func resolved(name, file, only string) story {
 	s := fixed()
-	s.name = name
+	s.name, s.only = name, only
 	deliver := s.arrange
 	s.arrange = func(w *world) {
 		deliver(w)

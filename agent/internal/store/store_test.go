@@ -99,6 +99,42 @@ func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
 	must(t, push(base, nil))
 }
 
+func TestAMergeStartsFromTheLatestSharedCommitThoughAnOlderIsNearer(t *testing.T) {
+	hub, store := open(t)
+	commit := func(tree string, parents ...string) string {
+		made, err := store.Commit(t.Context(), Change{Tree: tree, Parent: parents[0], Base: strings.Join(parents[1:], ""), Author: "a"})
+		must(t, err)
+		return made
+	}
+	old := fetchMain(t, store)
+	without, err := store.TreeOf(t.Context(), old)
+	must(t, err)
+	with, err := store.Apply(t.Context(), old, adding("b.txt", "100644"))
+	must(t, err)
+	shared := commit(with, old)
+	tip, base := commit(with, shared), shared
+	for range 12 { // The base takes the file out again.
+		base = commit(without, base)
+	}
+	base = commit(without, base, commit(without, old))
+	must(t, store.remote(t.Context(), "push", hub.CloneURL(), tip+":refs/heads/work", base+":refs/heads/later"))
+
+	fresh, err := New(t.Context(), store.options)
+	must(t, err)
+	_, err = fresh.Fetch(t.Context(), "work", "later")
+	must(t, err)
+	if merge, err := TryMerge(t.Context(), fresh, tip, base); err != nil || merge.Tree != without {
+		t.Errorf("the file is back: %+v, %v", merge, err)
+	}
+}
+
+func TestARefusedMergeNamesTheBasesWorkflow(t *testing.T) {
+	refusal := errors.New("! [remote rejected] work (refusing to allow a GitHub App to create or update workflow `.github/workflows/ci.yml`)")
+	if advice := adviceOn(refusal, true); !strings.Contains(advice, "the base has changed a workflow file") {
+		t.Errorf("got %q", advice)
+	}
+}
+
 func TestAPatchCannotLeaveTheTree(t *testing.T) {
 	_, store := open(t)
 	base := fetchMain(t, store)
