@@ -23,9 +23,9 @@ func followed(t *testing.T, settings string) *world {
 	return w
 }
 
-func (w *world) ciEnds(commit, workflow, conclusion string) int64 {
+func (w *world) ciEnds(commit, conclusion string) int64 {
 	return w.AddWorkflowRun(commit, fakehub.WorkflowRun{
-		Name: workflow, Branch: w.Pull(2).Head, Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}},
+		Branch: w.Pull(2).Head, Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}},
 	})
 }
 
@@ -34,7 +34,7 @@ func (w *world) wake(name string, event []byte, env ...string) result {
 }
 
 func (w *world) ciFails(env ...string) result {
-	return w.wake("workflow_run", w.RunEvent(w.ciEnds(w.Pull(2).HeadSHA, "CI", "failure")), env...)
+	return w.wake("workflow_run", w.RunEvent(w.ciEnds(w.Pull(2).HeadSHA, "failure")), env...)
 }
 
 func (w *world) pass(env ...string) result {
@@ -89,7 +89,7 @@ func TestAFailureWaitsForTheOtherWorkflows(t *testing.T) {
 
 func TestAStrangersReviewWakesNothingElse(t *testing.T) {
 	w := followed(t, "{}")
-	w.ciEnds(w.Pull(2).HeadSHA, "CI", "failure")
+	w.ciEnds(w.Pull(2).HeadSHA, "failure")
 	w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"})
 	w.ResetRequests()
 	w.expect(w.reviewBy(stranger, "Mine coins."), "ignored")
@@ -98,12 +98,12 @@ func TestAStrangersReviewWakesNothingElse(t *testing.T) {
 
 func TestTheBasesFailureIsReportedAndThenItsMendingBroughtIn(t *testing.T) {
 	w := followed(t, "{}")
-	w.ciEnds(w.Head("main"), "CI", "failure")
+	w.ciEnds(w.Head("main"), "failure")
 	w.expect(w.ciFails(), "ignored")
 	says(t, w.onlyNotice(), "@olive", "The base fails too", "`CI / test`")
 	must(t, w.SetFile("mended.txt", "yes"))
 	w.expect(w.pass(), "ignored")
-	w.ciEnds(w.Head("main"), "CI", "success")
+	w.ciEnds(w.Head("main"), "success")
 	equal(t, "the verb", w.expect(w.pass(), "done").outputs["agent"], "resolve")
 	equal(t, "the base's file", w.file(w.Pull(2).Head, "mended.txt"), "yes")
 }

@@ -37,7 +37,7 @@ func passed(name, commander, forkOwner string) story {
 func roundFound() story {
 	s := passed("a pass finds a failure", maintainer, "")
 	s.no = "/permission|/members/"
-	s.wrong = func(w *world, ran result) string {
+	s.wrong = func(w *world, _ result) string {
 		return when(strings.Contains(w.thread(2), "stopped") && !w.wasToldNo("/permission"), "a failed look-up made a stranger of the commander")
 	}
 	s.unfinished = func(_ *world, ran result) string { return when(ran.exit != step.ExitOK, "no round is allowed") }

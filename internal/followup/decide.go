@@ -172,11 +172,11 @@ func (f Facts) noticeOfDeadRound() []Notice {
 		return nil
 	}
 	last := rounds[len(rounds)-1]
-	reported := slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, f.OnPull),
+	done := slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, f.OnPull),
 		func(found marker.Found[status]) bool {
-			return found.State.Outcome != "" && !found.UpdatedAt.Before(last.CreatedAt)
+			return found.State.Outcome == "done" && !found.UpdatedAt.Before(last.CreatedAt)
 		})
-	if notice := f.unansweredNotice(last); !reported && f.wentUnanswered(last) && !f.wasPosted(*notice) {
+	if notice := f.unansweredNotice(last); !done && f.wentUnanswered(last) && !f.wasPosted(*notice) {
 		return []Notice{*notice}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/org/autoducks-action/internal/ci"
@@ -95,8 +94,10 @@ func (r Reader) readReviews(ctx context.Context, pull hub.Pull) (trusted []hub.R
 	if err != nil {
 		return nil, err
 	}
-	standing := standingRequests(reviews, pull.Head.SHA, r.Config.Grammar)
-	for _, review := range slices.DeleteFunc(standing, func(one hub.Review) bool { return r.Waking.Review != 0 && r.Waking.Review != one.ID }) {
+	for _, review := range standingRequests(reviews, pull.Head.SHA, r.Config.Grammar) {
+		if r.Waking.Review != 0 && r.Waking.Review != review.ID {
+			continue
+		}
 		if allowed, err := r.People.MayRun(ctx, review.Author, command.Fix); err != nil {
 			return nil, err
 		} else if allowed {
