@@ -16,12 +16,8 @@ func stories() []story {
 		allowed(), strangerDenied(), denyListed(),
 		executed(), planned(), fixed(),
 		labelled(), fixedInline(), stopped(), dropped(),
-<<<<<<< Updated upstream
-		resolved("the base is merged in", "later.txt"), resolved("a conflict is resolved", "quack1.txt"), agentRun(),
-		roundFound(), forksRunIgnored(), leaverReported(), fixedUnasked(),
-=======
 		resolved("the base is merged in", "later.txt", ""), resolved("a conflict is resolved", "quack1.txt", `\.git/|/labels`), agentRun(),
->>>>>>> Stashed changes
+		roundFound(), forksRunIgnored(), leaverReported(), fixedUnasked(),
 		merged(), heldForItsPaths(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})
