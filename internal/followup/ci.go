@@ -19,7 +19,7 @@ type CI struct {
 // Counts reports whether a run can bear on a round. A fork can run on the same commit and branch name,
 // and a stranger's review or comment can start a workflow too.
 func Counts(run hub.WorkflowRun) bool {
-	testsCode := slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch", "merge_group"}, run.Event)
+	testsCode := slices.Contains([]string{"push", "pull_request", "workflow_dispatch", "merge_group"}, run.Event)
 	return testsCode && !run.Fork && run.State != "cancelled"
 }
 
