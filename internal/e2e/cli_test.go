@@ -93,6 +93,8 @@ func TestTheDenyPatternsBlock(t *testing.T) {
 		replies = append(replies, fakemodel.Bash(command))
 	}
 	p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"integration_branch": "trunk"}}`}, replies...)
+	_, err := p.hub.Commit("trunk", "Begin trunk", fakehub.Put("trunk.txt", "trunk\n"))
+	must(t, err)
 	p.executeOn(t, newMachine(t), nil).expect(t, 0, map[string]string{"outcome": "no-change"})
 
 	results := p.toolResults()
