@@ -13,7 +13,7 @@ func withAgents(t *testing.T, settings string) *world {
 	w := newWorld(t, config.Path, settings,
 		config.AgentPath("sort"), "---\ndescription: Sorts\noutput: comment\nmodel: haiku\nlabels: [bug, question]\n---\nSORT-IT\n",
 		config.AgentPath("notes"), "---\ndescription: Writes notes\noutput: pull-request\nlabels: [docs]\n---\nWRITE-NOTES\n",
-		config.AgentPath("broken"), "---\ndescripton: Oops\n---\nNothing\n")
+		config.AgentPath("broken"), "---\ndescriptions: Oops\n---\nNothing\n")
 	w.script["agent"] = func(l *launch) any {
 		l.sh("echo x > edited.txt")
 		return object{"answer": "A bug, @everyone.", "labels": []string{"BUG", readyLabel, "autoducks", "other"}}

@@ -77,7 +77,7 @@ func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
 func TestEachKindOfConflict(t *testing.T) {
 	t.Parallel()
 	const text = "Title\n=======\n<<<<<<< an example\n1\n2\n3\n4\n5\n6\nlast\n"
-	put, remove := fakehub.Put, fakehub.Delete
+	put, remove, move := fakehub.Put, fakehub.Delete, fakehub.Rename
 	edited := func(last string) fakehub.Change { return put("doc.md", strings.Replace(text, "last", last, 1)) }
 	type changes = []fakehub.Change
 	for name, test := range map[string]struct {
@@ -89,7 +89,7 @@ func TestEachKindOfConflict(t *testing.T) {
 		"markers moved":            {changes{edited("a")}, changes{edited("b")}, "mv doc.md other.md || true", "failed"},
 		"the middle marker left":   {changes{edited("a")}, changes{edited("b")}, "sed -i -E '/^[<>]{7} [0-9a-f]{40}/d' doc.md", "failed"},
 		"modified and deleted":     {changes{edited("a")}, changes{remove("doc.md")}, "rm doc.md", "done"},
-		"renamed twice":            {changes{remove("doc.md"), put("a.md", text)}, changes{remove("doc.md"), put("b.md", text)}, "rm a.md", "done"},
+		"renamed twice":            {changes{move("doc.md", "a.md")}, changes{move("doc.md", "b.md")}, "rm a.md", "done"},
 		"a file left moved aside":  {changes{put("x", "file")}, changes{put("x/y", "folder")}, "true", "failed"},
 		"binary":                   {changes{put("x.png", "\x00a")}, changes{put("x.png", "\x00b")}, "", "needs-person"},
 		"workflow":                 {changes{put(ciWorkflow, "a")}, changes{put(ciWorkflow, "b")}, "", "needs-person"},

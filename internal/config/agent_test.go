@@ -13,8 +13,8 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 )
 
-const sampleAgent = "---\ndescription: \"Sorts: issues\"\noutput: Pull-Request # a comment\nmodel: Haiku\nlabels:\n  - bug\n  - 2026\n---\n" +
-	"One\n\n---\n\nTwo\n"
+const sampleAgent = "---\ndescription: \"Sorts: issues\"\noutput: Pull-Request # a comment\nmodel: Haiku\nlabels:\n  - bug\n  - 2026\n" +
+	"---\nOne\n\n---\n\nTwo\n"
 
 func TestAnAgentHoweverItIsSaved(t *testing.T) {
 	want := Agent{"Sorts: issues", true, "haiku", []string{"bug", "2026"}, "One\n\n---\n\nTwo"}

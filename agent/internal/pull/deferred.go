@@ -94,7 +94,7 @@ func (d Deferrer) write(ctx context.Context, to deferred, sections []string) (nu
 	body := marker.Stamp(marker.Deferred, to.DeferredState, markdown.Paragraphs(to.text, markdown.Paragraphs(sections...)))
 	switch {
 	case len(body) > hub.MaxTextBytes:
-		return 0, outcome.Refuse("Settle some of them first, or close the issue that has the earlier ones.", "the findings do not fit in one issue")
+		return 0, outcome.Refuse("Settle some first, or close the issue that has the earlier ones.", "the findings do not fit in one issue")
 	case to.Open:
 		return to.Number, d.Bodies.SetBody(ctx, to.Number, body)
 	}
