@@ -161,7 +161,9 @@ const ownLabels = "Task Design:draft Design:done Tactics:crafting Tactics:done W
 // agentsLabel keeps a model from starting, releasing or holding work with a label. Like the gates, it goes by letters and digits.
 func (c Config) agentsLabel(name string) (string, error) {
 	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	plain := func(label string) string { return strings.Join(strings.FieldsFunc(strings.ToLower(label), isFiller), "") }
+	plain := func(label string) string {
+		return strings.Join(strings.FieldsFunc(strings.ToLower(label), isFiller), "")
+	}
 	steering := slices.Concat(strings.Fields(ownLabels), c.Merge.BlockingLabels, []string{c.StartLabel, c.Merge.ReadyLabel, c.Merge.HoldLabel})
 	steers := slices.ContainsFunc(steering, func(label string) bool { return plain(label) == plain(name) })
 	if steers || strings.HasPrefix(strings.ToLower(name), "autoducks:") {
