@@ -116,8 +116,12 @@ func (d *dispatcher) begin(ctx context.Context) error {
 		Reactions: d.GitHub, Log: d.Log,
 	}
 	d.watch = watchFor(d)
-	if err != nil || d.decision.Command.Verb == command.Stop { // It runs beside another command, and never shows as running itself.
+	if err != nil {
 		return err
+	}
+	if d.decision.Command.Verb == command.Stop { // It runs beside another command, and never shows as running itself.
+		stopTheMerge(ctx, d)
+		return nil
 	}
 	if d.Task.followsAnotherJob() {
 		err = d.joinEarlierJob(ctx)

@@ -7,10 +7,12 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/halt"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/queue"
 	"github.com/org/autoducks-action/internal/trigger"
@@ -38,10 +40,15 @@ func (v stopVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	headline, err := v.whatRuns(ctx, ours)
-	return outcome.Outcome{
-		Kind: outcome.Done, Headline: cmp.Or(headline, "nothing is running."),
-		Next: "{fix} or {execute} goes on. A pull request that has the ready label can still be merged: take the label off to prevent that.",
-	}, err
+	return outcome.Outcome{Kind: outcome.Done, Headline: cmp.Or(headline, "nothing is running."), Next: "{fix} or {execute} goes on."}, err
+}
+
+// stopTheMerge takes the ready label off. If that fails, the rest of the stop still happens.
+func stopTheMerge(ctx context.Context, d *dispatcher) {
+	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
+	if err := editor.WithdrawReadyAt(ctx, withTheBranch(d), marker.CommandOf(d.decision.Cause)); err != nil {
+		d.record.Note("**The pull request may still be merged.** Take the ready label off yourself: " + markdown.Line(err.Error()))
+	}
 }
 
 // whatRuns goes by the status comments. One that says "running" for longer than a run can last is a dead run's.

@@ -116,3 +116,19 @@ func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
 	}
 	w.expect(w.say("/execute"), "done")
 }
+
+func TestAStopKeepsTheGatesFromMerging(t *testing.T) {
+	t.Parallel()
+	w := stoppable(delivered(t, newWorld(t)))
+	waiting := w.CommentEvent(w.Comment(w.issue, maintainer, "/fix it is wrong"))
+	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
+	w.expect(w.deliver(stop), "done")
+	says(t, w.status(), "took the ready label off #2")
+	w.expect(w.deliver(waiting), "cancelled")
+	equal(t, "ready", w.isReady(), false)
+
+	w.script["developer"] = edits("echo honk >> greeting.txt")
+	w.expect(w.say("/fix"), "done")
+	w.expect(w.deliver(stop), "done")
+	equal(t, "ready after a later command, and a re-run of the stop", w.isReady(), true)
+}

@@ -85,6 +85,18 @@ func (e Editor) WithdrawReadyOf(ctx context.Context, issue hub.Issue) error {
 	return err
 }
 
+// WithdrawReadyAt is WithdrawReadyOf for a stop. A re-run of that leaves alone what a later command has made ready.
+func (e Editor) WithdrawReadyAt(ctx context.Context, issue hub.Issue, stop marker.Command) error {
+	pulls, err := e.openPullsOf(ctx, issue)
+	for _, pull := range pulls {
+		w := &branch.Work{Pull: &pull}
+		if last := e.stateOf(w).Command; last == nil || !last.After(stop) {
+			err = errors.Join(err, e.WithdrawReady(ctx, w))
+		}
+	}
+	return err
+}
+
 // openPullsOf is the pull request that a command is on, or ours for its issue.
 func (e Editor) openPullsOf(ctx context.Context, issue hub.Issue) (pulls []hub.Pull, err error) {
 	if issue.IsPull {
