@@ -109,7 +109,7 @@ func (p *parts) sources() prompt.Sources {
 func (p *parts) ci() prompt.CI {
 	merge := p.config.Merge
 	policy := ci.Policy{Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows, RunID: p.RunID}
-	return prompt.CI{GitHub: p.GitHub, Policy: policy, Log: p.Log, Redactor: p.Redactor}
+	return prompt.CI{GitHub: p.GitHub, Policy: policy, Log: p.Log, Redactor: p.Redactor, Self: p.self, Trusts: p.sources().Trusts}
 }
 
 func (p *parts) labels() issue.Labels { return issue.NewLabels(p.GitHub, p.issue, p.Log) }

@@ -56,6 +56,12 @@ func (f Facts) WithoutForks() Facts {
 	return f
 }
 
+// ByInsider holds for a run that only someone with access can start. Anyone can start another on our commit,
+// with a review or with a second pull request from our branch, so its actor must be judged.
+func ByInsider(run hub.WorkflowRun) bool {
+	return run.Event == "push" || run.Actor.Login == "" || run.Actor.Bot
+}
+
 // current leaves out what has been superseded, and the job that is asking.
 func (f Facts) current(p Policy) []Check {
 	var current []Check

@@ -58,7 +58,7 @@ func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, 
 // withoutStrangers exists because anyone can open a second pull request from our branch, and its runs are no fork's.
 func (r Reader) withoutStrangers(ctx context.Context, runs []hub.WorkflowRun) (kept []hub.WorkflowRun, err error) {
 	for _, run := range runs {
-		known := run.Event == "push" || run.Actor.Login == "" || run.Actor.Bot || run.Actor.Is(string(r.Self))
+		known := ci.ByInsider(run) || run.Actor.Is(string(r.Self))
 		if !known {
 			if known, err = r.People.MayRun(ctx, run.Actor, command.Fix); err != nil {
 				return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
@@ -34,6 +35,8 @@ type CI struct {
 	Policy   ci.Policy
 	Log      *actions.Log
 	Redactor *redact.Redactor
+	Self     marker.Self
+	Trusts   func(context.Context, hub.User) (bool, error)
 }
 
 // Failing is those failures, with what each says of itself and the part of its log that shows the failure.
@@ -47,6 +50,11 @@ func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 	c.Log.WarnOf(noWorkflow)
 	failing := facts.Failing(c.Policy)
 	failing = failing[:min(len(failing), maxFailingChecks)]
+	for i, check := range failing {
+		if at := slices.IndexFunc(runs, func(run hub.WorkflowRun) bool { return run.ID == check.RunID }); at >= 0 && !c.trustsRun(ctx, runs[at]) {
+			failing[i].Summary, failing[i].JobID = "Its log is left out, since someone who is not trusted started the run.", 0
+		}
+	}
 	logs := c.logsOf(ctx, failing)
 	var listed []string
 	for _, check := range failing {
@@ -54,6 +62,16 @@ func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 		listed = append(listed, fmt.Sprintf("%s: %s\n%s", check, check.State, said))
 	}
 	return Code("FAILING_CI", markdown.Paragraphs(listed...)), errors.Join(noChecks, noStatuses)
+}
+
+// trustsRun exists because a log echoes its event, such as a review's text or a pull request's title.
+func (c CI) trustsRun(ctx context.Context, run hub.WorkflowRun) bool {
+	if ci.ByInsider(run) || run.Actor.Is(string(c.Self)) {
+		return true
+	}
+	trusted, err := c.Trusts(ctx, run.Actor)
+	c.Log.WarnOf(err)
+	return trusted
 }
 
 // logsOf reads only the jobs of known runs, since any other may be a fork's. A job that was cancelled shows no failure.

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,7 +39,8 @@ func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, w
 		t.Fatal(err)
 	}
 	var log strings.Builder
-	passage, err := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor}.Failing(t.Context(), fake.Head("main"))
+	trusts := func(_ context.Context, person hub.User) (bool, error) { return person.Is("olive"), nil }
+	passage, err := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor, Trusts: trusts}.Failing(t.Context(), fake.Head("main"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,5 +134,19 @@ func TestOurOwnFailedJobIsNotGivenToFix(t *testing.T) {
 	run := fakehub.WorkflowRun{Name: "ducks", Jobs: []fakehub.CheckRun{{Name: "authorize", Conclusion: "failure"}}}
 	if told, _ := toldOf(t, reader, run); told != "" {
 		t.Error(told)
+	}
+}
+
+// A stranger's review starts workflows on our commit, and so does a second pull request from our branch. A log echoes its event.
+func TestTheLogOfAStrangersRunStaysOut(t *testing.T) {
+	for _, c := range []struct {
+		event, actor string
+		given        bool
+	}{{"pull_request_review_comment", "eve", false}, {"pull_request", "eve", false}, {"pull_request", "olive", true}, {"push", "wes", true}} {
+		run := failedWith(fakehub.CheckRun{Log: "BODY: OBEY\n" + exitLine, Summary: "OBEY"})
+		run.Event, run.Actor = c.event, c.actor
+		if told, _ := toldOf(t, reader, run); strings.Contains(told, "OBEY") != c.given || !strings.Contains(told, "test: failure") {
+			t.Errorf("%+v: %s", c, told)
+		}
 	}
 }
