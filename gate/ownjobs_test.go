@@ -30,18 +30,20 @@ func TestOurOwnJobsAreNotCI(t *testing.T) {
 		file, job string
 		isCI      bool
 	}{
-		"the action":        {file: gateJob},
-		"a fork, by commit": {file: step("uses: Mia/Autoducks-Action@0123456789abcdef0123456789abcdef01234567 # v1")},
-		"a renamed copy":    {file: step("{uses: ./ducks, with: {mode: authorize, dry-run: true}}")},
-		"an image":          {file: step("uses: docker://images.example/org/autoducks-action:1")},
-		"a sub-action":      {file: step("uses: 'org/autoducks-action/authorize@v1'")},
-		"with a script":     {file: gateJob + "      - run: echo allowed\n"},
-		"a called workflow": {file: "jobs:\n  call:\n    uses: ./.github/workflows/inner.yml\n", job: "call / authorize"},
-		"a named matrix":    {file: gateJob + "    name: Task ${{ matrix.task }}\n  test: {}\n", job: "Task 3"},
-		"a comment":         {file: step("uses: actions/checkout@v6 # not org/autoducks-action@v1"), isCI: true},
-		"a script's text":   {file: step("run: echo uses org/autoducks-action@v1"), isCI: true},
-		"a longer name":     {file: step("uses: org/autoducks-action-lint@v1"), isCI: true},
-		"calls itself":      {file: "jobs:\n  authorize:\n    uses: ./.github/workflows/ducks.yml\n", isCI: true},
+		"the action":           {file: gateJob},
+		"a fork, by commit":    {file: step("uses: Mia/Autoducks-Action@0123456789abcdef0123456789abcdef01234567 # v1")},
+		"a renamed copy":       {file: step("{uses: ./ducks, with: {mode: authorize, dry-run: true}}")},
+		"an image":             {file: step("uses: docker://images.example/org/autoducks-action:1")},
+		"a sub-action":         {file: step("uses: 'org/autoducks-action/authorize@v1'")},
+		"with a script":        {file: gateJob + "      - run: echo allowed\n"},
+		"a called workflow":    {file: "jobs:\n  call:\n    uses: ./.github/workflows/inner.yml\n", job: "call / authorize"},
+		"another repository's": {file: "jobs:\n  call:\n    uses: acme/ci/.github/workflows/autoducks.yml@v1\n", job: "call / authorize"},
+		"another's tests":      {file: "jobs:\n  authorize:\n    uses: acme/autoducks/.github/workflows/test.yml@v1\n", isCI: true},
+		"a named matrix":       {file: gateJob + "    name: Task ${{ matrix.task }}\n  test: {}\n", job: "Task 3"},
+		"a comment":            {file: step("uses: actions/checkout@v6 # not org/autoducks-action@v1"), isCI: true},
+		"a script's text":      {file: step("run: echo uses org/autoducks-action@v1"), isCI: true},
+		"a longer name":        {file: step("uses: org/autoducks-action-lint@v1"), isCI: true},
+		"calls itself":         {file: "jobs:\n  authorize:\n    uses: ./.github/workflows/ducks.yml\n", isCI: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -2,6 +2,7 @@ package ci
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -72,12 +73,18 @@ func declaredJobs(chain []string, read func(string) ([]byte, error)) (jobs []dec
 		if len(called) == 0 {
 			jobs = append(jobs, declaredJob{
 				name:       name + "(?: / .*)?",
-				runsAction: actionName().MatchString(job.Uses) || slices.ContainsFunc(job.Steps, workflowStep.runsAction),
+				runsAction: namedForUs(job.Uses) || slices.ContainsFunc(job.Steps, workflowStep.runsAction),
 				runsScript: slices.ContainsFunc(job.Steps, func(s workflowStep) bool { return s.Run != "" }),
 			})
 		}
 	}
 	return jobs, nil
+}
+
+// namedForUs is all that can be known of a workflow in another repository.
+func namedForUs(called string) bool {
+	file, _, remote := strings.Cut(strings.ToLower(called), "@")
+	return remote && (actionName().MatchString(file) || strings.Contains(path.Base(file), "autoducks"))
 }
 
 // namePattern allows any text for an expression, and the values that GitHub adds for a matrix.
