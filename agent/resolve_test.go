@@ -79,6 +79,10 @@ func TestEachKindOfConflict(t *testing.T) {
 	const text = "Title\n=======\n<<<<<<< an example\n1\n2\n3\n4\n5\n6\nlast\n"
 	put, remove, move := fakehub.Put, fakehub.Delete, fakehub.Rename
 	edited := func(last string) fakehub.Change { return put("doc.md", strings.Replace(text, "last", last, 1)) }
+	module := func(digit string) fakehub.Change { return fakehub.Submodule("x", strings.Repeat(digit, 40)) }
+	large := func(digit string) fakehub.Change {
+		return put("x", "version https://git-lfs.github.com/spec/v1\noid sha256:"+strings.Repeat(digit, 64)+"\nsize 7\n")
+	}
 	type changes = []fakehub.Change
 	for name, test := range map[string]struct {
 		ours, theirs    changes
@@ -92,6 +96,12 @@ func TestEachKindOfConflict(t *testing.T) {
 		"renamed twice":            {changes{move("doc.md", "a.md")}, changes{move("doc.md", "b.md")}, "rm a.md", "done"},
 		"a file left moved aside":  {changes{put("x", "file")}, changes{put("x/y", "folder")}, "true", "failed"},
 		"binary":                   {changes{put("x.png", "\x00a")}, changes{put("x.png", "\x00b")}, "", "needs-person"},
+		"submodule":                {changes{module("1")}, changes{module("2")}, "", "needs-person"},
+		"submodule and folder":     {changes{put("x/y", "a")}, changes{module("2")}, "", "needs-person"},
+		"link":                     {changes{fakehub.Link("x", "a")}, changes{fakehub.Link("x", "b")}, "", "needs-person"},
+		"link and file":            {changes{put("x", "a")}, changes{fakehub.Link("x", "b")}, "", "needs-person"},
+		"LFS":                      {changes{large("1")}, changes{large("2")}, "", "needs-person"},
+		"beside a submodule":       {changes{edited("a")}, changes{edited("b"), module("1")}, "git checkout HEAD^1 doc.md", "done"},
 		"workflow":                 {changes{put(ciWorkflow, "a")}, changes{put(ciWorkflow, "b")}, "", "needs-person"},
 		"moved into the workflows": {changes{edited("a")}, changes{remove("doc.md"), put(ciWorkflow, text)}, "", "needs-person"},
 	} {
@@ -199,4 +209,23 @@ func TestAPersonsActDuringAResolutionWins(t *testing.T) {
 		w.expect(w.say("/resolve"), "cancelled")
 		equal(t, "merged", w.holds(w.Head("main")), false)
 	})
+}
+
+func TestASubmoduleThatBothSidesMovedIsLeftToAPerson(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	at := func(digit string) fakehub.Change { return fakehub.Submodule("vendor/reeds", strings.Repeat(digit, 40)) }
+	w.commit("main", at("1"))
+	pull, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "mine"}, at("2"))
+	must(t, err)
+	w.commit("main", at("3"))
+	says(t, w.expect(w.sayOn(pull, maintainer, "/resolve"), "needs-person").summary, "`vendor/reeds`", "Nothing was pushed")
+}
+
+func TestAMistakeInAnEntryThatWasIgnoredStopsOnlyItsVerb(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, configured(t, `{"security": {"per_agent": {"resolve": {"deny": "olive"}}}}`))
+	w.commit("main", fakehub.Put("later.txt", "x"))
+	says(t, w.say("/resolve").summary, "may not run `/resolve`", "security.per_agent has a mistake")
+	equal(t, "merged", w.holds(w.Head("main")), false)
 }

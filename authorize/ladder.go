@@ -25,6 +25,9 @@ type rule func(context.Context) (Step, error)
 // judge is the ladder.
 func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, access config.Access) Trace {
 	a := applicant{t, person, access}
+	if slices.Contains(t.security.Closed, verb.Plain()) {
+		return a.firstMatch(ctx, verb, a.brokenEntryDenies)
+	}
 	return a.firstMatch(ctx, verb,
 		a.deletedAccountIsNobody,
 		a.denyListBeatsAll,
@@ -69,6 +72,10 @@ func (a applicant) firstMatch(ctx context.Context, verb command.Verb, rules ...r
 		}
 	}
 	return trace
+}
+
+func (a applicant) brokenEntryDenies(context.Context) (Step, error) {
+	return Step{ruleDefault, Deny, "the verb's entry in security.per_agent has a mistake"}, nil
 }
 
 func (a applicant) deletedAccountIsNobody(context.Context) (Step, error) {

@@ -23,14 +23,20 @@ func isPerAgentKey(name string) bool {
 // perAgent takes the name of one of the repository's agents only if that exists, so that a slip in a verb's name is still a mistake.
 func (d *draft) perAgent() shape {
 	var keys []key
-	var renamed []func()
+	var renamed []func(node)
 	for _, verb := range append(command.All(), command.Approve) {
 		for _, name := range verb.PerAgentNames() {
 			add := func(n node, access Access) { d.addAccess(n, verb, access) }
 			if isFromShell(name) && name != string(verb) {
-				add = func(n node, access Access) { renamed = append(renamed, func() { d.addYielding(n, verb, access) }) }
+				add = func(entry node, access Access) {
+					renamed = append(renamed, func(all node) { d.addYielding(node{entry.value, entry.key, all.findings}, verb, access) })
+				}
 			}
-			keys = append(keys, accessEntry(name, add))
+			entry := accessEntry(name, add)
+			if isFromShell(name) {
+				entry.shape = d.closing(verb, entry.shape)
+			}
+			keys = append(keys, entry)
 		}
 	}
 	for name := range strings.FieldsSeq(shellAgents) {
@@ -43,7 +49,7 @@ func (d *draft) perAgent() shape {
 	block.read = func(n node) {
 		strict(append(d.agentEntries(n), keys...)...).read(n)
 		for _, add := range renamed {
-			add()
+			add(n)
 		}
 	}
 	return block
@@ -66,6 +72,20 @@ func (d *draft) agentEntries(n node) (keys []key) {
 func accessEntry(name string, add func(node, Access)) key {
 	access := new(Access)
 	return key{name: name, shape: block(!isFromShell(name), accessKeys(access)).then(func(n node) { add(n, *access) })}
+}
+
+// closing is for an entry that once loaded with any content. A mistake in it stops its verb, and not the whole config.
+func (d *draft) closing(verb command.Verb, entry shape) shape {
+	read := entry.read
+	entry.read = func(n node) {
+		n.leniently(func(apart node) {
+			if read(apart); len(apart.findings.mistakes) > 0 {
+				apart.failf("has a mistake, so nobody may run %s until that is corrected", verb)
+				d.Security.Closed = append(d.Security.Closed, verb)
+			}
+		})
+	}
+	return entry
 }
 
 // addYielding is addAccess for an entry that once did nothing: its deny list adds, and its other lists give way to the verb's own.

@@ -29,6 +29,7 @@ const (
 type Security struct {
 	Global           Access
 	PerAgent         map[command.Verb]Access // a nil list was not given; an empty one is nobody
+	Closed           []command.Verb          // for nobody, since their entry has a mistake
 	Codeowners       bool
 	UntrustedAuthors string
 }

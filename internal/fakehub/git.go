@@ -19,6 +19,7 @@ type Change struct {
 
 const (
 	modeFile      = "100644"
+	modeLink      = "120000"
 	modeSubmodule = "160000"
 )
 
@@ -30,6 +31,9 @@ func Delete(path string) Change { return Change{from: path} }
 
 // Rename moves a file.
 func Rename(from, to string) Change { return Change{from: from, path: to} }
+
+// Link makes path a symbolic link.
+func Link(path, target string) Change { return Change{path: path, content: target, mode: modeLink} }
 
 // Submodule points path at a commit of another repository.
 func Submodule(path, sha string) Change { return Change{path: path, content: sha, mode: modeSubmodule} }
@@ -189,7 +193,7 @@ func (h *Hub) importCommit(ref, parent, message string, changes []Change) error 
 	}
 	for _, c := range changes {
 		switch {
-		case c.mode == modeFile:
+		case c.mode == modeFile || c.mode == modeLink:
 			fmt.Fprintf(&script, "M %s inline \"%s\"\ndata %d\n%s\n", c.mode, quote(c.path), len(c.content), c.content)
 		case c.mode == modeSubmodule:
 			fmt.Fprintf(&script, "M %s %s \"%s\"\n", c.mode, c.content, quote(c.path))
