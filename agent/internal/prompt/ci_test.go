@@ -40,7 +40,8 @@ func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, w
 	}
 	var log strings.Builder
 	trusts := func(_ context.Context, person hub.User) (bool, error) { return person.Is("olive"), nil }
-	passage, err := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor, Trusts: trusts}.Failing(t.Context(), fake.Head("main"))
+	ci := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor, Trusts: trusts}
+	passage, err := ci.Failing(t.Context(), fake.Head("main"))
 	if err != nil {
 		t.Fatal(err)
 	}
