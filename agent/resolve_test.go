@@ -229,3 +229,16 @@ func TestAMistakeInAnEntryThatWasIgnoredStopsOnlyItsVerb(t *testing.T) {
 	says(t, w.say("/resolve").summary, "may not run `/resolve`", "security.per_agent has a mistake")
 	equal(t, "merged", w.holds(w.Head("main")), false)
 }
+
+func TestAResolutionLeavesTheLFSFilesOfBothSidesAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n")
+	w.script["developer"] = edits("echo quack > greeting.txt; echo PIXELS > a.psd")
+	w.expect(w.say("/execute"), "done")
+	pointer := w.file(branch, "a.psd")
+	says(t, pointer, "oid sha256:")
+	w.commit("main", fakehub.Put("greeting.txt", "moo\n"), fakehub.Put("b.psd", pointer))
+	w.script["developer"] = edits("echo both > greeting.txt")
+	neverSays(t, w.expect(w.say("/resolve"), "done").summary, "only pointers")
+	equal(t, "the files", []string{w.file(branch, "a.psd"), w.file(branch, "b.psd")}, []string{pointer, pointer})
+}
