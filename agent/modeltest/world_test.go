@@ -49,7 +49,7 @@ func newWorld(t *testing.T, random *rand.Rand) *world {
 	w := &world{Rand: random, t: t, count: map[string]int{}}
 	w.bound, w.trusted, w.requests = pick(w, 1, 2, 2, 3), map[string]bool{"sam": true, "mia": true}, map[string]int64{}
 	settings := fmt.Sprintf(`{"follow_up": {"max_rounds": %d}}`, w.bound)
-	fake, err := fakehub.Start(fakehub.Options{NoListener: true, Files: map[string]string{config.Path: settings}})
+	fake, err := fakehub.Start(fakehub.Options{NoListener: true, Terse: true, Files: map[string]string{config.Path: settings}})
 	w.must(err)
 	t.Cleanup(func() { fake.Close() })
 	w.fake = fake

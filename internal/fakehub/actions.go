@@ -68,7 +68,7 @@ func (h *Hub) Dispatches() []Dispatch {
 
 func (h *Hub) runJSON(r WorkflowRun) object {
 	url, repo := h.apiURL("/actions/runs/", r.ID), h.repoJSON(h.Owner)
-	return links(object{
+	return h.links(object{
 		"id": r.ID, "node_id": fmt.Sprint("WFR_", r.ID), "name": r.Name, "display_title": r.Name, "path": r.Path, "event": r.Event,
 		"status": r.Status, "conclusion": orNull(r.Conclusion), "head_sha": r.sha, "head_branch": orNull(r.Branch), "head_commit": nil,
 		"workflow_id": crc32.ChecksumIEEE([]byte(r.Path)) >> 4, "check_suite_id": r.ID, "run_number": r.ID, "run_attempt": 1,

@@ -107,7 +107,7 @@ func (h *Hub) listFiles(c *call, i *issue) reply {
 		return broken(err)
 	}
 	return page(c, files[:min(len(files), maxListedFiles)], func(f File) object {
-		o := links(object{
+		o := h.links(object{
 			"sha": i.pull.HeadSHA, "filename": f.Path, "status": cmp.Or(f.Status, "modified"),
 			"additions": f.count("+"), "deletions": f.count("-"), "changes": f.count("+") + f.count("-"),
 		}, h.webURL(), "blob raw contents")

@@ -24,6 +24,7 @@ type Options struct {
 	Personal      bool              // Owner is a person, and so an admin
 	Files         map[string]string // the default branch's first commit
 	NoListener    bool              // serve only through ServeHTTP and Client
+	Terse         bool              // leave out the links that nothing follows, which are most of a reply
 }
 
 // Settings are the switches that Configure changes.
@@ -46,6 +47,7 @@ type Hub struct {
 	DefaultBranch     string
 
 	personal bool
+	terse    bool
 	server   *http.Server
 	routes   []route
 	closed   chan struct{}
@@ -94,6 +96,7 @@ func Start(o Options) (*Hub, error) {
 		Name:          cmp.Or(o.Name, "pond"),
 		DefaultBranch: cmp.Or(o.DefaultBranch, "main"),
 		personal:      o.Personal,
+		terse:         o.Terse,
 		closed:        make(chan struct{}),
 		now:           time.Date(2025, time.January, 1, 9, 0, 0, 0, time.UTC),
 		lastID:        1000,

@@ -133,7 +133,7 @@ func bodyTooLong(resource string) reply {
 
 func (h *Hub) issueJSON(i *issue) object {
 	url := h.apiURL("/issues/", i.Number)
-	o := links(object{
+	o := h.links(object{
 		"id": i.ID, "node_id": fmt.Sprint("I_", i.Number), "number": i.Number, "title": i.Title, "body": orNull(i.Body),
 		"state": i.State, "state_reason": orNull(i.StateReason), "locked": false, "comments": len(i.comments),
 		"user": h.userJSON(i.Author), "author_association": h.association(i.Author), "labels": each(i.Labels, h.labelJSON),

@@ -139,7 +139,7 @@ func (h *Hub) userJSON(login string) object {
 	}
 	id := crc32.ChecksumIEEE([]byte(strings.ToLower(login))) >> 4
 	url := h.URL + "/users/" + login
-	return links(object{
+	return h.links(object{
 		"login": h.person(login).Login, "id": id, "node_id": fmt.Sprint("U_", id), "type": kind, "site_admin": false,
 		"gravatar_id": "", "url": url, "html_url": h.URL + "/" + login,
 	}, url, "avatar followers following gists starred subscriptions organizations repos events received_events")
@@ -217,7 +217,7 @@ func (h *Hub) visibleTeam(c *call) map[string]string {
 func (h *Hub) teamJSON(slug string) object {
 	id := crc32.ChecksumIEEE([]byte(slug)) >> 4
 	url := h.URL + "/orgs/" + h.Owner + "/teams/" + slug
-	return links(object{
+	return h.links(object{
 		"id": id, "node_id": fmt.Sprint("T_", id), "name": slug, "slug": slug, "description": nil, "parent": nil,
 		"permission": "pull", "privacy": "closed", "type": "organization", "url": url, "html_url": url,
 	}, url, "members repositories")
@@ -234,7 +234,7 @@ func (h *Hub) getTeam(c *call) reply {
 }
 
 func (h *Hub) orgJSON() object {
-	org := links(h.profileJSON(h.Owner), h.URL+"/orgs/"+h.Owner, "hooks issues members public_members")
+	org := h.links(h.profileJSON(h.Owner), h.URL+"/orgs/"+h.Owner, "hooks issues members public_members")
 	for _, key := range strings.Fields("name company blog location email hireable bio user_view_type") {
 		delete(org, key)
 	}

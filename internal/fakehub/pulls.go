@@ -191,7 +191,7 @@ func (h *Hub) pullJSON(i *issue) object {
 	o["merged_at"], o["merge_commit_sha"], o["auto_merge"] = orNull(p.mergedAt), orNull(p.MergeSHA), nil
 	o["requested_reviewers"], o["requested_teams"] = each(p.RequestedReviewers, h.userJSON), each(p.RequestedTeams, h.teamJSON)
 	o["_links"] = fill(object{}, object{"href": url}, "self html issue comments review_comments review_comment commits statuses")
-	return links(o, url, "commits review_comments review_comment statuses")
+	return h.links(o, url, "commits review_comments review_comment statuses")
 }
 
 func (h *Hub) fullPull(status int, i *issue) reply {

@@ -152,7 +152,10 @@ func fill(o object, value any, keys string) object {
 }
 
 // links adds the NAME_url fields that GitHub always sends and that nothing follows.
-func links(o object, base, names string) object {
+func (h *Hub) links(o object, base, names string) object {
+	if h.terse {
+		return o
+	}
 	for name := range strings.FieldsSeq(names) {
 		o[name+"_url"] = base + "/" + name
 	}

@@ -58,7 +58,7 @@ func (h *Hub) resolve(ref string) string {
 func (h *Hub) repoJSON(owner string) object {
 	name := owner + "/" + h.Name
 	id, url, web := crc32.ChecksumIEEE([]byte(name))>>4, h.URL+"/repos/"+name, h.URL+"/"+name
-	o := links(object{
+	o := h.links(object{
 		"id": id, "node_id": fmt.Sprint("R_", id), "name": h.Name, "full_name": name, "owner": h.userJSON(owner),
 		"fork": owner != h.Owner, "default_branch": h.DefaultBranch, "visibility": "public", "has_issues": true,
 		"allow_squash_merge": !h.settings.NoSquash, "allow_merge_commit": !h.settings.NoMergeCommit,
