@@ -60,7 +60,7 @@ func (w *world) onlyNotice() string {
 func TestRoundsEndAtTheBoundUntilAPersonCommands(t *testing.T) {
 	w := followed(t, `{"follow_up": {"max_rounds": 2}}`)
 	w.expect(w.ciFails("GITHUB_TRIGGERING_ACTOR="+fakehub.ActionsBot), "done")
-	says(t, w.ourComments(2)[2], "autoducks:status", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
+	says(t, w.ourComments(2)[1], "autoducks:round", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
 	equal(t, "the actor", w.expect(w.reviewBy("mia", "Louder."), "done").outputs["actor"], "mia")
 	w.expect(w.ciFails(), "ignored")
 	says(t, w.onlyNotice(), "@olive", "Follow-up 1 of 2", "`mia` requested changes", "starts the count anew")

@@ -26,7 +26,6 @@ type GitHub interface {
 	followup.Ledger
 	Allowance() (remaining int, known bool)
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
-	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
 	Login(ctx context.Context) (string, error)
 	Settings(ctx context.Context) (hub.Settings, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)

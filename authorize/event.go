@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v62/github"
 
@@ -70,9 +69,6 @@ func (c *inquiry) readEvent(context.Context) (err error) {
 	c.DefaultBranch = c.event.repository().DefaultBranch
 	c.Cause, err = c.event.readCause(c)
 	c.Actor, c.Issue.Number = c.Cause.Actor, c.Cause.ReplyTo.Issue
-	if c.Cause.Kind == trigger.Dispatch && !c.trigger.Rerun { // Its event has no time, and a re-run must not pass for a new command.
-		c.Cause.At = time.Now()
-	}
 	return err
 }
 

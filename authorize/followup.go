@@ -49,13 +49,18 @@ func (c *inquiry) nothingIsDue(why string) error {
 }
 
 // findRound makes the first round that is due this run's command. The steps after it judge its person as they would any commander.
-func (c *inquiry) findRound(ctx context.Context) error {
+func (c *inquiry) findRound(ctx context.Context) (err error) {
 	s := c.search
 	if s == nil {
 		return nil
 	}
 	if s.Waking = s.Within(c.Config.FollowUp); !s.Reviews && !s.Conflicts && !s.CI {
 		return c.nothingIsDue("The config turns it off.")
+	}
+	if c.trigger.Agent != "" {
+		if s.Verb, err = c.verbNamed(c.trigger.Agent); err != nil {
+			return err
+		}
 	}
 	login, noLogin := c.github.Login(ctx)
 	pulls, noPulls := s.pulls(ctx)
@@ -121,11 +126,6 @@ func (c *inquiry) followUp(ctx context.Context, pull hub.Pull) error {
 	due := followup.Decide(facts)
 	for _, notice := range due.Notices {
 		err = errors.Join(err, notice.Post(ctx, c.github, facts.Self))
-	}
-	if due.Round != nil && c.trigger.Agent != "" {
-		if served, unknown := c.verbNamed(c.trigger.Agent); unknown == nil && served != due.Round.Verb {
-			due.Round, due.WhyNot = nil, "its round is another job's"
-		}
 	}
 	if due.Round == nil {
 		c.search.whyNot = append(c.search.whyNot, fmt.Sprintf("#%d: %s.", pull.Number, due.WhyNot))

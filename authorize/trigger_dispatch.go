@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/trigger"
 )
@@ -27,8 +28,7 @@ type dispatchEvent struct {
 }
 
 func (e *dispatchEvent) readCause(c *inquiry) (trigger.Cause, error) {
-	// The event has neither an id nor a time.
-	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, ""), Key: c.trigger.RunID, At: time.Now()}
+	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, ""), Key: c.trigger.RunID}
 	if cause.Actor.Login == "" {
 		return cause, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
 	}
@@ -43,6 +43,9 @@ func (e *dispatchEvent) readCause(c *inquiry) (trigger.Cause, error) {
 
 func (e *dispatchEvent) readCommand(c *inquiry) (err error) {
 	c.Command.Verb, err = c.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), c.trigger.Agent))
+	if !c.trigger.Rerun || c.Command.Verb == command.Stop { // The event has no time, and a re-run must not lift a later stop.
+		c.Cause.At = time.Now()
+	}
 	return err
 }
 

@@ -1,9 +1,7 @@
 package followup
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -34,10 +32,9 @@ type cause struct {
 // causes has reviews first, since a round for anything else would move the head that they are about.
 func (f Facts) causes() (causes []cause) {
 	for _, review := range f.Reviews {
-		causes = append(causes, cause{
-			reason: requestedChanges, key: fmt.Sprint(requestedChanges, ":", review.ID), verb: command.Fix, person: review.Author,
-			review: review.ID, what: named(review.Author.Login) + " requested changes",
-		})
+		if review.Commit == f.Pull.Head.SHA {
+			causes = append(causes, causeOf(review))
+		}
 	}
 	ofHead := func(why reason, verb command.Verb, what string) {
 		causes = append(causes, cause{reason: why, key: string(why) + ":" + f.Pull.Head.SHA, verb: verb, person: f.commander(), what: what})
@@ -57,22 +54,14 @@ func (f Facts) causes() (causes []cause) {
 	return causes
 }
 
+func causeOf(review hub.Review) cause {
+	return cause{
+		reason: requestedChanges, key: fmt.Sprint(requestedChanges, ":", review.ID), verb: command.Fix, person: review.Author,
+		review: review.ID, what: named(review.Author.Login) + " requested changes",
+	}
+}
+
 // commander has no association, so the ladder asks GitHub what access they have now.
 func (f Facts) commander() hub.User {
 	return hub.User{Login: f.Command.By, Bot: strings.HasSuffix(f.Command.By, "[bot]")}
-}
-
-// standingRequests are the reviews that ask for changes to this head, and are their author's last word. One that is a command runs as that.
-func standingRequests(reviews []hub.Review, head string, grammar command.Grammar) (standing []hub.Review) {
-	for _, review := range reviews {
-		if !slices.Contains([]hub.ReviewState{hub.Approved, hub.ChangesRequested, hub.Dismissed}, review.State) {
-			continue
-		}
-		standing = slices.DeleteFunc(standing, func(earlier hub.Review) bool { return earlier.Author.Is(review.Author.Login) })
-		_, err := grammar.Parse(review.Body)
-		if review.State == hub.ChangesRequested && review.Commit == head && errors.Is(err, command.ErrNotACommand) {
-			standing = append(standing, review)
-		}
-	}
-	return standing
 }

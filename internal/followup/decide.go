@@ -32,11 +32,12 @@ type Facts struct {
 
 	Pull    hub.Pull
 	Command marker.Command
-	Reviews []hub.Review // the standing requests for changes by people who may run fix
+	Reviews []hub.Review // the standing requests for changes by people who may run fix, also of older commits
 	Head    CI
 
-	// The rest is read only when there is a cause, and OnPull also when a pass finds the ready label off.
+	// The rest is read only when there is a cause or a request, and OnPull also when a pass finds the ready label off.
 	Base            CI
+	Rival           int       // a stranger's pull request from the same branch, whose failure this may be
 	Issue           hub.Issue // zero if it is gone
 	OnPull, OnIssue []hub.Comment
 	MayRun          map[command.Verb]bool // the commander, now
@@ -47,9 +48,10 @@ type Facts struct {
 type Waking struct {
 	Reviews, Conflicts, CI bool
 
-	Review    int64  // only this review
-	Head      string // only at this commit
-	PassedRun int64  // a workflow run that the event says did not fail
+	Verb      command.Verb // only a round of this verb
+	Review    int64        // only this review
+	Head      string       // only at this commit
+	PassedRun int64        // a workflow run that the event says did not fail
 	// Scan holds for a pass over many pull requests. It leaves one that is being worked on to a later pass, and so gets to the others.
 	Scan bool
 }
@@ -63,12 +65,12 @@ type Due struct {
 
 // Decide reads nothing but the facts.
 func Decide(f Facts) Due {
-	causes := f.causes()
+	causes, overtaken := f.causes(), f.noticesOfOvertakenReviews()
 	switch {
 	case len(causes) == 0 && len(f.Head.Failed) > 0:
-		return Due{WhyNot: "CI is still running, and one round will see all that failed"}
+		return Due{WhyNot: "CI is still running, and one round will see all that failed", Notices: overtaken}
 	case len(causes) == 0:
-		return Due{WhyNot: "nothing calls for a round", Notices: f.noticeOfDeadRound()}
+		return Due{WhyNot: "nothing calls for a round", Notices: append(overtaken, f.noticeOfDeadRound()...)}
 	case !f.Issue.Open:
 		return Due{WhyNot: "its issue is closed"}
 	case Stopped(f.Self, slices.Concat(f.OnPull, f.OnIssue), f.Command):
@@ -76,7 +78,7 @@ func Decide(f Facts) Due {
 	case f.Waking.Scan && f.isBeingWorkedOn():
 		return Due{WhyNot: "a command is running on it"}
 	}
-	var due Due
+	due := Due{Notices: overtaken}
 	for _, cause := range causes {
 		whyNot, notice := f.obstacleTo(cause)
 		if whyNot == "" {
@@ -91,6 +93,9 @@ func Decide(f Facts) Due {
 
 // obstacleTo is empty if the cause gets a round. The notice is what people must be told of the obstacle, if anything.
 func (f Facts) obstacleTo(c cause) (whyNot string, notice *Notice) {
+	if f.Waking.Verb != "" && f.Waking.Verb != c.verb {
+		return "its round is another job's", nil
+	}
 	if earlier, tried := f.roundOf(c); tried {
 		if f.wentUnanswered(earlier) {
 			notice = f.unansweredNotice(earlier)
@@ -98,6 +103,8 @@ func (f Facts) obstacleTo(c cause) (whyNot string, notice *Notice) {
 		return "it has had its round", notice
 	}
 	switch {
+	case f.Rival != 0 && (c.reason == failedCI || c.reason == mendedBase):
+		return "the failure may be another pull request's", f.rivalNotice()
 	case c.reason == failedCI && (f.baseFailsToo() || f.wasPosted(*f.baseNotice())):
 		return "the failure is the base's", f.baseNotice()
 	case c.reason != requestedChanges && !f.MayRun[c.verb]:
@@ -150,6 +157,7 @@ func (f Facts) roundFor(c cause) *Round {
 
 // status is what we need of the state of a command's status comment.
 type status struct {
+	Verb    command.Verb
 	Outcome string // empty while it runs
 }
 
@@ -165,10 +173,26 @@ func (f Facts) mayStillRun(since time.Time) bool {
 	return f.Now.Sub(since) < time.Duration(f.Config.Limits.MinutesPerRun*float64(time.Minute))+timeToWindUp
 }
 
+// noticesOfOvertakenReviews are for requests that the head has moved past, as it does when one arrives during a run.
+// They get no round, so unless a later /fix has read them, nothing else would ever answer them.
+func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
+	statuses := marker.Find[status](f.Self, marker.Status, slices.Concat(f.OnPull, f.OnIssue))
+	for _, review := range f.Reviews {
+		_, tried := f.roundOf(causeOf(review))
+		read := tried || slices.ContainsFunc(statuses, func(found marker.Found[status]) bool {
+			return found.State.Verb == command.Fix && !found.CreatedAt.Before(review.At)
+		})
+		if notice := f.overtakenNotice(review); review.Commit != f.Pull.Head.SHA && f.Issue.Open && !read && !f.wasPosted(*notice) {
+			notices = append(notices, *notice)
+		}
+	}
+	return notices
+}
+
 // noticeOfDeadRound is for a job that died after its push. Its cause is gone, but nothing would ever mark the work ready.
 func (f Facts) noticeOfDeadRound() []Notice {
 	rounds := f.roundsSinceCommand()
-	if len(rounds) == 0 {
+	if len(rounds) == 0 || f.Pull.Labels.Has(f.Config.Merge.ReadyLabel) {
 		return nil
 	}
 	last := rounds[len(rounds)-1]

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/marker"
 )
@@ -54,7 +55,7 @@ func (f Facts) notice(about topic, paragraphs ...string) *Notice {
 func (f Facts) boundNotice(c cause) *Notice {
 	return f.notice(topic{Name: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
-			f.mention(), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
+			mention(f.commander()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
 		markdown.Bullets(f.roundsSinceCommand(), textOf),
 		"**Next:** Comment "+f.spell(c.verb)+", with a hint if you have one. That starts the count anew.")
 }
@@ -62,13 +63,27 @@ func (f Facts) boundNotice(c cause) *Notice {
 func (f Facts) baseNotice() *Notice {
 	return f.notice(topic{Name: "base", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **The base fails too.** What failed on %.12s (%s) also failed on %s, so no round is spent on it.",
-			f.mention(), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
+			mention(f.commander()), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
 		"**Next:** Mend the base, and "+f.spell(command.Resolve)+" brings it in. If this change is at fault, comment "+f.spell(command.Fix)+".")
+}
+
+func (f Facts) rivalNotice() *Notice {
+	return f.notice(topic{Name: "rival", Of: f.Pull.Head.SHA},
+		fmt.Sprintf("%s 🙋 **This needs a person:** CI failed on %.12s, but perhaps for #%d, which a stranger opened from this branch.",
+			mention(f.commander()), f.Pull.Head.SHA, f.Rival),
+		"**Next:** Close and lock that one. If this change is at fault, comment "+f.spell(command.Fix)+".")
+}
+
+func (f Facts) overtakenNotice(review hub.Review) *Notice {
+	return f.notice(topic{Name: "overtaken", Of: causeOf(review).key},
+		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
+			mention(review.Author), f.Pull.Head.SHA),
+		"**Next:** If it still applies, comment "+f.spell(command.Fix)+" or request changes again.")
 }
 
 func (f Facts) unansweredNotice(round marker.Found[claim]) *Notice {
 	return f.notice(topic{Name: "unanswered", Of: round.State.Cause},
-		f.mention()+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
+		mention(f.commander())+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
 		"> "+textOf(round),
 		"**Next:** Look at its workflow run, and give that command yourself.")
 }
@@ -84,15 +99,15 @@ func (f Facts) commanderNotice(verb command.Verb) *Notice {
 func (f Facts) textNotice(verb command.Verb) *Notice {
 	return f.notice(topic{Name: "text", Since: f.Command},
 		fmt.Sprintf("%s 🚫 **Follow-ups have stopped.** The author of #%d is not trusted for %s, and no vouch covers its present text.",
-			f.mention(), f.Issue.Number, f.spell(verb)),
+			mention(f.commander()), f.Issue.Number, f.spell(verb)),
 		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
 }
 
-func (f Facts) mention() string {
-	if f.commander().Bot {
-		return named(f.Command.By)
+func mention(person hub.User) string {
+	if person.Bot {
+		return named(person.Login)
 	}
-	return "@" + f.Command.By
+	return "@" + person.Login
 }
 
 func (f Facts) spell(verb command.Verb) string { return "`" + f.Config.Grammar.Spell(verb) + "`" }

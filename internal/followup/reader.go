@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/org/autoducks-action/internal/ci"
@@ -16,6 +17,7 @@ import (
 // GitHub is what a Reader asks of the repository.
 type GitHub interface {
 	Pull(ctx context.Context, number int) (hub.Pull, error)
+	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
@@ -66,7 +68,7 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 	if err != nil {
 		return f, err
 	}
-	if len(f.causes()) == 0 {
+	if len(f.causes()) == 0 && len(f.Reviews) == 0 {
 		if r.Waking.Scan && !pull.Labels.Has(r.Config.Merge.ReadyLabel) {
 			f.OnPull, err = r.GitHub.Comments(ctx, pull.Number)
 		}
@@ -77,25 +79,28 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 	} else if err != nil || !f.Issue.Open {
 		return f, err
 	}
-	var noPull, noIssue, noBase error
+	var noPull, noIssue, noBase, noRival error
 	f.OnPull, noPull = r.GitHub.Comments(ctx, pull.Number)
 	f.OnIssue, noIssue = r.GitHub.Comments(ctx, state.Issue)
 	if len(f.Head.Failed) > 0 {
 		f.Base, noBase = r.readBase(ctx, pull.Base.Branch)
+		f.Rival, noRival = r.readRival(ctx, pull)
 	}
-	if err := errors.Join(noPull, noIssue, noBase); err != nil {
+	if err := errors.Join(noPull, noIssue, noBase, noRival); err != nil {
 		return f, err
 	}
 	return r.withStanding(ctx, f)
 }
 
+// readReviews leaves out a review that is a command, which runs as that.
 func (r Reader) readReviews(ctx context.Context, pull hub.Pull) (trusted []hub.Review, err error) {
 	reviews, err := r.GitHub.Reviews(ctx, pull.Number)
 	if err != nil {
 		return nil, err
 	}
-	for _, review := range standingRequests(reviews, pull.Head.SHA, r.Config.Grammar) {
-		if r.Waking.Review != 0 && r.Waking.Review != review.ID {
+	for _, review := range hub.StandingRequests(reviews) {
+		_, err := r.Config.Grammar.Parse(review.Body)
+		if isCommand := !errors.Is(err, command.ErrNotACommand); isCommand || r.Waking.Review != 0 && r.Waking.Review != review.ID {
 			continue
 		}
 		if allowed, err := r.People.MayRun(ctx, review.Author, command.Fix); err != nil {
@@ -115,6 +120,31 @@ func (r Reader) readBase(ctx context.Context, branch string) (CI, error) {
 		return CI{}, errors.New("the pull request's base was not found; the job needs `contents: read`")
 	}
 	return r.readCI(ctx, tip, true)
+}
+
+// readRival finds a stranger's pull request from our branch that a failed run may belong to. Our own push starts its runs,
+// on a merge with a base of their choosing, and GitHub does not say which of the two pull requests a run is for.
+func (r Reader) readRival(ctx context.Context, pull hub.Pull) (number int, err error) {
+	pulls, err := r.GitHub.PullsFrom(ctx, pull.Head.Branch)
+	pulls = slices.DeleteFunc(pulls, func(other hub.Pull) bool { return other.Author.Is(pull.Author.Login) })
+	if err != nil || len(pulls) == 0 {
+		return 0, err
+	}
+	runs, err := r.GitHub.WorkflowRuns(ctx, pull.Head.SHA)
+	if err != nil {
+		return 0, err
+	}
+	for _, other := range pulls {
+		mayBeTheirs := func(run hub.WorkflowRun) bool {
+			return run.Event == "pull_request" && IsFailure(run.State) && (other.Open || !other.UpdatedAt.Before(run.CreatedAt))
+		}
+		if slices.ContainsFunc(runs, mayBeTheirs) {
+			if trusted, err := r.People.MayRun(ctx, other.Author, command.Fix); err != nil || !trusted {
+				return other.Number, err
+			}
+		}
+	}
+	return 0, nil
 }
 
 func (r Reader) withStanding(ctx context.Context, f Facts) (_ Facts, err error) {

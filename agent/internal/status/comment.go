@@ -128,7 +128,7 @@ type mentionState struct {
 
 // mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
 func (c *Comment) mention(ctx context.Context, report Report) error {
-	state, text := mentionState{c.Cause.ID(), c.RunID}, "@"+c.Commander.Login+" "+report.commentText()
+	state, text := mentionState{c.Cause.ID(), c.RunID}, "@"+c.Commander.Login+" "+report.mentionText()
 	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
 		body := marker.Stamp(marker.Mention, state, text)
 		if c.Command.Verb == command.Fix && report.Kind.Succeeded() { // No later fix need answer the thread again.
@@ -156,7 +156,7 @@ func (c *Comment) Acknowledge(ctx context.Context, ended outcome.Kind) {
 }
 
 func (c *Comment) runningText() string {
-	return strings.TrimSpace(fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).\n\n%s", c.Name(), c.RunURL(), c.Why))
+	return fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", c.Name(), c.RunURL())
 }
 
 // write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.

@@ -45,6 +45,11 @@ func (r Report) Outputs() map[string]string {
 
 func (r Report) commentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
 
+// mentionText is read as a notification, without the comment above it that says why a round runs.
+func (r Report) mentionText() string {
+	return markdown.Paragraphs(r.headline(), r.Why, r.body(), r.footer())
+}
+
 // foldedText is for a status comment that is said again below, with a mention.
 func (r Report) foldedText() string {
 	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
@@ -55,7 +60,7 @@ func (r Report) headline() string {
 }
 
 func (r Report) body() string {
-	parts := append([]string{r.Why, r.Detail}, r.Notes...)
+	parts := append([]string{r.Detail}, r.Notes...)
 	if r.Withdrawn != 0 {
 		parts = append(parts, fmt.Sprintf("This command took the ready label off #%d. Put it back if that may be merged as it is.", r.Withdrawn))
 	}
@@ -86,7 +91,7 @@ func (r Report) Summary() string {
 		string(r.Kind), pull, branch, strconv.Itoa(len(r.Files)), markdown.Code(r.Model), strconv.Itoa(r.Turns), fmt.Sprintf("$%.2f", r.CostUSD),
 	}})
 	return markdown.Paragraphs(
-		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.body(), facts,
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Why, r.body(), facts,
 		section("Files changed", markdown.Bullets(r.Files[:min(len(r.Files), maxFilesListed)], markdown.Code)),
 		section("Blocked hosts", howToAllow(r.BlockedHosts)),
 		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),
