@@ -150,7 +150,9 @@ func (d *dispatcher) begin(ctx context.Context) error {
 // withdrawReady comes before the command shows that it has started: from then on, what it is to correct must not merge.
 func (d *dispatcher) withdrawReady(ctx context.Context) error {
 	asked := d.decision.Command
-	if corrects := asked.Verb == command.Fix || asked.Steering != "" && slices.Contains(asked.Verbs(), command.Execute); !corrects {
+	corrects := asked.Verb == command.Fix || asked.Agent != "" && !asked.OnlyComments ||
+		asked.Steering != "" && slices.Contains(asked.Verbs(), command.Execute)
+	if !corrects {
 		return nil
 	}
 	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}

@@ -52,6 +52,20 @@ func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
 	equal(t, "file", w.file(w.onlyPull().Head, "CHANGELOG.md"), "notes\nnotes\n")
 }
 
+func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
+	t.Parallel()
+	w := withAgents(t, "{}")
+	w.expect(w.say("/execute"), "done")
+	var readyMeanwhile bool
+	w.script["developer"] = func(l *launch) any {
+		readyMeanwhile = w.isReady()
+		l.sh("echo notes >> CHANGELOG.md")
+		return object{"outcome": "done", "title": "Write notes", "summary": "Done."}
+	}
+	w.sayOn(2, maintainer, "/agent notes")
+	equal(t, "ready meanwhile, and afterwards", []bool{readyMeanwhile, w.isReady()}, []bool{false, true})
+}
+
 func TestAnAgentThatCannotRunSaysWhy(t *testing.T) {
 	t.Parallel()
 	w := withAgents(t, "{}")
