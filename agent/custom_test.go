@@ -56,14 +56,14 @@ func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
 	t.Parallel()
 	w := withAgents(t, "{}")
 	w.expect(w.say("/execute"), "done")
-	var readyMeanwhile bool
-	w.script["developer"] = func(l *launch) any {
-		readyMeanwhile = w.isReady()
-		l.sh("echo notes >> CHANGELOG.md")
-		return object{"outcome": "done", "title": "Write notes", "summary": "Done."}
-	}
-	w.sayOn(2, maintainer, "/agent notes")
-	equal(t, "ready meanwhile, and afterwards", []bool{readyMeanwhile, w.isReady()}, []bool{false, true})
+	w.Before(func(r fakehub.Request) {
+		if r.Git && w.isReady() {
+			t.Error("the branch was fetched under the ready label")
+		}
+	})
+	w.script["developer"] = edits("echo notes >> CHANGELOG.md")
+	w.expect(w.sayOn(2, maintainer, "/agent notes"), "done")
+	equal(t, "ready", w.isReady(), true)
 }
 
 func TestAnAgentThatCannotRunSaysWhy(t *testing.T) {
