@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -68,6 +69,7 @@ func (m machine) command(t *testing.T, job string, env []string) *exec.Cmd {
 type runner struct {
 	hub  *fakehub.Hub
 	host host
+	runs int // how many workflow runs came before this one
 }
 
 // run runs one step in a job of its own.
@@ -98,7 +100,7 @@ func (r runner) environment(job string, s step) []string {
 		"GITHUB_REPOSITORY=" + r.hub.Repo,
 		"GITHUB_REPOSITORY_OWNER=" + r.hub.Owner,
 		"GITHUB_REF=refs/heads/" + r.hub.DefaultBranch,
-		"GITHUB_RUN_ID=4242",
+		"GITHUB_RUN_ID=" + strconv.Itoa(4242+r.runs),
 		"GITHUB_RUN_ATTEMPT=1",
 		"GITHUB_ACTOR=" + s.event.actor,
 		"GITHUB_TRIGGERING_ACTOR=" + s.event.actor,
