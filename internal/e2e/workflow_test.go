@@ -81,6 +81,54 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 	}
 }
 
+func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
+	act := newAct(t)
+	ours, forks := act.hub.SyntheticPull(fakehub.Pull{}), act.hub.SyntheticPull(fakehub.Pull{Author: stranger, Fork: stranger})
+	review := func(pull int, login, state, body string) event {
+		id := act.hub.Review(pull, fakehub.Review{Author: login, State: state, Body: body})
+		return event{"pull_request_review", login, act.hub.ReviewEvent(pull, id)}
+	}
+	remark := func(body string) event {
+		id := act.hub.Remark(ours, maintainer, fakehub.LineComment{Body: body})
+		return event{"pull_request_review_comment", maintainer, act.hub.RemarkEvent(id)}
+	}
+	ci := func(fork string) event {
+		id := act.hub.AddWorkflowRun(act.hub.Pull(ours).HeadSHA, fakehub.WorkflowRun{Conclusion: "failure", ForkOwner: fork})
+		return event{"workflow_run", maintainer, act.hub.RunEvent(id)}
+	}
+	label := func(name string) event {
+		act.hub.Label(act.issue, maintainer, name)
+		return event{"issues", maintainer, act.hub.LabelEvent(act.issue, maintainer, name)}
+	}
+	for name, c := range map[string]struct {
+		event       event
+		gate, sweep bool
+	}{
+		"the start label":       {label("autoducks"), true, false},
+		"another label":         {label("bug"), false, false},
+		"CI":                    {ci(""), true, true},
+		"a fork's CI":           {ci(stranger), false, false},
+		"requested changes":     {review(ours, maintainer, "CHANGES_REQUESTED", ""), true, false},
+		"a command in a review": {review(ours, maintainer, "COMMENTED", "/fix"), true, false},
+		"a fork's review":       {review(forks, maintainer, "CHANGES_REQUESTED", "/fix"), false, false},
+		"an approval":           {review(ours, maintainer, "APPROVED", ""), false, true},
+		"a stranger's approval": {review(ours, stranger, "APPROVED", ""), false, false},
+		"an inline command":     {remark("/fix"), true, false},
+		"an inline remark":      {remark("See a/b."), false, false},
+		"a push":                {event{"push", maintainer, act.hub.PushEvent("main", maintainer)}, true, false},
+		"the schedule":          {schedule(), true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for template, want := range map[string]bool{"autoducks.yml": c.gate, "autoducks-merge.yml": c.sweep} {
+				if log, _ := act.run(t, template, c.event, "--dryrun"); strings.Contains(log, "Set up job") != want {
+					t.Errorf("%s started a runner = %v, want %v\n%s", template, !want, want, log)
+				}
+			}
+		})
+	}
+}
+
 func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
 	act := newAct(t)
 	_, posted := act.comment(maintainer, "/execute")
