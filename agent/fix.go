@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
@@ -12,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 const fixTask = "This branch has work on the issue below. Finish it and mend it: see to each of STEERING, LAST_RUN, FAILING_CI, " +
@@ -68,10 +70,15 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	}
 	v.pipeline.Finished = func(said crew.Account, pushed bool) { v.answerThreads(ctx, work, awaited, said, pushed) }
 	result, err := v.pipeline.Deliver(ctx, work, brief, about)
-	if err == nil {
-		v.pipeline.Log.WarnOf(v.pipeline.Requester.AskAgain(ctx, work, awaited.Requests))
+	if err != nil {
+		return result, err
 	}
-	return result, err
+	reviewers, err := v.pipeline.Requester.AskAgain(ctx, work, awaited.Requests)
+	v.pipeline.Log.WarnOf(err)
+	if result.Next == deliver.MergeIt && len(reviewers) > 0 {
+		result.Next = outcome.Hint("It waits for another review by " + markdown.Code(strings.Join(reviewers, ", ")) + ".")
+	}
+	return result, nil
 }
 
 func (v fixVerb) feedbackOn(ctx context.Context, work *branch.Work) ([]prompt.Passage, prompt.Awaited, error) {

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
@@ -78,6 +79,7 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 	says(t, fenced(w.launchesOf("developer")[1].Prompt, "REVIEWS"), "Thread 1. On greeting.txt:1:\nLouder.")
 	equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
 	neverSays(t, ran.log, "::warning")
+	says(t, strings.Join(w.ourComments(pull), ""), "**Next:** It waits for another review by `rita`.")
 
 	w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
 	for thread, want := range map[int64]int{answered: 1, passedOver: 1, resolved: 0, strangers: 0} {

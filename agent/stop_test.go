@@ -42,6 +42,7 @@ func TestAStopEndsTheCommandAndKeepsItsWork(t *testing.T) {
 	ran := w.expect(w.say("/execute"), "cancelled")
 	equal(t, "the work", w.file(ran.outputs["branch"], "half.txt"), "half\n")
 	says(t, w.status(), "olive stopped it", "The work so far is on", "`/fix` resumes it")
+	neverSays(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
 
 	w.expect(w.deliver(w.CommentEvent(stop)), "done") // As in a workflow that makes it wait.
 	says(t, w.status(), "the command that was running has ended")
@@ -59,6 +60,7 @@ func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
 	})
 	w.expect(w.say("/fix"), "cancelled")
 	says(t, w.status(), "rita stopped it")
+	says(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
 	says(t, strings.Join(w.ourComments(pull), ""), "stopped follow-ups")
 	neverSays(t, strings.Join(w.ourComments(pull), ""), "nothing is running")
 	equal(t, "ready", slices.Contains(w.Pull(pull).Labels, readyLabel), false)

@@ -67,6 +67,7 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		s.out.linef("\nNo CI workflow was found. Once there is one, run `autoducks init --force` so that its end starts a follow-up.")
 	} else {
 		s.out.linef("\nCI workflows found: %+q", result.CI)
+		s.out.linef("With the workflow's own token, each CI run waits for your approval. To walk away, add the secret AUTODUCKS_GITHUB_TOKEN.")
 	}
 	if options.Merge {
 		s.out.linef("\nThe sweep merges ready pull requests without a person, once their CI has passed.")

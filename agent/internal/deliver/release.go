@@ -170,12 +170,15 @@ func notReady(w *branch.Work, found *review.Review, why string, next outcome.Hin
 	return outcome.Outcome{Kind: outcome.NeedsPerson, Headline: headline, Detail: found.Brief(w.Tip), Next: next}
 }
 
+// MergeIt is the next step of work that nothing stands against.
+const MergeIt outcome.Hint = "Merge it, or leave it to the merge gates if their workflow is installed."
+
 func readyAfter(w *branch.Work, found *review.Review) outcome.Outcome {
 	open := len(found.Open("low"))
 	if open == 0 {
 		return outcome.Outcome{
 			Kind: outcome.Done, Headline: fmt.Sprintf("#%d is reviewed and ready.", w.Pull.Number), Detail: found.Brief(w.Tip),
-			Next: "Merge it, or leave it to the merge gates if their workflow is installed.",
+			Next: MergeIt,
 		}
 	}
 	return outcome.Outcome{

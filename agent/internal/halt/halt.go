@@ -5,7 +5,6 @@ package halt
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -93,7 +92,7 @@ func (w *Watch) look(ctx context.Context) error {
 	for _, comment := range comments {
 		by, err := w.stopper(ctx, comment)
 		if by != "" {
-			w.found = outcome.Halted(fmt.Errorf("%s stopped it", by))
+			w.found = outcome.HaltedBy(by)
 			return nil
 		}
 		failures = errors.Join(failures, err)

@@ -65,10 +65,12 @@ func (e limitError) Unwrap() error { return e.error }
 // AtLimit marks the error of a limit on money, time or turns.
 func AtLimit(err error) error { return limitError{err} }
 
-type haltError struct{ error }
+type haltError struct{ by string }
 
-// Halted marks the error of a person's /stop.
-func Halted(err error) error { return haltError{err} }
+func (e haltError) Error() string { return e.by + " stopped it" }
+
+// HaltedBy is the error of a person's /stop.
+func HaltedBy(login string) error { return haltError{login} }
 
 // Interrupted keeps what an error says about the work, and names the signal as its cause.
 func Interrupted(err error) error {
@@ -110,8 +112,8 @@ func Of(err error) Outcome {
 	if errors.As(err, new(limitError)) {
 		result.Kind, result.Next = Stopped, "Raise that limit or narrow the task, and comment {retry} again."
 	}
-	if errors.As(err, new(haltError)) {
-		result.Kind, result.Next = Cancelled, "To go on, comment {retry} again."
+	if halt, ok := errors.AsType[haltError](err); ok {
+		result.Kind, result.Next, result.HaltedBy = Cancelled, "To go on, comment {retry} again.", halt.by
 	}
 	if known, ok := errors.AsType[*Error](err); ok {
 		result.Detail = markdown.Paragraphs(result.Detail, known.Detail)

@@ -50,19 +50,20 @@ func (r Requester) StartCI(ctx context.Context, w *branch.Work) (note string) {
 	return "> [!WARNING]\n> CI was not started: " + markdown.Line(failures.Error())
 }
 
-// AskAgain asks for another review from those whose request was worked on, unless they have decided anew since.
+// AskAgain asks for another review from those whose request was worked on, unless they have decided anew since, and names them.
 // Each is asked alone, since GitHub refuses a whole request for one name that is no collaborator's.
-func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []hub.Review) error {
+func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []hub.Review) (awaited []string, _ error) {
 	if len(requests) == 0 {
-		return nil
+		return nil, nil
 	}
 	reviews, err := r.GitHub.Reviews(ctx, w.Pull.Number)
 	for _, standing := range hub.StandingRequests(reviews) {
 		if slices.ContainsFunc(requests, func(request hub.Review) bool { return request.ID == standing.ID }) {
 			err = errors.Join(err, r.GitHub.RequestReviewers(ctx, w.Pull.Number, []string{standing.Author.Login}, nil))
+			awaited = append(awaited, standing.Author.Login)
 		}
 	}
-	return err
+	return awaited, err
 }
 
 // AskOwners asks the code owners of the paths for a review. GitHub refuses the whole request if it names the author.

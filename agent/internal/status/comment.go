@@ -111,7 +111,9 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 		c.Log.WarnOf(c.write(ctx, "", report.commentText()))
 		return
 	}
-	if c.Cause.ReplyTo.Thread != 0 || report.ConcernsCommander() && !c.Commander.Bot {
+	// A follow-up mentions its person even then, or a later pass would take it for a job that died.
+	ownStop := report.Kind == outcome.Cancelled && report.HaltedBy == c.Commander.Login && c.Why == ""
+	if c.Cause.ReplyTo.Thread != 0 || report.ConcernsCommander() && !c.Commander.Bot && !ownStop {
 		c.Log.WarnOf(c.write(ctx, report.Kind, report.foldedText()))
 		c.Log.WarnOf(c.mention(ctx, report))
 	} else {

@@ -52,6 +52,9 @@ func (r Report) mentionText() string {
 
 // foldedText is for a status comment that is said again below, with a mention.
 func (r Report) foldedText() string {
+	if r.body() == "" {
+		return r.commentText()
+	}
 	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
 }
 
