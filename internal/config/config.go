@@ -62,7 +62,19 @@ type Merge struct {
 	RequiredChecks, IgnoredChecks             []string
 	AllowNoChecks                             bool
 	CIWorkflows                               []string
+	ContentRules                              ContentRules
+	ContentScope                              string // ScopeOurs or ScopeAll
+	UpToDate                                  bool
 }
+
+// ContentRules says which rules of the content gate are on.
+type ContentRules struct{ Tests, Dependencies, Build, Opaque, Data bool }
+
+// The pull requests that the content gate judges.
+const (
+	ScopeOurs = "action" // those that the action opened or put its ready label on
+	ScopeAll  = "all"
+)
 
 // Discord says where hold notices go and whose replies count.
 type Discord struct {

@@ -15,6 +15,7 @@ func Default() Config {
 		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: NoSeverity, FileFindings: "low"},
 		Merge: Merge{
 			ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash",
+			ContentRules: ContentRules{Tests: true, Dependencies: true, Build: true, Opaque: true, Data: true}, ContentScope: ScopeOurs,
 			BlockingLabels: []string{
 				"do not merge", "do not merge yet", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked",
 			},
@@ -85,6 +86,16 @@ func (d *draft) keys() shape {
 			key{"allow_no_checks", flag(&d.Merge.AllowNoChecks), "Merge even when no check has succeeded."},
 			key{"ci_workflows", texts(&d.Merge.CIWorkflows, workflowFile),
 				"Workflow files, such as `ci.yml`, to dispatch on a branch that the action pushed."},
+			key{name: "content_rules", shape: strict(
+				key{"tests", flag(&d.Merge.ContentRules.Tests), "Hold a change that skips a test or loses assertions."},
+				key{"dependencies", flag(&d.Merge.ContentRules.Dependencies), "Hold a new dependency, or a new source for one."},
+				key{"build", flag(&d.Merge.ContentRules.Build), "Hold a change to what CI or an install executes."},
+				key{"opaque", flag(&d.Merge.ContentRules.Opaque), "Hold what a reviewer could not read."},
+				key{"data", flag(&d.Merge.ContentRules.Data), "Hold a migration that drops, truncates or deletes."},
+			)},
+			key{"content_scope", choice(&d.Merge.ContentScope, ScopeOurs, ScopeAll),
+				"Whose pull requests the content gate judges: the action's, or people's too."},
+			key{"up_to_date", flag(&d.Merge.UpToDate), "Update a pull request that is behind its base, and merge it once CI has passed again."},
 		).then(d.labelsDiffer)},
 		key{name: "discord", shape: strict(
 			key{"channelId", channelID(&d.Discord.ChannelID), "The channel for hold notices."},
