@@ -1,7 +1,10 @@
 // Package content finds what in a change could make green CI mean nothing. It knows neither GitHub nor git.
 package content
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Rule is one kind of finding. The names are the keys of merge.content_rules.
 type Rule string
@@ -47,9 +50,12 @@ const (
 	After
 )
 
+// ErrTooLarge is what a Source returns for a file that it will never be able to read whole.
+var ErrTooLarge = errors.New("the file is too large to read")
+
 // Source reads what a patch does not show. Each call may cost a request.
 type Source interface {
-	// Read fails with fs.ErrNotExist if there is no such file.
+	// Read fails with fs.ErrNotExist if there is no such file, and with ErrTooLarge. Both become findings.
 	Read(ctx context.Context, side Side, path string) ([]byte, error)
 	// IsLink reports whether the path is a symbolic link at the head.
 	IsLink(ctx context.Context, path string) (bool, error)
@@ -58,5 +64,5 @@ type Source interface {
 // Options are the repository's settings.
 type Options struct {
 	Off    []Rule
-	IsTest func(path string) bool // merge.test_paths; may be nil
+	IsTest func(path string) bool // required: the gates' one notion of a test file, merge.test_paths included
 }
