@@ -76,17 +76,21 @@ func (c *chat) recorded(f facts) string {
 	return ""
 }
 
-// repliesTo is empty when Discord is off or out of reach, so that nothing is released.
+// repliesTo releases nothing when Discord is off or out of reach.
 func (c *chat) repliesTo(ctx context.Context, f facts) replies {
 	c.reading.Lock()
 	defer c.reading.Unlock()
-	if c.channel == nil || c.cannotRead {
+	if c.channel == nil {
 		return replies{}
 	}
-	if err := c.readBackTo(ctx, c.recorded(f)); err != nil {
-		c.cannotRead = true
-		c.log.Warnf("This sweep goes on without Discord: %v", err)
-		return replies{}
+	if !c.cannotRead {
+		if err := c.readBackTo(ctx, c.recorded(f)); err != nil {
+			c.cannotRead = true
+			c.log.Warnf("This sweep goes on without Discord, and pull requests with a notice there wait: %v", err)
+		}
+	}
+	if c.cannotRead {
+		return replies{unread: c.recorded(f) != ""}
 	}
 	heard := readReplies(c.messages, c.self, c.topicOf(f.pull), c.settings.ReplyAuthors, f.notice.State.Discord.Rejected)
 	if heard.blank {

@@ -32,7 +32,7 @@ func JudgePaths(cfg config.Config, paths []string) (results []Result, exitCode i
 	return judged.results(pathGates()), judged.codeOfFirstHold()
 }
 
-// Gates is what the four gates, and then the checks of the pull request itself, said of one pull request.
+// Gates is what the gates, and the checks of the pull request itself, said of one pull request.
 // When it was not judged there are none, and whyNot says why, in Markdown.
 func (r Report) Gates(number int) (results []Result, whyNot string) {
 	for _, result := range r.results {
@@ -41,7 +41,7 @@ func (r Report) Gates(number int) (results []Result, whyNot string) {
 		case result.outcome == failed || result.outcome == skipped || result.note != "" || result.verdict.delayed:
 			return nil, result.why()
 		default:
-			return result.verdict.results(gates), ""
+			return result.verdict.results(result.verdict.rows()), ""
 		}
 	}
 	return nil, "The sweep did not look at it."

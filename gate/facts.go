@@ -49,6 +49,7 @@ type facts struct {
 
 	files    changes
 	filesErr error
+	content  inspection
 	ci       ci.Facts
 	box      mergeBox
 	branch   hub.BranchRules
@@ -93,6 +94,7 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 	if f.ci, err = s.workflows.Learn(ctx, f.ci, s.ciOn(f.branch)); err != nil {
 		return f, err
 	}
+	f.content = s.inspectContent(ctx, f)
 	f.replies = s.chat.repliesTo(ctx, f)
 	switch {
 	case judge(f, s.policy).outcome() != passed:

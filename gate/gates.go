@@ -10,6 +10,7 @@ const (
 	sensitiveGate gate = "Sensitive paths"
 	testsGate     gate = "Test coverage"
 	ciGate        gate = "CI"
+	contentGate   gate = "Content"
 	pullGate      gate = "Pull request" // what concerns the pull request rather than its change: label, fork, reviews, conflicts
 )
 
@@ -19,7 +20,8 @@ type gateRow struct {
 	exitCode int  // of a sweep of one pull request, when this is the first gate that holds it
 	bit      uint // stands for the gate in the state that a hold's comment stores
 	judge    func(facts, policy) []cause
-	byPaths  bool // it can judge a bare list of paths, as explain asks
+	applies  func(facts, policy) bool // nil for a gate that every pull request must pass
+	byPaths  bool                     // it can judge a bare list of paths, as explain asks
 }
 
 // gates are in the order of the report. A new gate is a file with its judge, and a row here.
@@ -29,6 +31,7 @@ var gates = []gateRow{
 	{name: testsGate, exitCode: 13, bit: 1 << 2, judge: judgeTestCoverage, byPaths: true},
 	{name: ciGate, exitCode: 14, bit: 1 << 3, judge: checksMustPass},
 	{name: pullGate, exitCode: 15, bit: 1 << 4, judge: judgePull},
+	{name: contentGate, exitCode: 16, bit: 1 << 5, judge: judgeContent, applies: contentApplies},
 }
 
 // ask puts the facts to each of the gates, and marks each cause with the gate that gave it.
@@ -41,6 +44,10 @@ func ask(rows []gateRow, f facts, rules policy) []cause {
 		}
 	}
 	return causes
+}
+
+func gatesFor(f facts, rules policy) []gateRow {
+	return where(gates, func(row gateRow) bool { return row.applies == nil || row.applies(f, rules) })
 }
 
 func pathGates() []gateRow { return where(gates, func(row gateRow) bool { return row.byPaths }) }

@@ -50,7 +50,7 @@ func touchedSinceNotice(f facts) bool {
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
 func holdCacheOf(d decision, rules policy) holdCache {
-	filesAreSure := d.filesErr == nil && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
+	filesAreSure := d.filesErr == nil && d.content.isFinal() && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
 	watch := sourceToWatch(d.verdict)
 	if d.outcome() != held || watch == "" || !filesAreSure {
 		return holdCache{}
@@ -93,7 +93,7 @@ func basisOf(f facts, watch source, rules policy) string {
 	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
 	return digest(
 		seen, f.pull.Head, f.pull.Base.Branch, f.pull.Body, labels, f.comments,
-		f.replies.approval.by, f.replies.approval.untested, f.replies.rejection.ID, rules.Merge, rules.Review,
+		f.replies.approval.by, f.replies.approval.untested, f.replies.rejection.ID, f.replies.unread, rules.Merge, rules.Review,
 	)
 }
 

@@ -11,7 +11,7 @@ import (
 func judgePull(f facts, rules policy) []cause {
 	ciPassed := len(checksMustPass(f, rules)) == 0
 	return slices.Concat(
-		blockingLabelsHold(f.pull.Labels, rules.Merge), droppedIssuesHold(f),
+		blockingLabelsHold(f.pull.Labels, rules.Merge), droppedIssuesHold(f), unreadRepliesWait(f.replies),
 		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f, rules, ciPassed),
 	)
 }

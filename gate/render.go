@@ -31,7 +31,7 @@ func noticeText(d decision) string {
 // explanation is a table of the gates, and what to do next.
 func (v verdict) explanation() string {
 	var rows [][]string
-	for _, g := range gates {
+	for _, g := range v.rows() {
 		if part := v.at(g.name); g.name != pullGate || len(part.causes)+len(part.released) > 0 {
 			rows = append(rows, []string{string(g.name), part.mark(), sentences(slices.Concat(part.causes, part.released)) + part.approvedBy()})
 		}
@@ -54,7 +54,7 @@ func howToApprove(d decision) string {
 	}
 	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
 	if slices.ContainsFunc(d.verdict.causes, func(c cause) bool { return !c.needsApproval() }) {
-		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests and forks."
+		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content and forks."
 	}
 	void := where(claimsOf(d.facts), func(c claim) bool { return whyVoid(c, d.facts) != "" })
 	for _, c := range void[max(0, len(void)-maxVoidClaims):] {

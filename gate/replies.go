@@ -22,6 +22,15 @@ type replies struct {
 	rejection discord.Message // one that has not been acted on
 	answers   []answer        // the reactions that are owed
 	blank     bool            // a reply came without its text
+	unread    bool            // it has a notice, and Discord is out of reach
+}
+
+// unreadRepliesWait because one of them may be a rejection.
+func unreadRepliesWait(heard replies) []cause {
+	return cause{
+		waits: true, release: byTime, reason: "The replies to its Discord notice cannot be read, and one may be a `reject`",
+		remedy: "If Discord stays out of reach, see the sweep's log for why, or turn Discord off by removing `discord.channelId`.",
+	}.when(heard.unread)
 }
 
 type answer struct{ message, emoji string }

@@ -1,4 +1,4 @@
-// Package gate merges the pull requests that pass four deterministic gates, and says why it holds the rest.
+// Package gate merges the pull requests that pass five deterministic gates, and says why it holds the rest.
 // It is the only code that merges.
 //
 // For each pull request, gather reads the facts, judge turns them into a verdict,
@@ -44,6 +44,9 @@ type GitHub interface {
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	File(ctx context.Context, path string) ([]byte, error)
+	FileAt(ctx context.Context, commit, path string) ([]byte, error)
+	IsLink(ctx context.Context, commit, path string) (bool, error)
+	MergeBase(ctx context.Context, branch, head string) (string, error)
 	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
 	PullCommits(ctx context.Context, number int) ([]hub.Commit, error)
@@ -225,7 +228,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	if d.merged {
 		s.tidy(ctx, d.facts, d.pull.Head.SHA)
 	}
-	r.err = errors.Join(d.filesErr, err)
+	r.err = errors.Join(d.filesErr, d.content.passingFault(), err)
 	return r
 }
 

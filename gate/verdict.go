@@ -39,6 +39,7 @@ const (
 type verdict struct {
 	skip     string // why the pull request is no candidate; then no gate was asked
 	delayed  bool   // it would not stand still, so the gates have no say yet
+	asked    []gateRow
 	causes   []cause
 	released []cause // by the approval
 	approval approval
@@ -49,7 +50,10 @@ func judge(f facts, rules policy) verdict {
 	if reason := whyNoCandidate(f, rules); reason != "" {
 		return verdict{skip: reason}
 	}
-	return approvalReleases(approvalOf(f), ask(gates, f, rules))
+	asked := gatesFor(f, rules)
+	v := approvalReleases(approvalOf(f), ask(asked, f, rules))
+	v.asked = asked
+	return v
 }
 
 // approvalReleases lifts the causes that are a matter of judgement, and no others.
@@ -81,6 +85,14 @@ func (v verdict) outcome() outcome {
 func (v verdict) at(g gate) verdict {
 	here := func(c cause) bool { return c.gate == g }
 	return verdict{causes: where(v.causes, here), released: where(v.released, here), approval: v.approval}
+}
+
+// rows are the gates to report on, which leaves out one that does not apply.
+func (v verdict) rows() []gateRow {
+	if v.asked == nil {
+		return gatesFor(facts{}, policy{})
+	}
+	return v.asked
 }
 
 // needs is the least approval that releases all that an approval can, or byRemedy if there is nothing of the kind.

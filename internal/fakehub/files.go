@@ -7,7 +7,12 @@ import (
 	"strings"
 )
 
-const maxListedFiles = 3000
+const (
+	maxListedFiles = 3000
+	// Past either of these, GitHub lists a file with its counts and no patch.
+	maxPatchLines = 20_000
+	maxPatchBytes = 500 << 10
+)
 
 // File is one changed file of a pull request.
 type File struct {
@@ -111,7 +116,7 @@ func (h *Hub) listFiles(c *call, i *issue) reply {
 			"sha": i.pull.HeadSHA, "filename": f.Path, "status": cmp.Or(f.Status, "modified"),
 			"additions": f.count("+"), "deletions": f.count("-"), "changes": f.count("+") + f.count("-"),
 		}, h.webURL(), "blob raw contents")
-		if f.Patch != "" {
+		if f.Patch != "" && len(f.Patch) <= maxPatchBytes && strings.Count(f.Patch, "\n") < maxPatchLines {
 			o["patch"] = f.Patch
 		}
 		if f.Previous != "" {

@@ -79,8 +79,9 @@ func (h *Hub) repoJSON(owner string) object {
 func (h *Hub) getRepo(*call) reply { return ok(h.repoJSON(h.Owner)) }
 
 func (h *Hub) getContents(c *call) reply {
-	name := c.args[0]
-	content, err := h.readFile(cmp.Or(c.query("ref"), h.DefaultBranch), name)
+	ref := cmp.Or(c.query("ref"), h.DefaultBranch)
+	name, isLink := h.followLink(ref, c.args[0])
+	content, err := h.readFile(ref, name)
 	switch {
 	case errors.Is(err, os.ErrNotExist):
 		return notFound()
@@ -96,10 +97,30 @@ func (h *Hub) getContents(c *call) reply {
 		"encoding": "base64", "content": base64.StdEncoding.EncodeToString([]byte(content)) + "\n",
 		"url": url, "_links": object{"self": url, "git": nil, "html": nil},
 	}
-	if len(content) > 1<<20 { // Past a megabyte only the raw form has the content.
+	if isLink {
+		o["type"], o["target"] = "symlink", content
+		delete(o, "content")
+		delete(o, "encoding")
+	} else if len(content) > 1<<20 { // Past a megabyte only the raw form has the content.
 		o["encoding"], o["content"] = "none", ""
 	}
 	return ok(fill(o, nil, "git_url html_url download_url"))
+}
+
+// followLink goes to the file that a link names, as GitHub does if that is a plain file of the repository.
+func (h *Hub) followLink(ref, name string) (reached string, isLink bool) {
+	mode := func(name string) string {
+		entry, _ := h.git("", "ls-tree", h.resolve(ref), "--", name) // A path that is not there has no mode.
+		return strings.Split(entry, " ")[0]
+	}
+	if h.gitDir == "" || mode(name) != modeLink {
+		return name, false
+	}
+	target, _ := h.readFile(ref, name)
+	if reached = path.Join(path.Dir(name), target); !path.IsAbs(target) && strings.HasPrefix(mode(reached), "100") {
+		return reached, false
+	}
+	return name, true
 }
 
 func (h *Hub) getBranch(c *call) reply {

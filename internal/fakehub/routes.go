@@ -98,6 +98,7 @@ func (h *Hub) routeTable() []route {
 		{"PUT ~/pulls/*/merge", writeContents, h.onPull(h.putMerge)},
 
 		{"GET ~/contents/**", readContents, h.getContents},
+		{"GET ~/compare/**", readContents, h.getComparison},
 		{"GET ~/branches/**", readContents, h.getBranch},
 		{"GET ~/git/ref/**", readContents, h.getRef},
 		{"GET ~/git/matching-refs/**", readContents, h.listMatchingRefs},

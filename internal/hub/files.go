@@ -9,20 +9,26 @@ import (
 
 // ChangedFile is one file of a pull request.
 type ChangedFile struct {
-	Path      string
-	OldPath   string // set for a rename
-	Removed   bool
-	Additions int // lines
-	Submodule bool
+	Path                 string
+	OldPath              string // set for a rename
+	Added, Removed       bool
+	Additions, Deletions int // lines
+	Submodule            bool
+	Patch                string // the hunks; GitHub gives none for a binary file or a large diff
 }
 
 func changedFileFrom(file *github.CommitFile) ChangedFile {
-	changed := ChangedFile{Path: file.GetFilename(), Removed: file.GetStatus() == "removed", Additions: file.GetAdditions()}
-	if file.GetStatus() != "copied" {
+	status, patch := file.GetStatus(), file.GetPatch()
+	changed := ChangedFile{
+		Path: file.GetFilename(), Added: status == "added" || status == "copied", Removed: status == "removed",
+		Additions: file.GetAdditions(), Deletions: file.GetDeletions(), Patch: patch,
+	}
+	if status == "copied" { // Its patch is against the original, though all of it is new.
+		changed.Patch = ""
+	} else {
 		changed.OldPath = file.GetPreviousFilename()
 	}
 	// The list gives no file modes, so a submodule shows only in its patch.
-	patch := file.GetPatch()
 	changed.Submodule = strings.Contains(patch, "\n+Subproject commit ") || strings.Contains(patch, "\n-Subproject commit ")
 	return changed
 }

@@ -94,7 +94,7 @@ func fit(template, path string) (values map[string]string, ok bool) {
 	if strings.HasSuffix(template, "/contents/{path}") || strings.Contains(template, "/git/") && strings.HasSuffix(template, "/{ref}") {
 		given = strings.SplitN(path, "/", len(wanted))
 	}
-	if len(given) != len(wanted) {
+	if len(given) != len(wanted) || strings.HasSuffix(template, "{base}...{head}") { // That one is there as {basehead} too.
 		return nil, false
 	}
 	values = map[string]string{}

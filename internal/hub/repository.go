@@ -1,12 +1,8 @@
 package hub
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
 )
 
 // Settings are the repository's own.
@@ -21,20 +17,6 @@ func (r *Repo) Settings(ctx context.Context) (Settings, error) {
 	settings := Settings{DefaultBranch: found.GetDefaultBranch(), Organization: found.GetOwner().GetType() == "Organization"}
 	err = needing("default branch", settings.DefaultBranch != "", err)
 	return settings, explain(err, "contents: read", "read the repository %s", r.FullName())
-}
-
-// File reads a file from the current default branch, the only place that policy comes from.
-// A missing file is an error for which IsNotFound holds.
-func (r *Repo) File(ctx context.Context, path string) ([]byte, error) {
-	address := fmt.Sprintf("repos/%s/contents/%s", r.FullName(), (&url.URL{Path: path}).EscapedPath())
-	request, err := r.api.NewRequest(http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Accept", "application/vnd.github.raw+json") // The JSON form has no content past 1 MB.
-	var content bytes.Buffer
-	_, err = r.api.Do(ctx, request, &content)
-	return content.Bytes(), explain(err, "contents: read", "read %s", path)
 }
 
 // DeleteBranch removes a branch, if it is still there.

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/content"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+// ourBranchName fits every name that the action gives a branch.
+var ourBranchName = lazy(`^(feature|fix)[/-]\d+-[^/]*$`)
+
+// inspection is what the content rules made of one change.
+type inspection struct {
+	findings []content.Finding
+	err      error // why they could not finish
+}
+
+// contentRule is a cause for the findings of one rule.
+type contentRule struct {
+	name    content.Rule
+	on      bool
+	release release
+	reason  string
+}
+
+func contentRules(on config.ContentRules) []contentRule {
+	return []contentRule{
+		{content.Tests, on.Tests, byUntestedApproval, "Weakens the tests"},
+		{content.Dependencies, on.Dependencies, byApproval, "Changes the dependencies"},
+		{content.Build, on.Build, byApproval, "Changes what CI or an install runs"},
+		{content.Opaque, on.Opaque, byApproval, "Cannot be reviewed"},
+		{content.Data, on.Data, byApproval, "Destroys data"},
+	}
+}
+
+// contentApplies to the action's pull requests, and to people's only by choice.
+func contentApplies(f facts, rules policy) bool {
+	return rules.Merge.ContentRules != config.ContentRules{} &&
+		(rules.Merge.ContentScope == config.ScopeAll || actionOpened(f.pull, rules.self) || actionLabelled(f.events, rules))
+}
+
+// actionOpened rests on no description alone, since that can be edited. A personal token's login is also a person's,
+// so there the branch's name decides, which an open pull request cannot change.
+func actionOpened(pull hub.Pull, self marker.Self) bool {
+	return marker.Marked(pull.Body) || isActionsBot(pull.Author, self) ||
+		(pull.Author.Bot || pull.Author.Is(string(self))) && ourBranchName().MatchString(pull.Head.Branch)
+}
+
+// actionLabelled stays true when a person puts the label anew.
+func actionLabelled(events []hub.Event, rules policy) bool {
+	return slices.ContainsFunc(events, func(event hub.Event) bool {
+		return event.Kind == hub.Labeled && strings.EqualFold(event.Label, rules.Merge.ReadyLabel) && isActionsBot(event.Actor, rules.self)
+	})
+}
+
+// isActionsBot allows for a sweep that has another token than the commands.
+func isActionsBot(user hub.User, self marker.Self) bool {
+	return user.Is(hub.WorkflowLogin) || user.Bot && user.Is(string(self))
+}
+
+func (s *sweep) inspectContent(ctx context.Context, f facts) inspection {
+	if f.filesErr != nil || !contentApplies(f, s.policy) {
+		return inspection{}
+	}
+	return inspect(ctx, f.files, &pullSource{github: s.github, pull: f.pull}, s.Config)
+}
+
+func inspect(ctx context.Context, files changes, from content.Source, cfg config.Config) inspection {
+	change := content.Change{Source: &boundedSource{from: from}}
+	for _, file := range files {
+		change.Files = append(change.Files, content.File{
+			Path: file.Path, OldPath: file.OldPath, Added: file.Added, Removed: file.Removed,
+			Patch: file.Patch, Lines: file.Additions + file.Deletions,
+		})
+	}
+	options := content.Options{IsTest: func(path string) bool { return isTest(path, cfg) }}
+	for _, rule := range contentRules(cfg.Merge.ContentRules) {
+		if !rule.on {
+			options.Off = append(options.Off, rule.name)
+		}
+	}
+	findings, err := content.Judge(ctx, change, options)
+	return inspection{findings, err}
+}
+
+func judgeContent(f facts, rules policy) []cause {
+	causes := unreadContentHolds(f.content, rules.Merge.ContentRules)
+	for _, rule := range contentRules(rules.Merge.ContentRules) {
+		var items []string
+		for _, finding := range f.content.findings {
+			if finding.Rule == rule.name {
+				items = append(items, placeOf(finding)+": "+finding.Reason)
+			}
+		}
+		found := cause{release: rule.release, reason: fmt.Sprintf("%s (rule `%s`)", rule.reason, rule.name)}
+		causes = append(causes, found.about(items)...)
+	}
+	return causes
+}
+
+// unreadContentHolds asks for the approval that the worst finding would need, since the change may have any.
+func unreadContentHolds(seen inspection, on config.ContentRules) []cause {
+	switch {
+	case seen.err == nil:
+		return nil
+	case seen.passingFault() != nil:
+		return []cause{{release: byTime, reason: "A changed file could not be read; the next sweep tries again"}}
+	}
+	unread := cause{release: byApproval, reason: "The change could not be read whole"}
+	if on.Tests {
+		unread.release = byUntestedApproval
+	}
+	return unread.about([]string{seen.err.Error()})
+}
+
+func (i inspection) passingFault() error {
+	if hub.IsPassing(i.err) {
+		return i.err
+	}
+	return nil
+}
+
+// isFinal holds when reading the same commit again would end the same way.
+func (i inspection) isFinal() bool { return i.err == nil || errors.Is(i.err, errTooMuchToRead) }
+
+func placeOf(finding content.Finding) string {
+	if finding.Line == 0 {
+		return finding.Path
+	}
+	return fmt.Sprintf("%s:%d", finding.Path, finding.Line)
+}

@@ -1,0 +1,73 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/org/autoducks-action/internal/content"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// What the content rules may read of one change, beyond its patches.
+const (
+	maxReads     = 100
+	maxReadBytes = 64 << 20
+)
+
+var errTooMuchToRead = fmt.Errorf("it takes over %d reads of files, or over %d MB, which is the limit", maxReads, maxReadBytes>>20)
+
+// boundedSource keeps one change from using up the token's allowance, or the memory.
+type boundedSource struct {
+	from         content.Source
+	reads, bytes int
+}
+
+func (b *boundedSource) Read(ctx context.Context, side content.Side, path string) ([]byte, error) {
+	if b.reads++; b.reads > maxReads {
+		return nil, errTooMuchToRead
+	}
+	data, err := b.from.Read(ctx, side, path)
+	if b.bytes += len(data); b.bytes > maxReadBytes {
+		return nil, errTooMuchToRead
+	}
+	return data, err
+}
+
+func (b *boundedSource) IsLink(ctx context.Context, path string) (bool, error) {
+	if b.reads++; b.reads > maxReads {
+		return false, errTooMuchToRead
+	}
+	return b.from.IsLink(ctx, path)
+}
+
+// pullSource reads a pull request's files from GitHub, by commit.
+type pullSource struct {
+	github    GitHub
+	pull      hub.Pull
+	mergeBase string // asked for when first needed: the base's tip has other people's changes too
+}
+
+func (p *pullSource) Read(ctx context.Context, side content.Side, path string) (data []byte, err error) {
+	commit := p.pull.Head.SHA
+	if side == content.Before {
+		if p.mergeBase == "" {
+			if p.mergeBase, err = p.github.MergeBase(ctx, p.pull.Base.Branch, commit); err != nil {
+				return nil, err
+			}
+		}
+		commit = p.mergeBase
+	}
+	switch data, err = p.github.FileAt(ctx, commit, path); {
+	case hub.IsNotFound(err):
+		return nil, fs.ErrNotExist
+	case errors.Is(err, hub.ErrTooLarge):
+		return nil, content.ErrTooLarge
+	}
+	return data, err
+}
+
+func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
+	return p.github.IsLink(ctx, p.pull.Head.SHA, path)
+}

@@ -1,0 +1,52 @@
+package hub
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// ErrTooLarge is in the error of a request whose reply is more than we read.
+var ErrTooLarge = errReplyTooLarge
+
+// File reads a file from the current default branch, the only place that policy comes from.
+// A missing file is an error for which IsNotFound holds.
+func (r *Repo) File(ctx context.Context, path string) ([]byte, error) { return r.FileAt(ctx, "", path) }
+
+// FileAt reads a file of one commit.
+func (r *Repo) FileAt(ctx context.Context, commit, path string) ([]byte, error) {
+	var content bytes.Buffer
+	err := r.contents(ctx, commit, path, "application/vnd.github.raw+json", &content) // The JSON form has no content past 1 MB.
+	return content.Bytes(), err
+}
+
+// IsLink reports whether a path of one commit is a symbolic link. For a link to a file of the repository, GitHub describes that file.
+func (r *Repo) IsLink(ctx context.Context, commit, path string) (bool, error) {
+	var found struct{ Type, Path string }
+	err := r.contents(ctx, commit, path, "application/vnd.github.object+json", &found)
+	return err == nil && (found.Type == "symlink" || found.Path != path), err
+}
+
+func (r *Repo) contents(ctx context.Context, commit, path, form string, into any) error {
+	address := fmt.Sprintf("repos/%s/contents/%s", r.FullName(), (&url.URL{Path: path}).EscapedPath())
+	if commit != "" {
+		address += "?ref=" + url.QueryEscape(commit)
+	}
+	request, err := r.api.NewRequest(http.MethodGet, address, nil)
+	if err == nil {
+		request.Header.Set("Accept", form)
+		_, err = r.api.Do(ctx, request, into)
+	}
+	return explain(err, "contents: read", "read %s", path)
+}
+
+// MergeBase is the last commit that a branch and a head have in common.
+func (r *Repo) MergeBase(ctx context.Context, branch, head string) (string, error) {
+	compared, _, err := r.api.Repositories.CompareCommits(ctx, r.owner, r.name, branch, head, &github.ListOptions{PerPage: 1})
+	base := compared.GetMergeBaseCommit().GetSHA()
+	return base, explain(needing("merge base", base != "", err), "contents: read", "find where %.12s left %s", head, branch)
+}
