@@ -29,6 +29,7 @@ func (s *sweep) withinAllowance(ctx context.Context, queue []hub.Pull) []result 
 		more, queue = s.sweepDownTo(ctx, reserve, queue)
 		results = append(results, more...)
 	}
+	results = append(results, s.serveLine(ctx)...)
 	if len(queue) > 0 && ctx.Err() == nil {
 		s.log.Warnf("The token is low on requests, so %d pull requests wait for a later sweep.", len(queue))
 	}

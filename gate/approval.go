@@ -79,36 +79,36 @@ func claimsOf(f facts) []claim {
 	var claims []claim
 	for _, review := range standingReviews(f.reviews) {
 		if review.State == hub.Approved && !marker.Marked(review.Body) {
-			claims = append(claims, reviewClaim(review, f.pull.Head.SHA))
+			claims = append(claims, reviewClaim(review, f))
 		}
 	}
 	for _, comment := range f.comments {
 		if said := firstLine(comment.Body); len(said) > 0 && said[0] == approveCommand {
-			claims = append(claims, commentClaim(comment, said[1:], f.pull.Head.SHA))
+			claims = append(claims, commentClaim(comment, said[1:], f))
 		}
 	}
 	return claims
 }
 
-func reviewClaim(review hub.Review, head string) claim {
+func reviewClaim(review hub.Review, f facts) claim {
 	c := claim{author: review.Author, at: review.At}
 	for line := range strings.Lines(markdown.Visible(review.Body)) {
 		c.untested = c.untested || keywords(line) == "approve untested"
 	}
-	if review.Commit != head {
+	if !f.headIs(review.Commit) {
 		c.flaw = "it is for another commit"
 	}
 	return c
 }
 
-func commentClaim(comment hub.Comment, arguments []string, head string) claim {
+func commentClaim(comment hub.Comment, arguments []string, f facts) claim {
 	c := claim{author: comment.Author, at: comment.CreatedAt, untested: len(arguments) == 2 && arguments[1] == "untested"}
 	switch {
 	case comment.Edited(): // Anyone with write access can edit anyone's comment.
 		c.flaw = "the comment was edited"
 	case len(arguments) != 1 && !c.untested || len(arguments[0]) < minCommitDigits:
 		c.flaw = "its first line must be `/approve`, at least 12 digits of the commit and, at most, `untested`"
-	case !strings.HasPrefix(head, arguments[0]):
+	case !f.headIs(arguments[0]):
 		c.flaw = "it is for another commit"
 	}
 	return c

@@ -57,18 +57,25 @@ func newestLabel(events []hub.Event, label string) hub.Event {
 
 // labelCoversHead keeps a label from vouching for commits that came after it.
 func labelCoversHead(f facts, rules policy) []cause {
+	reason := "The head has moved since the ready label was put"
+	if len(f.updates) > 0 && f.updates[0].State.LabelEvent == f.label.ID {
+		reason += ", other than by an update that the sweep asked for, that GitHub signed and that left the change the same"
+	}
 	return cause{
-		waits: true, reason: "The head has moved since the ready label was put",
+		waits: true, reason: reason,
 		remedy: "Look at the new commits, then take " + markdown.Code(rules.Merge.ReadyLabel) + " off and put it on again.",
-	}.when(labelledHead(f, rules.self) != f.pull.Head.SHA)
+	}.when(!f.headIs(labelledHead(f, rules.self)))
 }
 
 // labelledHead is the commit that the ready label counts for, or "" for an unknown earlier one.
 // GitHub does not say, so it comes from the action's record or from the first sweep to see the label.
 func labelledHead(f facts, self marker.Self) string {
+	updated := first(f.updates, func(u recordedUpdate) bool { return u.State.LabelEvent == f.label.ID })
 	switch {
 	case f.notice.ID != 0 && f.notice.State.LabelEvent == f.label.ID:
 		return f.notice.State.LabelHead
+	case updated.ID != 0:
+		return updated.State.From
 	case labelIsTheActions(f, self):
 		return f.ours.ReadyHead
 	case pushedAfterLabel(f):

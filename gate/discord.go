@@ -63,7 +63,7 @@ func newChat(options Options, log *actions.Log) *chat {
 
 func (c *chat) topicOf(pull hub.Pull) topic {
 	link := fmt.Sprintf("**Held:** <%s/pull/%d> ", c.repository, pull.Number)
-	return topic{link, link + "at " + pull.Head.SHA + " into " + discord.Escape(pull.Base.Branch)}
+	return topic{pull: link, line: link + "at " + pull.Head.SHA + " into " + discord.Escape(pull.Base.Branch)}
 }
 
 func (c *chat) about(pull hub.Pull) string { return digest(c.settings.ChannelID, c.topicOf(pull).line) }
@@ -76,6 +76,9 @@ func (c *chat) recorded(f facts) string {
 	return ""
 }
 
+// firstNotice is the oldest notice whose replies count for this head, or "".
+func (c *chat) firstNotice(f facts) string { return cmp.Or(f.carried.State.Discord, c.recorded(f)) }
+
 // repliesTo releases nothing when Discord is off or out of reach.
 func (c *chat) repliesTo(ctx context.Context, f facts) replies {
 	c.reading.Lock()
@@ -84,15 +87,19 @@ func (c *chat) repliesTo(ctx context.Context, f facts) replies {
 		return replies{}
 	}
 	if !c.cannotRead {
-		if err := c.readBackTo(ctx, c.recorded(f)); err != nil {
+		if err := c.readBackTo(ctx, c.firstNotice(f)); err != nil {
 			c.cannotRead = true
 			c.log.Warnf("This sweep goes on without Discord, and pull requests with a notice there wait: %v", err)
 		}
 	}
 	if c.cannotRead {
-		return replies{unread: c.recorded(f) != ""}
+		return replies{unread: c.firstNotice(f) != ""}
 	}
-	heard := readReplies(c.messages, c.self, c.topicOf(f.pull), c.settings.ReplyAuthors, f.notice.State.Discord.Rejected)
+	about := c.topicOf(f.pull)
+	for _, commit := range f.carriedFrom() {
+		about.earlier = append(about.earlier, strings.Replace(about.line, f.pull.Head.SHA, commit, 1))
+	}
+	heard := readReplies(c.messages, c.self, about, c.settings.ReplyAuthors, f.notice.State.Discord.Rejected)
 	if heard.blank {
 		c.warnBlank()
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -26,6 +27,7 @@ const (
 	fromRules    source = "rules"
 	fromSettings source = "settings"
 	fromIssue    source = "issue"
+	fromQueue    source = "queue"
 )
 
 // facts are all that is known of one pull request at one head commit.
@@ -39,6 +41,8 @@ type facts struct {
 	notice     marker.Found[noticeState]
 	duplicates []marker.Found[noticeState]
 	comments   []hub.Comment // all but those
+	updates    []recordedUpdate
+	carried    recordedUpdate // the one that made the head, if its label and approvals carry over
 
 	events       []hub.Event
 	label        hub.Event // what last put the ready label on
@@ -54,6 +58,7 @@ type facts struct {
 	box      mergeBox
 	branch   hub.BranchRules
 	methods  map[string]bool
+	queue    hub.QueuePlace
 
 	issueDropped bool // read only when all else passes
 }
@@ -81,10 +86,13 @@ func (s *sweep) factsOf(pull hub.Pull) facts {
 // merged, that last look is left to land.
 func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 	if whyNotOffered(f.pull, s.policy) != "" {
-		err := s.read(ctx, &f, fromComments)
+		err := s.read(ctx, &f, fromComments, fromQueue)
 		return f, err
 	}
 	if err := s.read(ctx, &f, fromComments, fromEvents, fromReviews, fromFiles, fromChecks, fromStatuses, fromRuns, fromRules); err != nil {
+		return f, err
+	}
+	if err := errors.Join(s.readCarried(ctx, &f), s.read(ctx, &f, fromQueue)); err != nil {
 		return f, err
 	}
 	if err := s.readApprovers(ctx, &f); err != nil {
@@ -166,6 +174,8 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		f.branch, err = s.branchRules[f.pull.Base.Branch]()
 	case fromIssue:
 		err = s.readIssue(ctx, f)
+	case fromQueue:
+		err = s.readQueue(ctx, f)
 	case fromSettings:
 		f.methods, err = s.methods()
 	}
@@ -179,6 +189,7 @@ func (s *sweep) readComments(ctx context.Context, f *facts) error {
 	if len(notices) > 0 {
 		f.notice, f.duplicates = notices[0], notices[1:]
 	}
+	f.updates = updatesIn(comments, s.self)
 	f.comments = where(comments, func(comment hub.Comment) bool {
 		return !slices.ContainsFunc(notices, func(notice marker.Found[noticeState]) bool { return notice.ID == comment.ID })
 	})

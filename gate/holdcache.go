@@ -17,9 +17,10 @@ const maxListedFiles = 3000
 // It can only keep a hold. Whatever is merged is judged from fresh facts.
 type holdCache struct {
 	Watch   source `json:"witness"`
-	Basis   string `json:"basis"`   // a digest of what the hold rests on
-	Gates   uint   `json:"gates"`   // a bit for each gate that holds
-	Touched int64  `json:"touched"` // an update of the pull request, later than our comment, that has been seen
+	Basis   string `json:"basis"`             // a digest of what the hold rests on
+	Gates   uint   `json:"gates"`             // a bit for each gate that holds
+	Touched int64  `json:"touched"`           // an update of the pull request, later than our comment, that has been seen
+	Carried int64  `json:"carried,omitempty"` // the comment of facts.carried
 }
 
 // holdStands reports whether the comment still says all that matters. What it reads stays in f.
@@ -34,6 +35,7 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	if was.Watch == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
 		return false, nil
 	}
+	f.carried = first(f.updates, func(u recordedUpdate) bool { return u.ID == was.Carried }) // gather does not take our word for it.
 	err := s.read(ctx, f, was.Watch)
 	if err == nil && was.Watch == fromReviews {
 		err = s.readApprovers(ctx, f)
@@ -59,7 +61,7 @@ func holdCacheOf(d decision, rules policy) holdCache {
 	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
 		now.Touched = d.pull.UpdatedAt.Unix()
 	}
-	now.Gates = d.verdict.bitsOfHolds()
+	now.Gates, now.Carried = d.verdict.bitsOfHolds(), d.carried.ID
 	return now
 }
 
@@ -88,7 +90,7 @@ func sourceToWatch(v verdict) source {
 func basisOf(f facts, watch source, rules policy) string {
 	seen := map[source]any{
 		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
-		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.issueDropped,
+		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.issueDropped, fromEvents: f.label.ID,
 	}[watch]
 	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
 	return digest(
@@ -97,9 +99,11 @@ func basisOf(f facts, watch source, rules policy) string {
 	)
 }
 
-func digest(values ...any) string {
+func digest(values ...any) string { return wholeDigest(values...)[:16] }
+
+func wholeDigest(values ...any) string {
 	encoded, _ := json.Marshal(values) // They are plain data.
-	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
 func (cache holdCache) String() string {

@@ -19,6 +19,9 @@ type decision struct {
 	verdict verdict
 	merged  bool
 	again   bool // another round may end differently
+
+	ownExit          string // this sweep took it out of the merge queue
+	keepsQueuedLabel bool
 }
 
 func (d decision) outcome() outcome {
@@ -42,6 +45,8 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 		d, err := s.judgeSettled(f), error(nil)
 		if d.outcome() == passed && !s.dryRun {
 			d, err = s.land(ctx, f)
+		} else if d.outcome() == passed {
+			d, err = s.foresee(ctx, d)
 		}
 		if err != nil || !d.again || round == maxRounds {
 			return d, err
@@ -53,6 +58,15 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 			return d, err
 		}
 	}
+}
+
+// foresee is land for a dry run.
+func (s *sweep) foresee(ctx context.Context, d decision) (decision, error) {
+	behind, err := s.isBehind(ctx, d.facts)
+	if behind {
+		return d.delayed("It is behind its base, and would be updated in its turn"), err
+	}
+	return d, err
 }
 
 // judgeSettled judges only facts that belong together.
@@ -68,18 +82,28 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if len(f.duplicates) > 0 { // Once it is merged, no sweep may come back for them.
 		return tryAgain(f, "Another sweep was at work on it"), s.deleteDuplicates(ctx, f)
 	}
+	if s.keepsFresh(f) && s.line.isTakenFrom(f) {
+		return s.awaitTurn(ctx, f)
+	}
 	f, err := s.awaitMergeability(ctx, f)
 	d := s.judgeSettled(f)
 	if err != nil || d.outcome() != passed {
 		return d, err
 	}
-	if f.pull.Mergeable == nil {
-		d.verdict = delay("GitHub is still working out whether it can be merged")
-		return d, nil
+	if s.usesQueue(f) && (f.pull.Mergeable != nil || f.queue.Queued) {
+		return s.enqueue(ctx, d)
 	}
 	commits, err := s.commitsToCredit(ctx, f)
 	if err != nil {
 		return d, err
+	}
+	switch behind, err := s.isBehind(ctx, f); { // It is asked last, since the merge cannot be bound to the base's tip.
+	case err != nil:
+		return d, err
+	case behind:
+		return s.update(ctx, d)
+	case f.pull.Mergeable == nil:
+		return d.delayed("GitHub is still working out whether it can be merged"), nil
 	}
 	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)
@@ -153,9 +177,17 @@ func (s *sweep) refused(ctx context.Context, f facts, message string) (decision,
 	switch {
 	case !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed"):
 		refusal.watch, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
-	case f.notice.State.Head == f.pull.Head.SHA && strings.Contains(f.notice.Body, refusal.reason):
-		refusal.watch = fromMergeBox
+	default:
+		refusal = refusal.afterSecondTry(f)
 	}
 	d.verdict.causes = refusal.about([]string{message})
 	return d, err
+}
+
+// afterSecondTry gives a refusal a source to watch, if the last sweep met it too.
+func (c cause) afterSecondTry(f facts) cause {
+	if f.notice.State.Head == f.pull.Head.SHA && strings.Contains(f.notice.Body, c.reason) {
+		c.watch = fromMergeBox
+	}
+	return c
 }

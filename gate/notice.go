@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,6 +19,7 @@ type noticeState struct {
 	Digest  string    `json:"digest"`
 	Cache   holdCache `json:"standing,omitzero"`
 	Discord chatState `json:"discord,omitzero"`
+	OwnExit string    `json:"own_exit,omitempty"` // the last time that a sweep took it out of the merge queue
 }
 
 // announce makes the labels, the comment and Discord say what was decided. It writes only what differs.
@@ -64,6 +66,7 @@ func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState)
 		state = noticeState{Head: d.pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.label.ID, LabelHead: labelledHead(d.facts, s.self)}
 	}
 	state.Digest, state.Cache, state.Discord = digest(text), holdCacheOf(d, s.policy), discord
+	state.OwnExit = cmp.Or(d.ownExit, d.notice.State.OwnExit)
 	body := marker.Stamp(marker.Hold, state, text)
 	switch {
 	case d.notice.ID != 0 && state != d.notice.State:
@@ -78,7 +81,7 @@ func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState)
 // deservesNotice keeps quiet about a mere wait, unless the label's commit is on record nowhere else.
 func deservesNotice(d decision, self marker.Self) bool {
 	if d.outcome() == waiting {
-		return slices.ContainsFunc(d.verdict.causes, cause.needsPerson) || !labelIsTheActions(d.facts, self)
+		return slices.ContainsFunc(d.verdict.causes, cause.needsPerson) || !labelIsTheActions(d.facts, self) || d.queue.Queued
 	}
-	return d.outcome() == held || d.replies.rejection.ID != ""
+	return d.outcome() == held || d.replies.rejection.ID != "" || d.ownExit != ""
 }

@@ -13,6 +13,7 @@ func judgePull(f facts, rules policy) []cause {
 	return slices.Concat(
 		blockingLabelsHold(f.pull.Labels, rules.Merge), droppedIssuesHold(f), unreadRepliesWait(f.replies),
 		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f, rules, ciPassed),
+		queueMustTakeIt(f, rules), checksMustReturn(f, rules),
 	)
 }
 
@@ -60,11 +61,8 @@ func githubWouldMerge(f facts, rules policy, ciPassed bool) []cause {
 			watch: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",
 		}.when(pull.Mergeable != nil && !*pull.Mergeable),
 		cause{
-			watch: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch.",
-		}.when(pull.MergeableState == "behind"),
-		cause{
-			watch: fromRules, reason: "Its base requires a merge queue", remedy: "Add it to the merge queue by hand.",
-		}.when(branch.MergeQueue),
+			watch: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch, or set `merge.up_to_date`.",
+		}.when(pull.MergeableState == "behind" && !rules.Merge.UpToDate && !rules.usesQueue(f)),
 		whyBlocked(f, rules).when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)
 }

@@ -36,7 +36,10 @@ func unreadRepliesWait(heard replies) []cause {
 type answer struct{ message, emoji string }
 
 // topic is how our notices begin. The first line alone says what a reply to one is about.
-type topic struct{ pull, line string }
+type topic struct {
+	pull, line string
+	earlier    []string // the first lines for the commits that the head was carried over from
+}
 
 // readReplies goes through a channel, oldest first. The last word counts.
 func readReplies(channel []discord.Message, self string, about topic, authors []string, lastRejection string) replies {
@@ -45,7 +48,8 @@ func readReplies(channel []discord.Message, self string, about topic, authors []
 	for _, message := range channel {
 		if message.AuthorID == self && !message.Edited && strings.HasPrefix(message.Text, about.pull) {
 			line, _, _ := strings.Cut(message.Text, "\n")
-			if isCurrent[message.ID] = line == about.line; isCurrent[message.ID] && r.notice == "" {
+			isCurrent[message.ID] = line == about.line || slices.Contains(about.earlier, line)
+			if line == about.line && r.notice == "" {
 				r.notice = message.ID
 			}
 		}

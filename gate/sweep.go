@@ -3,6 +3,7 @@
 //
 // For each pull request, gather reads the facts, judge turns them into a verdict,
 // land merges the judged commit, and announce keeps the hold label and its comment true.
+// With merge.up_to_date, or a merge queue, land may have the branch updated or enqueue it instead.
 // holdStands spares all that for a hold that nothing has touched.
 package gate
 
@@ -54,6 +55,9 @@ type GitHub interface {
 	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
+	Distance(ctx context.Context, branch, commit string) (hub.Distance, error)
+	Origin(ctx context.Context, commit string) (hub.Origin, error)
+	QueuePlace(ctx context.Context, pull hub.Pull) (hub.QueuePlace, error)
 	Allowance() (remaining int, known bool)
 
 	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
@@ -62,6 +66,10 @@ type GitHub interface {
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
 	Merge(ctx context.Context, number int, merge hub.Merge) error
+	UpdateBranch(ctx context.Context, number int, head string) error
+	StartWorkflow(ctx context.Context, file, branch string) error
+	Enqueue(ctx context.Context, pull hub.Pull) error
+	Dequeue(ctx context.Context, pull hub.Pull) error
 	DeleteBranch(ctx context.Context, branch string) error
 	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
 }
@@ -89,6 +97,7 @@ type policy struct {
 	config.Config
 	bases []string
 	self  marker.Self
+	now   func() time.Time
 	// The workflow run that the sweep is part of, and its workflow.
 	runID       int64
 	workflowRef string
@@ -99,6 +108,7 @@ type sweep struct {
 	github      GitHub
 	approvers   Approvers
 	chat        *chat
+	line        line
 	log         *actions.Log
 	only        int
 	dryRun      bool
@@ -119,7 +129,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 	defaults := options.Config.Defaults
 	s := &sweep{
 		policy: policy{
-			Config: options.Config, runID: options.RunID, workflowRef: options.WorkflowRef,
+			Config: options.Config, runID: options.RunID, workflowRef: options.WorkflowRef, now: time.Now,
 			bases: append([]string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...),
 		},
 		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
@@ -127,6 +137,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 		methods:   sync.OnceValues(func() (map[string]bool, error) { return github.MergeMethods(ctx) }),
 		openPulls: sync.OnceValues(func() ([]hub.Pull, error) { return github.OpenPulls(ctx) }),
 		chat:      newChat(options, log),
+		line:      line{turns: map[int]string{}},
 		workflows: ci.NewReader(github),
 	}
 	for _, base := range s.bases {
@@ -161,7 +172,7 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 	return report, report.err
 }
 
-// pulls are those with the ready label, and those with a hold that may need clearing.
+// pulls are those with the ready label, and those with a hold or a place in the merge queue that may need clearing.
 func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
 	if s.only != 0 {
 		pull, err := s.github.Pull(ctx, s.only)
@@ -169,7 +180,7 @@ func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
 	}
 	open, err := s.openPulls()
 	return where(open, func(pull hub.Pull) bool {
-		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel)
+		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel) || pull.Labels.Has(queuedLabel)
 	}), err
 }
 
@@ -190,11 +201,19 @@ func (s *sweep) sweepBatch(ctx context.Context, pulls []hub.Pull) []result {
 	all.Wait()
 	var results []result
 	for _, read := range readings {
-		r := s.settle(ctx, read)
-		s.log.Infof("#%d at %.12s: %s. %s", r.number, r.head, r.outcome, r.why())
-		results = append(results, r)
+		if s.mayMergeInTurn(ctx, read) {
+			s.line.waiting = append(s.line.waiting, read)
+		} else {
+			results = append(results, s.settleAndLog(ctx, read))
+		}
 	}
 	return results
+}
+
+func (s *sweep) settleAndLog(ctx context.Context, read reading) result {
+	r := s.settle(ctx, read)
+	s.log.Infof("#%d at %.12s: %s. %s", r.number, r.head, r.outcome, r.why())
+	return r
 }
 
 func (s *sweep) examine(ctx context.Context, pull hub.Pull) reading {
@@ -219,14 +238,16 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	}
 	r := resultOf(d.pull, failed)
 	if r.err = err; err != nil {
+		s.noteTurn(d.facts, failed)
 		return r
 	}
+	s.noteTurn(d.facts, d.outcome())
 	r.verdict, r.outcome = d.verdict, d.outcome()
 	if !s.dryRun && !d.unsettled {
-		err = s.announce(ctx, d)
+		err = errors.Join(s.followThrough(ctx, d), s.startCI(ctx, d))
 	}
 	if d.merged {
-		s.tidy(ctx, d.facts, d.pull.Head.SHA)
+		_ = s.tidy(ctx, d.facts, d.pull.Head.SHA) // It has warned, and the next sweep goes on.
 	}
 	r.err = errors.Join(d.filesErr, d.content.passingFault(), err)
 	return r

@@ -12,19 +12,21 @@ import (
 
 // tidy deletes our branch, which is at tip, and closes our issue. The merge is done, so a failure only warns.
 // The issue comes last: while it is open, tidyClosedPulls knows that there is work left.
-func (s *sweep) tidy(ctx context.Context, f facts, tip string) {
+func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error) {
 	if f.ours.Issue == 0 {
-		return
+		return nil
 	}
 	if err := s.deleteBranch(ctx, f.pull, tip); hub.IsPassing(err) {
 		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.pull.Number, err)
-		return
+		return err
 	} else if err != nil {
 		s.log.Warnf("#%d is merged, but its branch is left: %v", f.pull.Number, err)
 	}
-	if err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed); err != nil {
+	err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed)
+	if err != nil {
 		s.log.Warnf("#%d is merged, but its issue is left: %v", f.pull.Number, err)
 	}
+	return err
 }
 
 func (s *sweep) deleteBranch(ctx context.Context, pull hub.Pull, tip string) error {
@@ -51,7 +53,7 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 	}
 	closed, err := s.github.LatelyClosed(ctx)
 	merged := where(closed, func(pull hub.Pull) bool { return pull.Merged })
-	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.tidyLastOfOurs(ctx, merged)); err != nil {
+	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.clearQueued(ctx, closed), s.tidyLastOfOurs(ctx, merged)); err != nil {
 		s.log.Warnf("The last merge may have left its hold, its branch or its issue behind: %v", err)
 	}
 	if err := s.dropFindings(ctx, closed); err != nil {
@@ -60,21 +62,37 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 }
 
 func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
-	last := slices.IndexFunc(merged, func(pull hub.Pull) bool { return pull.Labels.Has(s.Merge.HoldLabel) })
+	last := slices.IndexFunc(merged, func(pull hub.Pull) bool { return pull.Labels.Has(s.Merge.HoldLabel) && !pull.Labels.Has(queuedLabel) })
 	if last < 0 {
 		return nil
 	}
 	return s.settle(ctx, s.examine(ctx, merged[last])).err
 }
 
+// clearQueued takes them all, since a merge queue can merge several at once.
+func (s *sweep) clearQueued(ctx context.Context, closed []hub.Pull) (err error) {
+	for _, pull := range closed {
+		if pull.Labels.Has(queuedLabel) {
+			err = errors.Join(err, s.settle(ctx, s.examine(ctx, pull)).err)
+		}
+	}
+	return err
+}
+
 func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
 	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
-		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0
+		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0 && !pull.Labels.Has(queuedLabel)
 	})
 	if last < 0 {
 		return nil
 	}
-	f := s.factsOf(merged[last])
+	return s.tidyAfterMerge(ctx, s.factsOf(merged[last]))
+}
+
+func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
+	if f.ours.Issue == 0 {
+		return nil
+	}
 	issue, err := s.github.Issue(ctx, f.ours.Issue)
 	closesItself := strings.Contains(f.pull.Body, fmt.Sprint("Closes #", f.ours.Issue)) // Then a closed issue says nothing of the branch.
 	if err != nil || !issue.Open && !closesItself {
@@ -90,14 +108,15 @@ func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
 	if !issue.Open {
 		return s.deleteBranch(ctx, f.pull, tip)
 	}
-	s.tidy(ctx, f, tip)
-	return nil
+	return s.tidy(ctx, f, tip)
 }
 
-// untouchedSinceOurMerge is true when our token did the merge, and nobody has restored the branch or reopened the issue since.
+// untouchedSinceOurMerge is true when our token did the merge or enqueued it, and nobody has restored the branch or reopened the issue since.
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.pull.Number)
-	merge := slices.IndexFunc(events, func(event hub.Event) bool { return event.Kind == hub.Merged && event.Actor.Is(string(s.self)) })
+	merge := slices.IndexFunc(events, func(event hub.Event) bool {
+		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.pull.Labels.Has(queuedLabel))
+	})
 	if err != nil || merge < 0 {
 		return false, err
 	}

@@ -29,8 +29,10 @@ type world struct {
 	*fakehub.Hub
 	t            testing.TB
 	log          strings.Builder // of the last sweep
+	app          string          // the login, if the token is an App's
 	login, token string
 	options      Options
+	later        time.Duration // how far the clock of a sweep is ahead
 }
 
 type writers struct{ repo *hub.Repo }
@@ -116,12 +118,14 @@ func (w *world) sweep() (Report, error) {
 
 func (w *world) sweepWith(ctx context.Context, log io.Writer) (Report, error) {
 	redactor := redact.New(w.token)
-	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redactor, Timeout: 5 * time.Second})
+	repo, err := hub.Open(hub.Options{
+		APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redactor, Timeout: 5 * time.Second, BotLogin: w.app,
+	})
 	must(w.t, err)
 	options := w.options
 	options.Approvers = writers{repo}
 	s := newSweep(ctx, repo, actions.NewLog(log, redactor), options)
-	s.pause = 0
+	s.pause, s.now = 0, func() time.Time { return time.Now().Add(w.later) }
 	return s.run(ctx)
 }
 

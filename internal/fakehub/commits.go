@@ -2,12 +2,15 @@ package fakehub
 
 import "strings"
 
+// commitFormat is what commitJSON reads.
+const commitFormat = "--format=%H%n%T%n%P%n%an%n%ae%n%cn%n%ce%n%B"
+
 // listCommits has nothing to tell of a synthetic pull request.
 func (h *Hub) listCommits(c *call, i *issue) reply {
 	if i.pull.synthetic {
 		return page(c, nil, h.commitJSON)
 	}
-	out, err := h.git("", "log", "-z", "--reverse", "--format=%H%n%T%n%P%n%an%n%ae%n%cn%n%ce%n%B", i.pull.baseSHA+".."+i.pull.HeadSHA)
+	out, err := h.git("", "log", "-z", "--reverse", commitFormat, i.pull.baseSHA+".."+i.pull.HeadSHA)
 	if err != nil {
 		return broken(err)
 	}

@@ -1,7 +1,6 @@
 package fakehub
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -9,7 +8,7 @@ import (
 func (h *Hub) getComparison(c *call) reply {
 	from, to, _ := strings.Cut(c.args[0], "...")
 	base, head := h.resolve(from), h.resolve(to)
-	mergeBase, ahead, behind, err := h.compare(base, head)
+	mergeBase, ahead, behind, err := h.compare(strings.TrimPrefix(from, "refs/heads/"), base, head)
 	if err != nil {
 		return notFound()
 	}
@@ -23,9 +22,10 @@ func (h *Hub) getComparison(c *call) reply {
 	}, h.apiURL("/compare/", c.args[0]), "url html_url permalink_url diff_url patch_url"))
 }
 
-func (h *Hub) compare(base, head string) (mergeBase string, ahead, behind int, err error) {
-	if slices.ContainsFunc(h.issues, func(i *issue) bool { return i.pull != nil && i.pull.synthetic && i.pull.HeadSHA == head }) {
-		return base, 1, 0, nil
+func (h *Hub) compare(branch, base, head string) (mergeBase string, ahead, behind int, err error) {
+	if h.history.knows(head) {
+		tip := h.baseTip(branch)
+		return base, len(h.history.only(head, tip)), len(h.history.only(tip, head)), nil
 	}
 	if mergeBase, err = h.git("", "merge-base", base, head); err == nil {
 		ahead, err = h.countCommits(base, head)

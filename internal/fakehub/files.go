@@ -2,6 +2,7 @@ package fakehub
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"strconv"
 	"strings"
@@ -106,6 +107,15 @@ func (h *Hub) countCommits(from, to string) (int, error) {
 	return strconv.Atoi(strings.TrimSpace(out))
 }
 
+// blobOf asks git only for a file without a patch. For the others, any id that follows the content will do.
+func (h *Hub) blobOf(p *pull, f File) string {
+	if !p.synthetic && f.Patch == "" && f.Status != "removed" {
+		blob, _ := h.git("", "rev-parse", p.HeadSHA+":"+f.Path) // It is in the diff, so it is there.
+		return strings.TrimSpace(blob)
+	}
+	return fmt.Sprintf("%.20x", sha256.Sum256([]byte(f.Patch)))
+}
+
 func (h *Hub) listFiles(c *call, i *issue) reply {
 	files, err := h.changedFiles(i.pull)
 	if err != nil {
@@ -113,7 +123,7 @@ func (h *Hub) listFiles(c *call, i *issue) reply {
 	}
 	return page(c, files[:min(len(files), maxListedFiles)], func(f File) object {
 		o := h.links(object{
-			"sha": i.pull.HeadSHA, "filename": f.Path, "status": cmp.Or(f.Status, "modified"),
+			"sha": h.blobOf(i.pull, f), "filename": f.Path, "status": cmp.Or(f.Status, "modified"),
 			"additions": f.count("+"), "deletions": f.count("-"), "changes": f.count("+") + f.count("-"),
 		}, h.webURL(), "blob raw contents")
 		if f.Patch != "" && len(f.Patch) <= maxPatchBytes && strings.Count(f.Patch, "\n") < maxPatchLines {

@@ -252,6 +252,7 @@ func (h *Hub) followHead(i *issue, login string) error {
 	}
 	p.baseSHA = h.branches[p.Base]
 	if head != p.HeadSHA {
+		h.leaveQueue(i, QueueBot, "head_changed")
 		p.HeadSHA, i.UpdatedAt = head, h.tick()
 	}
 	if h.refs[ref] == head {

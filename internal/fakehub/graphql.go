@@ -49,6 +49,11 @@ func (h *Hub) postGraphQL(c *call) reply {
 			return h.mutateDraft(c, op, field, draft)
 		}
 	}
+	for _, field := range []string{"isInMergeQueue", "enqueuePullRequest", "dequeuePullRequest"} {
+		if strings.Contains(op.Query, field) {
+			return h.serveQueue(c, op, field)
+		}
+	}
 	switch {
 	case strings.Contains(op.Query, "userContentEdits"):
 		return h.queryEdits(op)

@@ -34,6 +34,7 @@ type Settings struct {
 	NoDrafts                          bool
 	ActionsCannotCreatePulls          bool
 	DeleteBranchOnMerge               bool
+	SlowUpdates                       bool          // an update of a branch waits for FinishUpdate
 	Latency                           time.Duration // added to each request
 	MaxPerPage                        int           // 100 when zero; lower it to force paging
 }
@@ -81,6 +82,8 @@ type Hub struct {
 	branches  map[string]string
 	synthetic map[string]string // branches that git does not know
 
+	history history
+
 	requests      []Request
 	arrived       int
 	faults        []*armedFault
@@ -112,6 +115,7 @@ func Start(o Options) (*Hub, error) {
 		synthetic:     map[string]string{},
 		allowance:     defaultAllowance,
 	}
+	h.history = history{map[string][]string{}, map[string]string{}, map[string]bool{}, map[string]Maker{}}
 	h.Repo = h.Owner + "/" + h.Name
 	h.routes = h.routeTable()
 	h.branches = map[string]string{h.DefaultBranch: h.madeUpSHA()}

@@ -117,6 +117,7 @@ func (h *Hub) setState(i *issue, login, state, reason string) {
 	case i.State:
 		i.StateReason = cmp.Or(reason, i.StateReason)
 	case "closed":
+		h.leaveQueue(i, login, "manual")
 		h.record(i, login, "closed", "")
 		i.State, i.StateReason, i.ClosedAt = state, cmp.Or(reason, "completed"), i.UpdatedAt
 	default:

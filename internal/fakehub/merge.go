@@ -186,10 +186,10 @@ func (h *Hub) land(i *issue, m Merge) error {
 	h.setState(i, m.By, "closed", "")
 	p.Merged, p.MergeSHA, p.mergedAt, p.mergedBy = true, m.Commit, h.now, m.By
 	h.merges = append(h.merges, m)
-	if !p.synthetic {
-		if err := h.updateRef(m.By, "refs/heads/"+p.Base, m.Commit); err != nil {
-			return err
-		}
+	if p.synthetic {
+		h.advanceBase(p.Base, m.Commit)
+	} else if err := h.updateRef(m.By, "refs/heads/"+p.Base, m.Commit); err != nil {
+		return err
 	}
 	if h.settings.DeleteBranchOnMerge && p.Fork == "" {
 		return h.deleteBranch(p.Head, m.By)

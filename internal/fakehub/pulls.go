@@ -33,6 +33,8 @@ type pull struct {
 	mergedAt  time.Time
 	mergedBy  string
 	reviews   []Review
+	updating  update
+	queue     queueing
 }
 
 // OpenPull commits any changes to the head branch, opens a pull request for it and returns its number.
@@ -138,11 +140,14 @@ func (h *Hub) openPull(p Pull) *issue {
 
 func (h *Hub) pushSynthetic(i *issue, files []File) string {
 	p := i.pull
+	h.pinBase(p)
+	h.leaveQueue(i, QueueBot, "head_changed")
+	parent := cmp.Or(p.HeadSHA, h.baseTip(p.Base))
 	p.HeadSHA, p.files, i.UpdatedAt = h.madeUpSHA(), slices.Clone(files), h.tick()
 	if p.Fork == "" {
 		h.synthetic[p.Head] = p.HeadSHA
 	}
-	h.pinBase(p)
+	h.history.parents[p.HeadSHA] = []string{parent}
 	return p.HeadSHA
 }
 
@@ -159,6 +164,7 @@ func (h *Hub) retarget(i *issue, login, base string) {
 		i.pull.Base = base
 		h.pinBase(i.pull)
 		h.record(i, login, "base_ref_changed", "")
+		h.leaveQueue(i, login, "manual")
 	}
 }
 
@@ -169,6 +175,7 @@ func (h *Hub) setDraft(i *issue, login string, draft bool) {
 	i.pull.Draft = draft
 	if draft {
 		h.record(i, login, "convert_to_draft", "")
+		h.leaveQueue(i, login, "manual")
 	} else {
 		h.record(i, login, "ready_for_review", "")
 	}

@@ -95,6 +95,7 @@ func (h *Hub) routeTable() []route {
 		{"POST ~/pulls/*/comments/*/replies", writePulls, h.onPull(h.postReply)},
 		{"POST ~/pulls/comments/*/reactions", writePulls, h.postRemarkReaction},
 		{"POST ~/pulls/*/requested_reviewers", writePulls, h.onPull(h.requestReviewers)},
+		{"PUT ~/pulls/*/update-branch", writePulls, h.onPull(h.putUpdateBranch)},
 		{"PUT ~/pulls/*/merge", writeContents, h.onPull(h.putMerge)},
 
 		{"GET ~/contents/**", readContents, h.getContents},
@@ -105,6 +106,7 @@ func (h *Hub) routeTable() []route {
 		{"DELETE ~/git/refs/**", writeContents, h.deleteRef},
 		{"GET ~/rules/branches/**", "", h.listRules},
 
+		{"GET ~/commits/*", readContents, h.getCommit},
 		{"GET ~/commits/*/check-runs", "checks=read", h.listCheckRuns},
 		{"GET ~/commits/*/status", "statuses=read", h.getCombinedStatus},
 		{"GET ~/actions/runs", "actions=read", h.listRuns},

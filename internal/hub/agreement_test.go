@@ -74,6 +74,11 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	fake.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
 	job := fake.AddCheckRun(head, fakehub.CheckRun{Name: "lint", Conclusion: "success", Log: "Quack"})
+	fake.SetRules("queued", fakehub.Rules{MergeQueue: true})
+	fake.Retarget(remarked, "mia", "queued")
+	fake.PushToBase("queued", "b.go")
+	fake.Configure(func(s *fakehub.Settings) { s.SlowUpdates = true })
+	behind := hub.Pull{Number: remarked, NodeID: "PR_3", Head: hub.Ref{SHA: fake.Pull(remarked).HeadSHA}}
 	node := hub.Pull{Number: pull, NodeID: "PR_4"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
@@ -102,6 +107,8 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
 
+		{"Distance", "main", head}, {"Origin", head}, {"UpdateBranch", remarked, behind.Head.SHA},
+		{"Enqueue", behind}, {"Dequeue", behind}, {"QueuePlace", behind},
 		{"Merge", pull, hub.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyClosed"}, {"ClosePull", pull},
 		{"ClosedPulls", time.Unix(1, 0)},
 		{"BranchTip", "feature/1-greet"}, {"BranchTip", "absent"}, {"BranchesStartingWith", "feature/"},

@@ -12,7 +12,8 @@ type ChangedFile struct {
 	Path                 string
 	OldPath              string // set for a rename
 	Added, Removed       bool
-	Additions, Deletions int // lines
+	Additions, Deletions int    // lines
+	Blob                 string // the id of its content
 	Submodule            bool
 	Patch                string // the hunks; GitHub gives none for a binary file or a large diff
 }
@@ -21,7 +22,7 @@ func changedFileFrom(file *github.CommitFile) ChangedFile {
 	status, patch := file.GetStatus(), file.GetPatch()
 	changed := ChangedFile{
 		Path: file.GetFilename(), Added: status == "added" || status == "copied", Removed: status == "removed",
-		Additions: file.GetAdditions(), Deletions: file.GetDeletions(), Patch: patch,
+		Additions: file.GetAdditions(), Deletions: file.GetDeletions(), Patch: patch, Blob: file.GetSHA(),
 	}
 	if status == "copied" { // Its patch is against the original, though all of it is new.
 		changed.Patch = ""

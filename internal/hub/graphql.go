@@ -30,6 +30,8 @@ func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]a
 		return json.Unmarshal(reply.Data, data)
 	case reply.Errors[0].Type == "FORBIDDEN": // It comes with status 200.
 		return &github.ErrorResponse{Response: &http.Response{StatusCode: http.StatusForbidden}, Message: reply.Errors[0].Message}
+	case reply.Errors[0].Type == "UNPROCESSABLE":
+		return &github.ErrorResponse{Response: &http.Response{StatusCode: http.StatusUnprocessableEntity}, Message: reply.Errors[0].Message}
 	}
 	return errors.New(reply.Errors[0].Message)
 }

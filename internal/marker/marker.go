@@ -24,6 +24,7 @@ const (
 	Vouch    Kind = "vouch"   // which of a stranger's texts a trusted person has handed over
 	Review   Kind = "review"  // the consolidated review of a pull request
 	Hold     Kind = "hold"    // why the merge gates hold a pull request
+	Update   Kind = "update"  // a sweep is about to have a pull request updated with its base
 	Finding  Kind = "finding" // an issue filed for an unfixed finding
 	Task     Kind = "task"    // an issue that is one task of a plan; its state is PlanTask
 	PullBody Kind = "pull"    // the body of a pull request; its state is Pull

@@ -1,0 +1,122 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+// queuedLabel is on a pull request from just before we enqueue it until nothing is left to do about that.
+// It brings the next sweep back, also when the ready label is gone or the queue has merged it.
+const queuedLabel = "autoducks:queued"
+
+// usesQueue is false with the workflow's token: no checks start for what it enqueues, which stalls the queue.
+func (p policy) usesQueue(f facts) bool { return f.branch.MergeQueue && p.self != hub.WorkflowLogin }
+
+func (s *sweep) readQueue(ctx context.Context, f *facts) (err error) {
+	if s.usesQueue(*f) || f.pull.Labels.Has(queuedLabel) && f.pull.Open {
+		f.queue, err = s.github.QueuePlace(ctx, f.pull)
+	}
+	return err
+}
+
+// queueMustTakeIt gives each ready label one try, so that neither a failure nor a person's dequeuing is overruled.
+func queueMustTakeIt(f facts, rules policy) []cause {
+	left := f.queue.Left
+	return slices.Concat(
+		cause{
+			watch: fromRules, reason: "Its base requires a merge queue, which the workflow's token would stall",
+			remedy: "Add it to the merge queue by hand. For the future, give the sweep a personal or an App's token as `github-token`.",
+		}.when(f.branch.MergeQueue && !rules.usesQueue(f)),
+		cause{
+			watch: fromEvents, reason: "It was taken out of the merge queue", items: []string{left.By + ": " + left.Reason},
+			remedy: "See why in the timeline. To have it queued again, take " + markdown.Code(rules.Merge.ReadyLabel) + " off and put it on again.",
+		}.when(!f.queue.Queued && left.ID != "" && left.ID != f.notice.State.OwnExit && !left.At.Before(f.label.At)),
+	)
+}
+
+// enqueue hands the judged commit to the merge queue.
+func (s *sweep) enqueue(ctx context.Context, d decision) (decision, error) {
+	if !d.pull.Labels.Has(queuedLabel) {
+		if err := s.github.AddLabels(ctx, d.pull.Number, queuedLabel); err != nil {
+			return d, err
+		}
+		d.pull.Labels = append(slices.Clone(d.pull.Labels), queuedLabel)
+	}
+	if !d.queue.Queued {
+		if err := s.github.Enqueue(ctx, d.pull); err != nil {
+			if place, unknown := s.github.QueuePlace(ctx, d.pull); unknown != nil || !place.Queued { // The reply may be all that was lost.
+				return s.enqueueRefused(ctx, d, errors.Join(err, unknown))
+			}
+		}
+	}
+	d.queue.Queued = true
+	return d.delayed("It passed the gates, and is in the merge queue"), nil
+}
+
+func (s *sweep) enqueueRefused(ctx context.Context, d decision, failure error) (decision, error) {
+	refusal, answered := errors.AsType[*hub.Error](failure)
+	if !answered || refusal.Status != http.StatusUnprocessableEntity {
+		return d, failure
+	}
+	now, err := s.reread(ctx, d.facts)
+	if err != nil || now.pull.Head != d.pull.Head {
+		return s.judgeSettled(now), err
+	}
+	refused := cause{
+		gate: pullGate, reason: "The merge queue refused it",
+		remedy: "Remove what GitHub objects to, then write any comment here to have it tried again.",
+	}.afterSecondTry(d.facts)
+	// Putting the label may have started the very check that the queue waits for, so it stays for the second try.
+	d.verdict.causes, d.keepsQueuedLabel = refused.about([]string{refusal.Message}), refused.watch == ""
+	return d, nil
+}
+
+// followThrough announces a decision. If that ends what we began in the merge queue, it sees to the queue first.
+func (s *sweep) followThrough(ctx context.Context, d decision) error {
+	if !d.isWithdrawn() {
+		return s.announce(ctx, d)
+	}
+	if err := s.leaveQueue(ctx, &d); err != nil {
+		return err
+	}
+	d.pull.Labels = d.pull.Labels.Without(queuedLabel)
+	d.merged = d.merged || d.pull.Merged && d.notice.State.Head == d.pull.Head.SHA
+	if d.outcome() == held { // The ready label brings the next sweep back, which would take a label changed after the notice for news.
+		return errors.Join(s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel), s.announce(ctx, d))
+	}
+	if err := s.announce(ctx, d); err != nil {
+		return err
+	}
+	return s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel)
+}
+
+func (s *sweep) leaveQueue(ctx context.Context, d *decision) error {
+	if d.pull.Merged {
+		if err := s.tidyAfterMerge(ctx, d.facts); hub.IsPassing(err) {
+			return err
+		} else if err != nil {
+			s.log.Warnf("#%d is merged, but its branch or its issue is left: %v", d.pull.Number, err)
+		}
+		return nil
+	}
+	if !d.queue.Queued {
+		return nil
+	}
+	if err := s.github.Dequeue(ctx, d.pull); err != nil {
+		return err
+	}
+	place, err := s.github.QueuePlace(ctx, d.pull)
+	d.queue, d.ownExit = place, place.Left.ID
+	return err
+}
+
+// isWithdrawn is false for a wait that ends by itself, such as for a check that being enqueued has started.
+func (d decision) isWithdrawn() bool {
+	stopped := d.outcome() == skipped || d.merged || slices.ContainsFunc(d.verdict.causes, cause.needsPerson)
+	return stopped && d.pull.Labels.Has(queuedLabel) && !d.keepsQueuedLabel
+}
