@@ -22,6 +22,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
@@ -53,6 +54,8 @@ type Options struct {
 	GitEnv        []string // what git needs to reach the network
 	GitStall      time.Duration
 	StopPoll      time.Duration // how often to look for a /stop
+	// Foresee, if it is set, says what the merge gates will hold. It is handed in, since their package can merge.
+	Foresee func(context.Context, config.Config, gitdiff.Change) (reasons []string, approval string)
 }
 
 // Workshop makes workers.

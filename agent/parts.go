@@ -19,6 +19,7 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/trigger"
@@ -146,8 +147,8 @@ func (p *parts) reviewer() crew.Reviewer {
 func (p *parts) pipeline() deliver.Pipeline {
 	return deliver.Pipeline{
 		Publisher: deliver.Publisher{
-			Developer: crew.Developer{Launcher: p.launcher, Checks: p.config.Checks, PatchTime: p.GitStall},
-			Branches:  p.branches(),
+			Developer: crew.Developer{Launcher: p.launcher, Checks: p.config.Checks, ContentRules: p.config.Merge.ContentRules, PatchTime: p.GitStall},
+			Branches:  p.branches(), Foresight: p.foresight(),
 			Pusher: branch.Pusher{
 				Store: p.clone, Author: p.author, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
@@ -158,6 +159,14 @@ func (p *parts) pipeline() deliver.Pipeline {
 		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record, Stopped: p.stopped,
 		Requester: pull.Requester{GitHub: p.GitHub, Self: p.self, Workflows: p.config.Merge.CIWorkflows, Log: p.Log},
 	}
+}
+
+func (p *parts) foresight() deliver.Foresight {
+	foresight := deliver.Foresight{Branches: p.branches(), Log: p.Log}
+	if foresee, cfg := p.Foresee, p.config; foresee != nil {
+		foresight.Holds = func(ctx context.Context, change gitdiff.Change) ([]string, string) { return foresee(ctx, cfg, change) }
+	}
+	return foresight
 }
 
 // author has our account's id in it, without which GitHub links no bot's commit.

@@ -99,7 +99,7 @@ func judgeContent(f facts, rules policy) []cause {
 				items = append(items, placeOf(finding)+": "+finding.Reason)
 			}
 		}
-		found := cause{release: rule.release, reason: fmt.Sprintf("%s (rule `%s`)", rule.reason, rule.name)}
+		found := cause{release: rule.release, rule: rule.name, reason: fmt.Sprintf("%s (rule `%s`)", rule.reason, rule.name)}
 		causes = append(causes, found.about(items)...)
 	}
 	return causes

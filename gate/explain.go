@@ -1,8 +1,12 @@
 package gate
 
 import (
+	"context"
+
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // Result is one gate's answer, as plain data.
@@ -19,6 +23,7 @@ type Cause struct {
 	Remedy   string   `json:"remedy,omitempty"`   // in Markdown; may be empty
 	Approval string   `json:"approval,omitempty"` // what releases it: "approve", "approve untested", or "" when no approval does
 	Released bool     `json:"released"`
+	Rule     string   `json:"rule,omitempty"` // of the content gate
 }
 
 // JudgePaths says what the first three gates make of a change that adds lines to these files,
@@ -30,6 +35,35 @@ func JudgePaths(cfg config.Config, paths []string) (results []Result, exitCode i
 	}
 	judged := verdict{causes: judgePaths(files, cfg)}
 	return judged.results(pathGates()), judged.codeOfFirstHold()
+}
+
+// JudgeChange is JudgePaths for a change in git, and asks the content gate too, as for a pull request of the action's.
+func JudgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) (results []Result, exitCode int) {
+	judged := judgeChange(ctx, cfg, change)
+	return judged.results(judged.asked), judged.codeOfFirstHold()
+}
+
+// Foresee is why the gates will hold such a change, each reason a line of Markdown, and the comment that releases it, if one does.
+func Foresee(ctx context.Context, cfg config.Config, change gitdiff.Change) (reasons []string, approval string) {
+	judged := judgeChange(ctx, cfg, change)
+	for _, c := range judged.causes {
+		reasons = append(reasons, c.sentence(maxNoticeItems, markdown.Code))
+	}
+	if len(where(judged.causes, cause.needsApproval)) < len(judged.causes) {
+		return reasons, ""
+	}
+	return reasons, judged.approvingComment(change.After)
+}
+
+func judgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) verdict {
+	f := facts{pull: hub.Pull{ChangedFiles: len(change.Files)}, files: change.Files[:min(len(change.Files), maxListedFiles)]}
+	cfg.Merge.ContentScope = config.ScopeAll
+	rules := policy{Config: cfg}
+	if contentApplies(f, rules) {
+		f.content = inspect(ctx, f.files, change, cfg)
+	}
+	asked := where(gatesFor(f, rules), func(row gateRow) bool { return row.byPaths || row.name == contentGate })
+	return verdict{asked: asked, causes: ask(asked, f, rules)}
 }
 
 // Gates is what the gates, and the checks of the pull request itself, said of one pull request.
@@ -54,7 +88,7 @@ func (v verdict) results(rows []gateRow) []Result {
 		result := Result{Gate: string(g.name), Outcome: part.word()}
 		for _, c := range append(part.causes, part.released...) {
 			keyword := map[release]string{byApproval: "approve", byUntestedApproval: "approve untested"}[c.release]
-			result.Causes = append(result.Causes, Cause{c.reason, c.items, c.remedy, keyword, v.approval.releases(c)})
+			result.Causes = append(result.Causes, Cause{c.reason, c.items, c.remedy, keyword, v.approval.releases(c), string(c.rule)})
 		}
 		results = append(results, result)
 	}

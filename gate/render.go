@@ -48,9 +48,9 @@ func howToApprove(d decision) string {
 	if d.verdict.needs() == byRemedy {
 		return ""
 	}
-	line, review := approveCommand+" "+d.pull.Head.SHA, "An approving review of this commit does the same."
+	line, review := d.verdict.approvingComment(d.pull.Head.SHA), "An approving review of this commit does the same."
 	if d.verdict.needs() == byUntestedApproval {
-		line, review = line+" untested", "An approving review of this commit with the line `approve untested` does the same."
+		review = "An approving review of this commit with the line `approve untested` does the same."
 	}
 	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
 	if slices.ContainsFunc(d.verdict.causes, func(c cause) bool { return !c.needsApproval() }) {
@@ -61,6 +61,12 @@ func howToApprove(d decision) string {
 		text += "\n\nAn approval by " + markdown.Code(c.author.Login) + " does not count: " + whyVoid(c, d.facts) + "."
 	}
 	return text
+}
+
+func (v verdict) approvingComment(head string) string {
+	return map[release]string{
+		byApproval: approveCommand + " " + head, byUntestedApproval: approveCommand + " " + head + " untested",
+	}[v.needs()]
 }
 
 func (v verdict) approvedBy() string {

@@ -1,6 +1,10 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/org/autoducks-action/internal/content"
+)
 
 // release is what could lift a cause while the commit stays as it is.
 type release int
@@ -15,7 +19,8 @@ const (
 // cause is one reason not to merge.
 type cause struct {
 	gate    gate
-	waits   bool // it delays the merge; any other cause holds it
+	rule    content.Rule // for a cause of the content gate
+	waits   bool         // it delays the merge; any other cause holds it
 	release release
 	watch   source   // while this reads the same, the cause stands; empty if no one source proves that
 	reason  string   // our own words, in Markdown

@@ -13,11 +13,12 @@ import (
 
 func (s *session) explainCommand() *cobra.Command {
 	var (
-		person      whatIf
-		paths       []string
-		pullRequest int
-		repo, login string
-		asJSON      bool
+		person               whatIf
+		paths                []string
+		pullRequest, history int
+		base                 string
+		repo, login          string
+		asJSON               bool
 	)
 	command := &cobra.Command{
 		Use: "explain", Short: "Show who may run what, or what the merge gates would do, rule by rule",
@@ -25,6 +26,8 @@ func (s *session) explainCommand() *cobra.Command {
 			"All but --pull-request is offline and uses the checkout's config.",
 		Example: "  autoducks explain --actor sam --association NONE --verb execute   exits 0 or 77\n" +
 			"  autoducks explain --paths auth/token.go auth/token_test.go        exits 0 or 11 to 13\n" +
+			"  autoducks explain --diff origin/main                              exits 0, 11 to 13 or 16\n" +
+			"  autoducks explain --history 200                                   exits 0\n" +
 			"  autoducks explain --pull-request 12                               exits as a sweep of it would",
 		RunE: func(cmd *cobra.Command, morePaths []string) error {
 			given := cmd.Flags().Changed
@@ -44,6 +47,10 @@ func (s *session) explainCommand() *cobra.Command {
 				return err
 			case given("paths"):
 				return s.explainPaths(cfg, append(paths, morePaths...), asJSON)
+			case given("diff"):
+				return s.explainDiff(cmd.Context(), cfg, base, asJSON)
+			case given("history"):
+				return s.explainHistory(cmd.Context(), cfg, history, asJSON)
 			case given("actor"):
 				return s.explainPerson(cmd.Context(), cfg, person, asJSON)
 			}
@@ -57,11 +64,13 @@ func (s *session) explainCommand() *cobra.Command {
 	flags.StringVar(&person.permission, "permission", "read", "their access to the repository: read, write or admin")
 	flags.StringSliceVar(&person.teams, "team", nil, "a team that they are on, as org/slug; repeat it for more")
 	flags.StringArrayVar(&paths, "paths", nil, "changed files, from the top of the repository")
+	flags.StringVar(&base, "diff", "", "judge what HEAD has changed since it left this branch or commit")
+	flags.IntVar(&history, "history", 0, "judge each of this many last commits, and give the rate of holds")
 	flags.IntVar(&pullRequest, "pull-request", 0, "judge this pull request on GitHub, and change nothing; needs GH_TOKEN")
 	flags.StringVar(&repo, "repo", "", repoUsage)
 	flags.StringVar(&login, "action-login", hub.WorkflowLogin, "with --pull-request, the login of the action's token")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
-	command.MarkFlagsMutuallyExclusive("actor", "paths", "pull-request")
+	command.MarkFlagsMutuallyExclusive("actor", "paths", "diff", "history", "pull-request")
 	return command
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
@@ -83,7 +84,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	}
 	report := agent.Run(ctx, agent.Options{
 		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
-		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task, StopPoll: s.stopPoll,
+		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task, StopPoll: s.stopPoll, Foresee: gate.Foresee,
 		Token: s.github.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 	}, decision)
 	if sandboxed != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
@@ -19,6 +20,7 @@ type Clone interface {
 	History(ctx context.Context, base, head string) ([]store.Commit, error)
 	Files(ctx context.Context, from, to string) ([]store.File, error)
 	Diff(ctx context.Context, from, to string) (string, error)
+	Between(ctx context.Context, from, to string) (gitdiff.Change, error)
 }
 
 // Pulls reads pull requests.
@@ -59,6 +61,15 @@ func (r Reader) Paths(ctx context.Context, w *Work) ([]string, error) {
 	}
 	files, err := r.Clone.Files(ctx, forkPoint, w.Tip)
 	return pathsOf(files), err
+}
+
+// Change is the work as the merge gates will see it.
+func (r Reader) Change(ctx context.Context, w *Work) (gitdiff.Change, error) {
+	forkPoint, err := r.ForkPoint(ctx, w)
+	if err != nil {
+		return gitdiff.Change{}, err
+	}
+	return r.Clone.Between(ctx, forkPoint, w.Tip)
 }
 
 func pathsOf(files []store.File) (paths []string) {

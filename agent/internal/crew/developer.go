@@ -9,13 +9,15 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // Developer is a worker with a clone that it may change. What it makes comes back as a patch.
 type Developer struct {
-	Launcher  *Launcher
-	Checks    config.Checks
-	PatchTime time.Duration // how long its git may take to give up the change
+	Launcher     *Launcher
+	Checks       config.Checks
+	ContentRules config.ContentRules
+	PatchTime    time.Duration // how long its git may take to give up the change
 }
 
 // A Session is one developer's clone, which is made on first use and lasts from launch to launch.
@@ -87,7 +89,7 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 	}
 	s.checked = "" // The verdict was for a tree that is about to change.
 	brief = s.withConventions(brief)
-	brief.Role = "developer"
+	brief.Role, brief.Rules = "developer", markdown.Paragraphs(prompt.ContentRules(s.ContentRules), brief.Rules)
 	var account Account
 	made.CutShort = s.clone.ask(ctx, brief, &account)
 	made.Account = earlier.followedBy(account)

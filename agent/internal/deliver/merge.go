@@ -184,6 +184,8 @@ func (r Resolver) conclude(
 		if owed != nil {
 			owed = &outcome.Checkpoint{Merging: true, Checked: done.checked}
 		}
+	default:
+		r.describeHolds(ctx, w)
 	}
 	r.Record.Reached(nil)
 	switch {
@@ -235,6 +237,7 @@ func (r Resolver) readyAgain(ctx context.Context, w *branch.Work, result outcome
 		result.Headline += fmt.Sprintf(" #%d is not marked ready: %s.", w.Pull.Number, veto.Act)
 	} else {
 		result.Headline += fmt.Sprintf(" #%d is marked ready again.", w.Pull.Number)
+		result = r.Foresight.callForApproval(ctx, w, result)
 	}
 	return result, nil
 }

@@ -125,6 +125,7 @@ func (o Orchestrator) recordProgress(ctx context.Context, w *branch.Work, p *pro
 	}
 	body, _ := issue.BodyOf(o.Sources.Issue.Issue) // The plan was read from it.
 	_, solution, _ := strings.Cut(body.Design["proposed_solution"], "\n")
+	o.describeHolds(ctx, w)
 	if err := o.open(ctx, w, o.Issue.Title, markdown.Paragraphs(markdown.Inert(solution), p.workLog()), true); err != nil {
 		return err
 	}

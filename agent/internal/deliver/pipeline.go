@@ -112,7 +112,7 @@ func (p Pipeline) describeChange(ctx context.Context, w *branch.Work, made crew.
 	if p.Pull.IsOurs(w) {
 		heading := fmt.Sprintf("**Changed in %.12s:** %s", w.Tip, markdown.Line(made.Message(p.Issue.Title).Title))
 		p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
-			return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary))
+			return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, heading, markdown.Inert(made.Summary)))
 		}))
 	}
 }
@@ -131,7 +131,7 @@ func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked st
 		if left != nil && !strings.Contains(text, left.Patch) {
 			text = markdown.Paragraphs(text, left.Patch)
 		}
-		return markdown.Paragraphs(text, checksMarker+"\n"+verdict)
+		return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, checksMarker+"\n"+verdict))
 	}))
 }
 

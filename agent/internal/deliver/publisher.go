@@ -24,6 +24,7 @@ const maxMoves = 3
 type Publisher struct {
 	Developer crew.Developer
 	Branches  branch.Reader
+	Foresight Foresight
 	Pusher    branch.Pusher
 	Pull      pull.Editor
 	Issue     hub.Issue // the one that names the branch
@@ -171,8 +172,16 @@ func (p Publisher) open(ctx context.Context, w *branch.Work, title, text string,
 		if err := p.Pull.StillWanted(ctx, w); err != nil {
 			return outcome.WithDetail(err, "The work is on "+w.Link()+".")
 		}
+		text = p.Foresight.describe(ctx, w, text)
 	}
 	return p.Pull.Open(ctx, w, title, text, draft)
+}
+
+// describeHolds is for a push that changes nothing else in our description.
+func (p Publisher) describeHolds(ctx context.Context, w *branch.Work) {
+	if p.Pull.IsOurs(w) {
+		p.Pusher.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string { return p.Foresight.describe(ctx, w, text) }))
+	}
 }
 
 // whyUnfinished is nil for an attempt that the work can go on from. A change whose checks fail is left as a draft.

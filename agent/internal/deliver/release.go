@@ -162,7 +162,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 		return notReady(w, found, veto.Act, veto.Lift), nil
 	}
 	p.Labels.AddTo(ctx, w.Issue, issue.Worked)
-	return readyAfter(w, found), nil
+	return p.Foresight.callForApproval(ctx, w, readyAfter(w, found)), nil
 }
 
 func notReady(w *branch.Work, found *review.Review, why string, next outcome.Hint) outcome.Outcome {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/gitdiff"
 )
 
 // MaxDiffBytes is the longest diff that is read into memory.
@@ -149,6 +151,13 @@ func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
 		files = append(files, File{Path: fields[1], before: entry{change[0][1:], change[2]}, now: entry{change[1], change[3]}})
 	}
 	return files, err
+}
+
+// Between is the change between two commits, for the merge gates' rules.
+func (s *Store) Between(ctx context.Context, from, to string) (gitdiff.Change, error) {
+	return gitdiff.Between(ctx, func(ctx context.Context, read func(io.Reader) error, args ...string) error {
+		return s.stream(ctx, call{args: args}, read)
+	}, from, to)
 }
 
 // Diff is the change between two commits or trees as text. It leaves out the content of binary files.

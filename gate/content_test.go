@@ -1,0 +1,202 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/marker"
+)
+
+const (
+	goMod      = "module example.com/pond\n\nrequire example.com/reeds v1.0.0\n"
+	withLilies = goMod + "require example.com/lilies v1.0.0\n"
+	goTest     = "package cart\n\nfunc TestTotal(t *testing.T) {\n\tt.Fatal(1)\n}\n"
+	skipTest   = "package cart\n\nfunc TestTotal(t *testing.T) {\n\tt.Skip()\n\tt.Fatal(1)\n}\n"
+)
+
+var makefile = fakehub.Modified("Makefile")
+
+func readingWorld(t *testing.T) *world {
+	t.Parallel()
+	w := chattyWorld(t)
+	w.options.Config.Merge.ContentRules = config.Default().Merge.ContentRules
+	return w
+}
+
+// change offers real commits, on a base that has a manifest and a test.
+func (w *world) change(changes ...fakehub.Change) {
+	_, err := w.Commit("main", "Begin", fakehub.Put("go.mod", goMod), fakehub.Put("cart/total_test.go", goTest))
+	must(w.t, err)
+	number, err := w.OpenPull(fakehub.Pull{Head: "feature/1-work"}, changes...)
+	must(w.t, err)
+	w.offer(number, w.head(number))
+	w.ci(number, "success")
+}
+
+func TestANewDependencyIsHeldUntilItIsApproved(t *testing.T) {
+	w := readingWorld(t)
+	w.change(fakehub.Put("go.mod", withLilies))
+	w.expect(held, "[Content]", "rule `dependencies`", "`go.mod:4: ", "lilies")
+	contains(t, w.discordNotices()[0].Text, "Content", "lilies", "Reply `approve` to")
+	if w.expect(held, "[Content] Unchanged"); w.cost() > 2 {
+		t.Errorf("the sweep asked %v", w.Requests())
+	}
+	w.options.PullRequest = 1
+	if code := w.expect(held).ExitCode(); code != 16 {
+		t.Errorf("the exit code is %d", code)
+	}
+	w.reply("approve")
+	w.expect(merged)
+}
+
+func TestASkipNeedsUntestedAlsoWhereGitHubLeavesThePatchOut(t *testing.T) {
+	for name, padding := range map[string]string{"with a patch": "", "without": strings.Repeat("// A line.\n", 20_000)} {
+		t.Run(name, func(t *testing.T) {
+			w := readingWorld(t)
+			w.change(fakehub.Put("cart/total_test.go", skipTest+padding))
+			w.approve("mia", "")
+			w.expect(held, "rule `tests`", "cart/total_test.go:4")
+			if read := strings.Contains(fmt.Sprint(w.Requests()), "/contents/cart/"); read != (padding != "") {
+				t.Errorf("the sweep asked %v", w.Requests())
+			}
+			w.approve("mia", "approve untested")
+			w.expect(merged)
+		})
+	}
+}
+
+func TestManifestsAreComparedWithTheMergeBase(t *testing.T) {
+	w := readingWorld(t)
+	w.change(fakehub.Put("go.mod", "// The pond.\n"+goMod))
+	must(t, w.SetFile("go.mod", "module example.com/pond\n")) // Against this tip, the head would add a dependency.
+	w.options.DryRun = true
+	report, err := w.sweep()
+	if must(t, err); strings.Contains(report.Summary(), "[Content]") || !strings.Contains(fmt.Sprint(w.Requests()), "/contents/go.mod") {
+		t.Errorf("%s\n%v", report.Summary(), w.Requests())
+	}
+}
+
+func TestOnlyALinkOutOfTheTreeIsHeld(t *testing.T) {
+	w := readingWorld(t)
+	w.change(fakehub.Link("out", "../../etc/hosts"), fakehub.Link("in", "README.md"), fakehub.Put("note", "../../etc/hosts"))
+	if w.expect(held, "rule `opaque`", "`out"); strings.Contains(w.notice(), "`in") || strings.Contains(w.notice(), "`note") {
+		t.Error(w.notice())
+	}
+}
+
+func TestAFaultInReadingHoldsAndIsNotRemembered(t *testing.T) {
+	for _, route := range []string{"/contents/go.mod", "/compare/"} {
+		for _, status := range []int{403, 502} {
+			t.Run(fmt.Sprint(route, status), func(t *testing.T) {
+				w := readingWorld(t)
+				w.change(fakehub.Put("go.mod", "// The pond.\n"+goMod))
+				w.Inject(fakehub.Fault{Match: route, Status: status})
+				if report, err := w.sweep(); (err != nil) != (status == 502) || report.Outputs()["held"] != "[1]" {
+					t.Fatalf("%v\n%s", err, report.Summary())
+				}
+				contains(t, w.notice(), "could not be read")
+				w.ClearFaults()
+				w.expect(merged)
+			})
+		}
+	}
+}
+
+func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
+	w := readingWorld(t)
+	var files []fakehub.File
+	for i := range maxReads {
+		files = append(files, fakehub.Modified(fmt.Sprintf("m%d/go.mod", i))...)
+	}
+	w.ci(w.open(fakehub.Pull{}, files...), "success")
+	w.approve("mia", "")
+	if w.expect(held, "which is the limit"); w.cost() > maxReads+costliestPull {
+		t.Errorf("%d requests", w.cost())
+	}
+	w.expect(held, "Unchanged")
+	w.approve("mia", "approve untested")
+	w.expect(merged)
+}
+
+func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
+	const app = "ducks[bot]"
+	ours := marker.Stamp(marker.PullBody, marker.Pull{}, "")
+	for name, c := range map[string]struct {
+		sweepAs, scope string
+		pull           fakehub.Pull
+		firstLabel     string
+		want           outcome
+	}{
+		"ours, with no marker":          {pull: fakehub.Pull{Head: "other"}, want: held},
+		"an App's, with no marker":      {sweepAs: app, pull: fakehub.Pull{Author: app, Head: "other"}, want: held},
+		"ours, swept by another token":  {sweepAs: "max", pull: fakehub.Pull{Head: "other"}, want: held},
+		"labelled by us before":         {pull: fakehub.Pull{Author: "max"}, firstLabel: fakehub.ActionsBot, want: held},
+		"a personal token's":            {sweepAs: "max", pull: fakehub.Pull{Author: "max", Head: "other", Body: ours}, want: held},
+		"the same, with no marker":      {sweepAs: "max", pull: fakehub.Pull{Author: "max", Head: "fix/3-quack"}, want: held},
+		"that of the token's owner":     {sweepAs: "max", pull: fakehub.Pull{Author: "max", Head: "other"}, firstLabel: "max", want: merged},
+		"a person's":                    {pull: fakehub.Pull{Author: "max", Head: "fix/3-quack"}, want: merged},
+		"a person's, with all in scope": {scope: config.ScopeAll, pull: fakehub.Pull{Author: "max"}, want: held},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := readingWorld(t)
+			if w.options.Config.Merge.ContentScope = c.scope; c.sweepAs != "" {
+				w.token, w.login = w.AddToken(fakehub.Token{Login: c.sweepAs}), c.sweepAs
+			}
+			w.ci(w.SyntheticPull(c.pull, makefile...), "success")
+			if c.firstLabel != "" {
+				w.Label(1, c.firstLabel, readyLabel)
+			}
+			w.relabel(1, "mia")
+			w.expect(c.want)
+		})
+	}
+}
+
+func TestTurningARuleOffEndsItsHold(t *testing.T) {
+	w := readingWorld(t)
+	w.ci(w.open(fakehub.Pull{}, makefile...), "success")
+	w.expect(held, "rule `build`")
+	w.options.Config.Merge.ContentRules.Build = false
+	w.expect(merged)
+}
+
+// A release without the gate stored a hold that names no content, and asks for too small an approval.
+func TestAHoldFromBeforeTheGateIsJudgedAnew(t *testing.T) {
+	w := readingWorld(t)
+	on := w.options.Config.Merge.ContentRules
+	w.options.Config.Merge.ContentRules = config.ContentRules{}
+	w.ready("Makefile", risky)
+	if w.expect(held); strings.Contains(w.notice(), "Content") {
+		t.Errorf("a gate that was not asked has a row:\n%s", w.notice())
+	}
+	w.options.Config.Merge.ContentRules = on
+	w.expect(held, "rule `build`")
+}
+
+func TestAFindingStaysText(t *testing.T) {
+	w := readingWorld(t)
+	w.ready("@everyone `a|b`\n/approve/Makefile")
+	w.expect(held)
+	contains(t, w.notice(), "``@everyone `a\\|b`<U+000A>/approve/Makefile")
+}
+
+func TestADiscordOutageHidesNoRejection(t *testing.T) {
+	w := readingWorld(t)
+	w.tested()
+	w.ready(harmless)
+	w.ci(2, "")
+	w.expect(held)
+	w.reply("reject")
+	w.approve("mia", "")
+	w.ci(2, "success")
+	w.Inject(fakehub.Fault{Match: "/discord/", Status: 503})
+	if w.expect(waiting); !w.Pull(2).Merged {
+		t.Error("a pull request with no notice waited too")
+	}
+	contains(t, w.notice(), "Discord notice cannot be read")
+	w.ClearFaults()
+	w.expect(skipped, "rejected by")
+}
