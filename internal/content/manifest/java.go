@@ -23,9 +23,12 @@ func javaFiles() []kind {
 		manifest("gradle.properties", tree(parsePairs, executed,
 			part{"*ersion *VERSION VERSION_* version*", versionOnly}, part{"POM_* group GROUP description", harmless})),
 		lockfile("*gradle.lockfile gradle/dependency-locks/*.lockfile", eachLine(gradleLocked)),
-		{names: "{gradle,maven}-wrapper.* .mvn/** build.sbt project/*.sbt", rules: both, what: managerConfig},
-		{names: "/settings.xml {.m2,maven,ci,.ci}/settings.xml verification-metadata.xml ivy{,settings}.xml", rules: onlyDependencies, what: managerConfig},
-		buildFile("a build file", "{gradlew,mvnw}{,.bat,.cmd} buildsrc/** build-logic/** /build.xml"),
+		manifest("{gradle,maven}-wrapper.properties", tree(parsePairs, executed, part{"*Url", wrapperAddress})),
+		buildFile("a build tool's wrapper", "{gradlew,mvnw}{,.bat,.cmd} {gradle,maven}-wrapper.jar"),
+		{names: ".mvn/** build.sbt project/*.sbt", rules: both, what: managerConfig},
+		{names: "/settings.xml {.m2,maven,ci,.ci}/settings.xml", rules: onlyDependencies, what: managerConfig},
+		{names: "verification-metadata.xml ivy{,settings}.xml", rules: onlyDependencies, what: managerConfig},
+		buildFile("a build file", "buildsrc/** build-logic/** /build.xml"),
 		buildFile(checkConfig, `{checkstyle,spotbugs,findbugs,pmd,detekt,testng,lint-baseline}*.{xml,yml,yaml} config/{checkstyle,detekt,pmd}/**
 			junit-platform.properties lint.xml lombok.config meta-inf/services/org.junit.*`),
 	}
@@ -64,6 +67,16 @@ func mavenVersion(r *reading, name string, n *node) {
 	}
 }
 
+var dottedVersion = pattern(`([/-])\d+(?:\.\d+)+`)
+
+// wrapperAddress is where the build tool itself comes from. Another version of it is another build, but the same source.
+func wrapperAddress(r *reading, name string, n *node) {
+	address := strings.ReplaceAll(n.text, `\:`, ":")
+	host := schemeAndHost().FindString(address)
+	r.depend(dependency{name: name, source: host + dottedVersion().ReplaceAllString(address[len(host):], "$1*"), line: n.line})
+	executed(r, name, n)
+}
+
 // catalogEntry counts the alias as the name, since that is what a build file asks for.
 func catalogEntry(r *reading, _ string, n *node) {
 	module := n.get("module").text + n.get("id").text
@@ -97,6 +110,8 @@ func gradle() language {
 	)
 	return language{
 		comment: pattern(`^//` + remark + `$`), opens: pattern(`\{[^}]*$`), closes: pattern(`^[^{]*\}`),
+		names:   pattern(`(['"])([\w.-]+:[\w.-]+):(?:\d[\w.+-]*|\$\w+|\$\{[\w.]+\})['"]`),
+		sources: pattern(`\b(?:maven|ivy|flatDir)\s*[{(]|\b(?:mavenLocal|jcenter|includeBuild|substitute|useTarget|sourceControl)\b`),
 		forms: []form{
 			{pattern(call + `['"]([\w.-]+):([\w.-]+)(?::` + version + `)?([:@][\w@-]+)?['"]` + end), gradleDependency},
 			{pattern(call + `group\s*[:=]\s*['"]([\w.-]+)['"],\s*name\s*[:=]\s*['"]([\w.-]+)['"]` +

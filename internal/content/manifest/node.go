@@ -36,6 +36,7 @@ func nodeFiles() []kind {
 			part{"importMap links patch lock vendor", sourcing},
 			part{"$schema name version description license exports publish", harmless},
 		)),
+		manifest("bower.json", tree(parseJSON, harmless, part{"*ependencies/*", npmDependency}, part{"resolutions", sourcing})),
 		manifest(".npmrc", tree(parsePairs, executed,
 			part{"*registry* *proxy ca* strict-ssl *config //* _auth* always-auth package-lock tag before", sourcing},
 			part{"save-exact save-prefix fund loglevel progress message tag-version-prefix engine-strict update-notifier ;*", harmless},
@@ -56,9 +57,9 @@ func nodeFiles() []kind {
 		lockfile("bun.lock", tree(parseJSONWithComments, harmless, part{"packages/*", bunLocked}, part{"trustedDependencies", executed})),
 		lockfile("deno.lock", tree(parseJSON, harmless,
 			part{"npm/* jsr/* packages/npm/* packages/jsr/* remote/*", denoLocked}, part{"redirects", sourcing})),
-		{names: ".yarnrc .pnpmfile.{cjs,mjs} pnpmfile.js .pnp.{cjs,js} .pnp.loader.mjs package.json5", rules: both, what: managerConfig},
+		{names: ".yarnrc .bowerrc .pnpmfile.{cjs,mjs} pnpmfile.js .pnp.{cjs,js} .pnp.loader.mjs package.json5", rules: both, what: managerConfig},
 		{names: ".yarn/{releases,plugins}/**", rules: both, what: "the package manager's code"},
-		{names: "bun.lockb bower.json .bowerrc", rules: onlyDependencies, what: "a list of dependencies that cannot be compared"},
+		{names: "bun.lockb", rules: onlyDependencies, what: "a list of dependencies that cannot be compared"},
 		buildFile("a build file", `{gulpfile,gruntfile,jakefile}{,.*} binding.gyp turbo.{json,jsonc} nx.json lerna.json rush.json angular.json
 			package-scripts.`+scriptExtensions+` .babelrc{,.*} .swcrc
 			{webpack,rollup,rolldown,vite,esbuild,tsup,tsdown,rspack,babel,next,nuxt,svelte,astro,metro,postcss}{,.*}.config{,.*}.`+scriptExtensions),

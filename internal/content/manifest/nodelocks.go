@@ -35,7 +35,7 @@ func npmLockedV1(r *reading, _ string, n *node) {
 func npmEntry(name string, n *node) dependency {
 	version, resolved := n.get("version").String(), n.get("resolved")
 	address, hash := resolved.String(), n.get("integrity").String()
-	if tarball, sum, ok := strings.Cut(address, ".tgz#"); ok && schemeAndHost().MatchString(address) && strings.HasPrefix(address, "http") {
+	if tarball, sum, ok := strings.Cut(address, ".tgz#"); ok && strings.HasPrefix(address, "http") {
 		address, hash = tarball+".tgz", cmp.Or(hash, sum)
 	}
 	source := npmSource(version) + withoutVersion(address, version[strings.LastIndex(version, "@")+1:])
@@ -124,6 +124,9 @@ func pnpmLocked(r *reading, _ string, n *node) {
 
 // pnpmLink notes where a name leads to a folder or to another package.
 func pnpmLink(r *reading, _ string, n *node) {
+	if n.key == "" {
+		return // an item of a list of names
+	}
 	target, _, _ := strings.Cut(cmp.Or(n.get("version").text, n.text), "(")
 	if target, _, _ = strings.Cut(target, "_"); target != "" && !plainVersion().MatchString(target) {
 		source, _ := splitPnpmID(target)

@@ -9,9 +9,9 @@ func phpFiles() []kind {
 		manifest("composer.json", tree(parseJSON, executed,
 			part{"require/* require-dev/*", composerDependency},
 			part{"repositories replace provide minimum-stability extra/patches* config/secure-http config/disable-tls", sourcing},
-			part{"autoload/files autoload/exclude-from-classmap", executed},
+			part{"autoload*/files autoload*/exclude-from-classmap", executed},
 			part{`$schema name version description type keywords homepage readme time license authors support funding suggest conflict bin
-				abandoned archive prefer-stable scripts-descriptions autoload/* extra/branch-alias config/sort-packages config/platform`, harmless},
+				abandoned archive prefer-stable scripts-descriptions autoload* extra/branch-alias config/sort-packages config/platform`, harmless},
 		)),
 		lockfile("composer.lock", tree(parseJSON, harmless, part{"packages/* packages-dev/*", composerLocked}, part{"aliases", sourcing})),
 		buildFile(checkConfig, `{,.}{phpunit,phpcs,psalm,phpmd}*.{xml,dist} phpstan*.{neon,dist} .php{-cs-fixer,_cs}{,.*} {pest,rector,ecs}.php

@@ -11,6 +11,8 @@ type language struct {
 	comment       func() *regexp.Regexp // a whole line, with nothing that could end a string or a comment around it
 	opens, closes func() *regexp.Regexp // a block
 	forms         []form
+	names         func() *regexp.Regexp // a dependency in a line that no form fits: group 2 is its name, and its version follows
+	sources       func() *regexp.Regexp // a line that no form fits, and that speaks of a source
 }
 
 // A form is one kind of line. If it opens a block, the line that closes the block belongs to it.
@@ -46,7 +48,7 @@ func (l language) read(r *reading, text []byte) error {
 		count := len(r.settings)
 		recognised := l.recognise(r, line, statement{line: i + 1, source: top.source})
 		if !recognised {
-			r.set(setting{rule: Build, value: line, line: i + 1})
+			l.code(r, line, i+1)
 		}
 		if l.opens().MatchString(line) {
 			inner := block{recognised, open[len(open)-1].source}
@@ -57,6 +59,18 @@ func (l language) read(r *reading, text []byte) error {
 		}
 	}
 	return err
+}
+
+// code is a line that runs something. It may also bring a dependency, which must hold where the build rule is off.
+func (l language) code(r *reading, text string, line int) {
+	for _, m := range l.names().FindAllStringSubmatch(text, -1) {
+		r.depend(dependency{name: m[2], line: line})
+	}
+	text = l.names().ReplaceAllString(text, "$1$2")
+	if l.sources().MatchString(text) {
+		r.set(setting{rule: Dependencies, value: text, line: line})
+	}
+	r.set(setting{rule: Build, value: text, line: line})
 }
 
 func (l language) recognise(r *reading, line string, s statement) bool {

@@ -3,11 +3,13 @@ package manifest
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 )
 
 func pythonFiles() []kind {
 	const indexes = "*index* find-links sources override-dependencies dependency-metadata allow-insecure-host"
+	const requirements = "*requirements*.{txt,in,pip,lock} *constraints*.{txt,in} requirements/**/*.{txt,in}"
 	uv := table(executed,
 		part{"dev-dependencies/* constraint-dependencies/* build-constraint-dependencies/*", requirement},
 		part{"workspace/members/*", member},
@@ -35,7 +37,7 @@ func pythonFiles() []kind {
 			part{"source", sourcing}, part{"requires", harmless}, part{"scripts pipenv", executed}, part{"*/*", pythonTableDependency})),
 		manifest("environment{,-*,_*,.*}.{yml,yaml} conda{,-*,_*}.{yml,yaml}", tree(parseYAML, harmless,
 			part{"dependencies/*", condaDependency}, part{"channels", sourcing}, part{"variables", executed})),
-		{names: "*requirements*.{txt,in,pip,lock} *constraints*.{txt,in} requirements/**/*.{txt,in}", rules: onlyDependencies, read: readRequirements},
+		{names: requirements, rules: onlyDependencies, read: readRequirements},
 		lockfile("uv.lock poetry.lock pdm.lock pylock{,.*}.toml", tree(parseTOML, harmless, part{"package/* packages/*", pythonLocked})),
 		lockfile("pipfile.lock", tree(parseJSON, harmless, part{"_meta/sources", sourcing}, part{"_meta", harmless}, part{"*/*", pipenvLocked})),
 		{names: "pip.{conf,ini} .condarc poetry.toml pdm.toml .pydistutils.cfg", rules: onlyDependencies, what: managerConfig},
@@ -62,9 +64,11 @@ func pythonName(name string) string {
 
 func requirement(r *reading, _ string, n *node) { r.require(n.String(), n.line) }
 
-// require reads a requirement of PEP 508. An extra brings dependencies of its own, so it counts as one.
-func (r *reading) require(text string, line int) dependency {
-	d := dependency{name: text, line: line}
+func (r *reading) require(text string, line int) { r.depend(r.withExtras(text, line)) }
+
+// withExtras reads a requirement of PEP 508, and adds its extras: each brings dependencies of its own, so it counts as one.
+func (r *reading) withExtras(text string, line int) dependency {
+	d := dependency{name: bounded(text), line: line}
 	if m := requirementParts().FindStringSubmatch(text); m != nil && !strings.HasPrefix(m[3], "+") && !strings.HasPrefix(m[3], ":") {
 		spec, marker, _ := strings.Cut(m[3], ";")
 		d.name, d.version = bounded(pythonName(m[1])), strings.Join(strings.Fields(spec), "")
@@ -77,7 +81,7 @@ func (r *reading) require(text string, line int) dependency {
 			}
 		}
 	}
-	r.depend(d)
+	d.source, d.version = bounded(d.source), bounded(d.version)
 	return d
 }
 
@@ -115,23 +119,29 @@ func (r *reading) pipLine(text string, line int) {
 	case text[0] == '-' && (!pipPackage().MatchString(text) || strings.Contains(text, " -")):
 		r.set(setting{rule: Dependencies, value: text, line: line})
 	default:
-		d := r.require(pipOption().ReplaceAllString(text, ""), line)
-		for _, m := range pipOption().FindAllStringSubmatch(text, -1) {
-			r.dependAs([]string{d.name}, dependency{source: bounded(d.source), version: bounded(d.version), hash: m[1], line: line})
+		d := r.withExtras(pipOption().ReplaceAllString(text, ""), line)
+		hashes := pipOption().FindAllStringSubmatch(text, -1)
+		if hashes == nil {
+			r.depend(d)
+		}
+		for _, m := range hashes {
+			d.hash = m[1]
+			r.depend(d)
 		}
 	}
 }
 
 func pythonTableDependency(r *reading, name string, n *node) {
+	key := bounded(pythonName(n.key))
 	if n.ordered { // one table for each version of Python
 		for _, child := range n.children {
-			pythonTableDependency(r, name, &node{key: bounded(n.key), text: child.text, children: child.children, line: child.line})
+			pythonTableDependency(r, name, &node{key: key, text: child.text, children: child.children, line: child.line})
 		}
-	} else if n.key != "python" {
+	} else if key != "python" {
 		source := sourceBeside(n, "extras optional python markers platform sys_platform allow-prereleases")
-		r.depend(dependency{name: pythonName(n.key), source: source, line: n.line})
+		r.depend(dependency{name: key, source: source, line: n.line})
 		for _, extra := range n.get("extras").children {
-			r.depend(dependency{name: pythonName(bounded(n.key)) + "[" + pythonName(extra.text) + "]", line: n.line})
+			r.depend(dependency{name: key + "[" + pythonName(extra.text) + "]", line: n.line})
 		}
 	}
 }
@@ -160,11 +170,13 @@ func pythonLocked(r *reading, _ string, n *node) {
 	for key := range strings.FieldsSeq("source index vcs directory archive git url path revision") {
 		source += n.get(key).String()
 	}
+	source = bounded(source)
 	r.depend(dependency{name: name, source: source, line: n.get("source").line})
-	for _, file := range append(append(n.get("wheels").children, n.get("sdist")), n.get("files").children...) {
+	for _, file := range slices.Concat(n.get("wheels").children, n.get("files").children, []*node{n.get("sdist")}) {
 		address := file.get("url").text + file.get("path").text
 		base := cmp.Or(file.get("file").text, file.get("filename").text, path.Base(address))
-		d := dependency{name: name, source: bounded(source), version: base, hash: file.get("hash").text + file.get("hashes").String(), line: file.line}
+		d := dependency{name: name, source: source, version: base, line: file.line}
+		d.hash = file.get("hash").text + file.get("hashes").String()
 		if folder, last := path.Split(address); address != "" {
 			if strings.HasPrefix(pythonName(last), pythonName(name+"-"+version)+"-") && !strings.ContainsAny(last, `?#\`) {
 				last = "*"

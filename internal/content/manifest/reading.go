@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A reading is what matters in a file at one commit.
@@ -37,18 +38,18 @@ func (r *reading) set(s setting) { r.settings = append(r.settings, s) }
 
 func compareDependencies(before, after []dependency) (findings []Finding) {
 	// Each key is a dependency with only the fields that one question is about.
-	names, sources, hashed, hashes := map[string]bool{}, map[dependency]bool{}, map[dependency]bool{}, map[dependency]bool{}
+	names, sources, hashes, hashOf := map[string]bool{}, map[dependency]bool{}, map[dependency]bool{}, map[dependency]string{}
 	for _, d := range before {
 		names[d.name] = true
 		sources[dependency{name: d.name, source: d.source}] = true
 		hashes[dependency{name: d.name, version: d.version, hash: d.hash}] = true
 		if d.hash != "" {
-			hashed[dependency{name: d.name, version: d.version}] = true
+			hashOf[dependency{name: d.name, version: d.version}] = d.hash
 		}
 	}
 	reported := map[string]bool{}
 	for _, d := range after {
-		var reason string
+		reason, oldHash := "", hashOf[dependency{name: d.name, version: d.version}]
 		switch {
 		case reported[d.name]:
 			continue
@@ -56,7 +57,9 @@ func compareDependencies(before, after []dependency) (findings []Finding) {
 			reason = "adds the dependency " + clip(d.name)
 		case !sources[dependency{name: d.name, source: d.source}]:
 			reason = fmt.Sprintf("changes the source of %s to %s", clip(d.name), clip(cmp.Or(d.source, "the default registry")))
-		case hashed[dependency{name: d.name, version: d.version}] && !hashes[dependency{name: d.name, version: d.version, hash: d.hash}]:
+		case strings.HasPrefix(oldHash, "sha1-") && strings.HasPrefix(d.hash, "sha512-"): // npm does that by itself
+			continue
+		case oldHash != "" && !hashes[dependency{name: d.name, version: d.version, hash: d.hash}]:
 			reason = fmt.Sprintf("changes the hash of %s %s", clip(d.name), clip(d.version))
 		default:
 			continue

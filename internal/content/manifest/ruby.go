@@ -29,10 +29,12 @@ func ruby() language {
 		argument  = `(?:` + rubyValue + `|` + rubyOption + `)`
 		arguments = argument + `(?:\s*,\s*` + argument + `)*`
 		end       = `\s*\)?(?:\s*#` + remark + `)?$`
-		condition = `(?:\s+(?:if|unless)\s+RUBY_\w+\s*[<>=!]=?\s*` + literal + `)?`
+		condition = `(?:\s+(?:if|unless)(?:\s*(?:&&|\|\|)?\s*RUBY_\w+\s*[<>=!]=?\s*` + literal + `)+)?`
 	)
 	return language{
 		comment: hashComment, opens: pattern(`\bdo(?:\s*\|[^|]*\|)?(?:\s*#.*)?$|^(?:if|unless|case|begin|def|while)\b`), closes: pattern(`^end\b`),
+		names:   pattern(`((?:\bgem|_dependency)[ (]\s*)['"]([\w.-]+)['"](?:\s*,\s*['"][\d<>=~!][\w<>=~ .]*['"])*`),
+		sources: pattern(`\b(?:source|git|github|path|branch|ref|tag):|:(?:source|git|github|path)\s*=>|^(?:source|git_source|eval_gemfile)\b`),
 		forms: []form{
 			{pattern(`^(?:gem|\w+\.add_(?:runtime_|development_)?dependency)[ (]\s*(?:['"]|%q<)([\w.-]+)['">](?:\.freeze)?` +
 				`((?:\s*,\s*(?:` + argument + `|(?:\w+::)*VERSION|version))*)` + condition + end), gem},
@@ -40,6 +42,7 @@ func ruby() language {
 			{pattern(`^(?:source|git|github|path|gemspec|eval_gemfile|plugin)(?:[ (]\s*` + arguments + `)?(?:\)?\s+do)?` + end), sourcingLine},
 			{pattern(`^(?:ruby |\w+\.(?:version|date|summary|description|authors?|email|homepage|licenses?|required_\w+_version` +
 				`|metadata\[` + literal + `\])\s*=)\s*` + rubyValue + end), harmlessLine},
+			{pattern(`^['"]\w+_uri['"]\s*=>\s*` + literal + `,?$`), harmlessLine},
 			{pattern(`^((?i:\w*version)\s*=\s*)['"]\d[\w.-]*['"](?:\.freeze)?` + end), versionLine},
 		},
 	}

@@ -1,14 +1,11 @@
 package manifest
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 var (
 	// pythonToken is a comment, a string, a word, a line end with the next line's indent, or one other character.
-	pythonToken = pattern(`#.*|\w*(?:"""(?s:\\.|[^\\])*?"""|'''(?s:\\.|[^\\])*?'''|"(?:\\(?s:.)|[^"\\\n])*"|'(?:\\(?s:.)|[^'\\\n])*')` +
-		`|\w+|\n[ \t]*|\S`)
+	pythonToken = pattern(`#.*|\w*(?:"""(?s:\\.|[^\\])*?(?:"""|\\?$)|'''(?s:\\.|[^\\])*?(?:'''|\\?$)` +
+		`|"(?:\\(?s:.)|[^"\\\n])*"?|'(?:\\(?s:.)|[^'\\\n])*'?)|\w+|\n[ \t]*|\S`)
 	plainString      = pattern(`^` + literal + `$`)
 	requirementsName = pattern(`(?i)^(?:\w*_)?(?:requires?|requirements|required|deps|dependencies|extras)$`)
 	metadataName     = pattern(`(?i)^_*(?:version|description|(?:author|maintainer)(?:_email)?|url|project_urls|license|keywords|classifiers` +
@@ -18,6 +15,7 @@ var (
 type token struct {
 	text string
 	line int
+	call string // the token before the innermost open bracket
 }
 
 // readSetupPy takes out the assignments of literals to requirements and to metadata. The other tokens may not change.
@@ -29,7 +27,7 @@ func readSetupPy(r *reading, text []byte) error {
 	tokens := pythonTokens(strings.Join(lines, "\n"))
 	for i := 0; i < len(tokens); i++ {
 		name := tokens[i].text
-		isMetadata := metadataName().MatchString(name)
+		isMetadata := metadataName().MatchString(name) && (tokens[i].call == "setup" || strings.Contains(strings.ToLower(name), "version"))
 		if i+2 < len(tokens) && tokens[i+1].text == "=" && (isMetadata || requirementsName().MatchString(name)) {
 			if value := literalValue(tokens[i+2:]); value != nil {
 				for j, t := range value {
@@ -41,9 +39,7 @@ func readSetupPy(r *reading, text []byte) error {
 				continue
 			}
 		}
-		// A comma is left out where it ends an argument that was taken out, or the last one.
-		if name != "," || len(r.settings) > 0 && i+1 < len(tokens) && !strings.Contains(")]}", tokens[i+1].text) &&
-			(i+2 >= len(tokens) || tokens[i+2].text != "=") {
+		if name != "," || tokens[i].call != "setup" { // those commas come and go with the arguments
 			r.set(setting{rule: Build, name: "what the script runs", value: name, line: tokens[i].line})
 		}
 	}
@@ -52,25 +48,26 @@ func readSetupPy(r *reading, text []byte) error {
 
 // pythonTokens drops comments, empty lines, and the line ends within brackets.
 func pythonTokens(text string) (tokens []token) {
-	lineAt, depth := lineFinder([]byte(text)), 0
+	text = "\n" + text // so that a comment on the first line is like any other
+	lineAt, calls, previous := lineFinder([]byte(text)), []string{""}, ""
 	for _, at := range pythonToken().FindAllStringIndex(text, -1) {
-		t := token{text[at[0]:at[1]], lineAt(at[0] + 1)}
+		t := token{text[at[0]:at[1]], lineAt(at[0]+1) - 1, calls[len(calls)-1]}
 		switch t.text[0] {
 		case '#':
 			continue
 		case '(', '[', '{':
-			depth++
+			calls = append(calls, previous)
 		case ')', ']', '}':
-			depth--
+			calls = calls[:max(len(calls)-1, 1)]
 		case '\n':
-			if depth > 0 {
+			if len(calls) > 1 {
 				continue
 			}
-			if len(tokens) == 0 || tokens[len(tokens)-1].text[0] == '\n' {
-				tokens = slices.Delete(tokens, max(len(tokens)-1, 0), len(tokens))
+			if strings.HasPrefix(previous, "\n") {
+				tokens = tokens[:len(tokens)-1]
 			}
 		}
-		tokens = append(tokens, t)
+		tokens, previous = append(tokens, t), t.text
 	}
 	return tokens
 }
