@@ -3,6 +3,8 @@ package agent_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
 )
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
@@ -29,7 +31,11 @@ func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
 	says(t, paragraph, w.onlyPull().HeadSHA[:12], "`Makefile")
 	neverSays(t, paragraph, "login.go")
 
+	says(t, w.onlyPull().Body, `"only_ours":true`)
+
+	_, err := w.PushToPull(pull.Number, "Help", fakehub.Put("help.txt", "By a person.\n"))
+	must(t, err)
 	w.script["developer"] = edits("rm Makefile")
 	w.expect(w.sayOn(pull.Number, maintainer, "/fix Do without make."), "done")
-	neverSays(t, w.onlyPull().Body, "approval", "Approval", "Makefile")
+	neverSays(t, w.onlyPull().Body, "approval", "Approval", "Makefile", "only_ours")
 }

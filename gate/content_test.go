@@ -122,7 +122,6 @@ func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
 }
 
 func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
-	const app = "ducks[bot]"
 	ours := marker.Stamp(marker.PullBody, marker.Pull{}, "")
 	for name, c := range map[string]struct {
 		sweepAs, scope string
@@ -131,7 +130,8 @@ func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
 		want           outcome
 	}{
 		"ours, with no marker":          {pull: fakehub.Pull{Head: "other"}, want: held},
-		"an App's, with no marker":      {sweepAs: app, pull: fakehub.Pull{Author: app, Head: "other"}, want: held},
+		"an App's, with no marker":      {pull: fakehub.Pull{Author: "ducks[bot]", Head: "feature/3-quack"}, want: held},
+		"another bot's":                 {pull: fakehub.Pull{Author: "bumper[bot]", Head: "bump/reeds"}, want: merged},
 		"ours, swept by another token":  {sweepAs: "max", pull: fakehub.Pull{Head: "other"}, want: held},
 		"labelled by us before":         {pull: fakehub.Pull{Author: "max"}, firstLabel: fakehub.ActionsBot, want: held},
 		"a personal token's":            {sweepAs: "max", pull: fakehub.Pull{Author: "max", Head: "other", Body: ours}, want: held},
@@ -181,6 +181,23 @@ func TestAFindingStaysText(t *testing.T) {
 	w.ready("@everyone `a|b`\n/approve/Makefile")
 	w.expect(held)
 	contains(t, w.notice(), "``@everyone `a\\|b`<U+000A>/approve/Makefile")
+}
+
+func TestCostOfMergingSeveralCommits(t *testing.T) {
+	for onlyOurs, want := range map[bool]int{true: 12, false: 13} {
+		t.Run(fmt.Sprint(onlyOurs), func(t *testing.T) {
+			w := readingWorld(t)
+			w.change(fakehub.Put(harmless, "package cart\n"), fakehub.Put("docs/cart.md", "# The cart\n"))
+			head, err := w.PushToPull(1, "Test it", fakehub.Put("cart/total_test.go", strings.Replace(goTest, "(1)", "(2)", 1)))
+			must(t, err)
+			state := marker.Pull{Issue: w.OpenIssue(fakehub.Issue{}), ReadyHead: head, OnlyOurs: onlyOurs}
+			w.EditBody(1, w.login, marker.Stamp(marker.PullBody, state, ""))
+			w.ci(1, "success")
+			if w.expect(merged); w.cost() != want {
+				t.Errorf("%d requests: %v", w.cost(), w.Requests())
+			}
+		})
+	}
 }
 
 func TestADiscordOutageHidesNoRejection(t *testing.T) {

@@ -60,10 +60,10 @@ func summaryOf(body string) string {
 	return markdown.Plain(markdown.Cut(strings.TrimSpace(text), maxSummaryBytes))
 }
 
-// commitsToCredit spares the request when nothing is squashed, or when the only commit is the one that we pushed.
+// commitsToCredit spares the request when nothing is squashed, or when every commit is one that we pushed.
 func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, error) {
 	rewritten := slices.ContainsFunc(f.events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed })
-	if s.Merge.Method != "squash" || f.pull.Commits == 1 && f.ours.ReadyHead == f.pull.Head.SHA && !rewritten {
+	if s.Merge.Method != "squash" || (f.pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.pull.Head.SHA && !rewritten {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, commitsTimeout)

@@ -18,7 +18,7 @@ func stories() []story {
 		labelled(), fixedInline(), stopped(), dropped(),
 		resolved("the base is merged in", "later.txt", ""), resolved("a conflict is resolved", "quack1.txt", `\.git/|/labels`), agentRun(),
 		roundFound(), forksRunIgnored(), leaverReported(), fixedUnasked(),
-		merged(), heldForItsPaths(),
+		merged(), heldForItsPaths(), heldForItsManifest(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})
 		}),
@@ -171,7 +171,12 @@ func (w *world) lostWork(ran result) string {
 
 // offer opens #2 for the issue, as the agent leaves it, with CI that has passed.
 func (w *world) offer(login, file string) (head string) {
-	head = w.Pull(w.SyntheticPull(fakehub.Pull{Author: login}, fakehub.Modified(file)...)).HeadSHA
+	w.SyntheticPull(fakehub.Pull{Author: login}, fakehub.Modified(file)...)
+	return w.markReady(login)
+}
+
+func (w *world) markReady(login string) (head string) {
+	head = w.Pull(2).HeadSHA
 	w.EditBody(2, login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 1, ReadyHead: head}, "Refs #1"))
 	w.Label(2, login, readyLabel)
 	w.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
@@ -215,6 +220,27 @@ func heldBy(name, only string, obstruct func(w *world, head string)) story {
 			return when(!held, "it is not held")
 		},
 	}
+}
+
+// heldForItsManifest ends with the true reason: no hold that a fault gave may stand in for it.
+func heldForItsManifest() story {
+	const goMod = "module example.com/pond\n"
+	s := heldBy("its manifest", "/compare/|/go.mod|/files", nil)
+	s.arrange = func(w *world) {
+		err := w.SetFile("go.mod", goMod)
+		if err == nil {
+			_, err = w.OpenPull(fakehub.Pull{}, fakehub.Put("go.mod", goMod+"require example.com/lilies v1.0.0\n"))
+		}
+		if err != nil {
+			w.t.Fatal(err)
+		}
+		w.markReady(fakehub.ActionsBot)
+	}
+	held := s.unfinished
+	s.unfinished = func(w *world, ran result) string {
+		return cmp.Or(held(w, ran), when(!strings.Contains(w.thread(2), "example.com/lilies"), "the dependency is not named"))
+	}
+	return s
 }
 
 // heldForItsPaths is told with a person's token, and with Discord.

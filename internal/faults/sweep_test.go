@@ -149,12 +149,12 @@ func trialsOf(s story, targets []target) (trials []trial) {
 	return trials
 }
 
-// isAFault leaves out the replies that no client could tell from the truth: a plain "no", a config that is {}, an agent's text.
+// isAFault leaves out the replies that no client could tell from the truth: a plain "no", a config that is {}, a file's text.
 func (t trial) isAFault(s story) bool {
 	plainNo := t.fault.Status == 404 && t.span != outage && s.no != "" && matches(s.no, t.request)
 	emptyConfig := t.fault.Message == "{}" && strings.HasSuffix(t.request, config.Path) && s.config != "{}"
-	agentsText := strings.HasSuffix(t.request, "/agent.md") && (t.fault.Kind == fakehub.WrongShape || t.fault.Kind == fakehub.MalformedBody)
-	return !plainNo && !emptyConfig && !agentsText
+	filesText := matches(`/(agent\.md|go\.mod)$`, t.request) && (t.fault.Kind == fakehub.WrongShape || t.fault.Kind == fakehub.MalformedBody)
+	return !plainNo && !emptyConfig && !filesText
 }
 
 // passes reports whether the command must get through the fault by itself. {} is an answer of a sort, so no client repeats it.

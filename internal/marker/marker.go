@@ -40,6 +40,8 @@ type Pull struct {
 	Issue int `json:"issue"`
 	// ReadyHead is the commit that we put the ready label on. The label counts for no other.
 	ReadyHead string `json:"ready_head,omitempty"`
+	// OnlyOurs says that we made every commit up to ReadyHead, so that a merge need not read them for people to credit.
+	OnlyOurs bool `json:"only_ours,omitempty"`
 	// WithheldHead is a commit that a review's findings kept the label from.
 	WithheldHead string `json:"withheld_head,omitempty"`
 	// WithdrawnHead is ReadyHead once a later command has taken the label off it.

@@ -45,5 +45,8 @@ func (h History) With(trailer string) History {
 	})
 }
 
+// IsOnlyOurs reports whether we made every commit, for that issue.
+func (h History) IsOnlyOurs(issue int) bool { return len(h.With(issueTrailer(issue))) == len(h) }
+
 // Has reports whether any commit has the trailer.
 func (h History) Has(trailer string) bool { return len(h.With(trailer)) > 0 }

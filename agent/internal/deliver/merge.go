@@ -198,7 +198,7 @@ func (r Resolver) conclude(
 		result.Detail = r.Requester.StartCI(ctx, w)
 		return r.readyAgain(ctx, w, result)
 	case decided: // So that no later command takes the merge for work that still awaits its review.
-		r.Log.WarnOf(r.Pull.Finish(ctx, w, true))
+		r.Log.WarnOf(r.Pull.Finish(ctx, w, true, false))
 	}
 	result.Detail = r.Requester.StartCI(ctx, w)
 	return result, nil
@@ -218,7 +218,11 @@ func (r Resolver) reviewResolution(ctx context.Context, w *branch.Work, at outco
 
 // readyAgain needs no review, since git alone has joined reviewed work with the base.
 func (r Resolver) readyAgain(ctx context.Context, w *branch.Work, result outcome.Outcome) (outcome.Outcome, error) {
-	if err := r.Pull.Finish(ctx, w, false); err != nil {
+	history, err := r.Branches.History(ctx, w)
+	if err == nil {
+		err = r.Pull.Finish(ctx, w, false, history.IsOnlyOurs(w.Issue))
+	}
+	if err != nil {
 		return outcome.Outcome{}, err
 	}
 	tip, err := r.Tips.BranchTip(ctx, w.Branch)

@@ -138,7 +138,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	p.Log.WarnOf(p.Requester.AskOwners(ctx, w.Pull, paths))
 
 	withheld := len(found.Open(p.WithholdAt)) > 0
-	if err := p.Pull.Finish(ctx, w, withheld || len(instructions) > 0); err != nil {
+	if err := p.Pull.Finish(ctx, w, withheld || len(instructions) > 0, history.IsOnlyOurs(w.Issue)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	tip, err := p.Tips.BranchTip(ctx, w.Branch)

@@ -40,13 +40,13 @@ func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
 
 // Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
 // Once it is ready, the description makes a merge by hand close the issue.
-func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld bool) error {
+func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld, onlyOurs bool) error {
 	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
 		if withheld {
 			state.WithheldHead = w.Tip
 			return text
 		}
-		state.ReadyHead, state.WithheldHead, state.WithdrawnHead = w.Tip, "", ""
+		state.ReadyHead, state.WithheldHead, state.WithdrawnHead, state.OnlyOurs = w.Tip, "", "", onlyOurs
 		refs, closes := fmt.Sprintf("Refs #%d\n", w.Issue), fmt.Sprintf("Closes #%d\n", w.Issue)
 		if w.IssueClosed || strings.Contains(text+"\n", closes) {
 			return text
