@@ -69,7 +69,11 @@ func (s *sweep) inspectContent(ctx context.Context, f facts) inspection {
 	if f.filesErr != nil || !contentApplies(f, s.policy) {
 		return inspection{}
 	}
-	return inspect(ctx, f.files, &pullSource{github: s.github, pull: f.pull}, s.Config)
+	seen := inspect(ctx, f.files, &pullSource{github: s.github, pull: f.pull, files: f.files}, s.Config)
+	if !seen.isFinal() && seen.passingFault() == nil { // A passing one is the sweep's error.
+		s.log.Warnf("#%d: %v", f.pull.Number, seen.err)
+	}
+	return seen
 }
 
 func inspect(ctx context.Context, files changes, from content.Source, cfg config.Config) inspection {

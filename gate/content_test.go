@@ -89,7 +89,7 @@ func TestOnlyALinkOutOfTheTreeIsHeld(t *testing.T) {
 
 func TestAFaultInReadingHoldsAndIsNotRemembered(t *testing.T) {
 	for _, route := range []string{"/contents/go.mod", "/compare/"} {
-		for _, status := range []int{403, 502} {
+		for _, status := range []int{403, 404, 502} {
 			t.Run(fmt.Sprint(route, status), func(t *testing.T) {
 				w := readingWorld(t)
 				w.change(fakehub.Put("go.mod", "// The pond.\n"+goMod))
@@ -107,11 +107,11 @@ func TestAFaultInReadingHoldsAndIsNotRemembered(t *testing.T) {
 
 func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
 	w := readingWorld(t)
-	var files []fakehub.File
-	for i := range maxReads {
-		files = append(files, fakehub.Modified(fmt.Sprintf("m%d/go.mod", i))...)
+	var files []fakehub.Change
+	for i := range maxReads + 1 {
+		files = append(files, fakehub.Put(fmt.Sprintf("m%d/go.mod", i), fmt.Sprintf("module m%d\n", i)))
 	}
-	w.ci(w.open(fakehub.Pull{}, files...), "success")
+	w.change(files...)
 	w.approve("mia", "")
 	if w.expect(held, "which is the limit"); w.cost() > maxReads+costliestPull {
 		t.Errorf("%d requests", w.cost())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/org/autoducks-action/internal/content"
 	"github.com/org/autoducks-action/internal/hub"
@@ -46,6 +47,7 @@ func (b *boundedSource) IsLink(ctx context.Context, path string) (bool, error) {
 type pullSource struct {
 	github    GitHub
 	pull      hub.Pull
+	files     changes
 	mergeBase string // asked for when first needed: the base's tip has other people's changes too
 }
 
@@ -60,7 +62,7 @@ func (p *pullSource) Read(ctx context.Context, side content.Side, path string) (
 		commit = p.mergeBase
 	}
 	switch data, err = p.github.FileAt(ctx, commit, path); {
-	case hub.IsNotFound(err):
+	case p.isAbsent(path, err):
 		return nil, fs.ErrNotExist
 	case errors.Is(err, hub.ErrTooLarge):
 		return nil, content.ErrTooLarge
@@ -69,5 +71,14 @@ func (p *pullSource) Read(ctx context.Context, side content.Side, path string) (
 }
 
 func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
-	return p.github.IsLink(ctx, p.pull.Head.SHA, path)
+	isLink, err := p.github.IsLink(ctx, p.pull.Head.SHA, path)
+	if p.isAbsent(path, err) {
+		return false, nil
+	}
+	return isLink, err
+}
+
+// isAbsent takes a 404 for a file of the change as a fault, which may pass: GitHub has just listed that file.
+func (p *pullSource) isAbsent(path string, err error) bool {
+	return hub.IsNotFound(err) && !slices.Contains(p.files.paths(), path)
 }
