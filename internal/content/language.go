@@ -1,0 +1,83 @@
+package content
+
+// A language is what the rules know of one ecosystem. Its patterns see masked code, unless they say otherwise.
+type language struct {
+	extensions string
+	spans      []span
+
+	// collected are the paths that its runners take by default, the surest first. ignored are paths that they pass over.
+	collected []pattern
+	ignored   pattern
+	// declares finds a function, a class or a named block; its last group that matches is the name.
+	// It is a test if isTest matches its line or the attributes above it.
+	declares, isTest pattern
+	asserts          pattern
+	markers          []marker
+
+	// inline is where tests begin in a file that is not named as a test. mayBeInline is a sign of them in a hunk that does not show that.
+	inline, mayBeInline pattern
+	// These three see comments and strings, and apply to all of any file, as doctests do.
+	docAsserts pattern
+	docMarkers []marker
+	runs       pattern // what makes tests run, and so must not be lost
+}
+
+// A marker is a way to keep a test from failing.
+type marker struct {
+	reason string
+	finds  pattern
+}
+
+const (
+	skips    = "skips a test"
+	focuses  = "runs some tests alone"
+	excuses  = "lets a test fail"
+	excludes = "keeps tests from being built or collected"
+	swallows = "can hide a failure"
+	exits    = "ends a test early"
+)
+
+var languages = []*language{&golang, &javascript, &python, &rust, &java, &kotlin, &ruby, &csharp, &php}
+
+func languageOf(name string) *language {
+	ext := extension(name)
+	for _, l := range languages {
+		if oneOf(l.extensions, ext) {
+			return l
+		}
+	}
+	return nil
+}
+
+const (
+	never = `(?i:false|0|nil|none|null|!\s*true|not\s+true|\d+\s*(?:[!=]==?|[<>])\s*\d+)`
+	// surroundings are what a condition asks about when it means "not here".
+	surroundings = `(?:\b(?i:true|ci|env|getenv|lookupenv|environ|platform|goos|goarch)\b|\bos\.name|Short\(\)|Environment|` +
+		`OperatingSystem|RuntimeInformation|getProperty|PHP_OS|PHP_VERSION|RUBY_|version_info|cfg!|(?i:is_?windows))`
+	bareReturn = `return(?:[ \t]+(?:None|nil|null|undefined|Ok\(\(\)\)))?[ \t\r]*(?:$|[;}])`
+)
+
+// commonMarkers are spelled alike in every language.
+var commonMarkers = []marker{
+	{"puts a test's code where it never runs", anyOf(
+		`\b(?:if|while)[ \t]*\(?[ \t]*`+never+`[ \t\r]*(?:\)|\{|:|&&|and\b|then\b|$)`, `(?:&&|\band)\s*(?i:false)\s*\)?\s*[{:]`,
+		`\bunless[ \t]+true\b`)},
+	{exits, anyOf(
+		`\bif(?:[ \t]*\([ \t]*|[ \t]+)(?:[^\n{;]*?[^\n{;=\s][ \t]*)??`+surroundings+`[^\n{]*?\s*\{?\s*\b`+bareReturn,
+		`^[ \t]*(?:return|next)[ \t]+(?:if|unless)\b[^\n]*?`+surroundings)},
+}
+
+var parked = anyOf(`(?i)(?:^|/)[_.]*(?:testdata|fixtures?|node_modules|vendor|disabled|skip(?:ped)?|ignored?|archived?|quarantined?)_*/`)
+
+// rank is how surely a runner collects a path: 0 if it does not.
+func (l *language) rank(name string) int {
+	if l == nil || parked.matches(name) || l.ignored.matches(name) {
+		return 0
+	}
+	for i, paths := range l.collected {
+		if paths.matches(name) {
+			return 2 - min(i, 1)
+		}
+	}
+	return 0
+}
