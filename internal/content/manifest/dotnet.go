@@ -11,7 +11,7 @@ func dotnetFiles() []kind {
 			part{"propertygroup", table(executed,
 				part{"restoresources restoreadditionalproject* restorefallbackfolders restoreconfigfile restorepackagespath", sourcing},
 				part{"*version versionprefix versionsuffix", msbuildVersion},
-				part{`@condition @label description authors company product title copyright packageid packagetags packageicon* packagelicense*
+				part{`@condition @label description authors company product title copyright packagei* packagetags packagelicense*
 					packageprojecturl packagereadmefile packagereleasenotes repositoryurl repositorytype rootnamespace assemblytitle`, harmless},
 			)},
 		)),

@@ -244,11 +244,12 @@ func xmlTree(text []byte, fold func(string) string) (*node, error) {
 	for len(open) <= maxDepth {
 		line, _ := decoder.InputPos()
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && len(open[0].children) == 1 {
+		switch {
+		case errors.Is(err, io.EOF) && len(open[0].children) == 1:
 			return open[0].children[0], nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil, errors.New("it is not one XML element")
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		top := len(open) - 1

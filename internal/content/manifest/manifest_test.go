@@ -100,7 +100,8 @@ func TestFilesThatHoldByName(t *testing.T) {
 			crates/a/build.rs tests/conftest.py tests/fixtures/conftest.py pytest.ini .coveragerc tox.ini sitecustomize.py jest.config.js
 			vitest.config.mts vite.config.ts karma.conf.cjs .eslintrc.json eslint.config.mjs .mocharc.yml tsconfig.build.json .golangci.yml
 			Rakefile .rspec .rubocop.yml phpunit.xml.dist phpstan.neon App.sln ci.runsettings gradlew buildSrc/src/A.kt codecov.yml`,
-		"dependencies":       "vendor/a/b.go api/vendor/example.com/a/b.go node_modules/a/package.json .gitmodules pip.conf .bundle/config bun.lockb",
+		"dependencies": `vendor/a/b.go api/vendor/example.com/a/b.go node_modules/a/package.json .gitmodules pip.conf
+			.bundle/config bun.lockb`,
 		"build dependencies": ".yarnrc .pnpmfile.cjs .mvn/extensions.xml",
 		"fine": `main.go docs/Dockerfile.md parser/dockerfile.go src/build.rs src/config.ts app/views/vendor/index.erb scripts/report.py
 			tests/fixtures/app/package.json lint/testdata/a/go.mod src/app.config.ts internal/ci/status.go app/tasks.py`,
@@ -136,7 +137,7 @@ func TestFilesThatComeAndGo(t *testing.T) {
 }
 
 func TestWhatCannotBeParsedHolds(t *testing.T) {
-	deep := func(open string) string { return strings.Repeat(open, 2<<20) }
+	deep := func(open string) string { return strings.Repeat(open, 1<<18) }
 	for path, text := range map[string]string{
 		"package-lock.json": strings.Repeat(" ", MaxSize) + "{}",
 		"package.json":      `{"name":` + deep("["),

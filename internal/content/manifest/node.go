@@ -62,7 +62,8 @@ func nodeFiles() []kind {
 		{names: "bun.lockb", rules: onlyDependencies, what: "a list of dependencies that cannot be compared"},
 		buildFile("a build file", `{gulpfile,gruntfile,jakefile}{,.*} binding.gyp turbo.{json,jsonc} nx.json lerna.json rush.json angular.json
 			package-scripts.`+scriptExtensions+` .babelrc{,.*} .swcrc
-			{webpack,rollup,rolldown,vite,esbuild,tsup,tsdown,rspack,babel,next,nuxt,svelte,astro,metro,postcss}{,.*}.config{,.*}.`+scriptExtensions),
+			{webpack,rollup,rolldown,vite,esbuild,tsup,tsdown,rspack,babel,next,nuxt,svelte,astro,metro,postcss}{,.*}.config{,.*}.`+
+			scriptExtensions),
 		buildFile(checkConfig, `.{eslint,prettier,stylelint,mocha,nyc,c8,tap,jshint,oxlint,xo-config,markdownlint}{rc,rc.*,ignore}
 			{jest,vitest,playwright,cypress,karma,ava,wdio,protractor,stryker,web-test-runner}{,.*,-*}.{conf,config}{,.*}.`+scriptExtensions+`
 			{eslint,prettier,stylelint,nyc,xo,oxlint,knip}.config.* {jest,vitest}{.,-}{setup,workspace,projects,preset,e2e}.* setuptests.*

@@ -23,7 +23,7 @@ func pythonFiles() []kind {
 			part{"tool/poetry/requires-plugins/* tool/pixi/*dependencies/*", pythonTableDependency},
 			part{"tool/poetry/source tool/pdm/source tool/pdm/resolution tool/rye/sources tool/setuptools/dynamic/*dependencies", sourcing},
 			part{"tool/uv", uv},
-			part{"project/entry-points/pytest11 tool/poetry/plugins/pytest11 tool/poetry/build project/dynamic", executed},
+			part{"project/entry-points/pytest11 tool/poetry/plugins/pytest11 tool/poetry/build", executed},
 			part{`project/* tool/poetry/* tool/bumpversion/current_version tool/commitizen/version tool/tbump/version tool/towncrier`, harmless},
 		)),
 		manifest("uv.toml", tree(parseTOML, executed, part{indexes + " pip/*index* pip/find-links", sourcing})),

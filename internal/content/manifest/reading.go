@@ -49,7 +49,8 @@ func compareDependencies(before, after []dependency) (findings []Finding) {
 	}
 	reported := map[string]bool{}
 	for _, d := range after {
-		reason, oldHash := "", hashOf[dependency{name: d.name, version: d.version}]
+		var reason string
+		oldHash := hashOf[dependency{name: d.name, version: d.version}]
 		switch {
 		case reported[d.name]:
 			continue

@@ -32,7 +32,8 @@ func ruby() language {
 		condition = `(?:\s+(?:if|unless)(?:\s*(?:&&|\|\|)?\s*RUBY_\w+\s*[<>=!]=?\s*` + literal + `)+)?`
 	)
 	return language{
-		comment: hashComment, opens: pattern(`\bdo(?:\s*\|[^|]*\|)?(?:\s*#.*)?$|^(?:if|unless|case|begin|def|while)\b`), closes: pattern(`^end\b`),
+		comment: hashComment,
+		opens:   pattern(`\bdo(?:\s*\|[^|]*\|)?(?:\s*#.*)?$|^(?:if|unless|case|begin|def|while)\b`), closes: pattern(`^end\b`),
 		names:   pattern(`((?:\bgem|_dependency)[ (]\s*)['"]([\w.-]+)['"](?:\s*,\s*['"][\d<>=~!][\w<>=~ .]*['"])*`),
 		sources: pattern(`\b(?:source|git|github|path|branch|ref|tag):|:(?:source|git|github|path)\s*=>|^(?:source|git_source|eval_gemfile)\b`),
 		forms: []form{

@@ -77,9 +77,9 @@ func literalValue(tokens []token) []token {
 	depth := 0
 	for i, t := range tokens {
 		switch {
-		case strings.Contains("([{", t.text):
+		case t.text == "(" || t.text == "[" || t.text == "{":
 			depth++
-		case strings.Contains(")]}", t.text):
+		case t.text == ")" || t.text == "]" || t.text == "}":
 			depth--
 		case t.text == "," || t.text == ":":
 		case !plainString().MatchString(t.text), i > 0 && len(tokens[i-1].text) > 1: // Python joins strings that stand side by side
