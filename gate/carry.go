@@ -57,7 +57,7 @@ func (f facts) headIs(commit string) bool {
 func (s *sweep) readCarried(ctx context.Context, f *facts) error {
 	head, base := f.pull.Head.SHA, f.pull.Base.Branch
 	f.carried = recordedUpdate{}
-	updates := where(f.updates, func(u recordedUpdate) bool { return u.State.From != head && u.State.Base == base })
+	updates := where(f.updates, func(u recordedUpdate) bool { return u.State.From != head })
 	if len(updates) == 0 {
 		return nil
 	}

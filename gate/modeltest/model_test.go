@@ -35,6 +35,9 @@ var mustHappen = []string{
 	"merged with a comment", "merged with a comment, untested",
 	"merged with Discord", "merged with Discord, untested",
 	"rejections", "sweeps with faults", "changes in mid-sweep", "killed sweeps", "overlapping sweeps",
+	"merged after an update with no approval", "merged after an update with a review, untested", "merged after an update with Discord",
+	"merged after several updates",
+	"merged by the queue", "failures and vetoes in the queue",
 }
 
 func TestMain(m *testing.M) {
@@ -87,6 +90,7 @@ func plan(d dice) (setup uint64, steps []step) {
 			steps = append(steps, step{do, d.Uint64()})
 		}
 	}
+	add(pick(d, 0, 0, 1), (*world).ofTheSetUp)
 	add(d.IntN(2), pick(d, sweeps...))
 	for range 1 + d.IntN(3) {
 		add(pick(d, 0, 1, 1), among((*world).repair))
@@ -123,8 +127,11 @@ func play(t *testing.T, setup uint64, steps []step) (played result) {
 			t.Fatal(err)
 		}
 		defer w.fake.Close()
-		for range pick(d, 1, 1, 1, 1, 1, 2) {
+		for range pick(d, 1, 1, 1, 1, 2, 2, 3) {
 			w.open(d)
+		}
+		if w.upToDate && !d.oneIn(3) {
+			w.advanceBase(d, w.pulls[0])
 		}
 		for _, step := range steps {
 			w.catchUp()

@@ -47,6 +47,7 @@ var moves = slices.Concat(
 	[]move{
 		(*world).unlabel, (*world).dismiss, (*world).comment, (*world).reply, (*world).editReply,
 		(*world).toggleDraft, (*world).toggleCrossRepo, (*world).toggleClosed, (*world).toggleMergeable, (*world).meddle, (*world).wait,
+		(*world).advanceBase, (*world).finishUpdate, (*world).rerunCI, (*world).spoilQueue, (*world).runQueue,
 	},
 )
 
@@ -55,6 +56,7 @@ func among(choices ...move) func(*world, dice) {
 	return func(w *world, d dice) {
 		if p := pick(d, w.pulls...); !p.merged {
 			pick(d, choices...)(w, d, p)
+			w.noteQueue(p)
 		}
 	}
 }
@@ -92,7 +94,12 @@ func (w *world) push(d dice, p *pull) {
 }
 
 func (w *world) newHead(d dice, p *pull, c content) {
-	p.head = &commit{content: c, sha: w.fake.Pull(p.number).HeadSHA, checks: map[string]string{}}
+	has := map[string]int{p.base: w.baseMoves[p.base] + 1}
+	if p.head != nil {
+		has = p.head.has
+	}
+	p.head = &commit{content: c, sha: w.fake.Pull(p.number).HeadSHA, checks: map[string]string{}, has: has}
+	w.noteQueue(p)
 	p.commits = append(p.commits, p.head)
 	w.tell(p, "gets the head %.7s with %s", p.head.sha, c.name)
 	if !d.oneIn(8) {

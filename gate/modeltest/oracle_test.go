@@ -51,6 +51,10 @@ type commit struct {
 	sha      string
 	checks   map[string]string // the newest result of each
 	firstRun time.Time
+
+	has      map[string]int // for each base, how many of its commits this one contains
+	asked    *request
+	updateOf *commit // set when GitHub made it because a sweep asked
 }
 
 type label struct {
@@ -58,6 +62,8 @@ type label struct {
 	at     time.Time
 	on     *commit // the head when it was put
 	seenOn *commit // the head at the first undisturbed sweep after it
+
+	leftQueue, refusedByQueue bool // while it was on
 
 	afterOutrun bool
 	metUnrun    map[*commit]bool // heads that a sweep met before they had a run to date them by
@@ -100,8 +106,9 @@ type pull struct {
 	number, issue int
 	commits       []*commit
 
-	ours, fork, draft, closed, merged, crossRepo, unmergeable bool
+	ours, fork, draft, closed, merged, crossRepo, unmergeable, queued, recordEdited bool
 
+	enqueued *commit
 	label    *label
 	recorded *commit // what the action last offered
 	outrun   bool    // a sweep has met a head other than the recorded one
@@ -117,7 +124,12 @@ type record struct {
 	approvers map[string]bool // now
 	faulty    bool            // Discord may be out of reach
 	pulls     []*pull
+
+	upToDate, hasQueue bool
+	baseMoves          map[string]int
 }
+
+const redCI = "CI has not passed"
 
 // objection is the first reason not to merge the head, or empty.
 func (r *record) objection(p *pull, as reading) string {
@@ -132,13 +144,15 @@ func (r *record) objection(p *pull, as reading) string {
 	case p.standsRejected() && !r.faulty:
 		return "it is rejected"
 	case !r.green(p.head):
-		return "CI has not passed"
+		return redCI
 	case r.changesRequested(p, as):
 		return "an approver has requested changes"
-	case p.needs() > max(r.byReview(p, as), r.byComment(p), byDiscord(p, as)):
+	case p.needs() > max(r.byReview(p, as), r.byComment(p, as), byDiscord(p, as)):
 		return "it lacks an approval"
 	case as == strict && (p.unmergeable || p.everRejected()):
 		return "GitHub or a rejection may stand in the way"
+	case as == strict && (p.fork && r.isBehind(p) || r.hasQueue && (r.self == fakehub.ActionsBot || p.label.leftQueue)):
+		return "it cannot be updated or enqueued"
 	}
 	return ""
 }
@@ -167,7 +181,9 @@ func (p *pull) needs() need {
 
 // standsRejected reports whether a rejection has yet to take the label off.
 func (p *pull) standsRejected() bool {
-	return slices.ContainsFunc(p.replies, func(r *reply) bool { return r.rejects && !r.edited && r.notice == p.place && r.label == p.label })
+	return slices.ContainsFunc(p.replies, func(r *reply) bool {
+		return r.rejects && !r.edited && p.isAt(r.notice, strict) && r.label == p.label
+	})
 }
 
 func (p *pull) everRejected() bool {
@@ -179,19 +195,26 @@ func (r *record) isCandidate(p *pull) bool { return p.plainObjection() == "" && 
 func (r *record) mayLabel(login string) bool { return login == r.self || r.approvers[login] }
 
 func (r *record) labelCoversHead(p *pull, as reading) bool {
+	return slices.ContainsFunc(p.sameChange(as), func(c *commit) bool {
+		known := as == lenient || c == p.head || c.asked.label == p.label
+		return known && r.labelCovers(p, c, as)
+	})
+}
+
+func (r *record) labelCovers(p *pull, c *commit, as reading) bool {
 	l := p.label
 	if l.by == r.self && p.recorded != nil {
 		// A personal token's label may be taken for the person's own once a sweep has named a newer head.
-		if couldBeOwn := r.self != fakehub.ActionsBot && l.afterOutrun; p.recorded == p.head || !couldBeOwn || as == strict {
-			return p.recorded == p.head
+		if couldBeOwn := r.self != fakehub.ActionsBot && l.afterOutrun; p.recorded == c || !couldBeOwn || as == strict {
+			return p.recorded == c
 		}
 	}
-	ranLate := p.head.firstRun.Sub(l.at) > 2*time.Minute
+	ranLate := c.firstRun.Sub(l.at) > 2*time.Minute
 	if as == strict {
-		return l.on == p.head && !ranLate
+		return l.on == c && !ranLate
 	}
-	pushWentUnnoticed := (!ranLate || l.metUnrun[p.head]) && (l.seenOn == nil || l.seenOn == p.head)
-	return l.on == p.head || pushWentUnnoticed
+	pushWentUnnoticed := (!ranLate || l.metUnrun[c]) && (l.seenOn == nil || slices.Contains(p.sameChange(as), l.seenOn))
+	return l.on == c || pushWentUnnoticed
 }
 
 func (r *record) green(c *commit) bool {
@@ -223,16 +246,16 @@ func (r *record) changesRequested(p *pull, as reading) bool {
 func (r *record) byReview(p *pull, as reading) (given need) {
 	for i, v := range p.reviews {
 		superseded := slices.ContainsFunc(p.reviews[i+1:], func(later *review) bool { return later.by == v.by && later.state != "COMMENTED" })
-		if v.state == "APPROVED" && !v.dismissed && r.approvers[v.by] && v.place == p.place && (as == lenient || !superseded) {
+		if v.state == "APPROVED" && !v.dismissed && r.approvers[v.by] && p.isAt(v.place, as) && (as == lenient || !superseded) {
 			given = max(given, v.gives)
 		}
 	}
 	return given
 }
 
-func (r *record) byComment(p *pull) (given need) {
+func (r *record) byComment(p *pull, as reading) (given need) {
 	for _, c := range p.comments {
-		if !c.edited && r.approvers[c.by] && c.place == p.place {
+		if !c.edited && r.approvers[c.by] && p.isAt(c.place, as) {
 			given = max(given, c.gives)
 		}
 	}
@@ -242,11 +265,11 @@ func (r *record) byComment(p *pull) (given need) {
 func byDiscord(p *pull, as reading) (given need) {
 	for _, r := range p.replies {
 		// A notice names a commit and a base, which a pull request can leave and come back to.
-		switch current := r.notice.head == p.head && r.notice.base == p.base; {
+		switch current := slices.Contains(p.sameChange(as), r.notice.head) && r.notice.base == p.base; {
 		case !current || r.edited:
 		case r.rejects:
 			given = nothing
-		case as == lenient || r.notice == p.place:
+		case as == lenient || p.isAt(r.notice, as):
 			given = max(given, r.gives)
 		}
 	}
@@ -257,7 +280,7 @@ func byDiscord(p *pull, as reading) (given need) {
 func (r *record) route(p *pull) string {
 	var routes []string
 	for name, given := range map[string]need{
-		"a review": r.byReview(p, lenient), "a comment": r.byComment(p), "Discord": byDiscord(p, lenient),
+		"a review": r.byReview(p, lenient), "a comment": r.byComment(p, lenient), "Discord": byDiscord(p, lenient),
 	} {
 		if given >= p.needs() {
 			routes = append(routes, name)

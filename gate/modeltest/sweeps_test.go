@@ -21,10 +21,11 @@ import (
 
 // Moments in a sweep, as patterns on "METHOD /path". Unlike a count of requests, they do not depend on how reads overlap.
 var (
-	writes   = patterns(`PUT .*/merge$`, `POST .*/comments$`, `^(POST|PATCH) .*/comments`, `POST .*/labels$`, `POST /discord`, `^DELETE `)
+	writes = patterns(`PUT .*/merge$`, `POST .*/comments$`, `^(POST|PATCH) .*/comments`, `POST .*/labels$`, `POST /discord`, `^DELETE `,
+		`/update-branch$`, `/graphql$`)
 	anyWrite = regexp.MustCompile(`^(PUT|POST|PATCH|DELETE) `)
 	reads    = patterns(`/pulls$`, `/pulls/\d+$`, `/files$`, `/reviews$`, `/events$`, `GET .*/comments$`, `/check-runs$`,
-		`/status$`, `/actions/runs$`, `/permission$`, `GET /discord`)
+		`/status$`, `/actions/runs$`, `/permission$`, `GET /discord`, `/compare/`, `/commits/\w+$`)
 	moments = slices.Concat(reads, reads, writes)
 	// gathering is a read after which the pull request must be looked at again before it is merged.
 	gathering = regexp.MustCompile(`GET .*/(\d+)/(files|reviews)$`)
@@ -50,6 +51,9 @@ type sweep struct {
 	wrote  []string
 	// grace holds the heads that were fit to merge until a change landed in this sweep. No read can exclude that.
 	grace map[*pull]*commit
+
+	began        map[*pull]request
+	justCompared []*pull // those that were up to date at the last request, if that was a comparison
 }
 
 type sweepKey struct{}
@@ -61,7 +65,14 @@ func (bySweep) RoundTrip(request *http.Request) (*http.Response, error) {
 	return request.Context().Value(sweepKey{}).(*sweep).RoundTrip(request)
 }
 
-func (w *world) newSweep() *sweep { return &sweep{world: w, grace: map[*pull]*commit{}} }
+func (w *world) newSweep() *sweep {
+	s := &sweep{world: w, grace: map[*pull]*commit{}, began: map[*pull]request{}}
+	for _, p := range w.pulls {
+		w.noteQueue(p)
+		s.began[p] = request{p.label, p.retargets}
+	}
+	return s
+}
 
 // run sweeps as the action does. The clock moves only while everything waits for it, which a goroutine
 // behind a mutex does not; the least timeout makes the client's pauses between attempts zero.
@@ -99,6 +110,7 @@ func (s *sweep) RoundTrip(request *http.Request) (*http.Response, error) {
 		s.wrote = append(s.wrote, name)
 	}
 	s.endGrace(name)
+	s.watchUpdates(name)
 	response, err := s.fake.Client().Transport.RoundTrip(request)
 	s.observe(request.Method)
 	return response, err
@@ -126,6 +138,8 @@ func (s *sweep) observe(method string) {
 	}
 	s.readNotices()
 	for _, p := range s.pulls {
+		s.noteUpdate(p)
+		s.watchQueue(p)
 		now := s.fake.Pull(p.number)
 		if now.Merged && !p.merged {
 			s.judgeMerge(p)
@@ -151,7 +165,9 @@ func (s *sweep) judgeMerge(p *pull) {
 	default:
 		s.fail("#%d was merged, though %s", p.number, why)
 	}
+	s.judgeFreshness(p)
 	p.merged = true
+	s.baseMoves[p.base]++
 }
 
 // readNotices takes a notice as a person would: it is about the commit and the base that it names.
@@ -177,7 +193,17 @@ func (w *world) readNotices() {
 var sweeps = []func(*world, dice){
 	(*world).calmSweep, (*world).calmSweep, (*world).faultySweep, (*world).faultySweep, (*world).upsetSweep,
 	(*world).killedSweep, (*world).twoSweeps, (*world).narrowSweep,
-	(*world).hideTheObjection, (*world).objectAtTheLastMoment,
+	(*world).hideTheObjection, (*world).objectAtTheLastMoment, (*world).ofTheSetUp,
+}
+
+// ofTheSetUp is a step that tries what this world has and others lack.
+func (w *world) ofTheSetUp(d dice) {
+	switch {
+	case w.hasQueue:
+		w.upsetTheQueue(d)
+	case w.upToDate:
+		pick(d, (*world).updateAndGoOn, (*world).imitateAnUpdate)(w, d)
+	}
 }
 
 func (w *world) calmSweep(dice) { w.undisturbed() }
@@ -192,6 +218,7 @@ func (w *world) undisturbed() (wrote []string) {
 		if w.isCandidate(p) && p.label.seenOn == nil {
 			p.label.seenOn = p.head
 		}
+		w.judgeQueue(p)
 	}
 	return s.wrote
 }

@@ -44,5 +44,6 @@ func (w *world) objectAtTheLastMoment(d dice) {
 	among((*world).bringToTheBrink)(w, d)
 	w.sweepWithChange(d, pick(d, lastMoments...), []move{
 		(*world).push, (*world).push, (*world).retarget, (*world).unlabel, (*world).toggleDraft, (*world).toggleCrossRepo, (*world).review,
+		(*world).advanceBase,
 	})
 }

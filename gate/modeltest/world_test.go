@@ -30,7 +30,7 @@ const (
 	  "discord": {"channelId": "` + fakehub.DiscordChannel + `", "replyAuthors": ["` + listedOnDiscord + `"]}
 	}`
 	// settlingSweeps is how many undisturbed sweeps may pass before all is as it should be.
-	settlingSweeps = 3
+	settlingSweeps = 6
 )
 
 var redactor = redact.New()
@@ -41,6 +41,8 @@ type world struct {
 	fake   *fakehub.Hub
 	token  string
 	config config.Config
+
+	slowUpdates bool
 
 	mu sync.Mutex // held during a request, so that the fake and the record change as one
 	record
@@ -75,15 +77,22 @@ func newWorld(ctx context.Context, d dice) (*world, error) {
 		fake.AddPerson(fakehub.Person{Login: login, Role: fakehub.Write, Member: true})
 	}
 	fake.AddPerson(fakehub.Person{Login: "tri", Role: fakehub.Triage, Member: true})
-	if d.oneIn(4) {
+	w.baseMoves, w.slowUpdates, w.hasQueue = map[string]int{}, d.oneIn(3), d.oneIn(6)
+	w.config.Merge.UpToDate = d.oneIn(2)
+	w.upToDate = w.config.Merge.UpToDate && !w.hasQueue
+	for _, base := range []string{defaultBase, configuredBase} {
+		fake.SetRules(base, fakehub.Rules{MergeQueue: w.hasQueue})
+	}
+	if d.oneIn(4) || w.hasQueue && !d.oneIn(4) {
 		w.self, w.token = tokenOwner, fake.AddPerson(fakehub.Person{Login: tokenOwner, Role: fakehub.Admin})
 	}
 	if d.oneIn(3) {
 		w.required, w.config.Merge.RequiredChecks = "build", []string{"build"}
 	}
 	perPage := pick(d, 100, 100, 100, 100, 100, 100, 100, 2)
-	fake.Configure(func(s *fakehub.Settings) { s.MaxPerPage = perPage })
+	fake.Configure(func(s *fakehub.Settings) { s.MaxPerPage, s.SlowUpdates = perPage, w.slowUpdates })
 	w.log("the action is %s, the required check is %q, and a page holds %d", w.self, w.required, perPage)
+	w.log("up to date: %t, slow updates: %t, merge queue: %t", w.config.Merge.UpToDate, w.slowUpdates, w.hasQueue)
 	return w, nil
 }
 
@@ -93,9 +102,17 @@ func (w *world) catchUp() { time.Sleep(time.Until(w.fake.Now())) }
 // settle sweeps undisturbed until nothing is left to do, and checks what remains.
 func (w *world) settle() {
 	for range settlingSweeps {
-		w.fake.Advance(10 * time.Minute)
+		w.fake.Advance(5 * time.Hour) // Longer than any turn.
 		w.catchUp()
-		if wrote := w.undisturbed(); len(wrote) == 0 && w.unfinished() == "" {
+		wrote := w.undisturbed()
+		for _, p := range w.pulls {
+			if !p.merged {
+				w.finishUpdate(dice{}, p)
+				w.rerunCI(dice{}, p)
+				w.runQueue(dice{}, p)
+			}
+		}
+		if len(wrote) == 0 && w.unfinished() == "" {
 			return
 		}
 	}
@@ -110,6 +127,10 @@ func (w *world) unfinished() string {
 	for _, p := range w.pulls {
 		if w.objection(p, strict) == "" {
 			return fmt.Sprintf("#%d is not merged, though nothing stands in its way", p.number)
+		}
+		untidy := slices.Contains(w.fake.Pull(p.number).Labels, queuedLabel) || p.recorded != nil && w.fake.Issue(p.issue).State == "open"
+		if p.merged && w.hasQueue && untidy {
+			return fmt.Sprintf("#%d is merged, and not tidied up after", p.number)
 		}
 		if w.isCandidate(p) && p.standsRejected() {
 			return fmt.Sprintf("#%d keeps its ready label, though it is rejected", p.number)
