@@ -68,7 +68,7 @@ func (s *sweep) enqueueRefused(ctx context.Context, d decision, failure error) (
 		return s.judgeSettled(now), err
 	}
 	refused := cause{
-		gate: pullGate, reason: "The merge queue refused it",
+		gate: pullGate, reason: "GitHub refused to put it in the merge queue",
 		remedy: "Remove what GitHub objects to, then write any comment here to have it tried again.",
 	}.afterSecondTry(d.facts)
 	// Putting the label may have started the very check that the queue waits for, so it stays for the second try.
@@ -84,26 +84,22 @@ func (s *sweep) followThrough(ctx context.Context, d decision) error {
 	if err := s.leaveQueue(ctx, &d); err != nil {
 		return err
 	}
+	var untidy error
+	if d.pull.Merged {
+		untidy = s.tidyAfterMerge(ctx, d.facts)
+	}
 	d.pull.Labels = d.pull.Labels.Without(queuedLabel)
 	d.merged = d.merged || d.pull.Merged && d.notice.State.Head == d.pull.Head.SHA
 	if d.outcome() == held { // The ready label brings the next sweep back, which would take a label changed after the notice for news.
 		return errors.Join(s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel), s.announce(ctx, d))
 	}
-	if err := s.announce(ctx, d); err != nil {
+	if err := errors.Join(untidy, s.announce(ctx, d)); err != nil {
 		return err
 	}
 	return s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel)
 }
 
 func (s *sweep) leaveQueue(ctx context.Context, d *decision) error {
-	if d.pull.Merged {
-		if err := s.tidyAfterMerge(ctx, d.facts); hub.IsPassing(err) {
-			return err
-		} else if err != nil {
-			s.log.Warnf("#%d is merged, but its branch or its issue is left: %v", d.pull.Number, err)
-		}
-		return nil
-	}
 	if !d.queue.Queued {
 		return nil
 	}

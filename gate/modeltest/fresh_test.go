@@ -133,7 +133,7 @@ func (w *world) imitateAnUpdate(d dice) {
 	case "an octopus":
 		parents = append(parents, w.fake.BaseTip("scratch"))
 	case "not of the base":
-		parents[1] = w.fake.PushMerge(p.number, by, parents[1:], c.files...)
+		parents[1] = w.fake.PushMerge(p.number, by, []string{parents[1]}, c.files...)
 	default:
 		parents[0] = w.fake.PushSynthetic(p.number, c.files...)
 	}

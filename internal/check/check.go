@@ -82,6 +82,8 @@ func rules() []rule {
 		{"ci-workflows", ciWorkflowsCanBeStarted, true},
 		{"patterns", patternsMatchFiles, true},
 		{"merge-token", mergesStartPushWorkflows, false},
+		{"up-to-date", ciRunsAfterAnUpdate, true},
+		{"worker-ci", workersCIHasNothingToSteal, true},
 		{"settings", settingsAllowTheWork, false},
 	}
 }

@@ -95,7 +95,11 @@ func (s step) mayFollowUp(cfg config.Config) bool {
 func (s step) permissionsNeeded(cfg config.Config) permissions {
 	switch {
 	case s.mode() == gatedMerge:
-		return permissions{"actions": read, "checks": read, "statuses": read, "contents": write, "issues": write, "pull-requests": write}
+		needed := permissions{"actions": read, "checks": read, "statuses": read, "contents": write, "issues": write, "pull-requests": write}
+		if cfg.Merge.UpToDate && len(cfg.Merge.CIWorkflows) > 0 {
+			needed["actions"] = write
+		}
+		return needed
 	case s.runsOneTask():
 		return permissions{"contents": write, "issues": read, "pull-requests": write}
 	}

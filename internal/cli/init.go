@@ -47,6 +47,9 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		withhold := "To keep work with a grave review finding from merging, add " + setup.WithholdSetting + " to " + config.Path + "."
 		steps = slices.Insert(steps, 0, withhold)
 	}
+	if options.Merge && err == nil && len(result.CI) > 0 && result.Files[0].Outcome == setup.Kept && !result.Config.Merge.UpToDate {
+		steps = slices.Insert(steps, 0, "To merge only what CI has tested with the base's tip, add "+setup.UpToDateSetting+" to "+config.Path+".")
+	}
 	found := s.detect(ctx, root, result.Config)
 	if asJSON && len(result.Files) > 0 {
 		return errors.Join(s.out.json(map[string]any{"files": result.Files, "steps": steps, "worker": found}), err)

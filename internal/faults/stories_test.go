@@ -19,6 +19,7 @@ func stories() []story {
 		resolved("the base is merged in", "later.txt", ""), resolved("a conflict is resolved", "quack1.txt", `\.git/|/labels`), agentRun(),
 		roundFound(), forksRunIgnored(), leaverReported(), fixedUnasked(),
 		merged(), heldForItsPaths(), heldForItsManifest(),
+		updated(), mergedAfterAnUpdate(), enqueued(), dequeued(), failedInTheQueue(), mergedByTheQueue(),
 		heldBy("a failed check", "check-runs", func(w *world, head string) {
 			w.AddCheckRun(head, fakehub.CheckRun{Name: "lint", App: "linter", Conclusion: "failure"})
 		}),
@@ -179,9 +180,13 @@ func (w *world) markReady(login string) (head string) {
 	head = w.Pull(2).HeadSHA
 	w.EditBody(2, login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 1, ReadyHead: head}, "Refs #1"))
 	w.Label(2, login, readyLabel)
+	w.passCI(head)
+	return head
+}
+
+func (w *world) passCI(head string) {
 	w.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	w.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
-	return head
 }
 
 func merged() story {

@@ -21,6 +21,9 @@ const (
 // WithholdSetting is in a new config wherever merging is unattended: no person will read the review first.
 const WithholdSetting = `"review": {"withhold_at": "high"}`
 
+// UpToDateSetting is in a new config wherever merging is unattended, and a workflow tests each new commit of a pull request.
+const UpToDateSetting = `"merge": {"up_to_date": true}`
+
 // Options are init's flags, and what git says of the checkout.
 type Options struct {
 	Action                        string // the `uses:` reference
@@ -92,6 +95,9 @@ func plan(options Options, cfg config.Config, ci []string) ([]File, error) {
 	settings := strings.Replace(templates.Config, templateSchema, schema, 1)
 	if options.Merge {
 		settings = strings.Replace(settings, `  "limits"`, "  "+WithholdSetting+",\n"+`  "limits"`, 1)
+	}
+	if options.Merge && len(ci) > 0 {
+		settings = strings.Replace(settings, `  "limits"`, "  "+UpToDateSetting+",\n"+`  "limits"`, 1)
 	}
 	files := []File{{Path: config.Path, Policy: true, content: settings}}
 	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {

@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -237,6 +238,25 @@ func TestUnattendedMergingWithholdsGraveFindings(t *testing.T) {
 		run(t, root, setup.Options{Merge: merge})
 		if got, _, err := config.Parse([]byte(read(t, root, config.Path))); err != nil || got.Review.WithholdAt != want {
 			t.Errorf("with merging %v: got %q, %v", merge, got.Review.WithholdAt, err)
+		}
+	}
+}
+
+func TestUnattendedMergingAsksForFreshCIWhereThereIsCI(t *testing.T) {
+	for on, want := range map[string]bool{"pull_request": true, "{push: {branches: [main]}}": false} {
+		root, err := os.OpenRoot(t.TempDir())
+		if err == nil {
+			defer root.Close()
+			err = errors.Join(root.MkdirAll(".github/workflows", 0o755), root.WriteFile(".github/workflows/ci.yml", []byte("on: "+on), 0o644))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range 2 {
+			result, err := setup.Run(root, setup.Options{Action: templates.Action, Merge: true})
+			if got, _, _ := config.Parse([]byte(read(t, root, config.Path))); err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
+				t.Errorf("on %s: got %t, %v, %v", on, got.Merge.UpToDate, result.Files[0].Outcome, err)
+			}
 		}
 	}
 }
