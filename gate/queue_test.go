@@ -39,7 +39,8 @@ func TestAllThatTheQueueMergesIsTidied(t *testing.T) {
 	w.updates()
 	w.isQueued(false)
 	contains(t, w.notice(), "**Merged.**")
-	if merge := w.Merges()[0]; merge.PinnedSHA != merge.SHA || len(w.Branches()) != 1 || w.Issue(3).State == "open" || w.Issue(4).State == "open" {
+	merge := w.Merges()[0]
+	if merge.PinnedSHA != merge.SHA || len(w.Branches()) != 1 || w.Issue(3).State == "open" || w.Issue(4).State == "open" {
 		t.Errorf("after %+v there are %v and %+v", merge, w.Branches(), w.Issues())
 	}
 }

@@ -111,7 +111,8 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 	return s.tidy(ctx, f, tip)
 }
 
-// untouchedSinceOurMerge is true when our token did the merge or enqueued it, and nobody has restored the branch or reopened the issue since.
+// untouchedSinceOurMerge is true when our token merged or enqueued it,
+// and nobody has restored the branch or reopened the issue since.
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.pull.Number)
 	merge := slices.IndexFunc(events, func(event hub.Event) bool {

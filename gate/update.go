@@ -80,7 +80,8 @@ func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 		return nil
 	}
 	text := fmt.Sprintf("**Updating.** Commit `%.12s` passed the merge gates, but is behind %s. GitHub is asked to merge that in, "+
-		"so that CI can run again. If the change stays the same, the ready label and approvals carry over.", record.From, markdown.Code(record.Base))
+		"so that CI can run again. If the change stays the same, the ready label and approvals carry over.",
+		record.From, markdown.Code(record.Base))
 	if s.self == hub.WorkflowLogin && len(s.ciToStart(*f)) == 0 {
 		text += "\n\nCI does not start by itself after an update with the workflow's token. " + approveTheRun + "."
 	}
@@ -159,7 +160,8 @@ func (s *sweep) startCI(ctx context.Context, d decision) (err error) {
 		return nil
 	}
 	for _, file := range s.ciToStart(d.facts) {
-		if !slices.ContainsFunc(d.ci.Runs, func(run hub.WorkflowRun) bool { return path.Base(run.Path) == file && run.State != "action_required" }) {
+		started := func(run hub.WorkflowRun) bool { return path.Base(run.Path) == file && run.State != "action_required" }
+		if !slices.ContainsFunc(d.ci.Runs, started) {
 			err = errors.Join(err, s.github.StartWorkflow(ctx, file, d.pull.Head.Branch))
 		}
 	}

@@ -126,7 +126,8 @@ func TestAnApprovalCarriesOverUpdatesOfRealCommits(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newFreshWorld(t)
 			must(t, w.SetFile(risky, "a\nb\n"+tail+"k\n"))
-			_, err := w.OpenPull(fakehub.Pull{Author: app}, fakehub.Put(risky, "a\nb\n"+tail+"K\n"), fakehub.Put("logo.png", "\x89PNG\r\n\x1a\n\x00"))
+			_, err := w.OpenPull(fakehub.Pull{Author: app}, fakehub.Put(risky, "a\nb\n"+tail+"K\n"),
+				fakehub.Put("logo.png", "\x89PNG\r\n\x1a\n\x00"))
 			must(t, err)
 			w.offer(1, w.head(1))
 			w.Comment(1, "mia", "/approve "+w.head(1)+" untested")

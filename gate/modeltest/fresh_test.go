@@ -119,7 +119,8 @@ func (w *world) imitateAnUpdate(d dice) {
 	}
 	asked, by, c := p.head, fakehub.Maker{Author: w.self}, p.head.content
 	parents := []string{asked.sha, w.fake.BaseTip(p.base)}
-	flaw := pick(d, "a person's", "unsigned", "signed by a person", "another change", "an octopus", "not of the base", "unasked", "an edited record")
+	flaw := pick(d, "a person's", "unsigned", "signed by a person",
+		"another change", "an octopus", "not of the base", "unasked", "an edited record")
 	switch flaw {
 	case "a person's":
 		by.Author = "den"

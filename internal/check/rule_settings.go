@@ -48,8 +48,8 @@ func theSweepMayMerge(r *repository, report reporter) {
 	if queue := r.settings.hasMergeQueue; queue.err != nil {
 		report(Note, sweeps[0].place, "not checked for a merge queue: %v", queue.err)
 	} else if queue.yes && sweeps[0].mayUseWorkflowToken() {
-		report(Warning, sweeps[0].place, "the base branch requires a merge queue, and with the workflow's token the sweep holds every pull request; "+
-			"give it only a personal or App token as `github-token`")
+		report(Warning, sweeps[0].place, "the base branch requires a merge queue, and with the workflow's token the sweep "+
+			"holds every pull request; give it only a personal or App token as `github-token`")
 	}
 }
 

@@ -57,7 +57,8 @@ func TestWhatAWorkersBranchCanStart(t *testing.T) {
 			".github/workflows/tests.yml":  "name: Tests\non: pull_request",
 		})
 	}
-	expectExposure(t, "warning other.yml add `permissions: {contents: read}`", files{other: "on: push\njobs: {a: {steps: [" + checkout + "]}}"})
+	expectExposure(t, "warning other.yml add `permissions: {contents: read}`",
+		files{other: "on: push\njobs: {a: {steps: [" + checkout + "]}}"})
 	expectExposure(t, named, files{
 		other: "on: workflow_dispatch\njobs: {a: {" + steals + "}}", config.Path: `{"merge": {"ci_workflows": ["other.yml"]}}`,
 	})

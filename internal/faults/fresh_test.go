@@ -15,7 +15,7 @@ func withPersonsToken(name, only, config string, arrange func(w *world, head str
 	s.name, s.only, s.config, s.no = name, only, config, "DELETE .*/(refs|labels)/"
 	s.arrange = func(w *world) {
 		w.token = w.AddToken(fakehub.Token{Login: maintainer})
-		arrange(w, w.offer(maintainer, "cart/total.go"))
+		arrange(w, w.offer(maintainer, "cart/sum.go"))
 	}
 	return s
 }
@@ -34,14 +34,15 @@ func updated() story {
 	s := withPersonsToken("a pull request is updated", "/compare/|update-branch|/comments|/commits/COMMIT$|/pulls/2$", upToDate,
 		func(w *world, _ string) { w.PushToBase("main", "a.go") })
 	s.wrong = func(w *world, _ result) string { return when(w.Pull(2).Merged, "it was merged on stale CI") }
-	s.unfinished = func(w *world, ran result) string {
+	s.unfinished = func(_ *world, ran result) string {
 		return when(ran.exit != step.ExitOK || !strings.Contains(ran.summary, "Passed before the update"), "it does not wait for fresh CI")
 	}
 	return s
 }
 
 func mergedAfterAnUpdate() story {
-	return withPersonsToken("an updated pull request is merged", "/compare/|/commits/COMMIT$|/files|/comments", upToDate, func(w *world, _ string) {
+	const only = "/compare/|/commits/COMMIT$|/files|/comments"
+	return withPersonsToken("an updated pull request is merged", only, upToDate, func(w *world, _ string) {
 		w.PushToBase("main", "a.go")
 		w.earlierSweep()
 		w.passCI(w.Pull(2).HeadSHA)

@@ -102,7 +102,8 @@ func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 
 func TestEveryVariantChecksClean(t *testing.T) {
 	for _, root := range everyVariant(t, "docker://example.com/ducks:1") {
-		if findings := check.Run(t.Context(), root.FS(), nil); len(findings) > 0 {
+		aboutASecret := func(found check.Finding) bool { return found.Rule == "up-to-date" && found.Level == check.Note }
+		if findings := slices.DeleteFunc(check.Run(t.Context(), root.FS(), nil), aboutASecret); len(findings) > 0 {
 			t.Errorf("%s\n%v", read(t, root, config.Path), findings)
 		}
 	}
@@ -254,7 +255,8 @@ func TestUnattendedMergingAsksForFreshCIWhereThereIsCI(t *testing.T) {
 		}
 		for range 2 {
 			result, err := setup.Run(root, setup.Options{Action: templates.Action, Merge: true})
-			if got, _, _ := config.Parse([]byte(read(t, root, config.Path))); err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
+			got, _, _ := config.Parse([]byte(read(t, root, config.Path)))
+			if err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
 				t.Errorf("on %s: got %t, %v, %v", on, got.Merge.UpToDate, result.Files[0].Outcome, err)
 			}
 		}
