@@ -201,7 +201,7 @@ func TestCostOfMergingSeveralCommits(t *testing.T) {
 }
 
 func TestADiscordOutageHidesNoRejection(t *testing.T) {
-	w := readingWorld(t)
+	w := chattyWorld(t)
 	w.tested()
 	w.ready(harmless)
 	w.ci(2, "")
