@@ -147,8 +147,10 @@ func (p *parts) reviewer() crew.Reviewer {
 func (p *parts) pipeline() deliver.Pipeline {
 	return deliver.Pipeline{
 		Publisher: deliver.Publisher{
-			Developer: crew.Developer{Launcher: p.launcher, Checks: p.config.Checks, ContentRules: p.config.Merge.ContentRules, PatchTime: p.GitStall},
-			Branches:  p.branches(), Foresight: p.foresight(),
+			Developer: crew.Developer{
+				Launcher: p.launcher, Checks: p.config.Checks, ContentRules: p.config.Merge.ContentRules, PatchTime: p.GitStall,
+			},
+			Branches: p.branches(), Foresight: p.foresight(),
 			Pusher: branch.Pusher{
 				Store: p.clone, Author: p.author, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
