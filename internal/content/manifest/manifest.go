@@ -20,8 +20,12 @@ const (
 	Build        = "build"
 )
 
-// MaxSize is the size in bytes of the largest file that Compare parses. A larger one is a Finding.
-const MaxSize = 16 << 20
+// A file past one of these limits is not parsed, and is a Finding.
+const (
+	maxManifestSize = 2 << 20
+	maxLockfileSize = 16 << 20
+	maxValues       = 750_000 // each costs a node, however few bytes it has
+)
 
 // maxFindings is how many findings of one rule a file gets before the rest are counted.
 const maxFindings = 10
@@ -67,12 +71,17 @@ func Compare(file string, before, after []byte) []Finding {
 }
 
 func (k kind) readText(text []byte) (*reading, error) {
-	r := &reading{}
+	r, limit := &reading{}, maxManifestSize
+	if k.locks {
+		limit = maxLockfileSize
+	}
 	switch {
 	case text == nil:
 		return r, nil
-	case len(text) > MaxSize:
-		return nil, fmt.Errorf("it is larger than %d MiB", MaxSize>>20)
+	case len(text) > limit:
+		return nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
+	case bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > maxValues:
+		return nil, fmt.Errorf("it has more than %d lines and commas", maxValues)
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("it is not UTF-8 text")
 	}

@@ -139,7 +139,9 @@ func TestFilesThatComeAndGo(t *testing.T) {
 func TestWhatCannotBeParsedHolds(t *testing.T) {
 	deep := func(open string) string { return strings.Repeat(open, 1<<18) }
 	for path, text := range map[string]string{
-		"package-lock.json": strings.Repeat(" ", MaxSize) + "{}",
+		"package-lock.json": strings.Repeat(" ", maxLockfileSize) + "{}",
+		"composer.json":     strings.Repeat(" ", maxManifestSize) + "{}",
+		"composer.lock":     `{"a":[` + strings.Repeat("0,", maxValues+1) + "0]}",
 		"package.json":      `{"name":` + deep("["),
 		"deno.json":         deep("["),
 		"Cargo.toml":        "a = " + deep("["),
