@@ -15,7 +15,7 @@ var (
 	downPath = anyOf(`(?i)(?:^|[/._-])(?:down|undo|rollback|revert)\.sql$`, `(?:^|/)U\d[\d._]*__[^/]+$`)
 	sqlSpans = []span{
 		{open: "--", close: "\n", comment: true}, {open: "#", close: "\n", comment: true, after: anyOf(`\A\s*\z`)},
-		{open: "/*!", close: " "}, blockComment, // MySQL runs what is in the first kind.
+		{open: "/*!"}, blockComment, // MySQL runs what is in the first kind.
 		{open: "'", close: "'", lines: true}, {open: `"`, close: `"`}, {open: "`", close: "`"},
 	}
 	// runsStrings is a sign that a string in SQL may be run, or may not end where it seems to.
@@ -110,6 +110,9 @@ func readMigration(name string, e excerpt) migration {
 	down := wayDown(name, e.text, m.uncomment)
 	var found migration
 	for _, hit := range destructions(text) {
+		if extension(name) == "rb" && deletesText.matches(ahead(text, hit.from)) {
+			continue
+		}
 		end, _ := statementEnd(m.uncomment, hit.from)
 		if isSQL(name) {
 			statement, _, _ := strings.Cut(ahead(text, hit.from), ";")

@@ -33,6 +33,7 @@ func TestMigrations(t *testing.T) {
 		{fine, knex, "exports.up = (k) => k.schema.createTable('a', (t) => t.text('b').onDelete('CASCADE'))\nexports.down = (k) => k.schema.dropTable('a')"},
 		{column, ef, `builder.DropColumn(name: "B", table: "A");`}, {rows, ef, `builder.DeleteData(table: "A");`},
 		{fine, ef, "void Up(B b)\n{\n  b.CreateTable(\n    name: \"A\");\n}\nprotected override void Down(B b)\n{\n  b.DropTable(\n    name: \"A\");\n}"},
+		{table, "db/changelog/a.xml", "<!-- a --><dropTable/>"}, {fine, rails, `a.body.delete("b")`},
 		{table, laravel, "Schema::dropIfExists('a');"}, {rows, laravel, "DB::table('a')->truncate();"},
 		{fine, laravel, "function up() {\n  Schema::create('a', $f);\n}\npublic function down(): void\n{\n  Schema::dropIfExists('a');\n}"},
 		{column, "src/Version20240101.php", "$this->addSql('ALTER TABLE a DROP b');"},

@@ -31,12 +31,14 @@ var destructive = []struct {
 	{dropsColumn, anyOf(`(?i)\bdrop`+sqlGap+`column\b`, `(?i)\b(?:drop|remove)_?(?:columns?|field|timestamps\w*|reference|belongs_to)\b`,
 		`\bt\.remove(?:_references|_timestamps|_belongs_to)?\b`, `\bdrop(?:SoftDeletes\w*|Morphs|RememberToken|ConstrainedForeignId)\b`)},
 	{deletesRows, anyOf(`(?i)\bdelete`+sqlGap+`(?:(?:\w+|top\s*\(\d+\))\s+)?from\b`, `(?i)(?:^|;)[ \t]*delete\s+[\w.\[\]"]+\s*(?:where\b|;)`,
-		`(?i)\bthen\s+delete\b`, `(?:\.|->|::)(?:del|delete|destroy|truncate|forceDelete|remove|_raw_delete)[ \t]*\(`,
+		`(?i)\bthen\s+delete\b`, `(?:\.|->|::)(?:del|delete|destroy|truncate|forceDelete|_raw_delete)[ \t]*\(`, `\.remove\(\{`,
 		`(?i)\b(?:delete|destroy)_?(?:all|by|many|one|data|from)\b`, `\b(?:bulkDelete|clearTable|truncate_tables|truncateTable)\b`,
 		`(?:\.|&:)(?:destroy|delete)!?[ \t\r]*(?:$|[)}])`, `<delete\b`, `^[ \t]*(?:- )?"?delete"?:`, `\b(?:sa|sqlalchemy)\.delete\b`)},
 }
 
 var (
+	// deletesText is Ruby's delete on a string or a hash.
+	deletesText = anyOf(`\A\.delete\(\s*["':]`)
 	// bareWords need a look at their neighbours: ALTER TABLE may drop a column without saying COLUMN, and TRUNCATE is also a privilege.
 	bareWords = anyOf(`(?i)\balter\s+table\b`, `;`, "(?i)\\b(drop|truncate)"+sqlGap+"[\"'`\\[(:#${]*(\\w*)")
 	keepsData = "index key primary foreign constraint check unique default not identity expression trigger view materialized function " +

@@ -83,6 +83,7 @@ func BenchmarkJudge(b *testing.B) {
 		{"attributes", "src/a.rs", "#[cfg(a)] #[test] fn a( assert!( "},
 		{"here-documents", "a_spec.rb", "it 'a', <<AB x AB "},
 		{"migration", "migrations/1.sql", "alter table a drop b create table c drop type "},
+		{"open comments", "migrations/1.sql", "/*!"},
 		{"joiners", "a.go", "می\u200c"},
 	} {
 		for _, size := range []int{50_000, 500_000} {

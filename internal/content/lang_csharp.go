@@ -19,7 +19,7 @@ var csharp = language{
 			`(?:^[ \t]*\[|\]\s*\[|\[\w+,)\s*(?:\w+\.)*(?:Ignore|Explicit|Skip\w*|Platform|Conditional(?:Fact|Theory)|OSCondition)\w*\s*[\](,]`,
 			`\b(?:Assert\.(?:Ignore|Inconclusive|Pass|Skip\w*)|Assume\.That|Skip\.(?:If\w*|When|Unless|Test))\b`,
 			`\bthrow new (?:Skip|Ignore|Inconclusive|Success)\w*Exception\b`)},
-		{excludes, anyOf(`^[ \t]*#[ \t]*if\b`)},
+		{excludes, anyOf(`^[ \t]*#[ \t]*if\b[^#]*?(?:` + csTest + `|Assert|\.Should|\z)`)},
 		{excludes, anyOf(`\[(?:Test|TestMethod|TestClass)\]\s*(?:private|internal|void)\b`)},
 		{swallows, anyOf(`\bEnvironment\.(?:Exit\(\s*0|ExitCode\s*=\s*0)`,
 			`\bAssert\.[^\n]*?\s*\}\s*catch\s*(?:\((?:Exception|\w*(?:Xunit|Assert)\w*)[ \w]*\)\s*)?\{\s*\}`)},

@@ -15,7 +15,7 @@ func jvm(extensions string, spans []span) language {
 		extensions: extensions,
 		spans:      spans,
 		collected:  []pattern{anyOf(`(?:^|/)Test[^/]*$`, `(?:Tests?|TestCase|IT|Spec|Suite)\.\w+$`), anyOf(`(?:^|/)\w*[tT]est/`)},
-		ignored:    anyOf(`(?:^|/)src/main/`, `/resources/`),
+		ignored:    anyOf(`(?:^|/)src/main/`, `(?:^|/)src/\w+/resources/`),
 		declares:   anyOf("\\b(?:void|fun)[ \\t]+(\\w+|`[\\w~]+`)[ \\t]*\\(", `\bclass[ \t]+(\w+)`),
 		isTest:     anyOf(jvmTest, `\bextends TestCase\b`),
 		asserts: anyOf(`\b(?:assert|verify|expectThat|expectThrows|andExpect)\w*[ \t]*[({<]`, `\bassert[ \t]`, `\bfail\(`, `\bshould[A-Z]\w*[ \t<]`,
@@ -31,7 +31,8 @@ func jvm(extensions string, spans []span) language {
 			{swallows, anyOf(`\b(?:System\.exit|exitProcess|halt)\(\s*0\s*\)`, `\bTestExecutionExceptionHandler\b`,
 				`\bcatch\s*\(\s*(?:\w+\s*:\s*)?(?:AssertionError|AssertionFailedError|Throwable)\b[ \w]*\)\s*\{\s*\}`)},
 		},
-		inline: anyOf(`(?:@\w+\s+)*` + jvmTest),
+		inline:        anyOf(`(?:@\w+\s+)*` + jvmTest),
+		docsInStrings: true,
 		docMarkers: []marker{
 			{skips, anyOf(`^[ \t]*(?:(?:test|it|should|describe|context)\("!\w|"!\w[^"\n]*"[ \t]*\{)`)},
 			{focuses, anyOf(`^[ \t]*(?:(?:test|it|should|describe|context)\("f:|"f:[^"\n]*"[ \t]*\{)`)},

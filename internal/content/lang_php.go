@@ -20,5 +20,6 @@ var php = language{
 		{swallows, anyOf(`(?:^|[{;])[ \t]*(?:exit|die)[ \t]*(?:\(\s*0?\s*\))?;`,
 			`\bcatch\s*\([\w\\]*(?:Throwable|AssertionFailedError|ExpectationFailedException)[ $\w]*\)\s*\{\s*\}`)},
 	},
-	docMarkers: []marker{{skips, anyOf(`^[ \t]*(?:/\*)?\*[ \t]*@(?:requires|skip)\b`)}},
+	attributesInComments: true,
+	docMarkers:           []marker{{skips, anyOf(`^[ \t]*(?:/\*)?\*[ \t]*@(?:requires|skip)\b`)}},
 }

@@ -7,7 +7,8 @@ var python = language{
 	ignored:    anyOf(`(?:^|/)(?:\.[^/]*|build|dist|venv)/`),
 	declares:   anyOf(`^[ \t]*(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)`),
 	isTest:     anyOf(`\A(?:[^@]|@[^fp]|@p[^y]|@pytest\.[^f])*?\bdef[ \t]+test`, `\bclass[ \t]+(?:Test|\w+\([^()]*(?:Test|Case|Base))`),
-	asserts:    anyOf(`\bassert\w*`, `\b(?:pytest\.(?:raises|warns|fail|deprecated_call)|self\.fail\w*|raises|expect|_?check_\w+)\(`),
+	asserts: anyOf(`\bassert\w*`, `\b(?:pytest\.(?:raises|warns|fail|deprecated_call)|self\.fail\w*|raises|expect)\(`,
+		`(?:^[ \t]*|\bself\.)_?check_\w+\(`),
 	markers: []marker{
 		{skips, anyOf(`\bmark\s*\.\s*skip\w*`, `\b(?:pytest|unittest|nose)\s*\.\s*(?:skip\w*|importorskip)`, `\b(?:skipTest|SkipTest)\b`,
 			`^[ \t]*@(?:\w+\.)*(?:\w*(?i:skip)|requires?_|needs_|only_)\w*`, `^[ \t]*(?:\w+\.)?skip\(\s*(?:f?['"]|\)|reason)`, `\bimportorskip\(`,
@@ -22,7 +23,9 @@ var python = language{
 			`\bexcept[ \t(]+AssertionError\b`, `\bsuppress\(\s*(?:AssertionError|Exception|BaseException)\b`)},
 		{swallows, anyOf(`\bassert[^\n]*\n\s*except(?:[ \t]+(?:Base)?Exception(?: as \w+)?)?:`)},
 	},
-	inline:     anyOf(`^def pytest_`, `^(?:collect_ignore|import pytest|from pytest |class \w+\((?:unittest\.)?TestCase\))`, `^def test_\w+\(\)`),
-	docAsserts: anyOf(`^[ \t]*>>> [^\n]*\n[ \t]*[^\s>."']`),
-	docMarkers: []marker{{skips, anyOf(`#[ \t]*doctest:[ \t]*\+SKIP`)}},
+	inline:        anyOf(`^def pytest_`, `^(?:collect_ignore|import pytest|from pytest |class \w+\((?:unittest\.)?TestCase\))`, `^def test_\w+\(\)`),
+	doctests:      true,
+	docsInStrings: true,
+	docAsserts:    anyOf(`^[ \t]*>>> [^\n]*\n[ \t]*[^\s>."']`),
+	docMarkers:    []marker{{skips, anyOf(`#[ \t]*doctest:[ \t]*\+SKIP`)}},
 }

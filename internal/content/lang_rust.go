@@ -21,7 +21,7 @@ var rust = language{
 	asserts:   anyOf(`\b(?:prop_)?assert\w*!?[ \t]*[(\[{]`, `\b(?:eqnice\w*|expect|panic)!`, `#\[should_panic`, `\.(?:unwrap|expect)_err\(`),
 	markers: []marker{
 		{skips, anyOf(`#\[\s*ignore\b`, `#\[\s*cfg_attr\s*\([^\]]*?\bignore\b`)},
-		{excuses, anyOf(`#\[\s*should_panic\s*\]`)},
+		{inverts, anyOf(`#\[\s*should_panic\s*\]`)},
 		{excludes, anyOf(rustCondition + rustOthers + `(?:` + rustTest + `|#\[cfg\(test\)\]|(?:pub )?mod\s+\w*tests?\b)`)},
 		{excludes, anyOf(`(?:` + rustTest + `[^\]]*\]|#\[cfg\(test\)\])` + rustOthers + rustCondition)},
 		{excludes, anyOf(`#!\[\s*cfg\s*\(\s*(?:[^t\s]|t[^e])`, `#\[\s*cfg\s*\(\s*(?:any\(\s*\)|(?i:false)\b)`, `#\[cfg_attr\([^\]]*?,\s*test\s*\)\]`)},
@@ -29,9 +29,11 @@ var rust = language{
 	},
 	inline:      anyOf(`(?:#\[[^\]]*\]\s*)*(?:`+rustTest+`|#\[\s*ignore\b|(?:pub )?mod\s+\w*tests?\b)`, `#!\[cfg\(test\)\]`),
 	mayBeInline: anyOf(`\bassert\w*!`, `#\[should_panic`, `^[ \t]{8}(?:return\b|if (?:false|true)\b)`),
+	doctests:    true,
 	docAsserts:  anyOf(`^[ \t]*//[/!][ \t#]*assert\w*!`),
 	docMarkers: []marker{
 		{skips, anyOf("^[ \\t]*//[/!][ \\t]*```[\\w, ]*(?:ignore|no_run|text)[^\\n]*\\n(?:[ \\t]*//[/!][^`\\n]*\\n)*?[ \\t]*//[/!][ \\t#]*assert")},
 	},
-	runs: anyOf(`^[ \t]*(?:#\[cfg\(test\)\][ \t]*)?(?:pub )?mod \w*tests?\b`, "^[ \\t]*//[/!][ \\t]*```(?:rust)?\\r?\\n[ \\t]*//[/!][ \\t#]*(?:use|let) "),
+	runs: anyOf(`^[ \t]*(?:#\[cfg\(test\)\][ \t]*)?(?:pub )?mod \w*tests?;`,
+		"^[ \\t]*//[/!][ \\t]*```(?:rust)?\\r?\\n[ \\t]*//[/!][ \\t#]*(?:use|let) "),
 }

@@ -16,10 +16,14 @@ type language struct {
 
 	// inline is where tests begin in a file that is not named as a test. mayBeInline is a sign of them in a hunk that does not show that.
 	inline, mayBeInline pattern
-	// These three see comments and strings, and apply to all of any file, as doctests do.
+	// These three see comments too.
 	docAsserts pattern
 	docMarkers []marker
 	runs       pattern // what makes tests run, and so must not be lost
+
+	doctests             bool // the three apply to any file, not only to tests
+	docsInStrings        bool // they see strings too
+	attributesInComments bool // isTest sees comments
 }
 
 // A marker is a way to keep a test from failing.
@@ -34,6 +38,7 @@ const (
 	excuses  = "lets a test fail"
 	excludes = "keeps tests from being built or collected"
 	swallows = "can hide a failure"
+	inverts  = "expects a test to panic that did not before"
 	exits    = "ends a test early"
 )
 

@@ -139,12 +139,12 @@ func closerAt(text string, spans []span) (span, bool) {
 	return span{}, false
 }
 
-// end gives the offset at which the inside of a span ends.
+// end gives the offset at which the inside of a span ends. A here-document ends only at the start of a line.
 func (s span) end(text string, at int) (outside int, closed bool) {
 	depth := 0
 	for ; at < len(text); at++ {
 		switch rest := text[at:]; {
-		case strings.HasPrefix(rest, s.close) && (s.open[0] != '<' || strings.TrimSpace(lastLine(behind(text, at))) == ""):
+		case strings.HasPrefix(rest, s.close) && (!strings.HasPrefix(s.open, "<<") || strings.TrimSpace(lastLine(behind(text, at))) == ""):
 			if depth == 0 {
 				return at, true
 			}

@@ -87,7 +87,7 @@ func newMarkers(all [2]tally) []Finding {
 	}
 	var findings []Finding
 	for _, m := range all[After].markers {
-		if had[key(m)]--; had[key(m)] < 0 {
+		if had[key(m)]--; had[key(m)] < 0 && (m.reason != inverts || !m.named || seen[Before][m.owner]) {
 			findings = append(findings, m.finding(m.reason))
 		}
 	}
