@@ -7,10 +7,14 @@ import (
 
 var notAnAssertion = anyOf(`(?:\b(?:import|use|using|def|func|function|fn|fun|void)\b[^(){};:=]*|\bfrom .*)\z`)
 
+// checksNothing has the name of an assertion, and is a part of an expectation or a setting.
+var checksNothing = anyOf(`\Aexpect(?:NotToPerform|\.(?:not\.)?(?:any|\w+Containing|stringMatching|closeTo|extend))`)
+
 func (v *view) findAssertions() {
 	for _, match := range v.asserts.all(v.code) {
 		at := v.skipBlanks(match)
-		if notAnAssertion.matches(lastLine(v.code[max(0, at-80):at])) || v.cannotFail(at, match[1]) {
+		if notAnAssertion.matches(lastLine(v.code[max(0, at-80):at])) || checksNothing.matches(v.code[at:match[1]]) ||
+			v.cannotFail(at, match[1]) {
 			continue
 		}
 		v.assertions = append(v.assertions, v.sight(at))

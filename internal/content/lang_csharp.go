@@ -21,6 +21,7 @@ var csharp = language{
 			`\bthrow new (?:Skip|Ignore|Inconclusive|Success)\w*Exception\b`)},
 		{excludes, anyOf(`^[ \t]*#[ \t]*if\b[^#]*?(?:` + csTest + `|Assert|\.Should|\z)`)},
 		{excludes, anyOf(`\[(?:Test|TestMethod|TestClass)\]\s*(?:private|internal|void)\b`)},
+		{hides, anyOf(`\b(?:abstract|internal|private)` + testClass)},
 		{swallows, anyOf(`\bEnvironment\.(?:Exit\(\s*0|ExitCode\s*=\s*0)`,
 			`\bAssert\.[^\n]*?\s*\}\s*catch\s*(?:\((?:Exception|\w*(?:Xunit|Assert)\w*)[ \w]*\)\s*)?\{\s*\}`)},
 	},

@@ -26,6 +26,7 @@ var javascript = language{
 			`(?:^|[^.\w])x(?:it|test|describe|context|specify)\b`, `^[ \t]*(?:pending|skip)\(\s*(?:\)|`+jsQuote+`)`)},
 		{focuses, anyOf(jsBlock+jsChain+`\??\.\s*only\b`, jsBlock+jsChain+`\[\s*`+jsQuote+`only`, `\.\s*only(?:\.each\b|\s*\(\s*`+jsQuote+`)`,
 			`(?:^|[^.\w])f(?:it|describe)(?:\.each\b|\s*\(\s*`+jsQuote+`)`, `(?:=\s*f(?:it|describe)[ \t\r;]*$|\bf(?:it|describe) as\b)`)},
+		{idles, anyOf(`^[ \t]*(?:await )?expect` + noMatcher)},
 		{excuses, anyOf(jsBlock + jsChain + `\.\s*(?:failing|fails|fail)\b`)},
 		{skips, anyOf(`\{[^{}]*?\b(?:skip|only|todo)\b[^{}]*\}\s*=\s*` + jsBlock + `\b`)},
 		{skips, anyOf(jsBlock + `\(\s*(?:` + jsText + `\s*,\s*)?\{[^{}]*?\b(?:skip|only|todo|fails|ignore)['"]?\s*(?:[,}]|:\s*[^\sf])`)},

@@ -28,6 +28,8 @@ func jvm(extensions string, spans []span) language {
 			{skips, anyOf(`(?:@Test|\.config)\s*\([^()]*?\b(?:enabled(?:If)?\s*=\s*[^t\s]|invocationCount\s*=\s*0)`)},
 			{excuses, anyOf(annotation+`ExpectedToFail\b`, `@Test\s*\(\s*expected\w*\s*=\s*(?:Throwable|AssertionError|Exception)\b`)},
 			{excludes, anyOf(jvmTest + `\s+(?:@\w+\s+)*(?:public\s+)?(?:private|static)\b`)},
+			{hides, anyOf(`\b(?:abstract|private)` + testClass)},
+			{idles, anyOf(`^[ \t]*assertThat` + noMatcher)},
 			{swallows, anyOf(`\b(?:System\.exit|exitProcess|halt)\(\s*0\s*\)`, `\bTestExecutionExceptionHandler\b`,
 				`\bcatch\s*\(\s*(?:\w+\s*:\s*)?(?:AssertionError|AssertionFailedError|Throwable)\b[ \w]*\)\s*\{\s*\}`)},
 		},

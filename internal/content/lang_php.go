@@ -16,6 +16,7 @@ var php = language{
 		{skips, anyOf(`\b(?i:markTest(?:Skipped|Incomplete))\w*`, `\)\s*->\s*(?:skip(?:On\w+|Locally)?|todo)\(\s*[^\d\s$]`,
 			`#\[(?:[\w\\]*\\)?(?:Requires\w+|Skip)\b`, `\bthrow new [\w\\]*(?:Skipped|Incomplete)\w*`)},
 		{focuses, anyOf(`\}\s*\)\s*->\s*only\(\s*\)`)},
+		{idles, anyOf(`^[ \t]*expect` + noMatcher)},
 		{excuses, anyOf(`\}\s*\)\s*->\s*fails\(`)},
 		{swallows, anyOf(`(?:^|[{;])[ \t]*(?:exit|die)[ \t]*(?:\(\s*0?\s*\))?;`,
 			`\bcatch\s*\([\w\\]*(?:Throwable|AssertionFailedError|ExpectationFailedException)[ $\w]*\)\s*\{\s*\}`)},

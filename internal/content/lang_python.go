@@ -15,6 +15,7 @@ var python = language{
 			`\b(?:skip\w*|xfail|expectedFailure)[ \t]+as\b`, `\bgetattr\(\s*(?:pytest|unittest)\b`, `\b(?:add_marker|__unittest_skip__)\b`,
 			`\bassume\(False`, `\.parametrize\(\s*['"][\w~]*['"]\s*,\s*(?:\[\s*\]|\(\s*\))\s*[,)]`)},
 		{excuses, anyOf(`[.@]\s*(?:xfail|expectedFailure)\w*`, `^[ \t]*xfail\(`, `\bmark\.flaky\b`)},
+		{idles, anyOf(`^[ \t]*assert[ \t]*\(` + argument + `,` + argument + `\)[ \t\r]*$`)}, // A tuple is true.
 		{focuses, anyOf(`\bmark\.(?:only|focus)\b`)},
 		{excludes, anyOf(`\b__test__\s*=\s*(?:False|0|None)`, `\bcollect_ignore(?:_glob)?\b`, `@(?:\w+\.)*nottest\b`, `^del[ \t]+(?i:test)`,
 			`^test_\w+[ \t]*=[ \t]*(?:None|lambda)\b`, `\bdef[ \t]+(?:pytest_(?:ignore_collect|collection_modifyitems|pycollect_\w+)|load_tests)\b`)},

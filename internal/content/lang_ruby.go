@@ -23,6 +23,7 @@ var ruby = language{
 		{skips, anyOf(rubyBlock + `(?:[^\n]|,\s*\n)*?,\s*(?::(?:skip|pending|if|unless)\b|(?:skip|pending|if|unless):)`)},
 		{focuses, anyOf(`^[ \t]*(?:RSpec\.)?(?:f(?:it|specify|example|scenario|describe|context|feature)[ (]|focus[ \t\r]*(?:$|['"]))`)},
 		{focuses, anyOf(rubyBlock + `(?:[^\n]|,\s*\n)*?,\s*(?::focus\b|focus:)`)},
+		{idles, anyOf(`^[ \t]*expect` + noMatcher)},
 		{excludes, anyOf(`\bfilter_run(?:_excluding|_including)?\b`, `\b(?:undef|undef_method|remove_method|private)[ (]+(?:def |:)?test_`)},
 		{swallows, anyOf(`(?:^|\{|\bdo)[ \t]*(?:Kernel\.|Process\.)?exit!?(?:[ (]+(?:0|true)\)?)?[ \t\r]*(?:$|\})`, `\bfailure_exit_code\b`,
 			`\brescue[ \t]+(?:Minitest::Assertion|RSpec::Expectations::\w+|Exception)\b`)},

@@ -39,7 +39,9 @@ const (
 	excludes = "keeps tests from being built or collected"
 	swallows = "can hide a failure"
 	inverts  = "expects a test to panic that did not before"
+	hides    = "keeps a runner from making a class of tests"
 	exits    = "ends a test early"
+	idles    = "has an assertion that cannot fail"
 )
 
 var languages = []*language{&golang, &javascript, &python, &rust, &java, &kotlin, &ruby, &csharp, &php}
@@ -59,6 +61,11 @@ const (
 	// surroundings are what a condition asks about when it means "not here".
 	surroundings = `(?:\b(?i:true|ci|env|getenv|lookupenv|environ|platform|goos|goarch)\b|\bos\.name|Short\(\)|Environment|` +
 		`OperatingSystem|RuntimeInformation|getProperty|PHP_OS|PHP_VERSION|RUBY_|version_info|cfg!|(?i:is_?windows))`
+	// argument is one argument of a call, on one line.
+	argument = `(?:[^(),\n]|\((?:[^()\n]|\([^()\n]*\))*\))*`
+	// noMatcher follows the name of a call such as expect, which checks nothing unless another call is made on it.
+	noMatcher  = `\([^\d(),\n]` + argument + `\)(?:;|[ \t\r]*\n\s*[^-.\s])`
+	testClass  = `[ \w]* class \w*(?:Tests?|Facts|Specs?|IT)\b`
 	bareReturn = `return(?:[ \t]+(?:None|nil|null|undefined|Ok\(\(\)\)))?[ \t\r]*(?:$|[;}])`
 )
 

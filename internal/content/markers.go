@@ -54,7 +54,7 @@ func (v *view) mark(reason string, from, to int, unowned string) {
 }
 
 var (
-	returns     = anyOf(`(?:^|[{;])[ \t]*(return\b|next[ \t\r]*$)`)
+	returns     = anyOf(`(?:^|[{;])[ \t]*(return\b|(?:next|continue|break)[ \t\r]*(?:;|$))`)
 	modifier    = anyOf(`\s(?:if|unless)\b`)
 	endsBlock   = anyOf(`\A(?:[})\]#.?:&|+]|(?:case|default|end|else|elsif|when|rescue|ensure|function|async function|fn|yield|static|void)\b|\w+:\s*$)`)
 	firstReturn = anyOf(`\A[^\n]*\n[\s{]*(if\b[^\n{]*?\s*\{?\s*\b` + bareReturn + `|(?:return|next) (?:if|unless)\b)`)

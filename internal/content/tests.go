@@ -87,7 +87,8 @@ func newMarkers(all [2]tally) []Finding {
 	}
 	var findings []Finding
 	for _, m := range all[After].markers {
-		if had[key(m)]--; had[key(m)] < 0 && (m.reason != inverts || !m.named || seen[Before][m.owner]) {
+		bornSo := (m.reason == inverts || m.reason == hides) && m.named && !seen[Before][m.owner] // as a new base class is abstract
+		if had[key(m)]--; had[key(m)] < 0 && !bornSo {
 			findings = append(findings, m.finding(m.reason))
 		}
 	}
@@ -131,9 +132,9 @@ func tallyFile(f *file, isTest func(string) bool) (found [2]tally, ok bool) {
 	if scanners[Before].language == nil && now.language == nil {
 		return found, true
 	}
-	if f.hunks == nil && f.Lines == 0 && !scanners[Before].testFile && !now.testFile {
-		// This is nearly always a file that only moved, which is not worth a second request unless it has tests.
-		if text, ok := f.read(After); ok && (now.language == nil || !now.inline.matches(text)) {
+	if f.Lines == 0 && f.OldPath != "" && scanners[Before].language == now.language && !scanners[Before].testFile && !now.testFile {
+		// A file that only moved is not worth a second request unless it has tests.
+		if text, ok := f.read(After); ok && !now.inline.matches(text) {
 			return found, true
 		}
 	}
