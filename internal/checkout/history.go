@@ -16,8 +16,8 @@ import (
 
 // Commit is one commit of the checkout's history.
 type Commit struct {
-	SHA, Subject string
-	Parent       string // the first; empty for a root commit, and where a shallow clone ends
+	SHA, Author, Subject string
+	Parent               string // the first; empty for a root commit, and where a shallow clone ends
 }
 
 // Since is what HEAD has changed since it left base.
@@ -44,17 +44,17 @@ func (d Dir) Between(ctx context.Context, before, after string) (gitdiff.Change,
 	return gitdiff.Between(ctx, d.git, before, after)
 }
 
-// LastCommits follows first parents from HEAD, so that a merge stands for all that it brought in.
-func (d Dir) LastCommits(ctx context.Context, count int) (commits []Commit, err error) {
+// History follows first parents from HEAD, so that a merge stands for all that it brought in.
+func (d Dir) History(ctx context.Context) (commits []Commit, err error) {
 	head, err := d.head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := d.output(ctx, "rev-list", "--first-parent", fmt.Sprint("--max-count=", count), "--format=%H%x00%P%x00%s", head, "--")
+	listed, err := d.output(ctx, "rev-list", "--first-parent", "--format=%H%x00%P%x00%an%x00%s", head, "--")
 	for line := range strings.SplitSeq(listed, "\n") {
-		if fields := strings.Split(line, "\x00"); len(fields) == 3 {
+		if fields := strings.Split(line, "\x00"); len(fields) == 4 {
 			parent, _, _ := strings.Cut(fields[1], " ")
-			commits = append(commits, Commit{SHA: fields[0], Parent: parent, Subject: fields[2]})
+			commits = append(commits, Commit{SHA: fields[0], Parent: parent, Author: fields[2], Subject: fields[3]})
 		}
 	}
 	return commits, err

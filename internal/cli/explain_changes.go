@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/step"
 )
@@ -39,8 +41,9 @@ func (s *session) explainDiff(ctx context.Context, cfg config.Config, base strin
 type replay struct {
 	Judged  int            `json:"judged"`
 	Held    []heldCommit   `json:"held"`
-	ByRule  map[string]int `json:"by_rule"` // how many commits each content rule, and each other gate, holds
-	Skipped []string       `json:"skipped"` // why a commit was not judged
+	ByRule  map[string]int `json:"by_rule"`  // how many commits each content rule, and each other gate, holds
+	Skipped []string       `json:"skipped"`  // why a commit was not judged
+	LeftOut int            `json:"left_out"` // commits that are unlike a worker's, and would skew the rate
 }
 
 type heldCommit struct {
@@ -54,12 +57,15 @@ func (s *session) explainHistory(ctx context.Context, cfg config.Config, count i
 		return errors.New("--history takes a number of commits, such as 200")
 	}
 	clone := checkout.At(s.dir)
-	commits, err := clone.LastCommits(ctx, count)
+	commits, err := clone.History(ctx)
 	if err != nil {
 		return err
 	}
 	played := replay{Held: []heldCommit{}, ByRule: map[string]int{}, Skipped: []string{}}
 	for _, commit := range commits {
+		if played.Judged+len(played.Skipped) == count {
+			break
+		}
 		if err := played.add(ctx, cfg, clone, commit); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
@@ -79,9 +85,17 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone checkout.Dir,
 	} else if commit.Parent == "" {
 		return errors.New("it is the first commit, which no pull request could be")
 	}
+	if strings.Contains(commit.Author, "[bot]") {
+		r.LeftOut++
+		return nil
+	}
 	change, err := clone.Between(ctx, commit.Parent, commit.SHA)
 	if err != nil {
 		return err
+	}
+	if len(change.Files) == 0 || slices.ContainsFunc(change.Files, isInDotGitHub) {
+		r.LeftOut++
+		return nil
 	}
 	results, _ := gate.JudgeChange(ctx, cfg, change)
 	holds := slices.DeleteFunc(results, func(result gate.Result) bool { return len(result.Causes) == 0 })
@@ -98,6 +112,10 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone checkout.Dir,
 		r.ByRule[name]++
 	}
 	return nil
+}
+
+func isInDotGitHub(file hub.ChangedFile) bool {
+	return strings.Contains("/"+file.Path, "/.github/") || strings.Contains("/"+file.OldPath, "/.github/")
 }
 
 func (s *session) printReplay(played replay) {
@@ -118,6 +136,9 @@ func (s *session) printReplay(played replay) {
 	}
 	for _, why := range played.Skipped {
 		s.out.linef("Not judged: %s\n", printable(why))
+	}
+	if played.LeftOut > 0 {
+		s.out.linef("Left out: %s by a bot, empty, or with a change in .github.\n", markdown.Count(played.LeftOut, "commit"))
 	}
 	percent := func(count int) float64 { return 100 * float64(count) / float64(max(played.Judged, 1)) }
 	s.out.linef("%d of %s would be held (%.1f%%).", len(played.Held), markdown.Count(played.Judged, "commit"), percent(len(played.Held)))

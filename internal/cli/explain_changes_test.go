@@ -56,8 +56,11 @@ func TestExplainDiff(t *testing.T) {
 func TestExplainHistory(t *testing.T) {
 	t.Parallel()
 	clone := scripted(t, history+`git switch -q main; git merge -q work -m 'The merge'
+		echo a > Dockerfile; GIT_AUTHOR_NAME='bumper[bot]' commit Bump; mkdir .github; echo a > .github/ci.yml; commit CI
+		git commit -q --allow-empty -m Nothing
 		mkdir .autoducks; echo '{"merge": {"content_rules": {"build": false}}}' > .autoducks/autoducks.json`)
-	saysAll(t, clone.run(t, "explain --history 9", 0), "The merge", "first commit", "2 of 2 commits", "dependencies 1 50.0%")
+	saysAll(t, clone.run(t, "explain --history 9", 0), "The merge", "first commit", "Left out: 3 commits", "2 of 2 commits",
+		"dependencies 1 50.0%")
 	var played struct {
 		Judged int
 		ByRule map[string]int `json:"by_rule"`
