@@ -47,7 +47,7 @@ func checksMustPass(f facts, rules policy) []cause {
 		cause{waits: true, release: byTime, reason: "Not finished"}.aboutChecks(checks[ci.Unfinished]),
 	)
 	absent := cause{waits: true, release: byTime}
-	if len(causes) == 0 { // Nothing is under way, so time alone may never bring it.
+	if len(causes) == 0 && !rules.ciIsStarting(f) { // Nothing is under way, so time alone may never bring it.
 		absent.release, absent.remedy = byRemedy, startCI
 	}
 	if len(judged.Missing) > 0 {

@@ -62,6 +62,9 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 
 // foresee is land for a dry run.
 func (s *sweep) foresee(ctx context.Context, d decision) (decision, error) {
+	if s.line.isTakenFrom(d.facts) {
+		return d.delayed(notItsTurn), nil
+	}
 	behind, err := s.isBehind(ctx, d.facts)
 	if behind {
 		return d.delayed("It is behind its base, and would be updated in its turn"), err
@@ -82,7 +85,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if len(f.duplicates) > 0 { // Once it is merged, no sweep may come back for them.
 		return tryAgain(f, "Another sweep was at work on it"), s.deleteDuplicates(ctx, f)
 	}
-	if s.keepsFresh(f) && s.line.isTakenFrom(f) {
+	if s.line.isTakenFrom(f) {
 		return s.awaitTurn(ctx, f)
 	}
 	f, err := s.awaitMergeability(ctx, f)

@@ -48,7 +48,7 @@ func (s *sweep) noteTurn(f facts, ended outcome) {
 	}
 	last, length := f.updates[0], time.Duration(0)
 	switch {
-	case last.State.From == f.pull.Head.SHA:
+	case last.State.From == f.pull.Head.SHA, last.ID == f.carried.ID && ended == waiting && s.ciIsStalled(f):
 		length = timeToStart
 	case last.ID == f.carried.ID || ended == failed || f.unsettled:
 		length = firstTurn << min(len(last.State.Earlier), 2)

@@ -82,7 +82,7 @@ func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 	text := fmt.Sprintf("**Updating.** Commit `%.12s` passed the merge gates, but is behind %s. GitHub is asked to merge that in, "+
 		"so that CI can run again. If the change stays the same, the ready label and approvals carry over.",
 		record.From, markdown.Code(record.Base))
-	if s.self == hub.WorkflowLogin && len(s.ciToStart(*f)) == 0 {
+	if !s.ciFollowsUpdate(*f) {
 		text += "\n\nCI does not start by itself after an update with the workflow's token. " + approveTheRun + "."
 	}
 	comment, err := s.github.CreateComment(ctx, f.pull.Number, marker.Stamp(marker.Update, record, text))
@@ -135,16 +135,32 @@ func checksMustReturn(f facts, rules policy) []cause {
 	}
 	absent := cause{waits: true, release: byTime, reason: "Passed before the update, and not started since"}
 	switch {
-	case rules.self == hub.WorkflowLogin || len(succeeded(f, rules)) == 0 && rules.age(f.carried) > timeToStart:
+	case rules.ciIsStarting(f):
+	case rules.self == hub.WorkflowLogin || len(succeeded(f, rules)) == 0:
 		absent.release = byRemedy
 		absent.remedy = "Start those checks. To merge without them, take the ready label off and put it on again."
-	case rules.age(f.carried) > timeToStart:
+	default:
 		return nil
 	}
 	return absent.about(slices.DeleteFunc(slices.Clone(asked.Checks), reported))
 }
 
 func (p policy) age(u recordedUpdate) time.Duration { return p.now().Sub(time.Unix(u.State.At, 0)) }
+
+func (p policy) ciFollowsUpdate(f facts) bool {
+	return p.self != hub.WorkflowLogin || len(p.ciToStart(f)) > 0
+}
+
+// ciIsStarting is true just after an update, when it is too early to ask anyone to start CI.
+func (p policy) ciIsStarting(f facts) bool {
+	return f.carried.ID != 0 && p.age(f.carried) < timeToStart && p.ciFollowsUpdate(f)
+}
+
+// ciIsStalled is true when nothing runs, and nothing will until a person acts.
+func (p policy) ciIsStalled(f facts) bool {
+	return len(f.ci.Judge(p.ciOn(f.branch)).Checks[ci.Unfinished]) == 0 &&
+		slices.ContainsFunc(slices.Concat(checksMustPass(f, p), checksMustReturn(f, p)), cause.needsPerson)
+}
 
 // ciToStart is empty where CI starts by itself, and where GitHub would not count a dispatched run.
 func (p policy) ciToStart(f facts) []string {

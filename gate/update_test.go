@@ -13,7 +13,7 @@ import (
 const app = "ducks[bot]"
 
 // newAppWorld has a token after whose acts CI starts by itself.
-func newAppWorld(t *testing.T) *world {
+func newAppWorld(t testing.TB) *world {
 	w := newWorld(t)
 	w.app, w.login, w.token = app, app, w.AddToken(fakehub.Token{Login: app, Permissions: map[string]string{
 		"actions": "read", "checks": "read", "statuses": "read", "contents": "write", "issues": "write", "pull-requests": "write",
@@ -81,8 +81,9 @@ func TestEachPullRequestInALineCostsOneRunOfCI(t *testing.T) {
 func TestATurnEnds(t *testing.T) {
 	for name, end := range map[string]func(*world){
 		"CI fails":           func(w *world) { w.ci(1, "failure") },
-		"CI hangs":           func(w *world) { w.ci(1, ""); w.updates(); w.later = firstTurn },
-		"CI awaits approval": func(w *world) { w.ci(1, "action_required"); w.updates(); w.later = firstTurn },
+		"CI hangs":           func(w *world) { w.ci(1, ""); w.later = timeToStart; w.updates(); w.later = firstTurn },
+		"CI awaits approval": func(w *world) { w.ci(1, "action_required"); w.updates(); w.later = timeToStart },
+		"CI never starts":    func(w *world) { w.updates(); w.later = timeToStart },
 		"someone pushes":     func(w *world) { w.push(1, harmless) },
 		"the label is gone":  func(w *world) { w.Unlabel(1, "mia", readyLabel) },
 		"the base moves":     func(w *world) { w.ci(1, "success"); w.PushToBase("main", "b.go") },
@@ -210,6 +211,35 @@ func TestCIAfterAnUpdateWithTheWorkflowsToken(t *testing.T) {
 			t.Errorf("with %v it started %v", listed, w.Dispatches())
 		}
 	}
+}
+
+func TestNobodyIsAskedToStartCIThatIsAboutToStart(t *testing.T) {
+	for name, open := range map[string]func(testing.TB) *world{"by itself": newAppWorld, "by dispatch": newWorld} {
+		t.Run(name, func(t *testing.T) {
+			w := open(t)
+			w.options.Config.Merge.UpToDate, w.options.Config.Merge.CIWorkflows = true, []string{"CI.yml"}
+			w.ready(harmless)
+			w.PushToBase("main", "a.go")
+			w.updates("1")
+			if comments := w.Comments(1); len(comments) != 1 {
+				t.Fatalf("after the update it also says:\n%s", comments[1].Body)
+			}
+			w.later = timeToStart
+			w.expect(waiting)
+			contains(t, w.Comments(1)[1].Body, "Start those checks")
+		})
+	}
+}
+
+func TestADryRunKnowsWhoseTurnItIs(t *testing.T) {
+	w := newFreshWorld(t)
+	w.ready(harmless)
+	w.PushToBase("main", "a.go")
+	w.updates("1")
+	w.options.DryRun, w.options.PullRequest = true, w.ready(harmless)
+	report, err := w.sweep()
+	must(t, err)
+	contains(t, report.results[0].why(), "goes first")
 }
 
 func TestADryRunUpdatesNothing(t *testing.T) {

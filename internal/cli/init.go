@@ -75,6 +75,10 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	if options.Merge {
 		s.out.linef("\nThe sweep merges ready pull requests without a person, once their CI has passed.")
 	}
+	if options.Merge && len(result.CI) > 0 && result.Files[0].Outcome != setup.Kept {
+		s.out.linef("It first updates one that is behind its base. Without that secret you must approve the new CI run, " +
+			"or turn off merge.up_to_date.")
+	}
 	return nil
 }
 
