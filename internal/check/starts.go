@@ -57,8 +57,14 @@ func (r *repository) directStarts(w *workflow) (starts []start) {
 	if branches := branchesPassing(push, workerBranches()); w.startsOn("push") && !onlyTags && len(branches) > 0 {
 		starts = append(starts, start{"push", "refs/heads/" + branches[0]})
 	}
-	if w.startsOn("merge_group") {
-		starts = append(starts, start{"merge_group", "refs/heads/gh-readonly-queue/" + r.bases()[0] + "/pr-1"})
+	for _, unfiltered := range []start{
+		{"create", "refs/heads/" + workerBranches()[0]},
+		{"pull_request_review", "refs/pull/1/merge"}, {"pull_request_review_comment", "refs/pull/1/merge"},
+		{"merge_group", "refs/heads/gh-readonly-queue/" + r.bases()[0] + "/pr-1"},
+	} {
+		if w.startsOn(unfiltered.event) {
+			starts = append(starts, unfiltered)
+		}
 	}
 	if slices.Contains(r.config.Merge.CIWorkflows, path.Base(w.place.File)) {
 		starts = append(starts, start{"workflow_dispatch", "refs/heads/" + workerBranches()[0]})
