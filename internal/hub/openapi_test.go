@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,11 +17,15 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
+	"github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
+	"github.com/vektah/gqlparser/v2/validator"
 
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
 // descriptionVariable names GitHub's OpenAPI description, generated/api.github.com.json of @octokit/openapi.
+// Beside it lies schema.graphql of @octokit/graphql-schema.
 const descriptionVariable = "AUTODUCKS_TEST_OPENAPI"
 
 // description stays raw but for the paths in use, since loading all 13 MB is slow.
@@ -28,7 +33,11 @@ type description struct {
 	Paths      map[string]json.RawMessage
 	Components map[string]map[string]json.RawMessage
 	loaded     map[string]*openapi3.T
+	graphQL    *ast.Schema
 }
+
+// deprecation is cut out, since GitHub deprecates fields that an interface still has, which the parser refuses.
+var deprecation = regexp.MustCompile(`@deprecated\(\s*reason: ".*"\s*\)`)
 
 func readDescription(t *testing.T) *description {
 	t.Helper()
@@ -38,6 +47,12 @@ func readDescription(t *testing.T) *description {
 	content, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(content, d)
+	}
+	if err == nil {
+		content, err = os.ReadFile(filepath.Join(filepath.Dir(path), "schema.graphql"))
+	}
+	if err == nil {
+		d.graphQL, err = gqlparser.LoadSchema(&ast.Source{Input: deprecation.ReplaceAllString(string(content), "")})
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -115,7 +130,11 @@ func (d *description) watch(t *testing.T, fake http.Handler) http.HandlerFunc {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		reply := httptest.NewRecorder()
 		fake.ServeHTTP(reply, request)
-		if request.URL.Path != "/graphql" && !strings.HasPrefix(request.URL.Path, "/stored-logs/") {
+		if request.URL.Path == "/graphql" {
+			if err := d.checkGraphQL(body); err != nil {
+				t.Errorf("%s: %v", body, err)
+			}
+		} else if !strings.HasPrefix(request.URL.Path, "/stored-logs/") {
 			for _, fault := range d.check(request, body, reply) {
 				t.Errorf("%s %s: %.600s", request.Method, request.URL, fault)
 			}
@@ -124,6 +143,22 @@ func (d *description) watch(t *testing.T, fake http.Handler) http.HandlerFunc {
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(reply.Body.Bytes())
 	}
+}
+
+func (d *description) checkGraphQL(body []byte) error {
+	var request struct {
+		Query     string
+		Variables map[string]any
+	}
+	if err := json.Unmarshal(body, &request); err != nil {
+		return err
+	}
+	document, faults := gqlparser.LoadQueryWithRules(d.graphQL, request.Query, nil)
+	if len(faults) > 0 {
+		return faults
+	}
+	_, err := validator.VariableValues(d.graphQL, document.Operations[0], request.Variables)
+	return err
 }
 
 func (d *description) check(request *http.Request, body []byte, reply *httptest.ResponseRecorder) (faults []string) {
