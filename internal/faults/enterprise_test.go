@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -21,8 +22,9 @@ func TestEveryStoryOnEnterpriseServer(t *testing.T) {
 			w.Configure(func(settings *fakehub.Settings) { settings.MaxPerPage = 1 })
 			w.Inject(fakehub.Fault{Match: "/sub_issues", Status: 404})
 			w.finish()
-			if s.mode == "run-agent" && !strings.Contains(w.thread(w.commanded), web+"/"+w.Repo+"/actions/runs/77") {
-				t.Errorf("the status does not link to this server:\n%s", w.thread(w.commanded))
+			answered := cmp.Or(w.commanded, 2) // Nobody commands a follow-up, which reports on its pull request.
+			if s.mode == "run-agent" && !strings.Contains(w.thread(answered), web+"/"+w.Repo+"/actions/runs/77") {
+				t.Errorf("the status does not link to this server:\n%s", w.thread(answered))
 			}
 			usedGraphQL := slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool { return r.Path == "/api/graphql" })
 			if s.name == planned().name && !usedGraphQL {
