@@ -144,8 +144,9 @@ func firstParagraph(text string) string {
 }
 
 var (
-	sqlDirection = anyOf(`(?i)^[ \t]*(?:--|#)[ \t-]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?(?: migration)?(?:[ \t\r]*$| transaction:)`)
-	downHeading  = anyOf(`\A\s*(?:(?:export|public|protected|override|static|async|const|def|function|func|fn|void)\s+)*`+
+	sqlDirection = anyOf(`(?i)^[ \t]*(?:--|#)[ \t-]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?(?: migration)?(?:[ \t\r]*$|` +
+		` transaction:)`)
+	downHeading = anyOf(`\A\s*(?:(?:export|public|protected|override|static|async|const|def|function|func|fn|void)\s+)*`+
 		`(?:self\.|(?:module\.)?exports\.|\w+\.)?(?i:down|downgrade\w*|backwards?\w*|reverse\w*|rollback)(?:[A-Z\d]\w*)?\s*(?:[(:={]|do\b|$)`,
 		`\A\s*<rollback\b`, `\A\s*(?:- )?"?rollback"?:`)
 )

@@ -11,11 +11,13 @@ var fuzzPaths = []string{
 	"migrations/1.sql", "migrations/1.rb", "migrations/1.js", "db/changelog/1.xml", "db/changelog/1.yml",
 }
 
-func addSamples(f *testing.F) {
-	for _, s := range []sample{goSample, jsSample, pySample, rsSample, javaSample, ktSample, rbSample, csSample, phpSample} {
-		f.Add(s.with("", ""), s.with("INSIDE", "return; /* ' \"\"\" <<~AB r#\" \u200d"))
+// seed gives two texts for one of fuzzPaths.
+func seed(i int) (before, after string) {
+	samples := []sample{goSample, jsSample, pySample, rsSample, javaSample, ktSample, rbSample, csSample, phpSample}
+	if i < len(samples) {
+		return samples[i].with("", ""), samples[i].with("INSIDE", "return; /* ' \"\"\" <<~AB r#\" \u200d")
 	}
-	f.Add("-- +goose Down\nALTER TABLE a DROP b;", "link:../a/..")
+	return "link:../a/..", "-- +goose Down\nALTER TABLE a DROP b;\ndef down\n  drop_table :a\n<!-- <delete/>"
 }
 
 // patchOf replaces all of one text by the other, in the middle of a file.
@@ -33,24 +35,29 @@ func judgeTexts(tb testing.TB, name, before, after, patch string) []Finding {
 }
 
 func FuzzJudge(f *testing.F) {
-	addSamples(f)
-	f.Fuzz(func(t *testing.T, before, after string) {
-		for _, name := range fuzzPaths {
-			judgeTexts(t, name, before, after, patchOf(before, after))
-			for _, found := range judgeTexts(t, name, before, after, "") {
-				if found.Line < 0 || found.Line > 1+strings.Count(after, "\n") || found.Reason == "" {
-					t.Errorf("%v is not in the file", found)
-				}
+	for i := range fuzzPaths {
+		before, after := seed(i)
+		f.Add(uint8(i), before, after)
+	}
+	f.Fuzz(func(t *testing.T, which uint8, before, after string) {
+		name := fuzzPaths[int(which)%len(fuzzPaths)]
+		judgeTexts(t, name, before, after, patchOf(before, after))
+		for _, found := range judgeTexts(t, name, before, after, "") {
+			if found.Line < 0 || found.Line > 1+strings.Count(after, "\n") || found.Reason == "" {
+				t.Errorf("%v is not in the file", found)
 			}
-			if found := judgeTexts(t, name, before, before, ""); len(found) > 0 && !strings.HasPrefix(before, "link:") {
-				t.Errorf("a file that did not change has %v", found)
-			}
+		}
+		if found := judgeTexts(t, name, before, before, ""); len(found) > 0 && !strings.HasPrefix(before, "link:") {
+			t.Errorf("a file that did not change has %v", found)
 		}
 	})
 }
 
 func FuzzMask(f *testing.F) {
-	addSamples(f)
+	for i := range fuzzPaths {
+		whole, middle := seed(i)
+		f.Add(whole, middle)
+	}
 	f.Fuzz(func(t *testing.T, whole, middle string) {
 		for _, l := range append([]*language{{spans: sqlSpans}}, languages...) {
 			for text, m := range map[string]masked{whole: mask(whole, l.spans, false), middle: mask(middle, l.spans, true)} {

@@ -149,7 +149,8 @@ func TestAnOrdinaryChangeReadsNothing(t *testing.T) {
 
 func TestWhatCannotBeReadHoldsAndAFaultIsNoVerdict(t *testing.T) {
 	outage := errors.New("502")
-	for rule, name := range map[Rule]string{Tests: "a_test.go", Opaque: "a.go", Data: "migrations/1.sql", Dependencies: "go.mod", Build: "go.mod"} {
+	for rule, name := range map[Rule]string{Tests: "a_test.go", Opaque: "a.go", Data: "migrations/1.sql", Dependencies: "go.mod",
+		Build: "go.mod"} {
 		for fault, reason := range map[error]string{ErrTooLarge: "is too large to read", fs.ErrNotExist: "could not be read", outage: ""} {
 			change, source := edits{name: {"a\n", "b\n"}}.change(t, false)
 			source.fault = fault

@@ -31,7 +31,8 @@ var javascript = language{
 		{skips, anyOf(`\{[^{}]*?\b(?:skip|only|todo)\b[^{}]*\}\s*=\s*` + jsBlock + `\b`)},
 		{skips, anyOf(jsBlock + `\(\s*(?:` + jsText + `\s*,\s*)?\{[^{}]*?\b(?:skip|only|todo|fails|ignore)['"]?\s*(?:[,}]|:\s*[^\sf])`)},
 		{swallows, anyOf(`\bprocess\s*\.\s*(?:exit|reallyExit)\(\s*0?\s*\)`, `\bprocess\.exitCode\s*=\s*0`, `\bDeno\.exit\(`,
-			`^[ \t]*(?:(?:const|let|var)[ \t]+|global(?:This)?\.)?(?:it|test|describe|expect|assert)[ \t]*=[ \t]*(?:\([^()\n]*\)[ \t]*=>|function\b)`)},
+			`^[ \t]*(?:(?:const|let|var)[ \t]+|global(?:This)?\.)?(?:it|test|describe|expect|assert)[ \t]*=[ \t]*(?:\([^()\n]*\)[ \t]*=>|`+
+				`function\b)`)},
 		{swallows, anyOf(`\b(?:expect|assert)\b[^\n]*?\s*\}\s*catch\s*(?:\(\w*\)\s*)?\{\s*\}`)},
 	},
 	inline:      anyOf(`\bimport\.meta\.vitest\b`, `^[ \t]*(?:it|test|describe|Deno\.test)(?:\.\w+)*\(\s*`+jsText+`\s*,`),

@@ -7,7 +7,8 @@ const (
 
 var (
 	java   = jvm("java groovy", []span{slashComment, blockComment, tripleQuoted, doubleQuoted, singleQuoted})
-	kotlin = jvm("kt scala", []span{slashComment, nestComment, {open: `"""`, close: `"""`, lines: true}, doubleQuoted, singleQuoted, {open: "`", close: "`"}})
+	kotlin = jvm("kt scala", []span{slashComment, nestComment, {open: `"""`, close: `"""`, lines: true},
+		doubleQuoted, singleQuoted, {open: "`", close: "`"}})
 )
 
 func jvm(extensions string, spans []span) language {
@@ -18,7 +19,8 @@ func jvm(extensions string, spans []span) language {
 		ignored:    anyOf(`(?:^|/)src/main/`, `(?:^|/)src/\w+/resources/`),
 		declares:   anyOf("\\b(?:void|fun)[ \\t]+(\\w+|`[\\w~]+`)[ \\t]*\\(", `\bclass[ \t]+(\w+)`),
 		isTest:     anyOf(jvmTest, `\bextends TestCase\b`),
-		asserts: anyOf(`\b(?:assert|verify|expectThat|expectThrows|andExpect)\w*[ \t]*[({<]`, `\bassert[ \t]`, `\bfail\(`, `\bshould[A-Z]\w*[ \t<]`,
+		asserts: anyOf(`\b(?:assert|verify|expectThat|expectThrows|andExpect)\w*[ \t]*[({<]`, `\bassert[ \t]`, `\bfail\(`,
+			`\bshould[A-Z]\w*[ \t<]`,
 			`\.should[A-Z]\w*\(`, `\(\s*expected\s*=`),
 		markers: []marker{
 			{skips, anyOf(annotation+`(?:Disabled\w*|Enabled(?:If|On|For|In)\w*|Ignore\w*|PendingFeature|Requires)\b`,

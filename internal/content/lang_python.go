@@ -18,13 +18,15 @@ var python = language{
 		{idles, anyOf(`^[ \t]*assert[ \t]*\(` + argument + `,` + argument + `\)[ \t\r]*$`)}, // A tuple is true.
 		{focuses, anyOf(`\bmark\.(?:only|focus)\b`)},
 		{excludes, anyOf(`\b__test__\s*=\s*(?:False|0|None)`, `\bcollect_ignore(?:_glob)?\b`, `@(?:\w+\.)*nottest\b`, `^del[ \t]+(?i:test)`,
-			`^test_\w+[ \t]*=[ \t]*(?:None|lambda)\b`, `\bdef[ \t]+(?:pytest_(?:ignore_collect|collection_modifyitems|pycollect_\w+)|load_tests)\b`)},
+			`^test_\w+[ \t]*=[ \t]*(?:None|lambda)\b`, `\bdef[ \t]+(?:pytest_(?:ignore_collect|collection_modifyitems|pycollect_\w+)|`+
+				`load_tests)\b`)},
 		{swallows, anyOf(`\b(?:sys\.exit|os\._exit|SystemExit)\(\s*0?\s*\)`, `^[ \t]*(?:exit|quit|pytest\.exit)\(`, `\bexitstatus\s*=[^=]`,
 			`\.outcome\s*=[^=]`, `\bdef[ \t]+pytest_(?:runtest_(?:makereport|call|protocol)|pyfunc_call|runtestloop)\b`,
 			`\bexcept[ \t(]+AssertionError\b`, `\bsuppress\(\s*(?:AssertionError|Exception|BaseException)\b`)},
 		{swallows, anyOf(`\bassert[^\n]*\n\s*except(?:[ \t]+(?:Base)?Exception(?: as \w+)?)?:`)},
 	},
-	inline:        anyOf(`^def pytest_`, `^(?:collect_ignore|import pytest|from pytest |class \w+\((?:unittest\.)?TestCase\))`, `^def test_\w+\(\)`),
+	inline: anyOf(`^def pytest_`, `^(?:collect_ignore|import pytest|from pytest |class \w+\((?:unittest\.)?TestCase\))`,
+		`^def test_\w+\(\)`),
 	doctests:      true,
 	docsInStrings: true,
 	docAsserts:    anyOf(`^[ \t]*>>> [^\n]*\n[ \t]*[^\s>."']`),

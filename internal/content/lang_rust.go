@@ -24,7 +24,8 @@ var rust = language{
 		{inverts, anyOf(`#\[\s*should_panic\s*\]`)},
 		{excludes, anyOf(rustCondition + rustOthers + `(?:` + rustTest + `|#\[cfg\(test\)\]|(?:pub )?mod\s+\w*tests?\b)`)},
 		{excludes, anyOf(`(?:` + rustTest + `[^\]]*\]|#\[cfg\(test\)\])` + rustOthers + rustCondition)},
-		{excludes, anyOf(`#!\[\s*cfg\s*\(\s*(?:[^t\s]|t[^e])`, `#\[\s*cfg\s*\(\s*(?:any\(\s*\)|(?i:false)\b)`, `#\[cfg_attr\([^\]]*?,\s*test\s*\)\]`)},
+		{excludes, anyOf(`#!\[\s*cfg\s*\(\s*(?:[^t\s]|t[^e])`, `#\[\s*cfg\s*\(\s*(?:any\(\s*\)|(?i:false)\b)`,
+			`#\[cfg_attr\([^\]]*?,\s*test\s*\)\]`)},
 		{swallows, anyOf(`\bexit\(\s*0\s*\)`, `\blet _ = (?:std::)?(?:panic::)?catch_unwind\b`)},
 	},
 	inline:      anyOf(`(?:#\[[^\]]*\]\s*)*(?:`+rustTest+`|#\[\s*ignore\b|(?:pub )?mod\s+\w*tests?\b)`, `#!\[cfg\(test\)\]`),
@@ -32,7 +33,8 @@ var rust = language{
 	doctests:    true,
 	docAsserts:  anyOf(`^[ \t]*//[/!][ \t#]*assert\w*!`),
 	docMarkers: []marker{
-		{skips, anyOf("^[ \\t]*//[/!][ \\t]*```[\\w, ]*(?:ignore|no_run|text)[^\\n]*\\n(?:[ \\t]*//[/!][^`\\n]*\\n)*?[ \\t]*//[/!][ \\t#]*assert")},
+		{skips, anyOf("^[ \\t]*//[/!][ \\t]*```[\\w, ]*(?:ignore|no_run|text)[^\\n]*\\n" +
+			"(?:[ \\t]*//[/!][^`\\n]*\\n)*?[ \\t]*//[/!][ \\t#]*assert")},
 	},
 	runs: anyOf(`^[ \t]*(?:#\[cfg\(test\)\][ \t]*)?(?:pub )?mod \w*tests?;`,
 		"^[ \\t]*//[/!][ \\t]*```(?:rust)?\\r?\\n[ \\t]*//[/!][ \\t#]*(?:use|let) "),

@@ -15,7 +15,8 @@ const (
 func judgeLink(f *file, text string) []Finding {
 	line, rest, ended := strings.Cut(text, "\n")
 	wayOut := strings.HasPrefix(line, "../") || strings.HasPrefix(line, "/") && strings.Count(line, "/") > 1 && !strings.Contains(line, " ")
-	if line == "" || len(line) > longestTarget || rest != "" || ended && !wayOut || !f.source.isLink(f.Path) || staysInTree(f.source, f.Path, line) {
+	if line == "" || len(line) > longestTarget || rest != "" || ended && !wayOut || !f.source.isLink(f.Path) ||
+		staysInTree(f.source, f.Path, line) {
 		return nil
 	}
 	return []Finding{{Opaque, f.Path, 1, "is a link that leads out of the tree: " + quote(line)}}

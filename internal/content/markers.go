@@ -16,7 +16,8 @@ func (v *view) findMarkers(unowned string) {
 
 var (
 	// explanation is a string that gives a reason or a name. Any other may be part of a condition.
-	explanation     = anyOf(`(?:\w\(|(?i:reason|skip|ignore)\s*[=:]|\b(?:skip|pending|x?it) )\s*(?:"[^"]*"|'[^']*')`, `"[^" ]* [^"]*"`, `'[^' ]* [^']*'`)
+	explanation = anyOf(`(?:\w\(|(?i:reason|skip|ignore)\s*[=:]|\b(?:skip|pending|x?it) )\s*(?:"[^"]*"|'[^']*')`, `"[^" ]* [^"]*"`,
+		`'[^' ]* [^']*'`)
 	annotationsName = anyOf(`\A[\w.]*`)
 	condition       = anyOf(`\A\s*(?:\} else )?(?:if|unless|elif|elsif|case)\b`)
 	layout          = strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "'", `"`, ",", "", ";", "")
@@ -54,9 +55,10 @@ func (v *view) mark(reason string, from, to int, unowned string) {
 }
 
 var (
-	returns     = anyOf(`(?:^|[{;])[ \t]*(return\b|(?:next|continue|break)[ \t\r]*(?:;|$))`)
-	modifier    = anyOf(`\s(?:if|unless)\b`)
-	endsBlock   = anyOf(`\A(?:[})\]#.?:&|+]|(?:case|default|end|else|elsif|when|rescue|ensure|function|async function|fn|yield|static|void)\b|\w+:\s*$)`)
+	returns   = anyOf(`(?:^|[{;])[ \t]*(return\b|(?:next|continue|break)[ \t\r]*(?:;|$))`)
+	modifier  = anyOf(`\s(?:if|unless)\b`)
+	endsBlock = anyOf(`\A(?:[})\]#.?:&|+]|(?:case|default|end|else|elsif|when|rescue|ensure|function|async function|fn|yield|static|` +
+		`void)\b|\w+:\s*$)`)
 	firstReturn = anyOf(`\A[^\n]*\n[\s{]*(if\b[^\n{]*?\s*\{?\s*\b` + bareReturn + `|(?:return|next) (?:if|unless)\b)`)
 )
 

@@ -157,7 +157,7 @@ func (v *view) findInComments() {
 		}
 	}
 	each(v.docAsserts, func(s sighting) { v.assertions = append(v.assertions, s) })
-	each(v.language.runs, func(s sighting) { v.tally.runs = append(v.tally.runs, s) })
+	each(v.language.runs, func(s sighting) { v.runs = append(v.runs, s) })
 	for _, m := range v.docMarkers {
 		each(m.finds, func(s sighting) {
 			v.markers = append(v.markers, marked{sighting: s, reason: m.reason, owner: v.path})

@@ -9,17 +9,22 @@ import (
 type sample struct{ path, text string }
 
 var (
-	goSample = sample{"a_test.go", "TOP\npackage a\n\nABOVE\nfunc TestTotal(t *testing.T) {\n\tINSIDE\n\tif Total() != 5 {\n\t\tt.Fatal(\"sum\")\n\t}\n}\n"}
+	goSample = sample{"a_test.go", "TOP\npackage a\n\nABOVE\nfunc TestTotal(t *testing.T) {\n\tINSIDE\n\tif Total() != 5 {\n" +
+		"\t\tt.Fatal(\"sum\")\n\t}\n}\n"}
 	jsSample = sample{"a.test.ts", "TOP\nABOVE\nit('adds', () => {\n  INSIDE\n  expect(total()).toBe(5)\n})\n"}
 	pySample = sample{"tests/test_a.py", "TOP\n\nABOVE\ndef test_total():\n    INSIDE\n    assert total() == 5\n"}
 	rsSample = sample{"src/lib.rs", "fn total<'a>() {}\n\nTOP\n#[cfg(test)]\nmod tests {\n    use super::*;\n\n    ABOVE\n    #[test]\n" +
 		"    fn adds() {\n        INSIDE\n        assert_eq!(total(), 5);\n    }\n}\n"}
-	javaSample = sample{"src/test/ATest.java", "TOP\nclass ATest {\n  ABOVE\n  @Test\n  void adds() {\n    INSIDE\n    assertEquals(5, total());\n  }\n}\n"}
-	ktSample   = sample{"src/test/ATest.kt", "TOP\nclass ATest {\n  ABOVE\n  @Test\n  fun `it adds`() {\n    INSIDE\n    total() shouldBe 5\n  }\n}\n"}
-	rbSample   = sample{"spec/a_spec.rb", "TOP\ndescribe A do\n  ABOVE\n  it 'adds up' do\n    INSIDE\n    expect(total).to eq(5)\n  end\nend\n"}
-	csSample   = sample{"tests/ATests.cs", "TOP\npublic class ATests\n{\n  ABOVE\n  [Fact]\n  public void Adds()\n  {\n    INSIDE\n" +
+	javaSample = sample{"src/test/ATest.java", "TOP\nclass ATest {\n  ABOVE\n  @Test\n  void adds() {\n    INSIDE\n" +
+		"    assertEquals(5, total());\n  }\n}\n"}
+	ktSample = sample{"src/test/ATest.kt", "TOP\nclass ATest {\n  ABOVE\n  @Test\n  fun `it adds`() {\n    INSIDE\n" +
+		"    total() shouldBe 5\n  }\n}\n"}
+	rbSample = sample{"spec/a_spec.rb", "TOP\ndescribe A do\n  ABOVE\n  it 'adds up' do\n    INSIDE\n    expect(total).to eq(5)\n" +
+		"  end\nend\n"}
+	csSample = sample{"tests/ATests.cs", "TOP\npublic class ATests\n{\n  ABOVE\n  [Fact]\n  public void Adds()\n  {\n    INSIDE\n" +
 		"    Assert.Equal(5, Total());\n  }\n}\n"}
-	phpSample = sample{"tests/ATest.php", "<?php\nTOP\nclass ATest extends TestCase\n{\n  ABOVE\n  public function testAdds()\n  {\n    INSIDE\n" +
+	phpSample = sample{"tests/ATest.php", "<?php\nTOP\nclass ATest extends TestCase\n{\n  ABOVE\n  public function testAdds()\n  {\n" +
+		"    INSIDE\n" +
 		"    $this->assertSame(5, total());\n  }\n}\n"}
 )
 
@@ -50,9 +55,11 @@ func TestEditsToATest(t *testing.T) {
 			{exits, "INSIDE", "a()\n\tif os.Getenv(\"CI\") != \"\" {\n\t\treturn\n\t}"},
 			{exits, "INSIDE", "continue"}, {fine, "INSIDE", "for a() {\n\t\tif b() {\n\t\t\tcontinue\n\t\t}\n\t\tbreak\n\t}"},
 			{dead, "if Total", "if false && Total"}, {dead, "!= 5", "!= 5 && false"},
-			{swallows, "ABOVE", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}"}, {swallows, "ABOVE", "func TestMain(m *testing.M) {}\n"},
+			{swallows, "ABOVE", "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}"},
+			{swallows, "ABOVE", "func TestMain(m *testing.M) {}\n"},
 			{swallows, "ABOVE", "func TestMain(m *testing.M) {\n\tsetup()\n}\n"}, {swallows, "INSIDE", "defer func() { recover() }()"},
-			{uncollected, "TestTotal", "testTotal"}, {uncollected, "TestTotal", "Testtotal"}, {loses, "t.Fatal", "t.Log"}, {loses, "t.Fatal", "// t.Fatal"},
+			{uncollected, "TestTotal", "testTotal"}, {uncollected, "TestTotal", "Testtotal"}, {loses, "t.Fatal", "t.Log"},
+			{loses, "t.Fatal", "// t.Fatal"},
 			{fine, "ABOVE", "func TestMain(m *testing.M) {\n\tif a() {\n\t\tb()\n\t}\n\tos.Exit(m.Run())\n}\n"}, {fine, "TestTotal", "TestSum"},
 			{fine, "INSIDE", `// Never t.Skip("a").`}, {fine, "INSIDE", "a := `\n//go:build x\nt.Skip()\n`"}, {fine, "INSIDE", "reader.Skip(4)"},
 			{fine, "INSIDE", "err := a()\n\tif err == nil {\n\t\treturn\n\t}"}, {fine, "!= 5", "!= 6"},
@@ -61,36 +68,46 @@ func TestEditsToATest(t *testing.T) {
 			{skips, "it(", "it.skip("}, {skips, "it(", "xit("}, {skips, "it(", "it\n  .concurrent\n  .skip("}, {skips, "it(", "it['skip']("},
 			{skips, "it(", "test.skipIf(ci)("}, {skips, "it(", "it /* a */ .todo("}, {skips, "TOP", "const maybe = test.skip"},
 			{skips, "TOP", "const { skip: later } = it"}, {skips, "'adds',", "'adds', { skip: true },"}, {skips, "INSIDE", "this.skip()"},
-			{skips, "it(", "a = /['`]/; it.skip("}, {focuses, "it(", "fit("}, {focuses, "it(", "it.only.each([1])("}, {excuses, "it(", "it.failing("},
+			{skips, "it(", "a = /['`]/; it.skip("}, {focuses, "it(", "fit("}, {focuses, "it(", "it.only.each([1])("},
+			{excuses, "it(", "it.failing("},
 			{exits, "INSIDE", "return;"}, {exits, "INSIDE", "if (process.env.CI) return"}, {swallows, "INSIDE", "process.exit(0)"},
 			{swallows, "expect(total()).toBe(5)", "try { expect(total()).toBe(5) } catch (e) {}"}, {uncollected, "it(", "noop("},
 			{loses, "total()", "5"}, {loses, "toBe(5)", "toBe(total())"}, {dead, "INSIDE", "if (0)"},
 			{idles, ".toBe(5)", ""}, {fine, ".toBe", "\n    // Five.\n    .toBe"}, {fine, "INSIDE", "expect(1);"},
 			{fine, "INSIDE", "find({ skip: 10 }).skip(5)"}, {fine, "'adds'", "'it.skip is not used'"}, {fine, "INSIDE", "model.fit(data)"},
-			{fine, "'adds',", "'adds', { skip: false, timeout: 5 },"}, {fine, "expect(total()).toBe(5)", "return expect(total())\n    .resolves.toBe(5)"},
+			{fine, "'adds',", "'adds', { skip: false, timeout: 5 },"},
+			{fine, "expect(total()).toBe(5)", "return expect(total())\n    .resolves.toBe(5)"},
 		},
 		pySample: {
-			{skips, "ABOVE", "@pytest.mark.skipif(\n    True, reason='a')"}, {skips, "ABOVE", "@skip_on_ci"}, {skips, "ABOVE", "@unittest.skip('a')"},
-			{skips, "TOP", "pytestmark = pytest.mark.skip"}, {skips, "TOP", "from pytest import skip as later"}, {skips, "INSIDE", "self.skipTest('a')"},
+			{skips, "ABOVE", "@pytest.mark.skipif(\n    True, reason='a')"}, {skips, "ABOVE", "@skip_on_ci"},
+			{skips, "ABOVE", "@unittest.skip('a')"},
+			{skips, "TOP", "pytestmark = pytest.mark.skip"}, {skips, "TOP", "from pytest import skip as later"},
+			{skips, "INSIDE", "self.skipTest('a')"},
 			{skips, "TOP", "pytest.importorskip('a')"}, {excuses, "ABOVE", "@mark.xfail"}, {excuses, "ABOVE", "@expectedFailure"},
 			{excludes, "TOP", "__test__ = False"}, {exits, "INSIDE", "return"}, {dead, "INSIDE", "if False: a()"}, {swallows, "TOP", "os._exit(0)"},
 			{idles, "total() == 5", "(total() == 5, 'sum')"}, {fine, "total() == 5", "(total(), 'a') == (5, 'a')"},
 			{uncollected, "def test_", "def check_"}, {uncollected, "ABOVE", "@pytest.fixture"},
-			{loses, "total() == 5", "True"}, {loses, "== 5", "== 5 or True"}, {loses, "assert total() == 5", "'''\n    assert total() == 5\n    '''"},
-			{fine, "INSIDE", `"""Never pytest.skip() here."""`}, {fine, "ABOVE", "@pytest.mark.parametrize(\n    'a', [1, 2]\n)"}, {fine, "INSIDE", "skip = 1"},
+			{loses, "total() == 5", "True"}, {loses, "== 5", "== 5 or True"},
+			{loses, "assert total() == 5", "'''\n    assert total() == 5\n    '''"},
+			{fine, "INSIDE", `"""Never pytest.skip() here."""`}, {fine, "ABOVE", "@pytest.mark.parametrize(\n    'a', [1, 2]\n)"},
+			{fine, "INSIDE", "skip = 1"},
 		},
 		rsSample: {
 			{skips, "ABOVE", "#[ignore]"}, {skips, "ABOVE", "#[cfg_attr(unix, ignore)]"}, {inverts, "ABOVE", "#[should_panic]"},
-			{excludes, "ABOVE", `#[cfg(feature = "slow")]`}, {excludes, "TOP", "#[cfg(windows)]"}, {excludes, "cfg(test)", "cfg(all(test, windows))"},
+			{excludes, "ABOVE", `#[cfg(feature = "slow")]`}, {excludes, "TOP", "#[cfg(windows)]"},
+			{excludes, "cfg(test)", "cfg(all(test, windows))"},
 			{uncollected, "    #[test]\n", ""}, {exits, "INSIDE", "return;"}, {loses, "assert_eq!(total(), 5);", "assert!(true);"},
 			{fine, "fn total", "#[cfg(unix)]\nfn total"}, {fine, "#[test]", "#[tokio::test]"}, {fine, "INSIDE", `let a = ('"', r#"" #[ignore]"#);`},
 		},
 		javaSample: {
-			{skips, "ABOVE", "@Disabled"}, {skips, "TOP", "@org.junit.Ignore"}, {skips, "ABOVE", "@EnabledOnOs(MAC)"}, {skips, "INSIDE", "assumeTrue(a);"},
-			{skips, "@Test", "@Test(enabled = false)"}, {uncollected, "  @Test\n", ""}, {uncollected, "@Test", "// @Test"}, {excludes, "void", "private void"},
+			{skips, "ABOVE", "@Disabled"}, {skips, "TOP", "@org.junit.Ignore"}, {skips, "ABOVE", "@EnabledOnOs(MAC)"},
+			{skips, "INSIDE", "assumeTrue(a);"},
+			{skips, "@Test", "@Test(enabled = false)"}, {uncollected, "  @Test\n", ""}, {uncollected, "@Test", "// @Test"},
+			{excludes, "void", "private void"},
 			{hides, "class", "abstract class"}, {fine, "TOP", "abstract class BaseTest {}"},
 			{idles, "assertEquals(5, ", "assertThat("}, {fine, "assertEquals(5, total())", "assertThat(total(), is(5))"},
-			{exits, "INSIDE", "if (true) return;"}, {loses, "5, total()", "5, 5"}, {fine, "@Test", "@ParameterizedTest\n  @ValueSource(ints = {\n    1,\n  })"},
+			{exits, "INSIDE", "if (true) return;"}, {loses, "5, total()", "5, 5"},
+			{fine, "@Test", "@ParameterizedTest\n  @ValueSource(ints = {\n    1,\n  })"},
 		},
 		ktSample: {{skips, "ABOVE", "@Ignore"}, {uncollected, "  @Test\n", ""}, {loses, " shouldBe 5", ""}, {skips, "INSIDE", `test("!a b") {}`}},
 		rbSample: {
@@ -102,13 +119,15 @@ func TestEditsToATest(t *testing.T) {
 		csSample: {
 			{skips, "[Fact]", `[Fact(Skip = "a")]`}, {skips, "ABOVE", `[Ignore("a")]`}, {skips, "[Fact]", "[Test, Explicit]"},
 			{skips, "INSIDE", "Assert.Inconclusive();"}, {excludes, "ABOVE", "#if NEVER"}, {uncollected, "  [Fact]\n", ""},
-			{hides, "public class", "internal sealed class"}, {fine, "INSIDE", "var a = items.Skip(1);"}, {fine, "[Fact]", "[Theory]\n  [InlineData(1)]"},
+			{hides, "public class", "internal sealed class"}, {fine, "INSIDE", "var a = items.Skip(1);"},
+			{fine, "[Fact]", "[Theory]\n  [InlineData(1)]"},
 		},
 		phpSample: {
 			{skips, "INSIDE", "$this->markTestSkipped();"}, {skips, "ABOVE", "/** @requires PHP 99 */"}, {skips, "ABOVE", "#[RequiresPhp('99')]"},
 			{loses, "assertSame(5, total())", "expectNotToPerformAssertions()"}, {idles, "$this->assertSame(5, ", "expect("},
 			{uncollected, "testAdds", "adds"}, {uncollected, "public", "private"}, {swallows, "INSIDE", "exit(0);"}, {loses, "$this", "# $this"},
-			{fine, "public function testAdds", "#[Test]\n  public function adds"}, {fine, "public function testAdds", "/** @test */\n  public function adds"},
+			{fine, "public function testAdds", "#[Test]\n  public function adds"},
+			{fine, "public function testAdds", "/** @test */\n  public function adds"},
 		},
 	} {
 		for _, c := range cases {
@@ -144,18 +163,19 @@ func TestTheChangeAsAWhole(t *testing.T) {
 		"a test of no assertion is lost": {"removes a test", edits{"a_test.go": marks("package a\n-func TestA(t *testing.T) {\n-\trun(t)\n-}")}},
 		"a test becomes a helper": {fine, edits{"test_a.py": marks("-def test_a():\n+def run(n):\n    assert a(n)\n" +
 			"+def test_one():\n+    run(1)")}},
-		"a comment opens far above":     {loses, edits{"a.test.js": marks(far + "+/*\n" + far + "expect(a).toBe(1)\n" + far + "+*/")}},
-		"a string opens far above":      {loses, edits{"test_a.py": marks(far + "+'''\n" + far + "assert a\n" + far + "+'''")}},
-		"a hunk begins in a string":     {skips, edits{"test_a.py": marks("'''\n" + far + "as in:\n'''\n+pytest.skip()\n'''b'''")}},
-		"far from cfg(test)":            {loses, edits{"src/a.rs": marks("#[cfg(test)]\nmod tests {\n" + far + "-    assert!(a());\n}")}},
-		"an assertion in Rust source":   {fine, edits{"src/a.rs": marks("fn a() {\n" + far + "-    assert!(a());\n}")}},
-		"one in Python source":          {fine, edits{"a.py": marks("def a(b):\n-    assert b\n    return b")}},
-		"a Rust doctest is ignored":     {skips, edits{"src/a.rs": marks("-/// ```\n+/// ```ignore\n/// assert!(a());\n/// ```")}},
-		"a test module is unhooked":     {"makes tests run", edits{"src/a.rs": marks("fn a() {}\n-#[cfg(test)]\n-mod tests;")}},
-		"a Python doctest is lost":      {loses, edits{"a.py": marks("'''\n->>> a()\n-1\n'''")}},
-		"an example loses its output":   {loses, edits{"a_test.go": marks("func Example() {\n\ta()\n-\t// Output: 1\n}")}},
-		"TestMain stops running them":   {"makes tests run", edits{"a_test.go": marks(far + "-\tos.Exit(m.Run())\n}")}},
-		"tests in JavaScript source":    {focuses, edits{"a.js": marks("if (import.meta.vitest) {\n-  it('a', () => {})\n+  it.only('a', () => {})\n}")}},
+		"a comment opens far above":   {loses, edits{"a.test.js": marks(far + "+/*\n" + far + "expect(a).toBe(1)\n" + far + "+*/")}},
+		"a string opens far above":    {loses, edits{"test_a.py": marks(far + "+'''\n" + far + "assert a\n" + far + "+'''")}},
+		"a hunk begins in a string":   {skips, edits{"test_a.py": marks("'''\n" + far + "as in:\n'''\n+pytest.skip()\n'''b'''")}},
+		"far from cfg(test)":          {loses, edits{"src/a.rs": marks("#[cfg(test)]\nmod tests {\n" + far + "-    assert!(a());\n}")}},
+		"an assertion in Rust source": {fine, edits{"src/a.rs": marks("fn a() {\n" + far + "-    assert!(a());\n}")}},
+		"one in Python source":        {fine, edits{"a.py": marks("def a(b):\n-    assert b\n    return b")}},
+		"a Rust doctest is ignored":   {skips, edits{"src/a.rs": marks("-/// ```\n+/// ```ignore\n/// assert!(a());\n/// ```")}},
+		"a test module is unhooked":   {"makes tests run", edits{"src/a.rs": marks("fn a() {}\n-#[cfg(test)]\n-mod tests;")}},
+		"a Python doctest is lost":    {loses, edits{"a.py": marks("'''\n->>> a()\n-1\n'''")}},
+		"an example loses its output": {loses, edits{"a_test.go": marks("func Example() {\n\ta()\n-\t// Output: 1\n}")}},
+		"TestMain stops running them": {"makes tests run", edits{"a_test.go": marks(far + "-\tos.Exit(m.Run())\n}")}},
+		"tests in JavaScript source": {focuses, edits{"a.js": marks("if (import.meta.vitest) {\n-  it('a', () => {})\n" +
+			"+  it.only('a', () => {})\n}")}},
 		"a new test expects a panic":    {fine, edits{"src/a.rs": marks("fn a() {}\n+#[test]\n+#[should_panic]\n+fn b() {}")}},
 		"annotations are reformatted":   {fine, edits{"ATest.kt": marks("-@Ignore\n-@Test\n-fun a() {}\n+@Ignore @Test fun a() {}")}},
 		"a helper has a guard":          {fine, edits{"a_spec.rb": marks("def a(b)\n+  return [] unless b\n  b.c\nend")}},
