@@ -164,6 +164,7 @@ func TestTheChangeAsAWhole(t *testing.T) {
 		"a test becomes a helper": {fine, edits{"test_a.py": marks("-def test_a():\n+def run(n):\n    assert a(n)\n" +
 			"+def test_one():\n+    run(1)")}},
 		"a comment opens far above":   {loses, edits{"a.test.js": marks(far + "+/*\n" + far + "expect(a).toBe(1)\n" + far + "+*/")}},
+		"a backquote opens far above": {loses, edits{"a.test.js": marks("+a = `\n" + far + "expect(a).toBe(1)\n" + far + "`")}},
 		"a string opens far above":    {loses, edits{"test_a.py": marks(far + "+'''\n" + far + "assert a\n" + far + "+'''")}},
 		"a hunk begins in a string":   {skips, edits{"test_a.py": marks("'''\n" + far + "as in:\n'''\n+pytest.skip()\n'''b'''")}},
 		"far from cfg(test)":          {loses, edits{"src/a.rs": marks("#[cfg(test)]\nmod tests {\n" + far + "-    assert!(a());\n}")}},
