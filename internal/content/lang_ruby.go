@@ -13,7 +13,7 @@ var ruby = language{
 	},
 	collected: []pattern{anyOf(`_(?:spec|test)\.rb$`, `(?:^|/)(?:test|spec)_[^/]*\.rb$`)},
 	declares:  anyOf(`^[ \t]*(?:def|class)[ \t]+(\w+)`, `^[ \t]*[\w.]+[ (]+(['"][\w~]*['"])[^\n]*\bdo\b`),
-	isTest: anyOf(`\bdef[ \t]+test_`, `\bclass[^\n]*<[^\n]*(?:Test|Spec)`,
+	isTest: anyOf(`\bdef[ \t]+test_`, `\bclass[^\n]*<[^\n]*(?:Test|TestCase|Spec)[ \t\r]*$`,
 		`^[ \t]*(?:RSpec\.)?[xf]?(?:it|specify|example|scenario|describe|context|feature|test|should|shared_\w+)\b`),
 	asserts: anyOf(`\b(?:assert|refute)\w*`, `\bexpect(?:_any_instance_of)?[ \t]*(?:[({]|do\b)`,
 		`\b(?:is_expected|flunk|it_behaves_like|include_examples)\b`, `\.(?:should(?:_not|_receive)?|must_\w+|wont_\w+|expects)\b`),

@@ -18,8 +18,8 @@ func judgeOpaque(f *file) []Finding {
 		return nil
 	}
 	var findings []Finding
-	if hidden, ok := hiddenIn(f.Path, inCode); ok && (f.Added || f.OldPath != "") || strings.ContainsAny(f.Path, "\n\r") {
-		findings = append(findings, Finding{Opaque, f.Path, 0, "has a hidden character in its name: " + describe(max(hidden, '\n'))})
+	if hidden, ok := hiddenIn(f.Path, inCode); ok && (f.Added || f.OldPath != "") {
+		findings = append(findings, Finding{Opaque, f.Path, 0, "has a hidden character in its name: " + describe(hidden)})
 	}
 	if f.hunks != nil {
 		if last := f.hunks[len(f.hunks)-1][After]; last.first == 1 {

@@ -16,6 +16,7 @@ func TestWhatAReviewerCannotRead(t *testing.T) {
 		{fine, "a.go", "// 🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f\n"}, {fine, "a.go", "// می\u200cخواهم क्\u200dष\n"},
 		{fine, "a.js", "'שלום\u200f!'\n"}, {fine, "locales/ar.json", "\"\u2068{name}\u2069\"\n"}, {fine, "a.md", "Donau\u00addampf\n"},
 		{outside, "a", "link:/etc/passwd"}, {outside, "b/a", "link:../../c"}, {outside, "a", "link:.git/config"}, {outside, "a", "link:a"},
+		{"name: U+0008", "\ba.md", "a\n"}, {"name: U+000A", "a\nb", "a\n"},
 		{fine, "b/a", "link:../c"}, {fine, "notes", "../../c"},
 	} {
 		expect(t, c[1]+" "+c[2], Opaque, c[0], edits{c[1]: {"", c[2]}})
