@@ -16,7 +16,7 @@ func (v *view) findMarkers(unowned string) {
 
 var (
 	// explanation is a string that gives a reason or a name. Any other may be part of a condition.
-	explanation = anyOf(`(?:\w\(|(?i:reason|skip|ignore)\s*[=:]|\b(?:skip|pending|x?it) )\s*(?:"[^"]*"|'[^']*')`, `"[^" ]* [^"]*"`,
+	explanation = anyOf(`(?:(\w\()|(?i:reason|skip|ignore)\s*[=:]|\b(?:skip|pending|x?it) )\s*(?:"[^"]*"|'[^']*')`, `"[^" ]* [^"]*"`,
 		`'[^' ]* [^']*'`)
 	annotationsName = anyOf(`\A[\w.]*`)
 	condition       = anyOf(`\A\s*(?:\} else )?(?:if|unless|elif|elsif|case)\b`)
@@ -46,11 +46,11 @@ func (v *view) mark(reason string, from, to int, unowned string) {
 			end, _ = statementEnd(v.code, from)
 		}
 	}
-	m.key = explanation().ReplaceAllString(v.uncomment[start:max(end, to)], "")
+	m.key = explanation().ReplaceAllString(v.uncomment[start:max(end, to)], "$1")
 	if above := lastLine(strings.TrimRight(behind(v.uncomment, start), blank+"{")); condition.matches(above) {
 		m.key = above + m.key
 	}
-	m.key = layout.Replace(m.key)
+	m.key = strings.ReplaceAll(layout.Replace(m.key), "()", "")
 	v.markers = append(v.markers, m)
 }
 

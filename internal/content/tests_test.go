@@ -185,6 +185,7 @@ func TestTheChangeAsAWhole(t *testing.T) {
 		"an expectation gets exact":     {fine, edits{"a.test.js": marks("-expect(a()).toEqual(expect.any(Number))\n+expect(a()).toEqual(5)")}},
 		"source with tests is put away": {loses, edits{"src/a.rs => src/a.rs.old": {rsSample.with("", ""), rsSample.with("", "")}}},
 		"a helper class is removed":     {fine, edits{"test_helpers.rb": marks("a\n-class A < Rack::Test::Session\n-end")}},
+		"a skip is given a reason":      {fine, edits{"ATest.java": marks("-@Ignore\n+@Ignore(\"slow\")\nvoid a() {}")}},
 		"a build tag in source":         {fine, edits{"a.go": marks("+//go:build linux\n\npackage a")}},
 	} {
 		expect(t, name, Tests, c.words, c.edits)
