@@ -93,7 +93,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if err != nil || d.outcome() != passed {
 		return d, err
 	}
-	if s.usesQueue(f) && (f.pull.Mergeable != nil || f.queue.Queued) {
+	if s.usesQueue(f.branch) && (f.pull.Mergeable != nil || f.queue.Queued) {
 		return s.enqueue(ctx, d)
 	}
 	commits, err := s.commitsToCredit(ctx, f)

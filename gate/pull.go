@@ -62,7 +62,7 @@ func githubWouldMerge(f facts, rules policy, ciPassed bool) []cause {
 		}.when(pull.Mergeable != nil && !*pull.Mergeable),
 		cause{
 			watch: fromMergeBox, reason: "It must be up to date with its base", remedy: "Update the branch, or set `merge.up_to_date`.",
-		}.when(pull.MergeableState == "behind" && !rules.Merge.UpToDate && !rules.usesQueue(f)),
+		}.when(pull.MergeableState == "behind" && !rules.Merge.UpToDate && !rules.usesQueue(f.branch)),
 		whyBlocked(f, rules).when(pull.MergeableState == "blocked" && ciPassed && !branch.MergeQueue), // Unfinished CI reads as blocked too.
 	)
 }

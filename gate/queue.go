@@ -15,10 +15,12 @@ import (
 const queuedLabel = "autoducks:queued"
 
 // usesQueue is false with the workflow's token: no checks start for what it enqueues, which stalls the queue.
-func (p policy) usesQueue(f facts) bool { return f.branch.MergeQueue && p.self != hub.WorkflowLogin }
+func (p policy) usesQueue(base hub.BranchRules) bool {
+	return base.MergeQueue && p.self != hub.WorkflowLogin
+}
 
 func (s *sweep) readQueue(ctx context.Context, f *facts) (err error) {
-	if s.usesQueue(*f) || f.pull.Labels.Has(queuedLabel) && f.pull.Open {
+	if s.usesQueue(f.branch) || f.pull.Labels.Has(queuedLabel) && f.pull.Open {
 		f.queue, err = s.github.QueuePlace(ctx, f.pull)
 	}
 	return err
@@ -31,7 +33,7 @@ func queueMustTakeIt(f facts, rules policy) []cause {
 		cause{
 			watch: fromRules, reason: "Its base requires a merge queue, which the workflow's token would stall",
 			remedy: "Add it to the merge queue by hand. For the future, give the sweep a personal or an App's token as `github-token`.",
-		}.when(f.branch.MergeQueue && !rules.usesQueue(f)),
+		}.when(f.branch.MergeQueue && !rules.usesQueue(f.branch)),
 		cause{
 			watch: fromEvents, reason: "It was taken out of the merge queue", items: []string{left.By + ": " + left.Reason},
 			remedy: "See why in the timeline. To have it queued again, take " + markdown.Code(rules.Merge.ReadyLabel) + " off and put it on again.",
