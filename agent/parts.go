@@ -152,7 +152,8 @@ func (p *parts) pipeline() deliver.Pipeline {
 			},
 			Branches: p.branches(), Foresight: p.foresight(),
 			Pusher: branch.Pusher{
-				Store: p.clone, Author: p.author, Stall: p.GitStall, RunURL: p.runURL, Redactor: p.Redactor, Record: p.record, Log: p.Log,
+				Store: p.clone, Tips: p.GitHub, Author: p.author, Stall: p.GitStall, RunURL: p.runURL,
+				Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
 			Pull: pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Command: p.commanded, Record: p.record},
 			Tips: p.GitHub, Issue: p.issue.Issue,

@@ -35,9 +35,15 @@ func (m Message) text(w *Work) string {
 	return markdown.Paragraphs(said, strings.Join(trailers, "\n")) + "\n"
 }
 
+// Tips says where a branch is on GitHub now.
+type Tips interface {
+	BranchTip(ctx context.Context, branch string) (string, error)
+}
+
 // Pusher turns a worker's patch into a commit on the work's branch.
 type Pusher struct {
 	Store *store.Store
+	Tips  Tips
 	// Author is the start of our noreply address.
 	Author   func(context.Context) string
 	Stall    time.Duration
@@ -63,7 +69,7 @@ func (p Pusher) push(ctx context.Context, w *Work, change store.Change) error {
 	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
 	defer stop()
 	commit, err := p.Store.Push(pushing, change)
-	if err != nil {
+	if err != nil && !p.arrived(ctx, w, commit) {
 		return err
 	}
 	files, err := p.Store.Files(ctx, w.Tip, commit)
@@ -72,6 +78,15 @@ func (p Pusher) push(ctx context.Context, w *Work, change store.Change) error {
 	p.Log.Infof("Pushed %s to %s", markdown.Count(len(files), "file"), w.Branch)
 	p.Record.OnBranch(w.Branch, pathsOf(files)...)
 	return nil
+}
+
+// arrived keeps a push whose reply was lost from being taken for someone else's.
+func (p Pusher) arrived(ctx context.Context, w *Work, commit string) bool {
+	if commit == "" {
+		return false
+	}
+	tip, err := p.Tips.BranchTip(ctx, w.Branch)
+	return err == nil && tip == commit
 }
 
 // CouldPush fails if the token may not push.

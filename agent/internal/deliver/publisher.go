@@ -28,9 +28,7 @@ type Publisher struct {
 	Pusher    branch.Pusher
 	Pull      pull.Editor
 	Issue     hub.Issue // the one that names the branch
-	Tips      interface {
-		BranchTip(ctx context.Context, branch string) (string, error)
-	}
+	Tips      branch.Tips
 }
 
 // begin comes before any worker, so that nothing merges what the command is about to change.

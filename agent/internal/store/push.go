@@ -25,6 +25,7 @@ type Change struct {
 
 // Push commits the change and pushes it, unless a rule forbids that. It is the only way to the remote.
 // The commit only ever goes onto its own parent, so what a person pushed stays, and what they took away stays gone.
+// If the transfer fails, the commit comes with the error: it may have arrived.
 func (s *Store) Push(ctx context.Context, change Change) (commit string, err error) {
 	given, err := s.givenTo(ctx, change)
 	if err != nil {
@@ -56,7 +57,7 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 		lease = "--force-with-lease=" + ref + ":"
 	}
 	if err := s.remote(ctx, "push", "--quiet", lease, "--end-of-options", s.options.URL, commit+":"+ref); err != nil {
-		return "", fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err, change.Base != ""), err)
+		return commit, fmt.Errorf("could not push %s%s: %w", change.Branch, adviceOn(err, change.Base != ""), err)
 	}
 	return commit, nil
 }
