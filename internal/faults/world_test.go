@@ -108,6 +108,7 @@ func (w *world) step(env ...string) result {
 		"GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/outputs",
 		"INPUT_MODE=" + w.mode, "INPUT_GITHUB-TOKEN=" + w.token, "INPUT_ORG-TOKEN=" + w.orgToken,
 		"INPUT_ANTHROPIC-API-KEY=" + modelKey, "INPUT_DISCORD-TOKEN=" + fakehub.DiscordToken,
+		"AUTODUCKS_STOP_POLL_MS=3600000", // Or a slow run would make more requests than a quick one.
 	}, w.env, env)})
 	summary, _ := os.ReadFile(dir + "/summary")
 	outputs, _ := os.ReadFile(dir + "/outputs")
