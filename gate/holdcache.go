@@ -52,7 +52,8 @@ func touchedSinceNotice(f facts) bool {
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
 func holdCacheOf(d decision, rules policy) holdCache {
-	filesAreSure := d.filesErr == nil && d.content.isFinal() && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
+	heldAsUnread := !d.content.isFinal() && d.verdict.at(contentGate).outcome() == held
+	filesAreSure := d.filesErr == nil && !heldAsUnread && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
 	watch := sourceToWatch(d.verdict)
 	if d.outcome() != held || watch == "" || !filesAreSure {
 		return holdCache{}

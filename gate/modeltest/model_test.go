@@ -102,6 +102,13 @@ func plan(d dice) (setup uint64, steps []step) {
 	return d.Uint64(), steps
 }
 
+// These histories lie beyond the default sample.
+func TestARefusedUpdateOfAnApprovedUnreadableChangeIsNotAskedForEver(t *testing.T) {
+	for _, seed := range []uint64{2044, 4647} {
+		check(t, seed)
+	}
+}
+
 // check plays the seed's history. If it fails, check shows it without the steps that make no difference.
 func check(t *testing.T, seed uint64) (count map[string]int) {
 	setup, steps := plan(newDice(seed))
