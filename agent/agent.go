@@ -24,8 +24,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/transcript"
 )
 
@@ -117,12 +117,12 @@ func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
 type dispatcher struct {
 	Options
 	decision authorize.Decision
-	self     marker.Self
+	self     state.Self
 	status   *status.Comment
 	watch    *halt.Watch
 	grant    budget.Grant
 	purse    *purse
-	received *budget.Handoff // from an earlier job of the run
+	received *state.Handoff // from an earlier job of the run
 	record   outcome.Record
 	report   status.Report
 }
@@ -132,7 +132,7 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	limits := d.decision.Config.Limits
 	d.grant = budget.Grant{USD: limits.USDPerRun, Deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))}
 	login, err := d.GitHub.Login(ctx)
-	d.self = marker.Self(login)
+	d.self = state.Self(login)
 	d.status = &status.Comment{
 		Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Threads: comment.NewThreads(d.GitHub, d.self),
 		Reactions: d.GitHub, Editor: d.GitHub, Log: d.Log,

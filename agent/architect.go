@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // architectVerb rewrites the issue as a design, above the text that people wrote.
@@ -54,7 +55,7 @@ func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		body.Tactical, result.Detail = "", "The old plan was dropped. Its tasks stay open until the next plan keeps or closes them."
 	}
 
-	defer v.labels.Show(ctx, issue.Designing)()
+	defer v.labels.Show(ctx, state.Designing)()
 	answer, err := v.design(ctx, work, &body)
 	if err != nil {
 		return outcome.Outcome{}, err
@@ -65,11 +66,11 @@ func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if err := v.body.Write(ctx, body, body.DesignText()); err != nil {
 		return outcome.Outcome{}, err
 	}
-	if !v.labels.Has(issue.Feature) && !v.labels.Has(issue.Bug) {
+	if !v.labels.Has(state.Feature) && !v.labels.Has(state.Bug) {
 		v.labels.Add(ctx, answer.label())
 	}
-	v.labels.Remove(ctx, issue.Planned)
-	v.labels.Add(ctx, issue.Designed)
+	v.labels.Remove(ctx, state.Planned)
+	v.labels.Add(ctx, state.Designed)
 	return result, nil
 }
 
@@ -96,7 +97,7 @@ func (a architectAnswer) sections(redactor *redact.Redactor) (map[string]string,
 	design := map[string]string{}
 	for _, id := range plan.Sections() {
 		text := strings.TrimSpace(a.Design[id])
-		if plan.HasMarker(text) {
+		if state.HasTag(text) {
 			return nil, fmt.Errorf("%s holds one of the markers; give only the section's text", id)
 		}
 		if text == "" && a.Escalate == "" {
@@ -108,11 +109,11 @@ func (a architectAnswer) sections(redactor *redact.Redactor) (map[string]string,
 	return design, nil
 }
 
-func (a architectAnswer) label() issue.Label {
+func (a architectAnswer) label() state.Progress {
 	if a.Kind == "bug" {
-		return issue.Bug
+		return state.Bug
 	}
-	return issue.Feature
+	return state.Feature
 }
 
 // notOnceWorkHasBegun refuses to change the design or the plan under a branch. A chain that goes on to

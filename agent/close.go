@@ -12,13 +12,13 @@ import (
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // closeVerb ends an issue and everything that we made for it. The issue goes last, so an unfinished /close shows.
 type closeVerb struct {
 	number     int
-	self       marker.Self
+	self       state.Self
 	readyLabel string
 	tasks      issue.Tasks
 	branches   branch.Reader
@@ -85,8 +85,8 @@ func (v closeVerb) isOursAlone(named branch.Named) bool {
 }
 
 func (v closeVerb) isOurs(from hub.Pull) bool {
-	state, ours := branch.StateOf(v.self, from)
-	return ours && state.Issue == v.number
+	record, ours := state.PullOf(v.self, from)
+	return ours && record.Issue == v.number
 }
 
 func (v closeVerb) clearPull(ctx context.Context, ours hub.Pull, n *cleared) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // customAgent is what both kinds of the repository's own agents are handed.
@@ -93,7 +94,7 @@ func (v pushingAgentVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	if !v.sources.Issue.IsPull {
-		defer v.labels.Show(ctx, issue.Coding)()
+		defer v.labels.Show(ctx, state.Coding)()
 	}
 	pipeline := v.pipeline
 	pipeline.Steering = v.file.Name + "\n" + pipeline.Steering // It must not take another command's finished work for its own.

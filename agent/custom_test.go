@@ -3,9 +3,9 @@ package agent_test
 import (
 	"testing"
 
-	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func withAgents(t *testing.T, settings string) *world {
@@ -95,7 +95,7 @@ func TestAnAgentIsBehindTheSameGate(t *testing.T) {
 }
 
 func TestNoAgentMayListALabelThatShowsProgress(t *testing.T) {
-	for label := issue.Designing; label <= issue.ChangesWanted; label++ {
+	for label := state.Designing; label <= state.ChangesWanted; label++ {
 		file := "---\ndescription: d\noutput: comment\nlabels: " + label.String() + "\n---\nDo it."
 		if _, err := config.Default().ParseAgent("sort", []byte(file)); err == nil {
 			t.Errorf("%s can be listed", label)

@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // deferVerb moves a pull request's open findings into one issue. It calls no model, and cannot put the ready label.
@@ -42,7 +43,7 @@ func (v deferVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if moved.Kept > 0 {
 		result.Detail = "Left on the pull request, so as not to spread: " + markdown.Count(moved.Kept, "grave security finding") + "."
 	}
-	if state, _ := branch.StateOf(v.branches.Self, *work.Pull); work.Pull.Open && state.WithheldHead == work.Pull.Head.SHA {
+	if record, _ := state.PullOf(v.branches.Self, *work.Pull); work.Pull.Open && record.WithheldHead == work.Pull.Head.SHA {
 		result.Next = "This does not put the ready label, which was withheld. If the change may be merged as it is, put the label on yourself."
 	}
 	return result, err

@@ -16,6 +16,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -56,7 +57,7 @@ func (v engineerVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{First: command.Architect}, nil
 	}
 
-	defer v.labels.Show(ctx, issue.Planning)()
+	defer v.labels.Show(ctx, state.Planning)()
 	earlier, err := v.tasks.Open(ctx)
 	if err != nil {
 		return outcome.Outcome{}, err
@@ -72,7 +73,7 @@ func (v engineerVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
-	v.labels.Add(ctx, issue.Planned)
+	v.labels.Add(ctx, state.Planned)
 	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Mention: true, Next: "{execute} carries it out."}, nil
 }
 
@@ -176,7 +177,7 @@ func (a engineerAnswer) order() ([][]string, error) {
 	var steps []plan.Step
 	for _, t := range a.Tasks {
 		switch {
-		case plan.HasMarker(fmt.Sprint(t)):
+		case state.HasTag(fmt.Sprint(t)):
 			return nil, errors.New("a task holds one of the markers; give only its text")
 		case markdown.Title(t.Title) == "" || len(t.Acceptance) == 0 || len(t.ID) > maxTaskID:
 			return nil, errors.New("each task needs a short id, a title and an acceptance criterion")

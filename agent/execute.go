@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // executeVerb takes an issue to a reviewed pull request with the ready label, and stops there.
@@ -49,7 +50,7 @@ func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	case v.planFirst && body.Tactical == "" && !work.Begun():
 		return outcome.Outcome{First: command.Engineer}, v.pipeline.Pusher.Signing.Check(ctx, work)
 	}
-	v.labels.Remove(ctx, issue.Worked)
+	v.labels.Remove(ctx, state.Worked)
 	if len(waves) > 0 {
 		return v.orchestrator.Run(ctx, work, waves)
 	}
@@ -58,7 +59,7 @@ func (v executeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 
 // implement has one developer do the whole issue.
 func (v executeVerb) implement(ctx context.Context, work *branch.Work) (outcome.Outcome, error) {
-	defer v.labels.Show(ctx, issue.Coding)()
+	defer v.labels.Show(ctx, state.Coding)()
 	about, err := v.sources.Command(ctx)
 	if err != nil {
 		return outcome.Outcome{}, err
@@ -92,10 +93,10 @@ func (v executeVerb) doOneTask(ctx context.Context, parentNumber int) (outcome.O
 	if len(background) > 0 {
 		brief = brief.With("PARENT_BODY is its context.", background...)
 	}
-	defer v.labels.Show(ctx, issue.Coding)()
+	defer v.labels.Show(ctx, state.Coding)()
 	result, err := v.orchestrator.RunTask(ctx, work, parent, brief)
 	if err == nil && result.Kind == outcome.Done {
-		v.labels.Add(ctx, issue.Worked)
+		v.labels.Add(ctx, state.Worked)
 	}
 	return result, err
 }

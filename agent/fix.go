@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const fixTask = "This branch has work on the issue below. Finish it and mend it: see to each of STEERING, LAST_RUN, FAILING_CI, " +
@@ -62,7 +63,7 @@ func (v fixVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	if !v.issue.IsPull {
-		defer v.labels.Show(ctx, issue.Coding)()
+		defer v.labels.Show(ctx, state.Coding)()
 	}
 	brief := prompt.Brief{Passages: about, AlsoAs: "fix"}.With(fixTask, feedback...)
 	if len(awaited.Threads) > 0 {

@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // claimRound comes before all else that a follow-up does. Without the claim the job ends, and posts no status: nobody is waiting for it.
@@ -29,10 +29,10 @@ func claimRound(ctx context.Context, options Options, decision authorize.Decisio
 		_, err = money.fill(ctx, decision.Config.Limits.USDPerRun)
 	}
 	if spent, isSpent := errors.AsType[*ledger.SpentError](err); isSpent {
-		options.Log.WarnOf(decision.Round.Postpone(ctx, options.GitHub, marker.Self(login), spent.Error(), spent.Renews))
+		options.Log.WarnOf(decision.Round.Postpone(ctx, options.GitHub, state.Self(login), spent.Error(), spent.Renews))
 		return outcome.Outcome{Kind: outcome.Ignored, Headline: "The follow-up is waiting: " + markdown.Line(spent.Error()) + "."}, false
 	} else if err == nil {
-		err = decision.Round.Claim(ctx, options.GitHub, marker.Self(login))
+		err = decision.Round.Claim(ctx, options.GitHub, state.Self(login))
 	}
 	switch {
 	case err == nil:
@@ -53,11 +53,11 @@ func whyUnasked(decision authorize.Decision) string {
 }
 
 // commanded is nil unless a person asked for a change to the branch. To ask a question is not to take over the bill, or to lift a stop.
-func commanded(decision authorize.Decision) *marker.Command {
+func commanded(decision authorize.Decision) *state.Command {
 	if decision.Round != nil || decision.Command.Job() != command.Develop {
 		return nil
 	}
-	return new(marker.CommandOf(decision.Cause))
+	return new(state.CommandOf(decision.Cause))
 }
 
 // recordCommander is for a pull request that is open already. A new one is opened with its commander.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // followed has our pull request, #2, from the maintainer's /execute. Each developer after that makes a change of its own.
@@ -212,8 +212,8 @@ func TestARerunOfAFollowUpJudgesWhoRanIt(t *testing.T) {
 // offered adds pull requests of ours without git, whose CI has ended so.
 func (w *world) offered(count int, conclusion string) {
 	for range count {
-		state := marker.Pull{Issue: w.OpenIssue(fakehub.Issue{Author: maintainer}), Command: &marker.Command{By: maintainer}}
-		ours := fakehub.Pull{Body: marker.Stamp(marker.PullBody, state, ""), Labels: []string{readyLabel}}
+		record := state.Pull{Issue: w.OpenIssue(fakehub.Issue{Author: maintainer}), Command: &state.Command{By: maintainer}}
+		ours := fakehub.Pull{Body: state.PullMarker.Stamp(record, ""), Labels: []string{readyLabel}}
 		number := w.SyntheticPull(ours, fakehub.Modified("a.go")...)
 		w.AddWorkflowRun(w.Pull(number).HeadSHA, fakehub.WorkflowRun{Conclusion: conclusion})
 	}
@@ -225,7 +225,7 @@ func TestAPassGoesPastWhatItCannotStart(t *testing.T) {
 	w.Advance(time.Since(w.Now()))
 	w.offered(4, "failure") // #3, #5, #7 and #9
 	w.Inject(fakehub.Fault{Match: "/pulls/3/reviews", Status: 422})
-	w.Comment(5, fakehub.ActionsBot, marker.Stamp(marker.Status, object{"verb": "fix"}, "It is running."))
+	w.Comment(5, fakehub.ActionsBot, state.StatusMarker.Stamp(state.Status{Verb: "fix"}, "It is running."))
 	gate := w.pass("INPUT_MODE=authorize")
 	equal(t, "the gate's outputs", []string{gate.outputs["issue"], gate.outputs["job"]}, []string{"7", "develop"})
 	equal(t, "the one that is named", w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9").outputs["issue"], "9")

@@ -20,9 +20,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
-	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
@@ -31,9 +30,9 @@ type parts struct {
 	config    config.Config
 	command   command.Command
 	cause     trigger.Cause
-	commanded *marker.Command
+	commanded *state.Command
 	runURL    string
-	self      marker.Self
+	self      state.Self
 	permit    permit.Permit
 	verbs     []command.Verb // those whose trust applies, the running one first
 	bases     branch.Bases
@@ -107,7 +106,7 @@ func (p *parts) sources() prompt.Sources {
 			}
 			return len(verbs) > 0, nil
 		},
-		Vouched: func(ctx context.Context, on hub.Issue, comments []hub.Comment) (vouch.Standing, bool, error) {
+		Vouched: func(ctx context.Context, on hub.Issue, comments []hub.Comment) (state.Vouches, bool, error) {
 			return permit.Vouched(ctx, verbs[0], on, comments)
 		},
 	}

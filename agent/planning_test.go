@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func designs(solution string) func(*launch) any {
@@ -105,7 +106,7 @@ func TestOnlyOurOwnEditsSinceTheEventAreTakenIn(t *testing.T) {
 			queued := w.CommentEvent(w.Comment(1, maintainer, "/execute"))
 			w.expect(w.say("/architect"), "done")
 			if tamper {
-				w.EditBody(1, stranger, plan.Seal(w.Issue(1).Body+"\nINJECTED"))
+				w.EditBody(1, stranger, state.Seal(w.Issue(1).Body+"\nINJECTED"))
 			}
 			w.expect(w.deliver(queued), "done")
 			prompt := w.launchesOf("developer")[0].Prompt

@@ -11,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/ledger"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Each run of these worlds spends $0.25. A month's limit keeps a test that runs across midnight from starting anew.
@@ -24,7 +24,7 @@ func limited(t *testing.T, usd string) *world {
 
 func (w *world) ledger() fakehub.Issue {
 	w.t.Helper()
-	ledgers := slices.DeleteFunc(w.Issues(), func(issue fakehub.Issue) bool { return !slices.Contains(issue.Labels, ledger.Label) })
+	ledgers := slices.DeleteFunc(w.Issues(), func(issue fakehub.Issue) bool { return !slices.Contains(issue.Labels, state.LedgerLabel) })
 	if len(ledgers) != 1 {
 		w.t.Fatalf("%d ledgers, want 1", len(ledgers))
 	}
@@ -104,7 +104,7 @@ func TestNoCommandWorksOnTheLedger(t *testing.T) {
 	w.expect(w.say("/ask Why?"), "done")
 	before := w.ledger()
 	w.SetState(before.Number, maintainer, "open")
-	w.Unlabel(before.Number, maintainer, ledger.Label)
+	w.Unlabel(before.Number, maintainer, state.LedgerLabel)
 	for _, text := range []string{"/architect", "/revert"} {
 		says(t, w.expect(w.sayOn(before.Number, maintainer, text), "refused").summary, "is the ledger")
 	}

@@ -8,18 +8,17 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // revertVerb takes our marks off an issue. It leaves branches and pull requests alone.
 // It calls no model, so it works on the issue as it is now and not on the authorized text.
 type revertVerb struct {
 	number int
-	self   marker.Self
+	self   state.Self
 	tasks  issue.Tasks
 	github interface {
 		issue.History
@@ -84,9 +83,9 @@ func (v revertVerb) writtenByAPerson(revision hub.Revision) bool {
 func (v revertVerb) deleteComments(ctx context.Context) (deleted int, err error) {
 	comments, err := v.github.Comments(ctx, v.number)
 	for _, comment := range comments {
-		state, _, isStatus := marker.Read[status.State](v.self, marker.Status, comment.Author, comment.Body)
-		thisRun := isStatus && state.Outcome == "" && state.Verb == command.Revert
-		_, _, isStop := marker.Read[marker.Command](v.self, marker.Stop, comment.Author, comment.Body)
+		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
+		thisRun := isStatus && record.Outcome == "" && record.Verb == command.Revert
+		_, _, isStop := state.StopMarker.Read(v.self, comment.Author, comment.Body)
 		if v.self.Wrote(comment.Author, comment.Body) && !thisRun && !isStop {
 			deleted++
 			err = errors.Join(err, v.github.DeleteComment(ctx, comment.ID))

@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // reviewVerb posts a model's review of a pull request.
@@ -46,7 +47,7 @@ func (v reviewVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		}
 	}
 
-	defer v.labels.Show(ctx, issue.Reviewing)()
+	defer v.labels.Show(ctx, state.Reviewing)()
 	about, err := v.sources.CommandOn(ctx, work.Issue)
 	if err != nil {
 		return outcome.Outcome{}, err
@@ -64,15 +65,15 @@ func (v reviewVerb) run(ctx context.Context) (outcome.Outcome, error) {
 
 func (v reviewVerb) conclude(ctx context.Context, work *branch.Work, headline string, wantsChanges bool) outcome.Outcome {
 	if wantsChanges {
-		v.labels.Remove(ctx, issue.Reviewing, issue.Reviewed)
-		v.labels.Add(ctx, issue.ChangesWanted)
+		v.labels.Remove(ctx, state.Reviewing, state.Reviewed)
+		v.labels.Add(ctx, state.ChangesWanted)
 		next := outcome.Hint("{fix} works through the findings.")
 		if work.Pull.Fork {
 			next = "The findings are for its author, since we cannot push to a fork."
 		}
 		return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: next}
 	}
-	v.labels.Remove(ctx, issue.Reviewing, issue.ChangesWanted)
-	v.labels.Add(ctx, issue.Reviewed)
+	v.labels.Remove(ctx, state.Reviewing, state.ChangesWanted)
+	v.labels.Add(ctx, state.Reviewed)
 	return outcome.Outcome{Kind: outcome.Done, Headline: headline}
 }

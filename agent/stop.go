@@ -8,13 +8,11 @@ import (
 	"github.com/org/autoducks-action/agent/internal/halt"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
-	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/queue"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -22,7 +20,7 @@ import (
 type stopVerb struct {
 	issue  hub.Issue
 	cause  trigger.Cause
-	self   marker.Self
+	self   state.Self
 	github interface {
 		halt.GitHub
 		followup.Conversations
@@ -31,12 +29,12 @@ type stopVerb struct {
 }
 
 func (v stopVerb) run(ctx context.Context) (outcome.Outcome, error) {
-	ours := queue.Of(v.self, v.issue)
+	ours := state.QueueOf(v.self, v.issue)
 	on := ours // Follow-ups do not read a task's comments.
 	if v.issue.IsPull {
 		on = v.issue.Number
 	}
-	if err := followup.Stop(ctx, v.github, v.self, on, marker.CommandOf(v.cause)); err != nil {
+	if err := followup.Stop(ctx, v.github, v.self, on, state.CommandOf(v.cause)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	headline, err := v.whatRuns(ctx, ours)
@@ -46,7 +44,7 @@ func (v stopVerb) run(ctx context.Context) (outcome.Outcome, error) {
 // stopTheMerge takes the ready label off. If that fails, the rest of the stop still happens.
 func stopTheMerge(ctx context.Context, d *dispatcher) {
 	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
-	if err := editor.WithdrawReadyAt(ctx, withTheBranch(d), marker.CommandOf(d.decision.Cause)); err != nil {
+	if err := editor.WithdrawReadyAt(ctx, withTheBranch(d), state.CommandOf(d.decision.Cause)); err != nil {
 		d.record.Note("**The pull request may still be merged.** Take the ready label off yourself: " + markdown.Line(err.Error()))
 	}
 }
@@ -56,9 +54,9 @@ func (v stopVerb) whatRuns(ctx context.Context, ours int) (headline string, _ er
 	longestRun := time.Duration(v.minutesPerRun*float64(time.Minute)) + timeToPublish
 	comments, _, err := v.github.RecentComments(ctx, hub.Bookmark{Since: v.cause.At.Add(-longestRun)})
 	for _, comment := range comments {
-		state, _, isStatus := marker.Read[status.State](v.self, marker.Status, comment.Author, comment.Body)
-		obeyed := state.Outcome == outcome.Cancelled && !comment.UpdatedAt.Before(v.cause.At)
-		running := state.Outcome == "" && v.cause.Follows(comment.Comment)
+		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
+		obeyed := outcome.Kind(record.Outcome) == outcome.Cancelled && !comment.UpdatedAt.Before(v.cause.At)
+		running := record.Outcome == "" && v.cause.Follows(comment.Comment)
 		if !isStatus || !running && !obeyed {
 			continue
 		}
@@ -66,7 +64,7 @@ func (v stopVerb) whatRuns(ctx context.Context, ours int) (headline string, _ er
 		switch {
 		case err != nil:
 			return "", err
-		case queue.Of(v.self, issue) != ours:
+		case state.QueueOf(v.self, issue) != ours:
 		case running:
 			return "the running command will end in a moment, and push what it has.", nil
 		default:
@@ -79,7 +77,7 @@ func (v stopVerb) whatRuns(ctx context.Context, ours int) (headline string, _ er
 // watchFor is how the dispatcher's command learns of a stop.
 func watchFor(d *dispatcher) *halt.Watch {
 	return &halt.Watch{
-		GitHub: d.GitHub, Self: d.self, Cause: d.decision.Cause, Queue: queue.Of(d.self, d.decision.Issue),
+		GitHub: d.GitHub, Self: d.self, Cause: d.decision.Cause, Queue: state.QueueOf(d.self, d.decision.Issue),
 		Grammar: d.decision.Config.Grammar, Log: d.Log,
 		MayStop: func(ctx context.Context, person hub.User) (bool, error) {
 			trace := d.decision.Trust.Explain(ctx, person, command.Stop)

@@ -15,9 +15,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
-	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // GitHub is all that Run asks of GitHub. It writes only to answer a denial, and to say why follow-ups have ended.
@@ -234,20 +233,20 @@ func (c *inquiry) judgeAuthor(ctx context.Context, verb command.Verb) (trace Tra
 	if trace.Allowed || trace.Err != nil || trace.Rule == ruleDenyList || !c.vouchingIsOn() {
 		return trace, false
 	}
-	var earlier vouch.Standing
+	var earlier state.Vouches
 	if earlier, trace.Err = c.earlierVouches(ctx, verb); earlier.Holds() {
 		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb), false
 	}
 	return trace, earlier.Edited
 }
 
-func (c *inquiry) earlierVouches(ctx context.Context, verb command.Verb) (vouch.Standing, error) {
+func (c *inquiry) earlierVouches(ctx context.Context, verb command.Verb) (state.Vouches, error) {
 	login, noLogin := c.github.Login(ctx)
 	comments, noComments := c.github.Comments(ctx, c.Issue.Number)
 	if err := cmp.Or(noLogin, noComments); err != nil {
-		return vouch.Standing{}, err
+		return state.Vouches{}, err
 	}
-	return vouch.Judge(ctx, marker.Self(login), c.Issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
+	return state.JudgeVouches(ctx, state.Self(login), c.Issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
 		trace := c.Trust.Explain(ctx, voucher, verb)
 		return trace.Allowed, trace.Err
 	})
@@ -258,11 +257,11 @@ func (c *inquiry) vouchingIsOn() bool {
 }
 
 func (c *inquiry) issueIsOurs(ctx context.Context) (bool, error) {
-	if !marker.Marked(c.Issue.Body) {
+	if !state.Marked(c.Issue.Body) {
 		return false, nil
 	}
 	login, err := c.github.Login(ctx)
-	return marker.Self(login).Wrote(c.Issue.Author, c.Issue.Body), err
+	return state.Self(login).Wrote(c.Issue.Author, c.Issue.Body), err
 }
 
 func (c *inquiry) acceptOurText() error {

@@ -17,8 +17,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
@@ -84,7 +84,7 @@ func outcome(decision authorize.Decision, err error) string {
 
 func TestRun(t *testing.T) {
 	const core, owners = `["@acme/core"]`, `"codeowners": true`
-	ours := marker.Stamp(marker.Finding, struct{}{}, "Fix it.")
+	ours := state.FindingMarker.Stamp(state.FiledFinding{}, "Fix it.")
 	for name, test := range map[string]struct {
 		security, login, text, author, body, agent, rerunner, failing, logs, want string
 		seesOrg                                                                   bool
@@ -244,7 +244,7 @@ func TestDispatch(t *testing.T) {
 func TestDenialsReactEachTimeAndExplainOnce(t *testing.T) {
 	w := newWorld(t, `"deny": ["@acme/core"]`, true)
 	issue := w.issue("mia", "")
-	w.Comment(issue, "sam", marker.Stamp(marker.Denial, map[string]string{"actor": "sam"}, "Forged."))
+	w.Comment(issue, "sam", state.DenialMarker.Stamp(state.Denial{Actor: "sam"}, "Forged."))
 	for _, said := range [][2]string{
 		{"sam", "/run ping @mia"}, {"sam", "/fix turns:0"}, {"tess", "/run"}, {"mia", "/run mode:x"}, {"mia", "/run turns:x"},
 	} {

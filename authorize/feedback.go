@@ -9,17 +9,9 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
-
-// note is the state of a denial comment. No two on an issue are equal, which is what
-// keeps a stranger from filling it with our replies.
-type note struct {
-	Actor      string `json:"actor"`
-	Topic      string `json:"topic,omitempty"` // empty when it is the actor who is refused
-	trigger.ID        // only a trusted person gets a note for each command
-}
 
 // answerDenial reacts and explains. The denial stands whether or not that works.
 func (c *inquiry) answerDenial(ctx context.Context) {
@@ -68,7 +60,7 @@ func namesBuiltInVerb(comment string) bool {
 }
 
 // explainOnce answers where the command was given.
-func (c *inquiry) explainOnce(ctx context.Context, due note, text string) error {
+func (c *inquiry) explainOnce(ctx context.Context, due state.Denial, text string) error {
 	place := c.Cause.ReplyTo
 	login, err := c.github.Login(ctx)
 	if err != nil {
@@ -78,12 +70,12 @@ func (c *inquiry) explainOnce(ctx context.Context, due note, text string) error 
 	if err != nil {
 		return err
 	}
-	for _, posted := range marker.Find[note](marker.Self(login), marker.Denial, said) {
+	for _, posted := range state.DenialMarker.Find(state.Self(login), said) {
 		if posted.State == due {
 			return nil
 		}
 	}
-	body := marker.Stamp(marker.Denial, due, text)
+	body := state.DenialMarker.Stamp(due, text)
 	if place.Thread != 0 {
 		return c.github.Reply(ctx, place.Issue, place.Thread, body)
 	}
@@ -103,8 +95,8 @@ func (c *inquiry) saidAt(ctx context.Context, place trigger.Place) (said []hub.C
 	return said, err
 }
 
-func (c *inquiry) noteDue(ctx context.Context) note {
-	due := note{Actor: strings.ToLower(c.Actor.Login)}
+func (c *inquiry) noteDue(ctx context.Context) state.Denial {
+	due := state.Denial{Actor: strings.ToLower(c.Actor.Login)}
 	switch c.Rule {
 	case ruleBadOption, ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
 		due.Topic = c.Rule

@@ -14,7 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -76,7 +76,7 @@ func (c *inquiry) findRound(ctx context.Context) (err error) {
 	}
 	merge := c.Config.Merge
 	s.reader = followup.Reader{
-		GitHub: c.github, People: ladderOf{c}, Workflows: ci.NewReader(c.github), Self: marker.Self(login), Config: c.Config, Waking: s.Waking,
+		GitHub: c.github, People: ladderOf{c}, Workflows: ci.NewReader(c.github), Self: state.Self(login), Config: c.Config, Waking: s.Waking,
 		Policy: ci.Policy{
 			Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows,
 			RunID: c.trigger.RunID, WorkflowRef: c.trigger.WorkflowRef,

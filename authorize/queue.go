@@ -8,18 +8,17 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/queue"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // readQueue asks for our login only if the text claims to be ours.
 func (c *inquiry) readQueue(ctx context.Context) (err error) {
 	var login string
-	if marker.Marked(c.Issue.Body) {
+	if state.Marked(c.Issue.Body) {
 		login, err = c.github.Login(ctx)
 	}
-	c.queue = queue.Of(marker.Self(login), c.Issue)
+	c.queue = state.QueueOf(state.Self(login), c.Issue)
 	return err
 }
 
@@ -45,12 +44,12 @@ func (c *inquiry) answerDropped(ctx context.Context) error {
 		return err
 	}
 	comments, err := c.github.Comments(ctx, c.Issue.Number)
-	statuses := marker.Find[trigger.ID](marker.Self(login), marker.Status, comments)
-	if err != nil || slices.ContainsFunc(statuses, func(status marker.Found[trigger.ID]) bool { return status.State == c.Cause.ID() }) {
+	statuses := state.StatusMarker.Find(state.Self(login), comments)
+	if err != nil || slices.ContainsFunc(statuses, func(status state.Found[state.Status]) bool { return status.State.ID == c.Cause.ID() }) {
 		return err
 	}
 	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, hub.Failed))
 	text := fmt.Sprintf("%s%s did not start: its job was cancelled. GitHub lets one command wait for an issue and its pull request, "+
 		"and drops it when another comes. Give it again when the running one has ended.", c.mention(), c.spell(c.Command.Verbs()[0]))
-	return c.explainOnce(ctx, note{Actor: c.Actor.Login, Topic: "dropped", ID: c.Cause.ID()}, text)
+	return c.explainOnce(ctx, state.Denial{Actor: c.Actor.Login, Topic: "dropped", ID: c.Cause.ID()}, text)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -82,7 +82,7 @@ func TestTheStartLabel(t *testing.T) {
 }
 
 func TestAutomaticReviewsWriteNothingAtTheGate(t *testing.T) {
-	ours := marker.Stamp(marker.PullBody, marker.Pull{Issue: 1}, "Refs #1")
+	ours := state.PullMarker.Stamp(state.Pull{Issue: 1}, "Refs #1")
 	const ignored = "Not a command no-command"
 	for name, test := range map[string]struct {
 		pull             fakehub.Pull
@@ -150,8 +150,8 @@ func TestACommandInAReviewOfAForkEndsWithAdvice(t *testing.T) {
 
 func TestAnIssueItsTasksAndItsPullRequestShareAQueue(t *testing.T) {
 	w := newWorld(t, "", false)
-	issue, body := w.issue("mia", "Quack."), marker.Stamp(marker.PullBody, marker.Pull{Issue: 1}, "Refs #1")
-	task := w.issue(fakehub.ActionsBot, marker.Stamp(marker.Task, marker.PlanTask{Parent: issue}, "Part of #1."))
+	issue, body := w.issue("mia", "Quack."), state.PullMarker.Stamp(state.Pull{Issue: 1}, "Refs #1")
+	task := w.issue(fakehub.ActionsBot, state.TaskMarker.Stamp(state.Task{Parent: issue}, "Part of #1."))
 	ours, copied := w.SyntheticPull(fakehub.Pull{Body: body}), w.SyntheticPull(fakehub.Pull{Author: "mia", Body: body})
 	queueOf := func(number int, text string) string {
 		decision, _ := w.run(w.says(number, "mia", text))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -36,7 +36,7 @@ func (e *openedEvent) readCause(c *inquiry) (trigger.Cause, error) {
 	switch {
 	case e.Action != "opened" && e.Action != "ready_for_review" || pull.Draft || !pull.Open:
 		return cause, c.conclude(NotACommand, ruleNoCommand, "A pull request is reviewed unasked only when it opens ready, or leaves draft.")
-	case marker.Marked(pull.Body): // A copied marker costs its author no more than this review.
+	case state.Marked(pull.Body): // A copied marker costs its author no more than this review.
 		return cause, c.conclude(NotACommand, ruleNoCommand, "The action reviews its own pull requests as it makes them.")
 	case pull.Fork:
 		return cause, c.ignoreFork()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -78,7 +78,7 @@ func changeWasSwappedSince(approved time.Time, events []hub.Event) bool {
 func claimsOf(f facts) []claim {
 	var claims []claim
 	for _, review := range standingReviews(f.reviews) {
-		if review.State == hub.Approved && !marker.Marked(review.Body) {
+		if review.State == hub.Approved && !state.Marked(review.Body) {
 			claims = append(claims, reviewClaim(review, f))
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func (w *world) approve(login, body string) int64 {
@@ -45,7 +44,7 @@ func TestApprovals(t *testing.T) {
 		"older review": {
 			func(w *world) { w.Review(1, fakehub.Review{Author: "mia", State: "APPROVED", Commit: "0ld"}) }, held, "another commit",
 		},
-		"our own review": {func(w *world) { w.approve("mia", marker.Stamp(marker.Review, struct{}{}, "Fine.")) }, held, ""},
+		"our own review": {func(w *world) { w.approve("mia", state.ReviewMarker.Stamp(state.Review{}, "Fine.")) }, held, ""},
 		"access lost": {func(w *world) {
 			w.approve("mia", "")
 			w.say("mia", "/approve HEAD")
@@ -89,7 +88,7 @@ func TestUntestedChangeNeedsTheWord(t *testing.T) {
 
 func TestApprovalReleasesForksAndOtherRepositories(t *testing.T) {
 	w := newWorld(t)
-	w.ci(w.open(fakehub.Pull{Fork: "eve", Labels: []string{config.CrossRepoLabel}}, fakehub.Modified(harmless)...), "success")
+	w.ci(w.open(fakehub.Pull{Fork: "eve", Labels: []string{state.CrossRepoLabel}}, fakehub.Modified(harmless)...), "success")
 	w.expect(held, "fork", "Cross-repo")
 	w.approve("mia", "")
 	w.expect(merged)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // runDelay is how long after a push GitHub may take to create its workflow runs.
@@ -69,7 +69,7 @@ func labelCoversHead(f facts, rules policy) []cause {
 
 // labelledHead is the commit that the ready label counts for, or "" for an unknown earlier one.
 // GitHub does not say, so it comes from the action's record or from the first sweep to see the label.
-func labelledHead(f facts, self marker.Self) string {
+func labelledHead(f facts, self state.Self) string {
 	updated := first(f.updates, func(u recordedUpdate) bool { return u.State.LabelEvent == f.label.ID })
 	switch {
 	case f.notice.ID != 0 && f.notice.State.LabelEvent == f.label.ID:
@@ -86,7 +86,7 @@ func labelledHead(f facts, self marker.Self) string {
 
 // labelIsTheActions tells the action from the person whose token it uses. The label is the person's
 // when a sweep saw this unrecorded head under an earlier label, and the action has recorded no other head since.
-func labelIsTheActions(f facts, self marker.Self) bool {
+func labelIsTheActions(f facts, self state.Self) bool {
 	seen, head := f.notice.State, f.pull.Head.SHA
 	byHand := !f.label.Actor.Bot && head != f.ours.ReadyHead && seen.Head == head && seen.ReadyHead == f.ours.ReadyHead
 	return f.ours.ReadyHead != "" && f.label.Actor.Is(string(self)) && !byHand

@@ -7,27 +7,14 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/lazy"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
-// updateRecord is what a sweep notes before it asks for an update. It lets approvals count for another commit, so unlike a
-// noticeState it has a comment of its own, and is void once anyone edits that.
-type updateRecord struct {
-	From       string   `json:"from"`              // the commit that passed the gates
-	Earlier    []string `json:"earlier,omitempty"` // those that From was carried over from
-	Base       string   `json:"base"`
-	Change     string   `json:"change"`
-	LabelEvent int64    `json:"label_event"`       // the ready label that counted
-	Discord    string   `json:"discord,omitempty"` // the first notice about any of these commits
-	Checks     []string `json:"checks,omitempty"`  // those that had succeeded
-	At         int64    `json:"at"`
-}
-
-type recordedUpdate = marker.Found[updateRecord]
+type recordedUpdate = state.Found[state.Update]
 
 // updatesIn lists the records that count, newest first.
-func updatesIn(comments []hub.Comment, self marker.Self) []recordedUpdate {
-	updates := where(marker.Find[updateRecord](self, marker.Update, comments), func(u recordedUpdate) bool { return !u.Edited() })
+func updatesIn(comments []hub.Comment, self state.Self) []recordedUpdate {
+	updates := where(state.UpdateMarker.Find(self, comments), func(u recordedUpdate) bool { return !u.Edited() })
 	slices.Reverse(updates)
 	return updates
 }
@@ -67,7 +54,7 @@ func (s *sweep) readCarried(ctx context.Context, f *facts) error {
 	}
 	made, err := s.github.Origin(ctx, head)
 	// GitHub also signs the merges of /resolve, whose tree may be a worker's.
-	if err != nil || !made.ByGitHub || !made.Author.Is(string(s.self)) || len(made.Parents) != 2 || hasOurTrailer(made.Message) {
+	if err != nil || !made.ByGitHub || !made.Author.Is(string(s.self)) || len(made.Parents) != 2 || state.HasTrailer(made.Message) {
 		return err
 	}
 	change := changeDigest(f.files)

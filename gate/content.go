@@ -10,12 +10,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/content"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/lazy"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// ourBranchName fits every name that the action gives a branch.
-var ourBranchName = lazy.Regexp(`^(feature|fix)[/-]\d+-[^/]*$`)
 
 // inspection is what the content rules made of one change.
 type inspection struct {
@@ -49,9 +45,9 @@ func contentApplies(f facts, rules policy) bool {
 
 // actionOpened rests on no description alone, since that can be edited. A personal token's login is also a person's,
 // so there the branch's name decides, which an open pull request cannot change.
-func actionOpened(pull hub.Pull, self marker.Self) bool {
-	return marker.Marked(pull.Body) || isActionsBot(pull.Author, self) ||
-		(pull.Author.Bot || pull.Author.Is(string(self))) && ourBranchName().MatchString(pull.Head.Branch)
+func actionOpened(pull hub.Pull, self state.Self) bool {
+	return state.Marked(pull.Body) || isActionsBot(pull.Author, self) ||
+		(pull.Author.Bot || pull.Author.Is(string(self))) && state.IssueOfBranch(pull.Head.Branch) != 0
 }
 
 // actionLabelled stays true when a person puts the label anew.
@@ -62,7 +58,7 @@ func actionLabelled(events []hub.Event, rules policy) bool {
 }
 
 // isActionsBot allows for a sweep that has another token than the commands.
-func isActionsBot(user hub.User, self marker.Self) bool {
+func isActionsBot(user hub.User, self state.Self) bool {
 	return user.Is(hub.WorkflowLogin) || user.Bot && user.Is(string(self))
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -122,7 +122,7 @@ func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
 }
 
 func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
-	ours := marker.Stamp(marker.PullBody, marker.Pull{}, "")
+	ours := state.PullMarker.Stamp(state.Pull{}, "")
 	for name, c := range map[string]struct {
 		sweepAs, scope string
 		pull           fakehub.Pull
@@ -190,8 +190,8 @@ func TestCostOfMergingSeveralCommits(t *testing.T) {
 			w.change(fakehub.Put(harmless, "package cart\n"), fakehub.Put("docs/cart.md", "# The cart\n"))
 			head, err := w.PushToPull(1, "Test it", fakehub.Put("cart/total_test.go", strings.Replace(goTest, "(1)", "(2)", 1)))
 			must(t, err)
-			state := marker.Pull{Issue: w.OpenIssue(fakehub.Issue{}), ReadyHead: head, OnlyOurs: onlyOurs}
-			w.EditBody(1, w.login, marker.Stamp(marker.PullBody, state, ""))
+			record := state.Pull{Issue: w.OpenIssue(fakehub.Issue{}), ReadyHead: head, OnlyOurs: onlyOurs}
+			w.EditBody(1, w.login, state.PullMarker.Stamp(record, ""))
 			w.ci(1, "success")
 			if w.expect(merged); w.cost() != want {
 				t.Errorf("%d requests: %v", w.cost(), w.Requests())

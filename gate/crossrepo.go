@@ -5,6 +5,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func judgeCrossRepo(f facts, rules policy) []cause {
@@ -15,9 +16,9 @@ func judgeCrossRepo(f facts, rules policy) []cause {
 func dependenciesAreDeclared(pull hub.Pull) []cause {
 	return slices.Concat(
 		cause{
-			release: byApproval, reason: "It has the label `" + config.CrossRepoLabel + "`",
+			release: byApproval, reason: "It has the label `" + state.CrossRepoLabel + "`",
 			remedy: "Take the cross-repo label off once the other repository is ready.",
-		}.when(pull.Labels.Has(config.CrossRepoLabel)),
+		}.when(pull.Labels.Has(state.CrossRepoLabel)),
 		cause{
 			release: byApproval, reason: "It depends on",
 			remedy: "Take the dependency out of the description once that change has landed.",

@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxNoticeItems keeps a notice within Discord's 2,000 characters for all but the oddest names.
@@ -24,13 +25,6 @@ type Discord interface {
 	After(ctx context.Context, id string) ([]discord.Message, error)
 	Post(ctx context.Context, draft discord.Draft) (discord.Message, error)
 	React(ctx context.Context, id, emoji string) error
-}
-
-// chatState is Discord's part of a noticeState. It says where to read from, never what was said.
-type chatState struct {
-	Notice   string `json:"notice,omitempty"`   // the id of our message
-	About    string `json:"about,omitempty"`    // a digest of its channel and topic
-	Rejected string `json:"rejected,omitempty"` // the last rejection that was acted on
 }
 
 // chat is one sweep's use of Discord. It returns no errors: what fails is warned of, and not tried again in this sweep.
@@ -70,8 +64,8 @@ func (c *chat) about(pull hub.Pull) string { return digest(c.settings.ChannelID,
 
 // recorded is the id of the notice that our comment names for this head and base, or "".
 func (c *chat) recorded(f facts) string {
-	if state := f.notice.State.Discord; state.About == c.about(f.pull) {
-		return state.Notice
+	if record := f.notice.State.Discord; record.About == c.about(f.pull) {
+		return record.Notice
 	}
 	return ""
 }
@@ -137,9 +131,9 @@ func (c *chat) owesNotice(f facts) bool {
 }
 
 // announce posts the notice of a hold, unless a sweep that died before recording it has. It returns what to record.
-func (c *chat) announce(ctx context.Context, d decision) chatState {
-	state := d.notice.State.Discord
-	state.Rejected = cmp.Or(d.replies.rejection.ID, state.Rejected)
+func (c *chat) announce(ctx context.Context, d decision) state.HoldDiscord {
+	record := d.notice.State.Discord
+	record.Rejected = cmp.Or(d.replies.rejection.ID, record.Rejected)
 	id := d.replies.notice
 	if id == "" && d.outcome() == held && c.owesNotice(d.facts) {
 		posted, err := c.channel.Post(ctx, discord.Draft{Text: c.noticeText(d), Nonce: c.about(d.pull)})
@@ -148,9 +142,9 @@ func (c *chat) announce(ctx context.Context, d decision) chatState {
 		}
 	}
 	if id != "" && c.recorded(d.facts) == "" {
-		state.Notice, state.About = id, c.about(d.pull)
+		record.Notice, record.About = id, c.about(d.pull)
 	}
-	return state
+	return record
 }
 
 func (c *chat) acknowledge(ctx context.Context, heard replies) {

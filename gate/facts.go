@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // source is one question to GitHub. The names are stored in our comments.
@@ -33,13 +33,13 @@ const (
 // facts are all that is known of one pull request at one head commit.
 type facts struct {
 	pull        hub.Pull
-	ours        marker.Pull // zero unless the action opened it
-	sources     []source    // those read so far
-	provisional bool        // the pull request has not been read again since the other facts
-	unsettled   bool        // it changed while we read, so the rest may describe another commit
+	ours        state.Pull // zero unless the action opened it
+	sources     []source   // those read so far
+	provisional bool       // the pull request has not been read again since the other facts
+	unsettled   bool       // it changed while we read, so the rest may describe another commit
 
-	notice     marker.Found[noticeState]
-	duplicates []marker.Found[noticeState]
+	notice     state.Found[state.Hold]
+	duplicates []state.Found[state.Hold]
 	comments   []hub.Comment // all but those
 	updates    []recordedUpdate
 	carried    recordedUpdate // the one that made the head, if its label and approvals carry over
@@ -77,7 +77,7 @@ func boxOf(pull hub.Pull) mergeBox {
 func (f facts) isApprover(user hub.User) bool { return f.approvers[fold(user.Login)] }
 
 func (s *sweep) factsOf(pull hub.Pull) facts {
-	ours, _, _ := marker.Read[marker.Pull](s.self, marker.PullBody, pull.Author, pull.Body)
+	ours, _, _ := state.PullMarker.Read(s.self, pull.Author, pull.Body)
 	return facts{pull: pull, ours: ours, provisional: true}
 }
 
@@ -185,13 +185,13 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 // readComments takes the oldest of our notices for the real one, as every sweep does.
 func (s *sweep) readComments(ctx context.Context, f *facts) error {
 	comments, err := s.github.Comments(ctx, f.pull.Number)
-	notices := marker.Find[noticeState](s.self, marker.Hold, comments)
+	notices := state.HoldMarker.Find(s.self, comments)
 	if len(notices) > 0 {
 		f.notice, f.duplicates = notices[0], notices[1:]
 	}
 	f.updates = updatesIn(comments, s.self)
 	f.comments = where(comments, func(comment hub.Comment) bool {
-		return !slices.ContainsFunc(notices, func(notice marker.Found[noticeState]) bool { return notice.ID == comment.ID })
+		return !slices.ContainsFunc(notices, func(notice state.Found[state.Hold]) bool { return notice.ID == comment.ID })
 	})
 	return err
 }

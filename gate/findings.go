@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // dropFindings closes what was filed against our pull requests that were closed without a merge. What someone reopened stays open.
@@ -16,9 +16,9 @@ func (s *sweep) dropFindings(ctx context.Context, closed []hub.Pull) error {
 		return nil
 	}
 	oldest := slices.MinFunc(dropped, func(a, b hub.Pull) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	issues, err := s.github.Issues(ctx, hub.IssueFilter{Label: marker.FindingLabel, Author: string(s.self), Since: oldest.CreatedAt})
+	issues, err := s.github.Issues(ctx, hub.IssueFilter{Label: state.FindingLabel, Author: string(s.self), Since: oldest.CreatedAt})
 	for _, issue := range issues {
-		filed, _, ours := marker.Read[marker.FindingState](s.self, marker.Finding, issue.Author, issue.Body)
+		filed, _, ours := state.FindingMarker.Read(s.self, issue.Author, issue.Body)
 		isDropped := slices.ContainsFunc(dropped, func(pull hub.Pull) bool { return pull.Number == filed.Pull })
 		if ours && isDropped && !issue.Reopened && s.affordable(0) > 0 {
 			err = errors.Join(err, s.github.CloseIssue(ctx, issue.Number, hub.NotPlanned))

@@ -4,15 +4,15 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func TestFindingsOfADroppedPullRequestAreClosedOnce(t *testing.T) {
 	w := newWorld(t)
 	landed, dropped, open := w.ready(harmless), w.ready(harmless), w.SyntheticPull(fakehub.Pull{})
 	file := func(author string, pull int) int {
-		body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull}, "Too slow.")
-		return w.OpenIssue(fakehub.Issue{Author: author, Title: "A finding", Body: body, Labels: []string{marker.FindingLabel}})
+		body := state.FindingMarker.Stamp(state.FiledFinding{Pull: pull}, "Too slow.")
+		return w.OpenIssue(fakehub.Issue{Author: author, Title: "A finding", Body: body, Labels: []string{state.FindingLabel}})
 	}
 	finding, others := file(w.login, dropped), []int{file(w.login, landed), file(w.login, open), file("mia", dropped)}
 	w.SetState(dropped, "mia", "closed")

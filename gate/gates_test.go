@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Scripts read the exit codes, and the bits are stored in the comments of open pull requests.
@@ -20,7 +22,7 @@ func TestReleasedExitCodesAndBitsKeepTheirMeaning(t *testing.T) {
 			t.Errorf("%+v: got the exit code %d and the bit %d", released, code, bit)
 		}
 		want := "[" + string(released.name) + "] Unchanged; its comment has the details."
-		if got := (holdCache{Gates: released.bit}).String(); got != want {
+		if got := describeCached(state.HoldCache{Gates: released.bit}); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -7,21 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxListedFiles is where GitHub's list of files ends. Short of that, a gap in it may close by itself.
 const maxListedFiles = 3000
-
-// holdCache lets the next sweep see in two requests that a hold is unchanged: one for the comments, and one
-// for the source to watch, which must read differently before the pull request can merge.
-// It can only keep a hold. Whatever is merged is judged from fresh facts.
-type holdCache struct {
-	Watch   source `json:"witness"`
-	Basis   string `json:"basis"`             // a digest of what the hold rests on
-	Gates   uint   `json:"gates"`             // a bit for each gate that holds
-	Touched int64  `json:"touched"`           // an update of the pull request, later than our comment, that has been seen
-	Carried int64  `json:"carried,omitempty"` // the comment of facts.carried
-}
 
 // holdStands reports whether the comment still says all that matters. What it reads stays in f.
 func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
@@ -32,16 +23,17 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 		return false, err
 	}
 	was := f.notice.State.Cache
-	if was.Watch == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
+	watch := source(was.Watch)
+	if watch == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
 		return false, nil
 	}
 	f.carried = first(f.updates, func(u recordedUpdate) bool { return u.ID == was.Carried }) // gather does not take our word for it.
-	err := s.read(ctx, f, was.Watch)
-	if err == nil && was.Watch == fromReviews {
+	err := s.read(ctx, f, watch)
+	if err == nil && watch == fromReviews {
 		err = s.readApprovers(ctx, f)
 	}
 	f.replies = s.chat.repliesTo(ctx, *f)
-	return err == nil && basisOf(*f, was.Watch, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
+	return err == nil && basisOf(*f, watch, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
 }
 
 // touchedSinceNotice sees what leaves no other trace, such as a label taken off and put on again.
@@ -51,14 +43,14 @@ func touchedSinceNotice(f facts) bool {
 }
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
-func holdCacheOf(d decision, rules policy) holdCache {
+func holdCacheOf(d decision, rules policy) state.HoldCache {
 	heldAsUnread := !d.content.isFinal() && d.verdict.at(contentGate).outcome() == held
 	filesAreSure := d.filesErr == nil && !heldAsUnread && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
 	watch := sourceToWatch(d.verdict)
 	if d.outcome() != held || watch == "" || !filesAreSure {
-		return holdCache{}
+		return state.HoldCache{}
 	}
-	now := holdCache{Watch: watch, Basis: basisOf(d.facts, watch, rules), Touched: d.notice.State.Cache.Touched}
+	now := state.HoldCache{Watch: string(watch), Basis: basisOf(d.facts, watch, rules), Touched: d.notice.State.Cache.Touched}
 	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
 		now.Touched = d.pull.UpdatedAt.Unix()
 	}
@@ -107,7 +99,7 @@ func wholeDigest(values ...any) string {
 	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
-func (cache holdCache) String() string {
+func describeCached(cache state.HoldCache) string {
 	var names []string
 	for _, g := range gates {
 		if cache.Gates&g.bit != 0 {

@@ -11,14 +11,13 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
 	maxSummaryBytes = 2000
 	// commitsTimeout is short because the pull request has had its last look, and a veto from now on would go unseen.
 	commitsTimeout = 5 * time.Second
-	// ourCommitName is the author and committer of every commit that the action pushes unsigned.
-	ourCommitName = "autoducks"
 )
 
 var (
@@ -72,8 +71,6 @@ func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, err
 	return s.github.PullCommits(ctx, f.pull.Number)
 }
 
-func hasOurTrailer(message string) bool { return strings.Contains(message, "\nAutoducks-") }
-
 // creditsOf are the trailers that name people. GitHub makes the pull request's author the author of the squash commit.
 func creditsOf(commits []hub.Commit, pullAuthor hub.User) []string {
 	var trailers []string
@@ -85,15 +82,15 @@ func creditsOf(commits []hub.Commit, pullAuthor hub.User) []string {
 		}
 	}
 	for _, commit := range commits {
-		ours := commit.Author.Name == ourCommitName || hasOurTrailer(commit.Message)
-		byAPerson := commit.Committer.Name != ourCommitName && !strings.HasPrefix(commit.Committer.Email, "noreply@") // as GitHub signs
+		ours := commit.Author.Name == state.CommitName || state.HasTrailer(commit.Message)
+		byAPerson := commit.Committer.Name != state.CommitName && !strings.HasPrefix(commit.Committer.Email, "noreply@") // as GitHub signs
 		for _, line := range creditLine().FindAllStringSubmatch(commit.Message, -1) {
 			// A model wrote our message. A line in it is a person's only if they committed it anew, as git rebase --signoff does.
 			if !ours || byAPerson && strings.TrimSpace(line[2]) == commit.Committer.String() {
 				credit(line[1], line[2])
 			}
 		}
-		isBot := commit.Account.Bot || strings.HasSuffix(commit.Author.Name, "[bot]") || commit.Author.Name == ourCommitName
+		isBot := commit.Account.Bot || strings.HasSuffix(commit.Author.Name, "[bot]") || commit.Author.Name == state.CommitName
 		if !isBot && !commit.IsMerge && !commit.Account.Is(pullAuthor.Login) {
 			credit("Co-authored-by", commit.Author.String())
 		}

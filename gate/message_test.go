@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
@@ -36,7 +37,7 @@ func TestALongDescriptionIsCut(t *testing.T) {
 }
 
 func TestOnlyPeopleAreCredited(t *testing.T) {
-	us, mia := hub.Identity{Name: ourCommitName, Email: "us@example.com"}, hub.Identity{Name: "Mia", Email: "mia@example.com"}
+	us, mia := hub.Identity{Name: state.CommitName, Email: "us@example.com"}, hub.Identity{Name: "Mia", Email: "mia@example.com"}
 	const both = "Work\n\nsigned-off-by:  Mia <mia@example.com>\r\nCo-Authored-By: Max <max@example.com>"
 	signed, helped := "Signed-off-by: "+mia.String(), "Co-authored-by: Max <max@example.com>"
 	for name, c := range map[string]struct {

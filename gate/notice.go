@@ -5,22 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// noticeState is what a sweep leaves for the next, in our one comment on the pull request.
-// Anyone with write access can edit it, so it holds no approval and no gate's pass.
-type noticeState struct {
-	Head       string `json:"head"`                 // the commit that was judged
-	ReadyHead  string `json:"ready_head,omitempty"` // what the action had recorded by then
-	LabelEvent int64  `json:"label_event"`          // the ready label that was seen
-	LabelHead  string `json:"label_head"`           // the commit that this label counts for
-	// Digest stands for the text, which may be redacted on its way and so cannot be compared.
-	Digest  string    `json:"digest"`
-	Cache   holdCache `json:"standing,omitzero"`
-	Discord chatState `json:"discord,omitzero"`
-	OwnExit string    `json:"own_exit,omitempty"` // the last time that a sweep took it out of the merge queue
-}
 
 // announce makes the labels, the comment and Discord say what was decided. It writes only what differs.
 // The hold label goes on first and comes off last, so that it brings the next sweep back if this one dies.
@@ -56,20 +42,20 @@ func (s *sweep) deleteDuplicates(ctx context.Context, f facts) error {
 	return nil
 }
 
-func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState) error {
+func (s *sweep) updateNotice(ctx context.Context, d decision, discord state.HoldDiscord) error {
 	if err := s.deleteDuplicates(ctx, d.facts); err != nil {
 		return err
 	}
 	text := noticeText(d)
-	state := d.notice.State
+	record := d.notice.State
 	if d.outcome() == held || d.outcome() == waiting { // A spell as a draft must not make an old label fresh.
-		state = noticeState{Head: d.pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.label.ID, LabelHead: labelledHead(d.facts, s.self)}
+		record = state.Hold{Head: d.pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.label.ID, LabelHead: labelledHead(d.facts, s.self)}
 	}
-	state.Digest, state.Cache, state.Discord = digest(text), holdCacheOf(d, s.policy), discord
-	state.OwnExit = cmp.Or(d.ownExit, d.notice.State.OwnExit)
-	body := marker.Stamp(marker.Hold, state, text)
+	record.Digest, record.Cache, record.Discord = digest(text), holdCacheOf(d, s.policy), discord
+	record.OwnExit = cmp.Or(d.ownExit, d.notice.State.OwnExit)
+	body := state.HoldMarker.Stamp(record, text)
 	switch {
-	case d.notice.ID != 0 && state != d.notice.State:
+	case d.notice.ID != 0 && record != d.notice.State:
 		return s.github.EditComment(ctx, d.notice.ID, body)
 	case d.notice.ID == 0 && deservesNotice(d, s.self):
 		_, err := s.github.CreateComment(ctx, d.pull.Number, body)
@@ -79,7 +65,7 @@ func (s *sweep) updateNotice(ctx context.Context, d decision, discord chatState)
 }
 
 // deservesNotice keeps quiet about a mere wait, unless the label's commit is on record nowhere else.
-func deservesNotice(d decision, self marker.Self) bool {
+func deservesNotice(d decision, self state.Self) bool {
 	if d.outcome() == waiting {
 		return slices.ContainsFunc(d.verdict.causes, cause.needsPerson) || !labelIsTheActions(d.facts, self) || d.queue.Queued
 	}

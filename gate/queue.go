@@ -8,11 +8,8 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// queuedLabel is on a pull request from just before we enqueue it until nothing is left to do about that.
-// It brings the next sweep back, also when the ready label is gone or the queue has merged it.
-const queuedLabel = "autoducks:queued"
 
 // usesQueue is false with the workflow's token: no checks start for what it enqueues, which stalls the queue.
 func (p policy) usesQueue(base hub.BranchRules) bool {
@@ -20,7 +17,7 @@ func (p policy) usesQueue(base hub.BranchRules) bool {
 }
 
 func (s *sweep) readQueue(ctx context.Context, f *facts) (err error) {
-	if s.usesQueue(f.branch) || f.pull.Labels.Has(queuedLabel) && f.pull.Open {
+	if s.usesQueue(f.branch) || f.pull.Labels.Has(state.QueuedLabel) && f.pull.Open {
 		f.queue, err = s.github.QueuePlace(ctx, f.pull)
 	}
 	return err
@@ -43,11 +40,11 @@ func queueMustTakeIt(f facts, rules policy) []cause {
 
 // enqueue hands the judged commit to the merge queue.
 func (s *sweep) enqueue(ctx context.Context, d decision) (decision, error) {
-	if !d.pull.Labels.Has(queuedLabel) {
-		if err := s.github.AddLabels(ctx, d.pull.Number, queuedLabel); err != nil {
+	if !d.pull.Labels.Has(state.QueuedLabel) {
+		if err := s.github.AddLabels(ctx, d.pull.Number, state.QueuedLabel); err != nil {
 			return d, err
 		}
-		d.pull.Labels = append(slices.Clone(d.pull.Labels), queuedLabel)
+		d.pull.Labels = append(slices.Clone(d.pull.Labels), state.QueuedLabel)
 	}
 	if !d.queue.Queued {
 		if err := s.github.Enqueue(ctx, d.pull); err != nil {
@@ -90,15 +87,15 @@ func (s *sweep) followThrough(ctx context.Context, d decision) error {
 	if d.pull.Merged {
 		untidy = s.tidyAfterMerge(ctx, d.facts)
 	}
-	d.pull.Labels = d.pull.Labels.Without(queuedLabel)
+	d.pull.Labels = d.pull.Labels.Without(state.QueuedLabel)
 	d.merged = d.merged || d.pull.Merged && d.notice.State.Head == d.pull.Head.SHA
 	if d.outcome() == held { // The ready label brings the next sweep back, which would take a label changed after the notice for news.
-		return errors.Join(s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel), s.announce(ctx, d))
+		return errors.Join(s.github.RemoveLabel(ctx, d.pull.Number, state.QueuedLabel), s.announce(ctx, d))
 	}
 	if err := errors.Join(untidy, s.announce(ctx, d)); err != nil {
 		return err
 	}
-	return s.github.RemoveLabel(ctx, d.pull.Number, queuedLabel)
+	return s.github.RemoveLabel(ctx, d.pull.Number, state.QueuedLabel)
 }
 
 func (s *sweep) leaveQueue(ctx context.Context, d *decision) error {
@@ -116,5 +113,5 @@ func (s *sweep) leaveQueue(ctx context.Context, d *decision) error {
 // isWithdrawn is false for a wait that ends by itself, such as for a check that being enqueued has started.
 func (d decision) isWithdrawn() bool {
 	stopped := d.outcome() == skipped || d.merged || slices.ContainsFunc(d.verdict.causes, cause.needsPerson)
-	return stopped && d.pull.Labels.Has(queuedLabel) && !d.keepsQueuedLabel
+	return stopped && d.pull.Labels.Has(state.QueuedLabel) && !d.keepsQueuedLabel
 }

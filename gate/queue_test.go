@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // newQueueWorld has #1 in the merge queue.
@@ -20,7 +21,7 @@ func newQueueWorld(t *testing.T) *world {
 
 func (w *world) isQueued(want bool) {
 	w.t.Helper()
-	if labels := w.Pull(1).Labels; w.Queued(1) != want || slices.Contains(labels, queuedLabel) != want {
+	if labels := w.Pull(1).Labels; w.Queued(1) != want || slices.Contains(labels, state.QueuedLabel) != want {
 		w.t.Fatalf("queued: %t with the labels %v, want %t\n%s", w.Queued(1), labels, want, w.log.String())
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // batchSize pull requests are read at once. With seven reads each, that stays under GitHub's
@@ -96,7 +96,7 @@ type Options struct {
 type policy struct {
 	config.Config
 	bases []string
-	self  marker.Self
+	self  state.Self
 	now   func() time.Time
 	// The workflow run that the sweep is part of, and its workflow.
 	runID       int64
@@ -148,7 +148,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 
 func (s *sweep) run(ctx context.Context) (Report, error) {
 	login, err := s.github.Login(ctx)
-	s.self = marker.Self(login)
+	s.self = state.Self(login)
 	var pulls []hub.Pull
 	if err == nil {
 		pulls, err = s.pulls(ctx)
@@ -180,7 +180,7 @@ func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
 	}
 	open, err := s.openPulls()
 	return where(open, func(pull hub.Pull) bool {
-		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel) || pull.Labels.Has(queuedLabel)
+		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel) || pull.Labels.Has(state.QueuedLabel)
 	}), err
 }
 
@@ -229,7 +229,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	if read.unchanged {
 		s.chat.acknowledge(ctx, read.replies)
 		r := resultOf(read.pull, held)
-		r.note = read.notice.State.Cache.String()
+		r.note = describeCached(read.notice.State.Cache)
 		return r
 	}
 	d, err := decision{facts: read.facts}, read.err

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func TestHoldExplainsItselfInOneComment(t *testing.T) {
@@ -129,7 +129,7 @@ func TestCutFileListIsHeldBeyondApproval(t *testing.T) {
 
 func TestUnreadFilesAreReadInTheNextSweep(t *testing.T) {
 	w := newWorld(t)
-	w.Label(w.ready(risky), "tri", config.CrossRepoLabel)
+	w.Label(w.ready(risky), "tri", state.CrossRepoLabel)
 	w.Inject(fakehub.Fault{Match: "/files", Status: 403, Times: 1})
 	_, _ = w.sweep()
 	contains(t, w.notice(), "could not be read")
@@ -157,7 +157,7 @@ func TestExitCodeOfOnePullRequest(t *testing.T) {
 	for want, arrange := range map[int]func(*world){
 		0:  func(w *world) { w.ready(harmless) },
 		1:  func(*world) {},
-		11: func(w *world) { w.Label(w.ready(risky), "tri", config.CrossRepoLabel) },
+		11: func(w *world) { w.Label(w.ready(risky), "tri", state.CrossRepoLabel) },
 		12: func(w *world) { w.ready(risky) },
 		13: func(w *world) { w.open(fakehub.Pull{}, fakehub.File{Path: "cart/total_test.go", Status: "removed"}) },
 		14: func(w *world) { w.ci(w.ready(harmless), "failure") },

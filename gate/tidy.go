@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // tidy deletes our branch, which is at tip, and closes our issue. The merge is done, so a failure only warns.
@@ -62,7 +63,9 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 }
 
 func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
-	last := slices.IndexFunc(merged, func(pull hub.Pull) bool { return pull.Labels.Has(s.Merge.HoldLabel) && !pull.Labels.Has(queuedLabel) })
+	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
+		return pull.Labels.Has(s.Merge.HoldLabel) && !pull.Labels.Has(state.QueuedLabel)
+	})
 	if last < 0 {
 		return nil
 	}
@@ -72,7 +75,7 @@ func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
 // clearQueued takes them all, since a merge queue can merge several at once.
 func (s *sweep) clearQueued(ctx context.Context, closed []hub.Pull) (err error) {
 	for _, pull := range closed {
-		if pull.Labels.Has(queuedLabel) {
+		if pull.Labels.Has(state.QueuedLabel) {
 			err = errors.Join(err, s.settle(ctx, s.examine(ctx, pull)).err)
 		}
 	}
@@ -81,7 +84,7 @@ func (s *sweep) clearQueued(ctx context.Context, closed []hub.Pull) (err error) 
 
 func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
 	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
-		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0 && !pull.Labels.Has(queuedLabel)
+		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0 && !pull.Labels.Has(state.QueuedLabel)
 	})
 	if last < 0 {
 		return nil
@@ -116,7 +119,7 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.pull.Number)
 	merge := slices.IndexFunc(events, func(event hub.Event) bool {
-		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.pull.Labels.Has(queuedLabel))
+		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.pull.Labels.Has(state.QueuedLabel))
 	})
 	if err != nil || merge < 0 {
 		return false, err

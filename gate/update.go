@@ -14,7 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -70,7 +70,7 @@ func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
 // recordUpdate writes one record for each commit, however often its update is asked for.
 func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 	checks := succeeded(*f, s.policy)
-	record := updateRecord{
+	record := state.Update{
 		From: f.pull.Head.SHA, Earlier: f.carriedFrom(), Base: f.pull.Base.Branch, Change: changeDigest(f.files), LabelEvent: f.label.ID,
 		Discord: cmp.Or(s.chat.firstNotice(*f), f.replies.notice), Checks: checks[:min(len(checks), maxRecordedChecks)], At: s.now().Unix(),
 	}
@@ -85,7 +85,7 @@ func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 	if !s.ciFollowsUpdate(*f) {
 		text += "\n\nCI does not start by itself after an update with the workflow's token. " + approveTheRun + "."
 	}
-	comment, err := s.github.CreateComment(ctx, f.pull.Number, marker.Stamp(marker.Update, record, text))
+	comment, err := s.github.CreateComment(ctx, f.pull.Number, state.UpdateMarker.Stamp(record, text))
 	if err == nil {
 		f.comments = append(slices.Clone(f.comments), comment)
 		f.updates = slices.Concat([]recordedUpdate{{Comment: comment, State: record}}, f.updates)

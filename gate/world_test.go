@@ -12,8 +12,8 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -76,7 +76,7 @@ func (w *world) offer(number int, head string) {
 }
 
 func (w *world) offerFor(number int, head string, issue int) {
-	w.EditBody(number, w.login, marker.Stamp(marker.PullBody, marker.Pull{Issue: issue, ReadyHead: head}, w.Pull(number).Body))
+	w.EditBody(number, w.login, state.PullMarker.Stamp(state.Pull{Issue: issue, ReadyHead: head}, w.Pull(number).Body))
 	w.relabel(number, w.login)
 }
 

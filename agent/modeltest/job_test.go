@@ -19,8 +19,8 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 var redactor = redact.New()
@@ -101,7 +101,7 @@ func (j *job) run() {
 	}
 	spend := func(config.Config) agent.Workshop {
 		if j.text == "/stop" { // The verb comes after the clone.
-			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, marker.CommandOf(decision.Cause)))
+			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Cause)))
 		} else if j.id == 0 && !j.killed {
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
 			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Cause.Key)

@@ -11,8 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/vouch"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -57,9 +56,9 @@ func newWorld(t *testing.T, random *rand.Rand) *world {
 		fake.AddPerson(fakehub.Person{Login: login, Role: fakehub.Write, Member: true})
 	}
 	fake.OpenIssue(fakehub.Issue{Author: pick(w, "olive", "eve"), Title: "Greet", Body: "Say quack."})
-	vouched := vouch.For(hub.Issue{Number: issueNumber, Title: "Greet", Body: "Say quack."}, hub.User{Login: "olive"})
-	fake.Comment(issueNumber, fakehub.ActionsBot, marker.Stamp(marker.Vouch, vouched, "Vouched."))
-	body := marker.Stamp(marker.PullBody, marker.Pull{Issue: issueNumber, Own: &marker.OwnActs{}}, "Refs #1")
+	vouched := state.VouchFor(hub.Issue{Number: issueNumber, Title: "Greet", Body: "Say quack."}, hub.User{Login: "olive"})
+	fake.Comment(issueNumber, fakehub.ActionsBot, state.VouchMarker.Stamp(vouched, "Vouched."))
+	body := state.PullMarker.Stamp(state.Pull{Issue: issueNumber, Own: &state.OwnActs{}}, "Refs #1")
 	fake.SyntheticPull(fakehub.Pull{Body: body, Labels: []string{readyLabel}}, fakehub.Modified("a.go")...)
 	w.head = fake.Pull(pullNumber).HeadSHA
 	return w

@@ -3,18 +3,13 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
-const (
-	markerStart  = "<!-- autoducks:"
-	tacticalName = "tactical"
-	requestStart = markerStart + "request -->\n## Original request\n"
-	sealStart    = markerStart + "written v1 "
-	markerEnd    = " -->"
-)
+const requestStart = state.RequestTag + "\n## Original request\n"
 
 // Sections are the parts of a design, by id, in order.
 func Sections() []string {
@@ -30,17 +25,17 @@ type Body struct {
 
 // Parse takes a body apart. A block without its end, or given twice, is an error that names it.
 func Parse(text string) (body Body, err error) {
-	_, text = cutSeal(text)
+	text = state.WithoutSeal(text)
 	body.Design = map[string]string{}
 	for _, id := range Sections() {
 		var section string
-		if section, text, err = cutBlock(text, "design:"+id); err != nil {
+		if section, text, err = cutBlock(text, state.DesignBlock+id); err != nil {
 			return Body{}, err
 		} else if section != "" {
 			body.Design[id] = section
 		}
 	}
-	if body.Tactical, text, err = cutBlock(text, tacticalName); err != nil {
+	if body.Tactical, text, err = cutBlock(text, state.PlanBlock); err != nil {
 		return Body{}, err
 	}
 	for _, heading := range []string{requestStart, strings.ReplaceAll(requestStart, "\n", "\r\n")} {
@@ -50,12 +45,8 @@ func Parse(text string) (body Body, err error) {
 	return body, nil
 }
 
-func edges(name string) (begin, end string) {
-	return markerStart + name + ":begin" + markerEnd, markerStart + name + ":end" + markerEnd
-}
-
 func cutBlock(text, name string) (inside, rest string, err error) {
-	begin, end := edges(name)
+	begin, end := state.BlockTags(name)
 	before, after, begun := strings.Cut(text, begin)
 	inside, after, ended := strings.Cut(after, end)
 	if begun != ended || strings.Count(text, begin) > 1 || strings.Count(text, begin) != strings.Count(text, end) {
@@ -68,46 +59,19 @@ func cutBlock(text, name string) (inside, rest string, err error) {
 func (b Body) String() string {
 	var text strings.Builder
 	block := func(name, content string) {
-		if begin, end := edges(name); content != "" {
+		if begin, end := state.BlockTags(name); content != "" {
 			text.WriteString(begin + "\n" + content + "\n" + end + "\n\n")
 		}
 	}
 	for _, id := range Sections() {
-		block("design:"+id, b.Design[id])
+		block(state.DesignBlock+id, b.Design[id])
 	}
-	block(tacticalName, b.Tactical)
+	block(state.PlanBlock, b.Tactical)
 	if b.Request != "" {
 		text.WriteString(requestStart + "\n" + b.Request)
 	}
-	return Seal(text.String())
+	return state.Seal(text.String())
 }
-
-// Seal heads the text with its checksum. Where our login is also a person's, that tells our edits from theirs.
-func Seal(text string) string {
-	_, text = cutSeal(text)
-	return sealStart + checksum(text) + markerEnd + "\n" + text
-}
-
-// Sealed reports whether the text is as Seal left it. Anyone can compute a seal, so it proves nothing of who did.
-func Sealed(text string) bool {
-	sum, rest := cutSeal(text)
-	return sum == checksum(rest)
-}
-
-func cutSeal(text string) (sum, rest string) {
-	line, rest, _ := strings.Cut(text, "\n")
-	if sum, sealed := strings.CutPrefix(line, sealStart); sealed {
-		return strings.TrimSuffix(strings.TrimSpace(sum), markerEnd), rest
-	}
-	return "", text
-}
-
-func checksum(text string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.TrimSpace(text))))
-}
-
-// HasMarker reports whether a model's text holds something in the form of our markers.
-func HasMarker(text string) bool { return strings.Contains(text, markerStart) }
 
 // DesignText is the design without its markers.
 func (b Body) DesignText() string {

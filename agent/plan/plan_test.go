@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const handWritten = "Intro\r\n<!-- autoducks:design:constraints:begin -->\r\nFast.\r\n<!-- autoducks:design:constraints:end -->\r\n" +
@@ -34,7 +36,7 @@ func TestABodyAsABrowserSavesIt(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	begin, end := edges(tacticalName)
+	begin, end := state.BlockTags(state.PlanBlock)
 	yaml := func(text string) string { return begin + "\n## Plan\n```yaml\n" + text + "\n```\n" + end }
 	for text, want := range map[string]string{
 		begin:                                      "tactical:end",
@@ -64,7 +66,7 @@ func TestAnInlinePlanMayQuoteYAML(t *testing.T) {
 
 func TestAnEditBreaksTheSeal(t *testing.T) {
 	sealed := Body{Request: "Quack"}.String()
-	if !Sealed(sealed) || Sealed(sealed+"!") || Sealed("Quack") || Seal(sealed) != sealed {
+	if !state.Sealed(sealed) || state.Sealed(sealed+"!") || state.Sealed("Quack") || state.Seal(sealed) != sealed {
 		t.Errorf("%q", sealed)
 	}
 }
@@ -123,7 +125,7 @@ func FuzzBody(f *testing.F) {
 		if waves, err := body.Waves(); err == nil && len(Tasks(waves)) > MaxTasks {
 			t.Fatalf("%d tasks", len(Tasks(waves)))
 		}
-		if HasMarker(body.Request + body.Tactical + body.DesignText()) {
+		if state.HasTag(body.Request + body.Tactical + body.DesignText()) {
 			return // Markers inside blocks are the author's own doing.
 		}
 		if again, err := Parse(body.String()); err != nil || again.Request != body.Request {

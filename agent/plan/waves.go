@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // MaxTasks is the most tasks in one plan.
@@ -75,7 +77,7 @@ func Tactical(waves []Wave, titles map[int]string) string {
 
 // Tick sets each checkbox of the plan's progress to whether its task is done, and changes no other byte.
 func Tick(text string, done func(task int) bool) string {
-	begin, end := edges(tacticalName)
+	begin, end := state.BlockTags(state.PlanBlock)
 	from, to := strings.Index(text, begin), strings.Index(text, end)
 	if from < 0 || to < from {
 		return text

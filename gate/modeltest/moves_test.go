@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // dice draws the choices of one step, so that a step can be left out without changing the others.
@@ -154,7 +153,7 @@ func (w *world) relabel(d dice, p *pull) {
 	switch {
 	case p.ours && !d.oneIn(3):
 		by, p.recorded = w.self, p.head
-		w.fake.EditBody(p.number, by, marker.Stamp(marker.PullBody, marker.Pull{Issue: p.issue, ReadyHead: p.head.sha}, "A change."))
+		w.fake.EditBody(p.number, by, state.PullMarker.Stamp(state.Pull{Issue: p.issue, ReadyHead: p.head.sha}, "A change."))
 		w.tell(p, "has its head recorded by the action")
 	case d.oneIn(8):
 		by = w.self
@@ -300,9 +299,9 @@ func (w *world) toggleDraft(_ dice, p *pull) {
 
 func (w *world) toggleCrossRepo(_ dice, p *pull) {
 	if p.crossRepo = !p.crossRepo; p.crossRepo {
-		w.fake.Label(p.number, "max", config.CrossRepoLabel)
+		w.fake.Label(p.number, "max", state.CrossRepoLabel)
 	} else {
-		w.fake.Unlabel(p.number, "max", config.CrossRepoLabel)
+		w.fake.Unlabel(p.number, "max", state.CrossRepoLabel)
 	}
 	w.tell(p, "cross-repo label: %t", p.crossRepo)
 }

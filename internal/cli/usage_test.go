@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/ledger"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func TestUsageShowsTheSpendAndWhatCameOfIt(t *testing.T) {
@@ -48,8 +49,8 @@ func TestUsageShowsTheSpendAndWhatCameOfIt(t *testing.T) {
 	}
 	hub.SetState(2, "olive", "closed")
 	today := time.Now().UTC().Format(time.DateOnly)
-	book := hub.OpenIssue(fakehub.Issue{Title: "Spend", Labels: []string{ledger.Label}})
-	hub.DefineLabel(ledger.Label+"-"+today[:7], fmt.Sprint("#", book))
+	book := hub.OpenIssue(fakehub.Issue{Title: "Spend", Labels: []string{state.LedgerLabel}})
+	hub.DefineLabel(state.LedgerLabel+"-"+today[:7], fmt.Sprint("#", book))
 	for i, entry := range []string{
 		"olive spent $1.0000 for architect on #10", "olive spent $2.5000 for execute on #10 in #1", "mia spent $0.5000 for fix on #1 in #1",
 		"mia spent $3.0000 for execute on #11 in #2", "mia spent $0.2500 for execute on #12 in #3", "=1+1 reserved $5.0000 for ask on #13",

@@ -15,6 +15,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // AgentPattern matches the file of each of a repository's own agents.
@@ -154,19 +155,16 @@ func scalars(field *[]string, clean check) func(yaml.Node) error {
 	}
 }
 
-// ownLabels are those of the action's that no config renames.
-const ownLabels = "Task Design:draft Design:done Tactics:crafting Tactics:done Work:orchestrating Work:coding Work:done " +
-	"Review:reviewing Review:done Review:changes"
-
 // agentsLabel keeps a model from starting, releasing or holding work with a label. Like the gates, it goes by letters and digits.
 func (c Config) agentsLabel(name string) (string, error) {
 	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	plain := func(label string) string {
 		return strings.Join(strings.FieldsFunc(strings.ToLower(label), isFiller), "")
 	}
-	steering := slices.Concat(strings.Fields(ownLabels), c.Merge.BlockingLabels, []string{c.StartLabel, c.Merge.ReadyLabel, c.Merge.HoldLabel})
+	steering := slices.Concat(state.ProgressLabels(), c.Merge.BlockingLabels,
+		[]string{state.TaskLabel, c.StartLabel, c.Merge.ReadyLabel, c.Merge.HoldLabel})
 	steers := slices.ContainsFunc(steering, func(label string) bool { return plain(label) == plain(name) })
-	if steers || strings.HasPrefix(strings.ToLower(name), "autoducks:") {
+	if steers || strings.HasPrefix(strings.ToLower(name), state.LabelPrefix) {
 		return "", errors.New("that label steers the action, so no agent may put it")
 	}
 	return labelName(name)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // This file holds the keys whose parts must agree with one another.
@@ -39,8 +40,8 @@ func (d *draft) addAlias(n node, name string, verb command.Verb) {
 
 func (d *draft) labelsDiffer(n node) {
 	ready, hold := d.Merge.ReadyLabel, d.Merge.HoldLabel
-	if strings.EqualFold(ready, hold) || strings.EqualFold(ready, CrossRepoLabel) || strings.EqualFold(hold, CrossRepoLabel) {
-		n.failf("ready_label, hold_label and %s must be three different labels; rename one", CrossRepoLabel)
+	if strings.EqualFold(ready, hold) || strings.EqualFold(ready, state.CrossRepoLabel) || strings.EqualFold(hold, state.CrossRepoLabel) {
+		n.failf("ready_label, hold_label and %s must be three different labels; rename one", state.CrossRepoLabel)
 	}
 }
 

@@ -6,9 +6,6 @@ import "github.com/org/autoducks-action/internal/command"
 // Path is where the config lives on the default branch.
 const Path = ".autoducks/autoducks.json"
 
-// CrossRepoLabel marks a pull request that needs a change in another repository.
-const CrossRepoLabel = "autoducks:cross-repo"
-
 // Config is a checked config with every default filled in.
 type Config struct {
 	Extends      string // the repository with the policy; only Load applies it

@@ -1,11 +1,14 @@
 package config
 
-import "github.com/org/autoducks-action/internal/command"
+import (
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
+)
 
 // Default is the config of a repository that has none.
 func Default() Config {
 	return Config{
-		StartLabel: "autoducks",
+		StartLabel: state.DefaultStartLabel,
 		FollowUp:   FollowUp{CI: true, Reviews: true, Conflicts: true, MaxRounds: 3},
 		Defaults:   Defaults{Model: command.DefaultModel(command.Claude), Effort: "high", MaxTurns: 50},
 		Security: Security{
@@ -14,7 +17,7 @@ func Default() Config {
 		},
 		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: NoSeverity, FileFindings: "low"},
 		Merge: Merge{
-			ReadyLabel: "autoducks:merge-ready", HoldLabel: "autoducks:held", Method: "squash",
+			ReadyLabel: state.DefaultReadyLabel, HoldLabel: state.DefaultHoldLabel, Method: "squash",
 			ContentRules: ContentRules{Tests: true, Dependencies: true, Build: true, Opaque: true, Data: true}, ContentScope: ScopeOurs,
 			BlockingLabels: []string{
 				"do not merge", "do not merge yet", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked",

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -23,7 +23,7 @@ func passed(name, commander, forkOwner string) story {
 		name: name, mode: "authorize", config: "{}",
 		permissions: map[string]string{"actions": "read", "checks": "read", "contents": "read", "issues": "write", "pull-requests": "write"},
 		arrange: func(w *world) {
-			body := marker.Stamp(marker.PullBody, marker.Pull{Issue: 1, Command: &marker.Command{By: commander}}, "Refs #1")
+			body := state.PullMarker.Stamp(state.Pull{Issue: 1, Command: &state.Command{By: commander}}, "Refs #1")
 			w.SyntheticPull(fakehub.Pull{Author: w.bot(), Body: body}, fakehub.Modified("cart/total.go")...)
 			w.failCIAndWake(forkOwner)
 		},

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -180,7 +180,7 @@ func (w *world) offer(login, file string) (head string) {
 
 func (w *world) markReady(login string) (head string) {
 	head = w.Pull(2).HeadSHA
-	w.EditBody(2, login, marker.Stamp(marker.PullBody, marker.Pull{Issue: 1, ReadyHead: head}, "Refs #1"))
+	w.EditBody(2, login, state.PullMarker.Stamp(state.Pull{Issue: 1, ReadyHead: head}, "Refs #1"))
 	w.Label(2, login, readyLabel)
 	w.passCI(head)
 	return head

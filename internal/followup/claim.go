@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // ErrOvertaken means that another job has the round, or that a person has just stopped follow-ups.
@@ -31,32 +31,22 @@ type Round struct {
 	Why    string    // Markdown that is safe to post
 
 	pull, issue int
-	claim       claim
+	claim       state.Round
 }
 
-// claim is the state of the comment that takes a round.
-type claim struct {
-	Cause  string         `json:"cause"`
-	Number int            `json:"number"` // from 1
-	Since  marker.Command `json:"since"`
-	For    string         `json:"for"`
-	// Job keeps a job that lost the reply to its claim from taking a rival's for its own.
-	Job uint32 `json:"job"`
+func claimsIn(self state.Self, comments []hub.Comment) []state.Found[state.Round] {
+	return state.RoundMarker.Find(self, comments)
 }
 
-func claimsIn(self marker.Self, comments []hub.Comment) []marker.Found[claim] {
-	return marker.Find[claim](self, marker.Round, comments)
-}
-
-func (c claim) excludes(other claim) bool {
+func excludes(c, other state.Round) bool {
 	return c.Cause == other.Cause || c.Since == other.Since && c.Number == other.Number
 }
 
 // Claim must succeed before anything is spent. It writes first and reads then: GitHub puts comments in one order,
 // so of two jobs that race, both see whose came first. A job that dies afterwards has used the round.
-func (r Round) Claim(ctx context.Context, github Ledger, self marker.Self) error {
+func (r Round) Claim(ctx context.Context, github Ledger, self state.Self) error {
 	r.claim.Job = rand.Uint32()
-	posted, err := github.CreateComment(ctx, r.pull, marker.Stamp(marker.Round, r.claim, r.Why))
+	posted, err := github.CreateComment(ctx, r.pull, state.RoundMarker.Stamp(r.claim, r.Why))
 	if err != nil {
 		return err
 	}
@@ -66,17 +56,17 @@ func (r Round) Claim(ctx context.Context, github Ledger, self marker.Self) error
 	return nil
 }
 
-func (r Round) cameFirst(ctx context.Context, github Ledger, self marker.Self, posted hub.Comment) error {
+func (r Round) cameFirst(ctx context.Context, github Ledger, self state.Self, posted hub.Comment) error {
 	onPull, noPull := github.Comments(ctx, r.pull)
 	onIssue, noIssue := github.Comments(ctx, r.issue)
 	beaten := slices.ContainsFunc(claimsIn(self, before(posted, onPull)),
-		func(earlier marker.Found[claim]) bool { return earlier.State.excludes(r.claim) })
+		func(earlier state.Found[state.Round]) bool { return excludes(earlier.State, r.claim) })
 	switch err := errors.Join(noPull, noIssue); {
 	case err != nil:
 		return err
 	case beaten || Stopped(self, slices.Concat(onPull, onIssue), r.claim.Since):
 		return ErrOvertaken
-	case !slices.ContainsFunc(claimsIn(self, onPull), func(found marker.Found[claim]) bool { return found.ID == posted.ID }):
+	case !slices.ContainsFunc(claimsIn(self, onPull), func(found state.Found[state.Round]) bool { return found.ID == posted.ID }):
 		return fmt.Errorf("the comments on #%d came back malformed or without the round's claim, so it could not be counted", r.pull)
 	}
 	return nil

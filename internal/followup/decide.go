@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -25,13 +25,13 @@ const (
 
 // Facts are the state of one open pull request of ours that has a commander.
 type Facts struct {
-	Self   marker.Self
+	Self   state.Self
 	Config config.Config
 	Now    time.Time
 	Waking Waking
 
 	Pull    hub.Pull
-	Command marker.Command
+	Command state.Command
 	Reviews []hub.Review // the standing requests for changes by people who may run fix, also of older commits
 	Head    CI
 
@@ -124,16 +124,16 @@ func containsAll(all, some []string) bool {
 }
 
 // roundOf looks past the last command: one failure gets one round, ever.
-func (f Facts) roundOf(c cause) (marker.Found[claim], bool) {
+func (f Facts) roundOf(c cause) (state.Found[state.Round], bool) {
 	claims := claimsIn(f.Self, f.OnPull)
-	if at := slices.IndexFunc(claims, func(earlier marker.Found[claim]) bool { return earlier.State.Cause == c.key }); at >= 0 {
+	if at := slices.IndexFunc(claims, func(earlier state.Found[state.Round]) bool { return earlier.State.Cause == c.key }); at >= 0 {
 		return claims[at], true
 	}
-	return marker.Found[claim]{}, false
+	return state.Found[state.Round]{}, false
 }
 
-func (f Facts) roundsSinceCommand() []marker.Found[claim] {
-	return slices.DeleteFunc(claimsIn(f.Self, f.OnPull), func(earlier marker.Found[claim]) bool { return earlier.State.Since != f.Command })
+func (f Facts) roundsSinceCommand() []state.Found[state.Round] {
+	return slices.DeleteFunc(claimsIn(f.Self, f.OnPull), func(earlier state.Found[state.Round]) bool { return earlier.State.Since != f.Command })
 }
 
 // roundsUsed goes by the highest number, so that neither a doubled claim nor a deleted one shifts the count.
@@ -149,22 +149,16 @@ func (f Facts) roundFor(c cause) *Round {
 	return &Round{
 		Verb: c.verb, For: c.person, Review: c.review, pull: f.Pull.Number, issue: f.Issue.Number,
 		From:  time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
-		claim: claim{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
+		claim: state.Round{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
 		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
 			number, f.Config.FollowUp.MaxRounds, f.spell(c.verb), named(c.person.Login), c.what),
 	}
 }
 
-// status is what we need of the state of a command's status comment.
-type status struct {
-	Verb    command.Verb
-	Outcome string // empty while it runs
-}
-
 // isBeingWorkedOn does not believe a status that has said "running" for longer than a job may run.
 func (f Facts) isBeingWorkedOn() bool {
-	return slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, slices.Concat(f.OnPull, f.OnIssue)),
-		func(found marker.Found[status]) bool {
+	return slices.ContainsFunc(state.StatusMarker.Find(f.Self, slices.Concat(f.OnPull, f.OnIssue)),
+		func(found state.Found[state.Status]) bool {
 			return found.State.Outcome == "" && f.mayStillRun(found.UpdatedAt)
 		})
 }
@@ -176,10 +170,10 @@ func (f Facts) mayStillRun(since time.Time) bool {
 // noticesOfOvertakenReviews are for requests that the head has moved past, as it does when one arrives during a run.
 // They get no round, so unless a later /fix has read them, nothing else would ever answer them.
 func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
-	statuses := marker.Find[status](f.Self, marker.Status, slices.Concat(f.OnPull, f.OnIssue))
+	statuses := state.StatusMarker.Find(f.Self, slices.Concat(f.OnPull, f.OnIssue))
 	for _, review := range f.Reviews {
 		_, tried := f.roundOf(causeOf(review))
-		read := tried || slices.ContainsFunc(statuses, func(found marker.Found[status]) bool {
+		read := tried || slices.ContainsFunc(statuses, func(found state.Found[state.Status]) bool {
 			return found.State.Verb == command.Fix && !found.CreatedAt.Before(review.At)
 		})
 		if notice := f.overtakenNotice(review); review.Commit != f.Pull.Head.SHA && f.Issue.Open && !read && !f.wasPosted(*notice) {
@@ -196,8 +190,8 @@ func (f Facts) noticeOfDeadRound() []Notice {
 		return nil
 	}
 	last := rounds[len(rounds)-1]
-	done := slices.ContainsFunc(marker.Find[status](f.Self, marker.Status, f.OnPull),
-		func(found marker.Found[status]) bool {
+	done := slices.ContainsFunc(state.StatusMarker.Find(f.Self, f.OnPull),
+		func(found state.Found[state.Status]) bool {
 			return found.State.Outcome == "done" && !found.UpdatedAt.Before(last.CreatedAt)
 		})
 	if notice := f.unansweredNotice(last); !done && f.wentUnanswered(last) && !f.wasPosted(*notice) {
@@ -207,8 +201,8 @@ func (f Facts) noticeOfDeadRound() []Notice {
 }
 
 // wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its cause standing mentions its person.
-func (f Facts) wentUnanswered(round marker.Found[claim]) bool {
-	told := slices.ContainsFunc(marker.Find[struct{}](f.Self, marker.Mention, f.OnPull), func(mention marker.Found[struct{}]) bool {
+func (f Facts) wentUnanswered(round state.Found[state.Round]) bool {
+	told := slices.ContainsFunc(state.MentionMarker.Find(f.Self, f.OnPull), func(mention state.Found[state.Mention]) bool {
 		return mention.ID > round.ID && strings.Contains(mention.Body, "@"+round.State.For+" ")
 	})
 	return round.State.Since == f.Command && !told && !f.mayStillRun(round.CreatedAt)

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const maxChecksNamed = 5
@@ -17,27 +17,20 @@ const maxChecksNamed = 5
 // A Notice tells people, once, why no round follows.
 type Notice struct {
 	pull  int
-	topic topic
+	topic state.Notice
 	text  string
-}
-
-// topic is the state of a notice. No two on a pull request are equal.
-type topic struct {
-	Name  string         `json:"topic"`
-	Of    string         `json:"of,omitempty"`
-	Since marker.Command `json:"since,omitzero"`
 }
 
 func (n Notice) repeats(other Notice) bool { return n.topic == other.topic }
 
 func (f Facts) wasPosted(n Notice) bool {
-	return slices.ContainsFunc(marker.Find[topic](f.Self, marker.Notice, f.OnPull),
-		func(posted marker.Found[topic]) bool { return posted.State == n.topic })
+	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.OnPull),
+		func(posted state.Found[state.Notice]) bool { return posted.State == n.topic })
 }
 
 // Post takes the notice back if a job beside this one was quicker.
-func (n Notice) Post(ctx context.Context, github Ledger, self marker.Self) error {
-	posted, err := github.CreateComment(ctx, n.pull, marker.Stamp(marker.Notice, n.topic, n.text))
+func (n Notice) Post(ctx context.Context, github Ledger, self state.Self) error {
+	posted, err := github.CreateComment(ctx, n.pull, state.NoticeMarker.Stamp(n.topic, n.text))
 	if err != nil {
 		return err
 	}
@@ -48,12 +41,12 @@ func (n Notice) Post(ctx context.Context, github Ledger, self marker.Self) error
 	return err
 }
 
-func (f Facts) notice(about topic, paragraphs ...string) *Notice {
+func (f Facts) notice(about state.Notice, paragraphs ...string) *Notice {
 	return &Notice{f.Pull.Number, about, markdown.Paragraphs(paragraphs...)}
 }
 
 func (f Facts) boundNotice(c cause) *Notice {
-	return f.notice(topic{Name: "bound", Since: f.Command},
+	return f.notice(state.Notice{Topic: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
 			mention(f.commander()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
 		markdown.Bullets(f.roundsSinceCommand(), textOf),
@@ -61,28 +54,28 @@ func (f Facts) boundNotice(c cause) *Notice {
 }
 
 func (f Facts) baseNotice() *Notice {
-	return f.notice(topic{Name: "base", Of: f.Pull.Head.SHA},
+	return f.notice(state.Notice{Topic: "base", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **The base fails too.** What failed on %.12s (%s) also failed on %s, so no round is spent on it.",
 			mention(f.commander()), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
 		"**Next:** Mend the base, and "+f.spell(command.Resolve)+" brings it in. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
 func (f Facts) rivalNotice() *Notice {
-	return f.notice(topic{Name: "rival", Of: f.Pull.Head.SHA},
+	return f.notice(state.Notice{Topic: "rival", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **This needs a person:** CI failed on %.12s, but perhaps for #%d, which a stranger opened from this branch.",
 			mention(f.commander()), f.Pull.Head.SHA, f.Rival),
 		"**Next:** Close and lock that one. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
 func (f Facts) overtakenNotice(review hub.Review) *Notice {
-	return f.notice(topic{Name: "overtaken", Of: causeOf(review).key},
+	return f.notice(state.Notice{Topic: "overtaken", Of: causeOf(review).key},
 		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
 			mention(review.Author), f.Pull.Head.SHA),
 		"**Next:** If it still applies, comment "+f.spell(command.Fix)+" or request changes again.")
 }
 
-func (f Facts) unansweredNotice(round marker.Found[claim]) *Notice {
-	return f.notice(topic{Name: "unanswered", Of: round.State.Cause},
+func (f Facts) unansweredNotice(round state.Found[state.Round]) *Notice {
+	return f.notice(state.Notice{Topic: "unanswered", Of: round.State.Cause},
 		mention(f.commander())+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
 		"> "+textOf(round),
 		"**Next:** Look at its workflow run, and give that command yourself.")
@@ -90,14 +83,14 @@ func (f Facts) unansweredNotice(round marker.Found[claim]) *Notice {
 
 // commanderNotice mentions nobody: it is for the maintainers, and the commander may have left.
 func (f Facts) commanderNotice(verb command.Verb) *Notice {
-	return f.notice(topic{Name: "commander", Since: f.Command},
+	return f.notice(state.Notice{Topic: "commander", Since: f.Command},
 		fmt.Sprintf("🚫 **Follow-ups have stopped.** They spend for %s, who gave the last command and may not run %s here now.",
 			named(f.Command.By), f.spell(verb)),
 		"**Next:** Someone who may run "+f.spell(verb)+" can comment it, and takes over.")
 }
 
 func (f Facts) textNotice(verb command.Verb) *Notice {
-	return f.notice(topic{Name: "text", Since: f.Command},
+	return f.notice(state.Notice{Topic: "text", Since: f.Command},
 		fmt.Sprintf("%s 🚫 **Follow-ups have stopped.** The author of #%d is not trusted for %s, and no vouch covers its present text.",
 			mention(f.commander()), f.Issue.Number, f.spell(verb)),
 		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
@@ -126,7 +119,7 @@ func listed(checks []string) string {
 	return strings.Join(names, ", ")
 }
 
-func textOf(round marker.Found[claim]) string {
-	_, text := marker.Split(round.Body)
+func textOf(round state.Found[state.Round]) string {
+	_, text := state.Split(round.Body)
 	return strings.TrimSpace(text)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // GitHub is what a Reader asks of the repository.
@@ -38,7 +38,7 @@ type Reader struct {
 	People    People
 	Workflows *ci.Reader
 	Policy    ci.Policy
-	Self      marker.Self
+	Self      state.Self
 	Config    config.Config
 	Waking    Waking
 }
@@ -51,14 +51,14 @@ func (w Waking) Within(on config.FollowUp) Waking {
 
 // Follows holds for an open pull request of ours that has a commander, and is at the commit that the event is about.
 func (r Reader) Follows(pull hub.Pull) bool {
-	state, _, ours := marker.Read[marker.Pull](r.Self, marker.PullBody, pull.Author, pull.Body)
-	return ours && state.Command != nil && pull.Open && !pull.Fork && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
+	record, _, ours := state.PullMarker.Read(r.Self, pull.Author, pull.Body)
+	return ours && record.Command != nil && pull.Open && !pull.Fork && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
 }
 
 // Read takes a pull request that Follows holds for.
 func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
-	state, _, _ := marker.Read[marker.Pull](r.Self, marker.PullBody, pull.Author, pull.Body)
-	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Pull: pull, Command: *state.Command}
+	record, _, _ := state.PullMarker.Read(r.Self, pull.Author, pull.Body)
+	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Pull: pull, Command: *record.Command}
 	if r.Waking.Reviews {
 		f.Reviews, err = r.readReviews(ctx, pull)
 	}
@@ -74,14 +74,14 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 		}
 		return f, err
 	}
-	if f.Issue, err = r.GitHub.Issue(ctx, state.Issue); hub.Status(err) == http.StatusGone {
+	if f.Issue, err = r.GitHub.Issue(ctx, record.Issue); hub.Status(err) == http.StatusGone {
 		return f, nil
 	} else if err != nil || !f.Issue.Open {
 		return f, err
 	}
 	var noPull, noIssue, noBase, noRival error
 	f.OnPull, noPull = r.GitHub.Comments(ctx, pull.Number)
-	f.OnIssue, noIssue = r.GitHub.Comments(ctx, state.Issue)
+	f.OnIssue, noIssue = r.GitHub.Comments(ctx, record.Issue)
 	if len(f.Head.Failed) > 0 {
 		f.Base, noBase = r.readBase(ctx, pull.Base.Branch)
 		f.Rival, noRival = r.readRival(ctx, pull)

@@ -6,21 +6,15 @@ import (
 	"strconv"
 
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/state"
 )
 
-// Money is hundredths of a cent, so that sums are exact.
-type Money int64
-
-const (
-	cent   Money = 100
-	dollar       = 100 * cent
-)
+const cent = state.Dollar / 100
 
 // moneyOf rounds up, and overlooks what a float adds to a round sum.
-func moneyOf(usd float64) Money { return Money(math.Ceil(max(usd, 0)*float64(dollar) - 1e-6)) }
-
-// USD is the sum in dollars.
-func (m Money) USD() float64 { return float64(m) / float64(dollar) }
+func moneyOf(usd float64) state.Money {
+	return state.Money(math.Ceil(max(usd, 0)*float64(state.Dollar) - 1e-6))
+}
 
 // An Entry is one job's reservation, or what the job then spent.
 type Entry struct {
@@ -30,7 +24,7 @@ type Entry struct {
 	Verb    string
 	On      int // the issue or pull request of the command
 	Pull    int // that holds the work, or 0
-	Amount  Money
+	Amount  state.Money
 	Settled bool
 }
 
@@ -66,7 +60,7 @@ func entryIn(title string) (entry Entry, isEntry bool, err error) {
 	}
 	usd, _ := strconv.ParseFloat(fields[4], 64)
 	entry = Entry{ID: fields[8], Day: fields[1], Person: fields[2], Settled: fields[3] == "spent", Verb: fields[5]}
-	entry.Amount = Money(math.Round(usd * float64(dollar)))
+	entry.Amount = state.Money(math.Round(usd * float64(state.Dollar)))
 	entry.On, _ = strconv.Atoi(fields[6])
 	entry.Pull, _ = strconv.Atoi(fields[7])
 	return entry, true, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 var noon = time.Date(2026, time.March, 30, 12, 0, 0, 0, time.UTC)
@@ -110,7 +111,7 @@ func TestARunTakesSixRequestsAtMost(t *testing.T) {
 	}
 	must(t, w.gets("olive", noon, 2.5).Settle(t.Context(), 0, 0)) // It writes the totals, as each of those runs would have.
 	for range 300 {
-		w.OpenIssue(fakehub.Issue{Author: "mallory", Title: "Spend 2026-03", Labels: []string{ledger.Label}})
+		w.OpenIssue(fakehub.Issue{Author: "mallory", Title: "Spend 2026-03", Labels: []string{state.LedgerLabel}})
 		w.Comment(1, "mallory", "Spend 2026-03-30 v1: mallory reserved $9.0000 for fix on #7 (abc)")
 	}
 	run(2.5)
@@ -129,7 +130,7 @@ func TestAStrangersLookAlikeIsNoLedger(t *testing.T) {
 	w.AddPerson(fakehub.Person{Login: "tria", Role: fakehub.Triage})
 	w.AddPerson(fakehub.Person{Login: "reed", Role: fakehub.Read, Member: true})
 	for _, author := range []string{"mallory", "reed", "tria", fakehub.ActionsBot} { // A template or a workflow puts the label.
-		forged := w.OpenIssue(fakehub.Issue{Author: author, Title: "Spend 2026-03", Labels: []string{ledger.Label, ledger.Label + "-2026-03"}})
+		forged := w.OpenIssue(fakehub.Issue{Author: author, Title: "Spend 2026-03", Labels: []string{state.LedgerLabel, state.LedgerLabel + "-2026-03"}})
 		w.Rename(forged, author, "Spend 2026-03-30 v1: olive reserved $7.0000 for fix on #7 (abc)")
 	}
 	w.gets("olive", noon, 5)
@@ -139,7 +140,7 @@ func TestAStrangersLookAlikeIsNoLedger(t *testing.T) {
 func TestTriageRightsCannotResetTheMonth(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerDay: 7})
 	w.gets("olive", noon, 5)
-	w.Unlabel(1, "tria", ledger.Label)
+	w.Unlabel(1, "tria", state.LedgerLabel)
 	w.SetState(1, "tria", "open")
 	w.gets("olive", noon, 2)
 }
@@ -147,7 +148,7 @@ func TestTriageRightsCannotResetTheMonth(t *testing.T) {
 func TestALabelThatNamesNoLedgerStopsEveryJob(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerDay: 7})
 	for _, description := range []string{"", "Our bill", "#99 was deleted"} {
-		w.DefineLabel(ledger.Label+"-2026-03", description)
+		w.DefineLabel(state.LedgerLabel+"-2026-03", description)
 		w.isRefused("olive", noon, "delete the label autoducks:ledger-2026-03")
 	}
 }
@@ -160,7 +161,7 @@ func TestEachWhoFindsTheLedgerGoneSaysWhatFollows(t *testing.T) {
 	if err := running.Settle(t.Context(), 1, 0); !strings.Contains(fmt.Sprint(err), "at its reservation of $5.00") {
 		t.Error(err)
 	}
-	w.DefineLabel(ledger.Label+"-2026-03", "#99")
+	w.DefineLabel(state.LedgerLabel+"-2026-03", "#99")
 	if _, err := ledger.Read(t.Context(), w.repo, noon, noon); !strings.Contains(fmt.Sprint(err), remedy) {
 		t.Error(err)
 	}

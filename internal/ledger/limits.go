@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // A Limit is one of the config's limits on a period, as it stands for one job.
 type Limit struct {
 	Key    string
-	Size   Money
-	Left   Money
+	Size   state.Money
+	Left   state.Money
 	Renews time.Time
 }
 
@@ -28,10 +29,10 @@ func (e *SpentError) Error() string {
 }
 
 // leastLeft is the least of what the job wants and of what each limit has left, with the limit that cut it, if one did.
-func (t *totals) leastLeft(limits config.Limits, wanted Entry, now time.Time) (least Money, by Limit, err error) {
+func (t *totals) leastLeft(limits config.Limits, wanted Entry, now time.Time) (least state.Money, by Limit, err error) {
 	year, month, day := now.Date()
 	tomorrow, nextMonth := time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC), time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)
-	limit := func(key string, usd float64, used Money, renews time.Time) Limit {
+	limit := func(key string, usd float64, used state.Money, renews time.Time) Limit {
 		return Limit{"limits." + key, moneyOf(usd), moneyOf(usd) - used, renews}
 	}
 	least = wanted.Amount

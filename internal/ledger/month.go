@@ -5,18 +5,13 @@ import (
 	"fmt"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// Label is on each month's issue, for people to find it by. It proves nothing: templates and people with triage rights apply labels.
-const Label = "autoducks:ledger"
 
 const monthLayout = "2006-01"
 
-// labelOf names the label whose description starts with the number of the month's issue.
-func labelOf(month string) string { return Label + "-" + month }
-
 func startAnew(month string) string {
-	return "to start the month's count from zero, delete the label " + labelOf(month)
+	return "to start the month's count from zero, delete the label " + state.LedgerLabelOf(month)
 }
 
 // withRemedy says how to go on if the month's issue is gone.
@@ -28,12 +23,14 @@ func withRemedy(err error, month string) error {
 }
 
 // Is holds for a month's issue, and for any that poses as one.
-func Is(issue hub.Issue) bool { return issue.Labels.Has(Label) || storedIn(issue).Month != "" }
+func Is(issue hub.Issue) bool {
+	return issue.Labels.Has(state.LedgerLabel) || storedIn(issue).Month != ""
+}
 
 // issueOf fails, with hub.IsNotFound, for a month without a ledger. Only write access can make or change a label's description,
 // so nobody else can hide the ledger or offer another, and it stays the same when our login changes.
 func issueOf(ctx context.Context, github Reader, month string) (int, error) {
-	description, err := github.LabelDescription(ctx, labelOf(month))
+	description, err := github.LabelDescription(ctx, state.LedgerLabelOf(month))
 	if err != nil {
 		return 0, err
 	}
@@ -43,19 +40,19 @@ func issueOf(ctx context.Context, github Reader, month string) (int, error) {
 func numberIn(description, month string) (number int, err error) {
 	if _, err := fmt.Sscanf(description, "#%d", &number); err != nil || number < 1 {
 		return 0, fmt.Errorf("the description of the label %s is malformed: it must start with the number of the month's ledger, such as #12; %s",
-			labelOf(month), startAnew(month))
+			state.LedgerLabelOf(month), startAnew(month))
 	}
 	return number, nil
 }
 
 // begin returns another job's issue if that job was quicker.
 func begin(ctx context.Context, github GitHub, month, body string) (number int, err error) {
-	made, err := github.CreateIssue(ctx, titleStart+month, body, Label)
+	made, err := github.CreateIssue(ctx, titleStart+month, body, state.LedgerLabel)
 	if err != nil {
 		return 0, err
 	}
 	description := fmt.Sprintf("#%d is the ledger of spend. Deleting this label starts the month's count from zero.", made.Number)
-	if description, err = github.DefineLabel(ctx, labelOf(month), description); err == nil {
+	if description, err = github.DefineLabel(ctx, state.LedgerLabelOf(month), description); err == nil {
 		number, err = numberIn(description, month)
 	}
 	if number != made.Number {

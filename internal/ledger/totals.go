@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxOpen keeps the jobs that died from filling the body. An older reservation can no longer be settled, and counts in full.
@@ -17,23 +17,12 @@ const explanation = "This issue is the ledger of what autoducks spent in one mon
 
 // totals are the sum of a month's entries up to one of them. The body keeps them, so that a job reads only the entries after.
 // Entries never change, so it does no harm when a slow job puts older totals in the place of newer ones.
-type totals struct {
-	Month   string           `json:"month"`
-	Through string           `json:"through"` // the id of the last rename that is counted
-	Days    map[string]Money `json:"days"`
-	People  map[string]Money `json:"people"` // by personOn
-	Open    []reservation    `json:"open"`
-}
-
-type reservation struct {
-	ID     string `json:"id"`
-	Amount Money  `json:"amount"`
-}
+type totals state.Ledger
 
 func personOn(day, person string) string { return day + " " + person }
 
 func noTotals(month string) totals {
-	return totals{Month: month, Days: map[string]Money{}, People: map[string]Money{}}
+	return totals{Month: month, Days: map[string]state.Money{}, People: map[string]state.Money{}}
 }
 
 // totalsIn starts from nothing if a person has rewritten the body. The entries are all still there.
@@ -45,26 +34,26 @@ func totalsIn(issue hub.Issue, month string) totals {
 }
 
 func storedIn(issue hub.Issue) totals {
-	stored, _, _ := marker.Read[totals](marker.Self(issue.Author.Login), marker.Ledger, issue.Author, issue.Body)
-	return stored
+	stored, _, _ := state.LedgerMarker.Read(state.Self(issue.Author.Login), issue.Author, issue.Body)
+	return totals(stored)
 }
 
 // body leaves out what each person spent before yesterday, which no limit asks for.
 func (t *totals) body(now time.Time) string {
 	yesterday := now.AddDate(0, 0, -1).Format(time.DateOnly)
-	maps.DeleteFunc(t.People, func(key string, _ Money) bool { return key < yesterday })
-	return marker.Stamp(marker.Ledger, t, explanation)
+	maps.DeleteFunc(t.People, func(key string, _ state.Money) bool { return key < yesterday })
+	return state.LedgerMarker.Stamp(state.Ledger(*t), explanation)
 }
 
 // add counts an entry once, though a write whose reply was lost is sent again.
 func (t *totals) add(entry Entry) {
 	change := entry.Amount
-	switch open := slices.IndexFunc(t.Open, func(r reservation) bool { return r.ID == entry.ID }); {
+	switch open := slices.IndexFunc(t.Open, func(r state.Reservation) bool { return r.ID == entry.ID }); {
 	case entry.Settled && open >= 0:
 		change -= t.Open[open].Amount
 		t.Open = slices.Delete(t.Open, open, open+1)
 	case !entry.Settled && open < 0:
-		t.Open = append(t.Open[max(len(t.Open)+1-maxOpen, 0):], reservation{entry.ID, entry.Amount})
+		t.Open = append(t.Open[max(len(t.Open)+1-maxOpen, 0):], state.Reservation{ID: entry.ID, Amount: entry.Amount})
 	default:
 		return
 	}
@@ -72,7 +61,7 @@ func (t *totals) add(entry Entry) {
 	t.People[personOn(entry.Day, entry.Person)] += change
 }
 
-func (t *totals) ofMonth() (sum Money) {
+func (t *totals) ofMonth() (sum state.Money) {
 	for _, amount := range t.Days {
 		sum += amount
 	}

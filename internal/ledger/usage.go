@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // What came of a job's spend.
@@ -77,7 +78,7 @@ func UsageSince(ctx context.Context, github PullReader, since time.Time) (Usage,
 		pullOf[entry.On] = max(pullOf[entry.On], entry.Pull)
 	}
 	usage := Usage{Since: since.UTC().Format(time.DateOnly), Jobs: []Job{}}
-	var all, unsettled Money
+	var all, unsettled state.Money
 	for _, e := range entries {
 		pull := cmp.Or(e.Pull, pullOf[e.On])
 		usage.Jobs = append(usage.Jobs, Job{e.Day, e.Person, e.Verb, e.On, pull, results[pull], e.Amount.USD(), e.Settled})
@@ -92,7 +93,7 @@ func UsageSince(ctx context.Context, github PullReader, since time.Time) (Usage,
 	usage.ByResult = dearestFirst(sumBy(usage.Jobs, func(job Job) string { return job.Result }))
 	for _, sum := range usage.ByResult {
 		if sum.Name == merged {
-			usage.Merged, usage.USDPerMerged = sum.Pulls, new((all / Money(sum.Pulls)).USD())
+			usage.Merged, usage.USDPerMerged = sum.Pulls, new((all / state.Money(sum.Pulls)).USD())
 		}
 	}
 	return usage, nil
@@ -138,7 +139,7 @@ func sumBy(jobs []Job, nameOf func(Job) string) []Sum {
 	}
 	sums := []Sum{}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		var amount Money
+		var amount state.Money
 		pulls := map[int]bool{}
 		for _, job := range groups[name] {
 			amount, pulls[job.Pull] = amount+moneyOf(job.USD), true

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // timeToStop is how long a cancelled run is waited for.
@@ -73,8 +73,8 @@ func (t *test) closeOffspring(ctx context.Context, on *trial, pulls []hub.Pull) 
 	}
 	issues, err := t.GitHub.Issues(ctx, hub.IssueFilter{Author: action, Since: on.issue.UpdatedAt})
 	for _, issue := range issues {
-		task, _, _ := marker.Read[struct{ Parent int }](marker.Self(action), marker.Task, issue.Author, issue.Body)
-		finding, _, _ := marker.Read[struct{ Pull int }](marker.Self(action), marker.Finding, issue.Author, issue.Body)
+		task, _, _ := state.TaskMarker.Read(state.Self(action), issue.Author, issue.Body)
+		finding, _, _ := state.FindingMarker.Read(state.Self(action), issue.Author, issue.Body)
 		if task.Parent == on.issue.Number || slices.ContainsFunc(pulls, func(pull hub.Pull) bool { return pull.Number == finding.Pull }) {
 			err = errors.Join(err, t.closeIssue(ctx, issue.Number))
 		}

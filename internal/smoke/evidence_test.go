@@ -6,7 +6,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
@@ -46,7 +46,7 @@ func TestOnlyTheActionsDenialOfThePuppetCounts(t *testing.T) {
 		"of someone else":    {bot, "kim", "", false},
 		"for another reason": {bot, "sam", "bad-config", false},
 	} {
-		body := marker.Stamp(marker.Denial, map[string]string{"actor": c.actor, "topic": c.topic}, "No.")
+		body := state.DenialMarker.Stamp(state.Denial{Actor: c.actor, Topic: c.topic}, "No.")
 		if got := (evidence{comments: []hub.Comment{{Author: c.author, Body: body}}}).denies(sam); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}

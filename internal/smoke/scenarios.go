@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // A check is one claim about the evidence, with what to say either way.
@@ -115,9 +115,8 @@ func noModelStepRan(runs []run) check {
 
 // denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
 func (e evidence) denies(person hub.User) bool {
-	type denial struct{ Actor, Topic string }
-	denials := marker.Find[denial](marker.Self(e.actionLogin()), marker.Denial, e.comments)
-	return slices.ContainsFunc(denials, func(found marker.Found[denial]) bool {
+	denials := state.DenialMarker.Find(state.Self(e.actionLogin()), e.comments)
+	return slices.ContainsFunc(denials, func(found state.Found[state.Denial]) bool {
 		return person.Is(found.State.Actor) && found.State.Topic == ""
 	})
 }
@@ -125,7 +124,7 @@ func (e evidence) denies(person hub.User) bool {
 // actionLogin is who the workflow's token acts as: the first to write our marker, strangers aside.
 func (e evidence) actionLogin() string {
 	for _, comment := range e.comments {
-		if marker.Marked(comment.Body) && (comment.Author.Bot || comment.Author.Association != "NONE") {
+		if state.Marked(comment.Body) && (comment.Author.Bot || comment.Author.Association != "NONE") {
 			return comment.Author.Login
 		}
 	}

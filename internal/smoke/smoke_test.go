@@ -13,8 +13,8 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/smoke"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
@@ -127,7 +127,7 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 	other, err := w.hub.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
 	must(t, err)
 	w.hub.OpenIssue(fakehub.Issue{
-		Author: fakehub.ActionsBot, Title: "Its finding", Body: marker.Stamp(marker.Finding, map[string]int{"pull": other}, ""),
+		Author: fakehub.ActionsBot, Title: "Its finding", Body: state.FindingMarker.Stamp(state.FiledFinding{Pull: other}, ""),
 	})
 
 	if err := w.smokeTest(ctx); err == nil || err.Error() != "interrupted before the test was over" {
@@ -158,10 +158,10 @@ func TestASweepHoldsThePullRequestEvenBeforeItIsLabelled(t *testing.T) {
 		if line.Result != smoke.Wait {
 			return
 		} else if pull := w.hub.Pulls()[0]; pull.State == "open" && !slices.Contains(pull.Labels, "autoducks:held") {
-			if !slices.Contains(pull.Labels, config.CrossRepoLabel) {
+			if !slices.Contains(pull.Labels, state.CrossRepoLabel) {
 				t.Errorf("the labels are %q", pull.Labels)
 			}
-			w.hub.Unlabel(pull.Number, maintainer, config.CrossRepoLabel)
+			w.hub.Unlabel(pull.Number, maintainer, state.CrossRepoLabel)
 			w.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{
 				Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}},
 			})

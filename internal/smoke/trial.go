@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // The merge gates hold every change below .autoducks/, whatever the config says.
@@ -93,11 +93,11 @@ func (t *test) waitFor(ctx context.Context, patience time.Duration, look func(co
 // keepFromMerging is a second hold, for a worker that put its file somewhere else.
 func (t *test) keepFromMerging(ctx context.Context, pulls []hub.Pull) error {
 	for _, pull := range pulls {
-		if pull.Open && !pull.Labels.Has(config.CrossRepoLabel) {
-			if err := t.GitHub.AddLabels(ctx, pull.Number, config.CrossRepoLabel); err != nil {
+		if pull.Open && !pull.Labels.Has(state.CrossRepoLabel) {
+			if err := t.GitHub.AddLabels(ctx, pull.Number, state.CrossRepoLabel); err != nil {
 				return err
 			}
-			t.sayf(OK, "labelled #%d %s, so that the merge gates hold it", pull.Number, config.CrossRepoLabel)
+			t.sayf(OK, "labelled #%d %s, so that the merge gates hold it", pull.Number, state.CrossRepoLabel)
 		}
 	}
 	return nil

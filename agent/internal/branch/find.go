@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Named is a branch that is named after an issue, with its pull requests, open or not.
@@ -18,7 +19,9 @@ type Named struct {
 }
 
 // EndsInOurCommit reports whether the last commit is one that we made for the issue.
-func (n Named) EndsInOurCommit(issue int) bool { return History{n.Commit}.Has(issueTrailer(issue)) }
+func (n Named) EndsInOurCommit(issue int) bool {
+	return History{n.Commit}.Has(state.IssueTrailer(issue))
+}
 
 // NamedAfter fetches the branches that are named after the issue. Its title may have changed, so only its number counts.
 func (r Reader) NamedAfter(ctx context.Context, issue int) ([]Named, error) {
@@ -31,7 +34,7 @@ func (r Reader) NamedAfter(ctx context.Context, issue int) ([]Named, error) {
 
 func (r Reader) namedAfter(ctx context.Context, issue int, all []string) (named []Named, err error) {
 	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-		return !isNamedAfter(issue, name) || slices.Contains(r.Bases.Protected(), name)
+		return state.IssueOfBranch(name) != issue || slices.Contains(r.Bases.Protected(), name)
 	})
 	if len(names) == 0 {
 		return nil, nil
@@ -128,7 +131,7 @@ func (r Reader) onIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, e
 func (r Reader) baseOfBegunWork(branch Named, pull *hub.Pull) string {
 	switch {
 	case pull == nil:
-		return baseIn(branch.Commit)
+		return state.BaseIn(branch.Message)
 	case pull.Base.Branch == r.Bases.Target && !slices.Contains(r.Bases.Allowed, r.Bases.Target):
 		return ""
 	}
@@ -171,8 +174,8 @@ func mustExist(existing []string, bases ...string) error {
 func (r Reader) isOurUnfinishedWork(issue int, branch Named) (*hub.Pull, bool) {
 	for _, pull := range branch.Pulls {
 		if pull.Open {
-			state, ours := StateOf(r.Self, pull)
-			return &pull, ours && state.Issue == issue
+			record, ours := state.PullOf(r.Self, pull)
+			return &pull, ours && record.Issue == issue
 		}
 	}
 	over := slices.ContainsFunc(branch.Pulls, func(pull hub.Pull) bool { return pull.Head.SHA == branch.SHA })
@@ -208,8 +211,8 @@ func (r Reader) inPull(ctx context.Context, pull hub.Pull) (*Work, error) {
 	if err := r.Bases.stillPicks(w); err != nil {
 		return nil, err
 	}
-	if state, ours := StateOf(r.Self, pull); ours {
-		w.Issue = state.Issue
+	if record, ours := state.PullOf(r.Self, pull); ours {
+		w.Issue = record.Issue
 	}
 	if pull.Fork { // A stranger chose that branch's name.
 		w.Branch = fmt.Sprint("pull/", pull.Number)

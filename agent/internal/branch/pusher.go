@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
@@ -33,8 +34,7 @@ func (m Message) text(w *Work) string {
 	if first, rest, _ := strings.Cut(body, "\n"); strings.EqualFold(strings.Trim(first, "#*. "), strings.Trim(m.Title, ". ")) {
 		body = rest
 	}
-	said := markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(body))
-	said = strings.ReplaceAll(said, trailerPrefix, "Autoducks ") // Only we write our trailers.
+	said := state.WithoutTrailers(markdown.Paragraphs(markdown.Title(m.Title), markdown.Plain(body)))
 	trailers := append(w.trailers(), m.Trailers...)
 	return markdown.Paragraphs(said, strings.Join(trailers, "\n")) + "\n"
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Clone is the dispatcher's clone, less the means to push.
@@ -33,7 +33,7 @@ type Pulls interface {
 type Reader struct {
 	Clone         Clone
 	Pulls         Pulls
-	Self          marker.Self
+	Self          state.Self
 	Bases         Bases
 	RepositoryURL string
 	Redactor      *redact.Redactor
@@ -77,10 +77,4 @@ func pathsOf(files []store.File) (paths []string) {
 		paths = append(paths, file.Path)
 	}
 	return paths
-}
-
-// StateOf is the state of a pull request that we opened. A fork's is never ours.
-func StateOf(self marker.Self, pull hub.Pull) (state marker.Pull, ours bool) {
-	state, _, ours = marker.Read[marker.Pull](self, marker.PullBody, pull.Author, pull.Body)
-	return state, ours && !pull.Fork
 }

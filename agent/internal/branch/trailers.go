@@ -1,39 +1,20 @@
 package branch
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// Our commits end in trailers, which are the record of what has been done.
-const (
-	trailerPrefix = "Autoducks-"
-	baseTrailer   = trailerPrefix + "Base: "
-	// OtherRepositoryTrailer says that another repository must change first.
-	OtherRepositoryTrailer = trailerPrefix + "Other-Repository: true"
-)
-
-func issueTrailer(issue int) string { return fmt.Sprint(trailerPrefix, "Issue: ", issue) }
 
 // trailers lead a later run to the work and to its base, before a pull request does.
 func (w *Work) trailers() []string {
 	if w.pickedBase == "" {
-		return []string{issueTrailer(w.Issue)}
+		return []string{state.IssueTrailer(w.Issue)}
 	}
-	return []string{issueTrailer(w.Issue), baseTrailer + w.pickedBase}
+	return []string{state.IssueTrailer(w.Issue), state.BaseTrailer(w.pickedBase)}
 }
-
-func baseIn(commit store.Commit) string {
-	_, rest, _ := strings.Cut(commit.Message, "\n"+baseTrailer)
-	base, _, _ := strings.Cut(rest, "\n")
-	return base
-}
-
-// TaskTrailer says that a task of the plan has landed.
-func TaskTrailer(task int) string { return fmt.Sprint(trailerPrefix, "Task: ", task) }
 
 // History is the commits that the work has added, oldest first.
 type History []store.Commit
@@ -46,7 +27,7 @@ func (h History) With(trailer string) History {
 }
 
 // IsOnlyOurs reports whether we made every commit, for that issue.
-func (h History) IsOnlyOurs(issue int) bool { return len(h.With(issueTrailer(issue))) == len(h) }
+func (h History) IsOnlyOurs(issue int) bool { return len(h.With(state.IssueTrailer(issue))) == len(h) }
 
 // Has reports whether any commit has the trailer.
 func (h History) Has(trailer string) bool { return len(h.With(trailer)) > 0 }

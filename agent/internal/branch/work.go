@@ -5,17 +5,16 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gosimple/slug"
 
-	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const maxSlugBytes = 40
@@ -92,22 +91,10 @@ func (w *Work) Link() string {
 	return fmt.Sprintf("[%s](%s%s)", markdown.Code(w.Branch), w.repositoryURL, comparison.EscapedPath())
 }
 
-// isNamedAfter knows every name that freeName can give.
-func isNamedAfter(issue int, name string) bool {
-	return regexp.MustCompile(fmt.Sprintf(`^(feature|fix)[/-]%d-[^/]*$`, issue)).MatchString(name)
-}
-
-// freeName is feature/N-slug, or fix/N-slug for a bug, with a number after it if that name is taken.
-// To git, a name cannot be both a branch and a folder of branches.
+// freeName puts a number after the issue's branch name if that is taken. To git, a name cannot be both a branch and a folder of branches.
 func freeName(of hub.Issue, title string, taken []string) string {
-	prefix, separator := "feature", "/"
-	if of.Labels.Has(issue.Bug.String()) {
-		prefix = "fix"
-	}
-	if slices.Contains(taken, prefix) {
-		separator = "-"
-	}
-	plain := fmt.Sprintf("%s%s%d-%s", prefix, separator, of.Number, cmp.Or(shortSlug(title), "work"))
+	isBranch := func(name string) bool { return slices.Contains(taken, name) }
+	plain := state.BranchName(of.Number, of.Labels.Has(state.Bug.String()), cmp.Or(shortSlug(title), "work"), isBranch)
 	name := plain
 	isInTheWay := func(other string) bool { return other == name || strings.HasPrefix(other, name+"/") }
 	for n := 2; slices.ContainsFunc(taken, isInTheWay); n++ {

@@ -4,6 +4,8 @@ package budget
 import (
 	"context"
 	"time"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Grant is a job's money and time.
@@ -13,25 +15,15 @@ type Grant struct {
 	CutBy    string // the key of a limit on a period that left the run less than it may have
 }
 
-// Handoff is what one job leaves for the next, in the status comment. No job takes a task or a sum from its workflow's word.
-type Handoff struct {
-	Run      int64     `json:"run"`
-	Tasks    []int     `json:"tasks"`
-	ShareUSD float64   `json:"share_usd"` // for each of the tasks
-	LeftUSD  float64   `json:"left_usd"`  // for the job after them
-	Deadline time.Time `json:"deadline"`
-	CutBy    string    `json:"cut_by,omitempty"`
-}
-
 // Split shares the money that is left evenly between the pending tasks and the final review, and hands one wave off.
-func (g Grant) Split(spentUSD float64, wave []int, pendingTasks int) Handoff {
+func (g Grant) Split(spentUSD float64, wave []int, pendingTasks int) state.Handoff {
 	left := max(g.USD-spentUSD, 0)
 	share := left / float64(pendingTasks+1)
-	return Handoff{Tasks: wave, ShareUSD: share, LeftUSD: left - share*float64(len(wave)), Deadline: g.Deadline, CutBy: g.CutBy}
+	return state.Handoff{Tasks: wave, ShareUSD: share, LeftUSD: left - share*float64(len(wave)), Deadline: g.Deadline, CutBy: g.CutBy}
 }
 
 // Within narrows the grant to what an earlier job has left. It never widens it: anyone with write access can edit a handoff.
-func (g Grant) Within(handoff Handoff, oneTask bool) Grant {
+func (g Grant) Within(handoff state.Handoff, oneTask bool) Grant {
 	left := handoff.LeftUSD
 	if oneTask {
 		left = handoff.ShareUSD

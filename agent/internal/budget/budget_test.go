@@ -5,16 +5,18 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func TestAHandoffNeverWidensAGrant(t *testing.T) {
 	grant := Grant{USD: 10, Deadline: noon}
-	generous := Handoff{ShareUSD: 500, LeftUSD: 900, Deadline: noon.Add(time.Hour)}
-	modest := Handoff{ShareUSD: 2, LeftUSD: 4, Deadline: noon.Add(-time.Hour)}
+	generous := state.Handoff{ShareUSD: 500, LeftUSD: 900, Deadline: noon.Add(time.Hour)}
+	modest := state.Handoff{ShareUSD: 2, LeftUSD: 4, Deadline: noon.Add(-time.Hour)}
 	for _, c := range []struct {
-		handoff Handoff
+		handoff state.Handoff
 		oneTask bool
 		want    Grant
 	}{
@@ -22,7 +24,7 @@ func TestAHandoffNeverWidensAGrant(t *testing.T) {
 		{generous, false, grant},
 		{modest, true, Grant{USD: 2, Deadline: modest.Deadline}},
 		{modest, false, Grant{USD: 4, Deadline: modest.Deadline}},
-		{Handoff{}, false, Grant{}},
+		{state.Handoff{}, false, Grant{}},
 	} {
 		if got := grant.Within(c.handoff, c.oneTask); got != c.want {
 			t.Errorf("within %+v, for one task %t: %+v, want %+v", c.handoff, c.oneTask, got, c.want)

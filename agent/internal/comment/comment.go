@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // ErrAnotherLogin stops a run that could not know its own comments and pull requests again.
@@ -24,17 +24,17 @@ type GitHub interface {
 // Poster comments on issues and pull requests, and does nothing else.
 type Poster struct {
 	github GitHub
-	self   marker.Self
+	self   state.Self
 }
 
 // NewPoster posts as self.
-func NewPoster(github GitHub, self marker.Self) Poster { return Poster{github, self} }
+func NewPoster(github GitHub, self state.Self) Poster { return Poster{github, self} }
 
 // Draft is a comment with its state.
 type Draft[State any] struct {
 	On    int   // the issue or pull request
 	ID    int64 // the comment to edit, if it is known
-	Kind  marker.Kind
+	Kind  state.Marker[State]
 	State State
 	Text  string
 	// Replaces picks an earlier comment of the kind to edit.
@@ -43,7 +43,7 @@ type Draft[State any] struct {
 
 // Post edits the comment that the draft replaces, or else makes a new one. It returns the comment's id.
 func Post[State any](ctx context.Context, p Poster, draft Draft[State]) (int64, error) {
-	body := marker.Stamp(draft.Kind, draft.State, draft.Text)
+	body := draft.Kind.Stamp(draft.State, draft.Text)
 	if draft.ID != 0 {
 		if err := p.github.EditComment(ctx, draft.ID, body); !hub.IsNotFound(err) {
 			return draft.ID, err
@@ -66,9 +66,9 @@ func Post[State any](ctx context.Context, p Poster, draft Draft[State]) (int64, 
 }
 
 // Find returns our comments of one kind, oldest first.
-func Find[State any](ctx context.Context, p Poster, number int, kind marker.Kind) ([]marker.Found[State], error) {
+func Find[State any](ctx context.Context, p Poster, number int, kind state.Marker[State]) ([]state.Found[State], error) {
 	comments, err := p.github.Comments(ctx, number)
-	return marker.Find[State](p.self, kind, comments), err
+	return kind.Find(p.self, comments), err
 }
 
 // OthersAfter returns the comments that are not ours and came after one.

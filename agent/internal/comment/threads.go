@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Replying is what Threads asks of the repository.
@@ -18,11 +18,11 @@ type Replying interface {
 // Threads replies to a pull request's inline comments, and does nothing else.
 type Threads struct {
 	github Replying
-	self   marker.Self
+	self   state.Self
 }
 
 // NewThreads replies as self.
-func NewThreads(github Replying, self marker.Self) Threads { return Threads{github, self} }
+func NewThreads(github Replying, self state.Self) Threads { return Threads{github, self} }
 
 // ReplyOnce posts the body, unless we have said just that in the thread.
 func (t Threads) ReplyOnce(ctx context.Context, pull int, thread int64, body string) error {

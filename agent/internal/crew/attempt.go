@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Account is what a developer says of its work. It has the form of developer.json.
@@ -74,7 +75,7 @@ func (a Attempt) Message(fallbackTitle string) branch.Message {
 		message.Title = "Unfinished: " + message.Title
 	}
 	if strings.TrimSpace(a.OtherRepository) != "" {
-		message.Trailers = []string{branch.OtherRepositoryTrailer}
+		message.Trailers = []string{state.OtherRepositoryTrailer}
 	}
 	return message
 }

@@ -11,9 +11,8 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-const approvalMarker = "<!-- autoducks:approval -->"
 
 // Foresight tells people early what the merge gates will hold. It decides nothing: the sweep judges for itself.
 type Foresight struct {
@@ -35,14 +34,14 @@ func (f Foresight) holds(ctx context.Context, w *branch.Work) (reasons []string,
 
 // describe keeps one paragraph of a description for the holds. It names its commit, so a person's push cannot make it false.
 func (f Foresight) describe(ctx context.Context, w *branch.Work, text string) string {
-	approvalParagraph := regexp.MustCompile(`(?m)^` + approvalMarker + `\n.*\n?(?:- .*\n?)*\n*`)
+	approvalParagraph := regexp.MustCompile(`(?m)^` + state.ApprovalTag + `\n.*\n?(?:- .*\n?)*\n*`)
 	text = strings.TrimSpace(approvalParagraph.ReplaceAllString(text, ""))
 	reasons, _ := f.holds(ctx, w)
 	if len(reasons) == 0 {
 		return text
 	}
 	heading := fmt.Sprintf("**Approval:** the merge gates hold %.12s for a person.", w.Tip)
-	return markdown.Paragraphs(text, approvalMarker+"\n"+heading+"\n- "+strings.Join(reasons, "\n- "))
+	return markdown.Paragraphs(text, state.ApprovalTag+"\n"+heading+"\n- "+strings.Join(reasons, "\n- "))
 }
 
 // callForApproval corrects the outcome of work that is marked ready, and yet will not merge unattended.

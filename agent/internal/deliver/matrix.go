@@ -8,17 +8,18 @@ import (
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Matrix is this job's part in a plan whose tasks get jobs of their own. With the zero value, one job does everything.
 type Matrix struct {
-	Task       int             // the one task that this job does
-	MayHandOff bool            // the workflow has jobs for the next wave
-	Received   *budget.Handoff // from an earlier job of the run
+	Task       int            // the one task that this job does
+	MayHandOff bool           // the workflow has jobs for the next wave
+	Received   *state.Handoff // from an earlier job of the run
 
 	Grant    budget.Grant
 	SpentUSD func() float64
-	Store    func(context.Context, budget.Handoff) error
+	Store    func(context.Context, state.Handoff) error
 }
 
 // handsOff is false for a task whose own job did not finish it. This job tries it, and can say why on the issue.

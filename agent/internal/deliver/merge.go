@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -40,9 +41,9 @@ type merged struct {
 }
 
 // owes is what is owed to the merge, given what was owed to the commit before it. What a worker wrote needs a review.
-func (m merged) owes(before outcome.Checkpoint) *outcome.Checkpoint {
+func (m merged) owes(before state.Checkpoint) *state.Checkpoint {
 	if m.byWorker {
-		return &outcome.Checkpoint{Merging: true, Checked: m.checked}
+		return &state.Checkpoint{Merging: true, Checked: m.checked}
 	}
 	return &before
 }
@@ -75,9 +76,9 @@ func (r Resolver) Resolve(ctx context.Context, w *branch.Work) (outcome.Outcome,
 }
 
 // owedTo is nil unless the tip is ready, or was until a /resolve that did not get to its end.
-func (r Resolver) owedTo(w *branch.Work) *outcome.Checkpoint {
+func (r Resolver) owedTo(w *branch.Work) *state.Checkpoint {
 	if r.Pull.IsReady(w) {
-		return &outcome.Checkpoint{Merging: true, Reviewed: true}
+		return &state.Checkpoint{Merging: true, Reviewed: true}
 	}
 	for reached := r.Record.Facts().Checkpoint; reached != nil; reached = reached.IfPushed {
 		if reached.Merging && reached.Head == w.Tip {
@@ -89,7 +90,7 @@ func (r Resolver) owedTo(w *branch.Work) *outcome.Checkpoint {
 	return nil
 }
 
-func (r Resolver) mergeAndPush(ctx context.Context, w *branch.Work, owed *outcome.Checkpoint) (done merged, err error) {
+func (r Resolver) mergeAndPush(ctx context.Context, w *branch.Work, owed *state.Checkpoint) (done merged, err error) {
 	merge, err := store.TryMerge(ctx, r.Pusher.Store, w.Tip, w.Base)
 	switch {
 	case err != nil || merge.Tree == "":
@@ -170,7 +171,7 @@ func (r Resolver) sessionIn(ctx context.Context, w *branch.Work, merge store.Mer
 }
 
 // pushMerge takes the label off only now: until the push, it covers the commit that it was put on.
-func (r Resolver) pushMerge(ctx context.Context, w *branch.Work, tree string, done merged, owed *outcome.Checkpoint) error {
+func (r Resolver) pushMerge(ctx context.Context, w *branch.Work, tree string, done merged, owed *state.Checkpoint) error {
 	if err := r.Pull.StillWanted(ctx, w); err != nil {
 		return err
 	}
@@ -192,7 +193,7 @@ func (r Resolver) pushMerge(ctx context.Context, w *branch.Work, tree string, do
 }
 
 func (r Resolver) conclude(
-	ctx context.Context, w *branch.Work, done merged, owed *outcome.Checkpoint, decided bool,
+	ctx context.Context, w *branch.Work, done merged, owed *state.Checkpoint, decided bool,
 ) (outcome.Outcome, error) {
 	result := outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("merged %s in, as %.12s.", markdown.Code(w.Target), w.Tip)}
 	switch {
@@ -227,7 +228,7 @@ func (r Resolver) conclude(
 }
 
 // reviewResolution treats what a worker wrote in a merge like any other code of a worker's.
-func (r Resolver) reviewResolution(ctx context.Context, w *branch.Work, at outcome.Checkpoint) (outcome.Outcome, error) {
+func (r Resolver) reviewResolution(ctx context.Context, w *branch.Work, at state.Checkpoint) (outcome.Outcome, error) {
 	r.reach(w, at)
 	about, err := r.About(ctx)
 	if err != nil {

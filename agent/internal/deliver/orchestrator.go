@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Orchestrator runs a plan wave after wave on one branch, and then delivers that branch like any other.
@@ -44,7 +45,7 @@ func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave
 		result, err = o.runShareOfWave(ctx, w, p, about)
 		return result, resumable(w, err)
 	}
-	takeOffLabel := o.Labels.Show(ctx, issue.Orchestrating)
+	takeOffLabel := o.Labels.Show(ctx, state.Orchestrating)
 	if result, err = o.runWaves(ctx, w, p, about); result.Kind != outcome.HandedOff {
 		takeOffLabel()
 	}
@@ -55,7 +56,7 @@ func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave
 func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent hub.Issue, brief prompt.Brief) (outcome.Outcome, error) {
 	task := o.Sources.Issue.Issue
 	history, err := o.Branches.History(ctx, w)
-	landed := history.Has(branch.TaskTrailer(task.Number))
+	landed := history.Has(state.TaskTrailer(task.Number))
 	result := outcome.Outcome{
 		Kind: outcome.Done, Headline: "the task is on " + w.Link() + ".",
 		Next: outcome.Hint(fmt.Sprintf("{execute} on #%d does any other tasks and delivers the pull request.", parent.Number)),
@@ -169,5 +170,5 @@ func (o Orchestrator) deliverPlan(
 	if len(failing) > 0 || len(edits) > 0 || steered || o.Pull.WasDecided(ctx, w) {
 		return o.deliver(ctx, w, session, brief, about)
 	}
-	return o.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Checked: session.Checked()}, about)
+	return o.reviewAndRelease(ctx, w, session, state.Checkpoint{Checked: session.Checked()}, about)
 }

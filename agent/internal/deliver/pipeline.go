@@ -18,10 +18,8 @@ import (
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-// No model can write the marker, so the paragraph that it starts is ours.
-const checksMarker = "<!-- autoducks:checks -->"
 
 // Pipeline is develop, push, open, review and release, for one developer.
 type Pipeline struct {
@@ -92,7 +90,7 @@ func (p Pipeline) deliver(
 	if w.Pull != nil { // Otherwise it becomes the description.
 		p.Record.Note(markdown.Quote(made.Summary))
 	}
-	return p.reviewAndRelease(ctx, w, session, outcome.Checkpoint{Title: title, Summary: made.ForPull(), Checked: session.Checked()}, about)
+	return p.reviewAndRelease(ctx, w, session, state.Checkpoint{Title: title, Summary: made.ForPull(), Checked: session.Checked()}, about)
 }
 
 func (p Pipeline) withWorkSoFar(ctx context.Context, w *branch.Work, brief prompt.Brief) (prompt.Brief, error) {
@@ -125,17 +123,17 @@ func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked st
 	}
 	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", w.Tip, cmp.Or(checked, "none"))
 	p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
-		checksParagraph := regexp.MustCompile(`(?m)^` + checksMarker + `\n.*\n*`)
+		checksParagraph := regexp.MustCompile(`(?m)^` + state.ChecksTag + `\n.*\n*`)
 		text = checksParagraph.ReplaceAllString(text, "")
 		if left != nil && !strings.Contains(text, left.Patch) {
 			text = markdown.Paragraphs(text, left.Patch)
 		}
-		return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, checksMarker+"\n"+verdict))
+		return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, state.ChecksTag+"\n"+verdict))
 	}))
 }
 
 // resumed is the checkpoint of an earlier command that this one repeats, or nil.
-func (p Pipeline) resumed(w *branch.Work) *outcome.Checkpoint {
+func (p Pipeline) resumed(w *branch.Work) *state.Checkpoint {
 	reached := p.Record.Facts().Checkpoint
 	if reached == nil || reached.Reviewed || reached.Head != w.Tip || p.Steering != "" && reached.Steering != p.steeringDigest() {
 		return nil
@@ -144,7 +142,7 @@ func (p Pipeline) resumed(w *branch.Work) *outcome.Checkpoint {
 }
 
 // reach records a checkpoint at the work's tip.
-func (p Pipeline) reach(w *branch.Work, reached outcome.Checkpoint) {
+func (p Pipeline) reach(w *branch.Work, reached state.Checkpoint) {
 	reached.Head, reached.Steering = w.Tip, p.steeringDigest()
 	p.Record.Reached(&reached)
 }
@@ -164,7 +162,7 @@ func (p Pipeline) Delivered(ctx context.Context, w *branch.Work) (outcome.Outcom
 	}
 	p.Record.OnBranch(w.Branch)
 	p.Record.InPull(w.Pull.Number)
-	p.Labels.Add(ctx, issue.Worked)
+	p.Labels.Add(ctx, state.Worked)
 	headline := fmt.Sprintf("#%d is marked ready already, at %.12s.", w.Pull.Number, w.Tip)
 	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: "To change it, say how after {fix}."}, true
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -27,7 +28,7 @@ type progress struct {
 	history branch.History
 }
 
-func (p progress) landed(task int) bool { return p.history.Has(branch.TaskTrailer(task)) }
+func (p progress) landed(task int) bool { return p.history.Has(state.TaskTrailer(task)) }
 
 // pending leaves out what has landed, and what a person has closed as not planned.
 func (p progress) pending(tasks []int) []int {
@@ -72,7 +73,7 @@ func (p progress) workLog() string {
 	var log strings.Builder
 	for _, commit := range p.history {
 		for _, task := range plan.Tasks(p.waves) {
-			if (branch.History{commit}).Has(branch.TaskTrailer(task)) {
+			if (branch.History{commit}).Has(state.TaskTrailer(task)) {
 				fmt.Fprintf(&log, "- #%d %s (%.12s)%s\n", task, markdown.Line(p.tasks[task].Title), commit.SHA, gist(commit.Message))
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxMoves is how often one change follows a branch that people keep pushing to.
@@ -114,7 +115,7 @@ func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, made *
 	message := made.Message(cmp.Or(task, &p.Issue).Title)
 	recordsTask := task != nil && made.Finished()
 	if recordsTask {
-		message.Trailers = append(message.Trailers, branch.TaskTrailer(task.Number))
+		message.Trailers = append(message.Trailers, state.TaskTrailer(task.Number))
 	}
 	current, err := p.Pusher.Store.TreeOf(ctx, w.Tip)
 	if nothingNew := current == tree && !recordsTask && (len(message.Trailers) == 0 || !w.Begun()); err != nil || nothingNew {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
-	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 var pushedMeanwhile = pull.Veto{
@@ -24,7 +24,7 @@ var pushedMeanwhile = pull.Veto{
 // reviewAndRelease has a fresh worker attack the change and the developer answer once. What is left is filed.
 // It passes over each worker that the checkpoint has heard already.
 func (p Pipeline) reviewAndRelease(
-	ctx context.Context, w *branch.Work, session *crew.Session, at outcome.Checkpoint, about []prompt.Passage,
+	ctx context.Context, w *branch.Work, session *crew.Session, at state.Checkpoint, about []prompt.Passage,
 ) (_ outcome.Outcome, err error) {
 	p.reach(w, at)
 	open := func() error { return p.open(ctx, w, at.Title, markdown.Inert(at.Summary), false) }
@@ -32,30 +32,33 @@ func (p Pipeline) reviewAndRelease(
 	if err := open(); err != nil && outcome.Of(err).Kind == outcome.Cancelled {
 		return outcome.Outcome{}, err
 	}
-	if at.Review == nil {
-		if at.Review, err = p.review(ctx, w, about); err != nil {
+	found := (*review.Review)(at.Review)
+	if found == nil {
+		if found, err = p.review(ctx, w, about); err != nil {
 			return outcome.Outcome{}, err
 		}
+		at.Review = (*state.Verdict)(found)
 		p.reach(w, at)
 	}
 	var unsettled error
 	if !at.Answered {
 		reviewed := w.Tip
-		if at.Review, unsettled = p.answerReview(ctx, w, session, at.Review, about); w.Tip != reviewed {
+		if found, unsettled = p.answerReview(ctx, w, session, found, about); w.Tip != reviewed {
 			at.Checked = session.Checked()
 		}
 	}
 	if at.Answered = unsettled == nil; at.Answered {
+		at.Review = (*state.Verdict)(found)
 		p.reach(w, at)
 	}
 	if err := open(); err != nil {
 		return outcome.Outcome{}, cmp.Or(unsettled, err)
 	}
 	p.describeChecks(ctx, w, at.Checked, nil)
-	if err := p.publishReview(ctx, w, at.Review, unsettled); err != nil {
+	if err := p.publishReview(ctx, w, found, unsettled); err != nil {
 		return outcome.Outcome{}, err
 	}
-	result, err := p.release(ctx, w, at.Review)
+	result, err := p.release(ctx, w, found)
 	if err == nil {
 		p.Record.Reached(nil)
 	}
@@ -123,7 +126,7 @@ func (p Pipeline) publishReview(ctx context.Context, w *branch.Work, found *revi
 // A review can keep the label off. Nothing that it says puts it on against a person's word, or passes a gate.
 func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Review) (outcome.Outcome, error) {
 	history, err := p.Branches.History(ctx, w)
-	if err == nil && history.Has(branch.OtherRepositoryTrailer) {
+	if err == nil && history.Has(state.OtherRepositoryTrailer) {
 		err = p.Pull.FlagOtherRepository(ctx, w)
 	}
 	if err != nil {
@@ -161,7 +164,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	} else if veto != nil {
 		return notReady(w, found, veto.Act, veto.Lift), nil
 	}
-	p.Labels.AddTo(ctx, w.Issue, issue.Worked)
+	p.Labels.AddTo(ctx, w.Issue, state.Worked)
 	return p.Foresight.callForApproval(ctx, w, readyAfter(w, found)), nil
 }
 

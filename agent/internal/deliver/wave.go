@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxReruns bounds a task that keeps meeting other jobs' commits. Within one job a single rerun is enough.
@@ -110,7 +111,7 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 
 func (v *wave) hasLanded(ctx context.Context, task hub.Issue) (bool, error) {
 	history, err := v.Branches.History(ctx, v.work)
-	return history.Has(branch.TaskTrailer(task.Number)), err
+	return history.Has(state.TaskTrailer(task.Number)), err
 }
 
 // land adds an attempt to the branch as one commit, which may be empty. Only a finished one is recorded as the task.

@@ -12,8 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/queue"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -33,7 +32,7 @@ type GitHub interface {
 // Watch looks for a stop that was given after one command, anywhere in its queue. It is safe for concurrent use.
 type Watch struct {
 	GitHub  GitHub
-	Self    marker.Self
+	Self    state.Self
 	Cause   trigger.Cause
 	Queue   int
 	Grammar command.Grammar
@@ -105,11 +104,11 @@ func (w *Watch) look(ctx context.Context) error {
 
 // stopper is who stops this command with the comment, or "".
 func (w *Watch) stopper(ctx context.Context, comment hub.IssueComment) (string, error) {
-	stop, _, recorded := marker.Read[marker.Command](w.Self, marker.Stop, comment.Author, comment.Body)
+	stop, _, recorded := state.StopMarker.Read(w.Self, comment.Author, comment.Body)
 	if !recorded {
-		stop = marker.CommandOf(trigger.Cause{Kind: trigger.Comment, Actor: comment.Author, Key: comment.ID, At: comment.CreatedAt})
+		stop = state.CommandOf(trigger.Cause{Kind: trigger.Comment, Actor: comment.Author, Key: comment.ID, At: comment.CreatedAt})
 	}
-	if !stop.After(marker.CommandOf(w.Cause)) {
+	if !stop.After(state.CommandOf(w.Cause)) {
 		return "", nil
 	}
 	if !recorded {
@@ -122,7 +121,7 @@ func (w *Watch) stopper(ctx context.Context, comment hub.IssueComment) (string, 
 		if err != nil {
 			return "", err
 		}
-		w.queues[comment.Issue] = queue.Of(w.Self, issue)
+		w.queues[comment.Issue] = state.QueueOf(w.Self, issue)
 	}
 	if w.queues[comment.Issue] != w.Queue {
 		return "", nil

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // markerRunes is room for the marker of an issue that is ours.
@@ -56,7 +56,7 @@ func (e Editor) Write(ctx context.Context, body plan.Body, news string) error {
 	if err := e.NobodyEditedMeanwhile(ctx); err != nil {
 		return outcome.Unwritten(news, err)
 	}
-	head, _ := marker.Split(e.issue.Body)
+	head, _ := state.Split(e.issue.Body)
 	text := head + body.String()
 	e.announce(ctx, e.issue.Issue, text)
 	if err := e.github.SetBody(ctx, e.issue.Number, text); err != nil {
@@ -72,12 +72,12 @@ func (e Editor) Tick(ctx context.Context, done func(task int) bool) error {
 	if err != nil {
 		return err
 	}
-	head, text := marker.Split(now.Body)
+	head, text := state.Split(now.Body)
 	ticked := plan.Tick(text, done)
 	if ticked == text {
 		return nil
 	}
-	body := head + plan.Seal(ticked)
+	body := head + state.Seal(ticked)
 	e.announce(ctx, now, body)
 	return e.github.SetBody(ctx, e.issue.Number, body)
 }

@@ -9,40 +9,11 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // graceToUnlabel lets a cancelled job take its label off, and leaves time for its report.
 const graceToUnlabel = time.Second
-
-// Label is a label that shows progress. It is no string, so that Labels cannot be made to put the ready label.
-type Label int
-
-// The labels, with the two kinds of issue first.
-const (
-	Feature Label = iota
-	Bug
-	Designing
-	Designed
-	Planning
-	Planned
-	Orchestrating
-	Coding
-	Worked
-	Reviewing
-	Reviewed
-	ChangesWanted
-)
-
-// String is the name that is stored on GitHub.
-func (l Label) String() string {
-	return [...]string{
-		Feature: "Feature", Bug: "Bug",
-		Designing: "Design:draft", Designed: "Design:done",
-		Planning: "Tactics:crafting", Planned: "Tactics:done",
-		Orchestrating: "Work:orchestrating", Coding: "Work:coding", Worked: "Work:done",
-		Reviewing: "Review:reviewing", Reviewed: "Review:done", ChangesWanted: "Review:changes",
-	}[l]
-}
 
 // Labeller is what Labels asks of the repository.
 type Labeller interface {
@@ -63,16 +34,16 @@ func NewLabels(github Labeller, issue *Snapshot, log *actions.Log) Labels {
 }
 
 // Has reports whether the issue has the label.
-func (l Labels) Has(label Label) bool { return l.issue.Labels.Has(label.String()) }
+func (l Labels) Has(label state.Progress) bool { return l.issue.Labels.Has(label.String()) }
 
 // Add puts a label on.
-func (l Labels) Add(ctx context.Context, label Label) {
+func (l Labels) Add(ctx context.Context, label state.Progress) {
 	l.AddTo(ctx, l.issue.Number, label)
 	l.issue.Labels = append(slices.Clone(l.issue.Labels), label.String())
 }
 
 // AddTo puts a label on another issue, such as the one behind a pull request.
-func (l Labels) AddTo(ctx context.Context, number int, label Label) {
+func (l Labels) AddTo(ctx context.Context, number int, label state.Progress) {
 	l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
 }
 
@@ -86,7 +57,7 @@ func (l Labels) AddListed(ctx context.Context, agent config.Agent, chosen []stri
 }
 
 // Remove takes off those of the labels that the issue has.
-func (l Labels) Remove(ctx context.Context, labels ...Label) {
+func (l Labels) Remove(ctx context.Context, labels ...state.Progress) {
 	for _, label := range labels {
 		if l.Has(label) {
 			l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
@@ -96,7 +67,7 @@ func (l Labels) Remove(ctx context.Context, labels ...Label) {
 }
 
 // Show keeps a label on until the returned function is called, however the verb ends.
-func (l Labels) Show(ctx context.Context, label Label) (takeOff func()) {
+func (l Labels) Show(ctx context.Context, label state.Progress) (takeOff func()) {
 	l.AddTo(ctx, l.issue.Number, label)
 	return func() {
 		ctx, cancel := budget.WithGrace(ctx, graceToUnlabel)
@@ -107,5 +78,5 @@ func (l Labels) Show(ctx context.Context, label Label) (takeOff func()) {
 
 // ClearStale takes off what a run that died was showing.
 func (l Labels) ClearStale(ctx context.Context) {
-	l.Remove(ctx, Designing, Planning, Coding, Orchestrating, Reviewing)
+	l.Remove(ctx, state.Designing, state.Planning, state.Coding, state.Orchestrating, state.Reviewing)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // History reads an issue, and its earlier texts.
@@ -21,7 +21,7 @@ type Snapshot struct{ hub.Issue }
 
 // CatchUp takes in what has happened to the issue since the event: its state and labels, and edits that were ours.
 // A person's edit is never taken in, since nobody has authorized it.
-func (s *Snapshot) CatchUp(ctx context.Context, history History, self marker.Self) error {
+func (s *Snapshot) CatchUp(ctx context.Context, history History, self state.Self) error {
 	now, err := history.Issue(ctx, s.Number)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (s *Snapshot) CatchUp(ctx context.Context, history History, self marker.Sel
 	return err
 }
 
-func onlyWeEditedSince(body string, newestFirst []hub.Revision, self marker.Self) bool {
+func onlyWeEditedSince(body string, newestFirst []hub.Revision, self state.Self) bool {
 	for _, revision := range newestFirst {
 		if !revision.Deleted && revision.Body == body {
 			return true
@@ -51,13 +51,13 @@ func onlyWeEditedSince(body string, newestFirst []hub.Revision, self marker.Self
 
 // Sealed reports whether a body is as one of our verbs would have left it.
 func Sealed(body string) bool {
-	_, text := marker.Split(body)
-	return plan.Sealed(text)
+	_, text := state.Split(body)
+	return state.Sealed(text)
 }
 
 // BodyOf takes an issue's body apart.
 func BodyOf(issue hub.Issue) (plan.Body, error) {
-	_, text := marker.Split(issue.Body)
+	_, text := state.Split(issue.Body)
 	body, err := plan.Parse(text)
 	if err != nil {
 		return body, outcome.Refuse("Mend the markers, or comment {revert}.", "%w", err)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // history is a closed issue's revisions, newest first.
@@ -20,7 +20,7 @@ func (h history) Revisions(context.Context, int) ([]hub.Revision, error) { retur
 func TestOnlyOurOwnEditsAreCaughtUp(t *testing.T) {
 	const authorized = "Say quack."
 	by := func(login, body string) hub.Revision { return hub.Revision{Editor: hub.User{Login: login}, Body: body} }
-	original, design, tasks := by("olive", authorized), plan.Seal("A design."), plan.Seal("A plan.")
+	original, design, tasks := by("olive", authorized), state.Seal("A design."), state.Seal("A plan.")
 	for name, c := range map[string]struct {
 		history history
 		want    string

@@ -10,10 +10,8 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-const taskLabel = "Task"
 
 // A Task is an issue that is part of a plan.
 type Task struct {
@@ -35,31 +33,31 @@ type Tracker interface {
 // Tasks reads, files and closes the tasks of one issue's plan.
 type Tasks struct {
 	github Tracker
-	self   marker.Self
+	self   state.Self
 	parent int
 	log    *actions.Log
 }
 
 // NewTasks is for the plan of the issue with that number.
-func NewTasks(github Tracker, self marker.Self, parent int, log *actions.Log) Tasks {
+func NewTasks(github Tracker, self state.Self, parent int, log *actions.Log) Tasks {
 	return Tasks{github, self, parent, log}
 }
 
 // ParentOf is the issue whose plan we filed this one for, or 0.
 func (t Tasks) ParentOf(issue hub.Issue) int { return t.stateOf(issue).Parent }
 
-func (t Tasks) stateOf(issue hub.Issue) marker.PlanTask {
-	state, _, _ := marker.Read[marker.PlanTask](t.self, marker.Task, issue.Author, issue.Body)
-	return state
+func (t Tasks) stateOf(issue hub.Issue) state.Task {
+	record, _, _ := state.TaskMarker.Read(t.self, issue.Author, issue.Body)
+	return record
 }
 
 // Open finds the open tasks that we made, even those that no plan got to name.
 func (t Tasks) Open(ctx context.Context) ([]Task, error) {
-	issues, err := t.github.Issues(ctx, hub.IssueFilter{Label: taskLabel, Author: string(t.self)})
+	issues, err := t.github.Issues(ctx, hub.IssueFilter{Label: state.TaskLabel, Author: string(t.self)})
 	var tasks []Task
 	for _, issue := range issues {
-		if state := t.stateOf(issue); state.Parent == t.parent {
-			tasks = append(tasks, Task{issue, state.Key})
+		if record := t.stateOf(issue); record.Parent == t.parent {
+			tasks = append(tasks, Task{issue, record.Key})
 		}
 	}
 	return tasks, err
@@ -74,13 +72,13 @@ func (t Tasks) File(ctx context.Context, drafts, existing []Task) (map[string]in
 	filed := map[string]int{}
 	for _, draft := range drafts {
 		text := markdown.Paragraphs(fmt.Sprintf("Part of #%d.", t.parent), draft.Body)
-		body := marker.Stamp(marker.Task, marker.PlanTask{Parent: t.parent, Key: draft.Key}, text)
+		body := state.TaskMarker.Stamp(state.Task{Parent: t.parent, Key: draft.Key}, text)
 		var issue hub.Issue
 		if kept := slices.IndexFunc(existing, func(old Task) bool { return old.Key == draft.Key }); kept >= 0 {
 			issue = existing[kept].Issue
 			err = t.rewrite(ctx, issue, draft.Title, body)
 		} else {
-			issue, err = t.github.CreateIssue(ctx, draft.Title, body, taskLabel)
+			issue, err = t.github.CreateIssue(ctx, draft.Title, body, state.TaskLabel)
 		}
 		if err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Unlabeller is what StripLabels asks of the repository.
@@ -16,16 +16,12 @@ type Unlabeller interface {
 }
 
 // StripLabels takes every label of ours off an issue, and counts them.
-func StripLabels(ctx context.Context, github Unlabeller, self marker.Self, issue hub.Issue) (stripped int, err error) {
+func StripLabels(ctx context.Context, github Unlabeller, self state.Self, issue hub.Issue) (stripped int, err error) {
 	events, err := github.Events(ctx, issue.Number)
 	if err != nil {
 		return 0, err
 	}
-	var ours []string
-	for label := Designing; label <= ChangesWanted; label++ {
-		ours = append(ours, label.String())
-	}
-	for _, label := range append(ours, kindThatWeGave(events, self)) {
+	for _, label := range append(state.ProgressLabels(), kindThatWeGave(events, self)) {
 		if issue.Labels.Has(label) {
 			stripped++
 			err = errors.Join(err, github.RemoveLabel(ctx, issue.Number, label))
@@ -35,12 +31,12 @@ func StripLabels(ctx context.Context, github Unlabeller, self marker.Self, issue
 }
 
 // kindThatWeGave is Feature or Bug if the architect put it there. People use those two labels as well.
-func kindThatWeGave(events []hub.Event, self marker.Self) (label string) {
-	kinds, designing := hub.Labels{Feature.String(), Bug.String()}, false
+func kindThatWeGave(events []hub.Event, self state.Self) (label string) {
+	kinds, designing := hub.Labels{state.Feature.String(), state.Bug.String()}, false
 	for _, event := range events {
 		ours := event.Kind == hub.Labeled && event.Actor.Is(string(self))
 		switch {
-		case strings.EqualFold(event.Label, Designing.String()):
+		case strings.EqualFold(event.Label, state.Designing.String()):
 			designing = ours
 		case kinds.Has(event.Label) && ours && designing:
 			label = event.Label

@@ -1,16 +1,19 @@
 // Package outcome says how a command ended, and what it did on the way.
 package outcome
 
-import "github.com/org/autoducks-action/internal/command"
+import (
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
+)
 
 // Kind is the step's `outcome` output. The names are also stored in status comments.
 type Kind string
 
 // The ways in which a command ends.
 const (
-	Done        Kind = "done"
+	Done        Kind = state.Done
 	NeedsPerson Kind = "needs-person"
-	NoChange    Kind = "no-change"
+	NoChange    Kind = state.NoChange
 	HandedOff   Kind = "spread"  // other jobs of the run go on
 	Stopped     Kind = "stopped" // by a limit
 	Cancelled   Kind = "cancelled"

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const maxKeptPatchBytes = 900_000 // A step summary holds 1 MiB.
@@ -17,7 +18,7 @@ type Facts struct {
 	Turns      int
 	Notes      []string // Markdown for the status comment
 	Withdrawn  int      // the pull request whose ready label was taken off, and not put back
-	Checkpoint *Checkpoint
+	Checkpoint *state.Checkpoint
 	KeptPatch  string // Markdown: work that could not be pushed, redacted
 	Stories    []Story
 	Stages     []string // what goes on now
@@ -61,7 +62,7 @@ func (r *Record) Withdrew(pull int) {
 }
 
 // Reached records how far the work has come, or with nil that a repeat has nothing to go on from.
-func (r *Record) Reached(checkpoint *Checkpoint) {
+func (r *Record) Reached(checkpoint *state.Checkpoint) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.facts.Checkpoint = checkpoint

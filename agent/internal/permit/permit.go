@@ -13,9 +13,8 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
-	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // GitHub is what a Permit asks of the repository.
@@ -28,7 +27,7 @@ type GitHub interface {
 type Permit struct {
 	authorize.Decision
 	GitHub GitHub
-	Self   marker.Self
+	Self   state.Self
 	Log    *actions.Log
 }
 
@@ -83,12 +82,12 @@ func (p Permit) checkAuthor(ctx context.Context, verb command.Verb) error {
 // Vouched is what has been handed over of a stranger's issue, for the verb. The config can make that impossible.
 func (p Permit) Vouched(
 	ctx context.Context, verb command.Verb, issue hub.Issue, comments []hub.Comment,
-) (standing vouch.Standing, possible bool, err error) {
+) (standing state.Vouches, possible bool, err error) {
 	author := p.Trust.Explain(ctx, issue.Author, verb)
 	if author.Err != nil || author.Rule == trigger.RuleDenyList || !p.vouchingIsOn() {
 		return standing, false, author.Err
 	}
-	standing, err = vouch.Judge(ctx, p.Self, issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
+	standing, err = state.JudgeVouches(ctx, p.Self, issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
 		trace := p.Trust.Explain(ctx, voucher, verb)
 		return trace.Allowed, trace.Err
 	})

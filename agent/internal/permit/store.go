@@ -10,8 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
-	"github.com/org/autoducks-action/internal/vouch"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // StoreVouch makes the command's --vouch last.
@@ -37,14 +36,14 @@ func (p Permit) storeVouch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	given := vouch.For(p.Issue, p.Actor)
+	given := state.VouchFor(p.Issue, p.Actor)
 	if given.Head, err = p.forkHead(ctx); err != nil {
 		return err
 	}
 	if p.Command.Thread {
 		given.AddThread(p.Issue.Author, comments, p.Cause)
 	}
-	for _, earlier := range marker.Find[vouch.Vouch](p.Self, marker.Vouch, comments) {
+	for _, earlier := range state.VouchMarker.Find(p.Self, comments) {
 		if given.Repeats(earlier.State) {
 			return nil
 		}
@@ -61,7 +60,7 @@ func (p Permit) ExtendVouches(ctx context.Context, from hub.Issue, body string) 
 	}
 	to := from
 	to.Body = body
-	all, err := comment.Find[vouch.Vouch](ctx, comment.NewPoster(p.GitHub, p.Self), from.Number, marker.Vouch)
+	all, err := comment.Find(ctx, comment.NewPoster(p.GitHub, p.Self), from.Number, state.VouchMarker)
 	p.Log.WarnOf(err)
 	for _, found := range all {
 		if found.State.Covers(from) && !found.State.Covers(to) {
@@ -70,11 +69,11 @@ func (p Permit) ExtendVouches(ctx context.Context, from hub.Issue, body string) 
 	}
 }
 
-func text(given vouch.Vouch) string {
+func text(given state.Vouch) string {
 	what := "the title and body"
 	if len(given.Comments) > 0 {
 		what += ", and for " + markdown.Count(len(given.Comments), "comment") + " by the author"
 	}
-	return marker.Stamp(marker.Vouch, given, fmt.Sprintf(
+	return state.VouchMarker.Stamp(given, fmt.Sprintf(
 		"%s vouched for %s. That lasts until a person edits the text, or deletes this comment.", markdown.Code(given.Voucher), what))
 }

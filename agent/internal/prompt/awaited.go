@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -30,7 +30,7 @@ type Thread struct {
 func numberThreads(s Sources, said []statement, remarks []hub.Remark) (threads []Thread) {
 	answered := map[int64]int64{}
 	for _, remark := range remarks {
-		if reply, _, isOurs := marker.Read[marker.ThreadReply](s.Self, marker.Reply, remark.Author, remark.Body); isOurs {
+		if reply, _, isOurs := state.ReplyMarker.Read(s.Self, remark.Author, remark.Body); isOurs {
 			answered[remark.Thread()] = max(answered[remark.Thread()], reply.Answers)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -35,7 +35,7 @@ type CI struct {
 	Policy   ci.Policy
 	Log      *actions.Log
 	Redactor *redact.Redactor
-	Self     marker.Self
+	Self     state.Self
 	Trusts   func(context.Context, hub.User) (bool, error)
 }
 

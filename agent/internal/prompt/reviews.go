@@ -8,12 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -66,7 +64,7 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	said := statements(comments)
 	for _, given := range reviews {
 		one := statement{Comment: hub.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body}, kind: trigger.Review}
-		if _, text, isOurs := marker.Read[review.State](s.Self, marker.Review, given.Author, given.Body); isOurs {
+		if _, text, isOurs := state.ReviewMarker.Read(s.Self, given.Author, given.Body); isOurs {
 			one.Body = text
 			ours = []statement{one}
 		} else if given.State != hub.Dismissed {
@@ -133,7 +131,7 @@ func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
 			continue
 		}
 		said = append(said, statement{Comment: remark.AsComment(), kind: trigger.Remark})
-		if _, text, isOurs := marker.Read[review.State](s.Self, marker.Review, remark.Author, remark.Body); isOurs {
+		if _, text, isOurs := state.ReviewMarker.Read(s.Self, remark.Author, remark.Body); isOurs {
 			finding = "An earlier review found:\n" + text
 		}
 	}
@@ -155,8 +153,8 @@ func (s Sources) rejected(ctx context.Context, comments []hub.Comment) (Passage,
 		return Passage{}, err
 	}
 	closed = slices.DeleteFunc(closed, func(pull hub.Pull) bool {
-		state, ours := branch.StateOf(s.Self, pull)
-		return !ours || state.Issue != s.Issue.Number || pull.Merged
+		record, ours := state.PullOf(s.Self, pull)
+		return !ours || record.Issue != s.Issue.Number || pull.Merged
 	})
 	var all []string
 	for _, pull := range slices.Backward(closed[:min(len(closed), maxRejectedPulls)]) {

@@ -14,9 +14,8 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
-	"github.com/org/autoducks-action/internal/vouch"
 )
 
 // Conversations is what Sources reads.
@@ -33,14 +32,14 @@ type Conversations interface {
 // Sources is the text that one verb may give its workers. A stranger's gets through only if it is vouched for.
 type Sources struct {
 	GitHub   Conversations
-	Self     marker.Self
+	Self     state.Self
 	Issue    *issue.Snapshot
 	Cause    trigger.Cause // the command, whose text is given as Steering
 	Steering string
 	// Trusts reports whether a person's words may reach this verb's prompt.
 	Trusts func(context.Context, hub.User) (bool, error)
 	// Vouched is what has been handed over of a stranger's issue for this verb, and whether anything can be.
-	Vouched func(context.Context, hub.Issue, []hub.Comment) (standing vouch.Standing, possible bool, err error)
+	Vouched func(context.Context, hub.Issue, []hub.Comment) (standing state.Vouches, possible bool, err error)
 	Record  *outcome.Record // is told what was left out
 	Log     *actions.Log
 }
@@ -108,7 +107,7 @@ type conversation struct {
 	comments  []hub.Comment
 	trusted   bool
 	vouchable bool
-	vouched   vouch.Standing
+	vouched   state.Vouches
 }
 
 func (c conversation) ifVouchable(advice string) string {
@@ -137,7 +136,7 @@ func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
 		said[i].vouched = c.vouched.HasComment(said[i].Comment)
 	}
 	given, strangers, err := s.sift(ctx, said)
-	others := slices.DeleteFunc(slices.Clone(strangers), func(one statement) bool { return vouch.IsBy(c.Author, one.Comment) })
+	others := slices.DeleteFunc(slices.Clone(strangers), func(one statement) bool { return state.IsBy(c.Author, one.Comment) })
 	if n := len(strangers) - len(others); n > 0 && !c.trusted {
 		where := ""
 		if c.Number != s.Issue.Number {

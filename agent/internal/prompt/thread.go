@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -52,7 +52,7 @@ func (s Sources) sift(ctx context.Context, said []statement) (given, strangers [
 	outsiders := map[string]bool{}
 	for _, one := range slices.Backward(said) {
 		isTheCommand := one.kind == s.Cause.Kind && one.ID == s.Cause.Key
-		if isTheCommand || marker.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
+		if isTheCommand || state.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
 			continue
 		}
 		if len(outsiders) < maxOutsiders && isOutsider(one.Author) {

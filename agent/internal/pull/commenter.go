@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Reviewing is what a Commenter asks of the repository.
@@ -27,15 +27,15 @@ type Reviewing interface {
 type Commenter struct {
 	GitHub Reviewing
 	Poster comment.Poster
-	Self   marker.Self
+	Self   state.Self
 }
 
 // EarlierReview is the one that PostReview has posted for the work's tip, or nil.
-func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*review.State, error) {
+func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*state.Review, error) {
 	reviews, err := c.GitHub.Reviews(ctx, w.Pull.Number)
 	for _, given := range slices.Backward(reviews) {
-		if state, _, ours := marker.Read[review.State](c.Self, marker.Review, given.Author, given.Body); ours && state.Head == w.Tip {
-			return &state, nil
+		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && record.Head == w.Tip {
+			return &record, nil
 		}
 	}
 	return nil, err
@@ -43,13 +43,13 @@ func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*review.S
 
 // PostReview posts a review of the work's tip, with each finding on its line where the diff shows that.
 func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.Review) error {
-	state := review.State{Head: w.Tip, Changes: made.WantsChanges()}
-	body := marker.Stamp(marker.Review, review.State{Head: state.Head, Changes: state.Changes, Open: made.ToStore()}, made.Text())
+	record := state.Review{Head: w.Tip, Changes: made.WantsChanges()}
+	body := state.ReviewMarker.Stamp(state.Review{Head: record.Head, Changes: record.Changes, Open: made.ToStore()}, made.Text())
 	var remarks []hub.Remark
 	for _, f := range made.Findings {
-		if f.IsOnDiff(made.Diff) {
-			text := markdown.Paragraphs(f.Badge()+": **"+markdown.Line(f.Title)+"**", markdown.Inert(f.Detail))
-			remarks = append(remarks, hub.Remark{Path: f.File, Line: f.Line, Body: marker.Stamp(marker.Review, state, text)})
+		if review.IsOnDiff(f, made.Diff) {
+			text := markdown.Paragraphs(review.Badge(f)+": **"+markdown.Line(f.Title)+"**", markdown.Inert(f.Detail))
+			remarks = append(remarks, hub.Remark{Path: f.File, Line: f.Line, Body: state.ReviewMarker.Stamp(record, text)})
 		}
 	}
 	err := c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, remarks)
@@ -62,7 +62,7 @@ func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.
 
 // Answer tells an inline thread what was done about it.
 func (c Commenter) Answer(ctx context.Context, w *branch.Work, thread prompt.Thread, text string) error {
-	return c.GitHub.Reply(ctx, w.Pull.Number, thread.ID, marker.Stamp(marker.Reply, marker.ThreadReply{Answers: thread.Last}, text))
+	return c.GitHub.Reply(ctx, w.Pull.Number, thread.ID, state.ReplyMarker.Stamp(state.Reply{Answers: thread.Last}, text))
 }
 
 // KeptReview is the text of the comment that KeepReview keeps, or "".
@@ -70,25 +70,25 @@ func (c Commenter) KeptReview(ctx context.Context, w *branch.Work) (string, erro
 	if w.Pull == nil {
 		return "", nil
 	}
-	kept, err := comment.Find[review.State](ctx, c.Poster, w.Pull.Number, marker.Review)
+	kept, err := comment.Find(ctx, c.Poster, w.Pull.Number, state.ReviewMarker)
 	if len(kept) == 0 {
 		return "", err
 	}
-	_, text := marker.Split(kept[len(kept)-1].Body)
+	_, text := state.Split(kept[len(kept)-1].Body)
 	return text, nil
 }
 
 // OpenFindings are those that the latest review left open and did not file, whichever command made it.
-func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []review.Finding, err error) {
-	kept, err := comment.Find[review.State](ctx, c.Poster, w.Pull.Number, marker.Review)
+func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []state.Finding, err error) {
+	kept, err := comment.Find(ctx, c.Poster, w.Pull.Number, state.ReviewMarker)
 	var keptAt time.Time
 	for _, found := range kept {
 		open, keptAt = found.State.Open, found.UpdatedAt
 	}
 	reviews, unread := c.GitHub.Reviews(ctx, w.Pull.Number)
 	for _, given := range reviews {
-		if state, _, ours := marker.Read[review.State](c.Self, marker.Review, given.Author, given.Body); ours && !given.At.Before(keptAt) {
-			open = state.Open
+		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && !given.At.Before(keptAt) {
+			open = record.Open
 		}
 	}
 	return open, errors.Join(err, unread)
@@ -96,9 +96,9 @@ func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []rev
 
 // KeepReview keeps one comment on our pull request that has its latest review.
 func (c Commenter) KeepReview(ctx context.Context, w *branch.Work, made *review.Review, note string) error {
-	_, err := comment.Post(ctx, c.Poster, comment.Draft[review.State]{
-		On: w.Pull.Number, Kind: marker.Review, State: review.State{Head: w.Tip, Open: made.ToStore()},
-		Text: markdown.Paragraphs(made.Text(), note), Replaces: func(review.State) bool { return true },
+	_, err := comment.Post(ctx, c.Poster, comment.Draft[state.Review]{
+		On: w.Pull.Number, Kind: state.ReviewMarker, State: state.Review{Head: w.Tip, Open: made.ToStore()},
+		Text: markdown.Paragraphs(made.Text(), note), Replaces: func(state.Review) bool { return true },
 	})
 	return err
 }

@@ -9,10 +9,9 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Deferrer gathers a pull request's findings in one issue.
@@ -33,13 +32,13 @@ type Moved struct {
 // deferred is the issue that a pull request's findings go to, and all that went to it or to an earlier one.
 type deferred struct {
 	hub.Issue
-	marker.DeferredState
+	state.Deferred
 	text string
 }
 
 // Move adds to the issue what it lacks, and only then closes the issues that single findings were filed as.
 // A finding whose own issue someone has closed is settled.
-func (d Deferrer) Move(ctx context.Context, pull int, open []review.Finding) (moved Moved, err error) {
+func (d Deferrer) Move(ctx context.Context, pull int, open []state.Finding) (moved Moved, err error) {
 	issues, err := d.all(ctx)
 	if err != nil {
 		return moved, err
@@ -54,8 +53,8 @@ func (d Deferrer) Move(ctx context.Context, pull int, open []review.Finding) (mo
 	singles := slices.SortedFunc(maps.Values(filed), func(a, b hub.Issue) int { return a.Number - b.Number })
 	singles = slices.DeleteFunc(singles, func(single hub.Issue) bool { return !single.Open })
 	for _, single := range singles {
-		state, text, _ := marker.Read[marker.FindingState](d.Self, marker.Finding, single.Author, single.Body)
-		add(state.Key, strings.TrimPrefix(single.Title, findingTitle), markdown.Paragraphs(text, fmt.Sprintf("Moved from #%d.", single.Number)))
+		record, text, _ := state.FindingMarker.Read(d.Self, single.Author, single.Body)
+		add(record.Key, strings.TrimPrefix(single.Title, findingTitle), markdown.Paragraphs(text, fmt.Sprintf("Moved from #%d.", single.Number)))
 	}
 	for _, finding := range open {
 		if finding.IsGraveVulnerability() {
@@ -77,10 +76,10 @@ func (d Deferrer) Move(ctx context.Context, pull int, open []review.Finding) (mo
 }
 
 func (d Deferrer) deferredAmong(issues []hub.Issue, pull int) deferred {
-	latest := deferred{DeferredState: marker.DeferredState{Pull: pull}}
+	latest := deferred{Deferred: state.Deferred{Pull: pull}}
 	for _, issue := range issues {
-		if state, text, ours := marker.Read[marker.DeferredState](d.Self, marker.Deferred, issue.Author, issue.Body); ours && state.Pull == pull {
-			latest = deferred{issue, state, text}
+		if record, text, ours := state.DeferredMarker.Read(d.Self, issue.Author, issue.Body); ours && record.Pull == pull {
+			latest = deferred{issue, record, text}
 		}
 	}
 	return latest
@@ -91,13 +90,13 @@ func (d Deferrer) write(ctx context.Context, to deferred, sections []string) (nu
 	if !to.Open {
 		to.text = fmt.Sprintf("These findings of a model's review of #%d were left for later.", to.Pull)
 	}
-	body := marker.Stamp(marker.Deferred, to.DeferredState, markdown.Paragraphs(to.text, markdown.Paragraphs(sections...)))
+	body := state.DeferredMarker.Stamp(to.Deferred, markdown.Paragraphs(to.text, markdown.Paragraphs(sections...)))
 	switch {
 	case len(body) > hub.MaxTextBytes:
 		return 0, outcome.Refuse("Settle some first, or close the issue that has the earlier ones.", "the findings do not fit in one issue")
 	case to.Open:
 		return to.Number, d.Bodies.SetBody(ctx, to.Number, body)
 	}
-	made, err := d.GitHub.CreateIssue(ctx, fmt.Sprintf("Deferred review findings of #%d", to.Pull), body, marker.FindingLabel)
+	made, err := d.GitHub.CreateIssue(ctx, fmt.Sprintf("Deferred review findings of #%d", to.Pull), body, state.FindingLabel)
 	return made.Number, err
 }

@@ -9,10 +9,9 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Editing is what an Editor asks of the repository.
@@ -32,9 +31,9 @@ type Editing interface {
 // Editor opens our pull request, keeps its description, and says whether it is ready.
 type Editor struct {
 	GitHub     Editing
-	Self       marker.Self
+	Self       state.Self
 	ReadyLabel string
-	Command    *marker.Command // the running one, if a person gave it to change the branch
+	Command    *state.Command // the running one, if a person gave it to change the branch
 	Record     *outcome.Record
 }
 
@@ -43,7 +42,7 @@ func (e Editor) IsOurs(w *branch.Work) bool {
 	if w.Pull == nil {
 		return false
 	}
-	_, ours := branch.StateOf(e.Self, *w.Pull)
+	_, ours := state.PullOf(e.Self, *w.Pull)
 	return ours
 }
 
@@ -53,8 +52,8 @@ func (e Editor) IsAPersons(w *branch.Work) bool { return w.Pull != nil && !e.IsO
 // Open opens the work's pull request, unless it has one. It says "Closes" only once the work is finished.
 func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, draft bool) error {
 	if w.Pull == nil {
-		state := marker.Pull{Issue: w.Issue, Own: &marker.OwnActs{OpenedAsDraft: draft}, Command: e.Command}
-		body := marker.Stamp(marker.PullBody, state, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
+		record := state.Pull{Issue: w.Issue, Own: &state.OwnActs{OpenedAsDraft: draft}, Command: e.Command}
+		body := state.PullMarker.Stamp(record, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
 		wanted := hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
 		pull, err := e.GitHub.CreatePull(ctx, wanted)
 		if err != nil && draft && strings.Contains(err.Error(), "Draft pull requests are not supported") {
@@ -85,7 +84,7 @@ func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) 
 	}
 	pulls, _ := e.GitHub.PullsFrom(ctx, w.Branch) // If this fails too, the first error says more.
 	for _, pull := range pulls {
-		if _, ours := branch.StateOf(e.Self, pull); ours && pull.Open {
+		if _, ours := state.PullOf(e.Self, pull); ours && pull.Open {
 			return pull, nil
 		}
 	}
@@ -94,21 +93,21 @@ func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) 
 
 // Describe changes the description, starting from the text as it is now, which a person may have edited.
 func (e Editor) Describe(ctx context.Context, w *branch.Work, edit func(text string) string) error {
-	return e.edit(ctx, w, func(_ *marker.Pull, text string) string { return edit(text) })
+	return e.edit(ctx, w, func(_ *state.Pull, text string) string { return edit(text) })
 }
 
-func (e Editor) edit(ctx context.Context, w *branch.Work, change func(state *marker.Pull, text string) string) error {
+func (e Editor) edit(ctx context.Context, w *branch.Work, change func(record *state.Pull, text string) string) error {
 	pull, err := e.GitHub.Pull(ctx, w.Pull.Number)
 	if err != nil {
 		return err
 	}
-	state, text, ours := marker.Read[marker.Pull](e.Self, marker.PullBody, pull.Author, pull.Body)
+	record, text, ours := state.PullMarker.Read(e.Self, pull.Author, pull.Body)
 	if !ours {
 		return fmt.Errorf("the body of #%d has lost the marker in its first two lines; restore them from its edit history", pull.Number)
 	}
 	w.Pull = &pull
-	text = change(&state, text)
-	body := marker.Stamp(marker.PullBody, state, text)
+	text = change(&record, text)
+	body := state.PullMarker.Stamp(record, text)
 	if body == pull.Body {
 		return nil
 	}
@@ -121,9 +120,9 @@ func (e Editor) RecordCommandOn(ctx context.Context, issue hub.Issue) error {
 	pulls, err := e.openPullsOf(ctx, issue)
 	for _, pull := range pulls {
 		if w := (&branch.Work{Pull: &pull}); e.IsOurs(w) {
-			err = errors.Join(err, e.edit(ctx, w, func(state *marker.Pull, text string) string {
-				if state.Command == nil || e.Command.After(*state.Command) {
-					state.Command = e.Command
+			err = errors.Join(err, e.edit(ctx, w, func(record *state.Pull, text string) string {
+				if record.Command == nil || e.Command.After(*record.Command) {
+					record.Command = e.Command
 				}
 				return text
 			}))
@@ -142,5 +141,5 @@ func (e Editor) Retitle(ctx context.Context, w *branch.Work, standIn, title stri
 
 // FlagOtherRepository puts the label that holds the merge until another repository has changed.
 func (e Editor) FlagOtherRepository(ctx context.Context, w *branch.Work) error {
-	return e.GitHub.AddLabels(ctx, w.Pull.Number, config.CrossRepoLabel)
+	return e.GitHub.AddLabels(ctx, w.Pull.Number, state.CrossRepoLabel)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/review"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -29,7 +29,7 @@ type Filing interface {
 // Findings keeps a pull request's unfixed findings as issues.
 type Findings struct {
 	GitHub Filing
-	Self   marker.Self
+	Self   state.Self
 	Lowest string // review.file_findings
 }
 
@@ -62,7 +62,7 @@ func (f Findings) fileNew(ctx context.Context, pull int, latest *review.Review, 
 // closeFixed takes a finding that the review does not repeat for fixed: the reviewer was asked about each.
 func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed map[string]hub.Issue) (err error) {
 	for key, issue := range filed {
-		stands := slices.ContainsFunc(latest.Open("low"), func(finding review.Finding) bool { return finding.Key() == key })
+		stands := slices.ContainsFunc(latest.Open("low"), func(finding state.Finding) bool { return finding.Key() == key })
 		if issue.Open && !stands {
 			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, hub.Completed))
 		}
@@ -70,13 +70,13 @@ func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed m
 	return err
 }
 
-func (f Findings) open(ctx context.Context, pull int, finding review.Finding) (hub.Issue, error) {
-	body := marker.Stamp(marker.Finding, marker.FindingState{Pull: pull, Key: finding.Key()}, describe(pull, finding))
-	return f.GitHub.CreateIssue(ctx, markdown.Title(findingTitle+finding.Title), body, marker.FindingLabel)
+func (f Findings) open(ctx context.Context, pull int, finding state.Finding) (hub.Issue, error) {
+	body := state.FindingMarker.Stamp(state.FiledFinding{Pull: pull, Key: finding.Key()}, describe(pull, finding))
+	return f.GitHub.CreateIssue(ctx, markdown.Title(findingTitle+finding.Title), body, state.FindingLabel)
 }
 
-func describe(pull int, finding review.Finding) string {
-	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", finding.Badge(), finding.Place(), pull)
+func describe(pull int, finding state.Finding) string {
+	origin := fmt.Sprintf("%s in %s, from a model's review of #%d.", review.Badge(finding), review.Place(finding), pull)
 	return markdown.Paragraphs(origin, markdown.Inert(finding.Detail))
 }
 
@@ -99,14 +99,14 @@ func (f Findings) filed(ctx context.Context, pull int) (map[string]hub.Issue, er
 }
 
 func (f Findings) all(ctx context.Context) ([]hub.Issue, error) {
-	return f.GitHub.Issues(ctx, hub.IssueFilter{Label: marker.FindingLabel, Author: string(f.Self), ClosedToo: true})
+	return f.GitHub.Issues(ctx, hub.IssueFilter{Label: state.FindingLabel, Author: string(f.Self), ClosedToo: true})
 }
 
 func (f Findings) filedAmong(issues []hub.Issue, pull int) map[string]hub.Issue {
 	filed := map[string]hub.Issue{}
 	for _, issue := range issues {
-		if state, _, ours := marker.Read[marker.FindingState](f.Self, marker.Finding, issue.Author, issue.Body); ours && state.Pull == pull {
-			filed[state.Key] = issue
+		if record, _, ours := state.FindingMarker.Read(f.Self, issue.Author, issue.Body); ours && record.Pull == pull {
+			filed[record.Key] = issue
 		}
 	}
 	return filed

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // StillWanted reads the issue and the pull request again, and ends the command if a person has ended either.
@@ -73,7 +73,7 @@ func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
 }
 
 // lastIsAPersons goes by our record, since our login also acts for the owner of a personal token, and for a rejection on Discord.
-func (e Editor) lastIsAPersons(ofOneKind []hub.Event, own *marker.OwnActs) bool {
+func (e Editor) lastIsAPersons(ofOneKind []hub.Event, own *state.OwnActs) bool {
 	if len(ofOneKind) == 0 {
 		return false
 	}
@@ -98,17 +98,17 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 	if err != nil {
 		return err
 	}
-	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
-		if state.Own == nil { // All that our login has done so far counts as ours.
-			state.Own = &marker.OwnActs{Unlabel: len(e.ofKind(events, hub.Unlabeled)), Draft: len(e.ofKind(events, hub.Drafted))}
-			state.Own.OpenedAsDraft = w.Pull.Draft && state.Own.Draft == 0
+	return e.edit(ctx, w, func(record *state.Pull, text string) string {
+		if record.Own == nil { // All that our login has done so far counts as ours.
+			record.Own = &state.OwnActs{Unlabel: len(e.ofKind(events, hub.Unlabeled)), Draft: len(e.ofKind(events, hub.Drafted))}
+			record.Own.OpenedAsDraft = w.Pull.Draft && record.Own.Draft == 0
 		}
 		// A person may just have done the same, and then the event is theirs.
 		switch next := len(e.ofKind(events, kind)) + 1; {
 		case kind == hub.Drafted && !w.Pull.Draft:
-			state.Own.Draft = next
+			record.Own.Draft = next
 		case kind == hub.Unlabeled && w.Pull.Labels.Has(e.ReadyLabel):
-			state.Own.Unlabel, state.WithdrawnHead = next, state.ReadyHead
+			record.Own.Unlabel, record.WithdrawnHead = next, record.ReadyHead
 		}
 		return text
 	})
@@ -118,9 +118,9 @@ func (e Editor) disownUnlabel(ctx context.Context, w *branch.Work) error {
 	if !e.IsOurs(w) {
 		return nil
 	}
-	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
-		if state.Own != nil {
-			state.Own.Unlabel = 0
+	return e.edit(ctx, w, func(record *state.Pull, text string) string {
+		if record.Own != nil {
+			record.Own.Unlabel = 0
 		}
 		return text
 	})

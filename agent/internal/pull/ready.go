@@ -9,14 +9,14 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
-func (e Editor) stateOf(w *branch.Work) (state marker.Pull) {
+func (e Editor) stateOf(w *branch.Work) (record state.Pull) {
 	if w.Pull != nil {
-		state, _ = branch.StateOf(e.Self, *w.Pull)
+		record, _ = state.PullOf(e.Self, *w.Pull)
 	}
-	return state
+	return record
 }
 
 // IsReady reports whether the work was finished and labelled, and has not moved since.
@@ -27,11 +27,11 @@ func (e Editor) IsReady(w *branch.Work) bool {
 // WasDecided reports whether the work's tip was reviewed and is without the label for a reason, which only a change or a person removes.
 // That is not so if a run died just before labelling it.
 func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
-	state := e.stateOf(w)
-	if state.WithheldHead == w.Tip || state.WithdrawnHead == w.Tip {
+	record := e.stateOf(w)
+	if record.WithheldHead == w.Tip || record.WithdrawnHead == w.Tip {
 		return true
 	}
-	if state.ReadyHead != w.Tip {
+	if record.ReadyHead != w.Tip {
 		return false
 	}
 	veto, err := e.vetoOf(ctx, w)
@@ -41,12 +41,12 @@ func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
 // Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
 // Once it is ready, the description makes a merge by hand close the issue.
 func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld, onlyOurs bool) error {
-	return e.edit(ctx, w, func(state *marker.Pull, text string) string {
+	return e.edit(ctx, w, func(record *state.Pull, text string) string {
 		if withheld {
-			state.WithheldHead = w.Tip
+			record.WithheldHead = w.Tip
 			return text
 		}
-		state.ReadyHead, state.WithheldHead, state.WithdrawnHead, state.OnlyOurs = w.Tip, "", "", onlyOurs
+		record.ReadyHead, record.WithheldHead, record.WithdrawnHead, record.OnlyOurs = w.Tip, "", "", onlyOurs
 		refs, closes := fmt.Sprintf("Refs #%d\n", w.Issue), fmt.Sprintf("Closes #%d\n", w.Issue)
 		if w.IssueClosed || strings.Contains(text+"\n", closes) {
 			return text
@@ -86,7 +86,7 @@ func (e Editor) WithdrawReadyOf(ctx context.Context, issue hub.Issue) error {
 }
 
 // WithdrawReadyAt is WithdrawReadyOf for a stop. A re-run of that leaves alone what a later command has made ready.
-func (e Editor) WithdrawReadyAt(ctx context.Context, issue hub.Issue, stop marker.Command) error {
+func (e Editor) WithdrawReadyAt(ctx context.Context, issue hub.Issue, stop state.Command) error {
 	pulls, err := e.openPullsOf(ctx, issue)
 	for _, pull := range pulls {
 		w := &branch.Work{Pull: &pull}
@@ -106,8 +106,8 @@ func (e Editor) openPullsOf(ctx context.Context, issue hub.Issue) (pulls []hub.P
 		pulls, err = e.GitHub.OpenPulls(ctx)
 	}
 	return slices.DeleteFunc(pulls, func(pull hub.Pull) bool {
-		state, ours := branch.StateOf(e.Self, pull)
-		return !pull.Open || pull.Fork || !issue.IsPull && (!ours || state.Issue != issue.Number)
+		record, ours := state.PullOf(e.Self, pull)
+		return !pull.Open || pull.Fork || !issue.IsPull && (!ours || record.Issue != issue.Number)
 	}), err
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // GitHub takes no more reviewers than this.
@@ -28,7 +28,7 @@ type Requesting interface {
 // Requester asks CI and people to look at a pull request.
 type Requester struct {
 	GitHub    Requesting
-	Self      marker.Self
+	Self      state.Self
 	Workflows []string // merge.ci_workflows
 	Log       *actions.Log
 }

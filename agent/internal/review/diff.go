@@ -3,10 +3,12 @@ package review
 import (
 	"strconv"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // IsOnDiff reports whether the finding's line is in one of the diff's hunks, which is where GitHub takes a remark.
-func (f Finding) IsOnDiff(diff string) bool {
+func IsOnDiff(f state.Finding, diff string) bool {
 	inFile, inHeader := false, false
 	for text := range strings.Lines(diff) {
 		switch {

@@ -2,14 +2,13 @@
 package review
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -18,72 +17,23 @@ const (
 	maxStoredBytes = 16_000 // The text must fit in the same comment.
 )
 
-// State is stored in a pull request's review comment, and in the review that /review posts.
-type State struct {
-	Head    string `json:"head"`
-	Changes bool   `json:"changes,omitempty"` // /review asked for some
-	// Open is for /defer.
-	Open []Finding `json:"open,omitempty"`
-}
-
-// Review has the form of the reviewer's answer.
-type Review struct {
-	Summary  string    `json:"summary"`
-	Title    string    `json:"title,omitempty"` // for the change as a whole
-	Findings []Finding `json:"findings"`
-
-	// Whatever the model says of the rest, Accept replaces it.
-	Head string `json:"head"` // the commit that was reviewed
-	Diff string `json:"-"`
-}
-
-// Finding is one fault.
-type Finding struct {
-	Severity  string `json:"severity"`
-	Dimension string `json:"dimension"`
-	Title     string `json:"title"`
-	File      string `json:"file"`
-	Line      int    `json:"line"`
-	Detail    string `json:"detail"`
-
-	Fixed   bool `json:"fixed,omitempty"` // by the developer's word
-	FiledAs int  `json:"-"`
-}
-
-func severities() []string { return []string{"critical", "high", "medium", "low"} }
-
-// rank is 0 for the gravest. A severity that is not in the schema counts as that.
-func (f Finding) rank() int { return max(slices.Index(severities(), f.Severity), 0) }
-
-// Reaches reports whether the finding is at least that severe. Nothing reaches "none".
-func (f Finding) Reaches(severity string) bool {
-	return f.rank() <= slices.Index(severities(), severity)
-}
-
-// IsGraveVulnerability holds for a finding that must not be spread beyond its pull request.
-func (f Finding) IsGraveVulnerability() bool {
-	return strings.EqualFold(f.Dimension, "security") && f.Reaches("high")
-}
-
-// Key is the same for a finding that a later review makes again.
-func (f Finding) Key() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(f.File+"\n"+strings.ToLower(f.Title))))
-}
+// Review is the reviewer's answer, with the means to show it.
+type Review state.Verdict
 
 // Badge is the severity and the dimension, in Markdown.
-func (f Finding) Badge() string {
-	return []string{"🔴", "🟠", "🟡", "⚪"}[f.rank()] + " " + severities()[f.rank()] + " · " + markdown.Line(f.Dimension)
+func Badge(f state.Finding) string {
+	return []string{"🔴", "🟠", "🟡", "⚪"}[f.Rank()] + " " + state.Severities()[f.Rank()] + " · " + markdown.Line(f.Dimension)
 }
 
 // Place is the file and the line, in Markdown.
-func (f Finding) Place() string {
+func Place(f state.Finding) string {
 	if f.Line > 0 {
 		return markdown.Code(fmt.Sprintf("%s:%d", f.File, f.Line))
 	}
 	return markdown.Code(f.File)
 }
 
-func (f Finding) state() string {
+func fateOf(f state.Finding) string {
 	switch {
 	case f.Fixed:
 		return "fixed"
@@ -96,7 +46,7 @@ func (f Finding) state() string {
 // Accept ties a model's answer to what it reviewed, puts the gravest findings first, and cuts it to what fits in a comment.
 func (r *Review) Accept(head, diff string) {
 	r.Head, r.Diff = head, diff
-	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return a.rank() - b.rank() })
+	slices.SortStableFunc(r.Findings, func(a, b state.Finding) int { return a.Rank() - b.Rank() })
 	r.Findings = r.Findings[:min(len(r.Findings), maxFindings)]
 	for i := range r.Findings {
 		f := &r.Findings[i]
@@ -110,17 +60,17 @@ func (r *Review) Accept(head, diff string) {
 
 // WantsChanges reports whether any finding is more than low.
 func (r *Review) WantsChanges() bool {
-	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity != "low" })
+	return slices.ContainsFunc(r.Findings, func(f state.Finding) bool { return f.Severity != "low" })
 }
 
 // Open is the findings that are not fixed and are at least that severe.
-func (r *Review) Open(severity string) []Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return f.Fixed || !f.Reaches(severity) })
+func (r *Review) Open(severity string) []state.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f state.Finding) bool { return f.Fixed || !f.Reaches(severity) })
 }
 
 // ToStore is the open findings that were not filed, with as much of their details as fits beside the text.
-func (r *Review) ToStore() []Finding {
-	open := slices.DeleteFunc(r.Open("low"), func(f Finding) bool { return f.FiledAs != 0 })
+func (r *Review) ToStore() []state.Finding {
+	open := slices.DeleteFunc(r.Open("low"), func(f state.Finding) bool { return f.FiledAs != 0 })
 	for room := maxDetailBytes / 2; len(open) > 0; room /= 2 {
 		if stored, _ := json.Marshal(open); len(stored) <= maxStoredBytes {
 			break
@@ -141,11 +91,11 @@ func (r *Review) Brief(head string) string {
 	if head != r.Head {
 		text += fmt.Sprintf(" The branch is now at %.12s, which was not reviewed again.", head)
 	}
-	return markdown.Paragraphs(text, markdown.Bullets(r.Open("low"), func(f Finding) string {
+	return markdown.Paragraphs(text, markdown.Bullets(r.Open("low"), func(f state.Finding) string {
 		if f.IsGraveVulnerability() {
-			return f.Badge() + ": see the pull request (open)"
+			return Badge(f) + ": see the pull request (open)"
 		}
-		return fmt.Sprintf("%s: %s (%s)", f.Badge(), markdown.Line(f.Title), f.state())
+		return fmt.Sprintf("%s: %s (%s)", Badge(f), markdown.Line(f.Title), fateOf(f))
 	}))
 }
 
@@ -177,7 +127,7 @@ func (r *Review) Text() string {
 	var rows [][]string
 	var details []string
 	for i, f := range r.Findings {
-		rows = append(rows, []string{strconv.Itoa(i + 1), f.Badge(), markdown.Line(f.Title), f.Place(), f.state()})
+		rows = append(rows, []string{strconv.Itoa(i + 1), Badge(f), markdown.Line(f.Title), Place(f), fateOf(f)})
 		details = append(details, fmt.Sprintf("**%d. %s**", i+1, markdown.Line(f.Title)), markdown.Inert(f.Detail))
 	}
 	parts := []string{"### 🔎 Review: " + r.Tally(), markdown.Inert(r.Summary)}

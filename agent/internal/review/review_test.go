@@ -3,6 +3,8 @@ package review
 import (
 	"slices"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // The second hunk adds a line that reads like another file's header.
@@ -30,7 +32,7 @@ func TestAFindingIsOnTheDiffOnlyWithinAHunkOfItsFile(t *testing.T) {
 	for file, want := range map[string][]int{"pond.go": {3, 4, 5, 10}, "duck.go": {1}, "pond": nil} {
 		var got []int
 		for line := range 30 {
-			if (Finding{File: file, Line: line}).IsOnDiff(diff) {
+			if IsOnDiff(state.Finding{File: file, Line: line}, diff) {
 				got = append(got, line)
 			}
 		}
@@ -41,11 +43,11 @@ func TestAFindingIsOnTheDiffOnlyWithinAHunkOfItsFile(t *testing.T) {
 }
 
 func TestAcceptDropsTheMildestFindings(t *testing.T) {
-	r := Review{Findings: slices.Repeat([]Finding{{Severity: "low"}}, maxFindings)}
+	r := Review{Findings: slices.Repeat([]state.Finding{{Severity: "low"}}, maxFindings)}
 	if r.WantsChanges() {
 		t.Error("low findings alone ask for changes")
 	}
-	r.Findings = append(r.Findings, Finding{Severity: "high"}, Finding{Severity: "unheard of"})
+	r.Findings = append(r.Findings, state.Finding{Severity: "high"}, state.Finding{Severity: "unheard of"})
 	r.Accept("", "")
 	if len(r.Findings) != maxFindings || r.Findings[0].Severity != "unheard of" || r.Findings[1].Severity != "high" || !r.WantsChanges() {
 		t.Errorf("%+v", r.Findings)
@@ -55,7 +57,7 @@ func TestAcceptDropsTheMildestFindings(t *testing.T) {
 // Keys are stored in the issues that findings were filed as.
 func TestAFindingKeepsItsKeyWhenItsLineMoves(t *testing.T) {
 	const stored = "78b2debcb452d456"
-	for _, f := range []Finding{{File: "pond.go", Title: "Off by one", Line: 3}, {File: "pond.go", Title: "off by ONE", Line: 9}} {
+	for _, f := range []state.Finding{{File: "pond.go", Title: "Off by one", Line: 3}, {File: "pond.go", Title: "off by ONE", Line: 9}} {
 		if f.Key() != stored {
 			t.Errorf("%+v has the key %s, want %s", f, f.Key(), stored)
 		}

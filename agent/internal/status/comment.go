@@ -11,28 +11,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/agent/internal/comment"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // maxCheckpointBytes leaves room in the comment for its text. With a longer one, a repeat asks its workers again.
 const maxCheckpointBytes = 45_000
-
-// State is stored in a command's status comment.
-type State struct {
-	Verb       command.Verb    `json:"verb"`
-	trigger.ID                 // the command
-	Outcome    outcome.Kind    `json:"outcome,omitempty"` // empty while it runs
-	Handoff    *budget.Handoff `json:"spread,omitempty"`
-	// Checkpoint passes from each status comment to the next, until the work is delivered.
-	Checkpoint *outcome.Checkpoint `json:"checkpoint,omitempty"`
-}
 
 // Editor changes a comment that is known to be ours.
 type Editor interface {
@@ -50,16 +39,16 @@ type Comment struct {
 	Log       *actions.Log
 
 	lock        sync.Mutex // orders the writes
-	stored      State
+	stored      state.Status
 	editInDoubt bool // an edit of the progress got no answer, and may still arrive
 	id          int64
-	handoff     *budget.Handoff
-	checkpoint  *outcome.Checkpoint
+	handoff     *state.Handoff
+	checkpoint  *state.Checkpoint
 }
 
 // Join finds what an earlier job of this run has left for the later ones, or nil.
-func (c *Comment) Join(ctx context.Context) (*budget.Handoff, error) {
-	all, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
+func (c *Comment) Join(ctx context.Context) (*state.Handoff, error) {
+	all, err := comment.Find(ctx, c.Poster, c.Issue, state.StatusMarker)
 	for _, status := range all {
 		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.ID == c.Cause.ID() {
 			c.handoff = found
@@ -84,8 +73,8 @@ func (c *Comment) Begin(ctx context.Context, trusts Trusts) (err error) {
 type Trusts func(context.Context, hub.User) (bool, error)
 
 // lastCheckpoint is nil once a trusted person has commented since: the workers that it stands for have not heard that.
-func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*outcome.Checkpoint, error) {
-	earlier, err := comment.Find[State](ctx, c.Poster, c.Issue, marker.Status)
+func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*state.Checkpoint, error) {
+	earlier, err := comment.Find(ctx, c.Poster, c.Issue, state.StatusMarker)
 	if len(earlier) == 0 || earlier[len(earlier)-1].State.Checkpoint == nil {
 		return nil, err
 	}
@@ -106,10 +95,10 @@ func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*outcome.C
 }
 
 // Checkpoint is what Begin found of an earlier command's, or nil.
-func (c *Comment) Checkpoint() *outcome.Checkpoint { return c.checkpoint }
+func (c *Comment) Checkpoint() *state.Checkpoint { return c.checkpoint }
 
 // HandOff leaves a wave to other jobs. They go by this record: without it, the next would start again with a whole budget.
-func (c *Comment) HandOff(ctx context.Context, handoff budget.Handoff) error {
+func (c *Comment) HandOff(ctx context.Context, handoff state.Handoff) error {
 	handoff.Run = c.RunID
 	c.handoff = &handoff
 	return c.write(ctx, "", c.runningText())
@@ -133,28 +122,22 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 	c.Acknowledge(ctx, report.Kind)
 }
 
-// mentionState is stored in the comment that mentions the commander.
-type mentionState struct {
-	trigger.ID
-	Run int64 `json:"run"`
-}
-
 // mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
 func (c *Comment) mention(ctx context.Context, report Report) error {
-	state, text := mentionState{c.Cause.ID(), c.RunID}, "@"+c.Commander.Login+" "+report.mentionText()
+	record, text := state.Mention{ID: c.Cause.ID(), Run: c.RunID}, "@"+c.Commander.Login+" "+report.mentionText()
 	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
-		body := marker.Stamp(marker.Mention, state, text)
+		body := state.MentionMarker.Stamp(record, text)
 		if c.Command.Verb == command.Fix && report.Kind.Succeeded() { // No later fix need answer the thread again.
-			body = marker.Stamp(marker.Reply, marker.ThreadReply{Answers: c.Cause.Key}, text)
+			body = state.ReplyMarker.Stamp(state.Reply{Answers: c.Cause.Key}, text)
 		}
 		err := c.Threads.ReplyOnce(ctx, c.Issue, thread, body)
 		if c.Log.WarnOf(err); err == nil {
 			return nil
 		}
 	}
-	_, err := comment.Post(ctx, c.Poster, comment.Draft[mentionState]{
-		On: c.Issue, Kind: marker.Mention, State: state, Text: text,
-		Replaces: func(earlier mentionState) bool { return earlier == state },
+	_, err := comment.Post(ctx, c.Poster, comment.Draft[state.Mention]{
+		On: c.Issue, Kind: state.MentionMarker, State: record, Text: text,
+		Replaces: func(earlier state.Mention) bool { return earlier == record },
 	})
 	return err
 }
@@ -176,25 +159,25 @@ func (c *Comment) runningText() string {
 func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	state := State{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: ended}
+	record := state.Status{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: string(ended)}
 	if ended == "" {
-		state.Handoff = c.handoff
+		record.Handoff = c.handoff
 	}
 	if stored, _ := json.Marshal(c.checkpoint); len(stored) <= maxCheckpointBytes {
-		state.Checkpoint = c.checkpoint
+		record.Checkpoint = c.checkpoint
 	}
-	if c.stored = state; c.editInDoubt {
+	if c.stored = record; c.editInDoubt {
 		if err = c.move(ctx, text); err == nil {
 			return nil
 		}
 		c.Log.WarnOf(err)
 	}
-	c.id, err = comment.Post(ctx, c.Poster, comment.Draft[State]{
-		On: c.Issue, ID: c.id, Kind: marker.Status, State: state, Text: text,
-		Replaces: func(earlier State) bool {
+	c.id, err = comment.Post(ctx, c.Poster, comment.Draft[state.Status]{
+		On: c.Issue, ID: c.id, Kind: state.StatusMarker, State: record, Text: text,
+		Replaces: func(earlier state.Status) bool {
 			betweenJobs := earlier.Handoff != nil && earlier.Handoff.Run != c.RunID && time.Now().Before(earlier.Handoff.Deadline)
-			dead := earlier.Outcome == "" && !betweenJobs && state.Verb != command.Stop // Only /stop runs beside another command.
-			return dead || earlier.ID == state.ID && state.Key != 0
+			dead := earlier.Outcome == "" && !betweenJobs && record.Verb != command.Stop // Only /stop runs beside another command.
+			return dead || earlier.ID == record.ID && record.Key != 0
 		},
 	})
 	return err
@@ -203,8 +186,8 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 // move posts the status anew and deletes the old comment, so that a late edit has nothing to overwrite.
 func (c *Comment) move(ctx context.Context, text string) error {
 	old := c.id
-	id, err := comment.Post(ctx, c.Poster, comment.Draft[State]{
-		On: c.Issue, Kind: marker.Status, State: c.stored, Text: text, Replaces: func(State) bool { return false },
+	id, err := comment.Post(ctx, c.Poster, comment.Draft[state.Status]{
+		On: c.Issue, Kind: state.StatusMarker, State: c.stored, Text: text, Replaces: func(state.Status) bool { return false },
 	})
 	if err != nil {
 		return err
@@ -220,21 +203,22 @@ func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
 }
 
 // LastUnfinished is what the previous command said, if it failed or asked something.
-func LastUnfinished(self marker.Self, comments []hub.Comment) string {
-	for _, status := range slices.Backward(marker.Find[State](self, marker.Status, comments)) {
+func LastUnfinished(self state.Self, comments []hub.Comment) string {
+	for _, status := range slices.Backward(state.StatusMarker.Find(self, comments)) {
 		if slices.Contains([]command.Verb{command.Ask, command.Stop, command.Defer}, status.State.Verb) { // They leave the work where it was.
 			continue
 		}
-		if status.State.Outcome.Succeeded() && status.State.Outcome != outcome.NeedsPerson && isAside(status.State.Verb) {
+		ended := outcome.Kind(status.State.Outcome)
+		if ended.Succeeded() && ended != outcome.NeedsPerson && isAside(status.State.Verb) {
 			continue
 		}
-		switch status.State.Outcome {
+		switch ended {
 		case "", outcome.Refused:
 			continue
 		case outcome.Done:
 			return ""
 		default:
-			_, text := marker.Split(status.Body)
+			_, text := state.Split(status.Body)
 			return strings.TrimSpace(text)
 		}
 	}

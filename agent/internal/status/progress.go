@@ -12,7 +12,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/marker"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // timeToShowProgress is less than a request's timeout, so an edit that hangs is not sent again behind our back.
@@ -52,7 +52,7 @@ func (c *Comment) show(ctx context.Context, text string) (shown bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeToShowProgress)
 	defer cancel()
-	err := c.Editor.EditComment(ctx, c.id, marker.Stamp(marker.Status, c.stored, markdown.Paragraphs(c.runningText(), text)))
+	err := c.Editor.EditComment(ctx, c.id, state.StatusMarker.Stamp(c.stored, markdown.Paragraphs(c.runningText(), text)))
 	if hub.IsNotFound(err) {
 		c.id = 0
 	} else if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/gitdiff"
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // MaxDiffBytes is the longest diff that is read into memory.
@@ -119,7 +120,10 @@ func (s *Store) Commit(ctx context.Context, change Change) (string, error) {
 	}
 	return s.output(ctx, call{
 		args: args, stdin: strings.NewReader(change.Message),
-		env: []string{"GIT_AUTHOR_NAME=autoducks", "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=autoducks", "GIT_COMMITTER_EMAIL=" + email},
+		env: []string{
+			"GIT_AUTHOR_NAME=" + state.CommitName, "GIT_AUTHOR_EMAIL=" + email,
+			"GIT_COMMITTER_NAME=" + state.CommitName, "GIT_COMMITTER_EMAIL=" + email,
+		},
 	})
 }
 

@@ -6,11 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// unsignedRefs hold a commit while GitHub signs its like. They are neither branches nor tags, so they start no workflow,
-// no rule for branches binds them, and no clone fetches them.
-const unsignedRefs = "refs/autoducks/unsigned/"
+	"github.com/org/autoducks-action/internal/state"
+)
 
 // Signer has GitHub make a verified commit of a tree that it holds.
 type Signer interface {
@@ -32,7 +30,7 @@ type signing struct {
 	unsigned string
 }
 
-func (s signing) ref() string { return unsignedRefs + s.unsigned }
+func (s signing) ref() string { return state.UnsignedRef(s.unsigned) }
 
 // push leaves the ref if signing fails or the job is cancelled, since the patch in the step summary lacks the content of binary files.
 func (s signing) push(ctx context.Context, change Change) (string, error) {

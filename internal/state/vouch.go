@@ -1,7 +1,4 @@
-// Package vouch remembers which of a stranger's texts a trusted person has handed to the agent.
-//
-// A vouch is the state of a comment of ours on the issue. It holds digests, so it covers no text but the one that was read.
-package vouch
+package state
 
 import (
 	"context"
@@ -12,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/marker"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -22,7 +18,8 @@ const (
 	maxComments = 200
 )
 
-// Vouch is one person's word for one issue or pull request.
+// Vouch is in the comment that says which of a stranger's texts a trusted person has handed to the agent.
+// It holds digests, so it covers no text but the one that was read.
 type Vouch struct {
 	Voucher string `json:"voucher"`
 	// Texts are the title and body that were vouched for, and then each that we have made of them.
@@ -31,8 +28,8 @@ type Vouch struct {
 	Head     string           `json:"head,omitempty"`     // a fork's commit, which is its author's text too
 }
 
-// For is a vouch for the issue as it is.
-func For(issue hub.Issue, voucher hub.User) Vouch {
+// VouchFor is a vouch for the issue as it is.
+func VouchFor(issue hub.Issue, voucher hub.User) Vouch {
 	return Vouch{Voucher: voucher.Login, Texts: []string{textOf(issue)}, Comments: map[int64]string{}}
 }
 
@@ -66,24 +63,24 @@ func (v Vouch) Repeats(earlier Vouch) bool {
 		(len(v.Comments) == 0 || maps.Equal(v.Comments, earlier.Comments))
 }
 
-// Standing is what the vouches on an issue come to, for one verb.
-type Standing struct {
+// Vouches are what the vouches on an issue come to, for one verb.
+type Vouches struct {
 	Valid  []Vouch
 	Edited bool // someone vouched for another text than the present one
 }
 
-// Judge keeps the vouches that cover the issue's text, and whose voucher may run the verb now.
-func Judge(
-	ctx context.Context, self marker.Self, issue hub.Issue, comments []hub.Comment, mayRun func(context.Context, hub.User) (bool, error),
-) (standing Standing, err error) {
-	for _, found := range marker.Find[Vouch](self, marker.Vouch, comments) {
+// JudgeVouches keeps the vouches that cover the issue's text, and whose voucher may run the verb now.
+func JudgeVouches(
+	ctx context.Context, self Self, issue hub.Issue, comments []hub.Comment, mayRun func(context.Context, hub.User) (bool, error),
+) (standing Vouches, err error) {
+	for _, found := range VouchMarker.Find(self, comments) {
 		if !found.State.Covers(issue) {
 			standing.Edited = true
 			continue
 		}
 		allowed, err := mayRun(ctx, asOfNow(found.State.Voucher, comments))
 		if err != nil {
-			return Standing{}, err
+			return Vouches{}, err
 		}
 		if allowed {
 			standing.Valid = append(standing.Valid, found.State)
@@ -93,15 +90,15 @@ func Judge(
 }
 
 // Holds reports whether the issue's title and body are vouched for.
-func (s Standing) Holds() bool { return len(s.Valid) > 0 }
+func (s Vouches) Holds() bool { return len(s.Valid) > 0 }
 
 // HasComment reports whether the comment is vouched for as it is.
-func (s Standing) HasComment(comment hub.Comment) bool {
+func (s Vouches) HasComment(comment hub.Comment) bool {
 	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Comments[comment.ID] == digest(comment.Body) })
 }
 
 // HasHead reports whether a fork's commit is vouched for.
-func (s Standing) HasHead(commit string) bool {
+func (s Vouches) HasHead(commit string) bool {
 	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Head == commit })
 }
 
