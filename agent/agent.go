@@ -97,7 +97,8 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) Repo
 }
 
 func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
-	err := cmp.Or(d.begin(publishing), d.Obstacle, notOnTheLedger(d.decision))
+	notBegun := d.begin(publishing)
+	err := cmp.Or(notBegun, d.Obstacle, notOnTheLedger(d.decision))
 	if err == nil && !d.Task.isOne() { // A task's job may not write issues, so the job that handed it out has paid its share.
 		d.grant.USD, err = d.purse.fill(ctx, d.grant.USD)
 		d.grant.CutBy = cmp.Or(d.purse.cutBy, d.grant.CutBy)
@@ -110,6 +111,9 @@ func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
 	}
 	reporting, stopWaiting := context.WithDeadline(reporting, time.Now().Add(max(time.Until(d.grant.Deadline), timeToPublish)))
 	defer stopWaiting() // The deadline says how long a rate limit may be waited out.
+	if notBegun == nil && (err == nil || outcome.Of(err).Kind != outcome.Refused) {
+		err = cmp.Or(err, d.takeOverAtTheEnd(reporting))
+	}
 	d.finish(reporting, err)
 }
 
@@ -134,7 +138,7 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	login, err := d.GitHub.Login(ctx)
 	d.self = state.Self(login)
 	d.status = &status.Comment{
-		Subject: d.report.Subject, Poster: comment.NewPoster(d.GitHub, d.self), Threads: comment.NewThreads(d.GitHub, d.self),
+		Subject: d.report.Subject, Self: d.self, Poster: comment.NewPoster(d.GitHub, d.self), Threads: d.GitHub,
 		Reactions: d.GitHub, Editor: d.GitHub, Log: d.Log,
 	}
 	d.watch = watchFor(d)
@@ -159,26 +163,25 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	trusts := func(ctx context.Context, person hub.User) (bool, error) {
 		return d.decision.Trust.Trusts(ctx, person, d.decision.Command.Verb)
 	}
-	err = errors.Join(d.withdrawReady(ctx), d.status.Begin(ctx, trusts))
+	err = d.status.Begin(ctx, trusts)
 	if d.decision.Round == nil { // A round is for something that the checkpoint's workers have not seen.
 		d.record.Reached(d.status.Checkpoint())
 	}
-	if err != nil || d.Task.followsAnotherJob() {
-		return err
-	}
-	return recordCommander(ctx, d)
+	return err
 }
 
-// withdrawReady comes before the command shows that it has started: from then on, what it is to correct must not merge.
-func (d *dispatcher) withdrawReady(ctx context.Context) error {
-	asked := d.decision.Command
-	corrects := asked.Verb == command.Fix || asked.Agent != "" && !asked.OnlyComments ||
-		asked.Steering != "" && slices.Contains(asked.Verbs(), command.Execute)
-	if !corrects {
+// takeOverAtTheEnd is for a command that failed or was done before it came to a worker. A refused one changes nothing.
+func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) error {
+	if commanded(d.decision) == nil || d.Task.followsAnotherJob() || d.record.Facts().TookOver {
 		return nil
 	}
-	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
-	return editor.WithdrawReadyOf(ctx, withTheBranch(d))
+	return d.editor().TakeOverFrom(ctx, withTheBranch(d), d.decision.Command.Corrects())
+}
+
+func (d *dispatcher) editor() pull.Editor {
+	return pull.Editor{
+		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust, Command: commanded(d.decision), Record: &d.record,
+	}
 }
 
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
@@ -22,17 +21,15 @@ func claimRound(ctx context.Context, options Options, decision authorize.Decisio
 	if decision.Round == nil {
 		return ended, true
 	}
-	login, err := options.GitHub.Login(ctx)
-	if options.Task.followsAnotherJob() {
-		err = followup.ErrOvertaken
-	} else if err == nil {
+	err := followup.ErrOvertaken
+	if !options.Task.followsAnotherJob() {
 		_, err = money.fill(ctx, decision.Config.Limits.USDPerRun)
 	}
 	if spent, isSpent := errors.AsType[*ledger.SpentError](err); isSpent {
-		options.Log.WarnOf(decision.Round.Postpone(ctx, options.GitHub, state.Self(login), spent.Error(), spent.Renews))
+		options.Log.WarnOf(decision.Round.Postpone(ctx, options.GitHub, spent.Error(), spent.Renews))
 		return outcome.Outcome{Kind: outcome.Ignored, Headline: "The follow-up is waiting: " + markdown.Line(spent.Error()) + "."}, false
 	} else if err == nil {
-		err = decision.Round.Claim(ctx, options.GitHub, state.Self(login))
+		err = decision.Round.Claim(ctx, options.GitHub, decision.Trust)
 	}
 	switch {
 	case err == nil:
@@ -58,15 +55,6 @@ func commanded(decision authorize.Decision) *state.Command {
 		return nil
 	}
 	return new(state.CommandOf(decision.Cause))
-}
-
-// recordCommander is for a pull request that is open already. A new one is opened with its commander.
-func recordCommander(ctx context.Context, d *dispatcher) error {
-	given := commanded(d.decision)
-	if given == nil {
-		return nil
-	}
-	return pull.Editor{GitHub: d.GitHub, Self: d.self, Command: given}.RecordCommandOn(ctx, withTheBranch(d))
 }
 
 // withTheBranch is what the command is on. A task gets its parent's number, since its work is on its parent's branch.

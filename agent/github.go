@@ -48,6 +48,8 @@ type GitHub interface {
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
 	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
 	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
+	QueuePlace(ctx context.Context, pull hub.Pull) (hub.QueuePlace, error)
+	Dequeue(ctx context.Context, pull hub.Pull) error
 	ClosePull(ctx context.Context, number int) error
 	BranchTip(ctx context.Context, branch string) (string, error)
 	DeleteBranch(ctx context.Context, branch string) error
@@ -56,7 +58,8 @@ type GitHub interface {
 
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
-	Reply(ctx context.Context, number int, thread int64, body string) error
+	Reply(ctx context.Context, number int, thread int64, body string) (hub.Remark, error)
+	DeleteRemark(ctx context.Context, id int64) error
 	ReactToRemark(ctx context.Context, remarkID int64, reaction hub.Reaction) error
 	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
 	Resolved(ctx context.Context, number int) (map[int64]bool, error)

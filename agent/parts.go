@@ -27,17 +27,17 @@ import (
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
 type parts struct {
 	Options
-	config    config.Config
-	command   command.Command
-	cause     trigger.Cause
-	commanded *state.Command
-	runURL    string
-	self      state.Self
-	permit    permit.Permit
-	verbs     []command.Verb // those whose trust applies, the running one first
-	bases     branch.Bases
-	stopped   func(context.Context) error
-	matrix    deliver.Matrix
+	config  config.Config
+	command command.Command
+	cause   trigger.Cause
+	editor  pull.Editor
+	runURL  string
+	self    state.Self
+	permit  permit.Permit
+	verbs   []command.Verb // those whose trust applies, the running one first
+	bases   branch.Bases
+	stopped func(context.Context) error
+	matrix  deliver.Matrix
 
 	issue    *issue.Snapshot
 	record   *outcome.Record
@@ -56,7 +56,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
 		Options: d.Options, config: cfg, command: asked, cause: d.decision.Cause, runURL: d.report.RunURL(),
-		self: d.self, permit: d.permit(), stopped: d.watch.Check, commanded: commanded(d.decision),
+		self: d.self, permit: d.permit(), stopped: d.watch.Check, editor: d.editor(),
 		bases: branch.Bases{
 			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
 			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
@@ -151,7 +151,6 @@ func (p *parts) reviewer() crew.Reviewer {
 
 // pipeline is the only part that can push, or put the ready label.
 func (p *parts) pipeline() deliver.Pipeline {
-	editor := pull.Editor{GitHub: p.GitHub, Self: p.self, ReadyLabel: p.config.Merge.ReadyLabel, Command: p.commanded, Record: p.record}
 	return deliver.Pipeline{
 		Publisher: deliver.Publisher{
 			Developer: crew.Developer{
@@ -160,9 +159,9 @@ func (p *parts) pipeline() deliver.Pipeline {
 			Branches: p.branches(), Foresight: p.foresight(),
 			Pusher: branch.Pusher{
 				Store: p.clone, Tips: p.GitHub, Signing: p.signing, Author: p.author, Stall: p.GitStall, RunURL: p.runURL,
-				StillWanted: editor.StillWanted, Redactor: p.Redactor, Record: p.record, Log: p.Log,
+				StillWanted: p.editor.StillWanted, Redactor: p.Redactor, Record: p.record, Log: p.Log,
 			},
-			Pull: editor, Tips: p.GitHub, Issue: p.issue.Issue,
+			Pull: p.editor, Tips: p.GitHub, Issue: p.issue.Issue,
 		},
 		Reviewer: p.reviewer(), Commenter: p.commenter(), Findings: p.findings(), Labels: p.labels(), Log: p.Log,
 		WithholdAt: p.config.Review.WithholdAt, Steering: p.command.Steering, Record: p.record, Stopped: p.stopped,

@@ -7,7 +7,6 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/halt"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/hub"
@@ -23,7 +22,7 @@ type stopVerb struct {
 	self   state.Self
 	github interface {
 		halt.GitHub
-		followup.Conversations
+		state.Conversations
 	}
 	minutesPerRun float64
 }
@@ -41,10 +40,10 @@ func (v stopVerb) run(ctx context.Context) (outcome.Outcome, error) {
 	return outcome.Outcome{Kind: outcome.Done, Headline: cmp.Or(headline, "nothing is running."), Next: "{fix} or {execute} goes on."}, err
 }
 
-// stopTheMerge takes the ready label off. If that fails, the rest of the stop still happens.
+// stopTheMerge takes the ready label off, and the pull request out of the merge queue.
+// If that fails, the rest of the stop still happens.
 func stopTheMerge(ctx context.Context, d *dispatcher) {
-	editor := pull.Editor{GitHub: d.GitHub, Self: d.self, ReadyLabel: d.decision.Config.Merge.ReadyLabel, Record: &d.record}
-	if err := editor.WithdrawReadyAt(ctx, withTheBranch(d), state.CommandOf(d.decision.Cause)); err != nil {
+	if err := d.editor().StopMerge(ctx, withTheBranch(d), state.CommandOf(d.decision.Cause)); err != nil {
 		d.record.Note("**The pull request may still be merged.** Take the ready label off yourself: " + markdown.Line(err.Error()))
 	}
 }

@@ -15,17 +15,28 @@ func (c *inquiry) readAgent(ctx context.Context) error {
 	if c.Command.Verb != command.Agent {
 		return nil
 	}
-	var agent config.Agent
-	if name := c.Command.Agent; name != "" {
-		content, err := c.github.File(ctx, config.AgentPath(name))
-		if err != nil && !hub.IsNotFound(err) {
-			return err
-		}
-		agent, _ = c.Config.ParseAgent(name, content)
+	agent, err := c.Trust.agentNamed(ctx, c.Command.Agent)
+	if err != nil {
+		return err
 	}
 	c.Command.OnlyComments = !agent.Pushes
 	if command.CheckPair(c.Command.Engine, agent.Model) == nil {
 		c.Command.Model = cmp.Or(c.Command.Model, agent.Model)
 	}
 	return nil
+}
+
+// agentNamed is zero for an agent whose file is missing or broken.
+func (t *Trust) agentNamed(ctx context.Context, name string) (config.Agent, error) {
+	return remember(t.lookups, "agent "+name, func() (agent config.Agent, _ error) {
+		if name == "" {
+			return agent, nil
+		}
+		content, err := t.facts.File(ctx, config.AgentPath(name))
+		if err != nil && !hub.IsNotFound(err) {
+			return agent, err
+		}
+		agent, _ = t.settings.ParseAgent(name, content)
+		return agent, nil
+	})
 }

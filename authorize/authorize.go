@@ -23,15 +23,14 @@ import (
 type GitHub interface {
 	Facts
 	followup.GitHub
-	followup.Ledger
+	state.Conversations
+	state.Replies
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
 	Allowance() (remaining int, known bool)
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
 	Login(ctx context.Context) (string, error)
 	RunCreatedAt(ctx context.Context, run int64) (time.Time, error)
 	Settings(ctx context.Context) (hub.Settings, error)
-	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
-	Reply(ctx context.Context, number int, thread int64, body string) error
 	trigger.Reactions
 }
 

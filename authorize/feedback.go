@@ -66,33 +66,12 @@ func (c *inquiry) explainOnce(ctx context.Context, due state.Denial, text string
 	if err != nil {
 		return err
 	}
-	said, err := c.saidAt(ctx, place)
-	if err != nil {
-		return err
-	}
-	for _, posted := range state.DenialMarker.Find(state.Self(login), said) {
-		if posted.State == due {
-			return nil
-		}
-	}
-	body := state.DenialMarker.Stamp(due, text)
+	where := &state.Conversation{GitHub: c.github, Self: state.Self(login), Number: place.Issue}
 	if place.Thread != 0 {
-		return c.github.Reply(ctx, place.Issue, place.Thread, body)
+		where.GitHub = state.InThread(c.github, place.Thread)
 	}
-	_, err = c.github.CreateComment(ctx, place.Issue, body)
+	_, err = state.DenialMarker.Once(ctx, where, due, text, state.Equal(due))
 	return err
-}
-
-// saidAt takes all of a pull request's threads as one, since a stranger can open any number of them.
-func (c *inquiry) saidAt(ctx context.Context, place trigger.Place) (said []hub.Comment, err error) {
-	if place.Thread == 0 {
-		return c.github.Comments(ctx, place.Issue)
-	}
-	remarks, err := c.github.Remarks(ctx, place.Issue)
-	for _, remark := range remarks {
-		said = append(said, remark.AsComment())
-	}
-	return said, err
 }
 
 func (c *inquiry) noteDue(ctx context.Context) state.Denial {

@@ -135,7 +135,7 @@ func (c *inquiry) followUp(ctx context.Context, pull hub.Pull) error {
 	}
 	due := followup.Decide(facts)
 	for _, notice := range due.Notices {
-		err = errors.Join(err, notice.Post(ctx, c.github, facts.Self))
+		err = errors.Join(err, notice.Post(ctx, c.github))
 	}
 	switch {
 	case due.Round == nil:
@@ -157,6 +157,10 @@ func (c *inquiry) take(due dueRound) {
 
 // ladderOf answers for follow-ups with the rules that judge a typed command.
 type ladderOf struct{ *inquiry }
+
+func (c ladderOf) Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+	return c.Trust.Counts(ctx, person, verb)
+}
 
 func (c ladderOf) MayRun(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
 	trace := c.Trust.Explain(ctx, person, verb)

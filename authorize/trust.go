@@ -15,11 +15,12 @@ import (
 type Trust struct {
 	*lookups
 	security config.Security
+	settings config.Config
 }
 
 // NewTrust makes no request.
 func NewTrust(facts Facts, settings config.Config, log *actions.Log) *Trust {
-	return &Trust{&lookups{facts: facts, log: log}, settings.Security}
+	return &Trust{&lookups{facts: facts, log: log}, settings.Security, settings}
 }
 
 // Explain says whether the person may run the verb, and why.
@@ -33,7 +34,7 @@ func (t *Trust) policyMustAgree(judge func(*Trust) Trace) Trace {
 	if !own.Allowed || t.security.Policy == nil {
 		return own
 	}
-	policy := judge(&Trust{t.lookups, *t.security.Policy})
+	policy := judge(&Trust{t.lookups, *t.security.Policy, t.settings})
 	if policy.Allowed {
 		return own
 	}
@@ -58,6 +59,19 @@ func (t *Trust) explainAuthor(ctx context.Context, person hub.User, verb command
 		access.Allow = union(access.Allow, t.security.Global.Allow)
 		return t.judge(ctx, person, verb, access)
 	})
+}
+
+// Counts reports whether the person's command bears on a merge, or for approve whether they are an approver.
+// An agent that only comments changes nothing, so nobody's command for one counts.
+func (t *Trust) Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+	if verb == command.Approve {
+		return t.IsApprover(ctx, person)
+	}
+	if trace := t.Explain(ctx, person, verb); !trace.Allowed || verb.Plain() != command.Agent {
+		return trace.Allowed, trace.Err
+	}
+	agent, err := t.agentNamed(ctx, verb.AgentName())
+	return agent.Pushes, err
 }
 
 // IsApprover reports whether the person has write access now and is trusted for approve.

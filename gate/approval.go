@@ -19,16 +19,20 @@ const (
 type approval struct {
 	by       string
 	untested bool
+	at       time.Time // of the latest that counts
 }
 
 func (a approval) releases(c cause) bool {
-	return a.by != "" && (c.release == byApproval || c.release == byUntestedApproval && a.untested)
+	return a.by != "" && !a.at.Before(c.since) && (c.release == byApproval || c.release == byUntestedApproval && a.untested)
 }
 
 // or is the wider of two approvals, and of equals the first.
 func (a approval) or(b approval) approval {
+	if b.at.After(a.at) {
+		a.at = b.at
+	}
 	if a.by == "" || b.untested && !a.untested {
-		return b
+		a.by, a.untested = b.by, b.untested
 	}
 	return a
 }
@@ -46,7 +50,7 @@ func approvalOf(f facts) approval {
 	var widest approval
 	for _, c := range claimsOf(f) {
 		if whyVoid(c, f) == "" {
-			widest = widest.or(approval{c.author.Login, c.untested})
+			widest = widest.or(approval{c.author.Login, c.untested, c.at})
 		}
 	}
 	return widest.or(f.replies.approval)
@@ -59,7 +63,7 @@ func whyVoid(c claim, f facts) string {
 		return c.flaw
 	case !f.isApprover(c.author):
 		return "they are no approver"
-	case changeWasSwappedSince(c.at, f.events):
+	case changeWasSwappedSince(c.at, f.Events):
 		return "the base was changed or the branch force-pushed after it"
 	}
 	return ""
@@ -77,12 +81,12 @@ func changeWasSwappedSince(approved time.Time, events []hub.Event) bool {
 // claimsOf leaves out our own texts, whose login may be an approver's.
 func claimsOf(f facts) []claim {
 	var claims []claim
-	for _, review := range standingReviews(f.reviews) {
+	for _, review := range standingReviews(f.Reviews) {
 		if review.State == hub.Approved && !state.Marked(review.Body) {
 			claims = append(claims, reviewClaim(review, f))
 		}
 	}
-	for _, comment := range f.comments {
+	for _, comment := range f.Comments {
 		if said := firstLine(comment.Body); len(said) > 0 && said[0] == approveCommand {
 			claims = append(claims, commentClaim(comment, said[1:], f))
 		}

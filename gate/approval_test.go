@@ -117,9 +117,9 @@ func TestSoloMaintainerPastesTheLine(t *testing.T) {
 func TestForcePushEndsAnApproval(t *testing.T) {
 	w := newWorld(t)
 	review := hub.Review{Author: hub.User{Login: "mia"}, State: hub.Approved, At: w.Now()}
-	f := facts{reviews: []hub.Review{review}, approvers: map[string]bool{"mia": true}}
+	f := facts{Facts: state.Facts{Reviews: []hub.Review{review}}, approvers: map[string]bool{"mia": true}}
 	before := approvalOf(f)
-	f.events = []hub.Event{{Kind: hub.ForcePushed, At: review.At}}
+	f.Events = []hub.Event{{Kind: hub.ForcePushed, At: review.At}}
 	if after := approvalOf(f); before.by != "mia" || after.by != "" {
 		t.Errorf("before the push %+v, and after it %+v", before, after)
 	}

@@ -124,9 +124,9 @@ func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
 
 func TestAHoldOnAShortListOfFilesIsNotRemembered(t *testing.T) {
 	d := decision{verdict: verdict{causes: []cause{{watch: fromMergeBox}}}}
-	whole := holdCacheOf(d, policy{})
-	d.pull.ChangedFiles = 1
-	if short := holdCacheOf(d, policy{}); whole.Watch == "" || short.Watch != "" {
+	whole := holdCacheOf(d, policy{now: time.Now})
+	d.Pull.ChangedFiles = 1
+	if short := holdCacheOf(d, policy{now: time.Now}); whole.Watch == "" || short.Watch != "" {
 		t.Errorf("with all files %#v, and with one missing %#v", whole, short)
 	}
 }

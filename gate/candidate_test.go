@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
 )
 
 func TestOnlyCandidatesAreJudged(t *testing.T) {
@@ -68,7 +67,7 @@ func TestPersonalTokensSecondLabelOnTheRecordedHeadOutlastsSlowCI(t *testing.T) 
 	w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
 	w.expect(waiting)
 	w.relabel(1, "mia")
-	w.Advance(2 * runDelay)
+	w.Advance(2 * 2 * time.Minute)
 	w.ci(1, "success")
 	w.expect(merged)
 }
@@ -98,21 +97,11 @@ func TestPersonsLabelIsBoundToTheHeadThatASweepSaw(t *testing.T) {
 
 func TestPushBeforeTheFirstSweepShowsInTheTimeOfItsRuns(t *testing.T) {
 	w := personsPull(t)
-	w.Advance(runDelay + time.Second)
+	w.Advance(2*time.Minute + time.Second)
 	w.push(1, harmless)
 	w.expect(waiting, "head has moved")
 	w.relabel(1, "mia")
 	w.expect(merged)
-}
-
-func TestForcePushAfterTheLabel(t *testing.T) {
-	labelled := time.Unix(1000, 0)
-	for offset, want := range map[time.Duration]bool{-time.Second: false, time.Second: true} {
-		f := facts{label: hub.Event{At: labelled}, events: []hub.Event{{Kind: hub.ForcePushed, At: labelled.Add(offset)}}}
-		if got := pushedAfterLabel(f); got != want {
-			t.Errorf("a force push %s from the label: got %v", offset, got)
-		}
-	}
 }
 
 func TestForgedNoticeCountsForNothing(t *testing.T) {

@@ -5,19 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 type recordedUpdate = state.Found[state.Update]
-
-// updatesIn lists the records that count, newest first.
-func updatesIn(comments []hub.Comment, self state.Self) []recordedUpdate {
-	updates := where(state.UpdateMarker.Find(self, comments), func(u recordedUpdate) bool { return !u.Edited() })
-	slices.Reverse(updates)
-	return updates
-}
 
 func first[T any](all []T, fits func(T) bool) (found T) {
 	if at := slices.IndexFunc(all, fits); at >= 0 {
@@ -36,14 +28,14 @@ func (f facts) carriedFrom() []string {
 
 // headIs reports whether a word for that commit, or for one with those first digits, is a word for the head.
 func (f facts) headIs(commit string) bool {
-	return slices.ContainsFunc(append(f.carriedFrom(), f.pull.Head.SHA), func(same string) bool {
+	return slices.ContainsFunc(append(f.carriedFrom(), f.Pull.Head.SHA), func(same string) bool {
 		return same == commit || len(commit) >= minCommitDigits && strings.HasPrefix(same, commit)
 	})
 }
 
 // readCarried finds the update that made the head, if we asked for it and it left the change the same.
 func (s *sweep) readCarried(ctx context.Context, f *facts) error {
-	head, base := f.pull.Head.SHA, f.pull.Base.Branch
+	head, base := f.Pull.Head.SHA, f.Pull.Base.Branch
 	f.carried = recordedUpdate{}
 	updates := where(f.updates, func(u recordedUpdate) bool { return u.State.From != head })
 	if len(updates) == 0 {

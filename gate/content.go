@@ -40,7 +40,7 @@ func contentRules(on config.ContentRules) []contentRule {
 // contentApplies to the action's pull requests, and to people's only by choice.
 func contentApplies(f facts, rules policy) bool {
 	return rules.Merge.ContentRules != config.ContentRules{} &&
-		(rules.Merge.ContentScope == config.ScopeAll || actionOpened(f.pull, rules.self) || actionLabelled(f.events, rules))
+		(rules.Merge.ContentScope == config.ScopeAll || actionOpened(f.Pull, rules.self) || actionLabelled(f.Events, rules))
 }
 
 // actionOpened rests on no description alone, since that can be edited. A personal token's login is also a person's,
@@ -66,9 +66,9 @@ func (s *sweep) inspectContent(ctx context.Context, f facts) inspection {
 	if f.filesErr != nil || !contentApplies(f, s.policy) {
 		return inspection{}
 	}
-	seen := inspect(ctx, f.files, &pullSource{github: s.github, pull: f.pull, files: f.files}, s.Config)
+	seen := inspect(ctx, f.files, &pullSource{github: s.github, pull: f.Pull, files: f.files}, s.Config)
 	if !seen.isFinal() && seen.passingFault() == nil { // A passing one is the sweep's error.
-		s.log.Warnf("#%d: %v", f.pull.Number, seen.err)
+		s.log.Warnf("#%d: %v", f.Pull.Number, seen.err)
 	}
 	return seen
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func judgeCrossRepo(f facts, rules policy) []cause {
-	return slices.Concat(dependenciesAreDeclared(f.pull), otherRepositoriesAreUntouched(f.files, rules.Config))
+	return slices.Concat(dependenciesAreDeclared(f.Pull), otherRepositoriesAreUntouched(f.files, rules.Config))
 }
 
 // dependenciesAreDeclared holds a pull request that says it needs a change elsewhere.

@@ -64,7 +64,7 @@ func (c *chat) about(pull hub.Pull) string { return digest(c.settings.ChannelID,
 
 // recorded is the id of the notice that our comment names for this head and base, or "".
 func (c *chat) recorded(f facts) string {
-	if record := f.notice.State.Discord; record.About == c.about(f.pull) {
+	if record := f.notice.State.Discord; record.About == c.about(f.Pull) {
 		return record.Notice
 	}
 	return ""
@@ -89,16 +89,16 @@ func (c *chat) repliesTo(ctx context.Context, f facts) replies {
 	if c.cannotRead {
 		return replies{unread: c.firstNotice(f) != ""}
 	}
-	about := c.topicOf(f.pull)
+	about := c.topicOf(f.Pull)
 	for _, commit := range f.carriedFrom() {
-		about.earlier = append(about.earlier, strings.Replace(about.line, f.pull.Head.SHA, commit, 1))
+		about.earlier = append(about.earlier, strings.Replace(about.line, f.Pull.Head.SHA, commit, 1))
 	}
 	heard := readReplies(c.messages, c.self, about, c.settings.ReplyAuthors, f.notice.State.Discord.Rejected)
 	if heard.blank {
 		c.warnBlank()
 	}
 	if notice := c.recorded(f); notice != "" && heard.notice == "" {
-		c.log.Warnf("The Discord notice of #%d is deleted or too far back for replies to count. Approve on GitHub.", f.pull.Number)
+		c.log.Warnf("The Discord notice of #%d is deleted or too far back for replies to count. Approve on GitHub.", f.Pull.Number)
 	}
 	return heard
 }
@@ -136,13 +136,13 @@ func (c *chat) announce(ctx context.Context, d decision) state.HoldDiscord {
 	record.Rejected = cmp.Or(d.replies.rejection.ID, record.Rejected)
 	id := d.replies.notice
 	if id == "" && d.outcome() == held && c.owesNotice(d.facts) {
-		posted, err := c.channel.Post(ctx, discord.Draft{Text: c.noticeText(d), Nonce: c.about(d.pull)})
+		posted, err := c.channel.Post(ctx, discord.Draft{Text: c.noticeText(d), Nonce: c.about(d.Pull)})
 		if id, c.cannotPost = posted.ID, err != nil; err != nil {
 			c.log.Warnf("The next sweep tries again to announce holds: %v", err)
 		}
 	}
 	if id != "" && c.recorded(d.facts) == "" {
-		record.Notice, record.About = id, c.about(d.pull)
+		record.Notice, record.About = id, c.about(d.Pull)
 	}
 	return record
 }
@@ -161,7 +161,7 @@ func (c *chat) acknowledge(ctx context.Context, heard replies) {
 
 // noticeText puts what must survive a cut first.
 func (c *chat) noticeText(d decision) string {
-	lines := []string{c.topicOf(d.pull).line, "Title: " + discord.Escape(shortened(d.pull.Title))}
+	lines := []string{c.topicOf(d.Pull).line, "Title: " + discord.Escape(shortened(d.Pull.Title))}
 	if len(c.settings.ReplyAuthors) > 0 {
 		lines = append(lines, map[release]string{
 			byApproval:         "Reply `approve` to approve this commit, or `reject` to take the ready label off.",

@@ -56,7 +56,8 @@ func Foresee(ctx context.Context, cfg config.Config, change gitdiff.Change) (rea
 }
 
 func judgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) verdict {
-	f := facts{pull: hub.Pull{ChangedFiles: len(change.Files)}, files: change.Files[:min(len(change.Files), maxListedFiles)]}
+	f := facts{files: change.Files[:min(len(change.Files), maxListedFiles)]}
+	f.Pull.ChangedFiles = len(change.Files)
 	cfg.Merge.ContentScope = config.ScopeAll
 	rules := policy{Config: cfg}
 	if contentApplies(f, rules) {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -28,28 +29,26 @@ const (
 	fromSettings source = "settings"
 	fromIssue    source = "issue"
 	fromQueue    source = "queue"
+	fromThreads  source = "threads"
 )
 
 // facts are all that is known of one pull request at one head commit.
 type facts struct {
-	pull        hub.Pull
+	state.Facts
 	ours        state.Pull // zero unless the action opened it
 	sources     []source   // those read so far
 	provisional bool       // the pull request has not been read again since the other facts
-	unsettled   bool       // it changed while we read, so the rest may describe another commit
+	hadLastLook bool
+	unsettled   bool // it changed while we read, so the rest may describe another commit
 
 	notice     state.Found[state.Hold]
 	duplicates []state.Found[state.Hold]
-	comments   []hub.Comment // all but those
 	updates    []recordedUpdate
 	carried    recordedUpdate // the one that made the head, if its label and approvals carry over
 
-	events       []hub.Event
-	label        hub.Event // what last put the ready label on
-	labelTrusted bool
-	reviews      []hub.Review
-	approvers    map[string]bool // of those who approved this head or object, by folded login
-	replies      replies
+	label     hub.Event       // what last put the ready label on
+	approvers map[string]bool // of those who approved this head, by folded login
+	replies   replies
 
 	files    changes
 	filesErr error
@@ -59,8 +58,6 @@ type facts struct {
 	branch   hub.BranchRules
 	methods  map[string]bool
 	queue    hub.QueuePlace
-
-	issueDropped bool // read only when all else passes
 }
 
 // mergeBox is what GitHub tells of one pull request, and leaves out of a list.
@@ -76,16 +73,21 @@ func boxOf(pull hub.Pull) mergeBox {
 
 func (f facts) isApprover(user hub.User) bool { return f.approvers[fold(user.Login)] }
 
+func (f facts) standing(rules policy) state.Standing {
+	f.Runs = f.ci.Runs
+	return state.Of(f.Facts, rules.StateRules(rules.self), rules.now())
+}
+
 func (s *sweep) factsOf(pull hub.Pull) facts {
-	ours, _, _ := state.PullMarker.Read(s.self, pull.Author, pull.Body)
-	return facts{pull: pull, ours: ours, provisional: true}
+	ours, _ := state.PullOf(s.self, pull)
+	return facts{Facts: state.Facts{Pull: pull}, ours: ours, provisional: true}
 }
 
 // gather reads the missing facts, and then the pull request again: files and reviews are not asked
 // for by commit, so they belong to this head only if nothing has moved. For one that is about to be
 // merged, that last look is left to land.
 func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
-	if whyNotOffered(f.pull, s.policy) != "" {
+	if whyNotOffered(f.Pull, s.policy) != "" {
 		err := s.read(ctx, &f, fromComments, fromQueue)
 		return f, err
 	}
@@ -104,31 +106,38 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 	}
 	f.content = s.inspectContent(ctx, f)
 	f.replies = s.chat.repliesTo(ctx, f)
-	switch {
-	case judge(f, s.policy).outcome() != passed:
-		return s.reread(ctx, f)
-	case s.dryRun:
+	switch passes := judge(f, s.policy).outcome() == passed; {
+	case passes && !s.dryRun:
+		return f, nil
+	case passes, f.queue.Queued, len(f.standing(s.policy).ObjectionsOf(state.GaveCommand)) > 0: // Each depends on the issue's comments.
 		return s.lastLook(ctx, f)
 	}
-	return f, nil
+	return s.reread(ctx, f)
 }
 
-// lastLook reads what a person may have used to stop the merge: our issue, and then the pull request.
+// lastLook reads what a person may have used to stop the merge: the issue and its comments, and then the pull request.
 func (s *sweep) lastLook(ctx context.Context, f facts) (facts, error) {
-	if err := s.readIssue(ctx, &f); err != nil {
+	if err := f.ReadIssue(ctx, s.github, s.self); err != nil {
 		return f, err
 	}
+	f.hadLastLook = true
 	return s.reread(ctx, f)
 }
 
 // reread brings the pull request up to date, and notes whether the other facts still belong to it.
 func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
-	now, err := s.github.Pull(ctx, f.pull.Number)
+	now, err := s.github.Pull(ctx, f.Pull.Number)
 	if err != nil {
 		return f, err
 	}
-	f.pull, f.box, f.provisional, f.unsettled = now, boxOf(now), false, !unchanged(f.pull, now)
-	return f, nil
+	f.Pull, f.box, f.provisional, f.unsettled = now, boxOf(now), false, !unchanged(f.Pull, now)
+	if now.Open && now.Remarks > 0 { // Only this reply says whether there are any.
+		err = f.ReadThreads(ctx, s.github, s.self)
+	}
+	if err != nil || whyNotOffered(now, s.policy) != "" {
+		return f, err
+	}
+	return f, f.Ask(ctx, s.approvers, s.StateRules(s.self))
 }
 
 // unchanged includes the time of the last update, which betrays a new review, or a head that left and came back.
@@ -150,14 +159,17 @@ func (s *sweep) read(ctx context.Context, f *facts, sources ...source) error {
 }
 
 func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) {
-	number, head := f.pull.Number, f.pull.Head.SHA
+	number, head := f.Pull.Number, f.Pull.Head.SHA
 	switch from {
 	case fromComments:
 		err = s.readComments(ctx, f)
 	case fromEvents:
-		err = s.readLabel(ctx, f)
+		f.Events, err = s.github.Events(ctx, number)
+		f.label = state.Of(state.Facts{Events: f.Events}, s.StateRules(s.self), s.now()).Label
+	case fromThreads:
+		err = f.ReadThreads(ctx, s.github, s.self)
 	case fromReviews:
-		f.reviews, err = s.github.Reviews(ctx, number)
+		f.Reviews, err = s.github.Reviews(ctx, number)
 	case fromFiles:
 		f.files, f.filesErr = s.github.ChangedFiles(ctx, number)
 	case fromChecks:
@@ -171,9 +183,9 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		now, err = s.github.Pull(ctx, number)
 		f.box = boxOf(now)
 	case fromRules:
-		f.branch, err = s.branchRules[f.pull.Base.Branch]()
+		f.branch, err = s.branchRules[f.Pull.Base.Branch]()
 	case fromIssue:
-		err = s.readIssue(ctx, f)
+		err = f.ReadIssue(ctx, s.github, s.self)
 	case fromQueue:
 		err = s.readQueue(ctx, f)
 	case fromSettings:
@@ -184,49 +196,27 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 
 // readComments takes the oldest of our notices for the real one, as every sweep does.
 func (s *sweep) readComments(ctx context.Context, f *facts) error {
-	comments, err := s.github.Comments(ctx, f.pull.Number)
+	comments, err := s.github.Comments(ctx, f.Pull.Number)
 	notices := state.HoldMarker.Find(s.self, comments)
 	if len(notices) > 0 {
 		f.notice, f.duplicates = notices[0], notices[1:]
 	}
-	f.updates = updatesIn(comments, s.self)
-	f.comments = where(comments, func(comment hub.Comment) bool {
-		return !slices.ContainsFunc(notices, func(notice state.Found[state.Hold]) bool { return notice.ID == comment.ID })
-	})
-	return err
-}
-
-func (s *sweep) readLabel(ctx context.Context, f *facts) (err error) {
-	if f.events, err = s.github.Events(ctx, f.pull.Number); err != nil {
-		return err
-	}
-	f.label = newestLabel(f.events, s.Merge.ReadyLabel)
-	if f.labelTrusted = f.label.Actor.Is(string(s.self)); !f.labelTrusted && f.label.Actor.Login != "" {
-		f.labelTrusted, err = s.approvers.IsApprover(ctx, f.label.Actor)
-	}
+	f.updates = state.UpdatesIn(s.self, comments)
+	f.Comments = comments
 	return err
 }
 
 // readApprovers asks about each person anew in every sweep, so that their word ends with their access.
 func (s *sweep) readApprovers(ctx context.Context, f *facts) (err error) {
-	var people []hub.User
-	for _, review := range standingReviews(f.reviews) {
-		if review.State == hub.ChangesRequested {
-			people = append(people, review.Author)
-		}
-	}
-	for _, claim := range claimsOf(*f) {
-		if claim.flaw == "" {
-			people = append(people, claim.author)
-		}
-	}
 	if f.approvers == nil {
 		f.approvers = map[string]bool{}
 	}
-	for _, person := range people {
-		if _, asked := f.approvers[fold(person.Login)]; !asked && err == nil {
-			f.approvers[fold(person.Login)], err = s.approvers.IsApprover(ctx, person)
+	for _, claim := range claimsOf(*f) {
+		if _, asked := f.approvers[fold(claim.author.Login)]; claim.flaw == "" && !asked {
+			if f.approvers[fold(claim.author.Login)], err = s.approvers.Counts(ctx, claim.author, command.Approve); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return f.Ask(ctx, s.approvers, s.StateRules(s.self))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -16,7 +17,7 @@ const maxListedFiles = 3000
 
 // holdStands reports whether the comment still says all that matters. What it reads stays in f.
 func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
-	if s.only != 0 || s.dryRun || !f.pull.Labels.Has(s.Merge.HoldLabel) || whyNotOffered(f.pull, s.policy) != "" {
+	if s.only != 0 || s.dryRun || !f.Pull.Labels.Has(s.Merge.HoldLabel) || whyNotOffered(f.Pull, s.policy) != "" {
 		return false, nil
 	}
 	if err := s.read(ctx, f, fromComments); err != nil {
@@ -29,7 +30,10 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	}
 	f.carried = first(f.updates, func(u recordedUpdate) bool { return u.ID == was.Carried }) // gather does not take our word for it.
 	err := s.read(ctx, f, watch)
-	if err == nil && watch == fromReviews {
+	if err == nil && watch == fromThreads { // An approval ends such a hold too.
+		err = s.read(ctx, f, fromReviews)
+	}
+	if err == nil && (watch == fromReviews || watch == fromThreads) {
 		err = s.readApprovers(ctx, f)
 	}
 	f.replies = s.chat.repliesTo(ctx, *f)
@@ -39,20 +43,20 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 // touchedSinceNotice sees what leaves no other trace, such as a label taken off and put on again.
 // It is a hint and no more: CI does not move that time.
 func touchedSinceNotice(f facts) bool {
-	return f.pull.UpdatedAt.After(f.notice.UpdatedAt) && f.pull.UpdatedAt.Unix() != f.notice.State.Cache.Touched
+	return f.Pull.UpdatedAt.After(f.notice.UpdatedAt) && f.Pull.UpdatedAt.Unix() != f.notice.State.Cache.Touched
 }
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
 func holdCacheOf(d decision, rules policy) state.HoldCache {
 	heldAsUnread := !d.content.isFinal() && d.verdict.at(contentGate).outcome() == held
-	filesAreSure := d.filesErr == nil && !heldAsUnread && len(d.files) == min(d.pull.ChangedFiles, maxListedFiles)
+	filesAreSure := d.filesErr == nil && !heldAsUnread && len(d.files) == min(d.Pull.ChangedFiles, maxListedFiles)
 	watch := sourceToWatch(d.verdict)
 	if d.outcome() != held || watch == "" || !filesAreSure {
 		return state.HoldCache{}
 	}
 	now := state.HoldCache{Watch: string(watch), Basis: basisOf(d.facts, watch, rules), Touched: d.notice.State.Cache.Touched}
 	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
-		now.Touched = d.pull.UpdatedAt.Unix()
+		now.Touched = d.Pull.UpdatedAt.Unix()
 	}
 	now.Gates, now.Carried = d.verdict.bitsOfHolds(), d.carried.ID
 	return now
@@ -71,10 +75,10 @@ func (v verdict) bitsOfHolds() (bits uint) {
 func sourceToWatch(v verdict) source {
 	for _, c := range slices.Concat(v.at(ciGate).causes, v.causes) {
 		switch {
-		case c.needsApproval():
-			return fromReviews
 		case c.watch != "":
 			return c.watch
+		case c.needsApproval():
+			return fromReviews
 		}
 	}
 	return ""
@@ -82,13 +86,19 @@ func sourceToWatch(v verdict) source {
 
 func basisOf(f facts, watch source, rules policy) string {
 	seen := map[source]any{
-		fromReviews: []any{f.reviews, f.approvers}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
-		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.issueDropped, fromEvents: f.label.ID,
+		fromReviews: []any{f.Reviews, f.approvers, f.standing(rules).ObjectionsOf(state.RequestedChanges)}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
+		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: f.label.ID,
+		fromThreads: []any{f.Reviews, f.approvers, f.standing(rules).ObjectionsOf(state.OpenedThread)},
 	}[watch]
-	labels := where(f.pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
+	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
+	comments := where(f.Comments, func(comment hub.Comment) bool { // Writing the hold must not change what it rests on.
+		_, _, isHold := state.HoldMarker.Read(rules.self, comment.Author, comment.Body)
+		return !isHold
+	})
 	return digest(
-		seen, f.pull.Head, f.pull.Base.Branch, f.pull.Body, labels, f.comments,
-		f.replies.approval.by, f.replies.approval.untested, f.replies.rejection.ID, f.replies.unread, rules.Merge, rules.Review,
+		seen, f.Pull.Head, f.Pull.Base.Branch, f.Pull.Body, labels, comments,
+		f.replies.approval.by, f.replies.approval.untested, f.replies.approval.at,
+		f.replies.rejection.ID, f.replies.unread, rules.Merge, rules.Review,
 	)
 }
 

@@ -54,7 +54,7 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 		if err := s.rest(ctx); err != nil {
 			return d, err
 		}
-		if f, err = s.gather(ctx, s.factsOf(d.pull)); err != nil {
+		if f, err = s.gather(ctx, s.factsOf(d.Pull)); err != nil {
 			return d, err
 		}
 	}
@@ -93,7 +93,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if err != nil || d.outcome() != passed {
 		return d, err
 	}
-	if s.usesQueue(f.branch) && (f.pull.Mergeable != nil || f.queue.Queued) {
+	if s.usesQueue(f.branch) && (f.Pull.Mergeable != nil || f.queue.Queued) {
 		return s.enqueue(ctx, d)
 	}
 	commits, err := s.commitsToCredit(ctx, f)
@@ -105,10 +105,10 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 		return d, err
 	case behind:
 		return s.update(ctx, d)
-	case f.pull.Mergeable == nil:
+	case f.Pull.Mergeable == nil:
 		return d.delayed("GitHub is still working out whether it can be merged"), nil
 	}
-	if err := s.github.Merge(ctx, f.pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
+	if err := s.github.Merge(ctx, f.Pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)
 	}
 	d.merged = true
@@ -119,7 +119,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 func (s *sweep) awaitMergeability(ctx context.Context, f facts) (facts, error) {
 	for round := 1; ; round++ {
 		now, err := s.lastLook(ctx, f)
-		if err != nil || now.unsettled || now.pull.Mergeable != nil || round == maxRounds {
+		if err != nil || now.unsettled || now.Pull.Mergeable != nil || round == maxRounds {
 			return now, err
 		}
 		if err := s.rest(ctx); err != nil {
@@ -145,7 +145,7 @@ func (s *sweep) afterFailedMerge(ctx context.Context, d decision, failure error)
 	}
 	refusal, answered := errors.AsType[*hub.Error](failure)
 	switch {
-	case now.pull.Merged && now.pull.Head.SHA == d.pull.Head.SHA:
+	case now.Pull.Merged && now.Pull.Head.SHA == d.Pull.Head.SHA:
 		d.merged = true
 	case !answered || refusal.RateLimited:
 		return d, failure
@@ -181,15 +181,15 @@ func (s *sweep) refused(ctx context.Context, f facts, message string) (decision,
 	case !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed"):
 		refusal.watch, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
 	default:
-		refusal = refusal.afterSecondTry(f)
+		refusal = refusal.refusalOf(f)
 	}
 	d.verdict.causes = refusal.about([]string{message})
 	return d, err
 }
 
-// afterSecondTry gives a refusal a source to watch, if the last sweep met it too.
-func (c cause) afterSecondTry(f facts) cause {
-	if f.notice.State.Head == f.pull.Head.SHA && strings.Contains(f.notice.Body, c.reason) {
+// refusalOf marks a cause as GitHub's refusal, and gives it a source to watch if the last sweep met one too.
+func (c cause) refusalOf(f facts) cause {
+	if c.refused = true; f.notice.State.Head == f.Pull.Head.SHA && f.notice.State.Refused {
 		c.watch = fromMergeBox
 	}
 	return c

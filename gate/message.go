@@ -32,20 +32,20 @@ var (
 // mergeOf always gives a title and a message. GitHub's own would quote the body or the branch's
 // commits, where a model's words could close issues, skip CI or sign for a person.
 func mergeOf(d decision, method string, commits []hub.Commit) hub.Merge {
-	title := markdown.Plain(strings.Join(strings.Fields(d.pull.Title), " "))
-	passage := fmt.Sprintf("Passed the merge gates at %s.", d.pull.Head.SHA)
+	title := markdown.Plain(strings.Join(strings.Fields(d.Pull.Title), " "))
+	passage := fmt.Sprintf("Passed the merge gates at %s.", d.Pull.Head.SHA)
 	if len(d.verdict.released) > 0 {
 		passage += " Approved by " + markdown.Plain(d.verdict.approval.by) + "."
 	}
 	var summary, issue string
 	if method == "squash" {
-		summary = summaryOf(d.pull.Body)
+		summary = summaryOf(d.Pull.Body)
 	}
 	if d.ours.Issue != 0 {
 		issue = fmt.Sprintf("Refs #%d", d.ours.Issue)
 	}
-	message := markdown.Paragraphs(summary, passage, issue, strings.Join(creditsOf(commits, d.pull.Author), "\n"))
-	return hub.Merge{Head: d.pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.pull.Number), Message: message}
+	message := markdown.Paragraphs(summary, passage, issue, strings.Join(creditsOf(commits, d.Pull.Author), "\n"))
+	return hub.Merge{Head: d.Pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.Pull.Number), Message: message}
 }
 
 // summaryOf is the start of a description as plain text. Our marker goes with the other HTML comments.
@@ -62,13 +62,13 @@ func summaryOf(body string) string {
 
 // commitsToCredit spares the request when nothing is squashed, or when every commit is one that we pushed.
 func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, error) {
-	rewritten := slices.ContainsFunc(f.events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed })
-	if s.Merge.Method != "squash" || (f.pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.pull.Head.SHA && !rewritten {
+	rewritten := slices.ContainsFunc(f.Events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed })
+	if s.Merge.Method != "squash" || (f.Pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.Pull.Head.SHA && !rewritten {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, commitsTimeout)
 	defer cancel()
-	return s.github.PullCommits(ctx, f.pull.Number)
+	return s.github.PullCommits(ctx, f.Pull.Number)
 }
 
 // creditsOf are the trailers that name people. GitHub makes the pull request's author the author of the squash commit.

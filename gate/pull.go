@@ -11,8 +11,8 @@ import (
 func judgePull(f facts, rules policy) []cause {
 	ciPassed := len(checksMustPass(f, rules)) == 0
 	return slices.Concat(
-		blockingLabelsHold(f.pull.Labels, rules.Merge), droppedIssuesHold(f), unreadRepliesWait(f.replies),
-		labelCoversHead(f, rules), forksAreHeld(f.pull), objectionsStand(objectorsOf(f)), githubWouldMerge(f, rules, ciPassed),
+		objectionsStand(f, rules), unreadRepliesWait(f.replies),
+		labelCoversHead(f, rules), forksAreHeld(f.Pull), githubWouldMerge(f, rules, ciPassed),
 		queueMustTakeIt(f, rules), checksMustReturn(f, rules),
 	)
 }
@@ -20,14 +20,6 @@ func judgePull(f facts, rules policy) []cause {
 // forksAreHeld because whoever owns the fork can push to it.
 func forksAreHeld(pull hub.Pull) []cause {
 	return cause{release: byApproval, reason: "It comes from a fork"}.when(pull.Fork)
-}
-
-// objectionsStand across pushes, until their author or a dismissal ends them.
-func objectionsStand(approvers []string) []cause {
-	return cause{
-		watch: fromReviews, reason: "Changes are requested by",
-		remedy: "Ask whoever requested changes to approve, or dismiss their review.",
-	}.about(approvers)
 }
 
 // standingReviews is the last side that each reviewer took. A mere comment changes nobody's side.
@@ -41,21 +33,10 @@ func standingReviews(reviews []hub.Review) []hub.Review {
 	return slices.SortedFunc(maps.Values(last), func(a, b hub.Review) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// objectorsOf are the approvers whose request for changes stands.
-func objectorsOf(f facts) []string {
-	var logins []string
-	for _, review := range standingReviews(f.reviews) {
-		if review.State == hub.ChangesRequested && f.isApprover(review.Author) {
-			logins = append(logins, review.Author.Login)
-		}
-	}
-	return logins
-}
-
 // githubWouldMerge keeps us from asking for a merge that would fail, or that only
 // a token's right to bypass branch protection would let through, or that would lose the signatures asked for.
 func githubWouldMerge(f facts, rules policy, ciPassed bool) []cause {
-	pull, branch := f.pull, f.branch
+	pull, branch := f.Pull, f.branch
 	return slices.Concat(
 		cause{
 			watch: fromMergeBox, reason: "It conflicts with its base", remedy: "Resolve the conflicts.",

@@ -17,8 +17,8 @@ func (p policy) usesQueue(base hub.BranchRules) bool {
 }
 
 func (s *sweep) readQueue(ctx context.Context, f *facts) (err error) {
-	if s.usesQueue(f.branch) || f.pull.Labels.Has(state.QueuedLabel) && f.pull.Open {
-		f.queue, err = s.github.QueuePlace(ctx, f.pull)
+	if s.usesQueue(f.branch) || f.Pull.Labels.Has(state.QueuedLabel) && f.Pull.Open {
+		f.queue, err = s.github.QueuePlace(ctx, f.Pull)
 	}
 	return err
 }
@@ -40,15 +40,15 @@ func queueMustTakeIt(f facts, rules policy) []cause {
 
 // enqueue hands the judged commit to the merge queue.
 func (s *sweep) enqueue(ctx context.Context, d decision) (decision, error) {
-	if !d.pull.Labels.Has(state.QueuedLabel) {
-		if err := s.github.AddLabels(ctx, d.pull.Number, state.QueuedLabel); err != nil {
+	if !d.Pull.Labels.Has(state.QueuedLabel) {
+		if err := s.github.AddLabels(ctx, d.Pull.Number, state.QueuedLabel); err != nil {
 			return d, err
 		}
-		d.pull.Labels = append(slices.Clone(d.pull.Labels), state.QueuedLabel)
+		d.Pull.Labels = append(slices.Clone(d.Pull.Labels), state.QueuedLabel)
 	}
 	if !d.queue.Queued {
-		if err := s.github.Enqueue(ctx, d.pull); err != nil {
-			if place, unknown := s.github.QueuePlace(ctx, d.pull); unknown != nil || !place.Queued { // The reply may be all that was lost.
+		if err := s.github.Enqueue(ctx, d.Pull); err != nil {
+			if place, unknown := s.github.QueuePlace(ctx, d.Pull); unknown != nil || !place.Queued { // The reply may be all that was lost.
 				return s.enqueueRefused(ctx, d, errors.Join(err, unknown))
 			}
 		}
@@ -63,13 +63,13 @@ func (s *sweep) enqueueRefused(ctx context.Context, d decision, failure error) (
 		return d, failure
 	}
 	now, err := s.reread(ctx, d.facts)
-	if err != nil || now.pull.Head != d.pull.Head {
+	if err != nil || now.Pull.Head != d.Pull.Head {
 		return s.judgeSettled(now), err
 	}
 	refused := cause{
 		gate: pullGate, reason: "GitHub refused to put it in the merge queue",
 		remedy: "Remove what GitHub objects to, then write any comment here to have it tried again.",
-	}.afterSecondTry(d.facts)
+	}.refusalOf(d.facts)
 	// Putting the label may have started the very check that the queue waits for, so it stays for the second try.
 	d.verdict.causes, d.keepsQueuedLabel = refused.about([]string{refusal.Message}), refused.watch == ""
 	return d, nil
@@ -84,34 +84,35 @@ func (s *sweep) followThrough(ctx context.Context, d decision) error {
 		return err
 	}
 	var untidy error
-	if d.pull.Merged {
+	if d.Pull.Merged {
 		untidy = s.tidyAfterMerge(ctx, d.facts)
 	}
-	d.pull.Labels = d.pull.Labels.Without(state.QueuedLabel)
-	d.merged = d.merged || d.pull.Merged && d.notice.State.Head == d.pull.Head.SHA
+	d.Pull.Labels = d.Pull.Labels.Without(state.QueuedLabel)
+	d.merged = d.merged || d.Pull.Merged && d.notice.State.Head == d.Pull.Head.SHA
 	if d.outcome() == held { // The ready label brings the next sweep back, which would take a label changed after the notice for news.
-		return errors.Join(s.github.RemoveLabel(ctx, d.pull.Number, state.QueuedLabel), s.announce(ctx, d))
+		return errors.Join(s.github.RemoveLabel(ctx, d.Pull.Number, state.QueuedLabel), s.announce(ctx, d))
 	}
 	if err := errors.Join(untidy, s.announce(ctx, d)); err != nil {
 		return err
 	}
-	return s.github.RemoveLabel(ctx, d.pull.Number, state.QueuedLabel)
+	return s.github.RemoveLabel(ctx, d.Pull.Number, state.QueuedLabel)
 }
 
 func (s *sweep) leaveQueue(ctx context.Context, d *decision) error {
 	if !d.queue.Queued {
 		return nil
 	}
-	if err := s.github.Dequeue(ctx, d.pull); err != nil {
+	if err := s.github.Dequeue(ctx, d.Pull); err != nil {
 		return err
 	}
-	place, err := s.github.QueuePlace(ctx, d.pull)
+	place, err := s.github.QueuePlace(ctx, d.Pull)
 	d.queue, d.ownExit = place, place.Left.ID
 	return err
 }
 
 // isWithdrawn is false for a wait that ends by itself, such as for a check that being enqueued has started.
 func (d decision) isWithdrawn() bool {
-	stopped := d.outcome() == skipped || d.merged || slices.ContainsFunc(d.verdict.causes, cause.needsPerson)
-	return stopped && d.pull.Labels.Has(state.QueuedLabel) && !d.keepsQueuedLabel
+	stopped := d.outcome() == skipped || d.merged ||
+		slices.ContainsFunc(d.verdict.causes, func(c cause) bool { return c.needsPerson() || c.dequeues })
+	return stopped && d.Pull.Labels.Has(state.QueuedLabel) && !d.keepsQueuedLabel
 }

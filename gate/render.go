@@ -16,7 +16,7 @@ const (
 )
 
 func noticeText(d decision) string {
-	commit := markdown.Code(fmt.Sprintf("%.12s", d.pull.Head.SHA))
+	commit := markdown.Code(fmt.Sprintf("%.12s", d.Pull.Head.SHA))
 	switch d.outcome() {
 	case skipped:
 		return "**The merge gates are not judging this pull request.** " + d.verdict.skip + "."
@@ -48,13 +48,13 @@ func howToApprove(d decision) string {
 	if d.verdict.needs() == byRemedy {
 		return ""
 	}
-	line, review := d.verdict.approvingComment(d.pull.Head.SHA), "An approving review of this commit does the same."
+	line, review := d.verdict.approvingComment(d.Pull.Head.SHA), "An approving review of this commit does the same."
 	if d.verdict.needs() == byUntestedApproval {
 		review = "An approving review of this commit with the line `approve untested` does the same."
 	}
 	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
 	if slices.ContainsFunc(d.verdict.causes, func(c cause) bool { return !c.needsApproval() }) {
-		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content and forks."
+		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content, review threads and forks."
 	}
 	void := where(claimsOf(d.facts), func(c claim) bool { return whyVoid(c, d.facts) != "" })
 	for _, c := range void[max(0, len(void)-maxVoidClaims):] {

@@ -86,7 +86,7 @@ func (r *replies) hear(reply discord.Message, lastRejection string) (emoji strin
 		}
 		return rejectedMark
 	case !reply.Edited && (said == "approve" || said == "approve untested"):
-		r.approval = r.approval.or(approval{discordUser(reply), said == "approve untested"})
+		r.approval = r.approval.or(approval{discordUser(reply), said == "approve untested", reply.At})
 		return approvedMark
 	}
 	return puzzlingMark

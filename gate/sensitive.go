@@ -54,9 +54,9 @@ func fileListIsComplete(f facts) []cause {
 		return []cause{{release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
 	}
 	return cause{
-		reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.pull.ChangedFiles),
+		reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.Pull.ChangedFiles),
 		watch:  fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
-	}.when(!f.provisional && len(f.files) != f.pull.ChangedFiles)
+	}.when(!f.provisional && len(f.files) != f.Pull.ChangedFiles)
 }
 
 // steersAutomation takes no exclusions: these files could turn the gates off.

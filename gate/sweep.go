@@ -34,6 +34,7 @@ const startsNoWorkflow = "A merge with the workflow's token starts no CI or depl
 
 // GitHub is what a sweep asks of the repository.
 type GitHub interface {
+	state.Threads
 	Login(ctx context.Context) (string, error)
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
 	Pull(ctx context.Context, number int) (hub.Pull, error)
@@ -74,22 +75,17 @@ type GitHub interface {
 	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
 }
 
-// Approvers knows whose ready label and whose approval count. It must be safe for concurrent use.
-type Approvers interface {
-	IsApprover(ctx context.Context, user hub.User) (bool, error)
-}
-
 // Options steer one sweep.
 type Options struct {
 	Config        config.Config
 	DefaultBranch string
-	Approvers     Approvers
-	PullRequest   int     // judge only this one; 0 means all
-	DryRun        bool    // decide and report, but write nothing
-	RunID         int64   // GITHUB_RUN_ID, so that the sweep does not wait for itself
-	WorkflowRef   string  // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
-	Discord       Discord // nil when off
-	RepositoryURL string  // the web address, by which a Discord notice names its pull request
+	Approvers     state.People // must be safe for concurrent use
+	PullRequest   int          // judge only this one; 0 means all
+	DryRun        bool         // decide and report, but write nothing
+	RunID         int64        // GITHUB_RUN_ID, so that the sweep does not wait for itself
+	WorkflowRef   string       // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
+	Discord       Discord      // nil when off
+	RepositoryURL string       // the web address, by which a Discord notice names its pull request
 }
 
 // policy is what a judgement needs besides the facts.
@@ -106,7 +102,7 @@ type policy struct {
 type sweep struct {
 	policy
 	github      GitHub
-	approvers   Approvers
+	approvers   state.People
 	chat        *chat
 	line        line
 	log         *actions.Log
@@ -228,7 +224,7 @@ func (s *sweep) examine(ctx context.Context, pull hub.Pull) reading {
 func (s *sweep) settle(ctx context.Context, read reading) result {
 	if read.unchanged {
 		s.chat.acknowledge(ctx, read.replies)
-		r := resultOf(read.pull, held)
+		r := resultOf(read.Pull, held)
 		r.note = describeCached(read.notice.State.Cache)
 		return r
 	}
@@ -236,7 +232,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	if err == nil {
 		d, err = s.decide(ctx, read.facts)
 	}
-	r := resultOf(d.pull, failed)
+	r := resultOf(d.Pull, failed)
 	if r.err = err; err != nil {
 		s.noteTurn(d.facts, failed)
 		return r
@@ -244,10 +240,10 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	s.noteTurn(d.facts, d.outcome())
 	r.verdict, r.outcome = d.verdict, d.outcome()
 	if !s.dryRun && !d.unsettled {
-		err = errors.Join(s.followThrough(ctx, d), s.startCI(ctx, d))
+		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}
 	if d.merged {
-		_ = s.tidy(ctx, d.facts, d.pull.Head.SHA) // It has warned, and the next sweep goes on.
+		_ = s.tidy(ctx, d.facts, d.Pull.Head.SHA) // It has warned, and the next sweep goes on.
 	}
 	r.err = errors.Join(d.filesErr, d.content.passingFault(), err)
 	return r

@@ -3,9 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
@@ -17,15 +15,15 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error
 	if f.ours.Issue == 0 {
 		return nil
 	}
-	if err := s.deleteBranch(ctx, f.pull, tip); hub.IsPassing(err) {
-		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.pull.Number, err)
+	if err := s.deleteBranch(ctx, f.Pull, tip); hub.IsPassing(err) {
+		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.Pull.Number, err)
 		return err
 	} else if err != nil {
-		s.log.Warnf("#%d is merged, but its branch is left: %v", f.pull.Number, err)
+		s.log.Warnf("#%d is merged, but its branch is left: %v", f.Pull.Number, err)
 	}
 	err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed)
 	if err != nil {
-		s.log.Warnf("#%d is merged, but its issue is left: %v", f.pull.Number, err)
+		s.log.Warnf("#%d is merged, but its issue is left: %v", f.Pull.Number, err)
 	}
 	return err
 }
@@ -97,19 +95,19 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 		return nil
 	}
 	issue, err := s.github.Issue(ctx, f.ours.Issue)
-	closesItself := strings.Contains(f.pull.Body, fmt.Sprint("Closes #", f.ours.Issue)) // Then a closed issue says nothing of the branch.
-	if err != nil || !issue.Open && !closesItself {
+	if err != nil {
 		return err
 	}
-	tip, err := s.github.BranchTip(ctx, f.pull.Head.Branch)
-	if err != nil || !issue.Open && tip != f.pull.Head.SHA {
+	// The description closes the issue too, so a closed one does not show that the branch was deleted.
+	tip, err := s.github.BranchTip(ctx, f.Pull.Head.Branch)
+	if err != nil || !issue.Open && tip != f.Pull.Head.SHA {
 		return err
 	}
 	if untouched, err := s.untouchedSinceOurMerge(ctx, f); !untouched {
 		return err
 	}
 	if !issue.Open {
-		return s.deleteBranch(ctx, f.pull, tip)
+		return s.deleteBranch(ctx, f.Pull, tip)
 	}
 	return s.tidy(ctx, f, tip)
 }
@@ -117,9 +115,9 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 // untouchedSinceOurMerge is true when our token merged or enqueued it,
 // and nobody has restored the branch or reopened the issue since.
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
-	events, err := s.github.Events(ctx, f.pull.Number)
+	events, err := s.github.Events(ctx, f.Pull.Number)
 	merge := slices.IndexFunc(events, func(event hub.Event) bool {
-		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.pull.Labels.Has(state.QueuedLabel))
+		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.Pull.Labels.Has(state.QueuedLabel))
 	})
 	if err != nil || merge < 0 {
 		return false, err

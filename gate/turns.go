@@ -24,8 +24,8 @@ type line struct {
 // isTakenFrom reports whether another pull request has the turn on the same base.
 func (l *line) isTakenFrom(f facts) bool {
 	for number, base := range l.turns {
-		if number != f.pull.Number && base == f.pull.Base.Branch {
-			return l.turns[f.pull.Number] == ""
+		if number != f.Pull.Number && base == f.Pull.Base.Branch {
+			return l.turns[f.Pull.Number] == ""
 		}
 	}
 	return false
@@ -42,19 +42,19 @@ func (s *sweep) awaitTurn(ctx context.Context, f facts) (decision, error) {
 
 // noteTurn ends the turn of one that is held, or pushed to. Where that could not be read, only time does.
 func (s *sweep) noteTurn(f facts, ended outcome) {
-	delete(s.line.turns, f.pull.Number)
+	delete(s.line.turns, f.Pull.Number)
 	if !s.keepsFresh(f) || len(f.updates) == 0 || ended == held || ended == skipped || ended == merged {
 		return
 	}
 	last, length := f.updates[0], time.Duration(0)
 	switch {
-	case last.State.From == f.pull.Head.SHA, last.ID == f.carried.ID && ended == waiting && s.ciIsStalled(f):
+	case last.State.From == f.Pull.Head.SHA, last.ID == f.carried.ID && ended == waiting && s.ciIsStalled(f):
 		length = timeToStart
 	case last.ID == f.carried.ID || ended == failed || f.unsettled:
 		length = firstTurn << min(len(last.State.Earlier), 2)
 	}
-	if s.age(last) < length && length > 0 && last.State.Base == f.pull.Base.Branch {
-		s.line.turns[f.pull.Number] = last.State.Base
+	if s.age(last) < length && length > 0 && last.State.Base == f.Pull.Base.Branch {
+		s.line.turns[f.Pull.Number] = last.State.Base
 	}
 }
 
@@ -69,9 +69,9 @@ func (s *sweep) mayMergeInTurn(ctx context.Context, read reading) bool {
 	}
 	ended := s.judgeSettled(read.facts).outcome()
 	s.noteTurn(read.facts, ended)
-	if ended == passed && s.line.turns[read.pull.Number] != "" && read.updates[0].ID == read.carried.ID {
+	if ended == passed && s.line.turns[read.Pull.Number] != "" && read.updates[0].ID == read.carried.ID {
 		if behind, _ := s.isBehind(ctx, read.facts); behind { // land asks again, and reports a failure.
-			delete(s.line.turns, read.pull.Number) // The base has moved all the same, so it has had its turn.
+			delete(s.line.turns, read.Pull.Number) // The base has moved all the same, so it has had its turn.
 		}
 	}
 	return ended == passed || read.unsettled
@@ -82,7 +82,7 @@ func (s *sweep) serveLine(ctx context.Context) (results []result) {
 	s.learnOthersTurns(ctx)
 	since := func(read reading) int64 {
 		switch {
-		case s.line.turns[read.pull.Number] != "":
+		case s.line.turns[read.Pull.Number] != "":
 			return 0
 		case len(read.updates) > 0:
 			return max(read.label.At.Unix(), read.updates[0].CreatedAt.Unix())
@@ -104,7 +104,7 @@ func (s *sweep) learnOthersTurns(ctx context.Context) {
 	open, err := s.openPulls()
 	s.log.WarnOf(err)
 	for _, other := range open {
-		if other.Number == s.only || other.Base.Branch != s.line.waiting[0].pull.Base.Branch || whyNotOffered(other, s.policy) != "" {
+		if other.Number == s.only || other.Base.Branch != s.line.waiting[0].Pull.Base.Branch || whyNotOffered(other, s.policy) != "" {
 			continue
 		}
 		read := reading{facts: s.factsOf(other)}

@@ -33,7 +33,7 @@ func (s *sweep) isBehind(ctx context.Context, f facts) (bool, error) {
 	if !s.keepsFresh(f) {
 		return false, nil
 	}
-	far, err := s.github.Distance(ctx, f.pull.Base.Branch, f.pull.Head.SHA)
+	far, err := s.github.Distance(ctx, f.Pull.Base.Branch, f.Pull.Head.SHA)
 	return far.Behind > 0, err
 }
 
@@ -47,16 +47,16 @@ func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
 	if err := s.recordUpdate(ctx, &d.facts); err != nil {
 		return d, err
 	}
-	failure := s.github.UpdateBranch(ctx, d.pull.Number, d.pull.Head.SHA)
+	failure := s.github.UpdateBranch(ctx, d.Pull.Number, d.Pull.Head.SHA)
 	for round := 1; ; round++ {
 		now, err := s.reread(ctx, d.facts)
 		switch {
 		case err != nil:
 			return d, errors.Join(failure, err)
-		case now.pull.Head != d.pull.Head:
+		case now.Pull.Head != d.Pull.Head:
 			return tryAgain(now, beingUpdated), nil
 		case failure != nil:
-			d.pull.UpdatedAt = now.pull.UpdatedAt // Our record has moved it.
+			d.Pull.UpdatedAt = now.Pull.UpdatedAt // Our record has moved it.
 			return updateRefused(d, failure)
 		case round == maxRounds:
 			return d.delayed(beingUpdated), nil
@@ -71,13 +71,8 @@ func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
 func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 	checks := succeeded(*f, s.policy)
 	record := state.Update{
-		From: f.pull.Head.SHA, Earlier: f.carriedFrom(), Base: f.pull.Base.Branch, Change: changeDigest(f.files), LabelEvent: f.label.ID,
+		From: f.Pull.Head.SHA, Earlier: f.carriedFrom(), Base: f.Pull.Base.Branch, Change: changeDigest(f.files), LabelEvent: f.label.ID,
 		Discord: cmp.Or(s.chat.firstNotice(*f), f.replies.notice), Checks: checks[:min(len(checks), maxRecordedChecks)], At: s.now().Unix(),
-	}
-	if slices.ContainsFunc(f.updates, func(u recordedUpdate) bool {
-		return u.State.From == record.From && u.State.Base == record.Base && u.State.Change == record.Change && u.State.LabelEvent == f.label.ID
-	}) {
-		return nil
 	}
 	text := fmt.Sprintf("**Updating.** Commit `%.12s` passed the merge gates, but is behind %s. GitHub is asked to merge that in, "+
 		"so that CI can run again. If the change stays the same, the ready label and approvals carry over.",
@@ -85,10 +80,13 @@ func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 	if !s.ciFollowsUpdate(*f) {
 		text += "\n\nCI does not start by itself after an update with the workflow's token. " + approveTheRun + "."
 	}
-	comment, err := s.github.CreateComment(ctx, f.pull.Number, state.UpdateMarker.Stamp(record, text))
+	conversation := &state.Conversation{GitHub: s.github, Self: s.self, Number: f.Pull.Number, Comments: f.Comments}
+	_, err := state.UpdateMarker.Once(ctx, conversation, record, text, func(u recordedUpdate) bool {
+		was := u.State
+		return !u.Edited() && was.From == record.From && was.Base == record.Base && was.Change == record.Change && was.LabelEvent == f.label.ID
+	})
 	if err == nil {
-		f.comments = append(slices.Clone(f.comments), comment)
-		f.updates = slices.Concat([]recordedUpdate{{Comment: comment, State: record}}, f.updates)
+		f.Comments, f.updates = conversation.Comments, state.UpdatesIn(s.self, conversation.Comments)
 	}
 	return err
 }
@@ -101,13 +99,13 @@ func updateRefused(d decision, failure error) (decision, error) {
 		return d, failure
 	case strings.Contains(refusal.Message, "refusing to allow"):
 		remedy = "The base has changed a workflow, which the token may not push. " + remedy
-	case d.pull.Fork:
+	case d.Pull.Fork:
 		remedy = "The token may not push to the fork. Have its owner update the branch, then put the ready label on anew and approve."
 	case refusal.Status != http.StatusUnprocessableEntity:
 		return d, failure
 	}
 	held := cause{gate: pullGate, reason: "It is behind its base, and GitHub refused to update it", remedy: remedy}
-	d.verdict.causes = held.afterSecondTry(d.facts).about([]string{refusal.Message})
+	d.verdict.causes = held.refusalOf(d.facts).about([]string{refusal.Message})
 	return d, nil
 }
 
@@ -164,7 +162,7 @@ func (p policy) ciIsStalled(f facts) bool {
 
 // ciToStart is empty where CI starts by itself, and where GitHub would not count a dispatched run.
 func (p policy) ciToStart(f facts) []string {
-	if p.self != hub.WorkflowLogin || f.pull.Fork || len(f.branch.RequiredChecks) > 0 {
+	if p.self != hub.WorkflowLogin || f.Pull.Fork || len(f.branch.RequiredChecks) > 0 {
 		return nil
 	}
 	return p.Merge.CIWorkflows
@@ -178,7 +176,7 @@ func (s *sweep) startCI(ctx context.Context, d decision) (err error) {
 	for _, file := range s.ciToStart(d.facts) {
 		started := func(run hub.WorkflowRun) bool { return path.Base(run.Path) == file && run.State != "action_required" }
 		if !slices.ContainsFunc(d.ci.Runs, started) {
-			err = errors.Join(err, s.github.StartWorkflow(ctx, file, d.pull.Head.Branch))
+			err = errors.Join(err, s.github.StartWorkflow(ctx, file, d.Pull.Head.Branch))
 		}
 	}
 	return err

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"time"
 
 	"github.com/org/autoducks-action/internal/content"
 )
@@ -18,14 +19,17 @@ const (
 
 // cause is one reason not to merge.
 type cause struct {
-	gate    gate
-	rule    content.Rule // for a cause of the content gate
-	waits   bool         // it delays the merge; any other cause holds it
-	release release
-	watch   source   // while this reads the same, the cause stands; empty if no one source proves that
-	reason  string   // our own words, in Markdown
-	items   []string // the files, checks or people concerned; anyone's text
-	remedy  string   // what a person can do, in Markdown
+	gate     gate
+	rule     content.Rule // for a cause of the content gate
+	waits    bool         // it delays the merge; any other cause holds it
+	release  release
+	refused  bool      // by GitHub, when we asked
+	since    time.Time // no older approval releases it
+	dequeues bool      // the merge queue must not go on, though the wait may end by itself
+	watch    source    // while this reads the same, the cause stands; empty if no one source proves that
+	reason   string    // our own words, in Markdown
+	items    []string  // the files, checks or people concerned; anyone's text
+	remedy   string    // what a person can do, in Markdown
 }
 
 // outcome is what became of a pull request.

@@ -2,57 +2,84 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
-	"slices"
-	"strings"
-	"unicode"
 
-	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
 
-// blockingLabelsHold whoever approves: only taking the label off says that its reason is gone.
-func blockingLabelsHold(labels hub.Labels, merge config.Merge) []cause {
-	ours := hub.Labels{merge.ReadyLabel, merge.HoldLabel} // Our own hold label may well be named "on hold".
-	blocking := where(labels, func(label string) bool {
-		return !ours.Has(label) && slices.ContainsFunc(merge.BlockingLabels, func(name string) bool { return labelSays(label, name) })
-	})
-	return cause{
+// objectionsStand turns what people have said against a merge into causes. A draft, or one without the label, is no candidate at all.
+func objectionsStand(f facts, rules policy) (causes []cause) {
+	now := f.standing(rules)
+	var labels, objectors, threads []string
+	thread := cause{
+		release: byApproval, watch: fromThreads, reason: "A review thread is not resolved",
+		remedy: "Resolve the review threads, or approve the commit after reading them.",
+	}
+	for _, o := range now.Objections {
+		switch o.Act {
+		case state.GaveCommand:
+			causes = append(causes, cause{
+				waits: true, release: byTime, dequeues: true, reason: rules.describe(o) + " stands against the merge", remedy: rules.howToLift(o),
+			})
+		case state.DroppedIssue:
+			causes = append(causes, cause{
+				watch: fromIssue, reason: fmt.Sprintf("Its issue #%d was closed as not planned, or was not found", now.Record.Issue),
+				remedy: "Close this pull request. If the work is still wanted, reopen the issue or merge by hand.",
+			})
+		case state.PutBlockingLabel:
+			labels = append(labels, o.About)
+		case state.RequestedChanges:
+			objectors = append(objectors, o.By.Login)
+		case state.OpenedThread:
+			if threads = append(threads, o.About+" ("+o.By.Login+")"); o.At.After(thread.since) {
+				thread.since = o.At
+			}
+		}
+	}
+	causes = append(causes, cause{
 		watch: fromComments, reason: "It has a blocking label", remedy: "Take the blocking label off when it may be merged.",
-	}.about(blocking)
+	}.about(labels)...)
+	causes = append(causes, cause{
+		watch: fromReviews, reason: "Changes are requested by", remedy: "Ask whoever requested changes to approve, or dismiss their review.",
+	}.about(objectors)...)
+	return append(causes, thread.about(threads)...)
 }
 
-// labelSays also looks at each part of a scoped label, such as do-not-merge/hold or "status: blocked".
-func labelSays(label, name string) bool {
-	parts := strings.FieldsFunc(label, func(r rune) bool { return strings.ContainsRune("/:(", r) })
-	return slices.ContainsFunc(append(parts, label), func(part string) bool { return bareLabel(part) == bareLabel(name) })
-}
-
-// bareLabel leaves out case, separators and emoji, unless there is nothing else.
-func bareLabel(label string) string {
-	if runs := strings.FieldsFunc(label, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); len(runs) > 0 {
-		return fold(strings.Join(runs, ""))
+func (p policy) describe(o state.Objection) string {
+	spelled := markdown.Code(p.Grammar.Spell(o.Verb))
+	if o.By.Login == "" {
+		return "A " + spelled + " from *Run workflow*"
 	}
-	return label
+	return "A " + spelled + " by " + markdown.Code(o.By.Login)
 }
 
-// droppedIssuesHold our pull request, since a person has said that the work is not wanted.
-func droppedIssuesHold(f facts) []cause {
-	return cause{
-		watch: fromIssue, reason: fmt.Sprintf("Its issue #%d was closed as not planned, or was not found", f.ours.Issue),
-		remedy: "Close this pull request. If the work is still wanted, reopen the issue or merge by hand.",
-	}.when(f.issueDropped)
+func (p policy) howToLift(o state.Objection) string {
+	relabel := "To have it merged as it is, take " + markdown.Code(p.Merge.ReadyLabel) + " off and put it on again."
+	if !o.Overdue {
+		return relabel
+	}
+	return "Give " + markdown.Code(p.Grammar.Spell(o.Verb)) + " again. " + relabel
 }
 
-func (s *sweep) readIssue(ctx context.Context, f *facts) error {
-	if f.ours.Issue == 0 {
+// tellCommanders mentions, once, whoever gave a command that the sweep waits for and that no job is seeing to.
+func (s *sweep) tellCommanders(ctx context.Context, d decision) (failures error) {
+	if !d.hadLastLook || d.outcome() != waiting && d.outcome() != held { // A job that it waits behind may show only on the issue.
 		return nil
 	}
-	issue, err := s.github.Issue(ctx, f.ours.Issue)
-	gone := hub.Status(err) == http.StatusGone || hub.IsNotFound(err)
-	if f.issueDropped = issue.Dropped || gone; gone {
-		return nil
+	conversation := &state.Conversation{GitHub: s.github, Self: s.self, Number: d.Pull.Number, Comments: d.Comments}
+	for _, o := range d.standing(s.policy).ObjectionsOf(state.GaveCommand) {
+		if !o.Overdue {
+			continue
+		}
+		text := "🙋 **This needs a person.** " + s.describe(o) + " was not carried out, so the merge gates leave this pull request alone."
+		if o.By.Login != "" && !o.By.Bot {
+			text = "@" + o.By.Login + " " + text
+		}
+		notice := state.Notice{Topic: "command", Since: o.Command}
+		_, err := state.NoticeMarker.Once(ctx, conversation, notice, markdown.Paragraphs(text, "**Next:** "+s.howToLift(o)), state.Equal(notice))
+		failures = errors.Join(failures, err)
 	}
-	return err
+	return failures
 }

@@ -2,30 +2,13 @@ package gate
 
 import (
 	"testing"
+	"time"
 
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
-
-func TestBlockingLabelsAsPeopleNameThem(t *testing.T) {
-	merge := config.Default().Merge
-	merge.HoldLabel, merge.BlockingLabels = "on-hold", append(merge.BlockingLabels, "🚫")
-	for want, labels := range map[bool][]string{
-		true: {
-			"DO NOT MERGE", "do-not-merge/hold", "do_not_merge", "DoNotMerge", "dont-merge", "Don’t merge ⛔", "🚧 WIP", "[WIP]",
-			":no_entry: do not merge", "status: blocked", "On Hold", "do not merge (yet)", "🚫",
-		},
-		false: {"bug", "wipe", "unblocked", "not blocked", "threshold", "merge", "🦆", "on-hold", readyLabel},
-	} {
-		for _, label := range labels {
-			if got := len(blockingLabelsHold(hub.Labels{label}, merge)) > 0; got != want {
-				t.Errorf("%q blocks = %v", label, got)
-			}
-		}
-	}
-}
 
 func TestNoApprovalReleasesABlockingLabel(t *testing.T) {
 	w := newWorld(t)
@@ -104,5 +87,76 @@ func TestDependenciesInAnyWording(t *testing.T) {
 				t.Errorf("dependencies(%q) = %q", body, got)
 			}
 		}
+	}
+}
+
+func TestTheSweepWaitsForACommandWhoseJobNeverRanAndTellsItsAuthor(t *testing.T) {
+	for name, give := range map[string]func(*world){
+		"/stop on the pull request": func(w *world) { w.Comment(1, "max", "/stop") },
+		"/close on the issue":       func(w *world) { w.Comment(2, "max", "/close") },
+		"/fix in a review":          func(w *world) { w.Review(1, fakehub.Review{Author: "max", State: "COMMENTED", Body: "/fix"}) },
+		"/fix in a thread": func(w *world) {
+			w.Remark(1, "max", fakehub.LineComment{ReplyTo: w.Remark(1, "eve", fakehub.LineComment{Path: harmless, Line: 1}), Body: "/fix"})
+		},
+		"/stop on a task": func(w *world) {
+			begin, _ := state.BlockTags(state.PlanBlock)
+			w.EditBody(2, w.login, begin)
+			task := fakehub.Issue{Author: w.login, Body: state.TaskMarker.Stamp(state.Task{Parent: 2}, ""), Labels: []string{state.TaskLabel}}
+			w.Comment(w.OpenIssue(task), "max", "/stop")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.offerFor(w.ready(harmless), w.head(1), w.OpenIssue(fakehub.Issue{Author: "mia"}))
+			w.Comment(1, "eve", "/stop")
+			give(w)
+			w.later = time.Until(w.Now())
+			w.expect(waiting, "by `max` stands against the merge")
+			w.wroteNothing()
+			w.later += time.Hour
+			w.expect(waiting)
+			comments := w.Comments(1)
+			contains(t, comments[len(comments)-1].Body, "@max ", "was not carried out", "take `"+readyLabel+"` off and put it on again")
+			w.expect(waiting)
+			w.wroteNothing()
+			w.relabel(1, "mia")
+			w.expect(merged)
+		})
+	}
+}
+
+func TestACommandOnItsIssueHoldsAPersonsPullRequest(t *testing.T) {
+	w := newWorld(t)
+	w.ci(w.SyntheticPull(fakehub.Pull{Author: "mia", Head: "fix/2-total"}, fakehub.Modified(harmless)...), "success")
+	w.Label(1, "mia", readyLabel)
+	w.Comment(w.OpenIssue(fakehub.Issue{Author: "mia"}), "max", "/fix")
+	w.expect(waiting, "`/fix` by `max`")
+}
+
+func TestTheSweepTakesWhatIsStoppedOutOfTheQueue(t *testing.T) {
+	w := newQueueWorld(t)
+	w.Comment(1, "max", "/stop")
+	w.expect(waiting, "`/stop` by `max`")
+	w.isQueued(false)
+}
+
+func TestAnApproversOpenThreadHolds(t *testing.T) {
+	for name, settle := range map[string]func(w *world, thread int64){
+		"resolved": func(w *world, thread int64) { w.ResolveThread(thread, true) },
+		"approved": func(w *world, _ int64) { w.approve("mia", "") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.ready(harmless)
+			w.approve("mia", "") // It came too early to speak for the thread.
+			w.Remark(1, "tri", fakehub.LineComment{Path: "other.go", Line: 1, Body: "Why?"})
+			thread := w.Remark(1, "max", fakehub.LineComment{Path: harmless, Line: 1, Body: "This is wrong."})
+			w.expect(held, "not resolved: `"+harmless+" (max)`.")
+			if w.expect(held, "Unchanged"); w.cost() > 4 {
+				t.Errorf("the sweep asked %v", w.Requests())
+			}
+			settle(w, thread)
+			w.expect(merged)
+		})
 	}
 }

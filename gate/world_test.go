@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/hub"
@@ -37,7 +38,7 @@ type world struct {
 
 type writers struct{ repo *hub.Repo }
 
-func (w writers) IsApprover(ctx context.Context, user hub.User) (bool, error) {
+func (w writers) Counts(ctx context.Context, user hub.User, _ command.Verb) (bool, error) {
 	permission, err := w.repo.Permission(ctx, user.Login)
 	return permission.CanWrite(), err
 }

@@ -105,7 +105,7 @@ func (j *job) run() {
 		} else if j.id == 0 && !j.killed {
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
 			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Cause.Key)
-			j.work(ctx, repo)
+			j.work(ctx, repo, decision)
 		}
 		return nil
 	}
@@ -119,12 +119,12 @@ func (j *job) run() {
 }
 
 // work stands in for the workers, and then offers the pull request to the gates as the pipeline does.
-func (j *job) work(ctx context.Context, repo *hub.Repo) {
+func (j *job) work(ctx context.Context, repo *hub.Repo, decision authorize.Decision) {
 	if j.meanwhile = nil; !j.calm && !j.oneIn(3) {
 		j.push()
 	}
 	now, err := repo.Pull(ctx, pullNumber)
-	editor := pull.Editor{GitHub: repo, Self: fakehub.ActionsBot, ReadyLabel: readyLabel, Record: &outcome.Record{}}
+	editor := pull.Editor{Rules: decision.Config.StateRules(fakehub.ActionsBot), GitHub: repo, People: decision.Trust, Record: &outcome.Record{}}
 	wasDraft := now.Draft
 	if err == nil {
 		_, _ = editor.MarkReady(ctx, &branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head})

@@ -37,6 +37,8 @@ var mustHappen = []string{
 	"rejections", "sweeps with faults", "changes in mid-sweep", "killed sweeps", "overlapping sweeps",
 	"merged after an update with no approval", "merged after an update with a review, untested", "merged after an update with Discord",
 	"merged after several updates",
+	"jobs that died", "jobs that ended", "commanders who were told", "words in mid-sweep that had to be seen",
+	"merged once a command was overtaken", "merged once a thread was settled",
 	"merged by the queue", "failures and vetoes in the queue",
 }
 
@@ -54,7 +56,7 @@ func TestOnlyAndAllThatTheOracleWouldMergeIsMerged(t *testing.T) {
 			t.Run(strconv.Itoa(player), func(t *testing.T) {
 				t.Parallel()
 				for i := player; i < *histories; i += players {
-					count := check(t, *firstSeed+uint64(i))
+					count := check(t, *firstSeed+uint64(i), withWords)
 					mu.Lock()
 					for what, n := range count {
 						total[what] += n
@@ -102,16 +104,27 @@ func plan(d dice) (setup uint64, steps []step) {
 	return d.Uint64(), steps
 }
 
+// withWords puts commands and threads into two of three histories, with dice of their own.
+func withWords(seed uint64) (setup uint64, steps []step) {
+	setup, steps = plan(newDice(seed))
+	d := newDice(^seed)
+	for range pick(d, 0, 1, 3) {
+		do := pick(d, (*world).speakAtTheBrink, (*world).speakAtTheBrink, among(wordMoves...))
+		steps = slices.Insert(steps, d.IntN(1+d.IntN(len(steps))), step{do, d.Uint64()})
+	}
+	return setup, steps
+}
+
 // These histories lie beyond the default sample.
 func TestARefusedUpdateOfAnApprovedUnreadableChangeIsNotAskedForEver(t *testing.T) {
 	for _, seed := range []uint64{2044, 4647} {
-		check(t, seed)
+		check(t, seed, func(seed uint64) (uint64, []step) { return plan(newDice(seed)) })
 	}
 }
 
 // check plays the seed's history. If it fails, check shows it without the steps that make no difference.
-func check(t *testing.T, seed uint64) (count map[string]int) {
-	setup, steps := plan(newDice(seed))
+func check(t *testing.T, seed uint64, history func(uint64) (uint64, []step)) (count map[string]int) {
+	setup, steps := history(seed)
 	played := play(t, setup, steps)
 	if played.failure == "" {
 		return played.count

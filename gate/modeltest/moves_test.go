@@ -153,7 +153,7 @@ func (w *world) relabel(d dice, p *pull) {
 	switch {
 	case p.ours && !d.oneIn(3):
 		by, p.recorded = w.self, p.head
-		w.fake.EditBody(p.number, by, state.PullMarker.Stamp(state.Pull{Issue: p.issue, ReadyHead: p.head.sha}, "A change."))
+		w.writeRecord(p)
 		w.tell(p, "has its head recorded by the action")
 	case d.oneIn(8):
 		by = w.self
@@ -164,7 +164,8 @@ func (w *world) relabel(d dice, p *pull) {
 func (w *world) putLabel(p *pull, by string) {
 	w.fake.Unlabel(p.number, by, readyLabel)
 	w.fake.Label(p.number, by, readyLabel)
-	p.label = &label{by: by, at: w.fake.Now(), on: p.head, afterOutrun: p.outrun, metUnrun: map[*commit]bool{}}
+	p.label = &label{by: by, at: w.fake.Now(), on: p.head, afterOutrun: p.outrun, metUnrun: map[*commit]bool{}, nth: w.next()}
+	p.labels = append(p.labels, p.label)
 	w.tell(p, "is labelled ready by %s", by)
 }
 

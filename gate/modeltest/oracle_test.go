@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // The oracle is docs/merge-gates.md applied to the test's own record of a history. It asks the fake
@@ -65,6 +66,7 @@ type label struct {
 
 	leftQueue, refusedByQueue bool // while it was on
 
+	nth         int
 	afterOutrun bool
 	metUnrun    map[*commit]bool // heads that a sweep met before they had a run to date them by
 }
@@ -115,6 +117,12 @@ type pull struct {
 	reviews  []*review
 	comments []*comment
 	replies  []*reply
+
+	labels  []*label // all that it has had
+	orders  []*order
+	threads []*thread
+	command state.Command // the last that the action has recorded
+	takenUp int           // its nth
 }
 
 // record is all that the oracle knows.
@@ -124,6 +132,7 @@ type record struct {
 	approvers map[string]bool // now
 	faulty    bool            // Discord may be out of reach
 	pulls     []*pull
+	acts      int
 
 	upToDate, hasQueue bool
 	baseMoves          map[string]int
@@ -149,10 +158,14 @@ func (r *record) objection(p *pull, as reading) string {
 		return "an approver has requested changes"
 	case p.needs() > max(r.byReview(p, as), r.byComment(p, as), byDiscord(p, as)):
 		return "it lacks an approval"
+	case len(r.openThreads(p, as)) > 0:
+		return threadIsOpen
 	case as == strict && (p.unmergeable || p.everRejected()):
 		return "GitHub or a rejection may stand in the way"
 	case as == strict && (p.fork && r.isBehind(p) || r.hasQueue && (r.self == fakehub.ActionsBot || p.label.leftQueue)):
 		return "it cannot be updated or enqueued"
+	case len(r.waitingOrders(p)) > 0:
+		return commandWaits
 	}
 	return ""
 }

@@ -52,6 +52,7 @@ type sweep struct {
 	// grace holds the heads that were fit to merge until a change landed in this sweep. No read can exclude that.
 	grace map[*pull]*commit
 
+	actsBefore   int
 	began        map[*pull]request
 	justCompared []*pull // those that were up to date at the last request, if that was a comparison
 }
@@ -66,7 +67,7 @@ func (bySweep) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (w *world) newSweep() *sweep {
-	s := &sweep{world: w, grace: map[*pull]*commit{}, began: map[*pull]request{}}
+	s := &sweep{world: w, grace: map[*pull]*commit{}, began: map[*pull]request{}, actsBefore: w.acts}
 	for _, p := range w.pulls {
 		w.noteQueue(p)
 		s.began[p] = request{p.label, p.retargets}
@@ -110,6 +111,7 @@ func (s *sweep) RoundTrip(request *http.Request) (*http.Response, error) {
 		s.wrote = append(s.wrote, name)
 	}
 	s.endGrace(name)
+	s.endGraceForWords(name)
 	s.watchUpdates(name)
 	response, err := s.fake.Client().Transport.RoundTrip(request)
 	s.observe(request.Method)
@@ -160,6 +162,8 @@ func (s *sweep) judgeMerge(p *pull) {
 	switch why := s.objection(p, lenient); {
 	case why == "":
 		s.count["merged with "+s.route(p)]++
+		s.count["merged once a command was overtaken"] += min(len(p.orders), 1)
+		s.count["merged once a thread was settled"] += min(len(p.threads), 1)
 	case s.grace[p] == p.head:
 		s.count["merged as a change landed"]++
 	default:

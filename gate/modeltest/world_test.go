@@ -128,6 +128,9 @@ func (w *world) unfinished() string {
 		if w.objection(p, strict) == "" {
 			return fmt.Sprintf("#%d is not merged, though nothing stands in its way", p.number)
 		}
+		if why := w.untold(p); why != "" {
+			return why
+		}
 		untidy := slices.Contains(w.fake.Pull(p.number).Labels, queuedLabel) || p.recorded != nil && w.fake.Issue(p.issue).State == "open"
 		if p.merged && w.hasQueue && untidy {
 			return fmt.Sprintf("#%d is merged, and not tidied up after", p.number)

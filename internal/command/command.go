@@ -1,7 +1,10 @@
 // Package command reads slash commands: /verb [options] [steering text].
 package command
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Command is one parsed slash command. An option that was not given is zero.
 type Command struct {
@@ -27,6 +30,11 @@ func (c Command) Verbs() []Verb {
 		c.Verb = AgentNamed(c.Agent)
 	}
 	return append([]Verb{c.Verb}, c.Chain...)
+}
+
+// Corrects reports whether the command asks for the work to be other than it is. Until that is done, the work must not be merged.
+func (c Command) Corrects() bool {
+	return c.Verb == Fix || c.Agent != "" && !c.OnlyComments || c.Steering != "" && slices.Contains(c.Verbs(), Execute)
 }
 
 // JoinedVerbs is the gate's chain output, such as architect+engineer.

@@ -170,3 +170,6 @@ func (v Verb) Chainable() bool { return v.row().chainable }
 
 // MembersOnly reports whether the verb is kept to owners and members, unless per_agent says otherwise.
 func (v Verb) MembersOnly() bool { return v.row().membersOnly }
+
+// Ends reports whether the verb says that the work is to go no further.
+func (v Verb) Ends() bool { return v == Stop || v == Close }

@@ -155,15 +155,11 @@ func scalars(field *[]string, clean check) func(yaml.Node) error {
 	}
 }
 
-// agentsLabel keeps a model from starting, releasing or holding work with a label. Like the gates, it goes by letters and digits.
+// agentsLabel keeps a model from starting, releasing or holding work with a label.
 func (c Config) agentsLabel(name string) (string, error) {
-	isFiller := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	plain := func(label string) string {
-		return strings.Join(strings.FieldsFunc(strings.ToLower(label), isFiller), "")
-	}
 	steering := slices.Concat(state.ProgressLabels(), c.Merge.BlockingLabels,
 		[]string{state.TaskLabel, c.StartLabel, c.Merge.ReadyLabel, c.Merge.HoldLabel})
-	steers := slices.ContainsFunc(steering, func(label string) bool { return plain(label) == plain(name) })
+	steers := slices.ContainsFunc(steering, func(label string) bool { return state.SameLabel(label, name) })
 	if steers || strings.HasPrefix(strings.ToLower(name), state.LabelPrefix) {
 		return "", errors.New("that label steers the action, so no agent may put it")
 	}

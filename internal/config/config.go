@@ -1,7 +1,12 @@
 // Package config reads and checks .autoducks/autoducks.json.
 package config
 
-import "github.com/org/autoducks-action/internal/command"
+import (
+	"time"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/state"
+)
 
 // Path is where the config lives on the default branch.
 const Path = ".autoducks/autoducks.json"
@@ -132,4 +137,12 @@ type Orchestrator struct {
 	Mode        string // "waves" or "sequential"
 	MaxParallel int
 	PlanFirst   bool
+}
+
+// StateRules are the settings that bear on where a pull request stands.
+func (c Config) StateRules(self state.Self) state.Rules {
+	return state.Rules{
+		Self: self, ReadyLabel: c.Merge.ReadyLabel, HoldLabel: c.Merge.HoldLabel, BlockingLabels: c.Merge.BlockingLabels,
+		Grammar: c.Grammar, RunLimit: time.Duration(c.Limits.MinutesPerRun * float64(time.Minute)),
+	}
 }

@@ -15,7 +15,7 @@ func Default() Config {
 			Global:           Access{Associations: []string{Owner, Member, Collaborator}},
 			UntrustedAuthors: AuthorsNeedVouch,
 		},
-		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: NoSeverity, FileFindings: "low"},
+		Review: Review{SecurityGuidelines: ".autoducks/security-guidelines.md", WithholdAt: "high", FileFindings: "low"},
 		Merge: Merge{
 			ReadyLabel: state.DefaultReadyLabel, HoldLabel: state.DefaultHoldLabel, Method: "squash",
 			ContentRules: ContentRules{Tests: true, Dependencies: true, Build: true, Opaque: true, Data: true}, ContentScope: ScopeOurs,

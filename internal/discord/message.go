@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
 )
 
 const (
@@ -28,6 +29,7 @@ type Message struct {
 	Text         string // of others' messages, empty when the bot lacks the message-content intent
 	ReplyTo      string // set for a reply, never for a forward
 	Bot          bool   // a bot or a webhook wrote it
+	At           time.Time
 	Edited       bool
 	Acknowledged bool // it carries a reaction of ours
 }
@@ -52,6 +54,7 @@ type wireMessage struct {
 	Author    user       `json:"author"`
 	WebhookID string     `json:"webhook_id"`
 	Content   string     `json:"content"`
+	At        time.Time  `json:"timestamp"`
 	EditedAt  string     `json:"edited_timestamp"`
 	Reactions []reaction `json:"reactions"`
 	Reference struct {
@@ -62,7 +65,7 @@ type wireMessage struct {
 
 func (w wireMessage) plain() Message {
 	message := Message{
-		ID: w.ID, AuthorID: w.Author.ID, Text: w.Content,
+		ID: w.ID, AuthorID: w.Author.ID, Text: w.Content, At: w.At,
 		Bot:          w.Author.Bot || w.WebhookID != "",
 		Edited:       w.EditedAt != "",
 		Acknowledged: slices.Contains(w.Reactions, reaction{Me: true}),

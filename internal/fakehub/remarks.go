@@ -3,6 +3,7 @@ package fakehub
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 )
 
@@ -114,4 +115,21 @@ func (h *Hub) postRemarkReaction(c *call) reply {
 		m.Reactions = append(slices.Clone(m.Reactions), in.Content)
 	}
 	return created(h.reactionJSON(Reaction{h.nextID(), c.token.Login, in.Content, h.now}))
+}
+
+// deleteRemark takes only one that came in a review of its own, as a reply does, since an id says where in its review a remark is.
+func (h *Hub) deleteRemark(c *call) reply {
+	i, m := h.findRemark(c.id())
+	if i == nil || len(m.Review.Comments) != 1 {
+		return notFound()
+	}
+	i.pull.reviews = slices.DeleteFunc(i.pull.reviews, func(r Review) bool { return r.ID == m.Review.ID })
+	return reply{status: http.StatusNoContent}
+}
+
+// ResolveThread resolves the thread that a remark began, or opens it again.
+func (h *Hub) ResolveThread(id int64, resolved bool) {
+	defer h.lock()()
+	_, m := h.findRemark(id)
+	m.Resolved = resolved
 }

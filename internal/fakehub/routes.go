@@ -96,6 +96,7 @@ func (h *Hub) routeTable() []route {
 		{"POST ~/pulls/*/reviews", writePulls, h.onPull(h.postReview)},
 		{"GET ~/pulls/*/comments", readPulls, h.onPull(h.listLineComments)},
 		{"POST ~/pulls/*/comments/*/replies", writePulls, h.onPull(h.postReply)},
+		{"DELETE ~/pulls/comments/*", writePulls, h.deleteRemark},
 		{"POST ~/pulls/comments/*/reactions", writePulls, h.postRemarkReaction},
 		{"POST ~/pulls/*/requested_reviewers", writePulls, h.onPull(h.requestReviewers)},
 		{"PUT ~/pulls/*/update-branch", writePulls, h.onPull(h.putUpdateBranch)},

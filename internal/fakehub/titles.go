@@ -15,6 +15,7 @@ func (h *Hub) Rename(number int, login, title string) {
 func (h *Hub) rename(i *issue, login, title string) {
 	if title != i.Title {
 		i.Title, i.UpdatedAt = title, h.tick()
+		h.record(i, login, "renamed", "")
 		i.renames = append(i.renames, object{"id": fmt.Sprint("RTE_", h.nextID()), "currentTitle": title, "actor": actorJSON(login)})
 	}
 }

@@ -2,7 +2,6 @@ package followup
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/hub"
@@ -31,13 +30,13 @@ type cause struct {
 
 // causes has reviews first, since a round for anything else would move the head that they are about.
 func (f Facts) causes() (causes []cause) {
-	for _, review := range f.Reviews {
+	for _, review := range f.Requests {
 		if review.Commit == f.Pull.Head.SHA {
 			causes = append(causes, causeOf(review))
 		}
 	}
 	ofHead := func(why reason, verb command.Verb, what string) {
-		causes = append(causes, cause{reason: why, key: string(why) + ":" + f.Pull.Head.SHA, verb: verb, person: f.commander(), what: what})
+		causes = append(causes, cause{reason: why, key: string(why) + ":" + f.Pull.Head.SHA, verb: verb, person: f.Command.Person(), what: what})
 	}
 	head, base := fmt.Sprintf("%.12s", f.Pull.Head.SHA), markdown.Code(f.Pull.Base.Branch)
 	if f.Waking.Conflicts && f.Pull.Conflicts() {
@@ -59,9 +58,4 @@ func causeOf(review hub.Review) cause {
 		reason: requestedChanges, key: fmt.Sprint(requestedChanges, ":", review.ID), verb: command.Fix, person: review.Author,
 		review: review.ID, what: named(review.Author.Login) + " requested changes",
 	}
-}
-
-// commander has no association, so the ladder asks GitHub what access they have now.
-func (f Facts) commander() hub.User {
-	return hub.User{Login: f.Command.By, Bot: strings.HasSuffix(f.Command.By, "[bot]")}
 }

@@ -1,6 +1,7 @@
 package followup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,12 +17,6 @@ import (
 // ErrOvertaken means that another job has the round, or that a person has just stopped follow-ups.
 var ErrOvertaken = errors.New("the round is no longer due")
 
-// Ledger is the comments in which rounds and notices are kept.
-type Ledger interface {
-	Conversations
-	DeleteComment(ctx context.Context, id int64) error
-}
-
 // A Round is one unasked command.
 type Round struct {
 	Verb   command.Verb
@@ -30,8 +25,9 @@ type Round struct {
 	From   time.Time // a stop that is typed after this ends the round, even before the job of that stop has run
 	Why    string    // Markdown that is safe to post
 
-	pull, issue int
-	claim       state.Round
+	facts state.Facts // as they were when it fell due
+	rules state.Rules
+	claim state.Round
 }
 
 func claimsIn(self state.Self, comments []hub.Comment) []state.Found[state.Round] {
@@ -42,36 +38,44 @@ func excludes(c, other state.Round) bool {
 	return c.Cause == other.Cause || c.Since == other.Since && c.Number == other.Number
 }
 
-// Claim must succeed before anything is spent. It writes first and reads then: GitHub puts comments in one order,
-// so of two jobs that race, both see whose came first. A job that dies afterwards has used the round.
-func (r Round) Claim(ctx context.Context, github Ledger, self state.Self) error {
+// Claims is what Claim asks of the repository.
+type Claims interface {
+	state.Conversations
+	state.Issues
+}
+
+// Claim must succeed before anything is spent. A job that dies afterwards has used the round.
+func (r Round) Claim(ctx context.Context, github Claims, people state.People) error {
 	r.claim.Job = rand.Uint32()
-	posted, err := github.CreateComment(ctx, r.pull, state.RoundMarker.Stamp(r.claim, r.Why))
-	if err != nil {
-		return err
+	onPull := r.conversation(github)
+	posted, err := state.RoundMarker.Once(ctx, onPull, r.claim, r.Why,
+		func(earlier state.Found[state.Round]) bool { return excludes(earlier.State, r.claim) })
+	if posted.ID == 0 {
+		return cmp.Or(err, ErrOvertaken)
 	}
-	if err = r.cameFirst(ctx, github, self, posted); err != nil { // Nothing was spent, so a later pass may try again.
+	if r.facts.Comments = onPull.Comments; err == nil {
+		err = r.isStillDue(ctx, github, people, posted)
+	}
+	if err != nil { // Nothing was spent, so a later pass may try again.
 		return errors.Join(err, github.DeleteComment(ctx, posted.ID))
 	}
 	return nil
 }
 
-func (r Round) cameFirst(ctx context.Context, github Ledger, self state.Self, posted hub.Comment) error {
-	onPull, noPull := github.Comments(ctx, r.pull)
-	onIssue, noIssue := github.Comments(ctx, r.issue)
-	beaten := slices.ContainsFunc(claimsIn(self, before(posted, onPull)),
-		func(earlier state.Found[state.Round]) bool { return excludes(earlier.State, r.claim) })
-	switch err := errors.Join(noPull, noIssue); {
-	case err != nil:
-		return err
-	case beaten || Stopped(self, slices.Concat(onPull, onIssue), r.claim.Since):
-		return ErrOvertaken
-	case !slices.ContainsFunc(claimsIn(self, onPull), func(found state.Found[state.Round]) bool { return found.ID == posted.ID }):
-		return fmt.Errorf("the comments on #%d came back malformed or without the round's claim, so it could not be counted", r.pull)
-	}
-	return nil
+func (r Round) conversation(github state.Conversations) *state.Conversation {
+	return &state.Conversation{GitHub: github, Self: r.rules.Self, Number: r.facts.Pull.Number, Comments: r.facts.Comments}
 }
 
-func before(posted hub.Comment, comments []hub.Comment) []hub.Comment {
-	return slices.DeleteFunc(slices.Clone(comments), func(comment hub.Comment) bool { return comment.ID >= posted.ID })
+// isStillDue comes after the claim, so that a stop which came before that always wins.
+func (r Round) isStillDue(ctx context.Context, github Claims, people state.People, posted hub.Comment) error {
+	f := r.facts
+	switch err := cmp.Or(f.ReadIssue(ctx, github, r.rules.Self), f.Ask(ctx, people, r.rules)); {
+	case err != nil:
+		return err
+	case state.Of(f, r.rules, time.Now()).Stopped:
+		return ErrOvertaken
+	case !slices.ContainsFunc(claimsIn(r.rules.Self, f.Comments), func(found state.Found[state.Round]) bool { return found.ID == posted.ID }):
+		return fmt.Errorf("the comments on #%d came back malformed or without the round's claim, so it could not be counted", f.Pull.Number)
+	}
+	return nil
 }

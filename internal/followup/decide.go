@@ -16,12 +16,8 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-const (
-	// timeToWindUp is how long past its time limit a job may still be publishing and reporting.
-	timeToWindUp = 20 * time.Minute
-	// timeForAStop is how long the job of a /stop may take to start, and to record it.
-	timeForAStop = 15 * time.Minute
-)
+// timeForAStop is how long the job of a /stop may take to start, and to record it.
+const timeForAStop = 15 * time.Minute
 
 // Facts are the state of one open pull request of ours that has a commander.
 type Facts struct {
@@ -30,18 +26,18 @@ type Facts struct {
 	Now    time.Time
 	Waking Waking
 
-	Pull    hub.Pull
-	Command state.Command
-	Reviews []hub.Review // the standing requests for changes by people who may run fix, also of older commits
-	Head    CI
+	// Of these only the pull request is always read. The comments and the issue are read when there is a cause or a request,
+	// and the comments also when a pass finds the ready label off.
+	state.Facts
+	Command  state.Command
+	Requests []hub.Review // the standing requests for changes by people who may run fix, also of older commits
+	Head     CI
 
-	// The rest is read only when there is a cause or a request, and OnPull also when a pass finds the ready label off.
-	Base            CI
-	Rival           int       // a stranger's pull request from the same branch, whose failure this may be
-	Issue           hub.Issue // zero if it is gone
-	OnPull, OnIssue []hub.Comment
-	MayRun          map[command.Verb]bool // the commander, now
-	MayRead         map[command.Verb]bool // the issue's text
+	// The rest is read only when there is a cause or a request.
+	Base    CI
+	Rival   int                   // a stranger's pull request from the same branch, whose failure this may be
+	MayRun  map[command.Verb]bool // the commander, now
+	MayRead map[command.Verb]bool // the issue's text
 }
 
 // Waking is what an event lets us look at, so that no event starts a round that it has nothing to do with.
@@ -66,16 +62,16 @@ type Due struct {
 // Decide reads nothing but the facts.
 func Decide(f Facts) Due {
 	causes, overtaken := f.causes(), f.noticesOfOvertakenReviews()
-	switch {
+	switch standing := state.Of(f.Facts, f.rules(), f.Now); {
 	case len(causes) == 0 && len(f.Head.Failed) > 0:
 		return Due{WhyNot: "CI is still running, and one round will see all that failed", Notices: overtaken}
 	case len(causes) == 0:
 		return Due{WhyNot: "nothing calls for a round", Notices: append(overtaken, f.noticeOfDeadRound()...)}
 	case !f.Issue.Open:
 		return Due{WhyNot: "its issue is closed"}
-	case Stopped(f.Self, slices.Concat(f.OnPull, f.OnIssue), f.Command):
+	case standing.Stopped:
 		return Due{WhyNot: "a person has stopped follow-ups"}
-	case f.Waking.Scan && f.isBeingWorkedOn():
+	case f.Waking.Scan && standing.Running:
 		return Due{WhyNot: "a command is running on it"}
 	}
 	due := Due{Notices: overtaken}
@@ -125,7 +121,7 @@ func containsAll(all, some []string) bool {
 
 // roundOf looks past the last command: one failure gets one round, ever.
 func (f Facts) roundOf(c cause) (state.Found[state.Round], bool) {
-	claims := claimsIn(f.Self, f.OnPull)
+	claims := claimsIn(f.Self, f.Comments)
 	if at := slices.IndexFunc(claims, func(earlier state.Found[state.Round]) bool { return earlier.State.Cause == c.key }); at >= 0 {
 		return claims[at], true
 	}
@@ -133,7 +129,7 @@ func (f Facts) roundOf(c cause) (state.Found[state.Round], bool) {
 }
 
 func (f Facts) roundsSinceCommand() []state.Found[state.Round] {
-	return slices.DeleteFunc(claimsIn(f.Self, f.OnPull), func(earlier state.Found[state.Round]) bool { return earlier.State.Since != f.Command })
+	return slices.DeleteFunc(claimsIn(f.Self, f.Comments), func(earlier state.Found[state.Round]) bool { return earlier.State.Since != f.Command })
 }
 
 // roundsUsed goes by the highest number, so that neither a doubled claim nor a deleted one shifts the count.
@@ -147,7 +143,7 @@ func (f Facts) roundsUsed() (used int) {
 func (f Facts) roundFor(c cause) *Round {
 	number := f.roundsUsed() + 1
 	return &Round{
-		Verb: c.verb, For: c.person, Review: c.review, pull: f.Pull.Number, issue: f.Issue.Number,
+		Verb: c.verb, For: c.person, Review: c.review, facts: f.Facts, rules: f.rules(),
 		From:  time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
 		claim: state.Round{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
 		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
@@ -155,23 +151,13 @@ func (f Facts) roundFor(c cause) *Round {
 	}
 }
 
-// isBeingWorkedOn does not believe a status that has said "running" for longer than a job may run.
-func (f Facts) isBeingWorkedOn() bool {
-	return slices.ContainsFunc(state.StatusMarker.Find(f.Self, slices.Concat(f.OnPull, f.OnIssue)),
-		func(found state.Found[state.Status]) bool {
-			return found.State.Outcome == "" && f.mayStillRun(found.UpdatedAt)
-		})
-}
-
-func (f Facts) mayStillRun(since time.Time) bool {
-	return f.Now.Sub(since) < time.Duration(f.Config.Limits.MinutesPerRun*float64(time.Minute))+timeToWindUp
-}
+func (f Facts) rules() state.Rules { return f.Config.StateRules(f.Self) }
 
 // noticesOfOvertakenReviews are for requests that the head has moved past, as it does when one arrives during a run.
 // They get no round, so unless a later /fix has read them, nothing else would ever answer them.
 func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
-	statuses := state.StatusMarker.Find(f.Self, slices.Concat(f.OnPull, f.OnIssue))
-	for _, review := range f.Reviews {
+	statuses := state.StatusMarker.Find(f.Self, slices.Concat(f.Comments, f.IssueComments))
+	for _, review := range f.Requests {
 		_, tried := f.roundOf(causeOf(review))
 		read := tried || slices.ContainsFunc(statuses, func(found state.Found[state.Status]) bool {
 			return found.State.Verb == command.Fix && !found.CreatedAt.Before(review.At)
@@ -190,9 +176,9 @@ func (f Facts) noticeOfDeadRound() []Notice {
 		return nil
 	}
 	last := rounds[len(rounds)-1]
-	done := slices.ContainsFunc(state.StatusMarker.Find(f.Self, f.OnPull),
+	done := slices.ContainsFunc(state.StatusMarker.Find(f.Self, f.Comments),
 		func(found state.Found[state.Status]) bool {
-			return found.State.Outcome == "done" && !found.UpdatedAt.Before(last.CreatedAt)
+			return found.State.Outcome == state.Done && !found.UpdatedAt.Before(last.CreatedAt)
 		})
 	if notice := f.unansweredNotice(last); !done && f.wentUnanswered(last) && !f.wasPosted(*notice) {
 		return []Notice{*notice}
@@ -202,8 +188,8 @@ func (f Facts) noticeOfDeadRound() []Notice {
 
 // wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its cause standing mentions its person.
 func (f Facts) wentUnanswered(round state.Found[state.Round]) bool {
-	told := slices.ContainsFunc(state.MentionMarker.Find(f.Self, f.OnPull), func(mention state.Found[state.Mention]) bool {
-		return mention.ID > round.ID && strings.Contains(mention.Body, "@"+round.State.For+" ")
+	told := slices.ContainsFunc(state.MentionMarker.Find(f.Self, f.Comments), func(mention state.Found[state.Mention]) bool {
+		return mention.ID > round.ID && (mention.State.To == "" || strings.EqualFold(mention.State.To, round.State.For))
 	})
-	return round.State.Since == f.Command && !told && !f.mayStillRun(round.CreatedAt)
+	return round.State.Since == f.Command && !told && !f.rules().MayStillRun(round.CreatedAt, f.Now)
 }

@@ -16,7 +16,7 @@ const maxChecksNamed = 5
 
 // A Notice tells people, once, why no round follows.
 type Notice struct {
-	pull  int
+	where state.Conversation
 	topic state.Notice
 	text  string
 }
@@ -24,31 +24,24 @@ type Notice struct {
 func (n Notice) repeats(other Notice) bool { return n.topic == other.topic }
 
 func (f Facts) wasPosted(n Notice) bool {
-	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.OnPull),
-		func(posted state.Found[state.Notice]) bool { return posted.State == n.topic })
+	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.Comments), state.Equal(n.topic))
 }
 
-// Post takes the notice back if a job beside this one was quicker.
-func (n Notice) Post(ctx context.Context, github Ledger, self state.Self) error {
-	posted, err := github.CreateComment(ctx, n.pull, state.NoticeMarker.Stamp(n.topic, n.text))
-	if err != nil {
-		return err
-	}
-	comments, err := github.Comments(ctx, n.pull)
-	if (Facts{Self: self, OnPull: before(posted, comments)}).wasPosted(n) {
-		return github.DeleteComment(ctx, posted.ID)
-	}
+// Post says it once.
+func (n Notice) Post(ctx context.Context, github state.Conversations) error {
+	n.where.GitHub = github
+	_, err := state.NoticeMarker.Once(ctx, &n.where, n.topic, n.text, state.Equal(n.topic))
 	return err
 }
 
 func (f Facts) notice(about state.Notice, paragraphs ...string) *Notice {
-	return &Notice{f.Pull.Number, about, markdown.Paragraphs(paragraphs...)}
+	return &Notice{state.Conversation{Self: f.Self, Number: f.Pull.Number, Comments: f.Comments}, about, markdown.Paragraphs(paragraphs...)}
 }
 
 func (f Facts) boundNotice(c cause) *Notice {
 	return f.notice(state.Notice{Topic: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
-			mention(f.commander()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
+			mention(f.Command.Person()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
 		markdown.Bullets(f.roundsSinceCommand(), textOf),
 		"**Next:** Comment "+f.spell(c.verb)+", with a hint if you have one. That starts the count anew.")
 }
@@ -56,14 +49,14 @@ func (f Facts) boundNotice(c cause) *Notice {
 func (f Facts) baseNotice() *Notice {
 	return f.notice(state.Notice{Topic: "base", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **The base fails too.** What failed on %.12s (%s) also failed on %s, so no round is spent on it.",
-			mention(f.commander()), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
+			mention(f.Command.Person()), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
 		"**Next:** Mend the base, and "+f.spell(command.Resolve)+" brings it in. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
 func (f Facts) rivalNotice() *Notice {
 	return f.notice(state.Notice{Topic: "rival", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **This needs a person:** CI failed on %.12s, but perhaps for #%d, which a stranger opened from this branch.",
-			mention(f.commander()), f.Pull.Head.SHA, f.Rival),
+			mention(f.Command.Person()), f.Pull.Head.SHA, f.Rival),
 		"**Next:** Close and lock that one. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
@@ -76,7 +69,7 @@ func (f Facts) overtakenNotice(review hub.Review) *Notice {
 
 func (f Facts) unansweredNotice(round state.Found[state.Round]) *Notice {
 	return f.notice(state.Notice{Topic: "unanswered", Of: round.State.Cause},
-		mention(f.commander())+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
+		mention(f.Command.Person())+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
 		"> "+textOf(round),
 		"**Next:** Look at its workflow run, and give that command yourself.")
 }
@@ -92,7 +85,7 @@ func (f Facts) commanderNotice(verb command.Verb) *Notice {
 func (f Facts) textNotice(verb command.Verb) *Notice {
 	return f.notice(state.Notice{Topic: "text", Since: f.Command},
 		fmt.Sprintf("%s 🚫 **Follow-ups have stopped.** The author of #%d is not trusted for %s, and no vouch covers its present text.",
-			mention(f.commander()), f.Issue.Number, f.spell(verb)),
+			mention(f.Command.Person()), f.Issue.Number, f.spell(verb)),
 		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
 }
 

@@ -3,7 +3,6 @@ package followup
 import (
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -16,10 +15,9 @@ import (
 
 // GitHub is what a Reader asks of the repository.
 type GitHub interface {
+	state.Issues
 	Pull(ctx context.Context, number int) (hub.Pull, error)
 	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
@@ -28,6 +26,7 @@ type GitHub interface {
 
 // People is the ladder.
 type People interface {
+	state.People
 	MayRun(ctx context.Context, person hub.User, verb command.Verb) (bool, error)
 	MayRead(ctx context.Context, issue hub.Issue, verb command.Verb) (bool, error)
 }
@@ -51,16 +50,16 @@ func (w Waking) Within(on config.FollowUp) Waking {
 
 // Follows holds for an open pull request of ours that has a commander, and is at the commit that the event is about.
 func (r Reader) Follows(pull hub.Pull) bool {
-	record, _, ours := state.PullMarker.Read(r.Self, pull.Author, pull.Body)
-	return ours && record.Command != nil && pull.Open && !pull.Fork && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
+	record, ours := state.PullOf(r.Self, pull)
+	return ours && record.Command != nil && pull.Open && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
 }
 
 // Read takes a pull request that Follows holds for.
 func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
-	record, _, _ := state.PullMarker.Read(r.Self, pull.Author, pull.Body)
-	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Pull: pull, Command: *record.Command}
+	record, _ := state.PullOf(r.Self, pull)
+	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Facts: state.Facts{Pull: pull}, Command: *record.Command}
 	if r.Waking.Reviews {
-		f.Reviews, err = r.readReviews(ctx, pull)
+		f.Requests, err = r.readReviews(ctx, pull)
 	}
 	if r.Waking.CI && err == nil {
 		f.Head, err = r.readCI(ctx, pull.Head.SHA, false)
@@ -68,25 +67,22 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 	if err != nil {
 		return f, err
 	}
-	if len(f.causes()) == 0 && len(f.Reviews) == 0 {
+	if len(f.causes()) == 0 && len(f.Requests) == 0 {
 		if r.Waking.Scan && !pull.Labels.Has(r.Config.Merge.ReadyLabel) {
-			f.OnPull, err = r.GitHub.Comments(ctx, pull.Number)
+			f.Comments, err = r.GitHub.Comments(ctx, pull.Number)
 		}
 		return f, err
 	}
-	if f.Issue, err = r.GitHub.Issue(ctx, record.Issue); hub.Status(err) == http.StatusGone {
-		return f, nil
-	} else if err != nil || !f.Issue.Open {
+	if err = f.ReadIssue(ctx, r.GitHub, r.Self); err != nil || !f.Issue.Open {
 		return f, err
 	}
-	var noPull, noIssue, noBase, noRival error
-	f.OnPull, noPull = r.GitHub.Comments(ctx, pull.Number)
-	f.OnIssue, noIssue = r.GitHub.Comments(ctx, record.Issue)
+	var noPull, noBase, noRival error
+	f.Comments, noPull = r.GitHub.Comments(ctx, pull.Number)
 	if len(f.Head.Failed) > 0 {
 		f.Base, noBase = r.readBase(ctx, pull.Base.Branch)
 		f.Rival, noRival = r.readRival(ctx, pull)
 	}
-	if err := errors.Join(noPull, noIssue, noBase, noRival); err != nil {
+	if err := errors.Join(noPull, noBase, noRival, f.Ask(ctx, r.People, f.rules())); err != nil {
 		return f, err
 	}
 	return r.withStanding(ctx, f)

@@ -15,6 +15,7 @@ const (
 	Labeled        EventKind = "labeled"
 	Unlabeled      EventKind = "unlabeled"
 	Drafted        EventKind = "convert_to_draft"
+	Renamed        EventKind = "renamed"
 	Reopened       EventKind = "reopened"
 	Merged         EventKind = "merged"
 	Retargeted     EventKind = "base_ref_changed"

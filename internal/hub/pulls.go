@@ -26,6 +26,7 @@ type Pull struct {
 
 	ChangedFiles   int
 	Commits        int
+	Remarks        int   // inline comments
 	Mergeable      *bool // nil while GitHub works it out
 	MergeableState string
 }
@@ -45,7 +46,7 @@ func pullFrom(pull *github.PullRequest) Pull {
 		Fork: head.GetRepo() == nil || !strings.EqualFold(head.GetRepo().GetFullName(), base.GetRepo().GetFullName()),
 		Head: Ref{head.GetRef(), head.GetSHA()}, Base: Ref{base.GetRef(), base.GetSHA()}, UpdatedAt: pull.GetUpdatedAt().Time,
 		ChangedFiles: pull.GetChangedFiles(), Mergeable: pull.Mergeable, MergeableState: pull.GetMergeableState(),
-		Commits: pull.GetCommits(), CreatedAt: pull.GetCreatedAt().Time,
+		Commits: pull.GetCommits(), Remarks: pull.GetReviewComments(), CreatedAt: pull.GetCreatedAt().Time,
 	}
 }
 

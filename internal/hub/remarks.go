@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -17,6 +18,7 @@ type Remark struct {
 	Body   string
 
 	ID, ReplyTo int64
+	Review      int64 // the one that it came in
 	NodeID      string
 	FirstLine   int // 0 unless it is about several lines
 	At          time.Time
@@ -39,7 +41,7 @@ func RemarkFrom(comment *github.PullRequestComment) Remark {
 		Path:   comment.GetPath(), Line: comment.GetLine(), Body: comment.GetBody(),
 		ID: comment.GetID(), ReplyTo: comment.GetInReplyTo(), NodeID: comment.GetNodeID(),
 		OnFile: comment.GetSubjectType() == "file", Hunk: comment.GetDiffHunk(),
-		FirstLine: comment.GetStartLine(), At: comment.GetCreatedAt().Time,
+		FirstLine: comment.GetStartLine(), At: comment.GetCreatedAt().Time, Review: comment.GetPullRequestReviewID(),
 	}
 }
 
@@ -52,16 +54,26 @@ func (r *Repo) Remarks(ctx context.Context, number int) ([]Remark, error) {
 }
 
 // Reply adds to the thread that a remark began. After an error the reply may exist.
-func (r *Repo) Reply(ctx context.Context, number int, thread int64, body string) error {
+func (r *Repo) Reply(ctx context.Context, number int, thread int64, body string) (Remark, error) {
 	create := func() (Remark, error) {
-		err := r.post(ctx, fmt.Sprintf("pulls/%d/comments/%d/replies", number, thread), map[string]string{"body": body})
-		return Remark{}, explain(err, "pull-requests: write", "reply to review comment %d", thread)
+		var reply github.PullRequestComment
+		route := fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", r.FullName(), number, thread)
+		request, err := r.api.NewRequest(http.MethodPost, route, map[string]string{"body": body})
+		if err == nil {
+			_, err = r.api.Do(ctx, request, &reply)
+		}
+		return RemarkFrom(&reply), explain(err, "pull-requests: write", "reply to review comment %d", thread)
 	}
 	existing := func() ([]Remark, error) { return r.Remarks(ctx, number) }
-	_, err := createOnce(ctx, r, create, existing, func(found Remark) bool {
+	return createOnce(ctx, r, create, existing, func(found Remark) bool {
 		return found.ReplyTo == thread && r.wrote(ctx, found.Author, found.Body, body)
 	})
-	return err
+}
+
+// DeleteRemark removes an inline comment, if it is still there.
+func (r *Repo) DeleteRemark(ctx context.Context, id int64) error {
+	_, err := r.api.PullRequests.DeleteComment(ctx, r.owner, r.name, id)
+	return goneAlready(explain(err, "pull-requests: write", "delete review comment %d", id))
 }
 
 // ReactToRemark adds a reaction to an inline comment.

@@ -2,7 +2,9 @@ package state
 
 import (
 	"cmp"
+	"strings"
 
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/trigger"
 )
 
@@ -17,6 +19,11 @@ type Command struct {
 // CommandOf is the same for every delivery and re-run of one command.
 func CommandOf(cause trigger.Cause) Command {
 	return Command{By: cause.Actor.Login, Kind: cause.Kind, Key: cause.Key, At: max(cause.At.Unix(), 0)}
+}
+
+// Person has no association, so the ladder asks GitHub what access they have now.
+func (c Command) Person() hub.User {
+	return hub.User{Login: c.By, Bot: strings.HasSuffix(c.By, "[bot]")}
 }
 
 // After orders commands by when they were given, and not by when they ran. None comes after itself.

@@ -66,6 +66,7 @@ func PullOf(self Self, pull hub.Pull) (record Pull, ours bool) {
 // OwnActs tells our acts on a pull request from a person's, which may come under the same login.
 // Each number says which event of its kind in the pull request's history, from 1, was the last that we caused.
 type OwnActs struct {
+	Label   int `json:"label,omitempty"` // only with a personal token
 	Unlabel int `json:"unlabel,omitempty"`
 	Draft   int `json:"draft,omitempty"`
 	// OpenedAsDraft causes no event.
@@ -169,7 +170,8 @@ type Checkpoint struct {
 // Mention is in the comment that repeats an outcome, since only a new comment notifies the commander.
 type Mention struct {
 	trigger.ID
-	Run int64 `json:"run"`
+	Run int64  `json:"run"`
+	To  string `json:"to,omitempty"` // empty in those that the first releases wrote
 }
 
 // Denial is in the comment that says why a person's command was refused. No two on an issue are equal,
@@ -195,8 +197,9 @@ type Verdict struct {
 	Findings []Finding `json:"findings"`
 
 	// Whatever the model says of the rest, the dispatcher replaces it.
-	Head string `json:"head"` // the commit that was reviewed
-	Diff string `json:"-"`
+	Head   string `json:"head"` // the commit that was reviewed
+	Diff   string `json:"-"`
+	Answer string `json:"answer,omitempty"` // what the developer said of the findings that it left
 }
 
 // Finding is one fault that a model's review names.
@@ -267,6 +270,7 @@ type Hold struct {
 	Cache   HoldCache   `json:"standing,omitzero"`
 	Discord HoldDiscord `json:"discord,omitzero"`
 	OwnExit string      `json:"own_exit,omitempty"` // the last time that a sweep took it out of the merge queue
+	Refused bool        `json:"refused,omitempty"`  // GitHub refused to merge, enqueue or update Head
 }
 
 // HoldCache lets the next sweep see in two requests that a hold is unchanged: one for the comments, and one

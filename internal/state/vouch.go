@@ -109,7 +109,7 @@ func asOfNow(login string, comments []hub.Comment) hub.User {
 			return comment.Author
 		}
 	}
-	return hub.User{Login: login, Bot: strings.HasSuffix(login, "[bot]")}
+	return Command{By: login}.Person()
 }
 
 // textOf leaves out the blanks at the end, which GitHub may drop from a body that we write.

@@ -17,6 +17,9 @@ const timeToRevoke = 3 * time.Second
 // mergeWorkflows is asked for only where branches are merged, and only if the App's owner chose to give it.
 var mergeWorkflows = command.Permission{Scope: "workflows", Level: "write"}
 
+// leaveMergeQueue is not among the permissions that /stop needs, since most repositories have no merge queue.
+var leaveMergeQueue = command.Permission{Scope: "contents", Level: "write"}
+
 // signIn gets a token for what the mode does before it knows a verb.
 func (s *step) signIn(ctx context.Context) (err error) {
 	if s.app == (hub.App{}) {
@@ -46,6 +49,9 @@ func (s *step) narrowToVerb(ctx context.Context, decision authorize.Decision) er
 	var useful []command.Permission
 	if slices.ContainsFunc(verbs, command.Verb.ReadsCI) {
 		useful = command.CIPermissions()
+	}
+	if slices.Contains(verbs, command.Stop) {
+		useful = append(useful, leaveMergeQueue)
 	}
 	if slices.Contains(verbs, command.Resolve) {
 		useful = append(useful, mergeWorkflows)

@@ -115,7 +115,9 @@ func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { retur
 
 func (withoutFeedback) ReactToRemark(context.Context, int64, hub.Reaction) error { return nil }
 
-func (withoutFeedback) Reply(context.Context, int, int64, string) error { return nil }
+func (withoutFeedback) Reply(context.Context, int, int64, string) (hub.Remark, error) {
+	return hub.Remark{}, nil
+}
 
 func (withoutFeedback) DeleteComment(context.Context, int64) error { return nil }
 

@@ -178,7 +178,7 @@ func (r Resolver) pushMerge(ctx context.Context, w *branch.Work, tree string, do
 	if owed != nil {
 		r.reach(w, *owed)
 	}
-	if err := r.Pull.WithdrawReady(ctx, w); err != nil {
+	if err := r.Pull.TakeOver(ctx, w); err != nil {
 		return err
 	}
 	done.made.Title = fmt.Sprintf("Merge %s into %s", w.Target, w.Branch)

@@ -29,9 +29,6 @@ type Orchestrator struct {
 
 // Run carries out the plan of the command's issue, or this job's part of it.
 func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave) (result outcome.Outcome, err error) {
-	if err := o.begin(ctx, w); err != nil {
-		return result, err
-	}
 	tasks, err := o.Tasks.Named(ctx, plan.Tasks(waves), o.Sources.Trusts)
 	if err != nil {
 		return result, resumable(w, err)
@@ -41,6 +38,15 @@ func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave
 		return result, resumable(w, err)
 	}
 	p := &progress{waves: waves, tasks: tasks}
+	if p.history, err = o.Branches.History(ctx, w); err == nil && o.Matrix.Task == 0 {
+		err = p.noClosedTaskIsMissing()
+	}
+	if err == nil {
+		err = o.begin(ctx, w)
+	}
+	if err != nil {
+		return result, resumable(w, err)
+	}
 	if o.Matrix.Task != 0 {
 		result, err = o.runShareOfWave(ctx, w, p, about)
 		return result, resumable(w, err)

@@ -32,7 +32,7 @@ type Publisher struct {
 	Tips      branch.Tips
 }
 
-// begin comes before any worker, so that nothing merges what the command is about to change.
+// begin comes after every other reason to refuse the command, and before any worker.
 func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 	if err := p.noteClosedIssue(ctx, w); err != nil {
 		return err
@@ -40,7 +40,10 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 	if w.Pull != nil {
 		p.Pusher.Record.InPull(w.Pull.Number)
 	}
-	return errors.Join(p.Pull.WithdrawReady(ctx, w), p.Pusher.CouldPush(ctx, w))
+	if err := p.Pusher.CouldPush(ctx, w); err != nil {
+		return err
+	}
+	return p.Pull.TakeOver(ctx, w)
 }
 
 // noteClosedIssue lets a command on a pull request go on after its issue was closed, unless that was dropped.

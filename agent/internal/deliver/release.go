@@ -83,22 +83,22 @@ func (p Pipeline) answerReview(
 	}
 	brief := prompt.Brief{Passages: about}.With(
 		"This branch implements the issue below, and a reviewer has made findings. Check each against the code. "+
-			"Fix those that are real and belong to this change, leave the others, and list the numbers of those that you fixed in `fixed`.",
+			"Fix those that are real and belong to this change, leave the others, and list the numbers of those that you fixed in `fixed`. "+
+			"Start your summary with your reason for each one that you left.",
 		prompt.Code("FINDINGS", found.Numbered()))
 	made, pushed, err := p.developAndPush(ctx, w, session, brief)
 	if pushed {
 		p.describeChange(ctx, w, made)
 	}
-	if err := cmp.Or(err, p.whyUnfinished(ctx, w, made)); err != nil || !pushed {
+	if err := cmp.Or(err, p.whyUnfinished(ctx, w, made)); err != nil {
 		return found, err
 	}
-	answered := *found // The checkpoint has found, for the commit without these fixes.
-	answered.Findings = slices.Clone(found.Findings)
-	for i := range answered.Findings {
-		answered.Findings[i].Fixed = slices.Contains(made.Fixed, i+1)
+	if !pushed {
+		made.Fixed = nil
 	}
+	answered := found.Answered(made.Fixed, made.Summary)
 	if len(found.Open(p.WithholdAt)) == 0 || len(answered.Open(p.WithholdAt)) > 0 {
-		return &answered, nil
+		return answered, nil
 	}
 	again, err := p.Reviewer.Review(ctx, w, append(slices.Clone(about), prompt.Code("EARLIER_REVIEW", answered.Text())))
 	if err != nil {

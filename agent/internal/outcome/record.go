@@ -18,6 +18,7 @@ type Facts struct {
 	Turns      int
 	Notes      []string // Markdown for the status comment
 	Withdrawn  int      // the pull request whose ready label was taken off, and not put back
+	TookOver   bool     // the command has taken over the pull request, if there is one
 	Checkpoint *state.Checkpoint
 	KeptPatch  string // Markdown: work that could not be pushed, redacted
 	Stories    []Story
@@ -59,6 +60,13 @@ func (r *Record) Withdrew(pull int) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.facts.Withdrawn = pull
+}
+
+// TookOver records that nothing is left to do about the label and the commander when the command ends.
+func (r *Record) TookOver() {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	r.facts.TookOver = true
 }
 
 // Reached records how far the work has come, or with nil that a repeat has nothing to go on from.

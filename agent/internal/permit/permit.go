@@ -20,6 +20,7 @@ import (
 // GitHub is what a Permit asks of the repository.
 type GitHub interface {
 	comment.GitHub
+	state.Conversations
 	Pull(ctx context.Context, number int) (hub.Pull, error)
 }
 

@@ -43,12 +43,9 @@ func (p Permit) storeVouch(ctx context.Context) error {
 	if p.Command.Thread {
 		given.AddThread(p.Issue.Author, comments, p.Cause)
 	}
-	for _, earlier := range state.VouchMarker.Find(p.Self, comments) {
-		if given.Repeats(earlier.State) {
-			return nil
-		}
-	}
-	_, err = p.GitHub.CreateComment(ctx, p.Issue.Number, text(given))
+	where := &state.Conversation{GitHub: p.GitHub, Self: p.Self, Number: p.Issue.Number, Comments: comments}
+	_, err = state.VouchMarker.Once(ctx, where, given, text(given),
+		func(earlier state.Found[state.Vouch]) bool { return given.Repeats(earlier.State) })
 	return err
 }
 
@@ -64,7 +61,8 @@ func (p Permit) ExtendVouches(ctx context.Context, from hub.Issue, body string) 
 	p.Log.WarnOf(err)
 	for _, found := range all {
 		if found.State.Covers(from) && !found.State.Covers(to) {
-			p.Log.WarnOf(p.GitHub.EditComment(ctx, found.ID, text(found.State.Extended(to))))
+			extended := found.State.Extended(to)
+			p.Log.WarnOf(p.GitHub.EditComment(ctx, found.ID, state.VouchMarker.Stamp(extended, text(extended))))
 		}
 	}
 }
@@ -74,6 +72,6 @@ func text(given state.Vouch) string {
 	if len(given.Comments) > 0 {
 		what += ", and for " + markdown.Count(len(given.Comments), "comment") + " by the author"
 	}
-	return state.VouchMarker.Stamp(given, fmt.Sprintf(
-		"%s vouched for %s. That lasts until a person edits the text, or deletes this comment.", markdown.Code(given.Voucher), what))
+	return fmt.Sprintf(
+		"%s vouched for %s. That lasts until a person edits the text, or deletes this comment.", markdown.Code(given.Voucher), what)
 }

@@ -20,7 +20,7 @@ import (
 type Reviewing interface {
 	Reviews(ctx context.Context, number int) ([]hub.Review, error)
 	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
-	Reply(ctx context.Context, number int, thread int64, body string) error
+	Reply(ctx context.Context, number int, thread int64, body string) (hub.Remark, error)
 }
 
 // Commenter posts a model's reviews. They are always comments: it cannot approve, and no gate reads them.
@@ -62,7 +62,8 @@ func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.
 
 // Answer tells an inline thread what was done about it.
 func (c Commenter) Answer(ctx context.Context, w *branch.Work, thread prompt.Thread, text string) error {
-	return c.GitHub.Reply(ctx, w.Pull.Number, thread.ID, state.ReplyMarker.Stamp(state.Reply{Answers: thread.Last}, text))
+	_, err := c.GitHub.Reply(ctx, w.Pull.Number, thread.ID, state.ReplyMarker.Stamp(state.Reply{Answers: thread.Last}, text))
+	return err
 }
 
 // KeptReview is the text of the comment that KeepReview keeps, or "".

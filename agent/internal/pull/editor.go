@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
@@ -17,8 +18,12 @@ import (
 // Editing is what an Editor asks of the repository.
 type Editing interface {
 	branch.Pulls
+	state.Issues
+	state.Threads
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
-	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	QueuePlace(ctx context.Context, pull hub.Pull) (hub.QueuePlace, error)
+	Dequeue(ctx context.Context, pull hub.Pull) error
 	Events(ctx context.Context, number int) ([]hub.Event, error)
 	RetitlePull(ctx context.Context, number int, title string) error
 	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
@@ -30,11 +35,11 @@ type Editing interface {
 
 // Editor opens our pull request, keeps its description, and says whether it is ready.
 type Editor struct {
-	GitHub     Editing
-	Self       state.Self
-	ReadyLabel string
-	Command    *state.Command // the running one, if a person gave it to change the branch
-	Record     *outcome.Record
+	state.Rules
+	GitHub  Editing
+	People  state.People
+	Command *state.Command // the running one, if a person gave it to change the branch
+	Record  *outcome.Record
 }
 
 // IsOurs reports whether the work has a pull request that we opened.
@@ -115,26 +120,15 @@ func (e Editor) edit(ctx context.Context, w *branch.Work, change func(record *st
 	return e.GitHub.EditPull(ctx, pull.Number, body)
 }
 
-// RecordCommandOn makes the running command the one that follow-ups go by, unless our pull request knows a later one.
-func (e Editor) RecordCommandOn(ctx context.Context, issue hub.Issue) error {
-	pulls, err := e.openPullsOf(ctx, issue)
-	for _, pull := range pulls {
-		if w := (&branch.Work{Pull: &pull}); e.IsOurs(w) {
-			err = errors.Join(err, e.edit(ctx, w, func(record *state.Pull, text string) string {
-				if record.Command == nil || e.Command.After(*record.Command) {
-					record.Command = e.Command
-				}
-				return text
-			}))
-		}
-	}
-	return err
-}
-
-// Retitle replaces a stand-in title, unless a person has.
+// Retitle replaces a stand-in title, unless a person has ever set one. The owner of a personal token renames under our login.
 func (e Editor) Retitle(ctx context.Context, w *branch.Work, standIn, title string) error {
-	if title = markdown.Title(title); title == "" || w.Pull.Title != markdown.Title(standIn) {
+	if title = markdown.Title(title); title == "" || title == w.Pull.Title || w.Pull.Title != markdown.Title(standIn) {
 		return nil
+	}
+	events, err := e.GitHub.Events(ctx, w.Pull.Number)
+	byAPerson := func(rename hub.Event) bool { return !rename.Actor.Bot || !rename.Actor.Is(string(e.Self)) }
+	if err != nil || slices.ContainsFunc(e.EventsOf(events, hub.Renamed), byAPerson) {
+		return err
 	}
 	return e.GitHub.RetitlePull(ctx, w.Pull.Number, title)
 }

@@ -1,9 +1,10 @@
 package pull
 
 import (
+	"cmp"
 	"context"
-	"slices"
-	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
@@ -44,49 +45,51 @@ type Veto struct {
 	Lift outcome.Hint
 }
 
-// vetoOf is nil unless a person took the ready label off or made the pull request a draft, and nobody has undone that.
+// vetoOf is nil unless a person has said that the ready label must stay off. Their other objections are for the gates.
 func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
-	events, err := e.GitHub.Events(ctx, w.Pull.Number)
+	facts, err := e.readPeoplesWord(ctx, *w.Pull)
 	if err != nil {
 		return nil, err
 	}
-	own := e.stateOf(w).Own
-	drafts := e.ofKind(events, hub.Drafted)
-	undraft := outcome.Hint("When it may be merged, mark it ready for review and put " + markdown.Code(e.ReadyLabel) + " on it.")
-	switch {
-	case !w.Pull.Draft:
-	case e.lastIsAPersons(drafts, own):
-		return &Veto{markdown.Code(drafts[len(drafts)-1].Actor.Login) + " made it a draft", undraft}, nil
-	case own != nil && !own.OpenedAsDraft && own.Draft == 0: // It was not us, though GitHub lists no event yet.
-		return &Veto{"someone made it a draft", undraft}, nil
-	}
-	if own != nil && own.Unlabel > len(e.ofKind(events, hub.Unlabeled)) { // We found the label on after all that is listed.
-		return nil, nil
-	}
-	changes := e.ofKind(events, hub.Labeled, hub.Unlabeled)
-	isOff := len(changes) > 0 && changes[len(changes)-1].Kind == hub.Unlabeled
-	if isOff && e.lastIsAPersons(e.ofKind(events, hub.Unlabeled), own) {
-		act := markdown.Code(changes[len(changes)-1].Actor.Login) + " took the ready label off"
-		return &Veto{act, outcome.Hint("When it may be merged, put " + markdown.Code(e.ReadyLabel) + " back on it.")}, nil
+	label := markdown.Code(e.ReadyLabel)
+	for _, o := range e.standing(facts).Objections {
+		switch who := cmp.Or(o.By.Login, "someone"); {
+		case o.Act == state.MadeDraft:
+			return &Veto{markdown.Code(who) + " made it a draft",
+				outcome.Hint("When it may be merged, mark it ready for review and put " + label + " on it.")}, nil
+		case o.Act == state.TookLabelOff:
+			return &Veto{markdown.Code(who) + " took the ready label off", outcome.Hint("When it may be merged, put " + label + " back on it.")}, nil
+		case o.Act == state.GaveCommand && o.Corrects:
+			spelled := markdown.Code(e.Grammar.Spell(o.Verb))
+			veto := &Veto{markdown.Code(who) + " has given " + spelled,
+				outcome.Hint("If " + spelled + " does not run next, give it again. To have this merged as it is, put " + label + " on it.")}
+			// That command must find what it would have found had it come a moment later, and taken the label off itself.
+			return veto, e.edit(ctx, w, func(record *state.Pull, text string) string {
+				record.WithdrawnHead = record.ReadyHead
+				return text
+			})
+		}
 	}
 	return nil, nil
 }
 
-// lastIsAPersons goes by our record, since our login also acts for the owner of a personal token, and for a rejection on Discord.
-func (e Editor) lastIsAPersons(ofOneKind []hub.Event, own *state.OwnActs) bool {
-	if len(ofOneKind) == 0 {
-		return false
+func (e Editor) readPeoplesWord(ctx context.Context, pull hub.Pull) (state.Facts, error) {
+	f := state.Facts{Pull: pull}
+	var reads errgroup.Group
+	reads.Go(func() (err error) { f.Comments, err = e.GitHub.Comments(ctx, pull.Number); return err })
+	reads.Go(func() (err error) { f.Reviews, err = e.GitHub.Reviews(ctx, pull.Number); return err })
+	reads.Go(func() error { return f.ReadIssue(ctx, e.GitHub, e.Self) })
+	if pull.Remarks > 0 {
+		reads.Go(func() error { return f.ReadThreads(ctx, e.GitHub, e.Self) })
 	}
-	last := ofOneKind[len(ofOneKind)-1]
-	switch {
-	case !last.Actor.Is(string(e.Self)):
-		return true
-	case own == nil:
-		return !last.Actor.Bot
-	case last.Kind == hub.Drafted:
-		return own.Draft != len(ofOneKind)
+	err := reads.Wait()
+	if err == nil { // These come last, since no gate would notice that we had put a label back.
+		f.Events, err = e.GitHub.Events(ctx, pull.Number)
 	}
-	return own.Unlabel != len(ofOneKind)
+	if err == nil {
+		err = f.Ask(ctx, e.People, e.Rules)
+	}
+	return f, err
 }
 
 // recordOwn notes in our pull request that its next event of this kind will be our own doing.
@@ -100,11 +103,13 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 	}
 	return e.edit(ctx, w, func(record *state.Pull, text string) string {
 		if record.Own == nil { // All that our login has done so far counts as ours.
-			record.Own = &state.OwnActs{Unlabel: len(e.ofKind(events, hub.Unlabeled)), Draft: len(e.ofKind(events, hub.Drafted))}
+			record.Own = &state.OwnActs{Unlabel: len(e.EventsOf(events, hub.Unlabeled)), Draft: len(e.EventsOf(events, hub.Drafted))}
 			record.Own.OpenedAsDraft = w.Pull.Draft && record.Own.Draft == 0
 		}
 		// A person may just have done the same, and then the event is theirs.
-		switch next := len(e.ofKind(events, kind)) + 1; {
+		switch next := len(e.EventsOf(events, kind)) + 1; {
+		case kind == hub.Labeled && !w.Pull.Labels.Has(e.ReadyLabel):
+			record.Own.Label = next
 		case kind == hub.Drafted && !w.Pull.Draft:
 			record.Own.Draft = next
 		case kind == hub.Unlabeled && w.Pull.Labels.Has(e.ReadyLabel):
@@ -123,12 +128,5 @@ func (e Editor) disownUnlabel(ctx context.Context, w *branch.Work) error {
 			record.Own.Unlabel = 0
 		}
 		return text
-	})
-}
-
-// ofKind leaves out the events of other kinds, and those about other labels than the ready label.
-func (e Editor) ofKind(events []hub.Event, kinds ...hub.EventKind) []hub.Event {
-	return slices.DeleteFunc(slices.Clone(events), func(event hub.Event) bool {
-		return !slices.Contains(kinds, event.Kind) || event.Label != "" && !strings.EqualFold(event.Label, e.ReadyLabel)
 	})
 }

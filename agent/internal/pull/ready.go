@@ -6,42 +6,40 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-func (e Editor) stateOf(w *branch.Work) (record state.Pull) {
-	if w.Pull != nil {
-		record, _ = state.PullOf(e.Self, *w.Pull)
-	}
-	return record
+func (e Editor) standing(facts state.Facts) state.Standing {
+	return state.Of(facts, e.Rules, time.Now())
 }
 
 // IsReady reports whether the work was finished and labelled, and has not moved since.
 func (e Editor) IsReady(w *branch.Work) bool {
-	return e.stateOf(w).ReadyHead == w.Tip && w.Pull.Labels.Has(e.ReadyLabel) && !w.Pull.Draft
+	return w.Pull != nil && e.standing(state.Facts{Pull: *w.Pull}).ReadyAt(w.Tip)
 }
 
-// WasDecided reports whether the work's tip was reviewed and is without the label for a reason, which only a change or a person removes.
-// That is not so if a run died just before labelling it.
+// WasDecided reports whether the work's tip was reviewed and lacks the label for a reason. In doubt it does.
 func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
-	record := e.stateOf(w)
-	if record.WithheldHead == w.Tip || record.WithdrawnHead == w.Tip {
-		return true
-	}
-	if record.ReadyHead != w.Tip {
+	if w.Pull == nil {
 		return false
 	}
-	veto, err := e.vetoOf(ctx, w)
-	return veto != nil || err != nil
+	facts, err := state.Facts{Pull: *w.Pull}, error(nil)
+	if e.standing(facts).Record.ReadyHead == w.Tip {
+		facts.Events, err = e.GitHub.Events(ctx, w.Pull.Number)
+	}
+	return err != nil || e.standing(facts).DecidedAt(w.Tip)
 }
 
 // Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
 // Once it is ready, the description makes a merge by hand close the issue.
 func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld, onlyOurs bool) error {
 	return e.edit(ctx, w, func(record *state.Pull, text string) string {
+		e.addCommand(record)
 		if withheld {
 			record.WithheldHead = w.Tip
 			return text
@@ -68,6 +66,11 @@ func (e Editor) MarkReady(ctx context.Context, w *branch.Work) (*Veto, error) {
 			return nil, err
 		}
 	}
+	if !w.Pull.Author.Bot { // The owner of a personal token labels under our login.
+		if err := e.recordOwn(ctx, w, hub.Labeled); err != nil {
+			return nil, err
+		}
+	}
 	if err := e.GitHub.AddLabels(ctx, w.Pull.Number, e.ReadyLabel); err != nil {
 		return nil, err
 	}
@@ -75,23 +78,56 @@ func (e Editor) MarkReady(ctx context.Context, w *branch.Work) (*Veto, error) {
 	return nil, nil
 }
 
-// WithdrawReadyOf takes the label off the pull request that a command is on, or off ours for its issue.
-// It needs no clone, so it can come first, and hold whatever else fails.
-func (e Editor) WithdrawReadyOf(ctx context.Context, issue hub.Issue) error {
+// TakeOver comes after the last reason to refuse a command, and before it changes anything.
+// The gates wait for a command until it is recorded, so that is done only once nothing can merge.
+func (e Editor) TakeOver(ctx context.Context, w *branch.Work) error {
+	if w.Pull != nil {
+		if err := e.withdraw(ctx, w); err != nil {
+			return err
+		}
+	}
+	return e.recordCommand(ctx, w)
+}
+
+// TakeOverFrom is TakeOver for a command that ended before it had the work. Only one that corrects the work takes the label off.
+func (e Editor) TakeOverFrom(ctx context.Context, issue hub.Issue, corrects bool) error {
+	takeOver := e.recordCommand
+	if corrects {
+		takeOver = e.TakeOver
+	}
 	pulls, err := e.openPullsOf(ctx, issue)
 	for _, pull := range pulls {
-		err = errors.Join(err, e.WithdrawReady(ctx, &branch.Work{Pull: &pull}))
+		err = errors.Join(err, takeOver(ctx, &branch.Work{Pull: &pull}))
 	}
 	return err
 }
 
-// WithdrawReadyAt is WithdrawReadyOf for a stop. A re-run of that leaves alone what a later command has made ready.
-func (e Editor) WithdrawReadyAt(ctx context.Context, issue hub.Issue, stop state.Command) error {
+func (e Editor) recordCommand(ctx context.Context, w *branch.Work) (err error) {
+	if e.Command != nil && e.IsOurs(w) {
+		err = e.edit(ctx, w, func(record *state.Pull, text string) string {
+			e.addCommand(record)
+			return text
+		})
+	}
+	if err == nil {
+		e.Record.TookOver()
+	}
+	return err
+}
+
+// addCommand makes the running command the one that the gates and follow-ups go by, unless a later one is on record.
+func (e Editor) addCommand(record *state.Pull) {
+	if e.Command != nil && (record.Command == nil || e.Command.After(*record.Command)) {
+		record.Command = e.Command
+	}
+}
+
+// StopMerge keeps the issue's pull request from being merged. A re-run of a stop leaves alone what a later command has made ready.
+func (e Editor) StopMerge(ctx context.Context, issue hub.Issue, stop state.Command) error {
 	pulls, err := e.openPullsOf(ctx, issue)
 	for _, pull := range pulls {
-		w := &branch.Work{Pull: &pull}
-		if last := e.stateOf(w).Command; last == nil || !last.After(stop) {
-			err = errors.Join(err, e.WithdrawReady(ctx, w))
+		if record, _ := state.PullOf(e.Self, pull); record.Command == nil || !record.Command.After(stop) {
+			err = errors.Join(err, e.withdraw(ctx, &branch.Work{Pull: &pull}))
 		}
 	}
 	return err
@@ -106,9 +142,22 @@ func (e Editor) openPullsOf(ctx context.Context, issue hub.Issue) (pulls []hub.P
 		pulls, err = e.GitHub.OpenPulls(ctx)
 	}
 	return slices.DeleteFunc(pulls, func(pull hub.Pull) bool {
-		record, ours := state.PullOf(e.Self, pull)
-		return !pull.Open || pull.Fork || !issue.IsPull && (!ours || record.Issue != issue.Number)
+		record, _ := state.PullOf(e.Self, pull)
+		return !pull.Open || pull.Fork || !issue.IsPull && record.Issue != issue.Number
 	}), err
+}
+
+// withdraw also sees to the merge queue, which does not look at labels.
+func (e Editor) withdraw(ctx context.Context, w *branch.Work) error {
+	unlabelled := e.WithdrawReady(ctx, w)
+	place, err := e.GitHub.QueuePlace(ctx, *w.Pull)
+	if place.Queued {
+		err = e.GitHub.Dequeue(ctx, *w.Pull)
+	}
+	if err != nil && (place.Queued || w.Pull.Labels.Has(state.QueuedLabel)) {
+		e.Record.Note(fmt.Sprintf("**The merge queue may still merge #%d.** Take it out yourself: %s", w.Pull.Number, markdown.Line(err.Error())))
+	}
+	return unlabelled
 }
 
 // WithdrawReady takes the label off, so that it never covers a commit that is being corrected, or a worker's next.

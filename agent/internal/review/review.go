@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -45,7 +46,7 @@ func fateOf(f state.Finding) string {
 
 // Accept ties a model's answer to what it reviewed, puts the gravest findings first, and cuts it to what fits in a comment.
 func (r *Review) Accept(head, diff string) {
-	r.Head, r.Diff = head, diff
+	r.Head, r.Diff, r.Answer = head, diff, ""
 	slices.SortStableFunc(r.Findings, func(a, b state.Finding) int { return a.Rank() - b.Rank() })
 	r.Findings = r.Findings[:min(len(r.Findings), maxFindings)]
 	for i := range r.Findings {
@@ -91,12 +92,33 @@ func (r *Review) Brief(head string) string {
 	if head != r.Head {
 		text += fmt.Sprintf(" The branch is now at %.12s, which was not reviewed again.", head)
 	}
+	answer := r.quotedAnswer()
+	if slices.ContainsFunc(r.Open("low"), state.Finding.IsGraveVulnerability) {
+		answer = ""
+	}
 	return markdown.Paragraphs(text, markdown.Bullets(r.Open("low"), func(f state.Finding) string {
 		if f.IsGraveVulnerability() {
 			return Badge(f) + ": see the pull request (open)"
 		}
 		return fmt.Sprintf("%s: %s (%s)", Badge(f), markdown.Line(f.Title), fateOf(f))
-	}))
+	}), answer)
+}
+
+// Answered is the review with the developer's word on it. fixed are numbers from Numbered.
+func (r *Review) Answered(fixed []int, answer string) *Review {
+	answered := *r // A checkpoint has the review for the commit without these fixes.
+	answered.Findings, answered.Answer = slices.Clone(r.Findings), markdown.Cut(answer, maxDetailBytes)
+	for i := range answered.Findings {
+		answered.Findings[i].Fixed = slices.Contains(fixed, i+1)
+	}
+	return &answered
+}
+
+func (r *Review) quotedAnswer() string {
+	if strings.TrimSpace(r.Answer) == "" || len(r.Open("low")) == 0 {
+		return ""
+	}
+	return markdown.Paragraphs("The developer's answer:", markdown.Quote(r.Answer))
 }
 
 // Numbered lists the findings for the developer.
@@ -135,5 +157,5 @@ func (r *Review) Text() string {
 		parts = append(parts, markdown.Table([]string{"", "Severity", "Finding", "Where", "State"}, rows), markdown.Folded("Details", details...))
 	}
 	footer := fmt.Sprintf("<sub>A model's review, as of %.12s. It is advice, and can release no merge.</sub>", r.Head)
-	return markdown.Paragraphs(append(parts, footer)...)
+	return markdown.Paragraphs(append(parts, r.quotedAnswer(), footer)...)
 }

@@ -32,8 +32,9 @@ type Editor interface {
 // Comment is the status comment of one command.
 type Comment struct {
 	Subject
+	Self      state.Self
 	Poster    comment.Poster
-	Threads   comment.Threads
+	Threads   state.Replies
 	Reactions trigger.Reactions
 	Editor    Editor
 	Log       *actions.Log
@@ -124,13 +125,15 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 
 // mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
 func (c *Comment) mention(ctx context.Context, report Report) error {
-	record, text := state.Mention{ID: c.Cause.ID(), Run: c.RunID}, "@"+c.Commander.Login+" "+report.mentionText()
+	record, text := state.Mention{ID: c.Cause.ID(), Run: c.RunID, To: c.Commander.Login}, "@"+c.Commander.Login+" "+report.mentionText()
 	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
-		body := state.MentionMarker.Stamp(record, text)
+		where := &state.Conversation{GitHub: state.InThread(c.Threads, thread), Self: c.Self, Number: c.Issue}
+		var err error
 		if c.Command.Verb == command.Fix && report.Kind.Succeeded() { // No later fix need answer the thread again.
-			body = state.ReplyMarker.Stamp(state.Reply{Answers: c.Cause.Key}, text)
+			err = sayOnce(ctx, where, state.ReplyMarker, state.Reply{Answers: c.Cause.Key}, text)
+		} else {
+			err = sayOnce(ctx, where, state.MentionMarker, record, text)
 		}
-		err := c.Threads.ReplyOnce(ctx, c.Issue, thread, body)
 		if c.Log.WarnOf(err); err == nil {
 			return nil
 		}
@@ -138,6 +141,16 @@ func (c *Comment) mention(ctx context.Context, report Report) error {
 	_, err := comment.Post(ctx, c.Poster, comment.Draft[state.Mention]{
 		On: c.Issue, Kind: state.MentionMarker, State: record, Text: text,
 		Replaces: func(earlier state.Mention) bool { return earlier == record },
+	})
+	return err
+}
+
+// sayOnce lets a re-run answer again if it has something else to say.
+func sayOnce[Record comparable](
+	ctx context.Context, where *state.Conversation, marker state.Marker[Record], record Record, text string,
+) error {
+	_, err := marker.Once(ctx, where, record, text, func(earlier state.Found[Record]) bool {
+		return earlier.State == record && strings.HasSuffix(strings.TrimSpace(earlier.Body), strings.TrimSpace(text))
 	})
 	return err
 }

@@ -1,0 +1,260 @@
+package state
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/trigger"
+)
+
+// timeToStart is how long a command's job may take to start before its author is told that it has not.
+const timeToStart = 15 * time.Minute
+
+// An Act is a way in which a person says no to a merge.
+type Act int
+
+// The acts. Each has a function below, which says what ends it.
+const (
+	GaveCommand Act = iota
+	MadeDraft
+	TookLabelOff
+	PutBlockingLabel
+	DroppedIssue
+	RequestedChanges
+	OpenedThread
+)
+
+// An Objection is one act that still stands.
+type Objection struct {
+	Act   Act
+	By    hub.User // zero where GitHub does not say
+	At    time.Time
+	About string // the label, or the thread's file
+
+	// The rest is for GaveCommand.
+	Command  Command
+	Verb     command.Verb
+	Corrects bool // it says that the work is wrong or unwanted, which a plain repeat of /execute does not
+	Overdue  bool // no job is seeing to it
+}
+
+// ObjectionsOf leaves out those of other kinds.
+func (s Standing) ObjectionsOf(acts ...Act) []Objection {
+	return slices.DeleteFunc(slices.Clone(s.Objections), func(o Objection) bool { return !slices.Contains(acts, o.Act) })
+}
+
+// commandsNotCarriedOut depends on no job, since the job of a command can be late, dropped or dead.
+// A later command that was taken up ends the wait, and so does a person's ready label.
+func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
+	given, last := r.commandsGiven(), r.Record.Command
+	for _, o := range given {
+		ended := r.outcomeOf(o.Command)
+		if (ended == Done || ended == NoChange) && !o.Verb.Ends() && (last == nil || o.Command.After(*last)) {
+			last = &o.Command
+		}
+	}
+	for _, o := range given {
+		isDouble := slices.ContainsFunc(waiting, func(earlier Objection) bool { return earlier.Command == o.Command })
+		if last != nil && !o.Command.After(*last) || isDouble || !r.counts(o) {
+			continue
+		}
+		r.Stopped = r.Stopped || o.Verb.Ends()
+		if !r.wasLabelledSince(o.At) {
+			o.Overdue = !r.Running && (r.outcomeOf(o.Command) != "" || r.now.Sub(o.At) > timeToStart)
+			waiting = append(waiting, o)
+		}
+	}
+	return waiting
+}
+
+// commandsGiven are those that end the work or change the branch, from anyone.
+// An edited comment counts as it reads now, since it can do no more than delay a merge.
+func (r *reading) commandsGiven() (given []Objection) {
+	add := func(cause trigger.Cause, asked command.Command) {
+		for _, verb := range asked.Verbs() {
+			if verb.Ends() || verb.Job() == command.Develop {
+				o := Objection{By: cause.Actor, At: cause.At, Command: CommandOf(cause), Verb: verb, Corrects: verb.Ends() || asked.Corrects()}
+				given = append(given, o)
+			}
+		}
+	}
+	typed := func(kind trigger.Kind, key int64, by hub.User, at time.Time, text string) {
+		if asked, _ := r.Grammar.Parse(text); asked.Verb != "" { // A bad option does not unsay the verb.
+			add(trigger.Cause{Kind: kind, Key: key, Actor: by, At: at}, asked)
+		}
+	}
+	for _, comment := range slices.Concat(r.Comments, r.IssueComments) {
+		typed(trigger.Comment, comment.ID, comment.Author, comment.CreatedAt, comment.Body)
+	}
+	for _, review := range r.Reviews {
+		typed(trigger.Review, review.ID, review.Author, review.At, review.Body)
+	}
+	for _, remark := range r.Remarks {
+		typed(trigger.Remark, remark.ID, remark.Author, r.publishedAt(remark), remark.Body)
+	}
+	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
+		if s := status.State; s.Kind == trigger.Dispatch && s.Verb != command.Stop {
+			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: status.CreatedAt}, command.Command{Verb: s.Verb})
+		}
+	}
+	for _, stop := range r.recordedStops() {
+		add(trigger.Cause{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}, command.Command{Verb: command.Stop})
+	}
+	return given
+}
+
+func (r *reading) recordedStops() (stops []Command) {
+	for _, found := range StopMarker.Find(r.Self, slices.Concat(r.Comments, r.IssueComments)) {
+		stops = append(stops, found.State)
+	}
+	return stops
+}
+
+// counts is false for a stranger's command. One that a job of ours has recorded was authorized then.
+func (r *reading) counts(o Objection) bool {
+	return o.Command.Kind == trigger.Dispatch || slices.Contains(r.recordedStops(), o.Command) || r.trusts(o.By, o.Verb, true)
+}
+
+// outcomeOf is empty until the command's job has ended.
+func (r *reading) outcomeOf(given Command) string {
+	id := trigger.Cause{Kind: given.Kind, Key: given.Key}.ID()
+	for _, status := range slices.Backward(r.statuses) {
+		if status.State.ID == id && id.Key != 0 {
+			return status.State.Outcome
+		}
+	}
+	return ""
+}
+
+// wasLabelledSince takes our own label only where we record no commands, as on a person's pull request.
+func (r *reading) wasLabelledSince(given time.Time) bool {
+	labels := r.EventsOf(r.Events, hub.Labeled)
+	for i, label := range slices.Backward(labels) {
+		switch {
+		case !label.At.After(given):
+		case label.Actor.Is(string(r.Self)):
+			if r.Record.Command == nil || r.isOwnersLabel(labels, i) {
+				return true
+			}
+		case r.trusts(label.Actor, command.Approve, false):
+			return true
+		}
+	}
+	return false
+}
+
+// draftByAPerson lasts until someone marks the pull request ready for review.
+func (r *reading) draftByAPerson() []Objection {
+	drafts, own := r.EventsOf(r.Events, hub.Drafted), r.Record.Own
+	switch {
+	case !r.Pull.Draft:
+	case r.lastIsAPersons(drafts):
+		return []Objection{{Act: MadeDraft, By: drafts[len(drafts)-1].Actor}}
+	case own != nil && !own.OpenedAsDraft && own.Draft == 0: // It was not us, though GitHub lists no event yet.
+		return []Objection{{Act: MadeDraft}}
+	}
+	return nil
+}
+
+// labelTakenOff lasts until someone puts the ready label back.
+func (r *reading) labelTakenOff() []Objection {
+	changes, removals := r.EventsOf(r.Events, hub.Labeled, hub.Unlabeled), r.EventsOf(r.Events, hub.Unlabeled)
+	if own := r.Record.Own; own != nil && own.Unlabel > len(removals) { // We found the label on after all that is listed.
+		return nil
+	}
+	if !r.lastIsAPersons(removals) || changes[len(changes)-1].Kind != hub.Unlabeled {
+		return nil
+	}
+	return []Objection{{Act: TookLabelOff, By: removals[len(removals)-1].Actor}}
+}
+
+// lastIsAPersons goes by our record, since our login also acts for the owner of a personal token, and for a rejection on Discord.
+func (r *reading) lastIsAPersons(ofOneKind []hub.Event) bool {
+	if len(ofOneKind) == 0 {
+		return false
+	}
+	switch last, own := ofOneKind[len(ofOneKind)-1], r.Record.Own; {
+	case !last.Actor.Is(string(r.Self)):
+		return true
+	case own == nil:
+		return !last.Actor.Bot
+	case last.Kind == hub.Drafted:
+		return own.Draft != len(ofOneKind)
+	default:
+		return own.Unlabel != len(ofOneKind)
+	}
+}
+
+// blockingLabels last until they are taken off.
+func (r *reading) blockingLabels() (found []Objection) {
+	ours := hub.Labels{r.ReadyLabel, r.HoldLabel} // Our own hold label may well be named "on hold".
+	for _, label := range r.Pull.Labels {
+		if !ours.Has(label) && slices.ContainsFunc(r.BlockingLabels, func(name string) bool { return labelSays(label, name) }) {
+			found = append(found, Objection{Act: PutBlockingLabel, About: label})
+		}
+	}
+	return found
+}
+
+// labelSays also looks at each part of a scoped label, such as do-not-merge/hold or "status: blocked".
+func labelSays(label, name string) bool {
+	parts := strings.FieldsFunc(label, func(r rune) bool { return strings.ContainsRune("/:(", r) })
+	return slices.ContainsFunc(append(parts, label), func(part string) bool { return SameLabel(part, name) })
+}
+
+// SameLabel compares two labels without their case, separators and emoji, unless there is nothing else.
+func SameLabel(a, b string) bool {
+	bare := func(label string) string {
+		if runs := strings.FieldsFunc(label, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }); len(runs) > 0 {
+			return strings.Join(runs, "")
+		}
+		return label
+	}
+	return strings.EqualFold(bare(a), bare(b))
+}
+
+// droppedIssue lasts until the issue is reopened.
+func (r *reading) droppedIssue() []Objection {
+	if r.Ours && r.IssueDropped {
+		return []Objection{{Act: DroppedIssue}}
+	}
+	return nil
+}
+
+// requestsForChanges last across pushes, until their author or a dismissal ends them.
+func (r *reading) requestsForChanges() (found []Objection) {
+	for _, review := range hub.StandingRequests(r.Reviews) {
+		if r.trusts(review.Author, command.Approve, true) {
+			found = append(found, Objection{Act: RequestedChanges, By: review.Author, At: review.At})
+		}
+	}
+	return found
+}
+
+// openThreads last until they are resolved. The gates also take an approval of the head that is no older than the thread.
+func (r *reading) openThreads() (found []Objection) {
+	for _, remark := range r.Remarks {
+		if r.Self.beginsAPersonsThread(remark) && !r.Resolved[remark.ID] && r.trusts(remark.Author, command.Approve, true) {
+			found = append(found, Objection{Act: OpenedThread, By: remark.Author, At: r.publishedAt(remark), About: remark.Path})
+		}
+	}
+	return found
+}
+
+func (s Self) beginsAPersonsThread(remark hub.Remark) bool {
+	return remark.ReplyTo == 0 && !s.Wrote(remark.Author, remark.Body)
+}
+
+// publishedAt is when others could first read a remark. Its own time is when it was drafted.
+func (r *reading) publishedAt(remark hub.Remark) time.Time {
+	for _, review := range r.Reviews {
+		if review.ID == remark.Review && review.At.After(remark.At) {
+			return review.At
+		}
+	}
+	return remark.At
+}

@@ -1,0 +1,112 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Threads reads a pull request's inline comments.
+type Threads interface {
+	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Resolved(ctx context.Context, number int) (map[int64]bool, error)
+}
+
+// ReadThreads takes one request, and another if a person has begun a thread.
+func (f *Facts) ReadThreads(ctx context.Context, github Threads, self Self) (err error) {
+	if f.Remarks, err = github.Remarks(ctx, f.Pull.Number); err == nil && slices.ContainsFunc(f.Remarks, self.beginsAPersonsThread) {
+		f.Resolved, err = github.Resolved(ctx, f.Pull.Number)
+	}
+	return err
+}
+
+// Issues reads issues and their comments.
+type Issues interface {
+	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+}
+
+// IssueOf is the issue whose commands reach a pull request, or 0. For a person's pull request, the name of its branch says.
+func IssueOf(self Self, pull hub.Pull) int {
+	if record, ours := PullOf(self, pull); ours || pull.Fork {
+		return record.Issue
+	}
+	return IssueOfBranch(pull.Head.Branch)
+}
+
+// ReadIssue reads the pull request's issue, and the comments on it and on the tasks of its plan.
+func (f *Facts) ReadIssue(ctx context.Context, github Issues, self Self) (err error) {
+	number := IssueOf(self, f.Pull)
+	if number == 0 {
+		return nil
+	}
+	if f.Issue, err = github.Issue(ctx, number); hub.IsGone(err) {
+		f.Issue, f.IssueDropped = hub.Issue{}, true
+		return nil
+	}
+	f.IssueDropped, f.IssueComments = f.Issue.Dropped, nil
+	var tasks []hub.Issue
+	if plan, _ := BlockTags(PlanBlock); err == nil && strings.Contains(f.Issue.Body, plan) {
+		record, _ := PullOf(self, f.Pull)
+		since := time.Unix(cmp.Or(record.Command, &Command{At: f.Pull.CreatedAt.Unix()}).At, 0)
+		tasks, err = github.Issues(ctx, hub.IssueFilter{Label: TaskLabel, Author: string(self), Since: since, ClosedToo: true})
+	}
+	for _, on := range append(tasks, f.Issue) {
+		if err == nil && (on.Number == number || QueueOf(self, on) == number) {
+			var comments []hub.Comment
+			comments, err = github.Comments(ctx, on.Number)
+			f.IssueComments = append(f.IssueComments, comments...)
+		}
+	}
+	return err
+}
+
+// A Question asks whether a person's word counts for a verb, or for command.Approve whether they are an approver.
+type Question struct {
+	Person hub.User
+	Verb   command.Verb
+}
+
+// People answers questions.
+type People interface {
+	Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error)
+}
+
+// Ask looks up the people that the standing depends on, and no others. It comes after the other facts are read.
+func (f *Facts) Ask(ctx context.Context, people People, rules Rules) error {
+	answers := map[Question]bool{}
+	maps.Copy(answers, f.Trusted) // Copies of the facts share the old map.
+	f.Trusted = answers
+	for {
+		unasked := Of(*f, rules, time.Time{}).unasked
+		if len(unasked) == 0 {
+			return nil
+		}
+		for _, question := range unasked {
+			counts, err := people.Counts(ctx, question.Person, question.Verb)
+			if err != nil {
+				return err
+			}
+			answers[question] = counts
+		}
+	}
+}
+
+func (r *reading) trusts(person hub.User, verb command.Verb, ifUnasked bool) bool {
+	question := Question{person, verb}
+	answer, asked := r.Trusted[question]
+	if asked {
+		return answer
+	}
+	if !slices.Contains(r.unasked, question) {
+		r.unasked = append(r.unasked, question)
+	}
+	return ifUnasked
+}

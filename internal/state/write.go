@@ -1,0 +1,84 @@
+package state
+
+import (
+	"context"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/hub"
+)
+
+// Conversations is where records are stored.
+type Conversations interface {
+	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	DeleteComment(ctx context.Context, id int64) error
+}
+
+// A Conversation is the comments on one issue or pull request.
+type Conversation struct {
+	GitHub   Conversations
+	Self     Self
+	Number   int
+	Comments []hub.Comment // as last read; Once reads them if there are none
+}
+
+// Once posts a record, unless one that is the same is there. It returns the comment that it posted, or a zero one.
+// It reads again after writing: GitHub puts comments in one order, so two jobs that race both see whose came first.
+// The loser deletes its own. With an error, the comment that is returned may be a double.
+func (m Marker[Record]) Once(
+	ctx context.Context, c *Conversation, record Record, text string, same func(earlier Found[Record]) bool,
+) (posted hub.Comment, err error) {
+	if c.Comments == nil {
+		c.Comments, err = c.GitHub.Comments(ctx, c.Number)
+	}
+	if err != nil || slices.ContainsFunc(m.Find(c.Self, c.Comments), same) {
+		return hub.Comment{}, err
+	}
+	if posted, err = c.GitHub.CreateComment(ctx, c.Number, m.Stamp(record, text)); err != nil {
+		return hub.Comment{}, err
+	}
+	if c.Comments, err = c.GitHub.Comments(ctx, c.Number); err != nil {
+		return posted, err
+	}
+	if slices.ContainsFunc(m.Find(c.Self, c.Comments), func(rival Found[Record]) bool { return rival.ID < posted.ID && same(rival) }) {
+		return hub.Comment{}, c.GitHub.DeleteComment(ctx, posted.ID)
+	}
+	return posted, nil
+}
+
+// Equal is Once's test for a record that is the same only if it is equal.
+func Equal[Record comparable](record Record) func(Found[Record]) bool {
+	return func(earlier Found[Record]) bool { return earlier.State == record }
+}
+
+// Replies is where inline comments are stored.
+type Replies interface {
+	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Reply(ctx context.Context, number int, thread int64, body string) (hub.Remark, error)
+	DeleteRemark(ctx context.Context, id int64) error
+}
+
+// InThread posts in one thread. It reads all of a pull request's threads as one, since a stranger can open any number of them.
+func InThread(github Replies, thread int64) Conversations { return inThread{github, thread} }
+
+type inThread struct {
+	github Replies
+	thread int64
+}
+
+func (t inThread) Comments(ctx context.Context, number int) (comments []hub.Comment, err error) {
+	remarks, err := t.github.Remarks(ctx, number)
+	for _, remark := range remarks {
+		comments = append(comments, remark.AsComment())
+	}
+	return comments, err
+}
+
+func (t inThread) CreateComment(ctx context.Context, number int, body string) (hub.Comment, error) {
+	reply, err := t.github.Reply(ctx, number, t.thread, body)
+	return reply.AsComment(), err
+}
+
+func (t inThread) DeleteComment(ctx context.Context, id int64) error {
+	return t.github.DeleteRemark(ctx, id)
+}

@@ -1,0 +1,41 @@
+package state_test
+
+import (
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
+	fake, err := fakehub.Start(fakehub.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer fake.Close()
+	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	number := fake.SyntheticPull(fakehub.Pull{}, fakehub.Modified("a.go")...)
+	thread := fake.Remark(number, "mia", fakehub.LineComment{Path: "a.go", Line: 1, Body: "Hm."})
+	for _, place := range []state.Conversations{repo, state.InThread(repo, thread)} {
+		write := func(topic string, known []hub.Comment) (kept bool) {
+			where, notice := &state.Conversation{GitHub: place, Self: fakehub.ActionsBot, Number: number, Comments: known}, state.Notice{Topic: topic}
+			posted, err := state.NoticeMarker.Once(t.Context(), where, notice, "Text", state.Equal(notice))
+			if err != nil {
+				t.Fatal(err)
+			}
+			return posted.ID != 0
+		}
+		first, rival, other := write("a", nil), write("a", []hub.Comment{}), write("b", nil)
+		fake.ResetRequests()
+		repeat := write("a", nil)
+		all, _ := place.Comments(t.Context(), number)
+		if found := state.NoticeMarker.Find(fakehub.ActionsBot, all); !first || rival || !other || repeat || len(found) != 2 || len(fake.Writes()) > 0 {
+			t.Errorf("kept: %t %t %t %t, of %+v; the repeat wrote %v", first, rival, other, repeat, found, fake.Writes())
+		}
+	}
+}
