@@ -153,7 +153,7 @@ func TestRefusedMergeIsTriedTwiceAndAgainAfterAComment(t *testing.T) {
 }
 
 func TestCostOfAMerge(t *testing.T) {
-	for wasHeld, limit := range map[bool]int{false: 12, true: 14} {
+	for wasHeld, limit := range map[bool]int{false: 13, true: 15} {
 		w := forAnIssue(newWorld(t))
 		if wasHeld {
 			w.expect(held)

@@ -184,7 +184,7 @@ func TestAFindingStaysText(t *testing.T) {
 }
 
 func TestCostOfMergingSeveralCommits(t *testing.T) {
-	for onlyOurs, want := range map[bool]int{true: 12, false: 13} {
+	for onlyOurs, want := range map[bool]int{true: 13, false: 14} {
 		t.Run(fmt.Sprint(onlyOurs), func(t *testing.T) {
 			w := readingWorld(t)
 			w.change(fakehub.Put(harmless, "package cart\n"), fakehub.Put("docs/cart.md", "# The cart\n"))

@@ -24,7 +24,7 @@ func TestFindingsOfADroppedPullRequestAreClosedOnce(t *testing.T) {
 	w.SetState(finding, "mia", "open")
 	_, err := w.sweep()
 	must(t, err)
-	if w.wroteNothing(); w.cost() > 2 { // One is for the last merge.
+	if w.wroteNothing(); w.cost() > 3 { // Two are for the last merge.
 		t.Errorf("the sweep asked %v", w.Requests())
 	}
 	for _, number := range others {

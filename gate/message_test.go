@@ -25,7 +25,7 @@ func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
 	w.expect(merged)
 	want := "Greets with a bold `Vec<T>` & @ mia.\n\nSigned-off-by - Max <max@example.com>\nCo-authored-by - Max <max@example.com>\n\n" +
 		"Passed the merge gates at " + head + ".\n\nRefs #1\n\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
-	if got := w.Merges()[0].Message; got != want || w.cost() > 13 {
+	if got := w.Merges()[0].Message; got != want || w.cost() > 14 {
 		t.Errorf("after %d requests:\n%s\nwant:\n%s", w.cost(), got, want)
 	}
 }

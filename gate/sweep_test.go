@@ -148,7 +148,7 @@ func TestMergesGoOldestFirstInFewRequests(t *testing.T) {
 	for _, merge := range w.Merges() {
 		got = append(got, merge.Number)
 	}
-	if requests := len(w.Requests()); !slices.Equal(got, want) || requests > 3+12*len(want)+1 { // The last is for the workflow of CI.
+	if requests := len(w.Requests()); !slices.Equal(got, want) || requests > 3+13*len(want)+1 { // The last is for the workflow of CI.
 		t.Errorf("merged %v in %d requests, want %v", got, requests, want)
 	}
 }

@@ -47,14 +47,14 @@ func (f *Facts) ReadIssue(ctx context.Context, github Issues, self Self) (err er
 	if number == 0 {
 		return nil
 	}
-	if f.Issue, err = github.Issue(ctx, number); hub.IsGone(err) {
-		f.Issue, f.IssueDropped = hub.Issue{}, true
+	record, ours := PullOf(self, f.Pull)
+	f.Issue, err = github.Issue(ctx, number)
+	f.IssueDropped, f.IssueComments = f.Issue.Dropped || hub.IsGone(err), nil
+	if hub.IsGone(err) || f.IssueDropped && ours { // No comment could undo that.
 		return nil
 	}
-	f.IssueDropped, f.IssueComments = f.Issue.Dropped, nil
 	var tasks []hub.Issue
 	if plan, _ := BlockTags(PlanBlock); err == nil && strings.Contains(f.Issue.Body, plan) {
-		record, _ := PullOf(self, f.Pull)
 		since := time.Unix(cmp.Or(record.Command, &Command{At: f.Pull.CreatedAt.Unix()}).At, 0)
 		tasks, err = github.Issues(ctx, hub.IssueFilter{Label: TaskLabel, Author: string(self), Since: since, ClosedToo: true})
 	}

@@ -1,0 +1,131 @@
+package agent_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+// duringTheReview has someone comment while the next reviewer works, and returns where the comment's id will be.
+func (w *world) duringTheReview(on int, login, text string) *int64 {
+	id := new(int64)
+	w.script["reviewer"] = func(l *launch) any {
+		*id, w.script["reviewer"] = w.Comment(on, login, text), finds()
+		return finds()(l)
+	}
+	return id
+}
+
+func TestACorrectionDuringTheReviewKeepsTheLabelOff(t *testing.T) {
+	for _, on := range []int{1, 2} {
+		t.Run(map[int]string{1: "on the issue", 2: "on the pull request"}[on], func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			fix := w.duringTheReview(on, maintainer, "/fix It drops orders.")
+			says(t, w.expect(w.say("/execute"), "needs-person").summary, "not marked ready: `olive` has given `/fix`")
+			equal(t, "ready", w.isReady(), false)
+
+			w.script["developer"] = edits("true")
+			w.expect(w.deliver(w.CommentEvent(*fix)), "no-change")
+			equal(t, "ready after a fix that changed nothing", w.isReady(), false)
+			w.script["developer"] = edits("echo honk >> greeting.txt")
+			w.expect(w.say("/fix Look again."), "done")
+			equal(t, "ready after a fix", w.isReady(), true)
+		})
+	}
+}
+
+func TestWhatCorrectsNothingLetsTheLabelGoOn(t *testing.T) {
+	for text, login := range map[string]string{"/execute": maintainer, "/agent triage": maintainer, "/fix": stranger} {
+		t.Run(text, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.duringTheReview(1, login, text)
+			w.expect(w.say("/execute"), "done")
+			equal(t, "ready", w.isReady(), true)
+		})
+	}
+}
+
+func TestARefusalChangesNothing(t *testing.T) {
+	for text, obstacle := range map[string]func(*world){
+		"/execute base:release Also there.": func(*world) {},
+		"/fix":                              func(w *world) { w.SetRules("main", fakehub.Rules{Signatures: true}) },
+	} {
+		t.Run(text, func(t *testing.T) {
+			t.Parallel()
+			w := delivered(t, configured(t, `{"defaults": {"allowed_bases": ["release"]}}`).withPersonalToken())
+			before := w.Pull(2)
+			obstacle(w)
+			w.expect(w.say(text), "refused")
+			equal(t, "the pull request", w.Pull(2), before)
+		})
+	}
+}
+
+func TestACommandThatHadNothingToDoIsRecorded(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	again := w.expect(w.say("/execute"), "done")
+	says(t, w.Pull(2).Body, fmt.Sprint(`"key":`, again.comment))
+	equal(t, "ready", w.isReady(), true)
+}
+
+func TestAStopOrAFixTakesItOutOfTheMergeQueue(t *testing.T) {
+	for _, text := range []string{"/stop", "/fix"} {
+		t.Run(text, func(t *testing.T) {
+			t.Parallel()
+			w := delivered(t, newWorld(t))
+			w.Enqueue(2, maintainer)
+			w.meanwhile(func() { equal(t, "queued while the worker runs", w.Queued(2), false) })
+			w.expect(w.say(text), "done")
+			equal(t, "queued", w.Queued(2), false)
+		})
+	}
+}
+
+func TestAStopSaysSoIfTheQueueKeepsIt(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.Label(2, fakehub.ActionsBot, state.QueuedLabel)
+	w.Inject(fakehub.Fault{Match: "graphql", Status: 403})
+	says(t, w.expect(w.say("/stop"), "done").summary, "The merge queue may still merge #2")
+}
+
+func TestAPersonsTitleStays(t *testing.T) {
+	for token, with := range map[string]func(*world) *world{
+		"workflow": func(w *world) *world { return w }, "own": (*world).withPersonalToken,
+	} {
+		t.Run(token, func(t *testing.T) {
+			t.Parallel()
+			w := delivered(t, with(newWorld(t)))
+			w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Honk too", "findings": []object{}} }
+			w.Rename(2, maintainer, "feat!: greet")
+			w.expect(w.sayOn(2, maintainer, "/fix"), "done")
+			equal(t, "title", w.Pull(2).Title, "feat!: greet")
+		})
+	}
+}
+
+func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
+	for settings, ready := range map[string]bool{`{}`: false, `{"review": {"withhold_at": "none"}}`: true} {
+		t.Run(settings, func(t *testing.T) {
+			t.Parallel()
+			w := configured(t, settings)
+			w.script["reviewer"] = finds(rated("high", "acceptance", "The bug is not fixed"))
+			w.script["developer"] = func(l *launch) any {
+				l.sh("echo quack > greeting.txt")
+				return object{"outcome": "done", "title": "Greet", "summary": []string{"Done.", "That input never occurs, @everyone."}[l.nth-1]}
+			}
+			w.say("/execute")
+			equal(t, "ready", slices.Contains(w.Pull(2).Labels, readyLabel), ready)
+			for _, text := range []string{w.status(), w.ourComments(2)[0]} {
+				says(t, text, "The developer's answer:", "That input never occurs")
+				neverSays(t, text, " @everyone")
+			}
+		})
+	}
+}
