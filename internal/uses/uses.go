@@ -24,7 +24,7 @@ func Slim(root, mode string) string {
 func Root(reference, mode string) string {
 	name, version, remote := strings.Cut(reference, "@")
 	root, found := strings.CutSuffix(strings.TrimRight(name, "/"), "/"+Folder(mode))
-	if !found || !remote || !strings.Contains(root, "/") {
+	if !found || !remote || !strings.Contains(root, "/") || strings.HasPrefix(root, "docker://") {
 		return reference
 	}
 	return root + "@" + version

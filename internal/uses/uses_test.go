@@ -11,6 +11,7 @@ func TestSlimAndBack(t *testing.T) {
 		"org/autoducks-action@v1":       "org/autoducks-action/gate@v1",
 		"acme/tools/ducks@release/next": "acme/tools/ducks/gate@release/next",
 		"acme/gate@v2":                  "acme/gate/gate@v2",
+		"docker://acme/gate@sha256:ab":  "docker://acme/gate@sha256:ab",
 		"docker://ducks@sha256:ab":      "docker://ducks@sha256:ab",
 	} {
 		got := uses.Slim(root, "gated-merge")
