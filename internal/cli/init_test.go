@@ -28,24 +28,27 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 		{"check", "run `autoducks init`", 1},
 		{"init --action nonsense", "owner/repository@ref", 1},
 		{"init", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
-		{"init --merge", `add "review": {"withhold_at": "high"} to`, 0},
+		{"init --merge", `autoducks.json (added "review": {"withhold_at": "high"})`, 0},
 		{"init --per-verb", "kept       .github/workflows/autoducks.yml", 0},
 		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
 		{"init --matrix --force --json", `"outcome": "replaced"`, 0},
 		{"check", "Errors: 0. Warnings: 0.\nSettings not checked", 0},
-		{"init --app", "1. .github/workflows/autoducks.yml does not act as the App yet", 0},
-		{"init --app --force", "1. .github/workflows/autoducks-merge.yml does not act as the App yet. Run this command again with --merge", 0},
+		{"init --app", "1. .github/workflows/autoducks.yml does not follow these options yet", 0},
+		{"init --app --force", "replaced   .github/workflows/autoducks-merge.yml", 0},
 		{"init --app --merge --force", "https://github.com/settings/apps/new?actions=read&checks=read&contents=write&", 0},
 		{"check", "Errors: 0. Warnings: 0.", 0},
 		{"init --merge --force", "unchanged  .github/workflows/autoducks-merge.yml", 0}, // It keeps the App.
-		{"init", "1. Add the repository secret", 0},
-		{"init --codex --force", `add "defaults": {"engine": "codex"} to`, 0},
+		{"init", "kept from your workflows: --action=org/autoducks-action@v1 --app --matrix --merge\n", 0},
 		{"init --cloud aws", "use bedrock, vertex, foundry or none", 1},
 		{"init --cloud Vertex --force", "gh variable set AUTODUCKS_VERTEX_PROJECT", 0},
 		{"check", "Errors: 0. Warnings: 0.", 0},
 		{"init --force", "unchanged  .github/workflows/autoducks.yml", 0}, // It keeps the cloud.
 		{"init --cloud none --force", "Add the repository secret ANTHROPIC_API_KEY", 0},
 		{"init --cache --force", "can run code in the jobs that hold your keys", 0},
+		{"init --merge=false", "1. .github/workflows/autoducks-merge.yml still runs", 0},
+		{"init --merge=false --force", "removed    .github/workflows/autoducks-merge.yml", 0},
+		{"init --codex --force", `(added "defaults": {"engine": "codex"})`, 0},
+		{"check", "Errors: 0. Warnings: 0.", 0},
 	} {
 		command := exec.Command(binary, strings.Fields(want.args)...)
 		command.Dir, command.Env = below, []string{}
@@ -69,6 +72,20 @@ func TestInitSaysThatItLeavesOutThePolicy(t *testing.T) {
 	command.Dir, command.Env = top, []string{}
 	out, failure := command.CombinedOutput()
 	if err != nil || failure != nil || !strings.Contains(string(out), "without the policy of acme/") {
+		t.Errorf("%v, %v:\n%s", err, failure, out)
+	}
+}
+
+func TestInitShowsTheEditsThatItOverwrites(t *testing.T) {
+	top := t.TempDir()
+	usual, err := os.ReadFile("../templates/autoducks.yml")
+	edited := strings.Replace(string(usual), "ubuntu-latest", "our-runner", 1)
+	err = errors.Join(err, os.Mkdir(filepath.Join(top, ".git"), 0o755), os.MkdirAll(filepath.Join(top, ".github/workflows"), 0o755),
+		os.WriteFile(filepath.Join(top, ".github/workflows/autoducks.yml"), []byte(edited), 0o600))
+	command := exec.Command(testbed.Binary(t), "init", "--force")
+	command.Dir, command.Env = top, []string{}
+	out, failure := command.CombinedOutput()
+	if err != nil || failure != nil || !strings.Contains(string(out), "are gone") || !strings.Contains(string(out), ": our-runner") {
 		t.Errorf("%v, %v:\n%s", err, failure, out)
 	}
 }

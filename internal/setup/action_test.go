@@ -9,7 +9,7 @@ import (
 
 func TestASlimActionIsNotTakenForTheRoot(t *testing.T) {
 	for _, action := range []string{"org/autoducks-action/authorize@v1", "acme/autoducks-action/gate@v1"} {
-		result, err := setup.Run(newCheckout(t, ""), setup.Options{Action: action})
+		result, err := setup.Run(newCheckout(t, ""), setup.Options{Given: setup.Choices{"action": action}})
 		if err == nil || !strings.Contains(err.Error(), "give the root action") || len(result.Files) > 0 {
 			t.Errorf("%s: %v, %v", action, err, result.Files)
 		}

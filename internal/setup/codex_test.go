@@ -7,18 +7,19 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 	for name, c := range map[string]struct {
-		config               string
-		flag, hasKey         bool
+		config, flags        string
+		hasKey               bool
 		engine, secretsToAdd string
 	}{
 		"unasked":                {secretsToAdd: "ANTHROPIC"},
-		"in a new repository":    {flag: true, hasKey: true, engine: "codex", secretsToAdd: "OPENAI"},
-		"beside a config":        {config: "{}", flag: true, hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
+		"in a new repository":    {flags: "--codex", hasKey: true, engine: "codex", secretsToAdd: "OPENAI"},
+		"beside a config":        {config: "{}", flags: "--codex", hasKey: true, engine: "codex", secretsToAdd: "OPENAI"},
+		"beside a chosen model":  {config: `{"defaults": {"model": "sonnet"}}`, flags: "--codex", hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
+		"beside a reviewer":      {config: `{"review": {"engine": "codex"}}`, flags: "--codex", hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
 		"for a config's reviews": {config: `{"review": {"engine": "codex"}}`, hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -30,10 +31,9 @@ func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 			if c.config != "" && (root.Mkdir(".autoducks", 0o755) != nil || root.WriteFile(config.Path, []byte(c.config), 0o644) != nil) {
 				t.Fatal("the config could not be written")
 			}
-			options := setup.Options{Action: templates.Action, Codex: c.flag}
-			first, err := setup.Run(root, options)
+			first, err := setup.Run(root, options(c.flags))
 			var secrets []string
-			for _, step := range setup.ModelSteps(options, first.Config) {
+			for _, step := range setup.ModelSteps(first.Form) {
 				if _, secret, found := strings.Cut(step, "gh secret set "); found {
 					secrets = append(secrets, strings.TrimSuffix(secret, "_API_KEY"))
 				}
@@ -41,11 +41,11 @@ func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 			if err != nil || strings.Join(secrets, " ") != c.secretsToAdd {
 				t.Errorf("the steps name %q (%v)", secrets, err)
 			}
-			again, err := setup.Run(root, setup.Options{Action: templates.Action, Force: true}) // The flag need not be repeated.
+			again, err := setup.Run(root, options("--force")) // The flag need not be repeated.
 			workflow, _ := root.ReadFile(".github/workflows/autoducks.yml")
 			hasKey := strings.Contains(string(workflow), "openai-api-key: ${{ secrets.OPENAI_API_KEY }}")
-			if err != nil || hasKey != c.hasKey || again.Config.Defaults.Engine != c.engine {
-				t.Errorf("engine %q (%v) and:\n%s", again.Config.Defaults.Engine, err, workflow)
+			if err != nil || hasKey != c.hasKey || again.Form.Config.Defaults.Engine != c.engine {
+				t.Errorf("engine %q (%v) and:\n%s", again.Form.Config.Defaults.Engine, err, workflow)
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,7 +26,7 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 			t.Run(fmt.Sprint(name, " per-verb=", perVerb), func(t *testing.T) {
 				t.Parallel()
 				root := newCheckout(t, settings)
-				run(t, root, setup.Options{PerVerb: perVerb})
+				run(t, root, setup.Options{Given: setup.Choices{"per-verb": strconv.FormatBool(perVerb)}})
 				cfg, _, err := config.Parse([]byte(settings))
 				must(t, err)
 				commands := spellings(cfg.Grammar)

@@ -5,163 +5,186 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"strings"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/org/autoducks-action/internal/check"
-	"github.com/org/autoducks-action/internal/cloud"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/templates"
 )
 
-// Every form of the workflow has the same path, so that no command runs twice.
-const (
-	workflowPath      = ".github/workflows/autoducks.yml"
-	mergeWorkflowPath = ".github/workflows/autoducks-merge.yml"
-	cacheWorkflowPath = ".github/workflows/autoducks-cache.yml"
-)
-
-// WithholdSetting is in a new config wherever merging is unattended: no person will read the review first.
-const WithholdSetting = `"review": {"withhold_at": "high"}`
-
-// UpToDateSetting is in a new config wherever merging is unattended, and a workflow tests each new commit of a pull request.
-const UpToDateSetting = `"merge": {"up_to_date": true}`
-
 // Options are init's flags, and what git says of the checkout.
 type Options struct {
-	Action                                    string // the `uses:` reference
-	DefaultBranch                             string
-	Cloud                                     cloud.Cloud
-	Codex                                     bool // A new config chooses it, and the workflow gets its key.
-	App, Cache, Merge, PerVerb, Matrix, Force bool
+	Given         Choices // only those on the command line
+	DefaultBranch string
+	Force         bool
 }
 
-// Outcome is what became of a file.
+// Outcome is what becomes of a file.
 type Outcome string
 
-// A file that was kept differs from what would have been written.
+// Only the config is updated. A file that was kept is the person's own, or differs from what would have been written.
 const (
 	Created   Outcome = "created"
+	Updated   Outcome = "updated"
 	Replaced  Outcome = "replaced"
+	Removed   Outcome = "removed"
 	Unchanged Outcome = "unchanged"
 	Kept      Outcome = "kept"
 )
 
 // File is one file of the set-up.
 type File struct {
-	Path    string  `json:"path"`
-	Outcome Outcome `json:"outcome"`
+	Path    string   `json:"path"`
+	Outcome Outcome  `json:"outcome"`
+	Added   []string `json:"added,omitempty"` // the settings that the config gained
+	// Edits is a diff from what init writes for the workflow's own options to what it held.
+	Edits string `json:"edits,omitempty"`
 	// Policy marks a file that even Force keeps: resetting it could drop a deny list or a rule.
-	Policy  bool `json:"-"`
-	content string
+	Policy bool `json:"-"`
+	// StandsFor is the path of init's workflow whose work this one does. Force keeps it too, as it may have other jobs.
+	StandsFor string `json:"stands_for,omitempty"`
+	// Behind marks a kept workflow that lacks an option that was just given.
+	Behind bool `json:"-"`
+	// Unwanted marks a workflow whose option is turned off.
+	Unwanted bool `json:"-"`
+	content  string
 }
 
 // Result lists the files that were dealt with, also when a later one failed.
 type Result struct {
 	Files  []File
-	Config config.Config
-	CI     []string // the names of the workflows whose end starts a follow-up or a sweep
+	Form   templates.Workflow
+	Merges bool
+	Kept   Choices // those that were read from the installed workflows
 }
 
 // Run sets up the checkout. It follows no link that leads out of it.
 func Run(checkout *os.Root, options Options) (Result, error) {
-	cfg, err := existingConfig(checkout)
+	result, err := plan(checkout, options)
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("nothing was written: %w", err)
 	}
-	if _, err := checkout.Lstat(config.Path); err != nil && options.Codex {
-		cfg.Defaults.Engine = command.Codex // as in the config that is about to be written
-	}
-	options.Codex = options.Codex || hasKeyForCodex(checkout) || cfg.Uses(command.Codex, command.All()...)
-	ci := check.CIWorkflows(checkout.FS())
-	files, err := plan(options, cfg, ci)
-	if err != nil {
-		return Result{}, err
-	}
-	for i, file := range files {
-		if files[i].Outcome, err = place(checkout, file, options.Force && !file.Policy); err != nil {
-			return Result{files[:i], cfg, ci}, fmt.Errorf("could not write %s: %w", file.Path, err)
+	for i, file := range result.Files {
+		if err := file.write(checkout); err != nil {
+			result.Files = result.Files[:i]
+			return result, fmt.Errorf("could not write %s: %w", file.Path, err)
 		}
 	}
-	return Result{files, cfg, ci}, nil
+	return result, nil
 }
 
-// HasCache reports whether the checkout has the workflow that fills the cache, which a workflow that is written again must go on using.
-func HasCache(checkout *os.Root) bool {
-	_, err := checkout.Lstat(cacheWorkflowPath)
-	return err == nil
+func plan(checkout *os.Root, options Options) (Result, error) {
+	existing, err := config.Read(checkout.FS())
+	if err != nil {
+		return Result{}, fmt.Errorf("the workflow is made from the config; fix or delete %s:\n%w", config.Path, err)
+	}
+	workflows := map[string][]installed{} // by the role's mode
+	for _, r := range roles() {
+		if workflows[r.mode], err = r.findInstalled(checkout.FS()); err != nil {
+			return Result{}, err
+		}
+	}
+	chosen, kept, err := choose(options.Given, workflows)
+	if err != nil {
+		return Result{}, err
+	}
+	before := templates.Workflow{Config: existing.Config, DefaultBranch: options.DefaultBranch, CI: check.CIWorkflows(checkout.FS())}
+	after := before
+	settings, cfg, err := planConfig(checkout, existing, options.Given, chosen, len(before.CI) > 0)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := chosen.complete(options.Given, cfg); err != nil {
+		return Result{}, err
+	}
+	after.Config = cfg
+	files := append([]File{settings}, planGuidelines(checkout, cfg)...)
+	for _, r := range roles() {
+		planned, err := rewrite{chosen, workflows, before, after, options.Force}.plan(r)
+		if err != nil {
+			return Result{}, err
+		}
+		files = append(files, planned...)
+	}
+	return Result{files, chosen.fit(after), chosen.on("merge"), kept}, nil
 }
 
-func existingConfig(checkout *os.Root) (config.Config, error) {
-	file, err := config.Read(checkout.FS())
-	if err != nil {
-		const problem = "nothing was written, as the workflow is made from the config; fix or delete %s:\n%w"
-		return config.Config{}, fmt.Errorf(problem, config.Path, err)
+func planGuidelines(checkout *os.Root, cfg config.Config) []File {
+	file := File{Path: config.Default().Review.SecurityGuidelines, Outcome: Created, Policy: true, content: templates.Guidelines}
+	if cfg.Review.SecurityGuidelines != file.Path {
+		return nil
 	}
-	return file.Config, nil
+	if existing, _ := checkout.ReadFile(file.Path); plainLines(existing) == file.content {
+		file.Outcome = Unchanged
+	} else if _, err := checkout.Lstat(file.Path); err == nil {
+		file.Outcome = Kept
+	}
+	return []File{file}
 }
 
-func plan(options Options, cfg config.Config, ci []string) ([]File, error) {
-	schema, err := schemaURL(options.Action)
-	if err != nil {
-		return nil, err
+// rewrite is all that decides what becomes of the workflows.
+type rewrite struct {
+	chosen        Choices
+	installed     map[string][]installed
+	before, after templates.Workflow // with the config as it was, and as it will be
+	force         bool
+}
+
+func (w rewrite) plan(r role) (files []File, err error) {
+	neighbours := slices.Clone(w.installed[r.mode])
+	for _, other := range roles() {
+		neighbours = append(neighbours, w.installed[other.mode]...)
 	}
-	templateSchema, _ := schemaURL(templates.Action) // A constant, and valid.
-	settings := strings.Replace(templates.Config, templateSchema, schema, 1)
-	if cfg.Defaults.Engine == command.Codex {
-		settings = strings.Replace(settings, `  "security"`, "  "+codexSetting+",\n"+`  "security"`, 1)
+	var wanted string
+	if r.flag == "" || w.chosen.on(r.flag) {
+		if wanted, err = r.render(w.chosen.fit(w.after, neighbours...)); err != nil {
+			return nil, err
+		} else if len(w.installed[r.mode]) == 0 {
+			return []File{{Path: r.path, Outcome: Created, content: wanted}}, nil
+		}
 	}
-	if options.Merge {
-		settings = strings.Replace(settings, `  "limits"`, "  "+WithholdSetting+",\n"+`  "limits"`, 1)
-	}
-	if options.Merge && len(ci) > 0 {
-		settings = strings.Replace(settings, `  "limits"`, "  "+UpToDateSetting+",\n"+`  "limits"`, 1)
-	}
-	files := []File{{Path: config.Path, Policy: true, content: settings}}
-	if usual := config.Default().Review.SecurityGuidelines; cfg.Review.SecurityGuidelines == usual {
-		files = append(files, File{Path: usual, Policy: true, content: templates.Guidelines})
-	}
-	form := templates.Workflow{
-		Action: options.Action, Config: cfg, DefaultBranch: options.DefaultBranch, CI: ci,
-		PerVerb: options.PerVerb, Matrix: options.Matrix, App: options.App, Cache: options.Cache, Cloud: options.Cloud, Codex: options.Codex,
-	}
-	workflow, err := form.Render()
-	if err != nil {
-		return nil, err
-	}
-	files = append(files, File{Path: workflowPath, content: workflow})
-	if options.Cache {
-		fill, err := form.RenderCache()
+	for _, old := range w.installed[r.mode] {
+		unedited, err := r.render(w.chosen.as(old, len(w.installed["fill-cache"]) > 0).fit(w.before, neighbours...))
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{Path: cacheWorkflowPath, content: fill})
+		file := File{Path: old.path, Unwanted: wanted == "", content: wanted}
+		switch {
+		case old.path != r.path:
+			file.Outcome, file.StandsFor, file.Behind = Kept, r.path, unedited != wanted
+		case old.content == wanted:
+			file.Outcome = Unchanged
+		case !w.force:
+			file.Outcome, file.Behind = Kept, unedited != wanted
+		case file.Unwanted:
+			file.Outcome = Removed
+		default:
+			file.Outcome = Replaced
+		}
+		if file.Outcome != Unchanged && file.StandsFor == "" {
+			if file.Edits, err = udiff.ToUnified("init's", "yours", unedited, udiff.Lines(unedited, old.content), 1); err != nil {
+				return nil, err
+			}
+		}
+		files = append(files, file)
 	}
-	if !options.Merge {
-		return files, nil
-	}
-	sweep, err := form.RenderSweep()
-	return append(files, File{Path: mergeWorkflowPath, content: sweep}), err
+	return files, nil
 }
 
-func place(checkout *os.Root, file File, replace bool) (Outcome, error) {
-	outcome := Created
-	if _, err := checkout.Lstat(file.Path); err == nil {
-		existing, _ := checkout.ReadFile(file.Path) // What cannot be read differs.
-		switch {
-		case strings.ReplaceAll(string(existing), "\r\n", "\n") == file.content:
-			return Unchanged, nil
-		case !replace:
-			return Kept, nil
-		}
+func (f File) write(checkout *os.Root) error {
+	if f.Outcome == Kept || f.Outcome == Unchanged {
+		return nil
+	}
+	if _, err := checkout.Lstat(f.Path); err == nil && f.Outcome != Updated {
 		// Removing it first replaces a link, and not what the link points to.
-		if err := checkout.Remove(file.Path); err != nil {
-			return "", err
+		if err := checkout.Remove(f.Path); err != nil || f.Outcome == Removed {
+			return err
 		}
-		outcome = Replaced
 	}
-	if err := checkout.MkdirAll(path.Dir(file.Path), 0o755); err != nil {
-		return "", err
+	if err := checkout.MkdirAll(path.Dir(f.Path), 0o755); err != nil {
+		return err
 	}
-	return outcome, checkout.WriteFile(file.Path, []byte(file.content), 0o644)
+	return checkout.WriteFile(f.Path, []byte(f.content), 0o644)
 }

@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -67,11 +68,21 @@ func read(t *testing.T, root *os.Root, path string) string {
 	return string(content)
 }
 
+// options reads flags such as "--app --cloud=vertex --force".
+func options(flags string) setup.Options {
+	all := setup.Options{Given: setup.Choices{}}
+	for flag := range strings.FieldsSeq(flags) {
+		if name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "="); name == "force" {
+			all.Force = true
+		} else {
+			all.Given[name] = cmp.Or(value, "true")
+		}
+	}
+	return all
+}
+
 func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
 	t.Helper()
-	if options.Action == "" {
-		options.Action = templates.Action
-	}
 	result, err := setup.Run(root, options)
 	must(t, err)
 	for _, file := range result.Files {
@@ -90,12 +101,11 @@ func usualWorkflow(t *testing.T) string {
 func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 	t.Helper()
 	for _, settings := range []string{"", aliases, spaced, longRuns, unasked} {
-		for _, form := range []setup.Options{
-			{}, {PerVerb: true}, {Matrix: true}, {App: true}, {App: true, Matrix: true}, {Cache: true}, {Cache: true, App: true, Matrix: true},
+		for _, form := range []string{
+			"", "--per-verb", "--matrix", "--app", "--app --matrix", "--cache", "--cache --app --matrix",
 		} {
 			root := withCI(t, newCheckout(t, settings))
-			form.Action, form.Merge = action, true
-			run(t, root, form)
+			run(t, root, options(form+" --merge --action="+action))
 			checkouts = append(checkouts, root)
 		}
 	}
@@ -138,11 +148,11 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 
 func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 	plain, perVerb, matrix := withCI(t, newCheckout(t, "")), withCI(t, newCheckout(t, "")), withCI(t, newCheckout(t, ""))
-	run(t, perVerb, setup.Options{PerVerb: true})
-	run(t, plain, setup.Options{Merge: true})
-	run(t, matrix, setup.Options{Matrix: true})
+	run(t, perVerb, options("--per-verb"))
+	run(t, plain, options("--merge"))
+	run(t, matrix, options("--matrix"))
 	cached := withCI(t, newCheckout(t, ""))
-	run(t, cached, setup.Options{Cache: true})
+	run(t, cached, options("--cache"))
 	written := map[string]string{
 		"autoducks-cache.yml": read(t, cached, ".github/workflows/autoducks-cache.yml"),
 		"autoducks.yml":       read(t, plain, workflow), "autoducks-matrix.yml": read(t, matrix, workflow),
@@ -176,17 +186,14 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 
 func TestEveryJobThatCallsAModelUsesTheCacheThatIsFilled(t *testing.T) {
 	root := withCI(t, newCheckout(t, `{"extends": "acme/policy"}`))
-	if setup.HasCache(root) {
-		t.Error("an empty checkout has a cache")
-	}
-	run(t, root, setup.Options{Cache: true, App: true, DefaultBranch: "it's: #1"})
+	run(t, root, setup.Options{Given: setup.Choices{"cache": "true", "app": "true"}, DefaultBranch: "it's: #1"})
 	const folder, guard = ": ${{ runner.temp }}/autoducks\n", "github.ref == 'refs/heads/it''s: #1'"
 	commands, fill := read(t, root, workflow), read(t, root, ".github/workflows/autoducks-cache.yml")
 	models := strings.Count(commands, "anthropic-api-key")
 	if strings.Count(commands, folder) != 2*models || strings.Count(commands, guard) != models {
 		t.Errorf("the workflow:\n%s", commands)
 	}
-	if strings.Count(fill, folder) != 3 || !strings.Contains(fill, guard) || !strings.Contains(fill, "app-id") || !setup.HasCache(root) {
+	if strings.Count(fill, folder) != 3 || !strings.Contains(fill, guard) || !strings.Contains(fill, "app-id") {
 		t.Errorf("the filling workflow, which needs the App to read the policy:\n%s", fill)
 	}
 }
@@ -199,15 +206,15 @@ func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
 			t.Fatalf("%+v: got %q, want %q", options, got, want)
 		}
 	}
-	expect(setup.Options{}, "created created created")
-	expect(setup.Options{Merge: true}, "kept unchanged unchanged created")
+	expect(options(""), "created created created")
+	expect(options("--merge"), "updated unchanged unchanged created")
 	write(t, root, config.Path, aliases)
 	write(t, root, ".autoducks/security-guidelines.md", "Ours.")
-	expect(setup.Options{PerVerb: true}, "kept kept kept")
+	expect(options("--per-verb"), "kept kept kept unchanged")
 	if read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("the workflow changed without Force")
 	}
-	expect(setup.Options{PerVerb: true, Force: true}, "kept kept replaced")
+	expect(options("--per-verb --force"), "kept kept replaced unchanged")
 	if read(t, root, config.Path) != aliases || !strings.Contains(read(t, root, workflow), "'/ship'") {
 		t.Error("want the config as it was, and its alias in the workflow")
 	}
@@ -215,7 +222,7 @@ func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
 
 func TestTheActionNamesTheStepsAndTheSchema(t *testing.T) {
 	root := newCheckout(t, "")
-	run(t, root, setup.Options{Action: "acme/tools/ducks@v2.1.0", Merge: true})
+	run(t, root, options("--action=acme/tools/ducks@v2.1.0 --merge"))
 	all := read(t, root, config.Path) + read(t, root, workflow) + read(t, root, ".github/workflows/autoducks-merge.yml")
 	if !strings.Contains(all, "/acme/tools/v2.1.0/ducks/docs/autoducks.schema.json") ||
 		!strings.Contains(all, "uses: acme/tools/ducks@v2.1.0\n") || strings.Contains(all, "org/autoducks") {
@@ -228,13 +235,13 @@ func TestBadInputWritesNothing(t *testing.T) {
 		"", "acme/ducks", "ducks@v1", "./", "acme/../x@v1", "acme/ducks@v1\n  run: x", "acme/ducks@${{ x }}", "https://github.com/acme/ducks@v1",
 	} {
 		root := newCheckout(t, "")
-		_, err := setup.Run(root, setup.Options{Action: action})
+		_, err := setup.Run(root, setup.Options{Given: setup.Choices{"action": action}})
 		if entries, _ := fs.ReadDir(root.FS(), "."); err == nil || !strings.Contains(err.Error(), "owner/repository@ref") || len(entries) > 0 {
 			t.Errorf("%q: %v, %v", action, err, entries)
 		}
 	}
 	root := newCheckout(t, `{"security": {"denny": []}}`)
-	_, err := setup.Run(root, setup.Options{Action: templates.Action, Force: true})
+	_, err := setup.Run(root, options("--force"))
 	if _, missing := root.Stat(".github"); err == nil || !strings.Contains(err.Error(), `did you mean "deny"`) || missing == nil {
 		t.Errorf("a bad config: %v", err)
 	}
@@ -243,27 +250,18 @@ func TestBadInputWritesNothing(t *testing.T) {
 func TestLinksAreNotWrittenThrough(t *testing.T) {
 	root, outside := newCheckout(t, ""), t.TempDir()
 	must(t, root.Symlink(outside, ".github"))
-	_, err := setup.Run(root, setup.Options{Action: templates.Action})
+	_, err := setup.Run(root, options(""))
 	if entries, _ := os.ReadDir(outside); err == nil || len(entries) > 0 {
 		t.Errorf("a linked folder: %v, %v", err, entries)
 	}
 
 	root = withCI(t, newCheckout(t, ""))
-	write(t, root, ".github/workflows/other.yml", "theirs")
+	theirs := "# theirs\n" + usualWorkflow(t)
+	write(t, root, ".github/workflows/other.yml", theirs)
 	must(t, root.Symlink("other.yml", workflow))
-	run(t, root, setup.Options{Force: true})
-	if read(t, root, ".github/workflows/other.yml") != "theirs" || read(t, root, workflow) != usualWorkflow(t) {
+	run(t, root, options("--force"))
+	if read(t, root, ".github/workflows/other.yml") != theirs || read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("want the link replaced, and its target left alone")
-	}
-}
-
-func TestUnattendedMergingWithholdsGraveFindings(t *testing.T) {
-	for merge, want := range map[bool]string{false: config.NoSeverity, true: "high"} {
-		root := newCheckout(t, "")
-		run(t, root, setup.Options{Merge: merge})
-		if got, _, err := config.Parse([]byte(read(t, root, config.Path))); err != nil || got.Review.WithholdAt != want {
-			t.Errorf("with merging %v: got %q, %v", merge, got.Review.WithholdAt, err)
-		}
 	}
 }
 
@@ -278,7 +276,7 @@ func TestUnattendedMergingAsksForFreshCIWhereThereIsCI(t *testing.T) {
 			t.Fatal(err)
 		}
 		for range 2 {
-			result, err := setup.Run(root, setup.Options{Action: templates.Action, Merge: true})
+			result, err := setup.Run(root, options("--merge"))
 			got, _, _ := config.Parse([]byte(read(t, root, config.Path)))
 			if err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
 				t.Errorf("on %s: got %t, %v, %v", on, got.Merge.UpToDate, result.Files[0].Outcome, err)

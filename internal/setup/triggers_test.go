@@ -24,7 +24,7 @@ func TestTheTriggersNameCIAndTheBases(t *testing.T) {
 	} {
 		write(t, root, ".github/workflows/"+name, text)
 	}
-	options := setup.Options{Merge: true, DefaultBranch: "trunk"}
+	options := setup.Options{Given: setup.Choices{"merge": "true"}, DefaultBranch: "trunk"}
 	run(t, root, options)
 	if again := run(t, root, options); strings.Contains(again, "kept kept") || !strings.HasSuffix(again, "unchanged unchanged") {
 		t.Errorf("a second run took its own workflows for CI: %s", again)
@@ -49,7 +49,7 @@ func TestTheTriggersNameCIAndTheBases(t *testing.T) {
 
 func TestWithoutCIThereIsNoWorkflowRunTrigger(t *testing.T) {
 	root := newCheckout(t, "")
-	run(t, root, setup.Options{Merge: true})
+	run(t, root, options("--merge"))
 	if found := check.Run(t.Context(), root.FS(), nil); len(found) > 0 || strings.Contains(read(t, root, workflow), "\n  workflow_run") {
 		t.Errorf("%v\n%s", found, read(t, root, workflow))
 	}
@@ -89,15 +89,15 @@ func TestWhichEventsStartARunner(t *testing.T) {
 	for _, e := range events {
 		payloads = append(payloads, `{"event_name": "`+e.name+`", "repository": "acme/pond", "event": {`+e.payload+`}}`)
 	}
-	for name, form := range map[string]setup.Options{"usual": {}, "per-verb": {PerVerb: true}, "sweep": {Merge: true}} {
+	for name, form := range map[string]string{"usual": "", "per-verb": "--per-verb", "sweep": "--merge"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			root, path, job := newCheckout(t, ""), workflow, "authorize"
-			if run(t, root, form); form.Merge {
+			if run(t, root, options(form)); name == "sweep" {
 				path, job = ".github/workflows/autoducks-merge.yml", "sweep"
 			}
 			for i, passed := range evaluate(t, filterOf(t, read(t, root, path), job), "github", "["+strings.Join(payloads, ",")+"]", len(events)) {
-				if e := events[i]; passed != (form.Merge && e.sweep || !form.Merge && e.gate) {
+				if e := events[i]; passed != (name == "sweep" && e.sweep || name != "sweep" && e.gate) {
 					t.Errorf("%s {%s}: the filter says %v", e.name, e.payload, passed)
 				}
 			}

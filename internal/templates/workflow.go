@@ -20,12 +20,16 @@ import (
 // spareMinutes lets a job start its container, and report a run that has used all its time.
 const spareMinutes = 15
 
+const cachePin = "27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5"
+
 //go:embed *.tmpl
 var sources embed.FS
 
 // Workflow is what the workflows are fitted to. Its methods, but for those that render, are there for the templates.
 type Workflow struct {
-	Action        string // the `uses:` reference
+	Action        string            // the `uses:` reference
+	Comment       string            // what follows that reference, such as "# v1.2.0"
+	CachePins     map[string]string // what follows the @ of actions/cache/restore or actions/cache/save, in place of cachePin
 	Config        config.Config
 	DefaultBranch string      // main when empty
 	CI            []string    // the names of the repository's CI workflows
@@ -64,11 +68,18 @@ func (w Workflow) render(name string) (string, error) {
 	return text.String(), err
 }
 
-// Slim is the `uses:` reference for a mode that runs no agent.
-func (w Workflow) Slim(mode string) string { return uses.Slim(w.Action, mode) }
+// Uses is what follows `uses:` in a step of that mode.
+func (w Workflow) Uses(mode string) string {
+	return strings.TrimSpace(uses.Slim(w.Action, mode) + " " + w.Comment)
+}
+
+// UsesCache is what follows `uses:` in a step that restores or saves the cache.
+func (w Workflow) UsesCache(name string) string {
+	return name + "@" + cmp.Or(w.CachePins[name], cachePin)
+}
 
 // NeedsMode holds for an image and for a renamed copy, whose references do not tell what a step does.
-func (w Workflow) NeedsMode() bool { return uses.Mode(w.Slim("authorize"), "") == "" }
+func (w Workflow) NeedsMode() bool { return uses.Mode(uses.Slim(w.Action, "authorize"), "") == "" }
 
 // Job is one set of permissions.
 type Job struct {

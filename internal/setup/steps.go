@@ -1,27 +1,23 @@
 package setup
 
 import (
-	"fmt"
-	"os"
-	"strings"
-
 	"github.com/org/autoducks-action/internal/cloud"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/templates"
 )
 
-// ChooseCloud gives the named cloud. Without a name it is the one that the checkout's workflow has,
-// so that writing that anew never sends the code to another provider.
-func ChooseCloud(checkout *os.Root, name string) (cloud.Cloud, error) {
-	if name = strings.ToLower(name); name != "" {
-		named, isKnown := cloud.Named(name)
-		if !isKnown && name != "none" {
-			return named, fmt.Errorf("--cloud is %.40q; use bedrock, vertex, foundry or none", name)
-		}
-		return named, nil
+// ModelSteps say how to give the workflow an account for each engine that it needs.
+func ModelSteps(form templates.Workflow) (steps []string) {
+	if form.Config.Uses(command.Claude, command.All()...) || form.Cloud.Name != "" {
+		steps = claudeSteps(form.Cloud)
 	}
-	// Inputs that are not whole still name their cloud.
-	chosen, _ := cloud.Choose(inputsOf(checkout))
-	return chosen.Cloud, nil
+	if form.Codex {
+		steps = append(steps, "Add the repository secret OPENAI_API_KEY: gh secret set OPENAI_API_KEY")
+	}
+	if form.Codex && !usesCodex(form.Config) {
+		steps = append(steps, "Nothing in the config chooses Codex. Put engine:codex on a command, or see the manual's docs/codex.md.")
+	}
+	return steps
 }
 
 // claudeSteps say how to give the workflow its account for Claude.
