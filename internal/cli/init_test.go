@@ -47,7 +47,7 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 		{"init --cache --force", "can run code in the jobs that hold your keys", 0},
 		{"init --merge=false", "1. .github/workflows/autoducks-merge.yml still runs", 0},
 		{"init --merge=false --force", "removed    .github/workflows/autoducks-merge.yml", 0},
-		{"init --codex --force", `(added "defaults": {"engine": "codex"})`, 0},
+		{"init --codex --force", "Nothing in the config chooses Codex", 0},
 		{"check", "Errors: 0. Warnings: 0.", 0},
 	} {
 		command := exec.Command(binary, strings.Fields(want.args)...)

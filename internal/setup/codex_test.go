@@ -17,7 +17,7 @@ func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 	}{
 		"unasked":                {secretsToAdd: "ANTHROPIC"},
 		"in a new repository":    {flags: "--codex", hasKey: true, engine: "codex", secretsToAdd: "OPENAI"},
-		"beside a config":        {config: "{}", flags: "--codex", hasKey: true, engine: "codex", secretsToAdd: "OPENAI"},
+		"beside a config":        {config: "{}", flags: "--codex", hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
 		"beside a chosen model":  {config: `{"defaults": {"model": "sonnet"}}`, flags: "--codex", hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
 		"beside a reviewer":      {config: `{"review": {"engine": "codex"}}`, flags: "--codex", hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},
 		"for a config's reviews": {config: `{"review": {"engine": "codex"}}`, hasKey: true, secretsToAdd: "ANTHROPIC OPENAI"},

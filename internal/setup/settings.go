@@ -40,8 +40,8 @@ func planConfig(checkout *os.Root, existing config.File, given, chosen Choices, 
 		return fresh.withConfig(checkout)
 	}
 	file := File{Path: config.Path, Outcome: Updated, Policy: true, content: string(existing.Content)}
-	hasChosen := usesCodex(existing.Config) || config.Sets(existing.Content, "defaults", "model")
-	switch file.Added, err = file.add(settingsFor(given.on("codex") && !hasChosen, given.on("merge"), hasCI)); {
+	// In a repository that is set up, --codex gives a key and leaves the engine as it is.
+	switch file.Added, err = file.add(settingsFor(false, given.on("merge"), hasCI)); {
 	case err != nil:
 		return File{}, config.Config{}, err
 	case plainLines(existing.Content) == fresh.content && len(file.Added) == 0:
