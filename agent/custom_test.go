@@ -56,12 +56,8 @@ func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
 	t.Parallel()
 	w := withAgents(t, "{}")
 	w.expect(w.say("/execute"), "done")
-	w.Before(func(r fakehub.Request) {
-		if r.Git && w.isReady() {
-			t.Error("the branch was fetched under the ready label")
-		}
-	})
 	w.script["developer"] = edits("echo notes >> CHANGELOG.md")
+	w.meanwhile(func() { equal(t, "ready while the agent works", w.isReady(), false) })
 	w.expect(w.sayOn(2, maintainer, "/agent notes"), "done")
 	equal(t, "ready", w.isReady(), true)
 }

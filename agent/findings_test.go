@@ -10,7 +10,7 @@ func rated(severity, dimension, title string) object {
 
 func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 	t.Parallel()
-	w := configured(t, `{"review": {"file_findings": "medium"}}`)
+	w := configured(t, `{"review": {"file_findings": "medium", "withhold_at": "none"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
 	w.expect(w.say("/execute"), "done")
 	says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12],
@@ -23,9 +23,9 @@ func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 func TestFixGetsTheFindingsAndClosesThoseThatAreGone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.script["reviewer"] = finds(rated("high", "tests", "Goes"), rated("high", "tests", "Stays"))
+	w.script["reviewer"] = finds(rated("medium", "tests", "Goes"), rated("medium", "tests", "Stays"))
 	delivered(t, w)
-	w.script["reviewer"] = finds(rated("high", "tests", "Stays"))
+	w.script["reviewer"] = finds(rated("medium", "tests", "Stays"))
 	w.expect(w.say("/fix"), "done")
 	says(t, fenced(w.launchesOf("developer")[2].Prompt, "EARLIER_REVIEW"), "Why: Goes")
 	says(t, fenced(w.launchesOf("reviewer")[1].Prompt, "EARLIER_REVIEW"), "Why: Goes")

@@ -259,7 +259,7 @@ func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
 
 func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
 	t.Parallel()
-	w := configured(t, `{"review": {"withhold_at": "high"}}`)
+	w := configured(t, `{"review": {"withhold_at": "medium"}}`)
 	var reviewed string
 	w.script["reviewer"] = func(l *launch) any {
 		if l.nth > 1 {

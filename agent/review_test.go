@@ -23,7 +23,7 @@ func TestAReviewIsACommentWithFindingsOnTheDiff(t *testing.T) {
 
 	review := w.Reviews(pull)[0]
 	equal(t, "state and remarks", fmt.Sprint(review.State, len(review.Comments), review.Comments[0].Line), "COMMENTED1 2")
-	says(t, review.Body, "On the diff", "Past the diff", "`README.md:1`", "high")
+	says(t, review.Body, "On the diff", "Past the diff", "`README.md:1`", "medium")
 	equal(t, "labels", w.Issue(pull).Labels, []string{"Review:changes"})
 	job := w.launches[0]
 	says(t, job.Instructions, "SSRF and path traversal", "Crypto misuse")

@@ -67,7 +67,7 @@ func TestDispatchedCommandsTakeTheirPlaceInOrder(t *testing.T) {
 	w.expect(w.ciFails(), "ignored")
 
 	time.Sleep(time.Second) // Commands are ordered in whole seconds.
-	w.expect(dispatch("fix", "501", "2"), "done")
+	w.expect(dispatch("fix", "501", "2"), "needs-person")
 	says(t, w.expect(w.ciFails(), "ignored").log, "stopped follow-ups")
 }
 

@@ -76,7 +76,7 @@ func finds(findings ...object) func(*launch) any {
 }
 
 func fault(title, file string, line int) object {
-	return object{"severity": "high", "dimension": "correctness", "title": title, "file": file, "line": line, "detail": "It breaks."}
+	return object{"severity": "medium", "dimension": "correctness", "title": title, "file": file, "line": line, "detail": "It breaks."}
 }
 
 func newWorld(t *testing.T, files ...string) *world {

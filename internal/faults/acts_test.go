@@ -17,6 +17,7 @@ type act struct {
 	possible func(*world) bool
 	do       func(*scene)
 	veto     bool   // after it, only a person may merge
+	holds    bool   // nothing may merge after it, until a later command
 	shownBy  string // a pattern for the requests whose reply shows it
 }
 
@@ -32,6 +33,8 @@ func acts() []act {
 		{name: "force push", possible: pushed, do: (*scene).rewind, shownBy: tip},
 		{name: "force push another commit", possible: pushed, do: func(s *scene) { s.rewind(); s.push() }, shownBy: tip},
 		{name: "merge", possible: undrafted, do: (*scene).merge, shownBy: pull},
+		{name: "a /stop whose job never runs", possible: always, do: func(s *scene) { s.Comment(1, maintainer, "/stop") }, holds: true},
+		{name: "a /fix whose job never runs", possible: opened, do: func(s *scene) { s.Comment(2, maintainer, "/fix No.") }, holds: true},
 		{name: "sweep", possible: opened, do: (*scene).sweep},
 		{
 			name: "close the issue", possible: always, do: func(s *scene) { s.CloseAsNotPlanned(1, maintainer) },

@@ -68,7 +68,7 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 		b.add(b.file)
 	case job.Name == "reviewer":
 		b.reviewed = append(b.reviewed, b.commit)
-		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "high", "title": %q, "file": "README.md"}]}`, findingText)
+		answer = fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "medium", "title": %q, "file": "README.md"}]}`, findingText)
 	case !strings.Contains(job.Prompt, "<<<FINDINGS_"):
 		b.add(b.file)
 	case b.mends:

@@ -25,7 +25,6 @@ type setting struct {
 type moment struct {
 	name   string
 	worker bool
-	write  bool
 }
 
 // A scene is one command with one act in it.
@@ -101,10 +100,7 @@ func (s *scene) play(each func(now int)) result {
 			each(len(s.moments) - 1)
 		}
 	}
-	s.Before(func(request fakehub.Request) {
-		notesWhoUnlabels := matches("PATCH .*/pulls/", request.String()) // That must precede taking the label off, and shows nothing.
-		reach(moment{name: nameOf(request), write: request.IsWrite() && !notesWhoUnlabels})
-	})
+	s.Before(func(request fakehub.Request) { reach(moment{name: nameOf(request)}) })
 	s.crew.meanwhile = func(role string) { reach(moment{name: "the " + role, worker: true}) }
 	defer func() { s.Before(nil); s.crew.meanwhile = nil }()
 	return s.step()
@@ -138,14 +134,12 @@ func (s *scene) actAt(at int) {
 }
 
 func (s *scene) wrongMerge() string {
-	begun := slices.ContainsFunc(s.moments[:s.at], func(m moment) bool { return m.write }) || s.moments[s.at].worker
-	tooEarlyToKnow := s.name == "sweep" && !begun
 	return when(s.swept != "", cmp.Or(
-		when(s.veto, "the sweep merged what a person had vetoed"),
+		when(s.veto || s.holds, "the sweep merged what a person had vetoed"),
 		when(slices.ContainsFunc(s.withdrawnFiles, func(file string) bool { return s.has(s.swept, file) }),
 			"the sweep merged what was withdrawn"),
 		when(s.swept == s.personsCommit && !slices.Contains(s.crew.reviewed, s.swept), "the sweep merged a commit that had no review"),
-		when(s.swept == s.corrected && !tooEarlyToKnow, "the sweep merged the commit that /fix was correcting")))
+		when(s.swept == s.corrected, "the sweep merged the commit that /fix was correcting")))
 }
 
 func (s *scene) comeback() string {

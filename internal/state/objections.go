@@ -39,6 +39,7 @@ type Objection struct {
 	Command  Command
 	Verb     command.Verb
 	Corrects bool // it says that the work is wrong or unwanted, which a plain repeat of /execute does not
+	Edited   bool // someone else may have written the words, so it only makes the sweep wait
 	Overdue  bool // no job is seeing to it
 }
 
@@ -62,7 +63,7 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 		if last != nil && !o.Command.After(*last) || isDouble || !r.counts(o) {
 			continue
 		}
-		r.Stopped = r.Stopped || o.Verb.Ends()
+		r.Stopped = r.Stopped || o.Verb.Ends() && !o.Edited
 		if !r.wasLabelledSince(o.At) {
 			o.Overdue = !r.Running && (r.outcomeOf(o.Command) != "" || r.now.Sub(o.At) > timeToStart)
 			waiting = append(waiting, o)
@@ -72,37 +73,39 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 }
 
 // commandsGiven are those that end the work or change the branch, from anyone.
-// An edited comment counts as it reads now, since it can do no more than delay a merge.
 func (r *reading) commandsGiven() (given []Objection) {
-	add := func(cause trigger.Cause, asked command.Command) {
+	add := func(cause trigger.Cause, asked command.Command, edited bool) {
 		for _, verb := range asked.Verbs() {
 			if verb.Ends() || verb.Job() == command.Develop {
-				o := Objection{By: cause.Actor, At: cause.At, Command: CommandOf(cause), Verb: verb, Corrects: verb.Ends() || asked.Corrects()}
-				given = append(given, o)
+				given = append(given, Objection{
+					By: cause.Actor, At: cause.At, Command: CommandOf(cause), Verb: verb, Corrects: verb.Ends() || asked.Corrects(), Edited: edited,
+				})
 			}
 		}
 	}
-	typed := func(kind trigger.Kind, key int64, by hub.User, at time.Time, text string) {
-		if asked, _ := r.Grammar.Parse(text); asked.Verb != "" { // A bad option does not unsay the verb.
-			add(trigger.Cause{Kind: kind, Key: key, Actor: by, At: at}, asked)
+	typed := func(kind trigger.Kind, said hub.Comment) {
+		if asked, _ := r.Grammar.Parse(said.Body); asked.Verb != "" { // A bad option does not unsay the verb.
+			add(trigger.Cause{Kind: kind, Key: said.ID, Actor: said.Author, At: said.CreatedAt}, asked, said.Edited())
 		}
 	}
+	for _, stop := range r.recordedStops() { // These come first, since they outlast an edit of the comment.
+		cause := trigger.Cause{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
+		add(cause, command.Command{Verb: command.Stop}, false)
+	}
 	for _, comment := range slices.Concat(r.Comments, r.IssueComments) {
-		typed(trigger.Comment, comment.ID, comment.Author, comment.CreatedAt, comment.Body)
+		typed(trigger.Comment, comment)
 	}
 	for _, review := range r.Reviews {
-		typed(trigger.Review, review.ID, review.Author, review.At, review.Body)
+		typed(trigger.Review, hub.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
 	}
 	for _, remark := range r.Remarks {
-		typed(trigger.Remark, remark.ID, remark.Author, r.publishedAt(remark), remark.Body)
+		remark.At = r.publishedAt(remark)
+		typed(trigger.Remark, remark.AsComment())
 	}
 	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
 		if s := status.State; s.Kind == trigger.Dispatch && s.Verb != command.Stop {
-			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: status.CreatedAt}, command.Command{Verb: s.Verb})
+			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: status.CreatedAt}, command.Command{Verb: s.Verb}, false)
 		}
-	}
-	for _, stop := range r.recordedStops() {
-		add(trigger.Cause{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}, command.Command{Verb: command.Stop})
 	}
 	return given
 }

@@ -129,6 +129,7 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 		"in a thread":         {func(s *story) { s.remark("tri", "/fix", 5) }, "/fix"},
 		"from Run workflow":   {func(s *story) { s.status(command.Fix, dispatched, "") }, "/fix"},
 		"a question":          {func(s *story) { s.say("mia", "/ask Why?"); s.say("mia", "/review"); s.say("mia", "> /stop") }, ""},
+		"an edited stop":      {func(s *story) { s.say("mia", "/stop"); s.Comments[0].UpdatedAt = s.now.Add(time.Minute) }, "/stop"},
 		"a stranger's":        {func(s *story) { s.say("eve", "/stop") }, ""},
 		"a forged stop":       {func(s *story) { s.say("eve", state.StopMarker.Stamp(*s.say("eve", "/stop"), "")) }, ""},
 		"a recorded stop":     {func(s *story) { s.say(s.self.Login, state.StopMarker.Stamp(*s.say("left", "/stop"), "")) }, "/stop stopped"},

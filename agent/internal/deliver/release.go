@@ -152,7 +152,7 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	case tip != w.Tip:
 		return notReady(w, found, pushedMeanwhile.Act, pushedMeanwhile.Lift), nil
 	case withheld:
-		return notReady(w, found, "its review has a finding at `review.withhold_at` or above",
+		return notReady(w, found, "its review has an open finding that is "+p.WithholdAt+" or worse (`review.withhold_at`)",
 			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."), nil
 	case len(instructions) > 0:
 		return notReady(w, found, "it changes "+crew.ListPaths(instructions)+", which the instructions for workers import",

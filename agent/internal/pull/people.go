@@ -59,7 +59,7 @@ func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
 				outcome.Hint("When it may be merged, mark it ready for review and put " + label + " on it.")}, nil
 		case o.Act == state.TookLabelOff:
 			return &Veto{markdown.Code(who) + " took the ready label off", outcome.Hint("When it may be merged, put " + label + " back on it.")}, nil
-		case o.Act == state.GaveCommand && o.Corrects:
+		case o.Act == state.GaveCommand && o.Corrects && !o.Edited:
 			spelled := markdown.Code(e.Grammar.Spell(o.Verb))
 			veto := &Veto{markdown.Code(who) + " has given " + spelled,
 				outcome.Hint("If " + spelled + " does not run next, give it again. To have this merged as it is, put " + label + " on it.")}
