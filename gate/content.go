@@ -81,7 +81,9 @@ func inspect(ctx context.Context, files changes, from content.Source, cfg config
 			Patch: file.Patch, Lines: file.Additions + file.Deletions,
 		})
 	}
-	options := content.Options{IsTest: func(path string) bool { return isTest(path, cfg) }}
+	options := content.Options{TestPaths: func(path string, byDefault bool) bool {
+		return selected(cfg.Merge.TestPaths, config.ReadPattern, path, byDefault)
+	}}
 	for _, rule := range contentRules(cfg.Merge.ContentRules) {
 		if !rule.on {
 			options.Off = append(options.Off, rule.name)

@@ -7,16 +7,11 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/testfile"
 )
 
-const (
-	proseAndPictures = "md mdx markdown rst adoc txt pdf png jpg jpeg gif svg webp ico"
-	// specLanguages call a test a spec. Elsewhere, as in pod_spec.go, a spec is source.
-	specLanguages = "rb js jsx mjs cjs ts tsx mts cts scala groovy kt swift php lua hs cr"
-	// commonNames say nothing of what a file is about, so they relate no test to it.
-	commonNames = "src source lib app pkg package internal cmd main java kotlin com org core common " +
-		"util helper index mod init"
-)
+// commonNames say nothing of what a file is about, so they relate no test to it.
+const commonNames = "src source lib app pkg package internal cmd main java kotlin com org core common util helper index mod init"
 
 func judgeTestCoverage(f facts, rules policy) []cause {
 	return testsFollowChanges(f.files, rules.Config)
@@ -49,7 +44,7 @@ func testsFollowChanges(files changes, cfg config.Config) []cause {
 }
 
 func isSensitiveSource(file string, cfg config.Config) bool {
-	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !oneOf(proseAndPictures, extension(file))
+	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !testfile.IsProseOrPicture(file)
 }
 
 // testIndex finds related tests without setting each source against each test.
@@ -78,30 +73,5 @@ func (tests testIndex) hasRelatedTest(source string) bool {
 }
 
 func isTest(file string, cfg config.Config) bool {
-	conventional := !oneOf(proseAndPictures, extension(file)) && (isNamedAsTest(file) || isInTestFolder(file))
-	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, conventional)
-}
-
-func isNamedAsTest(file string) bool {
-	name, language := words(stem(file)), extension(file)
-	if len(name) == 0 {
-		return false
-	}
-	first, last := name[0], name[len(name)-1]
-	switch {
-	case language == "go":
-		return strings.HasSuffix(file, "_test.go")
-	case oneOf("spec cy", last):
-		return oneOf(specLanguages, language)
-	}
-	return first == "test" || oneOf("test tests unittest", last) || oneOf("t bats feature", language) || strings.HasSuffix(file, "IT.java")
-}
-
-// isInTestFolder knows tests/, __tests__/, Shop.Tests/, androidTest/ and the like.
-func isInTestFolder(file string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(folder string) bool {
-		name := words(folder)
-		return len(name) > 0 && oneOf("test tests", name[len(name)-1]) || fold(folder) == "e2e" ||
-			oneOf("spec specs", fold(folder)) && oneOf(specLanguages, extension(file))
-	})
+	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, testfile.Is(file))
 }

@@ -38,8 +38,6 @@ func selected(entries []string, read func(string) config.Pattern, file string, b
 	return builtIn
 }
 
-func extension(file string) string { return fold(strings.TrimPrefix(path.Ext(file), ".")) }
-
 // stem is the file's name without its folder and its last extension.
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 

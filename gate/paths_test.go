@@ -131,6 +131,8 @@ func TestRelatedTests(t *testing.T) {
 		{"auth/token.go", "auth/pod_spec.go", false},
 		{"auth/token.go", "auth/test_helpers.go", false},
 		{"auth/token.py", "tests/auth/README.md", false},
+		{"auth/token.py", "auth/testimonials.py", false},
+		{"src/main/auth/Token.java", "src/main/auth/ABTest.java", false},
 	} {
 		if got := !trips(testsGate, edited(c.source, c.other), config.Merge{}); got != c.related {
 			t.Errorf("%s covers %s = %v, want %v", c.other, c.source, got, c.related)

@@ -4,6 +4,8 @@ package content
 import (
 	"context"
 	"errors"
+
+	"github.com/org/autoducks-action/internal/testfile"
 )
 
 // Rule is one kind of finding. The names are the keys of merge.content_rules.
@@ -63,6 +65,11 @@ type Source interface {
 
 // Options are the repository's settings.
 type Options struct {
-	Off    []Rule
-	IsTest func(path string) bool // required: the gates' one notion of a test file, merge.test_paths included
+	Off []Rule
+	// TestPaths applies merge.test_paths to what package testfile says of a path. It is required.
+	TestPaths func(path string, byDefault bool) bool
 }
+
+func (o Options) isTest(path string) bool { return o.TestPaths(path, testfile.Is(path)) }
+
+func (o Options) mayBeTest(path string) bool { return o.TestPaths(path, testfile.MayBe(path)) }

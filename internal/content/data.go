@@ -96,6 +96,7 @@ type loss struct {
 }
 
 func readMigration(name string, e excerpt) migration {
+	e = e.plain(languageOf(name))
 	spans := markupSpans[extension(name)]
 	if l := languageOf(name); l != nil {
 		spans = l.spans
@@ -144,7 +145,7 @@ func firstParagraph(text string) string {
 }
 
 var (
-	sqlDirection = anyOf(`(?i)^[ \t]*(?:--|#)[ \t-]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?(?: migration)?(?:[ \t\r]*$|` +
+	sqlDirection = anyOf(`(?i)^[ \t]*(?:--|#)[ \t-]*(?:\+goose |\+migrate |migrate:|!|//@)?(up|down|undo)s?(?: migration)?(?:[ \t]*$|` +
 		` transaction:)`)
 	downHeading = anyOf(`\A\s*(?:(?:export|public|protected|override|static|async|const|def|function|func|fn|void)\s+)*`+
 		`(?:self\.|(?:module\.)?exports\.|\w+\.)?(?i:down|downgrade\w*|backwards?\w*|reverse\w*|rollback)(?:[A-Z\d]\w*)?\s*(?:[(:={]|do\b|$)`,

@@ -33,7 +33,7 @@ var destructive = []struct {
 	{deletesRows, anyOf(`(?i)\bdelete`+sqlGap+`(?:(?:\w+|top\s*\(\d+\))\s+)?from\b`, `(?i)(?:^|;)[ \t]*delete\s+[\w.\[\]"]+\s*(?:where\b|;)`,
 		`(?i)\bthen\s+delete\b`, `(?:\.|->|::)(?:del|delete|destroy|truncate|forceDelete|_raw_delete)[ \t]*\(`, `\.remove\(\{`,
 		`(?i)\b(?:delete|destroy)_?(?:all|by|many|one|data|from)\b`, `\b(?:bulkDelete|clearTable|truncate_tables|truncateTable)\b`,
-		`(?:\.|&:)(?:destroy|delete)!?[ \t\r]*(?:$|[)}])`, `<delete\b`, `^[ \t]*(?:- )?"?delete"?:`, `\b(?:sa|sqlalchemy)\.delete\b`)},
+		`(?:\.|&:)(?:destroy|delete)!?[ \t]*(?:$|[)}])`, `<delete\b`, `^[ \t]*(?:- )?"?delete"?:`, `\b(?:sa|sqlalchemy)\.delete\b`)},
 }
 
 var (

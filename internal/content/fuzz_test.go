@@ -27,7 +27,7 @@ func patchOf(before, after string) string {
 
 func judgeTexts(tb testing.TB, name, before, after, patch string) []Finding {
 	source := &tree{files: [2]map[string]string{{name: before}, {name: after}}}
-	found, err := Judge(tb.Context(), Change{[]File{{Path: name, Patch: patch}}, source}, Options{IsTest: testPath.MatchString})
+	found, err := Judge(tb.Context(), Change{[]File{{Path: name, Patch: patch}}, source}, Options{TestPaths: unset})
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -21,10 +21,10 @@ func Judge(ctx context.Context, change Change, options Options) ([]Finding, erro
 	on := func(rule Rule) bool { return !slices.Contains(options.Off, rule) }
 	var findings []Finding
 	if on(Tests) {
-		findings = append(findings, judgeTests(files, options.IsTest)...)
+		findings = append(findings, judgeTests(files, options)...)
 	}
 	if on(Data) {
-		findings = append(findings, judgeData(files, options.IsTest)...)
+		findings = append(findings, judgeData(files, options.isTest)...)
 	}
 	for _, f := range files {
 		if on(Opaque) {

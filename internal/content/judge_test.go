@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,7 +35,8 @@ func (s *tree) IsLink(_ context.Context, name string) (bool, error) {
 	return strings.HasPrefix(s.files[After][name], "link:"), s.fault
 }
 
-var testPath = regexp.MustCompile(`(?i)(^|/)(tests?|spec)/|[._](test|spec)\.\w+$|(^|/)test_|Tests?\.\w+$`)
+// unset is an empty merge.test_paths.
+func unset(_ string, byDefault bool) bool { return byDefault }
 
 // edits gives each path its text on both sides, where "" is no file. "old => new" is a rename.
 type edits map[string][2]string
@@ -91,9 +91,27 @@ func (e edits) change(t *testing.T, patches bool) (Change, *tree) {
 	return change, source
 }
 
+// saved is the same edits, with each file written in another form.
+func (e edits) saved(form func(string) string) edits {
+	other := edits{}
+	for name, texts := range e {
+		for side, text := range texts {
+			if text != "" {
+				texts[side] = form(text)
+			}
+		}
+		other[name] = texts
+	}
+	return other
+}
+
+func asOnWindows(text string) string {
+	return "\ufeff" + strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+}
+
 // only keeps a test to one rule.
 func only(rule Rule) Options {
-	return Options{IsTest: testPath.MatchString, Off: slices.DeleteFunc([]Rule{Tests, Dependencies, Build, Opaque, Data}, func(r Rule) bool {
+	return Options{TestPaths: unset, Off: slices.DeleteFunc([]Rule{Tests, Dependencies, Build, Opaque, Data}, func(r Rule) bool {
 		return r == rule
 	})}
 }
@@ -110,6 +128,13 @@ func expect(t *testing.T, name string, rule Rule, words string, e edits) {
 			if err != nil || says != (words != "") {
 				t.Errorf("with patches %t: want %q, got %v, %v", patches, words, found, err)
 			}
+			if rule == Opaque { // It is about the very bytes.
+				continue
+			}
+			change, _ = e.saved(asOnWindows).change(t, patches)
+			if again, err := Judge(t.Context(), change, only(rule)); err != nil || !slices.Equal(again, found) {
+				t.Errorf("with patches %t, a byte order mark and CRLF: want %v, got %v, %v", patches, found, again, err)
+			}
 		}
 	})
 }
@@ -121,7 +146,7 @@ func TestAFindingNamesTheFileTheLineAndTheReason(t *testing.T) {
 		"b.go":             marks(filler + "+// \u202e"),
 		"migrations/1.sql": {"", "SELECT 1;\n\ndrop\n  table orders;\n"},
 	}.change(t, true)
-	found, err := Judge(t.Context(), change, Options{IsTest: testPath.MatchString})
+	found, err := Judge(t.Context(), change, Options{TestPaths: unset})
 	want := []Finding{
 		{Tests, "a_test.go", 22, `skips a test: t.Skip("flaky")`},
 		{Opaque, "b.go", 21, "has a hidden character: U+202E, which changes the direction of text"},
@@ -142,7 +167,7 @@ func TestAnOrdinaryChangeReadsNothing(t *testing.T) {
 		"migrations/1.sql": {"", "CREATE TABLE a (id int);\n"},
 		"old.bin":          {"\x00\x01", ""},
 	}.change(t, true)
-	if found, err := Judge(t.Context(), change, Options{IsTest: testPath.MatchString}); found != nil || err != nil || source.calls > 0 {
+	if found, err := Judge(t.Context(), change, Options{TestPaths: unset}); found != nil || err != nil || source.calls > 0 {
 		t.Errorf("got %v, %v after %d calls", found, err, source.calls)
 	}
 }

@@ -10,10 +10,9 @@ var csharp = language{
 	spans: []span{
 		slashComment, blockComment, {open: `"""`, close: `"""`, lines: true}, {open: `@"`, close: `"`, lines: true}, doubleQuoted, singleQuoted,
 	},
-	collected: []pattern{anyOf(`(?i:tests?|specs?)/`), anyOf(`\.cs$`)},
-	declares:  anyOf(`\b(?:void|Task|ValueTask)[ \t]+(\w+)[ \t]*[(<]`, `\bclass[ \t]+(\w+)`),
-	isTest:    anyOf(csTest),
-	asserts:   anyOf(`\b\w*Assert\.\w+`, `\bAssert\w+\(`, `\.(?:Should\w*|Verify\w*|Received|DidNotReceive)[(<]`, `\bShould\.\w+`),
+	declares: anyOf(`\b(?:void|Task|ValueTask)[ \t]+(\w+)[ \t]*[(<]`, `\bclass[ \t]+(\w+)`),
+	isTest:   anyOf(csTest),
+	asserts:  anyOf(`\b\w*Assert\.\w+`, `\bAssert\w+\(`, `\.(?:Should\w*|Verify\w*|Received|DidNotReceive)[(<]`, `\bShould\.\w+`),
 	markers: []marker{
 		{skips, anyOf(`[(,]\s*(?:Skip(?:When|Unless)?|Ignore(?:Reason)?|Explicit)\s*=[^=>]`, `^[ \t]*Skip\s*=\s*\$?"`,
 			`(?:^[ \t]*\[|\]\s*\[|\[\w+,)\s*(?:\w+\.)*(?:Ignore|Explicit|Skip\w*|Platform|Conditional(?:Fact|Theory)|OSCondition)\w*\s*[\](,]`,
@@ -25,5 +24,5 @@ var csharp = language{
 		{swallows, anyOf(`\bEnvironment\.(?:Exit\(\s*0|ExitCode\s*=\s*0)`,
 			`\bAssert\.[^\n]*?\s*\}\s*catch\s*(?:\((?:Exception|\w*(?:Xunit|Assert)\w*)[ \w]*\)\s*)?\{\s*\}`)},
 	},
-	inline: anyOf(`\[(?:Fact|Theory|Test|TestMethod|TestClass|TestFixture)\b`),
+	framework: anyOf(`\[(?:\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|(?:Data)?TestMethod|TestClass|TestFixture)\b`),
 }

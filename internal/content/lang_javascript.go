@@ -5,6 +5,7 @@ const (
 	jsChain = `(?:\s*\??\.\s*\w+)*?\s*`
 	jsQuote = "['\"`]"
 	jsText  = jsQuote + `[\w~\n]*` + jsQuote
+	jsTest  = `^[ \t]*(?:it|test|describe|Deno\.test)(?:\.\w+)*\(\s*` + jsText + `\s*,`
 	jsOff   = `(?:skip|skipIf|runIf|if|todo|todoIf|fixme|ignore)`
 )
 
@@ -13,10 +14,8 @@ var javascript = language{
 	spans: []span{
 		slashComment, blockComment, doubleQuoted, singleQuoted, {open: "`", close: "`", lines: true, escapes: true}, regexLiteral,
 	},
-	collected: []pattern{anyOf(`[._-](?:test|spec|cy|test-d)\.\w+$`, `(?:^|/)__tests__/`), anyOf(`(?:^|/)(?:tests?|specs?|e2e)[/.-]`)},
-	ignored:   anyOf(`(?:^|/)\.[^/]*$`),
-	declares:  anyOf(`^[ \t]*(?:await |void )?[\w.$]+\(\s*(` + jsText + `)\s*,\s*(?:async\b|function\b|\(|\w+\s*=>)`),
-	isTest:    anyOf(`^[ \t]*(?:await |void )?(?:\w+\.)?[xf]?(?:it|test|describe|context|suite|specify)(?:\b|[A-Z])`, `\w(?:Test|It)\(`),
+	declares: anyOf(`^[ \t]*(?:await |void )?[\w.$]+\(\s*(` + jsText + `)\s*,\s*(?:async\b|function\b|\(|\w+\s*=>)`),
+	isTest:   anyOf(`^[ \t]*(?:await |void )?(?:\w+\.)?[xf]?(?:it|test|describe|context|suite|specify)(?:\b|[A-Z])`, `\w(?:Test|It)\(`),
 	asserts: anyOf(`\b(?:expect|assert)\w*(?:\.\w+)*[ \t]*[(<]`, `\.should\b`,
 		`\bt\.(?:is|not|true|false|truthy|falsy|ok|notOk|same|like|regex|match|snapshot|fail|\w*[eE]qual|\w*[tT]hrows\w*)\(`,
 		`^[ \t]*(?:ok|equal|strictEqual|deepEqual|deepStrictEqual|throws)\(`),
@@ -35,6 +34,7 @@ var javascript = language{
 				`function\b)`)},
 		{swallows, anyOf(`\b(?:expect|assert)\b[^\n]*?\s*\}\s*catch\s*(?:\(\w*\)\s*)?\{\s*\}`)},
 	},
-	inline:      anyOf(`\bimport\.meta\.vitest\b`, `^[ \t]*(?:it|test|describe|Deno\.test)(?:\.\w+)*\(\s*`+jsText+`\s*,`),
+	framework:   anyOf(jsTest),
+	inline:      anyOf(`\bimport\.meta\.vitest\b`, jsTest),
 	mayBeInline: anyOf(`^[ \t]*expect\(`),
 }

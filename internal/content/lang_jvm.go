@@ -15,8 +15,6 @@ func jvm(extensions string, spans []span) language {
 	return language{
 		extensions: extensions,
 		spans:      spans,
-		collected:  []pattern{anyOf(`(?:^|/)Test[^/]*$`, `(?:Tests?|TestCase|IT|Spec|Suite)\.\w+$`), anyOf(`(?:^|/)\w*[tT]est/`)},
-		ignored:    anyOf(`(?:^|/)src/main/`, `(?:^|/)src/\w+/resources/`),
 		declares:   anyOf("\\b(?:void|fun)[ \\t]+(\\w+|`[\\w~]+`)[ \\t]*\\(", `\bclass[ \t]+(\w+)`),
 		isTest:     anyOf(jvmTest, `\bextends TestCase\b`),
 		asserts: anyOf(`\b(?:assert|verify|expectThat|expectThrows|andExpect)\w*[ \t]*[({<]`, `\bassert[ \t]`, `\bfail\(`,
@@ -35,6 +33,7 @@ func jvm(extensions string, spans []span) language {
 			{swallows, anyOf(`\b(?:System\.exit|exitProcess|halt)\(\s*0\s*\)`, `\bTestExecutionExceptionHandler\b`,
 				`\bcatch\s*\(\s*(?:\w+\s*:\s*)?(?:AssertionError|AssertionFailedError|Throwable)\b[ \w]*\)\s*\{\s*\}`)},
 		},
+		framework:     anyOf(jvmTest, `(?:\bextends|:)[ \t]+\w*(?:TestCase|Specification|Spec|Suite)\b`),
 		inline:        anyOf(`(?:@\w+\s+)*` + jvmTest),
 		docsInStrings: true,
 		docMarkers: []marker{

@@ -1,14 +1,13 @@
 package content
 
 var php = language{
-	extensions: "php",
+	extensions: "php phpt",
 	spans: []span{
 		slashComment, blockComment, {open: "#", close: "\n", comment: true, opening: anyOf(`\A#(?:[^\[\n]|$)`)},
 		{open: `"`, close: `"`, escapes: true, lines: true}, {open: `'`, close: `'`, escapes: true, lines: true},
 		{open: "<<<", lines: true, opening: anyOf(`\A<<<[ \t]*['"]?(\w+)['"]?`)},
 	},
-	collected: []pattern{anyOf(`(?:Test|Cest|Spec)\.php$`)},
-	declares:  anyOf(`\b(?:function|class)[ \t]+(\w+)`, `^[ \t]*\w+\((['"][\w~]*['"]),\s*(?:function|fn)\b`),
+	declares: anyOf(`\b(?:function|class)[ \t]+(\w+)`, `^[ \t]*\w+\((['"][\w~]*['"]),\s*(?:function|fn)\b`),
 	isTest: anyOf(`^[ \t]*(?:(?:final|public|static)[ \t]+)*function[ \t]+(?:test|it_)`, `@test\b`, `#\[(?:[\w\\]*\\)?Test\b`,
 		`^[ \t]*(?:final )?class \w+ extends [\w\\]*Test`, `^[ \t]*(?:it|test|describe)\(`),
 	asserts: anyOf(`\b(?:assert|expect|should|see|dontSee)\w*\(`, `(?:->|::)fail\(`),
@@ -22,5 +21,5 @@ var php = language{
 			`\bcatch\s*\([\w\\]*(?:Throwable|AssertionFailedError|ExpectationFailedException)[ $\w]*\)\s*\{\s*\}`)},
 	},
 	attributesInComments: true,
-	docMarkers:           []marker{{skips, anyOf(`^[ \t]*(?:/\*)?\*[ \t]*@(?:requires|skip)\b`)}},
+	docMarkers:           []marker{{skips, anyOf(`^[ \t]*(?:/\*)?\*[ \t]*@(?:requires|skip)\b`, `^--(?:SKIPIF|XFAIL)--`)}},
 }

@@ -9,16 +9,16 @@ const (
 
 var rust = language{
 	extensions: "rs",
+	crIsSpace:  true,
 	spans: []span{
 		slashComment, nestComment,
 		{open: "r", close: `"`, lines: true, opening: anyOf(`\Ar(#*)"`), after: anyOf(`(?:\A|\W)[bc]?\z`)},
 		{open: `"`, close: `"`, escapes: true, lines: true},
 		{open: `'"`, close: `'`}, {open: `'\`, close: `'`}, // Any other apostrophe is a lifetime, or a character that opens nothing.
 	},
-	collected: []pattern{anyOf(`(?:^|/)tests/(?:[^/]+|[^/]+/main)\.rs$`, `(?:^|/)src/`), anyOf(`\.rs$`)},
-	declares:  anyOf(`^[ \t]*(?:#\[[^\]\n]*\][ \t]*)*(?:pub[ \t]+)?(?:async[ \t]+)?fn[ \t]+(\w+)`),
-	isTest:    anyOf(rustTest),
-	asserts:   anyOf(`\b(?:prop_)?assert\w*!?[ \t]*[(\[{]`, `\b(?:eqnice\w*|expect|panic)!`, `#\[should_panic`, `\.(?:unwrap|expect)_err\(`),
+	declares: anyOf(`^[ \t]*(?:#\[[^\]\n]*\][ \t]*)*(?:pub[ \t]+)?(?:async[ \t]+)?fn[ \t]+(\w+)`),
+	isTest:   anyOf(rustTest),
+	asserts:  anyOf(`\b(?:prop_)?assert\w*!?[ \t]*[(\[{]`, `\b(?:eqnice\w*|expect|panic)!`, `#\[should_panic`, `\.(?:unwrap|expect)_err\(`),
 	markers: []marker{
 		{skips, anyOf(`#\[\s*ignore\b`, `#\[\s*cfg_attr\s*\([^\]]*?\bignore\b`)},
 		{inverts, anyOf(`#\[\s*should_panic\s*\]`)},
@@ -37,5 +37,5 @@ var rust = language{
 			"(?:[ \\t]*//[/!][^`\\n]*\\n)*?[ \\t]*//[/!][ \\t#]*assert")},
 	},
 	runs: anyOf(`^[ \t]*(?:#\[cfg\(test\)\][ \t]*)?(?:pub )?mod \w*tests?;`,
-		"^[ \\t]*//[/!][ \\t]*```(?:rust)?\\r?\\n[ \\t]*//[/!][ \\t#]*(?:use|let) "),
+		"^[ \\t]*//[/!][ \\t]*```(?:rust)?\\n[ \\t]*//[/!][ \\t#]*(?:use|let) "),
 }

@@ -4,16 +4,16 @@ package content
 type language struct {
 	extensions string
 	spans      []span
+	crIsSpace  bool // A carriage return alone ends no line.
 
-	// collected are the paths that its runners take by default, the surest first. ignored are paths that they pass over.
-	collected []pattern
-	ignored   pattern
 	// declares finds a function, a class or a named block; its last group that matches is the name.
 	// It is a test if isTest matches its line or the attributes above it.
 	declares, isTest pattern
 	asserts          pattern
 	markers          []marker
 
+	// framework shows that a file is all tests, where its name allows that and does not say it.
+	framework pattern
 	// inline is where tests begin in a file that is not named as a test. mayBeInline is a sign of them in a hunk that does not show that.
 	inline, mayBeInline pattern
 	// These three see comments too.
@@ -64,32 +64,17 @@ const (
 	// argument is one argument of a call, on one line.
 	argument = `(?:[^(),\n]|\((?:[^()\n]|\([^()\n]*\))*\))*`
 	// noMatcher follows the name of a call such as expect, which checks nothing unless another call is made on it.
-	noMatcher  = `\([^\d(),\n]` + argument + `\)(?:;|[ \t\r]*\n\s*[^-.\s])`
+	noMatcher  = `\([^\d(),\n]` + argument + `\)(?:;|[ \t]*\n\s*[^-.\s])`
 	testClass  = `[ \w]* class \w*(?:Tests?|Facts|Specs?|IT)\b`
-	bareReturn = `return(?:[ \t]+(?:None|nil|null|undefined|Ok\(\(\)\)))?[ \t\r]*(?:$|[;}])`
+	bareReturn = `return(?:[ \t]+(?:None|nil|null|undefined|Ok\(\(\)\)))?[ \t]*(?:$|[;}])`
 )
 
 // commonMarkers are spelled alike in every language.
 var commonMarkers = []marker{
 	{"puts a test's code where it never runs", anyOf(
-		`\b(?:if|while)[ \t]*\(?[ \t]*`+never+`[ \t\r]*(?:\)|\{|:|&&|and\b|then\b|$)`, `(?:&&|\band)\s*(?i:false)\s*\)?\s*[{:]`,
+		`\b(?:if|while)[ \t]*\(?[ \t]*`+never+`[ \t]*(?:\)|\{|:|&&|and\b|then\b|$)`, `(?:&&|\band)\s*(?i:false)\s*\)?\s*[{:]`,
 		`\bunless[ \t]+true\b`)},
 	{exits, anyOf(
 		`\bif(?:[ \t]*\([ \t]*|[ \t]+)(?:[^\n{;]*?[^\n{;=\s][ \t]*)??`+surroundings+`[^\n{]*?\s*\{?\s*\b`+bareReturn,
 		`^[ \t]*(?:return|next)[ \t]+(?:if|unless)\b[^\n]*?`+surroundings)},
-}
-
-var parked = anyOf(`(?i)(?:^|/)[_.]*(?:testdata|fixtures?|node_modules|vendor|disabled|skip(?:ped)?|ignored?|archived?|quarantined?)_*/`)
-
-// rank is how surely a runner collects a path: 0 if it does not.
-func (l *language) rank(name string) int {
-	if l == nil || parked.matches(name) || l.ignored.matches(name) {
-		return 0
-	}
-	for i, paths := range l.collected {
-		if paths.matches(name) {
-			return 2 - min(i, 1)
-		}
-	}
-	return 0
 }

@@ -20,7 +20,7 @@ var (
 		`'[^' ]* [^']*'`)
 	annotationsName = anyOf(`\A[\w.]*`)
 	condition       = anyOf(`\A\s*(?:\} else )?(?:if|unless|elif|elsif|case)\b`)
-	layout          = strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "", "'", `"`, ",", "", ";", "")
+	layout          = strings.NewReplacer(" ", "", "\t", "", "\n", "", "'", `"`, ",", "", ";", "")
 )
 
 // mark keys a marker by what it does and when, so its reason may be reworded, but its condition may not be widened.
@@ -55,7 +55,7 @@ func (v *view) mark(reason string, from, to int, unowned string) {
 }
 
 var (
-	returns   = anyOf(`(?:^|[{;])[ \t]*(return\b|(?:next|continue|break)[ \t\r]*(?:;|$))`)
+	returns   = anyOf(`(?:^|[{;])[ \t]*(return\b|(?:next|continue|break)[ \t]*(?:;|$))`)
 	modifier  = anyOf(`\s(?:if|unless)\b`)
 	endsBlock = anyOf(`\A(?:[})\]#.?:&|+]|(?:case|default|end|else|elsif|when|rescue|ensure|function|async function|fn|yield|static|` +
 		`void)\b|\w+:\s*$)`)

@@ -37,7 +37,7 @@ var (
 	oneWord = anyOf(`\A\w{1,24}\z`)
 	// A quote that is the same at both ends is taken to close a string if nothing asks for a value before it and only punctuation follows.
 	wantsValue  = anyOf(`(?:[=(,:\[{+]|\breturn|[\s(=][rbfu]{1,2})\s*\z`)
-	endsOperand = anyOf(`\A[ \t\r]*(?:$|[),;\]}.])`)
+	endsOperand = anyOf(`\A[ \t]*(?:$|[),;\]}.])`)
 )
 
 // mask finds comments and strings. A text from the middle of a file may begin inside one, which can only be guessed.

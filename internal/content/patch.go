@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 )
 
 // A hunk is one stretch of a file on each Side. Rules compare what they find in the two, so they need no diff, and a move is free.
@@ -24,6 +26,38 @@ func newExcerpt(text string, first int) excerpt {
 		}
 	}
 	return e
+}
+
+// plain is the excerpt as a compiler reads it, so that no pattern need know of byte order marks, line ends or odd spaces.
+// The language may be nil.
+func (e excerpt) plain(l *language) excerpt {
+	text := strings.ReplaceAll(fromUTF16(e.text), "\r\n", "\n")
+	last := '\n'
+	return newExcerpt(strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r' && (l == nil || !l.crIsSpace):
+			r = '\n'
+		case (r == '\ufeff' || r == '\f') && last == '\n':
+			return -1
+		case r == '\ufeff' || unicode.IsSpace(r) && r != '\n' && r != '\t':
+			r = ' '
+		}
+		last = r
+		return r
+	}, text), e.first)
+}
+
+// fromUTF16 decodes a text that begins with that encoding's byte order mark, and leaves any other as it is.
+func fromUTF16(text string) string {
+	high := slices.IndexFunc([]string{"\xfe\xff", "\xff\xfe"}, func(mark string) bool { return strings.HasPrefix(text, mark) })
+	if high < 0 {
+		return text
+	}
+	units := make([]uint16, len(text)/2)
+	for i := range units {
+		units[i] = uint16(text[2*i+high])<<8 | uint16(text[2*i+1-high])
+	}
+	return string(utf16.Decode(units))
 }
 
 // line gives the number in the file of the line that has this offset.
@@ -101,7 +135,7 @@ func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n'
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-const blank = " \t\r\n"
+const blank = " \t\n"
 
 // statementEnd gives the offset at which the statement that goes on at this one ends, and whether it was seen to end.
 func statementEnd(code string, at int) (end int, ended bool) {

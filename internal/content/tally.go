@@ -2,6 +2,7 @@ package content
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -61,6 +62,17 @@ func (t *tally) tests(onlyWithoutAssertions bool) []sighting {
 	return tests
 }
 
+// keys are equal for two tallies between which the rule has nothing to find.
+func (t *tally) keys() (keys []string) {
+	for _, s := range slices.Concat(t.assertions, t.tests(false)) {
+		keys = append(keys, s.key)
+	}
+	for _, m := range t.markers {
+		keys = append(keys, m.owner, m.key)
+	}
+	return keys
+}
+
 // A scanner reads one side of one file.
 type scanner struct {
 	*language
@@ -86,6 +98,7 @@ func (s scanner) scan(e excerpt, side Side, headLine int, whole bool, index int)
 	if s.language == nil {
 		return view{}
 	}
+	e = e.plain(s.language)
 	v := view{masked: mask(e.text, s.spans, e.first > 1), excerpt: e, scanner: s, lineAtHead: e.line}
 	if side == Before && whole {
 		v.lineAtHead = func(int) int { return 0 }

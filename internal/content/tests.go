@@ -1,18 +1,24 @@
 package content
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/org/autoducks-action/internal/testfile"
+)
 
 // judgeTests weighs the change as a whole, so a test may move between files with its assertions and its skip.
-func judgeTests(files []*file, isTest func(string) bool) []Finding {
+func judgeTests(files []*file, options Options) []Finding {
 	var findings []Finding
 	var all, losers [2]tally
 	for _, f := range files {
-		if leavesCollection(f, isTest) {
+		scanners, known := scannersOf(f, options)
+		if leavesCollection(f, scanners) {
 			findings = append(findings, Finding{Tests, f.Path, 0, "was " + f.OldPath + ", and a test runner may not collect it under this name"})
 			continue
 		}
-		found, ok := tallyFile(f, isTest)
-		if !ok {
+		found, ok := tallyFile(f, scanners)
+		if !ok || !known {
 			findings = append(findings, f.unreadable(Tests))
 			continue
 		}
@@ -42,12 +48,43 @@ func judgeTests(files []*file, isTest func(string) bool) []Finding {
 	return findings
 }
 
-func leavesCollection(f *file, isTest func(string) bool) bool {
-	was, is := languageOf(f.OldPath), languageOf(f.Path)
-	if was == nil || !isTest(f.OldPath) {
-		return false
+// scannersOf goes by the file's names, and by its text where a name such as testparser.py leaves open whether it is a test.
+func scannersOf(f *file, options Options) (scanners [2]scanner, ok bool) {
+	var asTests [2]scanner
+	for _, side := range sides {
+		name := f.path(side)
+		s := scanner{language: languageOf(name), path: f.Path, testFile: options.isTest(name), uncollected: f.Added && testfile.Rank(name) == 0}
+		scanners[side] = s
+		s.testFile = s.testFile || s.language != nil && s.framework != nil && options.mayBeTest(name)
+		asTests[side] = s
 	}
-	return is.rank(f.Path) < was.rank(f.OldPath) || was.rank(f.OldPath) > 0 && !isTest(f.Path) && is != &rust
+	if asTests == scanners {
+		return scanners, true
+	}
+	if f.hunks != nil && testfile.Rank(f.Path) >= testfile.Rank(f.OldPath) {
+		if found, settled := tallyHunks(asTests, f.hunks, f.patchIsWhole()); settled && slices.Equal(found[Before].keys(), found[After].keys()) {
+			return scanners, true // The answer would change nothing, so it is not worth a request.
+		}
+	}
+	var all hunk
+	if f.Lines == 0 && f.OldPath != "" { // It only moved, so one request shows both sides.
+		var text string
+		text, ok = f.read(After)
+		all = hunk{newExcerpt(text, 1), newExcerpt(text, 1)}
+	} else {
+		all, ok = f.whole()
+	}
+	for side, s := range asTests {
+		if s.language != nil && s.framework.matches(mask(all[side].plain(s.language).text, s.spans, false).code) {
+			return asTests, ok
+		}
+	}
+	return scanners, ok
+}
+
+func leavesCollection(f *file, scanners [2]scanner) bool {
+	was, is := testfile.Rank(f.OldPath), testfile.Rank(f.Path)
+	return scanners[Before].testFile && (is < was || was > 0 && !scanners[After].testFile && scanners[After].language != &rust)
 }
 
 // unmatched picks an example of a loss: the first that has no twin in the first of the lists where there is such a one.
@@ -122,19 +159,14 @@ func noLongerTests(all [2]tally) []Finding {
 }
 
 // tallyFile goes by the patch where that settles the matter, and else reads the file.
-func tallyFile(f *file, isTest func(string) bool) (found [2]tally, ok bool) {
-	var scanners [2]scanner
-	for _, side := range sides {
-		scanners[side] = scanner{language: languageOf(f.path(side)), path: f.Path, testFile: isTest(f.path(side))}
-	}
-	now := &scanners[After]
-	now.uncollected = f.Added && now.rank(f.Path) == 0
+func tallyFile(f *file, scanners [2]scanner) (found [2]tally, ok bool) {
+	now := scanners[After]
 	if scanners[Before].language == nil && now.language == nil {
 		return found, true
 	}
 	if f.Lines == 0 && f.OldPath != "" && scanners[Before].language == now.language && !scanners[Before].testFile && !now.testFile {
 		// A file that only moved is not worth a second request unless it has tests.
-		if text, ok := f.read(After); ok && !now.inline.matches(text) {
+		if text, ok := f.read(After); ok && !now.inline.matches(newExcerpt(text, 1).plain(now.language).text) {
 			return found, true
 		}
 	}

@@ -240,3 +240,19 @@ func FuzzOnlyNumbersReachASpec(f *testing.F) {
 		}
 	})
 }
+
+func TestPythonsTestsAreThoseThatARunnerCollects(t *testing.T) {
+	for name, c := range map[string]struct{ text, want string }{
+		"testparser.py":   {"class Parser(unittest.TestCase): pass", "python -m unittest discover"},
+		"parser_test.py":  {"class Parser(unittest.TestCase): pass", "python -m pytest"},
+		"testimonials.py": {"class Testimonial: pass", ""},
+	} {
+		var got string
+		for _, test := range detect(files{"requirements.txt": "", name: c.text}, nil).Tests {
+			got += test.Name
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/testfile"
 )
 
 type pyproject struct {
@@ -116,22 +118,27 @@ func withPip(f folder, manifest pyproject) (commands string) {
 
 // pythonTests are the arguments to python that run the tests, or empty if there are none.
 func pythonTests(f folder) string {
-	tests := f.below("test_*.py", "*_test.py", "tests.py")
-	if len(tests) == 0 {
+	files := f.below("*.py")
+	at := slices.IndexFunc(files, func(name string) bool {
+		return testfile.Pytest.Collects(name) || testfile.Django.Collects(name) ||
+			testfile.Unittest.Collects(name) && strings.Contains(f.text(name), "TestCase")
+	})
+	if at < 0 {
 		return ""
 	}
+	first := files[at]
 	settings := f.matching("pyproject.toml", "setup.*", "tox.ini", "*requirements*.txt")
 	mentionsPytest := func(name string) bool { return strings.Contains(f.text(name), "pytest") }
-	switch dir, _, _ := strings.Cut(path.Dir(tests[0]), "/"); {
-	case len(f.below("conftest.py", "pytest.ini")) > 0 || slices.ContainsFunc(append(settings, tests[0]), mentionsPytest):
+	switch dir, _, _ := strings.Cut(path.Dir(first), "/"); {
+	case len(f.below("conftest.py", "pytest.ini")) > 0 || slices.ContainsFunc(append(settings, first), mentionsPytest):
 		return "-m pytest"
 	case f.has("manage.py"):
 		return "manage.py test"
-	case !strings.Contains(f.text(tests[0]), "TestCase") || !strings.HasPrefix(path.Base(tests[0]), "test"):
+	case !strings.Contains(f.text(first), "TestCase") || !testfile.Unittest.Collects(first):
 		return "-m pytest"
-	case dir == "." || f.has(dir+"/__init__.py") && f.has(path.Dir(tests[0])+"/__init__.py"):
+	case dir == "." || f.has(dir+"/__init__.py") && f.has(path.Dir(first)+"/__init__.py"):
 		return "-m unittest discover"
-	case path.Dir(tests[0]) == "test" || path.Dir(tests[0]) == "tests":
+	case path.Dir(first) == "test" || path.Dir(first) == "tests":
 		return "-m unittest discover -s " + dir
 	}
 	return "-m pytest" // It finds the tests that unittest cannot import.

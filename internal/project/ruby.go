@@ -1,9 +1,11 @@
 package project
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/testfile"
 )
 
 // A Gemfile is a program, so these find only the usual ways to say it.
@@ -23,7 +25,7 @@ func planRuby(f folder) {
 		install = "BUNDLE_FROZEN=true " + install
 	}
 	f.install("bundle install", `bundle config set --global path "$HOME/.bundle/gems" && `+install)
-	switch hasTests := len(f.below("*_test.rb", "test_*.rb")) > 0; {
+	switch hasTests := slices.ContainsFunc(f.below("*.rb"), testfile.Minitest.Collects); {
 	case f.has(".rspec") || f.has("spec/spec_helper.rb") && !hasTests:
 		f.test("rspec", "bundle exec rspec")
 	case f.has("bin/rails") && hasTests:

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	oddLineEnd = lazy.Regexp(`\r[^\n]|[\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
+	oddLineEnd = lazy.Regexp(`[\r\v\f\x1c-\x1e\x{85}\x{2028}\x{2029}]`)
 	encoding   = lazy.Regexp(`(?i)^(?:.*\n)?\s*#.*?coding[:=]\s*([\w.-]+)`)
 )
 
@@ -21,7 +21,7 @@ func splitLines(text []byte) ([]string, error) {
 	if m := encoding().FindSubmatch(text); m != nil && !strings.EqualFold(strings.ReplaceAll(string(m[1]), "-", ""), "utf8") {
 		return nil, errors.New("it declares an encoding other than UTF-8")
 	}
-	return strings.Split(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), nil
+	return strings.Split(string(text), "\n"), nil
 }
 
 // eachLine reads a format of one entry a line, with comments that start with #.

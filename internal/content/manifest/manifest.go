@@ -85,7 +85,7 @@ func (k kind) readText(text []byte) (*reading, error) {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("it is not UTF-8 text")
 	}
-	return r, k.read(r, bytes.TrimPrefix(text, []byte("\ufeff")))
+	return r, k.read(r, bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n")))
 }
 
 func under(rules []string, reason string) (findings []Finding) {
