@@ -154,7 +154,7 @@ func (p *parts) pipeline() deliver.Pipeline {
 	return deliver.Pipeline{
 		Publisher: deliver.Publisher{
 			Developer: crew.Developer{
-				Launcher: p.launcher, Checks: p.config.Checks, ContentRules: p.config.Merge.ContentRules, PatchTime: p.GitStall,
+				Launcher: p.launcher, Trees: p.clone, Checks: p.config.Checks, ContentRules: p.config.Merge.ContentRules, PatchTime: p.GitStall,
 			},
 			Branches: p.branches(), Foresight: p.foresight(),
 			Pusher: branch.Pusher{

@@ -93,6 +93,39 @@ func TestTheTreeThatPassedIsTheTreeThatIsPushed(t *testing.T) {
 	neverSays(t, w.status(), "git ignores")
 }
 
+func TestTheChecksSeeOnlyWhatIsPushed(t *testing.T) {
+	for name, test := range map[string]struct{ script, check, named string }{
+		"an ignored file":      {"mkdir lib; touch lib/new.js", "test -f lib/new.js", "lib/new.js"},
+		"one of any kind":      {"mkdir -p lib/a coverage; touch lib/a/{1..30}.js coverage/pond.bin", "cat coverage/pond.bin", "coverage/pond.bin"},
+		"a new rule":           {"echo pond >> .gitignore; touch pond", "test -f pond", "pond"},
+		"a private rule":       {"mkdir -p .git/info; echo pond.js >> .git/info/exclude; touch pond.js", "test -f pond.js", "pond.js"},
+		"a tool's leavings":    {"touch pond.bak", "test -f pond.bak", "pond.bak"},
+		"a workflow":           {"mkdir -p .github/workflows; touch .github/workflows/a.yml", "test -d .github/workflows", ".github/workflows/a.yml"},
+		"an index flag":        {"git update-index --skip-worktree README.md; echo pond > README.md", "grep pond README.md", ""},
+		"an empty folder":      {"mkdir pond", "test -d pond", ""},
+		"a nested repository":  {"git init -q web; touch web/a.js", "test -d web/.git", ""},
+		"a dependency's patch": {"mkdir -p node_modules/x; touch node_modules/x/i.js", "test -f node_modules/x/i.js", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, ".gitignore", "lib/\ncoverage/\n",
+				config.Path, fmt.Sprintf(`{"checks": {"max_iterations": 2, "commands": [{"name": "tests", "run": %q}]}}`, test.check))
+			w.script["developer"] = once(test.script + "; echo quack > greeting.txt")
+			w.expect(w.say("/execute"), "failed")
+			says(t, w.onlyPull().Body, "❌ `tests` failed")
+			says(t, w.status(), test.named)
+			says(t, fenced(w.launches[1].Prompt, "IGNORED_FILES")+fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), test.named)
+		})
+	}
+}
+
+func TestWhatAFailedCheckMadeIsGoneForTheNextRound(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ".gitignore", "again\n", config.Path, `{"checks": {"commands": [{"run": "test -f again || ! touch again"}]}}`)
+	w.expect(w.say("/execute"), "failed")
+	equal(t, "ready", w.isReady(), false)
+}
+
 func TestTheDetectedTestsAreTheCheck(t *testing.T) {
 	for name, test := range map[string]struct{ config, run, outcome, says string }{
 		"they pass":             {"{}", "test -f greeting.txt", "done", "✅ `tests` passed"},
@@ -154,7 +187,8 @@ func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
 	t.Parallel()
 	_, missing := exec.LookPath("git-lfs")
 	testbed.Need(t, missing == nil, "git-lfs is not installed")
-	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".lfsconfig", "[lfs]\nurl = http://127.0.0.1:1/\n")
+	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".lfsconfig", "[lfs]\nurl = http://127.0.0.1:1/\n",
+		config.Path, `{"checks": {"commands": [{"run": "true"}]}}`)
 	w.script["developer"] = edits("echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")
 	id := fmt.Sprintf("%x", sha256.Sum256([]byte("PIXELS\n")))
@@ -166,6 +200,7 @@ func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
 	ran := w.expect(w.say("/fix"), "needs-person")
 	says(t, ran.summary, "only pointers", "Git LFS could not store `b.psd`")
 	equal(t, "paths and label", []any{changedPaths(ran), w.isReady()}, []any{[]string{"c"}, false})
+	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.") // The checks had b.psd.
 }
 
 func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {
@@ -190,11 +225,6 @@ func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {
 	t.Parallel()
 	const passing = `{"checks": {"commands": [{"run": "true"}]}}`
 	w := configured(t, passing)
-	w.script["developer"] = once("mkdir -p .github/workflows; echo x | tee .github/workflows/a.yml > greeting.txt")
-	w.expect(w.say("/execute"), "needs-person")
-	says(t, w.onlyPull().Body, "passed, but with the files that were then left out")
-
-	w = configured(t, passing)
 	w.script["reviewer"] = finds(fault("Too loud", "greeting.txt", 1))
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo quack >> greeting.txt")

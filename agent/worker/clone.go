@@ -3,20 +3,24 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/internal/content/manifest"
 )
 
 // Checkout says what a worker's clone holds.
 type Checkout struct {
-	Objects  string // the dispatcher's object folder, which the clone reads and cannot write
-	Shallow  string // the commits there that lack their parents
-	Branch   string
-	Commit   string
-	Trusted  string // the base branch's commit, the only code that set-up runs on
-	ReadOnly bool
-	Last     bool // No reviewer follows, so no tree is written for one.
+	Objects   string // the dispatcher's object folder, which the clone reads and cannot write
+	Shallow   string // the commits there that lack their parents
+	Branch    string
+	Commit    string
+	Trusted   string // the base branch's commit, the only code that set-up runs on
+	ReadOnly  bool
+	ForChecks bool // No agent will run in it.
+	Last      bool // No reviewer follows, so no tree is written for one.
 	// Loan gives the history, and the submodules of Commit or Trusted. It may be nil.
 	Loan func(commit string) engine.Loan
 }
@@ -41,6 +45,9 @@ fi
 	// What the set-up left behind is no part of the change, whatever becomes of .gitignore.
 	ignoreScript = `git ls-files -z --others --directory --no-empty-directory |
   sed -z 's/[][*?\\ ]/\\&/g; s/[\n\r]/?/g; s,^,/,' | tr '\0' '\n' >> .git/info/exclude`
+
+	// resetScript undoes a set-up's edits to tracked files.
+	resetScript = `git reset --quiet --hard "$1"; ` + ignoreScript
 )
 
 // clone fills a worker's box. An advisor's clone is writable too, so that it can run the tests: no patch is taken from it.
@@ -64,10 +71,31 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 	if err := ws.runOwnSetup(ctx); err != nil {
 		return err
 	}
-	if err := ws.step(ctx, "the worker's clone", nil, `git reset --quiet --hard "$1"; `+ignoreScript, checkout.Commit); err != nil {
+	if err := ws.step(ctx, "the worker's clone", nil, resetScript, checkout.Commit); err != nil {
 		return err
 	}
 	return borrowSubmodules(ctx, ws, checkout, checkout.Commit)
+}
+
+// installNewDependencies repeats the install steps in a clone for checks, which has only the base's dependencies.
+// The steps now run what a worker wrote, so they get a worker's hosts. Where one fails, the checks show whether that matters.
+func (ws *workspace) installNewDependencies(ctx context.Context, checkout Checkout) error {
+	if !checkout.ForChecks || len(ws.allowedHosts()) == 0 {
+		return nil
+	}
+	changed, err := readStore(ctx, checkout, maxListBytes, "diff-tree", "-r", "-z", "--name-only", checkout.Trusted, checkout.Commit)
+	if err != nil || !slices.ContainsFunc(strings.Split(string(changed), "\x00"), func(path string) bool {
+		_, parsed := manifest.Knows(path)
+		return parsed
+	}) {
+		return err
+	}
+	for _, script := range append(slices.Clone(ws.setup.installs), ws.config.Checks.Setup) {
+		if err := ws.step(ctx, "Installing the change's dependencies", ws.allowedHosts(), script); err != nil {
+			ws.options.Log.Infof("%s", gist(err.Error()))
+		}
+	}
+	return ws.step(ctx, "the clone for checks", nil, resetScript, checkout.Commit)
 }
 
 func (ws *workspace) cloneAt(ctx context.Context, checkout Checkout, commit string) error {

@@ -12,11 +12,14 @@ import (
 	"github.com/org/autoducks-action/internal/project"
 )
 
-const maxManifestBytes = 4 << 20
+const (
+	maxManifestBytes = 4 << 20
+	maxListBytes     = 256 << 20
+)
 
 // detect reads the base commit in the dispatcher's bare clone, so a repository with nothing to install costs one run of git.
 func detect(ctx context.Context, checkout Checkout, versions map[string]string) (project.Plan, error) {
-	paths, err := readStore(ctx, checkout, 256<<20, "ls-tree", "-r", "-z", "--name-only", checkout.Trusted)
+	paths, err := readStore(ctx, checkout, maxListBytes, "ls-tree", "-r", "-z", "--name-only", checkout.Trusted)
 	if err != nil {
 		return project.Plan{}, fmt.Errorf("list the files of the base branch: %w", err)
 	}

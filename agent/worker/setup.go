@@ -21,12 +21,13 @@ const (
 
 // setup is a command's toolchains and dependencies. They are installed once, in a sandbox that no worker ever runs in.
 type setup struct {
-	options Options
-	report  engine.Setup
-	ws      *workspace // nil when there was nothing to install
-	shared  string     // the folder of that sandbox that workers may read
-	env     []string   // points at the toolchains
-	bin     string
+	options  Options
+	report   engine.Setup
+	ws       *workspace // nil when there was nothing to install
+	shared   string     // the folder of that sandbox that workers may read
+	env      []string   // points at the toolchains
+	bin      string
+	installs []string // the detected steps, as scripts
 
 	needsJava  bool // The JDK may be the machine's own, with no JAVA_HOME to tell of it.
 	onlyCached bool // No worker follows, so what the cache does not keep is left out.
@@ -48,6 +49,9 @@ func (s *setup) run(ctx context.Context, w *Workshop, checkout Checkout) error {
 	}
 	for _, test := range plan.Tests {
 		s.report.Checks = append(s.report.Checks, fromRoot(test))
+	}
+	for _, step := range plan.Install {
+		s.installs = append(s.installs, fromRoot(step).Run)
 	}
 	if len(plan.Tools)+len(plan.Install) == 0 && w.config.Checks.Setup == "" {
 		return nil

@@ -79,12 +79,12 @@ func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspac
 		return nil, err
 	}
 	if err = ws.clone(ctx, checkout); err == nil {
-		err = w.tools.wait(ctx)
+		err = errors.Join(ws.installNewDependencies(ctx, checkout), w.tools.wait(ctx))
 	}
 	if err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
-	if !checkout.ReadOnly && !checkout.Last { // What a developer makes is reviewed.
+	if !checkout.ReadOnly && !checkout.Last { // What a developer makes is checked, and then reviewed.
 		w.spare.start(ctx, w, checkout)
 	}
 	return ws, nil

@@ -19,7 +19,7 @@ func NewAdvisor(launcher *Launcher) Advisor { return Advisor{launcher} }
 
 // Consult asks a fresh worker. An answer that fails check is asked for once more, with the reason.
 func Consult[Answer any](ctx context.Context, a Advisor, w *branch.Work, brief prompt.Brief, check func(Answer) error) (Answer, error) {
-	clone, err := a.launcher.open(w, true)
+	clone, err := a.launcher.open(w, forAdvisor)
 	if err != nil {
 		return *new(Answer), err
 	}

@@ -52,7 +52,10 @@ type Attempt struct {
 }
 
 // LeftOut is Markdown.
-type LeftOut struct{ Why, Patch string }
+type LeftOut struct {
+	Why, Patch  string
+	AfterChecks bool // The checks ran with some of it.
+}
 
 // ForPull is what the pull request should say.
 func (a Account) ForPull() string { return cmp.Or(strings.TrimSpace(a.Description), a.Summary) }

@@ -8,19 +8,25 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// The checks see only what would be published, and the files that they make are never part of it.
 const (
-	hideIgnored    = ignoredSources + ` >.git/ignored; tar -cf .git/ignored.tar --verbatim-files-from -T .git/ignored --remove-files`
-	restoreIgnored = `tar -xf .git/ignored.tar`
-	dropNewFiles   = `git clean --force -d --quiet`
-	undoEdits      = `git checkout-index --all --force`
-	// noteEdits prints something if a tracked file differs from the patch that was last taken.
-	noteEdits = `git diff --name-only --ignore-submodules | head -1`
+	// noteEdits prints something if the checks changed the tracked files. The files that they make are never part of the change.
+	noteEdits = `git diff --name-only --ignore-submodules %s | head -1 | grep . && git clean --force -d --quiet`
+	// copyEdits can name the dispatcher's trees, since a clone borrows its objects.
+	copyEdits = `git diff-tree -r -p --binary %s %s | git apply --whitespace=nowarn`
 )
+
+// Trees is the part of the dispatcher's clone that turns a patch into a commit. Nothing in it pushes.
+type Trees interface {
+	Apply(ctx context.Context, commit string, patch []byte) (tree string, err error)
+	Screen(ctx context.Context, parent, tree string) (store.Forbidden, error)
+	Without(ctx context.Context, tree string, files []store.File) (string, error)
+	Commit(ctx context.Context, change store.Change) (string, error)
+}
 
 // FailedCheck is a check, and the end of what it printed.
 type FailedCheck struct {
@@ -31,51 +37,96 @@ type FailedCheck struct {
 // CheckAndKeepEdits runs the checks, and makes a formatter's edits part of the patch.
 // The checks then run once more, on the tree that will be pushed.
 func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]FailedCheck, error) {
-	failing, ran, err := s.runChecks()
-	if err != nil || !ran || s.read(noteEdits) == "" {
+	failing, redo, err := s.checkWhatWillBePushed(ctx, *patch)
+	if err != nil || redo == "" {
 		return failing, err
 	}
-	edited, err := s.takePatch(ctx)
-	if err != nil || string(edited) == string(*patch) {
-		return failing, err
+	s.ForgetChecks()
+	if err := s.open(); err != nil {
+		return nil, err
 	}
-	*patch = edited
-	defer s.read(undoEdits)
-	failing, _, err = s.runChecks()
+	s.clone.read(redo)
+	withEdits, err := s.takePatch(ctx, s.clone)
+	if err != nil {
+		return nil, err
+	}
+	*patch = withEdits
+	failing, _, err = s.checkWhatWillBePushed(ctx, *patch)
 	return failing, err
 }
 
-// runChecks runs the default branch's checks.commands, or else the project's detected tests.
-func (s *Session) runChecks() (failing []FailedCheck, ran bool, err error) {
-	s.checked = ""
-	if s.Checks.Off {
-		return nil, false, nil
+// checkWhatWillBePushed runs the checks in a new sandbox, which has the tree that the patch gives and what set-up installed.
+// Nothing else that the developer did can reach them. If they edit files, redo is a script that makes those edits in another clone.
+func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (failing []FailedCheck, redo string, err error) {
+	s.ForgetChecks()
+	if s.Checks.Off || s.clone != nil && len(s.checksIn(s.clone)) == 0 {
+		return nil, "", nil
 	}
-	if err := s.open(); err != nil {
-		return nil, false, err
+	work := s.Start
+	if work.Tip, err = s.commitToPush(ctx, patch); err != nil {
+		return nil, "", err
 	}
-	checks, detected := s.Checks.Commands, len(s.Checks.Commands) == 0
-	if detected {
-		checks = s.clone.setup.Checks
+	clone, err := s.Launcher.open(&work, forChecks)
+	if err != nil {
+		return nil, "", err
 	}
-	if len(checks) == 0 {
-		return nil, false, nil
+	defer clone.Close()
+	if failing, err = s.runChecks(clone); err != nil {
+		return nil, "", err
 	}
+	if len(failing) > 0 {
+		s.findIgnoredFiles(failing, patch)
+	}
+	if clone.read(fmt.Sprintf(noteEdits, work.Tip)) == "" {
+		return failing, "", nil
+	}
+	edits, err := s.takePatch(ctx, clone)
+	if err != nil || len(edits) == 0 {
+		return failing, "", err
+	}
+	tree, err := s.Trees.Apply(ctx, work.Tip, edits)
+	return failing, fmt.Sprintf(copyEdits, work.Tip, tree), err
+}
+
+// commitToPush is the patch as a commit that only the dispatcher's clone has, less the files that no push may change.
+func (s *Session) commitToPush(ctx context.Context, patch []byte) (string, error) {
+	if s.forbidden = nil; len(patch) == 0 {
+		return s.Start.Tip, nil
+	}
+	tree, err := s.Trees.Apply(ctx, s.Start.Tip, patch)
+	if err != nil {
+		return "", err
+	}
+	forbidden, err := s.Trees.Screen(ctx, s.Start.Tip, tree)
+	if s.forbidden = forbidden.Files(); err == nil && len(s.forbidden) > 0 {
+		tree, err = s.Trees.Without(ctx, tree, s.forbidden)
+	}
+	if err != nil {
+		return "", err
+	}
+	return s.Trees.Commit(ctx, store.Change{Parent: s.Start.Tip, Tree: tree, Message: "The work so far"})
+}
+
+// checksIn are the default branch's checks.commands, or else the project's detected tests.
+func (s *Session) checksIn(clone *workspace) []config.Check {
+	if len(s.Checks.Commands) > 0 {
+		return s.Checks.Commands
+	}
+	return clone.setup.Checks
+}
+
+func (s *Session) runChecks(clone *workspace) (failing []FailedCheck, err error) {
 	defer s.Launcher.Record.During("checks")()
-	if len(s.ignored) > 0 {
-		s.read(hideIgnored)
-		defer s.read(restoreIgnored)
-	}
-	defer s.read(dropNewFiles)
+	detected := len(s.Checks.Commands) == 0
 	var verdicts []string
-	for _, check := range checks {
-		output, passed, err := s.clone.Shell(s.Launcher.Working, check.Run)
+	for _, check := range s.checksIn(clone) {
+		output, passed, err := clone.Shell(s.Launcher.Working, check.Run)
 		excused := false
 		if err == nil && !passed && detected {
 			excused, err = s.Launcher.Baseline.fails(s.Launcher, s.Start, check)
 		}
 		if err != nil {
-			return nil, true, err
+			return nil, err
 		}
 		s.Launcher.Log.Infof("The check %q passed: %t", check.Name, passed)
 		s.Launcher.Transcript.AddBulk(0, "check", map[string]any{"name": check.Name, "run": check.Run, "passed": passed, "output": output})
@@ -91,11 +142,14 @@ func (s *Session) runChecks() (failing []FailedCheck, ran bool, err error) {
 		}
 	}
 	s.checked = strings.Join(verdicts, "; ")
-	return failing, true, nil
+	return failing, nil
 }
 
 // Checked says in Markdown what the dispatcher saw the checks do with the latest work. It is "" if none ran.
 func (s *Session) Checked() string { return s.checked }
+
+// ForgetChecks is for work that will not be on the branch as the checks saw it.
+func (s *Session) ForgetChecks() { s.checked = "" }
 
 // WithFailures hands failed checks back to the developer.
 func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt.Brief {
@@ -104,13 +158,25 @@ func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt
 		report = append(report, fmt.Sprintf("%s, which runs: %s\n%s", check.Name, check.Run, check.Output))
 	}
 	brief = brief.With("The work is in your clone already, but the repository's checks fail on it, as FAILED_CHECKS shows. "+
+		"They ran in a new clone with only what will be published and what set-up installed: "+
+		"no ignored file, empty folder, or edit to a dependency or your home folder. "+
 		"Fix the cause and weaken no check. In your summary, say only what you changed this time.",
 		prompt.Code("FAILED_CHECKS", markdown.Paragraphs(report...)))
+	if len(s.forbidden) > 0 {
+		brief = WithUnpublishable(brief, s.forbidden)
+	}
 	if len(s.ignored) == 0 {
 		return brief
 	}
 	return brief.With("Git ignores IGNORED_FILES, so the checks ran without them. Use `git add --force` on those that belong to the change.",
 		prompt.Code("IGNORED_FILES", strings.Join(s.ignored, "\n")))
+}
+
+// WithUnpublishable names the files whose change is neither checked nor pushed.
+func WithUnpublishable(brief prompt.Brief, files []store.File) prompt.Brief {
+	return brief.With("The files in UNPUBLISHABLE are left out of your work, since they are workflows or hold a string in the shape of a token. "+
+		"Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it.",
+		prompt.Code("UNPUBLISHABLE", ListFiles(files)))
 }
 
 // Baseline knows which detected checks fail without any change. It runs each at most once for a command.
@@ -126,7 +192,7 @@ func (b *Baseline) fails(l *Launcher, w branch.Work, check config.Check) (bool, 
 		return fails, nil
 	}
 	w.Tip = w.Trusted
-	clone, err := l.open(&w, false)
+	clone, err := l.open(&w, forChecks)
 	if err != nil {
 		return false, err
 	}

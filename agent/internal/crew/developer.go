@@ -8,6 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/markdown"
 )
@@ -15,6 +16,7 @@ import (
 // Developer is a worker with a clone that it may change. What it makes comes back as a patch.
 type Developer struct {
 	Launcher     *Launcher
+	Trees        Trees
 	Checks       config.Checks
 	ContentRules config.ContentRules
 	PatchTime    time.Duration // how long its git may take to give up the change
@@ -26,15 +28,20 @@ type Session struct {
 	Start   branch.Work
 	clone   *workspace
 	checked string
-	ignored []string // new source files that git ignores
+	// What the developer wrote, and the checks ran without.
+	ignored   []string
+	forbidden []store.File
 }
 
 // At begins a session at the work's tip. Close it when done.
 func (d Developer) At(w *branch.Work) *Session { return &Session{Developer: d, Start: *w} }
 
 func (s *Session) open() (err error) {
-	if s.clone == nil {
-		s.clone, err = s.Launcher.open(&s.Start, false)
+	if s.clone != nil {
+		return nil
+	}
+	if s.clone, err = s.Launcher.open(&s.Start, forDeveloper); err == nil {
+		s.clone.read(noteOpening)
 	}
 	return err
 }
@@ -87,13 +94,13 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 	if err := s.open(); err != nil {
 		return made, err
 	}
-	s.checked = "" // The verdict was for a tree that is about to change.
+	s.ForgetChecks()
 	brief = s.withConventions(brief)
 	brief.Role, brief.Rules = "developer", markdown.Paragraphs(prompt.ContentRules(s.ContentRules), brief.Rules)
 	var account Account
 	made.CutShort = s.clone.ask(ctx, brief, &account)
 	made.Account = earlier.followedBy(account)
-	if made.Patch, err = s.takePatch(ctx); err != nil {
+	if made.Patch, err = s.takePatch(ctx, s.clone); err != nil {
 		return made, cmp.Or(made.CutShort, err)
 	}
 	if launched := s.clone.latest; launched.worker != 0 {
@@ -104,8 +111,8 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Accoun
 }
 
 // takePatch has a deadline of its own, since it also runs after the time limit, with a git that the worker has set up.
-func (s *Session) takePatch(ctx context.Context) ([]byte, error) {
+func (s *Session) takePatch(ctx context.Context, clone *workspace) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.PatchTime, errors.New("the worker's clone did not give up its change in time"))
 	defer cancel()
-	return s.clone.Patch(ctx)
+	return clone.Patch(ctx)
 }

@@ -1,4 +1,4 @@
-// Package crew runs workers and returns what they say and make, as data. It writes nothing to GitHub or git.
+// Package crew runs workers and returns what they say and make, as data. It writes nothing to GitHub, and pushes nothing.
 package crew
 
 import (
@@ -84,8 +84,18 @@ type workspace struct {
 	latest   witness // of its last launch
 }
 
-// open gives a new worker a clone at the tip of the work.
-func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
+// A purpose is what a clone is for.
+type purpose int
+
+const (
+	forDeveloper purpose = iota
+	forAdvisor
+	forChecks
+)
+
+// open makes a new sandbox, with a clone at the tip of the work.
+func (l *Launcher) open(w *branch.Work, use purpose) (*workspace, error) {
+	readOnly := use == forAdvisor
 	defer l.Record.During("set-up")()
 	var setup engine.Setup
 	if err := l.FetchLFS(w.Tip); err != nil {
@@ -98,7 +108,7 @@ func (l *Launcher) open(w *branch.Work, readOnly bool) (*workspace, error) {
 	loan := borrow(l, w)
 	opened, err := l.Sandboxes.Open(l.Working, worker.Checkout{
 		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly, Loan: loan,
-		Last: l.NoReview,
+		ForChecks: use == forChecks, Last: l.NoReview,
 	})
 	lent := loan(w.Tip) // No fetch outlasts this call.
 	if err != nil {

@@ -25,10 +25,8 @@ func (p Publisher) develop(ctx context.Context, session *crew.Session, brief pro
 	if err != nil || len(forbidden.Files()) == 0 {
 		return made, err
 	}
-	return session.Continue(ctx, brief.With("The work is in your clone already, but the files in UNPUBLISHABLE are workflows or hold "+
-		"a string in the shape of a token. Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it. "+
-		"In your summary, say only what you changed this time.",
-		prompt.Code("UNPUBLISHABLE", listFiles(forbidden.Files()))), made.Account)
+	brief = brief.With("The work is in your clone already. In your summary, say only what you changed this time.")
+	return session.Continue(ctx, crew.WithUnpublishable(brief, forbidden.Files()), made.Account)
 }
 
 func (p Publisher) screen(ctx context.Context, session *crew.Session, made crew.Attempt) (string, store.Forbidden, error) {
@@ -66,7 +64,7 @@ func (p Publisher) leaveOut(ctx context.Context, tree string, made *crew.Attempt
 	if made.LeftOut == nil {
 		made.LeftOut = &crew.LeftOut{}
 	}
-	why = fmt.Sprintf(why, listFiles(files))
+	why = fmt.Sprintf(why, crew.ListFiles(files))
 	kept := outcome.Of(p.Pusher.Keep(ctx, rest, tree, errLeftOut)).Detail
 	made.LeftOut.Why = markdown.Paragraphs(made.LeftOut.Why, "Left out, since "+why+". "+kept)
 	return rest, nil
@@ -89,12 +87,4 @@ func partWasLeftOut(w *branch.Work, left *crew.LeftOut) error {
 		Detail: markdown.Paragraphs("The rest is on "+w.Link()+", and is not marked ready.", left.Why, left.Patch),
 		Next:   "Push what is missing to the branch yourself. Then {fix} checks and reviews it.",
 	}
-}
-
-func listFiles(files []store.File) string {
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	return crew.ListPaths(paths)
 }

@@ -118,9 +118,6 @@ func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked st
 	if !p.Pull.IsOurs(w) {
 		return
 	}
-	if left != nil && checked != "" {
-		checked += ", but with the files that were then left out"
-	}
 	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", w.Tip, cmp.Or(checked, "none"))
 	p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
 		checksParagraph := regexp.MustCompile(`(?m)^` + state.ChecksTag + `\n.*\n*`)

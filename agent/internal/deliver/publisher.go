@@ -66,6 +66,11 @@ func (p Publisher) noteClosedIssue(ctx context.Context, w *branch.Work) error {
 func (p Publisher) developAndPush(
 	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief,
 ) (made crew.Attempt, pushed bool, err error) {
+	defer func() {
+		if err != nil || made.LeftOut != nil && made.LeftOut.AfterChecks {
+			session.ForgetChecks()
+		}
+	}()
 	if made, err = p.develop(ctx, session, brief); err != nil {
 		return made, false, err
 	}
@@ -140,6 +145,7 @@ func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, made *
 	if tree, err = p.leaveOut(ctx, tree, made, unstored.Files, "Git LFS could not store %s"); err != nil {
 		return false, err
 	}
+	made.LeftOut.AfterChecks = true
 	return p.push(ctx, w, tree, made, task)
 }
 
