@@ -79,8 +79,8 @@ func TestMovedFilesCountTowardsNoLimit(t *testing.T) {
 
 func TestTheTreeThatPassedIsTheTreeThatIsPushed(t *testing.T) {
 	t.Parallel()
-	w := configured(t, `{"checks": {"commands": [{"name": "fmt", "run": "sed -i s/quack/QUACK/ greeting.txt"}]}}`)
-	w.expect(w.say("/execute"), "done")
+	w := configured(t, `{"checks": {"commands": [{"name": "fmt", "run": "sed -i s/quack/QUACK/ greeting.txt; touch report"}]}}`)
+	equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"greeting.txt"})
 	equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
 	says(t, w.Pull(2).Body, "ran for "+w.Head(branch)[:12]+": ✅ `fmt` passed.")
 
@@ -263,4 +263,18 @@ func TestATokenThatCannotPushPaysNoWorker(t *testing.T) {
 	w.env = []string{"INPUT_GITHUB-TOKEN=" + token}
 	says(t, w.expect(w.say("/execute"), "failed").summary, "`contents: write`")
 	equal(t, "launches", len(w.launches), 0)
+}
+
+func TestTheStatusRecordsAPushAlsoAfterARerun(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["developer"] = edits("true")
+	w.expect(w.say("/execute"), "no-change")
+	neverSays(t, w.status(), `"pushed"`)
+
+	w.script["developer"] = edits("echo quack > greeting.txt")
+	ran := w.expect(w.say("/execute"), "done")
+	says(t, w.status(), `"pushed":true`)
+	w.deliver(w.CommentEvent(ran.comment))
+	says(t, w.status(), `"pushed":true`)
 }

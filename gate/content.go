@@ -13,10 +13,16 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
+// maxListedCommits is where GitHub's list of a pull request's commits ends.
+const maxListedCommits = 250
+
 // inspection is what the content rules made of one change.
 type inspection struct {
 	findings []content.Finding
 	err      error // why they could not finish
+	// These two are set only where it took the commits to tell whether the rules apply.
+	commits  []hub.Commit
+	byWorker bool
 }
 
 // contentRule is a cause for the findings of one rule.
@@ -37,10 +43,27 @@ func contentRules(on config.ContentRules) []contentRule {
 	}
 }
 
-// contentApplies to the action's pull requests, and to people's only by choice.
+// contentApplies wherever a worker has had a part, and to what is wholly a person's only by choice.
 func contentApplies(f facts, rules policy) bool {
-	return rules.Merge.ContentRules != config.ContentRules{} &&
-		(rules.Merge.ContentScope == config.ScopeAll || actionOpened(f.Pull, rules.self) || actionLabelled(f.Events, rules))
+	return rules.Merge.ContentRules != config.ContentRules{} && (rules.Merge.ContentScope == config.ScopeAll || f.content.byWorker ||
+		actionOpened(f.Pull, rules.self) || actionLabelled(f.Events, rules) || actionPushed(f.Comments, rules.self))
+}
+
+// actionPushed goes by our status comments, which outlast a person's squash of the branch.
+func actionPushed(comments []hub.Comment, self state.Self) bool {
+	return slices.ContainsFunc(comments, func(comment hub.Comment) bool {
+		status, _, _ := state.StatusMarker.Read(state.Self(comment.Author.Login), comment.Author, comment.Body)
+		return status.MayHavePushed() && (comment.Author.Bot || comment.Author.Is(string(self)))
+	})
+}
+
+// mayHaveWorkersCommit takes a list that GitHub has cut short to have one.
+func mayHaveWorkersCommit(commits []hub.Commit) bool {
+	return len(commits) >= maxListedCommits || slices.ContainsFunc(commits, isOurCommit)
+}
+
+func isOurCommit(commit hub.Commit) bool {
+	return commit.Author.Name == state.CommitName || state.HasTrailer(commit.Message)
 }
 
 // actionOpened rests on no description alone, since that can be edited. A personal token's login is also a person's,
@@ -62,18 +85,26 @@ func isActionsBot(user hub.User, self state.Self) bool {
 	return user.Is(hub.WorkflowLogin) || user.Bot && user.Is(string(self))
 }
 
-func (s *sweep) inspectContent(ctx context.Context, f facts) inspection {
-	if f.filesErr != nil || !contentApplies(f, s.policy) {
+func (s *sweep) inspectContent(ctx context.Context, f facts) (seen inspection) {
+	if f.filesErr != nil || s.Merge.ContentRules == (config.ContentRules{}) {
 		return inspection{}
 	}
-	seen := inspect(ctx, f.files, &pullSource{github: s.github, pull: f.Pull, files: f.files}, s.Config)
+	if !contentApplies(f, s.policy) {
+		seen.commits, seen.err = s.github.PullCommits(ctx, f.Pull.Number)
+		if seen.byWorker = seen.err != nil || mayHaveWorkersCommit(seen.commits); !seen.byWorker {
+			return seen
+		}
+	}
+	if seen.err == nil {
+		seen.findings, seen.err = inspect(ctx, f.files, &pullSource{github: s.github, pull: f.Pull, files: f.files}, s.Config)
+	}
 	if !seen.isFinal() && seen.passingFault() == nil { // A passing one is the sweep's error.
 		s.log.Warnf("#%d: %v", f.Pull.Number, seen.err)
 	}
 	return seen
 }
 
-func inspect(ctx context.Context, files changes, from content.Source, cfg config.Config) inspection {
+func inspect(ctx context.Context, files changes, from content.Source, cfg config.Config) ([]content.Finding, error) {
 	change := content.Change{Source: &boundedSource{from: from}}
 	for _, file := range files {
 		change.Files = append(change.Files, content.File{
@@ -89,8 +120,7 @@ func inspect(ctx context.Context, files changes, from content.Source, cfg config
 			options.Off = append(options.Off, rule.name)
 		}
 	}
-	findings, err := content.Judge(ctx, change, options)
-	return inspection{findings, err}
+	return content.Judge(ctx, change, options)
 }
 
 func judgeContent(f facts, rules policy) []cause {
@@ -114,7 +144,7 @@ func unreadContentHolds(seen inspection, on config.ContentRules) []cause {
 	case seen.err == nil:
 		return nil
 	case seen.passingFault() != nil:
-		return []cause{{release: byTime, reason: "A changed file could not be read; the next sweep tries again"}}
+		return []cause{{release: byTime, reason: "The change could not be read; the next sweep tries again"}}
 	}
 	unread := cause{release: byApproval, reason: "The change could not be read whole"}
 	if on.Tests {

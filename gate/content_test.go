@@ -5,8 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -152,6 +154,48 @@ func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
 			w.relabel(1, "mia")
 			w.expect(c.want)
 		})
+	}
+}
+
+func TestAWorkersCommitIsJudgedOnAPersonsPullRequest(t *testing.T) {
+	status := func(author string, record state.Status) func(*world) {
+		return func(w *world) { w.Comment(1, author, state.StatusMarker.Stamp(record, "")) }
+	}
+	pushed := state.Status{Verb: command.Fix, Outcome: "failed", Pushed: true}
+	for name, c := range map[string]struct {
+		message string
+		then    func(*world)
+		want    outcome
+	}{
+		"all theirs":               {want: merged},
+		"our trailer":              {message: state.IssueTrailer(1), want: held},
+		"git merge --squash":       {message: "    " + state.IssueTrailer(1), want: held},
+		"our status":               {then: status(fakehub.ActionsBot, pushed), want: held},
+		"an App's status":          {then: status("ducks[bot]", pushed), want: held},
+		"a job that died":          {then: status(fakehub.ActionsBot, state.Status{Verb: command.Fix}), want: held},
+		"a stranger's copy":        {then: status("den", pushed), want: merged},
+		"an agent that only spoke": {then: status(fakehub.ActionsBot, state.Status{Verb: command.Agent, Outcome: state.Done}), want: merged},
+		"unreadable commits":       {then: func(w *world) { w.Inject(fakehub.Fault{Match: "/pulls/1/commits", Status: 403}) }, want: held},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := readingWorld(t)
+			_, err := w.OpenPull(fakehub.Pull{Author: "max", Head: "mine"}, fakehub.Put(harmless, "package cart\n"))
+			must(t, err)
+			_, err = w.PushToPull(1, "Tidy\n\n"+c.message, fakehub.Put("cart/total_test.go", skipTest))
+			if must(t, err); c.then != nil {
+				c.then(w)
+			}
+			w.ci(1, "success")
+			w.relabel(1, "mia")
+			if report := w.expect(c.want); c.want == held {
+				contains(t, report.Summary(), "[Content]")
+			} else if lists := strings.Count(fmt.Sprint(w.Requests()), "/pulls/1/commits"); lists != 1 {
+				t.Errorf("the commits were listed %d times", lists)
+			}
+		})
+	}
+	if !mayHaveWorkersCommit(make([]hub.Commit, maxListedCommits)) || mayHaveWorkersCommit(make([]hub.Commit, maxListedCommits-1)) {
+		t.Error("only a list that is cut short can hide a worker's commit")
 	}
 }
 

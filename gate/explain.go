@@ -61,7 +61,7 @@ func judgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) 
 	cfg.Merge.ContentScope = config.ScopeAll
 	rules := policy{Config: cfg}
 	if contentApplies(f, rules) {
-		f.content = inspect(ctx, f.files, change, cfg)
+		f.content.findings, f.content.err = inspect(ctx, f.files, change, cfg)
 	}
 	asked := where(gatesFor(f, rules), func(row gateRow) bool { return row.byPaths || row.name == contentGate })
 	return verdict{asked: asked, causes: ask(asked, f, rules)}

@@ -66,6 +66,9 @@ func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, err
 	if s.Merge.Method != "squash" || (f.Pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.Pull.Head.SHA && !rewritten {
 		return nil, nil
 	}
+	if f.content.commits != nil {
+		return f.content.commits, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, commitsTimeout)
 	defer cancel()
 	return s.github.PullCommits(ctx, f.Pull.Number)
@@ -82,7 +85,7 @@ func creditsOf(commits []hub.Commit, pullAuthor hub.User) []string {
 		}
 	}
 	for _, commit := range commits {
-		ours := commit.Author.Name == state.CommitName || state.HasTrailer(commit.Message)
+		ours := isOurCommit(commit)
 		byAPerson := commit.Committer.Name != state.CommitName && !strings.HasPrefix(commit.Committer.Email, "noreply@") // as GitHub signs
 		for _, line := range creditLine().FindAllStringSubmatch(commit.Message, -1) {
 			// A model wrote our message. A line in it is a person's only if they committed it anew, as git rebase --signoff does.

@@ -274,3 +274,25 @@ func TestDeletionsAreBoundedAndOnlyAContainerLeavesThem(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyACloneForChecksInstallsAChangesDependencies(t *testing.T) {
+	const setup = `"checks": {"setup": "cat requirements.txt > installed || true; echo edited > tool"}`
+	const withHosts = `{"worker": {"allowed_hosts": ["pond.example"]}, ` + setup + `}`
+	for name, c := range map[string]struct {
+		settings  string
+		forChecks bool
+		want      string
+	}{
+		"for checks":   {withHosts, true, "reeds\ntool"},
+		"for an agent": {withHosts, false, "tool"},
+		"with no host": {"{" + setup + "}", true, "tool"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPond(t, c.settings)
+			ws := p.open(Checkout{Branch: "work", Commit: p.commit("echo reeds > requirements.txt"), ForChecks: c.forChecks})
+			if got := p.in(ws, "cat installed tool"); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}

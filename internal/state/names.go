@@ -100,8 +100,10 @@ func BaseIn(message string) string {
 	return base
 }
 
-// HasTrailer reports whether a commit's message has any trailer of ours.
-func HasTrailer(message string) bool { return strings.Contains(message, "\n"+trailerPrefix) }
+// HasTrailer reports whether a commit's message has any trailer of ours, also indented as git merge --squash quotes it.
+func HasTrailer(message string) bool {
+	return strings.Contains(message, "\n"+trailerPrefix) || strings.Contains(message, "\n    "+trailerPrefix)
+}
 
 // WithoutTrailers keeps a model's text from passing for a trailer of ours.
 func WithoutTrailers(text string) string {

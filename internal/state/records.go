@@ -131,6 +131,13 @@ type Status struct {
 	Handoff    *Handoff     `json:"spread,omitempty"`
 	// Checkpoint passes from each status comment to the next, until the work is delivered.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+	// Pushed says that this command, or one before it in the same place, has pushed.
+	Pushed bool `json:"pushed,omitempty"`
+}
+
+// MayHavePushed also holds for a command that could push, and has not said how it ended.
+func (s Status) MayHavePushed() bool {
+	return s.Pushed || s.Outcome == "" && slices.Contains([]command.Verb{command.Execute, command.Fix, command.Resolve, command.Agent}, s.Verb.Plain())
 }
 
 // The outcomes of a command that has done all that was asked.

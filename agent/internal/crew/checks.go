@@ -15,7 +15,7 @@ import (
 
 const (
 	// noteEdits prints something if the checks changed the tracked files. The files that they make are never part of the change.
-	noteEdits = `git diff --name-only --ignore-submodules %s | head -1 | grep . && git clean --force -d --quiet`
+	noteEdits = `git diff --quiet --ignore-submodules %s || { git clean --force --force -d --quiet; echo edited; }`
 	// copyEdits can name the dispatcher's trees, since a clone borrows its objects.
 	copyEdits = `git diff-tree -r -p --binary %s %s | git apply --whitespace=nowarn`
 )

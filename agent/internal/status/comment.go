@@ -45,6 +45,7 @@ type Comment struct {
 	id          int64
 	handoff     *state.Handoff
 	checkpoint  *state.Checkpoint
+	pushed      bool
 }
 
 // Join finds what an earlier job of this run has left for the later ones, or nil.
@@ -76,6 +77,8 @@ type Trusts func(context.Context, hub.User) (bool, error)
 // lastCheckpoint is nil once a trusted person has commented since: the workers that it stands for have not heard that.
 func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*state.Checkpoint, error) {
 	earlier, err := comment.Find(ctx, c.Poster, c.Issue, state.StatusMarker)
+	// This comment may take the place of one of those.
+	c.pushed = slices.ContainsFunc(earlier, func(status state.Found[state.Status]) bool { return status.State.MayHavePushed() })
 	if len(earlier) == 0 || earlier[len(earlier)-1].State.Checkpoint == nil {
 		return nil, err
 	}
@@ -107,7 +110,7 @@ func (c *Comment) HandOff(ctx context.Context, handoff state.Handoff) error {
 
 // Finish turns the comment into the report.
 func (c *Comment) Finish(ctx context.Context, report Report) {
-	c.checkpoint = report.Checkpoint
+	c.checkpoint, c.pushed = report.Checkpoint, c.pushed || len(report.Files) > 0
 	if report.Kind == outcome.HandedOff {
 		c.Log.WarnOf(c.write(ctx, "", report.commentText()))
 		return
@@ -172,7 +175,7 @@ func (c *Comment) runningText() string {
 func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	record := state.Status{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: string(ended)}
+	record := state.Status{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: string(ended), Pushed: c.pushed}
 	if ended == "" {
 		record.Handoff = c.handoff
 	}
