@@ -104,7 +104,7 @@ func (d *draft) keys() shape {
 				key{"data", flag(&d.Merge.ContentRules.Data), "Hold a migration that drops, truncates or deletes."},
 			)},
 			key{"content_scope", choice(&d.Merge.ContentScope, ScopeOurs, ScopeAll),
-				"Whose pull requests the content gate judges: the action's, or people's too."},
+				"Which pull requests the content gate judges: those in which a worker had a part, or all."},
 			key{"up_to_date", flag(&d.Merge.UpToDate), "Update a pull request that is behind its base, and merge it once CI has passed again."},
 		).then(d.labelsDiffer)},
 		key{name: "discord", shape: strict(

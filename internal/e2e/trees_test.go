@@ -15,7 +15,7 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
-// withSetup makes a project write every tree that it can: the set-up's, the developer's and the reviewer's.
+// withSetup makes a project write every tree that it can: the set-up's, the developer's, the checks' and the reviewer's.
 const withSetup = `{"worker": {"toolchains": "auto"},
 	"checks": {"setup": "mkdir deps; echo quack > deps/duck", "commands": [{"name": "tests", "run": "test -s deps/duck"}]}}`
 
