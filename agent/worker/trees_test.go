@@ -283,12 +283,13 @@ func TestOnlyACloneForChecksInstallsAChangesDependencies(t *testing.T) {
 		forChecks bool
 		want      string
 	}{
-		"for checks":   {withHosts, true, "reeds\ntool"},
+		"for checks":   {withHosts, true, "reeds\nlilies\ntool"},
 		"for an agent": {withHosts, false, "tool"},
 		"with no host": {"{" + setup + "}", true, "tool"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPond(t, c.settings)
+			p.setup.installs = []string{"false", "echo lilies >> requirements.txt"}
 			ws := p.open(Checkout{Branch: "work", Commit: p.commit("echo reeds > requirements.txt"), ForChecks: c.forChecks})
 			if got := p.in(ws, "cat installed tool"); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
