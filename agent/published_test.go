@@ -96,11 +96,11 @@ func TestTheTreeThatPassedIsTheTreeThatIsPushed(t *testing.T) {
 func TestTheChecksSeeOnlyWhatIsPushed(t *testing.T) {
 	for name, test := range map[string]struct{ script, check, named string }{
 		"an ignored file":      {"mkdir lib; touch lib/new.js", "test -f lib/new.js", "lib/new.js"},
-		"one of any kind":      {"mkdir -p lib/a coverage; touch lib/a/{1..30}.js coverage/pond.bin", "cat coverage/pond.bin", "coverage/pond.bin"},
+		"one of any kind":      {"mkdir -p lib/a coverage; touch lib/a/{1..30}.js coverage/x.bin", "cat coverage/x.bin", "coverage/x.bin"},
 		"a new rule":           {"echo pond >> .gitignore; touch pond", "test -f pond", "pond"},
 		"a private rule":       {"mkdir -p .git/info; echo pond.js >> .git/info/exclude; touch pond.js", "test -f pond.js", "pond.js"},
 		"a tool's leavings":    {"touch pond.bak", "test -f pond.bak", "pond.bak"},
-		"a workflow":           {"mkdir -p .github/workflows; touch .github/workflows/a.yml", "test -d .github/workflows", ".github/workflows/a.yml"},
+		"a workflow":           {"mkdir -p .github/workflows; touch .github/workflows/a.yml", "test -d .github/workflows", "workflows/a.yml"},
 		"an index flag":        {"git update-index --skip-worktree README.md; echo pond > README.md", "grep pond README.md", ""},
 		"an empty folder":      {"mkdir pond", "test -d pond", ""},
 		"a nested repository":  {"git init -q web; touch web/a.js", "test -d web/.git", ""},

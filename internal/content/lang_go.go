@@ -21,6 +21,6 @@ var golang = language{
 	},
 	inline:     anyOf(`\*testing\.[TBF]\b`, `\btesting\.TB\b`),
 	docAsserts: anyOf(`^[ \t]+// (?:Unordered o|O)utput:`),
-	docMarkers: []marker{{excludes, anyOf(`^[ \t]*//(?:go:build|[ \t]*\+build)\b`)}, {excludes, anyOf(`\bflag\.Set\("test\.(?:run|skip|short)"`)}},
+	docMarkers: []marker{{excludes, anyOf(`^[ \t]*//(?:go:build|[ \t]*\+build)\b`, `\bflag\.Set\("test\.(?:run|skip|short)"`)}},
 	runs:       anyOf(`^[^/\n]*\b(?:m\.Run\(\)|suite\.Run\(|RunSpecs\()`),
 }

@@ -137,7 +137,7 @@ type Status struct {
 
 // MayHavePushed also holds for a command that could push, and has not said how it ended.
 func (s Status) MayHavePushed() bool {
-	return s.Pushed || s.Outcome == "" && slices.Contains([]command.Verb{command.Execute, command.Fix, command.Resolve, command.Agent}, s.Verb.Plain())
+	return s.Pushed || s.Outcome == "" && s.Verb.Job() == command.Develop
 }
 
 // The outcomes of a command that has done all that was asked.

@@ -174,8 +174,8 @@ func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt
 
 // WithUnpublishable names the files whose change is neither checked nor pushed.
 func WithUnpublishable(brief prompt.Brief, files []store.File) prompt.Brief {
-	return brief.With("The files in UNPUBLISHABLE are left out of your work, since they are workflows or hold a string in the shape of a token. "+
-		"Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it.",
+	return brief.With("The files in UNPUBLISHABLE are left out of your work, since they are workflows or hold "+
+		"a string in the shape of a token. Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it.",
 		prompt.Code("UNPUBLISHABLE", ListFiles(files)))
 }
 
