@@ -63,9 +63,9 @@ func (e engine) command(t testing.TB, args ...string) *exec.Cmd {
 
 // container runs the image with what GitHub's runner gives it. The action installs the agent CLI itself.
 type container struct {
-	engine                 engine
-	socket, seccompProfile string
-	registry               *npmRegistry
+	engine                        engine
+	socket, seccompProfile, hosts string
+	registry                      *npmRegistry
 }
 
 func newContainer(t *testing.T) container {
@@ -74,6 +74,7 @@ func newContainer(t *testing.T) container {
 		registry:       startNPMRegistry(t),
 		socket:         standInDockerSocket(t),
 		seccompProfile: dockerSeccompProfile(t),
+		hosts:          dockerHosts(t),
 	}
 }
 
@@ -85,6 +86,7 @@ func (c container) command(t *testing.T, job string, env []string) *exec.Cmd {
 		"--network", "host", // to reach the fakes on loopback
 		"--env", "npm_config_registry=" + c.registry.url,
 		"--volume", c.socket + ":/var/run/docker.sock",
+		"--volume", c.hosts + ":/etc/hosts:ro",
 		"--security-opt", "seccomp=" + c.seccompProfile,
 		"--cap-drop", "ALL",
 	}
@@ -110,6 +112,15 @@ func standInDockerSocket(t *testing.T) string {
 	t.Cleanup(func() { listener.Close() })
 	must(t, os.Chown(path, 0, dockerGID))
 	must(t, os.Chmod(path, 0o660))
+	return path
+}
+
+// dockerHosts is what Docker writes for a container on its bridge, less the container's own name.
+func dockerHosts(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "hosts")
+	must(t, os.WriteFile(path, []byte("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::0\tip6-localnet\n"), 0o600))
+	must(t, os.Chmod(path, 0o644))
 	return path
 }
 
