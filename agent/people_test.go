@@ -38,7 +38,7 @@ func (w *world) withPersonalToken() *world {
 func TestTheLabelIsOffFromTheStartOfAFixUntilItDelivers(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
-	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/fix it is wrong"), "failed")
 	equal(t, "ready after a fix that could not even fetch", w.isReady(), false)
 	says(t, w.status(), "took the ready label off #2")
@@ -207,13 +207,13 @@ func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
 func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
-	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/engineer #auto:execute it is wrong"), "failed")
 	equal(t, "ready", w.isReady(), false)
 
 	w = newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	w.Inject(fakehub.Fault{Match: "info/refs", Status: 403})
+	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.sayOn(2, maintainer, "/fix it is wrong"), "failed")
 	equal(t, "labels", len(w.onlyPull().Labels), 0)
 }

@@ -109,6 +109,8 @@ func adviceOn(refusal error, merging bool) string {
 			"update the branch yourself"
 	case strings.Contains(said, "refusing to allow"):
 		return ", since it is behind its base in a workflow file; update the branch"
+	case strings.Contains(said, workflowsUnjudged):
+		return ", since GitHub kept timing out as it looked for changed workflows; repeat the command, or give your App `workflows: write`"
 	case strings.Contains(said, "verified signatures"):
 		return ", since it takes only signed commits; set `commits.sign` to true in the config"
 	case strings.Contains(said, "[rejected]"):

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +17,7 @@ func TestOnlyTheServersWordsExplainA403(t *testing.T) {
 }
 
 func TestAPassingFaultIsOutlastedAndARefusalIsNot(t *testing.T) {
-	for status, repeats := range map[int]int{502: 5, 429: 5, 403: 1, 404: 0, 422: 0} {
+	for status, repeats := range map[int]int{502: 5, 429: 5, 401: 5, 403: 5, 404: 5, 422: 0} {
 		hub, store := open(t)
 		store.retries.Limit = 5 * time.Second
 		repeated := 0
@@ -24,5 +26,44 @@ func TestAPassingFaultIsOutlastedAndARefusalIsNot(t *testing.T) {
 		if _, err := store.Fetch(t.Context(), "main"); (err == nil) != (repeats == 5) || repeated != repeats {
 			t.Errorf("%d: got %v after %d repeats", status, err, repeated)
 		}
+	}
+}
+
+func TestAPushThatGitHubWasTooSlowToJudgeIsRepeated(t *testing.T) {
+	const rejected = "git push: ! [remote rejected] work -> work "
+	const timeout = "(Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.)"
+	if !isPassing(rejected+timeout, false) || isPassing(rejected+"(refusing to allow a GitHub App to create or update workflow)", true) {
+		t.Error("only the timeout passes")
+	}
+}
+
+func TestARefusedTokenIsReplacedOnceAndThenGivenTime(t *testing.T) {
+	hub, store := open(t)
+	store.retries.Limit = 5 * time.Second
+	current, replaced := fakehub.WorkflowToken, 0
+	store.options.FreshToken = func(_ context.Context, refused string) (string, error) {
+		if refused == current {
+			current, replaced = hub.AddToken(fakehub.Token{}), replaced+1
+		}
+		return current, nil
+	}
+	hub.Inject(fakehub.Fault{Status: 401, Times: 4})
+	if _, err := store.Fetch(t.Context(), "main"); err != nil || replaced != 1 {
+		t.Errorf("got %v after %d new tokens", err, replaced)
+	}
+}
+
+func TestARefusalThatIsToBeExpectedIsNotWaitedOut(t *testing.T) {
+	hub, store := open(t)
+	store.options.Token = hub.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read"}})
+	tip := fetchMain(t, store)
+	store.retries.Logf = func(string, ...any) { t.Fatal("it waited") }
+	if store.CouldPush(t.Context(), "work", tip) == nil {
+		t.Error("a token that only reads could push")
+	}
+	submodule := store.gitDir
+	hub.Inject(fakehub.Fault{Status: 404})
+	if NewLender(store).fetchFrom(t.Context(), &submodule, hub.CloneURL(), strings.Repeat("a", 40)) == nil {
+		t.Error("a hidden submodule was fetched")
 	}
 }

@@ -30,8 +30,11 @@ import (
 var (
 	refusal = lazy.Regexp(`rejected\]|(error:|HTTP) [34]\d\d|repository '.*' not found|Authentication failed|could not read Username|` +
 		`couldn't find remote ref|not our ref|unadvertised object|invalid refspec|certificate|No space left`)
-	serverFault = lazy.Regexp(`(error:|HTTP) 4(08|29)|rate limit|Internal Server Error`)
+	serverFault = lazy.Regexp(`(error:|HTTP) 4(08|29)|rate limit|Internal Server Error|` + workflowsUnjudged)
 )
+
+// workflowsUnjudged refuses a push when GitHub was too slow to see whether it changes a workflow.
+const workflowsUnjudged = "Unable to determine if workflow can be created or updated"
 
 // Options say where the repository is and what may never be pushed to it.
 type Options struct {
@@ -54,9 +57,11 @@ type Store struct {
 
 // gitDir is the clone's folder, and how git is run in it.
 type gitDir struct {
-	options Options
-	dir     string
-	retries *retry.Policy
+	options  Options
+	dir      string
+	retries  *retry.Policy
+	accepted *sync.Map // the tokens that have worked
+	foreign  bool      // a submodule, which the token may well not see
 }
 
 // New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
@@ -67,7 +72,7 @@ func New(ctx context.Context, options Options) (*Store, error) {
 		return nil, err
 	}
 	retries := &retry.Policy{Limit: options.Stall, Logf: options.Logf}
-	store := &Store{gitDir: gitDir{options, filepath.Join(above, rand.Text()), retries}}
+	store := &Store{gitDir: gitDir{options: options, dir: filepath.Join(above, rand.Text()), retries: retries, accepted: new(sync.Map)}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
 	}
@@ -158,22 +163,4 @@ func (s *gitDir) remoteOutput(ctx context.Context, args ...string) (string, erro
 func isPassing(complaint string, first bool) bool {
 	unexplained := strings.Contains(complaint, " 403") && !slices.Contains(strings.Fields(complaint), "remote:")
 	return !refusal().MatchString(complaint) || serverFault().MatchString(complaint) || first && unexplained
-}
-
-// signedIn runs a git that talks to the repository, and once more if the token was refused and there is another.
-func (s *gitDir) signedIn(ctx context.Context, args []string) (string, error) {
-	token, err := s.options.token(ctx, "")
-	if err != nil {
-		return "", err
-	}
-	out, err := s.output(ctx, call{args: args, env: s.options.credentials(token)})
-	if err == nil || !tokenRefused().MatchString(err.Error()) {
-		return out, err
-	}
-	if another, err := s.options.token(ctx, token); err != nil {
-		return "", err
-	} else if another != token {
-		return s.output(ctx, call{args: args, env: s.options.credentials(another)})
-	}
-	return out, err
 }

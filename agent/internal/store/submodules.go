@@ -107,7 +107,7 @@ func (l *Lender) addressOf(written, superAddress string) (string, error) {
 func (l *Lender) fetchFrom(ctx context.Context, into *gitDir, address, commit string) (err error) {
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--keep", "--depth=1", "--end-of-options", address, commit}
 	if sameServer(address, l.options.URL) {
-		into.options.URL = address
+		into.options.URL, into.foreign = address, true
 		if err = into.remote(ctx, append([]string{"-c", "http.followRedirects=false"}, args...)...); err == nil {
 			return nil
 		}
