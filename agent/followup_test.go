@@ -241,10 +241,10 @@ func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
 		w.SyntheticPull(fakehub.Pull{Author: stranger}, fakehub.Modified("a.go")...)
 	}
 	equal(t, "the exit code", w.pass("INPUT_MODE=authorize").exit, 78)
-	equal(t, "requests", len(w.Requests()), 2)
+	equal(t, "requests", len(w.Requests()), 3)
 	w.offered(5, "success")
 	w.ResetRequests()
 	gate := w.pass("INPUT_MODE=authorize", "INPUT_FAIL-ON-IGNORED=false")
 	equal(t, "the exit code, job and issue", fmt.Sprint(gate.exit, gate.outputs["job"], gate.outputs["issue"]), "0")
-	equal(t, "requests", len(w.Requests()), 2+3*5)
+	equal(t, "requests", len(w.Requests()), 3+3*5)
 }

@@ -98,7 +98,7 @@ func TestAPassLeavesTheLastRequestsToCommands(t *testing.T) {
 	w.offered(1, "failure")
 	w.SetAllowance(99)
 	says(t, w.expect(w.pass("INPUT_DRY-RUN=true"), "ignored").log, "low on requests")
-	equal(t, "requests", len(w.Requests()), 2)
+	equal(t, "requests", len(w.Requests()), 3)
 	w.SetAllowance(200)
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 }

@@ -26,6 +26,7 @@ type GitHub interface {
 	state.Conversations
 	state.Replies
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
+	ProveAccess(ctx context.Context) error
 	Allowance() (remaining int, known bool)
 	OpenPulls(ctx context.Context) ([]hub.Pull, error)
 	Login(ctx context.Context) (string, error)
@@ -102,7 +103,13 @@ func (c *inquiry) conclude(verdict Verdict, rule, reason string) error {
 }
 
 func (c *inquiry) readConfig(ctx context.Context) (err error) {
-	c.Config, err = config.Load(ctx, hiddenIsNotMissing{c}, c.log)
+	// A missing config takes three requests unless the proof comes first. A private repository, where a 404 can hide one, gets all three.
+	if !c.event.repository().Private {
+		if err := c.github.ProveAccess(ctx); err != nil {
+			return err
+		}
+	}
+	c.Config, err = config.Load(ctx, c.github, c.log)
 	c.Config.Grammar.Bases = c.Config.Defaults.AllowedBases
 	c.Trust = NewTrust(c.github, c.Config, c.log)
 	invalid, isInvalid := errors.AsType[*config.InvalidError](err)
@@ -118,26 +125,6 @@ func (c *inquiry) readConfig(ctx context.Context) (err error) {
 			"and no command runs without it. The run's summary says why.")
 	}
 	return c.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
-}
-
-// hiddenIsNotMissing reads files. GitHub also answers 404 to a token that may not see a private repository,
-// and the defaults would then stand in for a config that denies more.
-type hiddenIsNotMissing struct{ *inquiry }
-
-func (c hiddenIsNotMissing) File(ctx context.Context, path string) ([]byte, error) {
-	content, missing := c.github.File(ctx, path)
-	if !c.event.repository().Private || !hub.IsNotFound(missing) {
-		return content, missing
-	}
-	if tip, err := c.github.BranchTip(ctx, c.DefaultBranch); err != nil || tip != "" {
-		return nil, cmp.Or(err, missing)
-	}
-	return nil, fmt.Errorf("could not read %s: the token cannot see the default branch of this private repository; "+
-		"add `contents: read` to the job's `permissions:`, or give github-token access to the repository", path)
-}
-
-func (c hiddenIsNotMissing) FileOf(ctx context.Context, repository, path string) ([]byte, error) {
-	return c.github.FileOf(ctx, repository, path)
 }
 
 func (c *inquiry) readCommand(context.Context) error { return c.event.readCommand(c) }

@@ -90,7 +90,7 @@ func TestRun(t *testing.T) {
 		seesOrg                                                                   bool
 		requests                                                                  int
 	}{
-		"a member":              {login: "mia", requests: 1, want: "Authorized association"},
+		"a member":              {login: "mia", requests: 2, want: "Authorized association"},
 		"a stranger":            {login: "sam", want: "Denied default-deny"},
 		"a writer closes":       {login: "wes", text: "/close", want: "Denied default-deny"},
 		"a hidden admin closes": {login: "ada", text: "/close", want: "Authorized permission"},
@@ -119,7 +119,7 @@ func TestRun(t *testing.T) {
 		"a chain": {
 			security: `"per_agent": {"architect": {"allow": ["sam"]}}`, login: "sam", text: "/design #auto:run", want: "Denied default-deny",
 		},
-		"another job's verb":      {login: "sam", agent: "fix", requests: 1, want: "Not a command other-verb"},
+		"another job's verb":      {login: "sam", agent: "fix", requests: 2, want: "Not a command other-verb"},
 		"a misspelt agent input":  {login: "mia", agent: "exec", want: "error"},
 		"a writer's re-run":       {login: "mia", rerunner: "wes", want: "Authorized association"},
 		"a writer re-runs close":  {login: "mia", text: "/close", rerunner: "wes", want: "Denied default-deny"},

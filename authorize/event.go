@@ -83,7 +83,7 @@ func decodeEvent(payload io.Reader, into event) error {
 	if len(content) > maxEventBytes {
 		return fmt.Errorf("it is over the limit of %d MiB", maxEventBytes>>20)
 	}
-	return json.Unmarshal(content, into)
+	return json.Unmarshal(hub.WithoutCustomProperties(content), into)
 }
 
 func (c *inquiry) verbNamed(input string) (command.Verb, error) {

@@ -159,7 +159,7 @@ func TestAnIssueItsTasksAndItsPullRequestShareAQueue(t *testing.T) {
 	}
 	for number, want := range map[int]string{issue: "1", task: "1", ours: "1", copied: "4"} {
 		w.ResetRequests()
-		if got := queueOf(number, "/fix"); got != want || number == issue && len(w.Requests()) != 1 {
+		if got := queueOf(number, "/fix"); got != want || number == issue && len(w.Requests()) != 2 {
 			t.Errorf("#%d is in the queue %q after %d requests, want %q", number, got, len(w.Requests()), want)
 		}
 	}

@@ -112,20 +112,29 @@ func (w *world) ci(number int, conclusion string) {
 }
 
 func (w *world) sweep() (Report, error) {
+	repo := w.connect()
+	_ = repo.ProveAccess(w.t.Context()) // A step has read the config by now. If a fault is in the way, the sweep meets it too.
 	w.ResetRequests()
 	w.log.Reset()
-	return w.sweepWith(w.t.Context(), &w.log)
+	return w.sweepOn(w.t.Context(), repo, &w.log)
 }
 
 func (w *world) sweepWith(ctx context.Context, log io.Writer) (Report, error) {
-	redactor := redact.New(w.token)
+	return w.sweepOn(ctx, w.connect(), log)
+}
+
+func (w *world) connect() *hub.Repo {
 	repo, err := hub.Open(hub.Options{
-		APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redactor, Timeout: 5 * time.Second, BotLogin: w.app,
+		APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redact.New(w.token), Timeout: 5 * time.Second, BotLogin: w.app,
 	})
 	must(w.t, err)
+	return repo
+}
+
+func (w *world) sweepOn(ctx context.Context, repo *hub.Repo, log io.Writer) (Report, error) {
 	options := w.options
 	options.Approvers = writers{repo}
-	s := newSweep(ctx, repo, actions.NewLog(log, redactor), options)
+	s := newSweep(ctx, repo, actions.NewLog(log, redact.New(w.token)), options)
 	s.pause, s.now = 0, func() time.Time { return time.Now().Add(w.later) }
 	return s.run(ctx)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 const repoUsage = "the repository, as owner/name (default: GITHUB_REPOSITORY, or the origin remote)"
@@ -33,5 +34,6 @@ func (s *session) openRepo(ctx context.Context, name string) (*hub.Repo, error) 
 	}
 	return hub.Open(hub.Options{
 		APIURL: s.env["GITHUB_API_URL"], Repository: name, Token: token, OrgToken: s.env["AUTODUCKS_ORG_TOKEN"], Redactor: s.redactor,
+		CountsOnlyUnedited: state.CountsOnlyUnedited,
 	})
 }

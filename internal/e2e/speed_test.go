@@ -37,6 +37,7 @@ func newStopwatch(b *testing.B) stopwatch {
 	s := stopwatch{b, hub, testbed.Binary(b), b.TempDir()}
 	s.check(err)
 	b.Cleanup(func() { hub.Close() })
+	hub.Configure(func(settings *fakehub.Settings) { settings.Private = true })
 	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
 	for _, folder := range jobFolders {
 		s.check(os.Mkdir(filepath.Join(s.job, folder), 0o755))

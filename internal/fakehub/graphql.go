@@ -59,6 +59,8 @@ func (h *Hub) postGraphQL(c *call) reply {
 		return h.queryEdits(op)
 	case strings.Contains(op.Query, "RENAMED_TITLE_EVENT"):
 		return h.queryRenames(op)
+	case strings.Contains(op.Query, "lastEditedAt"):
+		return h.queryLastEdits(op)
 	case strings.Contains(op.Query, "isMinimized"):
 		return h.queryHidden(op)
 	case strings.Contains(op.Query, "refUpdateRule"):

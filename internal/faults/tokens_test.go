@@ -41,7 +41,7 @@ func TestAHiddenConfigIsNotAMissingOne(t *testing.T) {
 		for _, mode := range []string{"authorize", "run-agent"} {
 			w := newWorld(t, denyListed())
 			w.Inject(fakehub.Fault{Match: hidden, Status: 404})
-			ran := w.run("INPUT_MODE=" + mode)
+			ran := w.run("INPUT_MODE="+mode, "AUTODUCKS_REQUEST_TIMEOUT_MS=500")
 			if ran.exit != step.ExitFailed || !strings.Contains(ran.log, "`contents: read`") || len(w.Writes()) > 0 {
 				t.Errorf("%s, when %s is hidden: exit %d\n%s", mode, name, ran.exit, ran.log)
 			}
@@ -49,11 +49,11 @@ func TestAHiddenConfigIsNotAMissingOne(t *testing.T) {
 	}
 }
 
-func TestOnlyAPrivateRepositoryWithoutAConfigTakesASecondRequest(t *testing.T) {
+func TestWhatReadingTheConfigCosts(t *testing.T) {
 	for _, test := range []struct {
 		private, configured bool
 		requests            int
-	}{{true, true, 1}, {false, true, 1}, {false, false, 1}, {true, false, 2}} {
+	}{{true, true, 1}, {false, true, 2}, {false, false, 2}, {true, false, 5}} {
 		s := allowed()
 		s.config, s.arrange = "{}", func(w *world) {
 			w.Configure(func(settings *fakehub.Settings) { settings.Private = test.private })

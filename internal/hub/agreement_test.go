@@ -87,7 +87,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	node := hub.Pull{Number: pull, NodeID: "PR_4"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
-		{"FileOf", fake.Repo, "docs/a.md"},
+		{"FileOf", fake.Repo, "docs/a.md"}, {"ProveAccess"},
 		{"AccountID", "mia"}, {"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
 		{"IsTeamMember", "acme", "ducks", "mia"}, {"IsTeamMember", "acme", "ducks", "sam"}, {"FindTeam", "acme", "ducks"},
 

@@ -23,7 +23,7 @@ type Comment struct {
 	UpdatedAt time.Time
 }
 
-// Edited reports whether the text has changed since it was posted.
+// Edited reports whether the text has changed since it was posted. GitHub's times can say so wrongly, which settleEdits mends.
 func (c Comment) Edited() bool { return !c.UpdatedAt.Equal(c.CreatedAt) }
 
 // CommentFrom converts go-github's comment, from a reply or an event.
@@ -39,7 +39,10 @@ func (r *Repo) Comments(ctx context.Context, number int) ([]Comment, error) {
 	comments, err := list(CommentFrom, func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
 		return r.api.Issues.ListComments(ctx, r.owner, r.name, number, &github.IssueListCommentsOptions{ListOptions: page})
 	})
-	return comments, explain(err, readConversation, "read the comments on #%d", number)
+	if err != nil {
+		return nil, explain(err, readConversation, "read the comments on #%d", number)
+	}
+	return comments, settleEdits(ctx, r, comments, func(c *Comment) *Comment { return c })
 }
 
 // CreateComment posts a comment. After an error the comment may exist.

@@ -16,8 +16,37 @@ const rawContent = "application/vnd.github.raw+json" // The JSON form has no con
 var ErrTooLarge = errReplyTooLarge
 
 // File reads a file from the current default branch, the only place that policy comes from.
-// A missing file is an error for which IsNotFound holds.
-func (r *Repo) File(ctx context.Context, path string) ([]byte, error) { return r.FileAt(ctx, "", path) }
+// A missing file is an error for which IsNotFound holds. GitHub also answers 404 to a token that may not look,
+// and defaults would then stand in for a file that denies more. So a 404 counts only after the token has proved that it may.
+func (r *Repo) File(ctx context.Context, path string) ([]byte, error) {
+	proved := r.seesFiles.Load()
+	content, err := r.FileAt(ctx, "", path)
+	if err == nil {
+		r.seesFiles.Store(true)
+	}
+	if proved || !IsNotFound(err) {
+		return content, err
+	}
+	if err := r.ProveAccess(ctx); err != nil {
+		return nil, err
+	}
+	return r.FileAt(ctx, "", path)
+}
+
+// ProveAccess fails unless the token can read the repository's files. Its error is never a 404.
+func (r *Repo) ProveAccess(ctx context.Context) error {
+	// This takes `contents: read`, needs no branch's name, and has a short answer.
+	_, _, err := r.api.Git.ListMatchingRefs(ctx, r.owner, r.name, &github.ReferenceListOptions{Ref: "heads/autoducks-no-such-branch"})
+	err = explain(err, "contents: read", "read the files of %s", r.FullName())
+	if IsNotFound(err) {
+		return fmt.Errorf("the token cannot see the files of %s; add `contents: read` to the job's `permissions:`, "+
+			"or give the token access to the repository", r.FullName())
+	} else if err != nil && Status(err) != http.StatusConflict { // That is the answer for an empty repository.
+		return err
+	}
+	r.seesFiles.Store(true)
+	return nil
+}
 
 // FileAt reads a file of one commit.
 func (r *Repo) FileAt(ctx context.Context, commit, path string) ([]byte, error) {

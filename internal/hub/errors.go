@@ -115,7 +115,7 @@ func reasons(refused *github.ErrorResponse) string {
 
 // goneAlready makes a removal repeatable: what is not there needs no removing.
 func goneAlready(err error) error {
-	if IsNotFound(err) {
+	if IsGone(err) {
 		return nil
 	}
 	return err

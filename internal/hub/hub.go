@@ -11,11 +11,13 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/retry"
 )
 
 const (
@@ -35,6 +37,8 @@ type Options struct {
 	BotLogin   string        // the login of an App's token, which GitHub does not tell
 	Timeout    time.Duration // for one attempt at one request; pauses scale with it
 	Redactor   *redact.Redactor
+	// CountsOnlyUnedited tells the comments, besides commands, for which Edited must be exact.
+	CountsOnlyUnedited func(Comment) bool
 }
 
 // Repo is one repository on GitHub. It is safe for concurrent use.
@@ -46,6 +50,8 @@ type Repo struct {
 	installation        *Installation // likewise
 	hasOrgToken         bool
 	connect             func(tokenSource) (*github.Client, *transport)
+	countsOnlyUnedited  func(Comment) bool
+	seesFiles           atomic.Bool // the token has read something that takes `contents: read`
 
 	identity   sync.Mutex
 	knownLogin string
@@ -61,13 +67,22 @@ func Open(options Options) (*Repo, error) {
 	if err != nil || base.Host == "" {
 		return nil, fmt.Errorf("GITHUB_API_URL is %q, which is no URL", options.APIURL)
 	}
+	timeout := cmp.Or(options.Timeout, defaultTimeout)
+	fresh := &newTokens{owner: base.JoinPath("repos", owner), patience: retry.Policy{Limit: 2 * timeout, Logf: func(string, ...any) {}}}
+	if isInstallationToken(options.Token) {
+		fresh.add(options.Token, name)
+	}
 	connect := func(token tokenSource) (*github.Client, *transport) {
-		traffic := newTransport(originOf(base), token, cmp.Or(options.Timeout, defaultTimeout), options.Redactor)
+		traffic := newTransport(originOf(base), token, timeout, options.Redactor)
+		traffic.newTokens = fresh
 		client := github.NewClient(&http.Client{Transport: traffic})
 		client.BaseURL, client.UserAgent = base, "autoducks-action"
 		return client, traffic
 	}
-	repo := &Repo{owner: owner, name: name, knownLogin: loginOf(options), hasOrgToken: options.OrgToken != "", connect: connect}
+	repo := &Repo{
+		owner: owner, name: name, knownLogin: loginOf(options), hasOrgToken: options.OrgToken != "", connect: connect,
+		countsOnlyUnedited: options.CountsOnlyUnedited,
+	}
 	repo.api, repo.traffic = connect(fixed(options.Token))
 	repo.org, repo.orgTraffic = connect(fixed(cmp.Or(options.OrgToken, options.Token)))
 	return repo, nil

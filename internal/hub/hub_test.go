@@ -46,6 +46,15 @@ func (w *world) connect(t *testing.T, change func(*hub.Options)) {
 	}
 }
 
+// useToken makes a request, after which a refusal is no longer put down to the token being new.
+func (w *world) useToken(t *testing.T) {
+	t.Helper()
+	if _, err := w.repo.Settings(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	w.ResetRequests()
+}
+
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {

@@ -77,6 +77,7 @@ func (l *lease) renew(ctx context.Context, permissions map[string]string) error 
 		return explainAsApp(err, "make a token for the App "+i.facts.Slug)
 	}
 	i.minted(made.Token)
+	i.repo.traffic.newTokens.add(made.Token, l.repository)
 	l.permissions, l.issued, l.renewAt = permissions, append(l.issued, made), halfwayTo(made.ExpiresAt)
 	return nil
 }

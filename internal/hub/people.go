@@ -47,7 +47,7 @@ func loginOf(options Options) string {
 	if app := strings.TrimPrefix(options.BotLogin, "@"); app != "" {
 		return strings.TrimSuffix(app, "[bot]") + "[bot]"
 	}
-	if strings.HasPrefix(options.Token, "ghs_") {
+	if isInstallationToken(options.Token) {
 		return WorkflowLogin
 	}
 	return ""

@@ -56,6 +56,8 @@ func (r *Repo) RecentComments(ctx context.Context, after Bookmark) ([]IssueComme
 	})
 	if err = explain(err, readConversation, "read the repository's recent comments"); Status(err) == http.StatusNotModified {
 		return nil, after, nil
+	} else if err != nil {
+		return nil, next, err
 	}
-	return comments, next, err
+	return comments, next, settleEdits(ctx, r, comments, func(c *IssueComment) *Comment { return &c.Comment })
 }

@@ -50,7 +50,8 @@ func (t *transport) waiter(request *http.Request) func(*http.Response, error) bo
 	return func(response *http.Response, err error) bool {
 		doing := method + " " + request.URL.Path
 		if err != nil {
-			final := errors.Is(err, errReplyTooLarge) || errors.Is(err, errNoToken) // Asking for a token has had its own repeats.
+			// Asking for a token, and waiting for it to work, have had their own repeats.
+			final := errors.Is(err, errReplyTooLarge) || errors.Is(err, errNoToken) || errors.Is(err, errNeverAccepted)
 			return repeatable && !final && wait(ctx, 0, fmt.Sprintf("%s: %v", doing, err))
 		}
 		if retryAfter, limited := t.rateLimit(response); limited {

@@ -93,6 +93,7 @@ func TestAWriteHappensOnceWhetherItOrItsReplyWasLost(t *testing.T) {
 func TestARefusalAndAMergeAreNeverRepeated(t *testing.T) {
 	for _, status := range []int{403, 404, 422} {
 		w := newWorld(t)
+		w.useToken(t)
 		w.repo.OutlastFaults(t.Logf)
 		w.Inject(fakehub.Fault{Match: "^PUT", Status: 502})
 		w.Inject(fakehub.Fault{Status: status})

@@ -11,9 +11,11 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/retry"
 )
@@ -34,6 +36,8 @@ type transport struct {
 	remaining  atomic.Int64
 	retries    *retry.Policy // nil until OutlastFaults
 	repeatsAll bool          // every request may be sent twice
+	newTokens  *newTokens
+	names      sync.Map // what namesOf has learned
 }
 
 // A tokenSource is asked at each use. It replaces the token that GitHub has refused, if it can.
@@ -44,7 +48,7 @@ func fixed(token string) tokenSource {
 }
 
 func newTransport(origin string, token tokenSource, timeout time.Duration, redactor *redact.Redactor) *transport {
-	t := &transport{origin: origin, token: token, timeout: timeout, redactor: redactor}
+	t := &transport{origin: origin, token: token, timeout: timeout, redactor: redactor, newTokens: new(newTokens)}
 	t.remaining.Store(-1)
 	return t
 }
@@ -67,6 +71,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if t.retries != nil { // With it, go-github would refuse the next request itself, where we can wait.
 		response.Header.Del("X-RateLimit-Reset")
 	}
+	if err := t.neverIntoAnotherRepository(request, response); err != nil {
+		return nil, err
+	}
 	return response, nil
 }
 
@@ -79,14 +86,14 @@ func (t *transport) signed(request *http.Request, body []byte) (*http.Response, 
 	if err != nil {
 		return nil, err
 	}
-	response, err := t.attempt(request, body, token)
+	response, err := t.onceAccepted(request, body, token)
 	if err != nil || response.StatusCode != http.StatusUnauthorized {
 		return response, err
 	}
 	if another, err := t.token(request.Context(), token); err != nil {
 		return nil, err
 	} else if another != token {
-		return t.attempt(request, body, another)
+		return t.onceAccepted(request, body, another)
 	}
 	return response, nil
 }
@@ -118,12 +125,24 @@ func (t *transport) attempt(request *http.Request, body []byte, token string) (*
 		return nil, errReplyTooLarge
 	case promisesJSON(request, response) && !isObjectOrList(reply):
 		return nil, fmt.Errorf("%w: it is not JSON of the kind that GitHub sends", errMalformed)
+	case promisesJSON(request, response):
+		reply = WithoutCustomProperties(reply)
 	}
 	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil {
 		t.remaining.Store(left)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))
 	return response, nil
+}
+
+var customProperties = lazy.Regexp(`"custom_properties"\s*:`) // In valid JSON only a key can match.
+
+// WithoutCustomProperties hides that key from go-github, which fails on a property that is a list. Nothing here reads one.
+func WithoutCustomProperties(document []byte) []byte {
+	if !bytes.Contains(document, []byte(`"custom_properties"`)) {
+		return document
+	}
+	return customProperties().ReplaceAllLiteral(document, []byte(`"-":`))
 }
 
 func originOf(address *url.URL) string { return address.Scheme + "://" + address.Host }

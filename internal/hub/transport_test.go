@@ -43,6 +43,7 @@ func TestOnlyWhatCannotHappenTwiceIsRepeated(t *testing.T) {
 		for method := range strings.FieldsSeq(test.repeated + " " + test.failed) {
 			t.Run(name+" "+method, func(t *testing.T) {
 				w := newWorld(t)
+				w.useToken(t)
 				test.fault.Times = 1
 				w.Inject(test.fault)
 				err := calls[method](t.Context(), w)
