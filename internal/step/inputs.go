@@ -36,6 +36,7 @@ type inputs struct {
 	discordToken   string
 	discordURL     string
 	onRunner       bool
+	lacksSecrets   bool // Dependabot started the run
 
 	github hub.Options
 	app    hub.App // the zero value unless one is given
@@ -90,12 +91,15 @@ func readInputs(env actions.Env) (inputs, error) {
 	} else if in.mode == "fill-cache" && in.cacheDir == "" {
 		mistake("the cache-dir input is empty; name the folder that fill-cache is to fill")
 	}
-	if id, key := env.Input("app-id"), env.Input("app-private-key"); id != "" || key != "" {
+	switch id, key := env.Input("app-id"), env.Input("app-private-key"); {
+	case in.dependabotLacksSecrets(env):
+		in.lacksSecrets = true
+	case id != "" || key != "":
 		var err error
 		if in.app, err = hub.ParseApp(id, key); err != nil {
 			mistake("%v", err)
 		}
-	} else if in.github.Token == "" {
+	case in.github.Token == "":
 		mistake("the github-token input is empty; leave it out to use the workflow's token, or check the name of the secret")
 	}
 	flag := func(name, text string) bool {

@@ -19,11 +19,7 @@ import (
 
 func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
 	decision, err := s.decide(ctx)
-	exitCode := exitCodeOf(decision.Verdict)
-	if exitCode == ExitNotACommand && !s.failOnIgnored {
-		exitCode = ExitOK
-	}
-	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, exitCode, err
+	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, s.exitCodeOf(decision.Verdict), err
 }
 
 func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
@@ -42,14 +38,17 @@ func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
 	})
 }
 
-func exitCodeOf(verdict authorize.Verdict) int {
+func (s *step) exitCodeOf(verdict authorize.Verdict) int {
 	switch verdict {
 	case authorize.Authorized:
 		return ExitOK
 	case authorize.Denied:
 		return ExitDenied
 	case authorize.NotACommand:
-		return ExitNotACommand
+		if s.failOnIgnored {
+			return ExitNotACommand
+		}
+		return ExitOK
 	default:
 		return ExitFailed
 	}
@@ -60,7 +59,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	decision, err := s.decide(ctx)
 	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
 	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
-		maps.Copy(result.Outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]"})
+		addNotRun(result.Outputs, outcome)
 		return result, exitCode, err
 	}
 	switch {
@@ -106,6 +105,10 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return result, ExitFailed, nil
 	}
 	return result, ExitOK, nil
+}
+
+func addNotRun(outputs map[string]string, outcome string) {
+	maps.Copy(outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]"})
 }
 
 // withoutFeedback keeps a dry run from answering a denial, and from posting a notice.

@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // The exit codes that all modes share.
@@ -57,17 +58,13 @@ func Run(ctx context.Context, runner Runner) (actions.Result, int) {
 	for _, secret := range in.secrets() { // The App's key is not among them: asking for a mask would print it.
 		s.mask(secret)
 	}
-	if s.github.Redactor = redactor; err == nil {
-		s.repo, err = hub.Open(s.github)
-	}
 	defer s.signOut(ctx)
-	if err == nil {
-		err = s.signIn(ctx)
-	}
 	var result actions.Result
 	var exitCode int
-	if err == nil {
-		result, exitCode, err = modes()[in.mode](s, ctx)
+	if err == nil && in.lacksSecrets {
+		result, exitCode = s.standDown()
+	} else if err == nil {
+		result, exitCode, err = s.run(ctx)
 	}
 	if err != nil {
 		s.log.Errorf("%v", err)
@@ -79,4 +76,15 @@ func Run(ctx context.Context, runner Runner) (actions.Result, int) {
 		exitCode = ExitFailed
 	}
 	return result, exitCode
+}
+
+func (s *step) run(ctx context.Context) (result actions.Result, exitCode int, err error) {
+	s.github.Redactor, s.github.CountsOnlyUnedited = s.redactor, state.CountsOnlyUnedited
+	if s.repo, err = hub.Open(s.github); err == nil {
+		err = s.signIn(ctx)
+	}
+	if err != nil {
+		return result, ExitFailed, err
+	}
+	return modes()[s.mode](s, ctx)
 }

@@ -48,8 +48,9 @@ jobs:
     # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
     # name a verb, in any letter case, and start with a slash or any of Unicode's blanks (ASCII's sort before '!').
     # After adding an alias or a namespace to your config, add its `contains` line or run `autoducks init --force`.
-    # Bots get through to the gate, which refuses those that the config does not allow. A fork's reviews have no secrets.
+    # Bots get through to the gate, which refuses those that the config does not allow. Forks and Dependabot get no secrets.
     if: >-
+      (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
       contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
       github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||

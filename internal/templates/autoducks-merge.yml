@@ -23,14 +23,14 @@ jobs:
   sweep:
     name: Sweep
     # An event only wakes the sweep, which judges all for itself. This keeps strangers from using up the token's requests,
-    # and leaves forks, whose reviews get a read-only token, to the schedule.
+    # and leaves forks and Dependabot, whose runs get no secrets, to the schedule.
     if: >-
-      github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' ||
+      github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' || github.actor != 'dependabot[bot]' && (
       github.event.workflow_run.head_repository.full_name == github.repository ||
       (github.event.review.state == 'approved' && github.event.pull_request.head.repo.full_name == github.repository &&
       contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.review.author_association)) ||
       (github.event.issue.pull_request && contains(github.event.comment.body, '/approve') &&
-      contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association))
+      contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association)))
     runs-on: ubuntu-latest
     timeout-minutes: 15
     # A newer sweep replaces one that waits, and does all its work. A partial sweep would not, so it has a group of its own.

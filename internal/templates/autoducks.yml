@@ -18,8 +18,9 @@ permissions: {}
 jobs:
   # The gate. A refusal fails it, and then no other job starts: never add continue-on-error here.
   authorize:
-    # This only saves runners. A fork's reviews have no secrets. A command starts with a slash or a blank, which sorts before ! or after ~.
+    # This only saves runners. Forks and Dependabot get no secrets. A command starts with / or a blank, which sorts before ! or after ~.
     if: >-
+      (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
       contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
       github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||

@@ -1,0 +1,47 @@
+package step
+
+import (
+	"strings"
+
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/gate"
+	"github.com/org/autoducks-action/internal/actions"
+)
+
+// exitWaiting is how a sweep of one pull request says that a later one will judge it.
+const exitWaiting = 20
+
+const withoutSecrets = "Dependabot started this run, and GitHub gives such a run no Actions secrets. The schedule picks up whatever is due."
+
+// dependabotLacksSecrets holds for a run that would fail, use up a round, or act under another login than the others.
+// A repository can store its keys as Dependabot secrets too, and then the run is like any other.
+func (in inputs) dependabotLacksSecrets(env actions.Env) bool {
+	// A schedule's actor is only whoever last changed it.
+	if env["GITHUB_ACTOR"] != "dependabot[bot]" || in.eventName == "schedule" || in.eventName == "workflow_dispatch" {
+		return false
+	}
+	hasOwnLogin := env.Input("app-private-key") != ""
+	if env.Input("app-id") == "" { // The workflow's token may be standing in for a personal one.
+		hasOwnLogin = in.github.Token != "" && !strings.HasPrefix(in.github.Token, "ghs_")
+	}
+	return !hasOwnLogin || in.mode == "run-agent" && in.worker.Key == "" && in.worker.OpenAIKey == ""
+}
+
+// standDown is the result of an event that starts nothing, in each mode's own terms.
+func (s *step) standDown() (actions.Result, int) {
+	s.log.Infof("%s", withoutSecrets)
+	result, exitCode := actions.Result{Outputs: authorize.Decision{}.Outputs(), Summary: withoutSecrets}, ExitOK
+	switch s.mode {
+	case "authorize":
+		exitCode = s.exitCodeOf(authorize.NotACommand)
+	case "run-agent":
+		addNotRun(result.Outputs, "ignored")
+	case "gated-merge":
+		if result.Outputs = (gate.Report{}).Outputs(); s.pullRequest != 0 {
+			exitCode = exitWaiting
+		}
+	case "fill-cache":
+		result.Outputs = map[string]string{"cache-changed": "false"}
+	}
+	return result, exitCode
+}
