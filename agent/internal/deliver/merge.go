@@ -54,7 +54,7 @@ func (r Resolver) Resolve(ctx context.Context, w *branch.Work) (outcome.Outcome,
 		return outcome.Outcome{}, err
 	}
 	for moves := 0; ; moves++ {
-		owed := r.owedTo(w)
+		owed := r.owedTo(ctx, w)
 		decided := owed == nil && r.Pull.IsOurs(w) && r.Pull.WasDecided(ctx, w)
 		done, err := r.mergeAndPush(ctx, w, owed)
 		if err == nil {
@@ -76,8 +76,8 @@ func (r Resolver) Resolve(ctx context.Context, w *branch.Work) (outcome.Outcome,
 }
 
 // owedTo is nil unless the tip is ready, or was until a /resolve that did not get to its end.
-func (r Resolver) owedTo(w *branch.Work) *state.Checkpoint {
-	if r.Pull.IsReady(w) {
+func (r Resolver) owedTo(ctx context.Context, w *branch.Work) *state.Checkpoint {
+	if r.Pull.IsReady(w) || r.Pull.AwaitsLabel(ctx, w) {
 		return &state.Checkpoint{Merging: true, Reviewed: true}
 	}
 	for reached := r.Record.Facts().Checkpoint; reached != nil; reached = reached.IfPushed {
@@ -242,14 +242,14 @@ func (r Resolver) reviewResolution(ctx context.Context, w *branch.Work, at state
 // readyAgain needs no review, since git alone has joined reviewed work with the base.
 func (r Resolver) readyAgain(ctx context.Context, w *branch.Work, result outcome.Outcome) (outcome.Outcome, error) {
 	history, err := r.Branches.History(ctx, w)
-	if err == nil {
+	if err = cmp.Or(err, r.Stopped(ctx)); err == nil {
 		err = r.Pull.Finish(ctx, w, false, history.IsOnlyOurs(w.Issue))
 	}
 	if err != nil {
 		return outcome.Outcome{}, err
 	}
 	tip, err := r.Tips.BranchTip(ctx, w.Branch)
-	if err := cmp.Or(err, r.Pull.StillWanted(ctx, w), r.Stopped(ctx)); err != nil {
+	if err := cmp.Or(err, r.Pull.StillWanted(ctx, w)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	veto := &pushedMeanwhile

@@ -140,12 +140,15 @@ func (p Pipeline) release(ctx context.Context, w *branch.Work, found *review.Rev
 	}
 	p.Log.WarnOf(p.Requester.AskOwners(ctx, w.Pull, paths))
 
+	if err := p.Stopped(ctx); err != nil {
+		return outcome.Outcome{}, err
+	}
 	withheld := len(found.Open(p.WithholdAt)) > 0
 	if err := p.Pull.Finish(ctx, w, withheld || len(instructions) > 0, history.IsOnlyOurs(w.Issue)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	tip, err := p.Tips.BranchTip(ctx, w.Branch)
-	if err := cmp.Or(err, p.Pull.StillWanted(ctx, w), p.Stopped(ctx)); err != nil {
+	if err := cmp.Or(err, p.Pull.StillWanted(ctx, w)); err != nil {
 		return outcome.Outcome{}, err
 	}
 	switch {

@@ -34,9 +34,13 @@ func (e Editor) StillWanted(ctx context.Context, w *branch.Work) error {
 	}
 	issue, err := e.GitHub.Issue(ctx, w.Issue)
 	if err == nil && !issue.Open {
-		return outcome.Overtaken("To go on with it, reopen it and comment {retry} again.", "#%d was closed during the run", w.Issue)
+		return issueWasClosed(w)
 	}
 	return err
+}
+
+func issueWasClosed(w *branch.Work) error {
+	return outcome.Overtaken("To go on with it, reopen it and comment {retry} again.", "#%d was closed during the run", w.Issue)
 }
 
 // A Veto is a person's "not yet". It lasts until a person lifts it.
@@ -50,6 +54,8 @@ func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
 	facts, err := e.readPeoplesWord(ctx, *w.Pull)
 	if err != nil {
 		return nil, err
+	} else if !facts.Issue.Open && !w.IssueClosed {
+		return nil, issueWasClosed(w)
 	}
 	label := markdown.Code(e.ReadyLabel)
 	for _, o := range e.standing(facts).Objections {

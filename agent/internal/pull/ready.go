@@ -35,6 +35,11 @@ func (e Editor) WasDecided(ctx context.Context, w *branch.Work) bool {
 	return err != nil || e.standing(facts).DecidedAt(w.Tip)
 }
 
+// AwaitsLabel reports whether a run recorded the work's tip as ready, and then failed to put the label.
+func (e Editor) AwaitsLabel(ctx context.Context, w *branch.Work) bool {
+	return w.Pull != nil && e.standing(state.Facts{Pull: *w.Pull}).Record.ReadyHead == w.Tip && !e.WasDecided(ctx, w)
+}
+
 // Finish records the tip as ready or as withheld. A ready label of ours counts for no other commit.
 // Once it is ready, the description makes a merge by hand close the issue.
 func (e Editor) Finish(ctx context.Context, w *branch.Work, withheld, onlyOurs bool) error {
