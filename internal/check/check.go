@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Level says how much a finding matters.
@@ -23,20 +25,8 @@ const (
 	Note    Level = "note"
 )
 
-// Place is where a finding points. What is not known is zero.
-type Place struct {
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
-}
-
-// Where is file:line:column, as far as it is known.
-func (p Place) Where() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, max(p.Column, 1))
-}
+// Place is where a finding points.
+type Place = workflow.Place
 
 // Finding is one thing to know. Its text is printable and on one line, whatever the files hold.
 type Finding struct {

@@ -40,5 +40,6 @@ func (k configKeys) place(path ...any) Place {
 		value = inner
 	}
 	before := k.text[:value.StartOffset]
-	return Place{config.Path, strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1}
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
+	return Place{File: config.Path, Line: strings.Count(before, "\n") + 1, Column: column}
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -10,11 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/config"
-)
-
-const (
-	workflowsDir     = ".github/workflows"
-	maxWorkflowBytes = 512 << 10
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // repository is every fact that the rules judge.
@@ -25,7 +20,8 @@ type repository struct {
 	configWarnings []config.Problem
 	configKeys     configKeys
 	codeowners     map[string][]byte // by path
-	workflows      []*workflow
+	workflows      []*workflow.File
+	unparsed       []*workflow.File
 	unreadable     map[Place]error
 	settings       *settings // nil offline
 }
@@ -47,10 +43,10 @@ func readRepository(files fs.FS) *repository {
 			r.codeowners[name] = content
 		}
 	}
-	entries, err := fs.ReadDir(files, workflowsDir)
-	r.noteUnreadable(workflowsDir, err)
+	entries, err := fs.ReadDir(files, workflow.Dir)
+	r.noteUnreadable(workflow.Dir, err)
 	for _, entry := range entries {
-		if name := path.Join(workflowsDir, entry.Name()); path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" {
+		if name := path.Join(workflow.Dir, entry.Name()); workflow.IsPath(name) {
 			r.readWorkflow(files, name)
 		}
 	}
@@ -58,16 +54,14 @@ func readRepository(files fs.FS) *repository {
 }
 
 func (r *repository) readWorkflow(files fs.FS, name string) {
-	content, err := r.read(files, name, maxWorkflowBytes)
+	content, err := r.read(files, name, workflow.MaxBytes)
 	if err != nil {
 		return
 	}
-	if len(content) > maxWorkflowBytes {
-		r.noteUnreadable(name, fmt.Errorf("the file is over the limit of %d KiB; split it", maxWorkflowBytes>>10))
-	} else if root, line, err := parseYAML(name, content); err != nil {
-		r.unreadable[Place{File: name, Line: line}] = err
+	if w := workflow.Parse(name, content); w.Err != nil {
+		r.unparsed, r.unreadable[w.Place] = append(r.unparsed, w), w.Err
 	} else {
-		r.workflows = append(r.workflows, newWorkflow(root))
+		r.workflows = append(r.workflows, w)
 	}
 }
 
@@ -88,10 +82,10 @@ func (r *repository) noteUnreadable(name string, err error) {
 	}
 }
 
-func (r *repository) jobs() iter.Seq[*job] {
-	return func(yield func(*job) bool) {
+func (r *repository) jobs() iter.Seq[*workflow.Job] {
+	return func(yield func(*workflow.Job) bool) {
 		for _, w := range r.workflows {
-			for _, j := range w.jobs {
+			for _, j := range w.Jobs {
 				if !yield(j) {
 					return
 				}
@@ -101,10 +95,10 @@ func (r *repository) jobs() iter.Seq[*job] {
 }
 
 // steps lists the steps that run this action in one of the modes.
-func (r *repository) steps(modes ...mode) []step {
-	var found []step
+func (r *repository) steps(modes ...workflow.Mode) []workflow.Step {
+	var found []workflow.Step
 	for j := range r.jobs() {
-		found = append(found, j.stepsIn(modes...)...)
+		found = append(found, j.StepsIn(modes...)...)
 	}
 	return found
 }

@@ -1,24 +1,27 @@
 package check
 
-import "github.com/org/autoducks-action/internal/cloud"
+import (
+	"github.com/org/autoducks-action/internal/cloud"
+	"github.com/org/autoducks-action/internal/workflow"
+)
 
 // theCloudIsGivenWhole never quotes a key.
 func theCloudIsGivenWhole(r *repository, report reporter) {
-	for _, s := range r.steps(runAgent) {
-		chosen, err := s.cloud()
-		switch secret := s.input(chosen.Secret); {
+	for _, s := range r.steps(workflow.RunAgent) {
+		chosen, err := cloudOf(s)
+		switch secret := s.Input(chosen.Secret); {
 		case chosen.Name == "":
 		case err != nil:
-			report(Error, s.get("with").place, "%v", err)
-		case secret.text() != "" && !isExpression(secret.text()):
-			report(Error, secret.place, "whoever reads this file can read `%s`; store it as a secret, and replace a key that was pushed",
+			report(Error, s.Get("with").Place, "%v", err)
+		case secret.Text() != "" && !workflow.IsExpression(secret.Text()):
+			report(Error, secret.Place, "whoever reads this file can read `%s`; store it as a secret, and replace a key that was pushed",
 				chosen.Secret)
-		case !chosen.Federated && secret.text() == "" && !s.hasVariable("AWS_ACCESS_KEY_ID") && s.job.hasOnly(allModes()...):
-			report(Warning, s.input(chosen.Place).place, "nothing signs this step in to %s; set `%s`", chosen.Title, chosen.Login[0])
+		case !chosen.Federated && secret.Text() == "" && !hasVariable(s, "AWS_ACCESS_KEY_ID") && hasOnly(s.Job, allModes()...):
+			report(Warning, s.Input(chosen.Place).Place, "nothing signs this step in to %s; set `%s`", chosen.Title, chosen.Login[0])
 		}
 	}
 }
 
-func (s step) cloud() (cloud.Choice, error) {
-	return cloud.Choose(func(input string) bool { return s.input(input).text() != "" })
+func cloudOf(s workflow.Step) (cloud.Choice, error) {
+	return cloud.Choose(func(input string) bool { return s.Input(input).Text() != "" })
 }

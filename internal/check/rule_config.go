@@ -10,7 +10,7 @@ import (
 func configIsValid(r *repository, report reporter) {
 	tell := func(level Level, problems []config.Problem) {
 		for _, p := range problems {
-			report(level, Place{config.Path, p.Line, p.Column}, "%s", strings.TrimPrefix(p.Key+": "+p.Message, ": "))
+			report(level, Place{File: config.Path, Line: p.Line, Column: p.Column}, "%s", strings.TrimPrefix(p.Key+": "+p.Message, ": "))
 		}
 	}
 	tell(Warning, r.configWarnings)

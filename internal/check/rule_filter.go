@@ -3,16 +3,16 @@ package check
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // filtersPassEveryCommand lets a filter leave a verb out, which is a way to turn it off. It asks
 // for the config's own spellings, and that some command gets through.
 func filtersPassEveryCommand(r *repository, report reporter) {
 	grammar := r.config.Grammar
-	var first *job
+	var first *workflow.Job
 	anyPasses := false
 	for _, verb := range command.All() {
 		if stopper := r.stopperOf(grammar.Spell(verb), verb); stopper == nil {
@@ -22,14 +22,14 @@ func filtersPassEveryCommand(r *repository, report reporter) {
 		}
 	}
 	if first != nil && !anyPasses {
-		report(Error, first.get("if").place,
+		report(Error, first.Get("if").Place,
 			"this filter stops every command, such as %q; %s", grammar.Spell(command.Execute), filterFix(grammar, "execute"))
 		return
 	}
 	for _, alias := range slices.Sorted(maps.Keys(grammar.Aliases)) {
 		comment := grammar.SpellWord(alias)
 		if stopper := r.stopperOf(comment, grammar.Aliases[alias]); stopper != nil {
-			report(Error, stopper.get("if").place, "this filter stops the alias %q; %s", comment, filterFix(grammar, alias))
+			report(Error, stopper.Get("if").Place, "this filter stops the alias %q; %s", comment, filterFix(grammar, alias))
 		}
 	}
 }
@@ -42,45 +42,22 @@ func filterFix(grammar command.Grammar, word string) string {
 }
 
 // listenersFor lists the steps that a comment with the verb is meant to reach.
-func (r *repository) listenersFor(verb command.Verb) []step {
-	return slices.DeleteFunc(r.steps(authorize, runAgent), func(s step) bool {
-		return s.answersDropped() || !s.job.workflow.startsOn("issue_comment", "workflow_call") || !s.runs(r.config.Grammar, verb)
+func (r *repository) listenersFor(verb command.Verb) []workflow.Step {
+	return slices.DeleteFunc(r.steps(workflow.Authorize, workflow.RunAgent), func(s workflow.Step) bool {
+		return s.AnswersDropped() || !s.Job.File.StartsOn("issue_comment", "workflow_call") || !runs(s, r.config.Grammar, verb)
 	})
 }
 
 // stopperOf is a job whose condition keeps the comment from the action, or nil if any way leads there.
-func (r *repository) stopperOf(comment string, verb command.Verb) (stopper *job) {
+func (r *repository) stopperOf(comment string, verb command.Verb) (stopper *workflow.Job) {
 	for _, s := range r.listenersFor(verb) {
-		if stopper = s.stopperOf(comment); stopper == nil {
+		if stopper = stopperOfComment(s, comment); stopper == nil {
 			break
 		}
 	}
 	return stopper
 }
 
-func (s step) stopperOf(comment string) *job {
-	return s.job.stopperOf(eventFacts("issue_comment", facts{"comment.body": comment, "issue": true}))
-}
-
-// eventFacts takes what is known of the payload. Of the objects that tell events apart, it has only those that are named.
-func eventFacts(event string, payload facts) facts {
-	known := facts{"github.event_name": event, "github.repository": someText{}}
-	for _, object := range []string{"comment", "issue", "label", "pull_request", "review", "workflow_run"} {
-		known.set("", "github.event", object)
-	}
-	for path, value := range payload {
-		object, _, _ := strings.Cut(path, ".")
-		known.set(true, "github.event", object)
-		known.set(value, "github.event", path)
-	}
-	return known
-}
-
-func (j *job) stopperOf(known facts) *job {
-	for _, earlier := range j.withAncestors() {
-		if known.ruleOut(earlier.condition) {
-			return earlier
-		}
-	}
-	return nil
+func stopperOfComment(s workflow.Step, comment string) *workflow.Job {
+	return s.Job.StopperOf(workflow.EventFacts("issue_comment", workflow.Facts{"comment.body": comment, "issue": true}))
 }

@@ -1,16 +1,20 @@
 package check
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/org/autoducks-action/internal/workflow"
+)
 
 func theGateCanFailItsJob(r *repository, report reporter) {
-	for _, gate := range r.steps(authorize) {
-		for _, excuse := range []node{gate.get("continue-on-error"), gate.job.get("continue-on-error")} {
-			if excuse.text() != "" && !strings.EqualFold(excuse.text(), "false") {
-				report(Error, excuse.place, "the gate refuses by failing, so with continue-on-error a refused command goes on; remove it")
+	for _, gate := range r.steps(workflow.Authorize) {
+		for _, excuse := range []workflow.Node{gate.Get("continue-on-error"), gate.Job.Get("continue-on-error")} {
+			if excuse.Text() != "" && !strings.EqualFold(excuse.Text(), "false") {
+				report(Error, excuse.Place, "the gate refuses by failing, so with continue-on-error a refused command goes on; remove it")
 			}
 		}
-		if condition := gate.get("if"); condition.text() != "" {
-			report(Error, condition.place, "when the gate's step is skipped its job succeeds, and all that follows runs; move this `if` to the job")
+		if condition := gate.Get("if"); condition.Text() != "" {
+			report(Error, condition.Place, "when the gate's step is skipped its job succeeds, and all that follows runs; move this `if` to the job")
 		}
 	}
 }

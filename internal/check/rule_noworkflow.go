@@ -1,15 +1,19 @@
 package check
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/org/autoducks-action/internal/workflow"
+)
 
 func aWorkflowRunsCommands(r *repository, report reporter) {
 	if len(r.steps(allModes()...)) == 0 && len(r.unreadable) == 0 {
-		report(Error, Place{}, "no workflow in %s uses the action; run `autoducks init`", workflowsDir)
+		report(Error, Place{}, "no workflow in %s uses the action; run `autoducks init`", workflow.Dir)
 	}
-	listens := func(w *workflow) bool {
-		return w.takesCommands() && (w.startsOnType("issue_comment", "created") || w.startsOn("workflow_call"))
+	listens := func(w *workflow.File) bool {
+		return takesCommands(w) && (w.StartsOnType("issue_comment", "created") || w.StartsOn("workflow_call"))
 	}
-	if steps := r.steps(authorize, runAgent); len(steps) > 0 && !slices.ContainsFunc(r.workflows, listens) {
-		report(Warning, steps[0].job.workflow.get("on").place, "no comment starts the action; add `issue_comment: {types: [created]}`")
+	if steps := r.steps(workflow.Authorize, workflow.RunAgent); len(steps) > 0 && !slices.ContainsFunc(r.workflows, listens) {
+		report(Warning, steps[0].Job.File.Get("on").Place, "no comment starts the action; add `issue_comment: {types: [created]}`")
 	}
 }

@@ -11,8 +11,8 @@ func teamsHaveAnOrgToken(r *repository, report reporter) {
 		level, effect = Error, "everyone is refused, as the team is on a deny list"
 	}
 	for _, s := range r.steps(allModes()...) {
-		if s.input("org-token").text() == "" && !s.hasVariable("AUTODUCKS_ORG_TOKEN") && s.mayUseWorkflowToken() {
-			report(level, s.get("with").place, "the workflow's token cannot see the team @%s, so %s; "+
+		if s.Input("org-token").Text() == "" && !hasVariable(s, "AUTODUCKS_ORG_TOKEN") && mayUseWorkflowToken(s) {
+			report(level, s.Get("with").Place, "the workflow's token cannot see the team @%s, so %s; "+
 				"add `org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}`", teams[0].name, effect)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 type access int
@@ -33,87 +34,87 @@ func (p permissions) add(more permissions) {
 
 func permissionsFitTheJob(r *repository, report reporter) {
 	for j := range r.jobs() {
-		if !j.has(allModes()...) {
+		if !j.Has(allModes()...) {
 			continue
 		}
-		granted := j.get("permissions")
-		if inherited := j.workflow.get("permissions"); !granted.exists() && inherited.exists() {
+		granted := j.Get("permissions")
+		if inherited := j.File.Get("permissions"); !granted.Exists() && inherited.Exists() {
 			granted = inherited
 		}
-		needed, useful := j.permissionsUsed(r.config)
-		if !granted.exists() {
-			report(Warning, j.place, "the job %.40q gets the repository's default permissions, which are too few or too many; "+
-				"give it a `permissions:` block", j.id)
-			if needed["id-token"] == write && !j.workflow.startsOn("workflow_call") { // No default has it.
-				report(Error, j.place, "the job %.40q needs `id-token: write`; add it to its permissions", j.id)
+		needed, useful := permissionsUsed(j, r.config)
+		if !granted.Exists() {
+			report(Warning, j.Place, "the job %.40q gets the repository's default permissions, which are too few or too many; "+
+				"give it a `permissions:` block", j.ID)
+			if needed["id-token"] == write && !j.File.StartsOn("workflow_call") { // No default has it.
+				report(Error, j.Place, "the job %.40q needs `id-token: write`; add it to its permissions", j.ID)
 			}
 			continue
 		}
 		for _, scope := range slices.Sorted(maps.Keys(needed)) {
-			if max(accessOf(granted.text()), accessOf(granted.get(scope).text())) < needed[scope] {
-				report(Error, granted.get(scope).place, "the job %.40q needs `%s: %v`; add it to its permissions", j.id, scope, needed[scope])
+			if max(accessOf(granted.Text()), accessOf(granted.Get(scope).Text())) < needed[scope] {
+				report(Error, granted.Get(scope).Place, "the job %.40q needs `%s: %v`; add it to its permissions", j.ID, scope, needed[scope])
 			}
 		}
-		if accessOf(granted.text()) != none {
-			report(Warning, granted.place, "%s grants every scope; list those that the job needs", granted.text())
+		if accessOf(granted.Text()) != none {
+			report(Warning, granted.Place, "%s grants every scope; list those that the job needs", granted.Text())
 		}
-		for scope, level := range granted.pairs() {
+		for scope, level := range granted.Pairs() {
 			// What another step needs is not known.
-			if j.hasOnly(allModes()...) && accessOf(level.text()) > useful[scope] {
-				report(Warning, level.place, "the job %.40q does not need `%.40s: %s`; lower it to %v", j.id, scope, level.text(), useful[scope])
+			if hasOnly(j, allModes()...) && accessOf(level.Text()) > useful[scope] {
+				report(Warning, level.Place, "the job %.40q does not need `%.40s: %s`; lower it to %v", j.ID, scope, level.Text(), useful[scope])
 			}
 		}
 	}
 }
 
 // permissionsUsed gives what the job cannot do without, and the most that it has a use for.
-func (j *job) permissionsUsed(cfg config.Config) (needed, useful permissions) {
+func permissionsUsed(j *workflow.Job, cfg config.Config) (needed, useful permissions) {
 	needed, useful = permissions{}, permissions{}
-	for _, s := range j.stepsIn(allModes()...) {
-		own := s.permissionsNeeded(cfg)
-		if s.mayFollowUp(cfg) {
+	for _, s := range j.StepsIn(allModes()...) {
+		own := permissionsNeeded(s, cfg)
+		if mayFollowUp(s, cfg) {
 			readsCI := permissions{"actions": read, "checks": read}
-			if useful.add(readsCI); j.workflow.followsUp() && !s.answersDropped() { // Without them, /fix only warns.
+			if useful.add(readsCI); followsUp(j.File) && !s.AnswersDropped() { // Without them, /fix only warns.
 				own.add(readsCI)
 			}
 		}
-		if useful.add(own); s.mayUseWorkflowToken() {
+		if useful.add(own); mayUseWorkflowToken(s) {
 			needed.add(own)
 		}
-		if s.mode() == runAgent && j.workflow.startsOn("workflow_dispatch") {
+		if s.Mode() == workflow.RunAgent && j.File.StartsOn("workflow_dispatch") {
 			useful.add(permissions{"actions": read}) // See command.ReadOwnRun.
 		}
-		if chosen, _ := s.cloud(); chosen.Federated && s.callsModel(cfg.Grammar) { // An App's token cannot stand in for it.
+		if chosen, _ := cloudOf(s); chosen.Federated && callsModel(s, cfg.Grammar) { // An App's token cannot stand in for it.
 			needed["id-token"], useful["id-token"] = write, write
 		}
 		chainsExecute := func(verb command.Verb) bool {
-			return verb.CallsModel() && s.runs(cfg.Grammar, verb, command.Execute)
+			return verb.CallsModel() && runs(s, cfg.Grammar, verb, command.Execute)
 		}
-		if s.mode() == runAgent && slices.ContainsFunc(command.All(), chainsExecute) {
+		if s.Mode() == workflow.RunAgent && slices.ContainsFunc(command.All(), chainsExecute) {
 			useful.add(permissionsOf(cfg, command.Execute))
 		}
 	}
 	return needed, useful
 }
 
-func (s step) mayFollowUp(cfg config.Config) bool {
-	runs := func(verb command.Verb) bool { return s.mode() == runAgent && s.runs(cfg.Grammar, verb) }
-	return s.mode() == authorize || !s.runsOneTask() && (runs(command.Fix) || runs(command.Resolve))
+func mayFollowUp(s workflow.Step, cfg config.Config) bool {
+	runs := func(verb command.Verb) bool { return s.Mode() == workflow.RunAgent && runs(s, cfg.Grammar, verb) }
+	return s.Mode() == workflow.Authorize || !runsOneTask(s) && (runs(command.Fix) || runs(command.Resolve))
 }
 
-func (s step) permissionsNeeded(cfg config.Config) permissions {
+func permissionsNeeded(s workflow.Step, cfg config.Config) permissions {
 	switch {
-	case s.mode() == gatedMerge:
+	case s.Mode() == workflow.GatedMerge:
 		needed := permissions{"actions": read, "checks": read, "statuses": read, "contents": write, "issues": write, "pull-requests": write}
 		if cfg.Merge.UpToDate && len(cfg.Merge.CIWorkflows) > 0 {
 			needed["actions"] = write
 		}
 		return needed
-	case s.runsOneTask():
+	case runsOneTask(s):
 		return permissions{"contents": write, "issues": read, "pull-requests": write}
 	}
-	if s.mode() == runAgent {
-		return permissionsOf(cfg, s.verbs(cfg.Grammar)...)
+	if s.Mode() == workflow.RunAgent {
+		return permissionsOf(cfg, verbsOf(s, cfg.Grammar)...)
 	}
 	return permissionsOf(cfg)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // PullsSetting is where a repository lets the workflow's token open pull requests.
@@ -25,7 +26,7 @@ func settingsAllowTheWork(r *repository, report reporter) {
 
 func actionsMayCreatePulls(r *repository, report reporter) {
 	switch may := r.settings.mayCreatePulls; {
-	case may.yes || !slices.ContainsFunc(r.steps(runAgent), step.mayUseWorkflowToken):
+	case may.yes || !slices.ContainsFunc(r.steps(workflow.RunAgent), mayUseWorkflowToken):
 	case may.err != nil:
 		report(Note, Place{}, "not checked, as it takes an admin's token: %s (%v)", PullsSetting, may.err)
 	default:
@@ -35,7 +36,7 @@ func actionsMayCreatePulls(r *repository, report reporter) {
 }
 
 func theSweepMayMerge(r *repository, report reporter) {
-	sweeps := r.steps(gatedMerge)
+	sweeps := r.steps(workflow.GatedMerge)
 	if len(sweeps) == 0 {
 		return
 	}
@@ -46,16 +47,16 @@ func theSweepMayMerge(r *repository, report reporter) {
 			"allow it in Settings > General, or change merge.method", r.config.Merge.Method)
 	}
 	if queue := r.settings.hasMergeQueue; queue.err != nil {
-		report(Note, sweeps[0].place, "not checked for a merge queue: %v", queue.err)
-	} else if queue.yes && sweeps[0].mayUseWorkflowToken() {
-		report(Warning, sweeps[0].place, "the base branch requires a merge queue, and with the workflow's token the sweep "+
+		report(Note, sweeps[0].Place, "not checked for a merge queue: %v", queue.err)
+	} else if queue.yes && mayUseWorkflowToken(sweeps[0]) {
+		report(Warning, sweeps[0].Place, "the base branch requires a merge queue, and with the workflow's token the sweep "+
 			"holds every pull request; give it only a personal or App token as `github-token`")
 	}
 }
 
 func requiredChecksCanPass(r *repository, report reporter) {
 	required := r.settings.requiredChecks
-	if len(required) > 0 && len(r.config.Merge.CIWorkflows) > 0 && slices.ContainsFunc(r.steps(runAgent), step.mayUseWorkflowToken) {
+	if len(required) > 0 && len(r.config.Merge.CIWorkflows) > 0 && slices.ContainsFunc(r.steps(workflow.RunAgent), mayUseWorkflowToken) {
 		report(Warning, r.configKeys.place("merge", "ci_workflows"), "the base requires the check %.60q, and GitHub does not count "+
 			"the jobs of a dispatched run for that; give the action a personal or App token as `github-token`", required[0])
 	}

@@ -6,8 +6,8 @@ func everyFileIsReadable(r *repository, report reporter) {
 		report(Error, place, "%v", err)
 	}
 	for _, w := range r.workflows {
-		if !w.exists() {
-			report(Warning, w.place, "the file holds no workflow; restore or delete it")
+		if !w.Exists() {
+			report(Warning, w.Place, "the file holds no workflow; restore or delete it")
 		}
 	}
 }

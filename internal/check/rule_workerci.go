@@ -1,173 +1,84 @@
 package check
 
 import (
-	"cmp"
-	"maps"
+	"io/fs"
 	"slices"
-	"strings"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
-var (
-	// namesTheHead finds the ways to name a pull request's code where the default branch is what a checkout gets.
-	namesTheHead = lazy.Regexp(`(?i)head[._](sha|ref|branch|commit)|merge_commit_sha|\bpull/|\bgh pr checkout`)
-	fetchesCode  = lazy.Regexp(`\b(git|gh)\b.* (clone|fetch|checkout|switch|pull)\b`)
-)
+// WorkerCI gives the findings of the rule worker-ci for which a command that pushes is refused, or is once CI starts by itself.
+func WorkerCI(files fs.FS) (findings []Finding) {
+	r := readRepository(files)
+	for _, e := range r.exposures(true) {
+		if e.IsGrave() {
+			level, message := r.judgeExposure(e)
+			e.Place.File = printable(e.Place.File)
+			findings = append(findings, Finding{level, "worker-ci", e.Place, printable(message)})
+		}
+	}
+	return findings
+}
 
-// workersCIHasNothingToSteal gives one finding for each workflow. It only warns, as it cannot see what a secret is good for.
+// workersCIHasNothingToSteal leaves a file that cannot be read to the rule for those.
 func workersCIHasNothingToSteal(r *repository, report reporter) {
-	for _, w := range r.workflows {
-		for _, guarded := range []bool{false, true} {
-			found := exposure{secrets: map[string]bool{}, scopes: map[string]bool{}, seen: map[visit]bool{}, guarded: guarded}
-			for _, cause := range r.startsByWorker(w) {
-				r.expose(&found, w, cause, call{secrets: true})
+	for _, e := range r.exposures(true) {
+		if e.File.Err == nil {
+			level, message := r.judgeExposure(e)
+			report(level, e.Place, "%s", message)
+		}
+	}
+}
+
+// judgeExposure gives an error only where the dispatcher is sure to refuse. Whether a token's secret is set cannot be seen from here.
+func (r *repository) judgeExposure(e workflow.Exposure) (Level, string) {
+	problem, remedy := e.Explain(func(text string) string { return "`" + text + "`" })
+	hasOwnIdentity := slices.ContainsFunc(r.steps(workflow.RunAgent), func(s workflow.Step) bool { return !mayUseWorkflowToken(s) })
+	isDispatched := func(other workflow.Exposure) bool { return other.File == e.File && other.IsGrave() }
+	switch {
+	case !e.IsGrave():
+		return Warning, problem + "; " + remedy
+	case hasOwnIdentity || slices.ContainsFunc(r.exposures(false), isDispatched):
+		return Error, problem + ", so every command that pushes is refused; " + remedy
+	}
+	return Warning, problem + ", so with an App's or a personal token every command that pushes is refused; " + remedy
+}
+
+// exposures asks what the dispatcher asks, for each name that it may give a branch and each base.
+func (r *repository) exposures(startsWorkflows bool) []workflow.Exposure {
+	var pushes []workflow.Push
+	for _, branch := range workerBranches() {
+		for _, base := range r.bases() {
+			const someApp = "autoducks[bot]"
+			change := workflow.Change{
+				Branch: branch, Base: base, DefaultBranch: base, Actor: someApp, Author: someApp, Dispatched: r.config.Merge.CIWorkflows,
 			}
-			if found.place.File == "" {
-				continue
-			}
-			gets, fixes := found.describe()
-			if guarded {
-				report(Note, found.place, "on `%s`, a job with an environment runs the worker's code with %s; "+
-					"make sure that the environment has required reviewers", found.event, gets)
-			} else {
-				report(Warning, found.place, "on `%s`, this workflow runs the worker's code before any merge gate, with %s; %s",
-					found.event, gets, fixes)
-			}
+			pushes = append(pushes, workflow.Push{
+				Change: change, StartsWorkflows: startsWorkflows, Trusted: r.config.Worker.TrustedWorkflows,
+				Labels: []string{r.config.Merge.ReadyLabel, r.config.Merge.HoldLabel, state.CrossRepoLabel},
+			})
 		}
 	}
+	files := slices.Concat(r.workflows, r.unparsed)
+	return workflow.Exposures(workflow.Versions{Branch: files, Merge: files, Default: files}, pushes...)
 }
 
-// call is what a reusable workflow has from its caller.
-type call struct {
-	place       Place // of the job that began the calls
-	permissions node
-	secrets     bool
-	head        bool // an input names the pull request's code
+func workerBranches() (names []string) {
+	for _, isBug := range []bool{false, true} {
+		for _, folderIsTaken := range []bool{false, true} {
+			names = append(names, state.BranchName(1, isBug, "work", func(string) bool { return folderIsTaken }))
+		}
+	}
+	return names
 }
 
-// visit keeps a web of calls from taking long.
-type visit struct {
-	called        *workflow
-	cause         start
-	permissions   *yaml.Node
-	secrets, head bool
-}
-
-// exposure is what the jobs with an environment, or those without, hand to the worker's code.
-type exposure struct {
-	guarded         bool
-	place           Place // of the first such job
-	event           string
-	secrets, scopes map[string]bool
-	unstated        bool
-	seen            map[visit]bool
-}
-
-func (r *repository) expose(found *exposure, w *workflow, cause start, caller call) {
-	known := cause.facts()
-	for _, j := range w.jobs {
-		if j.stopperOf(known) != nil {
-			continue
-		}
-		granted := firstOf(j.get("permissions"), w.get("permissions"), caller.permissions)
-		head := caller.head || mentionsTheHead(j.get("with"))
-		if at := slices.IndexFunc(r.workflows, func(called *workflow) bool { return "./"+called.place.File == j.get("uses").text() }); at >= 0 {
-			passed := call{cmp.Or(caller.place, j.place), granted, caller.secrets && j.get("secrets").exists(), head}
-			if once := (visit{r.workflows[at], cause, granted.value, passed.secrets, head}); !found.seen[once] {
-				found.seen[once] = true
-				r.expose(found, r.workflows[at], cause, passed)
-			}
-			continue
-		}
-		steps := slices.DeleteFunc(slices.Clone(j.steps), func(s step) bool { return known.ruleOut(conditionOf(s.node)) })
-		runsTheHead := slices.ContainsFunc(steps, func(s step) bool { return s.checksOut(cause, head) }) ||
-			j.get("uses").exists() && (cause.getsTheHead() || head) // Another repository's workflow cannot be read.
-		if !runsTheHead || j.has(allModes()...) || j.get("environment").exists() != found.guarded {
-			continue
-		}
-		parts := []node{w.get("env"), j.get("env"), j.get("container"), j.get("services"), j.get("secrets")}
-		for _, s := range steps {
-			parts = append(parts, s.node)
-		}
-		if !caller.secrets && !found.guarded {
-			parts = nil
-		}
-		if found.add(parts, granted) && found.place.File == "" {
-			found.place, found.event = cmp.Or(caller.place, j.place), cause.event
-		}
+// bases guesses the default branch when GitHub was not asked.
+func (r *repository) bases() []string {
+	bases, defaults := []string{"main", "master", "trunk", "develop"}, r.config.Defaults
+	if r.settings != nil && r.settings.DefaultBranch != "" {
+		bases = []string{r.settings.DefaultBranch}
 	}
-}
-
-func firstOf(nodes ...node) node { return nodes[max(0, slices.IndexFunc(nodes, node.exists))] }
-
-func mentionsTheHead(n node) (found bool) {
-	n.walk("", func(_ string, scalar node) { found = found || namesTheHead().MatchString(scalar.text()) })
-	return found
-}
-
-// checksOut takes a ref from an input or an earlier step for the head, if anything in the job names that.
-func (s step) checksOut(cause start, head bool) bool {
-	ref, repository := s.input("ref").text(), s.input("repository").text()
-	script := s.get("run").text()
-	switch head = head || mentionsTheHead(s.job.node); {
-	case !strings.Contains(strings.ToLower(s.get("uses").text()), "/checkout@"):
-		return fetchesCode().MatchString(script) && (head || cause.getsTheHead())
-	case repository != "" && !isExpression(repository):
-		return false
-	case ref == "":
-		return cause.getsTheHead()
-	}
-	return isExpression(ref) && !strings.Contains(ref, ".base") && (head || cause.getsTheHead()) || namesTheHead().MatchString(ref)
-}
-
-// add reports whether the job has anything to steal.
-func (e *exposure) add(parts []node, granted node) (exposed bool) {
-	note := func(in map[string]bool, name string) { in[name], exposed = true, true }
-	for _, part := range parts {
-		part.walk("", func(_ string, scalar node) {
-			for _, name := range secretsIn(scalar.text()) {
-				if name != "GITHUB_TOKEN" {
-					note(e.secrets, cmp.Or(name, "all of them"))
-				}
-			}
-		})
-		if part.text() == "inherit" {
-			note(e.secrets, "all of them")
-		}
-	}
-	for scope, level := range granted.pairs() {
-		if accessOf(level.text()) == write {
-			note(e.scopes, scope+": write")
-		}
-	}
-	if accessOf(granted.text()) == write {
-		note(e.scopes, granted.text())
-	}
-	e.unstated = e.unstated || !granted.exists()
-	return exposed || !granted.exists()
-}
-
-func (e exposure) describe() (gets, fixes string) {
-	var all, steps []string
-	list := func(names map[string]bool) string {
-		return strings.Join(slices.Sorted(maps.Keys(names))[:min(len(names), 8)], ", ")
-	}
-	if len(e.secrets) > 0 {
-		all = append(all, "secrets ("+list(e.secrets)+")")
-	}
-	if len(e.scopes) > 0 {
-		all = append(all, "a token that has `"+list(e.scopes)+"`")
-	}
-	if len(all) > 0 {
-		steps = append(steps, "move what needs that to a job that checks out nothing, that runs only on a push to the base, "+
-			"or whose environment has required reviewers")
-	}
-	if e.unstated {
-		all = append(all, "the repository's default permissions, which may allow writing")
-		steps = append(steps, "add `permissions: {contents: read}` at the top")
-	}
-	return strings.Join(all, " and "), strings.Join(steps, "; ")
+	bases = slices.Concat(bases, []string{defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases)
+	return slices.DeleteFunc(bases, func(name string) bool { return name == "" })
 }

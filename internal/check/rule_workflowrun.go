@@ -1,12 +1,11 @@
 package check
 
 import (
-	"cmp"
 	"io/fs"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // CIWorkflows names the workflows that test a pull request's commits, as `workflow_run` knows them.
@@ -14,71 +13,53 @@ func CIWorkflows(files fs.FS) []string { return readRepository(files).ciWorkflow
 
 func (r *repository) ciWorkflows() (names []string) {
 	for _, w := range r.workflows {
-		dispatched := slices.Contains(r.config.Merge.CIWorkflows, path.Base(w.place.File))
-		if (dispatched || w.startsOnNewCommits()) && !r.reachesAction(w) && !slices.Contains(names, w.name()) {
-			names = append(names, w.name())
+		dispatched := w.IsAmong(r.config.Merge.CIWorkflows)
+		if (dispatched || startsOnNewCommits(w)) && !r.reachesAction(w) && !slices.Contains(names, w.Name()) {
+			names = append(names, w.Name())
 		}
 	}
 	return names
 }
 
 // reachesAction keeps a workflow from waking itself.
-func (r *repository) reachesAction(w *workflow) bool {
-	return w.runsAction() || slices.ContainsFunc(w.jobs, r.callsAGatedWorkflow)
+func (r *repository) reachesAction(w *workflow.File) bool {
+	return runsAction(w) || slices.ContainsFunc(w.Jobs, r.callsAGatedWorkflow)
 }
 
-func (w *workflow) name() string { return cmp.Or(w.get("name").text(), w.place.File) }
-
 // startsOnNewCommits leaves out a push that is only for tags, or for branches of fixed names such as main.
-func (w *workflow) startsOnNewCommits() bool {
-	push := w.get("on").get("push")
-	anyBranch := slices.ContainsFunc(push.get("branches").names(), func(filter string) bool { return strings.Contains(filter, "*") })
-	limited := push.get("branches").exists() || push.get("tags").exists() || push.get("tags-ignore").exists()
-	return w.startsOnType("pull_request", "synchronize") ||
-		w.startsOn("push") && (anyBranch || !limited || push.get("branches-ignore").exists())
+func startsOnNewCommits(w *workflow.File) bool {
+	push := w.Get("on").Get("push")
+	anyBranch := slices.ContainsFunc(push.Get("branches").Names(), func(filter string) bool { return strings.Contains(filter, "*") })
+	limited := push.Get("branches").Exists() || push.Get("tags").Exists() || push.Get("tags-ignore").Exists()
+	return w.StartsOnType("pull_request", "synchronize") ||
+		w.StartsOn("push") && (anyBranch || !limited || push.Get("branches-ignore").Exists())
 }
 
 func workflowRunNamesCI(r *repository, report reporter) {
 	for _, w := range r.workflows {
-		filters := w.get("on").get("workflow_run").get("workflows")
+		filters := w.Get("on").Get("workflow_run").Get("workflows")
 		switch {
-		case !w.runsAction():
-		case w.startsOn("workflow_run"):
+		case !runsAction(w):
+		case w.StartsOn("workflow_run"):
 			r.checkWorkflowFilters(filters, report)
-		case w.followsUp() && r.config.FollowUp.CI && len(r.ciWorkflows()) > 0:
-			report(Note, filters.place, "failed CI waits for the schedule; add a `workflow_run` trigger, or run `autoducks init --force`")
+		case followsUp(w) && r.config.FollowUp.CI && len(r.ciWorkflows()) > 0:
+			report(Note, filters.Place, "failed CI waits for the schedule; add a `workflow_run` trigger, or run `autoducks init --force`")
 		}
 	}
 }
 
-func (r *repository) checkWorkflowFilters(filters node, report reporter) {
+func (r *repository) checkWorkflowFilters(filters workflow.Node, report reporter) {
 	const fix = "write its `name:`, or its path if it has none, with a backslash before each of * ? + [ ] !"
-	for _, filter := range filters.names() {
-		if !slices.ContainsFunc(r.workflows, func(w *workflow) bool { return selects([]string{strings.TrimPrefix(filter, "!")}, w.name()) }) {
-			report(Warning, filters.place, "%.60q names no workflow here; %s", filter, fix)
+	for _, filter := range filters.Names() {
+		if !slices.ContainsFunc(r.workflows, func(w *workflow.File) bool {
+			return workflow.Selects([]string{strings.TrimPrefix(filter, "!")}, w.Name())
+		}) {
+			report(Warning, filters.Place, "%.60q names no workflow here; %s", filter, fix)
 		}
 	}
 	for _, name := range r.ciWorkflows() {
-		if !selects(filters.names(), name) && !slices.Contains(r.config.Merge.IgnoredChecks, name) {
-			report(Warning, filters.place, "the end of the CI workflow %.60q starts nothing; under `workflows`, %s", name, fix)
+		if !workflow.Selects(filters.Names(), name) && !slices.Contains(r.config.Merge.IgnoredChecks, name) {
+			report(Warning, filters.Place, "the end of the CI workflow %.60q starts nothing; under `workflows`, %s", name, fix)
 		}
 	}
-}
-
-// selects reads GitHub's filter patterns, of which the last that matches decides. A broken one matches nothing.
-func selects(filters []string, name string) (selected bool) {
-	parts := regexp.MustCompile(`\\.|\*\*|\[[\w-]+\]|.`)
-	for _, filter := range filters {
-		filter, negated := strings.CutPrefix(filter, "!")
-		pattern := parts.ReplaceAllStringFunc(filter, func(part string) string {
-			if part == "?" || part == "+" || part[0] == '[' {
-				return part
-			}
-			return cmp.Or(map[string]string{"**": ".*", "*": "[^/]*"}[part], regexp.QuoteMeta(strings.TrimPrefix(part, `\`)))
-		})
-		if matches, _ := regexp.MatchString("^"+pattern+"$", name); matches {
-			selected = !negated
-		}
-	}
-	return selected
 }

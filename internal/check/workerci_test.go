@@ -1,7 +1,6 @@
 package check_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -9,63 +8,30 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 )
 
-func TestWhatAWorkersBranchCanStart(t *testing.T) {
+func TestTheWorkersCodeInCIIsAnErrorWhereCommandsWillBeRefused(t *testing.T) {
 	const (
-		checkout = "{uses: actions/checkout@v6}"
-		secret   = "{run: make, env: {T: '${{ secrets.NPM }}'}}"
-		steals   = "steps: [" + checkout + ", " + secret + "]"
-		ofHead   = "steps: [{uses: actions/checkout@v6, with: {ref: '${{ github.event.%s }}'}}, " + secret + "]"
-		named    = "warning other.yml secrets (NPM)"
+		builds = "jobs: {a: {steps: [{uses: actions/checkout@v6}]}}\n"
+		steals = builds + "env: {T: '${{ secrets.NPM }}'}\n"
 	)
-	for _, test := range []struct{ on, job, want string }{
-		{"push", steals, named},
-		{"[pull_request]", steals, named},
-		{"merge_group", steals, named},
-		{"create", steals, named},
-		{"create", "if: github.ref_type == 'tag', " + steals, ""},
-		{"pull_request_review", steals, named},
-		{"pull_request_review_comment", steals, named},
-		{"{push: {branches: ['**']}}", steals, named},
-		{"{push: {branches: ['fix/*']}}", steals, named},
-		{"{push: {branches-ignore: [main], tags: [v1]}}", steals, named},
-		{"{push: {branches: [main, 'release/**']}}", steals, ""},
-		{"{push: {branches-ignore: ['feature**', 'fix**']}}", steals, ""},
-		{"{push: {tags: ['*']}}", steals, ""},
-		{"{pull_request: {branches: [main]}}", steals, named},
-		{"{pull_request: {branches: [gh-pages]}}", steals, ""},
-		{"{pull_request: {types: [closed]}}", steals, ""},
-		{"workflow_dispatch", steals, ""},
-		{"pull_request_target", steals, ""},
-		{"pull_request_target", fmt.Sprintf(ofHead, "pull_request.head.sha"), named},
-		{"pull_request_target", fmt.Sprintf(ofHead, "pull_request.base.sha"), ""},
-		{"pull_request_target", "steps: [{run: gh pr checkout 1}, " + secret + "]", named},
-		{"{workflow_run: {workflows: [Tests]}}", steals, ""},
-		{"{workflow_run: {workflows: [Tests]}}", fmt.Sprintf(ofHead, "workflow_run.head_sha"), named},
-		{"{workflow_run: {workflows: [Tests], branches: [main]}}", fmt.Sprintf(ofHead, "workflow_run.head_sha"), ""},
-		{"push", "steps: [" + secret + "]", ""},
-		{"push", "if: github.ref == 'refs/heads/main', " + steals, ""},
-		{"push", "steps: [" + checkout + ", {if: github.ref_type == 'tag', run: '${{ secrets.NPM }}'}]", ""},
-		{"push", "steps: [" + checkout + ", {run: '${{ secrets.GITHUB_TOKEN }}'}]", ""},
-		{"push", "environment: live, " + steals, "note other.yml required reviewers"},
-		{"push", "permissions: {id-token: write}, steps: [" + checkout + "]", "warning other.yml `id-token: write`"},
-		{"push", "permissions: write-all, steps: [" + checkout + "]", "warning other.yml `write-all`"},
-		{"push", "uses: acme/ci/.github/workflows/go.yml@v1, secrets: inherit", "warning other.yml all of them"},
-		{"push", "uses: ./.github/workflows/called.yml, secrets: inherit", "warning other.yml secrets (NPM)"},
-		{"push", "uses: ./.github/workflows/called.yml", ""},
-		{"push", "uses: ./.github/workflows/called.yml, permissions: {contents: write}", "warning other.yml `contents: write`"},
-		{"push", "uses: ./.github/workflows/other.yml", ""},
+	asApp := strings.Replace(gated, "mode: run-agent", "mode: run-agent, app-id: 1, app-private-key: '${{ secrets.APP }}'", 1)
+	for _, test := range []struct {
+		given files
+		want  string
+	}{
+		{files{other: steals + "on: push"}, "warning other.yml secrets (`NPM`), so with an App's or a personal token every command"},
+		{files{other: steals + "on: push", ours: asApp}, "error other.yml list `other.yml` in `worker.trusted_workflows`"},
+		{files{other: steals + "on: {push: {branches: ['fix/*']}}", ours: asApp}, "error other.yml is refused"},
+		{files{other: steals + "on: {pull_request: {branches: [master]}}", ours: asApp}, "error other.yml is refused"},
+		{files{other: steals + "on: workflow_dispatch", config.Path: `{"merge": {"ci_workflows": ["other.yml"]}}`}, "error other.yml `NPM`"},
+		{files{other: steals + "on: push", ours: asApp, config.Path: `{"worker": {"trusted_workflows": ["other.yml"]}}`}, ""},
+		{files{other: builds + "on: push", ours: asApp}, "warning other.yml add `permissions: {contents: read}`"},
+		{files{other: builds + "on: push\npermissions: {issues: write}", ours: asApp}, "warning other.yml `issues: write`"},
 	} {
-		expectExposure(t, test.want, files{
-			other:                          "on: " + test.on + "\npermissions: {contents: read}\njobs: {a: {" + test.job + "}}",
-			".github/workflows/called.yml": "on: workflow_call\njobs: {a: {" + steals + "}}",
-			".github/workflows/tests.yml":  "name: Tests\non: pull_request",
-		})
+		expectExposure(t, test.want, test.given)
+		if forInit := check.WorkerCI(tree(test.given)); (len(forInit) == 1) != (test.want != "" && strings.Contains(test.given[other], "NPM")) {
+			t.Errorf("%s\ninit is told %v", test.given[other], forInit)
+		}
 	}
-	expectExposure(t, "warning other.yml add `permissions: {contents: read}`",
-		files{other: "on: push\njobs: {a: {steps: [" + checkout + "]}}"})
-	expectExposure(t, named, files{
-		other: "on: workflow_dispatch\njobs: {a: {" + steals + "}}", config.Path: `{"merge": {"ci_workflows": ["other.yml"]}}`,
-	})
 }
 
 // expectExposure wants no finding of the rule, or one with "level file words".

@@ -58,6 +58,7 @@ func (c *Config) bounds(policy Config) []bound {
 
 		{"worker.allowed_hosts", shrinks(&c.Worker.AllowedHosts, policy.Worker.AllowedHosts, coversHost)},
 		{"worker.private_hosts", shrinks(&c.Worker.PrivateHosts, policy.Worker.PrivateHosts, slices.Contains)},
+		{"worker.trusted_workflows", shrinks(&c.Worker.TrustedWorkflows, policy.Worker.TrustedWorkflows, slices.Contains)},
 		{"worker.registries", sticks(&c.Worker.Registries, policy.Worker.Registries, false)},
 
 		{"checks.enabled", sticks(&c.Checks.Off, policy.Checks.Off, false)},

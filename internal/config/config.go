@@ -111,6 +111,8 @@ type Worker struct {
 	// Registries keeps the hosts that set-up fetched from open to the worker.
 	Registries bool
 	Env        map[string]string
+	// TrustedWorkflows are the names of the files that may run the worker's code with secrets.
+	TrustedWorkflows []string
 }
 
 // Toolchains steers the detection of what the project needs.

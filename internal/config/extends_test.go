@@ -61,7 +61,8 @@ const (
 		"merge": {"blocking_labels": ["no"], "sensitive_paths": ["a/**"], "cross_repo_paths": ["b/**"], "required_checks": ["test"],
 			"ci_workflows": ["ci.yml"], "ignored_checks": [], "allow_no_checks": false, "content_scope": "all", "up_to_date": true,
 			"content_rules": {"tests": true, "dependencies": true, "build": true, "opaque": true, "data": true}},
-		"discord": {"replyAuthors": []}, "worker": {"allowed_hosts": [], "private_hosts": [], "registries": false},
+		"discord": {"replyAuthors": []}, "worker": {"allowed_hosts": [], "private_hosts": [], "registries": false,
+			"trusted_workflows": []},
 		"checks": {"enabled": true, "commands": [{"run": "make"}]}, "commits": {"sign": true}`
 	looseKeys = `"security": {"untrusted_authors": "vouch", "codeowners": true, "deny": []},
 		"limits": {"usd_per_run": 9, "minutes_per_run": 9, "usd_per_day": 9, "usd_per_month": 9, "usd_per_person_per_day": 9},
@@ -69,7 +70,8 @@ const (
 		"merge": {"blocking_labels": [], "sensitive_paths": [], "cross_repo_paths": [], "required_checks": [],
 			"ci_workflows": [], "ignored_checks": ["test"], "allow_no_checks": true, "content_scope": "action", "up_to_date": false,
 			"content_rules": {"tests": false, "dependencies": false, "build": false, "opaque": false, "data": false}},
-		"discord": {"replyAuthors": [1]}, "worker": {"allowed_hosts": ["*"], "private_hosts": ["a.test"], "registries": true},
+		"discord": {"replyAuthors": [1]}, "worker": {"allowed_hosts": ["*"], "private_hosts": ["a.test"], "registries": true,
+			"trusted_workflows": ["ci.yml"]},
 		"checks": {"enabled": false, "commands": []}, "commits": {"sign": false}`
 )
 

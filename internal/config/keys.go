@@ -129,6 +129,8 @@ func (d *draft) keys() shape {
 			key{"toolchains", toolchains(&d.Worker.Toolchains),
 				"What to install: what the project's files ask for, nothing, or that with versions such as `{\"go\": \"1.25\"}`."},
 			key{"registries", flag(&d.Worker.Registries), "Keep the hosts that set-up fetched from open to the worker."},
+			key{"trusted_workflows", texts(&d.Worker.TrustedWorkflows, workflowFile),
+				"Workflow files that may [run the worker's code](worker.md#keep-secrets-out-of-ci) with their secrets and write access."},
 			key{"env", variables(&d.Worker.Env), "Variables for set-up, the worker and the checks, such as `{\"TZ\": \"UTC\"}`. No secrets."},
 		)},
 		key{name: "checks", shape: shared(

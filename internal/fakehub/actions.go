@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,6 +14,7 @@ import (
 type WorkflowRun struct {
 	ID         int64  // chosen by the hub when zero
 	Name       string // CI when empty
+	RunName    string // what the workflow's run-name came to, which GitHub gives in place of Name
 	Path       string // .github/workflows/NAME.yml when empty
 	Event      string // pull_request when empty
 	Conclusion string
@@ -69,7 +71,8 @@ func (h *Hub) Dispatches() []Dispatch {
 func (h *Hub) runJSON(r WorkflowRun) object {
 	url, repo := h.apiURL("/actions/runs/", r.ID), h.repoJSON(h.Owner)
 	return h.links(object{
-		"id": r.ID, "node_id": fmt.Sprint("WFR_", r.ID), "name": r.Name, "display_title": r.Name, "path": r.Path, "event": r.Event,
+		"id": r.ID, "node_id": fmt.Sprint("WFR_", r.ID), "name": cmp.Or(r.RunName, r.Name),
+		"display_title": cmp.Or(r.RunName, "Change something"), "path": r.Path, "event": r.Event,
 		"status": r.Status, "conclusion": orNull(r.Conclusion), "head_sha": r.sha, "head_branch": orNull(r.Branch), "head_commit": nil,
 		"workflow_id": crc32.ChecksumIEEE([]byte(r.Path)) >> 4, "check_suite_id": r.ID, "run_number": r.ID, "run_attempt": 1,
 		"created_at": r.at, "updated_at": r.at, "run_started_at": r.at, "pull_requests": []object{},
@@ -107,6 +110,32 @@ func (h *Hub) listJobs(c *call, r WorkflowRun) reply {
 		o["run_id"], o["run_url"], o["workflow_name"] = r.ID, h.apiURL("/actions/runs/", r.ID), r.Name
 		o["head_branch"], o["created_at"], o["labels"], o["steps"] = orNull(r.Branch), job.at, []string{}, []object{}
 		return fill(o, nil, "runner_id runner_name runner_group_id runner_group_name")
+	})
+}
+
+// DisableWorkflow turns off the workflow at a path.
+func (h *Hub) DisableWorkflow(path string) {
+	defer h.lock()()
+	h.disabledWorkflows = append(h.disabledWorkflows, path)
+}
+
+func (h *Hub) listWorkflows(c *call) reply {
+	const dir = ".github/workflows/"
+	paths := slices.Sorted(maps.Keys(h.seed))
+	if h.gitDir != "" {
+		listed, _ := h.git("", "ls-tree", "-z", "--name-only", h.resolve(h.DefaultBranch), dir) // An empty repository has none.
+		paths = records(listed)
+	}
+	paths = filter(paths, func(path string) bool { return strings.HasPrefix(path, dir) })
+	return countedPage(c, "workflows", paths, func(path string) object {
+		id, state := crc32.ChecksumIEEE([]byte(path))>>4, "active"
+		if slices.Contains(h.disabledWorkflows, path) {
+			state = "disabled_manually"
+		}
+		return object{
+			"id": id, "node_id": fmt.Sprint("W_", id), "name": path, "path": path, "state": state, "created_at": h.now, "updated_at": h.now,
+			"url": h.apiURL("/actions/workflows/", id), "html_url": h.webURL("/actions"), "badge_url": h.webURL("/actions"),
+		}
 	})
 }
 

@@ -79,6 +79,8 @@ type Hub struct {
 	runs       []WorkflowRun
 	dispatches []Dispatch
 
+	disabledWorkflows []string
+
 	discord discordState
 
 	gitDir    string

@@ -113,7 +113,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
-		{"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
+		{"Workflows"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"RunCreatedAt", run}, {"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},

@@ -25,6 +25,7 @@ type CommitStatus struct{ Name, State string }
 type WorkflowRun struct {
 	ID, SuiteID, WorkflowID int64
 	Name, Path, Event       string
+	Titled                  bool   // Name is also the run's title, as it is where the workflow sets run-name
 	State                   string // as in CheckRun
 	CreatedAt               time.Time
 	Actor                   User // who caused it
@@ -77,8 +78,8 @@ func workflowRunFrom(run runWithPath) WorkflowRun {
 	return WorkflowRun{
 		ID: run.GetID(), SuiteID: run.GetCheckSuiteID(), WorkflowID: run.GetWorkflowID(), Name: run.GetName(), Path: run.file(),
 		Event: run.GetEvent(), State: stateOf(run.GetStatus(), run.GetConclusion()), CreatedAt: run.GetCreatedAt().Time,
-		Actor: UserFrom(run.GetActor(), ""),
-		Fork:  run.GetHeadRepository().GetFullName() != run.GetRepository().GetFullName(),
+		Actor: UserFrom(run.GetActor(), ""), Titled: run.GetName() == run.GetDisplayTitle(),
+		Fork: run.GetHeadRepository().GetFullName() != run.GetRepository().GetFullName(),
 	}
 }
 

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // runWithPath adds the workflow's path, which go-github's type leaves out.
@@ -17,11 +18,10 @@ type runWithPath struct {
 	Path string `json:"path"`
 }
 
-// file is the path without the "@ref" that GitHub sometimes puts after it.
-func (run runWithPath) file() string {
-	file, _, _ := strings.Cut(run.Path, "@")
-	return file
-}
+var refAfterPath = lazy.Regexp(`(\.ya?ml)@.*`)
+
+// file is the path without the "@ref" that GitHub sometimes puts after it. A file's own name may hold an @ too.
+func (run runWithPath) file() string { return refAfterPath().ReplaceAllString(run.Path, "$1") }
 
 func listRuns[T any](ctx context.Context, r *Repo, query url.Values, convert func(runWithPath) T) ([]T, error) {
 	return list(convert, func(page github.ListOptions) ([]runWithPath, *github.Response, error) {

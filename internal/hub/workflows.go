@@ -3,9 +3,31 @@ package hub
 import (
 	"context"
 	"path"
+	"strings"
 
 	"github.com/google/go-github/v62/github"
 )
+
+// Workflow is a workflow that GitHub knows of. Its file may be on another branch than the default, and a built-in one has none.
+type Workflow struct {
+	Path    string
+	Enabled bool
+}
+
+// Workflows takes a state that it does not know for enabled.
+func (r *Repo) Workflows(ctx context.Context) ([]Workflow, error) {
+	convert := func(w *github.Workflow) Workflow {
+		return Workflow{Path: w.GetPath(), Enabled: !strings.HasPrefix(w.GetState(), "disabled")}
+	}
+	workflows, err := list(convert, func(page github.ListOptions) ([]*github.Workflow, *github.Response, error) {
+		found, response, err := r.api.Actions.ListWorkflows(ctx, r.owner, r.name, &page)
+		if err != nil {
+			return nil, nil, err
+		}
+		return found.Workflows, response, nil
+	})
+	return workflows, explain(err, "actions: read", "list the workflows")
+}
 
 // StartWorkflow starts a workflow, by its file's name, on a branch.
 func (r *Repo) StartWorkflow(ctx context.Context, file, branch string) error {

@@ -3,10 +3,9 @@ package smoke
 import (
 	"testing"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
@@ -22,9 +21,7 @@ func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
 		"{continue-on-error: true, with: {mode: authorize}}, " + agent: false,
 	} {
 		r := run{CommentRun: hub.CommentRun{Finished: true}, jobs: []hub.Job{{Name: "only", State: "failure"}}}
-		if err := yaml.Unmarshal([]byte("jobs: {only: {steps: ["+steps+"]}}"), &r.workflow); err != nil {
-			t.Fatal(err)
-		}
+		r.workflow = workflow.Parse("ducks.yml", []byte("jobs: {only: {steps: ["+steps+"]}}"))
 		if got := noModelStepRan([]run{r}); got.holds != want {
 			t.Errorf("%s: %+v", steps, got)
 		}

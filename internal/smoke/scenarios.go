@@ -101,7 +101,7 @@ func noModelStepRan(runs []run) check {
 			return check{fail: "nothing shows that no model step ran: the run has not finished, or lists no jobs"}
 		}
 		for _, job := range r.jobs {
-			if job.State == "failure" && r.workflow.isGate(job.Name) {
+			if job.State == "failure" && isGate(r.workflow, job.Name) {
 				stopped = true
 			} else if job.State != "skipped" {
 				return check{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped",

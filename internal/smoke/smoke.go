@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // GitHub is what is done with the maintainer's token. Merging is not among it.
@@ -80,12 +81,12 @@ type test struct {
 	command    string
 	stage      string
 	trials     []*trial
-	workflows  map[string]workflow // by path
+	workflows  map[string]*workflow.File // by path
 }
 
 // Run stops after the first scenario that fails. It cleans up however it ends, also when ctx is cancelled.
 func Run(ctx context.Context, options Options) error {
-	t := &test{Options: options, id: strings.ToLower(rand.Text()[:8]), workflows: map[string]workflow{}}
+	t := &test{Options: options, id: strings.ToLower(rand.Text()[:8]), workflows: map[string]*workflow.File{}}
 	err := t.play(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted before the test was over")

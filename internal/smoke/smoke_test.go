@@ -123,7 +123,7 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 			interrupt()
 		}
 	}
-	bystander := w.hub.AddWorkflowRun("head", fakehub.WorkflowRun{Name: "Another issue", Path: workflowPath, Event: "issue_comment"})
+	bystander := w.hub.AddWorkflowRun("head", fakehub.WorkflowRun{RunName: "Another issue", Path: workflowPath, Event: "issue_comment"})
 	other, err := w.hub.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
 	must(t, err)
 	w.hub.OpenIssue(fakehub.Issue{

@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/hub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // The merge gates hold every change below .autoducks/, whatever the config says.
@@ -33,7 +34,7 @@ type evidence struct {
 // A run has its jobs once it has finished.
 type run struct {
 	hub.CommentRun
-	workflow workflow
+	workflow *workflow.File
 	jobs     []hub.Job
 }
 
@@ -130,12 +131,12 @@ func (t *test) runsOf(ctx context.Context, on *trial) ([]run, error) {
 			continue
 		}
 		r := run{CommentRun: candidate}
-		if r.workflow, err = t.workflowAt(ctx, r.Path); err == nil && r.workflow.usesTheAction() && r.Finished {
+		if r.workflow, err = t.workflowAt(ctx, r.Path); err == nil && usesTheAction(r.workflow) && r.Finished {
 			r.jobs, err = t.GitHub.Jobs(ctx, r.ID)
 		}
 		if err != nil {
 			return nil, err
-		} else if r.workflow.usesTheAction() {
+		} else if usesTheAction(r.workflow) {
 			runs = append(runs, r)
 		}
 	}

@@ -7,54 +7,34 @@ import (
 	"slices"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/org/autoducks-action/internal/uses"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
-// workflow is as much of a workflow's file as it takes to tell the gate from the jobs behind it.
-type workflow struct {
-	Jobs map[string]struct {
-		Name  string
-		Steps []workflowStep
+func (t *test) workflowAt(ctx context.Context, path string) (*workflow.File, error) {
+	if !workflow.IsPath(path) { // GitHub's built-in workflows have no file.
+		return workflow.Parse(path, nil), nil
 	}
-}
-
-type workflowStep struct {
-	If, Uses        string
-	ContinueOnError string `yaml:"continue-on-error"`
-	With            struct{ Mode string }
-}
-
-func (t *test) workflowAt(ctx context.Context, path string) (workflow, error) {
-	parsed, known := t.workflows[path]
-	if known || !strings.HasPrefix(path, ".github/workflows/") { // GitHub's built-in workflows have no file.
-		return parsed, nil
-	}
-	content, err := t.GitHub.File(ctx, path)
-	if err != nil {
-		return parsed, err
-	}
-	if err := yaml.Unmarshal(content, &parsed); err != nil {
-		return parsed, fmt.Errorf("%s: %w", path, err)
-	}
-	t.workflows[path] = parsed
-	return parsed, nil
-}
-
-func (w workflow) usesTheAction() bool {
-	for _, job := range w.Jobs {
-		if slices.ContainsFunc(job.Steps, func(s workflowStep) bool { return s.authorizes() || s.runsAgent() }) {
-			return true
+	if t.workflows[path] == nil {
+		content, err := t.GitHub.File(ctx, path)
+		if err != nil {
+			return nil, err
 		}
+		t.workflows[path] = workflow.Parse(path, content)
 	}
-	return false
+	if err := t.workflows[path].Err; err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t.workflows[path], nil
+}
+
+func usesTheAction(w *workflow.File) bool {
+	return w != nil && slices.ContainsFunc(w.Jobs, func(j *workflow.Job) bool { return j.Has(workflow.Authorize, workflow.RunAgent) })
 }
 
 // isGate reports whether a denial ends the job of that name. Jobs may share a name; then it must end them all.
-func (w workflow) isGate(name string) (is bool) {
-	for id, job := range w.Jobs {
-		if cmp.Or(job.Name, id) == name {
+func isGate(w *workflow.File, name string) (is bool) {
+	for _, job := range w.Jobs {
+		if job.Name() == name {
 			if is = denialEnds(job.Steps); !is {
 				break
 			}
@@ -63,18 +43,14 @@ func (w workflow) isGate(name string) (is bool) {
 	return is
 }
 
-func denialEnds(steps []workflowStep) bool {
-	gate := slices.IndexFunc(steps, workflowStep.authorizes)
-	return gate >= 0 && cmp.Or(steps[gate].ContinueOnError, "false") == "false" &&
-		!slices.ContainsFunc(steps[:gate], workflowStep.runsAgent) &&
-		!slices.ContainsFunc(steps[gate+1:], workflowStep.mayRunAfterAFailure)
+func denialEnds(steps []workflow.Step) bool {
+	gate := slices.IndexFunc(steps, func(s workflow.Step) bool { return s.Mode() == workflow.Authorize })
+	return gate >= 0 && cmp.Or(steps[gate].Get("continue-on-error").Text(), "false") == "false" &&
+		!slices.ContainsFunc(steps[:gate], func(s workflow.Step) bool { return s.Mode() == workflow.RunAgent }) &&
+		!slices.ContainsFunc(steps[gate+1:], mayRunAfterAFailure)
 }
 
-func (s workflowStep) authorizes() bool { return uses.Mode(s.Uses, s.With.Mode) == "authorize" }
-
-func (s workflowStep) runsAgent() bool { return strings.EqualFold(s.With.Mode, "run-agent") }
-
 // Only a status function, such as always(), lets a step do that, and no other function goes without arguments.
-func (s workflowStep) mayRunAfterAFailure() bool {
-	return strings.Contains(strings.ReplaceAll(s.If, " ", ""), "()")
+func mayRunAfterAFailure(s workflow.Step) bool {
+	return strings.Contains(strings.ReplaceAll(s.Get("if").Text(), " ", ""), "()")
 }

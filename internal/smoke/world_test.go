@@ -126,7 +126,7 @@ func (w *world) queue(issue int) {
 	if w.actionsOff || comment.Author == fakehub.ActionsBot {
 		return
 	}
-	record := fakehub.WorkflowRun{Name: w.hub.Issue(issue).Title, Path: workflowPath, Event: "issue_comment"}
+	record := fakehub.WorkflowRun{RunName: w.hub.Issue(issue).Title, Path: workflowPath, Event: "issue_comment"}
 	if w.filterSkips || !strings.HasPrefix(comment.Body, "/") {
 		record.Conclusion = "skipped"
 		w.hub.AddWorkflowRun("head", record)

@@ -1,6 +1,7 @@
-package check
+package workflow
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -11,42 +12,69 @@ import (
 // maxConditionBytes is the longest expression that GitHub takes.
 const maxConditionBytes = 21_000
 
-// facts are the names in an `if:` whose values are known, in lower case.
-type facts map[string]any
+// Facts are the names in an `if:` whose values are known, in lower case.
+type Facts map[string]any
 
-// someText is a value of which it is known only that it is not empty.
-type someText struct{}
+// ownRepository is the repository's name, of which it is known only that it is not empty and equals itself.
+type ownRepository struct{}
 
-func (f facts) set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
+// Set gives the name at that path a value.
+func (f Facts) Set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
 
-// ruleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
-func (f facts) ruleOut(c condition) bool {
+// RuleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
+func (f Facts) RuleOut(c Condition) bool {
 	e := &evaluation{known: f, tokens: c.tokens}
 	return truth(e.or()) == false && len(e.tokens) == 0 && e.unclosed == 0
 }
 
-// condition is an `if:`.
-type condition struct {
+// Condition is an `if:`.
+type Condition struct {
 	text   string
 	tokens []string
 }
 
-func conditionOf(n node) condition {
-	text := n.get("if").text()
+func conditionOf(n Node) Condition {
+	text := n.Get("if").Text()
 	if inner, wrapped := strings.CutPrefix(text, "${{"); wrapped {
 		text = strings.TrimSuffix(inner, "}}")
 	}
 	if len(text) > maxConditionBytes {
-		return condition{text: text}
+		return Condition{text: text}
 	}
-	return condition{text, token().FindAllString(text, -1)}
+	return Condition{text, token().FindAllString(text, -1)}
 }
 
 var token = lazy.Regexp(`'(?:[^']|'')*'|[\w.*-]+(?:\[[^\]]*\][\w.*-]*)*|&&|\|\||[=!<>]=|\S`)
 
+// AllSecrets stands for the names of secrets where an expression does not give one, as in toJSON(secrets) and secrets[name].
+const AllSecrets = "*"
+
+var (
+	expression  = lazy.Regexp(`\$\{\{((?:'[^']*'|[^'])*?)\}\}`)
+	secretToken = lazy.Regexp(`(?i)^secrets(?:\.([\w-]+)|\[\s*'([\w-]+)'\s*\]|$|[.\[])`)
+)
+
+// IsExpression reports whether the text holds one.
+func IsExpression(text string) bool { return strings.Contains(text, "${{") }
+
+// Literals is the text around the expressions.
+func Literals(text string) []string { return expression().Split(text, -1) }
+
+// SecretsIn names, in upper case, the secrets that the text's expressions read.
+func SecretsIn(text string) (names []string) {
+	for _, found := range expression().FindAllStringSubmatch(text, -1) {
+		for _, word := range token().FindAllString(found[1], -1) {
+			if match := secretToken().FindStringSubmatch(word); match != nil {
+				names = append(names, strings.ToUpper(cmp.Or(match[1], match[2], AllSecrets)))
+			}
+		}
+	}
+	return names
+}
+
 // evaluation reads GitHub's expressions. A value is a string, a bool, a list, or nil for unknown.
 type evaluation struct {
-	known    facts
+	known    Facts
 	tokens   []string
 	unclosed int // parentheses
 }
@@ -90,8 +118,11 @@ func (e *evaluation) comparison() any {
 		return left
 	}
 	right := e.operand()
-	if left == "" && right == (someText{}) || left == (someText{}) && right == "" {
-		return map[string]any{"==": false, "!=": true}[operator]
+	_, leftIsBool := left.(bool)
+	_, rightIsBool := right.(bool)
+	isNameOrEmpty := func(value any) bool { return value == "" || value == (ownRepository{}) }
+	if leftIsBool && rightIsBool || isNameOrEmpty(left) && isNameOrEmpty(right) {
+		return map[string]any{"==": left == right, "!=": left != right}[operator]
 	}
 	a, b, areText := texts(left, right)
 	if !areText {
@@ -127,7 +158,7 @@ func (e *evaluation) operand() any {
 }
 
 // get knows that an empty value has only empty properties.
-func (f facts) get(name string) any {
+func (f Facts) get(name string) any {
 	if dot := strings.LastIndex(name, "."); f[name] == nil && dot > 0 && f.get(name[:dot]) == "" {
 		return ""
 	}
@@ -146,6 +177,8 @@ func (e *evaluation) call(function string, arguments []any) (value any) {
 		return slices.ContainsFunc(list, func(item any) bool { a, b, areText := texts(item, arguments[1]); return !areText || a == b })
 	case function == "contains" && areText:
 		return strings.Contains(a, b)
+	case function == "format" && areText && strings.Count(text, "{") == 1 && strings.Contains(text, "{0}"):
+		return strings.Replace(text, "{0}", b, 1)
 	case function == "startswith" && areText:
 		return strings.HasPrefix(a, b)
 	case function == "endswith" && areText:

@@ -1,0 +1,153 @@
+package workflow
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/org/autoducks-action/internal/lazy"
+)
+
+var (
+	// namesTheHead finds the ways to name a pull request's code where the default branch is what a checkout gets.
+	namesTheHead = lazy.Regexp(`(?i)head[._]?(sha|ref|branch|commit)|merge_commit_sha|\bpull/|\bgh pr checkout`)
+	namesTheBase = lazy.Regexp(`\.base[._]|\.default_branch`)
+	fetchesCode  = lazy.Regexp(`\bgit\b.*\s(clone|fetch|checkout|switch|pull)\b|\bgh\s+(repo\s+clone|pr\s+checkout)\b`)
+)
+
+// call is what a reusable workflow has from its callers. It is zero for a workflow that an event starts.
+type call struct {
+	first       *Job // the job that began the calls
+	permissions Node
+	head        bool // an input names the change's code
+	// secrets has the caller's names for each secret that the workflow can name. It is nil if all are inherited.
+	secrets map[string][]string
+}
+
+// into is the call that a job makes with what it has from this one.
+func (c call) into(j *Job) call {
+	next := call{cmp.Or(c.first, j), c.permissionsOf(j), c.head || mentionsTheHead(j.Get("with")), c.secrets}
+	if passed := j.Get("secrets"); passed.Text() != "inherit" {
+		next.secrets = map[string][]string{}
+		for name, value := range passed.Pairs() {
+			next.secrets[strings.ToUpper(name)] = c.secretsIn(value)
+		}
+	}
+	return next
+}
+
+func (c call) permissionsOf(j *Job) Node {
+	stated := []Node{j.Get("permissions"), j.File.Get("permissions"), c.permissions}
+	return stated[max(0, slices.IndexFunc(stated, Node.Exists))]
+}
+
+// secretsIn gives the repository's names for the secrets in a part of a workflow.
+func (c call) secretsIn(part Node) (names []string) {
+	part.Walk("", func(_ string, scalar Node) {
+		for _, name := range SecretsIn(scalar.Text()) {
+			names = union(names, c.resolve(name)...)
+		}
+	})
+	return names
+}
+
+func (c call) resolve(secret string) []string {
+	switch {
+	case c.secrets == nil:
+		return []string{secret}
+	case secret == AllSecrets:
+		return slices.Concat(slices.Collect(maps.Values(c.secrets))...)
+	}
+	return c.secrets[secret]
+}
+
+// eachJobWithTheCode visits the jobs that an event may start and that check out the change, in a workflow and in those of the files
+// that it calls. A call that cannot be followed counts as such a job.
+func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*Job, call)) {
+	type entry struct { // It keeps a web of calls from taking long.
+		called      *File
+		permissions *yaml.Node
+		head        bool
+		secrets     string
+	}
+	known, seen := c.facts(s), map[entry]bool{}
+	var walk func(*File, call)
+	walk = func(w *File, caller call) {
+		for _, j := range w.Jobs {
+			if !j.mayRun(known) {
+				continue
+			}
+			next := caller.into(j)
+			called := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Path() != j.Calls() || f.Err != nil })
+			for _, f := range called {
+				if once := (entry{f, next.permissions.value, next.head, fmt.Sprint(next.secrets == nil, next.secrets)}); !seen[once] {
+					seen[once] = true
+					walk(f, next)
+				}
+			}
+			checksOut := func(step Step) bool {
+				return c.isCheckedOutBy(step, s, caller.head) && !known.RuleOut(step.Condition())
+			}
+			unseen := j.Get("uses").Exists() && len(called) == 0
+			if unseen && (s.getsTheHead() || next.head) || slices.ContainsFunc(j.Steps, checksOut) {
+				visit(j, caller)
+			}
+		}
+	}
+	if c.triggers(w, s) {
+		walk(w, call{})
+	}
+}
+
+// mayRun knows that a status function, such as always(), runs a job although one that it needs was skipped.
+func (j *Job) mayRun(known Facts) bool {
+	if statusFunction().MatchString(j.Condition.text) {
+		return !known.RuleOut(j.Condition)
+	}
+	return j.StopperOf(known) == nil
+}
+
+func mentionsTheHead(n Node) (found bool) {
+	n.Walk("", func(_ string, scalar Node) { found = found || namesTheHead().MatchString(scalar.Text()) })
+	return found
+}
+
+// isCheckedOutBy takes a ref from an input, a variable or another step for the head, if anything that leads there names that.
+func (c Change) isCheckedOutBy(step Step, s start, byCaller bool) bool {
+	inReach := func() bool {
+		return s.getsTheHead() || byCaller || mentionsTheHead(step.Job.File.Get("env")) ||
+			slices.ContainsFunc(step.Job.WithAncestors(), func(j *Job) bool { return mentionsTheHead(j.Node) })
+	}
+	switch ref, repository := step.Input("ref").Text(), step.Input("repository").Text(); {
+	case !strings.Contains(strings.ToLower(step.Get("uses").Text()), "checkout"):
+		return fetchesCode().MatchString(step.Get("run").Text()) && inReach()
+	case namesTheHead().MatchString(ref):
+		return true
+	case repository != "" && !IsExpression(repository) && !strings.EqualFold(repository, c.Repository):
+		return false
+	case ref == "":
+		return s.getsTheHead()
+	default:
+		return IsExpression(ref) && !namesTheBase().MatchString(ref) && inReach()
+	}
+}
+
+// Testers lists the workflow's jobs that a new commit starts and that check it out, whatever paths it changes.
+// A workflow with any is CI. filtered says that the filters on paths keep them all from starting for these paths.
+func (c Change) Testers(w *File, files []*File, paths []string) (jobs []*Job, filtered bool) {
+	filtered = true
+	for _, s := range []start{
+		{event: "push"}, {event: "workflow_dispatch"},
+		{event: "pull_request", activity: "synchronize"}, {event: "pull_request_target", activity: "synchronize"},
+	} {
+		c.eachJobWithTheCode(w, files, s, func(j *Job, caller call) {
+			jobs = append(jobs, cmp.Or(caller.first, j))
+			filtered = filtered && !passes(w.Get("on").Get(s.event), "paths", paths...)
+		})
+	}
+	return jobs, filtered
+}
