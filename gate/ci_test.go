@@ -140,3 +140,92 @@ func TestDispatchIsNotAdvisedForARequiredCheck(t *testing.T) {
 	w.expect(waiting)
 	contains(t, w.notice(), "`merge.ci_workflows` cannot satisfy")
 }
+
+const testJob = "jobs: {test: {steps: [{uses: actions/checkout@v6}, {run: make}]}}\n"
+
+func TestAnotherServicesStatusDoesNotStandInForCI(t *testing.T) {
+	const due, filtered = "None of the CI workflows", "path filters leave no CI workflow"
+	on := func(trigger string) map[string]string {
+		return map[string]string{"CI.yml": "name: CI\non: " + trigger + "\n" + testJob}
+	}
+	with := func(name, text string) map[string]string {
+		files := on("push")
+		files[name] = text
+		return files
+	}
+	passes := func(workflow, event string) func(*world) {
+		return func(w *world) {
+			jobs := []fakehub.CheckRun{{Name: "job", Conclusion: "success"}}
+			w.AddWorkflowRun(w.head(1), fakehub.WorkflowRun{Name: workflow, Event: event, Conclusion: "success", Jobs: jobs})
+		}
+	}
+	ignoring := func(name string) func(*world) {
+		return func(w *world) { w.options.Config.Merge.IgnoredChecks = []string{name} }
+	}
+	labeller := "on: pull_request\njobs: {job: {steps: [{uses: actions/labeler@v5}]}}"
+	for name, c := range map[string]struct {
+		files   map[string]string
+		then    func(*world)
+		want    outcome
+		mention string
+	}{
+		"on a push":            {on("push"), nil, waiting, due},
+		"on a pull request":    {on("{pull_request: {branches: [main], paths: ['**/total.go']}}"), nil, waiting, due},
+		"it has passed":        {on("push"), passes("CI", "push"), merged, ""},
+		"one of two passed":    {with("More.yml", "on: push\n"+testJob), passes("More", "push"), merged, ""},
+		"passed on a review":   {on("[push, pull_request_review]"), passes("CI", "pull_request_review"), waiting, due},
+		"a labeller passed":    {with("Label.yml", labeller), passes("Label", "pull_request"), waiting, due},
+		"only a labeller":      {map[string]string{"Label.yml": labeller}, nil, merged, ""},
+		"it was skipped":       {on("push"), func(w *world) { w.ci(1, "skipped") }, waiting, due},
+		"it cannot be parsed":  {on("[push"), nil, waiting, due},
+		"it is disabled":       {on("push"), func(w *world) { w.DisableWorkflow(".github/workflows/CI.yml") }, merged, ""},
+		"it is ignored":        {on("push"), ignoring("CI"), merged, ""},
+		"its job is ignored":   {on("push"), ignoring("CI / test"), merged, ""},
+		"no checks, by choice": {on("push"), func(w *world) { w.options.Config.Merge.AllowNoChecks = true }, merged, ""},
+		"for the base alone":   {on("{push: {branches: [main]}, schedule: [], workflow_dispatch: {}}"), nil, merged, ""},
+		"for another base":     {on("{pull_request: {branches: [old]}}"), nil, merged, ""},
+		"for other paths":      {on("{pull_request: {paths: ['web/**']}}"), nil, merged, filtered},
+		"not for these paths":  {on("{push: {paths-ignore: ['cart/*']}}"), nil, merged, filtered},
+		"dispatched": {
+			on("workflow_dispatch"), func(w *world) { w.options.Config.Merge.CIWorkflows = []string{"CI.yml"} }, waiting, due,
+		},
+		"a called workflow": {map[string]string{
+			"CI.yml": "on: push\njobs: {call: {uses: ./.github/workflows/Go.yml}}", "Go.yml": "on: workflow_call\n" + testJob,
+		}, nil, waiting, due},
+		"the list is unreadable": {nil, func(w *world) { w.Inject(fakehub.Fault{Match: "/actions/workflows", Status: 403}) }, failed, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := withWorkflows(t, c.files)
+			w.AddStatus(w.head(w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)), fakehub.Status{Context: "review-bot", State: "success"})
+			if c.then != nil {
+				c.then(w)
+			}
+			w.expect(c.want, c.mention)
+		})
+	}
+}
+
+func TestPathFiltersAreNamedWhenNothingRuns(t *testing.T) {
+	w := withWorkflows(t, map[string]string{"CI.yml": "name: Web\non: {pull_request: {paths: ['web/**']}}\n" + testJob})
+	w.open(fakehub.Pull{}, fakehub.Modified(harmless)...)
+	w.expect(waiting)
+	contains(t, w.notice(), "path filters leave no CI workflow", "`Web`", "`merge.allow_no_checks`")
+}
+
+func TestAWorkflowIsIgnoredByItsNameAndNotByItsRuns(t *testing.T) {
+	for ignored, want := range map[string]outcome{"Preview": merged, "Preview / deploy": merged, "Anyone's title": held} {
+		w := withWorkflows(t, map[string]string{"Preview.yml": "name: Preview\nrun-name: ${{ github.event.pull_request.title }}"})
+		w.options.Config.Merge.IgnoredChecks = []string{ignored}
+		w.AddWorkflowRun(w.head(w.ready(harmless)), fakehub.WorkflowRun{
+			Name: "Preview", RunName: "Anyone's title", Conclusion: "failure", Jobs: []fakehub.CheckRun{{Name: "deploy", Conclusion: "failure"}},
+		})
+		w.expect(want)
+	}
+}
+
+func TestAnAppsCheckThatRequiresActionHasFailed(t *testing.T) {
+	w := newWorld(t)
+	w.AddCheckRun(w.head(w.ready(harmless)), fakehub.CheckRun{Name: "licence", App: "scanner", Conclusion: "action_required"})
+	w.expect(held, "Failed: `licence`")
+}

@@ -101,7 +101,7 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 		return f, err
 	}
 	var err error
-	if f.ci, err = s.workflows.Learn(ctx, f.ci, s.ciOn(f.branch)); err != nil {
+	if f.ci, err = s.learnCI(ctx, f); err != nil {
 		return f, err
 	}
 	f.content = s.inspectContent(ctx, f)

@@ -113,20 +113,17 @@ func TestAPullRequestCannotCallItsCIOurs(t *testing.T) {
 	w.expect(held, "CI / test")
 }
 
-func TestAWorkflowIsReadOnceASweepAndOnlyIfItMatters(t *testing.T) {
-	for status, want := range map[bool]int{false: 1, true: 0} {
-		w := newWorld(t)
-		for range 3 {
-			head := w.head(w.ready(harmless))
-			w.AddWorkflowRun(head, fakehub.WorkflowRun{Name: "Lint", Conclusion: "success", Jobs: []fakehub.CheckRun{{Conclusion: "success"}}})
-			if status {
-				w.AddStatus(head, fakehub.Status{Context: "jenkins", State: "success"})
-			}
-		}
-		w.expect(merged)
-		if got := where(w.Requests(), func(r fakehub.Request) bool { return strings.Contains(r.Path, "/contents/") }); len(got) != want {
-			t.Errorf("want %d reads, got %v", want, got)
-		}
+func TestCIThatHasPassedCostsOneReadASweep(t *testing.T) {
+	w := withWorkflows(t, map[string]string{"CI.yml": "on: push\n" + testJob, "Lint.yml": "on: push\n" + testJob})
+	for range 3 {
+		head := w.head(w.ready(harmless))
+		w.AddWorkflowRun(head, fakehub.WorkflowRun{Name: "Lint", Conclusion: "success", Jobs: []fakehub.CheckRun{{Conclusion: "success"}}})
+		w.AddStatus(head, fakehub.Status{Context: "jenkins", State: "success"})
+	}
+	w.expect(merged)
+	isRead := func(r fakehub.Request) bool { return strings.Contains(r.Path, "/workflows") }
+	if got := where(w.Requests(), isRead); len(got) != 1 {
+		t.Errorf("want one read, got %v", got)
 	}
 }
 

@@ -31,6 +31,7 @@ type result struct {
 	outcome     outcome
 	verdict     verdict
 	note        string // stands in for the verdict when nothing was judged
+	remark      string // worth knowing, though it stops nothing
 	err         error
 }
 
@@ -113,6 +114,9 @@ func (r result) why() string {
 	}
 	if by := r.verdict.approvedBy(); by != "" {
 		parts = append(parts, strings.TrimSpace(by))
+	}
+	if r.remark != "" {
+		parts = append(parts, r.remark)
 	}
 	if r.err != nil {
 		parts = append(parts, markdown.Code(r.err.Error()))

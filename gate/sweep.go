@@ -45,6 +45,7 @@ type GitHub interface {
 	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	Workflows(ctx context.Context) ([]hub.Workflow, error)
 	File(ctx context.Context, path string) ([]byte, error)
 	FileAt(ctx context.Context, commit, path string) ([]byte, error)
 	IsLink(ctx context.Context, commit, path string) (bool, error)
@@ -112,6 +113,7 @@ type sweep struct {
 	branchRules map[string]func() (hub.BranchRules, error) // read once for each base
 	workflows   *ci.Reader
 	methods     func() (map[string]bool, error)
+	listed      func() ([]hub.Workflow, error)
 	openPulls   func() ([]hub.Pull, error)
 }
 
@@ -132,6 +134,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 		pause: 2 * time.Second, branchRules: map[string]func() (hub.BranchRules, error){},
 		methods:   sync.OnceValues(func() (map[string]bool, error) { return github.MergeMethods(ctx) }),
 		openPulls: sync.OnceValues(func() ([]hub.Pull, error) { return github.OpenPulls(ctx) }),
+		listed:    sync.OnceValues(func() ([]hub.Workflow, error) { return github.Workflows(ctx) }),
 		chat:      newChat(options, log),
 		line:      line{turns: map[int]string{}},
 		workflows: ci.NewReader(github),
@@ -238,7 +241,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 		return r
 	}
 	s.noteTurn(d.facts, d.outcome())
-	r.verdict, r.outcome = d.verdict, d.outcome()
+	r.verdict, r.outcome, r.remark = d.verdict, d.outcome(), s.remarkOnCI(d)
 	if !s.dryRun && !d.unsettled {
 		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}

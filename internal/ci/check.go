@@ -13,6 +13,8 @@ type Check struct {
 	RunID    int64  // 0 if it belongs to no workflow run
 
 	path, event string // of its run
+	titled      bool   // its run may go by a `run-name`
+	wantsAction bool   // it has the conclusion action_required, and is in no run that awaits approval
 }
 
 // Kind is the list in which GitHub reports a check.
@@ -38,7 +40,13 @@ func (c Check) isAmong(names []string) bool {
 	})
 }
 
-func (c Check) progress() Progress { return progressOf(c.State) }
+// progress knows that an app which ends its check with action_required has found a fault.
+func (c Check) progress() Progress {
+	if c.wantsAction {
+		return Failed
+	}
+	return progressOf(c.State)
+}
 
 // Progress is where a check stands.
 type Progress int

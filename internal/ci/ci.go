@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Facts are all that CI has said of one commit, old and new.
@@ -15,21 +16,32 @@ type Facts struct {
 	Runs     []hub.WorkflowRun // without them, the newest check of a name stands for all of that name
 
 	Workflows map[string]Workflow // by path, as far as a Reader has learnt them; any other is CI
+	Enabled   []string            // the paths of the repository's enabled workflows, if Learn had to ask
+
+	// The pull request and the paths that it changes decide which workflows should run. Only Learn and the merge gate need them.
+	Change workflow.Change
+	Paths  []string
 }
 
 // Policy says which checks count.
 type Policy struct {
-	Required    []string // by the config or by the branch's rules; these count even if ignored
-	Ignored     []string // jobs, workflows, or "workflow / job"
-	Dispatched  []string // the files of the workflows that the action starts itself
-	RunID       int64    // the workflow run that is asking
-	WorkflowRef string   // its workflow, as owner/name/path@ref
+	Required   []string // by the config or by the branch's rules; these count even if ignored
+	Ignored    []string // jobs, workflows, or "workflow / job"
+	Dispatched []string // the files of the workflows that the action starts itself
+	// AllowNoChecks lets a commit pass that no workflow has tested.
+	AllowNoChecks bool
+
+	RunID       int64  // the workflow run that is asking
+	WorkflowRef string // its workflow, as owner/name/path@ref
 }
 
 // Judgement is where a commit's CI stands.
 type Judgement struct {
 	Checks  map[Progress][]Check // those that count, by name
 	Missing []string             // required, and not started
+	Tested  bool                 // one of the repository's CI workflows has passed
+	// Until then, these name the CI workflows that should run for the change, and those that its paths do not start.
+	Due, Filtered []string
 }
 
 // Judge leaves out what is superseded or ignored, and what the action itself did.
@@ -44,6 +56,10 @@ func (f Facts) Judge(p Policy) Judgement {
 		if p.counts(check) && f.weighs(check, p) {
 			judged.Checks[check.progress()] = append(judged.Checks[check.progress()], check)
 		}
+	}
+	judged.Tested = slices.ContainsFunc(judged.Checks[Succeeded], func(check Check) bool { return f.proves(check, p) })
+	if !judged.Tested {
+		judged.Due, judged.Filtered = f.expected(p)
 	}
 	return judged
 }
@@ -67,8 +83,8 @@ func (f Facts) weighs(check Check, p Policy) bool {
 
 // isOwn holds for a job that runs the action. The asking workflow does so even if its file does not show it.
 func (f Facts) isOwn(check Check, p Policy) bool {
-	if workflow := f.Workflows[check.path]; workflow.RunsAction() {
-		return workflow.isOwnJob(check.Name, check.event)
+	if known := f.Workflows[check.path]; known.RunsAction() {
+		return known.isOwnJob(check.Name, check.event)
 	}
 	return p.isOwnWorkflow(check.path) && check.RunID != p.RunID
 }

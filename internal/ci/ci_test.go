@@ -1,6 +1,8 @@
 package ci
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -43,5 +45,21 @@ func TestFailingListsOnlyFailuresThatCount(t *testing.T) {
 	facts.Runs, job.Workflow, job.RunID = nil, "", 0
 	if got, want := facts.Failing(policy), []Check{job, status}; !slices.Equal(got, want) {
 		t.Errorf("without the runs: got %#v, want %#v", got, want)
+	}
+}
+
+type files map[string]string
+
+func (f files) File(_ context.Context, path string) ([]byte, error) { return []byte(f[path]), nil }
+
+// Follow-ups and updates compare the names of checks across commits, and a run-name differs on each.
+func TestASuccessGoesByItsWorkflowsName(t *testing.T) {
+	const path = ".github/workflows/ci.yml"
+	facts, err := NewReader(files{path: "name: CI"}).LearnFailures(t.Context(), Facts{
+		Runs:   []hub.WorkflowRun{{ID: 1, SuiteID: 1, Name: "Test 0123abc", Titled: true, Path: path, State: "success"}},
+		Checks: []hub.CheckRun{{ID: 10, SuiteID: 1, Name: "test", State: "success"}},
+	}, Policy{})
+	if got := fmt.Sprint(facts.Judge(Policy{}).Checks[Succeeded]); err != nil || got != "[CI / test]" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

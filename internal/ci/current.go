@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/workflow"
 )
-
-const workflowsDir = ".github/workflows/"
 
 func (p Policy) isOwnRun(run hub.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
 
@@ -30,7 +29,7 @@ func triggerOf(run hub.WorkflowRun) trigger { return trigger{run.WorkflowID, run
 func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
 	standsIn := map[int64]bool{}
 	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b hub.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
-		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, workflowsDir)) {
+		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, workflow.Dir+"/")) {
 			standsIn[run.WorkflowID] = progressOf(run.State) != Skipped
 		}
 	}
@@ -81,8 +80,9 @@ func (f Facts) current(p Policy) []Check {
 		// A run cancelled early leaves jobs under names, such as a bare matrix, that its successor never uses.
 		abandoned := job.State == "cancelled" && run.ID != newest[triggerOf(run)].ID
 		if !abandoned {
-			check := checkOf(run)
+			check := f.checkOf(run)
 			check.Kind, check.Name, check.State, check.Summary, check.JobID = CheckRun, job.Name, job.State, job.Summary, job.ID
+			check.wantsAction = job.State == "action_required" && run.State != job.State
 			jobs[job.SuiteID] = append(jobs[job.SuiteID], check)
 		}
 	}
@@ -90,14 +90,19 @@ func (f Facts) current(p Policy) []Check {
 		if p.isOwnRun(run) {
 			jobs[run.SuiteID] = withoutOwnJob(jobs[run.SuiteID])
 		} else if run.ID == newest[triggerOf(run)].ID && addsToItsJobs(run, jobs[run.SuiteID]) {
-			current = append(current, checkOf(run))
+			current = append(current, f.checkOf(run))
 		}
 	}
 	return append(current, slices.Concat(slices.Collect(maps.Values(jobs))...)...)
 }
 
-func checkOf(run hub.WorkflowRun) Check {
-	return Check{Kind: WorkflowRun, Workflow: run.Name, State: run.State, RunID: run.ID, path: run.Path, event: run.Event}
+// checkOf goes by the workflow's name. GitHub gives a run its `run-name` instead, which may hold anyone's text, such as a title.
+func (f Facts) checkOf(run hub.WorkflowRun) Check {
+	name := run.Name
+	if files := f.Workflows[run.Path].files; len(files) > 0 && (run.Titled || files[0].Get("run-name").Exists()) {
+		name = files[0].Name()
+	}
+	return Check{Kind: WorkflowRun, Workflow: name, State: run.State, RunID: run.ID, path: run.Path, event: run.Event, titled: run.Titled}
 }
 
 // newestOfEachName keeps apart the checks that share a name across apps, workflows or events.
