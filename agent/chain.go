@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ func (d *dispatcher) permit() permit.Permit {
 // runChain stops at the first verb that is not done.
 func (d *dispatcher) runChain(ctx context.Context, parts *parts) (err error) {
 	chain := d.Task.partOf(d.decision.Command.Verbs())
-	if err := couldSignLater(ctx, parts, chain); err != nil {
+	if err := cmp.Or(couldSignLater(ctx, parts, chain), ciHasNothingToStealLater(ctx, parts, chain)); err != nil {
 		d.report.Retry = chain
 		return err
 	}
@@ -51,6 +52,9 @@ func (d *dispatcher) runVerb(ctx context.Context, parts *parts, name command.Ver
 	var ranFirst []command.Verb
 	for {
 		if err := d.prepareFor(ctx, parts, name); err != nil {
+			return outcome.Outcome{}, err
+		}
+		if err := ciHasNothingToSteal(ctx, parts, name); err != nil {
 			return outcome.Outcome{}, err
 		}
 		result, err := verbs()[name.Plain()](parts).run(ctx)

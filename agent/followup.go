@@ -21,6 +21,9 @@ func claimRound(ctx context.Context, options Options, decision authorize.Decisio
 	if decision.Round == nil {
 		return ended, true
 	}
+	if refusal, refused := refuseExposedRound(ctx, options, decision); refused {
+		return refusal, false
+	}
 	err := followup.ErrOvertaken
 	if !options.Task.followsAnotherJob() {
 		_, err = money.fill(ctx, decision.Config.Limits.USDPerRun)

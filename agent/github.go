@@ -68,5 +68,6 @@ type GitHub interface {
 	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	CopyJobLog(ctx context.Context, job int64, to io.Writer) error
+	Workflows(ctx context.Context) ([]hub.Workflow, error)
 	StartWorkflow(ctx context.Context, file, branch string) error
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
@@ -50,17 +51,21 @@ type parts struct {
 // expecting is not part of Workshop, which was released without it.
 type expecting interface{ Expect(engines ...string) }
 
+func basesOf(decision authorize.Decision) branch.Bases {
+	defaults := decision.Config.Defaults
+	start := cmp.Or(defaults.BaseBranch, decision.DefaultBranch)
+	return branch.Bases{
+		Default: decision.DefaultBranch, Start: start, Target: cmp.Or(defaults.IntegrationBranch, start),
+		Allowed: defaults.AllowedBases, Picked: decision.Command.Base,
+	}
+}
+
 func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error) {
 	cfg, asked := d.decision.Config, d.decision.Command
 	cfg.Limits.USDPerRun = d.grant.USD
-	start := cmp.Or(cfg.Defaults.BaseBranch, d.decision.DefaultBranch)
 	p = &parts{
 		Options: d.Options, config: cfg, command: asked, cause: d.decision.Cause, runURL: d.report.RunURL(),
-		self: d.self, permit: d.permit(), stopped: d.watch.Check, editor: d.editor(),
-		bases: branch.Bases{
-			Default: d.decision.DefaultBranch, Start: start, Target: cmp.Or(cfg.Defaults.IntegrationBranch, start),
-			Allowed: cfg.Defaults.AllowedBases, Picked: asked.Base,
-		},
+		self: d.self, permit: d.permit(), stopped: d.watch.Check, editor: d.editor(), bases: basesOf(d.decision),
 		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &d.record, workshop: d.NewWorkshop(cfg),
 	}
 	if workshop, can := p.workshop.(expecting); can {

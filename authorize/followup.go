@@ -43,7 +43,7 @@ type search struct {
 	reader  followup.Reader
 	whyNot  []string
 	failure error      // a pull request that cannot be read does not keep the others waiting
-	unpaid  []dueRound // nor does one that has been waiting for money
+	putOff  []dueRound // nor does one that has been waiting for money, or was refused
 }
 
 type dueRound struct {
@@ -92,8 +92,8 @@ func (c *inquiry) findRound(ctx context.Context) (err error) {
 		}
 		pulls = c.lookAt(ctx, pulls, look == 1)
 	}
-	if c.Round == nil && len(s.unpaid) > 0 {
-		c.take(s.unpaid[rand.IntN(len(s.unpaid))]) // Any of their people may have money again, and only the job can tell.
+	if c.Round == nil && len(s.putOff) > 0 {
+		c.take(s.putOff[rand.IntN(len(s.putOff))]) // What stood in their way may be gone, and only the job can tell.
 	}
 	if c.Round != nil {
 		c.log.WarnOf(s.failure)
@@ -140,8 +140,8 @@ func (c *inquiry) followUp(ctx context.Context, pull hub.Pull) error {
 	switch {
 	case due.Round == nil:
 		c.search.whyNot = append(c.search.whyNot, fmt.Sprintf("#%d: %s.", pull.Number, due.WhyNot))
-	case facts.WaitsForMoney():
-		c.search.unpaid = append(c.search.unpaid, dueRound{due.Round, pull})
+	case facts.WasPutOff():
+		c.search.putOff = append(c.search.putOff, dueRound{due.Round, pull})
 	default:
 		c.take(dueRound{due.Round, pull})
 	}

@@ -2,6 +2,8 @@ package followup
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,7 +11,10 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-const moneyTopic = "money"
+const (
+	moneyTopic   = "money"
+	refusalTopic = "refused"
+)
 
 // Postpone takes the place of Claim when there is no money until that time. It says so once, and the round stays due.
 func (r Round) Postpone(ctx context.Context, github state.Conversations, why string, until time.Time) error {
@@ -20,10 +25,22 @@ func (r Round) Postpone(ctx context.Context, github state.Conversations, why str
 	return notice.Post(ctx, github)
 }
 
-// WaitsForMoney holds from a postponement until its limit starts anew, or a round finds money sooner.
-func (f Facts) WaitsForMoney() bool {
+// Refuse takes the place of Claim when the command would be refused. It says each reason once, and the round stays due.
+// why is Markdown that is safe to post.
+func (r Round) Refuse(ctx context.Context, github state.Conversations, why string) (isNews bool, _ error) {
+	topic := state.Notice{Topic: refusalTopic, Of: fmt.Sprintf("%.8x", sha256.Sum256([]byte(why)))}
+	posted, err := state.NoticeMarker.Once(ctx, r.conversation(github), topic, markdown.Paragraphs(
+		mention(r.For)+" 🚫 **A follow-up was refused:** "+why,
+		"**Next:** It runs at the first pass after that is mended, and has used no round.",
+	), state.Equal(topic))
+	return posted.ID != 0, err
+}
+
+// WasPutOff holds from a refusal or a postponement until the next round, or until the limit on money starts anew.
+func (f Facts) WasPutOff() bool {
 	claims, today := claimsIn(f.Self, f.Comments), f.Now.UTC().Format(time.DateOnly)
 	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.Comments), func(posted state.Found[state.Notice]) bool {
-		return posted.State.Topic == moneyTopic && posted.State.Of > today && (len(claims) == 0 || claims[len(claims)-1].ID < posted.ID)
+		stands := posted.State.Topic == refusalTopic || posted.State.Topic == moneyTopic && posted.State.Of > today
+		return stands && (len(claims) == 0 || claims[len(claims)-1].ID < posted.ID)
 	})
 }

@@ -9,20 +9,24 @@ import (
 	"strings"
 )
 
-// Tree reads the files of one branch, and can do nothing else.
+// Tree reads the files of one branch or commit, and can do nothing else.
 type Tree struct {
 	store  *Store
-	branch string
+	branch string // empty for a commit
+	name   string // as git knows it
 }
 
 // TreeOf fetches nothing yet.
-func TreeOf(store *Store, branch string) Tree { return Tree{store, branch} }
+func TreeOf(store *Store, branch string) Tree { return Tree{store, branch, "refs/heads/" + branch} }
+
+// TreeAt is for a commit that the clone has.
+func TreeAt(store *Store, commit string) Tree { return Tree{store: store, name: commit} }
 
 // Paths lists every file. It fetches the branch only if the clone lacks it.
 func (t Tree) Paths(ctx context.Context) ([]string, error) {
-	list := []string{"ls-tree", "-r", "-z", "--name-only", "refs/heads/" + t.branch}
+	list := []string{"ls-tree", "-r", "-z", "--name-only", t.name}
 	listed, err := t.store.git(ctx, list...)
-	if err != nil {
+	if err != nil && t.branch != "" {
 		if _, err = t.store.Fetch(ctx, t.branch); err == nil {
 			listed, err = t.store.git(ctx, list...)
 		}
@@ -37,7 +41,7 @@ func (t Tree) Read(ctx context.Context, path string, maxBytes int) (content []by
 	}
 	batch := call{
 		args:  []string{"cat-file", "--follow-symlinks", "--batch=%(objecttype) %(objectsize)"},
-		stdin: strings.NewReader("refs/heads/" + t.branch + ":" + path + "\n"),
+		stdin: strings.NewReader(t.name + ":" + path + "\n"),
 	}
 	err = t.store.stream(ctx, batch, func(out io.Reader) error {
 		object := bufio.NewReader(out)

@@ -1,0 +1,115 @@
+package agent_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/templates"
+)
+
+const (
+	ciPath  = ".github/workflows/ci.yml"
+	safeCI  = "jobs: {test: {steps: [{uses: actions/checkout@v6}, {run: make}]}}\n"
+	leakyCI = safeCI + "env: {KEY: '${{ secrets.DEPLOY_KEY }}'}\n"
+	app     = "ducks[bot]"
+)
+
+// asApp makes the action's pushes start CI.
+func (w *world) asApp() *world {
+	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: app}), "INPUT_BOT-LOGIN=" + app}
+	return w
+}
+
+// refusesCI also makes sure that no worker was started.
+func (w *world) refusesCI(number int, text string, mentions ...string) {
+	w.t.Helper()
+	before := len(w.launches)
+	w.expect(w.sayOn(number, maintainer, text), "refused")
+	equal(w.t, "workers", len(w.launches), before)
+	comments := w.Comments(number)
+	says(w.t, comments[len(comments)-1].Body, append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
+}
+
+func TestCIWithASecretGetsNoWorkersCode(t *testing.T) {
+	t.Parallel()
+	const notes = "---\ndescription: Notes\noutput: pull-request\n---\nWrite notes."
+	w := newWorld(t, ciPath, leakyCI+"on: push", ".autoducks/custom/agents/notes/agent.md", notes).asApp()
+	for _, text := range []string{"/execute", "/architect #auto:engineer+execute", "/agent notes"} {
+		w.refusesCI(w.issue, text)
+	}
+	w.script["ask"] = func(*launch) any { return object{"answer": "Yes."} }
+	w.expect(w.say("/ask Why?"), "done")
+
+	must(t, w.SetFile(config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`))
+	w.expect(w.say("/execute"), "done")
+	must(t, w.SetFile(config.Path, `{}`))
+	for _, text := range []string{"/fix", "/resolve"} {
+		w.refusesCI(w.issue, text)
+		w.refusesCI(2, text)
+	}
+	says(t, strings.Join(w.Pull(2).Labels, " "), readyLabel)
+	w.DisableWorkflow(ciPath)
+	w.script["developer"] = edits("echo more >> greeting.txt")
+	w.expect(w.say("/fix"), "done")
+}
+
+func TestTheWorkflowsTokenStartsOnlyWhatItDispatches(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ciPath, leakyCI+"on: [push, pull_request, workflow_dispatch]")
+	w.expect(w.say("/execute"), "done")
+	must(t, w.SetFile(config.Path, `{"merge": {"ci_workflows": ["ci.yml"]}}`))
+	w.refusesCI(2, "/fix")
+	equal(t, "dispatches", len(w.Dispatches()), 0)
+}
+
+func TestTheActionsOwnWorkflowIsNotRefused(t *testing.T) {
+	t.Parallel()
+	own, err := templates.Workflow{Action: templates.Action, Config: config.Default(), App: true, Cache: true, CI: []string{"CI"}}.Render()
+	must(t, err)
+	w := newWorld(t, ".github/workflows/autoducks.yml", own, ciPath, safeCI+"name: CI\non: push").asApp()
+	w.expect(w.say("/execute"), "done")
+}
+
+func TestAPersonsBranchIsJudgedByItsOwnNameAndFiles(t *testing.T) {
+	t.Parallel()
+	for _, trigger := range []string{"{push: {branches: ['olive/*']}}", "pull_request"} {
+		w := newWorld(t, ciPath, safeCI+"on: push").asApp()
+		_, err := w.Commit("olive/deploy", "Deploy", fakehub.Put(ciPath, leakyCI+"on: "+trigger))
+		must(t, err)
+		number, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "olive/deploy"})
+		must(t, err)
+		w.refusesCI(number, "/fix", "`olive/deploy`")
+	}
+}
+
+func TestAWorkflowThatIsMendedOnTheBaseStaysOldForAPush(t *testing.T) {
+	t.Parallel()
+	for trigger, want := range map[string]string{"push": "refused", "pull_request": "done"} {
+		w := newWorld(t, ciPath, leakyCI+"on: "+trigger, config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`).asApp()
+		w.expect(w.say("/execute"), "done")
+		_, err := w.Commit("main", "Mend CI", fakehub.Put(ciPath, safeCI+"on: "+trigger), fakehub.Put(config.Path, "{}"))
+		must(t, err)
+		w.script["developer"] = edits("echo more >> greeting.txt")
+		w.expect(w.say("/fix"), want)
+	}
+}
+
+func TestARefusedFollowUpIsSaidOnceAndUsesNoRound(t *testing.T) {
+	w := followed(t, "{}")
+	const dispatching = `{"merge": {"ci_workflows": ["ci.yml"]}`
+	_, err := w.Commit("main", "Add CI", fakehub.Put(config.Path, dispatching+"}"))
+	must(t, err)
+	_, err = w.Commit(w.Pull(2).Head, "Add CI", fakehub.Put(ciPath, leakyCI+"on: workflow_dispatch"))
+	must(t, err)
+	before := w.Pull(2)
+	w.expect(w.ciFails(), "refused")
+	says(t, w.onlyNotice(), "@olive", "`DEPLOY_KEY`", "has used no round")
+	equal(t, "the pull request", w.Pull(2).Labels, before.Labels)
+	equal(t, "developers", len(w.launchesOf("developer")), 1)
+
+	must(t, w.SetFile(config.Path, dispatching+`, "worker": {"trusted_workflows": ["ci.yml"]}}`))
+	w.expect(w.pass(), "done")
+	says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 1 of 3")
+}
