@@ -180,7 +180,8 @@ func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) error {
 
 func (d *dispatcher) editor() pull.Editor {
 	return pull.Editor{
-		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust, Command: commanded(d.decision), Record: &d.record,
+		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust,
+		Command: commanded(d.decision), Record: &d.record,
 	}
 }
 

@@ -86,7 +86,7 @@ func TestFindingsAreFixedOnceAndTheRestFiled(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "done")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FINDINGS"), "1. [high, correctness] No newline", "2. ")
+	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FINDINGS"), "1. [medium, correctness] No newline", "2. ")
 	equal(t, "the file after the fix", w.file(branch, "greeting.txt"), "quack\nquack\n")
 	pull := w.onlyPull()
 	says(t, pull.Body, `"ready_head":"`+pull.HeadSHA)

@@ -85,10 +85,12 @@ func sourceToWatch(v verdict) source {
 }
 
 func basisOf(f facts, watch source, rules policy) string {
+	now := f.standing(rules)
 	seen := map[source]any{
-		fromReviews: []any{f.Reviews, f.approvers, f.standing(rules).ObjectionsOf(state.RequestedChanges)}, fromChecks: f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
+		fromReviews: []any{f.Reviews, f.approvers, now.ObjectionsOf(state.RequestedChanges)},
+		fromThreads: []any{f.Reviews, f.approvers, now.ObjectionsOf(state.OpenedThread)},
+		fromChecks:  f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
 		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: f.label.ID,
-		fromThreads: []any{f.Reviews, f.approvers, f.standing(rules).ObjectionsOf(state.OpenedThread)},
 	}[watch]
 	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
 	comments := where(f.Comments, func(comment hub.Comment) bool { // Writing the hold must not change what it rests on.

@@ -124,7 +124,8 @@ func (j *job) work(ctx context.Context, repo *hub.Repo, decision authorize.Decis
 		j.push()
 	}
 	now, err := repo.Pull(ctx, pullNumber)
-	editor := pull.Editor{Rules: decision.Config.StateRules(fakehub.ActionsBot), GitHub: repo, People: decision.Trust, Record: &outcome.Record{}}
+	rules := decision.Config.StateRules(fakehub.ActionsBot)
+	editor := pull.Editor{Rules: rules, GitHub: repo, People: decision.Trust, Record: &outcome.Record{}}
 	wasDraft := now.Draft
 	if err == nil {
 		_, _ = editor.MarkReady(ctx, &branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head})

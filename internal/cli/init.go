@@ -59,6 +59,9 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		return err
 	}
 	form, steps := result.Form, s.remainingSteps(ctx, result)
+	for _, finding := range slices.Backward(check.WorkerCI(root.FS())) {
+		steps = slices.Insert(steps, 0, finding.Where()+": "+finding.Message+".")
+	}
 	found := s.detect(ctx, root, form.Config)
 	if asJSON {
 		return errors.Join(s.out.json(map[string]any{"files": result.Files, "kept": result.Kept.Flags(), "steps": steps, "worker": found}), err)

@@ -89,3 +89,19 @@ func TestInitShowsTheEditsThatItOverwrites(t *testing.T) {
 		t.Errorf("%v, %v:\n%s", err, failure, out)
 	}
 }
+
+func TestInitNamesASecretThatCIWouldGiveToTheWorkersCode(t *testing.T) {
+	const ci = "on: push\npermissions: {contents: read}\njobs:\n  test:\n    steps:\n      - uses: actions/checkout@v6\n" +
+		"      - {run: make test, env: {KEY: '${{ secrets.DEPLOY_KEY }}'}}\n"
+	top := t.TempDir()
+	err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.MkdirAll(filepath.Join(top, ".github/workflows"), 0o755),
+		os.WriteFile(filepath.Join(top, ".github/workflows/ci.yml"), []byte(ci), 0o600))
+	command := exec.Command(testbed.Binary(t), "init", "--app")
+	command.Dir, command.Env = top, []string{}
+	out, failed := command.CombinedOutput()
+	for _, want := range []string{"1. .github/workflows/ci.yml:", "DEPLOY_KEY", "worker.trusted_workflows"} {
+		if err != nil || failed != nil || !strings.Contains(string(out), want) {
+			t.Fatalf("%q is missing (%v, %v):\n%s", want, err, failed, out)
+		}
+	}
+}

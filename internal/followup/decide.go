@@ -129,7 +129,9 @@ func (f Facts) roundOf(c cause) (state.Found[state.Round], bool) {
 }
 
 func (f Facts) roundsSinceCommand() []state.Found[state.Round] {
-	return slices.DeleteFunc(claimsIn(f.Self, f.Comments), func(earlier state.Found[state.Round]) bool { return earlier.State.Since != f.Command })
+	return slices.DeleteFunc(claimsIn(f.Self, f.Comments), func(earlier state.Found[state.Round]) bool {
+		return earlier.State.Since != f.Command
+	})
 }
 
 // roundsUsed goes by the highest number, so that neither a doubled claim nor a deleted one shifts the count.

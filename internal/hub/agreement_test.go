@@ -108,7 +108,8 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"RetitlePull", pull, "Greet all"}, {"MergeBase", "main", head}, {"FileAt", head, "greeting.txt"}, {"IsLink", head, "greeting.txt"},
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, true}, {"SetDraft", node, false}, {"ChangedFiles", pull}, {"PullCommits", pull},
 		{"CommentOnDiff", pull, head, "A review", []hub.Remark{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
-		{"Reply", remarked, remark, "Done"}, {"ReactToRemark", remark, hub.Done}, {"DeleteRemark", fake.Remark(remarked, "mia", fakehub.LineComment{ReplyTo: remark})},
+		{"Reply", remarked, remark, "Done"}, {"ReactToRemark", remark, hub.Done},
+		{"DeleteRemark", fake.Remark(remarked, "mia", fakehub.LineComment{ReplyTo: remark})},
 		{"RecentComments", hub.Bookmark{Since: time.Unix(1, 0)}},
 		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 

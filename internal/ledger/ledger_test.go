@@ -130,7 +130,9 @@ func TestAStrangersLookAlikeIsNoLedger(t *testing.T) {
 	w.AddPerson(fakehub.Person{Login: "tria", Role: fakehub.Triage})
 	w.AddPerson(fakehub.Person{Login: "reed", Role: fakehub.Read, Member: true})
 	for _, author := range []string{"mallory", "reed", "tria", fakehub.ActionsBot} { // A template or a workflow puts the label.
-		forged := w.OpenIssue(fakehub.Issue{Author: author, Title: "Spend 2026-03", Labels: []string{state.LedgerLabel, state.LedgerLabel + "-2026-03"}})
+		forged := w.OpenIssue(fakehub.Issue{
+			Author: author, Title: "Spend 2026-03", Labels: []string{state.LedgerLabel, state.LedgerLabelOf("2026-03")},
+		})
 		w.Rename(forged, author, "Spend 2026-03-30 v1: olive reserved $7.0000 for fix on #7 (abc)")
 	}
 	w.gets("olive", noon, 5)

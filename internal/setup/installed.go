@@ -5,17 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/templates"
 	"github.com/org/autoducks-action/internal/uses"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const workflowsDir = ".github/workflows"
@@ -79,43 +77,23 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("the options of %s cannot be read back (%w); mend it, or delete it and give those options again", name, err)
 }
 
-type step struct {
-	Uses yaml.Node
-	With map[string]string
-}
-
-// input ignores letter case, as the runner does.
-func (s step) input(name string) string {
-	for key, value := range s.With {
-		if strings.EqualFold(key, name) {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
-}
-
-func (s step) has(input string) bool { return s.input(input) != "" }
+func has(s workflow.Step, input string) bool { return s.Input(input).Text() != "" }
 
 func readInstalled(checkout fs.FS, name string) (installed, error) {
 	content, err := fs.ReadFile(checkout, name)
 	if err != nil {
 		return installed{}, err
 	}
-	var workflow struct {
-		Jobs map[string]struct {
-			If    string
-			Steps []step
-		}
-	}
+	file := workflow.Parse(name, content)
 	w := installed{path: name, content: plainLines(content), comments: map[string]string{}, cachePins: map[string]string{}}
-	if err := yaml.Unmarshal(content, &workflow); err != nil {
-		return w, err
+	if file.Err != nil {
+		return w, file.Err
 	}
 	hasTasks := false
-	for _, id := range slices.Sorted(maps.Keys(workflow.Jobs)) {
-		for _, s := range workflow.Jobs[id].Steps {
-			w.read(s, workflow.Jobs[id].If)
-			hasTasks = hasTasks || s.has("mode") && s.has("task")
+	for _, job := range file.Jobs {
+		for _, s := range job.Steps {
+			w.read(s)
+			hasTasks = hasTasks || has(s, "mode") && has(s, "task")
 		}
 	}
 	if hasTasks { // A matrix has a job for each verb without that flag.
@@ -127,28 +105,26 @@ func readInstalled(checkout fs.FS, name string) (installed, error) {
 	return w, nil
 }
 
-// read takes note of a step, given the condition of its job.
-func (w *installed) read(s step, condition string) {
-	node := cmp.Or(s.Uses.Alias, &s.Uses)
-	reference, mode := strings.TrimSpace(node.Value), uses.Mode(node.Value, s.input("mode"))
-	comment, _, _ := strings.Cut(node.LineComment, "\n")
+func (w *installed) read(s workflow.Step) {
+	node, condition := s.Get("uses"), s.Job.Get("if").Text()
+	reference, mode, comment := node.Text(), string(s.Mode()), node.Comment()
 	if name, pin, _ := strings.Cut(reference, "@"); strings.HasPrefix(name, "actions/cache/") && repositoryAction().MatchString(reference) {
 		w.cachePins[name] = cmp.Or(w.cachePins[name], strings.TrimSpace(pin+" "+comment))
 	}
 	if !slices.Contains([]string{"authorize", "run-agent", "gated-merge", "fill-cache"}, mode) {
 		return
 	}
-	if verb := s.input("agent"); mode != "run-agent" || verb == "" || strings.Contains(verb, "${{") {
+	if verb := s.Input("agent").Text(); mode != "run-agent" || verb == "" || strings.Contains(verb, "${{") {
 		w.modes = append(w.modes, mode) // A step for one verb does not do the work of the workflow that takes commands.
 	}
 	say := func(flag string, value any) {
-		w.said = append(w.said, evidence{flag, fmt.Sprint(value), fmt.Sprintf("%s:%d", w.path, node.Line)})
+		w.said = append(w.said, evidence{flag, fmt.Sprint(value), fmt.Sprintf("%s:%d", w.path, node.Place.Line)})
 	}
 	root := uses.Root(reference, mode)
 	say("action", root)
 	w.comments[root] = cmp.Or(w.comments[root], comment)
-	if mode != "fill-cache" || s.has("app-id") { // Filling the cache needs an identity only to read a policy.
-		say("app", s.has("app-id"))
+	if mode != "fill-cache" || has(s, "app-id") { // Filling the cache needs an identity only to read a policy.
+		say("app", has(s, "app-id"))
 	}
 	if mode != "run-agent" {
 		return
@@ -156,16 +132,17 @@ func (w *installed) read(s step, condition string) {
 	if byVerb := strings.Contains(condition, "outputs.agent"); byVerb || strings.Contains(condition, "outputs.job") {
 		say("per-verb", byVerb)
 	}
-	clouds := slices.DeleteFunc(cloud.All(), func(c cloud.Cloud) bool { return !slices.ContainsFunc(c.Inputs(), s.has) })
+	isGiven := func(input string) bool { return has(s, input) }
+	clouds := slices.DeleteFunc(cloud.All(), func(c cloud.Cloud) bool { return !slices.ContainsFunc(c.Inputs(), isGiven) })
 	for _, c := range clouds {
 		say("cloud", c.Name)
 	}
-	hasClaudeKey := s.has("anthropic-api-key") || s.has("claude-code-oauth-token")
+	hasClaudeKey := has(s, "anthropic-api-key") || has(s, "claude-code-oauth-token")
 	if hasClaudeKey && len(clouds) == 0 {
 		say("cloud", noCloud)
 	}
-	if hasClaudeKey || len(clouds) > 0 || s.has("openai-api-key") { // A job that calls no model has no key.
-		say("codex", s.has("openai-api-key"))
+	if hasClaudeKey || len(clouds) > 0 || has(s, "openai-api-key") { // A job that calls no model has no key.
+		say("codex", has(s, "openai-api-key"))
 	}
 }
 

@@ -28,7 +28,7 @@ func newStory(self hub.User) *story {
 	s := &story{self: self, now: time.Unix(6000, 0)}
 	s.rules = state.Rules{Self: state.Self(self.Login), ReadyLabel: ready, RunLimit: 45 * time.Minute}
 	s.Pull = hub.Pull{Author: self, Open: true, Head: hub.Ref{SHA: "head"}, Labels: hub.Labels{ready}}
-	s.record = state.Pull{Issue: 1, ReadyHead: "head", Own: &state.OwnActs{}, Command: s.sayOnIssue("mia", "/execute")}
+	s.record = state.Pull{Issue: 1, ReadyHead: "head", Own: &state.OwnActs{}, Command: s.sayOnIssue("/execute")}
 	s.label(self.Login)
 	return s
 }
@@ -50,8 +50,8 @@ func (s *story) post(to *[]hub.Comment, login, text string) *state.Command {
 
 func (s *story) say(login, text string) *state.Command { return s.post(&s.Comments, login, text) }
 
-func (s *story) sayOnIssue(login, text string) *state.Command {
-	return s.post(&s.IssueComments, login, text)
+func (s *story) sayOnIssue(text string) *state.Command {
+	return s.post(&s.IssueComments, "mia", text)
 }
 
 func (s *story) status(verb command.Verb, given *state.Command, outcome string) {
@@ -118,11 +118,11 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 	}{
 		"nothing":             {func(*story) {}, ""},
 		"a stop":              {func(s *story) { s.say("tri", "/stop") }, "/stop stopped"},
-		"a close":             {func(s *story) { s.sayOnIssue("mia", "/close") }, "/close stopped"},
+		"a close":             {func(s *story) { s.sayOnIssue("/close") }, "/close stopped"},
 		"a fix, as typed":     {func(s *story) { s.say("mia", "\ufeff /FIX\r\nIt is wrong.") }, "/fix"},
 		"a bad option":        {func(s *story) { s.say("mia", "/fix model:nonsense") }, "/fix"},
-		"a steered execute":   {func(s *story) { s.sayOnIssue("mia", "/execute Also greet.") }, "/execute"},
-		"a chain":             {func(s *story) { s.sayOnIssue("mia", "/review #auto:execute") }, "/execute(plain)"},
+		"a steered execute":   {func(s *story) { s.sayOnIssue("/execute Also greet.") }, "/execute"},
+		"a chain":             {func(s *story) { s.sayOnIssue("/review #auto:execute") }, "/execute(plain)"},
 		"a resolve":           {func(s *story) { s.say("mia", "/resolve") }, "/resolve(plain)"},
 		"an agent":            {func(s *story) { s.say("mia", "/agent docs") }, "/agent:docs"},
 		"in a review":         {func(s *story) { s.review("tri", "COMMENTED", "/stop") }, "/stop stopped"},
@@ -135,7 +135,7 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 		"a recorded stop":     {func(s *story) { s.say(s.self.Login, state.StopMarker.Stamp(*s.say("left", "/stop"), "")) }, "/stop stopped"},
 		"one that is on file": {func(s *story) { s.record.Command = s.say("mia", "/fix") }, ""},
 		"a later command":     {func(s *story) { s.say("mia", "/stop"); s.record.Command = s.say("tri", "/fix") }, ""},
-		"a later question":    {func(s *story) { s.say("mia", "/stop"); s.status(command.Ask, s.say("mia", "/ask ?"), state.Done) }, "/stop stopped"},
+		"a later /ask":        {func(s *story) { s.say("mia", "/stop"); s.status(command.Ask, s.say("mia", "/ask"), "done") }, "/stop stopped"},
 		"a stop that is done": {func(s *story) { s.status(command.Stop, s.say("mia", "/stop"), state.Done) }, "/stop(overdue) stopped"},
 		"a refused command":   {func(s *story) { s.status(command.Fix, s.say("mia", "/fix"), "refused") }, "/fix(overdue)"},
 		"a job that is late":  {func(s *story) { s.say("mia", "/fix"); s.now = s.now.Add(time.Hour) }, "/fix(overdue)"},
@@ -158,15 +158,18 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 			s.record = state.Pull{}
 			s.status(command.Resolve, s.say("mia", "/resolve"), state.NoChange)
 		}, ""},
-		"one of the first release":  {func(s *story) { s.record.Command, s.record.Own = nil, nil }, ""},
-		"a draft":                   {func(s *story) { s.Pull.Draft = true; s.event(hub.Drafted, "tri", "") }, "draft"},
-		"our draft":                 {func(s *story) { s.Pull.Draft, s.record.Own.Draft = true, 1; s.event(hub.Drafted, s.self.Login, "") }, ""},
-		"the label taken off":       {func(s *story) { s.event(hub.Unlabeled, "tri", ready) }, "unlabelled"},
-		"another label taken off":   {func(s *story) { s.event(hub.Unlabeled, "tri", "bug") }, ""},
-		"the label put back":        {func(s *story) { s.event(hub.Unlabeled, "tri", ready); s.label("mia") }, ""},
-		"a dropped issue":           {func(s *story) { s.IssueDropped = true }, "dropped"},
-		"not a person's issue":      {func(s *story) { s.record, s.IssueDropped = state.Pull{}, true }, ""},
-		"requested changes":         {func(s *story) { s.review("mia", hub.ChangesRequested, ""); s.review("tri", hub.ChangesRequested, "") }, "changes"},
+		"one of the first release": {func(s *story) { s.record.Command, s.record.Own = nil, nil }, ""},
+		"a draft":                  {func(s *story) { s.Pull.Draft = true; s.event(hub.Drafted, "tri", "") }, "draft"},
+		"our draft":                {func(s *story) { s.Pull.Draft, s.record.Own.Draft = true, 1; s.event(hub.Drafted, s.self.Login, "") }, ""},
+		"the label taken off":      {func(s *story) { s.event(hub.Unlabeled, "tri", ready) }, "unlabelled"},
+		"another label taken off":  {func(s *story) { s.event(hub.Unlabeled, "tri", "bug") }, ""},
+		"the label put back":       {func(s *story) { s.event(hub.Unlabeled, "tri", ready); s.label("mia") }, ""},
+		"a dropped issue":          {func(s *story) { s.IssueDropped = true }, "dropped"},
+		"not a person's issue":     {func(s *story) { s.record, s.IssueDropped = state.Pull{}, true }, ""},
+		"requested changes": {func(s *story) {
+			s.review("mia", hub.ChangesRequested, "")
+			s.review("tri", hub.ChangesRequested, "")
+		}, "changes"},
 		"an approver's thread":      {func(s *story) { s.remark("mia", "Wrong.", 0) }, "thread"},
 		"a resolved thread":         {func(s *story) { s.Resolved = map[int64]bool{s.remark("mia", "Wrong.", 0): true} }, ""},
 		"a reply in another thread": {func(s *story) { s.remark("mia", "Yes.", s.remark("tri", "Wrong?", 0)) }, ""},
@@ -225,7 +228,8 @@ func TestAForcePushAfterAPersonsLabelEndsIt(t *testing.T) {
 }
 
 func TestBlockingLabelsAsPeopleNameThem(t *testing.T) {
-	rules := state.Rules{ReadyLabel: ready, HoldLabel: "on-hold", BlockingLabels: []string{"do-not-merge", "dont-merge", "wip", "blocked", "on hold", "🚫"}}
+	rules := state.Rules{ReadyLabel: ready, HoldLabel: "on-hold"}
+	rules.BlockingLabels = []string{"do-not-merge", "dont-merge", "wip", "blocked", "on hold", "🚫"}
 	for want, labels := range map[bool][]string{
 		true: {
 			"DO NOT MERGE", "do-not-merge/hold", "do_not_merge", "DoNotMerge", "dont-merge", "Don’t merge ⛔", "🚧 WIP", "[WIP]",

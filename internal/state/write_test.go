@@ -23,7 +23,8 @@ func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
 	thread := fake.Remark(number, "mia", fakehub.LineComment{Path: "a.go", Line: 1, Body: "Hm."})
 	for _, place := range []state.Conversations{repo, state.InThread(repo, thread)} {
 		write := func(topic string, known []hub.Comment) (kept bool) {
-			where, notice := &state.Conversation{GitHub: place, Self: fakehub.ActionsBot, Number: number, Comments: known}, state.Notice{Topic: topic}
+			where := &state.Conversation{GitHub: place, Self: fakehub.ActionsBot, Number: number, Comments: known}
+			notice := state.Notice{Topic: topic}
 			posted, err := state.NoticeMarker.Once(t.Context(), where, notice, "Text", state.Equal(notice))
 			if err != nil {
 				t.Fatal(err)
@@ -34,7 +35,8 @@ func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
 		fake.ResetRequests()
 		repeat := write("a", nil)
 		all, _ := place.Comments(t.Context(), number)
-		if found := state.NoticeMarker.Find(fakehub.ActionsBot, all); !first || rival || !other || repeat || len(found) != 2 || len(fake.Writes()) > 0 {
+		found := state.NoticeMarker.Find(fakehub.ActionsBot, all)
+		if !first || rival || !other || repeat || len(found) != 2 || len(fake.Writes()) > 0 {
 			t.Errorf("kept: %t %t %t %t, of %+v; the repeat wrote %v", first, rival, other, repeat, found, fake.Writes())
 		}
 	}

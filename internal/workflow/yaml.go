@@ -126,3 +126,12 @@ func (n Node) Walk(key string, visit func(key string, scalar Node)) {
 		value.Walk(name, visit)
 	}
 }
+
+// Comment is the one at the end of a scalar's line, such as the version after a pinned action.
+func (n Node) Comment() string {
+	if !n.Exists() {
+		return ""
+	}
+	comment, _, _ := strings.Cut(n.value.LineComment, "\n")
+	return comment
+}
