@@ -138,7 +138,7 @@ func TestWhatCannotBeKeptIsRefused(t *testing.T) {
 		{sweep, "app-id:", "# app-id:", "", `has "--app=false"`, "--app"},
 		{workflow, "(?s)(.*)openai-api-key:", "$1#", "", `has "--codex=false"`, "--codex"},
 		{workflow, "(?s)(.*)anthropic-api-key:", "${1}bedrock-region:", "", `has "--cloud=bedrock"`, "--cloud=none"},
-		{workflow, "jobs:", "jobs: [", "", `cannot be read back \(yaml: line`, ""},
+		{workflow, "jobs:", "jobs: [", "", `cannot be read back \(not valid YAML`, ""},
 		{workflow, "(?s).+", "", "", "no step in it uses the action", ""},
 		{config.Path, "}\n$", "", "--merge", "not valid JSON", ""},
 		{config.Path, "(?s).+", "{}" + strings.Repeat(" ", config.MaxBytes-2), "--merge", "over the limit", ""},
