@@ -33,9 +33,10 @@ type Condition struct {
 	tokens []string
 }
 
+// conditionOf cannot read an expression with text around it. Even the line end of `if: |` makes GitHub take that for true.
 func conditionOf(n Node) Condition {
-	text := n.Get("if").Text()
-	if inner, wrapped := strings.CutPrefix(text, "${{"); wrapped {
+	text := n.Text()
+	if inner, wrapped := strings.CutPrefix(text, "${{"); wrapped && text == n.value.Value {
 		text = strings.TrimSuffix(inner, "}}")
 	}
 	if len(text) > maxConditionBytes {

@@ -101,6 +101,8 @@ func TestWhatAnAppsPushHandsToTheWorkersCode(t *testing.T) {
 		{"push", "if: false}, b: {needs: a, " + onlyIf("always()"), "NPM"},
 		{"push", "steps: [" + checkout + ", {if: github.ref_type == 'tag', run: '${{ secrets.NPM }}'}]", "NPM"},
 		{"push", "environment: live, " + steals, "NPM"},
+		{"push", onlyIf(`${{ github.ref_type == 'tag' }}\n`), "NPM"},
+		{"push", onlyIf(`github.ref_type == 'tag'\n`), ""},
 
 		{"push", reads("${{ secrets.github_token }} ${{ secrets['GITHUB_TOKEN'] }}"), ""},
 		{"push", reads("cat secrets.txt ${{ hashFiles('secrets.json') }} ${{ steps.secrets.outputs.x }}"), ""},

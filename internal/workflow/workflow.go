@@ -74,7 +74,7 @@ func Parse(name string, content []byte) *File {
 	}
 	w.Node, w.Err = parseYAML(name, content)
 	for id, definition := range w.Get("jobs").Pairs() {
-		j := &Job{Node: definition, ID: id, File: w, Condition: conditionOf(definition)}
+		j := &Job{Node: definition, ID: id, File: w, Condition: conditionOf(definition.Get("if"))}
 		for _, item := range definition.Get("steps").Items() {
 			j.Steps = append(j.Steps, Step{item, j})
 		}
@@ -173,7 +173,7 @@ func (j *Job) StopperOf(known Facts) *Job {
 func (s Step) Input(name string) Node { return s.Get("with").Get(name) }
 
 // Condition is the step's `if:`.
-func (s Step) Condition() Condition { return conditionOf(s.Node) }
+func (s Step) Condition() Condition { return conditionOf(s.Get("if")) }
 
 // Mode is how this action is recognised, since a fork or a local copy may have any name.
 func (s Step) Mode() Mode { return Mode(uses.Mode(s.Get("uses").Text(), s.Input("mode").Text())) }
