@@ -14,7 +14,7 @@ import (
 
 var (
 	// namesTheHead finds the ways to name a pull request's code where the default branch is what a checkout gets.
-	namesTheHead = lazy.Regexp(`(?i)head[._]?(sha|ref|branch|commit)|merge_commit_sha|\bpull/|\bgh pr checkout`)
+	namesTheHead = lazy.Regexp(`(?i)head[._]?(sha|ref|branch|commit)|merge_commit_sha|\.event\.after|\bpull/|\bpr checkout|checkout-pr\b`)
 	namesTheBase = lazy.Regexp(`\.base[._]|\.default_branch`)
 	fetchesCode  = lazy.Regexp(`\bgit\b.*\s(clone|fetch|checkout|switch|pull)\b|\bgh\s+(repo\s+clone|pr\s+checkout)\b`)
 )
@@ -90,7 +90,7 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 				}
 			}
 			checksOut := func(step Step) bool {
-				return c.isCheckedOutBy(step, s, caller.head) && !known.RuleOut(step.Condition())
+				return c.isCheckedOutBy(step, s, known, caller.head) && !known.RuleOut(step.Condition())
 			}
 			unseen := j.Get("uses").Exists() && len(called) == 0
 			if unseen && (s.getsTheHead() || next.head) || slices.ContainsFunc(j.Steps, checksOut) {
@@ -117,23 +117,29 @@ func mentionsTheHead(n Node) (found bool) {
 }
 
 // isCheckedOutBy takes a ref from an input, a variable or another step for the head, if anything that leads there names that.
-func (c Change) isCheckedOutBy(step Step, s start, byCaller bool) bool {
+func (c Change) isCheckedOutBy(step Step, s start, known Facts, byCaller bool) bool {
 	inReach := func() bool {
 		return s.getsTheHead() || byCaller || mentionsTheHead(step.Job.File.Get("env")) ||
 			slices.ContainsFunc(step.Job.WithAncestors(), func(j *Job) bool { return mentionsTheHead(j.Node) })
 	}
-	switch ref, repository := step.Input("ref").Text(), step.Input("repository").Text(); {
-	case !strings.Contains(strings.ToLower(step.Get("uses").Text()), "checkout"):
+	action, ref, repository := step.Get("uses").Text(), step.Input("ref").Text(), step.Input("repository").Text()
+	switch {
+	case !strings.Contains(strings.ToLower(action), "checkout"):
 		return fetchesCode().MatchString(step.Get("run").Text()) && inReach()
-	case namesTheHead().MatchString(ref):
+	case namesTheHead().MatchString(ref) || namesTheHead().MatchString(action):
 		return true
 	case repository != "" && !IsExpression(repository) && !strings.EqualFold(repository, c.Repository):
 		return false
-	case ref == "":
+	case ref == "" || IsExpression(ref) && known.RuleOut(conditionOf(step.Input("ref"))): // A push has no base, for one.
 		return s.getsTheHead()
 	default:
-		return IsExpression(ref) && !namesTheBase().MatchString(ref) && inReach()
+		return slices.ContainsFunc(wordsIn(ref), known.mayBeTheHead) && inReach()
 	}
+}
+
+// mayBeTheHead holds for a name in an expression that is neither the base's nor empty.
+func (f Facts) mayBeTheHead(word string) bool {
+	return word[0] != '\'' && strings.ContainsAny(word, ".[") && !namesTheBase().MatchString(word) && f.get(strings.ToLower(word)) != ""
 }
 
 // Testers lists the workflow's jobs that a new commit starts and that check it out, whatever paths it changes.

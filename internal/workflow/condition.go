@@ -63,14 +63,20 @@ func Literals(text string) []string { return expression().Split(text, -1) }
 
 // SecretsIn names, in upper case, the secrets that the text's expressions read.
 func SecretsIn(text string) (names []string) {
-	for _, found := range expression().FindAllStringSubmatch(text, -1) {
-		for _, word := range token().FindAllString(found[1], -1) {
-			if match := secretToken().FindStringSubmatch(word); match != nil {
-				names = append(names, strings.ToUpper(cmp.Or(match[1], match[2], AllSecrets)))
-			}
+	for _, word := range wordsIn(text) {
+		if match := secretToken().FindStringSubmatch(word); match != nil {
+			names = append(names, strings.ToUpper(cmp.Or(match[1], match[2], AllSecrets)))
 		}
 	}
 	return names
+}
+
+// wordsIn gives the tokens of the text's expressions.
+func wordsIn(text string) (words []string) {
+	for _, found := range expression().FindAllStringSubmatch(text, -1) {
+		words = append(words, token().FindAllString(found[1], -1)...)
+	}
+	return words
 }
 
 // evaluation reads GitHub's expressions. A value is a string, a bool, a list, or nil for unknown.

@@ -84,6 +84,13 @@ func TestWhatAnAppsPushHandsToTheWorkersCode(t *testing.T) {
 		{"push", "steps: [{uses: actions/checkout@v6, with: {ref: main}}, " + secret + "]", ""},
 		{"push", "steps: [{uses: actions/checkout@v6, with: {repository: acme/tools}}, " + secret + "]", ""},
 		{"push", "steps: [{uses: actions/checkout@v6, with: {repository: Acme/Shop}}, " + secret + "]", "NPM"},
+		{"push", ofRef("github.event.pull_request.base.sha"), "NPM"},
+		{"push", ofRef("github.base_ref || github.sha"), "NPM"},
+		{"push", ofRef("github.ref || github.event.repository.default_branch"), "NPM"},
+		{"push", ofRef("github.base_ref || github.event.repository.default_branch"), ""},
+		{"pull_request", ofRef("github.base_ref"), ""},
+		{"pull_request_target", ofRef("github.event.after"), "NPM"},
+		{"issue_comment", "steps: [{uses: acme/action-checkout-pr@v1}, " + secret + "]", "NPM"},
 
 		{"push", onlyIf("github.ref == 'refs/heads/main'"), ""},
 		{"push", onlyIf("github.ref == format('refs/heads/{0}', github.event.repository.default_branch)"), ""},
