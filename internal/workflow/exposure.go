@@ -89,7 +89,7 @@ func (p Push) starts() []start {
 	if !p.StartsWorkflows { // Its pull request's runs wait for a person, and the end of a dispatched run starts nothing.
 		return all
 	}
-	all = append(all, start{event: "push"})
+	all = append(all, start{event: "push"}, start{event: "deployment_status"}) // A host deploys a preview of each push.
 	activities := []string{"synchronize", "edited", "ready_for_review", "converted_to_draft", "review_requested"}
 	if !p.PullIsOpen {
 		all, activities = append(all, start{event: "create"}), append(activities, "opened")

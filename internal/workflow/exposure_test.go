@@ -54,6 +54,7 @@ func TestWhatAnAppsPushHandsToTheWorkersCode(t *testing.T) {
 		{"create", steals, "NPM"},
 		{"pull_request_review", steals, "NPM"},
 		{"pull_request_review_comment", steals, "NPM"},
+		{"deployment_status", steals, "NPM"},
 		{"[merge_group, schedule, release, workflow_dispatch, issue_comment, pull_request_target]", steals, ""},
 		{"{push: {branches: ['**']}}", steals, "NPM"},
 		{"{push: {branches: ['fix/*'], paths: [web]}}", steals, "NPM"},
