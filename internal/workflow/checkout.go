@@ -19,18 +19,22 @@ var (
 	fetchesCode  = lazy.Regexp(`\bgit\b.*\s(clone|fetch|checkout|switch|pull)\b|\bgh\s+(repo\s+clone|pr\s+checkout)\b`)
 )
 
-// call is what a reusable workflow has from its callers. It is zero for a workflow that an event starts.
+// maxCallsWithInputs is how many calls are told apart by their inputs, since a loop of calls can make up new ones without end.
+const maxCallsWithInputs = 100
+
+// call is what a reusable workflow has from its callers. A workflow that an event starts has only inputs.
 type call struct {
 	first       *Job // the job that began the calls
 	permissions Node
 	head        bool // an input names the change's code
+	inputs      Facts
 	// secrets has the caller's names for each secret that the workflow can name. It is nil if all are inherited.
 	secrets map[string][]string
 }
 
 // into is the call that a job makes with what it has from this one.
 func (c call) into(j *Job) call {
-	next := call{cmp.Or(c.first, j), c.permissionsOf(j), c.head || mentionsTheHead(j.Get("with")), c.secrets}
+	next := call{cmp.Or(c.first, j), c.permissionsOf(j), c.head || mentionsTheHead(j.Get("with")), nil, c.secrets}
 	if passed := j.Get("secrets"); passed.Text() != "inherit" {
 		next.secrets = map[string][]string{}
 		for name, value := range passed.Pairs() {
@@ -72,11 +76,13 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 		called      *File
 		permissions *yaml.Node
 		head        bool
-		secrets     string
+		given       string
 	}
-	known, seen := c.facts(s), map[entry]bool{}
+	seen := map[entry]bool{}
 	var walk func(*File, call)
 	walk = func(w *File, caller call) {
+		known := c.facts(s)
+		maps.Copy(known, caller.inputs)
 		for _, j := range w.Jobs {
 			if !j.mayRun(known) {
 				continue
@@ -84,7 +90,10 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 			next := caller.into(j)
 			called := slices.DeleteFunc(slices.Clone(files), func(f *File) bool { return f.Path() != j.Calls() || f.Err != nil })
 			for _, f := range called {
-				if once := (entry{f, next.permissions.value, next.head, fmt.Sprint(next.secrets == nil, next.secrets)}); !seen[once] {
+				if next.inputs = nil; len(seen) < maxCallsWithInputs {
+					next.inputs = known.inputsOf(f, "workflow_call", j.Get("with"))
+				}
+				if once := (entry{f, next.permissions.value, next.head, fmt.Sprintf("%#v %#v", next.secrets, next.inputs)}); !seen[once] {
 					seen[once] = true
 					walk(f, next)
 				}
@@ -98,17 +107,50 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 			}
 		}
 	}
-	if c.triggers(w, s) {
-		walk(w, call{})
+	switch {
+	case !c.triggers(w, s):
+	case s.event == "workflow_dispatch": // The action gives no inputs.
+		walk(w, call{inputs: Facts{}.inputsOf(w, s.event, Node{})})
+	default:
+		walk(w, call{inputs: Facts{"inputs": ""}})
 	}
+}
+
+// inputsOf is what is known of a workflow's inputs, when it is started with these. A value that GitHub would convert stays unknown.
+func (f Facts) inputsOf(w *File, event string, with Node) Facts {
+	inputs := Facts{}
+	for name, declared := range w.Get("on").Get(event).Get("inputs").Pairs() {
+		given := with.Get(name)
+		if !given.Exists() {
+			given = declared.Get("default")
+		}
+		var value any
+		if IsExpression(given.Text()) {
+			value = f.evaluate(conditionOf(given))
+		} else if given.Exists() {
+			_ = given.value.Decode(&value) // Else it stays unknown.
+		}
+		_, isBool := value.(bool)
+		_, isText := value.(string)
+		if kind := declared.Get("type").Text(); isBool && kind == "boolean" || isText && kind != "boolean" && kind != "number" {
+			inputs.Set(value, "inputs", name)
+		}
+	}
+	return inputs
 }
 
 // mayRun knows that a status function, such as always(), runs a job although one that it needs was skipped.
 func (j *Job) mayRun(known Facts) bool {
-	if statusFunction().MatchString(j.Condition.text) {
-		return !known.RuleOut(j.Condition)
+	if !statusFunction().MatchString(j.Condition.text) {
+		return j.StopperOf(known) == nil
 	}
-	return j.StopperOf(known) == nil
+	withResults := maps.Clone(known)
+	for _, needed := range j.Needs {
+		if stopper := needed.StopperOf(known); stopper == needed || stopper != nil && !statusFunction().MatchString(needed.Condition.text) {
+			withResults.Set("skipped", "needs", needed.ID, "result")
+		}
+	}
+	return !withResults.RuleOut(j.Condition)
 }
 
 func mentionsTheHead(n Node) (found bool) {

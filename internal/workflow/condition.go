@@ -22,9 +22,14 @@ type ownRepository struct{}
 func (f Facts) Set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
 
 // RuleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
-func (f Facts) RuleOut(c Condition) bool {
+func (f Facts) RuleOut(c Condition) bool { return truth(f.evaluate(c)) == false }
+
+func (f Facts) evaluate(c Condition) any {
 	e := &evaluation{known: f, tokens: c.tokens}
-	return truth(e.or()) == false && len(e.tokens) == 0 && e.unclosed == 0
+	if value := e.or(); len(e.tokens) == 0 && e.unclosed == 0 {
+		return value
+	}
+	return nil
 }
 
 // Condition is an `if:`.

@@ -107,6 +107,12 @@ func TestWhatAnAppsPushHandsToTheWorkersCode(t *testing.T) {
 		{"pull_request_review", onlyIf("github.event.review.state == 'approved'"), ""},
 		{"push", "if: false}, b: {needs: a, " + steals, ""},
 		{"push", "if: false}, b: {needs: a, " + onlyIf("always()"), "NPM"},
+		{"push", "if: false}, b: {needs: a, " + onlyIf("always() && needs.a.result == 'success'"), ""},
+		{"push", "if: false}, b: {needs: a, " + onlyIf("always() && needs.a.result != 'failure'"), "NPM"},
+		{"push", "if: vars.X}, b: {needs: a, " + onlyIf("always() && needs.a.result == 'success'"), "NPM"},
+		{"[push, release]", onlyIf("github.event.release.tag_name || github.event.schedule"), ""},
+		{"[push, workflow_dispatch]", onlyIf("inputs.publish || github.event.inputs.publish == 'true'"), ""},
+		{"[push, workflow_dispatch]", onlyIf("!inputs.dry"), "NPM"},
 		{"push", "steps: [" + checkout + ", {if: github.ref_type == 'tag', run: '${{ secrets.NPM }}'}]", "NPM"},
 		{"push", "environment: live, " + steals, "NPM"},
 		{"push", onlyIf(`${{ github.ref_type == 'tag' }}\n`), "NPM"},
@@ -178,6 +184,43 @@ func TestWhoPushesWhereDecidesWhatStarts(t *testing.T) {
 		test.change(&push)
 		if got := grave(push, file(test.on, test.job)); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestInputsDecideWhichJobsRun(t *testing.T) {
+	const declared = "{inputs: {publish: {type: boolean, default: false}, to: {type: string, default: test}, odd: {type: string, default: false}}}"
+	for _, test := range []struct {
+		with, condition string
+		exposed         bool
+	}{
+		{"", "inputs.publish || inputs.to == 'live'", false},
+		{"", "inputs.odd", true},
+		{"", "inputs.undeclared", true},
+		{"publish: true", "inputs.publish", true},
+		{"to: live", "inputs.to == 'live'", true},
+		{`publish: "${{ github.ref == 'refs/heads/main' }}"`, "inputs.publish", false},
+		{`publish: "${{ github.ref != 'refs/heads/main' }}"`, "inputs.publish", true},
+		{`publish: "${{ vars.X == 'y' }}"`, "inputs.publish", true},
+		{`to: "li${{ vars.X }}"`, "inputs.to == 'live'", true},
+	} {
+		// The first call must not hide the second, and a workflow that calls itself with ever new inputs must come to an end.
+		const call = "uses: ./.github/workflows/called.yml, secrets: inherit"
+		const again = `}, b: {` + call + `, with: {to: "${{ format('{0}x', inputs.to) }}"}, if: "inputs.to == 'x' || startsWith(inputs.to, 'xx')"`
+		files := []*File{
+			Parse(Dir+"/ci.yml", []byte(file("push", call+"}, b: {"+call+", with: {"+test.with+"}"))),
+			Parse(Dir+"/loop.yml", []byte(file("push", "uses: ./.github/workflows/called.yml, with: {to: x}"))),
+			Parse(Dir+"/called.yml", []byte(file("{workflow_call: "+declared+"}", `if: "`+test.condition+`", `+steals+again))),
+		}
+		if got := len(Exposures(Versions{Branch: files}, asApp())) > 0; got != test.exposed {
+			t.Errorf("with %s, if %s: got %v", test.with, test.condition, got)
+		}
+	}
+	push := asApp()
+	push.Dispatched = []string{"ci.yml"}
+	for condition, want := range map[string]string{"inputs.publish": "", "inputs.to": "NPM", "github.event.inputs.to": "NPM"} {
+		if got := grave(push, file("{workflow_dispatch: "+declared+"}", "if: "+condition+", "+steals)); got != want {
+			t.Errorf("a dispatch, if %s: got %q, want %q", condition, got, want)
 		}
 	}
 }

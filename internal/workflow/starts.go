@@ -60,6 +60,10 @@ func (c Change) facts(s start) Facts {
 	}
 	payload := Facts{"action": given(s.activity), "sender.login": given(c.Actor), "repository.default_branch": given(c.DefaultBranch)}
 	ref, headRef, baseRef := "refs/heads/"+c.Branch, "", ""
+	maps.Copy(payload, Facts{"release": "", "schedule": "", "merge_group": ""})
+	if s.event != "workflow_dispatch" {
+		payload["inputs"] = ""
+	}
 	switch {
 	case strings.HasPrefix(s.event, "pull_request"):
 		ref = "refs/pull/1/merge"
