@@ -4,14 +4,23 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
+const (
+	someApp      = "the action's App[bot]" // Its name cannot be seen from here.
+	maxAppsTried = 3
+)
+
+var appLogin = lazy.Regexp(`[\w-]{1,39}\[bot\]`)
+
 // WorkerCI gives the findings of the rule worker-ci for which a command that pushes is refused, or is once CI starts by itself.
 func WorkerCI(files fs.FS) (findings []Finding) {
 	r := readRepository(files)
-	for _, e := range r.exposures(true) {
+	for _, e := range r.exposures(true, someApp) {
 		if e.IsGrave() {
 			level, message := r.judgeExposure(e)
 			e.Place.File = printable(e.Place.File)
@@ -23,7 +32,7 @@ func WorkerCI(files fs.FS) (findings []Finding) {
 
 // workersCIHasNothingToSteal leaves a file that cannot be read to the rule for those.
 func workersCIHasNothingToSteal(r *repository, report reporter) {
-	for _, e := range r.exposures(true) {
+	for _, e := range r.exposures(true, someApp) {
 		if e.File.Err == nil {
 			level, message := r.judgeExposure(e)
 			report(level, e.Place, "%s", message)
@@ -35,24 +44,41 @@ func workersCIHasNothingToSteal(r *repository, report reporter) {
 func (r *repository) judgeExposure(e workflow.Exposure) (Level, string) {
 	problem, remedy := e.Explain(func(text string) string { return "`" + text + "`" })
 	hasOwnIdentity := slices.ContainsFunc(r.steps(workflow.RunAgent), func(s workflow.Step) bool { return !mayUseWorkflowToken(s) })
-	isDispatched := func(other workflow.Exposure) bool { return other.File == e.File && other.IsGrave() }
-	switch {
-	case !e.IsGrave():
+	isStillGrave := func(other workflow.Exposure) bool { return other.File == e.File && other.IsGrave() }
+	if !e.IsGrave() {
 		return Warning, problem + "; " + remedy
-	case hasOwnIdentity || slices.ContainsFunc(r.exposures(false), isDispatched):
+	}
+	for _, app := range appsNamedIn(e.File) {
+		if !slices.ContainsFunc(r.exposures(true, app), isStillGrave) {
+			return Warning, problem + ", unless the action's App is `" + app + "`; if it is not, " + remedy
+		}
+	}
+	if hasOwnIdentity || slices.ContainsFunc(r.exposures(false, someApp), isStillGrave) {
 		return Error, problem + ", so every command that pushes is refused; " + remedy
 	}
 	return Warning, problem + ", so with an App's or a personal token every command that pushes is refused; " + remedy
 }
 
+// appsNamedIn lists the first few that the jobs' conditions name and that may be the action's.
+func appsNamedIn(w *workflow.File) (apps []string) {
+	others := []string{"dependabot[bot]", "renovate[bot]", hub.WorkflowLogin}
+	for _, j := range w.Jobs {
+		for _, app := range appLogin().FindAllString(j.Get("if").Text(), -1) {
+			if len(apps) < maxAppsTried && !slices.Contains(apps, app) && !slices.Contains(others, app) {
+				apps = append(apps, app)
+			}
+		}
+	}
+	return apps
+}
+
 // exposures asks what the dispatcher asks, for each name that it may give a branch and each base.
-func (r *repository) exposures(startsWorkflows bool) []workflow.Exposure {
+func (r *repository) exposures(startsWorkflows bool, actor string) []workflow.Exposure {
 	var pushes []workflow.Push
 	for _, branch := range workerBranches() {
 		for _, base := range r.bases() {
-			const someApp = "autoducks[bot]"
 			change := workflow.Change{
-				Branch: branch, Base: base, DefaultBranch: base, Actor: someApp, Author: someApp, Dispatched: r.config.Merge.CIWorkflows,
+				Branch: branch, Base: base, DefaultBranch: base, Actor: actor, Author: actor, Dispatched: r.config.Merge.CIWorkflows,
 			}
 			pushes = append(pushes, workflow.Push{
 				Change: change, StartsWorkflows: startsWorkflows, Trusted: r.config.Worker.TrustedWorkflows,

@@ -13,6 +13,9 @@ func TestTheWorkersCodeInCIIsAnErrorWhereCommandsWillBeRefused(t *testing.T) {
 		builds = "jobs: {a: {steps: [{uses: actions/checkout@v6}]}}\n"
 		steals = builds + "env: {T: '${{ secrets.NPM }}'}\n"
 	)
+	spares := func(login string) string {
+		return strings.Replace(steals, "steps:", `if: "github.actor != '`+login+`'", steps:`, 1) + "on: push"
+	}
 	asApp := strings.Replace(gated, "mode: run-agent", "mode: run-agent, app-id: 1, app-private-key: '${{ secrets.APP }}'", 1)
 	for _, test := range []struct {
 		given files
@@ -24,6 +27,8 @@ func TestTheWorkersCodeInCIIsAnErrorWhereCommandsWillBeRefused(t *testing.T) {
 		{files{other: steals + "on: {pull_request: {branches: [master]}}", ours: asApp}, "error other.yml is refused"},
 		{files{other: steals + "on: workflow_dispatch", config.Path: `{"merge": {"ci_workflows": ["other.yml"]}}`}, "error other.yml `NPM`"},
 		{files{other: steals + "on: push", ours: asApp, config.Path: `{"worker": {"trusted_workflows": ["other.yml"]}}`}, ""},
+		{files{other: spares("ducks[bot]"), ours: asApp}, "warning other.yml unless the action's App is `ducks[bot]`"},
+		{files{other: spares("dependabot[bot]"), ours: asApp}, "error other.yml is refused"},
 		{files{other: builds + "on: push", ours: asApp}, "warning other.yml add `permissions: {contents: read}`"},
 		{files{other: builds + "on: push\npermissions: {issues: write}", ours: asApp}, "warning other.yml `issues: write`"},
 	} {
