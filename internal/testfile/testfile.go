@@ -71,7 +71,7 @@ var (
 		`(?:(?:^|\PL)(?:spec|cy)|Spec)`+specLanguages, `\.(?:test|spec)-d`+javascript, `(?:TestCase|IT|ITCase)`+jvm, `Cest\.php$`,
 		`\.(?:t|bats|feature|phpt)$`)
 	// nameSaysNothing is where a name such as test_mode.go or ABTest.java is source.
-	nameSaysNothing  = anyOf(`\.go$`, start+`src/main/`)
+	nameSaysNothing  = anyOf(`\.go$`, start+`src/main/.*`+jvm)
 	proseAndPictures = anyOf(`(?i)\.(?:md|mdx|markdown|rst|adoc|txt|pdf|png|jpg|jpeg|gif|svg|webp|ico)$`)
 )
 

@@ -13,7 +13,7 @@ func TestWhatAPathSays(t *testing.T) {
 		{true, true, `a/a_test.go test_a.py a_test.py shop/tests.py test.py tests/testparser.py a.test.js a.spec.tsx a.test-d.ts a-test.mjs
 			a_test.cjs test.js spec.js test-a.js test/deep/a.js __tests__/a.jsx a.cy.ts TestA.java ATest.java ATests.kt ATestCase.java AIT.java
 			AITCase.java ASpec.groovy src/test/java/A.java src/integrationTest/kotlin/A.kt spec/a_spec.rb a_test.rb test_a.rb ATest.php ACest.php
-			a.phpt tests/a.rs src/tests.rs Shop.Tests/A.cs Shop.UnitTests/A.cs ATests.cs`},
+			a.phpt tests/a.rs src/tests.rs Shop.Tests/A.cs Shop.UnitTests/A.cs ATests.cs src/main/a.test.ts src/main/ATest.php`},
 		{true, false, `tests/helpers.py tests/a.json e2e/a.go a_windows_test.go testdata/a_test.go a.bats ATests.swift a_unittest.cc`},
 		{false, true, `testparser.py testimonials.py testing.py Testimonial.java ITLogin.java ITokenStore.java ASuite.java src/it/java/A.java
 			spec_a.rb e2e.ts src/lib.rs Shop.Specs/A.cs Shop/Cart.cs`},
