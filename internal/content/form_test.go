@@ -68,6 +68,7 @@ func TestTheTextSettlesWhatANameLeavesOpen(t *testing.T) {
 	for name, c := range map[string]struct{ path, text, want string }{
 		"unittest":      {"testparser.py", parser + far + "+    @unittest.skip('later')\n    def testmore(self):\n        more()", skips},
 		"a whole file":  {"testparser.py", "+raise SkipTest\n" + far + parser, skips},
+		"plain asserts": {"testparser.py", "class Parser(Base):\n+    @unittest.skip('x')\n    def testone(self):\n        assert a()", skips},
 		"Failsafe":      {"it/ITLogin.java", "+@Disabled\nclass ITLogin {" + far + "@Test void a() {}\n}", skips},
 		"dotnet":        {"Shop.Specs/Cart.cs", "[TestCase(1)]\npublic void A(int n) {" + far + "+Assert.Ignore();\n}", skips},
 		"Minitest":      {"spec_cart.rb", "describe Cart do\n  it 'adds' do" + far + "+    skip\n  end\nend", skips},

@@ -23,7 +23,7 @@ var python = language{
 			`\bexcept[ \t(]+AssertionError\b`, `\bsuppress\(\s*(?:AssertionError|Exception|BaseException)\b`)},
 		{swallows, anyOf(`\bassert[^\n]*\n\s*except(?:[ \t]+(?:Base)?Exception(?: as \w+)?)?:`)},
 	},
-	framework: anyOf(`\bdef[ \t]+test[^a-z]`, `\bclass[ \t]+\w+\([^()]*TestCase\b`, `\bself\.assert`),
+	framework: anyOf(`\bdef[ \t]+test[^a-z]`, `\b(?:unittest|pytest|skipTest)\b`, `\bclass[ \t]+\w+\([^()]*TestCase\b`, `\bself\.assert`),
 	inline: anyOf(`^def pytest_`, `^(?:collect_ignore|import pytest|from pytest |class \w+\((?:unittest\.)?TestCase\))`,
 		`^def test_\w+\(\)`),
 	doctests:      true,
