@@ -2,12 +2,14 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/content/manifest"
 )
 
@@ -77,25 +79,58 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 	return borrowSubmodules(ctx, ws, checkout, checkout.Commit)
 }
 
-// installNewDependencies repeats the install steps in a clone for checks, which has only the base's dependencies.
-// The steps now run what a worker wrote, so they get a worker's hosts. Where one fails, the checks show whether that matters.
-func (ws *workspace) installNewDependencies(ctx context.Context, checkout Checkout) error {
-	if !checkout.ForChecks || len(ws.allowedHosts()) == 0 {
-		return nil
+// stepsToRepeat are what a clone for checks runs again, since all that set-up made is of the base commit.
+// checks.setup may build from any file.
+func (w *Workshop) stepsToRepeat(ctx context.Context, checkout Checkout) (steps []config.Check, err error) {
+	if !checkout.ForChecks || len(w.setup.installs) == 0 && w.config.Checks.Setup == "" {
+		return nil, nil
 	}
 	changed, err := readStore(ctx, checkout, maxListBytes, "diff-tree", "-r", "-z", "--name-only", checkout.Trusted, checkout.Commit)
-	if err != nil || !slices.ContainsFunc(strings.Split(string(changed), "\x00"), func(path string) bool {
+	if err != nil || len(changed) == 0 {
+		return nil, err
+	}
+	if slices.ContainsFunc(strings.Split(string(changed), "\x00"), func(path string) bool {
 		_, parsed := manifest.Knows(path)
 		return parsed
 	}) {
-		return err
+		steps = slices.Clone(w.setup.installs)
 	}
-	for _, script := range append(slices.Clone(ws.setup.installs), ws.config.Checks.Setup) {
-		if err := ws.step(ctx, "Installing the change's dependencies", ws.allowedHosts(), script); err != nil {
-			ws.options.Log.Infof("%s", gist(err.Error()))
+	if w.config.Checks.Setup != "" {
+		steps = append(steps, config.Check{Name: "checks.setup", Run: w.config.Checks.Setup})
+	}
+	return steps, nil
+}
+
+// newClone starts anew without a repeated step that fails, since that may have deleted what it installed for the base.
+func (w *Workshop) newClone(ctx context.Context, checkout Checkout, steps []config.Check) (*workspace, error) {
+	ws, err := w.spare.take(ctx, w, checkout)
+	if err != nil {
+		return nil, err
+	}
+	if err := ws.clone(ctx, checkout); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	for i, step := range steps {
+		output, passed, err := ws.Shell(ctx, step.Run) // It now runs what a worker wrote, so it gets only a worker's hosts.
+		if err == nil && passed {
+			continue
 		}
+		if err := errors.Join(err, ws.Close()); err != nil {
+			return nil, err
+		}
+		if ws, err = w.newClone(ctx, checkout, slices.Concat(steps[:i], steps[i+1:])); err == nil {
+			const note = "The step %q failed when it was repeated on the change, so the checks had what it made of the base commit: %s"
+			ws.notes = append(ws.notes, fmt.Sprintf(note, step.Name, gist(output)))
+		}
+		return ws, err
 	}
-	return ws.step(ctx, "the clone for checks", nil, resetScript, checkout.Commit)
+	if len(steps) == 0 {
+		return ws, nil
+	}
+	if err := ws.step(ctx, "the clone for checks", nil, resetScript, checkout.Commit); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	return ws, nil
 }
 
 func (ws *workspace) cloneAt(ctx context.Context, checkout Checkout, commit string) error {

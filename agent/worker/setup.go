@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/project"
 )
 
@@ -27,7 +28,7 @@ type setup struct {
 	shared   string     // the folder of that sandbox that workers may read
 	env      []string   // points at the toolchains
 	bin      string
-	installs []string // the detected steps, as scripts
+	installs []config.Check // the detected steps
 
 	needsJava  bool // The JDK may be the machine's own, with no JAVA_HOME to tell of it.
 	onlyCached bool // No worker follows, so what the cache does not keep is left out.
@@ -51,7 +52,7 @@ func (s *setup) run(ctx context.Context, w *Workshop, checkout Checkout) error {
 		s.report.Checks = append(s.report.Checks, fromRoot(test))
 	}
 	for _, step := range plan.Install {
-		s.installs = append(s.installs, fromRoot(step).Run)
+		s.installs = append(s.installs, fromRoot(step))
 	}
 	if len(plan.Tools)+len(plan.Install) == 0 && w.config.Checks.Setup == "" {
 		return nil

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -275,25 +277,38 @@ func TestDeletionsAreBoundedAndOnlyAContainerLeavesThem(t *testing.T) {
 	})
 }
 
-func TestOnlyACloneForChecksInstallsAChangesDependencies(t *testing.T) {
-	const setup = `"checks": {"setup": "cat requirements.txt > installed || true; echo edited > tool"}`
-	const withHosts = `{"worker": {"allowed_hosts": ["pond.example"]}, ` + setup + `}`
+func TestOnlyACloneForChecksRepeatsTheSetUp(t *testing.T) {
 	for name, c := range map[string]struct {
-		settings  string
-		forChecks bool
-		want      string
+		change, want, note string
+		forChecks          bool
 	}{
-		"for checks":   {withHosts, true, "reeds\nlilies\ntool"},
-		"for an agent": {withHosts, false, "tool"},
-		"with no host": {"{" + setup + "}", true, "tool"},
+		"for an agent": {"echo reeds | tee requirements.txt > src/a.txt", "src/a.txt\ntool", "", false},
+		"a source":     {"echo new > src/a.txt", "new\ntool", "", true},
+		"a manifest":   {"echo reeds > requirements.txt", "reeds\nsrc/a.txt\ntool", "", true},
+		"a failure":    {"echo reeds > requirements.txt; rm src/a.txt", "reeds\nsrc/a.txt\ntool", `"checks.setup" failed.*a.txt: No such`, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newPond(t, c.settings)
-			p.setup.installs = []string{"false", "echo lilies >> requirements.txt"}
-			ws := p.open(Checkout{Branch: "work", Commit: p.commit("echo reeds > requirements.txt"), ForChecks: c.forChecks})
-			if got := p.in(ws, "cat installed tool"); got != c.want {
+			p := newPond(t, `{"checks": {"setup": "cat src/a.txt > built; echo edited > tool"}}`)
+			p.setup.installs = []config.Check{{Run: "cp requirements.txt installed"}}
+			ws := p.open(Checkout{Branch: "work", Commit: p.commit(c.change), ForChecks: c.forChecks})
+			if got := p.in(ws, "cat installed 2>/dev/null || true; cat built tool"); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
+			notes := strings.Join(ws.Setup().Notes, "\n")
+			if !regexp.MustCompile(cmp.Or(c.note, "^$")).MatchString(notes) {
+				t.Errorf("the notes are %q", notes)
+			}
 		})
+	}
+}
+
+func TestARepeatedSetUpGetsOnlyAWorkersHosts(t *testing.T) {
+	// The proxy never connects to this address, but its refusal tells whether the list of hosts admitted it.
+	const ask = `exec 3<>"/dev/tcp/127.0.0.1/${HTTP_PROXY##*:}"; printf 'GET http://127.0.0.1:1/ HTTP/1.0\r\n\r\n' >&3; tail -1 <&3 >> answers`
+	p := newPond(t, fmt.Sprintf(`{"worker": {"allowed_hosts": ["pond.example"]}, "checks": {"setup": %q}}`, ask))
+	ws := p.open(Checkout{Branch: "work", Commit: p.commit("touch new"), ForChecks: true})
+	onBase, onChange, _ := strings.Cut(p.in(ws, "cat answers"), "\n")
+	if !strings.Contains(onBase, "cannot reach") || !strings.Contains(onChange, "is not in worker.allowed_hosts") {
+		t.Errorf("on the base: %q; on the change: %q", onBase, onChange)
 	}
 }

@@ -74,14 +74,15 @@ func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspac
 	if w.unusable != nil {
 		return nil, errors.Join(context.Cause(ctx), w.unusable)
 	}
-	ws, err := w.spare.take(ctx, w, checkout)
+	steps, err := w.stepsToRepeat(ctx, checkout)
 	if err != nil {
 		return nil, err
 	}
-	if err = ws.clone(ctx, checkout); err == nil {
-		err = errors.Join(ws.installNewDependencies(ctx, checkout), w.tools.wait(ctx))
-	}
+	ws, err := w.newClone(ctx, checkout, steps)
 	if err != nil {
+		return nil, err
+	}
+	if err := w.tools.wait(ctx); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
 	if !checkout.ReadOnly && !checkout.Last { // What a developer makes is checked, and then reviewed.

@@ -38,11 +38,13 @@ type workspace struct {
 	commit    string
 	gitConfig string
 	refused   *proxy.Blocked
-	learning  bool // The hosts that are asked for now are registries.
+	notes     []string // what went wrong in setting up this clone alone
+	learning  bool     // The hosts that are asked for now are registries.
 }
 
 func (ws *workspace) Setup() engine.Setup {
 	report := ws.setup.report
+	report.Notes = slices.Concat(report.Notes, ws.notes)
 	if hosts := ws.openRegistries(); len(hosts) > 0 {
 		report.Tools = append(slices.Clone(report.Tools), "open for new dependencies: "+strings.Join(hosts, ", "))
 	}
