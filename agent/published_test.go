@@ -140,6 +140,9 @@ func TestTheDetectedTestsAreTheCheck(t *testing.T) {
 			says(t, w.expect(w.say("/execute"), test.outcome).summary, "there is no Go 9")
 			says(t, w.Pull(2).Body, test.says)
 			equal(t, "what the worker was told", fenced(w.launches[0].Prompt, "SETUP"), "there is no Go 9")
+			if test.outcome == "failed" {
+				equal(t, "and of the checks' clone", fenced(w.launches[1].Prompt, "CHECKS_SETUP"), "there is no Go 9")
+			}
 		})
 	}
 }
@@ -201,6 +204,25 @@ func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
 	says(t, ran.summary, "only pointers", "Git LFS could not store `b.psd`")
 	equal(t, "paths and label", []any{changedPaths(ran), w.isReady()}, []any{[]string{"c"}, false})
 	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.") // The checks had b.psd.
+}
+
+func TestAFormattersEditsJoinTheChangeWhateverElseItTouches(t *testing.T) {
+	for other, outcome := range map[string]string{"a.psd": "done", ".github/workflows/a.yml": "needs-person"} {
+		t.Run(other, func(t *testing.T) {
+			t.Parallel()
+			_, missing := exec.LookPath("git-lfs")
+			testbed.Need(t, missing == nil, "git-lfs is not installed")
+			w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".github/workflows/a.yml", "name: quack\n",
+				config.Path, `{"checks": {"commands": [{"run": "sed -i s/quack/QUACK/ greeting.txt `+other+`"}]}}`)
+			w.script["developer"] = once("git config filter.lfs.process 'git-lfs filter-process'; " + // A real clone has this.
+				"echo quack > greeting.txt; echo 'name: my quack' > " + other)
+			w.expect(w.say("/execute"), outcome)
+			equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
+			if outcome == "needs-person" {
+				says(t, w.onlyPull().Body, "+name: my quack")
+			}
+		})
+	}
 }
 
 func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {

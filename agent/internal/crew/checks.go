@@ -17,7 +17,9 @@ const (
 	// noteEdits prints something if the checks changed the tracked files. The files that they make are never part of the change.
 	noteEdits = `git diff --quiet --ignore-submodules %s || { git clean --force --force -d --quiet; echo edited; }`
 	// copyEdits can name the dispatcher's trees, since a clone borrows its objects.
-	copyEdits = `git diff-tree -r -p --binary %s %s | git apply --whitespace=nowarn`
+	// It writes whole files, since no patch applies to one in Git LFS.
+	copyEdits = `git diff-tree -r -z --name-only %[1]s %[2]s |
+  git --literal-pathspecs restore --source=%[2]s --pathspec-from-file=- --pathspec-file-nul`
 )
 
 // Trees is the part of the dispatcher's clone that turns a patch into a commit. Nothing in it pushes.
@@ -71,6 +73,7 @@ func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (fail
 		return nil, "", err
 	}
 	defer clone.Close()
+	s.setUpNotes = clone.setup.Notes
 	if failing, err = s.runChecks(clone); err != nil {
 		return nil, "", err
 	}
@@ -85,6 +88,9 @@ func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (fail
 		return failing, "", err
 	}
 	tree, err := s.Trees.Apply(ctx, work.Tip, edits)
+	if err == nil && len(s.forbidden) > 0 { // The checks saw the base's version of these, which must not replace the developer's.
+		tree, err = s.Trees.Without(ctx, tree, s.forbidden)
+	}
 	return failing, fmt.Sprintf(copyEdits, work.Tip, tree), err
 }
 
@@ -162,6 +168,10 @@ func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt
 		"no ignored file, empty folder, or edit to a dependency or your home folder. "+
 		"Fix the cause and weaken no check. In your summary, say only what you changed this time.",
 		prompt.Code("FAILED_CHECKS", markdown.Paragraphs(report...)))
+	if len(s.setUpNotes) > 0 {
+		brief = brief.With("CHECKS_SETUP says what went wrong in setting up that clone.",
+			prompt.Code("CHECKS_SETUP", strings.Join(s.setUpNotes, "\n")))
+	}
 	if len(s.forbidden) > 0 {
 		brief = WithUnpublishable(brief, s.forbidden)
 	}

@@ -25,9 +25,10 @@ type Developer struct {
 // A Session is one developer's clone, which is made on first use and lasts from launch to launch.
 type Session struct {
 	Developer
-	Start   branch.Work
-	clone   *workspace
-	checked string
+	Start      branch.Work
+	clone      *workspace
+	checked    string
+	setUpNotes []string // of the latest clone for checks
 	// What the developer wrote, and the checks ran without.
 	ignored   []string
 	forbidden []store.File
