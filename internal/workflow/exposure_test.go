@@ -189,7 +189,8 @@ func TestWhoPushesWhereDecidesWhatStarts(t *testing.T) {
 }
 
 func TestInputsDecideWhichJobsRun(t *testing.T) {
-	const declared = "{inputs: {publish: {type: boolean, default: false}, to: {type: string, default: test}, odd: {type: string, default: false}}}"
+	const declared = "{inputs: {publish: {type: boolean, default: false}, " +
+		"to: {type: string, default: test}, odd: {type: string, default: false}}}"
 	for _, test := range []struct {
 		with, condition string
 		exposed         bool
