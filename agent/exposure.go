@@ -34,8 +34,14 @@ var errExposed = errors.New("this repository's CI would run the worker's code wi
 // ciHasNothingToSteal refuses a verb whose push or dispatch would start, unattended, a job that has a secret or can write.
 func ciHasNothingToSteal(ctx context.Context, p *parts, verb command.Verb) error {
 	guard := ciGuard{p.GitHub, p.config, p.clone, p.branches()}
-	if !pushes(p.command, verb) || !startsCI(p.self, p.config) {
+	if !pushes(p.command, verb) {
 		return nil
+	}
+	if !startsCI(p.self, p.config) { // Only a host's preview of the push could start anything.
+		files, err := readWorkflows(ctx, store.TreeOf(p.clone, p.bases.Default), map[string]*workflow.File{})
+		if err == nil && !slices.ContainsFunc(files, func(w *workflow.File) bool { return w.StartsOn("deployment_status") }) {
+			return nil
+		}
 	}
 	work, err := workOf(ctx, p, verb)
 	if err != nil {
@@ -100,7 +106,7 @@ func workOf(ctx context.Context, p *parts, verb command.Verb) (_ *branch.Work, e
 	return p.branches().About(ctx, on)
 }
 
-// startsCI spares the reading where nothing starts without a person.
+// startsCI is false where our own push and dispatch start no workflow without a person.
 func startsCI(self state.Self, cfg config.Config) bool {
 	return self != hub.WorkflowLogin || len(cfg.Merge.CIWorkflows) > 0
 }
@@ -113,7 +119,14 @@ func (g ciGuard) check(ctx context.Context, work *branch.Work, verb command.Verb
 	if err != nil {
 		return err
 	}
-	grave := slices.DeleteFunc(workflow.Exposures(files, g.pushTo(work, verb)), func(e workflow.Exposure) bool { return !e.IsGrave() })
+	push, asked := g.pushTo(work, verb), map[string]bool{}
+	push.HasReviewers = func(environment string) bool {
+		if _, known := asked[environment]; !known {
+			asked[environment], _ = g.github.HasReviewers(ctx, environment) // One that cannot be read counts as open.
+		}
+		return asked[environment]
+	}
+	grave := slices.DeleteFunc(workflow.Exposures(files, push), func(e workflow.Exposure) bool { return !e.IsGrave() })
 	if len(grave) > 0 {
 		listed, _ := g.github.Workflows(ctx) // The job need not have `actions: read`. Each then counts as enabled.
 		grave = slices.DeleteFunc(grave, func(e workflow.Exposure) bool { return slices.Contains(listed, hub.Workflow{Path: e.File.Path()}) })

@@ -113,3 +113,17 @@ func TestARefusedFollowUpIsSaidOnceAndUsesNoRound(t *testing.T) {
 	w.expect(w.pass(), "done")
 	says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 1 of 3")
 }
+
+func TestAJobThatWaitsForAReviewerIsNotRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ciPath, strings.Replace(leakyCI, "steps:", "environment: {name: live}, steps:", 1)+"on: push").asApp()
+	w.refusesCI(w.issue, "/execute")
+	w.RequireReviewer("live", maintainer)
+	w.expect(w.say("/execute"), "done")
+}
+
+func TestAPreviewOfThePushStartsCIWhateverTheToken(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ciPath, leakyCI+"on: deployment_status")
+	w.refusesCI(w.issue, "/execute")
+}

@@ -69,5 +69,6 @@ type GitHub interface {
 	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
 	CopyJobLog(ctx context.Context, job int64, to io.Writer) error
 	Workflows(ctx context.Context) ([]hub.Workflow, error)
+	HasReviewers(ctx context.Context, environment string) (bool, error)
 	StartWorkflow(ctx context.Context, file, branch string) error
 }

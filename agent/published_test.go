@@ -300,3 +300,21 @@ func TestTheStatusRecordsAPushAlsoAfterARerun(t *testing.T) {
 	w.deliver(w.CommentEvent(ran.comment))
 	says(t, w.status(), `"pushed":true`)
 }
+
+func TestAPullRequestWhoseIssueIsGoneIsRefused(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t))
+	w.Inject(fakehub.Fault{Match: "GET .*/issues/1$", Status: 410})
+	for _, text := range []string{"/fix", "/resolve"} {
+		says(t, w.expect(w.sayOn(2, maintainer, text), "refused").summary, "#1 was deleted, or moved")
+	}
+	equal(t, "ready", w.isReady(), true)
+}
+
+func TestTheDescriptionSaysWhenChecksHadTheBasesBuild(t *testing.T) {
+	t.Parallel()
+	w := configured(t, `{"checks": {"commands": [{"run": "true"}]}}`)
+	w.setup.Stale = true
+	w.expect(w.say("/execute"), "done")
+	says(t, w.Pull(2).Body, "passed, though a step of set-up failed on this change")
+}

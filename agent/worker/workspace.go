@@ -44,7 +44,7 @@ type workspace struct {
 
 func (ws *workspace) Setup() engine.Setup {
 	report := ws.setup.report
-	report.Notes = slices.Concat(report.Notes, ws.notes)
+	report.Notes, report.Stale = slices.Concat(report.Notes, ws.notes), len(ws.notes) > 0
 	if hosts := ws.openRegistries(); len(hosts) > 0 {
 		report.Tools = append(slices.Clone(report.Tools), "open for new dependencies: "+strings.Join(hosts, ", "))
 	}

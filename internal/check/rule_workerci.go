@@ -20,7 +20,7 @@ var appLogin = lazy.Regexp(`[\w-]{1,39}\[bot\]`)
 // WorkerCI gives the findings of the rule worker-ci for which a command that pushes is refused, or is once CI starts by itself.
 func WorkerCI(files fs.FS) (findings []Finding) {
 	r := readRepository(files)
-	for _, e := range r.exposures(true, someApp) {
+	for _, e := range r.exposures(true, someApp, nil) {
 		if e.IsGrave() {
 			level, message := r.judgeExposure(e)
 			e.Place.File = printable(e.Place.File)
@@ -32,7 +32,7 @@ func WorkerCI(files fs.FS) (findings []Finding) {
 
 // workersCIHasNothingToSteal leaves a file that cannot be read to the rule for those.
 func workersCIHasNothingToSteal(r *repository, report reporter) {
-	for _, e := range r.exposures(true, someApp) {
+	for _, e := range r.exposures(true, someApp, nil) {
 		if e.File.Err == nil {
 			level, message := r.judgeExposure(e)
 			report(level, e.Place, "%s", message)
@@ -48,12 +48,15 @@ func (r *repository) judgeExposure(e workflow.Exposure) (Level, string) {
 	if !e.IsGrave() {
 		return Warning, problem + "; " + remedy
 	}
+	if !slices.ContainsFunc(r.exposures(true, someApp, func(string) bool { return true }), isStillGrave) {
+		return Warning, problem + ", unless its environment has required reviewers; if it has none, " + remedy
+	}
 	for _, app := range appsNamedIn(e.File) {
-		if !slices.ContainsFunc(r.exposures(true, app), isStillGrave) {
+		if !slices.ContainsFunc(r.exposures(true, app, nil), isStillGrave) {
 			return Warning, problem + ", unless the action's App is `" + app + "`; if it is not, " + remedy
 		}
 	}
-	if hasOwnIdentity || slices.ContainsFunc(r.exposures(false, someApp), isStillGrave) {
+	if hasOwnIdentity || slices.ContainsFunc(r.exposures(false, someApp, nil), isStillGrave) {
 		return Error, problem + ", so every command that pushes is refused; " + remedy
 	}
 	return Warning, problem + ", so with an App's or a personal token every command that pushes is refused; " + remedy
@@ -73,7 +76,7 @@ func appsNamedIn(w *workflow.File) (apps []string) {
 }
 
 // exposures asks what the dispatcher asks, for each name that it may give a branch and each base.
-func (r *repository) exposures(startsWorkflows bool, actor string) []workflow.Exposure {
+func (r *repository) exposures(startsWorkflows bool, actor string, hasReviewers func(string) bool) []workflow.Exposure {
 	var pushes []workflow.Push
 	for _, branch := range workerBranches() {
 		for _, base := range r.bases() {
@@ -81,7 +84,7 @@ func (r *repository) exposures(startsWorkflows bool, actor string) []workflow.Ex
 				Branch: branch, Base: base, DefaultBranch: base, Actor: actor, Author: actor, Dispatched: r.config.Merge.CIWorkflows,
 			}
 			pushes = append(pushes, workflow.Push{
-				Change: change, StartsWorkflows: startsWorkflows, Trusted: r.config.Worker.TrustedWorkflows,
+				Change: change, StartsWorkflows: startsWorkflows, Trusted: r.config.Worker.TrustedWorkflows, HasReviewers: hasReviewers,
 				Labels: []string{r.config.Merge.ReadyLabel, r.config.Merge.HoldLabel, state.CrossRepoLabel},
 			})
 		}

@@ -28,6 +28,8 @@ func TestTheWorkersCodeInCIIsAnErrorWhereCommandsWillBeRefused(t *testing.T) {
 		{files{other: steals + "on: workflow_dispatch", config.Path: `{"merge": {"ci_workflows": ["other.yml"]}}`}, "error other.yml `NPM`"},
 		{files{other: steals + "on: push", ours: asApp, config.Path: `{"worker": {"trusted_workflows": ["other.yml"]}}`}, ""},
 		{files{other: spares("ducks[bot]"), ours: asApp}, "warning other.yml unless the action's App is `ducks[bot]`"},
+		{files{other: strings.Replace(steals, "steps:", "environment: live, steps:", 1) + "on: push", ours: asApp},
+			"warning other.yml unless its environment has required reviewers"},
 		{files{other: spares("dependabot[bot]"), ours: asApp}, "error other.yml is refused"},
 		{files{other: builds + "on: push", ours: asApp}, "warning other.yml add `permissions: {contents: read}`"},
 		{files{other: builds + "on: push\npermissions: {issues: write}", ours: asApp}, "warning other.yml `issues: write`"},

@@ -17,7 +17,7 @@ import (
 
 // withSetup makes a project write every tree that it can: the set-up's, the developer's, the checks' and the reviewer's.
 const withSetup = `{"worker": {"toolchains": "auto"},
-	"checks": {"setup": "mkdir deps; echo quack > deps/duck", "commands": [{"name": "tests", "run": "test -s deps/duck"}]}}`
+	"checks": {"setup": "mkdir -p deps; echo quack > deps/duck", "commands": [{"name": "tests", "run": "test -s deps/duck"}]}}`
 
 // BenchmarkLargeRepositoryInImage is BenchmarkLargeRepository where users have it: each side runs in a container of its own.
 // The engine's deletion of that container is timed apart, on both sides.

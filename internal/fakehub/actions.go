@@ -160,3 +160,23 @@ func (h *Hub) getWorkflowPermissions(c *call) reply {
 	}
 	return ok(object{"default_workflow_permissions": "read", "can_approve_pull_request_reviews": !h.settings.ActionsCannotCreatePulls})
 }
+
+// RequireReviewer makes the one environment, whose jobs wait for that person.
+func (h *Hub) RequireReviewer(environment, login string) {
+	defer h.lock()()
+	h.reviewers = map[string]string{environment: login}
+}
+
+func (h *Hub) getEnvironment(c *call) reply {
+	name := c.args[0]
+	login, exists := h.reviewers[name]
+	if !exists {
+		return notFound()
+	}
+	rule := object{"id": 1, "node_id": "GA_1", "type": "required_reviewers"}
+	rule["reviewers"] = []object{{"type": "User", "reviewer": h.userJSON(login)}}
+	return ok(object{
+		"id": 1, "node_id": "EN_1", "name": name, "url": h.apiURL("/environments/", name), "html_url": h.webURL("/deployments"),
+		"created_at": h.now, "updated_at": h.now, "protection_rules": []object{rule},
+	})
+}

@@ -80,6 +80,7 @@ type Hub struct {
 	dispatches []Dispatch
 
 	disabledWorkflows []string
+	reviewers         map[string]string // by environment
 
 	discord discordState
 

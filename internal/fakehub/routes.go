@@ -120,6 +120,7 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/actions/jobs/*/logs", "actions=read", h.redirectToLog},
 		{"GET stored-logs/*", "", h.getStoredLog},
 		{"POST ~/actions/runs/*/cancel", "actions=write", h.onRun(h.cancelRun)},
+		{"GET ~/environments/*", "actions=read", h.getEnvironment},
 		{"GET ~/actions/workflows", "actions=read", h.listWorkflows},
 		{"POST ~/actions/workflows/*/dispatches", "actions=write", h.postDispatch},
 		{"GET ~/actions/permissions/workflow", "administration=read", h.getWorkflowPermissions},

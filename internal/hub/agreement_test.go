@@ -80,6 +80,10 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
 	job := fake.AddCheckRun(head, fakehub.CheckRun{Name: "lint", Conclusion: "success", Log: "Quack"})
 	fake.SetRules("queued", fakehub.Rules{MergeQueue: true})
+	fake.RequireReviewer("live", "mia")
+	if err := fake.SetFile(".github/workflows/ci.yml", "on: workflow_dispatch\n"); err != nil {
+		t.Fatal(err)
+	}
 	fake.Retarget(remarked, "mia", "queued")
 	fake.PushToBase("queued", "b.go")
 	fake.Configure(func(s *fakehub.Settings) { s.SlowUpdates = true })
@@ -114,7 +118,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"Reviews", pull}, {"Remarks", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
-		{"Workflows"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
+		{"Workflows"}, {"HasReviewers", "live"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"RunCreatedAt", run}, {"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
 
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},

@@ -2,7 +2,9 @@ package hub
 
 import (
 	"context"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -27,6 +29,15 @@ func (r *Repo) Workflows(ctx context.Context) ([]Workflow, error) {
 		return found.Workflows, response, nil
 	})
 	return workflows, explain(err, "actions: read", "list the workflows")
+}
+
+// HasReviewers reports whether the jobs of an environment wait for a person's approval.
+func (r *Repo) HasReviewers(ctx context.Context, environment string) (bool, error) {
+	found, _, err := r.api.Repositories.GetEnvironment(ctx, r.owner, r.name, url.PathEscape(environment))
+	if err != nil || found == nil {
+		return false, explain(err, "actions: read", "read the environment %s", environment)
+	}
+	return slices.ContainsFunc(found.ProtectionRules, func(rule *github.ProtectionRule) bool { return len(rule.Reviewers) > 0 }), nil
 }
 
 // StartWorkflow starts a workflow, by its file's name, on a branch.

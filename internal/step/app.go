@@ -20,6 +20,9 @@ var mergeWorkflows = command.Permission{Scope: "workflows", Level: "write"}
 // leaveMergeQueue is not among the permissions that /stop needs, since most repositories have no merge queue.
 var leaveMergeQueue = command.Permission{Scope: "contents", Level: "write"}
 
+// readWorkflows shows which workflows are disabled, and which environments wait for a person. Without it, none is and none does.
+var readWorkflows = command.Permission{Scope: "actions", Level: "read"}
+
 // signIn gets a token for what the mode does before it knows a verb.
 func (s *step) signIn(ctx context.Context) (err error) {
 	if s.app == (hub.App{}) {
@@ -49,6 +52,9 @@ func (s *step) narrowToVerb(ctx context.Context, decision authorize.Decision) er
 	var useful []command.Permission
 	if slices.ContainsFunc(verbs, command.Verb.ReadsCI) {
 		useful = command.CIPermissions()
+	}
+	if decision.Command.Job() == command.Develop {
+		useful = append(useful, readWorkflows)
 	}
 	if slices.Contains(verbs, command.Stop) {
 		useful = append(useful, leaveMergeQueue)

@@ -18,11 +18,13 @@ var mayGrant = lazy.Regexp(`(?i)secrets|write|\./\.github/workflows`)
 // Push is the action's push of a worker's code, with all that the action then does to the pull request.
 type Push struct {
 	Change
-	// StartsWorkflows holds for an App's or a personal token. With the workflow's token, only a dispatch starts a run unattended.
+	// StartsWorkflows holds for an App's or a personal token. With the workflow's token, a push starts no run itself.
 	StartsWorkflows bool
 	PullIsOpen      bool     // so neither the branch nor the pull request is created
 	Labels          []string // those that the action may put on the pull request; "" stands for any
 	Trusted         []string // worker.trusted_workflows
+	// HasReviewers reports whether an environment's jobs wait for a person. Without it, none does.
+	HasReviewers func(environment string) bool
 }
 
 // Versions are the workflow files of each commit that GitHub takes them from. A list may hold several versions of one file.
@@ -70,7 +72,11 @@ func Exposures(files Versions, pushes ...Push) (all []Exposure) {
 				if p.mayHideAnExposure(w) {
 					byFile[w].Place = w.Place
 				}
-				p.eachJobWithTheCode(w, files.of(s), s, func(j *Job, caller call) { byFile[w].add(j, caller, s) })
+				p.eachJobWithTheCode(w, files.of(s), s, func(j *Job, caller call) {
+					if !p.waitsForAPerson(j) {
+						byFile[w].add(j, caller, s)
+					}
+				})
 			}
 		}
 	}
@@ -83,13 +89,18 @@ func Exposures(files Versions, pushes ...Push) (all []Exposure) {
 	return all
 }
 
+func (p Push) waitsForAPerson(j *Job) bool {
+	name := cmp.Or(j.Get("environment").Text(), j.Get("environment").Get("name").Text())
+	return name != "" && !IsExpression(name) && p.HasReviewers != nil && p.HasReviewers(name)
+}
+
 // starts leaves out the merge queue and the sweep's update of a branch, since those come after the gates.
 func (p Push) starts() []start {
-	all := []start{{event: "workflow_dispatch"}}
-	if !p.StartsWorkflows { // Its pull request's runs wait for a person, and the end of a dispatched run starts nothing.
+	all := []start{{event: "workflow_dispatch"}, {event: "deployment_status"}} // A host deploys a preview of each push, whoever made it.
+	if !p.StartsWorkflows {                                                    // Its pull request's runs wait for a person, and the end of a dispatched run starts nothing.
 		return all
 	}
-	all = append(all, start{event: "push"}, start{event: "deployment_status"}) // A host deploys a preview of each push.
+	all = append(all, start{event: "push"})
 	activities := []string{"synchronize", "edited", "ready_for_review", "converted_to_draft", "review_requested"}
 	if !p.PullIsOpen {
 		all, activities = append(all, start{event: "create"}), append(activities, "opened")
@@ -135,7 +146,6 @@ func (j *Job) isOnlyTheAction(s start) bool {
 }
 
 // add counts the secrets of a step that is skipped, too. The runner is sent all that the job names, and the job's code can read its memory.
-// An environment does not help, as we cannot see whether it has required reviewers.
 func (e *Exposure) add(j *Job, caller call, s start) {
 	if j.isOnlyTheAction(s) {
 		return

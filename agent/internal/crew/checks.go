@@ -147,7 +147,9 @@ func (s *Session) runChecks(clone *workspace) (failing []FailedCheck, err error)
 			verdicts, failing = append(verdicts, "❌ "+name+" failed"), append(failing, FailedCheck{check, output})
 		}
 	}
-	s.checked = strings.Join(verdicts, "; ")
+	if s.checked = strings.Join(verdicts, "; "); clone.setup.Stale && s.checked != "" {
+		s.checked += ", though a step of set-up failed on this change, and what it had made of the base commit stood in"
+	}
 	return failing, nil
 }
 

@@ -117,7 +117,8 @@ func (l *Launcher) open(w *branch.Work, use purpose) (*workspace, error) {
 	setup.Notes = append(setup.Notes, gapsIn(lent)...)
 	if prepared, ok := opened.(engine.Prepared); ok {
 		made := prepared.Setup()
-		setup = engine.Setup{Checks: made.Checks, Tools: made.Tools, Notes: append(setup.Notes, made.Notes...)}
+		made.Notes = slices.Concat(setup.Notes, made.Notes)
+		setup = made
 	}
 	for _, note := range setup.Notes {
 		l.Record.Note("**Set-up:** " + markdown.Line(markdown.Cut(l.Redactor.String(note), maxNoteBytes)))

@@ -102,10 +102,19 @@ type Issues interface {
 	Issue(ctx context.Context, number int) (hub.Issue, error)
 }
 
+// issueOf refuses a command on a pull request whose issue is gone.
+func issueOf(ctx context.Context, github Issues, w *branch.Work) (hub.Issue, error) {
+	linked, err := github.Issue(ctx, w.Issue)
+	if hub.IsGone(err) {
+		err = outcome.Refuse("Close this pull request, or finish and merge it by hand.", "#%d was deleted, or moved elsewhere", w.Issue)
+	}
+	return linked, err
+}
+
 // IsUnfinishedPlan keeps half of a plan from being delivered as if it were the whole. planned is the issue, or its pull request.
 func IsUnfinishedPlan(ctx context.Context, github Issues, branches branch.Reader, w *branch.Work, planned hub.Issue) (_ bool, err error) {
 	if planned.IsPull { // Only numbers are taken from this text, so it needs no authorization.
-		planned, err = github.Issue(ctx, w.Issue)
+		planned, err = issueOf(ctx, github, w)
 	}
 	if err != nil || planned.IsPull {
 		return false, err

@@ -49,7 +49,7 @@ func (p Publisher) begin(ctx context.Context, w *branch.Work) error {
 // noteClosedIssue lets a command on a pull request go on after its issue was closed, unless that was dropped.
 func (p Publisher) noteClosedIssue(ctx context.Context, w *branch.Work) error {
 	if p.Issue.IsPull && w.Issue != p.Issue.Number {
-		linked, err := p.Pull.GitHub.Issue(ctx, w.Issue)
+		linked, err := issueOf(ctx, p.Pull.GitHub, w)
 		if err != nil {
 			return err
 		}
