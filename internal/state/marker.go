@@ -34,9 +34,12 @@ func (m Marker[Record]) Stamp(record Record, text string) string {
 
 // Read returns the record and the rest of a text of ours that has this marker.
 func (m Marker[Record]) Read(self Self, author hub.User, text string) (record Record, rest string, ok bool) {
+	if !self.Wrote(author, text) { // This comes first, so that a stranger's long texts cost nothing.
+		return record, "", false
+	}
 	stored, isKind := strings.CutPrefix(withUnixLineEnds(text)+"\n", m.start())
 	encoded, rest, closed := strings.Cut(stored, tagEnd+"\n")
-	if !self.Wrote(author, text) || !isKind || !closed || json.Unmarshal([]byte(encoded), &record) != nil {
+	if !isKind || !closed || json.Unmarshal([]byte(encoded), &record) != nil {
 		return *new(Record), "", false
 	}
 	return record, strings.TrimSpace(rest), true

@@ -88,7 +88,7 @@ func (r *reading) commandsGiven() (given []Objection) {
 			add(trigger.Cause{Kind: kind, Key: said.ID, Actor: said.Author, At: said.CreatedAt}, asked, said.Edited())
 		}
 	}
-	for _, stop := range r.recordedStops() { // These come first, since they outlast an edit of the comment.
+	for _, stop := range r.stops { // These come first, since they outlast an edit of the comment.
 		cause := trigger.Cause{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
 		add(cause, command.Command{Verb: command.Stop}, false)
 	}
@@ -110,16 +110,9 @@ func (r *reading) commandsGiven() (given []Objection) {
 	return given
 }
 
-func (r *reading) recordedStops() (stops []Command) {
-	for _, found := range StopMarker.Find(r.Self, slices.Concat(r.Comments, r.IssueComments)) {
-		stops = append(stops, found.State)
-	}
-	return stops
-}
-
 // counts is false for a stranger's command. One that a job of ours has recorded was authorized then.
 func (r *reading) counts(o Objection) bool {
-	return o.Command.Kind == trigger.Dispatch || slices.Contains(r.recordedStops(), o.Command) || r.trusts(o.By, o.Verb, true)
+	return o.Command.Kind == trigger.Dispatch || slices.Contains(r.stops, o.Command) || r.trusts(o.By, o.Verb, true)
 }
 
 // outcomeOf is empty until the command's job has ended.

@@ -70,7 +70,11 @@ func Of(f Facts, rules Rules, now time.Time) Standing {
 	r := reading{Facts: f, Rules: rules, now: now}
 	r.Record, r.Ours = PullOf(r.Self, f.Pull)
 	r.offered = f.Pull.Labels.Has(r.ReadyLabel) && !f.Pull.Draft
-	r.statuses = StatusMarker.Find(r.Self, slices.Concat(f.Comments, f.IssueComments))
+	comments := slices.Concat(f.Comments, f.IssueComments)
+	r.statuses = StatusMarker.Find(r.Self, comments)
+	for _, stop := range StopMarker.Find(r.Self, comments) {
+		r.stops = append(r.stops, stop.State)
+	}
 	r.Running = slices.ContainsFunc(r.statuses, func(status Found[Status]) bool {
 		return status.State.Outcome == "" && r.MayStillRun(status.UpdatedAt, now)
 	})
@@ -99,6 +103,7 @@ type reading struct {
 	Standing
 	now      time.Time
 	statuses []Found[Status]
+	stops    []Command // those that a job has recorded
 }
 
 func (r *reading) readLabel() {

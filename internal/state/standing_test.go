@@ -244,3 +244,15 @@ func TestBlockingLabelsAsPeopleNameThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAStrangersCommandsCostInProportion(t *testing.T) {
+	const flood = 300
+	s := newStory(us)
+	for range flood {
+		s.say("eve", "/stop\r\nNow.")
+	}
+	s.standing(t)
+	if each := testing.AllocsPerRun(1, func() { state.Of(s.Facts, s.rules, s.now) }) / flood; each > 100 {
+		t.Errorf("each comment took %.0f allocations", each)
+	}
+}
