@@ -41,6 +41,8 @@ type Objection struct {
 	Corrects bool // it says that the work is wrong or unwanted, which a plain repeat of /execute does not
 	Edited   bool // someone else may have written the words, so it only makes the sweep wait
 	Overdue  bool // no job is seeing to it
+
+	first command.Verb // of its chain, which is the one that a status names
 }
 
 // ObjectionsOf leaves out those of other kinds.
@@ -53,8 +55,7 @@ func (s Standing) ObjectionsOf(acts ...Act) []Objection {
 func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 	given, last := r.commandsGiven(), r.Record.Command
 	for _, o := range given {
-		ended := r.outcomeOf(o.Command)
-		if (ended == Done || ended == NoChange) && !o.Verb.Ends() && (last == nil || o.Command.After(*last)) {
+		if (last == nil || o.Command.After(*last)) && r.wasCarriedOut(o) {
 			last = &o.Command
 		}
 	}
@@ -65,7 +66,7 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 		}
 		r.Stopped = r.Stopped || o.Verb.Ends() && !o.Edited
 		if !r.wasLabelledSince(o.At) {
-			o.Overdue = !r.Running && (r.outcomeOf(o.Command) != "" || r.now.Sub(o.At) > timeToStart)
+			o.Overdue = !r.Running && (r.outcomeOf(o) != "" || r.now.Sub(o.At) > timeToStart)
 			waiting = append(waiting, o)
 		}
 	}
@@ -79,6 +80,7 @@ func (r *reading) commandsGiven() (given []Objection) {
 			if verb.Ends() || verb.Job() == command.Develop {
 				given = append(given, Objection{
 					By: cause.Actor, At: cause.At, Command: CommandOf(cause), Verb: verb, Corrects: verb.Ends() || asked.Corrects(), Edited: edited,
+					first: asked.Verb,
 				})
 			}
 		}
@@ -115,11 +117,17 @@ func (r *reading) counts(o Objection) bool {
 	return o.Command.Kind == trigger.Dispatch || slices.Contains(r.stops, o.Command) || r.trusts(o.By, o.Verb, true)
 }
 
-// outcomeOf is empty until the command's job has ended.
-func (r *reading) outcomeOf(given Command) string {
-	id := trigger.Cause{Kind: given.Kind, Key: given.Key}.ID()
+// wasCarriedOut holds for a finished command that could change the branch. Only an agent's file says whether it could.
+func (r *reading) wasCarriedOut(o Objection) bool {
+	ended := r.outcomeOf(o)
+	return (ended == Done || ended == NoChange) && !o.Verb.Ends() && (o.Verb.Plain() != command.Agent || r.trusts(o.By, o.Verb, false))
+}
+
+// outcomeOf is empty until the command's job has ended. A comment that was edited into another command has had no job.
+func (r *reading) outcomeOf(o Objection) string {
+	id := trigger.Cause{Kind: o.Command.Kind, Key: o.Command.Key}.ID()
 	for _, status := range slices.Backward(r.statuses) {
-		if status.State.ID == id && id.Key != 0 {
+		if status.State.ID == id && id.Key != 0 && status.State.Verb == o.first {
 			return status.State.Outcome
 		}
 	}

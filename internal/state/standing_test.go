@@ -77,9 +77,9 @@ func (s *story) review(login string, says hub.ReviewState, text string) {
 	s.Reviews = append(s.Reviews, hub.Review{ID: id, Author: s.user(login), State: says, Body: text, At: at})
 }
 
-// Counts knows mia, who approves, and tri, who only gives commands.
+// Counts knows mia, who approves, and tri, who only gives commands. The agent sort only comments.
 func (*story) Counts(_ context.Context, person hub.User, verb command.Verb) (bool, error) {
-	return person.Is("mia") || person.Is("tri") && verb != command.Approve, nil
+	return verb.AgentName() != "sort" && (person.Is("mia") || person.Is("tri") && verb != command.Approve), nil
 }
 
 func (s *story) standing(t *testing.T) state.Standing {
@@ -136,6 +136,19 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 		"one that is on file": {func(s *story) { s.record.Command = s.say("mia", "/fix") }, ""},
 		"a later command":     {func(s *story) { s.say("mia", "/stop"); s.record.Command = s.say("tri", "/fix") }, ""},
 		"a later /ask":        {func(s *story) { s.say("mia", "/stop"); s.status(command.Ask, s.say("mia", "/ask"), "done") }, "/stop stopped"},
+		"a later comment agent": {func(s *story) {
+			s.say("mia", "/stop")
+			s.status(command.Agent, s.say("mia", "/agent sort"), state.Done)
+		}, "/stop stopped"},
+		"a later agent that pushes": {func(s *story) {
+			s.say("mia", "/stop")
+			s.status(command.Agent, s.say("mia", "/agent docs"), state.Done)
+		}, ""},
+		"a question, edited into a fix": {func(s *story) {
+			s.say("mia", "/stop")
+			s.status(command.Ask, s.say("mia", "/fix"), state.Done)
+			s.Comments[1].UpdatedAt = s.now.Add(time.Minute)
+		}, "/stop /fix stopped"},
 		"a stop that is done": {func(s *story) { s.status(command.Stop, s.say("mia", "/stop"), state.Done) }, "/stop(overdue) stopped"},
 		"a refused command":   {func(s *story) { s.status(command.Fix, s.say("mia", "/fix"), "refused") }, "/fix(overdue)"},
 		"a job that is late":  {func(s *story) { s.say("mia", "/fix"); s.now = s.now.Add(time.Hour) }, "/fix(overdue)"},
