@@ -54,6 +54,11 @@ func (s Standing) ObjectionsOf(acts ...Act) []Objection {
 // A later command that was taken up ends the wait, and so does a person's ready label.
 func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 	given, last := r.commandsGiven(), r.Record.Command
+	for _, o := range given { // A remark's job records when it was drafted, but the others of its review count from when they were published.
+		if last != nil && o.Command.Kind == trigger.Remark && last.Kind == trigger.Remark && last.Key == o.Command.Key {
+			last = &o.Command
+		}
+	}
 	for _, o := range given {
 		if (last == nil || o.Command.After(*last)) && r.wasCarriedOut(o) {
 			last = &o.Command

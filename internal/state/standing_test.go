@@ -269,3 +269,17 @@ func TestAStrangersCommandsCostInProportion(t *testing.T) {
 		t.Errorf("each comment took %.0f allocations", each)
 	}
 }
+
+func TestTheLastInlineFixOfAReviewSpeaksForTheEarlierOnes(t *testing.T) {
+	s := newStory(us)
+	s.remark("tri", "/fix This.", 0)
+	s.remark("tri", "/fix And this.", 0)
+	s.review("tri", "COMMENTED", "")
+	s.Remarks[0].Review, s.Remarks[1].Review = s.Reviews[0].ID, s.Reviews[0].ID
+	for i, want := range []string{"/fix", ""} {
+		s.record.Command = &state.Command{By: "tri", Kind: trigger.Remark, Key: s.Remarks[i].ID, At: s.Remarks[i].At.Unix()}
+		if got := describe(s.standing(t)); got != want {
+			t.Errorf("with remark %d taken up: got %q, want %q", i, got, want)
+		}
+	}
+}
