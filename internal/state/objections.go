@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -146,7 +147,7 @@ func (r *reading) wasLabelledSince(given time.Time) bool {
 		switch {
 		case !label.At.After(given):
 		case label.Actor.Is(string(r.Self)):
-			if r.Record.Command == nil || r.isOwnersLabel(labels, i) {
+			if r.Record.Command == nil || r.isOwnersLabel(labels, i) || r.cannotBeOurs(label) {
 				return true
 			}
 		case r.trusts(label.Actor, command.Approve, false):
@@ -154,6 +155,17 @@ func (r *reading) wasLabelledSince(given time.Time) bool {
 		}
 	}
 	return false
+}
+
+// cannotBeOurs tells the label of a personal token's owner where none of ours is on record.
+// We put none after a person has taken it off, or while the record says that it is withdrawn.
+func (r *reading) cannotBeOurs(label hub.Event) bool {
+	changes, removals := r.EventsOf(r.Events, hub.Labeled, hub.Unlabeled), r.EventsOf(r.Events, hub.Unlabeled)
+	own := r.Record.Own
+	if label.Actor.Bot || own == nil || own.Label != 0 || own.Unlabel > len(removals) || changes[len(changes)-1].ID != label.ID {
+		return false
+	}
+	return r.Record.WithdrawnHead != "" || r.lastIsAPersons(removals)
 }
 
 // draftByAPerson lasts until someone marks the pull request ready for review.

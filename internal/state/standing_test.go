@@ -283,3 +283,30 @@ func TestTheLastInlineFixOfAReviewSpeaksForTheEarlierOnes(t *testing.T) {
 		}
 	}
 }
+
+// No label of ours is on record where an earlier release put it, or where a command kept the first one off.
+func TestTheOwnerOfAPersonalTokenEndsAWaitWhereNoLabelIsOnRecord(t *testing.T) {
+	for name, c := range map[string]struct {
+		play func(*story)
+		want string
+	}{
+		"we kept it off": {func(s *story) { s.Events, s.record.WithdrawnHead = nil, "head" }, ""},
+		"we took it off": {func(s *story) {
+			s.record.WithdrawnHead, s.record.Own.Unlabel = "head", 1
+			s.event(hub.Unlabeled, "mia", ready)
+		}, ""},
+		"they took it off": {func(s *story) { s.event(hub.Unlabeled, "mia", ready) }, ""},
+		"an earlier release put it again": {func(s *story) {
+			s.record.Own.Unlabel = 1
+			s.event(hub.Unlabeled, "mia", ready)
+		}, "/fix"},
+		"we failed to take that one off": {func(s *story) { s.record.WithdrawnHead, s.record.Own.Unlabel = "head", 1 }, "/fix"},
+	} {
+		s := newStory(hub.User{Login: "mia"})
+		s.say("mia", "/fix")
+		c.play(s)
+		if s.label("mia"); describe(s.standing(t)) != c.want {
+			t.Errorf("%s: got %q, want %q", name, describe(s.standing(t)), c.want)
+		}
+	}
+}
