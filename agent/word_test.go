@@ -129,3 +129,13 @@ func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
 		})
 	}
 }
+
+func TestADispatchedCommandIsOlderThanOneThatCameWhileItWaited(t *testing.T) {
+	w := followed(t, "{}")
+	run := w.AddWorkflowRun(w.Head("main"), fakehub.WorkflowRun{Event: "workflow_dispatch"})
+	event := w.DispatchEvent(maintainer, map[string]string{"agent": "fix", "issue_number": "2"})
+	later := w.Comment(2, maintainer, "/fix It drops orders.")
+	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=workflow_dispatch", fmt.Sprint("GITHUB_RUN_ID=", run)), "needs-person")
+	w.expect(w.deliver(w.CommentEvent(later)), "done")
+	equal(t, "ready", w.isReady(), true)
+}

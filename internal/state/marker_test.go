@@ -60,6 +60,8 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		`"checkpoint":{"head":"a","steering":"s","title":"T","summary":"S","checked":"C",`+
 		`"review":{"summary":"S","title":"T","findings":[`+findingAs+`],"head":"a"},`+
 		`"answered":true,"merging":true,"reviewed":true,"if_pushed":{"head":"b"}}}`)
+	stored(t, state.StatusMarker, state.Status{Verb: "fix", ID: trigger.ID{Key: 5, Kind: trigger.Dispatch}, GivenAt: 9},
+		`status v1 {"verb":"fix","comment":5,"cause":"dispatch","given_at":9}`)
 	stored(t, state.MentionMarker, state.Mention{ID: remark, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
 	stored(t, state.DenialMarker, state.Denial{Actor: "eve", Topic: "bad-option", ID: remark},
 		`denial v1 {"actor":"eve","topic":"bad-option","comment":5,"cause":"remark"}`)

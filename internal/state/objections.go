@@ -112,7 +112,8 @@ func (r *reading) commandsGiven() (given []Objection) {
 	}
 	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
 		if s := status.State; s.Kind == trigger.Dispatch && s.Verb != command.Stop {
-			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: status.CreatedAt}, command.Command{Verb: s.Verb}, false)
+			at := time.Unix(cmp.Or(s.GivenAt, status.CreatedAt.Unix()), 0)
+			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: at}, command.Command{Verb: s.Verb}, false)
 		}
 	}
 	return given

@@ -133,6 +133,8 @@ type Status struct {
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	// Pushed says that this command, or one before it in the same place, has pushed.
 	Pushed bool `json:"pushed,omitempty"`
+	// GivenAt is when a command from Run workflow was given, in Unix seconds. Its job may start long after.
+	GivenAt int64 `json:"given_at,omitempty"`
 }
 
 // MayHavePushed also holds for a command that could push, and has not said how it ended.

@@ -171,6 +171,12 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 			s.record = state.Pull{}
 			s.status(command.Resolve, s.say("mia", "/resolve"), state.NoChange)
 		}, ""},
+		"there, an older dispatch is done": {func(s *story) {
+			s.record = state.Pull{}
+			done := state.Status{Verb: command.Resolve, Outcome: state.NoChange, GivenAt: s.say("mia", "/fix").At - 1}
+			done.Kind, done.Key = dispatched.Kind, dispatched.Key
+			s.say(s.self.Login, state.StatusMarker.Stamp(done, ""))
+		}, "/fix"},
 		"one of the first release": {func(s *story) { s.record.Command, s.record.Own = nil, nil }, ""},
 		"a draft":                  {func(s *story) { s.Pull.Draft = true; s.event(hub.Drafted, "tri", "") }, "draft"},
 		"our draft":                {func(s *story) { s.Pull.Draft, s.record.Own.Draft = true, 1; s.event(hub.Drafted, s.self.Login, "") }, ""},

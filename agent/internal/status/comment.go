@@ -176,6 +176,9 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	record := state.Status{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: string(ended), Pushed: c.pushed}
+	if c.Cause.Kind == trigger.Dispatch {
+		record.GivenAt = max(c.Cause.At.Unix(), 1) // An unknown time comes before every other command.
+	}
 	if ended == "" {
 		record.Handoff = c.handoff
 	}
