@@ -139,3 +139,17 @@ func TestADispatchedCommandIsOlderThanOneThatCameWhileItWaited(t *testing.T) {
 	w.expect(w.deliver(w.CommentEvent(later)), "done")
 	equal(t, "ready", w.isReady(), true)
 }
+
+func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.script["reviewer"] = func(l *launch) any {
+		return finds([]object{rated("high", "correctness", "Wrong"), rated("medium", "tests", "Thin")}[l.nth-1:]...)(l)
+	}
+	w.script["developer"] = func(l *launch) any {
+		l.sh("echo quack >> greeting.txt")
+		return object{"outcome": "done", "title": "Greet", "summary": []string{"Done.", "Another test covers it."}[l.nth-1], "fixed": []int{1}}
+	}
+	w.expect(w.say("/execute"), "done")
+	says(t, w.ourComments(2)[0], "Thin", "Another test covers it.")
+}

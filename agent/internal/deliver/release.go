@@ -104,6 +104,9 @@ func (p Pipeline) answerReview(
 	if err != nil {
 		return found, err
 	}
+	if len(answered.Open("low")) > 0 { // The new review may well repeat what the developer has declined.
+		again.Answer = answered.Answer
+	}
 	return again, nil
 }
 
