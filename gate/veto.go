@@ -57,8 +57,11 @@ func (p policy) describe(o state.Objection) string {
 
 func (p policy) howToLift(o state.Objection) string {
 	relabel := "To have it merged as it is, take " + markdown.Code(p.Merge.ReadyLabel) + " off and put it on again."
-	if !o.Overdue {
+	switch {
+	case !o.Overdue:
 		return relabel
+	case o.Answered: // A repeat of a refused command would be refused again.
+		return "See the reply to it. " + relabel
 	}
 	return "Give " + markdown.Code(p.Grammar.Spell(o.Verb)) + " again. " + relabel
 }

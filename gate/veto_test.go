@@ -125,6 +125,17 @@ func TestTheSweepWaitsForACommandWhoseJobNeverRanAndTellsItsAuthor(t *testing.T)
 	}
 }
 
+func TestNobodyIsAskedToRepeatACommandThatWasRefused(t *testing.T) {
+	w := newWorld(t)
+	w.offerFor(w.ready(harmless), w.head(1), w.OpenIssue(fakehub.Issue{Author: "mia"}))
+	refused := state.Status{Verb: "close", Outcome: "refused"}
+	refused.Key = w.Comment(1, "max", "/close")
+	w.Comment(1, w.login, state.StatusMarker.Stamp(refused, "This is a pull request."))
+	w.expect(waiting)
+	comments := w.Comments(1)
+	contains(t, comments[len(comments)-1].Body, "@max ", "**Next:** See the reply to it. To have")
+}
+
 func TestACommandOnItsIssueHoldsAPersonsPullRequest(t *testing.T) {
 	w := newWorld(t)
 	w.ci(w.SyntheticPull(fakehub.Pull{Author: "mia", Head: "fix/2-total"}, fakehub.Modified(harmless)...), "success")

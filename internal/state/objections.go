@@ -41,6 +41,7 @@ type Objection struct {
 	Verb     command.Verb
 	Corrects bool // it says that the work is wrong or unwanted, which a plain repeat of /execute does not
 	Edited   bool // someone else may have written the words, so it only makes the sweep wait
+	Answered bool // its job has ended, and said how
 	Overdue  bool // no job is seeing to it
 
 	first command.Verb // of its chain, which is the one that a status names
@@ -72,7 +73,8 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 		}
 		r.Stopped = r.Stopped || o.Verb.Ends() && !o.Edited
 		if !r.wasLabelledSince(o.At) {
-			o.Overdue = !r.Running && (r.outcomeOf(o) != "" || r.now.Sub(o.At) > timeToStart)
+			o.Answered = r.outcomeOf(o) != ""
+			o.Overdue = !r.Running && (o.Answered || r.now.Sub(o.At) > timeToStart)
 			waiting = append(waiting, o)
 		}
 	}
