@@ -153,3 +153,20 @@ func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	says(t, w.ourComments(2)[0], "Thin", "Another test covers it.")
 }
+
+func TestOurLabelIsToldFromThatOfTheTokensOwner(t *testing.T) {
+	t.Parallel()
+	w := delivered(t, newWorld(t).withPersonalToken())
+	w.expect(w.say("/fix"), "done")
+	says(t, w.Pull(2).Body, `"own":{"label":2,"unlabel":1}`)
+}
+
+func TestResolvePutsALabelThatAnOutageKeptOff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Inject(fakehub.Fault{Match: "POST .*/issues/2/labels", Status: 403})
+	w.expect(w.say("/execute"), "failed")
+	w.ClearFaults()
+	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
+	equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{true, 1})
+}
