@@ -96,8 +96,9 @@ func (p Push) waitsForAPerson(j *Job) bool {
 
 // starts leaves out the merge queue and the sweep's update of a branch, since those come after the gates.
 func (p Push) starts() []start {
-	all := []start{{event: "workflow_dispatch"}, {event: "deployment_status"}} // A host deploys a preview of each push, whoever made it.
-	if !p.StartsWorkflows {                                                    // Its pull request's runs wait for a person, and the end of a dispatched run starts nothing.
+	// A host deploys a preview of each push, whoever made it.
+	all := []start{{event: "workflow_dispatch"}, {event: "deployment_status"}}
+	if !p.StartsWorkflows { // Its pull request's runs wait for a person, and the end of a dispatched run starts nothing.
 		return all
 	}
 	all = append(all, start{event: "push"})
