@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/org/autoducks-action/agent"
@@ -31,6 +32,7 @@ type job struct {
 	event
 	calm bool // nothing disturbs it, and its worker changes nothing
 
+	mu         sync.Mutex // some of its reads overlap
 	meanwhile  func()
 	untilThen  int  // requests
 	atTheClaim bool // or else at its first write, where a race is closest
@@ -70,6 +72,8 @@ func (j *job) race() {
 }
 
 func (j *job) RoundTrip(request *http.Request) (*http.Response, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	writes := request.Method != http.MethodGet
 	if j.untilThen--; j.meanwhile != nil && (j.atTheClaim && writes || !j.atTheClaim && j.untilThen < 0) {
 		act := j.meanwhile

@@ -56,7 +56,8 @@ func TestPostIsRedactedThenCutAndNotifiesNobody(t *testing.T) {
 		must(t, err)
 		channel := fake.DiscordMessages()
 		last := channel[len(channel)-1]
-		if diff := cmp.Diff(Message{ID: last.ID, AuthorID: fakehub.DiscordBot, Text: want, ReplyTo: question, Bot: true}, posted); diff != "" {
+		whole := Message{ID: last.ID, AuthorID: fakehub.DiscordBot, Text: want, ReplyTo: question, Bot: true, At: last.Sent}
+		if diff := cmp.Diff(whole, posted); diff != "" {
 			t.Error(diff)
 		}
 		if last.Pings {
@@ -96,6 +97,9 @@ func TestMessagesSayWhoWroteThemAndHow(t *testing.T) {
 		{ID: say(fakehub.DiscordMessage{}), AuthorID: "2", Text: "reject", ReplyTo: notice.ID, Edited: true},
 		{ID: say(fakehub.DiscordMessage{Forward: true}), AuthorID: "2", Text: "approve"},
 		{ID: say(fakehub.DiscordMessage{Webhook: true}), AuthorID: "2", Text: "approve", ReplyTo: notice.ID, Bot: true},
+	}
+	for i, message := range fake.DiscordMessages() {
+		want[i].At = message.Sent
 	}
 	must(t, channel.React(t.Context(), want[2].ID, "✅"))
 	fake.DiscordEdit(want[3].ID, "reject")

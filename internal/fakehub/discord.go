@@ -32,8 +32,7 @@ type DiscordMessage struct {
 	OthersReacted    bool
 	Nonce            string // set when the bot asked for it to be enforced
 	Pings            bool   // the bot sent it with some kind of mention allowed
-
-	sent time.Time
+	Sent             time.Time
 }
 
 // DiscordSettings are the switches that ConfigureDiscord changes.
@@ -86,7 +85,7 @@ func (h *Hub) DiscordMessages() []DiscordMessage {
 }
 
 func (h *Hub) addDiscordMessage(m DiscordMessage) DiscordMessage {
-	m.ID, m.sent = strconv.FormatInt(firstSnowflake+h.discord.posted, 10), h.tick()
+	m.ID, m.Sent = strconv.FormatInt(firstSnowflake+h.discord.posted, 10), h.tick()
 	h.discord.posted++
 	h.discord.messages = append(h.discord.messages, m)
 	return m
@@ -172,7 +171,7 @@ func (h *Hub) postDiscordMessage(c *call) reply {
 		m.Nonce = draft.Nonce
 	}
 	for _, earlier := range d.messages {
-		if m.Nonce != "" && earlier.Nonce == m.Nonce && h.now.Sub(earlier.sent) < 5*time.Minute {
+		if m.Nonce != "" && earlier.Nonce == m.Nonce && h.now.Sub(earlier.Sent) < 5*time.Minute {
 			return ok(d.render(earlier))
 		}
 	}
@@ -197,14 +196,14 @@ func (d *discordState) render(m DiscordMessage) object {
 		reactions = append(reactions, object{"me": false, "count": 1, "emoji": object{"name": "👍"}})
 	}
 	o := object{
-		"id": m.ID, "channel_id": DiscordChannel, "type": 0, "content": m.Text, "timestamp": m.sent, "edited_timestamp": nil,
+		"id": m.ID, "channel_id": DiscordChannel, "type": 0, "content": m.Text, "timestamp": m.Sent, "edited_timestamp": nil,
 		"author": object{"id": cmp.Or(m.Author, "1"), "bot": m.Bot}, "reactions": reactions,
 	}
 	if d.NoContentIntent && m.Author != DiscordBot {
 		o["content"] = ""
 	}
 	if m.Edited {
-		o["edited_timestamp"] = m.sent.Add(time.Second)
+		o["edited_timestamp"] = m.Sent.Add(time.Second)
 	}
 	if m.Webhook {
 		o["webhook_id"] = "800"

@@ -94,6 +94,7 @@ func TestARefusalWritesNothing(t *testing.T) {
 
 func TestARunTakesSixRequestsAtMost(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerMonth: 10_002.5})
+	must(t, w.repo.ProveAccess(t.Context())) // A job's token has been accepted by now, since it has read the config.
 	run := func(want float64) {
 		t.Helper()
 		w.ResetRequests()
