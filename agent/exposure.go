@@ -156,7 +156,7 @@ func (g ciGuard) pushTo(work *branch.Work, verb command.Verb) workflow.Push {
 			Branch: work.Branch, Base: work.Target, Actor: self, Author: self, Dispatched: g.config.Merge.CIWorkflows,
 		},
 		StartsWorkflows: self != hub.WorkflowLogin, PullIsOpen: work.Pull != nil, Trusted: g.config.Worker.TrustedWorkflows,
-		Labels: []string{g.config.Merge.ReadyLabel, g.config.Merge.HoldLabel, state.CrossRepoLabel},
+		Labels: g.config.PullLabels(),
 	}
 	if work.Pull != nil {
 		push.Author = work.Pull.Author.Login

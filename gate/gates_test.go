@@ -29,7 +29,7 @@ func TestReleasedExitCodesAndBitsKeepTheirMeaning(t *testing.T) {
 }
 
 func TestEachGateHasAnExitCodeAndABitOfItsOwn(t *testing.T) {
-	codes, usedBits := []int{0, exitError, exitWaiting, exitSkipped}, uint(0)
+	codes, usedBits := []int{0, exitError, ExitWaiting, exitSkipped}, uint(0)
 	for _, row := range gates {
 		if slices.Contains(codes, row.exitCode) || bits.OnesCount(row.bit) != 1 || usedBits&row.bit != 0 {
 			t.Errorf("%s has the exit code %d and the bit %b", row.name, row.exitCode, row.bit)

@@ -12,7 +12,7 @@ import (
 // The exit codes of a sweep of one pull request. Those of a hold are in the table of gates.
 const (
 	exitError   = 1
-	exitWaiting = 20
+	ExitWaiting = 20
 	exitSkipped = 21
 )
 
@@ -60,7 +60,7 @@ func (r Report) ExitCode() int {
 		return 0
 	}
 	only := r.results[0]
-	return cmp.Or(only.verdict.codeOfFirstHold(), map[outcome]int{waiting: exitWaiting, skipped: exitSkipped}[only.outcome])
+	return cmp.Or(only.verdict.codeOfFirstHold(), map[outcome]int{waiting: ExitWaiting, skipped: exitSkipped}[only.outcome])
 }
 
 func (v verdict) codeOfFirstHold() int {

@@ -9,7 +9,7 @@ import (
 
 // mergesStartPushWorkflows only notes a step that falls back on the workflow's token, since secrets cannot be seen from here.
 func mergesStartPushWorkflows(r *repository, report reporter) {
-	at := slices.IndexFunc(r.workflows, func(w *workflow.File) bool { return w.StartsOn("push") && !takesCommands(w) })
+	at := slices.IndexFunc(r.workflows, func(w *workflow.File) bool { return w.StartsOn("push") && !w.TakesCommands() })
 	for _, sweep := range r.steps(workflow.GatedMerge) {
 		if at < 0 || !mayUseWorkflowToken(sweep) {
 			continue

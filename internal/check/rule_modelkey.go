@@ -16,7 +16,7 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 		var level Level
 		var risk string
 		switch {
-		case takesCommands(w):
+		case w.TakesCommands():
 			level, risk = Error, "runs for people whom the gate refuses; pass it only to a `run-agent` step, "+
 				"or to a job that `needs` the gate and has no always(), failure() or !cancelled(); "+
 				"after a gate with `fail-on-ignored: false`, test its `authorized` output too"
@@ -56,7 +56,7 @@ func (r *repository) ungatedParts(w *workflow.File) (parts []workflow.Node) {
 
 // callsAGatedWorkflow holds for a reusable workflow of this repository, which is checked in its turn.
 func (r *repository) callsAGatedWorkflow(j *workflow.Job) bool {
-	return slices.ContainsFunc(r.workflows, func(w *workflow.File) bool { return w.Path() == j.Calls() && takesCommands(w) })
+	return slices.ContainsFunc(r.workflows, func(w *workflow.File) bool { return w.Path() == j.Calls() && w.TakesCommands() })
 }
 
 // secretNames are in upper case.

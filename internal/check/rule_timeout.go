@@ -2,10 +2,8 @@ package check
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -14,7 +12,7 @@ const defaultTimeoutMinutes = "360"
 func jobsOutlastTheRun(r *repository, report reporter) {
 	limit := r.config.Limits.MinutesPerRun
 	for _, s := range r.steps(workflow.RunAgent) {
-		if !slices.ContainsFunc(verbsOf(s, r.config.Grammar), command.Verb.CallsModel) {
+		if !callsModel(s, r.config.Grammar) {
 			continue
 		}
 		judge := func(timeout workflow.Node, fallback string) {

@@ -46,7 +46,7 @@ func triggersReachTheAction(r *repository, report reporter) {
 			continue
 		}
 		wakings := sweepWakings()
-		if takesCommands(w) {
+		if w.TakesCommands() {
 			wakings = commandWakings(r.config)
 			checkIdleRuns(w, r.config, report)
 		}

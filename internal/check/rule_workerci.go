@@ -85,7 +85,7 @@ func (r *repository) exposures(startsWorkflows bool, actor string, hasReviewers 
 			}
 			pushes = append(pushes, workflow.Push{
 				Change: change, StartsWorkflows: startsWorkflows, Trusted: r.config.Worker.TrustedWorkflows, HasReviewers: hasReviewers,
-				Labels: []string{r.config.Merge.ReadyLabel, r.config.Merge.HoldLabel, state.CrossRepoLabel},
+				Labels: r.config.PullLabels(),
 			})
 		}
 	}

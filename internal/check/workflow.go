@@ -23,13 +23,7 @@ func followsUp(w *workflow.File) bool {
 	return hears("schedule", nil) || hears("workflow_run", workflow.Facts{"workflow_run": true})
 }
 
-func runsAction(w *workflow.File) bool {
-	return slices.ContainsFunc(w.Jobs, func(j *workflow.Job) bool { return j.Has(allModes()...) })
-}
-
-func takesCommands(w *workflow.File) bool {
-	return slices.ContainsFunc(w.Jobs, func(j *workflow.Job) bool { return j.Has(workflow.Authorize, workflow.RunAgent) })
-}
+func runsAction(w *workflow.File) bool { return w.Has(allModes()...) }
 
 func hasOnly(j *workflow.Job, modes ...workflow.Mode) bool {
 	isAnother := func(s workflow.Step) bool { return !slices.Contains(modes, s.Mode()) && !restoresCache(s) }

@@ -141,6 +141,11 @@ type Orchestrator struct {
 	PlanFirst   bool
 }
 
+// PullLabels are those that the action may put on a pull request before the gates pass it.
+func (c Config) PullLabels() []string {
+	return []string{c.Merge.ReadyLabel, c.Merge.HoldLabel, state.CrossRepoLabel}
+}
+
 // StateRules are the settings that bear on where a pull request stands.
 func (c Config) StateRules(self state.Self) state.Rules {
 	return state.Rules{

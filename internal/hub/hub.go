@@ -69,7 +69,7 @@ func Open(options Options) (*Repo, error) {
 	}
 	timeout := cmp.Or(options.Timeout, defaultTimeout)
 	fresh := &newTokens{owner: base.JoinPath("repos", owner), patience: retry.Policy{Limit: 2 * timeout, Logf: func(string, ...any) {}}}
-	if isInstallationToken(options.Token) {
+	if IsInstallationToken(options.Token) {
 		fresh.add(options.Token, name)
 	}
 	connect := func(token tokenSource) (*github.Client, *transport) {

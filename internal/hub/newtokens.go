@@ -25,8 +25,8 @@ func (n *newTokens) add(token, repository string) {
 	n.untried.Store(token, n.owner.JoinPath(repository).String())
 }
 
-// isInstallationToken holds for a workflow's token too.
-func isInstallationToken(token string) bool { return strings.HasPrefix(token, "ghs_") }
+// IsInstallationToken holds for a workflow's token too.
+func IsInstallationToken(token string) bool { return strings.HasPrefix(token, "ghs_") }
 
 // onceAccepted makes one attempt. If a new token is refused, it waits until that token can read the repository, and makes another.
 func (t *transport) onceAccepted(request *http.Request, body []byte, token string) (*http.Response, error) {

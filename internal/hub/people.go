@@ -47,7 +47,7 @@ func loginOf(options Options) string {
 	if app := strings.TrimPrefix(options.BotLogin, "@"); app != "" {
 		return strings.TrimSuffix(app, "[bot]") + "[bot]"
 	}
-	if isInstallationToken(options.Token) {
+	if IsInstallationToken(options.Token) {
 		return WorkflowLogin
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +14,6 @@ import (
 	"github.com/org/autoducks-action/internal/uses"
 	"github.com/org/autoducks-action/internal/workflow"
 )
-
-const workflowsDir = ".github/workflows"
 
 // A role is one of the workflows that init writes.
 type role struct {
@@ -29,9 +26,9 @@ type role struct {
 // Every form of a workflow has the same path, so that no command runs twice.
 func roles() []role {
 	return []role{
-		{workflowsDir + "/autoducks.yml", "run-agent", "", templates.Workflow.Render},
-		{workflowsDir + "/autoducks-cache.yml", "fill-cache", "cache", templates.Workflow.RenderCache},
-		{workflowsDir + "/autoducks-merge.yml", "gated-merge", "merge", templates.Workflow.RenderSweep},
+		{workflow.Dir + "/autoducks.yml", "run-agent", "", templates.Workflow.Render},
+		{workflow.Dir + "/autoducks-cache.yml", "fill-cache", "cache", templates.Workflow.RenderCache},
+		{workflow.Dir + "/autoducks-merge.yml", "gated-merge", "merge", templates.Workflow.RenderSweep},
 	}
 }
 
@@ -55,10 +52,10 @@ func (r role) findInstalled(checkout fs.FS) (found []installed, err error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return []installed{own}, unreadable(r.path, err)
 	}
-	names, _ := fs.Glob(checkout, workflowsDir+"/*") // The pattern is valid.
+	names, _ := fs.Glob(checkout, workflow.Dir+"/*") // The pattern is valid.
 	for _, name := range names {
 		isOurs := slices.ContainsFunc(roles(), func(other role) bool { return other.path == name })
-		if isOurs || path.Ext(name) != ".yml" && path.Ext(name) != ".yaml" {
+		if isOurs || !workflow.IsPath(name) {
 			continue
 		}
 		if other, err := readInstalled(checkout, name); err != nil && strings.Contains(other.content, r.mode) {
@@ -114,7 +111,7 @@ func (w *installed) read(s workflow.Step) {
 	if !slices.Contains([]string{"authorize", "run-agent", "gated-merge", "fill-cache"}, mode) {
 		return
 	}
-	if verb := s.Input("agent").Text(); mode != "run-agent" || verb == "" || strings.Contains(verb, "${{") {
+	if verb := s.Input("agent").Text(); mode != "run-agent" || verb == "" || workflow.IsExpression(verb) {
 		w.modes = append(w.modes, mode) // A step for one verb does not do the work of the workflow that takes commands.
 	}
 	say := func(flag string, value any) {

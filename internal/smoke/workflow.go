@@ -27,9 +27,7 @@ func (t *test) workflowAt(ctx context.Context, path string) (*workflow.File, err
 	return t.workflows[path], nil
 }
 
-func usesTheAction(w *workflow.File) bool {
-	return w != nil && slices.ContainsFunc(w.Jobs, func(j *workflow.Job) bool { return j.Has(workflow.Authorize, workflow.RunAgent) })
-}
+func usesTheAction(w *workflow.File) bool { return w != nil && w.TakesCommands() }
 
 // isGate reports whether a denial ends the job of that name. Jobs may share a name; then it must end them all.
 func isGate(w *workflow.File, name string) (is bool) {

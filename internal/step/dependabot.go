@@ -1,15 +1,11 @@
 package step
 
 import (
-	"strings"
-
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/hub"
 )
-
-// exitWaiting is how a sweep of one pull request says that a later one will judge it.
-const exitWaiting = 20
 
 const withoutSecrets = "Dependabot started this run, and GitHub gives such a run no Actions secrets. The schedule picks up whatever is due."
 
@@ -22,7 +18,7 @@ func (in inputs) dependabotLacksSecrets(env actions.Env) bool {
 	}
 	hasOwnLogin := env.Input("app-private-key") != ""
 	if env.Input("app-id") == "" { // The workflow's token may be standing in for a personal one.
-		hasOwnLogin = in.github.Token != "" && !strings.HasPrefix(in.github.Token, "ghs_")
+		hasOwnLogin = in.github.Token != "" && !hub.IsInstallationToken(in.github.Token)
 	}
 	return !hasOwnLogin || in.mode == "run-agent" && in.worker.Key == "" && in.worker.OpenAIKey == ""
 }
@@ -38,7 +34,7 @@ func (s *step) standDown() (actions.Result, int) {
 		addNotRun(result.Outputs, "ignored")
 	case "gated-merge":
 		if result.Outputs = (gate.Report{}).Outputs(); s.pullRequest != 0 {
-			exitCode = exitWaiting
+			exitCode = gate.ExitWaiting
 		}
 	case "fill-cache":
 		result.Outputs = map[string]string{"cache-changed": "false"}

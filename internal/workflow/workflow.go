@@ -114,6 +114,14 @@ func (w *File) StartsOnType(event, activity string) bool {
 	return w.StartsOn(event) && (len(types) == 0 || slices.Contains(types, activity))
 }
 
+// Has reports whether a job runs the action in one of the modes.
+func (w *File) Has(modes ...Mode) bool {
+	return slices.ContainsFunc(w.Jobs, func(j *Job) bool { return j.Has(modes...) })
+}
+
+// TakesCommands holds for a workflow with the gate or the agent.
+func (w *File) TakesCommands() bool { return w.Has(Authorize, RunAgent) }
+
 // Name is the job's name as it is written, which may hold expressions.
 func (j *Job) Name() string { return cmp.Or(j.Get("name").Text(), j.ID) }
 
