@@ -7,8 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/org/autoducks-action/agent/sandbox"
 	"github.com/org/autoducks-action/internal/cli"
+	"github.com/org/autoducks-action/internal/sandbox"
 )
 
 func main() {

@@ -17,16 +17,16 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/status"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/gitdiff"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/transcript"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // A cancelled job is killed after about 7 seconds. Within them the work is pushed, and then the status is told.
@@ -50,6 +50,7 @@ type Options struct {
 
 	RepositoryURL string // the web address, which with ".git" is also the remote
 	RunID         int64
+	WorkflowRef   string
 	Task          Task
 	Token         string   // for git
 	GitEnv        []string // what git needs to reach the network
@@ -59,15 +60,15 @@ type Options struct {
 	FreshToken func(ctx context.Context, refused string) (string, error)
 	// Obstacle, if it is set, is why this job cannot do the work. The command is answered with it.
 	Obstacle      error
-	ProgressPause time.Duration    // between two edits of a running status
-	Transcript    *transcript.File // may be nil
+	ProgressPause time.Duration       // between two edits of a running status
+	Transcript    *actions.Transcript // may be nil
 	// Foresee, if it is set, says what the merge gates will hold. It is handed in, since their package can merge.
-	Foresee func(context.Context, config.Config, gitdiff.Change) (reasons []string, approval string)
+	Foresee func(context.Context, config.Config, git.Change) (reasons []string, approval string)
 }
 
 // Workshop makes workers.
 type Workshop interface {
-	Open(ctx context.Context, checkout worker.Checkout) (worker.Bench, error)
+	Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error)
 	Tally() worker.Tally
 }
 
@@ -160,7 +161,7 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	if err != nil || d.Task.isOne() {
 		return err
 	}
-	trusts := func(ctx context.Context, person hub.User) (bool, error) {
+	trusts := func(ctx context.Context, person github.User) (bool, error) {
 		return d.decision.Trust.Trusts(ctx, person, d.decision.Command.Verb)
 	}
 	err = d.status.Begin(ctx, trusts)

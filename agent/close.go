@@ -10,7 +10,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/pull"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -25,8 +25,8 @@ type closeVerb struct {
 	findings   pull.Findings
 	github     interface {
 		issue.Unlabeller
-		Issue(ctx context.Context, number int) (hub.Issue, error)
-		CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+		Issue(ctx context.Context, number int) (github.Issue, error)
+		CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 		ClosePull(ctx context.Context, number int) error
 		DeleteBranch(ctx context.Context, branch string) error
 	}
@@ -58,7 +58,7 @@ func (v closeVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		return outcome.Outcome{}, err
 	}
 	if n.labels, err = issue.StripLabels(ctx, v.github, v.self, now); err == nil && now.Open {
-		err = v.github.CloseIssue(ctx, v.number, hub.NotPlanned)
+		err = v.github.CloseIssue(ctx, v.number, github.NotPlanned)
 	}
 	return outcome.Outcome{Kind: outcome.Done, Headline: n.String()}, err
 }
@@ -78,18 +78,18 @@ func (v closeVerb) clearBranch(ctx context.Context, named branch.Named, n *clear
 
 // isOursAlone spares a branch that a person has gone on with, and one whose deletion would close a person's pull request.
 func (v closeVerb) isOursAlone(named branch.Named) bool {
-	holdsTheTip := func(from hub.Pull) bool { return v.isOurs(from) && (from.Open || from.Head.SHA == named.SHA) }
-	isAPersons := func(from hub.Pull) bool { return from.Open && !v.isOurs(from) }
+	holdsTheTip := func(from github.Pull) bool { return v.isOurs(from) && (from.Open || from.Head.SHA == named.SHA) }
+	isAPersons := func(from github.Pull) bool { return from.Open && !v.isOurs(from) }
 	ours := named.EndsInOurCommit(v.number) || slices.ContainsFunc(named.Pulls, holdsTheTip)
 	return ours && !slices.ContainsFunc(named.Pulls, isAPersons)
 }
 
-func (v closeVerb) isOurs(from hub.Pull) bool {
+func (v closeVerb) isOurs(from github.Pull) bool {
 	record, ours := state.PullOf(v.self, from)
 	return ours && record.Issue == v.number
 }
 
-func (v closeVerb) clearPull(ctx context.Context, ours hub.Pull, n *cleared) error {
+func (v closeVerb) clearPull(ctx context.Context, ours github.Pull, n *cleared) error {
 	err := v.github.RemoveLabel(ctx, ours.Number, v.readyLabel)
 	if ours.Open {
 		n.pulls++

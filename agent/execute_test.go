@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 const branch = "feature/1-greet-the-ducks"
@@ -157,7 +157,7 @@ func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
 		err     error
 		outcome string
 	}{
-		"turns":  {claude.ErrOutOfTurns, "stopped"},
+		"turns":  {engine.ErrOutOfTurns, "stopped"},
 		"budget": {worker.ErrOverBudget, "stopped"},
 		"API":    {errors.New("the model's API failed"), "failed"},
 	} {

@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
@@ -66,7 +66,7 @@ func refuseExposedRound(ctx context.Context, options Options, decision authorize
 	if err != nil || !startsCI(self, decision.Config) || options.Task.followsAnotherJob() {
 		return outcome.Outcome{}, false
 	}
-	clone, err := newClone(ctx, options, bases.Protected())
+	clone, err := newClone(ctx, options, bases.All())
 	if err != nil {
 		return outcome.Outcome{}, false
 	}
@@ -108,7 +108,7 @@ func workOf(ctx context.Context, p *parts, verb command.Verb) (_ *branch.Work, e
 
 // startsCI is false where our own push and dispatch start no workflow without a person.
 func startsCI(self state.Self, cfg config.Config) bool {
-	return self != hub.WorkflowLogin || len(cfg.Merge.CIWorkflows) > 0
+	return self != github.WorkflowLogin || len(cfg.Merge.CIWorkflows) > 0
 }
 
 func (g ciGuard) check(ctx context.Context, work *branch.Work, verb command.Verb) error {
@@ -129,7 +129,7 @@ func (g ciGuard) check(ctx context.Context, work *branch.Work, verb command.Verb
 	grave := slices.DeleteFunc(workflow.Exposures(files, push), func(e workflow.Exposure) bool { return !e.IsGrave() })
 	if len(grave) > 0 {
 		listed, _ := g.github.Workflows(ctx) // The job need not have `actions: read`. Each then counts as enabled.
-		grave = slices.DeleteFunc(grave, func(e workflow.Exposure) bool { return slices.Contains(listed, hub.Workflow{Path: e.File.Path()}) })
+		grave = slices.DeleteFunc(grave, func(e workflow.Exposure) bool { return slices.Contains(listed, github.Workflow{Path: e.File.Path()}) })
 	}
 	if len(grave) == 0 {
 		return nil
@@ -155,7 +155,7 @@ func (g ciGuard) pushTo(work *branch.Work, verb command.Verb) workflow.Push {
 			Repository: strings.Join(address[max(len(address)-2, 0):], "/"), DefaultBranch: g.branches.Bases.Default,
 			Branch: work.Branch, Base: work.Target, Actor: self, Author: self, Dispatched: g.config.Merge.CIWorkflows,
 		},
-		StartsWorkflows: self != hub.WorkflowLogin, PullIsOpen: work.Pull != nil, Trusted: g.config.Worker.TrustedWorkflows,
+		StartsWorkflows: self != github.WorkflowLogin, PullIsOpen: work.Pull != nil, Trusted: g.config.Worker.TrustedWorkflows,
 		Labels: g.config.PullLabels(),
 	}
 	if work.Pull != nil {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/agent/sandbox"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/sandbox"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // FillCache sets up the branch's tip as a command would, for every engine that the config names.

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -61,7 +61,7 @@ func commanded(decision authorize.Decision) *state.Command {
 }
 
 // withTheBranch is what the command is on. A task gets its parent's number, since its work is on its parent's branch.
-func withTheBranch(d *dispatcher) hub.Issue {
+func withTheBranch(d *dispatcher) github.Issue {
 	on := d.decision.Issue
 	if parent := issue.NewTasks(d.GitHub, d.self, on.Number, d.Log).ParentOf(on); parent != 0 {
 		on.Number = parent

@@ -10,14 +10,14 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
 func TestRunRefusesADecisionThatIsNotAuthorized(t *testing.T) {
 	w := newWorld(t)
 	redactor := redact.New()
-	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
+	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
 	must(t, err)
 	options := agent.Options{
 		GitHub: repo, Log: actions.NewLog(io.Discard, redactor), Redactor: redactor,
@@ -25,7 +25,7 @@ func TestRunRefusesADecisionThatIsNotAuthorized(t *testing.T) {
 	}
 	for _, verdict := range []authorize.Verdict{authorize.Undecided, authorize.Denied, authorize.NotACommand} {
 		report := agent.Run(t.Context(), options, authorize.Decision{
-			Verdict: verdict, Command: command.Command{Verb: command.Close}, Issue: hub.Issue{Number: w.issue}, Config: config.Default(),
+			Verdict: verdict, Command: command.Command{Verb: command.Close}, Issue: github.Issue{Number: w.issue}, Config: config.Default(),
 		})
 		equal(t, "success and requests", []any{report.Succeeded(), len(w.Requests())}, []any{false, 0})
 	}

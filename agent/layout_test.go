@@ -19,7 +19,7 @@ import (
 
 // layers is the direction of imports: a package may import only those that come before it.
 var layers = []string{
-	"plan", "sandbox", "proxy", "cache", "install", "engine", "claude", "claudecode", "codex", "worker",
+	"plan",
 	"store", "review", "outcome", "budget", "comment", "status", "halt", "issue", "permit", "branch", "prompt", "pull", "crew", "deliver",
 	"agent",
 }

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
@@ -91,7 +91,7 @@ func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
 			w.script["developer"] = func(l *launch) any {
 				if taskOf(l) == "b" {
 					l.sh("touch half")
-					return claude.ErrOutOfTurns
+					return engine.ErrOutOfTurns
 				}
 				return writesItsTask(l)
 			}

@@ -19,10 +19,9 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/gitdiff"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // parts builds what the verbs are made of. It only wires, and no verb ever sees it.
@@ -30,7 +29,7 @@ type parts struct {
 	Options
 	config  config.Config
 	command command.Command
-	cause   trigger.Cause
+	cause   state.Trigger
 	editor  pull.Editor
 	runURL  string
 	self    state.Self
@@ -48,16 +47,8 @@ type parts struct {
 	launcher *crew.Launcher
 }
 
-// expecting is not part of Workshop, which was released without it.
-type expecting interface{ Expect(engines ...string) }
-
 func basesOf(decision authorize.Decision) branch.Bases {
-	defaults := decision.Config.Defaults
-	start := cmp.Or(defaults.BaseBranch, decision.DefaultBranch)
-	return branch.Bases{
-		Default: decision.DefaultBranch, Start: start, Target: cmp.Or(defaults.IntegrationBranch, start),
-		Allowed: defaults.AllowedBases, Picked: decision.Command.Base,
-	}
+	return branch.Bases{Bases: decision.Config.Bases(decision.DefaultBranch), Picked: decision.Command.Base}
 }
 
 func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error) {
@@ -68,14 +59,11 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		self: d.self, permit: d.permit(), stopped: d.watch.Check, editor: d.editor(), bases: basesOf(d.decision),
 		issue: &issue.Snapshot{Issue: d.decision.Issue}, record: &d.record, workshop: d.NewWorkshop(cfg),
 	}
-	if workshop, can := p.workshop.(expecting); can {
-		workshop.Expect(cfg.EnginesFor(asked)...)
-	}
 	p.matrix = deliver.Matrix{
 		Task: d.Task.number(), MayHandOff: d.Task == FirstWave || d.Task == NextWave, Received: d.received,
 		Grant: d.grant, SpentUSD: func() float64 { return p.workshop.Tally().CostUSD }, Store: d.status.HandOff,
 	}
-	p.clone, err = newClone(ctx, d.Options, p.bases.Protected())
+	p.clone, err = newClone(ctx, d.Options, p.bases.All())
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +74,7 @@ func newParts(ctx, working context.Context, d *dispatcher) (p *parts, err error)
 		Guidance: prompt.NewGuidance(d.GitHub, store.TreeOf(p.clone, p.bases.Default), p.record),
 		Pictures: prompt.NewPictures(d.RepositoryURL, p.record),
 		Baseline: new(crew.Baseline), MaxTurns: cmp.Or(asked.Turns, cfg.Defaults.MaxTurns),
-		Protected: p.bases.Protected(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
+		Protected: p.bases.All(), AllowedHosts: cfg.Worker.AllowedHosts, Redactor: d.Redactor, Record: p.record, Log: d.Log,
 		Transcript: d.Transcript, NoReview: d.Task.isOne(), CutBy: d.grant.CutBy,
 	}
 	return p, nil
@@ -103,7 +91,7 @@ func (p *parts) sources() prompt.Sources {
 	permit, verbs := p.permit, p.verbs
 	return prompt.Sources{
 		GitHub: p.GitHub, Self: p.self, Issue: p.issue, Cause: p.cause, Steering: p.command.Steering, Record: p.record, Log: p.Log,
-		Trusts: func(ctx context.Context, person hub.User) (bool, error) {
+		Trusts: func(ctx context.Context, person github.User) (bool, error) {
 			for _, verb := range verbs {
 				if trusted, err := permit.Trust.Trusts(ctx, person, verb); err != nil || !trusted {
 					return false, err
@@ -111,15 +99,14 @@ func (p *parts) sources() prompt.Sources {
 			}
 			return len(verbs) > 0, nil
 		},
-		Vouched: func(ctx context.Context, on hub.Issue, comments []hub.Comment) (state.Vouches, bool, error) {
+		Vouched: func(ctx context.Context, on github.Issue, comments []github.Comment) (state.Vouches, bool, error) {
 			return permit.Vouched(ctx, verbs[0], on, comments)
 		},
 	}
 }
 
 func (p *parts) ci() prompt.CI {
-	merge := p.config.Merge
-	policy := ci.Policy{Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows, RunID: p.RunID}
+	policy := ci.NewPolicy(p.config.Merge, ci.Asker{RunID: p.RunID, WorkflowRef: p.WorkflowRef})
 	return prompt.CI{GitHub: p.GitHub, Policy: policy, Log: p.Log, Redactor: p.Redactor, Self: p.self, Trusts: p.sources().Trusts}
 }
 
@@ -177,7 +164,7 @@ func (p *parts) pipeline() deliver.Pipeline {
 func (p *parts) foresight() deliver.Foresight {
 	foresight := deliver.Foresight{Branches: p.branches(), Log: p.Log}
 	if foresee, cfg := p.Foresee, p.config; foresee != nil {
-		foresight.Holds = func(ctx context.Context, change gitdiff.Change) ([]string, string) { return foresee(ctx, cfg, change) }
+		foresight.Holds = func(ctx context.Context, change git.Change) ([]string, string) { return foresee(ctx, cfg, change) }
 	}
 	return foresight
 }

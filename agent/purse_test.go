@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // Each run of these worlds spends $0.25. A month's limit keeps a test that runs across midnight from starting anew.

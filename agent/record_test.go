@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/agent/claude"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
@@ -86,7 +86,7 @@ func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
 func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.script["reviewer"] = func(*launch) any { return claude.ErrNoAnswer }
+	w.script["reviewer"] = func(*launch) any { return engine.ErrNoAnswer }
 	w.say("/execute")
 	says(t, fmt.Sprint(w.ourComments(w.issue)), `"checkpoint"`)
 	await := w.showingProgress()

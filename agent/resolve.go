@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // resolveVerb merges a pull request's base into its branch.
@@ -25,7 +25,7 @@ func (v resolveVerb) run(ctx context.Context) (outcome.Outcome, error) {
 		err = outcome.Refuse("{fix} finishes the work and opens one.", "this issue has no pull request yet")
 	}
 	if err == nil && !v.issue.IsPull { // An issue's work builds on the branch that it started from, which may not be where it goes.
-		work, err = v.branches.Existing(ctx, hub.Issue{Number: work.Pull.Number, IsPull: true}, v.sources.Trusts)
+		work, err = v.branches.Existing(ctx, github.Issue{Number: work.Pull.Number, IsPull: true}, v.sources.Trusts)
 	}
 	if err == nil {
 		err = v.branches.Bases.CanBePushedTo(work)

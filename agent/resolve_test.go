@@ -262,14 +262,6 @@ func TestASubmoduleThatBothSidesMovedIsLeftToAPerson(t *testing.T) {
 	says(t, w.expect(w.sayOn(pull, maintainer, "/resolve"), "needs-person").summary, "`vendor/reeds`", "Nothing was pushed")
 }
 
-func TestAMistakeInAnEntryThatWasIgnoredStopsOnlyItsVerb(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, configured(t, `{"security": {"per_agent": {"resolve": {"deny": "olive"}}}}`))
-	w.commit("main", fakehub.Put("later.txt", "x"))
-	says(t, w.say("/resolve").summary, "may not run `/resolve`", "security.per_agent has a mistake")
-	equal(t, "merged", w.holds(w.Head("main")), false)
-}
-
 func TestAResolutionLeavesTheLFSFilesOfBothSidesAlone(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n")

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 func failsTask(id string, how any) func(*launch) any {

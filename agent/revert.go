@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -24,7 +24,7 @@ type revertVerb struct {
 		issue.History
 		issue.Unlabeller
 		SetBody(ctx context.Context, number int, body string) error
-		Comments(ctx context.Context, number int) ([]hub.Comment, error)
+		Comments(ctx context.Context, number int) ([]github.Comment, error)
 		DeleteComment(ctx context.Context, id int64) error
 	}
 }
@@ -75,7 +75,7 @@ func (v revertVerb) restorePersonsBody(ctx context.Context, current string) (res
 }
 
 // writtenByAPerson goes by the seal where our login is also a person's.
-func (v revertVerb) writtenByAPerson(revision hub.Revision) bool {
+func (v revertVerb) writtenByAPerson(revision github.Revision) bool {
 	return !revision.Editor.Is(string(v.self)) || !revision.Editor.Bot && !issue.Sealed(revision.Body)
 }
 

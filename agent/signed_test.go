@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 const alwaysSign = `{"commits": {"sign": true}}`

@@ -25,7 +25,7 @@ func onLine(body string) fakehub.LineComment {
 }
 
 func (w *world) repliesIn(pull int, thread int64) (bodies []string) {
-	for _, remark := range w.Remarks(pull) {
+	for _, remark := range w.ReviewComments(pull) {
 		if remark.ReplyTo == thread && remark.Review.Author == fakehub.ActionsBot {
 			bodies = append(bodies, remark.Body)
 		}
@@ -53,7 +53,7 @@ func TestAnInlineCommandGetsItsPlaceAndIsAnsweredInItsThread(t *testing.T) {
 	replies := w.repliesIn(pull, thread)
 	equal(t, "replies", len(replies), 1)
 	says(t, replies[0], "@olive", "It is loud enough.")
-	equal(t, "reactions", w.Remarks(pull)[3].Reactions, []string{"eyes", "+1"})
+	equal(t, "reactions", w.ReviewComments(pull)[3].Reactions, []string{"eyes", "+1"})
 }
 
 func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T) {
@@ -105,7 +105,7 @@ func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
 		prompt := w.launchesOf("developer")[1].Prompt
 		says(t, fenced(prompt, passage), "BE-LOUD")
 		neverSays(t, prompt, "/fix BE-LOUD")
-		equal(t, "replies", len(w.repliesIn(pull, w.Remarks(pull)[0].ID)), 1)
+		equal(t, "replies", len(w.repliesIn(pull, w.ReviewComments(pull)[0].ID)), 1)
 		equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
 	}
 }

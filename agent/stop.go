@@ -9,16 +9,15 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // stopVerb records a stop. The running command, those that wait and the follow-ups each find that for themselves.
 type stopVerb struct {
-	issue  hub.Issue
-	cause  trigger.Cause
+	issue  github.Issue
+	cause  state.Trigger
 	self   state.Self
 	github interface {
 		halt.GitHub
@@ -51,7 +50,7 @@ func stopTheMerge(ctx context.Context, d *dispatcher) {
 // whatRuns goes by the status comments. One that says "running" for longer than a run can last is a dead run's.
 func (v stopVerb) whatRuns(ctx context.Context, ours int) (headline string, _ error) {
 	longestRun := time.Duration(v.minutesPerRun*float64(time.Minute)) + timeToPublish
-	comments, _, err := v.github.RecentComments(ctx, hub.Bookmark{Since: v.cause.At.Add(-longestRun)})
+	comments, _, err := v.github.RecentComments(ctx, github.Bookmark{Since: v.cause.At.Add(-longestRun)})
 	for _, comment := range comments {
 		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
 		obeyed := outcome.Kind(record.Outcome) == outcome.Cancelled && !comment.UpdatedAt.Before(v.cause.At)
@@ -78,7 +77,7 @@ func watchFor(d *dispatcher) *halt.Watch {
 	return &halt.Watch{
 		GitHub: d.GitHub, Self: d.self, Cause: d.decision.Cause, Queue: state.QueueOf(d.self, d.decision.Issue),
 		Grammar: d.decision.Config.Grammar, Log: d.Log,
-		MayStop: func(ctx context.Context, person hub.User) (bool, error) {
+		MayStop: func(ctx context.Context, person github.User) (bool, error) {
 			trace := d.decision.Trust.Explain(ctx, person, command.Stop)
 			return trace.Allowed, trace.Err
 		},
@@ -87,7 +86,7 @@ func watchFor(d *dispatcher) *halt.Watch {
 
 // stillAsked ends a command that was taken back while it waited in the queue.
 func stillAsked(ctx context.Context, d *dispatcher) error {
-	if stop := d.watch.Check(ctx); stop != nil || d.decision.Cause.Kind != trigger.Label || d.Task.followsAnotherJob() {
+	if stop := d.watch.Check(ctx); stop != nil || d.decision.Cause.Kind != state.ByLabel || d.Task.followsAnotherJob() {
 		return stop
 	}
 	now, err := d.GitHub.Issue(ctx, d.decision.Issue.Number)

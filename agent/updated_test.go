@@ -4,14 +4,14 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
 func TestRedCIAfterAnUpdateGetsItsRound(t *testing.T) {
 	w := followed(t, "{}")
 	must(t, w.SetFile("later.txt", "news\n"))
-	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
+	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
 	must(t, err)
 	must(t, repo.UpdateBranch(t.Context(), 2, w.Pull(2).HeadSHA))
 

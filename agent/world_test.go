@@ -13,12 +13,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/internal/engine"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 const (
@@ -48,7 +47,7 @@ type world struct {
 
 // A launch is one start of a worker.
 type launch struct {
-	claude.Job
+	engine.Job
 	ctx   context.Context
 	bench *bench
 	nth   int // among its role's launches, from 1
@@ -184,7 +183,7 @@ func (w *world) launchesOf(role string) []*launch {
 
 func (w *world) Tally() worker.Tally { return worker.Tally{CostUSD: 0.25} }
 
-func (w *world) Open(ctx context.Context, checkout worker.Checkout) (worker.Bench, error) {
+func (w *world) Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	b := &bench{world: w, dir: w.t.TempDir(), checkout: checkout}
 	script := fmt.Sprintf("git init -q -b %s && echo %s > .git/objects/info/alternates && printf '%s' > .git/shallow && "+
 		"git reset -q --hard %s",
@@ -201,17 +200,17 @@ type bench struct {
 	checkout worker.Checkout
 }
 
-func (b *bench) Ask(ctx context.Context, job claude.Job) (claude.Answer, error) {
+func (b *bench) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {
 	l := &launch{Job: job, ctx: ctx, bench: b, nth: len(b.launchesOf(job.Name)) + 1}
 	b.lock.Lock()
 	b.launches = append(b.launches, l)
 	b.lock.Unlock()
 	answer := b.script[job.Name](l)
 	if err, failed := answer.(error); failed {
-		return claude.Answer{Turns: 1}, err
+		return engine.Answer{Turns: 1}, err
 	}
 	output, err := json.Marshal(answer)
-	return claude.Answer{Output: output, Turns: 3}, err
+	return engine.Answer{Output: output, Turns: 3}, err
 }
 
 func (b *bench) Shell(ctx context.Context, script string) (string, bool, error) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // readAgent lets an agent's file choose its job and its model. One that is missing or broken
@@ -33,7 +33,7 @@ func (t *Trust) agentNamed(ctx context.Context, name string) (config.Agent, erro
 			return agent, nil
 		}
 		content, err := t.facts.File(ctx, config.AgentPath(name))
-		if err != nil && !hub.IsNotFound(err) {
+		if err != nil && !github.IsNotFound(err) {
 			return agent, err
 		}
 		agent, _ = t.settings.ParseAgent(name, content)

@@ -14,9 +14,8 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // GitHub is all that Run asks of GitHub. It writes only to answer a denial, and to say why follow-ups have ended.
@@ -28,11 +27,11 @@ type GitHub interface {
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
 	ProveAccess(ctx context.Context) error
 	Allowance() (remaining int, known bool)
-	OpenPulls(ctx context.Context) ([]hub.Pull, error)
+	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	Login(ctx context.Context) (string, error)
 	RunCreatedAt(ctx context.Context, run int64) (time.Time, error)
-	Settings(ctx context.Context) (hub.Settings, error)
-	trigger.Reactions
+	Settings(ctx context.Context) (github.Settings, error)
+	state.Reactions
 }
 
 // Trigger is what started the workflow run.
@@ -50,8 +49,8 @@ type Trigger struct {
 
 // Run judges a trigger and answers a denial. With an error the verdict is Undecided,
 // and the decision holds what was learned until then.
-func Run(ctx context.Context, github GitHub, log *actions.Log, given Trigger) (Decision, error) {
-	c := &inquiry{github: github, log: log, trigger: given}
+func Run(ctx context.Context, api GitHub, log *actions.Log, given Trigger) (Decision, error) {
+	c := &inquiry{github: api, log: log, trigger: given}
 	for _, step := range []func(context.Context) error{
 		c.readEvent,
 		c.readConfig,
@@ -154,7 +153,7 @@ func (c *inquiry) rerunnerIsTrusted(ctx context.Context) error {
 	return c.requireForEveryVerb(ctx, roleRerunner, userNamed(login))
 }
 
-func (c *inquiry) requireForEveryVerb(ctx context.Context, role string, person hub.User) error {
+func (c *inquiry) requireForEveryVerb(ctx context.Context, role string, person github.User) error {
 	for _, verb := range c.Command.Verbs() {
 		trace := c.record(role, c.Trust.Explain(ctx, person, verb))
 		switch {
@@ -232,7 +231,7 @@ func (c *inquiry) earlierVouches(ctx context.Context, verb command.Verb) (state.
 	if err := cmp.Or(noLogin, noComments); err != nil {
 		return state.Vouches{}, err
 	}
-	return state.JudgeVouches(ctx, state.Self(login), c.Issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
+	return state.JudgeVouches(ctx, state.Self(login), c.Issue, comments, func(ctx context.Context, voucher github.User) (bool, error) {
 		trace := c.Trust.Explain(ctx, voucher, verb)
 		return trace.Allowed, trace.Err
 	})

@@ -16,7 +16,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testbed"
@@ -27,7 +27,7 @@ import (
 type world struct {
 	*fakehub.Hub
 	t    *testing.T
-	repo *hub.Repo
+	repo *github.Repo
 	log  bytes.Buffer
 }
 
@@ -48,11 +48,12 @@ func newWorld(t *testing.T, security string, seesOrg bool) *world {
 		fake.AddPerson(person)
 	}
 	fake.AddTeam("core", "tess")
-	options := hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Timeout: time.Second, Redactor: redact.New()}
+	options := github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Timeout: time.Second,
+		Redactor: redact.New()}
 	if seesOrg {
 		options.OrgToken = fake.AddToken(fakehub.Token{Login: "mia", ReadOrg: true})
 	}
-	repo, err := hub.Open(options)
+	repo, err := github.Open(options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -307,7 +308,7 @@ func TestApproversHaveWriteAccessNow(t *testing.T) {
 	settings.Security.PerAgent = map[command.Verb]config.Access{command.Approve: {Deny: []string{"mia"}}}
 	trust := w.trust(settings)
 	var group sync.WaitGroup
-	for person, want := range map[hub.User]bool{
+	for person, want := range map[github.User]bool{
 		{Login: "wes"}: true, {Login: "WES"}: true, {Login: "mia"}: false, {Login: "pat", Association: "MEMBER"}: false, {}: false,
 	} {
 		group.Go(func() {
@@ -335,11 +336,11 @@ func TestDenyAlwaysWinsAndStrangersNeverPass(t *testing.T) {
 		}
 		lists[random.IntN(2)].Deny = []string{"ada"}
 		settings.Security = config.Security{Global: lists[0], PerAgent: map[command.Verb]config.Access{verb: lists[1]}, Codeowners: true}
-		ada, trust := hub.User{Login: "Ada", Association: config.Associations()[random.IntN(8)]}, w.trust(settings)
+		ada, trust := github.User{Login: "Ada", Association: config.Associations()[random.IntN(8)]}, w.trust(settings)
 		if trusted, _ := trust.Trusts(t.Context(), ada, verb); trusted || trust.Explain(t.Context(), ada, verb).Allowed {
 			t.Fatalf("a denied admin passed %s under %+v", verb, settings.Security)
 		}
-		trace := byDefault.Explain(t.Context(), hub.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb)
+		trace := byDefault.Explain(t.Context(), github.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb)
 		if trace.Allowed {
 			t.Fatalf("a stranger passed: %+v", trace)
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Verdict is the answer to a trigger. The zero value authorizes nothing.
@@ -40,7 +40,7 @@ const (
 	ruleBadOption  = "bad-option"
 
 	ruleDeletedAccount = "deleted-account"
-	ruleDenyList       = trigger.RuleDenyList
+	ruleDenyList       = state.RuleDenyList
 	ruleUnreadableDeny = "deny-team-unreadable"
 	ruleAllowList      = "allow-list"
 	ruleBot            = "bot"
@@ -58,20 +58,20 @@ const (
 
 // Why a person was judged.
 const (
-	roleCommander = trigger.RoleCommander
-	roleRerunner  = trigger.RoleRerunner
-	roleAuthor    = trigger.RoleAuthor
+	roleCommander = state.RoleCommander
+	roleRerunner  = state.RoleRerunner
+	roleAuthor    = state.RoleAuthor
 )
 
 // Decision is a verdict, with its reasons and what was judged.
 type Decision struct {
 	Verdict       Verdict
 	Rule          string // the rule that decided
-	Actor         hub.User
-	Cause         trigger.Cause
+	Actor         github.User
+	Cause         state.Trigger
 	Command       command.Command
-	Issue         hub.Issue       // as the event had it
-	Comment       hub.Comment     // the text that gave the command, if one did
+	Issue         github.Issue    // as the event had it
+	Comment       github.Comment  // the text that gave the command, if one did
 	Round         *followup.Round // what a follow-up must claim before it spends; nil for any other cause
 	Config        config.Config
 	DefaultBranch string
@@ -86,7 +86,7 @@ type Decision struct {
 // Trace is how the rules judged one person for one verb.
 type Trace struct {
 	Role    string // the person's part in the trigger; empty from Explain
-	Person  hub.User
+	Person  github.User
 	Verb    command.Verb
 	Allowed bool
 	Rule    string
@@ -155,4 +155,4 @@ func (d Decision) headline() string {
 }
 
 // name shows a login without mentioning it.
-func name(person hub.User) string { return markdown.Code(cmp.Or(person.Login, "ghost")) }
+func name(person github.User) string { return markdown.Code(cmp.Or(person.Login, "ghost")) }

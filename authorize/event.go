@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	json "github.com/go-json-experiment/json/v1" // As encoding/json, but it prepares only the types that a payload uses.
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // triggers has a row for each event that can start the action. A new trigger is a file with its event, and a row here.
@@ -35,7 +35,7 @@ var triggers = map[string]func() event{
 type event interface {
 	repository() repository
 	// readCause makes no request, so that an event that is not for us costs none.
-	readCause(c *inquiry) (trigger.Cause, error)
+	readCause(c *inquiry) (state.Trigger, error)
 	// readCommand comes once the config is read.
 	readCommand(c *inquiry) error
 	// readIssue comes once the actor is trusted, and fetches what the event left out.
@@ -83,7 +83,7 @@ func decodeEvent(payload io.Reader, into event) error {
 	if len(content) > maxEventBytes {
 		return fmt.Errorf("it is over the limit of %d MiB", maxEventBytes>>20)
 	}
-	return json.Unmarshal(hub.WithoutCustomProperties(content), into)
+	return json.Unmarshal(github.WithoutCustomProperties(content), into)
 }
 
 func (c *inquiry) verbNamed(input string) (command.Verb, error) {
@@ -104,4 +104,4 @@ func (c *inquiry) readTarget(ctx context.Context) error {
 	return err
 }
 
-func userNamed(login string) hub.User { return hub.UserFrom(&github.User{Login: &login}, "") }
+func userNamed(login string) github.User { return github.UserFrom(&rest.User{Login: &login}, "") }

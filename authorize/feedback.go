@@ -8,9 +8,8 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // answerDenial reacts and explains. The denial stands whether or not that works.
@@ -18,9 +17,9 @@ func (c *inquiry) answerDenial(ctx context.Context) {
 	if !c.deservesAnswer() {
 		return
 	}
-	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, hub.Denied))
+	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, github.Denied))
 	due, text := c.noteDue(ctx), "Nothing was started. "+c.reason
-	if c.Cause.Kind == trigger.Label { // Labelling an issue subscribes nobody to it.
+	if c.Cause.Kind == state.ByLabel { // Labelling an issue subscribes nobody to it.
 		text = c.mention() + text
 	}
 	c.log.WarnOf(c.explainOnce(ctx, due, text))
@@ -42,7 +41,7 @@ func (c *inquiry) deservesAnswer() bool {
 		return false
 	case isLabel && c.Rule == ruleBadConfig:
 		return label.puts(config.Default().StartLabel)
-	case !slices.Contains([]trigger.Kind{trigger.Comment, trigger.Remark, trigger.Review, trigger.Label}, c.Cause.Kind):
+	case !slices.Contains([]state.TriggerKind{state.ByComment, state.ByReviewComment, state.ByReview, state.ByLabel}, c.Cause.Kind):
 		return false
 	case c.Rule == ruleBadConfig:
 		return namesBuiltInVerb(c.Comment.Body)
@@ -81,7 +80,7 @@ func (c *inquiry) noteDue(ctx context.Context) state.Denial {
 		due.Topic = c.Rule
 	}
 	if c.actorIsKnown(ctx) {
-		due.ID = c.Cause.ID()
+		due.TriggerID = c.Cause.ID()
 	}
 	return due
 }
@@ -89,11 +88,11 @@ func (c *inquiry) noteDue(ctx context.Context) state.Denial {
 // actorIsKnown holds for anyone who may run some verb. Where the config cannot say, the association does.
 func (c *inquiry) actorIsKnown(ctx context.Context) bool {
 	if c.Rule == ruleBadConfig || c.Rule == ruleUnreadableDeny {
-		return isInsider(c.Actor) || c.Cause.Kind == trigger.Label
+		return isInsider(c.Actor) || c.Cause.Kind == state.ByLabel
 	}
 	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return c.Trust.Explain(ctx, c.Actor, verb).Allowed })
 }
 
-func isInsider(person hub.User) bool {
+func isInsider(person github.User) bool {
 	return slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
 }

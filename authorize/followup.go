@@ -13,9 +13,8 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const ruleNothingDue = "nothing-due"
@@ -38,7 +37,7 @@ func (unasked) readIssue(context.Context, *inquiry) error { return nil }
 // search is where an event lets us look for a round.
 type search struct {
 	followup.Waking
-	pulls func(context.Context) ([]hub.Pull, error)
+	pulls func(context.Context) ([]github.Pull, error)
 
 	reader  followup.Reader
 	whyNot  []string
@@ -48,7 +47,7 @@ type search struct {
 
 type dueRound struct {
 	round *followup.Round
-	pull  hub.Pull
+	pull  github.Pull
 }
 
 func (c *inquiry) nothingIsDue(why string) error {
@@ -74,15 +73,11 @@ func (c *inquiry) findRound(ctx context.Context) (err error) {
 	if err := cmp.Or(noLogin, noPulls); err != nil {
 		return err
 	}
-	merge := c.Config.Merge
 	s.reader = followup.Reader{
 		GitHub: c.github, People: ladderOf{c}, Workflows: ci.NewReader(c.github), Self: state.Self(login), Config: c.Config, Waking: s.Waking,
-		Policy: ci.Policy{
-			Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows,
-			RunID: c.trigger.RunID, WorkflowRef: c.trigger.WorkflowRef,
-		},
+		Policy: ci.NewPolicy(c.Config.Merge, ci.Asker{RunID: c.trigger.RunID, WorkflowRef: c.trigger.WorkflowRef}),
 	}
-	pulls = slices.DeleteFunc(pulls, func(pull hub.Pull) bool { return !s.reader.Follows(pull) })
+	pulls = slices.DeleteFunc(pulls, func(pull github.Pull) bool { return !s.reader.Follows(pull) })
 	if len(pulls) == 0 {
 		return c.nothingIsDue("It found no open pull request of the action's that has a commander and is at this event's commit.")
 	}
@@ -105,7 +100,7 @@ func (c *inquiry) findRound(ctx context.Context) (err error) {
 }
 
 // lookAt stops at the first round. It returns the pull requests of which GitHub could not yet say whether they conflict.
-func (c *inquiry) lookAt(ctx context.Context, pulls []hub.Pull, firstLook bool) (unsettled []hub.Pull) {
+func (c *inquiry) lookAt(ctx context.Context, pulls []github.Pull, firstLook bool) (unsettled []github.Pull) {
 	s := c.search
 	for i, pull := range pulls {
 		if left, known := c.github.Allowance(); s.Scan && known && left < reservedRequests {
@@ -128,7 +123,7 @@ func (c *inquiry) lookAt(ctx context.Context, pulls []hub.Pull, firstLook bool) 
 	return unsettled
 }
 
-func (c *inquiry) followUp(ctx context.Context, pull hub.Pull) error {
+func (c *inquiry) followUp(ctx context.Context, pull github.Pull) error {
 	facts, err := c.search.reader.Read(ctx, pull)
 	if err != nil {
 		return err
@@ -150,24 +145,24 @@ func (c *inquiry) followUp(ctx context.Context, pull hub.Pull) error {
 
 func (c *inquiry) take(due dueRound) {
 	c.Round, c.Actor, c.Command, c.Issue = due.round, due.round.For, command.Command{Verb: due.round.Verb}, due.pull.AsIssue()
-	c.Cause = trigger.Cause{
-		Kind: trigger.FollowUp, Actor: c.Actor, Key: due.round.Review, At: due.round.From, ReplyTo: trigger.Place{Issue: due.pull.Number},
+	c.Cause = state.Trigger{
+		Kind: state.ByFollowUp, Actor: c.Actor, Key: due.round.Review, At: due.round.From, ReplyTo: state.Place{Issue: due.pull.Number},
 	}
 }
 
 // ladderOf answers for follow-ups with the rules that judge a typed command.
 type ladderOf struct{ *inquiry }
 
-func (c ladderOf) Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+func (c ladderOf) Counts(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	return c.Trust.Counts(ctx, person, verb)
 }
 
-func (c ladderOf) MayRun(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+func (c ladderOf) MayRun(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	trace := c.Trust.Explain(ctx, person, verb)
 	return trace.Allowed, trace.Err
 }
 
-func (c ladderOf) MayRead(ctx context.Context, issue hub.Issue, verb command.Verb) (bool, error) {
+func (c ladderOf) MayRead(ctx context.Context, issue github.Issue, verb command.Verb) (bool, error) {
 	asIfTyped := &inquiry{github: c.github, log: c.log}
 	asIfTyped.Decision = Decision{Config: c.Config, Trust: c.Trust, Issue: issue, Command: command.Command{Verb: verb}}
 	if err := asIfTyped.textIsTrusted(ctx); err != nil {

@@ -9,13 +9,13 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // applicant is one person being judged. Facts are asked for only by the rule that needs them.
 type applicant struct {
 	*Trust
-	person hub.User
+	person github.User
 	access config.Access
 }
 
@@ -23,11 +23,8 @@ type applicant struct {
 type rule func(context.Context) (Step, error)
 
 // judge is the ladder.
-func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, access config.Access) Trace {
+func (t *Trust) judge(ctx context.Context, person github.User, verb command.Verb, access config.Access) Trace {
 	a := applicant{t, person, access}
-	if slices.Contains(t.security.Closed, verb.Plain()) {
-		return a.firstMatch(ctx, verb, a.brokenEntryDenies)
-	}
 	return a.firstMatch(ctx, verb,
 		a.deletedAccountIsNobody,
 		a.denyListBeatsAll,
@@ -42,7 +39,7 @@ func (t *Trust) judge(ctx context.Context, person hub.User, verb command.Verb, a
 }
 
 // explainVouchedAuthor is all that is left of the ladder for an author whose text was handed over.
-func (t *Trust) explainVouchedAuthor(ctx context.Context, person hub.User, verb command.Verb) Trace {
+func (t *Trust) explainVouchedAuthor(ctx context.Context, person github.User, verb command.Verb) Trace {
 	a := applicant{t, person, t.security.For(verb)}
 	if isDeleted(person) { // No list or team can name it.
 		return a.firstMatch(ctx, verb, a.vouchAdmits)
@@ -72,10 +69,6 @@ func (a applicant) firstMatch(ctx context.Context, verb command.Verb, rules ...r
 		}
 	}
 	return trace
-}
-
-func (a applicant) brokenEntryDenies(context.Context) (Step, error) {
-	return Step{ruleDefault, Deny, "the verb's entry in security.per_agent has a mistake"}, nil
 }
 
 func (a applicant) deletedAccountIsNobody(context.Context) (Step, error) {
@@ -125,7 +118,7 @@ func (a applicant) accessStandsInForAssociation(ctx context.Context) (Step, erro
 	if err != nil {
 		return Step{Rule: rulePermission}, err
 	}
-	enough := permission == hub.Admin || permission.CanWrite() && a.trustsAny(config.Collaborator)
+	enough := permission == github.Admin || permission.CanWrite() && a.trustsAny(config.Collaborator)
 	return Step{rulePermission, allowIf(enough), "access to the repository: " + string(permission)}, nil
 }
 
@@ -166,7 +159,9 @@ func (a applicant) everyoneElseIsDenied(context.Context) (Step, error) {
 }
 
 // findIn returns the entry that names the person, or "". A match outweighs another team's error.
-func (a applicant) findIn(ctx context.Context, names []string, isOn func(context.Context, string, hub.User) (bool, error)) (string, error) {
+func (a applicant) findIn(
+	ctx context.Context, names []string, isOn func(context.Context, string, github.User) (bool, error),
+) (string, error) {
 	if at := slices.IndexFunc(names, a.person.Is); at >= 0 {
 		return names[at], nil
 	}
@@ -203,4 +198,4 @@ func allowIf(holds bool) Outcome {
 }
 
 // isDeleted knows the two ways in which GitHub shows a deleted account.
-func isDeleted(person hub.User) bool { return person.Login == "" || person.Is("ghost") }
+func isDeleted(person github.User) bool { return person.Login == "" || person.Is("ghost") }

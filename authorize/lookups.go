@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/codeowners"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUCKS_ORG_TOKEN) a token with read:org"
@@ -17,7 +17,7 @@ const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUC
 // Facts is what the rules can ask about a person. Made-up answers give a what-if.
 type Facts interface {
 	File(ctx context.Context, path string) ([]byte, error)
-	Permission(ctx context.Context, login string) (hub.Permission, error)
+	Permission(ctx context.Context, login string) (github.Permission, error)
 	IsOrgMember(ctx context.Context, login string) (bool, error)
 	IsTeamMember(ctx context.Context, org, slug, login string) (bool, error)
 }
@@ -36,29 +36,29 @@ func remember[T any](l *lookups, question string, ask func() (T, error)) (T, err
 	return answer()
 }
 
-func (l *lookups) permissionOf(ctx context.Context, person hub.User) (hub.Permission, error) {
-	return remember(l, "permission "+person.Login, func() (hub.Permission, error) { return l.facts.Permission(ctx, person.Login) })
+func (l *lookups) permissionOf(ctx context.Context, person github.User) (github.Permission, error) {
+	return remember(l, "permission "+person.Login, func() (github.Permission, error) { return l.facts.Permission(ctx, person.Login) })
 }
 
-func (l *lookups) isOnTeam(ctx context.Context, team string, person hub.User) (bool, error) {
+func (l *lookups) isOnTeam(ctx context.Context, team string, person github.User) (bool, error) {
 	org, slug, _ := strings.Cut(team, "/")
 	return remember(l, "team "+team+" "+person.Login, func() (bool, error) { return l.facts.IsTeamMember(ctx, org, slug, person.Login) })
 }
 
 // isOnVisibleTeam is for lists that grant trust, where a hidden team can safely count as empty.
-func (l *lookups) isOnVisibleTeam(ctx context.Context, team string, person hub.User) (bool, error) {
+func (l *lookups) isOnVisibleTeam(ctx context.Context, team string, person github.User) (bool, error) {
 	member, err := l.isOnTeam(ctx, team, person)
 	return member && err == nil, l.skipHidden("the team @"+team, err)
 }
 
-func (l *lookups) isVisibleMember(ctx context.Context, person hub.User) (bool, error) {
+func (l *lookups) isVisibleMember(ctx context.Context, person github.User) (bool, error) {
 	member, err := remember(l, "member "+person.Login, func() (bool, error) { return l.facts.IsOrgMember(ctx, person.Login) })
 	return member && err == nil, l.skipHidden("the organization's members", err)
 }
 
 // skipHidden turns what the token may not see into one warning. An outage stays an error.
 func (l *lookups) skipHidden(what string, err error) error {
-	refusal, ok := errors.AsType[*hub.Error](err)
+	refusal, ok := errors.AsType[*github.Error](err)
 	if !ok || refusal.RateLimited || refusal.Status != http.StatusForbidden && refusal.Status != http.StatusNotFound {
 		return err
 	}

@@ -7,9 +7,8 @@ import (
 	"strconv"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // readQueue asks for our login only if the text claims to be ours.
@@ -36,7 +35,7 @@ func (d Decision) queueName() string {
 // answerDropped speaks for a command whose job was cancelled before it could say anything.
 // A follow-up needs no answer, since a later pass finds it again.
 func (c *inquiry) answerDropped(ctx context.Context) error {
-	if !c.trigger.Dropped || c.Verdict != Authorized || c.Cause.Kind == trigger.FollowUp {
+	if !c.trigger.Dropped || c.Verdict != Authorized || c.Cause.Kind == state.ByFollowUp {
 		return nil
 	}
 	login, err := c.github.Login(ctx)
@@ -45,11 +44,13 @@ func (c *inquiry) answerDropped(ctx context.Context) error {
 	}
 	comments, err := c.github.Comments(ctx, c.Issue.Number)
 	statuses := state.StatusMarker.Find(state.Self(login), comments)
-	if err != nil || slices.ContainsFunc(statuses, func(status state.Found[state.Status]) bool { return status.State.ID == c.Cause.ID() }) {
+	if err != nil || slices.ContainsFunc(statuses, func(status state.Found[state.Status]) bool {
+		return status.State.TriggerID == c.Cause.ID()
+	}) {
 		return err
 	}
-	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, hub.Failed))
+	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, github.Failed))
 	text := fmt.Sprintf("%s%s did not start: its job was cancelled. GitHub lets one command wait for an issue and its pull request, "+
 		"and drops it when another comes. Give it again when the running one has ended.", c.mention(), c.spell(c.Command.Verbs()[0]))
-	return c.explainOnce(ctx, state.Denial{Actor: c.Actor.Login, Topic: "dropped", ID: c.Cause.ID()}, text)
+	return c.explainOnce(ctx, state.Denial{Actor: c.Actor.Login, Topic: "dropped", TriggerID: c.Cause.ID()}, text)
 }

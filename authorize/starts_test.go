@@ -11,7 +11,6 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // twice delivers an event as GitHub may, and returns the second outcome.
@@ -122,7 +121,7 @@ func TestAStrangersInlineCommandsDrawOneReply(t *testing.T) {
 			t.Fatal(got)
 		}
 	}
-	all := w.Remarks(pull)
+	all := w.ReviewComments(pull)
 	if len(all) != 3 || all[1].ReplyTo != all[0].ID || !strings.Contains(all[1].Body, "may not run") || len(all[2].Reactions) != 1 {
 		t.Errorf("the threads are %+v", all)
 	}
@@ -172,10 +171,11 @@ func TestADroppedCommandIsAnsweredUnlessItStarted(t *testing.T) {
 	for name, test := range map[string]struct {
 		login, status, answer string
 	}{
-		"dropped":                   {login: "mia", answer: "@mia `/execute` did not start"},
-		"started":                   {login: "mia", status: `{"verb":"execute","comment":%d}`},
-		"a remark with the same id": {login: "mia", status: `{"comment":%d,"cause":"` + string(trigger.Remark) + `"}`, answer: "did not start"},
-		"a stranger's":              {login: "sam", answer: "may not run"},
+		"dropped": {login: "mia", answer: "@mia `/execute` did not start"},
+		"started": {login: "mia", status: `{"verb":"execute","comment":%d}`},
+		"a remark with the same id": {login: "mia", status: `{"comment":%d,"cause":"` + string(state.ByReviewComment) + `"}`,
+			answer: "did not start"},
+		"a stranger's": {login: "sam", answer: "may not run"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, "", false)

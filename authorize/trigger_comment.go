@@ -4,29 +4,29 @@ import (
 	"context"
 	"errors"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // commentEvent is a comment on an issue, or in a pull request's conversation.
 type commentEvent struct {
 	inRepository
 	Action  string
-	Issue   *github.Issue
-	Comment *github.IssueComment
+	Issue   *rest.Issue
+	Comment *rest.IssueComment
 }
 
-func (e *commentEvent) readCause(c *inquiry) (trigger.Cause, error) {
+func (e *commentEvent) readCause(c *inquiry) (state.Trigger, error) {
 	if e.Action == "" || e.Comment.GetID() == 0 || e.Issue.GetNumber() < 1 {
-		return trigger.Cause{}, errors.New("the issue_comment event lacks its action, comment or issue; check GITHUB_EVENT_PATH")
+		return state.Trigger{}, errors.New("the issue_comment event lacks its action, comment or issue; check GITHUB_EVENT_PATH")
 	}
-	c.Comment, c.Issue = hub.CommentFrom(e.Comment), hub.IssueFrom(e.Issue)
-	cause := trigger.Cause{
-		Kind: trigger.Comment, Actor: c.Comment.Author, Key: c.Comment.ID, At: c.Comment.CreatedAt,
-		ReplyTo: trigger.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
+	c.Comment, c.Issue = github.CommentFrom(e.Comment), github.IssueFrom(e.Issue)
+	cause := state.Trigger{
+		Kind: state.ByComment, Actor: c.Comment.Author, Key: c.Comment.ID, At: c.Comment.CreatedAt,
+		ReplyTo: state.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
 	}
 	if e.Action != "created" {
 		return cause, c.ignoreEdit()

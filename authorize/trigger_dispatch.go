@@ -10,25 +10,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // dispatchEvent is a run that someone started by hand, or through the API.
 type dispatchEvent struct {
 	inRepository
-	Sender *github.User
+	Sender *rest.User
 	Inputs struct {
 		Agent       string
 		IssueNumber json.RawMessage `json:"issue_number"` // text or a number
 	}
 }
 
-func (e *dispatchEvent) readCause(c *inquiry) (trigger.Cause, error) {
-	cause := trigger.Cause{Kind: trigger.Dispatch, Actor: hub.UserFrom(e.Sender, ""), Key: c.trigger.RunID}
+func (e *dispatchEvent) readCause(c *inquiry) (state.Trigger, error) {
+	cause := state.Trigger{Kind: state.ByDispatch, Actor: github.UserFrom(e.Sender, ""), Key: c.trigger.RunID}
 	if cause.Actor.Login == "" {
 		return cause, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
 	}

@@ -5,31 +5,31 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // labelEvent is something that happened to an issue. The start label is /execute, with no vouch, by whoever put it.
 type labelEvent struct {
 	inRepository
 	Action string
-	Label  *github.Label
-	Issue  *github.Issue
-	Sender *github.User
+	Label  *rest.Label
+	Issue  *rest.Issue
+	Sender *rest.User
 }
 
-func (e *labelEvent) readCause(c *inquiry) (trigger.Cause, error) {
+func (e *labelEvent) readCause(c *inquiry) (state.Trigger, error) {
 	if e.Action == "" || e.Issue.GetNumber() < 1 {
-		return trigger.Cause{}, errors.New("the issues event lacks its action or issue; check GITHUB_EVENT_PATH")
+		return state.Trigger{}, errors.New("the issues event lacks its action or issue; check GITHUB_EVENT_PATH")
 	}
-	c.Issue = hub.IssueFrom(e.Issue)
+	c.Issue = github.IssueFrom(e.Issue)
 	// The one association in this event is the author's. It has no id either, but its time stays the same in a re-run.
-	cause := trigger.Cause{
-		Kind: trigger.Label, Actor: hub.UserFrom(e.Sender, ""), Key: max(c.Issue.UpdatedAt.Unix(), 0), At: c.Issue.UpdatedAt,
-		ReplyTo: trigger.Place{Issue: c.Issue.Number},
+	cause := state.Trigger{
+		Kind: state.ByLabel, Actor: github.UserFrom(e.Sender, ""), Key: max(c.Issue.UpdatedAt.Unix(), 0), At: c.Issue.UpdatedAt,
+		ReplyTo: state.Place{Issue: c.Issue.Number},
 	}
 	if e.Action != "labeled" || c.Issue.IsPull || !c.Issue.Open {
 		return cause, c.conclude(NotACommand, ruleNoCommand, "Only a label that is put on an open issue starts work.")

@@ -4,31 +4,30 @@ import (
 	"context"
 	"errors"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // openedEvent is something that happened to a pull request. With review.auto, offering one for review is /review by whoever did it.
 type openedEvent struct {
 	inRepository
 	Action string
-	Pull   *github.PullRequest `json:"pull_request"`
-	Sender *github.User
+	Pull   *rest.PullRequest `json:"pull_request"`
+	Sender *rest.User
 }
 
-func (e *openedEvent) readCause(c *inquiry) (trigger.Cause, error) {
+func (e *openedEvent) readCause(c *inquiry) (state.Trigger, error) {
 	if e.Action == "" || e.Pull.GetNumber() < 1 {
-		return trigger.Cause{}, errors.New("the pull_request event lacks its action or pull request; check GITHUB_EVENT_PATH")
+		return state.Trigger{}, errors.New("the pull_request event lacks its action or pull request; check GITHUB_EVENT_PATH")
 	}
-	pull, issue := hub.PullFromEvent(e.Pull)
+	pull, issue := github.PullFromEvent(e.Pull)
 	c.Issue = issue
-	cause := trigger.Cause{
-		Kind: trigger.Opened, Actor: hub.UserFrom(e.Sender, ""), Key: max(pull.UpdatedAt.Unix(), 0), At: pull.UpdatedAt,
-		ReplyTo: trigger.Place{Issue: pull.Number},
+	cause := state.Trigger{
+		Kind: state.ByOpening, Actor: github.UserFrom(e.Sender, ""), Key: max(pull.UpdatedAt.Unix(), 0), At: pull.UpdatedAt,
+		ReplyTo: state.Place{Issue: pull.Number},
 	}
 	if cause.Actor.Is(pull.Author.Login) {
 		cause.Actor = pull.Author
@@ -56,7 +55,7 @@ func (*openedEvent) readIssue(context.Context, *inquiry) error { return nil }
 
 // spareWhoAskedNothing keeps a denial from putting a failed check on a pull request that was only opened.
 func (c *inquiry) spareWhoAskedNothing() {
-	if c.Verdict == Denied && c.Cause.Kind == trigger.Opened {
+	if c.Verdict == Denied && c.Cause.Kind == state.ByOpening {
 		c.Verdict = NotACommand
 	}
 }

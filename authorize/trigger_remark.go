@@ -4,32 +4,32 @@ import (
 	"context"
 	"errors"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // remarkEvent is an inline comment on a pull request's diff.
 type remarkEvent struct {
 	inRepository
 	Action  string
-	Pull    *github.PullRequest `json:"pull_request"`
-	Comment *github.PullRequestComment
+	Pull    *rest.PullRequest `json:"pull_request"`
+	Comment *rest.PullRequestComment
 }
 
-func (e *remarkEvent) readCause(c *inquiry) (trigger.Cause, error) {
+func (e *remarkEvent) readCause(c *inquiry) (state.Trigger, error) {
 	if e.Action == "" || e.Comment.GetID() == 0 || e.Pull.GetNumber() < 1 {
-		return trigger.Cause{}, errors.New(
+		return state.Trigger{}, errors.New(
 			"the pull_request_review_comment event lacks its action, comment or pull request; check GITHUB_EVENT_PATH")
 	}
-	remark := hub.RemarkFrom(e.Comment)
-	pull, issue := hub.PullFromEvent(e.Pull)
+	remark := github.ReviewCommentFrom(e.Comment)
+	pull, issue := github.PullFromEvent(e.Pull)
 	c.Comment, c.Issue = remark.AsComment(), issue
-	cause := trigger.Cause{
-		Kind: trigger.Remark, Actor: remark.Author, Key: remark.ID, At: remark.At,
-		ReplyTo: trigger.Place{Issue: pull.Number, Remark: remark.ID, Thread: remark.Thread()},
+	cause := state.Trigger{
+		Kind: state.ByReviewComment, Actor: remark.Author, Key: remark.ID, At: remark.At,
+		ReplyTo: state.Place{Issue: pull.Number, Remark: remark.ID, Thread: remark.Thread()},
 	}
 	switch {
 	case e.Action != "created":

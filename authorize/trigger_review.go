@@ -5,31 +5,31 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/google/go-github/v62/github"
+	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // reviewEvent is a submitted review: a command if its body is one, or else perhaps a request for changes.
 type reviewEvent struct {
 	inRepository
 	Action string
-	Review *github.PullRequestReview
-	Pull   *github.PullRequest `json:"pull_request"`
+	Review *rest.PullRequestReview
+	Pull   *rest.PullRequest `json:"pull_request"`
 }
 
-func (e *reviewEvent) readCause(c *inquiry) (trigger.Cause, error) {
+func (e *reviewEvent) readCause(c *inquiry) (state.Trigger, error) {
 	if e.Action == "" || e.Review.GetID() == 0 || e.Pull.GetNumber() < 1 {
-		return trigger.Cause{}, errors.New("the pull_request_review event lacks its action, review or pull request; check GITHUB_EVENT_PATH")
+		return state.Trigger{}, errors.New("the pull_request_review event lacks its action, review or pull request; check GITHUB_EVENT_PATH")
 	}
-	author, at := hub.UserFrom(e.Review.GetUser(), e.Review.GetAuthorAssociation()), e.Review.GetSubmittedAt().Time
-	c.Comment = hub.Comment{Author: author, Body: e.Review.GetBody(), CreatedAt: at, UpdatedAt: at}
-	pull, issue := hub.PullFromEvent(e.Pull)
+	author, at := github.UserFrom(e.Review.GetUser(), e.Review.GetAuthorAssociation()), e.Review.GetSubmittedAt().Time
+	c.Comment = github.Comment{Author: author, Body: e.Review.GetBody(), CreatedAt: at, UpdatedAt: at}
+	pull, issue := github.PullFromEvent(e.Pull)
 	c.Issue = issue
-	cause := trigger.Cause{Kind: trigger.Review, Actor: author, Key: e.Review.GetID(), At: at, ReplyTo: trigger.Place{Issue: c.Issue.Number}}
+	cause := state.Trigger{Kind: state.ByReview, Actor: author, Key: e.Review.GetID(), At: at, ReplyTo: state.Place{Issue: c.Issue.Number}}
 	if e.Action != "submitted" { // Others can edit a review, and it keeps its author.
 		return cause, c.conclude(NotACommand, ruleNotCreated, "Only a new review starts anything.")
 	}
@@ -43,7 +43,7 @@ func (e *reviewEvent) readCause(c *inquiry) (trigger.Cause, error) {
 }
 
 func (e *reviewEvent) requestsChanges() bool {
-	return strings.EqualFold(e.Review.GetState(), string(hub.ChangesRequested))
+	return strings.EqualFold(e.Review.GetState(), string(github.ChangesRequested))
 }
 
 func (e *reviewEvent) readCommand(c *inquiry) error {
@@ -53,10 +53,10 @@ func (e *reviewEvent) readCommand(c *inquiry) error {
 	if !e.requestsChanges() {
 		return c.ignoreComment()
 	}
-	c.Cause.Kind, c.Comment, c.badOption = trigger.FollowUp, hub.Comment{}, nil
+	c.Cause.Kind, c.Comment, c.badOption = state.ByFollowUp, github.Comment{}, nil
 	c.search = &search{
 		Waking: followup.Waking{Reviews: true, Review: e.Review.GetID()},
-		pulls:  func(ctx context.Context) ([]hub.Pull, error) { return c.onePull(ctx, e.Pull.GetNumber()) },
+		pulls:  func(ctx context.Context) ([]github.Pull, error) { return c.onePull(ctx, e.Pull.GetNumber()) },
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Trust answers questions about people under one config. It asks GitHub for each fact
@@ -24,7 +24,7 @@ func NewTrust(facts Facts, settings config.Config, log *actions.Log) *Trust {
 }
 
 // Explain says whether the person may run the verb, and why.
-func (t *Trust) Explain(ctx context.Context, person hub.User, verb command.Verb) Trace {
+func (t *Trust) Explain(ctx context.Context, person github.User, verb command.Verb) Trace {
 	return t.policyMustAgree(func(t *Trust) Trace { return t.judge(ctx, person, verb, t.security.For(verb)) })
 }
 
@@ -47,12 +47,12 @@ func (t *Trust) policyMustAgree(judge func(*Trust) Trace) Trace {
 
 // Trusts reports whether the person's words may reach the verb's prompt: they are
 // trusted globally or for that verb, and denied for neither.
-func (t *Trust) Trusts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+func (t *Trust) Trusts(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	trace := t.explainAuthor(ctx, person, verb)
 	return trace.Allowed, trace.Err
 }
 
-func (t *Trust) explainAuthor(ctx context.Context, person hub.User, verb command.Verb) Trace {
+func (t *Trust) explainAuthor(ctx context.Context, person github.User, verb command.Verb) Trace {
 	return t.policyMustAgree(func(t *Trust) Trace {
 		access := t.security.For(verb)
 		access.Associations = union(access.Associations, t.security.Global.Associations)
@@ -63,7 +63,7 @@ func (t *Trust) explainAuthor(ctx context.Context, person hub.User, verb command
 
 // Counts reports whether the person's command bears on a merge, or for approve whether they are an approver.
 // An agent that only comments changes nothing, so nobody's command for one counts.
-func (t *Trust) Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error) {
+func (t *Trust) Counts(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	if verb == command.Approve {
 		return t.IsApprover(ctx, person)
 	}
@@ -75,7 +75,7 @@ func (t *Trust) Counts(ctx context.Context, person hub.User, verb command.Verb) 
 }
 
 // IsApprover reports whether the person has write access now and is trusted for approve.
-func (t *Trust) IsApprover(ctx context.Context, person hub.User) (bool, error) {
+func (t *Trust) IsApprover(ctx context.Context, person github.User) (bool, error) {
 	if isDeleted(person) {
 		return false, nil
 	}

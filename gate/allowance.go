@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // costliestPull is how many requests are set aside for each pull request, so that none is left half done.
@@ -16,7 +16,7 @@ const costliestPull = 17
 // withinAllowance sweeps the pull requests, oldest first, as far as the token's hourly allowance goes.
 // If half of it is spent and the rest will not do, it goes on from a place drawn by lot:
 // otherwise a row of old pull requests could use it up in every sweep.
-func (s *sweep) withinAllowance(ctx context.Context, queue []hub.Pull) []result {
+func (s *sweep) withinAllowance(ctx context.Context, queue []github.Pull) []result {
 	allowance, _ := s.github.Allowance()
 	reserve := max(allowance/10, 0) // Commands share the token.
 	results, queue := s.sweepDownTo(ctx, allowance/2, queue)
@@ -43,7 +43,7 @@ func (s *sweep) withinAllowance(ctx context.Context, queue []hub.Pull) []result 
 }
 
 // sweepDownTo stops before the allowance falls under the floor, and returns what is left of the queue.
-func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []hub.Pull) ([]result, []hub.Pull) {
+func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []github.Pull) ([]result, []github.Pull) {
 	var results []result
 	for ctx.Err() == nil {
 		size := min(batchSize, len(queue), s.affordable(floor))
@@ -69,6 +69,6 @@ func (s *sweep) affordable(floor int) int {
 }
 
 func (r result) wasRateLimited() bool {
-	failure, is := errors.AsType[*hub.Error](r.err)
+	failure, is := errors.AsType[*github.Error](r.err)
 	return is && failure.RateLimited
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -39,7 +39,7 @@ func (a approval) or(b approval) approval {
 
 // claim is a review or a comment that means to approve, whoever wrote it.
 type claim struct {
-	author   hub.User
+	author   github.User
 	at       time.Time
 	untested bool
 	flaw     string // what is wrong with the text itself
@@ -71,9 +71,9 @@ func whyVoid(c claim, f facts) string {
 
 // changeWasSwappedSince catches what the commit in an approval does not: it names no base, GitHub
 // can move a review to a force-pushed commit, and a short id can fit two commits.
-func changeWasSwappedSince(approved time.Time, events []hub.Event) bool {
-	return slices.ContainsFunc(events, func(event hub.Event) bool {
-		swaps := event.Kind == hub.Retargeted || event.Kind == hub.AutoRetargeted || event.Kind == hub.ForcePushed
+func changeWasSwappedSince(approved time.Time, events []github.Event) bool {
+	return slices.ContainsFunc(events, func(event github.Event) bool {
+		swaps := event.Kind == github.Retargeted || event.Kind == github.AutoRetargeted || event.Kind == github.ForcePushed
 		return swaps && !event.At.Before(approved)
 	})
 }
@@ -82,7 +82,7 @@ func changeWasSwappedSince(approved time.Time, events []hub.Event) bool {
 func claimsOf(f facts) []claim {
 	var claims []claim
 	for _, review := range standingReviews(f.Reviews) {
-		if review.State == hub.Approved && !state.Marked(review.Body) {
+		if review.State == github.Approved && !state.Marked(review.Body) {
 			claims = append(claims, reviewClaim(review, f))
 		}
 	}
@@ -94,7 +94,7 @@ func claimsOf(f facts) []claim {
 	return claims
 }
 
-func reviewClaim(review hub.Review, f facts) claim {
+func reviewClaim(review github.Review, f facts) claim {
 	c := claim{author: review.Author, at: review.At}
 	for line := range strings.Lines(markdown.Visible(review.Body)) {
 		c.untested = c.untested || keywords(line) == "approve untested"
@@ -105,7 +105,7 @@ func reviewClaim(review hub.Review, f facts) claim {
 	return c
 }
 
-func commentClaim(comment hub.Comment, arguments []string, f facts) claim {
+func commentClaim(comment github.Comment, arguments []string, f facts) claim {
 	c := claim{author: comment.Author, at: comment.CreatedAt, untested: len(arguments) == 2 && arguments[1] == "untested"}
 	switch {
 	case comment.Edited(): // Anyone with write access can edit anyone's comment.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -116,10 +116,10 @@ func TestSoloMaintainerPastesTheLine(t *testing.T) {
 
 func TestForcePushEndsAnApproval(t *testing.T) {
 	w := newWorld(t)
-	review := hub.Review{Author: hub.User{Login: "mia"}, State: hub.Approved, At: w.Now()}
-	f := facts{Facts: state.Facts{Reviews: []hub.Review{review}}, approvers: map[string]bool{"mia": true}}
+	review := github.Review{Author: github.User{Login: "mia"}, State: github.Approved, At: w.Now()}
+	f := facts{Facts: state.Facts{Reviews: []github.Review{review}}, approvers: map[string]bool{"mia": true}}
 	before := approvalOf(f)
-	f.Events = []hub.Event{{Kind: hub.ForcePushed, At: review.At}}
+	f.Events = []github.Event{{Kind: github.ForcePushed, At: review.At}}
 	if after := approvalOf(f); before.by != "mia" || after.by != "" {
 		t.Errorf("before the push %+v, and after it %+v", before, after)
 	}

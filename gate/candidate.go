@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // whyNotOffered is "" for a pull request that asks to be merged. It needs no request.
-func whyNotOffered(pull hub.Pull, rules policy) string {
+func whyNotOffered(pull github.Pull, rules policy) string {
 	switch {
 	case pull.Merged:
 		return "It is merged already"
@@ -19,7 +19,7 @@ func whyNotOffered(pull hub.Pull, rules policy) string {
 		return "It lacks the label " + markdown.Code(rules.Merge.ReadyLabel)
 	case pull.Draft:
 		return "It is a draft"
-	case !slices.Contains(rules.bases, pull.Base.Branch):
+	case !slices.Contains(rules.bases.All(), pull.Base.Branch):
 		return "It goes into " + markdown.Code(pull.Base.Branch) + ", which is neither the default branch nor a configured base"
 	}
 	return ""

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/ci"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/workflow"
 )
@@ -17,7 +17,7 @@ const approveTheRun = "Approve the run in the Checks tab if one waits there. " +
 const pathsStartNoCI = "path filters leave no CI workflow to run for this change"
 
 // howToStartCI is for the commonest dead end: GitHub starts no CI for what the workflow's own token did.
-func howToStartCI(branch hub.BranchRules) string {
+func howToStartCI(branch github.BranchRules) string {
 	const advice = "CI does not start by itself on a pull request made with the workflow's token. " + approveTheRun
 	if len(branch.RequiredChecks) > 0 {
 		return advice + ". The base requires checks, and `merge.ci_workflows` cannot satisfy those."
@@ -26,26 +26,23 @@ func howToStartCI(branch hub.BranchRules) string {
 }
 
 // ranOnlyByDispatch reports whether a workflow that the action starts has passed in no other way.
-func ranOnlyByDispatch(runs []hub.WorkflowRun, dispatched []string) bool {
-	return slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool {
-		passedOtherwise := slices.ContainsFunc(runs, func(other hub.WorkflowRun) bool {
+func ranOnlyByDispatch(runs []github.WorkflowRun, dispatched []string) bool {
+	return slices.ContainsFunc(runs, func(run github.WorkflowRun) bool {
+		passedOtherwise := slices.ContainsFunc(runs, func(other github.WorkflowRun) bool {
 			return other.Path == run.Path && other.Event != run.Event && other.State == "success"
 		})
 		return run.Event == "workflow_dispatch" && slices.Contains(dispatched, path.Base(run.Path)) && !passedOtherwise
 	})
 }
 
-func (p policy) ciOn(base hub.BranchRules) ci.Policy {
-	return ci.Policy{
-		Required: slices.Concat(p.Merge.RequiredChecks, base.RequiredChecks), Ignored: p.Merge.IgnoredChecks,
-		Dispatched: p.Merge.CIWorkflows, AllowNoChecks: p.Merge.AllowNoChecks, RunID: p.runID, WorkflowRef: p.workflowRef,
-	}
+func (p policy) ciOn(base github.BranchRules) ci.Policy {
+	return ci.NewPolicy(p.Merge, p.asker).On(base)
 }
 
 func (s *sweep) learnCI(ctx context.Context, f facts) (ci.Facts, error) {
 	author := f.Pull.Author.Login
 	f.ci.Paths, f.ci.Change = f.files.paths(), workflow.Change{
-		DefaultBranch: s.bases[0], Branch: f.Pull.Head.Branch, Base: f.Pull.Base.Branch, Actor: author, Author: author, Fork: f.Pull.Fork,
+		DefaultBranch: s.bases.Default, Branch: f.Pull.Head.Branch, Base: f.Pull.Base.Branch, Actor: author, Author: author, Fork: f.Pull.Fork,
 	}
 	return s.workflows.Learn(ctx, f.ci, s.ciOn(f.branch), s.listed)
 }

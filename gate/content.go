@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/content"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -21,7 +21,7 @@ type inspection struct {
 	findings []content.Finding
 	err      error // why they could not finish
 	// These two are set only where it took the commits to tell whether the rules apply.
-	commits  []hub.Commit
+	commits  []github.Commit
 	byWorker bool
 }
 
@@ -50,39 +50,39 @@ func contentApplies(f facts, rules policy) bool {
 }
 
 // actionPushed goes by our status comments, which outlast a person's squash of the branch.
-func actionPushed(comments []hub.Comment, self state.Self) bool {
-	return slices.ContainsFunc(comments, func(comment hub.Comment) bool {
+func actionPushed(comments []github.Comment, self state.Self) bool {
+	return slices.ContainsFunc(comments, func(comment github.Comment) bool {
 		status, _, _ := state.StatusMarker.Read(state.Self(comment.Author.Login), comment.Author, comment.Body)
 		return status.MayHavePushed() && (comment.Author.Bot || comment.Author.Is(string(self)))
 	})
 }
 
 // mayHaveWorkersCommit takes a list that GitHub has cut short to have one.
-func mayHaveWorkersCommit(commits []hub.Commit) bool {
+func mayHaveWorkersCommit(commits []github.Commit) bool {
 	return len(commits) >= maxListedCommits || slices.ContainsFunc(commits, isOurCommit)
 }
 
-func isOurCommit(commit hub.Commit) bool {
+func isOurCommit(commit github.Commit) bool {
 	return commit.Author.Name == state.CommitName || state.HasTrailer(commit.Message)
 }
 
 // actionOpened rests on no description alone, since that can be edited. A personal token's login is also a person's,
 // so there the branch's name decides, which an open pull request cannot change.
-func actionOpened(pull hub.Pull, self state.Self) bool {
+func actionOpened(pull github.Pull, self state.Self) bool {
 	return state.Marked(pull.Body) || isActionsBot(pull.Author, self) ||
 		(pull.Author.Bot || pull.Author.Is(string(self))) && state.IssueOfBranch(pull.Head.Branch) != 0
 }
 
 // actionLabelled stays true when a person puts the label anew.
-func actionLabelled(events []hub.Event, rules policy) bool {
-	return slices.ContainsFunc(events, func(event hub.Event) bool {
-		return event.Kind == hub.Labeled && strings.EqualFold(event.Label, rules.Merge.ReadyLabel) && isActionsBot(event.Actor, rules.self)
+func actionLabelled(events []github.Event, rules policy) bool {
+	return slices.ContainsFunc(events, func(event github.Event) bool {
+		return event.Kind == github.Labeled && strings.EqualFold(event.Label, rules.Merge.ReadyLabel) && isActionsBot(event.Actor, rules.self)
 	})
 }
 
 // isActionsBot allows for a sweep that has another token than the commands.
-func isActionsBot(user hub.User, self state.Self) bool {
-	return user.Is(hub.WorkflowLogin) || user.Bot && user.Is(string(self))
+func isActionsBot(user github.User, self state.Self) bool {
+	return user.Is(github.WorkflowLogin) || user.Bot && user.Is(string(self))
 }
 
 func (s *sweep) inspectContent(ctx context.Context, f facts) (seen inspection) {
@@ -154,7 +154,7 @@ func unreadContentHolds(seen inspection, on config.ContentRules) []cause {
 }
 
 func (i inspection) passingFault() error {
-	if hub.IsPassing(i.err) {
+	if github.IsPassing(i.err) {
 		return i.err
 	}
 	return nil

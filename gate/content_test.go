@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -194,7 +194,7 @@ func TestAWorkersCommitIsJudgedOnAPersonsPullRequest(t *testing.T) {
 			}
 		})
 	}
-	if !mayHaveWorkersCommit(make([]hub.Commit, maxListedCommits)) || mayHaveWorkersCommit(make([]hub.Commit, maxListedCommits-1)) {
+	if !mayHaveWorkersCommit(make([]github.Commit, maxListedCommits)) || mayHaveWorkersCommit(make([]github.Commit, maxListedCommits-1)) {
 		t.Error("only a list that is cut short can hide a worker's commit")
 	}
 }

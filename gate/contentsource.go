@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/content"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/gate/rules/content"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // What the content rules may read of one change, beyond its patches.
@@ -46,7 +46,7 @@ func (b *boundedSource) IsLink(ctx context.Context, path string) (bool, error) {
 // pullSource reads a pull request's files from GitHub, by commit.
 type pullSource struct {
 	github    GitHub
-	pull      hub.Pull
+	pull      github.Pull
 	files     changes
 	mergeBase string // asked for when first needed: the base's tip has other people's changes too
 }
@@ -64,7 +64,7 @@ func (p *pullSource) Read(ctx context.Context, side content.Side, path string) (
 	switch data, err = p.github.FileAt(ctx, commit, path); {
 	case p.isAbsent(path, err):
 		return nil, fs.ErrNotExist
-	case errors.Is(err, hub.ErrTooLarge):
+	case errors.Is(err, github.ErrTooLarge):
 		return nil, content.ErrTooLarge
 	}
 	return data, err
@@ -80,5 +80,5 @@ func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
 
 // isAbsent takes a 404 for a file of the change as a fault, which may pass: GitHub has just listed that file.
 func (p *pullSource) isAbsent(path string, err error) bool {
-	return hub.IsNotFound(err) && !slices.Contains(p.files.paths(), path)
+	return github.IsNotFound(err) && !slices.Contains(p.files.paths(), path)
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/testfile"
 )
 
 // commonNames say nothing of what a file is about, so they relate no test to it.
@@ -44,7 +44,7 @@ func testsFollowChanges(files changes, cfg config.Config) []cause {
 }
 
 func isSensitiveSource(file string, cfg config.Config) bool {
-	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !testfile.IsProseOrPicture(file)
+	return isSensitive(file, cfg) && !steersAutomation(file, cfg) && !isTest(file, cfg) && !content.IsProseOrPicture(file)
 }
 
 // testIndex finds related tests without setting each source against each test.
@@ -73,5 +73,5 @@ func (tests testIndex) hasRelatedTest(source string) bool {
 }
 
 func isTest(file string, cfg config.Config) bool {
-	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, testfile.Is(file))
+	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, content.IsTest(file))
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -13,7 +13,7 @@ func judgeCrossRepo(f facts, rules policy) []cause {
 }
 
 // dependenciesAreDeclared holds a pull request that says it needs a change elsewhere.
-func dependenciesAreDeclared(pull hub.Pull) []cause {
+func dependenciesAreDeclared(pull github.Pull) []cause {
 	return slices.Concat(
 		cause{
 			release: byApproval, reason: "It has the label `" + state.CrossRepoLabel + "`",
@@ -28,7 +28,7 @@ func dependenciesAreDeclared(pull hub.Pull) []cause {
 
 // otherRepositoriesAreUntouched holds a change whose other half no gate here can see.
 func otherRepositoriesAreUntouched(files changes, cfg config.Config) []cause {
-	submodules := changes(where(files, func(file hub.ChangedFile) bool {
+	submodules := changes(where(files, func(file github.ChangedFile) bool {
 		return file.Submodule || fold(file.Path) == ".gitmodules" || fold(file.OldPath) == ".gitmodules"
 	}))
 	listed := where(files.paths(), func(file string) bool {

@@ -11,7 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -55,12 +55,14 @@ func newChat(options Options, log *actions.Log) *chat {
 	return c
 }
 
-func (c *chat) topicOf(pull hub.Pull) topic {
+func (c *chat) topicOf(pull github.Pull) topic {
 	link := fmt.Sprintf("**Held:** <%s/pull/%d> ", c.repository, pull.Number)
 	return topic{pull: link, line: link + "at " + pull.Head.SHA + " into " + discord.Escape(pull.Base.Branch)}
 }
 
-func (c *chat) about(pull hub.Pull) string { return digest(c.settings.ChannelID, c.topicOf(pull).line) }
+func (c *chat) about(pull github.Pull) string {
+	return digest(c.settings.ChannelID, c.topicOf(pull).line)
+}
 
 // recorded is the id of the notice that our comment names for this head and base, or "".
 func (c *chat) recorded(f facts) string {

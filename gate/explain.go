@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/gitdiff"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -31,20 +31,20 @@ type Cause struct {
 func JudgePaths(cfg config.Config, paths []string) (results []Result, exitCode int) {
 	var files changes
 	for _, path := range paths {
-		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
+		files = append(files, github.ChangedFile{Path: path, Additions: 1})
 	}
 	judged := verdict{causes: judgePaths(files, cfg)}
 	return judged.results(pathGates()), judged.codeOfFirstHold()
 }
 
 // JudgeChange is JudgePaths for a change in git, and asks the content gate too, as for a pull request of the action's.
-func JudgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) (results []Result, exitCode int) {
+func JudgeChange(ctx context.Context, cfg config.Config, change git.Change) (results []Result, exitCode int) {
 	judged := judgeChange(ctx, cfg, change)
 	return judged.results(judged.asked), judged.codeOfFirstHold()
 }
 
 // Foresee is why the gates will hold such a change, each reason a line of Markdown, and the comment that releases it, if one does.
-func Foresee(ctx context.Context, cfg config.Config, change gitdiff.Change) (reasons []string, approval string) {
+func Foresee(ctx context.Context, cfg config.Config, change git.Change) (reasons []string, approval string) {
 	judged := judgeChange(ctx, cfg, change)
 	for _, c := range judged.causes {
 		reasons = append(reasons, c.sentence(maxNoticeItems, markdown.Code))
@@ -55,7 +55,7 @@ func Foresee(ctx context.Context, cfg config.Config, change gitdiff.Change) (rea
 	return reasons, judged.approvingComment(change.After)
 }
 
-func judgeChange(ctx context.Context, cfg config.Config, change gitdiff.Change) verdict {
+func judgeChange(ctx context.Context, cfg config.Config, change git.Change) verdict {
 	f := facts{files: change.Files[:min(len(change.Files), maxListedFiles)]}
 	f.Pull.ChangedFiles = len(change.Files)
 	cfg.Merge.ContentScope = config.ScopeAll

@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -46,7 +46,7 @@ type facts struct {
 	updates    []recordedUpdate
 	carried    recordedUpdate // the one that made the head, if its label and approvals carry over
 
-	label     hub.Event       // what last put the ready label on
+	label     github.Event    // what last put the ready label on
 	approvers map[string]bool // of those who approved this head, by folded login
 	replies   replies
 
@@ -55,9 +55,9 @@ type facts struct {
 	content  inspection
 	ci       ci.Facts
 	box      mergeBox
-	branch   hub.BranchRules
+	branch   github.BranchRules
 	methods  map[string]bool
-	queue    hub.QueuePlace
+	queue    github.QueuePlace
 }
 
 // mergeBox is what GitHub tells of one pull request, and leaves out of a list.
@@ -67,18 +67,18 @@ type mergeBox struct {
 	Files     int
 }
 
-func boxOf(pull hub.Pull) mergeBox {
+func boxOf(pull github.Pull) mergeBox {
 	return mergeBox{pull.Mergeable, pull.MergeableState, pull.ChangedFiles}
 }
 
-func (f facts) isApprover(user hub.User) bool { return f.approvers[fold(user.Login)] }
+func (f facts) isApprover(user github.User) bool { return f.approvers[fold(user.Login)] }
 
 func (f facts) standing(rules policy) state.Standing {
 	f.Runs = f.ci.Runs
 	return state.Of(f.Facts, rules.StateRules(rules.self), rules.now())
 }
 
-func (s *sweep) factsOf(pull hub.Pull) facts {
+func (s *sweep) factsOf(pull github.Pull) facts {
 	ours, _ := state.PullOf(s.self, pull)
 	return facts{Facts: state.Facts{Pull: pull}, ours: ours, provisional: true}
 }
@@ -131,7 +131,7 @@ func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
 		return f, err
 	}
 	f.Pull, f.box, f.provisional, f.unsettled = now, boxOf(now), false, !unchanged(f.Pull, now)
-	if now.Open && now.Remarks > 0 { // Only this reply says whether there are any.
+	if now.Open && now.ReviewComments > 0 { // Only this reply says whether there are any.
 		err = f.ReadThreads(ctx, s.github, s.self)
 	}
 	if err != nil || whyNotOffered(now, s.policy) != "" {
@@ -141,7 +141,7 @@ func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
 }
 
 // unchanged includes the time of the last update, which betrays a new review, or a head that left and came back.
-func unchanged(before, now hub.Pull) bool {
+func unchanged(before, now github.Pull) bool {
 	return before.Head == now.Head && before.Base.Branch == now.Base.Branch && before.UpdatedAt.Equal(now.UpdatedAt) &&
 		before.Open == now.Open && before.Draft == now.Draft && before.Body == now.Body && slices.Equal(before.Labels, now.Labels)
 }
@@ -179,7 +179,7 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 	case fromRuns:
 		f.ci.Runs, err = s.github.WorkflowRuns(ctx, head)
 	case fromMergeBox:
-		var now hub.Pull
+		var now github.Pull
 		now, err = s.github.Pull(ctx, number)
 		f.box = boxOf(now)
 	case fromRules:

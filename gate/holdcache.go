@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -93,7 +93,7 @@ func basisOf(f facts, watch source, rules policy) string {
 		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: f.label.ID,
 	}[watch]
 	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
-	comments := where(f.Comments, func(comment hub.Comment) bool { // Writing the hold must not change what it rests on.
+	comments := where(f.Comments, func(comment github.Comment) bool { // Writing the hold must not change what it rests on.
 		_, _, isHold := state.HoldMarker.Read(rules.self, comment.Author, comment.Body)
 		return !isHold
 	})

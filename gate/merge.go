@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // maxRounds is how often one sweep judges a pull request that will not stand still.
@@ -143,7 +143,7 @@ func (s *sweep) afterFailedMerge(ctx context.Context, d decision, failure error)
 	if err != nil {
 		return d, errors.Join(failure, err)
 	}
-	refusal, answered := errors.AsType[*hub.Error](failure)
+	refusal, answered := errors.AsType[*github.Error](failure)
 	switch {
 	case now.Pull.Merged && now.Pull.Head.SHA == d.Pull.Head.SHA:
 		d.merged = true

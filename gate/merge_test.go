@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 func TestSquashMergeInRealGit(t *testing.T) {
@@ -64,12 +64,12 @@ func TestChangeDuringTheSweepIsNeverMerged(t *testing.T) {
 
 // GitHub's times are in whole seconds, so the time of the last update may not show a change.
 func TestAChangeWithinTheSameSecondIsSeen(t *testing.T) {
-	for name, change := range map[string]func(*hub.Pull){
-		"push":     func(p *hub.Pull) { p.Head.SHA = "other" },
-		"retarget": func(p *hub.Pull) { p.Base.Branch = "other" },
+	for name, change := range map[string]func(*github.Pull){
+		"push":     func(p *github.Pull) { p.Head.SHA = "other" },
+		"retarget": func(p *github.Pull) { p.Base.Branch = "other" },
 	} {
-		var now hub.Pull
-		if change(&now); unchanged(hub.Pull{}, now) {
+		var now github.Pull
+		if change(&now); unchanged(github.Pull{}, now) {
 			t.Errorf("a %s goes unseen", name)
 		}
 	}

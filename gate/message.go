@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -31,7 +31,7 @@ var (
 
 // mergeOf always gives a title and a message. GitHub's own would quote the body or the branch's
 // commits, where a model's words could close issues, skip CI or sign for a person.
-func mergeOf(d decision, method string, commits []hub.Commit) hub.Merge {
+func mergeOf(d decision, method string, commits []github.Commit) github.Merge {
 	title := markdown.Plain(strings.Join(strings.Fields(d.Pull.Title), " "))
 	passage := fmt.Sprintf("Passed the merge gates at %s.", d.Pull.Head.SHA)
 	if len(d.verdict.released) > 0 {
@@ -45,7 +45,7 @@ func mergeOf(d decision, method string, commits []hub.Commit) hub.Merge {
 		issue = fmt.Sprintf("Refs #%d", d.ours.Issue)
 	}
 	message := markdown.Paragraphs(summary, passage, issue, strings.Join(creditsOf(commits, d.Pull.Author), "\n"))
-	return hub.Merge{Head: d.Pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.Pull.Number), Message: message}
+	return github.Merge{Head: d.Pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.Pull.Number), Message: message}
 }
 
 // summaryOf is the start of a description as plain text. Our marker goes with the other HTML comments.
@@ -61,8 +61,8 @@ func summaryOf(body string) string {
 }
 
 // commitsToCredit spares the request when nothing is squashed, or when every commit is one that we pushed.
-func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, error) {
-	rewritten := slices.ContainsFunc(f.Events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed })
+func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]github.Commit, error) {
+	rewritten := slices.ContainsFunc(f.Events, func(event github.Event) bool { return event.Kind == github.ForcePushed })
 	if s.Merge.Method != "squash" || (f.Pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.Pull.Head.SHA && !rewritten {
 		return nil, nil
 	}
@@ -75,7 +75,7 @@ func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]hub.Commit, err
 }
 
 // creditsOf are the trailers that name people. GitHub makes the pull request's author the author of the squash commit.
-func creditsOf(commits []hub.Commit, pullAuthor hub.User) []string {
+func creditsOf(commits []github.Commit, pullAuthor github.User) []string {
 	var trailers []string
 	credit := func(key, person string) {
 		person = markdown.Plain(strings.TrimSpace(person))

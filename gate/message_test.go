@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -37,29 +37,30 @@ func TestALongDescriptionIsCut(t *testing.T) {
 }
 
 func TestOnlyPeopleAreCredited(t *testing.T) {
-	us, mia := hub.Identity{Name: state.CommitName, Email: "us@example.com"}, hub.Identity{Name: "Mia", Email: "mia@example.com"}
+	us, mia := github.Identity{Name: state.CommitName, Email: "us@example.com"}, github.Identity{Name: "Mia", Email: "mia@example.com"}
 	const both = "Work\n\nsigned-off-by:  Mia <mia@example.com>\r\nCo-Authored-By: Max <max@example.com>"
 	signed, helped := "Signed-off-by: "+mia.String(), "Co-authored-by: Max <max@example.com>"
 	for name, c := range map[string]struct {
-		commit hub.Commit
+		commit github.Commit
 		want   []string
 	}{
-		"a person's":        {hub.Commit{Message: both, Author: mia}, []string{signed, helped, "Co-authored-by: " + mia.String()}},
-		"the opener's":      {hub.Commit{Message: both, Author: mia, Account: hub.User{Login: "opener"}}, []string{signed, helped}},
-		"ours":              {hub.Commit{Message: both, Author: us, Committer: us}, nil},
-		"ours, signed anew": {hub.Commit{Message: both, Author: us, Committer: mia}, []string{signed}},
-		"ours, signed by GitHub": {hub.Commit{
-			Message: "Work\n\nSigned-off-by: GitHub <noreply@github.com>\n" + helped + "\n\nAutoducks-Issue: 1",
-			Author:  hub.Identity{Name: "ducks[bot]", Email: "d@example.com"}, Committer: hub.Identity{Name: "GitHub", Email: "noreply@github.com"},
+		"a person's":        {github.Commit{Message: both, Author: mia}, []string{signed, helped, "Co-authored-by: " + mia.String()}},
+		"the opener's":      {github.Commit{Message: both, Author: mia, Account: github.User{Login: "opener"}}, []string{signed, helped}},
+		"ours":              {github.Commit{Message: both, Author: us, Committer: us}, nil},
+		"ours, signed anew": {github.Commit{Message: both, Author: us, Committer: mia}, []string{signed}},
+		"ours, signed by GitHub": {github.Commit{
+			Message:   "Work\n\nSigned-off-by: GitHub <noreply@github.com>\n" + helped + "\n\nAutoducks-Issue: 1",
+			Author:    github.Identity{Name: "ducks[bot]", Email: "d@example.com"},
+			Committer: github.Identity{Name: "GitHub", Email: "noreply@github.com"},
 		}, nil},
-		"a bot's":    {hub.Commit{Author: hub.Identity{Name: "tidy[bot]", Email: "t@example.com"}}, nil},
-		"a merge":    {hub.Commit{Author: mia, IsMerge: true}, nil},
-		"no address": {hub.Commit{Message: "Signed-off-by: me"}, nil},
+		"a bot's":    {github.Commit{Author: github.Identity{Name: "tidy[bot]", Email: "t@example.com"}}, nil},
+		"a merge":    {github.Commit{Author: mia, IsMerge: true}, nil},
+		"no address": {github.Commit{Message: "Signed-off-by: me"}, nil},
 		"a live name": {
-			hub.Commit{Author: hub.Identity{Name: "[skip ci]", Email: "e@example.com"}}, []string{"Co-authored-by: (skip ci) <e@example.com>"},
+			github.Commit{Author: github.Identity{Name: "[skip ci]", Email: "e@example.com"}}, []string{"Co-authored-by: (skip ci) <e@example.com>"},
 		},
 	} {
-		if got := creditsOf([]hub.Commit{c.commit, c.commit}, hub.User{Login: "opener"}); !slices.Equal(got, c.want) {
+		if got := creditsOf([]github.Commit{c.commit, c.commit}, github.User{Login: "opener"}); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // changes are the files of one pull request.
-type changes []hub.ChangedFile
+type changes []github.ChangedFile
 
 // paths has both names of a renamed file, so that nothing moves out of a gate's sight.
 func (c changes) paths() []string {

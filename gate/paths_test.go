@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 func edited(paths ...string) changes {
 	var files changes
 	for _, path := range paths {
-		files = append(files, hub.ChangedFile{Path: path, Additions: 1})
+		files = append(files, github.ChangedFile{Path: path, Additions: 1})
 	}
 	return files
 }
@@ -141,7 +141,7 @@ func TestRelatedTests(t *testing.T) {
 }
 
 func TestCoverage(t *testing.T) {
-	source := hub.ChangedFile{Path: "auth/token.go", Additions: 1}
+	source := github.ChangedFile{Path: "auth/token.go", Additions: 1}
 	for name, c := range map[string]struct {
 		files changes
 		merge config.Merge

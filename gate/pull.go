@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 func judgePull(f facts, rules policy) []cause {
@@ -18,19 +18,19 @@ func judgePull(f facts, rules policy) []cause {
 }
 
 // forksAreHeld because whoever owns the fork can push to it.
-func forksAreHeld(pull hub.Pull) []cause {
+func forksAreHeld(pull github.Pull) []cause {
 	return cause{release: byApproval, reason: "It comes from a fork"}.when(pull.Fork)
 }
 
 // standingReviews is the last side that each reviewer took. A mere comment changes nobody's side.
-func standingReviews(reviews []hub.Review) []hub.Review {
-	last := map[string]hub.Review{}
+func standingReviews(reviews []github.Review) []github.Review {
+	last := map[string]github.Review{}
 	for _, review := range reviews {
-		if review.State == hub.Approved || review.State == hub.ChangesRequested || review.State == hub.Dismissed {
+		if review.State == github.Approved || review.State == github.ChangesRequested || review.State == github.Dismissed {
 			last[fold(review.Author.Login)] = review
 		}
 	}
-	return slices.SortedFunc(maps.Values(last), func(a, b hub.Review) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.SortedFunc(maps.Values(last), func(a, b github.Review) int { return cmp.Compare(a.ID, b.ID) })
 }
 
 // githubWouldMerge keeps us from asking for a merge that would fail, or that only

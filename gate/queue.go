@@ -6,14 +6,14 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // usesQueue is false with the workflow's token: no checks start for what it enqueues, which stalls the queue.
-func (p policy) usesQueue(base hub.BranchRules) bool {
-	return base.MergeQueue && p.self != hub.WorkflowLogin
+func (p policy) usesQueue(base github.BranchRules) bool {
+	return base.MergeQueue && p.self != github.WorkflowLogin
 }
 
 func (s *sweep) readQueue(ctx context.Context, f *facts) (err error) {
@@ -58,7 +58,7 @@ func (s *sweep) enqueue(ctx context.Context, d decision) (decision, error) {
 }
 
 func (s *sweep) enqueueRefused(ctx context.Context, d decision, failure error) (decision, error) {
-	refusal, answered := errors.AsType[*hub.Error](failure)
+	refusal, answered := errors.AsType[*github.Error](failure)
 	if !answered || refusal.Status != http.StatusUnprocessableEntity {
 		return d, failure
 	}

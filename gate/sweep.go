@@ -21,7 +21,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -36,44 +36,44 @@ const startsNoWorkflow = "A merge with the workflow's token starts no CI or depl
 type GitHub interface {
 	state.Threads
 	Login(ctx context.Context) (string, error)
-	OpenPulls(ctx context.Context) ([]hub.Pull, error)
-	Pull(ctx context.Context, number int) (hub.Pull, error)
-	ChangedFiles(ctx context.Context, number int) ([]hub.ChangedFile, error)
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
-	Events(ctx context.Context, number int) ([]hub.Event, error)
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
-	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
-	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
-	Workflows(ctx context.Context) ([]hub.Workflow, error)
+	OpenPulls(ctx context.Context) ([]github.Pull, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
+	ChangedFiles(ctx context.Context, number int) ([]github.ChangedFile, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
+	Events(ctx context.Context, number int) ([]github.Event, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
+	CheckRuns(ctx context.Context, commit string) ([]github.CheckRun, error)
+	CommitStatuses(ctx context.Context, commit string) ([]github.CommitStatus, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
+	Workflows(ctx context.Context) ([]github.Workflow, error)
 	File(ctx context.Context, path string) ([]byte, error)
 	FileAt(ctx context.Context, commit, path string) ([]byte, error)
 	IsLink(ctx context.Context, commit, path string) (bool, error)
 	MergeBase(ctx context.Context, branch, head string) (string, error)
-	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
+	BranchRules(ctx context.Context, branch string) (github.BranchRules, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
-	PullCommits(ctx context.Context, number int) ([]hub.Commit, error)
-	LatelyClosed(ctx context.Context) ([]hub.Pull, error)
-	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
-	Issue(ctx context.Context, number int) (hub.Issue, error)
+	PullCommits(ctx context.Context, number int) ([]github.Commit, error)
+	LatelyClosed(ctx context.Context) ([]github.Pull, error)
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
-	Distance(ctx context.Context, branch, commit string) (hub.Distance, error)
-	Origin(ctx context.Context, commit string) (hub.Origin, error)
-	QueuePlace(ctx context.Context, pull hub.Pull) (hub.QueuePlace, error)
+	Distance(ctx context.Context, branch, commit string) (github.Distance, error)
+	Origin(ctx context.Context, commit string) (github.Origin, error)
+	QueuePlace(ctx context.Context, pull github.Pull) (github.QueuePlace, error)
 	Allowance() (remaining int, known bool)
 
-	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
 	DeleteComment(ctx context.Context, id int64) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
-	Merge(ctx context.Context, number int, merge hub.Merge) error
+	Merge(ctx context.Context, number int, merge github.Merge) error
 	UpdateBranch(ctx context.Context, number int, head string) error
 	StartWorkflow(ctx context.Context, file, branch string) error
-	Enqueue(ctx context.Context, pull hub.Pull) error
-	Dequeue(ctx context.Context, pull hub.Pull) error
+	Enqueue(ctx context.Context, pull github.Pull) error
+	Dequeue(ctx context.Context, pull github.Pull) error
 	DeleteBranch(ctx context.Context, branch string) error
-	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 }
 
 // Options steer one sweep.
@@ -92,12 +92,11 @@ type Options struct {
 // policy is what a judgement needs besides the facts.
 type policy struct {
 	config.Config
-	bases []string
+	bases config.Bases
 	self  state.Self
 	now   func() time.Time
 	// The workflow run that the sweep is part of, and its workflow.
-	runID       int64
-	workflowRef string
+	asker ci.Asker
 }
 
 type sweep struct {
@@ -109,38 +108,37 @@ type sweep struct {
 	log         *actions.Log
 	only        int
 	dryRun      bool
-	pause       time.Duration                              // before a pull request is judged again
-	branchRules map[string]func() (hub.BranchRules, error) // read once for each base
+	pause       time.Duration                                 // before a pull request is judged again
+	branchRules map[string]func() (github.BranchRules, error) // read once for each base
 	workflows   *ci.Reader
 	methods     func() (map[string]bool, error)
-	listed      func() ([]hub.Workflow, error)
-	openPulls   func() ([]hub.Pull, error)
+	listed      func() ([]github.Workflow, error)
+	openPulls   func() ([]github.Pull, error)
 }
 
 // Sweep judges the ready pull requests and merges those that pass, one at a time, oldest first.
 // One pull request's error does not stop the others, and the report is valid with or without an error.
-func Sweep(ctx context.Context, github GitHub, log *actions.Log, options Options) (Report, error) {
-	return newSweep(ctx, github, log, options).run(ctx)
+func Sweep(ctx context.Context, api GitHub, log *actions.Log, options Options) (Report, error) {
+	return newSweep(ctx, api, log, options).run(ctx)
 }
 
-func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Options) *sweep {
-	defaults := options.Config.Defaults
+func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options) *sweep {
 	s := &sweep{
 		policy: policy{
-			Config: options.Config, runID: options.RunID, workflowRef: options.WorkflowRef, now: time.Now,
-			bases: append([]string{options.DefaultBranch, defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...),
+			Config: options.Config, asker: ci.Asker{RunID: options.RunID, WorkflowRef: options.WorkflowRef}, now: time.Now,
+			bases: options.Config.Bases(options.DefaultBranch),
 		},
-		github: github, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
-		pause: 2 * time.Second, branchRules: map[string]func() (hub.BranchRules, error){},
-		methods:   sync.OnceValues(func() (map[string]bool, error) { return github.MergeMethods(ctx) }),
-		openPulls: sync.OnceValues(func() ([]hub.Pull, error) { return github.OpenPulls(ctx) }),
-		listed:    sync.OnceValues(func() ([]hub.Workflow, error) { return github.Workflows(ctx) }),
+		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
+		pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
+		methods:   sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
+		openPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
+		listed:    sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
 		chat:      newChat(options, log),
 		line:      line{turns: map[int]string{}},
-		workflows: ci.NewReader(github),
+		workflows: ci.NewReader(api),
 	}
-	for _, base := range s.bases {
-		s.branchRules[base] = sync.OnceValues(func() (hub.BranchRules, error) { return github.BranchRules(ctx, base) })
+	for _, base := range s.bases.All() {
+		s.branchRules[base] = sync.OnceValues(func() (github.BranchRules, error) { return api.BranchRules(ctx, base) })
 	}
 	return s
 }
@@ -148,7 +146,7 @@ func newSweep(ctx context.Context, github GitHub, log *actions.Log, options Opti
 func (s *sweep) run(ctx context.Context) (Report, error) {
 	login, err := s.github.Login(ctx)
 	s.self = state.Self(login)
-	var pulls []hub.Pull
+	var pulls []github.Pull
 	if err == nil {
 		pulls, err = s.pulls(ctx)
 	}
@@ -157,7 +155,7 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 		s.tidyClosedPulls(ctx)
 		report.results = s.withinAllowance(ctx, pulls)
 	}
-	if login == hub.WorkflowLogin && slices.ContainsFunc(report.results, func(r result) bool { return r.outcome == merged }) {
+	if login == github.WorkflowLogin && slices.ContainsFunc(report.results, func(r result) bool { return r.outcome == merged }) {
 		report.warning = startsNoWorkflow
 		s.log.Warnf("%s", startsNoWorkflow)
 	}
@@ -172,13 +170,13 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 }
 
 // pulls are those with the ready label, and those with a hold or a place in the merge queue that may need clearing.
-func (s *sweep) pulls(ctx context.Context) ([]hub.Pull, error) {
+func (s *sweep) pulls(ctx context.Context) ([]github.Pull, error) {
 	if s.only != 0 {
 		pull, err := s.github.Pull(ctx, s.only)
-		return []hub.Pull{pull}, err
+		return []github.Pull{pull}, err
 	}
 	open, err := s.openPulls()
-	return where(open, func(pull hub.Pull) bool {
+	return where(open, func(pull github.Pull) bool {
 		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel) || pull.Labels.Has(state.QueuedLabel)
 	}), err
 }
@@ -191,7 +189,7 @@ type reading struct {
 }
 
 // sweepBatch reads side by side, then acts in a row.
-func (s *sweep) sweepBatch(ctx context.Context, pulls []hub.Pull) []result {
+func (s *sweep) sweepBatch(ctx context.Context, pulls []github.Pull) []result {
 	readings := make([]reading, len(pulls))
 	var all sync.WaitGroup
 	for i, pull := range pulls {
@@ -215,7 +213,7 @@ func (s *sweep) settleAndLog(ctx context.Context, read reading) result {
 	return r
 }
 
-func (s *sweep) examine(ctx context.Context, pull hub.Pull) reading {
+func (s *sweep) examine(ctx context.Context, pull github.Pull) reading {
 	read := reading{facts: s.factsOf(pull)}
 	if read.unchanged, read.err = s.holdStands(ctx, &read.facts); !read.unchanged && read.err == nil {
 		read.facts, read.err = s.gather(ctx, read.facts)
@@ -252,6 +250,6 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	return r
 }
 
-func resultOf(pull hub.Pull, ended outcome) result {
+func resultOf(pull github.Pull, ended outcome) result {
 	return result{number: pull.Number, title: pull.Title, head: pull.Head.SHA, outcome: ended}
 }

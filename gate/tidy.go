@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -15,31 +15,31 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error
 	if f.ours.Issue == 0 {
 		return nil
 	}
-	if err := s.deleteBranch(ctx, f.Pull, tip); hub.IsPassing(err) {
+	if err := s.deleteBranch(ctx, f.Pull, tip); github.IsPassing(err) {
 		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.Pull.Number, err)
 		return err
 	} else if err != nil {
 		s.log.Warnf("#%d is merged, but its branch is left: %v", f.Pull.Number, err)
 	}
-	err := s.github.CloseIssue(ctx, f.ours.Issue, hub.Completed)
+	err := s.github.CloseIssue(ctx, f.ours.Issue, github.Completed)
 	if err != nil {
 		s.log.Warnf("#%d is merged, but its issue is left: %v", f.Pull.Number, err)
 	}
 	return err
 }
 
-func (s *sweep) deleteBranch(ctx context.Context, pull hub.Pull, tip string) error {
+func (s *sweep) deleteBranch(ctx context.Context, pull github.Pull, tip string) error {
 	open, err := s.openPulls()
-	if err != nil || tip != pull.Head.SHA || !branchIsSpent(pull, open, s.bases) {
+	if err != nil || tip != pull.Head.SHA || !branchIsSpent(pull, open, s.bases.All()) {
 		return err
 	}
 	return s.github.DeleteBranch(ctx, pull.Head.Branch)
 }
 
 // branchIsSpent spares a branch that another pull request uses: deleting it would close that one.
-func branchIsSpent(pull hub.Pull, open []hub.Pull, bases []string) bool {
+func branchIsSpent(pull github.Pull, open []github.Pull, bases []string) bool {
 	branch := pull.Head.Branch
-	return !pull.Fork && !slices.Contains(bases, branch) && !slices.ContainsFunc(open, func(other hub.Pull) bool {
+	return !pull.Fork && !slices.Contains(bases, branch) && !slices.ContainsFunc(open, func(other github.Pull) bool {
 		return other.Number != pull.Number && (other.Base.Branch == branch || !other.Fork && other.Head.Branch == branch)
 	})
 }
@@ -51,7 +51,7 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 		return
 	}
 	closed, err := s.github.LatelyClosed(ctx)
-	merged := where(closed, func(pull hub.Pull) bool { return pull.Merged })
+	merged := where(closed, func(pull github.Pull) bool { return pull.Merged })
 	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.clearQueued(ctx, closed), s.tidyLastOfOurs(ctx, merged)); err != nil {
 		s.log.Warnf("The last merge may have left its hold, its branch or its issue behind: %v", err)
 	}
@@ -60,8 +60,8 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 	}
 }
 
-func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
-	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
+func (s *sweep) clearLastHold(ctx context.Context, merged []github.Pull) error {
+	last := slices.IndexFunc(merged, func(pull github.Pull) bool {
 		return pull.Labels.Has(s.Merge.HoldLabel) && !pull.Labels.Has(state.QueuedLabel)
 	})
 	if last < 0 {
@@ -71,7 +71,7 @@ func (s *sweep) clearLastHold(ctx context.Context, merged []hub.Pull) error {
 }
 
 // clearQueued takes them all, since a merge queue can merge several at once.
-func (s *sweep) clearQueued(ctx context.Context, closed []hub.Pull) (err error) {
+func (s *sweep) clearQueued(ctx context.Context, closed []github.Pull) (err error) {
 	for _, pull := range closed {
 		if pull.Labels.Has(state.QueuedLabel) {
 			err = errors.Join(err, s.settle(ctx, s.examine(ctx, pull)).err)
@@ -80,8 +80,8 @@ func (s *sweep) clearQueued(ctx context.Context, closed []hub.Pull) (err error) 
 	return err
 }
 
-func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []hub.Pull) error {
-	last := slices.IndexFunc(merged, func(pull hub.Pull) bool {
+func (s *sweep) tidyLastOfOurs(ctx context.Context, merged []github.Pull) error {
+	last := slices.IndexFunc(merged, func(pull github.Pull) bool {
 		return pull.Labels.Has(s.Merge.ReadyLabel) && s.factsOf(pull).ours.Issue != 0 && !pull.Labels.Has(state.QueuedLabel)
 	})
 	if last < 0 {
@@ -116,14 +116,14 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 // and nobody has restored the branch or reopened the issue since.
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.Pull.Number)
-	merge := slices.IndexFunc(events, func(event hub.Event) bool {
-		return event.Kind == hub.Merged && (event.Actor.Is(string(s.self)) || f.Pull.Labels.Has(state.QueuedLabel))
+	merge := slices.IndexFunc(events, func(event github.Event) bool {
+		return event.Kind == github.Merged && (event.Actor.Is(string(s.self)) || f.Pull.Labels.Has(state.QueuedLabel))
 	})
 	if err != nil || merge < 0 {
 		return false, err
 	}
 	history, err := s.github.Events(ctx, f.ours.Issue)
-	return err == nil && !slices.ContainsFunc(slices.Concat(events[merge:], history), func(event hub.Event) bool {
-		return (event.Kind == hub.Reopened || event.Kind == hub.BranchRestored) && !event.At.Before(events[merge].At)
+	return err == nil && !slices.ContainsFunc(slices.Concat(events[merge:], history), func(event github.Event) bool {
+		return (event.Kind == github.Reopened || event.Kind == github.BranchRestored) && !event.At.Before(events[merge].At)
 	}), err
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // forAnIssue makes #1 our pull request for the issue #2.
@@ -48,15 +48,15 @@ func TestTidyingUp(t *testing.T) {
 }
 
 func TestABranchIsSpentUnlessAnotherPullRequestComesFromIt(t *testing.T) {
-	from := func(number int, branch string, fork bool) (pull hub.Pull) {
+	from := func(number int, branch string, fork bool) (pull github.Pull) {
 		pull.Number, pull.Head.Branch, pull.Fork = number, branch, fork
 		return pull
 	}
 	ours := from(1, "work", false)
-	if !branchIsSpent(ours, []hub.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
+	if !branchIsSpent(ours, []github.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
 		t.Error("a branch that no other pull request uses is kept")
 	}
-	if branchIsSpent(ours, []hub.Pull{from(2, "work", false)}, nil) || branchIsSpent(from(1, "work", true), nil, nil) {
+	if branchIsSpent(ours, []github.Pull{from(2, "work", false)}, nil) || branchIsSpent(from(1, "work", true), nil, nil) {
 		t.Error("a branch is deleted that is in use, or only has the name of a fork's")
 	}
 }

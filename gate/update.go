@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/ci"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -92,10 +92,10 @@ func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
 }
 
 func updateRefused(d decision, failure error) (decision, error) {
-	refusal, answered := errors.AsType[*hub.Error](failure)
+	refusal, answered := errors.AsType[*github.Error](failure)
 	remedy := "Update the branch yourself, then take the ready label off and put it on again."
 	switch {
-	case !answered || hub.IsPassing(failure):
+	case !answered || github.IsPassing(failure):
 		return d, failure
 	case strings.Contains(refusal.Message, "refusing to allow"):
 		remedy = "The base has changed a workflow, which the token may not push. " + remedy
@@ -134,7 +134,7 @@ func checksMustReturn(f facts, rules policy) []cause {
 	absent := cause{waits: true, release: byTime, reason: "Passed before the update, and not started since"}
 	switch {
 	case rules.ciIsStarting(f):
-	case rules.self == hub.WorkflowLogin || len(succeeded(f, rules)) == 0:
+	case rules.self == github.WorkflowLogin || len(succeeded(f, rules)) == 0:
 		absent.release = byRemedy
 		absent.remedy = "Start those checks. To merge without them, take the ready label off and put it on again."
 	default:
@@ -146,7 +146,7 @@ func checksMustReturn(f facts, rules policy) []cause {
 func (p policy) age(u recordedUpdate) time.Duration { return p.now().Sub(time.Unix(u.State.At, 0)) }
 
 func (p policy) ciFollowsUpdate(f facts) bool {
-	return p.self != hub.WorkflowLogin || len(p.ciToStart(f)) > 0
+	return p.self != github.WorkflowLogin || len(p.ciToStart(f)) > 0
 }
 
 // ciIsStarting is true just after an update, when it is too early to ask anyone to start CI.
@@ -162,7 +162,7 @@ func (p policy) ciIsStalled(f facts) bool {
 
 // ciToStart is empty where CI starts by itself, and where GitHub would not count a dispatched run.
 func (p policy) ciToStart(f facts) []string {
-	if p.self != hub.WorkflowLogin || f.Pull.Fork || len(f.branch.RequiredChecks) > 0 {
+	if p.self != github.WorkflowLogin || f.Pull.Fork || len(f.branch.RequiredChecks) > 0 {
 		return nil
 	}
 	return p.Merge.CIWorkflows
@@ -174,7 +174,9 @@ func (s *sweep) startCI(ctx context.Context, d decision) (err error) {
 		return nil
 	}
 	for _, file := range s.ciToStart(d.facts) {
-		started := func(run hub.WorkflowRun) bool { return path.Base(run.Path) == file && run.State != "action_required" }
+		started := func(run github.WorkflowRun) bool {
+			return path.Base(run.Path) == file && run.State != "action_required"
+		}
 		if !slices.ContainsFunc(d.ci.Runs, started) {
 			err = errors.Join(err, s.github.StartWorkflow(ctx, file, d.Pull.Head.Branch))
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 const app = "ducks[bot]"
@@ -253,7 +253,7 @@ func TestADryRunUpdatesNothing(t *testing.T) {
 
 func TestWhatMakesAChangeAnother(t *testing.T) {
 	seen := map[string]bool{}
-	for _, file := range []hub.ChangedFile{
+	for _, file := range []github.ChangedFile{
 		{Path: "a", Blob: "1"}, {Path: "a", Blob: "2"}, {Path: "b", Blob: "1"}, {Path: "a", Blob: "1", OldPath: "b"},
 		{Path: "a", Blob: "1", Removed: true}, {Path: "a", Blob: "1", Added: true},
 		{Path: "a", Patch: "@@ -1 +1 @@\n x\n+y"}, {Path: "a", Patch: "@@ -1 +1 @@\n z\n+y"}, {Path: "a", Patch: "@@ -1 +1 @@\n x\n+y "},

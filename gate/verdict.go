@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/content"
+	"github.com/org/autoducks-action/gate/rules/content"
 )
 
 // release is what could lift a cause while the commit stays as it is.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -25,9 +25,9 @@ func TestNoApprovalReleasesABlockingLabel(t *testing.T) {
 // drop closes an issue as not planned, as mia.
 func (w *world) drop(number int) {
 	token := w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
-	repo, err := hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New()})
+	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New()})
 	must(w.t, err)
-	must(w.t, repo.CloseIssue(w.t.Context(), number, hub.NotPlanned))
+	must(w.t, repo.CloseIssue(w.t.Context(), number, github.NotPlanned))
 }
 
 func TestWorkForADroppedIssueIsHeldUntilItIsReopened(t *testing.T) {

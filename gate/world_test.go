@@ -12,7 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -36,9 +36,9 @@ type world struct {
 	later        time.Duration // how far the clock of a sweep is ahead
 }
 
-type writers struct{ repo *hub.Repo }
+type writers struct{ repo *github.Repo }
 
-func (w writers) Counts(ctx context.Context, user hub.User, _ command.Verb) (bool, error) {
+func (w writers) Counts(ctx context.Context, user github.User, _ command.Verb) (bool, error) {
 	permission, err := w.repo.Permission(ctx, user.Login)
 	return permission.CanWrite(), err
 }
@@ -123,15 +123,15 @@ func (w *world) sweepWith(ctx context.Context, log io.Writer) (Report, error) {
 	return w.sweepOn(ctx, w.connect(), log)
 }
 
-func (w *world) connect() *hub.Repo {
-	repo, err := hub.Open(hub.Options{
+func (w *world) connect() *github.Repo {
+	repo, err := github.Open(github.Options{
 		APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redact.New(w.token), Timeout: 5 * time.Second, BotLogin: w.app,
 	})
 	must(w.t, err)
 	return repo
 }
 
-func (w *world) sweepOn(ctx context.Context, repo *hub.Repo, log io.Writer) (Report, error) {
+func (w *world) sweepOn(ctx context.Context, repo *github.Repo, log io.Writer) (Report, error) {
 	options := w.options
 	options.Approvers = writers{repo}
 	s := newSweep(ctx, repo, actions.NewLog(log, redact.New(w.token)), options)

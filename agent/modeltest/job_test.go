@@ -19,7 +19,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -97,7 +97,7 @@ func (j *job) run() {
 	j.log("  %s %s arrives", j.name, j.text)
 	j.held = j.licences()
 	ctx, log := context.WithValue(j.t.Context(), jobKey{}, j), actions.NewLog(io.Discard, redactor)
-	repo, err := hub.Open(hub.Options{APIURL: j.fake.URL, Repository: j.fake.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
+	repo, err := github.Open(github.Options{APIURL: j.fake.URL, Repository: j.fake.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
 	j.must(err)
 	decision, _ := authorize.Run(ctx, repo, log, authorize.Trigger{Event: j.name, Payload: bytes.NewReader(j.payload)})
 	if decision.Verdict != authorize.Authorized {
@@ -123,7 +123,7 @@ func (j *job) run() {
 }
 
 // work stands in for the workers, and then offers the pull request to the gates as the pipeline does.
-func (j *job) work(ctx context.Context, repo *hub.Repo, decision authorize.Decision) {
+func (j *job) work(ctx context.Context, repo *github.Repo, decision authorize.Decision) {
 	if j.meanwhile = nil; !j.calm && !j.oneIn(3) {
 		j.push()
 	}

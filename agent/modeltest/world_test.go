@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -56,7 +56,7 @@ func newWorld(t *testing.T, random *rand.Rand) *world {
 		fake.AddPerson(fakehub.Person{Login: login, Role: fakehub.Write, Member: true})
 	}
 	fake.OpenIssue(fakehub.Issue{Author: pick(w, "olive", "eve"), Title: "Greet", Body: "Say quack."})
-	vouched := state.VouchFor(hub.Issue{Number: issueNumber, Title: "Greet", Body: "Say quack."}, hub.User{Login: "olive"})
+	vouched := state.VouchFor(github.Issue{Number: issueNumber, Title: "Greet", Body: "Say quack."}, github.User{Login: "olive"})
 	fake.Comment(issueNumber, fakehub.ActionsBot, state.VouchMarker.Stamp(vouched, "Vouched."))
 	body := state.PullMarker.Stamp(state.Pull{Issue: issueNumber, Own: &state.OwnActs{}}, "Refs #1")
 	fake.SyntheticPull(fakehub.Pull{Body: body, Labels: []string{readyLabel}}, fakehub.Modified("a.go")...)

@@ -9,7 +9,6 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // People give commands and open threads at any moment. The jobs of their commands are late, dropped, or die after any write.
@@ -66,13 +65,13 @@ func (w *world) giveCommand(d dice, p *pull) {
 	said := pick(d, "/stop", "/stop", "/close", "/fix It drops orders.", "/fix model:nonsense", "/execute", "/resolve", "/ask Why?", "> /stop")
 	by := pick(d, "mia", "max", "tri", "outsider", "other[bot]")
 	o := &order{on: p.number, verb: command.Verb(strings.Fields(said)[0][1:]), nth: w.next()}
-	switch o.Kind = pick(d, trigger.Comment, trigger.Comment, trigger.Comment, trigger.Review, trigger.Remark); {
-	case o.Kind == trigger.Review:
+	switch o.Kind = pick(d, state.ByComment, state.ByComment, state.ByComment, state.ByReview, state.ByReviewComment); {
+	case o.Kind == state.ByReview:
 		o.Key = w.fake.Review(p.number, fakehub.Review{Author: by, State: "COMMENTED", Body: said})
-	case o.Kind == trigger.Remark && len(p.threads) > 0:
+	case o.Kind == state.ByReviewComment && len(p.threads) > 0:
 		o.Key = w.fake.Remark(p.number, by, fakehub.LineComment{ReplyTo: p.threads[0].id, Body: said})
 	default:
-		o.Kind, o.on = trigger.Comment, pick(d, p.number, p.issue)
+		o.Kind, o.on = state.ByComment, pick(d, p.number, p.issue)
 		o.Key = w.fake.Comment(o.on, by, said)
 	}
 	o.By, o.At = by, w.fake.Now().Unix()
@@ -90,8 +89,8 @@ func (w *world) runJob(d dice, p *pull) {
 	}
 	o := p.orders[at]
 	status := func(outcome string) {
-		id := trigger.Cause{Kind: o.Kind, Key: o.Key}.ID()
-		w.fake.Comment(o.on, w.self, state.StatusMarker.Stamp(state.Status{Verb: o.verb, ID: id, Outcome: outcome}, "A status."))
+		id := state.Trigger{Kind: o.Kind, Key: o.Key}.ID()
+		w.fake.Comment(o.on, w.self, state.StatusMarker.Stamp(state.Status{Verb: o.verb, TriggerID: id, Outcome: outcome}, "A status."))
 	}
 	withdraw := func() {
 		w.fake.Unlabel(p.number, w.self, readyLabel)

@@ -16,7 +16,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/discord"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Moments in a sweep, as patterns on "METHOD /path". Unlike a count of requests, they do not depend on how reads overlap.
@@ -79,7 +79,7 @@ func (w *world) newSweep() *sweep {
 // behind a mutex does not; the least timeout makes the client's pauses between attempts zero.
 func (s *sweep) run(ctx context.Context) error {
 	log := actions.NewLog(io.Discard, redactor)
-	repo, err := hub.Open(hub.Options{
+	repo, err := github.Open(github.Options{
 		APIURL: s.fake.URL, Repository: s.fake.Repo, Token: s.token, Timeout: time.Nanosecond, Redactor: redactor,
 	})
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -139,7 +139,7 @@ func (w *world) unfinished() string {
 			return fmt.Sprintf("#%d keeps its ready label, though it is rejected", p.number)
 		}
 		holds := slices.DeleteFunc(w.fake.Comments(p.number), func(c fakehub.Comment) bool {
-			_, _, ours := state.HoldMarker.Read(state.Self(w.self), hub.User{Login: c.Author}, c.Body)
+			_, _, ours := state.HoldMarker.Read(state.Self(w.self), github.User{Login: c.Author}, c.Body)
 			return !ours
 		})
 		if len(holds) > 1 && (p.merged || w.isCandidate(p)) {

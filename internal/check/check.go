@@ -82,12 +82,12 @@ func rules() []rule {
 }
 
 // Run checks a checkout. With a nil GitHub it makes no request.
-func Run(ctx context.Context, files fs.FS, github GitHub) []Finding {
+func Run(ctx context.Context, files fs.FS, api GitHub) []Finding {
 	repo := readRepository(files)
-	if github != nil && repo.configErr != nil {
+	if api != nil && repo.configErr != nil {
 		repo.settings = &settings{err: errors.New("the config comes first")}
-	} else if github != nil {
-		repo.settings = fetchSettings(ctx, github, repo)
+	} else if api != nil {
+		repo.settings = fetchSettings(ctx, api, repo)
 	}
 	findings, seen := []Finding{}, map[Finding]bool{}
 	for _, rule := range rules() {

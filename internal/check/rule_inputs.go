@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/uses"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -16,7 +15,7 @@ func modeAndVerbAreKnown(r *repository, report reporter) {
 			recognised, verb := slices.Contains(modes, s.Mode()), s.Input("agent")
 			_, named := namedVerb(s, r.config.Grammar)
 			reference := strings.ToLower(s.Get("uses").Text())
-			own := workflow.Mode(uses.Mode(reference, ""))
+			own := workflow.Mode(workflow.ModeOf(reference, ""))
 			switch mode := s.Input("mode"); {
 			case own != "" && own != s.Mode():
 				report(Error, mode.Place, "this action is for %s alone; remove the mode, or use the root action", own)

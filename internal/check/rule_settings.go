@@ -3,7 +3,7 @@ package check
 import (
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -87,7 +87,7 @@ func teamsResolve(r *repository, report reporter) {
 		switch err, asked := r.settings.teams[t.name]; {
 		case !asked:
 			report(Note, Place{File: t.place.File}, "only the first %d teams were looked up", maxTeams)
-		case hub.IsNotFound(err):
+		case github.IsNotFound(err):
 			report(Warning, t.place, "the team @%s does not exist, or this token cannot see it; "+
 				"check its name, and run again with a read:org token in AUTODUCKS_ORG_TOKEN", t.name)
 		case err != nil:

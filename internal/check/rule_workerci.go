@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
@@ -64,7 +64,7 @@ func (r *repository) judgeExposure(e workflow.Exposure) (Level, string) {
 
 // appsNamedIn lists the first few that the jobs' conditions name and that may be the action's.
 func appsNamedIn(w *workflow.File) (apps []string) {
-	others := []string{"dependabot[bot]", "renovate[bot]", hub.WorkflowLogin}
+	others := []string{"dependabot[bot]", "renovate[bot]", github.WorkflowLogin}
 	for _, j := range w.Jobs {
 		for _, app := range appLogin().FindAllString(j.Get("if").Text(), -1) {
 			if len(apps) < maxAppsTried && !slices.Contains(apps, app) && !slices.Contains(others, app) {
@@ -104,10 +104,8 @@ func workerBranches() (names []string) {
 
 // bases guesses the default branch when GitHub was not asked.
 func (r *repository) bases() []string {
-	bases, defaults := []string{"main", "master", "trunk", "develop"}, r.config.Defaults
 	if r.settings != nil && r.settings.DefaultBranch != "" {
-		bases = []string{r.settings.DefaultBranch}
+		return r.config.Bases(r.settings.DefaultBranch).All()
 	}
-	bases = slices.Concat(bases, []string{defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases)
-	return slices.DeleteFunc(bases, func(name string) bool { return name == "" })
+	return append([]string{"main", "master", "trunk", "develop"}, r.config.Bases("").All()...)
 }

@@ -1,21 +1,20 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // GitHub is what the check asks about the repository. All of it is reading.
 type GitHub interface {
-	Settings(ctx context.Context) (hub.Settings, error)
+	Settings(ctx context.Context) (github.Settings, error)
 	ActionsMayCreatePulls(ctx context.Context) (bool, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
-	BranchRules(ctx context.Context, branch string) (hub.BranchRules, error)
+	BranchRules(ctx context.Context, branch string) (github.BranchRules, error)
 	FindTeam(ctx context.Context, org, slug string) error
 }
 
@@ -24,7 +23,7 @@ const maxTeams = 50
 
 // settings are GitHub's answers. When err is set there are no others.
 type settings struct {
-	hub.Settings
+	github.Settings
 	err                          error
 	mayCreatePulls, allowsMethod answer
 	hasMergeQueue                answer
@@ -41,33 +40,30 @@ type answer struct {
 
 func answerOf(yes bool, err error) answer { return answer{yes, err} }
 
-func fetchSettings(ctx context.Context, github GitHub, r *repository) *settings {
+func fetchSettings(ctx context.Context, api GitHub, r *repository) *settings {
 	s := &settings{hasBranch: map[string]answer{}, teams: map[string]error{}}
-	if s.Settings, s.err = github.Settings(ctx); s.err != nil {
+	if s.Settings, s.err = api.Settings(ctx); s.err != nil {
 		return s
 	}
-	s.mayCreatePulls = answerOf(github.ActionsMayCreatePulls(ctx))
-	s.allowsMethod = allowsMethod(ctx, github, r.config.Merge.Method)
-	defaults := r.config.Defaults
-	rules, err := github.BranchRules(ctx, cmp.Or(defaults.IntegrationBranch, defaults.BaseBranch, s.DefaultBranch))
+	s.mayCreatePulls = answerOf(api.ActionsMayCreatePulls(ctx))
+	s.allowsMethod = allowsMethod(ctx, api, r.config.Merge.Method)
+	rules, err := api.BranchRules(ctx, r.config.Bases(s.DefaultBranch).Target)
 	s.hasMergeQueue, s.requiredChecks = answer{rules.MergeQueue, err}, rules.RequiredChecks
-	for _, branch := range append([]string{defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...) {
-		if branch != "" {
-			tip, err := github.BranchTip(ctx, branch)
-			s.hasBranch[branch] = answer{tip != "", err}
-		}
+	for _, branch := range r.config.Bases("").All() { // The default branch needs no look-up.
+		tip, err := api.BranchTip(ctx, branch)
+		s.hasBranch[branch] = answer{tip != "", err}
 	}
 	for _, t := range r.teams() {
 		if _, asked := s.teams[t.name]; !asked && len(s.teams) < maxTeams {
 			org, slug, _ := strings.Cut(t.name, "/")
-			s.teams[t.name] = github.FindTeam(ctx, org, slug)
+			s.teams[t.name] = api.FindTeam(ctx, org, slug)
 		}
 	}
 	return s
 }
 
-func allowsMethod(ctx context.Context, github GitHub, method string) answer {
-	methods, err := github.MergeMethods(ctx)
+func allowsMethod(ctx context.Context, api GitHub, method string) answer {
+	methods, err := api.MergeMethods(ctx)
 	allowed, told := methods[method]
 	if err == nil && !told {
 		err = errors.New("GitHub shows the allowed methods only to a token that can push")

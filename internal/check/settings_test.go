@@ -6,7 +6,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/templates"
 )
@@ -65,7 +65,7 @@ func TestSettings(t *testing.T) {
 			if c.arrange != nil {
 				c.arrange(fake)
 			}
-			repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: token, Redactor: redact.New()})
+			repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: token, Redactor: redact.New()})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -5,15 +5,16 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Facts are all that CI has said of one commit, old and new.
 type Facts struct {
-	Checks   []hub.CheckRun
-	Statuses []hub.CommitStatus
-	Runs     []hub.WorkflowRun // without them, the newest check of a name stands for all of that name
+	Checks   []github.CheckRun
+	Statuses []github.CommitStatus
+	Runs     []github.WorkflowRun // without them, the newest check of a name stands for all of that name
 
 	Workflows map[string]Workflow // by path, as far as a Reader has learnt them; any other is CI
 	Enabled   []string            // the paths of the repository's enabled workflows, if Learn had to ask
@@ -31,8 +32,27 @@ type Policy struct {
 	// AllowNoChecks lets a commit pass that no workflow has tested.
 	AllowNoChecks bool
 
-	RunID       int64  // the workflow run that is asking
-	WorkflowRef string // its workflow, as owner/name/path@ref
+	Asker
+}
+
+// Asker is the workflow run that judges CI. Its own jobs must not pass for CI.
+type Asker struct {
+	RunID       int64
+	WorkflowRef string // as owner/name/path@ref
+}
+
+// NewPolicy is what the config says of CI.
+func NewPolicy(merge config.Merge, asker Asker) Policy {
+	return Policy{
+		Required: merge.RequiredChecks, Ignored: merge.IgnoredChecks, Dispatched: merge.CIWorkflows,
+		AllowNoChecks: merge.AllowNoChecks, Asker: asker,
+	}
+}
+
+// On adds the checks that a base branch's rules require.
+func (p Policy) On(base github.BranchRules) Policy {
+	p.Required = slices.Concat(p.Required, base.RequiredChecks)
+	return p
 }
 
 // Judgement is where a commit's CI stands.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
-func (p Policy) isOwnRun(run hub.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
+func (p Policy) isOwnRun(run github.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
 
 func (p Policy) isOwnWorkflow(path string) bool {
 	return path != "" && strings.Contains(p.WorkflowRef, "/"+path+"@")
@@ -22,13 +22,13 @@ type trigger struct {
 	event    string
 }
 
-func triggerOf(run hub.WorkflowRun) trigger { return trigger{run.WorkflowID, run.Event} }
+func triggerOf(run github.WorkflowRun) trigger { return trigger{run.WorkflowID, run.Event} }
 
 // withoutWaitingTwins drops the pull_request run that waits to be let run while a dispatched run of the same
 // workflow stands in for it. Only the config can say that the two do the same work.
 func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
 	standsIn := map[int64]bool{}
-	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b hub.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b github.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
 		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, workflow.Dir+"/")) {
 			standsIn[run.WorkflowID] = progressOf(run.State) != Skipped
 		}
@@ -37,8 +37,8 @@ func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
 	for _, run := range f.Runs {
 		twins[run.SuiteID] = run.Event == "pull_request" && run.State == "action_required" && standsIn[run.WorkflowID]
 	}
-	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run hub.WorkflowRun) bool { return twins[run.SuiteID] })
-	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job hub.CheckRun) bool {
+	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run github.WorkflowRun) bool { return twins[run.SuiteID] })
+	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job github.CheckRun) bool {
 		return twins[job.SuiteID] && progressOf(job.State) != Failed
 	})
 	return f
@@ -50,14 +50,14 @@ func (f Facts) WithoutForks() Facts {
 	for _, run := range f.Runs {
 		forks[run.SuiteID] = run.Fork
 	}
-	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run hub.WorkflowRun) bool { return run.Fork })
-	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job hub.CheckRun) bool { return forks[job.SuiteID] })
+	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run github.WorkflowRun) bool { return run.Fork })
+	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job github.CheckRun) bool { return forks[job.SuiteID] })
 	return f
 }
 
 // ByInsider holds for a run that only someone with access can start. Anyone can start another on our commit,
 // with a review or with a second pull request from our branch, so its actor must be judged.
-func ByInsider(run hub.WorkflowRun) bool {
+func ByInsider(run github.WorkflowRun) bool {
 	return run.Event == "push" || run.Actor.Login == "" || run.Actor.Bot
 }
 
@@ -67,7 +67,7 @@ func (f Facts) current(p Policy) []Check {
 	for _, status := range f.Statuses {
 		current = append(current, Check{Kind: CommitStatus, Name: status.Name, State: status.State})
 	}
-	runs, newest := map[int64]hub.WorkflowRun{}, map[trigger]hub.WorkflowRun{}
+	runs, newest := map[int64]github.WorkflowRun{}, map[trigger]github.WorkflowRun{}
 	for _, run := range f.Runs {
 		runs[run.SuiteID] = run
 		if run.ID > newest[triggerOf(run)].ID {
@@ -97,7 +97,7 @@ func (f Facts) current(p Policy) []Check {
 }
 
 // checkOf goes by the workflow's name. GitHub gives a run its `run-name` instead, which may hold anyone's text, such as a title.
-func (f Facts) checkOf(run hub.WorkflowRun) Check {
+func (f Facts) checkOf(run github.WorkflowRun) Check {
 	name := run.Name
 	if files := f.Workflows[run.Path].files; len(files) > 0 && (run.Titled || files[0].Get("run-name").Exists()) {
 		name = files[0].Name()
@@ -106,13 +106,13 @@ func (f Facts) checkOf(run hub.WorkflowRun) Check {
 }
 
 // newestOfEachName keeps apart the checks that share a name across apps, workflows or events.
-func newestOfEachName(checks []hub.CheckRun, runs map[int64]hub.WorkflowRun) []hub.CheckRun {
+func newestOfEachName(checks []github.CheckRun, runs map[int64]github.WorkflowRun) []github.CheckRun {
 	type identity struct {
 		trigger
 		app  int64
 		name string
 	}
-	newest := map[identity]hub.CheckRun{}
+	newest := map[identity]github.CheckRun{}
 	for _, job := range checks {
 		key := identity{triggerOf(runs[job.SuiteID]), job.AppID, job.Name}
 		rival, seen := newest[key]
@@ -134,7 +134,7 @@ func withoutOwnJob(jobs []Check) []Check {
 }
 
 // addsToItsJobs finds the run that failed to start, awaits approval, or is between two jobs.
-func addsToItsJobs(run hub.WorkflowRun, jobs []Check) bool {
+func addsToItsJobs(run github.WorkflowRun, jobs []Check) bool {
 	state := progressOf(run.State)
 	return state != Succeeded && !slices.ContainsFunc(jobs, func(job Check) bool { return job.progress() == state })
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -27,7 +27,7 @@ func NewReader(files Files) *Reader { return &Reader{files: files, read: map[str
 
 // Learn adds all that the merge gate needs. It reads the workflows of the successes until one of them is known to test the change.
 // Only if none does, and nothing else is in the way, does it ask which workflows there are, and read those too.
-func (r *Reader) Learn(ctx context.Context, f Facts, p Policy, list func() ([]hub.Workflow, error)) (Facts, error) {
+func (r *Reader) Learn(ctx context.Context, f Facts, p Policy, list func() ([]github.Workflow, error)) (Facts, error) {
 	f, err := r.LearnFailures(ctx, f, p)
 	for err == nil {
 		judged := f.Judge(p)
@@ -66,7 +66,7 @@ func (f Facts) knowsWorkflowOf(check Check) bool {
 	return known || !workflow.IsPath(check.path)
 }
 
-func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]hub.Workflow, error)) (Facts, error) {
+func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]github.Workflow, error)) (Facts, error) {
 	all, err := list()
 	for _, listed := range all {
 		if err == nil && listed.Enabled && workflow.IsPath(listed.Path) {
@@ -113,7 +113,7 @@ func (r *Reader) file(ctx context.Context, path string) (*workflow.File, error) 
 	switch content, err := r.files.File(ctx, path); {
 	case err == nil:
 		r.read[path] = workflow.Parse(path, content)
-	case hub.IsNotFound(err):
+	case github.IsNotFound(err):
 		r.read[path] = nil
 	default:
 		return nil, err

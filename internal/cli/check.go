@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/check"
-	"github.com/org/autoducks-action/internal/checkout"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -44,23 +44,23 @@ func (s *session) checkCommand() *cobra.Command {
 }
 
 func (s *session) check(ctx context.Context, flags checkFlags) error {
-	root, err := checkout.At(s.dir).Open()
+	root, err := git.At(s.dir).Open()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	var github check.GitHub
+	var api check.GitHub
 	report := checkReport{Settings: "not checked: --offline"}
 	if !flags.offline {
 		if repo, err := s.openRepo(ctx, flags.repo); err == nil {
-			github, report.Settings = repo, "asked of "+printable(repo.FullName())
+			api, report.Settings = repo, "asked of "+printable(repo.FullName())
 		} else if flags.repo != "" {
 			return err
 		} else {
 			report.Settings = "not checked: " + err.Error()
 		}
 	}
-	report.Findings = check.Run(ctx, root.FS(), github)
+	report.Findings = check.Run(ctx, root.FS(), api)
 	if settings, err := configIn(root); err == nil {
 		report.Worker = new(s.detect(ctx, root, settings))
 	}

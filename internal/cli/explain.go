@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 func (s *session) explainCommand() *cobra.Command {
@@ -68,14 +68,14 @@ func (s *session) explainCommand() *cobra.Command {
 	flags.IntVar(&history, "history", 0, "judge each of this many last commits, and give the rate of holds")
 	flags.IntVar(&pullRequest, "pull-request", 0, "judge this pull request on GitHub, and change nothing; needs GH_TOKEN")
 	flags.StringVar(&repo, "repo", "", repoUsage)
-	flags.StringVar(&login, "action-login", hub.WorkflowLogin, "with --pull-request, the login of the action's token")
+	flags.StringVar(&login, "action-login", github.WorkflowLogin, "with --pull-request, the login of the action's token")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("actor", "paths", "diff", "history", "pull-request")
 	return command
 }
 
 func (s *session) localConfig() (config.Config, error) {
-	file, err := config.Read(checkout.At(s.dir).FS())
+	file, err := config.Read(git.At(s.dir).FS())
 	if _, invalid := errors.AsType[*config.InvalidError](err); invalid {
 		err = fmt.Errorf("the config has mistakes, so every command would be denied and nothing merged:\n%w", err)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/gate"
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/step"
 )
@@ -21,7 +21,7 @@ import (
 const maxHistoryItems = 5
 
 func (s *session) explainDiff(ctx context.Context, cfg config.Config, base string, asJSON bool) error {
-	change, err := checkout.At(s.dir).Since(ctx, base)
+	change, err := git.At(s.dir).Since(ctx, base)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (s *session) explainHistory(ctx context.Context, cfg config.Config, count i
 	if count <= 0 {
 		return errors.New("--history takes a number of commits, such as 200")
 	}
-	clone := checkout.At(s.dir)
+	clone := git.At(s.dir)
 	commits, err := clone.History(ctx)
 	if err != nil {
 		return err
@@ -79,7 +79,7 @@ func (s *session) explainHistory(ctx context.Context, cfg config.Config, count i
 	return nil
 }
 
-func (r *replay) add(ctx context.Context, cfg config.Config, clone checkout.Dir, commit checkout.Commit) error {
+func (r *replay) add(ctx context.Context, cfg config.Config, clone git.Checkout, commit git.Commit) error {
 	if commit.Parent == "" && clone.IsShallow(ctx) {
 		return errors.New("this shallow clone ends here; git fetch --unshallow gets the rest")
 	} else if commit.Parent == "" {
@@ -114,7 +114,7 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone checkout.Dir,
 	return nil
 }
 
-func isInDotGitHub(file hub.ChangedFile) bool {
+func isInDotGitHub(file github.ChangedFile) bool {
 	return strings.Contains("/"+file.Path, "/.github/") || strings.Contains("/"+file.OldPath, "/.github/")
 }
 

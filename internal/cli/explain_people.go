@@ -13,10 +13,10 @@ import (
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -24,19 +24,19 @@ import (
 type whatIf struct {
 	login, association, verb, permission string
 	teams                                []string
-	dir                                  checkout.Dir
+	dir                                  git.Checkout
 }
 
 func (w whatIf) File(_ context.Context, path string) ([]byte, error) {
 	content, err := w.dir.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = &hub.Error{Status: http.StatusNotFound}
+		err = &github.Error{Status: http.StatusNotFound}
 	}
 	return content, err
 }
 
-func (w whatIf) Permission(context.Context, string) (hub.Permission, error) {
-	return hub.Permission(w.permission), nil
+func (w whatIf) Permission(context.Context, string) (github.Permission, error) {
+	return github.Permission(w.permission), nil
 }
 
 func (w whatIf) IsOrgMember(context.Context, string) (bool, error) {
@@ -48,9 +48,9 @@ func (w whatIf) IsTeamMember(_ context.Context, org, slug, _ string) (bool, erro
 }
 
 func (s *session) climb(ctx context.Context, cfg config.Config, w whatIf, verb command.Verb) (authorize.Trace, error) {
-	w.dir = checkout.At(s.dir)
+	w.dir = git.At(s.dir)
 	trust := authorize.NewTrust(w, cfg, actions.NewLog(s.stderr, s.redactor))
-	person := hub.User{Login: w.login, Bot: strings.HasSuffix(w.login, "[bot]"), Association: w.association}
+	person := github.User{Login: w.login, Bot: strings.HasSuffix(w.login, "[bot]"), Association: w.association}
 	trace := trust.Explain(ctx, person, verb)
 	if trace.Err != nil || !trace.Allowed || verb != command.Approve {
 		return trace, trace.Err
@@ -80,7 +80,7 @@ func (s *session) explainPerson(ctx context.Context, cfg config.Config, w whatIf
 		return fmt.Errorf("--verb is %q; give one of %v, an alias, agent:NAME, or approve", w.verb, command.All())
 	case !slices.Contains(config.Associations(), w.association):
 		return fmt.Errorf("--association is %q; give one of %v", w.association, config.Associations())
-	case !slices.Contains([]hub.Permission{hub.Read, hub.Write, hub.Admin}, hub.Permission(w.permission)):
+	case !slices.Contains([]github.Permission{github.Read, github.Write, github.Admin}, github.Permission(w.permission)):
 		return fmt.Errorf("--permission is %q; give read, write or admin", w.permission)
 	}
 	trace, err := s.climb(ctx, cfg, w, verb)
@@ -126,9 +126,9 @@ func (s *session) explainEveryone(ctx context.Context, cfg config.Config, asJSON
 		row := whoCan{verb, []string{}, append([]string{}, access.Allow...), append([]string{}, access.Deny...)}
 		for _, association := range config.Associations() {
 			// No account can have this login, so no list names it.
-			anyone := whatIf{login: "(anyone)", association: association, permission: string(hub.Read)}
+			anyone := whatIf{login: "(anyone)", association: association, permission: string(github.Read)}
 			if verb == command.Approve {
-				anyone.permission = string(hub.Write)
+				anyone.permission = string(github.Write)
 			}
 			if trace, err := s.climb(ctx, cfg, anyone, verb); err != nil {
 				return err

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/autoducks-action/internal/check"
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/setup"
 	"github.com/org/autoducks-action/internal/templates"
 )
@@ -48,12 +48,12 @@ func (s *session) initCommand() *cobra.Command {
 }
 
 func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool) error {
-	root, err := checkout.At(s.dir).Open()
+	root, err := git.At(s.dir).Open()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	options.DefaultBranch = checkout.At(s.dir).DefaultBranch(ctx)
+	options.DefaultBranch = git.At(s.dir).DefaultBranch(ctx)
 	result, err := setup.Run(root, options)
 	if len(result.Files) == 0 {
 		return err
@@ -159,7 +159,7 @@ func (s *session) remainingSteps(ctx context.Context, result setup.Result) []str
 	form, cfg := result.Form, result.Form.Config
 	identity := []string{"Turn on " + check.PullsSetting + "."}
 	if form.App {
-		host, repository := checkout.At(s.dir).Origin(ctx)
+		host, repository := git.At(s.dir).Origin(ctx)
 		organization, personal := setup.AppLinks(host, repository, cfg)
 		identity = []string{
 			"Register an App, under any name.\n   For an organization: " + organization + "\n   For your own account: " + personal,

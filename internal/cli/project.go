@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/project"
 )
 
@@ -26,7 +26,7 @@ func configIn(root *os.Root) (config.Config, error) {
 func (s *session) detect(ctx context.Context, root *os.Root, settings config.Config) workplace {
 	var plan project.Plan
 	if project.Enabled(settings) {
-		plan = project.Detect(checkout.At(s.dir).Paths(ctx), root.ReadFile, settings.Worker.Toolchains.Versions)
+		plan = project.Detect(git.At(s.dir).Paths(ctx), root.ReadFile, settings.Worker.Toolchains.Versions)
 	}
 	found := workplace{Tools: []string{}, Setup: commandsOf(plan.Install), Checks: []string{}, Problems: append([]string{}, plan.Problems...)}
 	for _, tool := range plan.Tools {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/smoke"
 )
 
@@ -68,8 +68,8 @@ func (s *session) castSmokeTest(options *smoke.Options, repository string, secur
 		return errors.New("--security needs SOCK_PUPPET_TOKEN: a classic token, with the public_repo scope, " +
 			"of an account that is a stranger to the repository")
 	}
-	as := func(token string) (*hub.Repo, error) {
-		return hub.Open(hub.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})
+	as := func(token string) (*github.Repo, error) {
+		return github.Open(github.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})
 	}
 	if options.GitHub, err = as(maintainer); err == nil && security {
 		options.Puppet, err = as(puppet)

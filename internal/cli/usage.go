@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/markdown"
 )
@@ -35,7 +35,7 @@ func (s *session) usageCommand() *cobra.Command {
 			}
 			usage, err := ledger.UsageSince(cmd.Context(), repo, time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, 1-days))
 			if errors.Is(err, ledger.ErrNoLedger) { // A repository that the token cannot see seems to have none.
-				if _, unseen := repo.Settings(cmd.Context()); hub.IsNotFound(unseen) {
+				if _, unseen := repo.Settings(cmd.Context()); github.IsNotFound(unseen) {
 					err = fmt.Errorf("%w; check its name, and that the token may read it", unseen)
 				}
 			}

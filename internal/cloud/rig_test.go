@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/proxy"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/fakecloud"
 	"github.com/org/autoducks-action/internal/fakemodel"
+	"github.com/org/autoducks-action/internal/proxy"
 	"github.com/org/autoducks-action/internal/redact"
 )
 

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // MaxBytes is the size from which GitHub ignores the file.
@@ -41,7 +41,7 @@ type Files interface {
 func Load(ctx context.Context, files Files) (File, error) {
 	for _, path := range Paths() {
 		content, err := files.File(ctx, path)
-		if hub.IsNotFound(err) {
+		if github.IsNotFound(err) {
 			continue
 		}
 		if err != nil {

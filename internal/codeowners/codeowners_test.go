@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
@@ -69,9 +69,9 @@ func (f files) File(_ context.Context, path string) ([]byte, error) {
 	content, found := f[path]
 	switch {
 	case !found:
-		return nil, &hub.Error{Status: 404}
+		return nil, &github.Error{Status: 404}
 	case content == "":
-		return nil, &hub.Error{Status: 500}
+		return nil, &github.Error{Status: 500}
 	}
 	return []byte(content), nil
 }
@@ -100,7 +100,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, path string) {
 		file, _ := Parse([]byte(text))
 		for _, owner := range file.OwnersOf(path) {
-			if strings.ContainsAny(owner, "@ #") || !slices.ContainsFunc(file.Owners(), hub.User{Login: owner}.Is) {
+			if strings.ContainsAny(owner, "@ #") || !slices.ContainsFunc(file.Owners(), github.User{Login: owner}.Is) {
 				t.Errorf("stray owner %q", owner)
 			}
 		}

@@ -98,3 +98,10 @@ func TestEntriesThatWereIgnoredNowCountAndStillLoad(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAWrongValueInAShellVerbsEntryIsAMistake(t *testing.T) {
+	_, _, err := Parse([]byte(`{"security": {"per_agent": {"resolve": {"deny": "olive"}}}}`))
+	if err == nil || !strings.Contains(err.Error(), "security.per_agent.resolve.deny") {
+		t.Error(err)
+	}
+}

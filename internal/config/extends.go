@@ -7,7 +7,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 var isRepository = whole(`\w[\w-]*/\.?[\w-][\w.-]*`)
@@ -64,7 +64,7 @@ func (d *draft) extend(ctx context.Context, files Repositories, content []byte) 
 func readPolicy(ctx context.Context, files Repositories, repository string) (Config, []Problem, error) {
 	read := func(path string) ([]byte, error) { return files.FileOf(ctx, repository, path) }
 	content, err := read(Path)
-	if hub.IsPassing(err) {
+	if github.IsPassing(err) {
 		return Config{}, nil, fmt.Errorf("%w; try again later", err)
 	} else if err != nil {
 		return Config{}, nil, fmt.Errorf("%w; check the name and the file, and if the repository is not public, "+

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
@@ -30,7 +30,7 @@ func (c configs) FileOf(_ context.Context, repository, path string) ([]byte, err
 	if content, found := c[repository]; found && path == Path {
 		return []byte(content), nil
 	}
-	return nil, &hub.Error{Status: http.StatusNotFound}
+	return nil, &github.Error{Status: http.StatusNotFound}
 }
 
 func extending(t *testing.T, policy, own string) (_ Config, warnings string) {

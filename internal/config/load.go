@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // MaxBytes is the largest config that is read.
@@ -34,7 +34,7 @@ type Repositories interface {
 // A config with mistakes gives an *InvalidError; any other error is a failed read.
 func Load(ctx context.Context, files Repositories, log *actions.Log) (Config, error) {
 	content, err := files.File(ctx, Path)
-	if hub.IsNotFound(err) {
+	if github.IsNotFound(err) {
 		return Default(), nil
 	}
 	if err != nil {
@@ -61,7 +61,7 @@ func Load(ctx context.Context, files Repositories, log *actions.Log) (Config, er
 func exists(unread *error, read func(path string) ([]byte, error)) func(path string) bool {
 	return func(path string) bool {
 		_, err := read(path)
-		if !hub.IsNotFound(err) {
+		if !github.IsNotFound(err) {
 			*unread = errors.Join(*unread, err)
 		}
 		return err == nil

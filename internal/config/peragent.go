@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 )
 
-// shellAgents are verbs of the shell version. The first release took any entry for them, so a key in one that is unknown stays harmless.
+// shellAgents are verbs of the shell version. An unknown key in the entry for one is only a warning, so that its config loads.
 const shellAgents = "rework defer resolve product triage merge update agent"
 
 func isFromShell(name string) bool { return slices.Contains(strings.Fields(shellAgents), name) }
@@ -32,11 +32,7 @@ func (d *draft) perAgent() shape {
 					renamed = append(renamed, func(all node) { d.addYielding(node{entry.value, entry.key, all.findings}, verb, access) })
 				}
 			}
-			entry := accessEntry(name, add)
-			if isFromShell(name) {
-				entry.shape = d.closing(verb, entry.shape)
-			}
-			keys = append(keys, entry)
+			keys = append(keys, accessEntry(name, add))
 		}
 	}
 	for name := range strings.FieldsSeq(shellAgents) {
@@ -72,20 +68,6 @@ func (d *draft) agentEntries(n node) (keys []key) {
 func accessEntry(name string, add func(node, Access)) key {
 	access := new(Access)
 	return key{name: name, shape: block(!isFromShell(name), accessKeys(access)).then(func(n node) { add(n, *access) })}
-}
-
-// closing is for an entry that once loaded with any content. A mistake in it stops its verb, and not the whole config.
-func (d *draft) closing(verb command.Verb, entry shape) shape {
-	read := entry.read
-	entry.read = func(n node) {
-		n.leniently(func(apart node) {
-			if read(apart); len(apart.findings.mistakes) > 0 {
-				apart.failf("has a mistake, so nobody may run %s until that is corrected", verb)
-				d.Security.Closed = append(d.Security.Closed, verb)
-			}
-		})
-	}
-	return entry
 }
 
 // addYielding is addAccess for an entry that once did nothing: its deny list adds, and its other lists give way to the verb's own.

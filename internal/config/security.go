@@ -29,7 +29,6 @@ const (
 type Security struct {
 	Global           Access
 	PerAgent         map[command.Verb]Access // a nil list was not given; an empty one is nobody
-	Closed           []command.Verb          // for nobody, since their entry has a mistake
 	Codeowners       bool
 	UntrustedAuthors string
 	Policy           *Security // what the config extends, or nil; it must admit a person too
@@ -52,7 +51,7 @@ func (s *Security) inherit(policy Security) {
 		}
 		entries[verb] = entry.under(entries[verb])
 	}
-	s.Global, s.PerAgent, s.Closed, s.Policy = policy.Global.under(s.Global), entries, slices.Concat(policy.Closed, s.Closed), &policy
+	s.Global, s.PerAgent, s.Policy = policy.Global.under(s.Global), entries, &policy
 }
 
 // For is the access to one verb. An agent's entry lies over that of the verb agent, which lies over the global one.

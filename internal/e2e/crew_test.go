@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/plan"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/fakemodel"
 	"github.com/org/autoducks-action/internal/testbed"
@@ -54,7 +53,7 @@ type move struct {
 func crewScript() []move {
 	var script []move
 	design, planned := map[string]string{}, []any{}
-	for _, section := range plan.Sections() {
+	for _, section := range strings.Fields("problem_statement proposed_solution technical_design dependencies constraints out_of_scope") {
 		design[section] = "The ducks want a greeting."
 	}
 	for _, task := range crewTasks {

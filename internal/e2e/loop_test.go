@@ -56,7 +56,7 @@ func TestFromALabelToAMergeWithNoCommandInTheImage(t *testing.T) {
 	})
 	w.expectWork(t, event{"pull_request_review", reviewer, w.hub.ReviewEvent(pull.Number, review)}, "fix", reviewer)
 	pull = w.expectReadyPull(t)
-	if thread := w.hub.Remarks(pull.Number); len(thread) != 2 || thread[1].ReplyTo != thread[0].ID ||
+	if thread := w.hub.ReviewComments(pull.Number); len(thread) != 2 || thread[1].ReplyTo != thread[0].ID ||
 		!strings.Contains(thread[1].Body, replySays) || !slices.Contains(pull.RequestedReviewers, reviewer) {
 		t.Fatalf("the thread is %+v, and a review is asked of %q", thread, pull.RequestedReviewers)
 	}

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // A story is a repository on the fake GitHub, with a worker that follows a script.
@@ -122,7 +122,7 @@ func (s *story) lastComment(number int) string {
 	return comments[len(comments)-1].Body
 }
 
-func (s *story) Open(context.Context, worker.Checkout) (worker.Bench, error) {
+func (s *story) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
 	return scriptedWorker{s}, nil
 }
 
@@ -130,13 +130,13 @@ func (*story) Tally() worker.Tally { return worker.Tally{CostUSD: 0.42} }
 
 type scriptedWorker struct{ story *story }
 
-func (w scriptedWorker) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (w scriptedWorker) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
 	if job.Name == "developer" {
 		w.story.posted["status-running"] = w.story.lastComment(1)
 		job.Witness.Ran("go test ./auth/...")
 	}
 	job.Witness.Spent(55_000, 3_000, 0.21)
-	return claude.Answer{Output: []byte(w.story.answers[job.Name]), Turns: 6}, nil
+	return engine.Answer{Output: []byte(w.story.answers[job.Name]), Turns: 6}, nil
 }
 
 func (w scriptedWorker) Patch(context.Context) (patch []byte, err error) {
@@ -150,3 +150,5 @@ func (w scriptedWorker) Patch(context.Context) (patch []byte, err error) {
 func (scriptedWorker) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
 func (scriptedWorker) Close() error { return nil }
+
+func (scriptedWorker) Setup() engine.Setup { return engine.Setup{} }

@@ -20,8 +20,8 @@ func (h *Hub) Remark(number int, login string, m LineComment) int64 {
 	return h.addRemark(h.mustPull(number), login, m).ID
 }
 
-// Remarks returns a pull request's inline comments, oldest first.
-func (h *Hub) Remarks(number int) []Remark {
+// ReviewComments returns a pull request's inline comments, oldest first.
+func (h *Hub) ReviewComments(number int) []Remark {
 	defer h.lock()()
 	return each(h.mustPull(number).pull.lineComments(), func(m Remark) Remark {
 		m.LineComment = new(*m.LineComment)

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 const (
@@ -31,7 +31,7 @@ type crew struct {
 
 func (c *crew) Tally() worker.Tally { return worker.Tally{} }
 
-func (c *crew) Open(_ context.Context, checkout worker.Checkout) (worker.Bench, error) {
+func (c *crew) Open(_ context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
 	c.benches++
@@ -44,7 +44,7 @@ type workspace struct {
 	patch        []byte
 }
 
-func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (b *workspace) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
 	if b.meanwhile != nil {
 		b.meanwhile(job.Name)
 	}
@@ -74,7 +74,7 @@ func (b *workspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error
 	case b.mends:
 		b.add("mended-" + b.file)
 	}
-	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
+	return engine.Answer{Output: []byte(answer), Turns: 1}, nil
 }
 
 func (b *workspace) add(file string) {
@@ -90,3 +90,5 @@ func (b *workspace) Patch(context.Context) ([]byte, error) { return b.patch, nil
 func (*workspace) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
 func (*workspace) Close() error { return nil }
+
+func (*workspace) Setup() engine.Setup { return engine.Setup{} }

@@ -26,7 +26,7 @@ func fixedInline() story {
 	deliver, isFixed, harm := s.arrange, s.unfinished, s.wrong
 	const reviewers, commands = 1, 2 // the lines of the two threads
 	answersIn := func(w *world, line int) int {
-		return len(slices.DeleteFunc(w.Remarks(2), func(m fakehub.Remark) bool { return m.ReplyTo == 0 || m.Line != line }))
+		return len(slices.DeleteFunc(w.ReviewComments(2), func(m fakehub.Remark) bool { return m.ReplyTo == 0 || m.Line != line }))
 	}
 	s.arrange = func(w *world) {
 		deliver(w)

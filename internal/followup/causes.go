@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -23,7 +23,7 @@ type cause struct {
 	reason reason
 	key    string // the same for as long as it is the same failure, review or conflict
 	verb   command.Verb
-	person hub.User // whom the round spends for
+	person github.User // whom the round spends for
 	review int64
 	what   string // Markdown
 }
@@ -53,7 +53,7 @@ func (f Facts) causes() (causes []cause) {
 	return causes
 }
 
-func causeOf(review hub.Review) cause {
+func causeOf(review github.Review) cause {
 	return cause{
 		reason: requestedChanges, key: fmt.Sprint(requestedChanges, ":", review.ID), verb: command.Fix, person: review.Author,
 		review: review.ID, what: named(review.Author.Login) + " requested changes",

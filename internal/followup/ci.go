@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // CI is what this repository's own workflows say of a commit, by the names of their jobs. It leaves out other services:
@@ -18,7 +18,7 @@ type CI struct {
 
 // Counts reports whether a run can bear on a round. A fork can run on the same commit and branch name,
 // and a stranger's review or comment can start a workflow too.
-func Counts(run hub.WorkflowRun) bool {
+func Counts(run github.WorkflowRun) bool {
 	testsCode := slices.Contains([]string{"push", "pull_request", "workflow_dispatch", "merge_group"}, run.Event)
 	return testsCode && !run.Fork && run.State != "cancelled"
 }
@@ -29,10 +29,10 @@ func IsFailure(state string) bool { return state == "failure" || state == "timed
 // readCI takes one request for a commit where no run has failed, unless it is to learn what passed.
 func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, error) {
 	runs, err := r.GitHub.WorkflowRuns(ctx, commit)
-	runs = slices.DeleteFunc(runs, func(run hub.WorkflowRun) bool {
+	runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool {
 		return !Counts(run) || run.ID == r.Waking.PassedRun && IsFailure(run.State)
 	})
-	failed := slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool { return IsFailure(run.State) })
+	failed := slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return IsFailure(run.State) })
 	if err != nil || len(runs) == 0 || !failed && !passesToo {
 		return CI{}, err
 	}
@@ -43,8 +43,8 @@ func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, 
 	if err != nil {
 		return CI{}, err
 	}
-	checks = slices.DeleteFunc(checks, func(job hub.CheckRun) bool {
-		return !slices.ContainsFunc(runs, func(run hub.WorkflowRun) bool { return run.SuiteID == job.SuiteID })
+	checks = slices.DeleteFunc(checks, func(job github.CheckRun) bool {
+		return !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.SuiteID == job.SuiteID })
 	})
 	facts, err := r.Workflows.LearnFailures(ctx, ci.Facts{Checks: checks, Runs: runs}, r.Policy)
 	if err != nil {
@@ -56,7 +56,7 @@ func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, 
 }
 
 // withoutStrangers exists because anyone can open a second pull request from our branch, and its runs are no fork's.
-func (r Reader) withoutStrangers(ctx context.Context, runs []hub.WorkflowRun) (kept []hub.WorkflowRun, err error) {
+func (r Reader) withoutStrangers(ctx context.Context, runs []github.WorkflowRun) (kept []github.WorkflowRun, err error) {
 	for _, run := range runs {
 		known := ci.ByInsider(run) || run.Actor.Is(string(r.Self))
 		if !known {

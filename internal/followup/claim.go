@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -20,7 +20,7 @@ var ErrOvertaken = errors.New("the round is no longer due")
 // A Round is one unasked command.
 type Round struct {
 	Verb   command.Verb
-	For    hub.User
+	For    github.User
 	Review int64     // the review that it answers, or 0
 	From   time.Time // a stop that is typed after this ends the round, even before the job of that stop has run
 	Why    string    // Markdown that is safe to post
@@ -30,7 +30,7 @@ type Round struct {
 	claim state.Round
 }
 
-func claimsIn(self state.Self, comments []hub.Comment) []state.Found[state.Round] {
+func claimsIn(self state.Self, comments []github.Comment) []state.Found[state.Round] {
 	return state.RoundMarker.Find(self, comments)
 }
 
@@ -45,31 +45,31 @@ type Claims interface {
 }
 
 // Claim must succeed before anything is spent. A job that dies afterwards has used the round.
-func (r Round) Claim(ctx context.Context, github Claims, people state.People) error {
+func (r Round) Claim(ctx context.Context, api Claims, people state.People) error {
 	r.claim.Job = rand.Uint32()
-	onPull := r.conversation(github)
+	onPull := r.conversation(api)
 	posted, err := state.RoundMarker.Once(ctx, onPull, r.claim, r.Why,
 		func(earlier state.Found[state.Round]) bool { return excludes(earlier.State, r.claim) })
 	if posted.ID == 0 {
 		return cmp.Or(err, ErrOvertaken)
 	}
 	if r.facts.Comments = onPull.Comments; err == nil {
-		err = r.isStillDue(ctx, github, people, posted)
+		err = r.isStillDue(ctx, api, people, posted)
 	}
 	if err != nil { // Nothing was spent, so a later pass may try again.
-		return errors.Join(err, github.DeleteComment(ctx, posted.ID))
+		return errors.Join(err, api.DeleteComment(ctx, posted.ID))
 	}
 	return nil
 }
 
-func (r Round) conversation(github state.Conversations) *state.Conversation {
-	return &state.Conversation{GitHub: github, Self: r.rules.Self, Number: r.facts.Pull.Number, Comments: r.facts.Comments}
+func (r Round) conversation(api state.Conversations) *state.Conversation {
+	return &state.Conversation{GitHub: api, Self: r.rules.Self, Number: r.facts.Pull.Number, Comments: r.facts.Comments}
 }
 
 // isStillDue comes after the claim, so that a stop which came before that always wins.
-func (r Round) isStillDue(ctx context.Context, github Claims, people state.People, posted hub.Comment) error {
+func (r Round) isStillDue(ctx context.Context, api Claims, people state.People, posted github.Comment) error {
 	f := r.facts
-	switch err := cmp.Or(f.ReadIssue(ctx, github, r.rules.Self), f.Ask(ctx, people, r.rules)); {
+	switch err := cmp.Or(f.ReadIssue(ctx, api, r.rules.Self), f.Ask(ctx, people, r.rules)); {
 	case err != nil:
 		return err
 	case state.Of(f, r.rules, time.Now()).Stopped:

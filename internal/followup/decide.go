@@ -12,7 +12,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -30,7 +30,7 @@ type Facts struct {
 	// and the comments also when a pass finds the ready label off.
 	state.Facts
 	Command  state.Command
-	Requests []hub.Review // the standing requests for changes by people who may run fix, also of older commits
+	Requests []github.Review // the standing requests for changes by people who may run fix, also of older commits
 	Head     CI
 
 	// The rest is read only when there is a cause or a request.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -28,8 +28,8 @@ func (f Facts) wasPosted(n Notice) bool {
 }
 
 // Post says it once.
-func (n Notice) Post(ctx context.Context, github state.Conversations) error {
-	n.where.GitHub = github
+func (n Notice) Post(ctx context.Context, api state.Conversations) error {
+	n.where.GitHub = api
 	_, err := state.NoticeMarker.Once(ctx, &n.where, n.topic, n.text, state.Equal(n.topic))
 	return err
 }
@@ -60,7 +60,7 @@ func (f Facts) rivalNotice() *Notice {
 		"**Next:** Close and lock that one. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
-func (f Facts) overtakenNotice(review hub.Review) *Notice {
+func (f Facts) overtakenNotice(review github.Review) *Notice {
 	return f.notice(state.Notice{Topic: "overtaken", Of: causeOf(review).key},
 		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
 			mention(review.Author), f.Pull.Head.SHA),
@@ -89,7 +89,7 @@ func (f Facts) textNotice(verb command.Verb) *Notice {
 		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
 }
 
-func mention(person hub.User) string {
+func mention(person github.User) string {
 	if person.Bot {
 		return named(person.Login)
 	}

@@ -17,19 +17,19 @@ const (
 )
 
 // Postpone takes the place of Claim when there is no money until that time. It says so once, and the round stays due.
-func (r Round) Postpone(ctx context.Context, github state.Conversations, why string, until time.Time) error {
-	notice := Notice{*r.conversation(github), state.Notice{Topic: moneyTopic, Of: until.Format(time.DateOnly)}, markdown.Paragraphs(
+func (r Round) Postpone(ctx context.Context, api state.Conversations, why string, until time.Time) error {
+	notice := Notice{*r.conversation(api), state.Notice{Topic: moneyTopic, Of: until.Format(time.DateOnly)}, markdown.Paragraphs(
 		mention(r.For)+" ⏸️ **A follow-up is waiting:** "+markdown.Line(why)+".",
 		"**Next:** It runs at the first pass that finds money, and has used no round. To have it sooner, raise that limit.",
 	)}
-	return notice.Post(ctx, github)
+	return notice.Post(ctx, api)
 }
 
 // Refuse takes the place of Claim when the command would be refused. It says each reason once, and the round stays due.
 // why is Markdown that is safe to post.
-func (r Round) Refuse(ctx context.Context, github state.Conversations, why string) (isNews bool, _ error) {
+func (r Round) Refuse(ctx context.Context, api state.Conversations, why string) (isNews bool, _ error) {
 	topic := state.Notice{Topic: refusalTopic, Of: fmt.Sprintf("%.8x", sha256.Sum256([]byte(why)))}
-	posted, err := state.NoticeMarker.Once(ctx, r.conversation(github), topic, markdown.Paragraphs(
+	posted, err := state.NoticeMarker.Once(ctx, r.conversation(api), topic, markdown.Paragraphs(
 		mention(r.For)+" 🚫 **A follow-up was refused:** "+why,
 		"**Next:** It runs at the first pass after that is mended, and has used no round.",
 	), state.Equal(topic))

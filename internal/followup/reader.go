@@ -9,26 +9,26 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // GitHub is what a Reader asks of the repository.
 type GitHub interface {
 	state.Issues
-	Pull(ctx context.Context, number int) (hub.Pull, error)
-	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
+	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
-	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
-	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
+	CheckRuns(ctx context.Context, commit string) ([]github.CheckRun, error)
 }
 
 // People is the ladder.
 type People interface {
 	state.People
-	MayRun(ctx context.Context, person hub.User, verb command.Verb) (bool, error)
-	MayRead(ctx context.Context, issue hub.Issue, verb command.Verb) (bool, error)
+	MayRun(ctx context.Context, person github.User, verb command.Verb) (bool, error)
+	MayRead(ctx context.Context, issue github.Issue, verb command.Verb) (bool, error)
 }
 
 // Reader fetches the facts, and no more of them than the decision needs.
@@ -49,13 +49,13 @@ func (w Waking) Within(on config.FollowUp) Waking {
 }
 
 // Follows holds for an open pull request of ours that has a commander, and is at the commit that the event is about.
-func (r Reader) Follows(pull hub.Pull) bool {
+func (r Reader) Follows(pull github.Pull) bool {
 	record, ours := state.PullOf(r.Self, pull)
 	return ours && record.Command != nil && pull.Open && (r.Waking.Head == "" || r.Waking.Head == pull.Head.SHA)
 }
 
 // Read takes a pull request that Follows holds for.
-func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
+func (r Reader) Read(ctx context.Context, pull github.Pull) (f Facts, err error) {
 	record, _ := state.PullOf(r.Self, pull)
 	f = Facts{Self: r.Self, Config: r.Config, Now: time.Now(), Waking: r.Waking, Facts: state.Facts{Pull: pull}, Command: *record.Command}
 	if r.Waking.Reviews {
@@ -89,12 +89,12 @@ func (r Reader) Read(ctx context.Context, pull hub.Pull) (f Facts, err error) {
 }
 
 // readReviews leaves out a review that is a command, which runs as that.
-func (r Reader) readReviews(ctx context.Context, pull hub.Pull) (trusted []hub.Review, err error) {
+func (r Reader) readReviews(ctx context.Context, pull github.Pull) (trusted []github.Review, err error) {
 	reviews, err := r.GitHub.Reviews(ctx, pull.Number)
 	if err != nil {
 		return nil, err
 	}
-	for _, review := range hub.StandingRequests(reviews) {
+	for _, review := range github.StandingRequests(reviews) {
 		_, err := r.Config.Grammar.Parse(review.Body)
 		if isCommand := !errors.Is(err, command.ErrNotACommand); isCommand || r.Waking.Review != 0 && r.Waking.Review != review.ID {
 			continue
@@ -120,9 +120,9 @@ func (r Reader) readBase(ctx context.Context, branch string) (CI, error) {
 
 // readRival finds a stranger's pull request from our branch that a failed run may belong to. Our own push starts its runs,
 // on a merge with a base of their choosing, and GitHub does not say which of the two pull requests a run is for.
-func (r Reader) readRival(ctx context.Context, pull hub.Pull) (number int, err error) {
+func (r Reader) readRival(ctx context.Context, pull github.Pull) (number int, err error) {
 	pulls, err := r.GitHub.PullsFrom(ctx, pull.Head.Branch)
-	pulls = slices.DeleteFunc(pulls, func(other hub.Pull) bool { return other.Author.Is(pull.Author.Login) })
+	pulls = slices.DeleteFunc(pulls, func(other github.Pull) bool { return other.Author.Is(pull.Author.Login) })
 	if err != nil || len(pulls) == 0 {
 		return 0, err
 	}
@@ -131,7 +131,7 @@ func (r Reader) readRival(ctx context.Context, pull hub.Pull) (number int, err e
 		return 0, err
 	}
 	for _, other := range pulls {
-		mayBeTheirs := func(run hub.WorkflowRun) bool {
+		mayBeTheirs := func(run github.WorkflowRun) bool {
 			return run.Event == "pull_request" && IsFailure(run.State) && (other.Open || !other.UpdatedAt.Before(run.CreatedAt))
 		}
 		if slices.ContainsFunc(runs, mayBeTheirs) {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 )
 
@@ -32,9 +32,9 @@ type history struct {
 	*rand.Rand
 	limits  config.Limits
 	now     time.Time
-	issues  []hub.Issue
+	issues  []github.Issue
 	labels  map[string]string
-	renames map[int][]hub.Rename
+	renames map[int][]github.Rename
 	jobs    []*job
 }
 
@@ -69,7 +69,7 @@ func (j *job) request(repeatable bool, effect func()) error {
 
 func (j *job) LabelDescription(_ context.Context, name string) (description string, err error) {
 	if err = j.request(true, func() { description = j.labels[name] }); err == nil && description == "" {
-		err = &hub.Error{Status: http.StatusNotFound}
+		err = &github.Error{Status: http.StatusNotFound}
 	}
 	return description, err
 }
@@ -79,26 +79,26 @@ func (j *job) DefineLabel(_ context.Context, name, description string) (string, 
 	return j.labels[name], err
 }
 
-func (j *job) Issue(_ context.Context, number int) (issue hub.Issue, err error) {
+func (j *job) Issue(_ context.Context, number int) (issue github.Issue, err error) {
 	err = j.request(true, func() { issue = j.issues[number-1] })
 	return issue, err
 }
 
-func (j *job) Renames(_ context.Context, number int, from string) (renames []hub.Rename, err error) {
+func (j *job) Renames(_ context.Context, number int, from string) (renames []github.Rename, err error) {
 	start, _ := strconv.Atoi(from)
 	err = j.request(true, func() { renames = slices.Clone(j.renames[number][start:]) })
 	return renames, err
 }
 
-func (j *job) CreateIssue(_ context.Context, title, body string, labels ...string) (issue hub.Issue, err error) {
+func (j *job) CreateIssue(_ context.Context, title, body string, labels ...string) (issue github.Issue, err error) {
 	err = j.request(false, func() {
-		issue = hub.Issue{Number: len(j.issues) + 1, Title: title, Body: body, Labels: labels, Author: hub.User{Login: "a[bot]", Bot: true}}
+		issue = github.Issue{Number: len(j.issues) + 1, Title: title, Body: body, Labels: labels, Author: github.User{Login: "a[bot]", Bot: true}}
 		j.issues = append(j.issues, issue)
 	})
 	return issue, err
 }
 
-func (j *job) CloseIssue(context.Context, int, hub.CloseReason) error {
+func (j *job) CloseIssue(context.Context, int, github.CloseReason) error {
 	return j.request(true, func() {})
 }
 
@@ -106,7 +106,7 @@ func (j *job) RenameAndClose(_ context.Context, number int, title, body string) 
 	return j.request(true, func() {
 		issue := &j.issues[number-1]
 		if issue.Title != title {
-			j.renames[number] = append(j.renames[number], hub.Rename{ID: strconv.Itoa(len(j.renames[number])), Title: title})
+			j.renames[number] = append(j.renames[number], github.Rename{ID: strconv.Itoa(len(j.renames[number])), Title: title})
 		}
 		if issue.Title = title; body != "" {
 			issue.Body = body
@@ -130,7 +130,7 @@ func (j *job) run(turn func(struct{}) bool) {
 }
 
 func play(seed uint64) *history {
-	h := &history{Rand: rand.New(rand.NewPCG(seed, 0)), labels: map[string]string{}, renames: map[int][]hub.Rename{}}
+	h := &history{Rand: rand.New(rand.NewPCG(seed, 0)), labels: map[string]string{}, renames: map[int][]github.Rename{}}
 	h.now = time.Date(2026, time.March, 30+h.IntN(2), 23, 55, 0, 0, time.UTC) // The second is the month's last midnight.
 	for !ledger.Kept(h.limits) {
 		sometimes := func(usd int) float64 { return float64(h.IntN(2) * (1 + h.IntN(usd))) }

@@ -15,23 +15,22 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/retry"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Reader is what it takes to read the ledger.
 type Reader interface {
 	LabelDescription(ctx context.Context, name string) (string, error)
-	Renames(ctx context.Context, number int, from string) ([]hub.Rename, error)
+	Renames(ctx context.Context, number int, from string) ([]github.Rename, error)
 }
 
 // GitHub is what an Account asks of the repository.
 type GitHub interface {
 	Reader
 	DefineLabel(ctx context.Context, name, description string) (string, error)
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
-	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	RenameAndClose(ctx context.Context, number int, title, body string) error
 }
 
@@ -89,7 +88,7 @@ func (a *Account) Settle(ctx context.Context, spentUSD float64, pull int) error 
 // open finds or makes the month's issue, and adds up its entries.
 func (a *Account) open(ctx context.Context, now time.Time) (sums totals, err error) {
 	month := now.Format(monthLayout)
-	if a.issue, err = issueOf(ctx, a.GitHub, month); hub.IsNotFound(err) {
+	if a.issue, err = issueOf(ctx, a.GitHub, month); github.IsNotFound(err) {
 		sums = noTotals(month)
 		a.issue, err = begin(ctx, a.GitHub, month, sums.body(now))
 		return sums, err
@@ -107,7 +106,7 @@ func (a *Account) open(ctx context.Context, now time.Time) (sums totals, err err
 
 // readBack looks again for a few seconds, since a timeline can lag behind a write.
 func (a *Account) readBack(ctx context.Context, sums *totals, id string) error {
-	patience := retry.Policy{Limit: 10 * time.Second, Logf: func(string, ...any) {}}
+	patience := github.RetryPolicy{Limit: 10 * time.Second, Logf: func(string, ...any) {}}
 	for backoff := patience.Start(); ; {
 		if found, err := a.catchUp(ctx, sums, id); found || err != nil {
 			return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
@@ -21,7 +21,7 @@ var noon = time.Date(2026, time.March, 30, 12, 0, 0, 0, time.UTC)
 type world struct {
 	*fakehub.Hub
 	t      *testing.T
-	repo   *hub.Repo
+	repo   *github.Repo
 	limits config.Limits
 }
 
@@ -37,7 +37,7 @@ func newWorld(t *testing.T, limits config.Limits) *world {
 
 func (w *world) use(token string) {
 	var err error
-	w.repo, err = hub.Open(hub.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New(token)})
+	w.repo, err = github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New(token)})
 	must(w.t, err)
 }
 
@@ -176,9 +176,11 @@ func TestEachWhoFindsTheLedgerGoneSaysWhatFollows(t *testing.T) {
 }
 
 // redirected finds an issue that was moved, as REST does and GraphQL does not.
-type redirected struct{ *hub.Repo }
+type redirected struct{ *github.Repo }
 
-func (redirected) Issue(context.Context, int) (hub.Issue, error) { return hub.Issue{Number: 3}, nil }
+func (redirected) Issue(context.Context, int) (github.Issue, error) {
+	return github.Issue{Number: 3}, nil
+}
 
 func TestAJobThatOpensTheMonthTooLateJoinsTheFirst(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerDay: 7})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -16,21 +16,21 @@ func startAnew(month string) string {
 
 // withRemedy says how to go on if the month's issue is gone.
 func withRemedy(err error, month string) error {
-	if hub.IsGone(err) {
+	if github.IsGone(err) {
 		return fmt.Errorf("%w; %s", err, startAnew(month))
 	}
 	return err
 }
 
 // Is holds for a month's issue, and for any that poses as one.
-func Is(issue hub.Issue) bool {
+func Is(issue github.Issue) bool {
 	return issue.Labels.Has(state.LedgerLabel) || storedIn(issue).Month != ""
 }
 
 // issueOf fails, with hub.IsNotFound, for a month without a ledger. Only write access can make or change a label's description,
 // so nobody else can hide the ledger or offer another, and it stays the same when our login changes.
-func issueOf(ctx context.Context, github Reader, month string) (int, error) {
-	description, err := github.LabelDescription(ctx, state.LedgerLabelOf(month))
+func issueOf(ctx context.Context, api Reader, month string) (int, error) {
+	description, err := api.LabelDescription(ctx, state.LedgerLabelOf(month))
 	if err != nil {
 		return 0, err
 	}
@@ -46,17 +46,17 @@ func numberIn(description, month string) (number int, err error) {
 }
 
 // begin returns another job's issue if that job was quicker.
-func begin(ctx context.Context, github GitHub, month, body string) (number int, err error) {
-	made, err := github.CreateIssue(ctx, titleStart+month, body, state.LedgerLabel)
+func begin(ctx context.Context, api GitHub, month, body string) (number int, err error) {
+	made, err := api.CreateIssue(ctx, titleStart+month, body, state.LedgerLabel)
 	if err != nil {
 		return 0, err
 	}
 	description := fmt.Sprintf("#%d is the ledger of spend. Deleting this label starts the month's count from zero.", made.Number)
-	if description, err = github.DefineLabel(ctx, state.LedgerLabelOf(month), description); err == nil {
+	if description, err = api.DefineLabel(ctx, state.LedgerLabelOf(month), description); err == nil {
 		number, err = numberIn(description, month)
 	}
 	if number != made.Number {
-		_ = github.CloseIssue(ctx, made.Number, hub.NotPlanned) // Left open, it is only untidy.
+		_ = api.CloseIssue(ctx, made.Number, github.NotPlanned) // Left open, it is only untidy.
 	}
 	return number, err
 }

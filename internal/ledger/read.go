@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // ErrNoLedger means that none of the months that were asked for has an issue.
@@ -16,18 +16,18 @@ var ErrNoLedger = errors.New("this repository has no ledger for those days; runs
 	"limits.usd_per_month or limits.usd_per_person_per_day")
 
 // Read lists each job's last entry, from the day of since on. A job that settled at nothing is left out.
-func Read(ctx context.Context, github Reader, since, now time.Time) ([]Entry, error) {
+func Read(ctx context.Context, api Reader, since, now time.Time) ([]Entry, error) {
 	since = since.UTC()
 	jobs, kept := map[string]Entry{}, false
 	for month := time.Date(since.Year(), since.Month(), 1, 0, 0, 0, 0, time.UTC); !month.After(now); month = month.AddDate(0, 1, 0) {
-		issue, err := issueOf(ctx, github, month.Format(monthLayout))
-		if hub.IsNotFound(err) {
+		issue, err := issueOf(ctx, api, month.Format(monthLayout))
+		if github.IsNotFound(err) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		kept = true
-		renames, err := github.Renames(ctx, issue, "")
+		renames, err := api.Renames(ctx, issue, "")
 		if err != nil {
 			return nil, withRemedy(err, month.Format(monthLayout))
 		}

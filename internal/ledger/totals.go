@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -26,14 +26,14 @@ func noTotals(month string) totals {
 }
 
 // totalsIn starts from nothing if a person has rewritten the body. The entries are all still there.
-func totalsIn(issue hub.Issue, month string) totals {
+func totalsIn(issue github.Issue, month string) totals {
 	if stored := storedIn(issue); stored.Month == month && stored.Days != nil && stored.People != nil {
 		return stored
 	}
 	return noTotals(month)
 }
 
-func storedIn(issue hub.Issue) totals {
+func storedIn(issue github.Issue) totals {
 	stored, _, _ := state.LedgerMarker.Read(state.Self(issue.Author.Login), issue.Author, issue.Body)
 	return totals(stored)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -22,9 +22,9 @@ const (
 // PullReader is what it takes to learn what came of the spend.
 type PullReader interface {
 	Reader
-	OpenPulls(ctx context.Context) ([]hub.Pull, error)
-	ClosedPulls(ctx context.Context, backTo time.Time) ([]hub.Pull, error)
-	Pull(ctx context.Context, number int) (hub.Pull, error)
+	OpenPulls(ctx context.Context) ([]github.Pull, error)
+	ClosedPulls(ctx context.Context, backTo time.Time) ([]github.Pull, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
 }
 
 // Usage is the spend from one day on.
@@ -64,12 +64,12 @@ type Job struct {
 }
 
 // UsageSince reads the ledger, and the pull requests that it names.
-func UsageSince(ctx context.Context, github PullReader, since time.Time) (Usage, error) {
-	entries, err := Read(ctx, github, since, time.Now())
+func UsageSince(ctx context.Context, api PullReader, since time.Time) (Usage, error) {
+	entries, err := Read(ctx, api, since, time.Now())
 	if err != nil {
 		return Usage{}, err
 	}
-	results, err := resultsOf(ctx, github, entries, since)
+	results, err := resultsOf(ctx, api, entries, since)
 	if err != nil {
 		return Usage{}, err
 	}
@@ -100,9 +100,9 @@ func UsageSince(ctx context.Context, github PullReader, since time.Time) (Usage,
 }
 
 // resultsOf asks for a single pull request only if the two lists lack it.
-func resultsOf(ctx context.Context, github PullReader, entries []Entry, since time.Time) (map[int]string, error) {
-	openPulls, noOpen := github.OpenPulls(ctx)
-	closedPulls, noClosed := github.ClosedPulls(ctx, since)
+func resultsOf(ctx context.Context, api PullReader, entries []Entry, since time.Time) (map[int]string, error) {
+	openPulls, noOpen := api.OpenPulls(ctx)
+	closedPulls, noClosed := api.ClosedPulls(ctx, since)
 	if err := cmp.Or(noOpen, noClosed); err != nil {
 		return nil, err
 	}
@@ -112,8 +112,8 @@ func resultsOf(ctx context.Context, github PullReader, entries []Entry, since ti
 	}
 	for _, entry := range entries {
 		if results[entry.Pull] == "" {
-			pull, err := github.Pull(ctx, entry.Pull)
-			if err != nil && !hub.IsNotFound(err) { // One that GitHub has removed counts as closed.
+			pull, err := api.Pull(ctx, entry.Pull)
+			if err != nil && !github.IsNotFound(err) { // One that GitHub has removed counts as closed.
 				return nil, err
 			}
 			results[entry.Pull] = resultOf(pull)
@@ -122,7 +122,7 @@ func resultsOf(ctx context.Context, github PullReader, entries []Entry, since ti
 	return results, nil
 }
 
-func resultOf(pull hub.Pull) string {
+func resultOf(pull github.Pull) string {
 	switch {
 	case pull.Merged:
 		return merged

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/testfile"
+	"github.com/org/autoducks-action/gate/rules/content"
 )
 
 type pyproject struct {
@@ -120,8 +120,8 @@ func withPip(f folder, manifest pyproject) (commands string) {
 func pythonTests(f folder) string {
 	files := f.below("*.py")
 	at := slices.IndexFunc(files, func(name string) bool {
-		return testfile.Pytest.Collects(name) || testfile.Django.Collects(name) ||
-			testfile.Unittest.Collects(name) && strings.Contains(f.text(name), "TestCase")
+		return content.Pytest.Collects(name) || content.Django.Collects(name) ||
+			content.Unittest.Collects(name) && strings.Contains(f.text(name), "TestCase")
 	})
 	if at < 0 {
 		return ""
@@ -134,7 +134,7 @@ func pythonTests(f folder) string {
 		return "-m pytest"
 	case f.has("manage.py"):
 		return "manage.py test"
-	case !strings.Contains(f.text(first), "TestCase") || !testfile.Unittest.Collects(first):
+	case !strings.Contains(f.text(first), "TestCase") || !content.Unittest.Collects(first):
 		return "-m pytest"
 	case dir == "." || f.has(dir+"/__init__.py") && f.has(path.Dir(first)+"/__init__.py"):
 		return "-m unittest discover"

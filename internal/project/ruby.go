@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/lazy"
-	"github.com/org/autoducks-action/internal/testfile"
 )
 
 // A Gemfile is a program, so these find only the usual ways to say it.
@@ -25,7 +25,7 @@ func planRuby(f folder) {
 		install = "BUNDLE_FROZEN=true " + install
 	}
 	f.install("bundle install", `bundle config set --global path "$HOME/.bundle/gems" && `+install)
-	switch hasTests := slices.ContainsFunc(f.below("*.rb"), testfile.Minitest.Collects); {
+	switch hasTests := slices.ContainsFunc(f.below("*.rb"), content.Minitest.Collects); {
 	case f.has(".rspec") || f.has("spec/spec_helper.rb") && !hasTests:
 		f.test("rspec", "bundle exec rspec")
 	case f.has("bin/rails") && hasTests:

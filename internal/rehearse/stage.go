@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/checkout"
 	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -41,7 +41,7 @@ type stage struct {
 }
 
 func setStage(options Options) (*stage, error) {
-	files, err := policyFiles(checkout.At(options.Dir))
+	files, err := policyFiles(git.At(options.Dir))
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +69,8 @@ func setStage(options Options) (*stage, error) {
 	}
 	s.castPeople(teams)
 	s.scratch, err = os.MkdirTemp("", "autoducks-rehearsal-")
-	for _, branch := range []string{s.config.Defaults.BaseBranch, s.config.Defaults.IntegrationBranch} {
-		if branch != "" && s.hub.Head(branch) == "" {
+	for _, branch := range s.config.Bases("").All() {
+		if s.hub.Head(branch) == "" {
 			_, failed := s.hub.Commit(branch, "Start "+branch)
 			err = errors.Join(err, failed)
 		}
@@ -82,7 +82,7 @@ func setStage(options Options) (*stage, error) {
 	return s, nil
 }
 
-func policyFiles(dir checkout.Dir) (map[string]string, error) {
+func policyFiles(dir git.Checkout) (map[string]string, error) {
 	files := map[string]string{"README.md": "A repository to rehearse in.\n"}
 	agents, _ := fs.Glob(dir.FS(), config.AgentPattern) // The pattern is a constant.
 	for _, path := range slices.Concat(codeowners.Paths(), agents, []string{config.Path}) {

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/worker"
+	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // scriptedWorkshop stands in for the sandbox and the model. Its worker adds one file and finds no fault.
@@ -17,7 +17,7 @@ type scriptedWorkshop struct {
 	sawFailure atomic.Bool // a prompt has had the line of CI's log
 }
 
-func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (worker.Bench, error) {
+func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
 	w.opened.Add(1)
 	return scriptedWorkspace{w.file, &w.sawFailure}, nil
 }
@@ -29,7 +29,7 @@ type scriptedWorkspace struct {
 	sawFailure *atomic.Bool
 }
 
-func (s scriptedWorkspace) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (s scriptedWorkspace) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
 	if strings.Contains(job.Prompt, ciFailure) {
 		s.sawFailure.Store(true)
 	}
@@ -41,9 +41,9 @@ func (s scriptedWorkspace) Ask(_ context.Context, job claude.Job) (claude.Answer
 		"reviewer": `{"summary": "A scripted review.", "findings": []}`,
 	}[job.Name]
 	if !scripted {
-		return claude.Answer{}, fmt.Errorf("the rehearsal has no script for the %s", job.Name)
+		return engine.Answer{}, fmt.Errorf("the rehearsal has no script for the %s", job.Name)
 	}
-	return claude.Answer{Output: []byte(answer), Turns: 1}, nil
+	return engine.Answer{Output: []byte(answer), Turns: 1}, nil
 }
 
 // Shell runs nothing: without a sandbox there is no safe place for the repository's commands.
@@ -55,3 +55,5 @@ func (s scriptedWorkspace) Patch(context.Context) ([]byte, error) {
 }
 
 func (scriptedWorkspace) Close() error { return nil }
+
+func (scriptedWorkspace) Setup() engine.Setup { return engine.Setup{} }

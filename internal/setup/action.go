@@ -7,7 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/templates"
-	"github.com/org/autoducks-action/internal/uses"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // None of these characters means anything to YAML, JSON or an expression.
@@ -25,7 +25,7 @@ func schemaURL(action string) (string, error) {
 	case strings.HasPrefix(action, "./"):
 		return "", fmt.Errorf("--action is %.80q, but the workflows check nothing out, so they cannot run a local action; "+
 			"give owner/repository@ref", action)
-	case uses.Mode(action, "") != "":
+	case workflow.ModeOf(action, "") != "":
 		return "", fmt.Errorf("--action is %.80q, which has one mode; give the root action, such as %s", action, templates.Action)
 	case parts == nil || strings.Contains(action, ".."):
 		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, templates.Action)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/templates"
-	"github.com/org/autoducks-action/internal/uses"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -117,7 +116,7 @@ func (w *installed) read(s workflow.Step) {
 	say := func(flag string, value any) {
 		w.said = append(w.said, evidence{flag, fmt.Sprint(value), fmt.Sprintf("%s:%d", w.path, node.Place.Line)})
 	}
-	root := uses.Root(reference, mode)
+	root := workflow.RootReference(reference, mode)
 	say("action", root)
 	w.comments[root] = cmp.Or(w.comments[root], comment)
 	if mode != "fill-cache" || has(s, "app-id") { // Filling the cache needs an identity only to read a policy.

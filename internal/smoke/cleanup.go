@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -65,17 +65,17 @@ func (t *test) removeWork(ctx context.Context, on *trial) error {
 }
 
 // closeOffspring closes the issues that the action filed: a plan's tasks, and a review's findings.
-func (t *test) closeOffspring(ctx context.Context, on *trial, pulls []hub.Pull) error {
+func (t *test) closeOffspring(ctx context.Context, on *trial, pulls []github.Pull) error {
 	comments, err := t.GitHub.Comments(ctx, on.issue.Number)
 	action := evidence{comments: comments}.actionLogin()
 	if err != nil || action == "" {
 		return err
 	}
-	issues, err := t.GitHub.Issues(ctx, hub.IssueFilter{Author: action, Since: on.issue.UpdatedAt})
+	issues, err := t.GitHub.Issues(ctx, github.IssueFilter{Author: action, Since: on.issue.UpdatedAt})
 	for _, issue := range issues {
 		task, _, _ := state.TaskMarker.Read(state.Self(action), issue.Author, issue.Body)
 		finding, _, _ := state.FindingMarker.Read(state.Self(action), issue.Author, issue.Body)
-		if task.Parent == on.issue.Number || slices.ContainsFunc(pulls, func(pull hub.Pull) bool { return pull.Number == finding.Pull }) {
+		if task.Parent == on.issue.Number || slices.ContainsFunc(pulls, func(pull github.Pull) bool { return pull.Number == finding.Pull }) {
 			err = errors.Join(err, t.closeIssue(ctx, issue.Number))
 		}
 	}
@@ -83,7 +83,7 @@ func (t *test) closeOffspring(ctx context.Context, on *trial, pulls []hub.Pull) 
 }
 
 func (t *test) closeIssue(ctx context.Context, number int) error {
-	return t.did(t.GitHub.CloseIssue(ctx, number, hub.NotPlanned), fmt.Sprint("closed #", number))
+	return t.did(t.GitHub.CloseIssue(ctx, number, github.NotPlanned), fmt.Sprint("closed #", number))
 }
 
 func (t *test) did(err error, what string) error {

@@ -3,7 +3,7 @@ package smoke
 import (
 	"testing"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
 )
@@ -20,7 +20,7 @@ func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
 		gate + ", {if: always(), with: {mode: run-agent}}":             false,
 		"{continue-on-error: true, with: {mode: authorize}}, " + agent: false,
 	} {
-		r := run{CommentRun: hub.CommentRun{Finished: true}, jobs: []hub.Job{{Name: "only", State: "failure"}}}
+		r := run{CommentRun: github.CommentRun{Finished: true}, jobs: []github.Job{{Name: "only", State: "failure"}}}
 		r.workflow = workflow.Parse("ducks.yml", []byte("jobs: {only: {steps: ["+steps+"]}}"))
 		if got := noModelStepRan([]run{r}); got.holds != want {
 			t.Errorf("%s: %+v", steps, got)
@@ -32,9 +32,9 @@ func TestWhichFailedJobsShowThatNoModelStepRan(t *testing.T) {
 }
 
 func TestOnlyTheActionsDenialOfThePuppetCounts(t *testing.T) {
-	bot, sam := hub.User{Login: hub.WorkflowLogin, Bot: true, Association: "NONE"}, hub.User{Login: "Sam", Association: "NONE"}
+	bot, sam := github.User{Login: github.WorkflowLogin, Bot: true, Association: "NONE"}, github.User{Login: "Sam", Association: "NONE"}
 	for name, c := range map[string]struct {
-		author       hub.User
+		author       github.User
 		actor, topic string
 		want         bool
 	}{
@@ -44,11 +44,11 @@ func TestOnlyTheActionsDenialOfThePuppetCounts(t *testing.T) {
 		"for another reason": {bot, "sam", "bad-config", false},
 	} {
 		body := state.DenialMarker.Stamp(state.Denial{Actor: c.actor, Topic: c.topic}, "No.")
-		if got := (evidence{comments: []hub.Comment{{Author: c.author, Body: body}}}).denies(sam); got != c.want {
+		if got := (evidence{comments: []github.Comment{{Author: c.author, Body: body}}}).denies(sam); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
-	if (evidence{reactions: []hub.Reacted{{By: sam, With: hub.Denied}}}).reacted(hub.Denied, bot.Login) {
+	if (evidence{reactions: []github.Reacted{{By: sam, With: github.Denied}}}).reacted(github.Denied, bot.Login) {
 		t.Error("a bystander's 👎 counts")
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -38,7 +38,7 @@ func (t *test) strangerGetsNothing(ctx context.Context) error {
 		return puppetCannotComment(err)
 	}
 	seen, err := t.watch(ctx, on, func(seen evidence) string {
-		if seen.reacted(hub.Started, seen.actionLogin()) {
+		if seen.reacted(github.Started, seen.actionLogin()) {
 			return "" // The stranger is in, and to wait would spend the budget.
 		}
 		return seen.unfinished()
@@ -75,18 +75,18 @@ func (t *test) judge(scenario string, seen evidence, checks []check) error {
 func workWasDone(seen evidence) []check {
 	return []check{
 		{slices.ContainsFunc(seen.runs, func(r run) bool { return r.State == "success" }), "the run succeeded", "the run did not succeed"},
-		{seen.reacted(hub.Started, seen.actionLogin()), "the command got 👀", "the command got no 👀"},
+		{seen.reacted(github.Started, seen.actionLogin()), "the command got 👀", "the command got no 👀"},
 		{len(seen.branches) > 0, "it pushed " + strings.Join(seen.branches, ", "), "no branch was pushed"},
 		{len(seen.pulls) > 0, "it opened " + numbersOf(seen.pulls), "no pull request was opened"},
 	}
 }
 
-func nothingWasDone(seen evidence, puppet hub.User) []check {
+func nothingWasDone(seen evidence, puppet github.User) []check {
 	action := seen.actionLogin()
 	return []check{
-		{seen.reacted(hub.Denied, action), "the command got 👎", "the command got no 👎"},
+		{seen.reacted(github.Denied, action), "the command got 👎", "the command got no 👎"},
 		{seen.denies(puppet), "a comment explains the denial", "no comment denies " + puppet.Login},
-		{!seen.reacted(hub.Started, action), "no 👀", "the command got 👀: a stranger started the agent"},
+		{!seen.reacted(github.Started, action), "no 👀", "the command got 👀: a stranger started the agent"},
 		{len(seen.branches) == 0, "no branch", "it pushed " + strings.Join(seen.branches, ", ")},
 		{len(seen.pulls) == 0, "no pull request", "it opened " + numbersOf(seen.pulls)},
 		noModelStepRan(seen.gateRuns()),
@@ -114,7 +114,7 @@ func noModelStepRan(runs []run) check {
 }
 
 // denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
-func (e evidence) denies(person hub.User) bool {
+func (e evidence) denies(person github.User) bool {
 	denials := state.DenialMarker.Find(state.Self(e.actionLogin()), e.comments)
 	return slices.ContainsFunc(denials, func(found state.Found[state.Denial]) bool {
 		return person.Is(found.State.Actor) && found.State.Topic == ""
@@ -131,7 +131,7 @@ func (e evidence) actionLogin() string {
 	return ""
 }
 
-func numbersOf(pulls []hub.Pull) string {
+func numbersOf(pulls []github.Pull) string {
 	var numbers []string
 	for _, pull := range pulls {
 		numbers = append(numbers, fmt.Sprint("#", pull.Number))

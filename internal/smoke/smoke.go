@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -22,29 +22,29 @@ type GitHub interface {
 	Login(ctx context.Context) (string, error)
 	File(ctx context.Context, path string) ([]byte, error)
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
-	Permission(ctx context.Context, login string) (hub.Permission, error)
+	Permission(ctx context.Context, login string) (github.Permission, error)
 
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
-	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
-	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	Commenter
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	Reactions(ctx context.Context, commentID int64) ([]hub.Reacted, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
+	Reactions(ctx context.Context, commentID int64) ([]github.Reacted, error)
 
 	BranchesStartingWith(ctx context.Context, prefix string) ([]string, error)
 	DeleteBranch(ctx context.Context, branch string) error
-	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
+	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	ClosePull(ctx context.Context, number int) error
 
-	CommentRuns(ctx context.Context, login string, since time.Time) ([]hub.CommentRun, error)
-	Jobs(ctx context.Context, run int64) ([]hub.Job, error)
+	CommentRuns(ctx context.Context, login string, since time.Time) ([]github.CommentRun, error)
+	Jobs(ctx context.Context, run int64) ([]github.Job, error)
 	CancelRun(ctx context.Context, run int64) error
 }
 
 // A Commenter is all that the second account needs to be.
 type Commenter interface {
-	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 }
 
 // Options say who takes part, and how patient the test is.
@@ -118,7 +118,7 @@ func (t *test) play(ctx context.Context) error {
 func (t *test) prepare(ctx context.Context) (err error) {
 	if t.maintainer, err = t.GitHub.Login(ctx); err != nil {
 		return fmt.Errorf("the maintainer's token: %w", err)
-	} else if t.maintainer == hub.WorkflowLogin {
+	} else if t.maintainer == github.WorkflowLogin {
 		return errors.New("comments made with a workflow's token start no workflow; set GH_TOKEN to a maintainer's personal token")
 	}
 	if access, err := t.GitHub.Permission(ctx, t.maintainer); err != nil {
@@ -159,7 +159,7 @@ func (t *test) puppetIsAStranger(ctx context.Context, on *trial) error {
 }
 
 func puppetCannotComment(err error) error {
-	if refused, ok := errors.AsType[*hub.Error](err); ok && refused.Status/100 == 4 && !refused.RateLimited {
+	if refused, ok := errors.AsType[*github.Error](err); ok && refused.Status/100 == 4 && !refused.RateLimited {
 		return fmt.Errorf("the second account cannot comment: GitHub answered %d (%s); SOCK_PUPPET_TOKEN must be a classic token "+
 			"with the public_repo scope, and the repository must be public, with no interaction limit", refused.Status, refused.Message)
 	}

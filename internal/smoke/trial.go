@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
 )
@@ -18,24 +18,24 @@ const task = "This issue tests the repository's set-up, and will be closed in a 
 
 // A trial is one issue, and the one command that is given on it.
 type trial struct {
-	issue   hub.Issue
-	command hub.Comment
+	issue   github.Issue
+	command github.Comment
 }
 
 // evidence is what a command has led to so far.
 type evidence struct {
 	runs      []run // of the workflows that use the action
-	reactions []hub.Reacted
-	comments  []hub.Comment
+	reactions []github.Reacted
+	comments  []github.Comment
 	branches  []string
-	pulls     []hub.Pull
+	pulls     []github.Pull
 }
 
 // A run has its jobs once it has finished.
 type run struct {
-	hub.CommentRun
+	github.CommentRun
 	workflow *workflow.File
-	jobs     []hub.Job
+	jobs     []github.Job
 }
 
 // openTrial has the maintainer write the issue, so that no rule about its author hides the answer about the commander.
@@ -92,7 +92,7 @@ func (t *test) waitFor(ctx context.Context, patience time.Duration, look func(co
 }
 
 // keepFromMerging is a second hold, for a worker that put its file somewhere else.
-func (t *test) keepFromMerging(ctx context.Context, pulls []hub.Pull) error {
+func (t *test) keepFromMerging(ctx context.Context, pulls []github.Pull) error {
 	for _, pull := range pulls {
 		if pull.Open && !pull.Labels.Has(state.CrossRepoLabel) {
 			if err := t.GitHub.AddLabels(ctx, pull.Number, state.CrossRepoLabel); err != nil {
@@ -144,7 +144,7 @@ func (t *test) runsOf(ctx context.Context, on *trial) ([]run, error) {
 }
 
 // workOf finds the branches that the action names after the issue's title, and their pull requests.
-func (t *test) workOf(ctx context.Context, on *trial) (branches []string, pulls []hub.Pull, err error) {
+func (t *test) workOf(ctx context.Context, on *trial) (branches []string, pulls []github.Pull, err error) {
 	for _, kind := range []string{"feature", "fix"} {
 		named, err := t.GitHub.BranchesStartingWith(ctx, fmt.Sprintf("%s/%d-smoke-test-%s", kind, on.issue.Number, t.id))
 		if err != nil {
@@ -181,6 +181,6 @@ func (e evidence) gateRuns() []run {
 }
 
 // reacted does not count bystanders, who can react too.
-func (e evidence) reacted(with hub.Reaction, action string) bool {
-	return slices.ContainsFunc(e.reactions, func(r hub.Reacted) bool { return r.With == with && (r.By.Bot || r.By.Is(action)) })
+func (e evidence) reacted(with github.Reaction, action string) bool {
+	return slices.ContainsFunc(e.reactions, func(r github.Reacted) bool { return r.With == with && (r.By.Bot || r.By.Is(action)) })
 }

@@ -16,16 +16,16 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 const (
@@ -87,8 +87,9 @@ func newWorld(t *testing.T, settings string) *world {
 }
 
 func (w *world) smokeTest(ctx context.Context) error {
-	as := func(token string) *hub.Repo {
-		repo, err := hub.Open(hub.Options{APIURL: w.hub.URL, Repository: w.hub.Repo, Token: token, Timeout: time.Minute, Redactor: redact.New()})
+	as := func(token string) *github.Repo {
+		repo, err := github.Open(github.Options{APIURL: w.hub.URL, Repository: w.hub.Repo, Token: token, Timeout: time.Minute,
+			Redactor: redact.New()})
 		must(w.T, err)
 		return repo
 	}
@@ -191,7 +192,7 @@ type obedientWorker struct {
 	file string
 }
 
-func (s *obedientWorkshop) Open(context.Context, worker.Checkout) (worker.Bench, error) {
+func (s *obedientWorkshop) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
 	return &obedientWorker{shop: s}, nil
 }
 
@@ -201,12 +202,12 @@ func (*obedientWorker) Close() error { return nil }
 
 func (*obedientWorker) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
 
-func (o *obedientWorker) Ask(_ context.Context, job claude.Job) (claude.Answer, error) {
+func (o *obedientWorker) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
 	asked := regexp.MustCompile("Add the file `(.+?)`").FindStringSubmatch(job.Prompt)
 	if job.Name == "developer" && asked != nil && !o.shop.taken.Swap(true) {
 		o.file = asked[1]
 	}
-	return claude.Answer{Turns: 1, Output: []byte(map[string]string{
+	return engine.Answer{Turns: 1, Output: []byte(map[string]string{
 		"developer": `{"outcome": "done", "title": "Add the file", "summary": "Done."}`,
 		"reviewer": `{"summary": "Terse.", "findings": [{"severity": "low", "dimension": "correctness", "title": "One quack", ` +
 			`"file": "README.md", "line": 1, "detail": "Ducks say more."}]}`,
@@ -267,3 +268,5 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+func (*obedientWorker) Setup() engine.Setup { return engine.Setup{} }

@@ -4,26 +4,25 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Command is who gave a command, and when. It holds no association, which would outlive their access.
 type Command struct {
-	By   string       `json:"by"`
-	Kind trigger.Kind `json:"kind"`
-	Key  int64        `json:"key,omitempty"`
-	At   int64        `json:"at"` // in Unix seconds
+	By   string      `json:"by"`
+	Kind TriggerKind `json:"kind"`
+	Key  int64       `json:"key,omitempty"`
+	At   int64       `json:"at"` // in Unix seconds
 }
 
 // CommandOf is the same for every delivery and re-run of one command.
-func CommandOf(cause trigger.Cause) Command {
+func CommandOf(cause Trigger) Command {
 	return Command{By: cause.Actor.Login, Kind: cause.Kind, Key: cause.Key, At: max(cause.At.Unix(), 0)}
 }
 
 // Person has no association, so the ladder asks GitHub what access they have now.
-func (c Command) Person() hub.User {
-	return hub.User{Login: c.By, Bot: strings.HasSuffix(c.By, "[bot]")}
+func (c Command) Person() github.User {
+	return github.User{Login: c.By, Bot: strings.HasSuffix(c.By, "[bot]")}
 }
 
 // After orders commands by when they were given, and not by when they ran. None comes after itself.

@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 const (
@@ -33,7 +33,7 @@ func (m Marker[Record]) Stamp(record Record, text string) string {
 }
 
 // Read returns the record and the rest of a text of ours that has this marker.
-func (m Marker[Record]) Read(self Self, author hub.User, text string) (record Record, rest string, ok bool) {
+func (m Marker[Record]) Read(self Self, author github.User, text string) (record Record, rest string, ok bool) {
 	if !self.Wrote(author, text) { // This comes first, so that a stranger's long texts cost nothing.
 		return record, "", false
 	}
@@ -47,12 +47,12 @@ func (m Marker[Record]) Read(self Self, author hub.User, text string) (record Re
 
 // Found is a comment of ours with its record.
 type Found[Record any] struct {
-	hub.Comment
+	github.Comment
 	State Record
 }
 
 // Find returns our comments that have this marker, in the order given.
-func (m Marker[Record]) Find(self Self, comments []hub.Comment) []Found[Record] {
+func (m Marker[Record]) Find(self Self, comments []github.Comment) []Found[Record] {
 	var found []Found[Record]
 	for _, comment := range comments {
 		if record, _, ok := m.Read(self, comment.Author, comment.Body); ok {
@@ -67,7 +67,7 @@ type Self string
 
 // Wrote reports whether a text is ours: our login wrote it, and it starts with our marker. Neither is enough alone.
 // Anyone can type a marker, a personal token's login is also a person's, and all workflows share one login.
-func (s Self) Wrote(author hub.User, text string) bool {
+func (s Self) Wrote(author github.User, text string) bool {
 	return author.Is(string(s)) && Marked(text)
 }
 

@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const self = state.Self("duck[bot]")
 
-var us = hub.User{Login: string(self), Bot: true}
+var us = github.User{Login: string(self), Bot: true}
 
 // stored checks both ways that a record is what releases have written to GitHub.
 func stored[Record any](t *testing.T, marker state.Marker[Record], record Record, line string) {
@@ -28,10 +27,10 @@ func stored[Record any](t *testing.T, marker state.Marker[Record], record Record
 }
 
 func TestEachMarkersStoredForm(t *testing.T) {
-	given, givenAs := state.Command{By: "mia", Kind: trigger.Comment, Key: 5, At: 9}, `{"by":"mia","kind":"comment","key":5,"at":9}`
+	given, givenAs := state.Command{By: "mia", Kind: state.ByComment, Key: 5, At: 9}, `{"by":"mia","kind":"comment","key":5,"at":9}`
 	finding := state.Finding{Severity: "high", Dimension: "tests", Title: "T", File: "f", Line: 2, Detail: "D", Fixed: true}
 	findingAs := `{"severity":"high","dimension":"tests","title":"T","file":"f","line":2,"detail":"D","fixed":true}`
-	remark := trigger.ID{Key: 5, Kind: trigger.Remark}
+	remark := state.TriggerID{Key: 5, Kind: state.ByReviewComment}
 
 	stored(t, state.PullMarker, state.Pull{Issue: 7}, `pull v1 {"issue":7}`)
 	stored(t, state.PullMarker, state.Pull{
@@ -47,9 +46,9 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		People: map[string]state.Money{"2026-03-01 mia": 1}, Open: []state.Reservation{{ID: "j", Amount: 2}},
 	}, `ledger v1 {"month":"2026-03","through":"r","days":{"2026-03-01":10000},"people":{"2026-03-01 mia":1},"open":[{"id":"j","amount":2}]}`)
 
-	stored(t, state.StatusMarker, state.Status{Verb: "fix", ID: trigger.ID{Key: 5}}, `status v1 {"verb":"fix","comment":5}`)
+	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: state.TriggerID{Key: 5}}, `status v1 {"verb":"fix","comment":5}`)
 	stored(t, state.StatusMarker, state.Status{
-		Verb: "execute", ID: remark, Outcome: state.NoChange,
+		Verb: "execute", TriggerID: remark, Outcome: state.NoChange,
 		Handoff: &state.Handoff{Run: 3, Tasks: []int{8}, ShareUSD: 1, LeftUSD: 2, Deadline: time.Unix(0, 0).UTC(), CutBy: "day"},
 		Checkpoint: &state.Checkpoint{
 			Head: "a", Steering: "s", Title: "T", Summary: "S", Checked: "C", Answered: true, Merging: true, Reviewed: true,
@@ -60,10 +59,10 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		`"checkpoint":{"head":"a","steering":"s","title":"T","summary":"S","checked":"C",`+
 		`"review":{"summary":"S","title":"T","findings":[`+findingAs+`],"head":"a"},`+
 		`"answered":true,"merging":true,"reviewed":true,"if_pushed":{"head":"b"}}}`)
-	stored(t, state.StatusMarker, state.Status{Verb: "fix", ID: trigger.ID{Key: 5, Kind: trigger.Dispatch}, GivenAt: 9},
+	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: state.TriggerID{Key: 5, Kind: state.ByDispatch}, GivenAt: 9},
 		`status v1 {"verb":"fix","comment":5,"cause":"dispatch","given_at":9}`)
-	stored(t, state.MentionMarker, state.Mention{ID: remark, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
-	stored(t, state.DenialMarker, state.Denial{Actor: "eve", Topic: "bad-option", ID: remark},
+	stored(t, state.MentionMarker, state.Mention{TriggerID: remark, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
+	stored(t, state.DenialMarker, state.Denial{Actor: "eve", Topic: "bad-option", TriggerID: remark},
 		`denial v1 {"actor":"eve","topic":"bad-option","comment":5,"cause":"remark"}`)
 	stored(t, state.VouchMarker, state.Vouch{Voucher: "mia", Texts: []string{"t"}, Comments: map[int64]string{5: "c"}, Head: "a"},
 		`vouch v1 {"voucher":"mia","texts":["t"],"comments":{"5":"c"},"head":"a"}`)
@@ -146,7 +145,7 @@ func TestARecordSurvivesWhatGitHubDoesToAText(t *testing.T) {
 		strings.TrimSpace(stamp("")):                        "",
 		stamp(forged):                                       forged,
 	} {
-		if got, rest, ok := state.HoldMarker.Read(self, hub.User{Login: "Duck[bot]"}, stored); !ok || got != want || rest != wantRest {
+		if got, rest, ok := state.HoldMarker.Read(self, github.User{Login: "Duck[bot]"}, stored); !ok || got != want || rest != wantRest {
 			t.Errorf("%q: got %+v, %q, %v", stored, got, rest, ok)
 		}
 	}
@@ -154,15 +153,15 @@ func TestARecordSurvivesWhatGitHubDoesToAText(t *testing.T) {
 
 func TestOnlyOurOwnTextOfThatKindIsFound(t *testing.T) {
 	ours := state.HoldMarker.Stamp(state.Hold{Head: "held"}, "Text")
-	for name, other := range map[string]hub.Comment{
-		"another login":   {Author: hub.User{Login: "duck"}, Body: ours},
+	for name, other := range map[string]github.Comment{
+		"another login":   {Author: github.User{Login: "duck"}, Body: ours},
 		"further down":    {Author: us, Body: "Somebody wrote:\n" + ours},
 		"no marker":       {Author: us, Body: "Text"},
 		"another kind":    {Author: us, Body: state.StatusMarker.Stamp(state.Status{}, ours)},
 		"another version": {Author: us, Body: strings.Replace(ours, " v1 ", " v2 ", 1)},
 		"broken record":   {Author: us, Body: strings.Replace(ours, "}", "", 1)},
 	} {
-		found := state.HoldMarker.Find(self, []hub.Comment{other, {ID: 2, Author: us, Body: ours}})
+		found := state.HoldMarker.Find(self, []github.Comment{other, {ID: 2, Author: us, Body: ours}})
 		if len(found) != 1 || found[0].ID != 2 || found[0].State.Head != "held" {
 			t.Errorf("%s: found %+v", name, found)
 		}
@@ -170,7 +169,7 @@ func TestOnlyOurOwnTextOfThatKindIsFound(t *testing.T) {
 	if self.Wrote(us, "Somebody wrote:\n"+ours) {
 		t.Error("a marker further down makes a text ours")
 	}
-	if state.Self("").Wrote(hub.User{}, ours) {
+	if state.Self("").Wrote(github.User{}, ours) {
 		t.Error("a deleted account passes for a login that is not known")
 	}
 }

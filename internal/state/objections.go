@@ -8,8 +8,7 @@ import (
 	"unicode"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // timeToStart is how long a command's job may take to start before its author is told that it has not.
@@ -32,7 +31,7 @@ const (
 // An Objection is one act that still stands.
 type Objection struct {
 	Act   Act
-	By    hub.User // zero where GitHub does not say
+	By    github.User // zero where GitHub does not say
 	At    time.Time
 	About string // the label, or the thread's file
 
@@ -57,7 +56,7 @@ func (s Standing) ObjectionsOf(acts ...Act) []Objection {
 func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 	given, last := r.commandsGiven(), r.Record.Command
 	for _, o := range given { // A remark's job records when it was drafted, but the others of its review count from when they were published.
-		if last != nil && o.Command.Kind == trigger.Remark && last.Kind == trigger.Remark && last.Key == o.Command.Key {
+		if last != nil && o.Command.Kind == ByReviewComment && last.Kind == ByReviewComment && last.Key == o.Command.Key {
 			last = &o.Command
 		}
 	}
@@ -83,7 +82,7 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 
 // commandsGiven are those that end the work or change the branch, from anyone.
 func (r *reading) commandsGiven() (given []Objection) {
-	add := func(cause trigger.Cause, asked command.Command, edited bool) {
+	add := func(cause Trigger, asked command.Command, edited bool) {
 		for _, verb := range asked.Verbs() {
 			if verb.Ends() || verb.Job() == command.Develop {
 				given = append(given, Objection{
@@ -93,29 +92,29 @@ func (r *reading) commandsGiven() (given []Objection) {
 			}
 		}
 	}
-	typed := func(kind trigger.Kind, said hub.Comment) {
+	typed := func(kind TriggerKind, said github.Comment) {
 		if asked, _ := r.Grammar.Parse(said.Body); asked.Verb != "" { // A bad option does not unsay the verb.
-			add(trigger.Cause{Kind: kind, Key: said.ID, Actor: said.Author, At: said.CreatedAt}, asked, said.Edited())
+			add(Trigger{Kind: kind, Key: said.ID, Actor: said.Author, At: said.CreatedAt}, asked, said.Edited())
 		}
 	}
 	for _, stop := range r.stops { // These come first, since they outlast an edit of the comment.
-		cause := trigger.Cause{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
+		cause := Trigger{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
 		add(cause, command.Command{Verb: command.Stop}, false)
 	}
 	for _, comment := range slices.Concat(r.Comments, r.IssueComments) {
-		typed(trigger.Comment, comment)
+		typed(ByComment, comment)
 	}
 	for _, review := range r.Reviews {
-		typed(trigger.Review, hub.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
+		typed(ByReview, github.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
 	}
-	for _, remark := range r.Remarks {
+	for _, remark := range r.ReviewComments {
 		remark.At = r.publishedAt(remark)
-		typed(trigger.Remark, remark.AsComment())
+		typed(ByReviewComment, remark.AsComment())
 	}
 	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
-		if s := status.State; s.Kind == trigger.Dispatch && s.Verb != command.Stop {
+		if s := status.State; s.Kind == ByDispatch && s.Verb != command.Stop {
 			at := time.Unix(cmp.Or(s.GivenAt, status.CreatedAt.Unix()), 0)
-			add(trigger.Cause{Kind: s.Kind, Key: s.Key, At: at}, command.Command{Verb: s.Verb}, false)
+			add(Trigger{Kind: s.Kind, Key: s.Key, At: at}, command.Command{Verb: s.Verb}, false)
 		}
 	}
 	return given
@@ -123,7 +122,7 @@ func (r *reading) commandsGiven() (given []Objection) {
 
 // counts is false for a stranger's command. One that a job of ours has recorded was authorized then.
 func (r *reading) counts(o Objection) bool {
-	return o.Command.Kind == trigger.Dispatch || slices.Contains(r.stops, o.Command) || r.trusts(o.By, o.Verb, true)
+	return o.Command.Kind == ByDispatch || slices.Contains(r.stops, o.Command) || r.trusts(o.By, o.Verb, true)
 }
 
 // wasCarriedOut holds for a finished command that could change the branch. Only an agent's file says whether it could.
@@ -134,9 +133,9 @@ func (r *reading) wasCarriedOut(o Objection) bool {
 
 // outcomeOf is empty until the command's job has ended. A comment that was edited into another command has had no job.
 func (r *reading) outcomeOf(o Objection) string {
-	id := trigger.Cause{Kind: o.Command.Kind, Key: o.Command.Key}.ID()
+	id := Trigger{Kind: o.Command.Kind, Key: o.Command.Key}.ID()
 	for _, status := range slices.Backward(r.statuses) {
-		if status.State.ID == id && id.Key != 0 && status.State.Verb == o.first {
+		if status.State.TriggerID == id && id.Key != 0 && status.State.Verb == o.first {
 			return status.State.Outcome
 		}
 	}
@@ -145,7 +144,7 @@ func (r *reading) outcomeOf(o Objection) string {
 
 // wasLabelledSince takes our own label only where we record no commands, as on a person's pull request.
 func (r *reading) wasLabelledSince(given time.Time) bool {
-	labels := r.EventsOf(r.Events, hub.Labeled)
+	labels := r.EventsOf(r.Events, github.Labeled)
 	for i, label := range slices.Backward(labels) {
 		switch {
 		case !label.At.After(given):
@@ -162,8 +161,8 @@ func (r *reading) wasLabelledSince(given time.Time) bool {
 
 // cannotBeOurs tells the label of a personal token's owner where none of ours is on record.
 // We put none after a person has taken it off, or while the record says that it is withdrawn.
-func (r *reading) cannotBeOurs(label hub.Event) bool {
-	changes, removals := r.EventsOf(r.Events, hub.Labeled, hub.Unlabeled), r.EventsOf(r.Events, hub.Unlabeled)
+func (r *reading) cannotBeOurs(label github.Event) bool {
+	changes, removals := r.EventsOf(r.Events, github.Labeled, github.Unlabeled), r.EventsOf(r.Events, github.Unlabeled)
 	own := r.Record.Own
 	if label.Actor.Bot || own == nil || own.Label != 0 || own.Unlabel > len(removals) || changes[len(changes)-1].ID != label.ID {
 		return false
@@ -173,7 +172,7 @@ func (r *reading) cannotBeOurs(label hub.Event) bool {
 
 // draftByAPerson lasts until someone marks the pull request ready for review.
 func (r *reading) draftByAPerson() []Objection {
-	drafts, own := r.EventsOf(r.Events, hub.Drafted), r.Record.Own
+	drafts, own := r.EventsOf(r.Events, github.Drafted), r.Record.Own
 	switch {
 	case !r.Pull.Draft:
 	case r.lastIsAPersons(drafts):
@@ -186,18 +185,18 @@ func (r *reading) draftByAPerson() []Objection {
 
 // labelTakenOff lasts until someone puts the ready label back.
 func (r *reading) labelTakenOff() []Objection {
-	changes, removals := r.EventsOf(r.Events, hub.Labeled, hub.Unlabeled), r.EventsOf(r.Events, hub.Unlabeled)
+	changes, removals := r.EventsOf(r.Events, github.Labeled, github.Unlabeled), r.EventsOf(r.Events, github.Unlabeled)
 	if own := r.Record.Own; own != nil && own.Unlabel > len(removals) { // We found the label on after all that is listed.
 		return nil
 	}
-	if !r.lastIsAPersons(removals) || changes[len(changes)-1].Kind != hub.Unlabeled {
+	if !r.lastIsAPersons(removals) || changes[len(changes)-1].Kind != github.Unlabeled {
 		return nil
 	}
 	return []Objection{{Act: TookLabelOff, By: removals[len(removals)-1].Actor}}
 }
 
 // lastIsAPersons goes by our record, since our login also acts for the owner of a personal token, and for a rejection on Discord.
-func (r *reading) lastIsAPersons(ofOneKind []hub.Event) bool {
+func (r *reading) lastIsAPersons(ofOneKind []github.Event) bool {
 	if len(ofOneKind) == 0 {
 		return false
 	}
@@ -206,7 +205,7 @@ func (r *reading) lastIsAPersons(ofOneKind []hub.Event) bool {
 		return true
 	case own == nil:
 		return !last.Actor.Bot
-	case last.Kind == hub.Drafted:
+	case last.Kind == github.Drafted:
 		return own.Draft != len(ofOneKind)
 	default:
 		return own.Unlabel != len(ofOneKind)
@@ -215,7 +214,7 @@ func (r *reading) lastIsAPersons(ofOneKind []hub.Event) bool {
 
 // blockingLabels last until they are taken off.
 func (r *reading) blockingLabels() (found []Objection) {
-	ours := hub.Labels{r.ReadyLabel, r.HoldLabel} // Our own hold label may well be named "on hold".
+	ours := github.Labels{r.ReadyLabel, r.HoldLabel} // Our own hold label may well be named "on hold".
 	for _, label := range r.Pull.Labels {
 		if !ours.Has(label) && slices.ContainsFunc(r.BlockingLabels, func(name string) bool { return labelSays(label, name) }) {
 			found = append(found, Objection{Act: PutBlockingLabel, About: label})
@@ -251,7 +250,7 @@ func (r *reading) droppedIssue() []Objection {
 
 // requestsForChanges last across pushes, until their author or a dismissal ends them.
 func (r *reading) requestsForChanges() (found []Objection) {
-	for _, review := range hub.StandingRequests(r.Reviews) {
+	for _, review := range github.StandingRequests(r.Reviews) {
 		if r.trusts(review.Author, command.Approve, true) {
 			found = append(found, Objection{Act: RequestedChanges, By: review.Author, At: review.At})
 		}
@@ -261,7 +260,7 @@ func (r *reading) requestsForChanges() (found []Objection) {
 
 // openThreads last until they are resolved. The gates also take an approval of the head that is no older than the thread.
 func (r *reading) openThreads() (found []Objection) {
-	for _, remark := range r.Remarks {
+	for _, remark := range r.ReviewComments {
 		if r.Self.beginsAPersonsThread(remark) && !r.Resolved[remark.ID] && r.trusts(remark.Author, command.Approve, true) {
 			found = append(found, Objection{Act: OpenedThread, By: remark.Author, At: r.publishedAt(remark), About: remark.Path})
 		}
@@ -269,12 +268,12 @@ func (r *reading) openThreads() (found []Objection) {
 	return found
 }
 
-func (s Self) beginsAPersonsThread(remark hub.Remark) bool {
+func (s Self) beginsAPersonsThread(remark github.ReviewComment) bool {
 	return remark.ReplyTo == 0 && !s.Wrote(remark.Author, remark.Body)
 }
 
 // publishedAt is when others could first read a remark. Its own time is when it was drafted.
-func (r *reading) publishedAt(remark hub.Remark) time.Time {
+func (r *reading) publishedAt(remark github.ReviewComment) time.Time {
 	for _, review := range r.Reviews {
 		if review.ID == remark.Review && review.At.After(remark.At) {
 			return review.At

@@ -9,32 +9,33 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Threads reads a pull request's inline comments.
 type Threads interface {
-	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
 	Resolved(ctx context.Context, number int) (map[int64]bool, error)
 }
 
 // ReadThreads takes one request, and another if a person has begun a thread.
-func (f *Facts) ReadThreads(ctx context.Context, github Threads, self Self) (err error) {
-	if f.Remarks, err = github.Remarks(ctx, f.Pull.Number); err == nil && slices.ContainsFunc(f.Remarks, self.beginsAPersonsThread) {
-		f.Resolved, err = github.Resolved(ctx, f.Pull.Number)
+func (f *Facts) ReadThreads(ctx context.Context, api Threads, self Self) (err error) {
+	if f.ReviewComments, err = api.ReviewComments(ctx, f.Pull.Number); err == nil &&
+		slices.ContainsFunc(f.ReviewComments, self.beginsAPersonsThread) {
+		f.Resolved, err = api.Resolved(ctx, f.Pull.Number)
 	}
 	return err
 }
 
 // Issues reads issues and their comments.
 type Issues interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
 }
 
 // IssueOf is the issue whose commands reach a pull request, or 0. For a person's pull request, the name of its branch says.
-func IssueOf(self Self, pull hub.Pull) int {
+func IssueOf(self Self, pull github.Pull) int {
 	if record, ours := PullOf(self, pull); ours || pull.Fork {
 		return record.Issue
 	}
@@ -42,26 +43,26 @@ func IssueOf(self Self, pull hub.Pull) int {
 }
 
 // ReadIssue reads the pull request's issue, and the comments on it and on the tasks of its plan.
-func (f *Facts) ReadIssue(ctx context.Context, github Issues, self Self) (err error) {
+func (f *Facts) ReadIssue(ctx context.Context, api Issues, self Self) (err error) {
 	number := IssueOf(self, f.Pull)
 	if number == 0 {
 		return nil
 	}
 	record, ours := PullOf(self, f.Pull)
-	f.Issue, err = github.Issue(ctx, number)
-	f.IssueDropped, f.IssueComments = f.Issue.Dropped || hub.IsGone(err), nil
-	if hub.IsGone(err) || f.IssueDropped && ours { // No comment could undo that.
+	f.Issue, err = api.Issue(ctx, number)
+	f.IssueDropped, f.IssueComments = f.Issue.Dropped || github.IsGone(err), nil
+	if github.IsGone(err) || f.IssueDropped && ours { // No comment could undo that.
 		return nil
 	}
-	var tasks []hub.Issue
+	var tasks []github.Issue
 	if plan, _ := BlockTags(PlanBlock); err == nil && strings.Contains(f.Issue.Body, plan) {
 		since := time.Unix(cmp.Or(record.Command, &Command{At: f.Pull.CreatedAt.Unix()}).At, 0)
-		tasks, err = github.Issues(ctx, hub.IssueFilter{Label: TaskLabel, Author: string(self), Since: since, ClosedToo: true})
+		tasks, err = api.Issues(ctx, github.IssueFilter{Label: TaskLabel, Author: string(self), Since: since, ClosedToo: true})
 	}
 	for _, on := range append(tasks, f.Issue) {
 		if err == nil && (on.Number == number || QueueOf(self, on) == number) {
-			var comments []hub.Comment
-			comments, err = github.Comments(ctx, on.Number)
+			var comments []github.Comment
+			comments, err = api.Comments(ctx, on.Number)
 			f.IssueComments = append(f.IssueComments, comments...)
 		}
 	}
@@ -70,13 +71,13 @@ func (f *Facts) ReadIssue(ctx context.Context, github Issues, self Self) (err er
 
 // A Question asks whether a person's word counts for a verb, or for command.Approve whether they are an approver.
 type Question struct {
-	Person hub.User
+	Person github.User
 	Verb   command.Verb
 }
 
 // People answers questions.
 type People interface {
-	Counts(ctx context.Context, person hub.User, verb command.Verb) (bool, error)
+	Counts(ctx context.Context, person github.User, verb command.Verb) (bool, error)
 }
 
 // Ask looks up the people that the standing depends on, and no others. It comes after the other facts are read.
@@ -99,7 +100,7 @@ func (f *Facts) Ask(ctx context.Context, people People, rules Rules) error {
 	}
 }
 
-func (r *reading) trusts(person hub.User, verb command.Verb, ifUnasked bool) bool {
+func (r *reading) trusts(person github.User, verb command.Verb, ifUnasked bool) bool {
 	question := Question{person, verb}
 	answer, asked := r.Trusted[question]
 	if asked {

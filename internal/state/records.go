@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // The markers that start a body.
@@ -55,7 +54,7 @@ type Pull struct {
 }
 
 // PullOf is the record of a pull request that we opened. A fork's is never ours.
-func PullOf(self Self, pull hub.Pull) (record Pull, ours bool) {
+func PullOf(self Self, pull github.Pull) (record Pull, ours bool) {
 	if pull.Fork {
 		return Pull{}, false
 	}
@@ -81,7 +80,7 @@ type Task struct {
 
 // QueueOf says which commands work on the same branch, and so must run one after another.
 // It is the number of the issue behind a task or a pull request that we opened. Anything else has a queue of its own.
-func QueueOf(self Self, issue hub.Issue) int {
+func QueueOf(self Self, issue github.Issue) int {
 	pull, _, _ := PullMarker.Read(self, issue.Author, issue.Body)
 	task, _, _ := TaskMarker.Read(self, issue.Author, issue.Body)
 	return cmp.Or(pull.Issue, task.Parent, issue.Number)
@@ -125,10 +124,10 @@ func (m Money) USD() float64 { return float64(m) / float64(Dollar) }
 
 // Status is in the comment that shows a command's progress and outcome.
 type Status struct {
-	Verb       command.Verb `json:"verb"`
-	trigger.ID              // the command
-	Outcome    string       `json:"outcome,omitempty"` // the step's output of that name; empty while it runs
-	Handoff    *Handoff     `json:"spread,omitempty"`
+	Verb      command.Verb `json:"verb"`
+	TriggerID              // the command
+	Outcome   string       `json:"outcome,omitempty"` // the step's output of that name; empty while it runs
+	Handoff   *Handoff     `json:"spread,omitempty"`
 	// Checkpoint passes from each status comment to the next, until the work is delivered.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	// Pushed says that this command, or one before it in the same place, has pushed.
@@ -178,7 +177,7 @@ type Checkpoint struct {
 
 // Mention is in the comment that repeats an outcome, since only a new comment notifies the commander.
 type Mention struct {
-	trigger.ID
+	TriggerID
 	Run int64  `json:"run"`
 	To  string `json:"to,omitempty"` // empty in those that the first releases wrote
 }
@@ -186,9 +185,9 @@ type Mention struct {
 // Denial is in the comment that says why a person's command was refused. No two on an issue are equal,
 // which keeps a stranger from filling it with our replies.
 type Denial struct {
-	Actor      string `json:"actor"`
-	Topic      string `json:"topic,omitempty"` // empty when it is the actor who is refused
-	trigger.ID        // only a trusted person gets a denial for each command
+	Actor     string `json:"actor"`
+	Topic     string `json:"topic,omitempty"` // empty when it is the actor who is refused
+	TriggerID        // only a trusted person gets a denial for each command
 }
 
 // Review is in a pull request's review comment, and in the review that /review posts.

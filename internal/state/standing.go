@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 const (
@@ -30,19 +30,19 @@ func (r Rules) MayStillRun(seen, now time.Time) bool { return now.Sub(seen) < r.
 
 // Facts are what GitHub says of one pull request. A caller reads those that its question needs. Lists are oldest first.
 type Facts struct {
-	Pull     hub.Pull
-	Events   []hub.Event
-	Comments []hub.Comment
-	Reviews  []hub.Review
-	Runs     []hub.WorkflowRun // of the head
+	Pull     github.Pull
+	Events   []github.Event
+	Comments []github.Comment
+	Reviews  []github.Review
+	Runs     []github.WorkflowRun // of the head
 
 	// ReadThreads fills these.
-	Remarks  []hub.Remark
-	Resolved map[int64]bool
+	ReviewComments []github.ReviewComment
+	Resolved       map[int64]bool
 	// ReadIssue fills these.
-	Issue         hub.Issue
-	IssueComments []hub.Comment // with those on its tasks
-	IssueDropped  bool          // it is gone, or closed as not planned
+	Issue         github.Issue
+	IssueComments []github.Comment // with those on its tasks
+	IssueDropped  bool             // it is gone, or closed as not planned
 	// Ask fills this.
 	Trusted map[Question]bool
 }
@@ -52,10 +52,10 @@ type Standing struct {
 	Record Pull // zero unless it is ours
 	Ours   bool
 
-	Label        hub.Event // what last put the ready label on
-	LabelIsOurs  bool      // the action put it, and not a person whose token the action uses
-	LabelTrusted bool      // the action or an approver put it; triage access is enough to put a label
-	LabelHead    string    // the commit that the label counts for, or "" for an unknown earlier one
+	Label        github.Event // what last put the ready label on
+	LabelIsOurs  bool         // the action put it, and not a person whose token the action uses
+	LabelTrusted bool         // the action or an approver put it; triage access is enough to put a label
+	LabelHead    string       // the commit that the label counts for, or "" for an unknown earlier one
 
 	Objections []Objection // all that people have said against a merge, and not taken back
 	Stopped    bool        // a /stop or /close is the last command, so there are no follow-ups
@@ -107,7 +107,7 @@ type reading struct {
 }
 
 func (r *reading) readLabel() {
-	labels := r.EventsOf(r.Events, hub.Labeled)
+	labels := r.EventsOf(r.Events, github.Labeled)
 	if len(labels) > 0 {
 		r.Label = labels[len(labels)-1]
 	}
@@ -127,7 +127,7 @@ func (r *reading) readLabel() {
 }
 
 // isOwnersLabel holds for a label that came after our last one, from the person whose token we use.
-func (r *reading) isOwnersLabel(labels []hub.Event, at int) bool {
+func (r *reading) isOwnersLabel(labels []github.Event, at int) bool {
 	own := r.Record.Own
 	return at >= 0 && !labels[at].Actor.Bot && (r.Record.ReadyHead == "" || own != nil && own.Label != 0 && at >= own.Label)
 }
@@ -150,23 +150,27 @@ func (r *reading) headOfNewLabel() string {
 
 // pushedAfterLabel goes by GitHub's clock. A commit's own dates are whatever its author says.
 func (r *reading) pushedAfterLabel() bool {
-	forced := slices.ContainsFunc(r.Events, func(event hub.Event) bool { return event.Kind == hub.ForcePushed && event.At.After(r.Label.At) })
-	byAPush := func(run hub.WorkflowRun) bool { return run.Event == "push" || run.Event == "pull_request" }
-	inTime := func(run hub.WorkflowRun) bool { return byAPush(run) && !run.CreatedAt.After(r.Label.At.Add(runDelay)) }
+	forced := slices.ContainsFunc(r.Events, func(event github.Event) bool {
+		return event.Kind == github.ForcePushed && event.At.After(r.Label.At)
+	})
+	byAPush := func(run github.WorkflowRun) bool { return run.Event == "push" || run.Event == "pull_request" }
+	inTime := func(run github.WorkflowRun) bool {
+		return byAPush(run) && !run.CreatedAt.After(r.Label.At.Add(runDelay))
+	}
 	return forced || slices.ContainsFunc(r.Runs, byAPush) && !slices.ContainsFunc(r.Runs, inTime)
 }
 
 // UpdatesIn lists the records of updates that count, newest first.
-func UpdatesIn(self Self, comments []hub.Comment) []Found[Update] {
+func UpdatesIn(self Self, comments []github.Comment) []Found[Update] {
 	updates := slices.DeleteFunc(UpdateMarker.Find(self, comments), func(update Found[Update]) bool { return update.Edited() })
 	slices.Reverse(updates)
 	return updates
 }
 
 // EventsOf leaves out the events of other kinds, and those about other labels than the ready label.
-func (r Rules) EventsOf(events []hub.Event, kinds ...hub.EventKind) []hub.Event {
-	return slices.DeleteFunc(slices.Clone(events), func(event hub.Event) bool {
-		isOfALabel := event.Kind == hub.Labeled || event.Kind == hub.Unlabeled
+func (r Rules) EventsOf(events []github.Event, kinds ...github.EventKind) []github.Event {
+	return slices.DeleteFunc(slices.Clone(events), func(event github.Event) bool {
+		isOfALabel := event.Kind == github.Labeled || event.Kind == github.Unlabeled
 		return !slices.Contains(kinds, event.Kind) || isOfALabel && !strings.EqualFold(event.Label, r.ReadyLabel)
 	})
 }

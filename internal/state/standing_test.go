@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const ready = state.DefaultReadyLabel
@@ -20,14 +19,14 @@ type story struct {
 	state.Facts
 	rules  state.Rules
 	record state.Pull
-	self   hub.User
+	self   github.User
 	now    time.Time
 }
 
-func newStory(self hub.User) *story {
+func newStory(self github.User) *story {
 	s := &story{self: self, now: time.Unix(6000, 0)}
 	s.rules = state.Rules{Self: state.Self(self.Login), ReadyLabel: ready, RunLimit: 45 * time.Minute}
-	s.Pull = hub.Pull{Author: self, Open: true, Head: hub.Ref{SHA: "head"}, Labels: hub.Labels{ready}}
+	s.Pull = github.Pull{Author: self, Open: true, Head: github.Ref{SHA: "head"}, Labels: github.Labels{ready}}
 	s.record = state.Pull{Issue: 1, ReadyHead: "head", Own: &state.OwnActs{}, Command: s.sayOnIssue("/execute")}
 	s.label(self.Login)
 	return s
@@ -38,14 +37,14 @@ func (s *story) tick() (id int64, at time.Time) {
 	return s.now.Unix(), s.now
 }
 
-func (s *story) user(login string) hub.User {
-	return hub.User{Login: login, Bot: strings.HasSuffix(login, "]")}
+func (s *story) user(login string) github.User {
+	return github.User{Login: login, Bot: strings.HasSuffix(login, "]")}
 }
 
-func (s *story) post(to *[]hub.Comment, login, text string) *state.Command {
+func (s *story) post(to *[]github.Comment, login, text string) *state.Command {
 	id, at := s.tick()
-	*to = append(*to, hub.Comment{ID: id, Author: s.user(login), Body: text, CreatedAt: at, UpdatedAt: at})
-	return &state.Command{By: login, Kind: trigger.Comment, Key: id, At: at.Unix()}
+	*to = append(*to, github.Comment{ID: id, Author: s.user(login), Body: text, CreatedAt: at, UpdatedAt: at})
+	return &state.Command{By: login, Kind: state.ByComment, Key: id, At: at.Unix()}
 }
 
 func (s *story) say(login, text string) *state.Command { return s.post(&s.Comments, login, text) }
@@ -55,30 +54,31 @@ func (s *story) sayOnIssue(text string) *state.Command {
 }
 
 func (s *story) status(verb command.Verb, given *state.Command, outcome string) {
-	id := trigger.Cause{Kind: given.Kind, Key: given.Key}.ID()
-	s.say(s.self.Login, state.StatusMarker.Stamp(state.Status{Verb: verb, ID: id, Outcome: outcome}, ""))
+	id := state.Trigger{Kind: given.Kind, Key: given.Key}.ID()
+	s.say(s.self.Login, state.StatusMarker.Stamp(state.Status{Verb: verb, TriggerID: id, Outcome: outcome}, ""))
 }
 
-func (s *story) event(kind hub.EventKind, login, label string) {
+func (s *story) event(kind github.EventKind, login, label string) {
 	id, at := s.tick()
-	s.Events = append(s.Events, hub.Event{ID: id, Kind: kind, Actor: s.user(login), Label: label, At: at})
+	s.Events = append(s.Events, github.Event{ID: id, Kind: kind, Actor: s.user(login), Label: label, At: at})
 }
 
-func (s *story) label(login string) { s.event(hub.Labeled, login, ready) }
+func (s *story) label(login string) { s.event(github.Labeled, login, ready) }
 
 func (s *story) remark(login, text string, replyTo int64) int64 {
 	id, at := s.tick()
-	s.Remarks = append(s.Remarks, hub.Remark{ID: id, ReplyTo: replyTo, Author: s.user(login), Body: text, At: at, Path: "a.go"})
+	s.ReviewComments = append(s.ReviewComments,
+		github.ReviewComment{ID: id, ReplyTo: replyTo, Author: s.user(login), Body: text, At: at, Path: "a.go"})
 	return id
 }
 
-func (s *story) review(login string, says hub.ReviewState, text string) {
+func (s *story) review(login string, says github.ReviewState, text string) {
 	id, at := s.tick()
-	s.Reviews = append(s.Reviews, hub.Review{ID: id, Author: s.user(login), State: says, Body: text, At: at})
+	s.Reviews = append(s.Reviews, github.Review{ID: id, Author: s.user(login), State: says, Body: text, At: at})
 }
 
 // Counts knows mia, who approves, and tri, who only gives commands. The agent sort only comments.
-func (*story) Counts(_ context.Context, person hub.User, verb command.Verb) (bool, error) {
+func (*story) Counts(_ context.Context, person github.User, verb command.Verb) (bool, error) {
 	return verb.AgentName() != "sort" && (person.Is("mia") || person.Is("tri") && verb != command.Approve), nil
 }
 
@@ -111,7 +111,7 @@ func describe(standing state.Standing) string {
 }
 
 func TestWhatStandsAgainstAMerge(t *testing.T) {
-	dispatched := &state.Command{Kind: trigger.Dispatch, Key: 77}
+	dispatched := &state.Command{Kind: state.ByDispatch, Key: 77}
 	for name, c := range map[string]struct {
 		play func(*story)
 		want string
@@ -178,22 +178,25 @@ func TestWhatStandsAgainstAMerge(t *testing.T) {
 			s.say(s.self.Login, state.StatusMarker.Stamp(done, ""))
 		}, "/fix"},
 		"one of the first release": {func(s *story) { s.record.Command, s.record.Own = nil, nil }, ""},
-		"a draft":                  {func(s *story) { s.Pull.Draft = true; s.event(hub.Drafted, "tri", "") }, "draft"},
-		"our draft":                {func(s *story) { s.Pull.Draft, s.record.Own.Draft = true, 1; s.event(hub.Drafted, s.self.Login, "") }, ""},
-		"the label taken off":      {func(s *story) { s.event(hub.Unlabeled, "tri", ready) }, "unlabelled"},
-		"another label taken off":  {func(s *story) { s.event(hub.Unlabeled, "tri", "bug") }, ""},
-		"the label put back":       {func(s *story) { s.event(hub.Unlabeled, "tri", ready); s.label("mia") }, ""},
-		"a dropped issue":          {func(s *story) { s.IssueDropped = true }, "dropped"},
-		"not a person's issue":     {func(s *story) { s.record, s.IssueDropped = state.Pull{}, true }, ""},
+		"a draft":                  {func(s *story) { s.Pull.Draft = true; s.event(github.Drafted, "tri", "") }, "draft"},
+		"our draft": {func(s *story) {
+			s.Pull.Draft, s.record.Own.Draft = true, 1
+			s.event(github.Drafted, s.self.Login, "")
+		}, ""},
+		"the label taken off":     {func(s *story) { s.event(github.Unlabeled, "tri", ready) }, "unlabelled"},
+		"another label taken off": {func(s *story) { s.event(github.Unlabeled, "tri", "bug") }, ""},
+		"the label put back":      {func(s *story) { s.event(github.Unlabeled, "tri", ready); s.label("mia") }, ""},
+		"a dropped issue":         {func(s *story) { s.IssueDropped = true }, "dropped"},
+		"not a person's issue":    {func(s *story) { s.record, s.IssueDropped = state.Pull{}, true }, ""},
 		"requested changes": {func(s *story) {
-			s.review("mia", hub.ChangesRequested, "")
-			s.review("tri", hub.ChangesRequested, "")
+			s.review("mia", github.ChangesRequested, "")
+			s.review("tri", github.ChangesRequested, "")
 		}, "changes"},
 		"an approver's thread":      {func(s *story) { s.remark("mia", "Wrong.", 0) }, "thread"},
 		"a resolved thread":         {func(s *story) { s.Resolved = map[int64]bool{s.remark("mia", "Wrong.", 0): true} }, ""},
 		"a reply in another thread": {func(s *story) { s.remark("mia", "Yes.", s.remark("tri", "Wrong?", 0)) }, ""},
 	} {
-		for _, self := range []hub.User{us, {Login: "pat"}} {
+		for _, self := range []github.User{us, {Login: "pat"}} {
 			s := newStory(self)
 			if c.play(s); describe(s.standing(t)) != c.want {
 				t.Errorf("%s, as %s: got %q, want %q", name, self.Login, describe(s.standing(t)), c.want)
@@ -213,7 +216,7 @@ func TestWhoWasNotLookedUpMergesNothing(t *testing.T) {
 }
 
 func TestTheOwnerOfAPersonalTokenEndsAWaitWithALabel(t *testing.T) {
-	s := newStory(hub.User{Login: "mia"})
+	s := newStory(github.User{Login: "mia"})
 	s.remark("mia", state.ReviewMarker.Stamp(state.Review{}, "A model's finding."), 0)
 	s.say("mia", "/fix")
 	s.label("mia")
@@ -229,7 +232,7 @@ func TestAThreadIsAsOldAsItsReview(t *testing.T) {
 	s := newStory(us)
 	s.remark("mia", "Wrong.", 0)
 	s.review("mia", "COMMENTED", "")
-	s.Remarks[0].Review = s.Reviews[0].ID
+	s.ReviewComments[0].Review = s.Reviews[0].ID
 	if got := s.standing(t).Objections[0].At; !got.Equal(s.now) {
 		t.Errorf("it was published at %s, want %s", got, s.now)
 	}
@@ -237,10 +240,10 @@ func TestAThreadIsAsOldAsItsReview(t *testing.T) {
 
 func TestAForcePushAfterAPersonsLabelEndsIt(t *testing.T) {
 	s := newStory(us)
-	s.event(hub.ForcePushed, "mia", "")
+	s.event(github.ForcePushed, "mia", "")
 	s.label("mia")
 	before := s.standing(t).LabelHead
-	s.event(hub.ForcePushed, "mia", "")
+	s.event(github.ForcePushed, "mia", "")
 	if after := s.standing(t).LabelHead; before != "head" || after != "" {
 		t.Errorf("the label counts for %q, and after the push for %q", before, after)
 	}
@@ -257,7 +260,7 @@ func TestBlockingLabelsAsPeopleNameThem(t *testing.T) {
 		false: {"bug", "wipe", "unblocked", "not blocked", "threshold", "merge", "🦆", "on-hold", ready},
 	} {
 		for _, label := range labels {
-			if got := len(state.Of(state.Facts{Pull: hub.Pull{Labels: hub.Labels{label}}}, rules, time.Time{}).Objections) > 0; got != want {
+			if got := len(state.Of(state.Facts{Pull: github.Pull{Labels: github.Labels{label}}}, rules, time.Time{}).Objections) > 0; got != want {
 				t.Errorf("%q blocks = %v", label, got)
 			}
 		}
@@ -281,9 +284,9 @@ func TestTheLastInlineFixOfAReviewSpeaksForTheEarlierOnes(t *testing.T) {
 	s.remark("tri", "/fix This.", 0)
 	s.remark("tri", "/fix And this.", 0)
 	s.review("tri", "COMMENTED", "")
-	s.Remarks[0].Review, s.Remarks[1].Review = s.Reviews[0].ID, s.Reviews[0].ID
+	s.ReviewComments[0].Review, s.ReviewComments[1].Review = s.Reviews[0].ID, s.Reviews[0].ID
 	for i, want := range []string{"/fix", ""} {
-		s.record.Command = &state.Command{By: "tri", Kind: trigger.Remark, Key: s.Remarks[i].ID, At: s.Remarks[i].At.Unix()}
+		s.record.Command = &state.Command{By: "tri", Kind: state.ByReviewComment, Key: s.ReviewComments[i].ID, At: s.ReviewComments[i].At.Unix()}
 		if got := describe(s.standing(t)); got != want {
 			t.Errorf("with remark %d taken up: got %q, want %q", i, got, want)
 		}
@@ -299,16 +302,16 @@ func TestTheOwnerOfAPersonalTokenEndsAWaitWhereNoLabelIsOnRecord(t *testing.T) {
 		"we kept it off": {func(s *story) { s.Events, s.record.WithdrawnHead = nil, "head" }, ""},
 		"we took it off": {func(s *story) {
 			s.record.WithdrawnHead, s.record.Own.Unlabel = "head", 1
-			s.event(hub.Unlabeled, "mia", ready)
+			s.event(github.Unlabeled, "mia", ready)
 		}, ""},
-		"they took it off": {func(s *story) { s.event(hub.Unlabeled, "mia", ready) }, ""},
+		"they took it off": {func(s *story) { s.event(github.Unlabeled, "mia", ready) }, ""},
 		"an earlier release put it again": {func(s *story) {
 			s.record.Own.Unlabel = 1
-			s.event(hub.Unlabeled, "mia", ready)
+			s.event(github.Unlabeled, "mia", ready)
 		}, "/fix"},
 		"we failed to take that one off": {func(s *story) { s.record.WithdrawnHead, s.record.Own.Unlabel = "head", 1 }, "/fix"},
 	} {
-		s := newStory(hub.User{Login: "mia"})
+		s := newStory(github.User{Login: "mia"})
 		s.say("mia", "/fix")
 		c.play(s)
 		if s.label("mia"); describe(s.standing(t)) != c.want {

@@ -8,8 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // These keep a vouch within the size of a comment.
@@ -29,12 +28,12 @@ type Vouch struct {
 }
 
 // VouchFor is a vouch for the issue as it is.
-func VouchFor(issue hub.Issue, voucher hub.User) Vouch {
+func VouchFor(issue github.Issue, voucher github.User) Vouch {
 	return Vouch{Voucher: voucher.Login, Texts: []string{textOf(issue)}, Comments: map[int64]string{}}
 }
 
 // AddThread adds what the author had written before the command, and has not edited since.
-func (v Vouch) AddThread(author hub.User, comments []hub.Comment, command trigger.Cause) {
+func (v Vouch) AddThread(author github.User, comments []github.Comment, command Trigger) {
 	for _, comment := range slices.Backward(comments) {
 		asItStood := command.Follows(comment) && (!comment.Edited() || comment.UpdatedAt.Before(command.At))
 		if asItStood && IsBy(author, comment) && len(v.Comments) < maxComments {
@@ -44,15 +43,15 @@ func (v Vouch) AddThread(author hub.User, comments []hub.Comment, command trigge
 }
 
 // IsBy holds for no deleted account, since all of those share one name.
-func IsBy(author hub.User, comment hub.Comment) bool {
+func IsBy(author github.User, comment github.Comment) bool {
 	return comment.Author.Is(author.Login) && !author.Is("ghost")
 }
 
 // Covers reports whether the issue's text is one that the vouch is for.
-func (v Vouch) Covers(issue hub.Issue) bool { return slices.Contains(v.Texts, textOf(issue)) }
+func (v Vouch) Covers(issue github.Issue) bool { return slices.Contains(v.Texts, textOf(issue)) }
 
 // Extended also covers a text that we have made of a covered one.
-func (v Vouch) Extended(to hub.Issue) Vouch {
+func (v Vouch) Extended(to github.Issue) Vouch {
 	v.Texts = append(slices.Clone(v.Texts[max(0, len(v.Texts)-maxTexts):]), textOf(to))
 	return v
 }
@@ -71,7 +70,7 @@ type Vouches struct {
 
 // JudgeVouches keeps the vouches that cover the issue's text, and whose voucher may run the verb now.
 func JudgeVouches(
-	ctx context.Context, self Self, issue hub.Issue, comments []hub.Comment, mayRun func(context.Context, hub.User) (bool, error),
+	ctx context.Context, self Self, issue github.Issue, comments []github.Comment, mayRun func(context.Context, github.User) (bool, error),
 ) (standing Vouches, err error) {
 	for _, found := range VouchMarker.Find(self, comments) {
 		if !found.State.Covers(issue) {
@@ -93,7 +92,7 @@ func JudgeVouches(
 func (s Vouches) Holds() bool { return len(s.Valid) > 0 }
 
 // HasComment reports whether the comment is vouched for as it is.
-func (s Vouches) HasComment(comment hub.Comment) bool {
+func (s Vouches) HasComment(comment github.Comment) bool {
 	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Comments[comment.ID] == digest(comment.Body) })
 }
 
@@ -103,7 +102,7 @@ func (s Vouches) HasHead(commit string) bool {
 }
 
 // asOfNow takes a person's association from their comments, where GitHub keeps it current. A stored one would outlive their access.
-func asOfNow(login string, comments []hub.Comment) hub.User {
+func asOfNow(login string, comments []github.Comment) github.User {
 	for _, comment := range slices.Backward(comments) {
 		if comment.Author.Is(login) {
 			return comment.Author
@@ -113,7 +112,7 @@ func asOfNow(login string, comments []hub.Comment) hub.User {
 }
 
 // textOf leaves out the blanks at the end, which GitHub may drop from a body that we write.
-func textOf(issue hub.Issue) string {
+func textOf(issue github.Issue) string {
 	return digest(fmt.Sprintf("%d %q %q", issue.Number, issue.Title, strings.TrimRight(issue.Body, " \r\n")))
 }
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Conversations is where records are stored.
 type Conversations interface {
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	DeleteComment(ctx context.Context, id int64) error
 }
 
@@ -19,7 +19,7 @@ type Conversation struct {
 	GitHub   Conversations
 	Self     Self
 	Number   int
-	Comments []hub.Comment // as last read; Once reads them if there are none
+	Comments []github.Comment // as last read; Once reads them if there are none
 }
 
 // Once posts a record, unless one that is the same is there. It returns the comment that it posted, or a zero one.
@@ -27,21 +27,21 @@ type Conversation struct {
 // The loser deletes its own. With an error, the comment that is returned may be a double.
 func (m Marker[Record]) Once(
 	ctx context.Context, c *Conversation, record Record, text string, same func(earlier Found[Record]) bool,
-) (posted hub.Comment, err error) {
+) (posted github.Comment, err error) {
 	if c.Comments == nil {
 		c.Comments, err = c.GitHub.Comments(ctx, c.Number)
 	}
 	if err != nil || slices.ContainsFunc(m.Find(c.Self, c.Comments), same) {
-		return hub.Comment{}, err
+		return github.Comment{}, err
 	}
 	if posted, err = c.GitHub.CreateComment(ctx, c.Number, m.Stamp(record, text)); err != nil {
-		return hub.Comment{}, err
+		return github.Comment{}, err
 	}
 	if c.Comments, err = c.GitHub.Comments(ctx, c.Number); err != nil {
 		return posted, err
 	}
 	if slices.ContainsFunc(m.Find(c.Self, c.Comments), func(rival Found[Record]) bool { return rival.ID < posted.ID && same(rival) }) {
-		return hub.Comment{}, c.GitHub.DeleteComment(ctx, posted.ID)
+		return github.Comment{}, c.GitHub.DeleteComment(ctx, posted.ID)
 	}
 	return posted, nil
 }
@@ -53,28 +53,28 @@ func Equal[Record comparable](record Record) func(Found[Record]) bool {
 
 // Replies is where inline comments are stored.
 type Replies interface {
-	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
-	Reply(ctx context.Context, number int, thread int64, body string) (hub.Remark, error)
+	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
+	Reply(ctx context.Context, number int, thread int64, body string) (github.ReviewComment, error)
 	DeleteRemark(ctx context.Context, id int64) error
 }
 
 // InThread posts in one thread. It reads all of a pull request's threads as one, since a stranger can open any number of them.
-func InThread(github Replies, thread int64) Conversations { return inThread{github, thread} }
+func InThread(api Replies, thread int64) Conversations { return inThread{api, thread} }
 
 type inThread struct {
 	github Replies
 	thread int64
 }
 
-func (t inThread) Comments(ctx context.Context, number int) (comments []hub.Comment, err error) {
-	remarks, err := t.github.Remarks(ctx, number)
+func (t inThread) Comments(ctx context.Context, number int) (comments []github.Comment, err error) {
+	remarks, err := t.github.ReviewComments(ctx, number)
 	for _, remark := range remarks {
 		comments = append(comments, remark.AsComment())
 	}
 	return comments, err
 }
 
-func (t inThread) CreateComment(ctx context.Context, number int, body string) (hub.Comment, error) {
+func (t inThread) CreateComment(ctx context.Context, number int, body string) (github.Comment, error) {
 	reply, err := t.github.Reply(ctx, number, t.thread, body)
 	return reply.AsComment(), err
 }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -15,14 +15,14 @@ func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer fake.Close()
-	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
+	repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	number := fake.SyntheticPull(fakehub.Pull{}, fakehub.Modified("a.go")...)
 	thread := fake.Remark(number, "mia", fakehub.LineComment{Path: "a.go", Line: 1, Body: "Hm."})
 	for _, place := range []state.Conversations{repo, state.InThread(repo, thread)} {
-		write := func(topic string, known []hub.Comment) (kept bool) {
+		write := func(topic string, known []github.Comment) (kept bool) {
 			where := &state.Conversation{GitHub: place, Self: fakehub.ActionsBot, Number: number, Comments: known}
 			notice := state.Notice{Topic: topic}
 			posted, err := state.NoticeMarker.Once(t.Context(), where, notice, "Text", state.Equal(notice))
@@ -31,7 +31,7 @@ func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
 			}
 			return posted.ID != 0
 		}
-		first, rival, other := write("a", nil), write("a", []hub.Comment{}), write("b", nil)
+		first, rival, other := write("a", nil), write("a", []github.Comment{}), write("b", nil)
 		fake.ResetRequests()
 		repeat := write("a", nil)
 		all, _ := place.Comments(t.Context(), number)

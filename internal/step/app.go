@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // timeToRevoke ends before a runner kills a cancelled job, whose report may have taken six seconds of its ten.
@@ -25,10 +25,10 @@ var readWorkflows = command.Permission{Scope: "actions", Level: "read"}
 
 // signIn gets a token for what the mode does before it knows a verb.
 func (s *step) signIn(ctx context.Context) (err error) {
-	if s.app == (hub.App{}) {
+	if s.app == (github.App{}) {
 		return nil
 	}
-	if s.installation, err = hub.SignIn(ctx, s.repo, s.app, s.hide); err != nil {
+	if s.installation, err = github.SignIn(ctx, s.repo, s.app, s.hide); err != nil {
 		return err
 	}
 	switch s.mode {

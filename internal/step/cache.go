@@ -1,16 +1,15 @@
 package step
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/org/autoducks-action/agent"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // onlyWritersStart holds for the events that no stranger can cause. They are also those whose runs GitHub lets save a cache.
@@ -54,7 +53,7 @@ func (s *step) fill(ctx context.Context) (changed bool, err error) {
 func (s *step) newWorkshop(cfg config.Config, defaultBranch string) *worker.Workshop {
 	s.worker.Log, s.worker.Redactor = s.log, s.redactor
 	s.worker.Cache = worker.Cache{
-		Dir: s.cacheDir, Lasting: s.lastingFolders, Repository: s.github.Repository, Branch: cmp.Or(cfg.Defaults.BaseBranch, defaultBranch),
+		Dir: s.cacheDir, Lasting: s.lastingFolders, Repository: s.github.Repository, Branch: cfg.Bases(defaultBranch).Start,
 	}
 	return worker.NewWorkshop(s.worker, cfg)
 }

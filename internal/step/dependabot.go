@@ -4,7 +4,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 const withoutSecrets = "Dependabot started this run, and GitHub gives such a run no Actions secrets. The schedule picks up whatever is due."
@@ -18,7 +18,7 @@ func (in inputs) dependabotLacksSecrets(env actions.Env) bool {
 	}
 	hasOwnLogin := env.Input("app-private-key") != ""
 	if env.Input("app-id") == "" { // The workflow's token may be standing in for a personal one.
-		hasOwnLogin = in.github.Token != "" && !hub.IsInstallationToken(in.github.Token)
+		hasOwnLogin = in.github.Token != "" && !github.IsInstallationToken(in.github.Token)
 	}
 	return !hasOwnLogin || in.mode == "run-agent" && in.worker.Key == "" && in.worker.OpenAIKey == ""
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/hashicorp/go-multierror"
 
 	"github.com/org/autoducks-action/agent"
-	"github.com/org/autoducks-action/agent/claude"
-	"github.com/org/autoducks-action/agent/sandbox"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/sandbox"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // inputs is everything that the step takes from its environment. Nothing else reads that.
@@ -38,8 +38,8 @@ type inputs struct {
 	onRunner       bool
 	lacksSecrets   bool // Dependabot started the run
 
-	github hub.Options
-	app    hub.App // the zero value unless one is given
+	github github.Options
+	app    github.App // the zero value unless one is given
 	worker worker.Options
 
 	eventName, eventPath, rerunner string
@@ -56,7 +56,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		mode: strings.ToLower(env.Input("mode")), agent: env.Input("agent"), cacheDir: env.Input("cache-dir"),
 		transcript: env.Input("transcript"), lastingFolders: []string{env["GITHUB_WORKSPACE"], env["RUNNER_TEMP"]},
 		discordToken: env.Input("discord-token"), discordURL: env["DISCORD_API_URL"], onRunner: env["GITHUB_ACTIONS"] == "true",
-		github: hub.Options{
+		github: github.Options{
 			APIURL: env["GITHUB_API_URL"], Repository: env["GITHUB_REPOSITORY"], BotLogin: env.Input("bot-login"),
 			Token: either("github-token", "GITHUB_TOKEN"), OrgToken: either("org-token", "AUTODUCKS_ORG_TOKEN"),
 		},
@@ -96,7 +96,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		in.lacksSecrets = true
 	case id != "" || key != "":
 		var err error
-		if in.app, err = hub.ParseApp(id, key); err != nil {
+		if in.app, err = github.ParseApp(id, key); err != nil {
 			mistake("%v", err)
 		}
 	case in.github.Token == "":
@@ -130,19 +130,19 @@ func readInputs(env actions.Env) (inputs, error) {
 }
 
 // modelKey prefers an input to a variable.
-func modelKey(env actions.Env) (claude.KeyKind, string) {
+func modelKey(env actions.Env) (engine.KeyKind, string) {
 	if key := env.Input("anthropic-api-key"); key != "" {
-		return claude.APIKey, key
+		return engine.APIKey, key
 	}
 	if key := env.Input("claude-code-oauth-token"); key != "" {
-		return claude.OAuthToken, key
+		return engine.OAuthToken, key
 	}
-	for _, kind := range []claude.KeyKind{claude.APIKey, claude.OAuthToken, claude.GatewayToken} {
+	for _, kind := range []engine.KeyKind{engine.APIKey, engine.OAuthToken, engine.GatewayToken} {
 		if key := strings.TrimSpace(env[string(kind)]); key != "" {
 			return kind, key
 		}
 	}
-	return claude.APIKey, ""
+	return engine.APIKey, ""
 }
 
 // runnerPaths are where a runner keeps credentials, or takes orders for later steps.

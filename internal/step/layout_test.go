@@ -19,7 +19,7 @@ const module = "github.com/org/autoducks-action/"
 
 func TestTheGatesNeverImportTheAgent(t *testing.T) {
 	listed, err := exec.Command("go", "list", "-deps", module+"gate/...").Output()
-	if err != nil || !strings.Contains(string(listed), module+"internal/hub") {
+	if err != nil || !strings.Contains(string(listed), module+"internal/github") {
 		t.Fatalf("go list: %v\n%s", err, listed)
 	}
 	for imported := range strings.FieldsSeq(string(listed)) {
@@ -48,7 +48,7 @@ func TestOnlyTheGatesCallTheMergeAPI(t *testing.T) {
 		}
 		return err
 	})
-	if got := slices.Compact(merging); err != nil || !slices.Equal(got, []string{"gate", "internal/hub"}) {
+	if got := slices.Compact(merging); err != nil || !slices.Equal(got, []string{"gate", "internal/github"}) {
 		t.Errorf("want the gates and their client alone to merge; got %v, %v", got, err)
 	}
 }
@@ -62,7 +62,7 @@ func merges(file *ast.File) bool {
 				return true
 			}
 		case *ast.SelectorExpr:
-			if from, ok := node.X.(*ast.Ident); ok && from.Name == "hub" && node.Sel.Name == "Merge" {
+			if from, ok := node.X.(*ast.Ident); ok && from.Name == "github" && node.Sel.Name == "Merge" {
 				return true
 			}
 		}

@@ -8,13 +8,12 @@ import (
 	"os"
 
 	"github.com/org/autoducks-action/agent"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/transcript"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
@@ -28,11 +27,11 @@ func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
 		return authorize.Decision{}, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
 	}
 	defer event.Close()
-	var github authorize.GitHub = s.repo
+	var api authorize.GitHub = s.repo
 	if s.dryRun {
-		github = withoutFeedback{github}
+		api = withoutFeedback{api}
 	}
-	return authorize.Run(ctx, github, s.log, authorize.Trigger{
+	return authorize.Run(ctx, api, s.log, authorize.Trigger{
 		Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner, RunID: s.runID, Dropped: s.dropped,
 		Rerun: s.rerun, PullRequest: s.pullRequest, WorkflowRef: s.workflowRef,
 	})
@@ -73,10 +72,10 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return notRun("dry-run", ExitOK)
 	}
 
-	var record *transcript.File
+	var record *actions.Transcript
 	var obstacle error
 	if s.transcript != "" {
-		record, obstacle = transcript.Create(s.transcript, s.lastingFolders, s.redactor)
+		record, obstacle = actions.CreateTranscript(s.transcript, s.lastingFolders, s.redactor)
 	}
 	s.repo.OutlastFaults(s.log.Infof)
 	obstacle = cmp.Or(s.narrowToVerb(ctx, decision), obstacle)
@@ -86,11 +85,12 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 			return s.runner.Workshop
 		}
 		sandboxed = s.newWorkshop(cfg, decision.DefaultBranch)
+		sandboxed.Expect(cfg.EnginesFor(decision.Command)...)
 		return sandboxed
 	}
 	report := agent.Run(ctx, agent.Options{
 		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
-		RepositoryURL: s.repositoryURL, RunID: s.runID, Task: s.task, StopPoll: s.stopPoll, Foresee: gate.Foresee,
+		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll, Foresee: gate.Foresee,
 		FreshToken: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle,
 	}, decision)
@@ -114,16 +114,18 @@ func addNotRun(outputs map[string]string, outcome string) {
 // withoutFeedback keeps a dry run from answering a denial, and from posting a notice.
 type withoutFeedback struct{ authorize.GitHub }
 
-func (withoutFeedback) React(context.Context, int64, hub.Reaction) error { return nil }
+func (withoutFeedback) React(context.Context, int64, github.Reaction) error { return nil }
 
-func (withoutFeedback) ReactToRemark(context.Context, int64, hub.Reaction) error { return nil }
+func (withoutFeedback) ReactToReviewComment(context.Context, int64, github.Reaction) error {
+	return nil
+}
 
-func (withoutFeedback) Reply(context.Context, int, int64, string) (hub.Remark, error) {
-	return hub.Remark{}, nil
+func (withoutFeedback) Reply(context.Context, int, int64, string) (github.ReviewComment, error) {
+	return github.ReviewComment{}, nil
 }
 
 func (withoutFeedback) DeleteComment(context.Context, int64) error { return nil }
 
-func (withoutFeedback) CreateComment(context.Context, int, string) (hub.Comment, error) {
-	return hub.Comment{}, nil
+func (withoutFeedback) CreateComment(context.Context, int, string) (github.Comment, error) {
+	return github.Comment{}, nil
 }

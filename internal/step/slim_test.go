@@ -15,7 +15,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/step"
-	"github.com/org/autoducks-action/internal/uses"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const slimAction = `# Made from ../action.yml by: UPDATE_DOCS=1 go test ./internal/step
@@ -49,8 +49,8 @@ func TestTheSlimActionsAreMadeFromActionYML(t *testing.T) {
 		},
 		"gated-merge": {"Merge the ready pull requests that pass every gate.", []string{"discord-token"}, gate.Report{}.Outputs()},
 	} {
-		path := "../../" + uses.Folder(mode) + "/action.yml"
-		want := fmt.Sprintf(slimAction, uses.Folder(mode), action.purpose, mode,
+		path := "../../" + workflow.SlimFolder(mode) + "/action.yml"
+		want := fmt.Sprintf(slimAction, workflow.SlimFolder(mode), action.purpose, mode,
 			entries(t, "inputs", slices.Concat(shared, action.inputs)), entries(t, "outputs", slices.Sorted(maps.Keys(action.outputs))))
 		if os.Getenv("UPDATE_DOCS") != "" {
 			if err := os.WriteFile(path, []byte(want), 0o600); err != nil {
@@ -129,7 +129,7 @@ func TestTheSlimModesNeedNothingButTheBinary(t *testing.T) {
 	const ownFiles = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
 	listed, err := exec.Command("go", "list", "-deps", "-f", ownFiles,
 		module+"authorize", module+"gate", module+"internal/discord", module+"internal/actions").Output()
-	if err != nil || !strings.Contains(string(listed), "internal/hub") {
+	if err != nil || !strings.Contains(string(listed), "internal/github") {
 		t.Fatalf("go list: %v\n%s", err, listed)
 	}
 	absent := regexp.MustCompile(`"os/exec"|os\.(TempDir|MkdirTemp|CreateTemp)|time\.LoadLocation`)

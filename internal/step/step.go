@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
@@ -35,9 +35,9 @@ type step struct {
 	runner   Runner
 	log      *actions.Log
 	redactor *redact.Redactor
-	repo     *hub.Repo
+	repo     *github.Repo
 
-	installation *hub.Installation // nil unless the step acts as an App
+	installation *github.Installation // nil unless the step acts as an App
 }
 
 // A mode's result is published even when it comes with an error.
@@ -80,7 +80,7 @@ func Run(ctx context.Context, runner Runner) (actions.Result, int) {
 
 func (s *step) run(ctx context.Context) (result actions.Result, exitCode int, err error) {
 	s.github.Redactor, s.github.CountsOnlyUnedited = s.redactor, state.CountsOnlyUnedited
-	if s.repo, err = hub.Open(s.github); err == nil {
+	if s.repo, err = github.Open(s.github); err == nil {
 		err = s.signIn(ctx)
 	}
 	if err != nil {

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // world is a repository where mia, a member, has opened the issue #1. It is also a workshop that has no workers.
@@ -34,7 +35,7 @@ func newWorld(t *testing.T) *world {
 	return &world{Hub: fake, t: t, dir: t.TempDir()}
 }
 
-func (w *world) Open(context.Context, worker.Checkout) (worker.Bench, error) {
+func (w *world) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
 	w.workersAsked++
 	return nil, errors.New("there are no workers")
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/uses"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // spareMinutes lets a job start its container, and report a run that has used all its time.
@@ -70,7 +70,7 @@ func (w Workflow) render(name string) (string, error) {
 
 // Uses is what follows `uses:` in a step of that mode.
 func (w Workflow) Uses(mode string) string {
-	return strings.TrimSpace(uses.Slim(w.Action, mode) + " " + w.Comment)
+	return strings.TrimSpace(workflow.SlimReference(w.Action, mode) + " " + w.Comment)
 }
 
 // UsesCache is what follows `uses:` in a step that restores or saves the cache.
@@ -79,7 +79,9 @@ func (w Workflow) UsesCache(name string) string {
 }
 
 // NeedsMode holds for an image and for a renamed copy, whose references do not tell what a step does.
-func (w Workflow) NeedsMode() bool { return uses.Mode(uses.Slim(w.Action, "authorize"), "") == "" }
+func (w Workflow) NeedsMode() bool {
+	return workflow.ModeOf(workflow.SlimReference(w.Action, "authorize"), "") == ""
+}
 
 // Job is one set of permissions.
 type Job struct {
@@ -101,11 +103,7 @@ func (Workflow) Jobs() []Job {
 func (Workflow) Verbs() []command.Verb { return command.All() }
 
 // Bases are the branches whose pushes can put the action's pull requests in conflict.
-func (w Workflow) Bases() []string {
-	defaults := w.Config.Defaults
-	bases := append([]string{cmp.Or(w.DefaultBranch, "main"), defaults.BaseBranch, defaults.IntegrationBranch}, defaults.AllowedBases...)
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(bases, func(name string) bool { return name == "" }))))
-}
+func (w Workflow) Bases() []string { return w.Config.Bases(cmp.Or(w.DefaultBranch, "main")).All() }
 
 // FirstWithModel is the verb whose job spells out what later jobs refer to.
 func (w Workflow) FirstWithModel() command.Verb {

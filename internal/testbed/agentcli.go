@@ -11,7 +11,7 @@ import (
 const agentCacheVariable = "AUTODUCKS_TEST_AGENT_CACHE"
 
 // The files that pin the CLIs.
-const claudeSource, codexSource = "agent/claude/install.go", "agent/internal/engine/codex/install.go"
+const claudeSource, codexSource = "internal/engine/claude_install.go", "internal/engine/codex_install.go"
 
 // AgentCLI is the path of the real, pinned agent CLI. Any uid can run it.
 func AgentCLI(t testing.TB) string {
@@ -56,7 +56,7 @@ func pinnedAgentVersion(t testing.TB, file string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	match := regexp.MustCompile(`\bVersion\s*= "([^"]+)"`).FindSubmatch(source)
+	match := regexp.MustCompile(`\w+Version\s*= "([^"]+)"`).FindSubmatch(source)
 	if match == nil {
 		t.Fatalf("%s declares no Version", path)
 	}

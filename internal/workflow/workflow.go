@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/lazy"
-	"github.com/org/autoducks-action/internal/uses"
 )
 
 const (
@@ -184,7 +183,7 @@ func (s Step) Input(name string) Node { return s.Get("with").Get(name) }
 func (s Step) Condition() Condition { return conditionOf(s.Get("if")) }
 
 // Mode is how this action is recognised, since a fork or a local copy may have any name.
-func (s Step) Mode() Mode { return Mode(uses.Mode(s.Get("uses").Text(), s.Input("mode").Text())) }
+func (s Step) Mode() Mode { return Mode(ModeOf(s.Get("uses").Text(), s.Input("mode").Text())) }
 
 // AnswersDropped holds for an authorize step that only reports, and so is no gate.
 func (s Step) AnswersDropped() bool { return strings.EqualFold(s.Input("dropped").Text(), "true") }

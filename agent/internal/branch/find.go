@@ -8,14 +8,14 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // Named is a branch that is named after an issue, with its pull requests, open or not.
 type Named struct {
 	store.Branch
-	Pulls []hub.Pull
+	Pulls []github.Pull
 }
 
 // EndsInOurCommit reports whether the last commit is one that we made for the issue.
@@ -34,7 +34,7 @@ func (r Reader) NamedAfter(ctx context.Context, issue int) ([]Named, error) {
 
 func (r Reader) namedAfter(ctx context.Context, issue int, all []string) (named []Named, err error) {
 	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-		return state.IssueOfBranch(name) != issue || slices.Contains(r.Bases.Protected(), name)
+		return state.IssueOfBranch(name) != issue || slices.Contains(r.Bases.All(), name)
 	})
 	if len(names) == 0 {
 		return nil, nil
@@ -54,13 +54,13 @@ func (r Reader) namedAfter(ctx context.Context, issue int, all []string) (named 
 }
 
 // OnIssue returns our unfinished work on an open issue, or else a fresh start.
-func (r Reader) OnIssue(ctx context.Context, issue hub.Issue) (*Work, error) {
+func (r Reader) OnIssue(ctx context.Context, issue github.Issue) (*Work, error) {
 	w, _, err := r.onOpenIssue(ctx, issue)
 	return w, err
 }
 
 // Existing is the open pull request that the command is on, or the issue's branch: ours, or else a trusted person's.
-func (r Reader) Existing(ctx context.Context, issue hub.Issue, trusts func(context.Context, hub.User) (bool, error)) (*Work, error) {
+func (r Reader) Existing(ctx context.Context, issue github.Issue, trusts func(context.Context, github.User) (bool, error)) (*Work, error) {
 	if issue.IsPull {
 		return r.inOpenPull(ctx, issue.Number)
 	}
@@ -86,7 +86,7 @@ func (r Reader) Existing(ctx context.Context, issue hub.Issue, trusts func(conte
 }
 
 // About is the code that an issue or pull request is about, whether it is open or not.
-func (r Reader) About(ctx context.Context, issue hub.Issue) (*Work, error) {
+func (r Reader) About(ctx context.Context, issue github.Issue) (*Work, error) {
 	if !issue.IsPull {
 		w, _, err := r.onIssue(ctx, issue)
 		return w, err
@@ -98,14 +98,14 @@ func (r Reader) About(ctx context.Context, issue hub.Issue) (*Work, error) {
 	return r.inPull(ctx, pull)
 }
 
-func (r Reader) onOpenIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, error) {
+func (r Reader) onOpenIssue(ctx context.Context, issue github.Issue) (*Work, []Named, error) {
 	if !issue.Open {
 		return nil, nil, outcome.Refuse("Reopen it first.", "this issue is closed")
 	}
 	return r.onIssue(ctx, issue)
 }
 
-func (r Reader) onIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, error) {
+func (r Reader) onIssue(ctx context.Context, issue github.Issue) (*Work, []Named, error) {
 	all, err := r.Clone.BranchNames(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -128,7 +128,7 @@ func (r Reader) onIssue(ctx context.Context, issue hub.Issue) (*Work, []Named, e
 }
 
 // baseOfBegunWork is the base that was picked for it, or "". The pull request decides, since a person can change its base.
-func (r Reader) baseOfBegunWork(branch Named, pull *hub.Pull) string {
+func (r Reader) baseOfBegunWork(branch Named, pull *github.Pull) string {
 	switch {
 	case pull == nil:
 		return state.BaseIn(branch.Message)
@@ -142,7 +142,7 @@ func (r Reader) baseOfBegunWork(branch Named, pull *hub.Pull) string {
 func (r Reader) placeOnBase(ctx context.Context, w *Work, existing []string) error {
 	start, trusted := cmp.Or(w.pickedBase, r.Bases.Start), r.Bases.trustedFor(w.pickedBase)
 	w.Target = cmp.Or(w.pickedBase, r.Bases.Target)
-	if w.Pull == nil && !slices.Contains(r.Bases.Protected(), w.Target) {
+	if w.Pull == nil && !slices.Contains(r.Bases.All(), w.Target) {
 		return outcome.Refuse("List that branch again, or delete the work's branch to start anew.",
 			"the work on %s was begun from %s, which defaults.allowed_bases does not list", w.Branch, w.Target)
 	}
@@ -171,14 +171,14 @@ func mustExist(existing []string, bases ...string) error {
 
 // isOurUnfinishedWork holds for a branch with an open pull request of ours, and for one that ends in a commit of ours
 // that no pull request has taken. One whose pull request was merged or closed is over.
-func (r Reader) isOurUnfinishedWork(issue int, branch Named) (*hub.Pull, bool) {
+func (r Reader) isOurUnfinishedWork(issue int, branch Named) (*github.Pull, bool) {
 	for _, pull := range branch.Pulls {
 		if pull.Open {
 			record, ours := state.PullOf(r.Self, pull)
 			return &pull, ours && record.Issue == issue
 		}
 	}
-	over := slices.ContainsFunc(branch.Pulls, func(pull hub.Pull) bool { return pull.Head.SHA == branch.SHA })
+	over := slices.ContainsFunc(branch.Pulls, func(pull github.Pull) bool { return pull.Head.SHA == branch.SHA })
 	return nil, !over && branch.EndsInOurCommit(issue)
 }
 
@@ -194,7 +194,7 @@ func (r Reader) inOpenPull(ctx context.Context, number int) (*Work, error) {
 }
 
 // inPull is the work in a pull request, whoever's it is.
-func (r Reader) inPull(ctx context.Context, pull hub.Pull) (*Work, error) {
+func (r Reader) inPull(ctx context.Context, pull github.Pull) (*Work, error) {
 	trusted := r.Bases.trustedFor(pull.Base.Branch)
 	all, err := r.Clone.BranchNames(ctx)
 	if err := cmp.Or(err, mustExist(all, pull.Base.Branch, trusted)); err != nil {

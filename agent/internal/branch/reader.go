@@ -5,8 +5,8 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/internal/gitdiff"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -20,13 +20,13 @@ type Clone interface {
 	History(ctx context.Context, base, head string) ([]store.Commit, error)
 	Files(ctx context.Context, from, to string) ([]store.File, error)
 	Diff(ctx context.Context, from, to string) (string, error)
-	Between(ctx context.Context, from, to string) (gitdiff.Change, error)
+	Between(ctx context.Context, from, to string) (git.Change, error)
 }
 
 // Pulls reads pull requests.
 type Pulls interface {
-	Pull(ctx context.Context, number int) (hub.Pull, error)
-	PullsFrom(ctx context.Context, branch string) ([]hub.Pull, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
+	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
 }
 
 // Reader finds work, and reads its commits.
@@ -64,10 +64,10 @@ func (r Reader) Paths(ctx context.Context, w *Work) ([]string, error) {
 }
 
 // Change is the work as the merge gates will see it.
-func (r Reader) Change(ctx context.Context, w *Work) (gitdiff.Change, error) {
+func (r Reader) Change(ctx context.Context, w *Work) (git.Change, error) {
 	forkPoint, err := r.ForkPoint(ctx, w)
 	if err != nil {
-		return gitdiff.Change{}, err
+		return git.Change{}, err
 	}
 	return r.Clone.Between(ctx, forkPoint, w.Tip)
 }

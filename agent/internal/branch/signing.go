@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // Notary is GitHub, as far as signatures go.
@@ -71,7 +71,7 @@ func (s *Signing) tryOut(ctx context.Context, w *Work, demand string) error {
 	if err == nil {
 		_, err = s.GitHub.SignedCommit(ctx, tree, []string{w.Base}, "See whether GitHub signs")
 	}
-	if errors.As(err, new(hub.UnverifiedError)) {
+	if errors.As(err, new(github.UnverifiedError)) {
 		return outcome.Refuse("Once it does, comment {retry} again.", "%s, and %w", demand, err)
 	}
 	return err

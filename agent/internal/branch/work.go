@@ -12,7 +12,8 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -21,16 +22,8 @@ const maxSlugBytes = 40
 
 // Bases are the branches that work starts from and goes to.
 type Bases struct {
-	Default string
-	Start   string   // where work starts
-	Target  string   // where pull requests go
-	Allowed []string // each can be picked in place of both
-	Picked  string   // by this command
-}
-
-// Protected are the branches that nothing is ever pushed to.
-func (b Bases) Protected() []string {
-	return append([]string{b.Default, b.Start, b.Target}, b.Allowed...)
+	config.Bases
+	Picked string // by this command
 }
 
 // CanBePushedTo refuses a fork's branch, and a protected one.
@@ -39,7 +32,7 @@ func (b Bases) CanBePushedTo(w *Work) error {
 	case w.Pull != nil && w.Pull.Fork:
 		return outcome.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
 			"this pull request comes from a fork, which we cannot push to")
-	case slices.Contains(b.Protected(), w.Branch):
+	case slices.Contains(b.All(), w.Branch):
 		return outcome.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", w.Branch)
 	}
 	return nil
@@ -70,8 +63,8 @@ type Work struct {
 	Base   string // the commit of the branch that it builds on
 	// Trusted is the configured base branch's commit. A pull request's own base may be a worker's unmerged code.
 	Trusted string
-	Tip     string    // the branch's commit, or Base before the first push
-	Pull    *hub.Pull // the open one, if any
+	Tip     string       // the branch's commit, or Base before the first push
+	Pull    *github.Pull // the open one, if any
 	// IssueClosed says that the issue was closed before the command, which was given on its pull request.
 	IssueClosed bool
 
@@ -92,7 +85,7 @@ func (w *Work) Link() string {
 }
 
 // freeName puts a number after the issue's branch name if that is taken. To git, a name cannot be both a branch and a folder of branches.
-func freeName(of hub.Issue, title string, taken []string) string {
+func freeName(of github.Issue, title string, taken []string) string {
 	isBranch := func(name string) bool { return slices.Contains(taken, name) }
 	plain := state.BranchName(of.Number, of.Labels.Has(state.Bug.String()), cmp.Or(shortSlug(title), "work"), isBranch)
 	name := plain

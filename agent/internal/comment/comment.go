@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -16,8 +16,8 @@ var ErrAnotherLogin = errors.New("github-token belongs to an App")
 
 // GitHub is what a Poster asks of the repository.
 type GitHub interface {
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	CreateComment(ctx context.Context, number int, body string) (hub.Comment, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
+	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
 }
 
@@ -28,7 +28,7 @@ type Poster struct {
 }
 
 // NewPoster posts as self.
-func NewPoster(github GitHub, self state.Self) Poster { return Poster{github, self} }
+func NewPoster(api GitHub, self state.Self) Poster { return Poster{api, self} }
 
 // Draft is a comment with its state.
 type Draft[State any] struct {
@@ -45,7 +45,7 @@ type Draft[State any] struct {
 func Post[State any](ctx context.Context, p Poster, draft Draft[State]) (int64, error) {
 	body := draft.Kind.Stamp(draft.State, draft.Text)
 	if draft.ID != 0 {
-		if err := p.github.EditComment(ctx, draft.ID, body); !hub.IsNotFound(err) {
+		if err := p.github.EditComment(ctx, draft.ID, body); !github.IsNotFound(err) {
 			return draft.ID, err
 		}
 	}
@@ -72,7 +72,7 @@ func Find[State any](ctx context.Context, p Poster, number int, kind state.Marke
 }
 
 // OthersAfter returns the comments that are not ours and came after one.
-func (p Poster) OthersAfter(ctx context.Context, number int, id int64) ([]hub.Comment, error) {
+func (p Poster) OthersAfter(ctx context.Context, number int, id int64) ([]github.Comment, error) {
 	comments, err := p.github.Comments(ctx, number)
-	return slices.DeleteFunc(comments, func(c hub.Comment) bool { return c.ID <= id || p.self.Wrote(c.Author, c.Body) }), err
+	return slices.DeleteFunc(comments, func(c github.Comment) bool { return c.ID <= id || p.self.Wrote(c.Author, c.Body) }), err
 }

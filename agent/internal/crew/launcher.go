@@ -13,15 +13,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
-	"github.com/org/autoducks-action/agent/worker"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
-	"github.com/org/autoducks-action/internal/transcript"
+	"github.com/org/autoducks-action/internal/worker"
 )
 
 // maxAnswerBytes is the most of any one text in a worker's answer that is kept.
@@ -63,7 +62,7 @@ type Launcher struct {
 	Redactor   *redact.Redactor
 	Record     *outcome.Record
 	Log        *actions.Log
-	Transcript *transcript.File
+	Transcript *actions.Transcript
 
 	Baseline *Baseline
 }
@@ -97,9 +96,9 @@ const (
 func (l *Launcher) open(w *branch.Work, use purpose) (*workspace, error) {
 	readOnly := use == forAdvisor
 	defer l.Record.During("set-up")()
-	var setup engine.Setup
+	var notes []string
 	if err := l.FetchLFS(w.Tip); err != nil {
-		setup.Notes = []string{"Files in Git LFS are only pointers: " + err.Error()}
+		notes = []string{"Files in Git LFS are only pointers: " + err.Error()}
 	}
 	shallow, err := l.Clone.Shallow()
 	if err != nil {
@@ -114,12 +113,8 @@ func (l *Launcher) open(w *branch.Work, use purpose) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup.Notes = append(setup.Notes, gapsIn(lent)...)
-	if prepared, ok := opened.(engine.Prepared); ok {
-		made := prepared.Setup()
-		made.Notes = slices.Concat(setup.Notes, made.Notes)
-		setup = made
-	}
+	setup := opened.Setup()
+	setup.Notes = slices.Concat(notes, gapsIn(lent), setup.Notes)
 	for _, note := range setup.Notes {
 		l.Record.Note("**Set-up:** " + markdown.Line(markdown.Cut(l.Redactor.String(note), maxNoteBytes)))
 	}

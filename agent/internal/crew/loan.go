@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/internal/engine"
 )
 
 const maxGaps = 10

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/engine"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/internal/engine"
 )
 
 const maxEntryRunes = 160

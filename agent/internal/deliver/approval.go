@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/gitdiff"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -17,7 +17,7 @@ import (
 // Foresight tells people early what the merge gates will hold. It decides nothing: the sweep judges for itself.
 type Foresight struct {
 	Branches branch.Reader
-	Holds    func(context.Context, gitdiff.Change) (reasons []string, approval string) // may be nil
+	Holds    func(context.Context, git.Change) (reasons []string, approval string) // may be nil
 	Log      *actions.Log
 }
 

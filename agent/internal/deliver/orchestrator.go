@@ -10,9 +10,9 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
-	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -59,7 +59,7 @@ func (o Orchestrator) Run(ctx context.Context, w *branch.Work, waves []plan.Wave
 }
 
 // RunTask adds the command's issue, which is one task of the parent's plan, to the parent's branch.
-func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent hub.Issue, brief prompt.Brief) (outcome.Outcome, error) {
+func (o Orchestrator) RunTask(ctx context.Context, w *branch.Work, parent github.Issue, brief prompt.Brief) (outcome.Outcome, error) {
 	task := o.Sources.Issue.Issue
 	history, err := o.Branches.History(ctx, w)
 	landed := history.Has(state.TaskTrailer(task.Number))

@@ -9,9 +9,9 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
-	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -24,7 +24,7 @@ const (
 // progress is a plan and how far it has come. The branch's commits are the only record of that.
 type progress struct {
 	waves   []plan.Wave
-	tasks   map[int]hub.Issue
+	tasks   map[int]github.Issue
 	history branch.History
 }
 
@@ -99,22 +99,22 @@ func (p progress) withWorkLog(description string) string {
 
 // Issues reads one issue.
 type Issues interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
 }
 
 // issueOf refuses a command on a pull request whose issue is gone.
-func issueOf(ctx context.Context, github Issues, w *branch.Work) (hub.Issue, error) {
-	linked, err := github.Issue(ctx, w.Issue)
-	if hub.IsGone(err) {
+func issueOf(ctx context.Context, api Issues, w *branch.Work) (github.Issue, error) {
+	linked, err := api.Issue(ctx, w.Issue)
+	if github.IsGone(err) {
 		err = outcome.Refuse("Close this pull request, or finish and merge it by hand.", "#%d was deleted, or moved elsewhere", w.Issue)
 	}
 	return linked, err
 }
 
 // IsUnfinishedPlan keeps half of a plan from being delivered as if it were the whole. planned is the issue, or its pull request.
-func IsUnfinishedPlan(ctx context.Context, github Issues, branches branch.Reader, w *branch.Work, planned hub.Issue) (_ bool, err error) {
+func IsUnfinishedPlan(ctx context.Context, api Issues, branches branch.Reader, w *branch.Work, planned github.Issue) (_ bool, err error) {
 	if planned.IsPull { // Only numbers are taken from this text, so it needs no authorization.
-		planned, err = issueOf(ctx, github, w)
+		planned, err = issueOf(ctx, api, w)
 	}
 	if err != nil || planned.IsPull {
 		return false, err
@@ -123,12 +123,12 @@ func IsUnfinishedPlan(ctx context.Context, github Issues, branches branch.Reader
 	if err != nil || len(waves) == 0 {
 		return false, err
 	}
-	p := progress{waves: waves, tasks: map[int]hub.Issue{}}
+	p := progress{waves: waves, tasks: map[int]github.Issue{}}
 	if p.history, err = branches.History(ctx, w); err != nil {
 		return false, err
 	}
 	for _, number := range p.allPending() {
-		if p.tasks[number], err = github.Issue(ctx, number); err != nil {
+		if p.tasks[number], err = api.Issue(ctx, number); err != nil {
 			return false, err
 		}
 	}

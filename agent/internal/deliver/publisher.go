@@ -13,7 +13,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/pull"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -28,7 +28,7 @@ type Publisher struct {
 	Foresight Foresight
 	Pusher    branch.Pusher
 	Pull      pull.Editor
-	Issue     hub.Issue // the one that names the branch
+	Issue     github.Issue // the one that names the branch
 	Tips      branch.Tips
 }
 
@@ -119,7 +119,7 @@ func (p Publisher) moveToTip(
 
 // push adds the attempt to the branch as one commit, if it has anything new. For a task, even an empty commit is the record of it.
 // It looks at the issue and the pull request first: a push would bring back the branch of one that has ended.
-func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, made *crew.Attempt, task *hub.Issue) (pushed bool, err error) {
+func (p Publisher) push(ctx context.Context, w *branch.Work, tree string, made *crew.Attempt, task *github.Issue) (pushed bool, err error) {
 	message := made.Message(cmp.Or(task, &p.Issue).Title)
 	recordsTask := task != nil && made.Finished()
 	if recordsTask {

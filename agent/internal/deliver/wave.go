@@ -11,10 +11,10 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/store"
-	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -26,7 +26,7 @@ const aboutOtherTasks = "The tasks that it depends on are in your clone already,
 
 // An assignment is a task and what its developer is told.
 type assignment struct {
-	task  hub.Issue
+	task  github.Issue
 	brief prompt.Brief
 }
 
@@ -109,14 +109,14 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 	return v.whyUnfinished(ctx, v.work, made)
 }
 
-func (v *wave) hasLanded(ctx context.Context, task hub.Issue) (bool, error) {
+func (v *wave) hasLanded(ctx context.Context, task github.Issue) (bool, error) {
 	history, err := v.Branches.History(ctx, v.work)
 	return history.Has(state.TaskTrailer(task.Number)), err
 }
 
 // land adds an attempt to the branch as one commit, which may be empty. Only a finished one is recorded as the task.
 // People and other jobs push to the same branch, so a refused push is tried again if the branch has moved.
-func (v *wave) land(ctx context.Context, task hub.Issue, made *crew.Attempt, start, ownTree string) error {
+func (v *wave) land(ctx context.Context, task github.Issue, made *crew.Attempt, start, ownTree string) error {
 	for range plan.MaxTasks {
 		tree, err := v.Pusher.Store.Rebase(ctx, start, ownTree, v.work.Tip)
 		if err != nil {

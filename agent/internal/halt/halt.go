@@ -11,9 +11,8 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const (
@@ -25,22 +24,22 @@ const (
 
 // GitHub is what a Watch asks of the repository.
 type GitHub interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	RecentComments(ctx context.Context, after hub.Bookmark) ([]hub.IssueComment, hub.Bookmark, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	RecentComments(ctx context.Context, after github.Bookmark) ([]github.IssueComment, github.Bookmark, error)
 }
 
 // Watch looks for a stop that was given after one command, anywhere in its queue. It is safe for concurrent use.
 type Watch struct {
 	GitHub  GitHub
 	Self    state.Self
-	Cause   trigger.Cause
+	Cause   state.Trigger
 	Queue   int
 	Grammar command.Grammar
-	MayStop func(context.Context, hub.User) (bool, error)
+	MayStop func(context.Context, github.User) (bool, error)
 	Log     *actions.Log
 
 	lock      sync.Mutex
-	read      hub.Bookmark
+	read      github.Bookmark
 	queues    map[int]int
 	strangers map[string]bool
 	found     error
@@ -103,10 +102,10 @@ func (w *Watch) look(ctx context.Context) error {
 }
 
 // stopper is who stops this command with the comment, or "".
-func (w *Watch) stopper(ctx context.Context, comment hub.IssueComment) (string, error) {
+func (w *Watch) stopper(ctx context.Context, comment github.IssueComment) (string, error) {
 	stop, _, recorded := state.StopMarker.Read(w.Self, comment.Author, comment.Body)
 	if !recorded {
-		stop = state.CommandOf(trigger.Cause{Kind: trigger.Comment, Actor: comment.Author, Key: comment.ID, At: comment.CreatedAt})
+		stop = state.CommandOf(state.Trigger{Kind: state.ByComment, Actor: comment.Author, Key: comment.ID, At: comment.CreatedAt})
 	}
 	if !stop.After(state.CommandOf(w.Cause)) {
 		return "", nil
@@ -130,7 +129,7 @@ func (w *Watch) stopper(ctx context.Context, comment hub.IssueComment) (string, 
 }
 
 // isATrustedStop is false for an edited comment, which keeps its author whoever wrote the words.
-func (w *Watch) isATrustedStop(ctx context.Context, comment hub.Comment) (bool, error) {
+func (w *Watch) isATrustedStop(ctx context.Context, comment github.Comment) (bool, error) {
 	given, mistake := w.Grammar.Parse(comment.Body)
 	if mistake != nil || given.Verb != command.Stop || comment.Edited() || len(w.strangers) >= maxStrangers {
 		return false, nil //nolint:nilerr // A comment that is no command is no failure.

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -17,7 +17,7 @@ const markerRunes = 200
 
 // Bodies is what an Editor asks of the repository.
 type Bodies interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
 	SetBody(ctx context.Context, number int, body string) error
 }
 
@@ -26,17 +26,17 @@ type Editor struct {
 	github Bodies
 	issue  *Snapshot
 	// announce is told of each body before it is written, and of the text that it was made from.
-	announce func(ctx context.Context, from hub.Issue, body string)
+	announce func(ctx context.Context, from github.Issue, body string)
 }
 
 // NewEditor keeps the snapshot up to date with what it writes.
-func NewEditor(github Bodies, issue *Snapshot, announce func(context.Context, hub.Issue, string)) Editor {
-	return Editor{github, issue, announce}
+func NewEditor(api Bodies, issue *Snapshot, announce func(context.Context, github.Issue, string)) Editor {
+	return Editor{api, issue, announce}
 }
 
 // Fits reports a body that GitHub would refuse.
 func Fits(body plan.Body) error {
-	if over := utf8.RuneCountInString(body.String()) + markerRunes - hub.MaxBodyRunes; over > 0 {
+	if over := utf8.RuneCountInString(body.String()) + markerRunes - github.MaxBodyRunes; over > 0 {
 		return fmt.Errorf("with the original request it is %d characters too long for an issue; it must be shorter", over)
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/budget"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -29,8 +29,8 @@ type Labels struct {
 }
 
 // NewLabels keeps the snapshot up to date with what it puts and takes off.
-func NewLabels(github Labeller, issue *Snapshot, log *actions.Log) Labels {
-	return Labels{github, issue, log}
+func NewLabels(api Labeller, issue *Snapshot, log *actions.Log) Labels {
+	return Labels{api, issue, log}
 }
 
 // Has reports whether the issue has the label.
@@ -49,7 +49,7 @@ func (l Labels) AddTo(ctx context.Context, number int, label state.Progress) {
 
 // AddListed puts those of a model's choices that the agent's file lists. No file that loads lists one that steers the action.
 func (l Labels) AddListed(ctx context.Context, agent config.Agent, chosen []string) (put []string, err error) {
-	put = slices.DeleteFunc(slices.Clone(agent.Labels), func(listed string) bool { return !hub.Labels(chosen).Has(listed) })
+	put = slices.DeleteFunc(slices.Clone(agent.Labels), func(listed string) bool { return !github.Labels(chosen).Has(listed) })
 	if len(put) == 0 {
 		return nil, nil
 	}

@@ -5,19 +5,19 @@ import (
 	"context"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/plan"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // History reads an issue, and its earlier texts.
 type History interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Revisions(ctx context.Context, number int) ([]hub.Revision, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Revisions(ctx context.Context, number int) ([]github.Revision, error)
 }
 
 // Snapshot is the text that was authorized, and what our own verbs have made of it since.
-type Snapshot struct{ hub.Issue }
+type Snapshot struct{ github.Issue }
 
 // CatchUp takes in what has happened to the issue since the event: its state and labels, and edits that were ours.
 // A person's edit is never taken in, since nobody has authorized it.
@@ -37,7 +37,7 @@ func (s *Snapshot) CatchUp(ctx context.Context, history History, self state.Self
 	return err
 }
 
-func onlyWeEditedSince(body string, newestFirst []hub.Revision, self state.Self) bool {
+func onlyWeEditedSince(body string, newestFirst []github.Revision, self state.Self) bool {
 	for _, revision := range newestFirst {
 		if !revision.Deleted && revision.Body == body {
 			return true
@@ -56,7 +56,7 @@ func Sealed(body string) bool {
 }
 
 // BodyOf takes an issue's body apart.
-func BodyOf(issue hub.Issue) (plan.Body, error) {
+func BodyOf(issue github.Issue) (plan.Body, error) {
 	_, text := state.Split(issue.Body)
 	body, err := plan.Parse(text)
 	if err != nil {
@@ -66,7 +66,7 @@ func BodyOf(issue hub.Issue) (plan.Body, error) {
 }
 
 // PlanOf is BodyOf, with the waves of the plan, if it has any.
-func PlanOf(issue hub.Issue) (plan.Body, []plan.Wave, error) {
+func PlanOf(issue github.Issue) (plan.Body, []plan.Wave, error) {
 	body, err := BodyOf(issue)
 	if err != nil {
 		return body, nil, err

@@ -4,22 +4,24 @@ import (
 	"context"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // history is a closed issue's revisions, newest first.
-type history []hub.Revision
+type history []github.Revision
 
-func (h history) Issue(context.Context, int) (hub.Issue, error) {
-	return hub.Issue{Body: h[0].Body}, nil
+func (h history) Issue(context.Context, int) (github.Issue, error) {
+	return github.Issue{Body: h[0].Body}, nil
 }
 
-func (h history) Revisions(context.Context, int) ([]hub.Revision, error) { return h, nil }
+func (h history) Revisions(context.Context, int) ([]github.Revision, error) { return h, nil }
 
 func TestOnlyOurOwnEditsAreCaughtUp(t *testing.T) {
 	const authorized = "Say quack."
-	by := func(login, body string) hub.Revision { return hub.Revision{Editor: hub.User{Login: login}, Body: body} }
+	by := func(login, body string) github.Revision {
+		return github.Revision{Editor: github.User{Login: login}, Body: body}
+	}
 	original, design, tasks := by("olive", authorized), state.Seal("A design."), state.Seal("A plan.")
 	for name, c := range map[string]struct {
 		history history
@@ -33,7 +35,7 @@ func TestOnlyOurOwnEditsAreCaughtUp(t *testing.T) {
 		"ours, over a deleted revision":  {history{by("bot", design), {Deleted: true}, original}, authorized},
 		"ours, over text that we missed": {history{by("bot", design)}, authorized},
 	} {
-		snapshot := Snapshot{hub.Issue{Body: authorized, Open: true}}
+		snapshot := Snapshot{github.Issue{Body: authorized, Open: true}}
 		if err := snapshot.CatchUp(t.Context(), c.history, "bot"); err != nil || snapshot.Body != c.want || snapshot.Open {
 			t.Errorf("%s: %+v (%v), want it closed, with the body %q", name, snapshot, err, c.want)
 		}

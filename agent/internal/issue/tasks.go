@@ -8,24 +8,24 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // A Task is an issue that is part of a plan.
 type Task struct {
-	hub.Issue
+	github.Issue
 	Key string // the engineer's id for it
 }
 
 // Tracker is what Tasks asks of the repository.
 type Tracker interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
 	EditIssue(ctx context.Context, number int, title, body string) error
-	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	SubIssueIDs(ctx context.Context, number int) ([]int64, error)
 	AddSubIssue(ctx context.Context, parent int, id int64) error
 }
@@ -39,21 +39,21 @@ type Tasks struct {
 }
 
 // NewTasks is for the plan of the issue with that number.
-func NewTasks(github Tracker, self state.Self, parent int, log *actions.Log) Tasks {
-	return Tasks{github, self, parent, log}
+func NewTasks(api Tracker, self state.Self, parent int, log *actions.Log) Tasks {
+	return Tasks{api, self, parent, log}
 }
 
 // ParentOf is the issue whose plan we filed this one for, or 0.
-func (t Tasks) ParentOf(issue hub.Issue) int { return t.stateOf(issue).Parent }
+func (t Tasks) ParentOf(issue github.Issue) int { return t.stateOf(issue).Parent }
 
-func (t Tasks) stateOf(issue hub.Issue) state.Task {
+func (t Tasks) stateOf(issue github.Issue) state.Task {
 	record, _, _ := state.TaskMarker.Read(t.self, issue.Author, issue.Body)
 	return record
 }
 
 // Open finds the open tasks that we made, even those that no plan got to name.
 func (t Tasks) Open(ctx context.Context) ([]Task, error) {
-	issues, err := t.github.Issues(ctx, hub.IssueFilter{Label: state.TaskLabel, Author: string(t.self)})
+	issues, err := t.github.Issues(ctx, github.IssueFilter{Label: state.TaskLabel, Author: string(t.self)})
 	var tasks []Task
 	for _, issue := range issues {
 		if record := t.stateOf(issue); record.Parent == t.parent {
@@ -73,7 +73,7 @@ func (t Tasks) File(ctx context.Context, drafts, existing []Task) (map[string]in
 	for _, draft := range drafts {
 		text := markdown.Paragraphs(fmt.Sprintf("Part of #%d.", t.parent), draft.Body)
 		body := state.TaskMarker.Stamp(state.Task{Parent: t.parent, Key: draft.Key}, text)
-		var issue hub.Issue
+		var issue github.Issue
 		if kept := slices.IndexFunc(existing, func(old Task) bool { return old.Key == draft.Key }); kept >= 0 {
 			issue = existing[kept].Issue
 			err = t.rewrite(ctx, issue, draft.Title, body)
@@ -91,7 +91,7 @@ func (t Tasks) File(ctx context.Context, drafts, existing []Task) (map[string]in
 	return filed, nil
 }
 
-func (t Tasks) rewrite(ctx context.Context, asRead hub.Issue, title, body string) error {
+func (t Tasks) rewrite(ctx context.Context, asRead github.Issue, title, body string) error {
 	if asRead.Title == title && asRead.Body == body {
 		return nil
 	}
@@ -108,7 +108,7 @@ func (t Tasks) rewrite(ctx context.Context, asRead hub.Issue, title, body string
 // Drop closes tasks as not planned.
 func (t Tasks) Drop(ctx context.Context, tasks []Task) (err error) {
 	for _, task := range tasks {
-		err = errors.Join(err, t.github.CloseIssue(ctx, task.Number, hub.NotPlanned))
+		err = errors.Join(err, t.github.CloseIssue(ctx, task.Number, github.NotPlanned))
 	}
 	return err
 }
@@ -121,16 +121,18 @@ func (t Tasks) DropAll(ctx context.Context) (int, error) {
 
 // Complete closes a task that has landed.
 func (t Tasks) Complete(ctx context.Context, number int) error {
-	return t.github.CloseIssue(ctx, number, hub.Completed)
+	return t.github.CloseIssue(ctx, number, github.Completed)
 }
 
 // Named reads the issues that a plan names. The plan is in a body that its author can edit, so each is checked.
-func (t Tasks) Named(ctx context.Context, numbers []int, trusts func(context.Context, hub.User) (bool, error)) (map[int]hub.Issue, error) {
+func (t Tasks) Named(
+	ctx context.Context, numbers []int, trusts func(context.Context, github.User) (bool, error),
+) (map[int]github.Issue, error) {
 	subIssues, err := t.github.SubIssueIDs(ctx, t.parent)
 	if err != nil {
 		return nil, err
 	}
-	tasks := map[int]hub.Issue{}
+	tasks := map[int]github.Issue{}
 	for _, number := range numbers {
 		issue, err := t.github.Issue(ctx, number)
 		if err != nil {

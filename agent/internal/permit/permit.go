@@ -12,16 +12,15 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // GitHub is what a Permit asks of the repository.
 type GitHub interface {
 	comment.GitHub
 	state.Conversations
-	Pull(ctx context.Context, number int) (hub.Pull, error)
+	Pull(ctx context.Context, number int) (github.Pull, error)
 }
 
 // Permit is an authorized command.
@@ -35,7 +34,7 @@ type Permit struct {
 // Check refuses a verb that the commander or a re-runner may not run, or that may not be given the author's text.
 func (p Permit) Check(ctx context.Context, verb command.Verb) error {
 	for _, judged := range p.Traces {
-		if judged.Role == trigger.RoleAuthor {
+		if judged.Role == state.RoleAuthor {
 			continue
 		}
 		switch trace := p.Trust.Explain(ctx, judged.Person, verb); {
@@ -82,13 +81,13 @@ func (p Permit) checkAuthor(ctx context.Context, verb command.Verb) error {
 
 // Vouched is what has been handed over of a stranger's issue, for the verb. The config can make that impossible.
 func (p Permit) Vouched(
-	ctx context.Context, verb command.Verb, issue hub.Issue, comments []hub.Comment,
+	ctx context.Context, verb command.Verb, issue github.Issue, comments []github.Comment,
 ) (standing state.Vouches, possible bool, err error) {
 	author := p.Trust.Explain(ctx, issue.Author, verb)
-	if author.Err != nil || author.Rule == trigger.RuleDenyList || !p.vouchingIsOn() {
+	if author.Err != nil || author.Rule == state.RuleDenyList || !p.vouchingIsOn() {
 		return standing, false, author.Err
 	}
-	standing, err = state.JudgeVouches(ctx, p.Self, issue, comments, func(ctx context.Context, voucher hub.User) (bool, error) {
+	standing, err = state.JudgeVouches(ctx, p.Self, issue, comments, func(ctx context.Context, voucher github.User) (bool, error) {
 		trace := p.Trust.Explain(ctx, voucher, verb)
 		return trace.Allowed, trace.Err
 	})

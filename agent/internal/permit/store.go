@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/comment"
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -51,7 +51,7 @@ func (p Permit) storeVouch(ctx context.Context) error {
 
 // ExtendVouches lets what is vouched for in the issue hold for a body that we have made of it.
 // A failure only warns, since it costs no more than another --vouch.
-func (p Permit) ExtendVouches(ctx context.Context, from hub.Issue, body string) {
+func (p Permit) ExtendVouches(ctx context.Context, from github.Issue, body string) {
 	if !p.vouchingIsOn() || from.Body == body || !p.needsVouch(ctx) {
 		return
 	}

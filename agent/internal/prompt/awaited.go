@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // maxThreads keeps one run's replies within GitHub's limit of 80 new texts a minute.
@@ -16,7 +15,7 @@ const maxThreads = 50
 // Awaited is who waits to hear what a worker made of the reviews that it was given.
 type Awaited struct {
 	Threads  []Thread
-	Requests []hub.Review // trusted people's last words that ask for changes
+	Requests []github.Review // trusted people's last words that ask for changes
 }
 
 // Thread is an inline thread with a remark that we have not answered.
@@ -27,7 +26,7 @@ type Thread struct {
 }
 
 // numberThreads writes a number before the remarks of each thread that awaits a reply. The command's own gets the status instead.
-func numberThreads(s Sources, said []statement, remarks []hub.Remark) (threads []Thread) {
+func numberThreads(s Sources, said []statement, remarks []github.ReviewComment) (threads []Thread) {
 	answered := map[int64]int64{}
 	for _, remark := range remarks {
 		if reply, _, isOurs := state.ReplyMarker.Read(s.Self, remark.Author, remark.Body); isOurs {
@@ -36,7 +35,7 @@ func numberThreads(s Sources, said []statement, remarks []hub.Remark) (threads [
 	}
 	numbers := map[int64]int{}
 	for i, one := range slices.Backward(said) {
-		isNew := one.kind == trigger.Remark && one.ID > answered[one.thread] && one.thread != s.Cause.ReplyTo.Thread
+		isNew := one.kind == state.ByReviewComment && one.ID > answered[one.thread] && one.thread != s.Cause.ReplyTo.Thread
 		if isNew && numbers[one.thread] == 0 && len(threads) < maxThreads {
 			threads = append(threads, Thread{len(threads) + 1, one.thread, one.ID})
 			numbers[one.thread] = len(threads)
@@ -48,9 +47,9 @@ func numberThreads(s Sources, said []statement, remarks []hub.Remark) (threads [
 	return threads
 }
 
-func trustedRequests(ctx context.Context, s Sources, reviews []hub.Review) (requests []hub.Review, err error) {
+func trustedRequests(ctx context.Context, s Sources, reviews []github.Review) (requests []github.Review, err error) {
 	outsiders := 0
-	for _, request := range hub.StandingRequests(reviews) {
+	for _, request := range github.StandingRequests(reviews) {
 		if isOutsider(request.Author) {
 			if outsiders++; outsiders > maxOutsiders {
 				continue

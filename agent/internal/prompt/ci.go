@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/ci"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
@@ -24,9 +24,9 @@ const (
 type Checks interface {
 	ci.Files
 	ci.Logs
-	CheckRuns(ctx context.Context, commit string) ([]hub.CheckRun, error)
-	CommitStatuses(ctx context.Context, commit string) ([]hub.CommitStatus, error)
-	WorkflowRuns(ctx context.Context, commit string) ([]hub.WorkflowRun, error)
+	CheckRuns(ctx context.Context, commit string) ([]github.CheckRun, error)
+	CommitStatuses(ctx context.Context, commit string) ([]github.CommitStatus, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
 }
 
 // CI tells a developer of the failures for which the merge gate would hold a commit.
@@ -36,7 +36,7 @@ type CI struct {
 	Log      *actions.Log
 	Redactor *redact.Redactor
 	Self     state.Self
-	Trusts   func(context.Context, hub.User) (bool, error)
+	Trusts   func(context.Context, github.User) (bool, error)
 }
 
 // Failing is those failures, with what each says of itself and the part of its log that shows the failure.
@@ -51,7 +51,9 @@ func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 	failing := facts.Failing(c.Policy)
 	failing = failing[:min(len(failing), maxFailingChecks)]
 	for i, check := range failing {
-		if at := slices.IndexFunc(runs, func(run hub.WorkflowRun) bool { return run.ID == check.RunID }); at >= 0 && !c.trustsRun(ctx, runs[at]) {
+		if at := slices.IndexFunc(runs, func(run github.WorkflowRun) bool {
+			return run.ID == check.RunID
+		}); at >= 0 && !c.trustsRun(ctx, runs[at]) {
 			failing[i].Summary, failing[i].JobID = "Its log is left out, since someone who is not trusted started the run.", 0
 		}
 	}
@@ -65,7 +67,7 @@ func (c CI) Failing(ctx context.Context, commit string) (Passage, error) {
 }
 
 // trustsRun exists because a log echoes its event, such as a review's text or a pull request's title.
-func (c CI) trustsRun(ctx context.Context, run hub.WorkflowRun) bool {
+func (c CI) trustsRun(ctx context.Context, run github.WorkflowRun) bool {
 	if ci.ByInsider(run) || run.Actor.Is(string(c.Self)) {
 		return true
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
@@ -34,12 +34,12 @@ func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, w
 	run.Conclusion = "failure"
 	fake.AddWorkflowRun(fake.Head("main"), run)
 	redactor := redact.New(logSecret)
-	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fake.AddToken(token), Redactor: redactor})
+	repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fake.AddToken(token), Redactor: redactor})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var log strings.Builder
-	trusts := func(_ context.Context, person hub.User) (bool, error) { return person.Is("olive"), nil }
+	trusts := func(_ context.Context, person github.User) (bool, error) { return person.Is("olive"), nil }
 	ci := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor, Trusts: trusts}
 	passage, err := ci.Failing(t.Context(), fake.Head("main"))
 	if err != nil {

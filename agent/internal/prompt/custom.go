@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -29,7 +29,7 @@ func (c CustomAgent) Load(ctx context.Context) (config.Agent, error) {
 	}
 	path := config.AgentPath(c.Name)
 	content, err := c.GitHub.File(ctx, path)
-	if hub.IsNotFound(err) {
+	if github.IsNotFound(err) {
 		return config.Agent{}, c.unknown(ctx, "the default branch has no "+path)
 	} else if err != nil {
 		return config.Agent{}, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -27,8 +27,8 @@ type Guidance struct {
 }
 
 // NewGuidance asks GitHub once for each file with a fixed name. The others come from the tree, and cost no request.
-func NewGuidance(github config.Files, tree Tree, record *outcome.Record) *Guidance {
-	return &Guidance{github: github, tree: tree, record: record, files: map[string]string{}}
+func NewGuidance(api config.Files, tree Tree, record *outcome.Record) *Guidance {
+	return &Guidance{github: api, tree: tree, record: record, files: map[string]string{}}
 }
 
 // For is all that applies to a brief.
@@ -101,7 +101,7 @@ func (g *Guidance) File(ctx context.Context, path string) (string, error) {
 	}
 	content, err := g.github.File(ctx, path)
 	switch {
-	case err != nil && !hub.IsNotFound(err):
+	case err != nil && !github.IsNotFound(err):
 		return "", err
 	case len(content) > maxGuidanceBytes:
 		return "", fmt.Errorf("%s is over the limit of %d KB for instructions; shorten it", path, maxGuidanceBytes>>10)

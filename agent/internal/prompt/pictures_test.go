@@ -26,13 +26,13 @@ func attachments(t *testing.T, contents ...string) (server string, asked *atomic
 		}
 		http.NotFound(w, r)
 	}))
-	github := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked.Add(1)
 		http.Redirect(w, r, storage.URL+r.URL.Path, http.StatusFound)
 	}))
 	t.Cleanup(storage.Close)
-	t.Cleanup(github.Close)
-	return github.URL, asked
+	t.Cleanup(api.Close)
+	return api.URL, asked
 }
 
 func attachment(number int) string { return fmt.Sprintf("/user-attachments/assets/%036d", number) }

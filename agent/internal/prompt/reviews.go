@@ -9,10 +9,9 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const (
@@ -44,15 +43,15 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 type discussion struct {
 	ours    []statement // our last review, if there is one
 	people  []statement // those who are trusted
-	reviews []hub.Review
-	remarks []hub.Remark
+	reviews []github.Review
+	remarks []github.ReviewComment
 }
 
 func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	reviews, noReviews := s.GitHub.Reviews(ctx, pull)
-	remarks, noRemarks := s.GitHub.Remarks(ctx, pull)
+	remarks, noRemarks := s.GitHub.ReviewComments(ctx, pull)
 	open, noThreads := s.unresolved(ctx, pull, remarks)
-	var comments []hub.Comment
+	var comments []github.Comment
 	var noComments error
 	if pull != s.Issue.Number { // Otherwise Command has the conversation.
 		comments, noComments = s.GitHub.Comments(ctx, pull)
@@ -63,11 +62,12 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	var ours []statement
 	said := statements(comments)
 	for _, given := range reviews {
-		one := statement{Comment: hub.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body}, kind: trigger.Review}
+		one := statement{Comment: github.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body},
+			kind: state.ByReview}
 		if _, text, isOurs := state.ReviewMarker.Read(s.Self, given.Author, given.Body); isOurs {
 			one.Body = text
 			ours = []statement{one}
-		} else if given.State != hub.Dismissed {
+		} else if given.State != github.Dismissed {
 			said = append(said, one)
 		}
 	}
@@ -76,7 +76,7 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	return discussion{ours, said, reviews, remarks}, err
 }
 
-func (s Sources) unresolved(ctx context.Context, pull int, remarks []hub.Remark) (open []statement, err error) {
+func (s Sources) unresolved(ctx context.Context, pull int, remarks []github.ReviewComment) (open []statement, err error) {
 	if len(remarks) == 0 {
 		return nil, nil
 	}
@@ -89,8 +89,8 @@ func (s Sources) unresolved(ctx context.Context, pull int, remarks []hub.Remark)
 	return open, s.unlessNoGraphQL(err)
 }
 
-func statementOf(remark hub.Remark) statement {
-	one := statement{Comment: remark.AsComment(), kind: trigger.Remark, thread: remark.Thread()}
+func statementOf(remark github.ReviewComment) statement {
+	one := statement{Comment: remark.AsComment(), kind: state.ByReviewComment, thread: remark.Thread()}
 	switch {
 	case remark.OnFile:
 		one.place = fmt.Sprintf("On %s:\n", remark.Path)
@@ -105,7 +105,7 @@ func statementOf(remark hub.Remark) statement {
 	return one
 }
 
-func endOfHunk(remark hub.Remark) string {
+func endOfHunk(remark github.ReviewComment) string {
 	return strings.ToValidUTF8(remark.Hunk[max(0, len(remark.Hunk)-maxHunkBytes):], "")
 }
 
@@ -116,11 +116,11 @@ func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
 	if at.Thread == 0 {
 		return Passage{}, nil
 	}
-	remarks, err := s.GitHub.Remarks(ctx, at.Issue)
+	remarks, err := s.GitHub.ReviewComments(ctx, at.Issue)
 	if err != nil {
 		return Passage{}, err
 	}
-	command := slices.IndexFunc(remarks, func(remark hub.Remark) bool { return remark.ID == at.Remark })
+	command := slices.IndexFunc(remarks, func(remark github.ReviewComment) bool { return remark.ID == at.Remark })
 	if command < 0 {
 		return Passage{}, outcome.Overtaken("Comment {retry} again if you still want it.", "the comment that gave this command was deleted")
 	}
@@ -130,7 +130,7 @@ func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
 		if remark.Thread() != at.Thread {
 			continue
 		}
-		said = append(said, statement{Comment: remark.AsComment(), kind: trigger.Remark})
+		said = append(said, statement{Comment: remark.AsComment(), kind: state.ByReviewComment})
 		if _, text, isOurs := state.ReviewMarker.Read(s.Self, remark.Author, remark.Body); isOurs {
 			finding = "An earlier review found:\n" + text
 		}
@@ -143,16 +143,16 @@ func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
 
 // rejected is what trusted people said of our earlier pull requests for the issue, which were closed without a merge.
 // Their branches may be gone, so they are sought among all that were closed since our first comment on the issue.
-func (s Sources) rejected(ctx context.Context, comments []hub.Comment) (Passage, error) {
+func (s Sources) rejected(ctx context.Context, comments []github.Comment) (Passage, error) {
 	since := time.Now()
-	if first := slices.IndexFunc(comments, func(c hub.Comment) bool { return s.Self.Wrote(c.Author, c.Body) }); first >= 0 {
+	if first := slices.IndexFunc(comments, func(c github.Comment) bool { return s.Self.Wrote(c.Author, c.Body) }); first >= 0 {
 		since = comments[first].CreatedAt
 	}
 	closed, err := s.GitHub.ClosedPulls(ctx, since)
 	if err != nil {
 		return Passage{}, err
 	}
-	closed = slices.DeleteFunc(closed, func(pull hub.Pull) bool {
+	closed = slices.DeleteFunc(closed, func(pull github.Pull) bool {
 		record, ours := state.PullOf(s.Self, pull)
 		return !ours || record.Issue != s.Issue.Number || pull.Merged
 	})

@@ -12,21 +12,20 @@ import (
 	"github.com/org/autoducks-action/agent/internal/status"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // Conversations is what Sources reads.
 type Conversations interface {
-	Issue(ctx context.Context, number int) (hub.Issue, error)
-	Comments(ctx context.Context, number int) ([]hub.Comment, error)
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
-	Remarks(ctx context.Context, number int) ([]hub.Remark, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Comments(ctx context.Context, number int) ([]github.Comment, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
+	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
 	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
 	Resolved(ctx context.Context, number int) (map[int64]bool, error)
-	ClosedPulls(ctx context.Context, backTo time.Time) ([]hub.Pull, error)
+	ClosedPulls(ctx context.Context, backTo time.Time) ([]github.Pull, error)
 }
 
 // Sources is the text that one verb may give its workers. A stranger's gets through only if it is vouched for.
@@ -34,12 +33,12 @@ type Sources struct {
 	GitHub   Conversations
 	Self     state.Self
 	Issue    *issue.Snapshot
-	Cause    trigger.Cause // the command, whose text is given as Steering
+	Cause    state.Trigger // the command, whose text is given as Steering
 	Steering string
 	// Trusts reports whether a person's words may reach this verb's prompt.
-	Trusts func(context.Context, hub.User) (bool, error)
+	Trusts func(context.Context, github.User) (bool, error)
 	// Vouched is what has been handed over of a stranger's issue for this verb, and whether anything can be.
-	Vouched func(context.Context, hub.Issue, []hub.Comment) (standing state.Vouches, possible bool, err error)
+	Vouched func(context.Context, github.Issue, []github.Comment) (standing state.Vouches, possible bool, err error)
 	Record  *outcome.Record // is told what was left out
 	Log     *actions.Log
 }
@@ -83,7 +82,7 @@ func (s Sources) CommandOn(ctx context.Context, workIssue int) ([]Passage, error
 }
 
 // OnlyIfTrusted is for any issue that the command did not name itself, with its comments.
-func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other hub.Issue) ([]Passage, error) {
+func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other github.Issue) ([]Passage, error) {
 	talk, err := s.conversationOn(ctx, other)
 	if err != nil {
 		return nil, err
@@ -103,8 +102,8 @@ func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other hub.Issue
 
 // A conversation is an issue with its comments, and how far its author is heard.
 type conversation struct {
-	hub.Issue
-	comments  []hub.Comment
+	github.Issue
+	comments  []github.Comment
 	trusted   bool
 	vouchable bool
 	vouched   state.Vouches
@@ -117,7 +116,7 @@ func (c conversation) ifVouchable(advice string) string {
 	return advice
 }
 
-func (s Sources) conversationOn(ctx context.Context, on hub.Issue) (c conversation, err error) {
+func (s Sources) conversationOn(ctx context.Context, on github.Issue) (c conversation, err error) {
 	c = conversation{Issue: on, trusted: s.Self.Wrote(on.Author, on.Body)}
 	if c.comments, err = s.GitHub.Comments(ctx, on.Number); err != nil || c.trusted {
 		return c, err
@@ -167,13 +166,13 @@ func agreeing(count int) (verb, pronoun string) {
 }
 
 // lastRun is what the previous command left unfinished, unless a person has hidden that.
-func (s Sources) lastRun(ctx context.Context, comments []hub.Comment) (string, error) {
+func (s Sources) lastRun(ctx context.Context, comments []github.Comment) (string, error) {
 	said := status.LastUnfinished(s.Self, comments)
 	if said == "" {
 		return "", nil
 	}
 	for _, comment := range slices.Backward(comments) {
-		if status.LastUnfinished(s.Self, []hub.Comment{comment}) == said {
+		if status.LastUnfinished(s.Self, []github.Comment{comment}) == said {
 			if shown, err := s.withoutHidden(ctx, []statement{{Comment: comment}}); len(shown) == 0 || err != nil {
 				return "", err
 			}

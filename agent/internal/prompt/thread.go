@@ -7,10 +7,9 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 const (
@@ -23,17 +22,17 @@ const (
 
 // A statement is a comment, a review or a remark, on its way into a prompt.
 type statement struct {
-	hub.Comment
-	kind    trigger.Kind // which of the three it is
-	thread  int64        // a remark's
-	vouched bool         // its author is not trusted, but it was handed over
-	place   string       // what a remark is about
-	code    string       // what an outdated remark was about
+	github.Comment
+	kind    state.TriggerKind // which of the three it is
+	thread  int64             // a remark's
+	vouched bool              // its author is not trusted, but it was handed over
+	place   string            // what a remark is about
+	code    string            // what an outdated remark was about
 }
 
-func statements(comments []hub.Comment) (all []statement) {
+func statements(comments []github.Comment) (all []statement) {
 	for _, comment := range comments {
-		all = append(all, statement{Comment: comment, kind: trigger.Comment})
+		all = append(all, statement{Comment: comment, kind: state.ByComment})
 	}
 	return all
 }
@@ -75,7 +74,7 @@ func (s Sources) sift(ctx context.Context, said []statement) (given, strangers [
 	return given, strangers, err
 }
 
-func isOutsider(person hub.User) bool {
+func isOutsider(person github.User) bool {
 	return !slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
 }
 
@@ -90,7 +89,7 @@ func (s Sources) withoutHidden(ctx context.Context, said []statement) ([]stateme
 
 // unlessNoGraphQL lets a command go on where the API has no such route at all.
 func (s Sources) unlessNoGraphQL(err error) error {
-	if !hub.IsNotFound(err) {
+	if !github.IsNotFound(err) {
 		return err
 	}
 	s.Log.Warnf("GraphQL is not served here, so hidden comments and resolved threads may reach the worker: %v", err)

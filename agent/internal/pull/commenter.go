@@ -11,16 +11,16 @@ import (
 	"github.com/org/autoducks-action/agent/internal/comment"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/review"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // Reviewing is what a Commenter asks of the repository.
 type Reviewing interface {
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
-	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []hub.Remark) error
-	Reply(ctx context.Context, number int, thread int64, body string) (hub.Remark, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
+	CommentOnDiff(ctx context.Context, number int, commit, body string, remarks []github.ReviewComment) error
+	Reply(ctx context.Context, number int, thread int64, body string) (github.ReviewComment, error)
 }
 
 // Commenter posts a model's reviews. They are always comments: it cannot approve, and no gate reads them.
@@ -45,15 +45,15 @@ func (c Commenter) EarlierReview(ctx context.Context, w *branch.Work) (*state.Re
 func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *review.Review) error {
 	record := state.Review{Head: w.Tip, Changes: made.WantsChanges()}
 	body := state.ReviewMarker.Stamp(state.Review{Head: record.Head, Changes: record.Changes, Open: made.ToStore()}, made.Text())
-	var remarks []hub.Remark
+	var remarks []github.ReviewComment
 	for _, f := range made.Findings {
 		if review.IsOnDiff(f, made.Diff) {
 			text := markdown.Paragraphs(review.Badge(f)+": **"+markdown.Line(f.Title)+"**", markdown.Inert(f.Detail))
-			remarks = append(remarks, hub.Remark{Path: f.File, Line: f.Line, Body: state.ReviewMarker.Stamp(record, text)})
+			remarks = append(remarks, github.ReviewComment{Path: f.File, Line: f.Line, Body: state.ReviewMarker.Stamp(record, text)})
 		}
 	}
 	err := c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, remarks)
-	if hub.Status(err) == http.StatusUnprocessableEntity && len(remarks) > 0 {
+	if github.Status(err) == http.StatusUnprocessableEntity && len(remarks) > 0 {
 		// GitHub's diff may differ from ours. The body has every finding too.
 		return c.GitHub.CommentOnDiff(ctx, w.Pull.Number, w.Tip, body, nil)
 	}

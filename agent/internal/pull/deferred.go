@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -31,7 +31,7 @@ type Moved struct {
 
 // deferred is the issue that a pull request's findings go to, and all that went to it or to an earlier one.
 type deferred struct {
-	hub.Issue
+	github.Issue
 	state.Deferred
 	text string
 }
@@ -50,8 +50,8 @@ func (d Deferrer) Move(ctx context.Context, pull int, open []state.Finding) (mov
 			to.Keys, sections = append(to.Keys, key), append(sections, markdown.Paragraphs("### "+markdown.Line(title), text))
 		}
 	}
-	singles := slices.SortedFunc(maps.Values(filed), func(a, b hub.Issue) int { return a.Number - b.Number })
-	singles = slices.DeleteFunc(singles, func(single hub.Issue) bool { return !single.Open })
+	singles := slices.SortedFunc(maps.Values(filed), func(a, b github.Issue) int { return a.Number - b.Number })
+	singles = slices.DeleteFunc(singles, func(single github.Issue) bool { return !single.Open })
 	for _, single := range singles {
 		record, text, _ := state.FindingMarker.Read(d.Self, single.Author, single.Body)
 		add(record.Key, strings.TrimPrefix(single.Title, findingTitle), markdown.Paragraphs(text, fmt.Sprintf("Moved from #%d.", single.Number)))
@@ -70,12 +70,12 @@ func (d Deferrer) Move(ctx context.Context, pull int, open []state.Finding) (mov
 	}
 	moved.Issue, moved.Count = to.Number, len(sections)
 	for _, single := range singles {
-		err = errors.Join(err, d.GitHub.CloseIssue(ctx, single.Number, hub.NotPlanned))
+		err = errors.Join(err, d.GitHub.CloseIssue(ctx, single.Number, github.NotPlanned))
 	}
 	return moved, err
 }
 
-func (d Deferrer) deferredAmong(issues []hub.Issue, pull int) deferred {
+func (d Deferrer) deferredAmong(issues []github.Issue, pull int) deferred {
 	latest := deferred{Deferred: state.Deferred{Pull: pull}}
 	for _, issue := range issues {
 		if record, text, ours := state.DeferredMarker.Read(d.Self, issue.Author, issue.Body); ours && record.Pull == pull {
@@ -92,7 +92,7 @@ func (d Deferrer) write(ctx context.Context, to deferred, sections []string) (nu
 	}
 	body := state.DeferredMarker.Stamp(to.Deferred, markdown.Paragraphs(to.text, markdown.Paragraphs(sections...)))
 	switch {
-	case len(body) > hub.MaxTextBytes:
+	case len(body) > github.MaxTextBytes:
 		return 0, outcome.Refuse("Settle some first, or close the issue that has the earlier ones.", "the findings do not fit in one issue")
 	case to.Open:
 		return to.Number, d.Bodies.SetBody(ctx, to.Number, body)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -20,15 +20,15 @@ type Editing interface {
 	branch.Pulls
 	state.Issues
 	state.Threads
-	OpenPulls(ctx context.Context) ([]hub.Pull, error)
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
-	QueuePlace(ctx context.Context, pull hub.Pull) (hub.QueuePlace, error)
-	Dequeue(ctx context.Context, pull hub.Pull) error
-	Events(ctx context.Context, number int) ([]hub.Event, error)
+	OpenPulls(ctx context.Context) ([]github.Pull, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
+	QueuePlace(ctx context.Context, pull github.Pull) (github.QueuePlace, error)
+	Dequeue(ctx context.Context, pull github.Pull) error
+	Events(ctx context.Context, number int) ([]github.Event, error)
 	RetitlePull(ctx context.Context, number int, title string) error
-	CreatePull(ctx context.Context, pull hub.NewPull) (hub.Pull, error)
+	CreatePull(ctx context.Context, pull github.NewPull) (github.Pull, error)
 	EditPull(ctx context.Context, number int, body string) error
-	SetDraft(ctx context.Context, pull hub.Pull, draft bool) error
+	SetDraft(ctx context.Context, pull github.Pull, draft bool) error
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemovePresentLabel(ctx context.Context, number int, label string) error
 }
@@ -59,7 +59,7 @@ func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, dr
 	if w.Pull == nil {
 		record := state.Pull{Issue: w.Issue, Own: &state.OwnActs{OpenedAsDraft: draft}, Command: e.Command}
 		body := state.PullMarker.Stamp(record, markdown.Paragraphs(fmt.Sprintf("Refs #%d", w.Issue), text))
-		wanted := hub.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
+		wanted := github.NewPull{Title: markdown.Title(title), Body: body, Head: w.Branch, Base: w.Target, Draft: draft}
 		pull, err := e.GitHub.CreatePull(ctx, wanted)
 		if err != nil && draft && strings.Contains(err.Error(), "Draft pull requests are not supported") {
 			wanted.Draft = false // Without the ready label it is as safe.
@@ -78,9 +78,9 @@ func (e Editor) Open(ctx context.Context, w *branch.Work, title, text string, dr
 }
 
 // openedDespite finds a pull request whose creation lost its reply, or else explains the error.
-func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) (hub.Pull, error) {
+func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) (github.Pull, error) {
 	if strings.Contains(cause.Error(), "not permitted to create") {
-		return hub.Pull{}, &outcome.Error{
+		return github.Pull{}, &outcome.Error{
 			Cause:  errors.New("this repository does not let workflows open pull requests"),
 			Detail: "The work is on " + w.Link() + ".",
 			Next: "Turn on *Settings → Actions → General → Allow GitHub Actions to create and approve pull requests*, " +
@@ -93,7 +93,7 @@ func (e Editor) openedDespite(ctx context.Context, w *branch.Work, cause error) 
 			return pull, nil
 		}
 	}
-	return hub.Pull{}, cause
+	return github.Pull{}, cause
 }
 
 // Describe changes the description, starting from the text as it is now, which a person may have edited.
@@ -126,8 +126,8 @@ func (e Editor) Retitle(ctx context.Context, w *branch.Work, standIn, title stri
 		return nil
 	}
 	events, err := e.GitHub.Events(ctx, w.Pull.Number)
-	byAPerson := func(rename hub.Event) bool { return !rename.Actor.Bot || !rename.Actor.Is(string(e.Self)) }
-	if err != nil || slices.ContainsFunc(e.EventsOf(events, hub.Renamed), byAPerson) {
+	byAPerson := func(rename github.Event) bool { return !rename.Actor.Bot || !rename.Actor.Is(string(e.Self)) }
+	if err != nil || slices.ContainsFunc(e.EventsOf(events, github.Renamed), byAPerson) {
 		return err
 	}
 	return e.GitHub.RetitlePull(ctx, w.Pull.Number, title)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/review"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -21,9 +21,9 @@ const (
 
 // Filing is what Findings asks of the repository.
 type Filing interface {
-	Issues(ctx context.Context, filter hub.IssueFilter) ([]hub.Issue, error)
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (hub.Issue, error)
-	CloseIssue(ctx context.Context, number int, reason hub.CloseReason) error
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 }
 
 // Findings keeps a pull request's unfixed findings as issues.
@@ -39,13 +39,13 @@ func (f Findings) Update(ctx context.Context, pull int, latest *review.Review) e
 	if err == nil {
 		err = errors.Join(f.fileNew(ctx, pull, latest, filed), f.closeFixed(ctx, latest, filed))
 	}
-	if hub.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
+	if github.Status(err) == http.StatusGone { // The repository has issues turned off; the review's comment has every finding.
 		return nil
 	}
 	return err
 }
 
-func (f Findings) fileNew(ctx context.Context, pull int, latest *review.Review, filed map[string]hub.Issue) (err error) {
+func (f Findings) fileNew(ctx context.Context, pull int, latest *review.Review, filed map[string]github.Issue) (err error) {
 	for i, finding := range latest.Findings {
 		key := finding.Key()
 		due := !finding.Fixed && finding.Reaches(f.Lowest) && !finding.IsGraveVulnerability()
@@ -60,17 +60,17 @@ func (f Findings) fileNew(ctx context.Context, pull int, latest *review.Review, 
 }
 
 // closeFixed takes a finding that the review does not repeat for fixed: the reviewer was asked about each.
-func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed map[string]hub.Issue) (err error) {
+func (f Findings) closeFixed(ctx context.Context, latest *review.Review, filed map[string]github.Issue) (err error) {
 	for key, issue := range filed {
 		stands := slices.ContainsFunc(latest.Open("low"), func(finding state.Finding) bool { return finding.Key() == key })
 		if issue.Open && !stands {
-			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, hub.Completed))
+			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, github.Completed))
 		}
 	}
 	return err
 }
 
-func (f Findings) open(ctx context.Context, pull int, finding state.Finding) (hub.Issue, error) {
+func (f Findings) open(ctx context.Context, pull int, finding state.Finding) (github.Issue, error) {
 	body := state.FindingMarker.Stamp(state.FiledFinding{Pull: pull, Key: finding.Key()}, describe(pull, finding))
 	return f.GitHub.CreateIssue(ctx, markdown.Title(findingTitle+finding.Title), body, state.FindingLabel)
 }
@@ -86,24 +86,24 @@ func (f Findings) Drop(ctx context.Context, pull int) (dropped int, err error) {
 	for _, issue := range filed {
 		if issue.Open {
 			dropped++
-			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, hub.NotPlanned))
+			err = errors.Join(err, f.GitHub.CloseIssue(ctx, issue.Number, github.NotPlanned))
 		}
 	}
 	return dropped, err
 }
 
 // filed are a pull request's, by key.
-func (f Findings) filed(ctx context.Context, pull int) (map[string]hub.Issue, error) {
+func (f Findings) filed(ctx context.Context, pull int) (map[string]github.Issue, error) {
 	issues, err := f.all(ctx)
 	return f.filedAmong(issues, pull), err
 }
 
-func (f Findings) all(ctx context.Context) ([]hub.Issue, error) {
-	return f.GitHub.Issues(ctx, hub.IssueFilter{Label: state.FindingLabel, Author: string(f.Self), ClosedToo: true})
+func (f Findings) all(ctx context.Context) ([]github.Issue, error) {
+	return f.GitHub.Issues(ctx, github.IssueFilter{Label: state.FindingLabel, Author: string(f.Self), ClosedToo: true})
 }
 
-func (f Findings) filedAmong(issues []hub.Issue, pull int) map[string]hub.Issue {
-	filed := map[string]hub.Issue{}
+func (f Findings) filedAmong(issues []github.Issue, pull int) map[string]github.Issue {
+	filed := map[string]github.Issue{}
 	for _, issue := range issues {
 		if record, _, ours := state.FindingMarker.Read(f.Self, issue.Author, issue.Body); ours && record.Pull == pull {
 			filed[record.Key] = issue

@@ -8,7 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -79,13 +79,13 @@ func (e Editor) vetoOf(ctx context.Context, w *branch.Work) (*Veto, error) {
 	return nil, nil
 }
 
-func (e Editor) readPeoplesWord(ctx context.Context, pull hub.Pull) (state.Facts, error) {
+func (e Editor) readPeoplesWord(ctx context.Context, pull github.Pull) (state.Facts, error) {
 	f := state.Facts{Pull: pull}
 	var reads errgroup.Group
 	reads.Go(func() (err error) { f.Comments, err = e.GitHub.Comments(ctx, pull.Number); return err })
 	reads.Go(func() (err error) { f.Reviews, err = e.GitHub.Reviews(ctx, pull.Number); return err })
 	reads.Go(func() error { return f.ReadIssue(ctx, e.GitHub, e.Self) })
-	if pull.Remarks > 0 {
+	if pull.ReviewComments > 0 {
 		reads.Go(func() error { return f.ReadThreads(ctx, e.GitHub, e.Self) })
 	}
 	err := reads.Wait()
@@ -99,7 +99,7 @@ func (e Editor) readPeoplesWord(ctx context.Context, pull hub.Pull) (state.Facts
 }
 
 // recordOwn notes in our pull request that its next event of this kind will be our own doing.
-func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKind) error {
+func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind github.EventKind) error {
 	if !e.IsOurs(w) {
 		return nil
 	}
@@ -109,16 +109,16 @@ func (e Editor) recordOwn(ctx context.Context, w *branch.Work, kind hub.EventKin
 	}
 	return e.edit(ctx, w, func(record *state.Pull, text string) string {
 		if record.Own == nil { // All that our login has done so far counts as ours.
-			record.Own = &state.OwnActs{Unlabel: len(e.EventsOf(events, hub.Unlabeled)), Draft: len(e.EventsOf(events, hub.Drafted))}
+			record.Own = &state.OwnActs{Unlabel: len(e.EventsOf(events, github.Unlabeled)), Draft: len(e.EventsOf(events, github.Drafted))}
 			record.Own.OpenedAsDraft = w.Pull.Draft && record.Own.Draft == 0
 		}
 		// A person may just have done the same, and then the event is theirs.
 		switch next := len(e.EventsOf(events, kind)) + 1; {
-		case kind == hub.Labeled && !w.Pull.Labels.Has(e.ReadyLabel):
+		case kind == github.Labeled && !w.Pull.Labels.Has(e.ReadyLabel):
 			record.Own.Label = next
-		case kind == hub.Drafted && !w.Pull.Draft:
+		case kind == github.Drafted && !w.Pull.Draft:
 			record.Own.Draft = next
-		case kind == hub.Unlabeled && w.Pull.Labels.Has(e.ReadyLabel):
+		case kind == github.Unlabeled && w.Pull.Labels.Has(e.ReadyLabel):
 			record.Own.Unlabel, record.WithdrawnHead = next, record.ReadyHead
 		}
 		return text

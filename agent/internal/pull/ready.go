@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -72,7 +72,7 @@ func (e Editor) MarkReady(ctx context.Context, w *branch.Work) (*Veto, error) {
 		}
 	}
 	if !w.Pull.Author.Bot { // The owner of a personal token labels under our login.
-		if err := e.recordOwn(ctx, w, hub.Labeled); err != nil {
+		if err := e.recordOwn(ctx, w, github.Labeled); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +95,7 @@ func (e Editor) TakeOver(ctx context.Context, w *branch.Work) error {
 }
 
 // TakeOverFrom is TakeOver for a command that ended before it had the work. Only one that corrects the work takes the label off.
-func (e Editor) TakeOverFrom(ctx context.Context, issue hub.Issue, corrects bool) error {
+func (e Editor) TakeOverFrom(ctx context.Context, issue github.Issue, corrects bool) error {
 	takeOver := e.recordCommand
 	if corrects {
 		takeOver = e.TakeOver
@@ -128,7 +128,7 @@ func (e Editor) addCommand(record *state.Pull) {
 }
 
 // StopMerge keeps the issue's pull request from being merged. A re-run of a stop leaves alone what a later command has made ready.
-func (e Editor) StopMerge(ctx context.Context, issue hub.Issue, stop state.Command) error {
+func (e Editor) StopMerge(ctx context.Context, issue github.Issue, stop state.Command) error {
 	pulls, err := e.openPullsOf(ctx, issue)
 	for _, pull := range pulls {
 		if record, _ := state.PullOf(e.Self, pull); record.Command == nil || !record.Command.After(stop) {
@@ -139,14 +139,14 @@ func (e Editor) StopMerge(ctx context.Context, issue hub.Issue, stop state.Comma
 }
 
 // openPullsOf is the pull request that a command is on, or ours for its issue.
-func (e Editor) openPullsOf(ctx context.Context, issue hub.Issue) (pulls []hub.Pull, err error) {
+func (e Editor) openPullsOf(ctx context.Context, issue github.Issue) (pulls []github.Pull, err error) {
 	if issue.IsPull {
-		pulls = make([]hub.Pull, 1)
+		pulls = make([]github.Pull, 1)
 		pulls[0], err = e.GitHub.Pull(ctx, issue.Number)
 	} else {
 		pulls, err = e.GitHub.OpenPulls(ctx)
 	}
-	return slices.DeleteFunc(pulls, func(pull hub.Pull) bool {
+	return slices.DeleteFunc(pulls, func(pull github.Pull) bool {
 		record, _ := state.PullOf(e.Self, pull)
 		return !pull.Open || pull.Fork || !issue.IsPull && record.Issue != issue.Number
 	}), err
@@ -170,9 +170,9 @@ func (e Editor) WithdrawReady(ctx context.Context, w *branch.Work) error {
 	if w.Pull == nil || !w.Pull.Labels.Has(e.ReadyLabel) {
 		return nil
 	}
-	unrecorded := e.recordOwn(ctx, w, hub.Unlabeled)
+	unrecorded := e.recordOwn(ctx, w, github.Unlabeled)
 	err := e.GitHub.RemovePresentLabel(ctx, w.Pull.Number, e.ReadyLabel)
-	if err != nil && !hub.IsNotFound(err) {
+	if err != nil && !github.IsNotFound(err) {
 		return errors.Join(err, unrecorded)
 	}
 	w.Pull.Labels = w.Pull.Labels.Without(e.ReadyLabel)
@@ -188,7 +188,7 @@ func (e Editor) MakeDraft(ctx context.Context, w *branch.Work) error {
 	if w.Pull.Draft {
 		return nil
 	}
-	if err := e.recordOwn(ctx, w, hub.Drafted); err != nil || w.Pull.Draft {
+	if err := e.recordOwn(ctx, w, github.Drafted); err != nil || w.Pull.Draft {
 		return err
 	}
 	w.Pull.Draft = true

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/codeowners"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -20,7 +20,7 @@ const maxReviewers = 15
 // Requesting is what a Requester asks of the repository.
 type Requesting interface {
 	File(ctx context.Context, path string) ([]byte, error)
-	Reviews(ctx context.Context, number int) ([]hub.Review, error)
+	Reviews(ctx context.Context, number int) ([]github.Review, error)
 	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
 	StartWorkflow(ctx context.Context, file, branch string) error
 }
@@ -35,7 +35,7 @@ type Requester struct {
 
 // StartCI does what a push with the workflow's token does not. It returns a note for the pull request, if people must act.
 func (r Requester) StartCI(ctx context.Context, w *branch.Work) (note string) {
-	if len(r.Workflows) == 0 && r.Self == hub.WorkflowLogin {
+	if len(r.Workflows) == 0 && r.Self == github.WorkflowLogin {
 		return "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. Approve its runs by hand, " +
 			"or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
 	}
@@ -52,13 +52,13 @@ func (r Requester) StartCI(ctx context.Context, w *branch.Work) (note string) {
 
 // AskAgain asks for another review from those whose request was worked on, unless they have decided anew since, and names them.
 // Each is asked alone, since GitHub refuses a whole request for one name that is no collaborator's.
-func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []hub.Review) (awaited []string, _ error) {
+func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []github.Review) (awaited []string, _ error) {
 	if len(requests) == 0 {
 		return nil, nil
 	}
 	reviews, err := r.GitHub.Reviews(ctx, w.Pull.Number)
-	for _, standing := range hub.StandingRequests(reviews) {
-		if slices.ContainsFunc(requests, func(request hub.Review) bool { return request.ID == standing.ID }) {
+	for _, standing := range github.StandingRequests(reviews) {
+		if slices.ContainsFunc(requests, func(request github.Review) bool { return request.ID == standing.ID }) {
 			err = errors.Join(err, r.GitHub.RequestReviewers(ctx, w.Pull.Number, []string{standing.Author.Login}, nil))
 			awaited = append(awaited, standing.Author.Login)
 		}
@@ -67,7 +67,7 @@ func (r Requester) AskAgain(ctx context.Context, w *branch.Work, requests []hub.
 }
 
 // AskOwners asks the code owners of the paths for a review. GitHub refuses the whole request if it names the author.
-func (r Requester) AskOwners(ctx context.Context, pull *hub.Pull, paths []string) error {
+func (r Requester) AskOwners(ctx context.Context, pull *github.Pull, paths []string) error {
 	owners, err := codeowners.Load(ctx, r.GitHub)
 	if err != nil {
 		return err

@@ -15,9 +15,8 @@ import (
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/trigger"
 )
 
 // maxCheckpointBytes leaves room in the comment for its text. With a longer one, a repeat asks its workers again.
@@ -35,7 +34,7 @@ type Comment struct {
 	Self      state.Self
 	Poster    comment.Poster
 	Threads   state.Replies
-	Reactions trigger.Reactions
+	Reactions state.Reactions
 	Editor    Editor
 	Log       *actions.Log
 
@@ -52,7 +51,7 @@ type Comment struct {
 func (c *Comment) Join(ctx context.Context) (*state.Handoff, error) {
 	all, err := comment.Find(ctx, c.Poster, c.Issue, state.StatusMarker)
 	for _, status := range all {
-		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.ID == c.Cause.ID() {
+		if found := status.State.Handoff; found != nil && found.Run == c.RunID && status.State.TriggerID == c.Cause.ID() {
 			c.handoff = found
 		}
 	}
@@ -61,7 +60,7 @@ func (c *Comment) Join(ctx context.Context) (*state.Handoff, error) {
 
 // Begin shows that the command has started. The work does not depend on that, so most failures only warn.
 func (c *Comment) Begin(ctx context.Context, trusts Trusts) (err error) {
-	c.react(ctx, hub.Started)
+	c.react(ctx, github.Started)
 	c.checkpoint, err = c.lastCheckpoint(ctx, trusts)
 	err = errors.Join(err, c.write(ctx, "", c.runningText()))
 	if errors.Is(err, comment.ErrAnotherLogin) {
@@ -72,7 +71,7 @@ func (c *Comment) Begin(ctx context.Context, trusts Trusts) (err error) {
 }
 
 // Trusts reports whether a person's words reach a worker.
-type Trusts func(context.Context, hub.User) (bool, error)
+type Trusts func(context.Context, github.User) (bool, error)
 
 // lastCheckpoint is nil once a trusted person has commented since: the workers that it stands for have not heard that.
 func (c *Comment) lastCheckpoint(ctx context.Context, trusts Trusts) (*state.Checkpoint, error) {
@@ -128,7 +127,7 @@ func (c *Comment) Finish(ctx context.Context, report Report) {
 
 // mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
 func (c *Comment) mention(ctx context.Context, report Report) error {
-	record, text := state.Mention{ID: c.Cause.ID(), Run: c.RunID, To: c.Commander.Login}, "@"+c.Commander.Login+" "+report.mentionText()
+	record, text := state.Mention{TriggerID: c.Cause.ID(), Run: c.RunID, To: c.Commander.Login}, "@"+c.Commander.Login+" "+report.mentionText()
 	if thread := c.Cause.ReplyTo.Thread; thread != 0 {
 		where := &state.Conversation{GitHub: state.InThread(c.Threads, thread), Self: c.Self, Number: c.Issue}
 		var err error
@@ -161,9 +160,9 @@ func sayOnce[Record comparable](
 // Acknowledge reacts to the command with how it ended.
 func (c *Comment) Acknowledge(ctx context.Context, ended outcome.Kind) {
 	if ended.Succeeded() {
-		c.react(ctx, hub.Done)
+		c.react(ctx, github.Done)
 	} else {
-		c.react(ctx, hub.Failed)
+		c.react(ctx, github.Failed)
 	}
 }
 
@@ -175,8 +174,8 @@ func (c *Comment) runningText() string {
 func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (err error) {
 	c.lock.Lock()
 	defer c.lock.Unlock()
-	record := state.Status{Verb: c.Command.Verb, ID: c.Cause.ID(), Outcome: string(ended), Pushed: c.pushed}
-	if c.Cause.Kind == trigger.Dispatch {
+	record := state.Status{Verb: c.Command.Verb, TriggerID: c.Cause.ID(), Outcome: string(ended), Pushed: c.pushed}
+	if c.Cause.Kind == state.ByDispatch {
 		record.GivenAt = max(c.Cause.At.Unix(), 1) // An unknown time comes before every other command.
 	}
 	if ended == "" {
@@ -196,7 +195,7 @@ func (c *Comment) write(ctx context.Context, ended outcome.Kind, text string) (e
 		Replaces: func(earlier state.Status) bool {
 			betweenJobs := earlier.Handoff != nil && earlier.Handoff.Run != c.RunID && time.Now().Before(earlier.Handoff.Deadline)
 			dead := earlier.Outcome == "" && !betweenJobs && record.Verb != command.Stop // Only /stop runs beside another command.
-			return dead || earlier.ID == record.ID && record.Key != 0
+			return dead || earlier.TriggerID == record.TriggerID && record.Key != 0
 		},
 	})
 	return err
@@ -217,12 +216,12 @@ func (c *Comment) move(ctx context.Context, text string) error {
 	return nil
 }
 
-func (c *Comment) react(ctx context.Context, reaction hub.Reaction) {
+func (c *Comment) react(ctx context.Context, reaction github.Reaction) {
 	c.Log.WarnOf(c.Cause.ReplyTo.React(ctx, c.Reactions, reaction))
 }
 
 // LastUnfinished is what the previous command said, if it failed or asked something.
-func LastUnfinished(self state.Self, comments []hub.Comment) string {
+func LastUnfinished(self state.Self, comments []github.Comment) string {
 	for _, status := range slices.Backward(state.StatusMarker.Find(self, comments)) {
 		if slices.Contains([]command.Verb{command.Ask, command.Stop, command.Defer}, status.State.Verb) { // They leave the work where it was.
 			continue

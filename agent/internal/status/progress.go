@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -53,11 +53,11 @@ func (c *Comment) show(ctx context.Context, text string) (shown bool) {
 	ctx, cancel := context.WithTimeout(ctx, timeToShowProgress)
 	defer cancel()
 	err := c.Editor.EditComment(ctx, c.id, state.StatusMarker.Stamp(c.stored, markdown.Paragraphs(c.runningText(), text)))
-	if hub.IsNotFound(err) {
+	if github.IsNotFound(err) {
 		c.id = 0
 	} else if err != nil {
 		c.Log.Warnf("The status comment does not show the progress: %v", err)
-		c.editInDoubt = c.editInDoubt || hub.Status(err) == 0 || hub.Status(err) >= http.StatusInternalServerError
+		c.editInDoubt = c.editInDoubt || github.Status(err) == 0 || github.Status(err) >= http.StatusInternalServerError
 	}
 	return err == nil
 }

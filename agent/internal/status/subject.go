@@ -6,16 +6,16 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/hub"
-	"github.com/org/autoducks-action/internal/trigger"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // Subject is the command that a status is about.
 type Subject struct {
 	Command       command.Command
-	Commander     hub.User
+	Commander     github.User
 	Grammar       command.Grammar
-	Cause         trigger.Cause
+	Cause         state.Trigger
 	Why           string // Markdown: what a command that nobody typed is for
 	Issue         int
 	RepositoryURL string

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/gitdiff"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -158,8 +158,8 @@ func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
 }
 
 // Between is the change between two commits, for the merge gates' rules.
-func (s *Store) Between(ctx context.Context, from, to string) (gitdiff.Change, error) {
-	return gitdiff.Between(ctx, func(ctx context.Context, read func(io.Reader) error, args ...string) error {
+func (s *Store) Between(ctx context.Context, from, to string) (git.Change, error) {
+	return git.Between(ctx, func(ctx context.Context, read func(io.Reader) error, args ...string) error {
 		return s.stream(ctx, call{args: args}, read)
 	}, from, to)
 }

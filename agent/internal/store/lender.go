@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/internal/engine"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/org/autoducks-action/agent/proxy"
+	"github.com/org/autoducks-action/internal/proxy"
 )
 
 // servePublicProxy keeps git to public addresses, through redirects too. It has a password, since a worker could reach its port.

@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/hub"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-func notaryOf(t *testing.T, fake *fakehub.Hub) *hub.Repo {
+func notaryOf(t *testing.T, fake *fakehub.Hub) *github.Repo {
 	t.Helper()
-	repo, err := hub.Open(hub.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
+	repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
 	must(t, err)
 	return repo
 }
@@ -35,7 +35,7 @@ func TestASignedCommitHasTheScannedTree(t *testing.T) {
 	must(t, err)
 	commit, err := store.Push(t.Context(), Change{
 		Branch: "work", NewBranch: true, Parent: base, Tree: tree, Author: "a", Signer: notaryOf(t, fake),
-		Message:     "Add <a> & é\n\n" + strings.Repeat("a", hub.MaxTextBytes), // A comment of this length would be cut.
+		Message:     "Add <a> & é\n\n" + strings.Repeat("a", github.MaxTextBytes), // A comment of this length would be cut.
 		StillWanted: func() error { return nil },
 	})
 	must(t, err)

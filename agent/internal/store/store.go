@@ -21,9 +21,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/redact"
-	"github.com/org/autoducks-action/internal/retry"
 )
 
 // refusal matches what git says when the answer is no, and will be no again. serverFault matches what only reads like that.
@@ -59,7 +59,7 @@ type Store struct {
 type gitDir struct {
 	options  Options
 	dir      string
-	retries  *retry.Policy
+	retries  *github.RetryPolicy
 	accepted *sync.Map // the tokens that have worked
 	foreign  bool      // a submodule, which the token may well not see
 }
@@ -71,7 +71,7 @@ func New(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	retries := &retry.Policy{Limit: options.Stall, Logf: options.Logf}
+	retries := &github.RetryPolicy{Limit: options.Stall, Logf: options.Logf}
 	store := &Store{gitDir: gitDir{options: options, dir: filepath.Join(above, rand.Text()), retries: retries, accepted: new(sync.Map)}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")

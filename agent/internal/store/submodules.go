@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/org/autoducks-action/agent/internal/engine"
+	"github.com/org/autoducks-action/internal/engine"
 )
 
 const (

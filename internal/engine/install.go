@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"archive/tar"
+	"bufio"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+)
+
+// maxBytes bounds a package, packed and unpacked, since it is written before its hash is known. Only tests change it.
+var maxBytes int64 = 2 << 30
+
+const bufferBytes = 1 << 20
+
+var errTooLarge = errors.New("the agent CLI's package is far larger than the pinned one")
+
+// Package is one pinned build of an agent CLI. It has no Integrity where there is no build for this processor.
+type Package struct {
+	Title         string // for the log
+	Name, Version string
+	Integrity     string
+	// Programs maps each file to take from the package to its name once installed.
+	Programs map[string]string
+	// Sums maps each of those files to its SHA-256, in hex. They let a cache keep it unpacked, which saves seconds.
+	Sums map[string]string
+}
+
+// Into fetches the package and writes its programs to folder. env lets it reach the network.
+func (p Package) Into(ctx context.Context, folder string, env []string) error {
+	return p.download(ctx, env, func(packed io.Reader) error { return p.unpack(packed, folder) })
+}
+
+// unpack hashes and unpacks the package as it arrives.
+func (p Package) unpack(packed io.Reader, folder string) error {
+	return p.admit(folder, func(unchecked string) error {
+		hash := sha512.New()
+		arriving := bufio.NewReaderSize(io.TeeReader(&bounded{packed, maxBytes}, hash), bufferBytes)
+		if err := p.extract(arriving, unchecked); err != nil {
+			return fmt.Errorf("unpack the agent CLI: %w", err)
+		}
+		if _, err := io.Copy(io.Discard, arriving); err != nil {
+			return err
+		}
+		if got := "sha512-" + base64.StdEncoding.EncodeToString(hash.Sum(nil)); got != p.Integrity {
+			return fmt.Errorf("the agent CLI that was fetched is not the pinned one: its hash is %s", got)
+		}
+		return nil
+	})
+}
+
+// Restore writes the programs to folder from copies, which open finds by their installed names. What is hashed is what is written.
+func (p Package) Restore(folder string, open func(name string) (*os.File, error)) error {
+	return p.admit(folder, func(unchecked string) error {
+		for inPackage, name := range p.Programs {
+			kept, err := open(name)
+			if err != nil {
+				return err
+			}
+			defer kept.Close()
+			hash := sha256.New()
+			content := bufio.NewReaderSize(io.TeeReader(&bounded{kept, maxBytes}, hash), bufferBytes)
+			if err := write(filepath.Join(unchecked, name), content, 0o600); err != nil {
+				return err
+			}
+			if hex.EncodeToString(hash.Sum(nil)) != p.Sums[inPackage] {
+				return fmt.Errorf("%s is not the pinned one", name)
+			}
+		}
+		return nil
+	})
+}
+
+// admit moves the programs to folder only once fillAndCheck has passed. Until then they cannot be run, and no other uid can see them.
+func (p Package) admit(folder string, fillAndCheck func(unchecked string) error) error {
+	unchecked, err := os.MkdirTemp(folder, "unchecked-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(unchecked)
+	if err := fillAndCheck(unchecked); err != nil {
+		return err
+	}
+	for _, name := range p.Programs {
+		checked := filepath.Join(unchecked, name)
+		if err := errors.Join(os.Chmod(checked, 0o755), os.Rename(checked, filepath.Join(folder, name))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Package) extract(packed io.Reader, folder string) error {
+	unzipped, err := gzip.NewReader(packed)
+	if err != nil {
+		return err
+	}
+	archive, room := tar.NewReader(&bounded{unzipped, maxBytes}), maxBytes
+	for missing := maps.Clone(p.Programs); len(missing) > 0; {
+		entry, err := archive.Next()
+		if err != nil {
+			return fmt.Errorf("find the program: %w", err)
+		}
+		if name, wanted := missing[entry.Name]; wanted {
+			if room -= entry.Size; room < 0 { // A sparse file is larger than what holds it.
+				return errTooLarge
+			}
+			if err := write(filepath.Join(folder, name), archive, 0o600); err != nil {
+				return err
+			}
+			delete(missing, entry.Name)
+		}
+	}
+	return nil
+}
+
+// InstallProgram writes a file that every uid may run.
+func InstallProgram(path string, content io.Reader) error { return write(path, content, 0o755) }
+
+func write(path string, content io.Reader, mode os.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Chmod(mode), file.Close())
+}
+
+// bounded fails where io.LimitReader would only end.
+type bounded struct {
+	from io.Reader
+	left int64
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.from.Read(p)
+	if b.left -= int64(n); b.left < 0 {
+		return 0, errTooLarge
+	}
+	return n, err
+}

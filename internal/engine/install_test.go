@@ -1,0 +1,220 @@
+package engine
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/org/autoducks-action/internal/testbed"
+)
+
+const usualPath = "/@pond/cli/-/cli-1.2.3-linux-x64.tgz"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// packageOf holds two programs, the second with that content.
+func packageOf(t *testing.T, content []byte) (Package, []byte) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	add := func(name string, content []byte) {
+		must(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Size: int64(len(content)), Mode: 0o755}))
+		_, err := archive.Write(content)
+		must(t, err)
+	}
+	add("package.json", []byte(`{"name": "@pond/cli", "version": "1.2.3-linux-x64"}`))
+	add("bin/first", []byte("ok"))
+	add("bin/second", content)
+	must(t, errors.Join(archive.Close(), zipped.Close()))
+	sum := sha512.Sum512(packed.Bytes())
+	return Package{
+		Name: "@pond/cli", Version: "1.2.3-linux-x64", Integrity: "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
+		Programs: map[string]string{"package/bin/first": "first", "package/bin/second": "second"},
+	}, packed.Bytes()
+}
+
+func noise(size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	return content
+}
+
+func contentsOf(t *testing.T, folder string) (listed []string) {
+	must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && path != folder {
+			listed = append(listed, fmt.Sprint(strings.Split(info.Name(), "-")[0], " ", info.Mode()))
+		}
+		return err
+	}))
+	return listed
+}
+
+const installed = "[first -rwxr-xr-x second -rwxr-xr-x]"
+
+func TestAPackageIsUnpackedAsItArrivesAndClosedUntilItIsChecked(t *testing.T) {
+	pinned, packed := packageOf(t, noise(200_000))
+	folder, done := t.TempDir(), make(chan error)
+	arriving, send := io.Pipe()
+	go func() { done <- pinned.unpack(arriving, folder) }()
+	for _, part := range [][]byte{packed[:100_000], packed[100_000:]} { // The second write returns once the first part is used up.
+		_, err := send.Write(part)
+		must(t, err)
+	}
+	if got := fmt.Sprint(contentsOf(t, folder)); got != "[unchecked drwx------ first -rw------- second -rw-------]" {
+		t.Errorf("before the end, the folder holds %s", got)
+	}
+	must(t, errors.Join(send.Close(), <-done))
+	if got := fmt.Sprint(contentsOf(t, folder)); got != installed {
+		t.Errorf("at the end, the folder holds %s", got)
+	}
+}
+
+func TestOnlyThePinnedPackageIsKept(t *testing.T) {
+	defer func(usual int64) { maxBytes = usual }(maxBytes)
+	maxBytes = 100_000
+	pinned, packed := packageOf(t, []byte("ok"))
+	_, another := packageOf(t, []byte("no"))
+	_, swelling := packageOf(t, make([]byte, 200_000))
+	for name, c := range map[string]struct {
+		packed io.Reader
+		want   string
+	}{
+		"another":         {bytes.NewReader(another), "not the pinned one"},
+		"with a tail":     {io.MultiReader(bytes.NewReader(packed), strings.NewReader("x")), "not the pinned one"},
+		"cut short":       {bytes.NewReader(packed[:len(packed)/2]), "unexpected EOF"},
+		"a web page":      {strings.NewReader("<html>Sign in</html>"), "invalid header"},
+		"with no end":     {io.MultiReader(bytes.NewReader(packed), rand.NewChaCha8([32]byte{})), "far larger"},
+		"one that swells": {bytes.NewReader(swelling), "far larger"},
+	} {
+		folder := t.TempDir()
+		if err := pinned.unpack(c.packed, folder); err == nil || !strings.Contains(err.Error(), c.want) || contentsOf(t, folder) != nil {
+			t.Errorf("%s: got %v and %q, want %q and nothing", name, err, contentsOf(t, folder), c.want)
+		}
+	}
+}
+
+func TestOnlyThePinnedProgramsAreRestored(t *testing.T) {
+	pinned, _ := packageOf(t, []byte("ok"))
+	sum := fmt.Sprintf("%x", sha256.Sum256([]byte("ok")))
+	pinned.Sums = map[string]string{"package/bin/first": sum, "package/bin/second": sum}
+	for second, want := range map[string]string{"ok": installed, "no": "[]", "": "[]"} {
+		kept, folder := t.TempDir(), t.TempDir()
+		must(t, errors.Join(os.WriteFile(kept+"/first", []byte("ok"), 0o600), os.WriteFile(kept+"/second", []byte(second), 0o600)))
+		err := pinned.Restore(folder, func(name string) (*os.File, error) { return os.OpenInRoot(kept, name) })
+		if got := fmt.Sprint(contentsOf(t, folder)); got != want || (err == nil) != (want == installed) {
+			t.Errorf("from %q: %s, %v", second, got, err)
+		}
+	}
+}
+
+func expectInstalled(t *testing.T, pinned Package, env ...string) {
+	t.Helper()
+	folder := t.TempDir()
+	must(t, pinned.Into(t.Context(), folder, env))
+	if got := fmt.Sprint(contentsOf(t, folder)); got != installed {
+		t.Errorf("the folder holds %s", got)
+	}
+}
+
+func TestTheDownloadGoesTheRunnersWay(t *testing.T) {
+	t.Setenv("PATH", "") // With no npm, only the stream can pass.
+	pinned, packed := packageOf(t, []byte("ok"))
+	mirror := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); r.URL.Path != "/npm"+usualPath || user != "olive" || password != "p@ss" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		_, _ = w.Write(packed)
+	})
+	withLogin := func(address string) string { return strings.Replace(address, "://", "://olive:p%40ss@", 1) + "/npm" }
+	plain, secure := httptest.NewServer(mirror), httptest.NewTLSServer(mirror)
+	defer plain.Close()
+	defer secure.Close()
+	authority := filepath.Join(t.TempDir(), "authority.pem")
+	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+
+	expectInstalled(t, pinned, "npm_config_registry="+withLogin(plain.URL)+"/")
+	expectInstalled(t, pinned, "NPM_CONFIG_REGISTRY="+withLogin(secure.URL), "NODE_EXTRA_CA_CERTS="+authority)
+	expectInstalled(t, pinned, "npm_config_registry="+withLogin("http://mirror.test"), "http_proxy="+plain.URL)
+	err := pinned.Into(t.Context(), t.TempDir(), []string{"npm_config_registry=" + withLogin(secure.URL)})
+	if err == nil || strings.Contains(err.Error(), "olive") {
+		t.Errorf("with an unknown certificate: %v", err)
+	}
+}
+
+func TestABrokenOrStalledDownloadIsRepeated(t *testing.T) {
+	t.Setenv("PATH", "")
+	defer func(usual time.Duration) { stall = usual }(stall)
+	stall = time.Second
+	pinned, packed := packageOf(t, noise(100_000))
+	var requests atomic.Int32
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(packed[:50_000])
+		switch requests.Add(1) {
+		case 1:
+			panic(http.ErrAbortHandler)
+		case 2:
+			<-r.Context().Done()
+		default:
+			_, _ = w.Write(packed[50_000:])
+		}
+	}))
+	defer mirror.Close()
+	expectInstalled(t, pinned, "npm_config_registry="+mirror.URL)
+}
+
+func TestNpmUsesItsOwnRegistryWhateverLiesInTmp(t *testing.T) {
+	_, err := exec.LookPath("npm")
+	testbed.Need(t, err == nil, "needs npm")
+	pinned, packed := packageOf(t, []byte("ok"))
+	var byNpm atomic.Int32
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/usual" + usualPath, "/elsewhere.tgz":
+			_, _ = w.Write(packed)
+		case "/usual/@pond/cli", "/unusual/@pond/cli":
+			byNpm.Add(1)
+			fmt.Fprintf(w, `{"name": %q, "versions": {%q: {"name": %[1]q, "version": %[2]q, "dist": {"tarball": "http://%s/elsewhere.tgz"}}}}`,
+				pinned.Name, pinned.Version, r.Host)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	defer mirror.Close()
+	tmp := t.TempDir()
+	must(t, errors.Join(os.WriteFile(tmp+"/package.json", []byte("{}"), 0o600),
+		os.WriteFile(tmp+"/.npmrc", []byte("registry="+mirror.URL+"/planted"), 0o600)))
+	t.Setenv("TMPDIR", tmp)
+	for layout, want := range map[string]bool{"/usual": false, "/unusual": true} {
+		byNpm.Store(0)
+		settings := filepath.Join(t.TempDir(), "npmrc")
+		must(t, os.WriteFile(settings, []byte("registry="+mirror.URL+layout), 0o600))
+		expectInstalled(t, pinned, "PATH="+os.Getenv("PATH"), "npm_config_globalconfig="+settings)
+		if got := byNpm.Load() > 0; got != want {
+			t.Errorf("%s: npm fetched it: %t", layout, got)
+		}
+	}
+}
