@@ -8,28 +8,27 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/budget"
-	"github.com/org/autoducks-action/agent/internal/comment"
-	"github.com/org/autoducks-action/agent/internal/halt"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/pull"
-	"github.com/org/autoducks-action/agent/internal/status"
+	"github.com/org/autoducks-action/agent/internal/deliver"
+	"github.com/org/autoducks-action/agent/internal/issue"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
+	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
-// A cancelled job is killed after about 7 seconds. Within them the work is pushed, and then the status is told.
+// A cancelled job is killed after about 7 seconds. Within them the work is pushed, and then the status is updated.
 const (
 	graceToPush   = 4 * time.Second
 	graceToReport = 6 * time.Second
@@ -38,84 +37,51 @@ const (
 // timeToPublish is how long past the time limit a transfer may go on. One that trickles never counts as stalled.
 const timeToPublish = 10 * time.Minute
 
-var errOutOfTime = outcome.AtLimit(errors.New("the time (limits.minutes_per_run) is up"))
+var errOutOfTime = report.AtLimit(errors.New("the time (limits.minutes_per_run) is up"))
 
-// Options are the dispatcher's means.
+// GitHub is all that the dispatcher can ask of the repository. None of it merges or approves.
+type GitHub interface {
+	deliver.GitHub
+	deliver.RecentComments
+	issue.GitHub
+	ledger.GitHub
+	prompt.Conversations
+	prompt.Checks
+	report.GitHub
+	closing
+	Workflows(ctx context.Context) ([]github.Workflow, error)
+	HasReviewers(ctx context.Context, environment string) (bool, error)
+}
+
+// Options are what the dispatcher works with.
 type Options struct {
 	GitHub GitHub
 	// NewWorkshop is called once, with the limits that this job has.
 	NewWorkshop func(config.Config) Workshop
 	Log         *actions.Log
 	Redactor    *redact.Redactor
+	Transcript  *actions.Transcript // may be nil
 
 	RepositoryURL string // the web address, which with ".git" is also the remote
 	RunID         int64
 	WorkflowRef   string
 	Task          Task
-	Token         string   // for git
+	Round         *followup.Round // what a follow-up must claim before it spends; nil for a typed command
+	// Obstacle, if it is set, is why this job cannot do the work. The command is answered with it.
+	Obstacle error
+
+	// Token is asked for each use of git. It replaces a token that GitHub has refused, if it can.
+	Token         func(ctx context.Context, refused string) (string, error)
 	GitEnv        []string // what git needs to reach the network
 	GitStall      time.Duration
 	StopPoll      time.Duration // how often to look for a /stop
-	// FreshToken, if it is set, is asked at each use in place of Token. It replaces the one that GitHub has refused, if it can.
-	FreshToken func(ctx context.Context, refused string) (string, error)
-	// Obstacle, if it is set, is why this job cannot do the work. The command is answered with it.
-	Obstacle      error
-	ProgressPause time.Duration       // between two edits of a running status
-	Transcript    *actions.Transcript // may be nil
-	// Foresee, if it is set, says what the merge gates will hold. It is handed in, since their package can merge.
-	Foresee func(context.Context, config.Config, git.Change) (reasons []string, approval string)
+	ProgressPause time.Duration // between two edits of a running status
 }
 
 // Workshop makes workers.
 type Workshop interface {
-	Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error)
+	role.Sandboxes
 	Tally() worker.Tally
-}
-
-// Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
-func Run(ctx context.Context, options Options, decision authorize.Decision) Report {
-	options.GitStall = cmp.Or(options.GitStall, time.Minute)
-	options.StopPoll = cmp.Or(options.StopPoll, 15*time.Second)
-	options.ProgressPause = cmp.Or(options.ProgressPause, 30*time.Second)
-	d := &dispatcher{Options: options, decision: decision, report: newReport(options, decision)}
-	if decision.Verdict != authorize.Authorized {
-		d.report.Outcome = outcome.Of(errors.New("the command is not authorized"))
-		return Report{d.report}
-	}
-	publishing, stopPublishing := budget.WithGrace(ctx, graceToPush)
-	defer stopPublishing()
-	reporting, stopReporting := budget.WithGrace(ctx, graceToReport)
-	defer stopReporting()
-	d.purse = &purse{github: d.GitHub, decision: decision, record: &d.record}
-	if ended, claimed := claimRound(ctx, options, decision, d.purse); claimed {
-		d.carryOut(ctx, publishing, reporting)
-	} else {
-		d.report.Outcome = ended
-	}
-	// Not deferred: after a panic the cost is unknown, and the reservation stands.
-	d.Log.WarnOf(d.purse.settle(reporting, d.report.CostUSD+d.report.SharesUSD))
-	return Report{d.report}
-}
-
-func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
-	notBegun := d.begin(publishing)
-	err := cmp.Or(notBegun, d.Obstacle, notOnTheLedger(d.decision))
-	if err == nil && !d.Task.isOne() { // A task's job may not write issues, so the job that handed it out has paid its share.
-		d.grant.USD, err = d.purse.fill(ctx, d.grant.USD)
-		d.grant.CutBy = cmp.Or(d.purse.cutBy, d.grant.CutBy)
-	}
-	if err == nil {
-		err = d.work(ctx, publishing)
-	}
-	if err != nil && ctx.Err() != nil {
-		err = outcome.Interrupted(err)
-	}
-	reporting, stopWaiting := context.WithDeadline(reporting, time.Now().Add(max(time.Until(d.grant.Deadline), timeToPublish)))
-	defer stopWaiting() // The deadline says how long a rate limit may be waited out.
-	if notBegun == nil && (err == nil || outcome.Of(err).Kind != outcome.Refused) {
-		err = cmp.Or(err, d.takeOverAtTheEnd(reporting))
-	}
-	d.finish(reporting, err)
 }
 
 // A dispatcher runs one command, with its chain. No verb ever sees it.
@@ -123,114 +89,162 @@ type dispatcher struct {
 	Options
 	decision authorize.Decision
 	self     state.Self
-	status   *status.Comment
-	watch    *halt.Watch
-	grant    budget.Grant
-	purse    *purse
-	received *state.Handoff // from an earlier job of the run
-	record   outcome.Record
-	report   status.Report
+	issue    *issue.Snapshot
+	grant    grant
+	account  *ledger.Account // nil until money has been reserved
+	received *state.Handoff  // from an earlier job of the run
+
+	status *report.Status
+	stop   *deliver.StopWatch
+	record *report.Record
+	report report.Report
+
+	// These exist once the work has begun.
+	clone    store.Pusher
+	signing  *deliver.Signing
+	workshop Workshop
+	launcher *role.Launcher
 }
 
-// begin works out this job's limits, and shows that the command has started.
+// Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
+func Run(ctx context.Context, options Options, decision authorize.Decision) report.Report {
+	d := newDispatcher(options, decision)
+	if decision.Verdict != authorize.Authorized {
+		d.report.Outcome = report.Of(errors.New("the command is not authorized"))
+		return d.report
+	}
+	defer d.closeClone()
+	publishing, stopPublishing := actions.WithGrace(ctx, graceToPush)
+	defer stopPublishing()
+	reporting, stopReporting := actions.WithGrace(ctx, graceToReport)
+	defer stopReporting()
+
+	if ended := d.claimRound(ctx); ended != nil {
+		d.report.Outcome = *ended
+	} else {
+		d.carryOut(ctx, publishing, reporting)
+	}
+	d.Log.WarnOf(d.settle(reporting)) // This is not deferred: after a panic the cost is unknown, so the reservation must stand.
+	return d.report
+}
+
+func newDispatcher(options Options, decision authorize.Decision) *dispatcher {
+	options.GitStall = cmp.Or(options.GitStall, time.Minute)
+	options.StopPoll = cmp.Or(options.StopPoll, 15*time.Second)
+	options.ProgressPause = cmp.Or(options.ProgressPause, 30*time.Second)
+	limits, asked := decision.Config.Limits, decision.Command
+	d := &dispatcher{
+		Options: options, decision: decision, issue: &issue.Snapshot{Issue: decision.Issue}, record: new(report.Record),
+		grant: grant{usd: limits.USDPerRun, deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))},
+	}
+	d.report.Subject = report.Subject{
+		Command: asked, Grammar: decision.Config.Grammar, Trigger: decision.Trigger, Issue: decision.Issue.Number,
+		Commander: decision.Actor, RepositoryURL: options.RepositoryURL, RunID: options.RunID,
+	}
+	d.report.Model, d.report.Retry = decision.Config.ChoiceFor(asked, asked.Verb).Model, asked.Verbs()
+	if decision.Issue.IsPull {
+		d.report.Changes.Pull = decision.Issue.Number
+	}
+	if options.Round != nil {
+		d.report.Why = options.Round.Why
+	}
+	return d
+}
+
+func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
+	notBegun := d.begin(publishing)
+	err := cmp.Or(notBegun, d.Obstacle, notOnTheLedger(d.decision.Issue))
+	if err == nil && !d.Task.isOne() { // A task's job may not write issues, so the job that handed it out has paid its share.
+		err = d.reserve(ctx)
+	}
+	if err == nil {
+		err = d.work(ctx, publishing)
+	}
+	if err != nil && ctx.Err() != nil {
+		err = report.Interrupted(err)
+	}
+	reporting, stopWaiting := context.WithDeadline(reporting, time.Now().Add(max(time.Until(d.grant.deadline), timeToPublish)))
+	defer stopWaiting() // The deadline says how long a rate limit may be waited out.
+	if notBegun == nil && (err == nil || report.Of(err).Kind != report.Refused) {
+		err = cmp.Or(err, d.takeOverAtTheEnd(reporting))
+	}
+	d.finish(reporting, err)
+}
+
+// begin shows that the command has started, unless it was taken back while it waited.
 func (d *dispatcher) begin(ctx context.Context) error {
-	limits := d.decision.Config.Limits
-	d.grant = budget.Grant{USD: limits.USDPerRun, Deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))}
 	login, err := d.GitHub.Login(ctx)
 	d.self = state.Self(login)
-	d.status = &status.Comment{
-		Subject: d.report.Subject, Self: d.self, Poster: comment.NewPoster(d.GitHub, d.self), Threads: d.GitHub,
-		Reactions: d.GitHub, Editor: d.GitHub, Log: d.Log,
+	d.status = &report.Status{Subject: d.report.Subject, Self: d.self, GitHub: d.GitHub, Log: d.Log}
+	d.stop = &deliver.StopWatch{
+		GitHub: d.GitHub, Self: d.self, Trigger: d.decision.Trigger, Queue: state.QueueOf(d.self, d.decision.Issue),
+		Grammar: d.decision.Config.Grammar, Trust: d.decision.Trust, Log: d.Log,
 	}
-	d.watch = watchFor(d)
 	if err != nil {
 		return err
 	}
 	if d.decision.Command.Verb == command.Stop { // It runs beside another command, and never shows as running itself.
-		stopTheMerge(ctx, d)
+		d.stopMerge(ctx)
 		return nil
 	}
 	if d.Task.followsAnotherJob() {
 		err = d.joinEarlierJob(ctx)
-	} else {
-		err = d.permit().StoreVouch(ctx)
+	} else if err = d.vouching().Store(ctx); err != nil {
+		err = &report.Error{Cause: err, Next: "When the cause is gone, repeat the command with its `--vouch`."}
 	}
 	if err == nil {
-		err = stillAsked(ctx, d)
+		err = d.stillAsked(ctx)
 	}
 	if err != nil || d.Task.isOne() {
 		return err
 	}
-	trusts := func(ctx context.Context, person github.User) (bool, error) {
-		return d.decision.Trust.Trusts(ctx, person, d.decision.Command.Verb)
-	}
-	err = d.status.Begin(ctx, trusts)
-	if d.decision.Round == nil { // A round is for something that the checkpoint's workers have not seen.
-		d.record.Reached(d.status.Checkpoint())
+	checkpoint, err := d.status.Begin(ctx, d.decision.Trust)
+	if d.Round == nil { // A round is for something that the checkpoint's workers have not seen.
+		d.report.Changes.Checkpoint = checkpoint
 	}
 	return err
-}
-
-// takeOverAtTheEnd is for a command that failed or was done before it came to a worker. A refused one changes nothing.
-func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) error {
-	if commanded(d.decision) == nil || d.Task.followsAnotherJob() || d.record.Facts().TookOver {
-		return nil
-	}
-	return d.editor().TakeOverFrom(ctx, withTheBranch(d), d.decision.Command.Corrects())
-}
-
-func (d *dispatcher) editor() pull.Editor {
-	return pull.Editor{
-		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust,
-		Command: commanded(d.decision), Record: &d.record,
-	}
-}
-
-func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
-	if d.received, err = d.status.Join(ctx); err != nil {
-		return err
-	}
-	if d.received == nil || d.Task.isOne() && !slices.Contains(d.received.Tasks, d.Task.number()) {
-		return outcome.Refuse("Comment {retry} again; it resumes the work.", "no earlier job of this run has handed out the task %q", d.Task)
-	}
-	d.grant, d.report.LaterJob = d.grant.Within(*d.received, d.Task.isOne()), true
-	return nil
 }
 
 // work ends the workers when ctx ends, the time is up or a person says stop, and lets publishing go on a while longer.
 func (d *dispatcher) work(ctx, publishing context.Context) error {
-	working, stopWorking := context.WithDeadlineCause(ctx, d.grant.Deadline, errOutOfTime)
+	working, stopWorking := context.WithDeadlineCause(ctx, d.grant.deadline, errOutOfTime)
 	defer stopWorking()
-	working, stopWatching := d.watch.Every(working, d.StopPoll)
+	working, stopWatching := d.stop.Every(working, d.StopPoll)
 	defer stopWatching()
-	publishing, stopPublishing := context.WithDeadlineCause(publishing, d.grant.Deadline.Add(timeToPublish), errOutOfTime)
+	publishing, stopPublishing := context.WithDeadlineCause(publishing, d.grant.deadline.Add(timeToPublish), errOutOfTime)
 	defer stopPublishing()
-	defer d.status.ShowProgress(ctx, d.ProgressPause, d.record.Facts)()
+	defer d.status.ShowProgress(ctx, d.ProgressPause, d.record)()
 
-	parts, err := newParts(publishing, working, d)
-	if err != nil {
+	if err := d.prepareWorkers(publishing, working); err != nil {
 		return err
 	}
-	defer func() { d.Log.WarnOf(parts.clone.Close()) }()
-	err = d.runChain(publishing, parts)
-	tally := parts.workshop.Tally()
-	d.report.Usage = status.Usage{CostUSD: tally.CostUSD, BlockedHosts: tally.BlockedHosts, Protections: tally.Protections}
+	err := d.runChain(publishing)
+	tally := d.workshop.Tally()
+	d.report.Usage = report.Usage{CostUSD: tally.CostUSD, BlockedHosts: tally.BlockedHosts, Protections: tally.Protections}
+	return err
+}
+
+// takeOverAtTheEnd records on the pull request a command that failed, or was done, before it came to a worker.
+func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) (err error) {
+	if editor := d.editor(); editor.Command != nil && !d.Task.followsAnotherJob() && !editor.Changes.TookOver {
+		d.report.Changes, err = editor.TakeOver(ctx, d.issueWithTheBranch(), d.decision.Command.Corrects())
+	}
 	return err
 }
 
 func (d *dispatcher) finish(ctx context.Context, err error) {
-	d.report.Facts = d.record.Facts()
+	d.report.Entries = d.record.Entries()
 	if err != nil {
-		d.report.Outcome = outcome.Of(err)
+		d.report.Outcome = report.Of(err)
 	}
-	if round := d.decision.Round; round != nil && round.Verb == command.Fix && len(d.report.Files) == 0 {
-		d.report.Mention = true // Its cause still stands, and gets no second round.
+	if d.Round != nil && d.Round.Verb == command.Fix && len(d.report.Changes.Files) == 0 {
+		d.report.Mention = true // The problem still stands, and gets no second round.
 	}
-	if !d.report.Kind.Succeeded() {
+	if !d.report.Succeeded() {
 		d.Log.Errorf("%s: %v", d.report.Name(), err)
 	}
 	switch {
-	case d.Task.isOne(): // The job that comes after the wave speaks for it.
+	case d.Task.isOne(): // The job that comes after the wave reports for it.
 	case d.self == "": // We could not know our own comment.
 		d.status.Acknowledge(ctx, d.report.Kind)
 	default:

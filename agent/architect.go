@@ -3,30 +3,19 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
-
-// architectVerb rewrites the issue as a design, above the text that people wrote.
-type architectVerb struct {
-	issue         *issue.Snapshot
-	sources       prompt.Sources
-	branches      branch.Reader
-	advisor       crew.Advisor
-	body          issue.Editor
-	labels        issue.Labels
-	redactor      *redact.Redactor
-	chainExecutes bool
-}
 
 // architectAnswer has the form of architect.json.
 type architectAnswer struct {
@@ -35,36 +24,37 @@ type architectAnswer struct {
 	Escalate string            `json:"escalate"`
 }
 
-func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
+// architect rewrites the issue as a design, above the text that people wrote.
+func (v verb) architect(ctx context.Context, editor issue.Editor) (report.Outcome, error) {
 	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	if work.Begun() {
-		return notOnceWorkHasBegun(v.chainExecutes)
+		return v.notOnceWorkHasBegun()
 	}
 	body, err := issue.BodyOf(v.issue.Issue)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	result := outcome.Outcome{
-		Kind: outcome.Done, Headline: "the design is in the issue's body.", Mention: true,
+	result := report.Outcome{
+		Kind: report.Done, Headline: "the design is in the issue's body.", Mention: true,
 		Next: "Edit it if need be. Then {engineer} plans it, or {execute} builds it in one go.",
 	}
-	if body.Tactical != "" {
-		body.Tactical, result.Detail = "", "The old plan was dropped. Its tasks stay open until the next plan keeps or closes them."
+	if body.Plan != "" {
+		body.Plan, result.Detail = "", "The old plan was dropped. Its tasks stay open until the next plan keeps or closes them."
 	}
 
 	defer v.labels.Show(ctx, state.Designing)()
 	answer, err := v.design(ctx, work, &body)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	if answer.Escalate != "" {
-		return outcome.Outcome{}, outcome.Question(markdown.Quote(answer.Escalate))
+		return report.Outcome{}, report.Question(markdown.Quote(answer.Escalate))
 	}
-	if err := v.body.Write(ctx, body, body.DesignText()); err != nil {
-		return outcome.Outcome{}, err
+	if err := editor.Write(ctx, body, body.DesignText()); err != nil {
+		return report.Outcome{}, err
 	}
 	if !v.labels.Has(state.Feature) && !v.labels.Has(state.Bug) {
 		v.labels.Add(ctx, answer.label())
@@ -75,7 +65,7 @@ func (v architectVerb) run(ctx context.Context) (outcome.Outcome, error) {
 }
 
 // design asks for a design, and puts it in the body.
-func (v architectVerb) design(ctx context.Context, work *branch.Work, body *plan.Body) (architectAnswer, error) {
+func (v verb) design(ctx context.Context, work *branch.Work, body *issue.Body) (architectAnswer, error) {
 	about, err := v.sources.Command(ctx)
 	if err != nil {
 		return architectAnswer{}, err
@@ -84,7 +74,7 @@ func (v architectVerb) design(ctx context.Context, work *branch.Work, body *plan
 	if len(body.Design) > 0 {
 		brief = brief.With("Its body has a design already: revise that, and keep what still holds.")
 	}
-	return crew.Consult(ctx, v.advisor, work, brief, func(answer architectAnswer) (err error) {
+	return role.Ask(ctx, v.advisor, work, brief, func(answer architectAnswer) (err error) {
 		if body.Design, err = answer.sections(v.redactor); err != nil || answer.Escalate != "" {
 			return err
 		}
@@ -95,7 +85,7 @@ func (v architectVerb) design(ctx context.Context, work *branch.Work, body *plan
 // sections are redacted here, since they go into a person's issue, which is sent as it is.
 func (a architectAnswer) sections(redactor *redact.Redactor) (map[string]string, error) {
 	design := map[string]string{}
-	for _, id := range plan.Sections() {
+	for _, id := range issue.DesignSections() {
 		text := strings.TrimSpace(a.Design[id])
 		if state.HasTag(text) {
 			return nil, fmt.Errorf("%s holds one of the markers; give only the section's text", id)
@@ -118,10 +108,10 @@ func (a architectAnswer) label() state.Progress {
 
 // notOnceWorkHasBegun refuses to change the design or the plan under a branch. A chain that goes on to
 // execute passes over them instead, so that repeating it resumes the work.
-func notOnceWorkHasBegun(chainExecutes bool) (outcome.Outcome, error) {
-	if chainExecutes {
-		return outcome.Outcome{Kind: outcome.Done}, nil
+func (v verb) notOnceWorkHasBegun() (report.Outcome, error) {
+	if slices.Contains(v.command.Verbs(), command.Execute) {
+		return report.Outcome{Kind: report.Done}, nil
 	}
-	return outcome.Outcome{}, outcome.Refuse("{fix} goes on with it. To start again, close its pull request and delete its branch.",
+	return report.Outcome{}, report.Refuse("{fix} goes on with it. To start again, close its pull request and delete its branch.",
 		"work on this issue has begun")
 }

@@ -7,57 +7,48 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
-	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
 	"github.com/org/autoducks-action/internal/markdown"
 )
-
-// askVerb answers a question about the code, and changes nothing.
-type askVerb struct {
-	sources  prompt.Sources
-	branches branch.Reader
-	advisor  crew.Advisor
-}
 
 // askAnswer has the form of ask.json.
 type askAnswer struct {
 	Answer string `json:"answer"`
 }
 
-func (v askVerb) run(ctx context.Context) (outcome.Outcome, error) {
+// ask answers a question about the code, and changes nothing.
+func (v verb) ask(ctx context.Context) (report.Outcome, error) {
 	if v.sources.Steering == "" {
-		return outcome.Outcome{}, outcome.Refuse("Comment {ask} with your question after it.", "there is no question")
+		return report.Outcome{}, report.Refuse("Comment {ask} with your question after it.", "there is no question")
 	}
-	work, brief, err := briefAbout(ctx, v.sources, v.branches, func(about []prompt.Passage) prompt.Brief {
-		return prompt.Brief{Role: "ask", Task: "Answer the question in STEERING. The other passages are its context.", Passages: about}
-	})
+	work, brief, err := v.briefAbout(ctx,
+		prompt.Brief{Role: "ask", Task: "Answer the question in STEERING. The other passages are its context."})
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	said, err := crew.Consult(ctx, v.advisor, work, brief, askAnswer.check)
+	said, err := role.Ask(ctx, v.advisor, work, brief, askAnswer.check)
 	return said.outcome(work), err
 }
 
-// briefAbout finds the code that the command's issue or pull request is about, and says where its change is.
-func briefAbout(
-	ctx context.Context, sources prompt.Sources, branches branch.Reader, briefFor func(about []prompt.Passage) prompt.Brief,
-) (*branch.Work, prompt.Brief, error) {
-	work, err := branches.About(ctx, sources.Issue.Issue)
+// briefAbout finds the code that the command's issue or pull request is about, and adds its text and its change to the brief.
+func (v verb) briefAbout(ctx context.Context, brief prompt.Brief) (*branch.Work, prompt.Brief, error) {
+	work, err := v.branches.About(ctx, v.issue.Issue)
 	if err != nil {
-		return nil, prompt.Brief{}, err
+		return nil, brief, err
 	}
-	about, err := sources.CommandOn(ctx, work.Issue)
-	if err != nil || !work.Begun() {
-		return work, briefFor(about), err
+	about, err := v.sources.CommandOn(ctx, work.Issue)
+	if brief = brief.With("", about...); err != nil || !work.Begun() {
+		return work, brief, err
 	}
-	forkPoint, err := branches.ForkPoint(ctx, work)
-	return work, briefFor(about).With(fmt.Sprintf("`git diff %.12s HEAD` shows the change under discussion.", forkPoint)), err
+	forkPoint, err := v.branches.ForkPoint(ctx, work)
+	return work, brief.With(fmt.Sprintf("`git diff %.12s HEAD` shows the change under discussion.", forkPoint)), err
 }
 
-func (a askAnswer) outcome(work *branch.Work) outcome.Outcome {
+func (a askAnswer) outcome(work *branch.Work) report.Outcome {
 	headline := fmt.Sprintf("a model's answer, as of %.12s.", work.Tip)
-	return outcome.Outcome{Kind: outcome.Done, Mention: true, Headline: headline, Detail: markdown.Inert(a.Answer)}
+	return report.Outcome{Kind: report.Done, Mention: true, Headline: headline, Detail: markdown.Inert(a.Answer)}
 }
 
 func (a askAnswer) check() error {

@@ -7,29 +7,19 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/deliver"
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// closeVerb ends an issue and everything that we made for it. The issue goes last, so an unfinished /close shows.
-type closeVerb struct {
-	number     int
-	self       state.Self
-	readyLabel string
-	tasks      issue.Tasks
-	branches   branch.Reader
-	findings   pull.Findings
-	github     interface {
-		issue.Unlabeller
-		Issue(ctx context.Context, number int) (github.Issue, error)
-		CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
-		ClosePull(ctx context.Context, number int) error
-		DeleteBranch(ctx context.Context, branch string) error
-	}
+// closing is what /close asks of the repository.
+type closing interface {
+	issue.GitHub
+	ClosePull(ctx context.Context, number int) error
+	DeleteBranch(ctx context.Context, branch string) error
 }
 
 // cleared counts what /close has removed.
@@ -41,61 +31,62 @@ func (n cleared) String() string {
 		markdown.Count(n.branches, "branch"), markdown.Count(n.labels, "label"))
 }
 
-func (v closeVerb) run(ctx context.Context) (outcome.Outcome, error) {
-	now, err := v.github.Issue(ctx, v.number)
+// close ends an issue and everything that we made for it. The issue goes last, so an unfinished /close shows.
+func (v verb) close(ctx context.Context, api closing, tasks issue.Tasks, findings deliver.Findings) (report.Outcome, error) {
+	now, err := api.Issue(ctx, v.issue.Number)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	var n cleared
-	if n.tasks, err = v.tasks.DropAll(ctx); err != nil {
-		return outcome.Outcome{}, err
+	if n.tasks, err = tasks.DropAll(ctx); err != nil {
+		return report.Outcome{}, err
 	}
-	named, err := v.branches.NamedAfter(ctx, v.number)
+	named, err := v.branches.NamedAfter(ctx, v.issue.Number)
 	for _, one := range named {
-		err = errors.Join(err, v.clearBranch(ctx, one, &n))
+		err = errors.Join(err, v.clearBranch(ctx, api, findings, one, &n))
 	}
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	if n.labels, err = issue.StripLabels(ctx, v.github, v.self, now); err == nil && now.Open {
-		err = v.github.CloseIssue(ctx, v.number, github.NotPlanned)
+	if n.labels, err = issue.StripLabels(ctx, api, v.self, now); err == nil && now.Open {
+		err = api.CloseIssue(ctx, v.issue.Number, github.NotPlanned)
 	}
-	return outcome.Outcome{Kind: outcome.Done, Headline: n.String()}, err
+	return report.Outcome{Kind: report.Done, Headline: n.String()}, err
 }
 
-func (v closeVerb) clearBranch(ctx context.Context, named branch.Named, n *cleared) (err error) {
+func (v verb) clearBranch(ctx context.Context, api closing, findings deliver.Findings, named branch.Named, n *cleared) (err error) {
 	for _, from := range named.Pulls {
 		if v.isOurs(from) && !from.Merged {
-			err = errors.Join(err, v.clearPull(ctx, from, n))
+			err = errors.Join(err, v.clearPull(ctx, api, findings, from, n))
 		}
 	}
 	if err != nil || !v.isOursAlone(named) {
 		return err
 	}
 	n.branches++
-	return v.github.DeleteBranch(ctx, named.Name)
+	return api.DeleteBranch(ctx, named.Name)
 }
 
 // isOursAlone spares a branch that a person has gone on with, and one whose deletion would close a person's pull request.
-func (v closeVerb) isOursAlone(named branch.Named) bool {
+func (v verb) isOursAlone(named branch.Named) bool {
 	holdsTheTip := func(from github.Pull) bool { return v.isOurs(from) && (from.Open || from.Head.SHA == named.SHA) }
 	isAPersons := func(from github.Pull) bool { return from.Open && !v.isOurs(from) }
-	ours := named.EndsInOurCommit(v.number) || slices.ContainsFunc(named.Pulls, holdsTheTip)
+	ours := named.EndsInOurCommit(v.issue.Number) || slices.ContainsFunc(named.Pulls, holdsTheTip)
 	return ours && !slices.ContainsFunc(named.Pulls, isAPersons)
 }
 
-func (v closeVerb) isOurs(from github.Pull) bool {
+func (v verb) isOurs(from github.Pull) bool {
 	record, ours := state.PullOf(v.self, from)
-	return ours && record.Issue == v.number
+	return ours && record.Issue == v.issue.Number
 }
 
-func (v closeVerb) clearPull(ctx context.Context, ours github.Pull, n *cleared) error {
-	err := v.github.RemoveLabel(ctx, ours.Number, v.readyLabel)
+func (v verb) clearPull(ctx context.Context, api closing, findings deliver.Findings, ours github.Pull, n *cleared) error {
+	err := api.RemoveLabel(ctx, ours.Number, v.config.Merge.ReadyLabel)
 	if ours.Open {
 		n.pulls++
-		err = errors.Join(err, v.github.ClosePull(ctx, ours.Number))
+		err = errors.Join(err, api.ClosePull(ctx, ours.Number))
 	}
-	dropped, undropped := v.findings.Drop(ctx, ours.Number)
+	dropped, undropped := findings.Drop(ctx, ours.Number)
 	n.findings += dropped
 	return errors.Join(err, undropped)
 }

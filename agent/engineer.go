@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
@@ -26,58 +25,46 @@ const (
 	runesPerTask = 122
 )
 
-// engineerVerb turns the design into a plan, or asks what it must know first.
-type engineerVerb struct {
-	issue         *issue.Snapshot
-	sources       prompt.Sources
-	branches      branch.Reader
-	advisor       crew.Advisor
-	body          issue.Editor
-	labels        issue.Labels
-	tasks         issue.Tasks
-	redactor      *redact.Redactor
-	chainExecutes bool
-}
-
-func (v engineerVerb) run(ctx context.Context) (outcome.Outcome, error) {
+// engineer turns the design into a plan, or asks what it must know first.
+func (v verb) engineer(ctx context.Context, editor issue.Editor, tasks issue.Tasks) (report.Outcome, error) {
 	work, err := v.branches.OnIssue(ctx, v.issue.Issue)
 	switch {
 	case err != nil:
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	case work.Begun():
-		return notOnceWorkHasBegun(v.chainExecutes)
-	case v.tasks.ParentOf(v.issue.Issue) != 0:
-		return outcome.Outcome{}, outcome.Refuse("Plan its parent issue anew.", "this is a task of a plan already")
+		return v.notOnceWorkHasBegun()
+	case state.ParentOf(v.self, v.issue.Issue) != 0:
+		return report.Outcome{}, report.Refuse("Plan its parent issue anew.", "this is a task of a plan already")
 	}
 	body, err := issue.BodyOf(v.issue.Issue)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	if len(body.Design) == 0 {
-		return outcome.Outcome{First: command.Architect}, nil
+		return report.Outcome{First: command.Architect}, nil
 	}
 
 	defer v.labels.Show(ctx, state.Planning)()
-	earlier, err := v.tasks.Open(ctx)
+	earlier, err := tasks.Open(ctx)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	answer, err := v.plan(ctx, work, body, earlier)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	if len(answer.Questions) > 0 {
-		return outcome.Outcome{}, outcome.Question(answer.questionList())
+		return report.Outcome{}, report.Question(answer.questionList())
 	}
-	headline, err := v.write(ctx, body, answer, earlier)
+	headline, err := planWriter{editor, tasks, v.redactor}.write(ctx, body, answer, earlier)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
 	v.labels.Add(ctx, state.Planned)
-	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Mention: true, Next: "{execute} carries it out."}, nil
+	return report.Outcome{Kind: report.Done, Headline: headline, Mention: true, Next: "{execute} carries it out."}, nil
 }
 
-func (v engineerVerb) plan(ctx context.Context, work *branch.Work, body plan.Body, earlier []issue.Task) (engineerAnswer, error) {
+func (v verb) plan(ctx context.Context, work *branch.Work, body issue.Body, earlier []issue.Task) (engineerAnswer, error) {
 	about, err := v.sources.Command(ctx)
 	if err != nil {
 		return engineerAnswer{}, err
@@ -91,37 +78,44 @@ func (v engineerVerb) plan(ctx context.Context, work *branch.Work, body plan.Bod
 		brief = brief.With("EARLIER_TASKS are from an earlier plan: give a task that you keep the same id. The others will be closed.",
 			prompt.Code("EARLIER_TASKS", markdown.Paragraphs(listed...)))
 	}
-	return crew.Consult(ctx, v.advisor, work, brief, func(answer engineerAnswer) error { return answer.check(body) })
+	return role.Ask(ctx, v.advisor, work, brief, func(answer engineerAnswer) error { return answer.check(body) })
+}
+
+// planWriter stores a plan in the issue.
+type planWriter struct {
+	body     issue.Editor
+	tasks    issue.Tasks
+	redactor *redact.Redactor
 }
 
 // write makes the tasks, then the plan that names them, and only then closes the tasks that it has dropped.
-func (v engineerVerb) write(ctx context.Context, body plan.Body, answer engineerAnswer, earlier []issue.Task) (headline string, err error) {
-	text := v.redactor.String(answer.text())
-	var waves []plan.Wave
+func (w planWriter) write(ctx context.Context, body issue.Body, answer engineerAnswer, earlier []issue.Task) (headline string, err error) {
+	text := w.redactor.String(answer.text())
+	var waves []issue.Wave
 	if len(answer.Tasks) == 1 {
-		body.Tactical, headline = markdown.Paragraphs("## Plan", text), "the plan is one task, in the issue's body."
+		body.Plan, headline = markdown.Paragraphs("## Plan", text), "the plan is one task, in the issue's body."
 	} else {
-		if waves, body.Tactical, err = v.fileTasks(ctx, answer, earlier); err != nil {
-			return "", outcome.Unwritten(text, err)
+		if waves, body.Plan, err = w.fileTasks(ctx, answer, earlier); err != nil {
+			return "", report.Unwritten(text, err)
 		}
 		headline = fmt.Sprintf("the plan has %s in %s.", markdown.Count(len(answer.Tasks), "task"), markdown.Count(len(waves), "wave"))
 	}
-	if err := v.body.Write(ctx, body, text); err != nil {
+	if err := w.body.Write(ctx, body, text); err != nil {
 		return "", err
 	}
-	isKept := func(task issue.Task) bool { return slices.Contains(plan.Tasks(waves), task.Number) }
-	return headline, v.tasks.Drop(ctx, slices.DeleteFunc(earlier, isKept))
+	isKept := func(task issue.Task) bool { return slices.Contains(issue.TaskNumbers(waves), task.Number) }
+	return headline, w.tasks.Drop(ctx, slices.DeleteFunc(earlier, isKept))
 }
 
-func (v engineerVerb) fileTasks(ctx context.Context, answer engineerAnswer, earlier []issue.Task) ([]plan.Wave, string, error) {
-	if err := v.body.NobodyEditedMeanwhile(ctx); err != nil {
+func (w planWriter) fileTasks(ctx context.Context, answer engineerAnswer, earlier []issue.Task) ([]issue.Wave, string, error) {
+	if err := w.body.CheckUnedited(ctx); err != nil {
 		return nil, "", err
 	}
 	drafts := make([]issue.Task, len(answer.Tasks))
 	for i, task := range answer.Tasks {
 		drafts[i].Key, drafts[i].Title, drafts[i].Body = task.ID, markdown.Title(task.Title), task.text()
 	}
-	numbers, err := v.tasks.File(ctx, drafts, earlier)
+	numbers, err := w.tasks.File(ctx, drafts, earlier)
 	if err != nil {
 		return nil, "", err
 	}
@@ -130,14 +124,14 @@ func (v engineerVerb) fileTasks(ctx context.Context, answer engineerAnswer, earl
 		titles[numbers[draft.Key]] = markdown.Line(draft.Title)
 	}
 	order, err := answer.order()
-	waves := make([]plan.Wave, len(order))
+	waves := make([]issue.Wave, len(order))
 	for i, ids := range order {
 		waves[i].Name = fmt.Sprint("Wave ", i+1)
 		for _, id := range ids {
 			waves[i].Tasks = append(waves[i].Tasks, numbers[id])
 		}
 	}
-	return waves, v.redactor.String(plan.Tactical(waves, titles)), err
+	return waves, w.redactor.String(issue.PlanText(waves, titles)), err
 }
 
 // engineerAnswer has the form of engineer.json.
@@ -155,7 +149,7 @@ type plannedTask struct {
 	DependsOn  []string `json:"depends_on"`
 }
 
-func (a engineerAnswer) check(body plan.Body) error {
+func (a engineerAnswer) check(body issue.Body) error {
 	switch {
 	case len(a.Questions) > maxQuestions:
 		return fmt.Errorf("ask at most %d questions", maxQuestions)
@@ -165,16 +159,16 @@ func (a engineerAnswer) check(body plan.Body) error {
 	if _, err := a.order(); err != nil {
 		return err
 	}
-	body.Tactical = strings.Repeat("x", len(a.Tasks)*runesPerTask)
+	body.Plan = strings.Repeat("x", len(a.Tasks)*runesPerTask)
 	if len(a.Tasks) == 1 {
-		body.Tactical = a.Tasks[0].text()
+		body.Plan = a.Tasks[0].text()
 	}
 	return issue.Fits(body)
 }
 
 // order checks the tasks and sorts their ids into waves.
 func (a engineerAnswer) order() ([][]string, error) {
-	var steps []plan.Step
+	var steps []issue.Step
 	for _, t := range a.Tasks {
 		switch {
 		case state.HasTag(fmt.Sprint(t)):
@@ -182,9 +176,9 @@ func (a engineerAnswer) order() ([][]string, error) {
 		case markdown.Title(t.Title) == "" || len(t.Acceptance) == 0 || len(t.ID) > maxTaskID:
 			return nil, errors.New("each task needs a short id, a title and an acceptance criterion")
 		}
-		steps = append(steps, plan.Step{ID: t.ID, After: t.DependsOn})
+		steps = append(steps, issue.Step{ID: t.ID, After: t.DependsOn})
 	}
-	return plan.Order(steps)
+	return issue.InWaves(steps)
 }
 
 func (a engineerAnswer) questionList() (list string) {

@@ -1,15 +1,12 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"time"
 
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/sandbox"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -30,19 +27,12 @@ func FillCache(ctx context.Context, options Options, workshop *worker.Workshop, 
 		if err != nil {
 			return worker.Checkout{}, err
 		}
-		tip, lender := fetched[0].SHA, store.NewLender(clone)
-		options.Log.WarnOf(store.FetchLFS(ctx, clone, tip))
+		tip, lender := fetched[0].SHA, store.NewLender(clone.Clone)
+		options.Log.WarnOf(clone.FetchLFS(ctx, tip))
 		shallow, err := clone.Shallow()
 		return worker.Checkout{
 			Objects: clone.Objects(), Shallow: shallow, Branch: branch, Commit: tip, Trusted: tip,
 			Loan: func(commit string) engine.Loan { return lender.Loan(ctx, tip, tip, commit) },
 		}, err
-	})
-}
-
-func newClone(ctx context.Context, o Options, protected []string) (*store.Store, error) {
-	return store.New(ctx, store.Options{
-		Scratch: sandbox.SharedTemp, URL: o.RepositoryURL + ".git", Token: o.Token, FreshToken: o.FreshToken, Env: o.GitEnv,
-		Stall: cmp.Or(o.GitStall, time.Minute), Protected: protected, Redactor: o.Redactor, Logf: o.Log.Infof,
 	})
 }

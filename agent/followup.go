@@ -4,67 +4,62 @@ import (
 	"context"
 	"errors"
 
-	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/authorize"
-	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/followup"
-	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// claimRound comes before all else that a follow-up does. Without the claim the job ends, and posts no status: nobody is waiting for it.
-// The money is reserved first, so that a job which gets none uses no round.
-func claimRound(ctx context.Context, options Options, decision authorize.Decision, money *purse) (ended outcome.Outcome, claimed bool) {
-	if decision.Round == nil {
-		return ended, true
-	}
-	if refusal, refused := refuseExposedRound(ctx, options, decision); refused {
-		return refusal, false
+// claimRound comes before all else that a follow-up does, and returns an outcome if the job ends there.
+// Such a job posts no status, since nobody is waiting for it. The money is reserved first, so that a job which gets none uses no round.
+func (d *dispatcher) claimRound(ctx context.Context) *report.Outcome {
+	if d.Round == nil {
+		return nil
 	}
 	err := followup.ErrOvertaken
-	if !options.Task.followsAnotherJob() {
-		_, err = money.fill(ctx, decision.Config.Limits.USDPerRun)
+	if !d.Task.followsAnotherJob() {
+		if refusal := d.refuseExposedRound(ctx); refusal != nil {
+			return refusal
+		}
+		err = d.reserve(ctx)
 	}
 	if spent, isSpent := errors.AsType[*ledger.SpentError](err); isSpent {
-		options.Log.WarnOf(decision.Round.Postpone(ctx, options.GitHub, spent.Error(), spent.Renews))
-		return outcome.Outcome{Kind: outcome.Ignored, Headline: "The follow-up is waiting: " + markdown.Line(spent.Error()) + "."}, false
+		d.Log.WarnOf(d.Round.Postpone(ctx, d.GitHub, spent.Error(), spent.Renews))
+		return &report.Outcome{Kind: report.Ignored, Headline: "The follow-up is waiting: " + markdown.Line(spent.Error()) + "."}
 	} else if err == nil {
-		err = decision.Round.Claim(ctx, options.GitHub, decision.Trust)
+		err = d.Round.Claim(ctx, d.GitHub, d.decision.Trust)
 	}
 	switch {
 	case err == nil:
-		return ended, true
+		return nil
 	case errors.Is(err, followup.ErrOvertaken):
-		options.Log.Infof("%v", err)
-		return outcome.Outcome{Kind: outcome.Ignored, Headline: "Another job has this round, or a person has stopped follow-ups."}, false
+		d.Log.Infof("%v", err)
+		return &report.Outcome{Kind: report.Ignored, Headline: "Another job has this round, or a person has stopped follow-ups."}
 	}
-	options.Log.Errorf("%v", err)
-	return outcome.Of(err), false
+	d.Log.Errorf("%v", err)
+	return new(report.Of(err))
 }
 
-func whyUnasked(decision authorize.Decision) string {
-	if decision.Round == nil {
-		return ""
-	}
-	return decision.Round.Why
-}
-
-// commanded is nil unless a person asked for a change to the branch. To ask a question is not to take over the bill, or to lift a stop.
-func commanded(decision authorize.Decision) *state.Command {
-	if decision.Round != nil || decision.Command.Job() != command.Develop {
+// refuseExposedRound asks about CI's secrets before the round is claimed, so that a refusal uses none. Only the first refusal
+// fails its job.
+// What it cannot find out is left to the verb, which asks again.
+func (d *dispatcher) refuseExposedRound(ctx context.Context) *report.Outcome {
+	login, err := d.GitHub.Login(ctx)
+	if d.self = state.Self(login); err != nil || !d.startsCI() || d.openClone(ctx) != nil {
 		return nil
 	}
-	return new(state.CommandOf(decision.Cause))
-}
-
-// withTheBranch is what the command is on. A task gets its parent's number, since its work is on its parent's branch.
-func withTheBranch(d *dispatcher) github.Issue {
-	on := d.decision.Issue
-	if parent := issue.NewTasks(d.GitHub, d.self, on.Number, d.Log).ParentOf(on); parent != 0 {
-		on.Number = parent
+	work, err := d.branches().About(ctx, d.decision.Issue)
+	if err == nil {
+		err = d.checkExposure(ctx, work, d.decision.Command.Verb)
 	}
-	return on
+	if !errors.Is(err, errExposed) {
+		return nil
+	}
+	refusal := report.Of(err)
+	isNews, err := d.Round.Refuse(ctx, d.GitHub, markdown.Paragraphs(refusal.Headline+".", refusal.Detail))
+	if d.Log.WarnOf(err); !isNews && err == nil {
+		refusal.Kind = report.Ignored
+	}
+	return &refusal
 }

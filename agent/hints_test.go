@@ -2,9 +2,12 @@ package agent
 
 import (
 	"go/ast"
+	"go/parser"
+	"go/token"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -14,10 +17,16 @@ import (
 func TestEveryHintNamesAVerbOrRetry(t *testing.T) {
 	placeholder, checked := regexp.MustCompile(`\{([A-Za-z][\w-]*)\}`), 0
 	known := append(command.All(), "retry")
-	eachSourceFile(t, func(path string, file *ast.File) {
-		// Any string may become a hint, but not in a package that comes before outcome, or in the prompt's template.
-		if slices.Index(layers, file.Name.Name) < slices.Index(layers, "outcome") || filepath.Base(path) == "prompt.go" {
-			return
+	verbs, _ := filepath.Glob("*.go")
+	parts, _ := filepath.Glob("internal/*/*.go")
+	for _, path := range slices.Concat(verbs, parts) {
+		// Any string may become a hint, but not one of git's or of the prompt's template.
+		if strings.HasSuffix(path, "_test.go") || strings.Contains(path, "store") || filepath.Base(path) == "prompt.go" {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		if err != nil {
+			t.Fatal(err)
 		}
 		for node := range ast.Preorder(file) {
 			literal, ok := node.(*ast.BasicLit)
@@ -31,7 +40,7 @@ func TestEveryHintNamesAVerbOrRetry(t *testing.T) {
 				}
 			}
 		}
-	})
+	}
 	if checked == 0 {
 		t.Error("no hint was found")
 	}

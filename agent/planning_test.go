@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -13,7 +13,7 @@ import (
 func designs(solution string) func(*launch) any {
 	return func(*launch) any {
 		design := object{}
-		for _, id := range plan.Sections() {
+		for _, id := range issue.DesignSections() {
 			design[id] = "None."
 		}
 		design["proposed_solution"] = solution
@@ -206,7 +206,7 @@ func TestAPlanCannotNameJustAnyIssue(t *testing.T) {
 			if other := w.OpenIssue(fakehub.Issue{Author: test.author, Title: "Write x", Body: forged}); test.subIssue {
 				w.AddSubIssue(1, other)
 			}
-			w.EditBody(1, maintainer, plan.Body{Tactical: plan.Tactical([]plan.Wave{{Tasks: []int{2}}}, nil)}.String())
+			w.EditBody(1, maintainer, issue.Body{Plan: issue.PlanText([]issue.Wave{{Tasks: []int{2}}}, nil)}.String())
 			w.expect(w.say("/execute"), test.outcome)
 			equal(t, "it was closed", w.Issue(2).State == "closed", test.outcome == "done")
 		})

@@ -7,57 +7,50 @@ import (
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// revertVerb takes our marks off an issue. It leaves branches and pull requests alone.
-// It calls no model, so it works on the issue as it is now and not on the authorized text.
-type revertVerb struct {
-	number int
-	self   state.Self
-	tasks  issue.Tasks
-	github interface {
-		issue.History
-		issue.Unlabeller
-		SetBody(ctx context.Context, number int, body string) error
-		Comments(ctx context.Context, number int) ([]github.Comment, error)
-		DeleteComment(ctx context.Context, id int64) error
-	}
+// reverting is what /revert asks of the repository.
+type reverting interface {
+	issue.GitHub
+	state.Conversations
 }
 
-func (v revertVerb) run(ctx context.Context) (outcome.Outcome, error) {
-	now, err := v.github.Issue(ctx, v.number)
+// revert takes our marks off an issue, and leaves branches and pull requests alone.
+// It calls no model, so it works on the issue as it is now and not on the authorized text.
+func (v verb) revert(ctx context.Context, api reverting, tasks issue.Tasks) (report.Outcome, error) {
+	now, err := api.Issue(ctx, v.issue.Number)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	tasks, err := v.tasks.DropAll(ctx)
+	dropped, err := tasks.DropAll(ctx)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	restored, err := v.restorePersonsBody(ctx, now.Body)
+	restored, err := v.restorePersonsBody(ctx, api, now.Body)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	labels, err := issue.StripLabels(ctx, v.github, v.self, now)
+	labels, err := issue.StripLabels(ctx, api, v.self, now)
 	if err != nil {
-		return outcome.Outcome{}, err
+		return report.Outcome{}, err
 	}
-	comments, err := v.deleteComments(ctx)
+	comments, err := v.deleteComments(ctx, api)
 	body := "The body is a person's, and stays."
 	if restored {
 		body = "The body is restored."
 	}
-	return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("closed %s, removed %s and deleted %s. %s",
-		markdown.Count(tasks, "task"), markdown.Count(labels, "label"), markdown.Count(comments, "comment"), body)}, err
+	return report.Outcome{Kind: report.Done, Headline: fmt.Sprintf("closed %s, removed %s and deleted %s. %s",
+		markdown.Count(dropped, "task"), markdown.Count(labels, "label"), markdown.Count(comments, "comment"), body)}, err
 }
 
 // restorePersonsBody takes the text from GitHub's edit history, so it comes back byte for byte.
-func (v revertVerb) restorePersonsBody(ctx context.Context, current string) (restored bool, err error) {
-	revisions, err := v.github.Revisions(ctx, v.number)
+func (v verb) restorePersonsBody(ctx context.Context, api reverting, current string) (restored bool, err error) {
+	revisions, err := api.Revisions(ctx, v.issue.Number)
 	if err != nil || len(revisions) == 0 {
 		return false, err
 	}
@@ -71,24 +64,24 @@ func (v revertVerb) restorePersonsBody(ctx context.Context, current string) (res
 	case revisions[last].Body == current:
 		return false, nil
 	}
-	return true, v.github.SetBody(ctx, v.number, revisions[last].Body)
+	return true, api.SetBody(ctx, v.issue.Number, revisions[last].Body)
 }
 
 // writtenByAPerson goes by the seal where our login is also a person's.
-func (v revertVerb) writtenByAPerson(revision github.Revision) bool {
+func (v verb) writtenByAPerson(revision github.Revision) bool {
 	return !revision.Editor.Is(string(v.self)) || !revision.Editor.Bot && !issue.Sealed(revision.Body)
 }
 
 // deleteComments spares this command's own status, and a stop, without which follow-ups would go on.
-func (v revertVerb) deleteComments(ctx context.Context) (deleted int, err error) {
-	comments, err := v.github.Comments(ctx, v.number)
+func (v verb) deleteComments(ctx context.Context, api reverting) (deleted int, err error) {
+	comments, err := api.Comments(ctx, v.issue.Number)
 	for _, comment := range comments {
 		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
 		thisRun := isStatus && record.Outcome == "" && record.Verb == command.Revert
 		_, _, isStop := state.StopMarker.Read(v.self, comment.Author, comment.Body)
 		if v.self.Wrote(comment.Author, comment.Body) && !thisRun && !isStop {
 			deleted++
-			err = errors.Join(err, v.github.DeleteComment(ctx, comment.ID))
+			err = errors.Join(err, api.DeleteComment(ctx, comment.ID))
 		}
 	}
 	return deleted, err

@@ -11,17 +11,17 @@ import (
 
 // readAgent lets an agent's file choose its job and its model. One that is missing or broken
 // goes to the job that cannot push, where the verb says what is wrong.
-func (c *inquiry) readAgent(ctx context.Context) error {
-	if c.Command.Verb != command.Agent {
+func (r *Request) readAgent(ctx context.Context) error {
+	if r.Command.Verb != command.Agent {
 		return nil
 	}
-	agent, err := c.Trust.agentNamed(ctx, c.Command.Agent)
+	agent, err := r.Trust.agentNamed(ctx, r.Command.Agent)
 	if err != nil {
 		return err
 	}
-	c.Command.OnlyComments = !agent.Pushes
-	if command.CheckPair(c.Command.Engine, agent.Model) == nil {
-		c.Command.Model = cmp.Or(c.Command.Model, agent.Model)
+	r.Command.OnlyComments = !agent.Pushes
+	if command.CheckPair(r.Command.Engine, agent.Model) == nil {
+		r.Command.Model = cmp.Or(r.Command.Model, agent.Model)
 	}
 	return nil
 }

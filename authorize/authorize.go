@@ -1,9 +1,8 @@
-// Package authorize decides who may run what. Every trigger passes through Run before
-// anything is spent on it. The rules for one person are in ladder.go.
+// Package authorize decides who may run what, and which text may reach a model. Every event passes through Read and Decide
+// before anything is spent on it. The two questions are Trust.MayRun in ladder.go and Trust.MayRead in text.go.
 package authorize
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,269 +12,222 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// GitHub is all that Run asks of GitHub. It writes only to answer a denial, and to say why follow-ups have ended.
+// GitHub is all that a Request asks of GitHub. It writes only to answer a denial or a dropped command.
 type GitHub interface {
 	Facts
-	followup.GitHub
+	Texts
 	state.Conversations
 	state.Replies
+	state.Reactions
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
 	ProveAccess(ctx context.Context) error
-	Allowance() (remaining int, known bool)
-	OpenPulls(ctx context.Context) ([]github.Pull, error)
-	Login(ctx context.Context) (string, error)
 	RunCreatedAt(ctx context.Context, run int64) (time.Time, error)
 	Settings(ctx context.Context) (github.Settings, error)
-	state.Reactions
 }
 
-// Trigger is what started the workflow run.
-type Trigger struct {
+// Job is what the runner tells a step: the event, and the inputs that bear on it.
+type Job struct {
 	Event       string // GITHUB_EVENT_NAME
 	Payload     io.Reader
 	Agent       string // the agent input: the one verb that this job serves
 	Rerunner    string // GITHUB_TRIGGERING_ACTOR
 	Rerun       bool   // GITHUB_RUN_ATTEMPT is over 1
 	PullRequest int    // the one that a schedule or a push looks at; all when 0
-	WorkflowRef string
 	RunID       int64
 	Dropped     bool // the dropped input: the job that was to run the command was cancelled
 }
 
-// Run judges a trigger and answers a denial. With an error the verdict is Undecided,
-// and the decision holds what was learned until then.
-func Run(ctx context.Context, api GitHub, log *actions.Log, given Trigger) (Decision, error) {
-	c := &inquiry{github: api, log: log, trigger: given}
-	for _, step := range []func(context.Context) error{
-		c.readEvent,
-		c.readConfig,
-		c.readCommand,
-		c.findRound,
-		c.jobServesVerb,
-		c.commanderIsTrusted,
-		c.rerunnerIsTrusted,
-		c.optionsAreGood,
-		c.readAgent,
-		c.readTarget,
-		c.textIsTrusted,
-		c.readQueue,
-		c.authorize,
-	} {
-		if err := step(ctx); err != nil {
-			return c.Decision, err
-		}
-		if c.Verdict != Undecided {
-			break
-		}
-	}
-	c.spareWhoAskedNothing()
-	log.Infof("%s", c.headline())
-	if c.Verdict == Denied {
-		c.answerDenial(ctx)
-	}
-	if err := c.answerDropped(ctx); err != nil {
-		c.Verdict = Undecided
-		return c.Decision, err
-	}
-	return c.Decision, nil
-}
-
-// inquiry is a decision in the making. Each step concludes it, fails, or leaves it to the next.
-type inquiry struct {
+// A Request is an event on its way to a decision. After an error its verdict is Undecided, and it holds what was learned until then.
+type Request struct {
 	Decision
+	Wake *Wake // nil unless the event can start a follow-up
+
 	github    GitHub
 	log       *actions.Log
-	trigger   Trigger
+	job       Job
 	event     event
-	search    *search // nil unless the event can start a follow-up
 	badOption error
 }
 
-func (c *inquiry) conclude(verdict Verdict, rule, reason string) error {
-	c.Verdict, c.Rule, c.reason = verdict, rule, reason
+// Read finds out what the event asks for. An event that is not meant for the action costs no request.
+func Read(ctx context.Context, api GitHub, log *actions.Log, job Job) (*Request, error) {
+	r := &Request{github: api, log: log, job: job}
+	return r, r.untilDecided(ctx, r.readEvent, r.readConfig, r.readCommand, r.narrowWake)
+}
+
+// Decide judges the command, and answers a denial.
+func (r *Request) Decide(ctx context.Context) error {
+	err := r.untilDecided(ctx,
+		r.jobServesVerb,
+		r.commanderIsTrusted,
+		r.rerunnerIsTrusted,
+		r.optionsAreGood,
+		r.readAgent,
+		r.readTarget,
+		r.textIsTrusted,
+		r.readQueue,
+		r.authorize,
+	)
+	if err != nil {
+		return err
+	}
+	r.spareWhoAskedNothing()
+	r.log.Infof("%s", r.headline())
+	if r.Verdict == Denied {
+		r.answerDenial(ctx)
+	}
+	if err = r.answerDropped(ctx); err != nil {
+		r.Verdict = Undecided
+	}
+	return err
+}
+
+// untilDecided takes the steps in order. Each reaches a verdict, fails, or leaves the request to the next.
+func (r *Request) untilDecided(ctx context.Context, steps ...func(context.Context) error) (err error) {
+	for _, step := range steps {
+		if err == nil && r.Verdict == Undecided {
+			err = step(ctx)
+		}
+	}
+	return err
+}
+
+func (r *Request) conclude(verdict Verdict, rule, reason string) error {
+	r.Verdict, r.Rule, r.reason = verdict, rule, reason
 	return nil
 }
 
-func (c *inquiry) readConfig(ctx context.Context) (err error) {
+func (r *Request) readConfig(ctx context.Context) (err error) {
 	// A missing config takes three requests unless the proof comes first. A private repository, where a 404 can hide one, gets all three.
-	if !c.event.repository().Private {
-		if err := c.github.ProveAccess(ctx); err != nil {
+	if !r.event.repository().Private {
+		if err := r.github.ProveAccess(ctx); err != nil {
 			return err
 		}
 	}
-	c.Config, err = config.Load(ctx, c.github, c.log)
-	c.Config.Grammar.Bases = c.Config.Defaults.AllowedBases
-	c.Trust = NewTrust(c.github, c.Config, c.log)
+	r.Config, err = config.Load(ctx, r.github, r.log)
+	r.Config.Grammar.Bases = r.Config.Defaults.AllowedBases
+	r.Trust = NewTrust(r.github, r.Config, r.log)
 	invalid, isInvalid := errors.AsType[*config.InvalidError](err)
 	if !isInvalid {
 		return err
 	}
-	c.problems = invalid.Problems
-	for _, problem := range c.problems {
-		c.log.Errorf("%v", problem)
+	r.problems = invalid.Problems
+	for _, problem := range r.problems {
+		r.log.Errorf("%v", problem)
 	}
 	if errors.Is(err, config.ErrNoPolicy) {
-		return c.conclude(Denied, ruleBadConfig, "The policy that `"+config.Path+"` extends could not be read or has mistakes, "+
+		return r.conclude(Denied, ruleBadConfig, "The policy that `"+config.Path+"` extends could not be read or has mistakes, "+
 			"and no command runs without it. The run's summary says why.")
 	}
-	return c.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
+	return r.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
 }
 
-func (c *inquiry) readCommand(context.Context) error { return c.event.readCommand(c) }
+func (r *Request) readCommand(context.Context) error { return r.event.readCommand(r) }
 
-func (c *inquiry) jobServesVerb(context.Context) error {
-	if c.trigger.Agent == "" {
+func (r *Request) jobServesVerb(context.Context) error {
+	if r.job.Agent == "" {
 		return nil
 	}
-	served, err := c.verbNamed(c.trigger.Agent)
-	if err != nil || served == c.Command.Verb {
+	served, err := r.verbNamed(r.job.Agent)
+	if err != nil || served == r.Command.Verb {
 		return err
 	}
-	return c.conclude(NotACommand, ruleOtherVerb, fmt.Sprintf("This job serves %s alone.", c.spell(served)))
+	return r.conclude(NotACommand, ruleOtherVerb, fmt.Sprintf("This job serves %s alone.", r.spell(served)))
 }
 
-func (c *inquiry) commanderIsTrusted(ctx context.Context) error {
-	return c.requireForEveryVerb(ctx, roleCommander, c.Actor)
+func (r *Request) commanderIsTrusted(ctx context.Context) error {
+	return r.requireForEveryVerb(ctx, roleCommander, r.Actor)
 }
 
 // rerunnerIsTrusted keeps a re-run from borrowing the first commander's standing.
-func (c *inquiry) rerunnerIsTrusted(ctx context.Context) error {
-	login := c.trigger.Rerunner
-	onlyWokeUs := c.Round != nil && !c.trigger.Rerun
-	if login == "" || c.Actor.Is(login) || onlyWokeUs {
+func (r *Request) rerunnerIsTrusted(ctx context.Context) error {
+	login := r.job.Rerunner
+	onlyWokeUs := r.Wake != nil && !r.job.Rerun
+	if login == "" || r.Actor.Is(login) || onlyWokeUs {
 		return nil
 	}
-	return c.requireForEveryVerb(ctx, roleRerunner, userNamed(login))
+	return r.requireForEveryVerb(ctx, roleRerunner, userNamed(login))
 }
 
-func (c *inquiry) requireForEveryVerb(ctx context.Context, role string, person github.User) error {
-	for _, verb := range c.Command.Verbs() {
-		trace := c.record(role, c.Trust.Explain(ctx, person, verb))
+func (r *Request) requireForEveryVerb(ctx context.Context, role string, person github.User) error {
+	for _, verb := range r.Command.Verbs() {
+		trace := r.record(role, r.Trust.MayRun(ctx, person, verb))
 		switch {
 		case trace.Rule == ruleUnreadableDeny:
-			return c.denyForSetUp(trace)
+			return r.denyForSetUp(trace)
 		case trace.Err != nil:
 			return trace.Err
 		case !trace.Allowed:
-			return c.conclude(Denied, trace.Rule, fmt.Sprintf("%s may not run %s in this repository.", name(person), c.spell(verb)))
+			return r.conclude(Denied, trace.Rule, fmt.Sprintf("%s may not run %s in this repository.", name(person), r.spell(verb)))
 		}
 	}
 	return nil
 }
 
-func (c *inquiry) denyForSetUp(trace Trace) error {
-	c.log.Errorf("%v", trace.Err)
-	return c.conclude(Denied, trace.Rule, "A team on the deny list cannot be read, so a maintainer must check the `org-token` input.")
+func (r *Request) denyForSetUp(trace Trace) error {
+	r.log.Errorf("%v", trace.Err)
+	return r.conclude(Denied, trace.Rule, "A team on the deny list cannot be read, so a maintainer must check the `org-token` input.")
 }
 
 // optionsAreGood comes after the ladder, so that a stranger cannot draw a reply with every comment.
-func (c *inquiry) optionsAreGood(context.Context) error {
-	if c.badOption == nil {
+func (r *Request) optionsAreGood(context.Context) error {
+	if r.badOption == nil {
 		return nil
 	}
-	return c.conclude(Denied, ruleBadOption, fmt.Sprintf("The option %v.", c.badOption))
+	return r.conclude(Denied, ruleBadOption, fmt.Sprintf("The option %v.", r.badOption))
 }
 
 // textIsTrusted keeps a stranger's words from a model until a trusted person hands them over.
-func (c *inquiry) textIsTrusted(ctx context.Context) error {
-	if !c.Command.Verb.CallsModel() {
+func (r *Request) textIsTrusted(ctx context.Context) error {
+	if !r.Command.Verb.CallsModel() {
 		return nil
 	}
-	if ours, err := c.issueIsOurs(ctx); err != nil {
-		return err
-	} else if ours {
-		return c.acceptOurText()
-	}
-	for _, verb := range c.Command.Verbs() {
-		trace, edited := c.judgeAuthor(ctx, verb)
-		c.record(roleAuthor, trace)
+	for _, verb := range r.Command.Verbs() {
+		reading := r.Trust.MayRead(ctx, r.github, Text{Issue: r.Issue, VouchedNow: r.Command.Vouch}, verb)
+		trace := r.record(roleAuthor, reading.Trace)
 		switch {
 		case trace.Rule == ruleUnreadableDeny:
-			return c.denyForSetUp(trace)
+			return r.denyForSetUp(trace)
 		case trace.Rule == ruleDenyList:
-			return c.conclude(Denied, ruleDeniedAuthor,
+			return r.conclude(Denied, ruleDeniedAuthor,
 				"The author of this text is on the deny list, so nobody can hand it to the agent. "+ownIssueAdvice)
 		case trace.Err != nil:
 			return trace.Err
 		case !trace.Allowed:
-			return c.denyText(edited)
+			return r.denyText(reading)
 		}
 	}
-	return nil
-}
-
-// judgeAuthor also reports whether a vouch has ended because the text was edited.
-func (c *inquiry) judgeAuthor(ctx context.Context, verb command.Verb) (trace Trace, edited bool) {
-	if c.Command.Vouch && c.vouchingIsOn() {
-		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb), false
-	}
-	trace = c.Trust.explainAuthor(ctx, c.Issue.Author, verb)
-	if trace.Allowed || trace.Err != nil || trace.Rule == ruleDenyList || !c.vouchingIsOn() {
-		return trace, false
-	}
-	var earlier state.Vouches
-	if earlier, trace.Err = c.earlierVouches(ctx, verb); earlier.Holds() {
-		return c.Trust.explainVouchedAuthor(ctx, c.Issue.Author, verb), false
-	}
-	return trace, earlier.Edited
-}
-
-func (c *inquiry) earlierVouches(ctx context.Context, verb command.Verb) (state.Vouches, error) {
-	login, noLogin := c.github.Login(ctx)
-	comments, noComments := c.github.Comments(ctx, c.Issue.Number)
-	if err := cmp.Or(noLogin, noComments); err != nil {
-		return state.Vouches{}, err
-	}
-	return state.JudgeVouches(ctx, state.Self(login), c.Issue, comments, func(ctx context.Context, voucher github.User) (bool, error) {
-		trace := c.Trust.Explain(ctx, voucher, verb)
-		return trace.Allowed, trace.Err
-	})
-}
-
-func (c *inquiry) vouchingIsOn() bool {
-	return c.Config.Security.UntrustedAuthors == config.AuthorsNeedVouch
-}
-
-func (c *inquiry) issueIsOurs(ctx context.Context) (bool, error) {
-	if !state.Marked(c.Issue.Body) {
-		return false, nil
-	}
-	login, err := c.github.Login(ctx)
-	return state.Self(login).Wrote(c.Issue.Author, c.Issue.Body), err
-}
-
-func (c *inquiry) acceptOurText() error {
-	step := Step{ruleOurIssue, Allow, "the action wrote the text"}
-	c.record(roleAuthor, Trace{Person: c.Issue.Author, Verb: c.Command.Verb, Allowed: true, Rule: step.Rule, Steps: []Step{step}})
 	return nil
 }
 
 const ownIssueAdvice = "Open an issue of your own for the work."
 
-func (c *inquiry) denyText(edited bool) error {
+func (r *Request) denyText(reading Reading) error {
 	next := ownIssueAdvice
-	if c.vouchingIsOn() {
-		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", c.Config.Grammar.Spell(c.Command.Verbs()[0]))
+	if reading.Vouchable {
+		next = fmt.Sprintf("Read the text, and if it is safe to hand over, comment `%s --vouch`.", r.Config.Grammar.Spell(r.Command.Verbs()[0]))
 	}
-	if edited {
+	if reading.Pushed {
+		next = "This pull request has new commits since it was vouched for. " + next
+	} else if reading.Vouches.Edited {
 		next = "It was edited after it was vouched for, which ended the vouch. " + next
 	}
-	return c.conclude(Denied, ruleUntrustedAuthor, "The author of this text is not trusted to instruct the agent. "+next)
+	return r.conclude(Denied, ruleUntrustedAuthor, "The author of this text is not trusted to instruct the agent. "+next)
 }
 
-func (c *inquiry) authorize(context.Context) error {
-	return c.conclude(Authorized, c.Traces[0].Rule, fmt.Sprintf("%s may run %s.", name(c.Actor), c.spell(c.Command.Verbs()[0])))
+func (r *Request) authorize(context.Context) error {
+	return r.conclude(Authorized, r.Traces[0].Rule, fmt.Sprintf("%s may run %s.", name(r.Actor), r.spell(r.Command.Verbs()[0])))
 }
 
-func (c *inquiry) record(role string, trace Trace) Trace {
+func (r *Request) record(role string, trace Trace) Trace {
 	trace.Role = role
-	c.Traces = append(c.Traces, trace)
+	r.Traces = append(r.Traces, trace)
 	return trace
 }
 
-func (c *inquiry) spell(verb command.Verb) string { return "`" + c.Config.Grammar.Spell(verb) + "`" }
+func (r *Request) spell(verb command.Verb) string { return "`" + r.Config.Grammar.Spell(verb) + "`" }

@@ -64,12 +64,16 @@ func (w *world) issue(author, body string) int {
 	return w.OpenIssue(fakehub.Issue{Author: author, Title: "Greet", Body: body})
 }
 
-func (w *world) run(trigger authorize.Trigger) (authorize.Decision, error) {
-	return authorize.Run(w.t.Context(), w.repo, actions.NewLog(&w.log, redact.New()), trigger)
+func (w *world) run(trigger authorize.Job) (authorize.Decision, error) {
+	request, err := authorize.Read(w.t.Context(), w.repo, actions.NewLog(&w.log, redact.New()), trigger)
+	if err == nil {
+		err = request.Decide(w.t.Context())
+	}
+	return request.Decision, err
 }
 
-func (w *world) says(issue int, login, text string) authorize.Trigger {
-	return authorize.Trigger{Event: "issue_comment", Payload: bytes.NewReader(w.CommentEvent(w.Comment(issue, login, text)))}
+func (w *world) says(issue int, login, text string) authorize.Job {
+	return authorize.Job{Event: "issue_comment", Payload: bytes.NewReader(w.CommentEvent(w.Comment(issue, login, text)))}
 }
 
 func (w *world) trust(settings config.Config) *authorize.Trust {
@@ -183,17 +187,17 @@ func TestOtherTriggersCostNoRequest(t *testing.T) {
 	w := newWorld(t, "", false)
 	issue := w.issue("mia", "")
 	edited := testbed.Testdata(t, "events/comment-edited.json")
-	comment := func(payload string) authorize.Trigger {
-		return authorize.Trigger{Event: "issue_comment", Payload: strings.NewReader(payload)}
+	comment := func(payload string) authorize.Job {
+		return authorize.Job{Event: "issue_comment", Payload: strings.NewReader(payload)}
 	}
 	for _, test := range []struct {
 		want    string
-		trigger authorize.Trigger
+		trigger authorize.Job
 	}{
 		{"Not a command no-command", w.says(issue, "mia", "> /execute")},
 		{"Not a command no-command", comment(testbed.Testdata(t, "events/comment-that-quotes.json"))},
 		{"Not a command not-created", comment(edited)},
-		{"Not a command other-event", authorize.Trigger{Event: "release"}},
+		{"Not a command other-event", authorize.Job{Event: "release"}},
 		{"error", comment("{}")},
 		{"error", comment(testbed.Testdata(t, "events/incomplete-without-comment.json"))},
 		{"error", comment(testbed.Testdata(t, "events/incomplete-without-issue.json"))},
@@ -212,7 +216,7 @@ func TestEachTriggerNamesItsActorAndIssue(t *testing.T) {
 		{"issue_comment", "events/comment-by-a-member.json", "mia"},
 		{"workflow_dispatch", "events/dispatch.json", "wes"},
 	} {
-		decision, err := w.run(authorize.Trigger{Event: test.event, Payload: strings.NewReader(testbed.Testdata(t, test.file))})
+		decision, err := w.run(authorize.Job{Event: test.event, Payload: strings.NewReader(testbed.Testdata(t, test.file))})
 		if err != nil || decision.Verdict != authorize.Authorized || decision.Actor.Login != test.actor || decision.Issue.Title != "Greet" {
 			t.Errorf("%s: got %s for %+v on %+v", test.file, outcome(decision, err), decision.Actor, decision.Issue)
 		}
@@ -235,7 +239,7 @@ func TestDispatch(t *testing.T) {
 		{"wes", "execute", "", "9", "error"},
 	} {
 		payload := w.DispatchEvent(test.login, map[string]string{"agent": test.verb, "issue_number": test.number})
-		trigger := authorize.Trigger{Event: "workflow_dispatch", Payload: bytes.NewReader(payload), Agent: test.job}
+		trigger := authorize.Job{Event: "workflow_dispatch", Payload: bytes.NewReader(payload), Agent: test.job}
 		if got := outcome(w.run(trigger)); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
@@ -257,10 +261,10 @@ func TestDenialsReactEachTimeAndExplainOnce(t *testing.T) {
 			t.Errorf("%v: %v\n%s", said, decision.Outputs(), decision.Summary())
 		}
 	}
-	notes := slices.DeleteFunc(w.Comments(issue), func(c fakehub.Comment) bool { return c.Author != fakehub.ActionsBot })
+	notes := slices.DeleteFunc(w.Comments(issue), func(r fakehub.Comment) bool { return r.Author != fakehub.ActionsBot })
 	wants := []string{"`sam` may not run `/execute`", "`tess` may not", "waves, sequential", "1 to 1000"}
-	if !slices.EqualFunc(notes, wants, func(c fakehub.Comment, want string) bool {
-		return strings.Contains(c.Body, want) && !strings.Contains(c.Body, "@")
+	if !slices.EqualFunc(notes, wants, func(r fakehub.Comment, want string) bool {
+		return strings.Contains(r.Body, want) && !strings.Contains(r.Body, "@")
 	}) {
 		t.Errorf("notes: %+v", notes)
 	}
@@ -337,10 +341,10 @@ func TestDenyAlwaysWinsAndStrangersNeverPass(t *testing.T) {
 		lists[random.IntN(2)].Deny = []string{"ada"}
 		settings.Security = config.Security{Global: lists[0], PerAgent: map[command.Verb]config.Access{verb: lists[1]}, Codeowners: true}
 		ada, trust := github.User{Login: "Ada", Association: config.Associations()[random.IntN(8)]}, w.trust(settings)
-		if trusted, _ := trust.Trusts(t.Context(), ada, verb); trusted || trust.Explain(t.Context(), ada, verb).Allowed {
+		if trusted, _ := trust.TrustsAuthor(t.Context(), ada, verb); trusted || trust.MayRun(t.Context(), ada, verb).Allowed {
 			t.Fatalf("a denied admin passed %s under %+v", verb, settings.Security)
 		}
-		trace := byDefault.Explain(t.Context(), github.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb)
+		trace := byDefault.MayRun(t.Context(), github.User{Login: "sam", Association: config.Associations()[3+random.IntN(5)]}, verb)
 		if trace.Allowed {
 			t.Fatalf("a stranger passed: %+v", trace)
 		}

@@ -3,12 +3,12 @@ package authorize
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -36,11 +36,12 @@ const (
 	ruleNoCommand  = "no-command"
 	ruleOtherVerb  = "other-verb"
 	ruleFork       = "fork"
+	ruleNothingDue = "nothing-due"
 	ruleBadConfig  = "bad-config"
 	ruleBadOption  = "bad-option"
 
 	ruleDeletedAccount = "deleted-account"
-	ruleDenyList       = state.RuleDenyList
+	ruleDenyList       = "deny-list"
 	ruleUnreadableDeny = "deny-team-unreadable"
 	ruleAllowList      = "allow-list"
 	ruleBot            = "bot"
@@ -58,9 +59,9 @@ const (
 
 // Why a person was judged.
 const (
-	roleCommander = state.RoleCommander
-	roleRerunner  = state.RoleRerunner
-	roleAuthor    = state.RoleAuthor
+	roleCommander = "commander"
+	roleRerunner  = "re-ran the workflow"
+	roleAuthor    = "author"
 )
 
 // Decision is a verdict, with its reasons and what was judged.
@@ -68,11 +69,10 @@ type Decision struct {
 	Verdict       Verdict
 	Rule          string // the rule that decided
 	Actor         github.User
-	Cause         state.Trigger
+	Trigger       state.Trigger
 	Command       command.Command
-	Issue         github.Issue    // as the event had it
-	Comment       github.Comment  // the text that gave the command, if one did
-	Round         *followup.Round // what a follow-up must claim before it spends; nil for any other cause
+	Issue         github.Issue   // as the event had it
+	Comment       github.Comment // the text that gave the command, if one did
 	Config        config.Config
 	DefaultBranch string
 	Trust         *Trust  // nil if the config was never read
@@ -85,13 +85,26 @@ type Decision struct {
 
 // Trace is how the rules judged one person for one verb.
 type Trace struct {
-	Role    string // the person's part in the trigger; empty from Explain
+	Role    string // the person's part in the trigger; empty from MayRun
 	Person  github.User
 	Verb    command.Verb
 	Allowed bool
 	Rule    string
 	Steps   []Step
 	Err     error // a fact that could not be had; then Allowed is false
+}
+
+// Result is the answer without its reasons.
+func (t Trace) Result() (allowed bool, _ error) { return t.Allowed, t.Err }
+
+// Commanders are the people who must be allowed each verb that the command turns out to need: whoever gave it, and whoever re-ran it.
+func (d Decision) Commanders() (people []github.User) {
+	for _, trace := range d.Traces {
+		if trace.Role != roleAuthor && !slices.Contains(people, trace.Person) {
+			people = append(people, trace.Person)
+		}
+	}
+	return people
 }
 
 // Step is one rule that was tried. Its detail is plain text.

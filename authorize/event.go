@@ -22,7 +22,7 @@ var triggers = map[string]func() event{
 	"issue_comment":               func() event { return new(commentEvent) },
 	"issues":                      func() event { return new(labelEvent) },
 	"pull_request":                func() event { return new(openedEvent) },
-	"pull_request_review_comment": func() event { return new(remarkEvent) },
+	"pull_request_review_comment": func() event { return new(reviewCommentEvent) },
 	"pull_request_review":         func() event { return new(reviewEvent) },
 	"workflow_run":                func() event { return new(runEvent) },
 	"schedule":                    func() event { return new(scheduleEvent) },
@@ -30,16 +30,14 @@ var triggers = map[string]func() event{
 	"workflow_dispatch":           func() event { return new(dispatchEvent) },
 }
 
-// event is one trigger's payload. Run calls the read methods in this order, and like any step they may conclude.
-// Everyone is judged by the same steps in between, whatever the trigger.
+// event is one trigger's payload. Its read methods may end the request.
+// Whatever the trigger, the same steps then judge the person and the text.
 type event interface {
 	repository() repository
-	// readCause makes no request, so that an event that is not for us costs none.
-	readCause(c *inquiry) (state.Trigger, error)
+	// readTrigger makes no request, so that an event that is not for us costs none.
+	readTrigger(r *Request) (state.Trigger, error)
 	// readCommand comes once the config is read.
-	readCommand(c *inquiry) error
-	// readIssue comes once the actor is trusted, and fetches what the event left out.
-	readIssue(ctx context.Context, c *inquiry) error
+	readCommand(r *Request) error
 }
 
 // inRepository is the part that all payloads share.
@@ -56,19 +54,19 @@ func (e inRepository) repository() repository { return e.Repository }
 // maxEventBytes is the most that GitHub puts in an event.
 const maxEventBytes = 25 << 20
 
-func (c *inquiry) readEvent(context.Context) (err error) {
-	newEvent, known := triggers[c.trigger.Event]
+func (r *Request) readEvent(context.Context) (err error) {
+	newEvent, known := triggers[r.job.Event]
 	if !known {
 		events := strings.Join(slices.Sorted(maps.Keys(triggers)), "`, `")
-		return c.conclude(NotACommand, ruleOtherEvent, "Only these events start anything: `"+events+"`.")
+		return r.conclude(NotACommand, ruleOtherEvent, "Only these events start anything: `"+events+"`.")
 	}
-	c.event = newEvent()
-	if err := decodeEvent(c.trigger.Payload, c.event); err != nil {
-		return fmt.Errorf("could not read the %s event: %w; check GITHUB_EVENT_PATH", c.trigger.Event, err)
+	r.event = newEvent()
+	if err := decodeEvent(r.job.Payload, r.event); err != nil {
+		return fmt.Errorf("could not read the %s event: %w; check GITHUB_EVENT_PATH", r.job.Event, err)
 	}
-	c.DefaultBranch = c.event.repository().DefaultBranch
-	c.Cause, err = c.event.readCause(c)
-	c.Actor, c.Issue.Number = c.Cause.Actor, c.Cause.ReplyTo.Issue
+	r.DefaultBranch = r.event.repository().DefaultBranch
+	r.Trigger, err = r.event.readTrigger(r)
+	r.Actor, r.Issue.Number = r.Trigger.Actor, r.Trigger.ReplyTo.Issue
 	return err
 }
 
@@ -86,21 +84,24 @@ func decodeEvent(payload io.Reader, into event) error {
 	return json.Unmarshal(github.WithoutCustomProperties(content), into)
 }
 
-func (c *inquiry) verbNamed(input string) (command.Verb, error) {
-	verb, known := c.Config.Grammar.Lookup(strings.TrimPrefix(input, "/"))
+func (r *Request) verbNamed(input string) (command.Verb, error) {
+	verb, known := r.Config.Grammar.Lookup(strings.TrimPrefix(input, "/"))
 	if !known {
 		return "", fmt.Errorf("the agent input is %.40q; use one of %v", input, command.All())
 	}
 	return verb, nil
 }
 
-// readTarget fetches what the event left out.
-func (c *inquiry) readTarget(ctx context.Context) error {
-	if err := c.event.readIssue(ctx, c); err != nil || c.DefaultBranch != "" {
+// readTarget fetches what the event left out. Where the event has the text, that is what is judged and vouched for, not a later edit.
+func (r *Request) readTarget(ctx context.Context) (err error) {
+	if r.Trigger.Kind == state.ByDispatch {
+		err = r.readDispatchedIssue(ctx)
+	}
+	if err != nil || r.DefaultBranch != "" {
 		return err
 	}
-	settings, err := c.github.Settings(ctx)
-	c.DefaultBranch = settings.DefaultBranch
+	settings, err := r.github.Settings(ctx)
+	r.DefaultBranch = settings.DefaultBranch
 	return err
 }
 

@@ -13,40 +13,40 @@ import (
 )
 
 // answerDenial reacts and explains. The denial stands whether or not that works.
-func (c *inquiry) answerDenial(ctx context.Context) {
-	if !c.deservesAnswer() {
+func (r *Request) answerDenial(ctx context.Context) {
+	if !r.deservesAnswer() {
 		return
 	}
-	c.log.WarnOf(c.Cause.ReplyTo.React(ctx, c.github, github.Denied))
-	due, text := c.noteDue(ctx), "Nothing was started. "+c.reason
-	if c.Cause.Kind == state.ByLabel { // Labelling an issue subscribes nobody to it.
-		text = c.mention() + text
+	r.log.WarnOf(r.Trigger.ReplyTo.React(ctx, r.github, github.Denied))
+	due, text := r.noteDue(ctx), "Nothing was started. "+r.reason
+	if r.Trigger.Kind == state.ByLabel { // Labelling an issue subscribes nobody to it.
+		text = r.mention() + text
 	}
-	c.log.WarnOf(c.explainOnce(ctx, due, text))
+	r.log.WarnOf(r.explainOnce(ctx, due, text))
 }
 
-func (c *inquiry) mention() string {
-	if c.Actor.Bot {
+func (r *Request) mention() string {
+	if r.Actor.Bot {
 		return ""
 	}
-	return "@" + c.Actor.Login + " "
+	return "@" + r.Actor.Login + " "
 }
 
 // deservesAnswer is false where whoever was refused is looking at the run and not at the
 // issue, where nobody asked, and for a comment that may be meant for another tool.
-func (c *inquiry) deservesAnswer() bool {
-	label, isLabel := c.event.(*labelEvent)
+func (r *Request) deservesAnswer() bool {
+	label, isLabel := r.event.(*labelEvent)
 	switch {
-	case isLabel && !label.wasMeant(c):
+	case isLabel && !label.wasMeant(r):
 		return false
-	case isLabel && c.Rule == ruleBadConfig:
+	case isLabel && r.Rule == ruleBadConfig:
 		return label.puts(config.Default().StartLabel)
-	case !slices.Contains([]state.TriggerKind{state.ByComment, state.ByReviewComment, state.ByReview, state.ByLabel}, c.Cause.Kind):
+	case !slices.Contains([]state.TriggerKind{state.ByComment, state.ByReviewComment, state.ByReview, state.ByLabel}, r.Trigger.Kind):
 		return false
-	case c.Rule == ruleBadConfig:
-		return namesBuiltInVerb(c.Comment.Body)
+	case r.Rule == ruleBadConfig:
+		return namesBuiltInVerb(r.Comment.Body)
 	}
-	return c.Rule == ruleBadOption || c.Traces[len(c.Traces)-1].Role != roleRerunner
+	return r.Rule == ruleBadOption || r.Traces[len(r.Traces)-1].Role != roleRerunner
 }
 
 // namesBuiltInVerb stands in for the grammar when the config that holds it is broken.
@@ -59,38 +59,38 @@ func namesBuiltInVerb(comment string) bool {
 }
 
 // explainOnce answers where the command was given.
-func (c *inquiry) explainOnce(ctx context.Context, due state.Denial, text string) error {
-	place := c.Cause.ReplyTo
-	login, err := c.github.Login(ctx)
+func (r *Request) explainOnce(ctx context.Context, due state.Denial, text string) error {
+	place := r.Trigger.ReplyTo
+	login, err := r.github.Login(ctx)
 	if err != nil {
 		return err
 	}
-	where := &state.Conversation{GitHub: c.github, Self: state.Self(login), Number: place.Issue}
+	where := &state.Conversation{GitHub: r.github, Self: state.Self(login), Number: place.Issue}
 	if place.Thread != 0 {
-		where.GitHub = state.InThread(c.github, place.Thread)
+		where.GitHub = state.InThread(r.github, place.Thread)
 	}
 	_, err = state.DenialMarker.Once(ctx, where, due, text, state.Equal(due))
 	return err
 }
 
-func (c *inquiry) noteDue(ctx context.Context) state.Denial {
-	due := state.Denial{Actor: strings.ToLower(c.Actor.Login)}
-	switch c.Rule {
+func (r *Request) noteDue(ctx context.Context) state.Denial {
+	due := state.Denial{Actor: strings.ToLower(r.Actor.Login)}
+	switch r.Rule {
 	case ruleBadOption, ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
-		due.Topic = c.Rule
+		due.Topic = r.Rule
 	}
-	if c.actorIsKnown(ctx) {
-		due.TriggerID = c.Cause.ID()
+	if r.actorIsKnown(ctx) {
+		due.TriggerID = r.Trigger.ID()
 	}
 	return due
 }
 
 // actorIsKnown holds for anyone who may run some verb. Where the config cannot say, the association does.
-func (c *inquiry) actorIsKnown(ctx context.Context) bool {
-	if c.Rule == ruleBadConfig || c.Rule == ruleUnreadableDeny {
-		return isInsider(c.Actor) || c.Cause.Kind == state.ByLabel
+func (r *Request) actorIsKnown(ctx context.Context) bool {
+	if r.Rule == ruleBadConfig || r.Rule == ruleUnreadableDeny {
+		return isInsider(r.Actor) || r.Trigger.Kind == state.ByLabel
 	}
-	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return c.Trust.Explain(ctx, c.Actor, verb).Allowed })
+	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return r.Trust.MayRun(ctx, r.Actor, verb).Allowed })
 }
 
 func isInsider(person github.User) bool {

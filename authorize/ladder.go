@@ -22,7 +22,12 @@ type applicant struct {
 // A rule says what it makes of the person. An error is a fact that could not be had.
 type rule func(context.Context) (Step, error)
 
-// judge is the ladder.
+// MayRun answers "may this person run it?", with each rule that was tried.
+func (t *Trust) MayRun(ctx context.Context, person github.User, verb command.Verb) Trace {
+	return t.policyMustAgree(func(t *Trust) Trace { return t.judge(ctx, person, verb, t.security.For(verb)) })
+}
+
+// judge is the ladder: the rules for one person, in order.
 func (t *Trust) judge(ctx context.Context, person github.User, verb command.Verb, access config.Access) Trace {
 	a := applicant{t, person, access}
 	return a.firstMatch(ctx, verb,
@@ -38,8 +43,8 @@ func (t *Trust) judge(ctx context.Context, person github.User, verb command.Verb
 	)
 }
 
-// explainVouchedAuthor is all that is left of the ladder for an author whose text was handed over.
-func (t *Trust) explainVouchedAuthor(ctx context.Context, person github.User, verb command.Verb) Trace {
+// judgeVouchedAuthor is all that is left of the ladder for an author whose text was handed over.
+func (t *Trust) judgeVouchedAuthor(ctx context.Context, person github.User, verb command.Verb) Trace {
 	a := applicant{t, person, t.security.For(verb)}
 	if isDeleted(person) { // No list or team can name it.
 		return a.firstMatch(ctx, verb, a.vouchAdmits)

@@ -15,7 +15,7 @@ import (
 
 // twice delivers an event as GitHub may, and returns the second outcome.
 func (w *world) twice(name string, payload []byte) string {
-	given := func() authorize.Trigger { return authorize.Trigger{Event: name, Payload: bytes.NewReader(payload)} }
+	given := func() authorize.Job { return authorize.Job{Event: name, Payload: bytes.NewReader(payload)} }
 	_, _ = w.run(given())
 	return outcome(w.run(given()))
 }
@@ -187,7 +187,7 @@ func TestADroppedCommandIsAnsweredUnlessItStarted(t *testing.T) {
 					"<!-- autoducks:comment -->\n<!-- autoducks:status v1 "+fmt.Sprintf(test.status, id)+" -->\n\nRunning.")
 			}
 			for range 2 {
-				if _, err := w.run(authorize.Trigger{Event: "issue_comment", Payload: bytes.NewReader(w.CommentEvent(id)), Dropped: true}); err != nil {
+				if _, err := w.run(authorize.Job{Event: "issue_comment", Payload: bytes.NewReader(w.CommentEvent(id)), Dropped: true}); err != nil {
 					t.Fatal(err)
 				}
 			}

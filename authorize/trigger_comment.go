@@ -1,7 +1,6 @@
 package authorize
 
 import (
-	"context"
 	"errors"
 
 	rest "github.com/google/go-github/v62/github"
@@ -19,40 +18,76 @@ type commentEvent struct {
 	Comment *rest.IssueComment
 }
 
-func (e *commentEvent) readCause(c *inquiry) (state.Trigger, error) {
+func (e *commentEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action == "" || e.Comment.GetID() == 0 || e.Issue.GetNumber() < 1 {
 		return state.Trigger{}, errors.New("the issue_comment event lacks its action, comment or issue; check GITHUB_EVENT_PATH")
 	}
-	c.Comment, c.Issue = github.CommentFrom(e.Comment), github.IssueFrom(e.Issue)
-	cause := state.Trigger{
-		Kind: state.ByComment, Actor: c.Comment.Author, Key: c.Comment.ID, At: c.Comment.CreatedAt,
-		ReplyTo: state.Place{Issue: c.Issue.Number, Comment: c.Comment.ID},
+	r.Comment, r.Issue = github.CommentFrom(e.Comment), github.IssueFrom(e.Issue)
+	trigger := state.Trigger{
+		Kind: state.ByComment, Actor: r.Comment.Author, Key: r.Comment.ID, At: r.Comment.CreatedAt,
+		ReplyTo: state.Place{Issue: r.Issue.Number, Comment: r.Comment.ID},
 	}
 	if e.Action != "created" {
-		return cause, c.ignoreEdit()
+		return trigger, r.ignoreEdit()
 	}
-	if !command.Possible(c.Comment.Body) { // Our own comments start with the marker, so they end here.
-		return cause, c.ignoreComment()
+	if !command.Possible(r.Comment.Body) { // Our own comments start with the marker, so they end here.
+		return trigger, r.ignoreComment()
 	}
-	return cause, nil
+	return trigger, nil
 }
 
-func (*commentEvent) readCommand(c *inquiry) error {
-	if c.Command, c.badOption = c.Config.Grammar.Parse(c.Comment.Body); errors.Is(c.badOption, command.ErrNotACommand) {
-		return c.ignoreComment()
+func (*commentEvent) readCommand(r *Request) error {
+	if r.Command, r.badOption = r.Config.Grammar.Parse(r.Comment.Body); errors.Is(r.badOption, command.ErrNotACommand) {
+		return r.ignoreComment()
 	}
 	return nil
 }
 
-// readIssue fetches nothing: what is judged and vouched for is the text in the event, not a later edit.
-func (*commentEvent) readIssue(context.Context, *inquiry) error { return nil }
-
 // ignoreEdit exists because others can edit a comment, and it keeps its author.
-func (c *inquiry) ignoreEdit() error {
-	return c.conclude(NotACommand, ruleNotCreated, "Only a new comment can be a command.")
+func (r *Request) ignoreEdit() error {
+	return r.conclude(NotACommand, ruleNotCreated, "Only a new comment can be a command.")
 }
 
-func (c *inquiry) ignoreComment() error {
-	return c.conclude(NotACommand, ruleNoCommand,
+func (r *Request) ignoreComment() error {
+	return r.conclude(NotACommand, ruleNoCommand,
 		"The comment does not start with a command. Quotes and code, also indented code, do not count.")
+}
+
+// reviewCommentEvent is an inline comment on a pull request's diff.
+type reviewCommentEvent struct {
+	inRepository
+	Action  string
+	Pull    *rest.PullRequest `json:"pull_request"`
+	Comment *rest.PullRequestComment
+}
+
+func (e *reviewCommentEvent) readTrigger(r *Request) (state.Trigger, error) {
+	if e.Action == "" || e.Comment.GetID() == 0 || e.Pull.GetNumber() < 1 {
+		return state.Trigger{}, errors.New(
+			"the pull_request_review_comment event lacks its action, comment or pull request; check GITHUB_EVENT_PATH")
+	}
+	comment := github.ReviewCommentFrom(e.Comment)
+	pull, issue := github.PullFromEvent(e.Pull)
+	r.Comment, r.Issue = comment.AsComment(), issue
+	trigger := state.Trigger{
+		Kind: state.ByReviewComment, Actor: comment.Author, Key: comment.ID, At: comment.At,
+		ReplyTo: state.Place{Issue: pull.Number, ReviewComment: comment.ID, Thread: comment.Thread()},
+	}
+	switch {
+	case e.Action != "created":
+		return trigger, r.ignoreEdit()
+	case !command.Possible(comment.Body):
+		return trigger, r.ignoreComment()
+	case pull.Fork:
+		return trigger, r.ignoreFork()
+	}
+	return trigger, nil
+}
+
+func (*reviewCommentEvent) readCommand(r *Request) error { return new(commentEvent).readCommand(r) }
+
+// ignoreFork can tell only the log, since such a run's token cannot write.
+func (r *Request) ignoreFork() error {
+	return r.conclude(NotACommand, ruleFork, "GitHub gives this event no secrets and a read-only token when the pull request is from a fork. "+
+		"Give the command in the pull request's conversation.")
 }

@@ -27,41 +27,42 @@ type dispatchEvent struct {
 	}
 }
 
-func (e *dispatchEvent) readCause(c *inquiry) (state.Trigger, error) {
-	cause := state.Trigger{Kind: state.ByDispatch, Actor: github.UserFrom(e.Sender, ""), Key: c.trigger.RunID}
-	if cause.Actor.Login == "" {
-		return cause, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
+func (e *dispatchEvent) readTrigger(r *Request) (state.Trigger, error) {
+	trigger := state.Trigger{Kind: state.ByDispatch, Actor: github.UserFrom(e.Sender, ""), Key: r.job.RunID}
+	if trigger.Actor.Login == "" {
+		return trigger, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
 	}
 	typed := strings.Trim(string(e.Inputs.IssueNumber), `" #`)
 	number, err := strconv.Atoi(typed)
 	if err != nil || number < 1 {
-		return cause, fmt.Errorf("the issue_number input is %.40q; give the number of an issue or pull request, such as 7", typed)
+		return trigger, fmt.Errorf("the issue_number input is %.40q; give the number of an issue or pull request, such as 7", typed)
 	}
-	cause.ReplyTo.Issue = number
-	return cause, nil
+	trigger.ReplyTo.Issue = number
+	return trigger, nil
 }
 
-func (e *dispatchEvent) readCommand(c *inquiry) (err error) {
-	c.Command.Verb, err = c.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), c.trigger.Agent))
+func (e *dispatchEvent) readCommand(r *Request) (err error) {
+	r.Command.Verb, err = r.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), r.job.Agent))
 	return err
 }
 
-func (*dispatchEvent) readIssue(ctx context.Context, c *inquiry) error {
-	issue, err := c.github.Issue(ctx, c.Issue.Number)
+// readDispatchedIssue fetches the issue, since this event has only its number.
+func (r *Request) readDispatchedIssue(ctx context.Context) error {
+	issue, err := r.github.Issue(ctx, r.Issue.Number)
 	if err == nil {
-		c.Issue, c.Cause.At = issue, c.dispatchedAt(ctx)
+		r.Issue, r.Trigger.At = issue, r.dispatchedAt(ctx)
 	}
 	return err
 }
 
 // dispatchedAt asks GitHub, since the event has no time, and a stop may have come while the job waited.
-func (c *inquiry) dispatchedAt(ctx context.Context) time.Time {
-	at, err := c.github.RunCreatedAt(ctx, c.trigger.RunID)
+func (r *Request) dispatchedAt(ctx context.Context) time.Time {
+	at, err := r.github.RunCreatedAt(ctx, r.job.RunID)
 	if err == nil {
 		return at
 	}
-	c.log.WarnOf(fmt.Errorf("a stop that was given before this job started goes unnoticed: %w", err))
-	if c.trigger.Rerun && c.Command.Verb != command.Stop { // A re-run must not lift a later stop.
+	r.log.WarnOf(fmt.Errorf("a stop that was given before this job started goes unnoticed: %w", err))
+	if r.job.Rerun && r.Command.Verb != command.Stop { // A re-run must not lift a later stop.
 		return time.Time{}
 	}
 	return time.Now()

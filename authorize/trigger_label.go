@@ -1,7 +1,6 @@
 package authorize
 
 import (
-	"context"
 	"errors"
 	"strings"
 
@@ -21,37 +20,35 @@ type labelEvent struct {
 	Sender *rest.User
 }
 
-func (e *labelEvent) readCause(c *inquiry) (state.Trigger, error) {
+func (e *labelEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action == "" || e.Issue.GetNumber() < 1 {
 		return state.Trigger{}, errors.New("the issues event lacks its action or issue; check GITHUB_EVENT_PATH")
 	}
-	c.Issue = github.IssueFrom(e.Issue)
+	r.Issue = github.IssueFrom(e.Issue)
 	// The one association in this event is the author's. It has no id either, but its time stays the same in a re-run.
-	cause := state.Trigger{
-		Kind: state.ByLabel, Actor: github.UserFrom(e.Sender, ""), Key: max(c.Issue.UpdatedAt.Unix(), 0), At: c.Issue.UpdatedAt,
-		ReplyTo: state.Place{Issue: c.Issue.Number},
+	trigger := state.Trigger{
+		Kind: state.ByLabel, Actor: github.UserFrom(e.Sender, ""), Key: max(r.Issue.UpdatedAt.Unix(), 0), At: r.Issue.UpdatedAt,
+		ReplyTo: state.Place{Issue: r.Issue.Number},
 	}
-	if e.Action != "labeled" || c.Issue.IsPull || !c.Issue.Open {
-		return cause, c.conclude(NotACommand, ruleNoCommand, "Only a label that is put on an open issue starts work.")
+	if e.Action != "labeled" || r.Issue.IsPull || !r.Issue.Open {
+		return trigger, r.conclude(NotACommand, ruleNoCommand, "Only a label that is put on an open issue starts work.")
 	}
-	return cause, nil
+	return trigger, nil
 }
 
-func (e *labelEvent) readCommand(c *inquiry) error {
-	if !e.puts(c.Config.StartLabel) {
-		return c.conclude(NotACommand, ruleNoCommand, "This is not the label that `start_label` names.")
+func (e *labelEvent) readCommand(r *Request) error {
+	if !e.puts(r.Config.StartLabel) {
+		return r.conclude(NotACommand, ruleNoCommand, "This is not the label that `start_label` names.")
 	}
-	c.Command.Verb = command.Execute
+	r.Command.Verb = command.Execute
 	return nil
 }
-
-func (*labelEvent) readIssue(context.Context, *inquiry) error { return nil }
 
 func (e *labelEvent) puts(label string) bool {
 	return label != "" && strings.EqualFold(e.Label.GetName(), label)
 }
 
 // wasMeant is false for a bot's label, and for one on an outsider's own issue: they cannot label, so a template did it in their name.
-func (e *labelEvent) wasMeant(c *inquiry) bool {
-	return !c.Actor.Bot && (!c.Actor.Is(c.Issue.Author.Login) || isInsider(c.Issue.Author))
+func (e *labelEvent) wasMeant(r *Request) bool {
+	return !r.Actor.Bot && (!r.Actor.Is(r.Issue.Author.Login) || isInsider(r.Issue.Author))
 }

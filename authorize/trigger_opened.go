@@ -1,7 +1,6 @@
 package authorize
 
 import (
-	"context"
 	"errors"
 
 	rest "github.com/google/go-github/v62/github"
@@ -19,43 +18,41 @@ type openedEvent struct {
 	Sender *rest.User
 }
 
-func (e *openedEvent) readCause(c *inquiry) (state.Trigger, error) {
+func (e *openedEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action == "" || e.Pull.GetNumber() < 1 {
 		return state.Trigger{}, errors.New("the pull_request event lacks its action or pull request; check GITHUB_EVENT_PATH")
 	}
 	pull, issue := github.PullFromEvent(e.Pull)
-	c.Issue = issue
-	cause := state.Trigger{
+	r.Issue = issue
+	trigger := state.Trigger{
 		Kind: state.ByOpening, Actor: github.UserFrom(e.Sender, ""), Key: max(pull.UpdatedAt.Unix(), 0), At: pull.UpdatedAt,
 		ReplyTo: state.Place{Issue: pull.Number},
 	}
-	if cause.Actor.Is(pull.Author.Login) {
-		cause.Actor = pull.Author
+	if trigger.Actor.Is(pull.Author.Login) {
+		trigger.Actor = pull.Author
 	}
 	switch {
 	case e.Action != "opened" && e.Action != "ready_for_review" || pull.Draft || !pull.Open:
-		return cause, c.conclude(NotACommand, ruleNoCommand, "A pull request is reviewed unasked only when it opens ready, or leaves draft.")
+		return trigger, r.conclude(NotACommand, ruleNoCommand, "A pull request is reviewed unasked only when it opens ready, or leaves draft.")
 	case state.Marked(pull.Body): // A copied marker costs its author no more than this review.
-		return cause, c.conclude(NotACommand, ruleNoCommand, "The action reviews its own pull requests as it makes them.")
+		return trigger, r.conclude(NotACommand, ruleNoCommand, "The action reviews its own pull requests as it makes them.")
 	case pull.Fork:
-		return cause, c.ignoreFork()
+		return trigger, r.ignoreFork()
 	}
-	return cause, nil
+	return trigger, nil
 }
 
-func (*openedEvent) readCommand(c *inquiry) error {
-	if !c.Config.Review.Auto {
-		return c.conclude(NotACommand, ruleNoCommand, "`review.auto` is off.")
+func (*openedEvent) readCommand(r *Request) error {
+	if !r.Config.Review.Auto {
+		return r.conclude(NotACommand, ruleNoCommand, "`review.auto` is off.")
 	}
-	c.Command.Verb = command.Review
+	r.Command.Verb = command.Review
 	return nil
 }
 
-func (*openedEvent) readIssue(context.Context, *inquiry) error { return nil }
-
 // spareWhoAskedNothing keeps a denial from putting a failed check on a pull request that was only opened.
-func (c *inquiry) spareWhoAskedNothing() {
-	if c.Verdict == Denied && c.Cause.Kind == state.ByOpening {
-		c.Verdict = NotACommand
+func (r *Request) spareWhoAskedNothing() {
+	if r.Verdict == Denied && r.Trigger.Kind == state.ByOpening {
+		r.Verdict = NotACommand
 	}
 }

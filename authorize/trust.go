@@ -2,7 +2,6 @@ package authorize
 
 import (
 	"context"
-	"slices"
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
@@ -23,11 +22,6 @@ func NewTrust(facts Facts, settings config.Config, log *actions.Log) *Trust {
 	return &Trust{&lookups{facts: facts, log: log}, settings.Security, settings}
 }
 
-// Explain says whether the person may run the verb, and why.
-func (t *Trust) Explain(ctx context.Context, person github.User, verb command.Verb) Trace {
-	return t.policyMustAgree(func(t *Trust) Trace { return t.judge(ctx, person, verb, t.security.For(verb)) })
-}
-
 // policyMustAgree judges again, by the policy alone, whoever the repository admits. So no key of the repository's can widen trust.
 func (t *Trust) policyMustAgree(judge func(*Trust) Trace) Trace {
 	own := judge(t)
@@ -45,29 +39,13 @@ func (t *Trust) policyMustAgree(judge func(*Trust) Trace) Trace {
 	return policy
 }
 
-// Trusts reports whether the person's words may reach the verb's prompt: they are
-// trusted globally or for that verb, and denied for neither.
-func (t *Trust) Trusts(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
-	trace := t.explainAuthor(ctx, person, verb)
-	return trace.Allowed, trace.Err
-}
-
-func (t *Trust) explainAuthor(ctx context.Context, person github.User, verb command.Verb) Trace {
-	return t.policyMustAgree(func(t *Trust) Trace {
-		access := t.security.For(verb)
-		access.Associations = union(access.Associations, t.security.Global.Associations)
-		access.Allow = union(access.Allow, t.security.Global.Allow)
-		return t.judge(ctx, person, verb, access)
-	})
-}
-
 // Counts reports whether the person's command bears on a merge, or for approve whether they are an approver.
 // An agent that only comments changes nothing, so nobody's command for one counts.
 func (t *Trust) Counts(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	if verb == command.Approve {
 		return t.IsApprover(ctx, person)
 	}
-	if trace := t.Explain(ctx, person, verb); !trace.Allowed || verb.Plain() != command.Agent {
+	if trace := t.MayRun(ctx, person, verb); !trace.Allowed || verb.Plain() != command.Agent {
 		return trace.Allowed, trace.Err
 	}
 	agent, err := t.agentNamed(ctx, verb.AgentName())
@@ -82,10 +60,5 @@ func (t *Trust) IsApprover(ctx context.Context, person github.User) (bool, error
 	if permission, err := t.permissionOf(ctx, person); err != nil || !permission.CanWrite() {
 		return false, err
 	}
-	trace := t.Explain(ctx, person, command.Approve)
-	return trace.Allowed, trace.Err
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+	return t.MayRun(ctx, person, command.Approve).Result()
 }

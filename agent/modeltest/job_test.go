@@ -12,10 +12,11 @@ import (
 
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/deliver"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/followup"
@@ -99,21 +100,29 @@ func (j *job) run() {
 	ctx, log := context.WithValue(j.t.Context(), jobKey{}, j), actions.NewLog(io.Discard, redactor)
 	repo, err := github.Open(github.Options{APIURL: j.fake.URL, Repository: j.fake.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
 	j.must(err)
-	decision, _ := authorize.Run(ctx, repo, log, authorize.Trigger{Event: j.name, Payload: bytes.NewReader(j.payload)})
-	if decision.Verdict != authorize.Authorized {
+	request, err := authorize.Read(ctx, repo, log, authorize.Job{Event: j.name, Payload: bytes.NewReader(j.payload)})
+	var round *followup.Round
+	if err == nil {
+		round, err = followup.Find(ctx, repo, log, request, ci.Asker{})
+	}
+	if err == nil {
+		err = request.Decide(ctx)
+	}
+	decision := request.Decision
+	if err != nil || decision.Verdict != authorize.Authorized {
 		return
 	}
 	spend := func(config.Config) agent.Workshop {
 		if j.text == "/stop" { // The verb comes after the clone.
-			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Cause)))
+			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Trigger)))
 		} else if j.id == 0 && !j.killed {
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
-			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Cause.Key)
+			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Trigger.Key)
 			j.work(ctx, repo, decision)
 		}
 		return nil
 	}
-	options := agent.Options{GitHub: repo, NewWorkshop: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story))}
+	options := agent.Options{GitHub: repo, NewWorkshop: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story)), Round: round}
 	if agent.Run(ctx, options, decision).Outputs()["outcome"] == "ignored" {
 		j.count["lost races"]++
 	}
@@ -129,10 +138,10 @@ func (j *job) work(ctx context.Context, repo *github.Repo, decision authorize.De
 	}
 	now, err := repo.Pull(ctx, pullNumber)
 	rules := decision.Config.StateRules(fakehub.ActionsBot)
-	editor := pull.Editor{Rules: rules, GitHub: repo, People: decision.Trust, Record: &outcome.Record{}}
+	editor := deliver.Editor{Rules: rules, GitHub: repo, People: decision.Trust, Record: &report.Record{}}
 	wasDraft := now.Draft
 	if err == nil {
-		_, _ = editor.MarkReady(ctx, &branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head})
+		_, _ = editor.On(branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head}).PutReadyLabel(ctx)
 	}
 	if after := j.fake.Pull(pullNumber); j.vetoed {
 		if j.count["rounds under a veto"]++; slices.Contains(after.Labels, readyLabel) || wasDraft && !after.Draft {

@@ -51,7 +51,7 @@ func (s *session) climb(ctx context.Context, cfg config.Config, w whatIf, verb c
 	w.dir = git.At(s.dir)
 	trust := authorize.NewTrust(w, cfg, actions.NewLog(s.stderr, s.redactor))
 	person := github.User{Login: w.login, Bot: strings.HasSuffix(w.login, "[bot]"), Association: w.association}
-	trace := trust.Explain(ctx, person, verb)
+	trace := trust.MayRun(ctx, person, verb)
 	if trace.Err != nil || !trace.Allowed || verb != command.Approve {
 		return trace, trace.Err
 	}

@@ -16,51 +16,41 @@ type CI struct {
 	Running        bool
 }
 
-// Counts reports whether a run can bear on a round. A fork can run on the same commit and branch name,
-// and a stranger's review or comment can start a workflow too.
-func Counts(run github.WorkflowRun) bool {
-	testsCode := slices.Contains([]string{"push", "pull_request", "workflow_dispatch", "merge_group"}, run.Event)
-	return testsCode && !run.Fork && run.State != "cancelled"
-}
-
-// IsFailure leaves out a run that was cancelled or could not start, which no change of code mends.
-func IsFailure(state string) bool { return state == "failure" || state == "timed_out" }
-
 // readCI takes one request for a commit where no run has failed, unless it is to learn what passed.
-func (r Reader) readCI(ctx context.Context, commit string, passesToo bool) (CI, error) {
-	runs, err := r.GitHub.WorkflowRuns(ctx, commit)
+func (r *finder) readCI(ctx context.Context, commit string, passesToo bool) (CI, error) {
+	runs, err := r.github.WorkflowRuns(ctx, commit)
 	runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool {
-		return !Counts(run) || run.ID == r.Waking.PassedRun && IsFailure(run.State)
+		return !ci.TestsOurBranch(run) || run.ID == r.wake.PassedRun && ci.IsFailure(run.State)
 	})
-	failed := slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return IsFailure(run.State) })
+	failed := slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return ci.IsFailure(run.State) })
 	if err != nil || len(runs) == 0 || !failed && !passesToo {
 		return CI{}, err
 	}
 	if runs, err = r.withoutStrangers(ctx, runs); err != nil {
 		return CI{}, err
 	}
-	checks, err := r.GitHub.CheckRuns(ctx, commit)
+	checks, err := r.github.CheckRuns(ctx, commit)
 	if err != nil {
 		return CI{}, err
 	}
 	checks = slices.DeleteFunc(checks, func(job github.CheckRun) bool {
 		return !slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return run.SuiteID == job.SuiteID })
 	})
-	facts, err := r.Workflows.LearnFailures(ctx, ci.Facts{Checks: checks, Runs: runs}, r.Policy)
+	facts, err := r.workflows.LearnFailures(ctx, ci.Facts{Checks: checks, Runs: runs}, r.policy)
 	if err != nil {
 		return CI{}, err
 	}
-	judged := facts.Judge(r.Policy).Checks
-	failing := slices.DeleteFunc(facts.Failing(r.Policy), func(check ci.Check) bool { return !IsFailure(check.State) })
+	judged := facts.Judge(r.policy).Checks
+	failing := slices.DeleteFunc(facts.Failing(r.policy), func(check ci.Check) bool { return !ci.IsFailure(check.State) })
 	return CI{Failed: namesOf(failing), Passed: namesOf(judged[ci.Succeeded]), Running: len(judged[ci.Unfinished]) > 0}, nil
 }
 
 // withoutStrangers exists because anyone can open a second pull request from our branch, and its runs are no fork's.
-func (r Reader) withoutStrangers(ctx context.Context, runs []github.WorkflowRun) (kept []github.WorkflowRun, err error) {
+func (r *finder) withoutStrangers(ctx context.Context, runs []github.WorkflowRun) (kept []github.WorkflowRun, err error) {
 	for _, run := range runs {
-		known := ci.ByInsider(run) || run.Actor.Is(string(r.Self))
+		known := ci.ByInsider(run) || run.Actor.Is(string(r.self))
 		if !known {
-			if known, err = r.People.MayRun(ctx, run.Actor, command.Fix); err != nil {
+			if known, err = r.trust.MayRun(ctx, run.Actor, command.Fix).Result(); err != nil {
 				return nil, err
 			}
 		}

@@ -3,6 +3,7 @@ package followup
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -19,15 +21,13 @@ var ErrOvertaken = errors.New("the round is no longer due")
 
 // A Round is one unasked command.
 type Round struct {
-	Verb   command.Verb
-	For    github.User
-	Review int64     // the review that it answers, or 0
-	From   time.Time // a stop that is typed after this ends the round, even before the job of that stop has run
-	Why    string    // Markdown that is safe to post
+	Verb command.Verb
+	Why  string // Markdown that is safe to post
 
-	facts state.Facts // as they were when it fell due
-	rules state.Rules
-	claim state.Round
+	trigger state.Trigger
+	facts   state.Facts // as they were when it fell due
+	rules   state.Rules
+	claim   state.Round
 }
 
 func claimsIn(self state.Self, comments []github.Comment) []state.Found[state.Round] {
@@ -78,4 +78,38 @@ func (r Round) isStillDue(ctx context.Context, api Claims, people state.People, 
 		return fmt.Errorf("the comments on #%d came back malformed or without the round's claim, so it could not be counted", f.Pull.Number)
 	}
 	return nil
+}
+
+const (
+	moneyTopic   = "money"
+	refusalTopic = "refused"
+)
+
+// Postpone takes the place of Claim when there is no money until that time. It says so once, and the round stays due.
+func (r Round) Postpone(ctx context.Context, api state.Conversations, why string, until time.Time) error {
+	notice := Notice{*r.conversation(api), state.Notice{Topic: moneyTopic, Of: until.Format(time.DateOnly)}, markdown.Paragraphs(
+		mention(r.trigger.Actor)+" ⏸️ **A follow-up is waiting:** "+markdown.Line(why)+".",
+		"**Next:** It runs at the first pass that finds money, and has used no round. To have it sooner, raise that limit.",
+	)}
+	return notice.Post(ctx, api)
+}
+
+// Refuse takes the place of Claim when the command would be refused. It says each reason once, and the round stays due.
+// why is Markdown that is safe to post.
+func (r Round) Refuse(ctx context.Context, api state.Conversations, why string) (isNews bool, _ error) {
+	topic := state.Notice{Topic: refusalTopic, Of: fmt.Sprintf("%.8x", sha256.Sum256([]byte(why)))}
+	posted, err := state.NoticeMarker.Once(ctx, r.conversation(api), topic, markdown.Paragraphs(
+		mention(r.trigger.Actor)+" 🚫 **A follow-up was refused:** "+why,
+		"**Next:** It runs at the first pass after that is mended, and has used no round.",
+	), state.Equal(topic))
+	return posted.ID != 0, err
+}
+
+// wasPutOff holds from a refusal or a postponement until the next round, or until the limit on money starts anew.
+func (f Facts) wasPutOff() bool {
+	claims, today := claimsIn(f.Self, f.Comments), f.Now.UTC().Format(time.DateOnly)
+	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.Comments), func(posted state.Found[state.Notice]) bool {
+		stands := posted.State.Topic == refusalTopic || posted.State.Topic == moneyTopic && posted.State.Of > today
+		return stands && (len(claims) == 0 || claims[len(claims)-1].ID < posted.ID)
+	})
 }

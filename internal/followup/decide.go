@@ -1,7 +1,3 @@
-// Package followup says what the action does unasked on its own pull requests.
-//
-// An event only wakes us. Decide goes by the pull request's present state, so a doubled, late or replayed event is harmless.
-// A Reader fetches that state, and Round.Claim makes sure that a round is paid for once.
 package followup
 
 import (
@@ -10,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
@@ -24,32 +21,20 @@ type Facts struct {
 	Self   state.Self
 	Config config.Config
 	Now    time.Time
-	Waking Waking
+	Wake   authorize.Wake
 
-	// Of these only the pull request is always read. The comments and the issue are read when there is a cause or a request,
+	// Of these only the pull request is always read. The comments and the issue are read when there is a problem or a request,
 	// and the comments also when a pass finds the ready label off.
 	state.Facts
 	Command  state.Command
 	Requests []github.Review // the standing requests for changes by people who may run fix, also of older commits
 	Head     CI
 
-	// The rest is read only when there is a cause or a request.
+	// The rest is read only when there is a problem or a request.
 	Base    CI
 	Rival   int                   // a stranger's pull request from the same branch, whose failure this may be
 	MayRun  map[command.Verb]bool // the commander, now
 	MayRead map[command.Verb]bool // the issue's text
-}
-
-// Waking is what an event lets us look at, so that no event starts a round that it has nothing to do with.
-type Waking struct {
-	Reviews, Conflicts, CI bool
-
-	Verb      command.Verb // only a round of this verb
-	Review    int64        // only this review
-	Head      string       // only at this commit
-	PassedRun int64        // a workflow run that the event says did not fail
-	// Scan holds for a pass over many pull requests. It leaves one that is being worked on to a later pass, and so gets to the others.
-	Scan bool
 }
 
 // Due is what to do about a pull request.
@@ -61,24 +46,24 @@ type Due struct {
 
 // Decide reads nothing but the facts.
 func Decide(f Facts) Due {
-	causes, overtaken := f.causes(), f.noticesOfOvertakenReviews()
+	problems, overtaken := f.problems(), f.noticesOfOvertakenReviews()
 	switch standing := state.Of(f.Facts, f.rules(), f.Now); {
-	case len(causes) == 0 && len(f.Head.Failed) > 0:
+	case len(problems) == 0 && len(f.Head.Failed) > 0:
 		return Due{WhyNot: "CI is still running, and one round will see all that failed", Notices: overtaken}
-	case len(causes) == 0:
+	case len(problems) == 0:
 		return Due{WhyNot: "nothing calls for a round", Notices: append(overtaken, f.noticeOfDeadRound()...)}
 	case !f.Issue.Open:
 		return Due{WhyNot: "its issue is closed"}
 	case standing.Stopped:
 		return Due{WhyNot: "a person has stopped follow-ups"}
-	case f.Waking.Scan && standing.Running:
+	case f.Wake.Scan && standing.Running:
 		return Due{WhyNot: "a command is running on it"}
 	}
 	due := Due{Notices: overtaken}
-	for _, cause := range causes {
-		whyNot, notice := f.obstacleTo(cause)
+	for _, problem := range problems {
+		whyNot, notice := f.obstacleTo(problem)
 		if whyNot == "" {
-			return Due{Round: f.roundFor(cause), Notices: due.Notices}
+			return Due{Round: f.roundFor(problem), Notices: due.Notices}
 		}
 		if due.WhyNot = whyNot; notice != nil && !f.wasPosted(*notice) && !slices.ContainsFunc(due.Notices, notice.repeats) {
 			due.Notices = append(due.Notices, *notice)
@@ -87,9 +72,9 @@ func Decide(f Facts) Due {
 	return due
 }
 
-// obstacleTo is empty if the cause gets a round. The notice is what people must be told of the obstacle, if anything.
-func (f Facts) obstacleTo(c cause) (whyNot string, notice *Notice) {
-	if f.Waking.Verb != "" && f.Waking.Verb != c.verb {
+// obstacleTo is empty if the problem gets a round. The notice is what people must be told of the obstacle, if anything.
+func (f Facts) obstacleTo(c problem) (whyNot string, notice *Notice) {
+	if f.Wake.Verb != "" && f.Wake.Verb != c.verb {
 		return "its round is another job's", nil
 	}
 	if earlier, tried := f.roundOf(c); tried {
@@ -120,7 +105,7 @@ func containsAll(all, some []string) bool {
 }
 
 // roundOf looks past the last command: one failure gets one round, ever.
-func (f Facts) roundOf(c cause) (state.Found[state.Round], bool) {
+func (f Facts) roundOf(c problem) (state.Found[state.Round], bool) {
 	claims := claimsIn(f.Self, f.Comments)
 	if at := slices.IndexFunc(claims, func(earlier state.Found[state.Round]) bool { return earlier.State.Cause == c.key }); at >= 0 {
 		return claims[at], true
@@ -142,11 +127,15 @@ func (f Facts) roundsUsed() (used int) {
 	return used
 }
 
-func (f Facts) roundFor(c cause) *Round {
+func (f Facts) roundFor(c problem) *Round {
 	number := f.roundsUsed() + 1
 	return &Round{
-		Verb: c.verb, For: c.person, Review: c.review, facts: f.Facts, rules: f.rules(),
-		From:  time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
+		Verb: c.verb, facts: f.Facts, rules: f.rules(),
+		trigger: state.Trigger{
+			Kind: state.ByFollowUp, Actor: c.person, Key: c.review, ReplyTo: state.Place{Issue: f.Pull.Number},
+			// A stop that was typed after this time ends the round, even before the job of that stop has run.
+			At: time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
+		},
 		claim: state.Round{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
 		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
 			number, f.Config.FollowUp.MaxRounds, f.spell(c.verb), named(c.person.Login), c.what),
@@ -160,7 +149,7 @@ func (f Facts) rules() state.Rules { return f.Config.StateRules(f.Self) }
 func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
 	statuses := state.StatusMarker.Find(f.Self, slices.Concat(f.Comments, f.IssueComments))
 	for _, review := range f.Requests {
-		_, tried := f.roundOf(causeOf(review))
+		_, tried := f.roundOf(problemOf(review))
 		read := tried || slices.ContainsFunc(statuses, func(found state.Found[state.Status]) bool {
 			return found.State.Verb == command.Fix && !found.CreatedAt.Before(review.At)
 		})
@@ -171,7 +160,7 @@ func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
 	return notices
 }
 
-// noticeOfDeadRound is for a job that died after its push. Its cause is gone, but nothing would ever mark the work ready.
+// noticeOfDeadRound is for a job that died after its push. Its problem is gone, but nothing would ever mark the work ready.
 func (f Facts) noticeOfDeadRound() []Notice {
 	rounds := f.roundsSinceCommand()
 	if len(rounds) == 0 || f.Pull.Labels.Has(f.Config.Merge.ReadyLabel) {
@@ -188,7 +177,7 @@ func (f Facts) noticeOfDeadRound() []Notice {
 	return nil
 }
 
-// wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its cause standing mentions its person.
+// wentUnanswered holds for a round whose job died, or could not report. Any other that leaves its problem standing mentions its person.
 func (f Facts) wentUnanswered(round state.Found[state.Round]) bool {
 	told := slices.ContainsFunc(state.MentionMarker.Find(f.Self, f.Comments), func(mention state.Found[state.Mention]) bool {
 		return mention.ID > round.ID && (mention.State.To == "" || strings.EqualFold(mention.State.To, round.State.For))

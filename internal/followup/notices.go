@@ -38,7 +38,7 @@ func (f Facts) notice(about state.Notice, paragraphs ...string) *Notice {
 	return &Notice{state.Conversation{Self: f.Self, Number: f.Pull.Number, Comments: f.Comments}, about, markdown.Paragraphs(paragraphs...)}
 }
 
-func (f Facts) boundNotice(c cause) *Notice {
+func (f Facts) boundNotice(c problem) *Notice {
 	return f.notice(state.Notice{Topic: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
 			mention(f.Command.Person()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
@@ -61,7 +61,7 @@ func (f Facts) rivalNotice() *Notice {
 }
 
 func (f Facts) overtakenNotice(review github.Review) *Notice {
-	return f.notice(state.Notice{Topic: "overtaken", Of: causeOf(review).key},
+	return f.notice(state.Notice{Topic: "overtaken", Of: problemOf(review).key},
 		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
 			mention(review.Author), f.Pull.Head.SHA),
 		"**Next:** If it still applies, comment "+f.spell(command.Fix)+" or request changes again.")

@@ -30,7 +30,7 @@ func TestEachMarkersStoredForm(t *testing.T) {
 	given, givenAs := state.Command{By: "mia", Kind: state.ByComment, Key: 5, At: 9}, `{"by":"mia","kind":"comment","key":5,"at":9}`
 	finding := state.Finding{Severity: "high", Dimension: "tests", Title: "T", File: "f", Line: 2, Detail: "D", Fixed: true}
 	findingAs := `{"severity":"high","dimension":"tests","title":"T","file":"f","line":2,"detail":"D","fixed":true}`
-	remark := state.TriggerID{Key: 5, Kind: state.ByReviewComment}
+	comment := state.TriggerID{Key: 5, Kind: state.ByReviewComment}
 
 	stored(t, state.PullMarker, state.Pull{Issue: 7}, `pull v1 {"issue":7}`)
 	stored(t, state.PullMarker, state.Pull{
@@ -48,7 +48,7 @@ func TestEachMarkersStoredForm(t *testing.T) {
 
 	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: state.TriggerID{Key: 5}}, `status v1 {"verb":"fix","comment":5}`)
 	stored(t, state.StatusMarker, state.Status{
-		Verb: "execute", TriggerID: remark, Outcome: state.NoChange,
+		Verb: "execute", TriggerID: comment, Outcome: state.NoChange,
 		Handoff: &state.Handoff{Run: 3, Tasks: []int{8}, ShareUSD: 1, LeftUSD: 2, Deadline: time.Unix(0, 0).UTC(), CutBy: "day"},
 		Checkpoint: &state.Checkpoint{
 			Head: "a", Steering: "s", Title: "T", Summary: "S", Checked: "C", Answered: true, Merging: true, Reviewed: true,
@@ -61,8 +61,8 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		`"answered":true,"merging":true,"reviewed":true,"if_pushed":{"head":"b"}}}`)
 	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: state.TriggerID{Key: 5, Kind: state.ByDispatch}, GivenAt: 9},
 		`status v1 {"verb":"fix","comment":5,"cause":"dispatch","given_at":9}`)
-	stored(t, state.MentionMarker, state.Mention{TriggerID: remark, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
-	stored(t, state.DenialMarker, state.Denial{Actor: "eve", Topic: "bad-option", TriggerID: remark},
+	stored(t, state.MentionMarker, state.Mention{TriggerID: comment, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
+	stored(t, state.DenialMarker, state.Denial{Actor: "eve", Topic: "bad-option", TriggerID: comment},
 		`denial v1 {"actor":"eve","topic":"bad-option","comment":5,"cause":"remark"}`)
 	stored(t, state.VouchMarker, state.Vouch{Voucher: "mia", Texts: []string{"t"}, Comments: map[int64]string{5: "c"}, Head: "a"},
 		`vouch v1 {"voucher":"mia","texts":["t"],"comments":{"5":"c"},"head":"a"}`)

@@ -82,11 +82,11 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 
 // commandsGiven are those that end the work or change the branch, from anyone.
 func (r *reading) commandsGiven() (given []Objection) {
-	add := func(cause Trigger, asked command.Command, edited bool) {
+	add := func(trigger Trigger, asked command.Command, edited bool) {
 		for _, verb := range asked.Verbs() {
 			if verb.Ends() || verb.Job() == command.Develop {
 				given = append(given, Objection{
-					By: cause.Actor, At: cause.At, Command: CommandOf(cause), Verb: verb, Corrects: verb.Ends() || asked.Corrects(), Edited: edited,
+					By: trigger.Actor, At: trigger.At, Command: CommandOf(trigger), Verb: verb, Corrects: verb.Ends() || asked.Corrects(), Edited: edited,
 					first: asked.Verb,
 				})
 			}
@@ -98,8 +98,8 @@ func (r *reading) commandsGiven() (given []Objection) {
 		}
 	}
 	for _, stop := range r.stops { // These come first, since they outlast an edit of the comment.
-		cause := Trigger{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
-		add(cause, command.Command{Verb: command.Stop}, false)
+		trigger := Trigger{Kind: stop.Kind, Key: stop.Key, Actor: stop.Person(), At: time.Unix(stop.At, 0)}
+		add(trigger, command.Command{Verb: command.Stop}, false)
 	}
 	for _, comment := range slices.Concat(r.Comments, r.IssueComments) {
 		typed(ByComment, comment)
@@ -107,9 +107,9 @@ func (r *reading) commandsGiven() (given []Objection) {
 	for _, review := range r.Reviews {
 		typed(ByReview, github.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
 	}
-	for _, remark := range r.ReviewComments {
-		remark.At = r.publishedAt(remark)
-		typed(ByReviewComment, remark.AsComment())
+	for _, comment := range r.ReviewComments {
+		comment.At = r.publishedAt(comment)
+		typed(ByReviewComment, comment.AsComment())
 	}
 	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
 		if s := status.State; s.Kind == ByDispatch && s.Verb != command.Stop {
@@ -260,24 +260,24 @@ func (r *reading) requestsForChanges() (found []Objection) {
 
 // openThreads last until they are resolved. The gates also take an approval of the head that is no older than the thread.
 func (r *reading) openThreads() (found []Objection) {
-	for _, remark := range r.ReviewComments {
-		if r.Self.beginsAPersonsThread(remark) && !r.Resolved[remark.ID] && r.trusts(remark.Author, command.Approve, true) {
-			found = append(found, Objection{Act: OpenedThread, By: remark.Author, At: r.publishedAt(remark), About: remark.Path})
+	for _, comment := range r.ReviewComments {
+		if r.Self.beginsAPersonsThread(comment) && !r.Resolved[comment.ID] && r.trusts(comment.Author, command.Approve, true) {
+			found = append(found, Objection{Act: OpenedThread, By: comment.Author, At: r.publishedAt(comment), About: comment.Path})
 		}
 	}
 	return found
 }
 
-func (s Self) beginsAPersonsThread(remark github.ReviewComment) bool {
-	return remark.ReplyTo == 0 && !s.Wrote(remark.Author, remark.Body)
+func (s Self) beginsAPersonsThread(comment github.ReviewComment) bool {
+	return comment.ReplyTo == 0 && !s.Wrote(comment.Author, comment.Body)
 }
 
 // publishedAt is when others could first read a remark. Its own time is when it was drafted.
-func (r *reading) publishedAt(remark github.ReviewComment) time.Time {
+func (r *reading) publishedAt(comment github.ReviewComment) time.Time {
 	for _, review := range r.Reviews {
-		if review.ID == remark.Review && review.At.After(remark.At) {
+		if review.ID == comment.Review && review.At.After(comment.At) {
 			return review.At
 		}
 	}
-	return remark.At
+	return comment.At
 }

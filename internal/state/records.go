@@ -78,12 +78,17 @@ type Task struct {
 	Key    string `json:"key"`
 }
 
+// ParentOf is the issue whose plan we filed this one for, or 0.
+func ParentOf(self Self, issue github.Issue) int {
+	task, _, _ := TaskMarker.Read(self, issue.Author, issue.Body)
+	return task.Parent
+}
+
 // QueueOf says which commands work on the same branch, and so must run one after another.
 // It is the number of the issue behind a task or a pull request that we opened. Anything else has a queue of its own.
 func QueueOf(self Self, issue github.Issue) int {
 	pull, _, _ := PullMarker.Read(self, issue.Author, issue.Body)
-	task, _, _ := TaskMarker.Read(self, issue.Author, issue.Body)
-	return cmp.Or(pull.Issue, task.Parent, issue.Number)
+	return cmp.Or(pull.Issue, ParentOf(self, issue), issue.Number)
 }
 
 // FiledFinding is in the body of an issue that a finding was filed as.

@@ -25,8 +25,11 @@ type Rules struct {
 	RunLimit              time.Duration
 }
 
+// LongestRun is how long a command's job can last. A status that says "running" for longer is a dead job's.
+func (r Rules) LongestRun() time.Duration { return r.RunLimit + timeToWindUp }
+
 // MayStillRun reports whether a job that showed life at one time can be running at another.
-func (r Rules) MayStillRun(seen, now time.Time) bool { return now.Sub(seen) < r.RunLimit+timeToWindUp }
+func (r Rules) MayStillRun(seen, now time.Time) bool { return now.Sub(seen) < r.LongestRun() }
 
 // Facts are what GitHub says of one pull request. A caller reads those that its question needs. Lists are oldest first.
 type Facts struct {
@@ -173,4 +176,9 @@ func (r Rules) EventsOf(events []github.Event, kinds ...github.EventKind) []gith
 		isOfALabel := event.Kind == github.Labeled || event.Kind == github.Unlabeled
 		return !slices.Contains(kinds, event.Kind) || isOfALabel && !strings.EqualFold(event.Label, r.ReadyLabel)
 	})
+}
+
+// CountsOnlyUnedited holds for a comment in the form of a record that an edit makes void, whoever wrote it.
+func CountsOnlyUnedited(comment github.Comment) bool {
+	return len(UpdateMarker.Find(Self(comment.Author.Login), []github.Comment{comment})) > 0
 }

@@ -1,7 +1,9 @@
 package state
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/internal/github"
@@ -57,10 +59,10 @@ func (c Trigger) Follows(comment github.Comment) bool {
 
 // Place is where replies and reactions go.
 type Place struct {
-	Issue   int   // the issue or pull request that takes replies
-	Comment int64 // the issue comment that takes reactions; 0 if there is none
-	Remark  int64 // the inline comment that takes them in its place
-	Thread  int64 // the first comment of that one's thread, which takes the answer
+	Issue         int   // the issue or pull request that takes replies
+	Comment       int64 // the issue comment that takes reactions; 0 if there is none
+	ReviewComment int64 // the inline comment that takes them in its place
+	Thread        int64 // the first comment of that one's thread, which takes the answer
 }
 
 // Reactions answers a command at a glance.
@@ -74,18 +76,32 @@ func (p Place) React(ctx context.Context, api Reactions, reaction github.Reactio
 	switch {
 	case p.Comment != 0:
 		return api.React(ctx, p.Comment, reaction)
-	case p.Remark != 0:
-		return api.ReactToReviewComment(ctx, p.Remark, reaction)
+	case p.ReviewComment != 0:
+		return api.ReactToReviewComment(ctx, p.ReviewComment, reaction)
 	}
 	return nil
 }
 
-// The parts that a person can have in a trigger, for which they are judged.
-const (
-	RoleCommander = "commander"
-	RoleRerunner  = "re-ran the workflow"
-	RoleAuthor    = "author"
-)
+// Command is who gave a command, and when. It holds no association, which would outlive their access.
+type Command struct {
+	By   string      `json:"by"`
+	Kind TriggerKind `json:"kind"`
+	Key  int64       `json:"key,omitempty"`
+	At   int64       `json:"at"` // in Unix seconds
+}
 
-// RuleDenyList names the rule that no vouch overcomes.
-const RuleDenyList = "deny-list"
+// CommandOf is the same for every delivery and re-run of one command.
+func CommandOf(trigger Trigger) Command {
+	return Command{By: trigger.Actor.Login, Kind: trigger.Kind, Key: trigger.Key, At: max(trigger.At.Unix(), 0)}
+}
+
+// Person has no association, so the ladder asks GitHub what access they have now.
+func (c Command) Person() github.User {
+	return github.User{Login: c.By, Bot: strings.HasSuffix(c.By, "[bot]")}
+}
+
+// After orders commands by when they were given, and not by when they ran. None comes after itself.
+func (c Command) After(other Command) bool {
+	same := c.Key != 0 && c.Key == other.Key && c.Kind == other.Kind
+	return !same && cmp.Or(cmp.Compare(c.At, other.At), cmp.Compare(c.Key, other.Key)) > 0
+}

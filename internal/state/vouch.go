@@ -1,7 +1,6 @@
 package state
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -68,26 +67,6 @@ type Vouches struct {
 	Edited bool // someone vouched for another text than the present one
 }
 
-// JudgeVouches keeps the vouches that cover the issue's text, and whose voucher may run the verb now.
-func JudgeVouches(
-	ctx context.Context, self Self, issue github.Issue, comments []github.Comment, mayRun func(context.Context, github.User) (bool, error),
-) (standing Vouches, err error) {
-	for _, found := range VouchMarker.Find(self, comments) {
-		if !found.State.Covers(issue) {
-			standing.Edited = true
-			continue
-		}
-		allowed, err := mayRun(ctx, asOfNow(found.State.Voucher, comments))
-		if err != nil {
-			return Vouches{}, err
-		}
-		if allowed {
-			standing.Valid = append(standing.Valid, found.State)
-		}
-	}
-	return standing, nil
-}
-
 // Holds reports whether the issue's title and body are vouched for.
 func (s Vouches) Holds() bool { return len(s.Valid) > 0 }
 
@@ -99,16 +78,6 @@ func (s Vouches) HasComment(comment github.Comment) bool {
 // HasHead reports whether a fork's commit is vouched for.
 func (s Vouches) HasHead(commit string) bool {
 	return slices.ContainsFunc(s.Valid, func(v Vouch) bool { return v.Head == commit })
-}
-
-// asOfNow takes a person's association from their comments, where GitHub keeps it current. A stored one would outlive their access.
-func asOfNow(login string, comments []github.Comment) github.User {
-	for _, comment := range slices.Backward(comments) {
-		if comment.Author.Is(login) {
-			return comment.Author
-		}
-	}
-	return Command{By: login}.Person()
 }
 
 // textOf leaves out the blanks at the end, which GitHub may drop from a body that we write.

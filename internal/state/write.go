@@ -2,6 +2,8 @@ package state
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/github"
@@ -12,6 +14,12 @@ type Conversations interface {
 	Comments(ctx context.Context, number int) ([]github.Comment, error)
 	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	DeleteComment(ctx context.Context, id int64) error
+}
+
+// Comments is Conversations, for records that are also edited.
+type Comments interface {
+	Conversations
+	EditComment(ctx context.Context, id int64, body string) error
 }
 
 // A Conversation is the comments on one issue or pull request.
@@ -46,6 +54,29 @@ func (m Marker[Record]) Once(
 	return posted, nil
 }
 
+// ErrAnotherLogin stops a run that could not know its own comments and pull requests again.
+var ErrAnotherLogin = errors.New("github-token belongs to an App")
+
+// Upsert edits the newest of our comments that the record replaces, or else posts a new one. It returns the comment's id.
+func (m Marker[Record]) Upsert(
+	ctx context.Context, api Comments, self Self, number int, record Record, text string, replaces func(earlier Record) bool,
+) (int64, error) {
+	comments, err := api.Comments(ctx, number)
+	if err != nil {
+		return 0, err
+	}
+	for _, earlier := range slices.Backward(m.Find(self, comments)) {
+		if replaces(earlier.State) {
+			return earlier.ID, api.EditComment(ctx, earlier.ID, m.Stamp(record, text))
+		}
+	}
+	posted, err := api.CreateComment(ctx, number, m.Stamp(record, text))
+	if err == nil && posted.Author.Bot && !posted.Author.Is(string(self)) {
+		err = fmt.Errorf("%w: set the bot-login input to %s", ErrAnotherLogin, posted.Author.Login)
+	}
+	return posted.ID, err
+}
+
 // Equal is Once's test for a record that is the same only if it is equal.
 func Equal[Record comparable](record Record) func(Found[Record]) bool {
 	return func(earlier Found[Record]) bool { return earlier.State == record }
@@ -67,9 +98,9 @@ type inThread struct {
 }
 
 func (t inThread) Comments(ctx context.Context, number int) (comments []github.Comment, err error) {
-	remarks, err := t.github.ReviewComments(ctx, number)
-	for _, remark := range remarks {
-		comments = append(comments, remark.AsComment())
+	inline, err := t.github.ReviewComments(ctx, number)
+	for _, comment := range inline {
+		comments = append(comments, comment.AsComment())
 	}
 	return comments, err
 }

@@ -46,7 +46,7 @@ func (s *step) fill(ctx context.Context) (changed bool, err error) {
 	defer workshop.Close()
 	return agent.FillCache(ctx, agent.Options{
 		Log: s.log, Redactor: s.redactor, RepositoryURL: s.repositoryURL,
-		FreshToken: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
+		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 	}, workshop, cfg, s.worker.Cache.Branch)
 }
 

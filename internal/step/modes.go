@@ -9,32 +9,41 @@ import (
 
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/authorize"
-	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
 func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
-	decision, err := s.decide(ctx)
+	decision, _, err := s.decide(ctx)
 	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, s.exitCodeOf(decision.Verdict), err
 }
 
-func (s *step) decide(ctx context.Context) (authorize.Decision, error) {
+// decide judges the event's command. For an event that has none, the command is the follow-up that is due, if any.
+func (s *step) decide(ctx context.Context) (_ authorize.Decision, round *followup.Round, _ error) {
 	event, err := os.Open(s.eventPath)
 	if err != nil {
-		return authorize.Decision{}, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
+		return authorize.Decision{}, nil, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
 	}
 	defer event.Close()
-	var api authorize.GitHub = s.repo
+	var api deciding = s.repo
 	if s.dryRun {
 		api = withoutFeedback{api}
 	}
-	return authorize.Run(ctx, api, s.log, authorize.Trigger{
+	request, err := authorize.Read(ctx, api, s.log, authorize.Job{
 		Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner, RunID: s.runID, Dropped: s.dropped,
-		Rerun: s.rerun, PullRequest: s.pullRequest, WorkflowRef: s.workflowRef,
+		Rerun: s.rerun, PullRequest: s.pullRequest,
 	})
+	if err == nil {
+		round, err = followup.Find(ctx, api, s.log, request, ci.Asker{RunID: s.runID, WorkflowRef: s.workflowRef})
+	}
+	if err == nil {
+		err = request.Decide(ctx)
+	}
+	return request.Decision, round, err
 }
 
 func (s *step) exitCodeOf(verdict authorize.Verdict) int {
@@ -55,7 +64,7 @@ func (s *step) exitCodeOf(verdict authorize.Verdict) int {
 
 // runAgent authorizes for itself, so that safety does not rest on how the workflow is wired.
 func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
-	decision, err := s.decide(ctx)
+	decision, round, err := s.decide(ctx)
 	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
 	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
 		addNotRun(result.Outputs, outcome)
@@ -90,9 +99,9 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	}
 	report := agent.Run(ctx, agent.Options{
 		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
-		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll, Foresee: gate.Foresee,
-		FreshToken: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
-		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle,
+		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll,
+		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
+		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle, Round: round,
 	}, decision)
 	if sandboxed != nil {
 		_ = sandboxed.Close()
@@ -111,8 +120,13 @@ func addNotRun(outputs map[string]string, outcome string) {
 	maps.Copy(outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]"})
 }
 
+type deciding interface {
+	authorize.GitHub
+	followup.GitHub
+}
+
 // withoutFeedback keeps a dry run from answering a denial, and from posting a notice.
-type withoutFeedback struct{ authorize.GitHub }
+type withoutFeedback struct{ deciding }
 
 func (withoutFeedback) React(context.Context, int64, github.Reaction) error { return nil }
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
@@ -82,7 +82,7 @@ func (r Reader) Existing(ctx context.Context, issue github.Issue, trusts func(co
 			}
 		}
 	}
-	return nil, outcome.Refuse("{execute} begins it.", "there is no work on this issue yet")
+	return nil, report.Refuse("{execute} begins it.", "there is no work on this issue yet")
 }
 
 // About is the code that an issue or pull request is about, whether it is open or not.
@@ -100,7 +100,7 @@ func (r Reader) About(ctx context.Context, issue github.Issue) (*Work, error) {
 
 func (r Reader) onOpenIssue(ctx context.Context, issue github.Issue) (*Work, []Named, error) {
 	if !issue.Open {
-		return nil, nil, outcome.Refuse("Reopen it first.", "this issue is closed")
+		return nil, nil, report.Refuse("Reopen it first.", "this issue is closed")
 	}
 	return r.onIssue(ctx, issue)
 }
@@ -143,7 +143,7 @@ func (r Reader) placeOnBase(ctx context.Context, w *Work, existing []string) err
 	start, trusted := cmp.Or(w.pickedBase, r.Bases.Start), r.Bases.trustedFor(w.pickedBase)
 	w.Target = cmp.Or(w.pickedBase, r.Bases.Target)
 	if w.Pull == nil && !slices.Contains(r.Bases.All(), w.Target) {
-		return outcome.Refuse("List that branch again, or delete the work's branch to start anew.",
+		return report.Refuse("List that branch again, or delete the work's branch to start anew.",
 			"the work on %s was begun from %s, which defaults.allowed_bases does not list", w.Branch, w.Target)
 	}
 	if err := cmp.Or(r.Bases.stillPicks(w), mustExist(existing, start, trusted, w.Target)); err != nil {
@@ -157,11 +157,11 @@ func (r Reader) placeOnBase(ctx context.Context, w *Work, existing []string) err
 
 func mustExist(existing []string, bases ...string) error {
 	if len(existing) == 0 {
-		return outcome.Refuse("Push a first commit, such as a README, and comment {retry} again.", "the repository is empty")
+		return report.Refuse("Push a first commit, such as a README, and comment {retry} again.", "the repository is empty")
 	}
 	for _, base := range bases {
 		if !slices.Contains(existing, base) {
-			return outcome.Refuse(
+			return report.Refuse(
 				"Create it, or correct `base_branch`, `integration_branch` or `allowed_bases` under `defaults` in the config.",
 				"the base branch %s does not exist", base)
 		}
@@ -188,7 +188,7 @@ func (r Reader) inOpenPull(ctx context.Context, number int) (*Work, error) {
 		return nil, err
 	}
 	if !pull.Open {
-		return nil, outcome.Refuse("Reopen it first.", "#%d is closed", number)
+		return nil, report.Refuse("Reopen it first.", "#%d is closed", number)
 	}
 	return r.inPull(ctx, pull)
 }
@@ -217,6 +217,5 @@ func (r Reader) inPull(ctx context.Context, pull github.Pull) (*Work, error) {
 	if pull.Fork { // A stranger chose that branch's name.
 		w.Branch = fmt.Sprint("pull/", pull.Number)
 	}
-	r.Record.InPull(pull.Number)
 	return w, r.Clone.FetchCommit(ctx, w.Tip)
 }

@@ -3,25 +3,12 @@ package branch
 import (
 	"context"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
-
-// Clone is the dispatcher's clone, less the means to push.
-type Clone interface {
-	BranchNames(ctx context.Context) ([]string, error)
-	Fetch(ctx context.Context, patterns ...string) ([]store.Branch, error)
-	FetchCommit(ctx context.Context, sha string) error
-	ForkPoint(ctx context.Context, base, head string) (string, error)
-	History(ctx context.Context, base, head string) ([]store.Commit, error)
-	Files(ctx context.Context, from, to string) ([]store.File, error)
-	Diff(ctx context.Context, from, to string) (string, error)
-	Between(ctx context.Context, from, to string) (git.Change, error)
-}
 
 // Pulls reads pull requests.
 type Pulls interface {
@@ -31,13 +18,12 @@ type Pulls interface {
 
 // Reader finds work, and reads its commits.
 type Reader struct {
-	Clone         Clone
+	Clone         *store.Clone
 	Pulls         Pulls
 	Self          state.Self
 	Bases         Bases
 	RepositoryURL string
 	Redactor      *redact.Redactor
-	Record        *outcome.Record
 }
 
 // History is the commits that the work has added.
@@ -60,7 +46,7 @@ func (r Reader) Paths(ctx context.Context, w *Work) ([]string, error) {
 		return nil, err
 	}
 	files, err := r.Clone.Files(ctx, forkPoint, w.Tip)
-	return pathsOf(files), err
+	return store.Paths(files), err
 }
 
 // Change is the work as the merge gates will see it.
@@ -70,11 +56,4 @@ func (r Reader) Change(ctx context.Context, w *Work) (git.Change, error) {
 		return git.Change{}, err
 	}
 	return r.Clone.Between(ctx, forkPoint, w.Tip)
-}
-
-func pathsOf(files []store.File) (paths []string) {
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	return paths
 }

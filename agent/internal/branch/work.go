@@ -1,4 +1,4 @@
-// Package branch finds an issue's work in git, and pushes to it. A Reader cannot write; a Pusher can.
+// Package branch finds the work on an issue or a pull request in git, and reads its commits. It cannot push.
 package branch
 
 import (
@@ -10,7 +10,7 @@ import (
 
 	"github.com/gosimple/slug"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
@@ -30,10 +30,10 @@ type Bases struct {
 func (b Bases) CanBePushedTo(w *Work) error {
 	switch {
 	case w.Pull != nil && w.Pull.Fork:
-		return outcome.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
+		return report.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
 			"this pull request comes from a fork, which we cannot push to")
 	case slices.Contains(b.All(), w.Branch):
-		return outcome.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", w.Branch)
+		return report.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", w.Branch)
 	}
 	return nil
 }
@@ -51,7 +51,7 @@ func (b Bases) stillPicks(w *Work) error {
 	if b.Picked == "" || b.Picked == w.Target {
 		return nil
 	}
-	return outcome.Refuse("Repeat the command without `base:`. To start again, close the pull request and delete its branch.",
+	return report.Refuse("Repeat the command without `base:`. To start again, close the pull request and delete its branch.",
 		"this work goes to %s, not to %s", w.Target, b.Picked)
 }
 
@@ -65,8 +65,6 @@ type Work struct {
 	Trusted string
 	Tip     string       // the branch's commit, or Base before the first push
 	Pull    *github.Pull // the open one, if any
-	// IssueClosed says that the issue was closed before the command, which was given on its pull request.
-	IssueClosed bool
 
 	pickedBase    string // empty for the configured one
 	repositoryURL string
@@ -114,3 +112,27 @@ func tipOf(branches []store.Branch, name string) string {
 	}
 	return branches[at].SHA
 }
+
+// Trailers lead a later run to the work and to its base, before a pull request does.
+func (w *Work) Trailers() []string {
+	if w.pickedBase == "" {
+		return []string{state.IssueTrailer(w.Issue)}
+	}
+	return []string{state.IssueTrailer(w.Issue), state.BaseTrailer(w.pickedBase)}
+}
+
+// History is the commits that the work has added, oldest first.
+type History []store.Commit
+
+// With is the commits that have the trailer.
+func (h History) With(trailer string) History {
+	return slices.DeleteFunc(slices.Clone(h), func(commit store.Commit) bool {
+		return !slices.Contains(strings.Split(commit.Message, "\n"), trailer)
+	})
+}
+
+// IsOnlyOurs reports whether we made every commit, for that issue.
+func (h History) IsOnlyOurs(issue int) bool { return len(h.With(state.IssueTrailer(issue))) == len(h) }
+
+// Has reports whether any commit has the trailer.
+func (h History) Has(trailer string) bool { return len(h.With(trailer)) > 0 }

@@ -1,4 +1,5 @@
-// Package deliver takes a brief, or a plan, to a reviewed pull request with the ready label. It stops there.
+// Package deliver takes a brief to a reviewed pull request with the ready label, and stops there.
+// It is the only code that pushes, opens a pull request or puts that label. Start at Pipeline.Deliver.
 package deliver
 
 import (
@@ -7,159 +8,216 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
-	"strings"
+	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
 	"github.com/org/autoducks-action/agent/internal/prompt"
-	"github.com/org/autoducks-action/agent/internal/pull"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
+	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// Pipeline is develop, push, open, review and release, for one developer.
+// GitHub is what this package asks of the repository.
+type GitHub interface {
+	branch.Pulls
+	state.Comments
+	state.Issues
+	state.Threads
+	store.Signer
+	AccountID(ctx context.Context, login string) (int64, error)
+	BranchTip(ctx context.Context, branch string) (string, error)
+	File(ctx context.Context, path string) ([]byte, error)
+	RequiresSignatures(ctx context.Context, branch string) (bool, error)
+	StartWorkflow(ctx context.Context, file, branch string) error
+
+	OpenPulls(ctx context.Context) ([]github.Pull, error)
+	CreatePull(ctx context.Context, pull github.NewPull) (github.Pull, error)
+	EditPull(ctx context.Context, number int, body string) error
+	RetitlePull(ctx context.Context, number int, title string) error
+	SetDraft(ctx context.Context, pull github.Pull, draft bool) error
+	Events(ctx context.Context, number int) ([]github.Event, error)
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	RemovePresentLabel(ctx context.Context, number int, label string) error
+	QueuePlace(ctx context.Context, pull github.Pull) (github.QueuePlace, error)
+	Dequeue(ctx context.Context, pull github.Pull) error
+	RequestReviewers(ctx context.Context, number int, logins, teams []string) error
+
+	Reviewing
+	Filing
+}
+
+// Pipeline is all that a delivery uses.
 type Pipeline struct {
-	Publisher
-	Reviewer   crew.Reviewer
-	Commenter  pull.Commenter
-	Findings   pull.Findings
-	Requester  pull.Requester
-	Labels     issue.Labels
-	WithholdAt string // review.withhold_at
-	Steering   string
-	Record     *outcome.Record
-	Log        *actions.Log
-	// Stopped returns a person's /stop, if there is one.
-	Stopped func(context.Context) error
-	// Finished, if it is set, hears the developer's account once the work is on the branch.
-	Finished func(account crew.Account, pushed bool)
+	Editor
+	Config    config.Config
+	Sources   prompt.Sources
+	Branches  branch.Reader
+	Clone     store.Pusher
+	Signing   *Signing
+	Developer role.Developer
+	Reviewer  role.Reviewer
+	Labels    issue.Labels
+	Tasks     issue.Tasks
+	Body      issue.Editor
+	Stop      *StopWatch
+	Stall     time.Duration // how long a transfer may stand still
+	RunURL    string
+	Redactor  *redact.Redactor
+	Log       *actions.Log
 }
 
-// Deliver takes a brief to a pull request, and on through the review if the checks pass. about is what the reviewer is told.
-func (p Pipeline) Deliver(ctx context.Context, w *branch.Work, brief prompt.Brief, about []prompt.Passage) (outcome.Outcome, error) {
-	if err := p.begin(ctx, w); err != nil {
-		return outcome.Outcome{}, err
-	}
-	session := p.Developer.At(w)
-	defer session.Close()
-	if reached := p.resumed(w); reached != nil {
-		result, err := p.reviewAndRelease(ctx, w, session, *reached, about)
-		return result, resumable(w, err)
-	}
-	result, err := p.deliver(ctx, w, session, brief, about)
-	return result, resumable(w, err)
+// A Job is what to deliver. At most one of Merge, Plan and Parent is set; with none, one developer works on the brief.
+type Job struct {
+	Work  branch.Work
+	Brief prompt.Brief
+	About []prompt.Passage // what the reviewer is told
+
+	Merge  bool          // merge the base into the branch, with a developer only if they conflict
+	Plan   *Plan         // do the tasks of the issue's plan
+	Parent *github.Issue // the command's issue is a task of this one; add the brief to its branch as one commit, with no review
+
+	Awaited   prompt.Awaited // the threads and reviewers that hear what the developer did
+	Agent     config.Agent   // the repository's own agent, if the developer is one; it may put the labels that its file lists
+	AgentName string
 }
 
-func (p Pipeline) deliver(
-	ctx context.Context, w *branch.Work, session *crew.Session, brief prompt.Brief, about []prompt.Passage,
-) (outcome.Outcome, error) {
-	brief, err := p.withWorkSoFar(ctx, w, brief)
-	if err != nil {
-		return outcome.Outcome{}, err
+// A delivery is one job on its way through the pipeline. Its work is a copy, so the caller learns what changed only from the outcome.
+type delivery struct {
+	Pipeline
+	job     Job
+	pull    *Pull
+	work    *branch.Work  // the pull's
+	issue   github.Issue  // the one that names the branch
+	session *role.Session // the developer's clone, once there is one
+}
+
+// Deliver is the one path from a job to a ready pull request. The outcome has its Changes even with an error.
+func (p Pipeline) Deliver(ctx context.Context, job Job) (report.Outcome, error) {
+	d := &delivery{Pipeline: p, job: job, pull: p.On(job.Work), issue: *cmp.Or(job.Parent, &p.Sources.Issue.Issue)}
+	d.work = &d.pull.work
+	result, err := d.deliver(ctx)
+	if d.session != nil {
+		d.session.Close()
 	}
-	p.Record.Reached(nil)
-	made, pushed, err := p.developAndPush(ctx, w, session, brief)
-	if pushed {
-		p.describeChange(ctx, w, made)
-	} else if err == nil && w.Begun() { // A push would have looked.
-		err = p.Pull.StillWanted(ctx, w)
+	if !job.Merge && job.Parent == nil {
+		err = d.resumable(err)
 	}
-	if err == nil && made.Finished() && p.Finished != nil {
-		p.Finished(made.Account, pushed)
+	if err == nil {
+		d.askReviewersAgain(ctx, &result)
 	}
-	title := made.TitleOr(p.Issue.Title)
+	result.Changes = &d.pull.Changes
+	return result, err
+}
+
+func (d *delivery) deliver(ctx context.Context) (report.Outcome, error) {
+	// Each of these pushes commits. It returns an outcome if the job ends there, or else leaves a checkpoint for the review.
+	write := d.runBrief
 	switch {
-	case err != nil:
-		return outcome.Outcome{}, err
-	case !made.Finished() && !made.WantsPerson() && w.Begun():
-		err := p.open(ctx, w, title, markdown.Inert(made.ForPull()), true)
-		p.describeChecks(ctx, w, session.Checked(), made.LeftOut)
-		return outcome.Outcome{}, cmp.Or(err, p.whyUnfinished(ctx, w, made))
-	case !made.Finished():
-		return outcome.Outcome{}, p.whyUnfinished(ctx, w, made)
-	case !pushed && (!w.Begun() || p.Pull.IsAPersons(w) || p.Pull.WasDecided(ctx, w)):
-		return changedNothing(made), nil
-	case p.Pull.IsAPersons(w): // It is theirs to call ready.
-		detail := markdown.Paragraphs(markdown.Quote(made.Summary), p.Requester.StartCI(ctx, w))
-		return outcome.Outcome{Kind: outcome.Done, Headline: fmt.Sprintf("pushed %.12s.", w.Tip), Detail: detail}, nil
+	case d.job.Merge:
+		write = d.mergeBase
+	case d.job.Plan != nil:
+		write = d.runPlan
+	case d.job.Parent != nil:
+		write = d.runOneTask
 	}
-	if w.Pull != nil { // Otherwise it becomes the description.
-		p.Record.Note(markdown.Quote(made.Summary))
+	if ended, err := write(ctx); ended != nil || err != nil {
+		return *cmp.Or(ended, &report.Outcome{}), err
 	}
-	return p.reviewAndRelease(ctx, w, session, state.Checkpoint{Title: title, Summary: made.ForPull(), Checked: session.Checked()}, about)
-}
-
-func (p Pipeline) withWorkSoFar(ctx context.Context, w *branch.Work, brief prompt.Brief) (prompt.Brief, error) {
-	if !w.Begun() {
-		return brief, nil
+	found, err := d.review(ctx)
+	if err != nil {
+		return report.Outcome{}, err
 	}
-	forkPoint, noForkPoint := p.Branches.ForkPoint(ctx, w)
-	earlier, noReview := p.Commenter.KeptReview(ctx, w)
-	task := fmt.Sprintf("`git diff %.12s HEAD` shows the branch's change so far.", forkPoint)
-	return brief.With(task, prompt.Code("EARLIER_REVIEW", earlier)), errors.Join(noForkPoint, noReview)
-}
-
-// describeChange keeps the description of our pull request true after a push.
-func (p Pipeline) describeChange(ctx context.Context, w *branch.Work, made crew.Attempt) {
-	if p.Pull.IsOurs(w) {
-		heading := fmt.Sprintf("**Changed in %.12s:** %s", w.Tip, markdown.Line(made.Message(p.Issue.Title).Title))
-		p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
-			return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, heading, markdown.Inert(made.Summary)))
-		}))
-	}
-}
-
-// describeChecks keeps one paragraph of our description for what the dispatcher itself knows, and adds a patch for a person.
-func (p Pipeline) describeChecks(ctx context.Context, w *branch.Work, checked string, left *crew.LeftOut) {
-	if !p.Pull.IsOurs(w) {
-		return
-	}
-	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", w.Tip, cmp.Or(checked, "none"))
-	p.Log.WarnOf(p.Pull.Describe(ctx, w, func(text string) string {
-		checksParagraph := regexp.MustCompile(`(?m)^` + state.ChecksTag + `\n.*\n*`)
-		text = checksParagraph.ReplaceAllString(text, "")
-		if left != nil && !strings.Contains(text, left.Patch) {
-			text = markdown.Paragraphs(text, left.Patch)
-		}
-		return p.Foresight.describe(ctx, w, markdown.Paragraphs(text, state.ChecksTag+"\n"+verdict))
-	}))
-}
-
-// resumed is the checkpoint of an earlier command that this one repeats, or nil.
-func (p Pipeline) resumed(w *branch.Work) *state.Checkpoint {
-	reached := p.Record.Facts().Checkpoint
-	if reached == nil || reached.Reviewed || reached.Head != w.Tip || p.Steering != "" && reached.Steering != p.steeringDigest() {
-		return nil
-	}
-	return reached
-}
-
-// reach records a checkpoint at the work's tip.
-func (p Pipeline) reach(w *branch.Work, reached state.Checkpoint) {
-	reached.Head, reached.Steering = w.Tip, p.steeringDigest()
-	p.Record.Reached(&reached)
-}
-
-func (p Pipeline) steeringDigest() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(p.Steering)))
-}
-
-func changedNothing(made crew.Attempt) outcome.Outcome {
-	return outcome.Outcome{Kind: outcome.NoChange, Headline: "the worker changed nothing.", Detail: markdown.Quote(made.Summary)}
+	return d.release(ctx, found)
 }
 
 // Delivered is the outcome for work that is ready already and has not moved since.
-func (p Pipeline) Delivered(ctx context.Context, w *branch.Work) (outcome.Outcome, bool) {
-	if !p.Pull.IsReady(w) {
-		return outcome.Outcome{}, false
+func (p Pipeline) Delivered(ctx context.Context, w branch.Work) (report.Outcome, bool) {
+	pull := p.On(w)
+	if !pull.isReady() {
+		return report.Outcome{}, false
 	}
-	p.Record.OnBranch(w.Branch)
-	p.Record.InPull(w.Pull.Number)
+	pull.Changes.Branch = w.Branch
 	p.Labels.Add(ctx, state.Worked)
 	headline := fmt.Sprintf("#%d is marked ready already, at %.12s.", w.Pull.Number, w.Tip)
-	return outcome.Outcome{Kind: outcome.Done, Headline: headline, Next: "To change it, say how after {fix}."}, true
+	return report.Outcome{Kind: report.Done, Headline: headline, Next: "To change it, say how after {fix}.", Changes: &pull.Changes}, true
+}
+
+// begin comes after every other reason to refuse the command, and before any worker.
+func (d *delivery) begin(ctx context.Context) error {
+	if err := d.readLinkedIssue(ctx); err != nil {
+		return err
+	}
+	if err := d.couldPush(ctx); err != nil {
+		return err
+	}
+	return d.pull.takeOver(ctx)
+}
+
+// readLinkedIssue lets a command on a pull request go on after its issue was closed, unless that was closed as not planned.
+func (d *delivery) readLinkedIssue(ctx context.Context) error {
+	if !d.issue.IsPull || d.work.Issue == d.issue.Number {
+		return nil
+	}
+	linked, err := d.issueOf(ctx, d.work)
+	if err != nil {
+		return err
+	}
+	if linked.Dropped && d.pull.isOurs() {
+		return report.Refuse("Reopen it first.", "#%d is closed as not planned", d.work.Issue)
+	}
+	d.pull.issueWasClosed = !linked.Open
+	return nil
+}
+
+// issueOf refuses a command on a pull request whose issue is gone.
+func (p Pipeline) issueOf(ctx context.Context, w *branch.Work) (github.Issue, error) {
+	linked, err := p.GitHub.Issue(ctx, w.Issue)
+	if github.IsGone(err) {
+		err = report.Refuse("Close this pull request, or finish and merge it by hand.", "#%d was deleted, or moved elsewhere", w.Issue)
+	}
+	return linked, err
+}
+
+// developer starts at the branch's tip on first use, and keeps its clone from launch to launch.
+func (d *delivery) developer() *role.Session {
+	if d.session == nil {
+		d.session = d.Developer.At(d.work)
+	}
+	return d.session
+}
+
+// reach records a checkpoint at the branch's tip, so that a repeat of the command does not pay the same workers again.
+func (d *delivery) reach(at state.Checkpoint) {
+	at.Head, at.Steering = d.work.Tip, digest(d.steering())
+	d.pull.Changes.Checkpoint = &at
+}
+
+// resumes reports whether an earlier run of this command has left a checkpoint that awaits its review.
+func (d *delivery) resumes() bool {
+	at := d.pull.Changes.Checkpoint
+	return at != nil && !at.Reviewed && at.Head == d.work.Tip && (d.steering() == "" || at.Steering == digest(d.steering()))
+}
+
+// steering has the agent's name in it, so that an agent never takes another command's finished work for its own.
+func (d *delivery) steering() string {
+	if d.job.AgentName != "" {
+		return d.job.AgentName + "\n" + d.Sources.Steering
+	}
+	return d.Sources.Steering
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+// resumable tells people that the work survived the error.
+func (d *delivery) resumable(err error) error {
+	if _, explained := errors.AsType[*report.Error](err); err == nil || explained || !d.work.Begun() {
+		return err
+	}
+	return &report.Error{Cause: err, Detail: "The work so far is on " + d.work.Link() + ".", Next: "{fix} resumes it."}
 }

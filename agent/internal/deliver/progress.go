@@ -8,9 +8,8 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -23,7 +22,7 @@ const (
 
 // progress is a plan and how far it has come. The branch's commits are the only record of that.
 type progress struct {
-	waves   []plan.Wave
+	waves   []issue.Wave
 	tasks   map[int]github.Issue
 	history branch.History
 }
@@ -35,7 +34,7 @@ func (p progress) pending(tasks []int) []int {
 	return slices.DeleteFunc(slices.Clone(tasks), func(task int) bool { return p.landed(task) || p.tasks[task].Dropped })
 }
 
-func (p progress) allPending() []int { return p.pending(plan.Tasks(p.waves)) }
+func (p progress) allPending() []int { return p.pending(issue.TaskNumbers(p.waves)) }
 
 func (p progress) nextWave() []int {
 	for _, wave := range p.waves {
@@ -50,7 +49,7 @@ func (p progress) nextWave() []int {
 func (p progress) noClosedTaskIsMissing() error {
 	for _, number := range p.allPending() {
 		if !p.tasks[number].Open {
-			return outcome.Refuse(
+			return report.Refuse(
 				"Reopen the tasks that should be done again, and close the others as not planned. If the work is merged, close this issue.",
 				"task #%d is closed as completed, but no open branch of ours has it", number)
 		}
@@ -72,7 +71,7 @@ func (p progress) assignments(tasks []int, about []prompt.Passage) (all []assign
 func (p progress) workLog() string {
 	var log strings.Builder
 	for _, commit := range p.history {
-		for _, task := range plan.Tasks(p.waves) {
+		for _, task := range issue.TaskNumbers(p.waves) {
 			if (branch.History{commit}).Has(state.TaskTrailer(task)) {
 				fmt.Fprintf(&log, "- #%d %s (%.12s)%s\n", task, markdown.Line(p.tasks[task].Title), commit.SHA, gist(commit.Message))
 			}
@@ -97,24 +96,10 @@ func (p progress) withWorkLog(description string) string {
 	return markdown.Paragraphs(before, p.workLog(), after)
 }
 
-// Issues reads one issue.
-type Issues interface {
-	Issue(ctx context.Context, number int) (github.Issue, error)
-}
-
-// issueOf refuses a command on a pull request whose issue is gone.
-func issueOf(ctx context.Context, api Issues, w *branch.Work) (github.Issue, error) {
-	linked, err := api.Issue(ctx, w.Issue)
-	if github.IsGone(err) {
-		err = outcome.Refuse("Close this pull request, or finish and merge it by hand.", "#%d was deleted, or moved elsewhere", w.Issue)
-	}
-	return linked, err
-}
-
-// IsUnfinishedPlan keeps half of a plan from being delivered as if it were the whole. planned is the issue, or its pull request.
-func IsUnfinishedPlan(ctx context.Context, api Issues, branches branch.Reader, w *branch.Work, planned github.Issue) (_ bool, err error) {
+// HasTasksLeft keeps half of a plan from being delivered as if it were the whole. planned is the issue, or its pull request.
+func (p Pipeline) HasTasksLeft(ctx context.Context, w *branch.Work, planned github.Issue) (_ bool, err error) {
 	if planned.IsPull { // Only numbers are taken from this text, so it needs no authorization.
-		planned, err = issueOf(ctx, api, w)
+		planned, err = p.issueOf(ctx, w)
 	}
 	if err != nil || planned.IsPull {
 		return false, err
@@ -123,14 +108,14 @@ func IsUnfinishedPlan(ctx context.Context, api Issues, branches branch.Reader, w
 	if err != nil || len(waves) == 0 {
 		return false, err
 	}
-	p := progress{waves: waves, tasks: map[int]github.Issue{}}
-	if p.history, err = branches.History(ctx, w); err != nil {
+	done := progress{waves: waves, tasks: map[int]github.Issue{}}
+	if done.history, err = p.Branches.History(ctx, w); err != nil {
 		return false, err
 	}
-	for _, number := range p.allPending() {
-		if p.tasks[number], err = api.Issue(ctx, number); err != nil {
+	for _, number := range done.allPending() {
+		if done.tasks[number], err = p.GitHub.Issue(ctx, number); err != nil {
 			return false, err
 		}
 	}
-	return len(p.allPending()) > 0, nil
+	return len(done.allPending()) > 0, nil
 }

@@ -8,11 +8,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/org/autoducks-action/agent/internal/branch"
-	"github.com/org/autoducks-action/agent/internal/crew"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
@@ -32,14 +31,15 @@ type assignment struct {
 
 // A wave is tasks that run side by side, each in its own sandbox, and land on one branch.
 type wave struct {
-	Publisher
+	*delivery
 
-	lock sync.Mutex // held while work is read or a task is added to it
-	work *branch.Work
+	lock sync.Mutex // held while the work is read or a task is added to it
 }
 
-// run runs the tasks that conflict again on the new tip, one at a time. A task that fails does not stop the others.
-func (v *wave) run(ctx context.Context, assignments []assignment, atOnce int) error {
+// runWave runs the tasks side by side, and then those that conflict again on the new tip, one at a time.
+// A task that fails does not stop the others.
+func (d *delivery) runWave(ctx context.Context, assignments []assignment, atOnce int) error {
+	v := &wave{delivery: d}
 	results := make([]error, len(assignments))
 	var workers errgroup.Group
 	workers.SetLimit(atOnce)
@@ -55,7 +55,7 @@ func (v *wave) run(ctx context.Context, assignments []assignment, atOnce int) er
 			results[i] = fmt.Errorf("task #%d: %w", a.task.Number, results[i])
 		}
 	}
-	return outcome.Gravest(results...)
+	return report.Gravest(results...)
 }
 
 // conflict is a finished task that does not fit the branch any more.
@@ -67,11 +67,11 @@ func (conflict) Error() string { return "its change conflicts with the branch" }
 func (v *wave) rerunIfInConflict(ctx context.Context, a assignment, err error) error {
 	first, conflicted := errors.AsType[conflict](err)
 	for reruns := 0; errors.As(err, new(conflict)) && reruns < maxReruns; reruns++ {
-		v.Pusher.Log.Infof("Task #%d conflicts with the branch, and runs again on its new tip", a.task.Number)
+		v.Log.Infof("Task #%d conflicts with the branch, and runs again on its new tip", a.task.Number)
 		err = v.runTask(ctx, a)
 	}
 	if conflicted && err != nil {
-		return outcome.Gravest(err, v.Pusher.Keep(ctx, first.start, first.tree, first))
+		return report.Gravest(err, v.keep(ctx, first.start, first.tree, first))
 	}
 	return err
 }
@@ -104,9 +104,9 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 	case errors.Is(err, store.ErrConflict) && made.Finished():
 		return conflict{session.Start.Tip, ownTree}
 	case err != nil:
-		return errors.Join(v.Pusher.Keep(ctx, session.Start.Tip, ownTree, err), made.CutShort)
+		return errors.Join(v.keep(ctx, session.Start.Tip, ownTree, err), made.Interrupted)
 	}
-	return v.whyUnfinished(ctx, v.work, made)
+	return v.whyUnfinished(ctx, made)
 }
 
 func (v *wave) hasLanded(ctx context.Context, task github.Issue) (bool, error) {
@@ -116,17 +116,17 @@ func (v *wave) hasLanded(ctx context.Context, task github.Issue) (bool, error) {
 
 // land adds an attempt to the branch as one commit, which may be empty. Only a finished one is recorded as the task.
 // People and other jobs push to the same branch, so a refused push is tried again if the branch has moved.
-func (v *wave) land(ctx context.Context, task github.Issue, made *crew.Attempt, start, ownTree string) error {
-	for range plan.MaxTasks {
-		tree, err := v.Pusher.Store.Rebase(ctx, start, ownTree, v.work.Tip)
+func (v *wave) land(ctx context.Context, task github.Issue, made *role.Attempt, start, ownTree string) error {
+	for range issue.MaxTasks {
+		tree, err := v.Clone.Rebase(ctx, start, ownTree, v.work.Tip)
 		if err != nil {
 			return err
 		}
-		_, refusal := v.push(ctx, v.work, tree, made, &task)
+		_, refusal := v.pushAttempt(ctx, tree, made, &task)
 		if refusal == nil {
 			return nil
 		}
-		if err := v.follow(ctx, v.work, refusal); err != nil {
+		if err := v.follow(ctx, refusal); err != nil {
 			return err
 		}
 		if landed, err := v.hasLanded(ctx, task); landed || err != nil {

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -15,35 +15,28 @@ import (
 // markerRunes is room for the marker of an issue that is ours.
 const markerRunes = 200
 
-// Bodies is what an Editor asks of the repository.
-type Bodies interface {
-	Issue(ctx context.Context, number int) (github.Issue, error)
-	SetBody(ctx context.Context, number int, body string) error
-}
-
 // Editor writes the body of the command's issue, and never over a person's edit.
 type Editor struct {
-	github Bodies
-	issue  *Snapshot
-	// announce is told of each body before it is written, and of the text that it was made from.
-	announce func(ctx context.Context, from github.Issue, body string)
+	github   GitHub
+	issue    *Snapshot
+	vouching authorize.Vouching
 }
 
 // NewEditor keeps the snapshot up to date with what it writes.
-func NewEditor(api Bodies, issue *Snapshot, announce func(context.Context, github.Issue, string)) Editor {
-	return Editor{api, issue, announce}
+func NewEditor(api GitHub, issue *Snapshot, vouching authorize.Vouching) Editor {
+	return Editor{api, issue, vouching}
 }
 
 // Fits reports a body that GitHub would refuse.
-func Fits(body plan.Body) error {
+func Fits(body Body) error {
 	if over := utf8.RuneCountInString(body.String()) + markerRunes - github.MaxBodyRunes; over > 0 {
 		return fmt.Errorf("with the original request it is %d characters too long for an issue; it must be shorter", over)
 	}
 	return nil
 }
 
-// NobodyEditedMeanwhile guards a person's text.
-func (e Editor) NobodyEditedMeanwhile(ctx context.Context) error {
+// CheckUnedited fails if someone has edited the body since it was authorized.
+func (e Editor) CheckUnedited(ctx context.Context) error {
 	now, err := e.github.Issue(ctx, e.issue.Number)
 	if err == nil && now.Body != e.issue.Body {
 		return errors.New("the issue was edited during the run, so it was left as it is")
@@ -52,15 +45,15 @@ func (e Editor) NobodyEditedMeanwhile(ctx context.Context) error {
 }
 
 // Write replaces the body. news is the part of it that this run has made, which an error keeps for the status comment.
-func (e Editor) Write(ctx context.Context, body plan.Body, news string) error {
-	if err := e.NobodyEditedMeanwhile(ctx); err != nil {
-		return outcome.Unwritten(news, err)
+func (e Editor) Write(ctx context.Context, body Body, news string) error {
+	if err := e.CheckUnedited(ctx); err != nil {
+		return report.Unwritten(news, err)
 	}
 	head, _ := state.Split(e.issue.Body)
 	text := head + body.String()
-	e.announce(ctx, e.issue.Issue, text)
+	e.vouching.Extend(ctx, e.issue.Issue, text)
 	if err := e.github.SetBody(ctx, e.issue.Number, text); err != nil {
-		return outcome.Unwritten(news, err)
+		return report.Unwritten(news, err)
 	}
 	e.issue.Body = text
 	return nil
@@ -73,11 +66,11 @@ func (e Editor) Tick(ctx context.Context, done func(task int) bool) error {
 		return err
 	}
 	head, text := state.Split(now.Body)
-	ticked := plan.Tick(text, done)
+	ticked := Tick(text, done)
 	if ticked == text {
 		return nil
 	}
 	body := head + state.Seal(ticked)
-	e.announce(ctx, now, body)
+	e.vouching.Extend(ctx, now, body)
 	return e.github.SetBody(ctx, e.issue.Number, body)
 }

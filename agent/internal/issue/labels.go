@@ -2,34 +2,31 @@ package issue
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/budget"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
 // graceToUnlabel lets a cancelled job take its label off, and leaves time for its report.
 const graceToUnlabel = time.Second
 
-// Labeller is what Labels asks of the repository.
-type Labeller interface {
-	AddLabels(ctx context.Context, number int, labels ...string) error
-	RemoveLabel(ctx context.Context, number int, label string) error
-}
-
 // Labels shows progress on the command's issue. No work depends on that, so a failure only warns.
 type Labels struct {
-	github Labeller
+	github GitHub
 	issue  *Snapshot
 	log    *actions.Log
 }
 
 // NewLabels keeps the snapshot up to date with what it puts and takes off.
-func NewLabels(api Labeller, issue *Snapshot, log *actions.Log) Labels {
+func NewLabels(api GitHub, issue *Snapshot, log *actions.Log) Labels {
 	return Labels{api, issue, log}
 }
 
@@ -47,13 +44,17 @@ func (l Labels) AddTo(ctx context.Context, number int, label state.Progress) {
 	l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
 }
 
-// AddListed puts those of a model's choices that the agent's file lists. No file that loads lists one that steers the action.
-func (l Labels) AddListed(ctx context.Context, agent config.Agent, chosen []string) (put []string, err error) {
-	put = slices.DeleteFunc(slices.Clone(agent.Labels), func(listed string) bool { return !github.Labels(chosen).Has(listed) })
+// AddListed puts those of a model's choices that the agent's file lists, and returns a note about that for people.
+// The config refuses a file that lists a label which steers the action.
+func (l Labels) AddListed(ctx context.Context, agent config.Agent, chosen []string) (note string) {
+	put := slices.DeleteFunc(slices.Clone(agent.Labels), func(listed string) bool { return !github.Labels(chosen).Has(listed) })
 	if len(put) == 0 {
-		return nil, nil
+		return ""
 	}
-	return put, l.github.AddLabels(ctx, l.issue.Number, put...)
+	if err := l.github.AddLabels(ctx, l.issue.Number, put...); err != nil {
+		return "The labels " + report.List(put) + " could not be put: " + markdown.Line(err.Error())
+	}
+	return "Labels: " + report.List(put) + "."
 }
 
 // Remove takes off those of the labels that the issue has.
@@ -69,14 +70,49 @@ func (l Labels) Remove(ctx context.Context, labels ...state.Progress) {
 // Show keeps a label on until the returned function is called, however the verb ends.
 func (l Labels) Show(ctx context.Context, label state.Progress) (takeOff func()) {
 	l.AddTo(ctx, l.issue.Number, label)
-	return func() {
-		ctx, cancel := budget.WithGrace(ctx, graceToUnlabel)
-		defer cancel()
-		l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
-	}
+	return func() { l.Hide(ctx, label) }
+}
+
+// Hide takes off a label that Show has put.
+func (l Labels) Hide(ctx context.Context, label state.Progress) {
+	ctx, cancel := actions.WithGrace(ctx, graceToUnlabel)
+	defer cancel()
+	l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))
 }
 
 // ClearStale takes off what a run that died was showing.
 func (l Labels) ClearStale(ctx context.Context) {
 	l.Remove(ctx, state.Designing, state.Planning, state.Coding, state.Orchestrating, state.Reviewing)
+}
+
+// StripLabels takes every label of ours off an issue, and counts them.
+func StripLabels(ctx context.Context, api GitHub, self state.Self, issue github.Issue) (stripped int, err error) {
+	events, err := api.Events(ctx, issue.Number)
+	if err != nil {
+		return 0, err
+	}
+	for _, label := range append(state.ProgressLabels(), kindThatWeGave(events, self)) {
+		if issue.Labels.Has(label) {
+			stripped++
+			err = errors.Join(err, api.RemoveLabel(ctx, issue.Number, label))
+		}
+	}
+	return stripped, err
+}
+
+// kindThatWeGave is Feature or Bug if the architect put it there. People use those two labels as well.
+func kindThatWeGave(events []github.Event, self state.Self) (label string) {
+	kinds, designing := github.Labels{state.Feature.String(), state.Bug.String()}, false
+	for _, event := range events {
+		ours := event.Kind == github.Labeled && event.Actor.Is(string(self))
+		switch {
+		case strings.EqualFold(event.Label, state.Designing.String()):
+			designing = ours
+		case kinds.Has(event.Label) && ours && designing:
+			label = event.Label
+		case strings.EqualFold(event.Label, label):
+			label = ""
+		}
+	}
+	return label
 }

@@ -1,19 +1,28 @@
-// Package issue keeps the command's issue: its authorized text, its progress labels and its tasks.
+// Package issue keeps the command's issue: its authorized text, the design and the plan in its body, its progress labels and its tasks.
 package issue
 
 import (
 	"context"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/plan"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// History reads an issue, and its earlier texts.
-type History interface {
+// GitHub is what this package asks of the repository.
+type GitHub interface {
 	Issue(ctx context.Context, number int) (github.Issue, error)
+	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
 	Revisions(ctx context.Context, number int) ([]github.Revision, error)
+	Events(ctx context.Context, number int) ([]github.Event, error)
+	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
+	EditIssue(ctx context.Context, number int, title, body string) error
+	SetBody(ctx context.Context, number int, body string) error
+	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
+	SubIssueIDs(ctx context.Context, number int) ([]int64, error)
+	AddSubIssue(ctx context.Context, parent int, id int64) error
+	AddLabels(ctx context.Context, number int, labels ...string) error
+	RemoveLabel(ctx context.Context, number int, label string) error
 }
 
 // Snapshot is the text that was authorized, and what our own verbs have made of it since.
@@ -21,8 +30,8 @@ type Snapshot struct{ github.Issue }
 
 // CatchUp takes in what has happened to the issue since the event: its state and labels, and edits that were ours.
 // A person's edit is never taken in, since nobody has authorized it.
-func (s *Snapshot) CatchUp(ctx context.Context, history History, self state.Self) error {
-	now, err := history.Issue(ctx, s.Number)
+func (s *Snapshot) CatchUp(ctx context.Context, api GitHub, self state.Self) error {
+	now, err := api.Issue(ctx, s.Number)
 	if err != nil {
 		return err
 	}
@@ -30,7 +39,7 @@ func (s *Snapshot) CatchUp(ctx context.Context, history History, self state.Self
 	if now.Body == s.Body || !Sealed(now.Body) {
 		return nil
 	}
-	revisions, err := history.Revisions(ctx, s.Number)
+	revisions, err := api.Revisions(ctx, s.Number)
 	if onlyWeEditedSince(s.Body, revisions, self) {
 		s.Body = revisions[0].Body
 	}
@@ -56,24 +65,24 @@ func Sealed(body string) bool {
 }
 
 // BodyOf takes an issue's body apart.
-func BodyOf(issue github.Issue) (plan.Body, error) {
+func BodyOf(issue github.Issue) (Body, error) {
 	_, text := state.Split(issue.Body)
-	body, err := plan.Parse(text)
+	body, err := ParseBody(text)
 	if err != nil {
-		return body, outcome.Refuse("Mend the markers, or comment {revert}.", "%w", err)
+		return body, report.Refuse("Mend the markers, or comment {revert}.", "%w", err)
 	}
 	return body, nil
 }
 
 // PlanOf is BodyOf, with the waves of the plan, if it has any.
-func PlanOf(issue github.Issue) (plan.Body, []plan.Wave, error) {
+func PlanOf(issue github.Issue) (Body, []Wave, error) {
 	body, err := BodyOf(issue)
 	if err != nil {
 		return body, nil, err
 	}
 	waves, err := body.Waves()
 	if err != nil {
-		return body, nil, outcome.Refuse("Mend the plan, or comment {engineer} for a new one.", "%w", err)
+		return body, nil, report.Refuse("Mend the plan, or comment {engineer} for a new one.", "%w", err)
 	}
 	return body, waves, nil
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -19,36 +19,17 @@ type Task struct {
 	Key string // the engineer's id for it
 }
 
-// Tracker is what Tasks asks of the repository.
-type Tracker interface {
-	Issue(ctx context.Context, number int) (github.Issue, error)
-	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
-	EditIssue(ctx context.Context, number int, title, body string) error
-	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
-	SubIssueIDs(ctx context.Context, number int) ([]int64, error)
-	AddSubIssue(ctx context.Context, parent int, id int64) error
-}
-
 // Tasks reads, files and closes the tasks of one issue's plan.
 type Tasks struct {
-	github Tracker
+	github GitHub
 	self   state.Self
 	parent int
 	log    *actions.Log
 }
 
 // NewTasks is for the plan of the issue with that number.
-func NewTasks(api Tracker, self state.Self, parent int, log *actions.Log) Tasks {
+func NewTasks(api GitHub, self state.Self, parent int, log *actions.Log) Tasks {
 	return Tasks{api, self, parent, log}
-}
-
-// ParentOf is the issue whose plan we filed this one for, or 0.
-func (t Tasks) ParentOf(issue github.Issue) int { return t.stateOf(issue).Parent }
-
-func (t Tasks) stateOf(issue github.Issue) state.Task {
-	record, _, _ := state.TaskMarker.Read(t.self, issue.Author, issue.Body)
-	return record
 }
 
 // Open finds the open tasks that we made, even those that no plan got to name.
@@ -56,7 +37,7 @@ func (t Tasks) Open(ctx context.Context) ([]Task, error) {
 	issues, err := t.github.Issues(ctx, github.IssueFilter{Label: state.TaskLabel, Author: string(t.self)})
 	var tasks []Task
 	for _, issue := range issues {
-		if record := t.stateOf(issue); record.Parent == t.parent {
+		if record, _, _ := state.TaskMarker.Read(t.self, issue.Author, issue.Body); record.Parent == t.parent {
 			tasks = append(tasks, Task{issue, record.Key})
 		}
 	}
@@ -138,14 +119,14 @@ func (t Tasks) Named(
 		if err != nil {
 			return nil, err
 		}
-		belongs := t.ParentOf(issue) == t.parent
-		if t.ParentOf(issue) == 0 && !issue.IsPull && slices.Contains(subIssues, issue.ID) {
+		belongs := state.ParentOf(t.self, issue) == t.parent
+		if state.ParentOf(t.self, issue) == 0 && !issue.IsPull && slices.Contains(subIssues, issue.ID) {
 			if belongs, err = trusts(ctx, issue.Author); err != nil {
 				return nil, err
 			}
 		}
 		if !belongs {
-			return nil, outcome.Refuse("Take it out of the plan, or comment {engineer} for a new one.",
+			return nil, report.Refuse("Take it out of the plan, or comment {engineer} for a new one.",
 				"the plan names #%d, which is neither our task for this issue nor a trusted person's sub-issue of it", number)
 		}
 		tasks[number] = issue

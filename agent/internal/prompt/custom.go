@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -36,7 +36,7 @@ func (c CustomAgent) Load(ctx context.Context) (config.Agent, error) {
 	}
 	agent, err := c.Config.ParseAgent(c.Name, content)
 	if err != nil {
-		return agent, outcome.Refuse("Correct that on the default branch, and comment {retry} again.", "%s: %w", path, err)
+		return agent, report.Refuse("Correct that on the default branch, and comment {retry} again.", "%s: %w", path, err)
 	}
 	return agent, nil
 }
@@ -48,7 +48,7 @@ func (c CustomAgent) unknown(ctx context.Context, why string) error {
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return config.AgentAt(path) == "" })
 	if len(paths) == 0 {
-		return outcome.WithDetail(outcome.Refuse("Add `.autoducks/custom/agents/NAME/agent.md` to the default branch.", "%s", why),
+		return report.WithDetail(report.Refuse("Add `.autoducks/custom/agents/NAME/agent.md` to the default branch.", "%s", why),
 			"This repository has no agents of its own.")
 	}
 	list := markdown.Bullets(paths[:min(len(paths), maxAgentsListed)], func(path string) string {
@@ -60,7 +60,7 @@ func (c CustomAgent) unknown(ctx context.Context, why string) error {
 		}
 		return markdown.Code(name) + ": " + markdown.Line(fmt.Sprintf("%.200s", agent.Description))
 	})
-	return outcome.WithDetail(outcome.Refuse("Put one of these names after {agent}.", "%s", why), list)
+	return report.WithDetail(report.Refuse("Put one of these names after {agent}.", "%s", why), list)
 }
 
 // Brief makes the agent's instructions the task, outside the fence, as they are the maintainers'.

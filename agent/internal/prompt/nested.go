@@ -27,14 +27,14 @@ type Tree interface {
 	Read(ctx context.Context, path string, maxBytes int) ([]byte, error)
 }
 
-// An instructions is one file of them.
-type instructions struct {
+// An instructionFile is one file of them.
+type instructionFile struct {
 	path, text string
 	folder     string // that it governs; the root is "."
 	importer   string
 }
 
-func (i instructions) String() string {
+func (i instructionFile) String() string {
 	heading := "# From the maintainers: " + i.path
 	if i.importer != "" {
 		heading += ", which " + i.importer + " imports"
@@ -45,23 +45,23 @@ func (i instructions) String() string {
 	return markdown.Paragraphs(heading, i.text)
 }
 
-// A gathering collects instructions, each followed by its imports.
-type gathering struct {
+// A collector collects instructions, each followed by its imports.
+type collector struct {
 	tree         Tree
 	paths        []string // sorted
-	given        []instructions
+	given        []instructionFile
 	leftOut      []string
 	files, bytes int // read from the tree
 }
 
 // add passes over a text that the folder has already: CLAUDE.md is often a link to AGENTS.md, and imports may go round.
-func (g *gathering) add(ctx context.Context, file instructions, depth int) error {
-	if file.text == "" || g.has(file.folder, func(given instructions) bool { return given.text == file.text }) {
+func (g *collector) add(ctx context.Context, file instructionFile, depth int) error {
+	if file.text == "" || g.has(file.folder, func(given instructionFile) bool { return given.text == file.text }) {
 		return nil
 	}
 	g.given = append(g.given, file)
 	for _, named := range markdown.Imports(file.text) {
-		imported := instructions{path: path.Join(path.Dir(file.path), named), folder: file.folder, importer: file.path}
+		imported := instructionFile{path: path.Join(path.Dir(file.path), named), folder: file.folder, importer: file.path}
 		if _, exists := slices.BinarySearch(g.paths, imported.path); exists && !path.IsAbs(named) {
 			if err := g.read(ctx, imported, depth+1); err != nil {
 				return err
@@ -71,14 +71,14 @@ func (g *gathering) add(ctx context.Context, file instructions, depth int) error
 	return nil
 }
 
-func (g *gathering) has(folder string, matches func(instructions) bool) bool {
-	return slices.ContainsFunc(g.given, func(given instructions) bool {
+func (g *collector) has(folder string, matches func(instructionFile) bool) bool {
+	return slices.ContainsFunc(g.given, func(given instructionFile) bool {
 		return (given.folder == folder || given.folder == ".") && matches(given)
 	})
 }
 
-func (g *gathering) read(ctx context.Context, file instructions, depth int) error {
-	if g.has(file.folder, func(given instructions) bool { return given.path == file.path }) {
+func (g *collector) read(ctx context.Context, file instructionFile, depth int) error {
+	if g.has(file.folder, func(given instructionFile) bool { return given.path == file.path }) {
 		return nil
 	}
 	if depth > maxImportDepth || g.files == maxNestedFiles {
@@ -102,15 +102,15 @@ func (g *gathering) read(ctx context.Context, file instructions, depth int) erro
 }
 
 // addNested starts at the top, so that what does not fit is what governs least.
-func (g *gathering) addNested(ctx context.Context) error {
-	var nested []instructions
+func (g *collector) addNested(ctx context.Context) error {
+	var nested []instructionFile
 	for _, file := range g.paths {
 		folder := path.Dir(strings.Replace(file, "/.claude/CLAUDE.md", "/CLAUDE.md", 1))
 		if name := path.Base(file); (name == "AGENTS.md" || name == "CLAUDE.md") && folder != "." && !project.IsVendored(folder) {
-			nested = append(nested, instructions{path: file, folder: folder})
+			nested = append(nested, instructionFile{path: file, folder: folder})
 		}
 	}
-	slices.SortStableFunc(nested, func(a, b instructions) int {
+	slices.SortStableFunc(nested, func(a, b instructionFile) int {
 		return cmp.Compare(strings.Count(a.folder, "/"), strings.Count(b.folder, "/"))
 	})
 	for _, file := range nested {
@@ -121,7 +121,7 @@ func (g *gathering) addNested(ctx context.Context) error {
 	return nil
 }
 
-func (g *gathering) warning() string {
+func (g *collector) warning() string {
 	if len(g.leftOut) == 0 {
 		return ""
 	}

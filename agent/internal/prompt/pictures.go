@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -30,7 +30,7 @@ var illustrated = []string{"ISSUE_BODY", "COMMENTS", "STEERING", "TASK_BODY", "L
 // Pictures hands a worker the pictures that are attached to its issue. It is safe for concurrent use.
 type Pictures struct {
 	attachment *regexp.Regexp
-	record     *outcome.Record
+	record     *report.Record
 	lock       sync.Mutex
 	tried      map[string]picture // by address
 }
@@ -42,7 +42,7 @@ type picture struct {
 }
 
 // NewPictures downloads each picture once, and only from where the repository's server keeps attachments.
-func NewPictures(repositoryURL string, record *outcome.Record) *Pictures {
+func NewPictures(repositoryURL string, record *report.Record) *Pictures {
 	server := regexp.MustCompile(`/[^/]*/[^/]*$`).ReplaceAllString(repositoryURL, "")
 	pattern := regexp.QuoteMeta(server) + `/(user-attachments/assets|[\w-]+/[\w.-]*\w[\w.-]*/assets/\d+|storage/user/\d+/files)/[\da-f-]{36}`
 	if server == "https://github.com" {

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 )
 
 const png = "\x89PNG\r\n\x1a\nduck"
@@ -38,7 +38,7 @@ func attachments(t *testing.T, contents ...string) (server string, asked *atomic
 func attachment(number int) string { return fmt.Sprintf("/user-attachments/assets/%036d", number) }
 
 func withPictures(t *testing.T, server string, passages ...Passage) (files map[string]string, prompt, notes string) {
-	record := new(outcome.Record)
+	record := new(report.Record)
 	pictures := NewPictures(server+"/acme/pond", record)
 	pictures.AddTo(t.Context(), Brief{Passages: passages})
 	brief := pictures.AddTo(t.Context(), Brief{Passages: passages, Files: map[string]string{"change.diff": "+"}})
@@ -46,7 +46,7 @@ func withPictures(t *testing.T, server string, passages ...Passage) (files map[s
 	if err != nil {
 		t.Fatal(err)
 	}
-	return brief.Files, prompt, strings.Join(record.Facts().Notes, "\n")
+	return brief.Files, prompt, strings.Join(record.Entries().Notes, "\n")
 }
 
 func TestAPictureIsDownloadedOnceAndHandedOver(t *testing.T) {

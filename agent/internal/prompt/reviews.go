@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/agent/internal/outcome"
+	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -25,12 +25,12 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 	if err != nil {
 		return Passage{}, Awaited{}, err
 	}
-	threads := numberThreads(s, said.people, said.remarks)
+	threads := s.numberThreads(said.people, said.remarks)
 	people, given := s.fit(pull, said.people)
 	threads = slices.DeleteFunc(threads, func(thread Thread) bool {
 		return !slices.ContainsFunc(given, func(one statement) bool { return one.thread == thread.ID })
 	})
-	requests, noRequests := trustedRequests(ctx, s, said.reviews)
+	requests, noRequests := s.trustedRequests(ctx, said.reviews)
 	ours, err := s.withoutHidden(ctx, said.ours)
 	ourReview := ""
 	if len(ours) > 0 {
@@ -49,8 +49,8 @@ type discussion struct {
 
 func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	reviews, noReviews := s.GitHub.Reviews(ctx, pull)
-	remarks, noRemarks := s.GitHub.ReviewComments(ctx, pull)
-	open, noThreads := s.unresolved(ctx, pull, remarks)
+	inline, noRemarks := s.GitHub.ReviewComments(ctx, pull)
+	open, noThreads := s.unresolved(ctx, pull, inline)
 	var comments []github.Comment
 	var noComments error
 	if pull != s.Issue.Number { // Otherwise Command has the conversation.
@@ -71,73 +71,73 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 			said = append(said, one)
 		}
 	}
-	said, strangers, err := s.sift(ctx, append(said, open...))
+	said, strangers, err := s.filterTrusted(ctx, append(said, open...))
 	s.noteBystanders(pull, strangers)
-	return discussion{ours, said, reviews, remarks}, err
+	return discussion{ours, said, reviews, inline}, err
 }
 
-func (s Sources) unresolved(ctx context.Context, pull int, remarks []github.ReviewComment) (open []statement, err error) {
-	if len(remarks) == 0 {
+func (s Sources) unresolved(ctx context.Context, pull int, inline []github.ReviewComment) (open []statement, err error) {
+	if len(inline) == 0 {
 		return nil, nil
 	}
 	resolved, err := s.GitHub.Resolved(ctx, pull)
-	for _, remark := range remarks {
-		if !resolved[remark.ID] && !resolved[remark.ReplyTo] {
-			open = append(open, statementOf(remark))
+	for _, comment := range inline {
+		if !resolved[comment.ID] && !resolved[comment.ReplyTo] {
+			open = append(open, statementOf(comment))
 		}
 	}
 	return open, s.unlessNoGraphQL(err)
 }
 
-func statementOf(remark github.ReviewComment) statement {
-	one := statement{Comment: remark.AsComment(), kind: state.ByReviewComment, thread: remark.Thread()}
+func statementOf(comment github.ReviewComment) statement {
+	one := statement{Comment: comment.AsComment(), kind: state.ByReviewComment, thread: comment.Thread()}
 	switch {
-	case remark.OnFile:
-		one.place = fmt.Sprintf("On %s:\n", remark.Path)
-	case remark.Line > 0 && remark.FirstLine > 0:
-		one.place = fmt.Sprintf("On %s:%d-%d:\n", remark.Path, remark.FirstLine, remark.Line)
-	case remark.Line > 0:
-		one.place = fmt.Sprintf("On %s:%d:\n", remark.Path, remark.Line)
-	default: // A hunk ends in the line that the remark is about.
-		one.place = fmt.Sprintf("On code in %s that has changed since, and is shown below as it was:\n", remark.Path)
-		one.code = endOfHunk(remark)
+	case comment.OnFile:
+		one.place = fmt.Sprintf("On %s:\n", comment.Path)
+	case comment.Line > 0 && comment.FirstLine > 0:
+		one.place = fmt.Sprintf("On %s:%d-%d:\n", comment.Path, comment.FirstLine, comment.Line)
+	case comment.Line > 0:
+		one.place = fmt.Sprintf("On %s:%d:\n", comment.Path, comment.Line)
+	default: // A hunk ends in the line that the review comment is about.
+		one.place = fmt.Sprintf("On code in %s that has changed since, and is shown below as it was:\n", comment.Path)
+		one.code = endOfHunk(comment)
 	}
 	return one
 }
 
-func endOfHunk(remark github.ReviewComment) string {
-	return strings.ToValidUTF8(remark.Hunk[max(0, len(remark.Hunk)-maxHunkBytes):], "")
+func endOfHunk(comment github.ReviewComment) string {
+	return strings.ToValidUTF8(comment.Hunk[max(0, len(comment.Hunk)-maxHunkBytes):], "")
 }
 
 // placeOfCommand is the code that an inline command was written on, and what may be given of its thread.
 // The hunk is the pull request's text, and reaches a worker only when that does.
 func (s Sources) placeOfCommand(ctx context.Context) (Passage, error) {
-	at := s.Cause.ReplyTo
+	at := s.Trigger.ReplyTo
 	if at.Thread == 0 {
 		return Passage{}, nil
 	}
-	remarks, err := s.GitHub.ReviewComments(ctx, at.Issue)
+	inline, err := s.GitHub.ReviewComments(ctx, at.Issue)
 	if err != nil {
 		return Passage{}, err
 	}
-	command := slices.IndexFunc(remarks, func(remark github.ReviewComment) bool { return remark.ID == at.Remark })
+	command := slices.IndexFunc(inline, func(comment github.ReviewComment) bool { return comment.ID == at.ReviewComment })
 	if command < 0 {
-		return Passage{}, outcome.Overtaken("Comment {retry} again if you still want it.", "the comment that gave this command was deleted")
+		return Passage{}, report.Overtaken("Comment {retry} again if you still want it.", "the comment that gave this command was deleted")
 	}
 	var said []statement
 	finding := ""
-	for _, remark := range remarks {
-		if remark.Thread() != at.Thread {
+	for _, comment := range inline {
+		if comment.Thread() != at.Thread {
 			continue
 		}
-		said = append(said, statement{Comment: remark.AsComment(), kind: state.ByReviewComment})
-		if _, text, isOurs := state.ReviewMarker.Read(s.Self, remark.Author, remark.Body); isOurs {
+		said = append(said, statement{Comment: comment.AsComment(), kind: state.ByReviewComment})
+		if _, text, isOurs := state.ReviewMarker.Read(s.Self, comment.Author, comment.Body); isOurs {
 			finding = "An earlier review found:\n" + text
 		}
 	}
-	said, strangers, err := s.sift(ctx, said)
+	said, strangers, err := s.filterTrusted(ctx, said)
 	s.noteBystanders(at.Issue, strangers)
-	code := statementOf(remarks[command]).place + endOfHunk(remarks[command])
+	code := statementOf(inline[command]).place + endOfHunk(inline[command])
 	return Code("WHERE_THE_COMMAND_WAS_WRITTEN", markdown.Paragraphs(code, finding, s.render(at.Issue, said))), err
 }
 
@@ -167,4 +167,59 @@ func (s Sources) rejected(ctx context.Context, comments []github.Comment) (Passa
 		}
 	}
 	return Code("REJECTED", markdown.Paragraphs(all...)), nil
+}
+
+// maxThreads keeps one run's replies within GitHub's limit of 80 new texts a minute.
+const maxThreads = 50
+
+// Awaited is who waits to hear what a worker made of the reviews that it was given.
+type Awaited struct {
+	Threads  []Thread
+	Requests []github.Review // trusted people's last words that ask for changes
+}
+
+// Thread is an inline thread with a review comment that we have not answered.
+type Thread struct {
+	Number int   // as the worker knows it
+	ID     int64 // its first review comment
+	Last   int64 // the last review comment that the worker was given
+}
+
+// numberThreads writes a number before the review comments of each thread that awaits a reply. The command's own gets the status instead.
+func (s Sources) numberThreads(said []statement, inline []github.ReviewComment) (threads []Thread) {
+	answered := map[int64]int64{}
+	for _, comment := range inline {
+		if reply, _, isOurs := state.ReplyMarker.Read(s.Self, comment.Author, comment.Body); isOurs {
+			answered[comment.Thread()] = max(answered[comment.Thread()], reply.Answers)
+		}
+	}
+	numbers := map[int64]int{}
+	for i, one := range slices.Backward(said) {
+		isNew := one.kind == state.ByReviewComment && one.ID > answered[one.thread] && one.thread != s.Trigger.ReplyTo.Thread
+		if isNew && numbers[one.thread] == 0 && len(threads) < maxThreads {
+			threads = append(threads, Thread{len(threads) + 1, one.thread, one.ID})
+			numbers[one.thread] = len(threads)
+		}
+		if number := numbers[one.thread]; number != 0 {
+			said[i].place = fmt.Sprintf("Thread %d. %s", number, one.place)
+		}
+	}
+	return threads
+}
+
+func (s Sources) trustedRequests(ctx context.Context, reviews []github.Review) (requests []github.Review, err error) {
+	outsiders := 0
+	for _, request := range github.StandingRequests(reviews) {
+		if isOutsider(request.Author) {
+			if outsiders++; outsiders > maxOutsiders {
+				continue
+			}
+		}
+		if trusted, err := s.Trusts(ctx, request.Author); err != nil {
+			return nil, err
+		} else if trusted && !request.Author.Bot {
+			requests = append(requests, request)
+		}
+	}
+	return requests, nil
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/agent/internal/outcome"
-	"github.com/org/autoducks-action/agent/internal/status"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
@@ -19,8 +19,8 @@ import (
 
 // Conversations is what Sources reads.
 type Conversations interface {
+	authorize.Texts
 	Issue(ctx context.Context, number int) (github.Issue, error)
-	Comments(ctx context.Context, number int) ([]github.Comment, error)
 	Reviews(ctx context.Context, number int) ([]github.Review, error)
 	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
 	Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, error)
@@ -33,14 +33,23 @@ type Sources struct {
 	GitHub   Conversations
 	Self     state.Self
 	Issue    *issue.Snapshot
-	Cause    state.Trigger // the command, whose text is given as Steering
+	Trigger  state.Trigger // the command, whose text is given as Steering
 	Steering string
-	// Trusts reports whether a person's words may reach this verb's prompt.
-	Trusts func(context.Context, github.User) (bool, error)
-	// Vouched is what has been handed over of a stranger's issue for this verb, and whether anything can be.
-	Vouched func(context.Context, github.Issue, []github.Comment) (standing state.Vouches, possible bool, err error)
-	Record  *outcome.Record // is told what was left out
-	Log     *actions.Log
+	Trust    *authorize.Trust
+	// Verbs are the running verb, and those that it runs on behalf of. A text must be fit for each.
+	Verbs  []command.Verb
+	Record *report.Record // is told what was left out
+	Log    *actions.Log
+}
+
+// Trusts reports whether a person's words may reach the prompt without a vouch.
+func (s Sources) Trusts(ctx context.Context, person github.User) (bool, error) {
+	for _, verb := range s.Verbs {
+		if trusted, err := s.Trust.TrustsAuthor(ctx, person, verb); err != nil || !trusted {
+			return false, err
+		}
+	}
+	return len(s.Verbs) > 0, nil
 }
 
 // Command is the authorized text: the issue, its trusted comments and the steering.
@@ -87,9 +96,9 @@ func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other github.Is
 	if err != nil {
 		return nil, err
 	}
-	if !talk.trusted && !talk.vouched.Holds() {
+	if !talk.Allowed {
 		why := "its author is not trusted"
-		if talk.vouched.Edited {
+		if talk.Vouches.Edited {
 			why = "it was edited after it was vouched for"
 		}
 		s.Record.Note(fmt.Sprintf("#%d was not given to the worker, since %s%s.", other.Number, why,
@@ -100,43 +109,47 @@ func (s Sources) OnlyIfTrusted(ctx context.Context, name string, other github.Is
 	return []Passage{Prose(name, other.Title+"\n\n"+other.Body), {name + "_COMMENTS", thread}}, err
 }
 
-// A conversation is an issue with its comments, and how far its author is heard.
+// A conversation is an issue with its comments, and whether its text may reach the prompt.
 type conversation struct {
 	github.Issue
-	comments  []github.Comment
-	trusted   bool
-	vouchable bool
-	vouched   state.Vouches
+	authorize.Reading
+	comments []github.Comment
 }
 
 func (c conversation) ifVouchable(advice string) string {
-	if !c.vouchable {
+	if !c.Vouchable {
 		return ""
 	}
 	return advice
 }
 
 func (s Sources) conversationOn(ctx context.Context, on github.Issue) (c conversation, err error) {
-	c = conversation{Issue: on, trusted: s.Self.Wrote(on.Author, on.Body)}
-	if c.comments, err = s.GitHub.Comments(ctx, on.Number); err != nil || c.trusted {
+	c.Issue = on
+	c.comments, err = s.GitHub.Comments(ctx, on.Number)
+	if err != nil {
 		return c, err
 	}
-	if c.trusted, err = s.Trusts(ctx, on.Author); err != nil || c.trusted {
-		return c, err
+	for _, verb := range s.Verbs {
+		reading := s.Trust.MayRead(ctx, s.GitHub, authorize.Text{Issue: on, Comments: c.comments}, verb)
+		if !reading.Allowed {
+			c.Reading = reading
+			break
+		} else if !c.Vouchable { // Once a verb has needed a vouch, the comments need one too.
+			c.Reading = reading
+		}
 	}
-	c.vouched, c.vouchable, err = s.Vouched(ctx, on, c.comments)
-	return c, err
+	return c, c.Err
 }
 
 // thread renders the comments that may be given, and notes those that may not.
 func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
 	said := statements(c.comments)
 	for i := range said {
-		said[i].vouched = c.vouched.HasComment(said[i].Comment)
+		said[i].vouched = c.Vouches.HasComment(said[i].Comment)
 	}
-	given, strangers, err := s.sift(ctx, said)
+	given, strangers, err := s.filterTrusted(ctx, said)
 	others := slices.DeleteFunc(slices.Clone(strangers), func(one statement) bool { return state.IsBy(c.Author, one.Comment) })
-	if n := len(strangers) - len(others); n > 0 && !c.trusted {
+	if n := len(strangers) - len(others); n > 0 && (c.Vouchable || !c.Allowed) {
 		where := ""
 		if c.Number != s.Issue.Number {
 			where = fmt.Sprintf(" on #%d", c.Number)
@@ -167,12 +180,12 @@ func agreeing(count int) (verb, pronoun string) {
 
 // lastRun is what the previous command left unfinished, unless a person has hidden that.
 func (s Sources) lastRun(ctx context.Context, comments []github.Comment) (string, error) {
-	said := status.LastUnfinished(s.Self, comments)
+	said := report.LastUnfinished(s.Self, comments)
 	if said == "" {
 		return "", nil
 	}
 	for _, comment := range slices.Backward(comments) {
-		if status.LastUnfinished(s.Self, []github.Comment{comment}) == said {
+		if report.LastUnfinished(s.Self, []github.Comment{comment}) == said {
 			if shown, err := s.withoutHidden(ctx, []statement{{Comment: comment}}); len(shown) == 0 || err != nil {
 				return "", err
 			}

@@ -20,14 +20,14 @@ const (
 	maxOutsiders = 20
 )
 
-// A statement is a comment, a review or a remark, on its way into a prompt.
+// A statement is a comment, a review or a review comment, on its way into a prompt.
 type statement struct {
 	github.Comment
 	kind    state.TriggerKind // which of the three it is
-	thread  int64             // a remark's
+	thread  int64             // a review comment's
 	vouched bool              // its author is not trusted, but it was handed over
-	place   string            // what a remark is about
-	code    string            // what an outdated remark was about
+	place   string            // what a review comment is about
+	code    string            // what an outdated review comment was about
 }
 
 func statements(comments []github.Comment) (all []statement) {
@@ -45,12 +45,12 @@ func (s statement) text(maxBytes int) string {
 	return markdown.Paragraphs(who+" wrote:\n"+s.place+markdown.Cut(s.Body, maxBytes), s.code)
 }
 
-// sift parts what may reach a prompt from what strangers said. It drops the command, what is hidden,
+// filterTrusted parts what may reach a prompt from what strangers said. It drops the command, what is hidden,
 // and our own comments, which repeat what a model said.
-func (s Sources) sift(ctx context.Context, said []statement) (given, strangers []statement, err error) {
+func (s Sources) filterTrusted(ctx context.Context, said []statement) (given, strangers []statement, err error) {
 	outsiders := map[string]bool{}
 	for _, one := range slices.Backward(said) {
-		isTheCommand := one.kind == s.Cause.Kind && one.ID == s.Cause.Key
+		isTheCommand := one.kind == s.Trigger.Kind && one.ID == s.Trigger.Key
 		if isTheCommand || state.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
 			continue
 		}

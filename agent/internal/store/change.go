@@ -31,7 +31,7 @@ var (
 var bareDeletion = lazy.Regexp(`(?m)^diff --git .*\ndeleted file mode \d+\nindex [0-9a-f.]+\n(?:---|GIT binary)?`)
 
 // Apply returns the tree that the patch makes of the commit. Git refuses paths that leave the tree or enter .git.
-func (s *Store) Apply(ctx context.Context, commit string, patch []byte) (tree string, err error) {
+func (s *Clone) Apply(ctx context.Context, commit string, patch []byte) (tree string, err error) {
 	if len(patch) == 0 {
 		return s.TreeOf(ctx, commit)
 	}
@@ -57,7 +57,7 @@ func (s *Store) Apply(ctx context.Context, commit string, patch []byte) (tree st
 }
 
 // remove does what git apply will not: delete a file without seeing its text.
-func (s *Store) remove(ctx context.Context, index []string, deletions []byte) error {
+func (s *Clone) remove(ctx context.Context, index []string, deletions []byte) error {
 	if len(deletions) == 0 {
 		return nil
 	}
@@ -70,7 +70,7 @@ func (s *Store) remove(ctx context.Context, index []string, deletions []byte) er
 }
 
 // editTree returns the tree that edit makes of another. index is the environment for git to work on it.
-func (s *Store) editTree(ctx context.Context, from string, edit func(index []string) error) (string, error) {
+func (s *Clone) editTree(ctx context.Context, from string, edit func(index []string) error) (string, error) {
 	file := filepath.Join(s.dir, "index-"+rand.Text())
 	defer os.Remove(file)
 	index := []string{"GIT_INDEX_FILE=" + file}
@@ -84,7 +84,7 @@ func (s *Store) editTree(ctx context.Context, from string, edit func(index []str
 }
 
 // put sets each file in the index to what it is now.
-func (s *Store) put(ctx context.Context, index []string, files []File) error {
+func (s *Clone) put(ctx context.Context, index []string, files []File) error {
 	var entries strings.Builder
 	for _, file := range files {
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", file.now.mode, file.now.id, file.Path)
@@ -93,7 +93,7 @@ func (s *Store) put(ctx context.Context, index []string, files []File) error {
 }
 
 // Without returns the tree with the change to these files undone.
-func (s *Store) Without(ctx context.Context, tree string, files []File) (string, error) {
+func (s *Clone) Without(ctx context.Context, tree string, files []File) (string, error) {
 	undone := make([]File, len(files))
 	for i, file := range files {
 		undone[i] = File{Path: file.Path, now: file.before}
@@ -102,7 +102,7 @@ func (s *Store) Without(ctx context.Context, tree string, files []File) (string,
 }
 
 // Rebase returns the tree that the change from a commit to a tree makes of another commit.
-func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, error) {
+func (s *Clone) Rebase(ctx context.Context, from, tree, onto string) (string, error) {
 	var patch bytes.Buffer
 	diff := []string{"diff-tree", "-r", "-p", "--binary", "--full-index", "--find-renames", from, tree}
 	if err := s.run(ctx, call{args: diff, stdout: &patch}); err != nil {
@@ -112,7 +112,7 @@ func (s *Store) Rebase(ctx context.Context, from, tree, onto string) (string, er
 }
 
 // Commit makes a commit in this clone, and pushes nothing.
-func (s *Store) Commit(ctx context.Context, change Change) (string, error) {
+func (s *Clone) Commit(ctx context.Context, change Change) (string, error) {
 	email := change.Author + "@users.noreply.github.com"
 	args := []string{"commit-tree", change.Tree, "-p", change.Parent}
 	if change.Base != "" {
@@ -128,7 +128,7 @@ func (s *Store) Commit(ctx context.Context, change Change) (string, error) {
 }
 
 // TreeOf is a commit's tree.
-func (s *Store) TreeOf(ctx context.Context, commit string) (string, error) {
+func (s *Clone) TreeOf(ctx context.Context, commit string) (string, error) {
 	return s.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
 }
 
@@ -147,7 +147,7 @@ var gone = entry{"000000", strings.Repeat("0", 40)}
 func (f File) hasContent() bool { return f.now.mode != gone.mode && f.now.mode != "160000" }
 
 // Files lists what differs between two commits or trees.
-func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
+func (s *Clone) Files(ctx context.Context, from, to string) ([]File, error) {
 	listed, err := s.git(ctx, "diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none", from, to)
 	var files []File
 	for fields := strings.Split(listed, "\x00"); len(fields) >= 2; fields = fields[2:] {
@@ -158,14 +158,14 @@ func (s *Store) Files(ctx context.Context, from, to string) ([]File, error) {
 }
 
 // Between is the change between two commits, for the merge gates' rules.
-func (s *Store) Between(ctx context.Context, from, to string) (git.Change, error) {
+func (s *Clone) Between(ctx context.Context, from, to string) (git.Change, error) {
 	return git.Between(ctx, func(ctx context.Context, read func(io.Reader) error, args ...string) error {
 		return s.stream(ctx, call{args: args}, read)
 	}, from, to)
 }
 
 // Diff is the change between two commits or trees as text. It leaves out the content of binary files.
-func (s *Store) Diff(ctx context.Context, from, to string) (string, error) {
+func (s *Clone) Diff(ctx context.Context, from, to string) (string, error) {
 	var diff string
 	err := s.stream(ctx, call{args: []string{"diff-tree", "-r", "-p", "--find-renames", from, to}}, func(out io.Reader) error {
 		read, err := io.ReadAll(io.LimitReader(out, MaxDiffBytes+1))
@@ -175,4 +175,12 @@ func (s *Store) Diff(ctx context.Context, from, to string) (string, error) {
 		return err
 	})
 	return diff, err
+}
+
+// Paths lists the files' paths.
+func Paths(files []File) (paths []string) {
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	return paths
 }

@@ -18,7 +18,7 @@ type Branch struct {
 
 // Fetch gets the tips of the branches that match the patterns, without their history, and returns them.
 // A pattern is a name, which must exist, or a name's start followed by "*".
-func (s *Store) Fetch(ctx context.Context, patterns ...string) ([]Branch, error) {
+func (s *Clone) Fetch(ctx context.Context, patterns ...string) ([]Branch, error) {
 	refspecs, refs := make([]string, len(patterns)), make([]string, len(patterns))
 	for i, pattern := range patterns {
 		refs[i] = "refs/heads/" + pattern
@@ -38,7 +38,7 @@ func (s *Store) Fetch(ctx context.Context, patterns ...string) ([]Branch, error)
 }
 
 // BranchNames lists the repository's branches, and fetches none.
-func (s *Store) BranchNames(ctx context.Context) (names []string, err error) {
+func (s *Clone) BranchNames(ctx context.Context) (names []string, err error) {
 	listed, err := s.remoteOutput(ctx, "ls-remote", "--heads", "--end-of-options", s.options.URL)
 	if err != nil {
 		return nil, fmt.Errorf("could not fetch the repository, which takes `contents: read`: %w", err)
@@ -52,7 +52,7 @@ func (s *Store) BranchNames(ctx context.Context) (names []string, err error) {
 }
 
 // FetchCommit gets one commit, such as the head of a fork's pull request, without its history.
-func (s *Store) FetchCommit(ctx context.Context, sha string) error {
+func (s *Clone) FetchCommit(ctx context.Context, sha string) error {
 	if _, err := s.git(ctx, "cat-file", "-e", "--end-of-options", sha+"^{commit}"); err == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (s *Store) FetchCommit(ctx context.Context, sha string) error {
 }
 
 // ForkPoint is where head left base. It fetches no more history than it takes to find that.
-func (s *Store) ForkPoint(ctx context.Context, base, head string) (string, error) {
+func (s *Clone) ForkPoint(ctx context.Context, base, head string) (string, error) {
 	for depth := 8; ; depth *= 8 {
 		if point, err := s.git(ctx, "merge-base", "--end-of-options", base, head); err == nil {
 			return point, nil
@@ -77,7 +77,7 @@ func (s *Store) ForkPoint(ctx context.Context, base, head string) (string, error
 const maxDepth = 4096
 
 // History lists the commits that head has and base lacks, along first parents, oldest first.
-func (s *Store) History(ctx context.Context, base, head string) ([]Commit, error) {
+func (s *Clone) History(ctx context.Context, base, head string) ([]Commit, error) {
 	if _, err := s.ForkPoint(ctx, base, head); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (s *Store) History(ctx context.Context, base, head string) ([]Commit, error
 	return nil, fmt.Errorf("the branch at %.12s has too many commits; squash it", head)
 }
 
-func (s *Store) fetch(ctx context.Context, extent string, refspecs ...string) error {
+func (s *Clone) fetch(ctx context.Context, extent string, refspecs ...string) error {
 	s.fetching.Lock()
 	defer s.fetching.Unlock()
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--keep", extent, "--end-of-options", s.options.URL}

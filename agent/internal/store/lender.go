@@ -29,7 +29,7 @@ type Lender struct {
 }
 
 // NewLender lends from a store. Closing the store ends every loan.
-func NewLender(s *Store) *Lender {
+func NewLender(s *Clone) *Lender {
 	return &Lender{gitDir: &s.gitDir, submodules: map[[2]string][]engine.Submodule{}}
 }
 

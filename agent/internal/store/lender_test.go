@@ -37,7 +37,7 @@ func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
 		commitTo(t, hub, "main", fakehub.Put("a.txt", fmt.Sprint(i)))
 	}
 	tip := fetchMain(t, store)
-	lender := NewLender(store)
+	lender := NewLender(store.Clone)
 	released := make(chan struct{})
 	defer close(released)
 	var hung atomic.Bool
@@ -90,7 +90,7 @@ func TestOnlyTheBaseSaysWhereSubmodulesAre(t *testing.T) {
 		fakehub.Submodule("lib/twig", bumped), fakehub.Submodule("added", leaf), fakehub.Delete("lost"))
 	_, err := store.Fetch(t.Context(), "main", "work")
 	must(t, err)
-	lender := NewLender(store)
+	lender := NewLender(store.Clone)
 	for commit, want := range map[string]string{
 		base: "lib/twig:true lib/twig/leaf:true lost:false ", tip: "added:false lib/twig:true lib/twig/leaf:false ",
 	} {
@@ -133,7 +133,7 @@ func TestAnotherServerGetsNoTokenAndAPrivateOneNoConnection(t *testing.T) {
 	commitTo(t, hub, "main", gitmodules(addresses),
 		fakehub.Submodule("far", leaf), fakehub.Submodule("moved", leaf), fakehub.Submodule("private", leaf))
 	base := fetchMain(t, store)
-	submodules := NewLender(store).Loan(t.Context(), base, base, base).Submodules
+	submodules := NewLender(store.Clone).Loan(t.Context(), base, base, base).Submodules
 	if len(submodules) != 3 || submodules[0].Missing != "" || submodules[1].Missing == "" || submodules[2].Missing == "" {
 		t.Errorf("got %+v", submodules)
 	}

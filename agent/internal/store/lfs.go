@@ -21,10 +21,10 @@ type LFSError struct {
 func (e *LFSError) Error() string { return "Git LFS could not store a file: " + e.Cause.Error() }
 
 // lfs moves the content of large files with git-lfs.
-type lfs struct{ *Store }
+type lfs struct{ *Clone }
 
 // FetchLFS gets the content of a commit's large files, for a worker's clone to borrow. Most commits have none.
-func FetchLFS(ctx context.Context, s *Store, commit string) error {
+func (s *Clone) FetchLFS(ctx context.Context, commit string) error {
 	if !(lfs{s}).isUsedIn(ctx, commit) {
 		return nil
 	}

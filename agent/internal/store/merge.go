@@ -23,13 +23,13 @@ type Merge struct {
 	// ForAPerson are the files that no worker may or can resolve: workflows, binary files, links and submodules.
 	ForAPerson []string
 
-	store *Store
+	store *Clone
 }
 
 // TryMerge merges base into tip, and makes no commit.
-func TryMerge(ctx context.Context, s *Store, tip, base string) (Merge, error) {
+func (s *Clone) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
 	merge := Merge{Tip: tip, Base: base, store: s}
-	forkPoint, err := exactForkPoint(ctx, s, base, tip)
+	forkPoint, err := s.exactForkPoint(ctx, base, tip)
 	if err != nil || forkPoint == base {
 		return merge, err
 	}
@@ -81,7 +81,7 @@ func (m *Merge) read(out string) (sides []File) {
 func (m *Merge) IsClean() bool { return len(m.Conflicts)+len(m.Paths) == 0 }
 
 // exactForkPoint fetches until neither side's own history is cut off. Short of that, git may merge from an older commit.
-func exactForkPoint(ctx context.Context, s *Store, base, head string) (string, error) {
+func (s *Clone) exactForkPoint(ctx context.Context, base, head string) (string, error) {
 	for depth := 8; ; depth *= 8 {
 		apart, err := s.git(ctx, "rev-list", "--end-of-options", base+"..."+head)
 		shallow, unread := s.Shallow()

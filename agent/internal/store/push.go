@@ -14,6 +14,9 @@ import (
 // MaxFiles is the most files with new content in one change. GitHub lists no more, so the merge gates could not judge it.
 const MaxFiles = 3000
 
+// Pusher is a clone with the means to push. Only package deliver is handed one.
+type Pusher struct{ *Clone }
+
 // Change is one commit to put on a branch.
 type Change struct {
 	Branch, Parent, Tree string
@@ -29,7 +32,7 @@ type Change struct {
 // Push commits the change and pushes it, unless a rule forbids that. It is the only way to the remote.
 // The commit only ever goes onto its own parent, so what a person pushed stays, and what they took away stays gone.
 // If the transfer fails, the commit comes with the error: it may have arrived.
-func (s *Store) Push(ctx context.Context, change Change) (commit string, err error) {
+func (s Pusher) Push(ctx context.Context, change Change) (commit string, err error) {
 	given, err := s.givenTo(ctx, change)
 	if err != nil {
 		return "", err
@@ -45,7 +48,7 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 		return "", err
 	}
 	scanned := change.Tree
-	if change.Tree, err = (lfs{s}).store(ctx, scanned, files); err != nil {
+	if change.Tree, err = (lfs{s.Clone}).store(ctx, scanned, files); err != nil {
 		return "", err
 	}
 	if current, _ := s.TreeOf(ctx, change.Parent); change.Tree == current && scanned != current && change.Base == "" {
@@ -55,12 +58,12 @@ func (s *Store) Push(ctx context.Context, change Change) (commit string, err err
 		return "", err
 	}
 	if change.Signer != nil {
-		return signing{s, commit}.push(ctx, change)
+		return signing{s.Clone, commit}.push(ctx, change)
 	}
 	return commit, s.moveBranch(ctx, change, commit)
 }
 
-func (s *Store) moveBranch(ctx context.Context, change Change, commit string) error {
+func (s *Clone) moveBranch(ctx context.Context, change Change, commit string) error {
 	ref := "refs/heads/" + change.Branch
 	lease := "--force-with-lease=" + ref + ":" + change.Parent
 	if change.NewBranch {
@@ -74,11 +77,11 @@ func (s *Store) moveBranch(ctx context.Context, change Change, commit string) er
 
 // givenTo is what the change starts from, and the rules judge all that differs from it. For a merge that is git's own result,
 // so what comes from the base is nobody's change.
-func (s *Store) givenTo(ctx context.Context, change Change) (string, error) {
+func (s *Clone) givenTo(ctx context.Context, change Change) (string, error) {
 	if change.Base == "" {
 		return change.Parent, nil
 	}
-	merge, err := TryMerge(ctx, s, change.Parent, change.Base)
+	merge, err := s.TryMerge(ctx, change.Parent, change.Base)
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +97,7 @@ func neverAConflict(ctx context.Context, merge Merge, tree string) error {
 }
 
 // CouldPush finds a token that may not push before any work is paid for. It sends nothing.
-func (s *Store) CouldPush(ctx context.Context, branch, tip string) error {
+func (s Pusher) CouldPush(ctx context.Context, branch, tip string) error {
 	err := s.remote(ctx, "push", "--dry-run", "--quiet", "--end-of-options", s.options.URL, tip+":refs/heads/"+branch)
 	if err != nil && strings.Contains(err.Error(), " 403") { // Any other fault may have passed by the time of the push.
 		return fmt.Errorf("could not push %s%s: %w", branch, adviceOn(err, false), err)
@@ -121,7 +124,7 @@ func adviceOn(refusal error, merging bool) string {
 	return ""
 }
 
-func (s *Store) neverToAProtectedBranch(branch string) error {
+func (s *Clone) neverToAProtectedBranch(branch string) error {
 	if slices.Contains(s.options.Protected, branch) {
 		return fmt.Errorf("nothing is ever pushed to %s: only the merge gates land code there", branch)
 	}
@@ -166,7 +169,7 @@ func (f Forbidden) Files() []File { return slices.Concat(f.Workflows, f.Tokens) 
 
 // Screen finds the workflows, and the files that hold a token's shape. One of this job's own secrets is no slip:
 // Screen passes it over, and Push refuses the whole change.
-func (s *Store) Screen(ctx context.Context, parent, tree string) (found Forbidden, err error) {
+func (s *Clone) Screen(ctx context.Context, parent, tree string) (found Forbidden, err error) {
 	files, err := s.Files(ctx, parent, tree)
 	if err != nil {
 		return found, err
@@ -195,7 +198,7 @@ func (s *Store) Screen(ctx context.Context, parent, tree string) (found Forbidde
 }
 
 // neverASecret scans everything that the push would publish: the branch, the message, the paths and the content.
-func (s *Store) neverASecret(ctx context.Context, change Change, given string, files []File) error {
+func (s *Clone) neverASecret(ctx context.Context, change Change, given string, files []File) error {
 	var paths []string
 	for _, file := range files {
 		paths = append(paths, file.Path)
@@ -218,7 +221,7 @@ func (e secretError) Error() string {
 }
 
 type secretScan struct {
-	store    *Store
+	store    *Clone
 	parent   string
 	familiar map[string]bool // token-shaped strings that the parent commit has too
 }

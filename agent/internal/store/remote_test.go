@@ -41,7 +41,7 @@ func TestARefusedTokenIsReplacedOnceAndThenGivenTime(t *testing.T) {
 	hub, store := open(t)
 	store.retries.Limit = 5 * time.Second
 	current, replaced := fakehub.WorkflowToken, 0
-	store.options.FreshToken = func(_ context.Context, refused string) (string, error) {
+	store.options.Token = func(_ context.Context, refused string) (string, error) {
 		if refused == current {
 			current, replaced = hub.AddToken(fakehub.Token{}), replaced+1
 		}
@@ -55,7 +55,8 @@ func TestARefusedTokenIsReplacedOnceAndThenGivenTime(t *testing.T) {
 
 func TestARefusalThatIsToBeExpectedIsNotWaitedOut(t *testing.T) {
 	hub, store := open(t)
-	store.options.Token = hub.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read"}})
+	token := hub.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read"}})
+	store.options.Token = func(context.Context, string) (string, error) { return token, nil }
 	tip := fetchMain(t, store)
 	store.retries.Logf = func(string, ...any) { t.Fatal("it waited") }
 	if store.CouldPush(t.Context(), "work", tip) == nil {
@@ -63,7 +64,7 @@ func TestARefusalThatIsToBeExpectedIsNotWaitedOut(t *testing.T) {
 	}
 	submodule := store.gitDir
 	hub.Inject(fakehub.Fault{Status: 404})
-	if NewLender(store).fetchFrom(t.Context(), &submodule, hub.CloneURL(), strings.Repeat("a", 40)) == nil {
+	if NewLender(store.Clone).fetchFrom(t.Context(), &submodule, hub.CloneURL(), strings.Repeat("a", 40)) == nil {
 		t.Error("a hidden submodule was fetched")
 	}
 }

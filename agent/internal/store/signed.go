@@ -26,7 +26,7 @@ func (e UnsignedError) Unwrap() error { return e.error }
 // signing swaps one commit that Push has judged for a signed one.
 // The files travel by git as ever, so modes, links, submodules and binary content need nothing of their own.
 type signing struct {
-	store    *Store
+	store    *Clone
 	unsigned string
 }
 

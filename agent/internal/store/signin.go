@@ -31,7 +31,7 @@ func (s *gitDir) mayBeTooNew(token, complaint string) bool {
 
 // signedIn runs a git that talks to the repository. A refused token is replaced once, if there is another, and then given time.
 func (s *gitDir) signedIn(ctx context.Context, args []string) (string, error) {
-	token, err := s.options.token(ctx, "")
+	token, err := s.options.Token(ctx, "")
 	if err != nil {
 		return "", err
 	}
@@ -42,7 +42,7 @@ func (s *gitDir) signedIn(ctx context.Context, args []string) (string, error) {
 			return out, nil
 		}
 		if first && tokenRefused().MatchString(err.Error()) {
-			if another, err := s.options.token(ctx, token); err != nil {
+			if another, err := s.options.Token(ctx, token); err != nil {
 				return "", err
 			} else if another != token {
 				token = another
@@ -53,13 +53,6 @@ func (s *gitDir) signedIn(ctx context.Context, args []string) (string, error) {
 			return out, err
 		}
 	}
-}
-
-func (o Options) token(ctx context.Context, refused string) (string, error) {
-	if o.FreshToken == nil {
-		return o.Token, nil
-	}
-	return o.FreshToken(ctx, refused)
 }
 
 func (o Options) credentials(token string) []string {

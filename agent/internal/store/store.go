@@ -38,19 +38,20 @@ const workflowsUnjudged = "Unable to determine if workflow can be created or upd
 
 // Options say where the repository is and what may never be pushed to it.
 type Options struct {
-	Scratch    string        // the folder to make the clone in
-	URL, Token string        // the token travels in git's environment, and is written nowhere
-	Env        []string      // PATH, and settings for proxies and certificates
-	Stall      time.Duration // how long a transfer may stand still, and a passing fault is retried
-	Protected  []string      // branches
-	Redactor   *redact.Redactor
-	Logf       func(format string, args ...any)
-	// FreshToken, if it is set, is asked at each use in place of Token.
-	FreshToken func(ctx context.Context, refused string) (string, error)
+	Scratch   string // the folder to make the clone in
+	URL       string
+	Env       []string      // PATH, and settings for proxies and certificates
+	Stall     time.Duration // how long a transfer may stand still, and a passing fault is retried
+	Protected []string      // branches
+	Redactor  *redact.Redactor
+	Logf      func(format string, args ...any)
+	// Token is asked at each use, and replaces one that GitHub has refused if it can. Git gets it in its environment, and it is
+	// written nowhere.
+	Token func(ctx context.Context, refused string) (string, error)
 }
 
-// Store is a shallow, bare clone. It is safe for concurrent use.
-type Store struct {
+// Clone is a shallow, bare clone. It is safe for concurrent use.
+type Clone struct {
 	gitDir
 	fetching sync.Mutex // Git locks its list of shallow commits, and fails where it could wait.
 }
@@ -66,20 +67,20 @@ type gitDir struct {
 
 // New makes an empty clone. Workers borrow its objects, so whoever is told its name can read it;
 // the folder above cannot be listed.
-func New(ctx context.Context, options Options) (*Store, error) {
+func New(ctx context.Context, options Options) (Pusher, error) {
 	above, err := os.MkdirTemp(options.Scratch, "autoducks-clone-")
 	if err != nil {
-		return nil, err
+		return Pusher{}, err
 	}
 	retries := &github.RetryPolicy{Limit: options.Stall, Logf: options.Logf}
-	store := &Store{gitDir: gitDir{options: options, dir: filepath.Join(above, rand.Text()), retries: retries, accepted: new(sync.Map)}}
+	store := &Clone{gitDir: gitDir{options: options, dir: filepath.Join(above, rand.Text()), retries: retries, accepted: new(sync.Map)}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
 	}
 	if err != nil {
-		return nil, errors.Join(err, store.Close())
+		return Pusher{}, errors.Join(err, store.Close())
 	}
-	return store, nil
+	return Pusher{store}, nil
 }
 
 // Close removes the clone.

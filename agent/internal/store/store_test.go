@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +15,14 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-func open(t *testing.T) (*fakehub.Hub, *Store) {
+func open(t *testing.T) (*fakehub.Hub, Pusher) {
 	t.Helper()
 	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"a.txt": "a\n"}})
 	must(t, err)
 	t.Cleanup(func() { hub.Close() })
 	store, err := New(t.Context(), Options{
-		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: fakehub.WorkflowToken, Env: []string{"PATH=" + os.Getenv("PATH")},
+		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: func(context.Context, string) (string, error) { return fakehub.WorkflowToken, nil },
+		Env:   []string{"PATH=" + os.Getenv("PATH")},
 		Stall: time.Minute, Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken), Logf: t.Logf,
 	})
 	must(t, err)
@@ -34,7 +36,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func fetchMain(t *testing.T, store *Store) string {
+func fetchMain(t *testing.T, store Pusher) string {
 	t.Helper()
 	branches, err := store.Fetch(t.Context(), "main")
 	must(t, err)
@@ -79,7 +81,7 @@ func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
 	must(t, err)
 	_, err = store.Fetch(t.Context(), "main", "work")
 	must(t, err)
-	merge, err := TryMerge(t.Context(), store, tip, base)
+	merge, err := store.TryMerge(t.Context(), tip, base)
 	must(t, err)
 	push := func(from string, patch []byte) error {
 		tree, err := store.Apply(t.Context(), from, patch)
@@ -123,7 +125,7 @@ func TestAMergeStartsFromTheLatestSharedCommitThoughAnOlderIsNearer(t *testing.T
 	must(t, err)
 	_, err = fresh.Fetch(t.Context(), "work", "later")
 	must(t, err)
-	if merge, err := TryMerge(t.Context(), fresh, tip, base); err != nil || merge.Tree != without {
+	if merge, err := fresh.TryMerge(t.Context(), tip, base); err != nil || merge.Tree != without {
 		t.Errorf("the file is back: %+v, %v", merge, err)
 	}
 }

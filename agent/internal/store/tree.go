@@ -11,16 +11,16 @@ import (
 
 // Tree reads the files of one branch or commit, and can do nothing else.
 type Tree struct {
-	store  *Store
+	store  *Clone
 	branch string // empty for a commit
 	name   string // as git knows it
 }
 
-// TreeOf fetches nothing yet.
-func TreeOf(store *Store, branch string) Tree { return Tree{store, branch, "refs/heads/" + branch} }
+// BranchTree fetches nothing yet.
+func (s *Clone) BranchTree(branch string) Tree { return Tree{s, branch, "refs/heads/" + branch} }
 
-// TreeAt is for a commit that the clone has.
-func TreeAt(store *Store, commit string) Tree { return Tree{store: store, name: commit} }
+// CommitTree is for a commit that the clone has.
+func (s *Clone) CommitTree(commit string) Tree { return Tree{store: s, name: commit} }
 
 // Paths lists every file. It fetches the branch only if the clone lacks it.
 func (t Tree) Paths(ctx context.Context) ([]string, error) {

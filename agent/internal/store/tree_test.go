@@ -19,7 +19,7 @@ git add .; git -c user.name=a -c user.email=a@example.test commit -qm a`
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree := TreeOf(store, "main")
+	tree := store.BranchTree("main")
 	if paths, err := tree.Paths(t.Context()); err != nil || len(paths) != 5 {
 		t.Fatal(paths, err)
 	}

@@ -1,0 +1,86 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
+	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+// Each of these matches a part of our description that is rewritten after a push.
+var (
+	checksParagraph   = lazy.Regexp(`(?m)^` + state.ChecksTag + `\n.*\n*`)
+	approvalParagraph = lazy.Regexp(`(?m)^` + state.ApprovalTag + `\n.*\n?(?:- .*\n?)*\n*`)
+)
+
+// open opens the pull request if there is none, unless the issue has been closed meanwhile.
+func (d *delivery) open(ctx context.Context, title, text string, draft bool) error {
+	if d.work.Pull == nil {
+		if err := d.pull.stillWanted(ctx); err != nil {
+			return report.WithDetail(err, "The work is on "+d.work.Link()+".")
+		}
+		if err := d.pull.create(ctx, title, d.withHolds(ctx, text), draft); err != nil {
+			return err
+		}
+	}
+	d.pull.Changes.Branch, d.pull.Changes.Pull = d.work.Branch, d.work.Pull.Number
+	return nil
+}
+
+// describe edits the description of a pull request that is ours, and keeps its list of holds true. A failure only warns.
+func (d *delivery) describe(ctx context.Context, edit func(text string) string) {
+	if d.pull.isOurs() {
+		d.Log.WarnOf(d.pull.edit(ctx, func(_ *state.Pull, text string) string { return d.withHolds(ctx, edit(text)) }))
+	}
+}
+
+// describeHolds is for a push that changes nothing else in the description.
+func (d *delivery) describeHolds(ctx context.Context) {
+	d.describe(ctx, func(text string) string { return text })
+}
+
+// describeChange adds what a later push has changed.
+func (d *delivery) describeChange(ctx context.Context, made role.Attempt) {
+	heading := fmt.Sprintf("**Changed in %.12s:** %s", d.work.Tip, markdown.Line(made.Subject(d.issue.Title)))
+	d.describe(ctx, func(text string) string { return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary)) })
+}
+
+// describeChecks says what the dispatcher itself saw the checks do, and adds the patch that a person must apply, if any.
+func (d *delivery) describeChecks(ctx context.Context, checked string, left *role.LeftOut) {
+	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", d.work.Tip, cmp.Or(checked, "none"))
+	d.describe(ctx, func(text string) string {
+		text = checksParagraph().ReplaceAllString(text, "")
+		if left != nil && !strings.Contains(text, left.Patch) {
+			text = markdown.Paragraphs(text, left.Patch)
+		}
+		return markdown.Paragraphs(text, state.ChecksTag+"\n"+verdict)
+	})
+}
+
+// withHolds lists what the merge gates will hold. It names its commit, so a person's push cannot make it false.
+func (d *delivery) withHolds(ctx context.Context, text string) string {
+	text = strings.TrimSpace(approvalParagraph().ReplaceAllString(text, ""))
+	reasons, _ := d.holds(ctx)
+	if len(reasons) == 0 {
+		return text
+	}
+	heading := fmt.Sprintf("**Approval:** the merge gates hold %.12s for a person.", d.work.Tip)
+	return markdown.Paragraphs(text, state.ApprovalTag+"\n"+heading+"\n- "+strings.Join(reasons, "\n- "))
+}
+
+// holds asks the gates' rules about the branch, only to tell people early. The sweep judges for itself.
+func (d *delivery) holds(ctx context.Context) (reasons []string, approval string) {
+	change, err := d.Branches.Change(ctx, d.work)
+	if d.Log.WarnOf(err); err != nil {
+		return nil, ""
+	}
+	verdict := rules.JudgeChange(ctx, d.Config, change.Files, change)
+	return verdict.Reasons(), verdict.ApprovingComment(change.After)
+}

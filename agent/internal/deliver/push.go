@@ -1,0 +1,185 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+const (
+	// stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
+	stallsPerPush = 5
+	// graceToKeep saves the patch of a cancelled job, whose push has used up its time.
+	graceToKeep = time.Second
+)
+
+// couldPush fails if the token may not push, or cannot sign where it must.
+func (d *delivery) couldPush(ctx context.Context) error {
+	if err := d.Signing.Check(ctx, d.work); err != nil {
+		return err
+	}
+	ctx, stop := context.WithTimeout(ctx, d.Stall/4)
+	defer stop()
+	return d.Clone.CouldPush(ctx, d.work.Branch, d.work.Tip)
+}
+
+// pushAttempt adds the attempt to the branch as one commit, if it has anything new. A finished task gets a commit even if it is empty.
+// It reads the issue and the pull request first, since a push would bring back the branch of one that has ended.
+func (d *delivery) pushAttempt(ctx context.Context, tree string, made *role.Attempt, task *github.Issue) (pushed bool, err error) {
+	var trailers []string
+	recordsTask := task != nil && made.Finished()
+	if recordsTask {
+		trailers = append(trailers, state.TaskTrailer(task.Number))
+	}
+	current, err := d.Clone.TreeOf(ctx, d.work.Tip)
+	recordsSomething := recordsTask || made.NeedsOtherRepository() && d.work.Begun()
+	if err != nil || current == tree && !recordsSomething {
+		return false, err
+	}
+	if err := d.pull.stillWanted(ctx); err != nil {
+		return false, err
+	}
+	if err := d.pull.withdrawReady(ctx); err != nil {
+		return false, err
+	}
+	parent := d.work.Tip
+	_, err = d.push(ctx, store.Change{Tree: tree, Message: commitMessage(d.work, *made, cmp.Or(task, &d.issue).Title, trailers...)})
+	unstored, isLFS := errors.AsType[*store.LFSError](err)
+	if !isLFS {
+		return d.work.Tip != parent, err
+	}
+	d.Log.WarnOf(err)
+	if tree, err = d.leaveOut(ctx, tree, made, unstored.Files, "Git LFS could not store %s"); err != nil {
+		return false, err
+	}
+	made.LeftOut.AfterChecks = true
+	return d.pushAttempt(ctx, tree, made, task)
+}
+
+// commitMessage makes a developer's words safe, and ends them with our trailers.
+func commitMessage(w *branch.Work, made role.Attempt, fallbackTitle string, more ...string) string {
+	title, body, trailers := made.Subject(fallbackTitle), strings.TrimSpace(made.Summary), w.Trailers()
+	if first, rest, _ := strings.Cut(body, "\n"); strings.EqualFold(strings.Trim(first, "#*. "), strings.Trim(title, ". ")) {
+		body = rest
+	}
+	if made.NeedsOtherRepository() {
+		trailers = append(trailers, state.OtherRepositoryTrailer)
+	}
+	said := state.WithoutTrailers(markdown.Paragraphs(markdown.Title(title), markdown.Plain(body)))
+	return markdown.Paragraphs(said, strings.Join(append(trailers, more...), "\n")) + "\n"
+}
+
+// push puts one commit on the branch, and moves the work's tip to it.
+// With an error it returns the commit that was sent, if any, which may have arrived all the same.
+func (d *delivery) push(ctx context.Context, change store.Change) (sent string, err error) {
+	w := d.work
+	if change.Signer, err = d.Signing.signerFor(ctx, w); err != nil {
+		return "", err
+	}
+	change.Branch, change.NewBranch, change.Parent, change.Author = w.Branch, w.IsNew(), w.Tip, d.author(ctx)
+	patience := stallsPerPush * d.Stall
+	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer stop()
+	change.StillWanted = func() error { return d.pull.stillWanted(pushing) }
+	commit, err := d.Clone.Push(pushing, change)
+	if unsigned, stays := errors.AsType[store.UnsignedError](err); stays {
+		err = report.WithDetail(err, fmt.Sprintf(
+			"The unsigned commit is on GitHub. `git fetch origin %s` gets it, and `git push origin :%[1]s` removes it.", unsigned.Ref))
+	}
+	if err != nil && !d.arrived(ctx, commit) {
+		return commit, err
+	}
+	files, err := d.Clone.Files(ctx, w.Tip, commit)
+	d.Log.WarnOf(err)
+	d.Log.Infof("Pushed %s to %s", markdown.Count(len(files), "file"), w.Branch)
+	changes := &d.pull.Changes
+	w.Tip, changes.Branch = commit, w.Branch
+	changes.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(changes.Files, store.Paths(files)))))
+	return commit, nil
+}
+
+// author has our account's id in it, without which GitHub links no bot's commit.
+func (d *delivery) author(ctx context.Context) string {
+	id, err := d.GitHub.AccountID(ctx, string(d.Self))
+	if d.Log.WarnOf(err); err != nil {
+		return string(d.Self)
+	}
+	return fmt.Sprintf("%d+%s", id, d.Self)
+}
+
+// arrived keeps a push whose reply was lost from being taken for someone else's.
+func (d *delivery) arrived(ctx context.Context, commit string) bool {
+	if commit == "" {
+		return false
+	}
+	tip, err := d.GitHub.BranchTip(ctx, d.work.Branch)
+	return err == nil && tip == commit
+}
+
+// follow brings the work up to date if a push was refused because its branch has moved. Otherwise it returns why the push failed.
+func (d *delivery) follow(ctx context.Context, refusal error) error {
+	if errors.As(refusal, new(*report.Error)) {
+		return refusal
+	}
+	w := d.work
+	tip, err := d.GitHub.BranchTip(ctx, w.Branch)
+	switch {
+	case err != nil || tip == w.Tip || tip == "" && w.IsNew():
+		return refusal
+	case tip == "":
+		return cmp.Or(d.pull.stillWanted(ctx), report.Overtaken("{execute} starts again.", "%s was deleted during the run", w.Branch))
+	case w.IsNew(): // The name is taken, by another job of ours or by a person.
+		now, err := d.Branches.OnIssue(ctx, d.issue)
+		if err == nil {
+			*w = *now
+		}
+		return err
+	}
+	if err := d.Clone.FetchCommit(ctx, tip); err != nil {
+		return err
+	}
+	w.Tip = tip
+	return nil
+}
+
+// keep saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
+func (d *delivery) keep(ctx context.Context, from, tree string, cause error) error {
+	ctx, stop := actions.WithGrace(ctx, graceToKeep)
+	defer stop()
+	patch, err := d.showPatch(ctx, from, tree)
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
+	d.Record.KeepPatch(markdown.Paragraphs(heading, patch))
+	return report.WithDetail(cause, fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", d.RunURL))
+}
+
+// showPatch is a change as redacted Markdown.
+func (d *delivery) showPatch(ctx context.Context, from, tree string) (string, error) {
+	diff, err := d.Clone.Diff(ctx, from, tree)
+	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
+		return "", err
+	}
+	diff = d.Redactor.String(diff)
+	shown := markdown.Block("diff", markdown.Reveal(diff))
+	if strings.Contains(shown, strings.TrimSuffix(diff, "\n")) {
+		return shown, nil
+	}
+	exact := markdown.Block("text", base64.StdEncoding.EncodeToString([]byte(diff)))
+	return markdown.Paragraphs(shown, markdown.Folded("That is altered for display. This is the patch itself, in base64.", exact)), nil
+}

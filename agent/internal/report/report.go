@@ -1,0 +1,209 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+const (
+	maxFilesListed = 50
+	maxNamesListed = 10
+)
+
+// Report is what a command came to.
+type Report struct {
+	Subject
+	Outcome
+	Entries
+	Changes Changes // of all its verbs
+	Usage
+	Model    string
+	Retry    []command.Verb // the verb that it ended in, and the rest of its chain
+	LaterJob bool           // other jobs of the run have spent money too
+}
+
+// Usage is what the workers spent and met.
+type Usage struct {
+	CostUSD      float64
+	BlockedHosts []string
+	Protections  []string
+}
+
+// Succeeded reports whether the step should pass.
+func (r Report) Succeeded() bool { return r.Kind.Succeeded() }
+
+// Outputs are the step's outputs, beyond those of authorization.
+func (r Report) Outputs() map[string]string {
+	tasks, _ := json.Marshal(append([]int{}, r.Tasks...))
+	outputs := map[string]string{
+		"outcome": string(r.Kind), "branch": r.Changes.Branch, "pull-request": "", "cost-usd": fmt.Sprintf("%.4f", r.CostUSD),
+		"tasks": string(tasks),
+	}
+	if r.Changes.Pull != 0 {
+		outputs["pull-request"] = strconv.Itoa(r.Changes.Pull)
+	}
+	return outputs
+}
+
+func (r Report) commentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
+
+// mentionText is read as a notification, without the comment above it that says why a round runs.
+func (r Report) mentionText() string {
+	return markdown.Paragraphs(r.headline(), r.Why, r.body(), r.footer())
+}
+
+// foldedText is for a status comment that is said again below, with a mention.
+func (r Report) foldedText() string {
+	if r.body() == "" {
+		return r.commentText()
+	}
+	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
+}
+
+func (r Report) headline() string {
+	return fmt.Sprintf("%s **`%s`:** %s", r.icon(), r.Name(), r.Headline)
+}
+
+func (r Report) body() string {
+	parts := append([]string{r.Detail}, r.Notes...)
+	if r.Changes.Withdrawn != 0 {
+		parts = append(parts, fmt.Sprintf("This command took the ready label off #%d. Put it back if that may be merged as it is.",
+			r.Changes.Withdrawn))
+	}
+	return markdown.Paragraphs(append(parts, r.nextStep())...)
+}
+
+func (r Report) footer() string {
+	footer := fmt.Sprintf("[Run](%s)", r.RunURL())
+	if r.Turns() > 0 || r.CostUSD > 0 {
+		footer += fmt.Sprintf(" · %s · %s · $%.2f", r.models(), markdown.Count(r.Turns(), "turn"), r.CostUSD)
+		if r.LaterJob {
+			footer += " in this job"
+		}
+	}
+	return "<sub>" + footer + "</sub>"
+}
+
+// models lists those that ran, in order, or else the one that would have.
+func (r Report) models() string {
+	var models []string
+	for _, launch := range r.Launches {
+		if model := markdown.Code(launch.Model); !slices.Contains(models, model) {
+			models = append(models, model)
+		}
+	}
+	return cmp.Or(strings.Join(models, ", "), markdown.Code(r.Model))
+}
+
+// Summary is the step summary.
+func (r Report) Summary() string {
+	pull, branch := "none", "none"
+	if r.Changes.Pull != 0 {
+		pull = fmt.Sprintf("[#%d](%s/pull/%d)", r.Changes.Pull, r.RepositoryURL, r.Changes.Pull)
+	}
+	if r.Changes.Branch != "" {
+		branch = markdown.Code(r.Changes.Branch)
+	}
+	entries := markdown.Table([]string{"Outcome", "Pull request", "Branch", "Files", "Model", "Turns", "Cost"}, [][]string{{
+		string(r.Kind), pull, branch, strconv.Itoa(len(r.Changes.Files)), r.models(), strconv.Itoa(r.Turns()), fmt.Sprintf("$%.2f", r.CostUSD),
+	}})
+	return markdown.Paragraphs(
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Why, r.body(), entries,
+		section("Files changed", markdown.Bullets(r.Changes.Files[:min(len(r.Changes.Files), maxFilesListed)], markdown.Code)),
+		section("Blocked hosts", howToAllow(r.BlockedHosts)),
+		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),
+		section("The change that was not pushed", r.KeptPatch),
+		section("Workers", describeLaunches(r.Launches))) // It comes last, so that a cut never takes a piece of the change.
+}
+
+func (r Report) icon() string {
+	return map[Kind]string{
+		Done: "✅", NeedsPerson: "🙋", NoChange: "🤷", HandedOff: "⏳",
+		Stopped: "⏸️", Cancelled: "⏹️", Refused: "🚫", Failed: "❌", Ignored: "💬",
+	}[r.Kind]
+}
+
+func (r Report) nextStep() string {
+	if r.Next == "" {
+		return ""
+	}
+	return "**Next:** " + r.spell(r.Next, r.Retry)
+}
+
+func howToAllow(hosts []string) string {
+	if len(hosts) == 0 {
+		return ""
+	}
+	list, _ := json.Marshal(hosts)
+	return markdown.Paragraphs(
+		"The worker asked for these and was turned away. To allow those that you trust, add them to `.autoducks/autoducks.json`:",
+		markdown.Block("json", `"worker": {"allowed_hosts": `+strings.ReplaceAll(string(list), ",", ", ")+`}`))
+}
+
+func section(heading, body string) string {
+	if body == "" {
+		return ""
+	}
+	return markdown.Paragraphs("### "+heading, body)
+}
+
+// Subject is the command that a status is about.
+type Subject struct {
+	Command       command.Command
+	Commander     github.User
+	Grammar       command.Grammar
+	Trigger       state.Trigger
+	Why           string // Markdown: what a command that nobody typed is for
+	Issue         int
+	RepositoryURL string
+	RunID         int64
+}
+
+// Name is the command as this repository spells it.
+func (s Subject) Name() string { return s.Grammar.Spell(s.Command.Verbs()[0]) }
+
+// RunURL is the address of the workflow run.
+func (s Subject) RunURL() string { return fmt.Sprintf("%s/actions/runs/%d", s.RepositoryURL, s.RunID) }
+
+// spell puts commands in the place of a hint's names. retry is the part of the chain that is left.
+func (s Subject) spell(hint Hint, retry []command.Verb) string {
+	names := []string{"{retry}", "`" + s.spellChain(retry) + "`"}
+	for _, verb := range command.All() {
+		names = append(names, "{"+string(verb)+"}", "`"+s.spellChain([]command.Verb{verb})+"`")
+	}
+	return strings.NewReplacer(names...).Replace(string(hint))
+}
+
+func (s Subject) spellChain(chain []command.Verb) string {
+	text := s.Grammar.Spell(chain[0])
+	if s.Command.Base != "" && chain[0].CallsModel() { // Until work has begun, nothing else remembers it.
+		text += " base:" + s.Command.Base
+	}
+	separator := " #auto:"
+	for _, verb := range chain[1:] {
+		text += separator + string(verb)
+		separator = "+"
+	}
+	return text
+}
+
+// List names the first few, in Markdown.
+func List(names []string) string {
+	var shown []string
+	for _, name := range names[:min(len(names), maxNamesListed)] {
+		shown = append(shown, markdown.Code(fmt.Sprintf("%.200s", name)))
+	}
+	if more := len(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(shown, ", ")
+}

@@ -1,0 +1,119 @@
+package role
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/prompt"
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/markdown"
+)
+
+// Developer is a worker with a clone that it may change. What it makes comes back as a patch.
+type Developer struct {
+	Launcher     *Launcher
+	Checks       config.Checks
+	ContentRules config.ContentRules
+	PatchTime    time.Duration // how long its git may take to give up the change
+}
+
+// A Session is one developer's clone, which is made on first use and lasts from launch to launch.
+type Session struct {
+	Developer
+	Start      branch.Work
+	clone      *workspace
+	checked    string
+	setUpNotes []string // of the latest clone for checks
+	// What the developer wrote, and the checks ran without.
+	ignored   []string
+	forbidden []store.File
+}
+
+// At begins a session at the work's tip. Close it when done.
+func (d Developer) At(w *branch.Work) *Session { return &Session{Developer: d, Start: *w} }
+
+func (s *Session) open() (err error) {
+	if s.clone != nil {
+		return nil
+	}
+	if s.clone, err = s.Launcher.open(&s.Start, forDeveloper); err == nil {
+		s.clone.read(noteOpening)
+	}
+	return err
+}
+
+// Close removes the clone.
+func (s *Session) Close() {
+	if len(s.ignored) > 0 { // Only now is it known that the developer did not add them after all.
+		s.Launcher.Record.Note("Not published, since git ignores them: " + report.List(s.ignored) + ".")
+		s.ignored = nil
+	}
+	if s.clone != nil {
+		_ = s.clone.Close()
+		s.clone = nil
+	}
+}
+
+// Restart gives the developer a new clone, at the work's tip.
+func (s *Session) Restart(w branch.Work) {
+	s.Close()
+	s.Start, s.checked = w, ""
+}
+
+// Develop runs a brief, and then Verify. An error means that not even a patch could be had.
+func (s *Session) Develop(ctx context.Context, brief prompt.Brief) (Attempt, error) {
+	return s.Continue(ctx, brief, Answer{})
+}
+
+// Continue is Develop, after a launch that gave the earlier account.
+func (s *Session) Continue(ctx context.Context, brief prompt.Brief, earlier Answer) (Attempt, error) {
+	made, err := s.launch(ctx, brief, earlier)
+	if nothingToCheck := len(made.Patch) == 0 && !s.Start.Begun(); err != nil || nothingToCheck {
+		return made, err
+	}
+	return s.Verify(ctx, brief, made)
+}
+
+// Verify runs the checks on a finished attempt, and hands their failures back until they pass or the rounds run out.
+func (s *Session) Verify(ctx context.Context, brief prompt.Brief, made Attempt) (_ Attempt, err error) {
+	for round := 1; err == nil && made.Finished(); round++ {
+		made.Failing, made.Interrupted = s.CheckAndKeepEdits(ctx, &made.Patch)
+		if len(made.Failing) == 0 || made.Interrupted != nil || round >= s.Checks.MaxIterations {
+			break
+		}
+		made, err = s.launch(ctx, s.WithFailures(brief, made.Failing), made.Answer)
+	}
+	return made, err
+}
+
+func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Answer) (made Attempt, err error) {
+	if err := s.open(); err != nil {
+		return made, err
+	}
+	s.ForgetChecks()
+	brief = s.withConventions(brief)
+	brief.Role, brief.Rules = "developer", markdown.Paragraphs(prompt.ContentRules(s.ContentRules), brief.Rules)
+	var answer Answer
+	made.Interrupted = s.clone.ask(ctx, brief, &answer)
+	made.Answer = earlier.followedBy(answer)
+	if made.Patch, err = s.takePatch(ctx, s.clone); err != nil {
+		return made, cmp.Or(made.Interrupted, err)
+	}
+	if launched := s.clone.latest; launched.worker != 0 {
+		launched.changed(made.Patch)
+	}
+	s.noteWhatStaysBehind()
+	return made, nil
+}
+
+// takePatch has a deadline of its own, since it also runs after the time limit, with a git that the worker has set up.
+func (s *Session) takePatch(ctx context.Context, clone *workspace) ([]byte, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.PatchTime, errors.New("the worker's clone did not give up its change in time"))
+	defer cancel()
+	return clone.Patch(ctx)
+}

@@ -1,0 +1,55 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/ledger"
+)
+
+// reserve narrows the grant to what the limits on a day, a month and a person have left, and sets that aside in the ledger.
+// Only the first call reserves, which a follow-up makes before it claims its round.
+func (d *dispatcher) reserve(ctx context.Context) error {
+	asked, limits := d.decision.Command, d.decision.Config.Limits
+	if d.account != nil || !ledger.Kept(limits) || !slices.ContainsFunc(asked.Verbs(), command.Verb.CallsModel) {
+		return nil
+	}
+	d.account = &ledger.Account{GitHub: d.GitHub, Limits: limits, Person: d.decision.Actor.Login, Verb: asked.JoinedVerbs(),
+		On: d.issue.Number}
+	usd, by, err := d.account.Reserve(ctx, d.grant.usd, time.Now())
+	if _, spent := errors.AsType[*ledger.SpentError](err); spent {
+		return report.Refuse("Comment {retry} again then, or raise that limit. A running command frees what it does not spend.", "%w", err)
+	} else if err != nil {
+		return fmt.Errorf("nothing runs without the ledger of spend: %w", err)
+	}
+	if d.grant.usd = usd; by.Key != "" {
+		d.grant.cutBy = by.Key
+		d.record.Note(fmt.Sprintf("This run could spend only $%.2f, which was the rest of `%s`. That limit starts anew at %s.",
+			usd, by.Key, by.Renews.Format("2006-01-02 15:04 UTC")))
+	}
+	return nil
+}
+
+// settle must follow reserve, even one that failed. If it fails itself, the job counts at its reservation.
+func (d *dispatcher) settle(ctx context.Context) error {
+	if d.account == nil {
+		return nil
+	}
+	ctx, stop := context.WithTimeout(ctx, timeToPublish) // The deadline says how long a rate limit may be waited out.
+	defer stop()
+	return d.account.Settle(ctx, d.report.CostUSD+d.report.SharesUSD, d.report.Changes.Pull)
+}
+
+// notOnTheLedger keeps every verb, and so every worker's text, away from the ledger's title and body.
+func notOnTheLedger(on github.Issue) error {
+	if ledger.Is(on) {
+		return report.Refuse("Comment on another issue.", "this issue is the ledger of spend")
+	}
+	return nil
+}

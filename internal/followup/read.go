@@ -1,0 +1,118 @@
+package followup
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/org/autoducks-action/authorize"
+	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
+)
+
+// read fetches the facts of a pull request that we follow, and no more of them than the decision needs.
+func (r *finder) read(ctx context.Context, pull github.Pull) (f Facts, err error) {
+	record, _ := state.PullOf(r.self, pull)
+	f = Facts{Self: r.self, Config: r.config, Now: time.Now(), Wake: r.wake, Facts: state.Facts{Pull: pull}, Command: *record.Command}
+	if r.wake.Reviews {
+		f.Requests, err = r.readReviews(ctx, pull)
+	}
+	if r.wake.CI && err == nil {
+		f.Head, err = r.readCI(ctx, pull.Head.SHA, false)
+	}
+	if err != nil {
+		return f, err
+	}
+	if len(f.problems()) == 0 && len(f.Requests) == 0 {
+		if r.wake.Scan && !pull.Labels.Has(r.config.Merge.ReadyLabel) {
+			f.Comments, err = r.github.Comments(ctx, pull.Number)
+		}
+		return f, err
+	}
+	if err = f.ReadIssue(ctx, r.github, r.self); err != nil || !f.Issue.Open {
+		return f, err
+	}
+	var noPull, noBase, noRival error
+	f.Comments, noPull = r.github.Comments(ctx, pull.Number)
+	if len(f.Head.Failed) > 0 {
+		f.Base, noBase = r.readBase(ctx, pull.Base.Branch)
+		f.Rival, noRival = r.readRival(ctx, pull)
+	}
+	if err := errors.Join(noPull, noBase, noRival, f.Ask(ctx, r.trust, f.rules())); err != nil {
+		return f, err
+	}
+	return r.withTrust(ctx, f)
+}
+
+// readReviews leaves out a review that is a command, which runs as that.
+func (r *finder) readReviews(ctx context.Context, pull github.Pull) (trusted []github.Review, err error) {
+	reviews, err := r.github.Reviews(ctx, pull.Number)
+	if err != nil {
+		return nil, err
+	}
+	for _, review := range github.StandingRequests(reviews) {
+		_, err := r.config.Grammar.Parse(review.Body)
+		if isCommand := !errors.Is(err, command.ErrNotACommand); isCommand || r.wake.Review != 0 && r.wake.Review != review.ID {
+			continue
+		}
+		if allowed, err := r.trust.MayRun(ctx, review.Author, command.Fix).Result(); err != nil {
+			return nil, err
+		} else if allowed {
+			trusted = append(trusted, review)
+		}
+	}
+	return trusted, nil
+}
+
+func (r *finder) readBase(ctx context.Context, branch string) (CI, error) {
+	tip, err := r.github.BranchTip(ctx, branch)
+	if err != nil {
+		return CI{}, err
+	} else if tip == "" {
+		return CI{}, errors.New("the pull request's base was not found; the job needs `contents: read`")
+	}
+	return r.readCI(ctx, tip, true)
+}
+
+// readRival finds a stranger's pull request from our branch that a failed run may belong to. Our own push starts its runs,
+// on a merge with a base of their choosing, and GitHub does not say which of the two pull requests a run is for.
+func (r *finder) readRival(ctx context.Context, pull github.Pull) (number int, err error) {
+	pulls, err := r.github.PullsFrom(ctx, pull.Head.Branch)
+	pulls = slices.DeleteFunc(pulls, func(other github.Pull) bool { return other.Author.Is(pull.Author.Login) })
+	if err != nil || len(pulls) == 0 {
+		return 0, err
+	}
+	runs, err := r.github.WorkflowRuns(ctx, pull.Head.SHA)
+	if err != nil {
+		return 0, err
+	}
+	for _, other := range pulls {
+		mayBeTheirs := func(run github.WorkflowRun) bool {
+			return run.Event == "pull_request" && ci.IsFailure(run.State) && (other.Open || !other.UpdatedAt.Before(run.CreatedAt))
+		}
+		if slices.ContainsFunc(runs, mayBeTheirs) {
+			if trusted, err := r.trust.MayRun(ctx, other.Author, command.Fix).Result(); err != nil || !trusted {
+				return other.Number, err
+			}
+		}
+	}
+	return 0, nil
+}
+
+func (r *finder) withTrust(ctx context.Context, f Facts) (_ Facts, err error) {
+	f.MayRun, f.MayRead = map[command.Verb]bool{}, map[command.Verb]bool{}
+	for _, problem := range f.problems() {
+		if problem.reason != requestedChanges {
+			if f.MayRun[problem.verb], err = r.trust.MayRun(ctx, problem.person, problem.verb).Result(); err != nil {
+				return f, err
+			}
+		}
+		if f.MayRead[problem.verb], err = r.trust.MayRead(ctx, r.github, authorize.Text{Issue: f.Issue}, problem.verb).Result(); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
