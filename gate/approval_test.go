@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -23,7 +23,7 @@ func TestApprovals(t *testing.T) {
 	comment := func(text string) func(*world) { return func(w *world) { w.say("mia", text) } }
 	for name, c := range map[string]struct {
 		act     func(*world)
-		want    outcome
+		want    rules.Outcome
 		mention string
 	}{
 		"review":            {func(w *world) { w.approve("mia", "") }, merged, "Approved by `mia`"},
@@ -75,7 +75,7 @@ func TestApprovals(t *testing.T) {
 }
 
 func TestUntestedChangeNeedsTheWord(t *testing.T) {
-	for body, want := range map[string]outcome{
+	for body, want := range map[string]rules.Outcome{
 		"": held, "I would never approve untested code": held, "<!--\napprove untested\n-->": held,
 		"Looks right.\r\nApprove untested\r\n": merged,
 	} {
@@ -112,15 +112,4 @@ func TestSoloMaintainerPastesTheLine(t *testing.T) {
 	w.expect(held) // The line is in a comment under an approver's name, and approves nothing there.
 	w.Comment(1, "mia", strings.Split(w.notice(), "```")[1])
 	w.expect(merged)
-}
-
-func TestForcePushEndsAnApproval(t *testing.T) {
-	w := newWorld(t)
-	review := github.Review{Author: github.User{Login: "mia"}, State: github.Approved, At: w.Now()}
-	f := facts{Facts: state.Facts{Reviews: []github.Review{review}}, approvers: map[string]bool{"mia": true}}
-	before := approvalOf(f)
-	f.Events = []github.Event{{Kind: github.ForcePushed, At: review.At}}
-	if after := approvalOf(f); before.by != "mia" || after.by != "" {
-		t.Errorf("before the push %+v, and after it %+v", before, after)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
@@ -123,10 +124,10 @@ func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
 }
 
 func TestAHoldOnAShortListOfFilesIsNotRemembered(t *testing.T) {
-	d := decision{verdict: verdict{causes: []cause{{watch: fromMergeBox}}}}
-	whole := holdCacheOf(d, policy{now: time.Now})
+	d := decision{verdict: rules.Verdict{Causes: []rules.Cause{{Kind: rules.FilesNotListed}}}}
+	whole := holdCacheOf(d, rules.Policy{})
 	d.Pull.ChangedFiles = 1
-	if short := holdCacheOf(d, policy{now: time.Now}); whole.Watch == "" || short.Watch != "" {
+	if short := holdCacheOf(d, rules.Policy{}); whole.Watch == "" || short.Watch != "" {
 		t.Errorf("with all files %#v, and with one missing %#v", whole, short)
 	}
 }
@@ -191,7 +192,7 @@ func TestLowAllowanceStopsCleanlyAndStarvesNobody(t *testing.T) {
 	}
 	last := w.ready(harmless)
 	for range 200 { // The lot misses it that often once in 10^19 times.
-		w.SetAllowance(2 * costliestPull)
+		w.SetAllowance(2 * maxRequestsPerPull)
 		report, err := w.sweep()
 		if must(t, err); len(report.results) != last {
 			t.Fatal(report.Summary())

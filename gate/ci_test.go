@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 )
@@ -33,7 +34,7 @@ func TestCI(t *testing.T) {
 		status   string
 		merge    config.Merge
 		required []string
-		want     outcome
+		want     rules.Outcome
 		mention  string
 	}{
 		"nothing":               {want: waiting, mention: "allow_no_checks"},
@@ -166,7 +167,7 @@ func TestAnotherServicesStatusDoesNotStandInForCI(t *testing.T) {
 	for name, c := range map[string]struct {
 		files   map[string]string
 		then    func(*world)
-		want    outcome
+		want    rules.Outcome
 		mention string
 	}{
 		"on a push":            {on("push"), nil, waiting, due},
@@ -214,7 +215,7 @@ func TestPathFiltersAreNamedWhenNothingRuns(t *testing.T) {
 }
 
 func TestAWorkflowIsIgnoredByItsNameAndNotByItsRuns(t *testing.T) {
-	for ignored, want := range map[string]outcome{"Preview": merged, "Preview / deploy": merged, "Anyone's title": held} {
+	for ignored, want := range map[string]rules.Outcome{"Preview": merged, "Preview / deploy": merged, "Anyone's title": held} {
 		w := withWorkflows(t, map[string]string{"Preview.yml": "name: Preview\nrun-name: ${{ github.event.pull_request.title }}"})
 		w.options.Config.Merge.IgnoredChecks = []string{ignored}
 		w.AddWorkflowRun(w.head(w.ready(harmless)), fakehub.WorkflowRun{

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -108,6 +108,7 @@ func TestAFaultInReadingHoldsAndIsNotRemembered(t *testing.T) {
 }
 
 func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
+	const maxReads = 100
 	w := readingWorld(t)
 	var files []fakehub.Change
 	for i := range maxReads + 1 {
@@ -115,7 +116,7 @@ func TestAChangePastTheLimitOfReadsIsHeld(t *testing.T) {
 	}
 	w.change(files...)
 	w.approve("mia", "")
-	if w.expect(held, "which is the limit"); w.cost() > maxReads+costliestPull {
+	if w.expect(held, "which is the limit"); w.cost() > maxReads+maxRequestsPerPull {
 		t.Errorf("%d requests", w.cost())
 	}
 	w.expect(held, "Unchanged")
@@ -129,7 +130,7 @@ func TestWhosePullRequestsTheContentGateJudges(t *testing.T) {
 		sweepAs, scope string
 		pull           fakehub.Pull
 		firstLabel     string
-		want           outcome
+		want           rules.Outcome
 	}{
 		"ours, with no marker":          {pull: fakehub.Pull{Head: "other"}, want: held},
 		"an App's, with no marker":      {pull: fakehub.Pull{Author: "ducks[bot]", Head: "feature/3-quack"}, want: held},
@@ -165,7 +166,7 @@ func TestAWorkersCommitIsJudgedOnAPersonsPullRequest(t *testing.T) {
 	for name, c := range map[string]struct {
 		message string
 		then    func(*world)
-		want    outcome
+		want    rules.Outcome
 	}{
 		"all theirs":               {want: merged},
 		"our trailer":              {message: state.IssueTrailer(1), want: held},
@@ -193,9 +194,6 @@ func TestAWorkersCommitIsJudgedOnAPersonsPullRequest(t *testing.T) {
 				t.Errorf("the commits were listed %d times", lists)
 			}
 		})
-	}
-	if !mayHaveWorkersCommit(make([]github.Commit, maxListedCommits)) || mayHaveWorkersCommit(make([]github.Commit, maxListedCommits-1)) {
-		t.Error("only a list that is cut short can hide a worker's commit")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
 	"github.com/org/autoducks-action/internal/fakehub"
@@ -63,7 +64,7 @@ func TestDiscordReplies(t *testing.T) {
 	type message = fakehub.DiscordMessage
 	for name, c := range map[string]struct {
 		reply    message
-		want     outcome
+		want     rules.Outcome
 		reaction string
 	}{
 		"approve":    {message{Author: miaOnDiscord, Text: " Approve "}, merged, approvedMark},

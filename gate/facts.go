@@ -3,17 +3,23 @@ package gate
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"maps"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/ci"
-	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
-// source is one question to GitHub. The names are stored in our comments.
+// A source is one question to GitHub. The hold cache stores these names.
 type source string
 
 const (
@@ -32,32 +38,20 @@ const (
 	fromThreads  source = "threads"
 )
 
-// facts are all that is known of one pull request at one head commit.
+// facts are what the rules judge, and what else the sweep has read of one pull request.
 type facts struct {
-	state.Facts
-	ours        state.Pull // zero unless the action opened it
-	sources     []source   // those read so far
-	provisional bool       // the pull request has not been read again since the other facts
-	hadLastLook bool
-	unsettled   bool // it changed while we read, so the rest may describe another commit
+	rules.Facts
+	ours state.Pull // zero unless the action opened it
 
-	notice     state.Found[state.Hold]
-	duplicates []state.Found[state.Hold]
-	updates    []recordedUpdate
-	carried    recordedUpdate // the one that made the head, if its label and approvals carry over
+	sources   []source // those read so far
+	issueRead bool
+	stale     bool // the pull request changed during the reading, so the facts may describe another commit
 
-	label     github.Event    // what last put the ready label on
-	approvers map[string]bool // of those who approved this head, by folded login
-	replies   replies
-
-	files    changes
-	filesErr error
-	content  inspection
-	ci       ci.Facts
-	box      mergeBox
-	branch   github.BranchRules
-	methods  map[string]bool
-	queue    github.QueuePlace
+	duplicates []state.Found[state.Hold] // the extra comments that two sweeps at once leave
+	discord    replies
+	commits    []github.Commit // set only if it took them to tell whether the content gate applies
+	box        mergeBox
+	methods    map[string]bool
 }
 
 // mergeBox is what GitHub tells of one pull request, and leaves out of a list.
@@ -71,23 +65,15 @@ func boxOf(pull github.Pull) mergeBox {
 	return mergeBox{pull.Mergeable, pull.MergeableState, pull.ChangedFiles}
 }
 
-func (f facts) isApprover(user github.User) bool { return f.approvers[fold(user.Login)] }
-
-func (f facts) standing(rules policy) state.Standing {
-	f.Runs = f.ci.Runs
-	return state.Of(f.Facts, rules.StateRules(rules.self), rules.now())
-}
-
 func (s *sweep) factsOf(pull github.Pull) facts {
-	ours, _ := state.PullOf(s.self, pull)
-	return facts{Facts: state.Facts{Pull: pull}, ours: ours, provisional: true}
+	ours, _ := state.PullOf(s.Self, pull)
+	return facts{Facts: rules.Facts{Facts: state.Facts{Pull: pull}, FromList: true}, ours: ours}
 }
 
-// gather reads the missing facts, and then the pull request again: files and reviews are not asked
-// for by commit, so they belong to this head only if nothing has moved. For one that is about to be
-// merged, that last look is left to land.
+// gather reads the missing facts, and then the pull request again. Files and reviews are not asked for by commit,
+// so they belong to this head only if nothing has moved. For a pull request that passes, land does the second reading.
 func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
-	if whyNotOffered(f.Pull, s.policy) != "" {
+	if s.WhyNotOffered(f.Pull) != "" {
 		err := s.read(ctx, &f, fromComments, fromQueue)
 		return f, err
 	}
@@ -101,26 +87,27 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 		return f, err
 	}
 	var err error
-	if f.ci, err = s.learnCI(ctx, f); err != nil {
+	if f.CI, err = s.learnCI(ctx, f); err != nil {
 		return f, err
 	}
-	f.content = s.inspectContent(ctx, f)
-	f.replies = s.chat.repliesTo(ctx, f)
-	switch passes := judge(f, s.policy).outcome() == passed; {
+	s.inspectContent(ctx, &f)
+	s.readDiscord(ctx, &f)
+	verdict := rules.Judge(f.Facts, s.Policy, s.now())
+	switch passes := verdict.Outcome() == rules.Passed; {
 	case passes && !s.dryRun:
 		return f, nil
-	case passes, f.queue.Queued, len(f.standing(s.policy).ObjectionsOf(state.GaveCommand)) > 0: // Each depends on the issue's comments.
-		return s.lastLook(ctx, f)
+	case passes, f.Queue.Queued, len(verdict.Standing.ObjectionsOf(state.GaveCommand)) > 0: // Each depends on the issue's comments.
+		return s.rereadWithIssue(ctx, f)
 	}
 	return s.reread(ctx, f)
 }
 
-// lastLook reads what a person may have used to stop the merge: the issue and its comments, and then the pull request.
-func (s *sweep) lastLook(ctx context.Context, f facts) (facts, error) {
-	if err := f.ReadIssue(ctx, s.github, s.self); err != nil {
+// rereadWithIssue reads every place where a person may have just stopped the merge: the issue, its comments, and then the pull request.
+func (s *sweep) rereadWithIssue(ctx context.Context, f facts) (facts, error) {
+	if err := f.ReadIssue(ctx, s.github, s.Self); err != nil {
 		return f, err
 	}
-	f.hadLastLook = true
+	f.issueRead = true
 	return s.reread(ctx, f)
 }
 
@@ -130,23 +117,23 @@ func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
 	if err != nil {
 		return f, err
 	}
-	f.Pull, f.box, f.provisional, f.unsettled = now, boxOf(now), false, !unchanged(f.Pull, now)
+	f.Pull, f.box, f.FromList, f.stale = now, boxOf(now), false, !unchanged(f.Pull, now)
 	if now.Open && now.ReviewComments > 0 { // Only this reply says whether there are any.
-		err = f.ReadThreads(ctx, s.github, s.self)
+		err = f.ReadThreads(ctx, s.github, s.Self)
 	}
-	if err != nil || whyNotOffered(now, s.policy) != "" {
+	if err != nil || s.WhyNotOffered(now) != "" {
 		return f, err
 	}
-	return f, f.Ask(ctx, s.approvers, s.StateRules(s.self))
+	return f, f.Ask(ctx, s.approvers, s.StateRules(s.Self))
 }
 
-// unchanged includes the time of the last update, which betrays a new review, or a head that left and came back.
+// unchanged also compares the time of the last update, which shows a new review, or a head that moved and came back.
 func unchanged(before, now github.Pull) bool {
 	return before.Head == now.Head && before.Base.Branch == now.Base.Branch && before.UpdatedAt.Equal(now.UpdatedAt) &&
 		before.Open == now.Open && before.Draft == now.Draft && before.Body == now.Body && slices.Equal(before.Labels, now.Labels)
 }
 
-// read asks, side by side, those of the sources that it has not asked yet.
+// read asks, concurrently, those of the sources that it has not asked yet.
 func (s *sweep) read(ctx context.Context, f *facts, sources ...source) error {
 	var reads errgroup.Group
 	for _, from := range sources {
@@ -165,27 +152,26 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		err = s.readComments(ctx, f)
 	case fromEvents:
 		f.Events, err = s.github.Events(ctx, number)
-		f.label = state.Of(state.Facts{Events: f.Events}, s.StateRules(s.self), s.now()).Label
 	case fromThreads:
-		err = f.ReadThreads(ctx, s.github, s.self)
+		err = f.ReadThreads(ctx, s.github, s.Self)
 	case fromReviews:
 		f.Reviews, err = s.github.Reviews(ctx, number)
 	case fromFiles:
-		f.files, f.filesErr = s.github.ChangedFiles(ctx, number)
+		f.Files, f.FilesErr = s.github.ChangedFiles(ctx, number)
 	case fromChecks:
-		f.ci.Checks, err = s.github.CheckRuns(ctx, head)
+		f.CI.Checks, err = s.github.CheckRuns(ctx, head)
 	case fromStatuses:
-		f.ci.Statuses, err = s.github.CommitStatuses(ctx, head)
+		f.CI.Statuses, err = s.github.CommitStatuses(ctx, head)
 	case fromRuns:
-		f.ci.Runs, err = s.github.WorkflowRuns(ctx, head)
+		f.CI.Runs, err = s.github.WorkflowRuns(ctx, head)
 	case fromMergeBox:
 		var now github.Pull
 		now, err = s.github.Pull(ctx, number)
 		f.box = boxOf(now)
 	case fromRules:
-		f.branch, err = s.branchRules[f.Pull.Base.Branch]()
+		f.Branch, err = s.branchRules[f.Pull.Base.Branch]()
 	case fromIssue:
-		err = f.ReadIssue(ctx, s.github, s.self)
+		err = f.ReadIssue(ctx, s.github, s.Self)
 	case fromQueue:
 		err = s.readQueue(ctx, f)
 	case fromSettings:
@@ -194,29 +180,150 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 	return err
 }
 
-// readComments takes the oldest of our notices for the real one, as every sweep does.
+// readComments takes the oldest of the sweep's comments for the real one, as every sweep does.
 func (s *sweep) readComments(ctx context.Context, f *facts) error {
 	comments, err := s.github.Comments(ctx, f.Pull.Number)
-	notices := state.HoldMarker.Find(s.self, comments)
-	if len(notices) > 0 {
-		f.notice, f.duplicates = notices[0], notices[1:]
+	holds := state.HoldMarker.Find(s.Self, comments)
+	if len(holds) > 0 {
+		f.Hold, f.duplicates = holds[0], holds[1:]
 	}
-	f.updates = state.UpdatesIn(s.self, comments)
+	f.Updates = state.UpdatesIn(s.Self, comments)
 	f.Comments = comments
 	return err
 }
 
-// readApprovers asks about each person anew in every sweep, so that their word ends with their access.
+// readApprovers asks about each person anew in every sweep, so that an approval ends with its author's access.
 func (s *sweep) readApprovers(ctx context.Context, f *facts) (err error) {
-	if f.approvers == nil {
-		f.approvers = map[string]bool{}
-	}
-	for _, claim := range claimsOf(*f) {
-		if _, asked := f.approvers[fold(claim.author.Login)]; claim.flaw == "" && !asked {
-			if f.approvers[fold(claim.author.Login)], err = s.approvers.Counts(ctx, claim.author, command.Approve); err != nil {
+	trusted := map[state.Question]bool{}
+	maps.Copy(trusted, f.Trusted) // Copies of the facts share the old map.
+	f.Trusted = trusted
+	for _, attempt := range f.Attempts() {
+		question := attempt.Question()
+		if _, asked := trusted[question]; attempt.Flaw == "" && !asked {
+			if trusted[question], err = s.approvers.Counts(ctx, question.Person, question.Verb); err != nil {
 				return err
 			}
 		}
 	}
-	return f.Ask(ctx, s.approvers, s.StateRules(s.self))
+	return f.Ask(ctx, s.approvers, s.StateRules(s.Self))
+}
+
+func (s *sweep) readDiscord(ctx context.Context, f *facts) {
+	f.discord = s.chat.repliesTo(ctx, *f)
+	f.Replies = f.discord.DiscordReplies
+}
+
+func (s *sweep) learnCI(ctx context.Context, f facts) (ci.Facts, error) {
+	author := f.Pull.Author.Login
+	f.CI.Paths, f.CI.Change = f.Files.Paths(), workflow.Change{
+		DefaultBranch: s.Bases.Default, Branch: f.Pull.Head.Branch, Base: f.Pull.Base.Branch, Actor: author, Author: author, Fork: f.Pull.Fork,
+	}
+	return s.workflows.Learn(ctx, f.CI, s.CIOn(f.Branch), s.listed)
+}
+
+type recordedUpdate = state.Found[state.Update]
+
+// readCarried finds the update that made the head, if the sweep asked for that update and it left the change the same.
+func (s *sweep) readCarried(ctx context.Context, f *facts) error {
+	head, base := f.Pull.Head.SHA, f.Pull.Base.Branch
+	f.Carried = recordedUpdate{}
+	updates := where(f.Updates, func(u recordedUpdate) bool { return u.State.From != head })
+	if len(updates) == 0 {
+		return nil
+	}
+	if f.FilesErr != nil { // Without the files, an update would be reported as a push.
+		return f.FilesErr
+	}
+	made, err := s.github.Origin(ctx, head)
+	// GitHub also signs the merges of /resolve, whose tree may be a worker's.
+	if err != nil || !made.ByGitHub || !made.Author.Is(string(s.Self)) || len(made.Parents) != 2 || state.HasTrailer(made.Message) {
+		return err
+	}
+	change := changeDigest(f.Files)
+	asked := slices.IndexFunc(updates, func(u recordedUpdate) bool { return u.State.From == made.Parents[0] && u.State.Change == change })
+	if asked < 0 {
+		return nil
+	}
+	brought, err := s.github.Distance(ctx, base, made.Parents[1])
+	if err == nil && brought.Ahead == 0 {
+		f.Carried = updates[asked]
+	}
+	return err
+}
+
+// changeDigest leaves out line numbers, which an update shifts. It keeps the lines around each edit, which say where it is.
+func changeDigest(files rules.Files) string {
+	var parts []any
+	for _, file := range files {
+		content := hunkHeader().ReplaceAllString(file.Patch, "@@")
+		if content == "" {
+			content = file.Blob
+		}
+		parts = append(parts, []any{file.Path, file.OldPath, file.Added, file.Removed, content})
+	}
+	return wholeDigest(parts...)
+}
+
+var hunkHeader = lazy.Regexp(`(?m)^@@ .*$`)
+
+// inspectContent runs the content rules. On a pull request that looks like a person's, it first looks for a worker's commit.
+func (s *sweep) inspectContent(ctx context.Context, f *facts) {
+	if f.FilesErr != nil || s.Merge.ContentRules == (config.ContentRules{}) {
+		return
+	}
+	var seen rules.Inspection
+	byCommits := !rules.ContentApplies(f.Facts, s.Policy)
+	if byCommits {
+		if f.commits, seen.Err = s.github.PullCommits(ctx, f.Pull.Number); seen.Err == nil && !rules.MayHaveWorkersCommit(f.commits) {
+			return
+		}
+	}
+	if seen.Err == nil {
+		seen = rules.Inspect(ctx, s.Config, f.Files, &pullSource{github: s.github, pull: f.Pull, files: f.Files})
+	}
+	if !seen.IsFinal() && seen.TemporaryErr() == nil { // A temporary one is reported as the sweep's error.
+		s.log.Warnf("#%d: %v", f.Pull.Number, seen.Err)
+	}
+	seen.ByWorker = byCommits
+	f.Content = seen
+}
+
+// pullSource reads a pull request's files from GitHub, by commit.
+type pullSource struct {
+	github    GitHub
+	pull      github.Pull
+	files     rules.Files
+	mergeBase string // asked for when first needed: the base's tip has other people's changes too
+}
+
+func (p *pullSource) Read(ctx context.Context, side content.Side, path string) (data []byte, err error) {
+	commit := p.pull.Head.SHA
+	if side == content.Before {
+		if p.mergeBase == "" {
+			if p.mergeBase, err = p.github.MergeBase(ctx, p.pull.Base.Branch, commit); err != nil {
+				return nil, err
+			}
+		}
+		commit = p.mergeBase
+	}
+	switch data, err = p.github.FileAt(ctx, commit, path); {
+	case p.isAbsent(path, err):
+		return nil, fs.ErrNotExist
+	case errors.Is(err, github.ErrTooLarge):
+		return nil, content.ErrTooLarge
+	}
+	return data, err
+}
+
+func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
+	isLink, err := p.github.IsLink(ctx, p.pull.Head.SHA, path)
+	if p.isAbsent(path, err) {
+		return false, nil
+	}
+	return isLink, err
+}
+
+// isAbsent is false for a file of the change. GitHub has just listed that file, so its 404 is a fault that may pass.
+func (p *pullSource) isAbsent(path string, err error) bool {
+	return github.IsNotFound(err) && !slices.Contains(p.files.Paths(), path)
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -8,27 +9,44 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// maxListedFiles is where GitHub's list of files ends. Short of that, a gap in it may close by itself.
-const maxListedFiles = 3000
+// The hold cache lets a sweep confirm a hold in two requests, where judging anew takes eight or more.
+// The hold's comment names one source that must read differently before the pull request can merge, and has a digest of
+// that source, the comments, the pull request and the config. The cache can only keep a hold: every merge is judged from fresh facts.
 
-// holdStands reports whether the comment still says all that matters. What it reads stays in f.
+// sourceOfKind says what must change before a cause of that kind can go. A cause that is not listed is judged in every sweep.
+var sourceOfKind = map[rules.Kind]source{
+	rules.FilesNotListed:   fromMergeBox,
+	rules.NotMergeable:     fromMergeBox,
+	rules.IssueDropped:     fromIssue,
+	rules.BlockingLabel:    fromComments,
+	rules.ChangesRequested: fromReviews,
+	rules.OpenThread:       fromThreads,
+	rules.QueueRequired:    fromRules,
+	rules.LeftQueue:        fromEvents,
+}
+
+// holdStands reports whether the hold's comment is still true. What it reads stays in f, for gather.
 func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
-	if s.only != 0 || s.dryRun || !f.Pull.Labels.Has(s.Merge.HoldLabel) || whyNotOffered(f.Pull, s.policy) != "" {
+	if s.only != 0 || s.dryRun || !f.Pull.Labels.Has(s.Merge.HoldLabel) || s.WhyNotOffered(f.Pull) != "" {
 		return false, nil
 	}
 	if err := s.read(ctx, f, fromComments); err != nil {
 		return false, err
 	}
-	was := f.notice.State.Cache
+	was := f.Hold.State.Cache
 	watch := source(was.Watch)
-	if watch == "" || len(f.duplicates) > 0 || touchedSinceNotice(*f) {
+	if watch == "" || len(f.duplicates) > 0 || touchedSinceComment(*f) {
 		return false, nil
 	}
-	f.carried = first(f.updates, func(u recordedUpdate) bool { return u.ID == was.Carried }) // gather does not take our word for it.
+	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {
+		f.Carried = f.Updates[at] // Before any merge, gather works this out anew.
+	}
 	err := s.read(ctx, f, watch)
 	if err == nil && watch == fromThreads { // An approval ends such a hold too.
 		err = s.read(ctx, f, fromReviews)
@@ -36,71 +54,79 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	if err == nil && (watch == fromReviews || watch == fromThreads) {
 		err = s.readApprovers(ctx, f)
 	}
-	f.replies = s.chat.repliesTo(ctx, *f)
-	return err == nil && basisOf(*f, watch, s.policy) == was.Basis && !s.chat.owesNotice(*f), err
+	s.readDiscord(ctx, f)
+	return err == nil && basisOf(*f, f.Standing(s.Policy, s.now()), watch, s.Policy) == was.Basis && !s.chat.owesNotice(*f), err
 }
 
-// touchedSinceNotice sees what leaves no other trace, such as a label taken off and put on again.
-// It is a hint and no more: CI does not move that time.
-func touchedSinceNotice(f facts) bool {
-	return f.Pull.UpdatedAt.After(f.notice.UpdatedAt) && f.Pull.UpdatedAt.Unix() != f.notice.State.Cache.Touched
+// touchedSinceComment notices what leaves no other trace, such as a label that was taken off and put on again.
+// It cannot replace the digest, since CI does not move a pull request's time of update.
+func touchedSinceComment(f facts) bool {
+	return f.Pull.UpdatedAt.After(f.Hold.UpdatedAt) && f.Pull.UpdatedAt.Unix() != f.Hold.State.Cache.Touched
 }
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
-func holdCacheOf(d decision, rules policy) state.HoldCache {
-	heldAsUnread := !d.content.isFinal() && d.verdict.at(contentGate).outcome() == held
-	filesAreSure := d.filesErr == nil && !heldAsUnread && len(d.files) == min(d.Pull.ChangedFiles, maxListedFiles)
-	watch := sourceToWatch(d.verdict)
-	if d.outcome() != held || watch == "" || !filesAreSure {
+func holdCacheOf(d decision, p rules.Policy) state.HoldCache {
+	heldAsUnread := !d.Content.IsFinal() && d.verdict.At(rules.ContentGate).Outcome() == rules.Held
+	filesAreSure := d.FilesErr == nil && !heldAsUnread && len(d.Files) == min(d.Pull.ChangedFiles, rules.MaxListedFiles)
+	watch := cmp.Or(d.refusalLasts, sourceToWatch(d.verdict))
+	if d.outcome() != rules.Held || watch == "" || !filesAreSure {
 		return state.HoldCache{}
 	}
-	now := state.HoldCache{Watch: string(watch), Basis: basisOf(d.facts, watch, rules), Touched: d.notice.State.Cache.Touched}
-	if d.notice.ID != 0 && touchedSinceNotice(d.facts) {
+	now := state.HoldCache{Watch: string(watch), Basis: basisOf(d.facts, d.verdict.Standing, watch, p), Touched: d.Hold.State.Cache.Touched}
+	if d.Hold.ID != 0 && touchedSinceComment(d.facts) {
 		now.Touched = d.Pull.UpdatedAt.Unix()
 	}
-	now.Gates, now.Carried = d.verdict.bitsOfHolds(), d.carried.ID
+	now.Gates, now.Carried = bitsOfHolds(d.verdict), d.Carried.ID
 	return now
 }
 
-func (v verdict) bitsOfHolds() (bits uint) {
-	for _, g := range gates {
-		if v.at(g.name).outcome() == held {
-			bits |= g.bit
+// bitsOfHolds has a bit for each gate that holds, by the gate's position.
+func bitsOfHolds(v rules.Verdict) (bits uint) {
+	for i, gate := range rules.Gates() {
+		if v.At(gate).Outcome() == rules.Held {
+			bits |= 1 << i
 		}
 	}
 	return bits
 }
 
 // sourceToWatch prefers CI, the one thing that changes without a trace on the pull request.
-func sourceToWatch(v verdict) source {
-	for _, c := range slices.Concat(v.at(ciGate).causes, v.causes) {
-		switch {
-		case c.watch != "":
-			return c.watch
-		case c.needsApproval():
+func sourceToWatch(v rules.Verdict) source {
+	for _, progress := range []ci.Progress{ci.Failed, ci.AwaitsApproval, ci.Unfinished} {
+		if checks := v.CI.Checks[progress]; len(checks) > 0 {
+			return map[ci.Kind]source{ci.CheckRun: fromChecks, ci.CommitStatus: fromStatuses, ci.WorkflowRun: fromRuns}[checks[0].Kind]
+		}
+	}
+	for _, c := range v.Causes {
+		if from, known := sourceOfKind[c.Kind]; known {
+			return from
+		} else if c.NeedsApproval() {
 			return fromReviews
 		}
 	}
 	return ""
 }
 
-func basisOf(f facts, watch source, rules policy) string {
-	now := f.standing(rules)
+// basisOf is a digest of all that a hold rests on.
+func basisOf(f facts, now state.Standing, watch source, p rules.Policy) string {
+	var trusted []bool
+	for _, attempt := range f.Attempts() {
+		trusted = append(trusted, attempt.Flaw == "" && f.Trusted[attempt.Question()])
+	}
 	seen := map[source]any{
-		fromReviews: []any{f.Reviews, f.approvers, now.ObjectionsOf(state.RequestedChanges)},
-		fromThreads: []any{f.Reviews, f.approvers, now.ObjectionsOf(state.OpenedThread)},
-		fromChecks:  f.ci.Checks, fromStatuses: f.ci.Statuses, fromRuns: f.ci.Runs,
-		fromMergeBox: f.box, fromRules: f.branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: f.label.ID,
+		fromReviews: []any{f.Reviews, trusted, now.ObjectionsOf(state.RequestedChanges)},
+		fromThreads: []any{f.Reviews, trusted, now.ObjectionsOf(state.OpenedThread)},
+		fromChecks:  f.CI.Checks, fromStatuses: f.CI.Statuses, fromRuns: f.CI.Runs,
+		fromMergeBox: f.box, fromRules: f.Branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: now.Label.ID,
 	}[watch]
-	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, rules.Merge.HoldLabel) })
+	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, p.Merge.HoldLabel) })
 	comments := where(f.Comments, func(comment github.Comment) bool { // Writing the hold must not change what it rests on.
-		_, _, isHold := state.HoldMarker.Read(rules.self, comment.Author, comment.Body)
+		_, _, isHold := state.HoldMarker.Read(p.Self, comment.Author, comment.Body)
 		return !isHold
 	})
 	return digest(
 		seen, f.Pull.Head, f.Pull.Base.Branch, f.Pull.Body, labels, comments,
-		f.replies.approval.by, f.replies.approval.untested, f.replies.approval.at,
-		f.replies.rejection.ID, f.replies.unread, rules.Merge, rules.Review,
+		f.Replies, f.discord.rejection, p.Merge, p.Review,
 	)
 }
 
@@ -113,9 +139,9 @@ func wholeDigest(values ...any) string {
 
 func describeCached(cache state.HoldCache) string {
 	var names []string
-	for _, g := range gates {
-		if cache.Gates&g.bit != 0 {
-			names = append(names, "["+string(g.name)+"]")
+	for i, gate := range rules.Gates() {
+		if cache.Gates&(1<<i) != 0 {
+			names = append(names, "["+string(gate)+"]")
 		}
 	}
 	return strings.Join(names, " ") + " Unchanged; its comment has the details."

@@ -7,46 +7,62 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/github"
 )
 
-// maxRounds is how often one sweep judges a pull request that will not stand still.
+// maxRounds is how often one sweep judges a pull request that keeps changing.
 const maxRounds = 3
 
-// decision is a verdict with the facts behind it, and what came of it.
+// The outcomes that a sweep adds to those of a verdict.
+const (
+	merged rules.Outcome = "merged"
+	failed rules.Outcome = "error"
+)
+
+// A decision is a verdict with the facts behind it, and what came of it.
 type decision struct {
 	facts
-	verdict verdict
+	verdict rules.Verdict
 	merged  bool
+	delay   bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
 	again   bool // another round may end differently
 
-	ownExit          string // this sweep took it out of the merge queue
+	refused      bool   // GitHub refused to merge, enqueue or update it, for a reason that the sweep cannot check
+	refusalLasts source // the refusal will be repeated until this changes; empty if the next sweep should try again
+
+	ownExit          string // the id of the event by which this sweep took it out of the merge queue
 	keepsQueuedLabel bool
 }
 
-func (d decision) outcome() outcome {
+func (d decision) outcome() rules.Outcome {
 	if d.merged {
 		return merged
 	}
-	return d.verdict.outcome()
+	return d.verdict.Outcome()
 }
 
-func delay(reason string) verdict {
-	return verdict{delayed: true, causes: []cause{{gate: pullGate, waits: true, release: byTime, reason: reason}}}
+func (d decision) delayed(reason string) decision {
+	d.delay = true
+	d.verdict.Skip, d.verdict.Asked, d.verdict.Released = "", nil, nil
+	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Waits: true, Release: rules.ByTime, Reason: reason}}
+	return d
 }
 
-func tryAgain(f facts, reason string) decision {
-	return decision{facts: f, verdict: delay(reason), again: true}
+func (s *sweep) tryAgain(f facts, reason string) decision {
+	d := s.judge(f).delayed(reason)
+	d.again = true
+	return d
 }
 
 // decide judges, and merges what passes. Every further round starts from fresh facts.
 func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 	for round := 1; ; round++ {
-		d, err := s.judgeSettled(f), error(nil)
-		if d.outcome() == passed && !s.dryRun {
+		d, err := s.judge(f), error(nil)
+		if d.outcome() == rules.Passed && !s.dryRun {
 			d, err = s.land(ctx, f)
-		} else if d.outcome() == passed {
-			d, err = s.foresee(ctx, d)
+		} else if d.outcome() == rules.Passed {
+			d, err = s.dryLand(ctx, d)
 		}
 		if err != nil || !d.again || round == maxRounds {
 			return d, err
@@ -60,8 +76,8 @@ func (s *sweep) decide(ctx context.Context, f facts) (decision, error) {
 	}
 }
 
-// foresee is land for a dry run.
-func (s *sweep) foresee(ctx context.Context, d decision) (decision, error) {
+// dryLand is land for a dry run.
+func (s *sweep) dryLand(ctx context.Context, d decision) (decision, error) {
 	if s.line.isTakenFrom(d.facts) {
 		return d.delayed(notItsTurn), nil
 	}
@@ -72,28 +88,30 @@ func (s *sweep) foresee(ctx context.Context, d decision) (decision, error) {
 	return d, err
 }
 
-// judgeSettled judges only facts that belong together.
-func (s *sweep) judgeSettled(f facts) decision {
-	if f.unsettled {
-		return tryAgain(f, "It changed while it was being judged")
+// judge asks the rules. It puts off a pull request whose facts may not belong together.
+func (s *sweep) judge(f facts) decision {
+	d := decision{facts: f, verdict: rules.Judge(f.Facts, s.Policy, s.now())}
+	if f.stale {
+		d = d.delayed("It changed while it was being judged")
+		d.again = true
 	}
-	return decision{facts: f, verdict: judge(f, s.policy)}
+	return d
 }
 
-// land merges the judged commit and no other. It first looks once more, since other merges may have come between.
+// land merges the judged commit and no other. It first judges once more, since other merges may have come between.
 func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
-	if len(f.duplicates) > 0 { // Once it is merged, no sweep may come back for them.
-		return tryAgain(f, "Another sweep was at work on it"), s.deleteDuplicates(ctx, f)
+	if len(f.duplicates) > 0 { // After the merge, no sweep would come back to delete them.
+		return s.tryAgain(f, "Another sweep was at work on it"), s.deleteDuplicates(ctx, f)
 	}
 	if s.line.isTakenFrom(f) {
 		return s.awaitTurn(ctx, f)
 	}
 	f, err := s.awaitMergeability(ctx, f)
-	d := s.judgeSettled(f)
-	if err != nil || d.outcome() != passed {
+	d := s.judge(f)
+	if err != nil || d.outcome() != rules.Passed {
 		return d, err
 	}
-	if s.usesQueue(f.branch) && (f.Pull.Mergeable != nil || f.queue.Queued) {
+	if s.UsesQueue(f.Branch) && (f.Pull.Mergeable != nil || f.Queue.Queued) {
 		return s.enqueue(ctx, d)
 	}
 	commits, err := s.commitsToCredit(ctx, f)
@@ -118,8 +136,8 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 // awaitMergeability gives GitHub a moment: each merge makes it work out the other pull requests anew.
 func (s *sweep) awaitMergeability(ctx context.Context, f facts) (facts, error) {
 	for round := 1; ; round++ {
-		now, err := s.lastLook(ctx, f)
-		if err != nil || now.unsettled || now.Pull.Mergeable != nil || round == maxRounds {
+		now, err := s.rereadWithIssue(ctx, f)
+		if err != nil || now.stale || now.Pull.Mergeable != nil || round == maxRounds {
 			return now, err
 		}
 		if err := s.rest(ctx); err != nil {
@@ -149,48 +167,44 @@ func (s *sweep) afterFailedMerge(ctx context.Context, d decision, failure error)
 		d.merged = true
 	case !answered || refusal.RateLimited:
 		return d, failure
-	case now.unsettled || refusal.Status == http.StatusConflict:
-		now.unsettled = true
-		return s.judgeSettled(now), nil
+	case now.stale || refusal.Status == http.StatusConflict:
+		now.stale = true
+		return s.judge(now), nil
 	case strings.Contains(refusal.Message, "Base branch was modified"):
-		return tryAgain(now, "Its base moved during the merge"), nil
+		return s.tryAgain(now, "Its base moved during the merge"), nil
 	case strings.Contains(refusal.Message, "already in progress"):
-		return tryAgain(now, "Another merge of it is under way"), nil
+		return s.tryAgain(now, "Another merge of it is under way"), nil
 	case refusal.Status == http.StatusMethodNotAllowed || refusal.Status == http.StatusUnprocessableEntity,
 		strings.Contains(refusal.Message, "refusing to allow"): // The token may not change workflows.
-		return s.refused(ctx, now, refusal.Message)
+		return s.mergeRefused(ctx, now, refusal.Message)
 	default:
 		return d, failure
 	}
 	return d, nil
 }
 
-// refused makes a hold of GitHub's refusal. One that we cannot account for gets a second try, in the
-// next sweep. After that the hold has a source to watch, so no merge is asked for until something changes.
-func (s *sweep) refused(ctx context.Context, f facts, message string) (decision, error) {
-	d := s.judgeSettled(f)
-	if d.outcome() != passed {
+// mergeRefused turns GitHub's refusal into a hold.
+func (s *sweep) mergeRefused(ctx context.Context, f facts, message string) (decision, error) {
+	d := s.judge(f)
+	if d.outcome() != rules.Passed {
 		return d, nil
 	}
-	refusal := cause{
-		gate: pullGate, reason: "GitHub refused the merge",
-		remedy: "Remove what GitHub objects to, then write any comment here to have the merge tried again.",
-	}
+	const reason = "GitHub refused the merge"
 	err := s.read(ctx, &d.facts, fromSettings)
-	switch {
-	case !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed"):
-		refusal.watch, refusal.remedy = fromSettings, "Allow this kind of merge in the repository's settings, or change `merge.method`."
-	default:
-		refusal = refusal.refusalOf(f)
+	if !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed") {
+		d = d.heldByRefusal(reason, message, "Allow this kind of merge in the repository's settings, or change `merge.method`.")
+		d.refused, d.refusalLasts = false, fromSettings
+		return d, err
 	}
-	d.verdict.causes = refusal.about([]string{message})
-	return d, err
+	return d.heldByRefusal(reason, message, "Remove what GitHub objects to, then write any comment here to have the merge tried again."), err
 }
 
-// refusalOf marks a cause as GitHub's refusal, and gives it a source to watch if the last sweep met one too.
-func (c cause) refusalOf(f facts) cause {
-	if c.refused = true; f.notice.State.Head == f.Pull.Head.SHA && f.notice.State.Refused {
-		c.watch = fromMergeBox
+// heldByRefusal leaves a first refusal to be tried again in the next sweep. A second one stands until something changes.
+func (d decision) heldByRefusal(reason, message, remedy string) decision {
+	d.refused = true
+	if d.Hold.State.Head == d.Pull.Head.SHA && d.Hold.State.Refused {
+		d.refusalLasts = fromMergeBox
 	}
-	return c
+	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Reason: reason, Items: []string{message}, Remedy: remedy}}
+	return d
 }

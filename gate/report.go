@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
-// The exit codes of a sweep of one pull request. Those of a hold are in the table of gates.
+// The exit codes of a sweep of one pull request. Those of a hold are in package rules.
 const (
 	exitError   = 1
 	ExitWaiting = 20
@@ -28,17 +29,17 @@ type Report struct {
 type result struct {
 	number      int
 	title, head string
-	outcome     outcome
-	verdict     verdict
+	outcome     rules.Outcome
+	verdict     rules.Verdict
 	note        string // stands in for the verdict when nothing was judged
-	remark      string // worth knowing, though it stops nothing
+	delayed     bool   // the gates had no say
 	err         error
 }
 
 // Outputs are the step's outputs: merged, held and waiting, each a JSON array of numbers.
 func (r Report) Outputs() map[string]string {
 	outputs := map[string]string{}
-	for _, kind := range []outcome{merged, held, waiting} {
+	for _, kind := range []rules.Outcome{merged, rules.Held, rules.Waiting} {
 		numbers := []int{}
 		for _, result := range r.results {
 			if result.outcome == kind {
@@ -60,16 +61,7 @@ func (r Report) ExitCode() int {
 		return 0
 	}
 	only := r.results[0]
-	return cmp.Or(only.verdict.codeOfFirstHold(), map[outcome]int{waiting: ExitWaiting, skipped: exitSkipped}[only.outcome])
-}
-
-func (v verdict) codeOfFirstHold() int {
-	for _, g := range gates {
-		if v.at(g.name).outcome() == held {
-			return g.exitCode
-		}
-	}
-	return 0
+	return cmp.Or(only.verdict.ExitCode(), map[rules.Outcome]int{rules.Waiting: ExitWaiting, rules.Skipped: exitSkipped}[only.outcome])
 }
 
 // Summary is a Markdown table of every pull request that the sweep looked at.
@@ -85,10 +77,10 @@ func (r Report) Summary() string {
 		return text + "No open pull request has the ready label."
 	}
 	var rows [][]string
-	icons := map[outcome]string{waiting: "⏳", held: "🛑", skipped: "➖", failed: "❌"}
+	icons := map[rules.Outcome]string{rules.Waiting: "⏳", rules.Held: "🛑", rules.Skipped: "➖", failed: "❌"}
 	for _, result := range r.results {
 		rows = append(rows, []string{
-			fmt.Sprintf("#%d %s", result.number, markdown.Code(shortened(result.title))),
+			fmt.Sprintf("#%d %s", result.number, markdown.Code(rules.Shorten(result.title))),
 			markdown.Code(fmt.Sprintf("%.12s", result.head)), cmp.Or(icons[result.outcome], "✅") + " " + string(result.outcome), result.why(),
 		})
 	}
@@ -104,22 +96,37 @@ func (r result) why() string {
 	if r.note != "" {
 		parts = append(parts, r.note)
 	}
-	if r.verdict.skip != "" {
-		parts = append(parts, r.verdict.skip+".")
+	if r.verdict.Skip != "" {
+		parts = append(parts, r.verdict.Skip+".")
 	}
-	for _, g := range gates {
-		if reasons := sentences(r.verdict.at(g.name).causes); reasons != "" {
-			parts = append(parts, fmt.Sprintf("[%s] %s", g.name, reasons))
+	for _, gate := range rules.Gates() {
+		if reasons := sentences(r.verdict.At(gate).Causes); reasons != "" {
+			parts = append(parts, fmt.Sprintf("[%s] %s", gate, reasons))
 		}
 	}
-	if by := r.verdict.approvedBy(); by != "" {
+	if by := approvedBy(r.verdict); by != "" {
 		parts = append(parts, strings.TrimSpace(by))
 	}
-	if r.remark != "" {
-		parts = append(parts, r.remark)
+	if note := r.verdict.NoteOnCI(); note != "" {
+		parts = append(parts, note)
 	}
 	if r.err != nil {
 		parts = append(parts, markdown.Code(r.err.Error()))
 	}
 	return strings.Join(parts, " ")
+}
+
+// Gates is what the gates, and the checks of the pull request itself, said of one pull request.
+// When it was not judged there are none, and whyNot says why, in Markdown.
+func (r Report) Gates(number int) (results []rules.Result, whyNot string) {
+	for _, result := range r.results {
+		switch {
+		case result.number != number:
+		case result.outcome == failed || result.outcome == rules.Skipped || result.note != "" || result.delayed:
+			return nil, result.why()
+		default:
+			return result.verdict.Results(), ""
+		}
+	}
+	return nil, "The sweep did not look at it."
 }

@@ -1,10 +1,8 @@
-// Package gate merges the pull requests that pass five deterministic gates, and says why it holds the rest.
-// It is the only code that merges.
+// Package gate merges the pull requests that pass the gates, and says why it holds the rest. It is the only code that merges.
 //
-// For each pull request, gather reads the facts, judge turns them into a verdict,
-// land merges the judged commit, and announce keeps the hold label and its comment true.
-// With merge.up_to_date, or a merge queue, land may have the branch updated or enqueue it instead.
-// holdStands spares all that for a hold that nothing has touched.
+// For each pull request, gather reads the facts, rules.Judge turns them into a verdict, land merges the judged commit,
+// and announce keeps the hold label and its comment true. With merge.up_to_date, or a merge queue,
+// land may have the branch updated or enqueue it instead. holdStands spares all that for a hold that nothing has touched.
 package gate
 
 import (
@@ -12,12 +10,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-multierror"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
@@ -89,23 +90,14 @@ type Options struct {
 	RepositoryURL string       // the web address, by which a Discord notice names its pull request
 }
 
-// policy is what a judgement needs besides the facts.
-type policy struct {
-	config.Config
-	bases config.Bases
-	self  state.Self
-	now   func() time.Time
-	// The workflow run that the sweep is part of, and its workflow.
-	asker ci.Asker
-}
-
 type sweep struct {
-	policy
+	rules.Policy
 	github      GitHub
 	approvers   state.People
 	chat        *chat
 	line        line
 	log         *actions.Log
+	now         func() time.Time
 	only        int
 	dryRun      bool
 	pause       time.Duration                                 // before a pull request is judged again
@@ -124,12 +116,12 @@ func Sweep(ctx context.Context, api GitHub, log *actions.Log, options Options) (
 
 func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options) *sweep {
 	s := &sweep{
-		policy: policy{
-			Config: options.Config, asker: ci.Asker{RunID: options.RunID, WorkflowRef: options.WorkflowRef}, now: time.Now,
-			bases: options.Config.Bases(options.DefaultBranch),
+		Policy: rules.Policy{
+			Config: options.Config, Asker: ci.Asker{RunID: options.RunID, WorkflowRef: options.WorkflowRef},
+			Bases: options.Config.Bases(options.DefaultBranch),
 		},
 		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
-		pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
+		now: time.Now, pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
 		methods:   sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
 		openPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
 		listed:    sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
@@ -137,7 +129,7 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 		line:      line{turns: map[int]string{}},
 		workflows: ci.NewReader(api),
 	}
-	for _, base := range s.bases.All() {
+	for _, base := range s.Bases.All() {
 		s.branchRules[base] = sync.OnceValues(func() (github.BranchRules, error) { return api.BranchRules(ctx, base) })
 	}
 	return s
@@ -145,7 +137,7 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 
 func (s *sweep) run(ctx context.Context) (Report, error) {
 	login, err := s.github.Login(ctx)
-	s.self = state.Self(login)
+	s.Self = state.Self(login)
 	var pulls []github.Pull
 	if err == nil {
 		pulls, err = s.pulls(ctx)
@@ -184,11 +176,12 @@ func (s *sweep) pulls(ctx context.Context) ([]github.Pull, error) {
 // reading is what could be learnt of one pull request.
 type reading struct {
 	facts
-	unchanged bool // its hold stands, so most facts were not read
-	err       error
+	unchanged  bool      // its hold stands, so most facts were not read
+	labelledAt time.Time // set once it is in the line
+	err        error
 }
 
-// sweepBatch reads side by side, then acts in a row.
+// sweepBatch reads the pull requests concurrently, and then acts on one at a time.
 func (s *sweep) sweepBatch(ctx context.Context, pulls []github.Pull) []result {
 	readings := make([]reading, len(pulls))
 	var all sync.WaitGroup
@@ -198,7 +191,7 @@ func (s *sweep) sweepBatch(ctx context.Context, pulls []github.Pull) []result {
 	all.Wait()
 	var results []result
 	for _, read := range readings {
-		if s.mayMergeInTurn(ctx, read) {
+		if s.mayMergeInTurn(ctx, &read) {
 			s.line.waiting = append(s.line.waiting, read)
 		} else {
 			results = append(results, s.settleAndLog(ctx, read))
@@ -224,9 +217,9 @@ func (s *sweep) examine(ctx context.Context, pull github.Pull) reading {
 // settle takes one pull request from its facts to its outcome.
 func (s *sweep) settle(ctx context.Context, read reading) result {
 	if read.unchanged {
-		s.chat.acknowledge(ctx, read.replies)
-		r := resultOf(read.Pull, held)
-		r.note = describeCached(read.notice.State.Cache)
+		s.chat.acknowledge(ctx, read.discord)
+		r := resultOf(read.Pull, rules.Held)
+		r.note = describeCached(read.Hold.State.Cache)
 		return r
 	}
 	d, err := decision{facts: read.facts}, read.err
@@ -235,21 +228,94 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	}
 	r := resultOf(d.Pull, failed)
 	if r.err = err; err != nil {
-		s.noteTurn(d.facts, failed)
+		s.noteTurn(d, failed)
 		return r
 	}
-	s.noteTurn(d.facts, d.outcome())
-	r.verdict, r.outcome, r.remark = d.verdict, d.outcome(), s.remarkOnCI(d)
-	if !s.dryRun && !d.unsettled {
+	s.noteTurn(d, d.outcome())
+	r.verdict, r.outcome, r.delayed = d.verdict, d.outcome(), d.delay
+	if !s.dryRun && !d.stale {
 		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}
 	if d.merged {
 		_ = s.tidy(ctx, d.facts, d.Pull.Head.SHA) // It has warned, and the next sweep goes on.
 	}
-	r.err = errors.Join(d.filesErr, d.content.passingFault(), err)
+	r.err = errors.Join(d.FilesErr, d.Content.TemporaryErr(), err)
 	return r
 }
 
-func resultOf(pull github.Pull, ended outcome) result {
+func resultOf(pull github.Pull, ended rules.Outcome) result {
 	return result{number: pull.Number, title: pull.Title, head: pull.Head.SHA, outcome: ended}
+}
+
+// maxRequestsPerPull requests are set aside for each pull request, so that none is left half done.
+const maxRequestsPerPull = 17
+
+// withinAllowance sweeps the pull requests, oldest first, as far as the token's rate limit allows.
+// If half of the limit is spent and the rest will not do, it goes on from a random place.
+// Otherwise the same old pull requests could use the limit up in every sweep.
+func (s *sweep) withinAllowance(ctx context.Context, queue []github.Pull) []result {
+	allowance, _ := s.github.Allowance()
+	reserve := max(allowance/10, 0) // Commands share the token.
+	results, queue := s.sweepDownTo(ctx, allowance/2, queue)
+	if len(queue) > s.affordable(reserve) {
+		start := rand.N(len(queue))
+		queue = slices.Concat(queue[start:], queue[:start])
+	}
+	if !slices.ContainsFunc(results, result.wasRateLimited) {
+		var more []result
+		more, queue = s.sweepDownTo(ctx, reserve, queue)
+		results = append(results, more...)
+	}
+	results = append(results, s.serveLine(ctx)...)
+	if len(queue) > 0 && ctx.Err() == nil {
+		s.log.Warnf("The token is low on requests, so %d pull requests wait for a later sweep.", len(queue))
+	}
+	for _, pull := range queue {
+		left := resultOf(pull, rules.Waiting)
+		left.note = "Not looked at: the sweep had to stop, and a later one goes on."
+		results = append(results, left)
+	}
+	slices.SortFunc(results, func(a, b result) int { return a.number - b.number })
+	return results
+}
+
+// sweepDownTo stops before the allowance falls under the floor, and returns what is left of the queue.
+func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []github.Pull) ([]result, []github.Pull) {
+	var results []result
+	for ctx.Err() == nil {
+		size := min(batchSize, len(queue), s.affordable(floor))
+		if size == 0 {
+			break
+		}
+		batch := s.sweepBatch(ctx, queue[:size])
+		results, queue = append(results, batch...), queue[size:]
+		if slices.ContainsFunc(batch, result.wasRateLimited) {
+			break
+		}
+	}
+	return results, queue
+}
+
+// affordable is how many pull requests the allowance above the floor is good for.
+func (s *sweep) affordable(floor int) int {
+	remaining, known := s.github.Allowance()
+	if !known {
+		return math.MaxInt
+	}
+	return max(remaining-floor, 0) / maxRequestsPerPull
+}
+
+func (r result) wasRateLimited() bool {
+	failure, is := errors.AsType[*github.Error](r.err)
+	return is && failure.RateLimited
+}
+
+// where returns nil if nothing is kept, so that a digest cannot tell an emptied list from a missing one.
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, one := range all {
+		if keep(one) {
+			kept = append(kept, one)
+		}
+	}
+	return kept
 }

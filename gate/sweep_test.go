@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -119,7 +120,7 @@ func TestEveryPageOfFilesIsRead(t *testing.T) {
 func TestCutFileListIsHeldBeyondApproval(t *testing.T) {
 	w := newWorld(t)
 	var paths []string
-	for i := range maxListedFiles + 1 {
+	for i := range rules.MaxListedFiles + 1 {
 		paths = append(paths, fmt.Sprint(i))
 	}
 	w.ready(paths...)

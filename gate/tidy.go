@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// tidy deletes our branch, which is at tip, and closes our issue. The merge is done, so a failure only warns.
+// tidy deletes the action's branch, whose last commit is tip, and closes its issue. The merge is done, so a failure only warns.
 // The issue comes last: while it is open, tidyClosedPulls knows that there is work left.
 func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error) {
 	if f.ours.Issue == 0 {
@@ -30,14 +30,14 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error
 
 func (s *sweep) deleteBranch(ctx context.Context, pull github.Pull, tip string) error {
 	open, err := s.openPulls()
-	if err != nil || tip != pull.Head.SHA || !branchIsSpent(pull, open, s.bases.All()) {
+	if err != nil || tip != pull.Head.SHA || !branchIsUnused(pull, open, s.Bases.All()) {
 		return err
 	}
 	return s.github.DeleteBranch(ctx, pull.Head.Branch)
 }
 
-// branchIsSpent spares a branch that another pull request uses: deleting it would close that one.
-func branchIsSpent(pull github.Pull, open []github.Pull, bases []string) bool {
+// branchIsUnused spares a branch that another pull request uses: deleting it would close that one.
+func branchIsUnused(pull github.Pull, open []github.Pull, bases []string) bool {
 	branch := pull.Head.Branch
 	return !pull.Fork && !slices.Contains(bases, branch) && !slices.ContainsFunc(open, func(other github.Pull) bool {
 		return other.Number != pull.Number && (other.Base.Branch == branch || !other.Fork && other.Head.Branch == branch)
@@ -117,7 +117,7 @@ func (s *sweep) tidyAfterMerge(ctx context.Context, f facts) error {
 func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, error) {
 	events, err := s.github.Events(ctx, f.Pull.Number)
 	merge := slices.IndexFunc(events, func(event github.Event) bool {
-		return event.Kind == github.Merged && (event.Actor.Is(string(s.self)) || f.Pull.Labels.Has(state.QueuedLabel))
+		return event.Kind == github.Merged && (event.Actor.Is(string(s.Self)) || f.Pull.Labels.Has(state.QueuedLabel))
 	})
 	if err != nil || merge < 0 {
 		return false, err
@@ -126,4 +126,22 @@ func (s *sweep) untouchedSinceOurMerge(ctx context.Context, f facts) (bool, erro
 	return err == nil && !slices.ContainsFunc(slices.Concat(events[merge:], history), func(event github.Event) bool {
 		return (event.Kind == github.Reopened || event.Kind == github.BranchRestored) && !event.At.Before(events[merge].At)
 	}), err
+}
+
+// dropFindings closes what was filed against our pull requests that were closed without a merge. What someone reopened stays open.
+func (s *sweep) dropFindings(ctx context.Context, closed []github.Pull) error {
+	dropped := where(closed, func(pull github.Pull) bool { return !pull.Merged && s.factsOf(pull).ours.Issue != 0 })
+	if len(dropped) == 0 {
+		return nil
+	}
+	oldest := slices.MinFunc(dropped, func(a, b github.Pull) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	issues, err := s.github.Issues(ctx, github.IssueFilter{Label: state.FindingLabel, Author: string(s.Self), Since: oldest.CreatedAt})
+	for _, issue := range issues {
+		filed, _, ours := state.FindingMarker.Read(s.Self, issue.Author, issue.Body)
+		isDropped := slices.ContainsFunc(dropped, func(pull github.Pull) bool { return pull.Number == filed.Pull })
+		if ours && isDropped && !issue.Reopened && s.affordable(0) > 0 {
+			err = errors.Join(err, s.github.CloseIssue(ctx, issue.Number, github.NotPlanned))
+		}
+	}
+	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
 )
 
 // forAnIssue makes #1 our pull request for the issue #2.
@@ -53,10 +54,10 @@ func TestABranchIsSpentUnlessAnotherPullRequestComesFromIt(t *testing.T) {
 		return pull
 	}
 	ours := from(1, "work", false)
-	if !branchIsSpent(ours, []github.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
+	if !branchIsUnused(ours, []github.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
 		t.Error("a branch that no other pull request uses is kept")
 	}
-	if branchIsSpent(ours, []github.Pull{from(2, "work", false)}, nil) || branchIsSpent(from(1, "work", true), nil, nil) {
+	if branchIsUnused(ours, []github.Pull{from(2, "work", false)}, nil) || branchIsUnused(from(1, "work", true), nil, nil) {
 		t.Error("a branch is deleted that is in use, or only has the name of a fork's")
 	}
 }
@@ -212,5 +213,32 @@ func TestTidyingUpWhenGitHubClosesTheIssue(t *testing.T) {
 			w.left(false, false)
 		}
 		w.wroteNothing()
+	}
+}
+
+func TestFindingsOfADroppedPullRequestAreClosedOnce(t *testing.T) {
+	w := newWorld(t)
+	landed, dropped, open := w.ready(harmless), w.ready(harmless), w.SyntheticPull(fakehub.Pull{})
+	file := func(author string, pull int) int {
+		body := state.FindingMarker.Stamp(state.FiledFinding{Pull: pull}, "Too slow.")
+		return w.OpenIssue(fakehub.Issue{Author: author, Title: "A finding", Body: body, Labels: []string{state.FindingLabel}})
+	}
+	finding, others := file(w.login, dropped), []int{file(w.login, landed), file(w.login, open), file("mia", dropped)}
+	w.SetState(dropped, "mia", "closed")
+	w.expect(merged)
+	if got := w.Issue(finding); got.StateReason != "not_planned" {
+		t.Errorf("the finding is %+v", got)
+	}
+
+	w.SetState(finding, "mia", "open")
+	_, err := w.sweep()
+	must(t, err)
+	if w.wroteNothing(); w.cost() > 3 { // Two are for the last merge.
+		t.Errorf("the sweep asked %v", w.Requests())
+	}
+	for _, number := range others {
+		if w.Issue(number).State != "open" {
+			t.Errorf("#%d was closed", number)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -18,33 +19,23 @@ import (
 )
 
 const (
-	// timeToStart is how long GitHub may take to make an update, and CI to notice it.
-	timeToStart = 15 * time.Minute
 	// maxRecordedChecks keeps a record within the size of a comment.
 	maxRecordedChecks = 50
 
 	beingUpdated = "It is behind its base, and GitHub was asked to update it"
 )
 
-// keepsFresh leaves a base with a merge queue to that, which tests against the tip too.
-func (p policy) keepsFresh(f facts) bool { return p.Merge.UpToDate && !f.branch.MergeQueue }
-
 func (s *sweep) isBehind(ctx context.Context, f facts) (bool, error) {
-	if !s.keepsFresh(f) {
+	if !s.UpdatesBranches(f.Branch) {
 		return false, nil
 	}
 	far, err := s.github.Distance(ctx, f.Pull.Base.Branch, f.Pull.Head.SHA)
 	return far.Behind > 0, err
 }
 
-func (d decision) delayed(reason string) decision {
-	d.verdict = delay(reason)
-	return d
-}
-
 // update has GitHub merge the base into a pull request that has passed the gates.
 func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
-	if err := s.recordUpdate(ctx, &d.facts); err != nil {
+	if err := s.recordUpdate(ctx, &d.facts, d.verdict); err != nil {
 		return d, err
 	}
 	failure := s.github.UpdateBranch(ctx, d.Pull.Number, d.Pull.Head.SHA)
@@ -54,7 +45,7 @@ func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
 		case err != nil:
 			return d, errors.Join(failure, err)
 		case now.Pull.Head != d.Pull.Head:
-			return tryAgain(now, beingUpdated), nil
+			return s.tryAgain(now, beingUpdated), nil
 		case failure != nil:
 			d.Pull.UpdatedAt = now.Pull.UpdatedAt // Our record has moved it.
 			return updateRefused(d, failure)
@@ -68,25 +59,29 @@ func (s *sweep) update(ctx context.Context, d decision) (decision, error) {
 }
 
 // recordUpdate writes one record for each commit, however often its update is asked for.
-func (s *sweep) recordUpdate(ctx context.Context, f *facts) error {
-	checks := succeeded(*f, s.policy)
+func (s *sweep) recordUpdate(ctx context.Context, f *facts, verdict rules.Verdict) error {
+	var checks []string
+	for _, check := range verdict.CI.Checks[ci.Succeeded] {
+		checks = append(checks, rules.Shorten(check.String()))
+	}
+	checks, label := slices.Compact(slices.Sorted(slices.Values(checks))), verdict.Standing.Label.ID
 	record := state.Update{
-		From: f.Pull.Head.SHA, Earlier: f.carriedFrom(), Base: f.Pull.Base.Branch, Change: changeDigest(f.files), LabelEvent: f.label.ID,
-		Discord: cmp.Or(s.chat.firstNotice(*f), f.replies.notice), Checks: checks[:min(len(checks), maxRecordedChecks)], At: s.now().Unix(),
+		From: f.Pull.Head.SHA, Earlier: f.CarriedFrom(), Base: f.Pull.Base.Branch, Change: changeDigest(f.Files), LabelEvent: label,
+		Discord: cmp.Or(s.chat.firstNotice(*f), f.discord.notice), Checks: checks[:min(len(checks), maxRecordedChecks)], At: s.now().Unix(),
 	}
 	text := fmt.Sprintf("**Updating.** Commit `%.12s` passed the merge gates, but is behind %s. GitHub is asked to merge that in, "+
 		"so that CI can run again. If the change stays the same, the ready label and approvals carry over.",
 		record.From, markdown.Code(record.Base))
-	if !s.ciFollowsUpdate(*f) {
-		text += "\n\nCI does not start by itself after an update with the workflow's token. " + approveTheRun + "."
+	if !s.CIFollowsUpdate(f.Facts) {
+		text += "\n\nCI does not start by itself after an update with the workflow's token. " + rules.ApproveTheRun + "."
 	}
-	conversation := &state.Conversation{GitHub: s.github, Self: s.self, Number: f.Pull.Number, Comments: f.Comments}
+	conversation := &state.Conversation{GitHub: s.github, Self: s.Self, Number: f.Pull.Number, Comments: f.Comments}
 	_, err := state.UpdateMarker.Once(ctx, conversation, record, text, func(u recordedUpdate) bool {
 		was := u.State
-		return !u.Edited() && was.From == record.From && was.Base == record.Base && was.Change == record.Change && was.LabelEvent == f.label.ID
+		return !u.Edited() && was.From == record.From && was.Base == record.Base && was.Change == record.Change && was.LabelEvent == label
 	})
 	if err == nil {
-		f.Comments, f.updates = conversation.Comments, state.UpdatesIn(s.self, conversation.Comments)
+		f.Comments, f.Updates = conversation.Comments, state.UpdatesIn(s.Self, conversation.Comments)
 	}
 	return err
 }
@@ -104,82 +99,133 @@ func updateRefused(d decision, failure error) (decision, error) {
 	case refusal.Status != http.StatusUnprocessableEntity:
 		return d, failure
 	}
-	held := cause{gate: pullGate, reason: "It is behind its base, and GitHub refused to update it", remedy: remedy}
-	d.verdict.causes = held.refusalOf(d.facts).about([]string{refusal.Message})
-	return d, nil
-}
-
-func succeeded(f facts, rules policy) (names []string) {
-	for _, check := range f.ci.Judge(rules.ciOn(f.branch)).Checks[ci.Succeeded] {
-		names = append(names, shortened(check.String()))
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
-}
-
-// checksMustReturn keeps the quickest check, or none at all, from passing for all of CI just after an update.
-// Some checks never run twice, so time ends the wait, unless there is cause to think that CI did not start.
-func checksMustReturn(f facts, rules policy) []cause {
-	asked := f.carried.State
-	if f.carried.ID == 0 || asked.LabelEvent != f.label.ID || !rules.keepsFresh(f) {
-		return nil
-	}
-	reported := func(name string) bool {
-		for _, checks := range f.ci.Judge(rules.ciOn(f.branch)).Checks {
-			if slices.ContainsFunc(checks, func(check ci.Check) bool { return shortened(check.String()) == name }) {
-				return true
-			}
-		}
-		return false
-	}
-	absent := cause{waits: true, release: byTime, reason: "Passed before the update, and not started since"}
-	switch {
-	case rules.ciIsStarting(f):
-	case rules.self == github.WorkflowLogin || len(succeeded(f, rules)) == 0:
-		absent.release = byRemedy
-		absent.remedy = "Start those checks. To merge without them, take the ready label off and put it on again."
-	default:
-		return nil
-	}
-	return absent.about(slices.DeleteFunc(slices.Clone(asked.Checks), reported))
-}
-
-func (p policy) age(u recordedUpdate) time.Duration { return p.now().Sub(time.Unix(u.State.At, 0)) }
-
-func (p policy) ciFollowsUpdate(f facts) bool {
-	return p.self != github.WorkflowLogin || len(p.ciToStart(f)) > 0
-}
-
-// ciIsStarting is true just after an update, when it is too early to ask anyone to start CI.
-func (p policy) ciIsStarting(f facts) bool {
-	return f.carried.ID != 0 && p.age(f.carried) < timeToStart && p.ciFollowsUpdate(f)
-}
-
-// ciIsStalled is true when nothing runs, and nothing will until a person acts.
-func (p policy) ciIsStalled(f facts) bool {
-	return len(f.ci.Judge(p.ciOn(f.branch)).Checks[ci.Unfinished]) == 0 &&
-		slices.ContainsFunc(slices.Concat(checksMustPass(f, p), checksMustReturn(f, p)), cause.needsPerson)
-}
-
-// ciToStart is empty where CI starts by itself, and where GitHub would not count a dispatched run.
-func (p policy) ciToStart(f facts) []string {
-	if p.self != github.WorkflowLogin || f.Pull.Fork || len(f.branch.RequiredChecks) > 0 {
-		return nil
-	}
-	return p.Merge.CIWorkflows
+	return d.heldByRefusal("It is behind its base, and GitHub refused to update it", refusal.Message, remedy), nil
 }
 
 // startCI runs the listed workflows on the commit of an update, once.
 func (s *sweep) startCI(ctx context.Context, d decision) (err error) {
-	if d.carried.ID == 0 || d.outcome() != waiting {
+	if d.Carried.ID == 0 || d.outcome() != rules.Waiting {
 		return nil
 	}
-	for _, file := range s.ciToStart(d.facts) {
+	for _, file := range s.CIToStart(d.Facts) {
 		started := func(run github.WorkflowRun) bool {
 			return path.Base(run.Path) == file && run.State != "action_required"
 		}
-		if !slices.ContainsFunc(d.ci.Runs, started) {
+		if !slices.ContainsFunc(d.CI.Runs, started) {
 			err = errors.Join(err, s.github.StartWorkflow(ctx, file, d.Pull.Head.Branch))
 		}
 	}
 	return err
+}
+
+const (
+	// firstTurn is how long a base is kept still for the CI of an update. It doubles twice for further updates in a row,
+	// so that slow CI gets through too.
+	firstTurn = time.Hour
+
+	notItsTurn = "Another pull request into its base is being updated and tested, and goes first"
+)
+
+// A line lets the pull requests that must be up to date be updated and tested one at a time.
+// Whose turn it is follows from the age of the last update's record, so nothing else is stored.
+type line struct {
+	waiting []reading      // those that may pass, until all the others are known
+	turns   map[int]string // the base of each pull request whose turn it is
+}
+
+// isTakenFrom reports whether another pull request has the turn on the same base.
+func (l *line) isTakenFrom(f facts) bool {
+	for number, base := range l.turns {
+		if number != f.Pull.Number && base == f.Pull.Base.Branch {
+			return l.turns[f.Pull.Number] == ""
+		}
+	}
+	return false
+}
+
+func (s *sweep) awaitTurn(ctx context.Context, f facts) (decision, error) {
+	f, err := s.reread(ctx, f)
+	d := s.judge(f)
+	if d.outcome() == rules.Passed {
+		d = d.delayed(notItsTurn)
+	}
+	return d, err
+}
+
+// noteTurn works out whether it is this pull request's turn. A hold or a push ends a turn. After an error, only time ends it.
+func (s *sweep) noteTurn(d decision, ended rules.Outcome) {
+	delete(s.line.turns, d.Pull.Number)
+	if !s.UpdatesBranches(d.Branch) || len(d.Updates) == 0 || ended == rules.Held || ended == rules.Skipped || ended == merged {
+		return
+	}
+	last, length := d.Updates[0], time.Duration(0)
+	switch {
+	case last.State.From == d.Pull.Head.SHA, last.ID == d.Carried.ID && ended == rules.Waiting && d.verdict.CIStalled:
+		length = rules.UpdateDelay
+	case last.ID == d.Carried.ID || ended == failed || d.stale:
+		length = firstTurn << min(len(last.State.Earlier), 2)
+	}
+	if s.now().Sub(time.Unix(last.State.At, 0)) < length && length > 0 && last.State.Base == d.Pull.Base.Branch {
+		s.line.turns[d.Pull.Number] = last.State.Base
+	}
+}
+
+// mayMergeInTurn notes whose turn it is, and reports whether the pull request belongs in the line.
+func (s *sweep) mayMergeInTurn(ctx context.Context, read *reading) bool {
+	if read.unchanged || !s.UpdatesBranches(read.Branch) {
+		return false
+	}
+	if read.err != nil {
+		s.noteTurn(decision{facts: read.facts}, failed)
+		return false
+	}
+	d := s.judge(read.facts)
+	ended := d.outcome()
+	s.noteTurn(d, ended)
+	read.labelledAt = d.verdict.Standing.Label.At
+	if ended == rules.Passed && s.line.turns[read.Pull.Number] != "" && read.Updates[0].ID == read.Carried.ID {
+		if behind, _ := s.isBehind(ctx, read.facts); behind { // land asks again, and reports a failure.
+			delete(s.line.turns, read.Pull.Number) // The base has moved all the same, so it has had its turn.
+		}
+	}
+	return ended == rules.Passed || read.stale
+}
+
+// serveLine starts with those whose turn it is, and goes on with those that have waited longest since their label or last turn.
+func (s *sweep) serveLine(ctx context.Context) (results []result) {
+	s.learnOthersTurns(ctx)
+	since := func(read reading) int64 {
+		switch {
+		case s.line.turns[read.Pull.Number] != "":
+			return 0
+		case len(read.Updates) > 0:
+			return max(read.labelledAt.Unix(), read.Updates[0].CreatedAt.Unix())
+		}
+		return read.labelledAt.Unix()
+	}
+	slices.SortStableFunc(s.line.waiting, func(a, b reading) int { return cmp.Compare(since(a), since(b)) })
+	for _, read := range s.line.waiting {
+		results = append(results, s.settleAndLog(ctx, read))
+	}
+	return results
+}
+
+// learnOthersTurns lets a sweep of one pull request respect the turns of the others. An error here wastes at worst a run of CI.
+func (s *sweep) learnOthersTurns(ctx context.Context) {
+	if s.only == 0 || len(s.line.waiting) == 0 {
+		return
+	}
+	open, err := s.openPulls()
+	s.log.WarnOf(err)
+	for _, other := range open {
+		if other.Number == s.only || other.Base.Branch != s.line.waiting[0].Pull.Base.Branch || s.WhyNotOffered(other) != "" {
+			continue
+		}
+		read := reading{facts: s.factsOf(other)}
+		if read.err = s.read(ctx, &read.facts, fromComments); read.err == nil && len(read.Updates) > 0 {
+			read.facts, read.err = s.gather(ctx, read.facts)
+			s.mayMergeInTurn(ctx, &read)
+		}
+		s.log.WarnOf(read.err)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 )
@@ -81,9 +82,9 @@ func TestEachPullRequestInALineCostsOneRunOfCI(t *testing.T) {
 func TestATurnEnds(t *testing.T) {
 	for name, end := range map[string]func(*world){
 		"CI fails":           func(w *world) { w.ci(1, "failure") },
-		"CI hangs":           func(w *world) { w.ci(1, ""); w.later = timeToStart; w.updates(); w.later = firstTurn },
-		"CI awaits approval": func(w *world) { w.ci(1, "action_required"); w.updates(); w.later = timeToStart },
-		"CI never starts":    func(w *world) { w.updates(); w.later = timeToStart },
+		"CI hangs":           func(w *world) { w.ci(1, ""); w.later = rules.UpdateDelay; w.updates(); w.later = firstTurn },
+		"CI awaits approval": func(w *world) { w.ci(1, "action_required"); w.updates(); w.later = rules.UpdateDelay },
+		"CI never starts":    func(w *world) { w.updates(); w.later = rules.UpdateDelay },
 		"someone pushes":     func(w *world) { w.push(1, harmless) },
 		"the label is gone":  func(w *world) { w.Unlabel(1, "mia", readyLabel) },
 		"the base moves":     func(w *world) { w.ci(1, "success"); w.PushToBase("main", "b.go") },
@@ -110,7 +111,7 @@ func TestAnUpdateThatNeverComesKeepsNobodyWaitingForLong(t *testing.T) {
 	w.ready(harmless)
 	w.updates("1")
 	w.hasMerged()
-	w.later = timeToStart
+	w.later = rules.UpdateDelay
 	w.updates("1")
 	w.hasMerged(2)
 }
@@ -119,7 +120,7 @@ func TestAnApprovalCarriesOverUpdatesOfRealCommits(t *testing.T) {
 	const tail = "c\nd\ne\nf\ng\nh\ni\nj\n"
 	for name, test := range map[string]struct {
 		base string
-		want outcome
+		want rules.Outcome
 	}{
 		"the base shifts its lines":      {"new\na\nb\n" + tail + "k\n", merged},
 		"the base changes a line nearby": {"a\nb\n" + strings.Replace(tail, "h", "H", 1) + "k\n", held},
@@ -224,7 +225,7 @@ func TestNobodyIsAskedToStartCIThatIsAboutToStart(t *testing.T) {
 			if comments := w.Comments(1); len(comments) != 1 {
 				t.Fatalf("after the update it also says:\n%s", comments[1].Body)
 			}
-			w.later = timeToStart
+			w.later = rules.UpdateDelay
 			w.expect(waiting)
 			contains(t, w.Comments(1)[1].Body, "Start those checks")
 		})
@@ -258,7 +259,7 @@ func TestWhatMakesAChangeAnother(t *testing.T) {
 		{Path: "a", Blob: "1", Removed: true}, {Path: "a", Blob: "1", Added: true},
 		{Path: "a", Patch: "@@ -1 +1 @@\n x\n+y"}, {Path: "a", Patch: "@@ -1 +1 @@\n z\n+y"}, {Path: "a", Patch: "@@ -1 +1 @@\n x\n+y "},
 	} {
-		if sum := changeDigest(changes{file}); seen[sum] {
+		if sum := changeDigest(rules.Files{file}); seen[sum] {
 			t.Errorf("%+v passes for an earlier change", file)
 		} else {
 			seen[sum] = true

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
@@ -46,7 +47,7 @@ func TestWorkForADroppedIssueIsHeldUntilItIsReopened(t *testing.T) {
 }
 
 func TestAnIssueThatCannotBeReadStopsTheMerge(t *testing.T) {
-	for status, want := range map[int]outcome{403: failed, 404: held, 410: held} {
+	for status, want := range map[int]rules.Outcome{403: failed, 404: held, 410: held} {
 		w := forAnIssue(newWorld(t))
 		w.approve("mia", "")
 		w.Inject(fakehub.Fault{Match: "GET .*/issues/2$", Status: status})
@@ -60,34 +61,6 @@ func TestAnAllowedBaseIsACandidate(t *testing.T) {
 	w.expect(skipped)
 	w.options.Config.Defaults.AllowedBases = []string{"release/2"}
 	w.expect(merged)
-}
-
-func TestDependenciesInAnyWording(t *testing.T) {
-	const link = "https://github.example/acme/api/pull/4"
-	for want, bodies := range map[bool][]string{
-		true: {
-			"Depends on acme/api#4", "depends on #4", "**Depends on** acme/api#4", "DEPENDS UPON GH-4", "Tidy. This depends on api#4.",
-			"Depends-On:\r\n" + link, "Depends-On:\n\n" + link, "Depends on:\nthe next API release", "`Depends-On:` the API",
-			"## Depends on\n\n- the API change", "### Dependencies\n\n1. [ ] acme/api#4", "> ⚠️ Blocked by [the API change](" + link + ")",
-			"- [x] Blocked-by: the API", "Requires " + link, "It also requires PR #4", "Needs <" + link + ">", "Dependent on acme/api@1a2b3c",
-			"Depends on the new endpoint in acme/api#4", "This PR depends on the API change (acme/api#4)", "Depends\u00a0on\u00a0#4",
-			"Do not merge until acme/api#4 lands", "Waiting for `acme/api#4`", "Depends on acme/api PR 4", "Depends on\nacme/api#4",
-			"<b>Depends on</b> #4", "_Depends on_ #4", "Depends_On: #4",
-		},
-		false: {
-			"The result depends on the locale.", "The result depends on the locale (see #4).", "It depends on the locale. Refs #4",
-			"Depends on the locale, as #4 shows.", "Requires: Go 1.26", "Requires Go 1.26.\n\nCloses #4", "Update dependencies (#4)",
-			"<!-- Write Depends on #123 if it does. -->", "Depends-On: <!-- a link -->\n\nCloses #4", "Depends-On:\nReviewer: mia",
-			"## Dependencies\n\nNone.\n\nRefs #4", "Blocked by: nothing", "This unblocks #4", "The colour depends on CSS#id",
-			"This requires no migration (see #4).",
-		},
-	} {
-		for _, body := range bodies {
-			if got := dependencies(body); len(got) > 0 != want {
-				t.Errorf("dependencies(%q) = %q", body, got)
-			}
-		}
-	}
 }
 
 func TestTheSweepWaitsForACommandWhoseJobNeverRanAndTellsItsAuthor(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
@@ -23,6 +24,8 @@ const (
 	riskyTest  = "auth/token_test.go"
 	harmless   = "cart/total.go"
 	risky      = "auth/token.go"
+
+	skipped, held, waiting, passed = rules.Skipped, rules.Held, rules.Waiting, rules.Passed
 )
 
 // world is a repository on the fake GitHub, swept through the real client. Only mia and max approve.
@@ -140,7 +143,7 @@ func (w *world) sweepOn(ctx context.Context, repo *github.Repo, log io.Writer) (
 }
 
 // expect sweeps, and checks the report and GitHub's state against the outcome wanted for #1.
-func (w *world) expect(want outcome, mentions ...string) Report {
+func (w *world) expect(want rules.Outcome, mentions ...string) Report {
 	w.t.Helper()
 	report, err := w.sweep()
 	if (err != nil) != (want == failed) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -16,7 +17,7 @@ import (
 
 const (
 	maxSummaryBytes = 2000
-	// commitsTimeout is short because the pull request has had its last look, and a veto from now on would go unseen.
+	// commitsTimeout is short because the pull request has been read for the last time, so an objection from now on goes unseen.
 	commitsTimeout = 5 * time.Second
 )
 
@@ -34,8 +35,8 @@ var (
 func mergeOf(d decision, method string, commits []github.Commit) github.Merge {
 	title := markdown.Plain(strings.Join(strings.Fields(d.Pull.Title), " "))
 	passage := fmt.Sprintf("Passed the merge gates at %s.", d.Pull.Head.SHA)
-	if len(d.verdict.released) > 0 {
-		passage += " Approved by " + markdown.Plain(d.verdict.approval.by) + "."
+	if len(d.verdict.Released) > 0 {
+		passage += " Approved by " + markdown.Plain(d.verdict.Approval.By) + "."
 	}
 	var summary, issue string
 	if method == "squash" {
@@ -66,8 +67,8 @@ func (s *sweep) commitsToCredit(ctx context.Context, f facts) ([]github.Commit, 
 	if s.Merge.Method != "squash" || (f.Pull.Commits == 1 || f.ours.OnlyOurs) && f.ours.ReadyHead == f.Pull.Head.SHA && !rewritten {
 		return nil, nil
 	}
-	if f.content.commits != nil {
-		return f.content.commits, nil
+	if f.commits != nil {
+		return f.commits, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, commitsTimeout)
 	defer cancel()
@@ -85,7 +86,7 @@ func creditsOf(commits []github.Commit, pullAuthor github.User) []string {
 		}
 	}
 	for _, commit := range commits {
-		ours := isOurCommit(commit)
+		ours := rules.IsOurCommit(commit)
 		byAPerson := commit.Committer.Name != state.CommitName && !strings.HasPrefix(commit.Committer.Email, "noreply@") // as GitHub signs
 		for _, line := range creditLine().FindAllStringSubmatch(commit.Message, -1) {
 			// A model wrote our message. A line in it is a person's only if they committed it anew, as git rebase --signoff does.

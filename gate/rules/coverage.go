@@ -1,4 +1,4 @@
-package gate
+package rules
 
 import (
 	"index/suffixarray"
@@ -13,12 +13,12 @@ import (
 // commonNames say nothing of what a file is about, so they relate no test to it.
 const commonNames = "src source lib app pkg package internal cmd main java kotlin com org core common util helper index mod init"
 
-func judgeTestCoverage(f facts, rules policy) []cause {
-	return testsFollowChanges(f.files, rules.Config)
+func (j inquiry) judgeTestCoverage() []Cause {
+	return testsFollowChanges(j.Files, j.Config)
 }
 
 // testsFollowChanges holds sensitive source that changes without a test, and any loss of a test file.
-func testsFollowChanges(files changes, cfg config.Config) []cause {
+func testsFollowChanges(files Files, cfg config.Config) []Cause {
 	var deleted, written []string
 	for _, file := range files {
 		switch {
@@ -33,13 +33,13 @@ func testsFollowChanges(files changes, cfg config.Config) []cause {
 		}
 	}
 	tests := indexOf(written)
-	untested := where(files.paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !tests.hasRelatedTest(file) })
+	untested := where(files.Paths(), func(file string) bool { return isSensitiveSource(file, cfg) && !tests.hasRelatedTest(file) })
 	return slices.Concat(
-		cause{
-			release: byUntestedApproval, reason: "No related test was added or changed for",
-			remedy: "Add a test beside each untested file, or one that carries its name.",
+		Cause{
+			Release: ByUntestedApproval, Reason: "No related test was added or changed for",
+			Remedy: "Add a test beside each untested file, or one that carries its name.",
 		}.about(untested),
-		cause{release: byUntestedApproval, reason: "A test file is deleted"}.about(deleted),
+		Cause{Release: ByUntestedApproval, Reason: "A test file is deleted"}.about(deleted),
 	)
 }
 

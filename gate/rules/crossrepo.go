@@ -1,11 +1,47 @@
-package gate
+package rules
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/state"
 )
+
+func (j inquiry) judgeCrossRepo() []Cause {
+	return slices.Concat(dependenciesAreDeclared(j.Pull), otherRepositoriesAreUntouched(j.Files, j.Config))
+}
+
+// dependenciesAreDeclared holds a pull request that says it needs a change elsewhere.
+func dependenciesAreDeclared(pull github.Pull) []Cause {
+	return slices.Concat(
+		Cause{
+			Release: ByApproval, Reason: "It has the label `" + state.CrossRepoLabel + "`",
+			Remedy: "Take the cross-repo label off once the other repository is ready.",
+		}.when(pull.Labels.Has(state.CrossRepoLabel)),
+		Cause{
+			Release: ByApproval, Reason: "It depends on",
+			Remedy: "Take the dependency out of the description once that change has landed.",
+		}.about(dependencies(pull.Body)),
+	)
+}
+
+// otherRepositoriesAreUntouched holds a change whose other half no gate here can see.
+func otherRepositoriesAreUntouched(files Files, cfg config.Config) []Cause {
+	submodules := where(files, func(file github.ChangedFile) bool {
+		return file.Submodule || fold(file.Path) == ".gitmodules" || fold(file.OldPath) == ".gitmodules"
+	})
+	listed := where(files.Paths(), func(file string) bool {
+		return selected(cfg.Merge.CrossRepoPaths, config.ReadHoldingPattern, file, false)
+	})
+	return slices.Concat(
+		Cause{Release: ByApproval, Reason: "A submodule changes"}.about(submodules.Paths()),
+		Cause{Release: ByApproval, Reason: "Listed in `merge.cross_repo_paths`"}.about(listed),
+	)
+}
 
 // The parts of a declared dependency.
 const (

@@ -1,9 +1,59 @@
-package gate
+package rules
 
 import (
+	"path"
+	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
 )
+
+// MaxListedFiles is where GitHub's list of a pull request's files ends.
+const MaxListedFiles = 3000
+
+// Files are the files that one change touches.
+type Files []github.ChangedFile
+
+// Paths has both names of a renamed file, so that renaming a file does not hide it from a gate.
+func (c Files) Paths() []string {
+	var paths []string
+	for _, file := range c {
+		paths = append(paths, file.Path)
+		if file.OldPath != "" {
+			paths = append(paths, file.OldPath)
+		}
+	}
+	return paths
+}
+
+// fold makes equal the names that a file system without letter case takes for the same.
+func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+
+// selected lets the last pattern that matches decide, where "!" excludes.
+// With no match the built-in answer stands.
+func selected(entries []string, read func(string) config.Pattern, file string, builtIn bool) bool {
+	for _, entry := range slices.Backward(entries) {
+		if pattern := read(entry); pattern.Matches(file) {
+			return !pattern.Excludes
+		}
+	}
+	return builtIn
+}
+
+// stem is the file's name without its folder and its last extension.
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
+
+// oneOf reports whether the word is in a list that spaces separate.
+func oneOf(list, word string) bool {
+	for entry := range strings.FieldsSeq(list) {
+		if entry == word {
+			return true
+		}
+	}
+	return false
+}
 
 // words splits a name at separators, digits and camelCase, and folds the letter case.
 func words(name string) []string {

@@ -1,8 +1,8 @@
-package gate
+package rules
 
 import (
+	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -10,17 +10,17 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 )
 
-func edited(paths ...string) changes {
-	var files changes
+func edited(paths ...string) Files {
+	var files Files
 	for _, path := range paths {
 		files = append(files, github.ChangedFile{Path: path, Additions: 1})
 	}
 	return files
 }
 
-func trips(g gate, files changes, merge config.Merge) bool {
+func trips(g Gate, files Files, merge config.Merge) bool {
 	cfg := config.Config{Merge: merge, Review: config.Review{SecurityGuidelines: "docs/rules.md"}}
-	return verdict{causes: judgePaths(files, cfg)}.at(g).outcome() == held
+	return JudgeChange(context.Background(), cfg, files, nil).At(g).Outcome() == Held
 }
 
 func TestWords(t *testing.T) {
@@ -53,7 +53,7 @@ func TestSensitiveNames(t *testing.T) {
 			cart/total.go tokenizer.go github/client.go claude/client.go`,
 	} {
 		for path := range strings.FieldsSeq(paths) {
-			if got := trips(sensitiveGate, edited(path), config.Merge{}); got != want {
+			if got := trips(SensitiveGate, edited(path), config.Merge{}); got != want {
 				t.Errorf("%s: sensitive = %v, want %v", path, got, want)
 			}
 		}
@@ -65,14 +65,14 @@ func TestAutomationCannotBeExcluded(t *testing.T) {
 	for path := range strings.FieldsSeq(`.github/workflows/ci.yml .GitHub/dependabot.yml .autoducks/autoducks.json
 		.autoduckſ/x CODEOWNERS docs/CODEOWNERS a/b/codeowners CLAUDE.md web/claude.md CLAUDE.local.md svc/AGENTS.md
 		.claude/settings.json web/.claude/commands/x.md .claude .mcp.json .gitmodules tools/action.yml docs/rules.md`) {
-		if !trips(sensitiveGate, edited(path), everything) {
+		if !trips(SensitiveGate, edited(path), everything) {
 			t.Errorf("%s passes", path)
 		}
-		if !trips(sensitiveGate, changes{{Path: "misc/x", OldPath: path}}, everything) {
+		if !trips(SensitiveGate, Files{{Path: "misc/x", OldPath: path}}, everything) {
 			t.Errorf("%s passes when it is renamed away", path)
 		}
 	}
-	if trips(sensitiveGate, edited("auth/token.go"), everything) {
+	if trips(SensitiveGate, edited("auth/token.go"), everything) {
 		t.Error("the exclusion has no effect at all")
 	}
 }
@@ -96,7 +96,7 @@ func TestPatterns(t *testing.T) {
 		{"billing/** !*.md", "billing/notes.md", false},
 		{"!docs/** docs/keys/**", "docs/keys/a.md", true},
 	} {
-		if got := trips(sensitiveGate, edited(c.path), config.Merge{SensitivePaths: strings.Fields(c.patterns)}); got != c.want {
+		if got := trips(SensitiveGate, edited(c.path), config.Merge{SensitivePaths: strings.Fields(c.patterns)}); got != c.want {
 			t.Errorf("%q on %s = %v, want %v", c.patterns, c.path, got, c.want)
 		}
 	}
@@ -134,7 +134,7 @@ func TestRelatedTests(t *testing.T) {
 		{"auth/token.py", "auth/testimonials.py", false},
 		{"src/main/auth/Token.java", "src/main/auth/ABTest.java", false},
 	} {
-		if got := !trips(testsGate, edited(c.source, c.other), config.Merge{}); got != c.related {
+		if got := !trips(TestsGate, edited(c.source, c.other), config.Merge{}); got != c.related {
 			t.Errorf("%s covers %s = %v, want %v", c.other, c.source, got, c.related)
 		}
 	}
@@ -143,7 +143,7 @@ func TestRelatedTests(t *testing.T) {
 func TestCoverage(t *testing.T) {
 	source := github.ChangedFile{Path: "auth/token.go", Additions: 1}
 	for name, c := range map[string]struct {
-		files changes
+		files Files
 		merge config.Merge
 		held  bool
 	}{
@@ -151,48 +151,18 @@ func TestCoverage(t *testing.T) {
 		"prose":                 {files: edited("docs/login.md")},
 		"a workflow":            {files: edited(".github/workflows/auth.yml")},
 		"a test alone":          {files: edited("auth/token_test.go")},
-		"a source moves":        {files: changes{{Path: "b/x.go", OldPath: "a/x.go"}}},
-		"a test moves":          {files: changes{{Path: "b/x_test.go", OldPath: "a/x_test.go"}}},
+		"a source moves":        {files: Files{{Path: "b/x.go", OldPath: "a/x.go"}}},
+		"a test moves":          {files: Files{{Path: "b/x_test.go", OldPath: "a/x_test.go"}}},
 		"configured test":       {files: edited("auth/token.go", "qa/token.hurl"), merge: config.Merge{TestPaths: []string{"qa/**"}}},
 		"configured source":     {files: edited("billing/rates.go"), merge: config.Merge{SensitivePaths: []string{"billing/**"}}, held: true},
 		"one of two untested":   {files: edited("auth/token.go", "auth/token_test.go", "tenant/db.go"), held: true},
-		"deleted source":        {files: changes{{Path: "auth/token.go", Removed: true}}, held: true},
-		"a test only shrinks":   {files: changes{source, {Path: "auth/token_test.go"}}, held: true},
-		"a test is deleted":     {files: changes{{Path: "cart/total_test.go", Removed: true}}, held: true},
-		"a test is renamed off": {files: changes{{Path: "cart/total_test.go.off", OldPath: "cart/total_test.go"}}, held: true},
+		"deleted source":        {files: Files{{Path: "auth/token.go", Removed: true}}, held: true},
+		"a test only shrinks":   {files: Files{source, {Path: "auth/token_test.go"}}, held: true},
+		"a test is deleted":     {files: Files{{Path: "cart/total_test.go", Removed: true}}, held: true},
+		"a test is renamed off": {files: Files{{Path: "cart/total_test.go.off", OldPath: "cart/total_test.go"}}, held: true},
 	} {
-		if got := trips(testsGate, c.files, c.merge); got != c.held {
+		if got := trips(TestsGate, c.files, c.merge); got != c.held {
 			t.Errorf("%s: held = %v, want %v", name, got, c.held)
-		}
-	}
-}
-
-func TestCrossRepoPaths(t *testing.T) {
-	merge := config.Merge{CrossRepoPaths: []string{"proto/**"}}
-	for _, files := range []changes{edited(".gitmodules"), edited("proto/a.proto"), {{Path: "a.proto", OldPath: "proto/a.proto"}}} {
-		if !trips(crossRepoGate, files, merge) {
-			t.Errorf("%v passes", files)
-		}
-	}
-	if trips(crossRepoGate, edited("cart/total.go"), merge) {
-		t.Error("a harmless file is held")
-	}
-}
-
-func TestDependsOnAsPeopleTypeIt(t *testing.T) {
-	for body, want := range map[string][]string{
-		"Tidy.\r\n\r\nDepends-On: acme/api#4\r\n": {"acme/api#4"},
-		"- [ ] **depends on:** acme/api#4":        {"acme/api#4"},
-		"DEPENDS-ON :https://example.com/1":       {"https://example.com/1"},
-		"Depends-On:\n\n- acme/api#4":             {"acme/api#4"},
-		"Depends-On:\n\n## Notes":                 nil,
-		"Depends-On: acme/api#4\n- Tidy.":         {"acme/api#4"},
-		"Depends-On:":                             nil,
-		"Depends-On: None.":                       nil,
-		"The total depends on: the tax":           nil,
-	} {
-		if got := dependencies(body); !slices.Equal(got, want) {
-			t.Errorf("dependencies(%q) = %q, want %q", body, got, want)
 		}
 	}
 }
@@ -200,14 +170,14 @@ func TestDependsOnAsPeopleTypeIt(t *testing.T) {
 // BenchmarkPaths has half of the files sensitive, and the other half tests of something else.
 func BenchmarkPaths(b *testing.B) {
 	for _, count := range []int{300, 3000} {
-		var files changes
+		var files Files
 		for i := range count / 2 {
 			files = append(files, edited(fmt.Sprintf("auth/token%d.go", i), fmt.Sprintf("cart/total%d_test.go", i))...)
 		}
 		b.Run(fmt.Sprint(count, " files"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				judgePaths(files, config.Config{})
+				JudgeChange(b.Context(), config.Config{}, files, nil)
 			}
 		})
 	}

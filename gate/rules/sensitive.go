@@ -1,4 +1,4 @@
-package gate
+package rules
 
 import (
 	"fmt"
@@ -23,14 +23,14 @@ const (
 		".circleci .buildkite .gitlab-ci.yml .travis.yml azure-pipelines.yml jenkinsfile"
 )
 
-func judgeSensitivePaths(f facts, rules policy) []cause {
-	return slices.Concat(sensitivePathsAreHeld(f.files, rules.Config), fileListIsComplete(f))
+func (j inquiry) judgeSensitivePaths() []Cause {
+	return slices.Concat(sensitivePathsAreHeld(j.Files, j.Config), j.fileListIsComplete())
 }
 
 // sensitivePathsAreHeld keeps from automatic merging what decides who may do what.
-func sensitivePathsAreHeld(files changes, cfg config.Config) []cause {
+func sensitivePathsAreHeld(files Files, cfg config.Config) []Cause {
 	var automation, named, listed []string
-	for _, file := range files.paths() {
+	for _, file := range files.Paths() {
 		switch {
 		case steersAutomation(file, cfg):
 			automation = append(automation, file)
@@ -42,21 +42,21 @@ func sensitivePathsAreHeld(files changes, cfg config.Config) []cause {
 		}
 	}
 	return slices.Concat(
-		cause{release: byApproval, reason: "Steers automation"}.about(automation),
-		cause{release: byApproval, reason: "Named for authentication or tenant isolation"}.about(named),
-		cause{release: byApproval, reason: "Listed in `merge.sensitive_paths`"}.about(listed),
+		Cause{Release: ByApproval, Reason: "Steers automation"}.about(automation),
+		Cause{Release: ByApproval, Reason: "Named for authentication or tenant isolation"}.about(named),
+		Cause{Release: ByApproval, Reason: "Listed in `merge.sensitive_paths`"}.about(listed),
 	)
 }
 
 // fileListIsComplete holds a change that we have not seen whole, whoever approves it.
-func fileListIsComplete(f facts) []cause {
-	if f.filesErr != nil {
-		return []cause{{release: byTime, reason: "The changed files could not be read; the next sweep tries again"}}
+func (j inquiry) fileListIsComplete() []Cause {
+	if j.FilesErr != nil {
+		return []Cause{{Release: ByTime, Reason: "The changed files could not be read; the next sweep tries again"}}
 	}
-	return cause{
-		reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(f.files), f.Pull.ChangedFiles),
-		watch:  fromMergeBox, remedy: "Split the pull request, or merge it by hand.",
-	}.when(!f.provisional && len(f.files) != f.Pull.ChangedFiles)
+	return Cause{
+		Reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(j.Files), j.Pull.ChangedFiles),
+		Kind:   FilesNotListed, Remedy: "Split the pull request, or merge it by hand.",
+	}.when(!j.FromList && len(j.Files) != j.Pull.ChangedFiles)
 }
 
 // steersAutomation takes no exclusions: these files could turn the gates off.
