@@ -54,7 +54,7 @@ type GitHub interface {
 	BranchRules(ctx context.Context, branch string) (github.BranchRules, error)
 	MergeMethods(ctx context.Context) (map[string]bool, error)
 	PullCommits(ctx context.Context, number int) ([]github.Commit, error)
-	LatelyClosed(ctx context.Context) ([]github.Pull, error)
+	RecentlyClosed(ctx context.Context) ([]github.Pull, error)
 	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
 	Issue(ctx context.Context, number int) (github.Issue, error)
 	BranchTip(ctx context.Context, branch string) (string, error)

@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +86,7 @@ func changeWasSwappedSince(approved time.Time, events []github.Event) bool {
 
 // Attempts leaves out the action's own texts, since a personal token's login may be an approver's.
 func (f Facts) Attempts() (attempts []Attempt) {
-	for _, review := range standingReviews(f.Reviews) {
+	for _, review := range github.StandingReviews(f.Reviews) {
 		if review.State == github.Approved && !state.Marked(review.Body) {
 			attempts = append(attempts, f.attemptByReview(review))
 		}
@@ -151,14 +149,3 @@ func firstLine(text string) []string {
 
 // Keywords evens out the letter case and the spacing of what an approver typed, and nothing else.
 func Keywords(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
-
-// standingReviews is the last side that each reviewer took. A mere comment changes nobody's side.
-func standingReviews(reviews []github.Review) []github.Review {
-	last := map[string]github.Review{}
-	for _, review := range reviews {
-		if review.State == github.Approved || review.State == github.ChangesRequested || review.State == github.Dismissed {
-			last[fold(review.Author.Login)] = review
-		}
-	}
-	return slices.SortedFunc(maps.Values(last), func(a, b github.Review) int { return cmp.Compare(a.ID, b.ID) })
-}

@@ -140,7 +140,7 @@ func (j inquiry) githubWouldMerge(ciPassed bool) []Cause {
 	return slices.Concat(
 		Cause{
 			Kind: NotMergeable, Reason: "It conflicts with its base", Remedy: "Resolve the conflicts.",
-		}.when(pull.Mergeable != nil && !*pull.Mergeable),
+		}.when(pull.Conflicts()),
 		Cause{
 			Kind: NotMergeable, Reason: "It must be up to date with its base", Remedy: "Update the branch, or set `merge.up_to_date`.",
 		}.when(pull.MergeableState == "behind" && !j.Merge.UpToDate && !j.UsesQueue(j.Branch)),

@@ -60,24 +60,24 @@ type Judgement struct {
 	Checks  map[Progress][]Check // those that count, by name
 	Missing []string             // required, and not started
 	Tested  bool                 // one of the repository's CI workflows has passed
-	// Until then, these name the CI workflows that should run for the change, and those that its paths do not start.
+	// While Tested is false, Due names the CI workflows that should run for the change, and Filtered those that its paths do not start.
 	Due, Filtered []string
 }
 
 // Judge leaves out what is superseded or ignored, and what the action itself did.
 func (f Facts) Judge(p Policy) Judgement {
-	current := f.withoutWaitingTwins(p.Dispatched).current(p)
+	current := f.withoutReplacedRuns(p.Dispatched).current(p)
 	slices.SortFunc(current, func(a, b Check) int {
 		return cmp.Or(cmp.Compare(a.String(), b.String()), cmp.Compare(a.JobID, b.JobID))
 	})
 	judged := Judgement{Checks: map[Progress][]Check{}, Missing: slices.Clone(p.Required)}
 	for _, check := range current {
 		judged.Missing = slices.DeleteFunc(judged.Missing, func(name string) bool { return name == check.Name })
-		if p.counts(check) && f.weighs(check, p) {
+		if p.counts(check) && f.isEvidence(check, p) {
 			judged.Checks[check.progress()] = append(judged.Checks[check.progress()], check)
 		}
 	}
-	judged.Tested = slices.ContainsFunc(judged.Checks[Succeeded], func(check Check) bool { return f.proves(check, p) })
+	judged.Tested = slices.ContainsFunc(judged.Checks[Succeeded], func(check Check) bool { return f.isFromCI(check, p) })
 	if !judged.Tested {
 		judged.Due, judged.Filtered = f.expected(p)
 	}
@@ -88,9 +88,9 @@ func (p Policy) counts(check Check) bool { return p.requires(check) || !check.is
 
 func (p Policy) requires(check Check) bool { return slices.Contains(p.Required, check.Name) }
 
-// weighs keeps a workflow that runs the action from passing for CI. Its other jobs may be tests, so they can still hold
-// a commit, but they prove nothing unless they are required or run beside the job that is asking.
-func (f Facts) weighs(check Check, p Policy) bool {
+// isEvidence keeps a workflow that runs the action from passing for CI. Its other jobs may be tests, so their failures count.
+// Their successes count only if they are required, or are in the same run as the job that is asking.
+func (f Facts) isEvidence(check Check, p Policy) bool {
 	succeeded := check.progress() == Succeeded
 	switch {
 	case f.isOwn(check, p):
@@ -101,7 +101,7 @@ func (f Facts) weighs(check Check, p Policy) bool {
 	return true
 }
 
-// isOwn holds for a job that runs the action. The asking workflow does so even if its file does not show it.
+// isOwn reports whether the check is a job that runs the action. The asking workflow runs it even if its file does not show that.
 func (f Facts) isOwn(check Check, p Policy) bool {
 	if known := f.Workflows[check.path]; known.RunsAction() {
 		return known.isOwnJob(check.Name, check.event)
@@ -115,4 +115,77 @@ func (f Facts) Failing(p Policy) []Check {
 	return slices.DeleteFunc(f.Judge(p).Checks[Failed], func(c Check) bool {
 		return f.isOwn(c, p) || len(f.Runs) == 0 && c.State == "cancelled"
 	})
+}
+
+// A Check is the current state of a job, of a commit status, or of a workflow run whose jobs do not explain its state.
+type Check struct {
+	Kind     Kind
+	Workflow string // empty if it belongs to none
+	Name     string // empty for a workflow run
+	State    string // GitHub's word, such as "timed_out"
+	Summary  string // what the check says of itself; anyone's text
+	JobID    int64  // the check run's id, which for a workflow's job is the job's too; 0 for the other kinds
+	RunID    int64  // 0 if it belongs to no workflow run
+
+	path, event string // of its run
+	titled      bool   // its run may go by a `run-name`
+	wantsAction bool   // it has the conclusion action_required, and is in no run that awaits approval
+}
+
+// Kind is the list in which GitHub reports a check.
+type Kind int
+
+// The kinds of check.
+const (
+	CheckRun Kind = iota
+	CommitStatus
+	WorkflowRun
+)
+
+func (c Check) String() string {
+	if c.Workflow == "" || c.Name == "" {
+		return c.Workflow + c.Name
+	}
+	return c.Workflow + " / " + c.Name
+}
+
+func (c Check) isAmong(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name != "" && (name == c.Name || name == c.Workflow || name == c.String())
+	})
+}
+
+// progress counts it as a failure when an app ends its check with action_required.
+func (c Check) progress() Progress {
+	if c.wantsAction {
+		return Failed
+	}
+	return progressOf(c.State)
+}
+
+// Progress is where a check stands.
+type Progress int
+
+// GitHub's many states come down to these.
+const (
+	Unfinished Progress = iota
+	AwaitsApproval
+	Succeeded
+	Skipped
+	Failed
+)
+
+// progressOf takes any state that it does not know for unfinished.
+func progressOf(state string) Progress {
+	switch state {
+	case "success":
+		return Succeeded
+	case "skipped", "neutral":
+		return Skipped
+	case "failure", "error", "cancelled", "timed_out", "startup_failure":
+		return Failed
+	case "action_required", "waiting":
+		return AwaitsApproval
+	}
+	return Unfinished
 }

@@ -24,27 +24,28 @@ type trigger struct {
 
 func triggerOf(run github.WorkflowRun) trigger { return trigger{run.WorkflowID, run.Event} }
 
-// withoutWaitingTwins drops the pull_request run that waits to be let run while a dispatched run of the same
-// workflow stands in for it. Only the config can say that the two do the same work.
-func (f Facts) withoutWaitingTwins(dispatched []string) Facts {
-	standsIn := map[int64]bool{}
+// withoutReplacedRuns drops a pull_request run that awaits approval if the action has dispatched the same workflow in its place.
+// Only merge.ci_workflows can say that the two runs do the same work.
+func (f Facts) withoutReplacedRuns(dispatched []string) Facts {
+	dispatchedRuns := map[int64]bool{}
 	for _, run := range slices.SortedFunc(slices.Values(f.Runs), func(a, b github.WorkflowRun) int { return cmp.Compare(a.ID, b.ID) }) {
 		if run.Event == "workflow_dispatch" && slices.Contains(dispatched, strings.TrimPrefix(run.Path, workflow.Dir+"/")) {
-			standsIn[run.WorkflowID] = progressOf(run.State) != Skipped
+			dispatchedRuns[run.WorkflowID] = progressOf(run.State) != Skipped
 		}
 	}
-	twins := map[int64]bool{} // by suite
+	replaced := map[int64]bool{} // by suite
 	for _, run := range f.Runs {
-		twins[run.SuiteID] = run.Event == "pull_request" && run.State == "action_required" && standsIn[run.WorkflowID]
+		replaced[run.SuiteID] = run.Event == "pull_request" && run.State == "action_required" && dispatchedRuns[run.WorkflowID]
 	}
-	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run github.WorkflowRun) bool { return twins[run.SuiteID] })
+	f.Runs = slices.DeleteFunc(slices.Clone(f.Runs), func(run github.WorkflowRun) bool { return replaced[run.SuiteID] })
 	f.Checks = slices.DeleteFunc(slices.Clone(f.Checks), func(job github.CheckRun) bool {
-		return twins[job.SuiteID] && progressOf(job.State) != Failed
+		return replaced[job.SuiteID] && progressOf(job.State) != Failed
 	})
 	return f
 }
 
-// WithoutForks is for a branch of this repository. A stranger can run a workflow on the same commit, and write what it says.
+// WithoutForks drops the runs of forks, for judging a branch of this repository.
+// A stranger can run a workflow on the same commit in a fork, and decide what it reports.
 func (f Facts) WithoutForks() Facts {
 	forks := map[int64]bool{} // by suite
 	for _, run := range f.Runs {
@@ -55,8 +56,8 @@ func (f Facts) WithoutForks() Facts {
 	return f
 }
 
-// ByInsider holds for a run that only someone with access can start. Anyone can start another on our commit,
-// with a review or with a second pull request from our branch, so its actor must be judged.
+// ByInsider reports whether only someone with access could have started the run. Anyone can start other runs on our commit,
+// with a review or with a second pull request from our branch, so for those the caller must check the actor.
 func ByInsider(run github.WorkflowRun) bool {
 	return run.Event == "push" || run.Actor.Login == "" || run.Actor.Bot
 }
@@ -89,7 +90,7 @@ func (f Facts) current(p Policy) []Check {
 	for _, run := range f.Runs {
 		if p.isOwnRun(run) {
 			jobs[run.SuiteID] = withoutOwnJob(jobs[run.SuiteID])
-		} else if run.ID == newest[triggerOf(run)].ID && addsToItsJobs(run, jobs[run.SuiteID]) {
+		} else if run.ID == newest[triggerOf(run)].ID && saysMoreThanItsJobs(run, jobs[run.SuiteID]) {
 			current = append(current, f.checkOf(run))
 		}
 	}
@@ -133,8 +134,8 @@ func withoutOwnJob(jobs []Check) []Check {
 	return others
 }
 
-// addsToItsJobs finds the run that failed to start, awaits approval, or is between two jobs.
-func addsToItsJobs(run github.WorkflowRun, jobs []Check) bool {
+// saysMoreThanItsJobs is true for a run that failed to start, awaits approval, or is between two jobs.
+func saysMoreThanItsJobs(run github.WorkflowRun, jobs []Check) bool {
 	state := progressOf(run.State)
 	return state != Succeeded && !slices.ContainsFunc(jobs, func(job Check) bool { return job.progress() == state })
 }

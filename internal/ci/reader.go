@@ -50,7 +50,7 @@ func (r *Reader) Learn(ctx context.Context, f Facts, p Policy, list func() ([]gi
 // LearnFailures is enough for Failing, and for what is unfinished.
 // It makes no request for a green commit, unless a run's name may not be its workflow's.
 func (r *Reader) LearnFailures(ctx context.Context, f Facts, p Policy) (_ Facts, err error) {
-	for _, check := range f.withoutWaitingTwins(p.Dispatched).current(p) {
+	for _, check := range f.withoutReplacedRuns(p.Dispatched).current(p) {
 		if progress := check.progress(); (progress != Succeeded && progress != Skipped || check.titled) && !f.knowsWorkflowOf(check) {
 			if f, err = r.with(ctx, f, check.path); err != nil {
 				break
@@ -79,26 +79,26 @@ func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]github
 
 // with adds a workflow, and those of the repository that it calls.
 func (r *Reader) with(ctx context.Context, f Facts, path string) (Facts, error) {
-	var learnt Workflow
+	var read Workflow
 	for pending := []string{path}; len(pending) > 0; pending = pending[1:] {
 		file, err := r.file(ctx, pending[0])
 		if err != nil {
 			return f, err
 		}
-		if file == nil || slices.Contains(learnt.files, file) {
+		if file == nil || slices.Contains(read.files, file) {
 			continue
 		}
-		learnt.files = append(learnt.files, file)
+		read.files = append(read.files, file)
 		for _, job := range file.Jobs {
 			if called := job.Calls(); workflow.IsPath(called) {
 				pending = append(pending, called)
 			}
 		}
 	}
-	if len(learnt.files) > 0 {
-		learnt.jobs = learnt.declaredJobs(learnt.files[:1:1])
+	if len(read.files) > 0 {
+		read.jobs = read.declaredJobs(read.files[:1:1])
 	}
-	known := map[string]Workflow{path: learnt}
+	known := map[string]Workflow{path: read}
 	maps.Copy(known, f.Workflows)
 	f.Workflows = known
 	return f, nil

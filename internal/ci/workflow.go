@@ -56,7 +56,7 @@ func (w Workflow) RunsAction() bool {
 	return slices.ContainsFunc(w.jobs, func(job declaredJob) bool { return job.runsAction })
 }
 
-// isOwnJob holds for a check that can only be the action's. Where a change of code starts a job, a script in it may be a test.
+// isOwnJob reports whether a check can only be the action's. A job that also runs a script may be a test, unless a review started it.
 func (w Workflow) isOwnJob(name, event string) bool {
 	onCode := !strings.HasPrefix(event, "pull_request_review")
 	mayTest := func(job declaredJob) bool { return !job.runsAction || job.runsScript && onCode }
@@ -80,4 +80,44 @@ func (f Facts) SharesAWorkflow() bool {
 		}
 	}
 	return false
+}
+
+// isFromCI reports whether a check comes from the repository's own CI, and not from a review bot or a labeller.
+// A workflow that the default branch lacks counts: the change itself adds it, and that takes an approval.
+func (f Facts) isFromCI(check Check, p Policy) bool {
+	known, read := f.Workflows[check.path]
+	if !read || !slices.Contains([]string{"push", "pull_request", "pull_request_target", "workflow_dispatch"}, check.event) {
+		return false
+	}
+	isCI, _ := known.tests(f, p)
+	return isCI || len(known.files) == 0
+}
+
+// expected sorts the enabled CI workflows into those that should run for the change, and those that its paths do not start.
+func (f Facts) expected(p Policy) (due, filtered []string) {
+	for _, path := range f.Enabled {
+		known := f.Workflows[path]
+		switch isCI, isFiltered := known.tests(f, p); {
+		case !isCI || known.RunsAction() || p.isOwnWorkflow(path):
+		case isFiltered:
+			filtered = append(filtered, known.files[0].Name())
+		default:
+			due = append(due, known.files[0].Name())
+		}
+	}
+	return due, filtered
+}
+
+// tests reports whether the workflow is CI for the change, and not ignored. One that cannot be parsed may be.
+func (w Workflow) tests(f Facts, p Policy) (isCI, filtered bool) {
+	if len(w.files) == 0 {
+		return false, false
+	}
+	file, change := w.files[0], f.Change
+	if file.Err != nil {
+		return p.counts(Check{Workflow: file.Name()}), false
+	}
+	change.Dispatched = p.Dispatched
+	jobs, filtered := change.Testers(file, w.files, f.Paths)
+	return slices.ContainsFunc(jobs, func(j *workflow.Job) bool { return p.counts(Check{Workflow: file.Name(), Name: j.Name()}) }), filtered
 }

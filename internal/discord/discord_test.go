@@ -44,7 +44,6 @@ func wantError(t *testing.T, err error, part string) {
 
 func TestPostIsRedactedThenCutAndNotifiesNobody(t *testing.T) {
 	fake, options := start(t)
-	question := fake.DiscordSay(fakehub.DiscordMessage{Author: "2", Text: "approve"})
 	for text, want := range map[string]string{
 		"@everyone " + secret:              "@everyone ***",
 		strings.Repeat("x", 1990) + secret: strings.Repeat("x", 1990) + "***",
@@ -52,11 +51,11 @@ func TestPostIsRedactedThenCutAndNotifiesNobody(t *testing.T) {
 		strings.Repeat("é", 2001):          strings.Repeat("é", 1999) + "…",
 		strings.Repeat("🦆", 1001):          strings.Repeat("🦆", 999) + "…",
 	} {
-		posted, err := Open(options).Post(t.Context(), Draft{Text: text, ReplyTo: question})
+		posted, err := Open(options).Post(t.Context(), Draft{Text: text})
 		must(t, err)
 		channel := fake.DiscordMessages()
 		last := channel[len(channel)-1]
-		whole := Message{ID: last.ID, AuthorID: fakehub.DiscordBot, Text: want, ReplyTo: question, Bot: true, At: last.Sent}
+		whole := Message{ID: last.ID, AuthorID: fakehub.DiscordBot, Text: want, Bot: true, At: last.Sent}
 		if diff := cmp.Diff(whole, posted); diff != "" {
 			t.Error(diff)
 		}
@@ -68,11 +67,10 @@ func TestPostIsRedactedThenCutAndNotifiesNobody(t *testing.T) {
 
 func TestNonceMakesOneMessageOfARepeat(t *testing.T) {
 	fake, options := start(t)
-	long := strings.Repeat("f", 40)
 	fake.Inject(fakehub.Fault{Kind: fakehub.LostReply, Times: 1})
 	_, err := Open(options).Post(t.Context(), Draft{Text: "held", Nonce: "a"})
 	wantError(t, err, "no answer")
-	for _, nonce := range []string{"a", long + "#1", long + "#1", long + "#2"} {
+	for _, nonce := range []string{"a", "b", "b", "c"} {
 		_, err := Open(options).Post(t.Context(), Draft{Text: "held", Nonce: nonce})
 		must(t, err)
 	}

@@ -2,25 +2,22 @@ package discord
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf16"
 )
 
 const (
-	maxNonce = 25
-
 	typeReply        = 19
 	referenceDefault = 0 // a forward has another
 )
 
 // Draft is a message to send.
 type Draft struct {
-	Text    string
-	Nonce   string // of any length; for a few minutes, Discord makes one message of all that share it
-	ReplyTo string // a message's id
+	Text  string
+	Nonce string // at most 25 characters; for a few minutes, Discord makes one message of all that share it
 }
 
 // Message is a message in the channel.
@@ -83,19 +80,39 @@ func (d Draft) wire() map[string]any {
 		"allowed_mentions": map[string]any{"parse": []string{}, "replied_user": false},
 	}
 	if d.Nonce != "" {
-		body["nonce"], body["enforce_nonce"] = shortNonce(d.Nonce), true
-	}
-	if d.ReplyTo != "" {
-		body["message_reference"] = map[string]any{"message_id": d.ReplyTo, "fail_if_not_exists": false}
+		body["nonce"], body["enforce_nonce"] = d.Nonce, true
 	}
 	return body
 }
 
-// shortNonce hashes a nonce that is too long, so that two which differ only at the end stay apart.
-func shortNonce(nonce string) string {
-	if len(nonce) <= maxNonce {
-		return nonce
+const maxText = 2000
+
+// Escape returns text as one line that Discord shows as it is: no formatting, link, mention or emoji.
+// Keep the result out of a masked link, whose text shows the backslashes.
+func Escape(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control):
+			r = ' '
+		case strings.ContainsRune("\\*_~`|<>[]()#-:@", r):
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
 	}
-	sum := sha256.Sum256([]byte(nonce))
-	return hex.EncodeToString(sum[:])[:maxNonce]
+	return out.String()
+}
+
+// fit cuts text to Discord's limit. It counts UTF-16 units, the strictest reading of "character".
+func fit(text string) string {
+	units, cut := 0, 0
+	for i, r := range text {
+		if units < maxText {
+			cut = i
+		}
+		if units += utf16.RuneLen(r); units > maxText {
+			return text[:cut] + "…"
+		}
+	}
+	return text
 }

@@ -1,4 +1,5 @@
-// Package git reads a change from git, in the form in which GitHub gives a pull request's.
+// Package git reads a local repository: a checkout's files and history, and a change in the form that GitHub gives a pull request's.
+// It cannot push.
 package git
 
 import (
@@ -42,7 +43,7 @@ type Change struct {
 	git           Runner
 }
 
-// Between takes two commit ids.
+// Between reads the change from one commit id to another.
 func Between(ctx context.Context, git Runner, before, after string) (Change, error) {
 	diff := func(form string) []string {
 		return []string{"diff-tree", "-r", "-z", form, "--find-renames", "--ignore-submodules=none", before, after, "--"}

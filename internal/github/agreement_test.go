@@ -21,6 +21,7 @@ const emptyTree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 type methodCall []any
 
 func TestEveryMethodAgreesWithGitHubsDescription(t *testing.T) {
+	t.Parallel()
 	description := readDescription(t)
 	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{"docs/a.md": "Quack\n"}})
 	if err != nil {
@@ -124,7 +125,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},
 		{"Distance", "main", head}, {"Origin", head}, {"UpdateBranch", remarked, behind.Head.SHA},
 		{"Enqueue", behind}, {"Dequeue", behind}, {"QueuePlace", behind},
-		{"Merge", pull, github.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"LatelyClosed"},
+		{"Merge", pull, github.Merge{Head: head, Method: "squash", Title: "Greet (#3)", Message: "Refs #1"}}, {"RecentlyClosed"},
 		{"ClosePull", pull},
 		{"ClosedPulls", time.Unix(1, 0)},
 		{"BranchTip", "feature/1-greet"}, {"BranchTip", "absent"}, {"BranchesStartingWith", "feature/"},

@@ -101,6 +101,7 @@ func hubWithApp(t *testing.T, life time.Duration) *fakehub.Hub {
 }
 
 func TestAnAppsCallsAgreeWithGitHubsDescription(t *testing.T) {
+	t.Parallel()
 	fake := hubWithApp(t, time.Hour)
 	repo, installation, err := signIn(t, readDescription(t).watch(t, fake), fakehub.AppKey())
 	if err != nil {
@@ -116,6 +117,7 @@ func TestAnAppsCallsAgreeWithGitHubsDescription(t *testing.T) {
 }
 
 func TestAnotherAppsKeyIsToldFromAnAppThatIsNotInstalled(t *testing.T) {
+	t.Parallel()
 	another, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		t.Fatal(err)
@@ -132,6 +134,9 @@ func TestAnAppThatIsRemovedDuringARunGivesNoAnswer(t *testing.T) {
 	fake := hubWithApp(t, time.Hour)
 	repo, _, err := signIn(t, fake, fakehub.AppKey())
 	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := repo.OpenPulls(t.Context()); err != nil { // A token that has worked once is not waited for.
 		t.Fatal(err)
 	}
 	fake.ExpireAppTokens()
@@ -166,6 +171,7 @@ func TestATokenIsDueAtHalfItsLifeAndServesOutIfItCannotBeRenewed(t *testing.T) {
 }
 
 func TestAnAppReadsAPrivatePolicyWithATokenForThatAlone(t *testing.T) {
+	t.Parallel()
 	fake, mux := hubWithApp(t, 0), http.NewServeMux()
 	fake.InstallApp(fakehub.Installation{Permissions: map[string]string{"contents": "write"}, Others: []string{"policy"}})
 	mux.Handle("/", fake)

@@ -12,17 +12,14 @@ import (
 
 const rawContent = "application/vnd.github.raw+json" // The JSON form has no content past 1 MB.
 
-// ErrTooLarge is in the error of a request whose reply is more than we read.
-var ErrTooLarge = errReplyTooLarge
-
 // File reads a file from the current default branch, the only place that policy comes from.
 // A missing file is an error for which IsNotFound holds. GitHub also answers 404 to a token that may not look,
 // and defaults would then stand in for a file that denies more. So a 404 counts only after the token has proved that it may.
 func (r *Repo) File(ctx context.Context, path string) ([]byte, error) {
-	proved := r.seesFiles.Load()
+	proved := r.canReadFiles.Load()
 	content, err := r.FileAt(ctx, "", path)
 	if err == nil {
-		r.seesFiles.Store(true)
+		r.canReadFiles.Store(true)
 	}
 	if proved || !IsNotFound(err) {
 		return content, err
@@ -44,7 +41,7 @@ func (r *Repo) ProveAccess(ctx context.Context) error {
 	} else if err != nil && Status(err) != http.StatusConflict { // That is the answer for an empty repository.
 		return err
 	}
-	r.seesFiles.Store(true)
+	r.canReadFiles.Store(true)
 	return nil
 }
 
@@ -56,12 +53,12 @@ func (r *Repo) FileAt(ctx context.Context, commit, path string) ([]byte, error) 
 }
 
 // FileOf reads a file from the default branch of any repository, with the organization's token.
-// What that cannot see, an App tries with a token for that repository.
+// If that token cannot see the file, an App tries again with a token for that repository.
 func (r *Repo) FileOf(ctx context.Context, repository, path string) ([]byte, error) {
 	var content bytes.Buffer
 	err := getContents(ctx, r.org, repository, "", path, rawContent, &content)
 	if status := Status(explain(err, "", "")); status == http.StatusNotFound || status == http.StatusForbidden {
-		// Without a reader the first answer stands: the repository may be public, and lack the file.
+		// Where no App is installed, the first answer stands: the repository may be public, and lack the file.
 		if reader, unmade := r.installation.readerOf(ctx, repository); unmade != nil {
 			err = unmade
 		} else if reader != nil {
@@ -93,11 +90,4 @@ func getContents(ctx context.Context, client *rest.Client, repository, commit, p
 		_, err = client.Do(ctx, request, into)
 	}
 	return err
-}
-
-// MergeBase is the last commit that a branch and a head have in common.
-func (r *Repo) MergeBase(ctx context.Context, branch, head string) (string, error) {
-	compared, _, err := r.api.Repositories.CompareCommits(ctx, r.owner, r.name, branch, head, &rest.ListOptions{PerPage: 1})
-	base := compared.GetMergeBaseCommit().GetSHA()
-	return base, explain(needing("merge base", base != "", err), "contents: read", "find where %.12s left %s", head, branch)
 }

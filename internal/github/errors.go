@@ -64,7 +64,7 @@ func IsPassing(err error) bool {
 // IsNotFound reports whether GitHub answered 404.
 func IsNotFound(err error) bool { return Status(err) == http.StatusNotFound }
 
-// An unresolvedError is GraphQL's word for a thing that is not there. It is no 404, which would say that GraphQL itself is not.
+// An unresolvedError is GraphQL's NOT_FOUND. It differs from a 404, which would mean that the server has no GraphQL.
 type unresolvedError string
 
 func (e unresolvedError) Error() string { return strings.TrimSuffix(string(e), ".") }
@@ -95,8 +95,8 @@ func explain(err error, needs, doing string, args ...any) error {
 	return failure
 }
 
-// needing fails a reply that lacks the fact that it was asked for, whose zero value would pass for an answer.
-func needing(fact string, present bool, err error) error {
+// requireField fails a reply that lacks the field that was asked for, since its zero value would pass for an answer.
+func requireField(fact string, present bool, err error) error {
 	if err == nil && !present {
 		return fmt.Errorf("%w: it has no %s", errMalformed, fact)
 	}
@@ -113,8 +113,8 @@ func reasons(refused *rest.ErrorResponse) string {
 	return strings.Join(all, ": ")
 }
 
-// goneAlready makes a removal repeatable: what is not there needs no removing.
-func goneAlready(err error) error {
+// ignoreGone turns "there is no such thing" into success, which makes a removal repeatable.
+func ignoreGone(err error) error {
 	if IsGone(err) {
 		return nil
 	}

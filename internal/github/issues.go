@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func IssueFrom(issue *rest.Issue) Issue {
 // Issue reads one issue as it is now.
 func (r *Repo) Issue(ctx context.Context, number int) (Issue, error) {
 	issue, _, err := r.api.Issues.Get(ctx, r.owner, r.name, number)
-	return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: read", "read #%d", number)
+	return IssueFrom(issue), explain(requireField("issue", issue.GetNumber() != 0, err), "issues: read", "read #%d", number)
 }
 
 // IssueFilter narrows Issues. The zero value is every open issue and pull request.
@@ -98,7 +99,7 @@ func (r *Repo) CreateIssue(ctx context.Context, title, body string, labels ...st
 	}
 	create := func() (Issue, error) {
 		issue, _, err := r.api.Issues.Create(ctx, r.owner, r.name, request)
-		return IssueFrom(issue), explain(needing("issue", issue.GetNumber() != 0, err), "issues: write", "open an issue")
+		return IssueFrom(issue), explain(requireField("issue", issue.GetNumber() != 0, err), "issues: write", "open an issue")
 	}
 	existing := func() ([]Issue, error) {
 		login, err := r.Login(ctx)
@@ -129,17 +130,83 @@ func (r *Repo) CloseIssue(ctx context.Context, number int, reason CloseReason) e
 // AddLabels puts labels on an issue or pull request; GitHub creates those that are new.
 func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) error {
 	// go-github sends a bare list, which GitHub only tolerates.
-	err := r.post(idempotent(ctx), fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels})
+	err := r.post(idempotent(ctx), fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels}, nil)
 	return explain(err, writeConversation, "label #%d", number)
 }
 
 // RemoveLabel takes a label off, if it is there.
 func (r *Repo) RemoveLabel(ctx context.Context, number int, label string) error {
-	return goneAlready(r.RemovePresentLabel(ctx, number, label))
+	return ignoreGone(r.RemovePresentLabel(ctx, number, label))
 }
 
 // RemovePresentLabel fails, with IsNotFound, if the label is off already.
 func (r *Repo) RemovePresentLabel(ctx context.Context, number int, label string) error {
 	_, err := r.api.Issues.RemoveLabelForIssue(ctx, r.owner, r.name, number, url.PathEscape(label))
 	return explain(err, writeConversation, "take the label %s off #%d", label, number)
+}
+
+// LabelDescription fails, with IsNotFound, if the repository has no such label.
+func (r *Repo) LabelDescription(ctx context.Context, name string) (string, error) {
+	label, _, err := r.api.Issues.GetLabel(ctx, r.owner, r.name, url.PathEscape(name))
+	return label.GetDescription(), explain(requireField("label", label.GetName() != "", err), "issues: read", "read the label %s", name)
+}
+
+// DefineLabel creates a label unless it exists, and returns the description that it then has. Of callers that race, one wins.
+func (r *Repo) DefineLabel(ctx context.Context, name, description string) (string, error) {
+	label, _, err := r.api.Issues.CreateLabel(idempotent(ctx), r.owner, r.name, &rest.Label{Name: &name, Description: &description})
+	err = explain(requireField("label", label.GetName() != "", err), "issues: write", "make the label %s", name)
+	if Status(err) == http.StatusUnprocessableEntity {
+		if standing, unread := r.LabelDescription(ctx, name); !IsNotFound(unread) { // Else the refusal had another cause.
+			return standing, unread
+		}
+	}
+	return label.GetDescription(), err
+}
+
+// EditIssue replaces the title and the body of an issue that we wrote.
+func (r *Repo) EditIssue(ctx context.Context, number int, title, body string) error {
+	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number, &rest.IssueRequest{Title: &title, Body: &body})
+	return explain(err, "issues: write", "edit #%d", number)
+}
+
+// SubIssueIDs lists an issue's sub-issues by id, since one may be in another repository, with any number.
+// Enterprise Server has no sub-issues, so there the list is empty.
+func (r *Repo) SubIssueIDs(ctx context.Context, number int) ([]int64, error) {
+	ids, err := list((*rest.Issue).GetID, func(page rest.ListOptions) ([]*rest.Issue, *rest.Response, error) {
+		var issues []*rest.Issue
+		response, err := r.getPage(ctx, fmt.Sprintf("issues/%d/sub_issues", number), url.Values{}, page, &issues)
+		return issues, response, err
+	})
+	return ids, ignoreGone(explain(err, "issues: read", "list the sub-issues of #%d", number))
+}
+
+// AddSubIssue puts the issue with that id under a parent.
+func (r *Repo) AddSubIssue(ctx context.Context, parent int, id int64) error {
+	create := func() (int64, error) {
+		err := r.post(ctx, fmt.Sprintf("issues/%d/sub_issues", parent), map[string]int64{"sub_issue_id": id}, nil)
+		return id, explain(err, "issues: write", "add a sub-issue to #%d", parent)
+	}
+	existing := func() ([]int64, error) { return r.SubIssueIDs(ctx, parent) }
+	_, err := createOnce(ctx, r, create, existing, func(found int64) bool { return found == id })
+	return err
+}
+
+// MaxBodyRunes is the most characters that GitHub takes in an issue's body.
+const MaxBodyRunes = 65_536
+
+// SetBody replaces an issue's body with exactly this text, which holds a person's words.
+// So it is neither cut nor redacted: a text with one of our secrets in it is refused whole.
+func (r *Repo) SetBody(ctx context.Context, number int, body string) error {
+	_, _, err := r.api.Issues.Edit(context.WithValue(ctx, verbatimKey{}, true), r.owner, r.name, number, &rest.IssueRequest{Body: &body})
+	return explain(err, "issues: write", "edit #%d", number)
+}
+
+// RenameAndClose gives an issue a title and closes it, in one request. An empty body leaves the body as it is.
+func (r *Repo) RenameAndClose(ctx context.Context, number int, title, body string) error {
+	request := &rest.IssueRequest{Title: &title, State: new("closed")}
+	if body != "" {
+		request.Body = &body
+	}
+	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number, request)
+	return explain(err, "issues: write", "edit #%d", number)
 }

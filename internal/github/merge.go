@@ -3,7 +3,8 @@ package github
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
+	"time"
 
 	rest "github.com/google/go-github/v62/github"
 )
@@ -29,31 +30,74 @@ func (r *Repo) Merge(ctx context.Context, number int, merge Merge) error {
 	return explain(err, "contents: write", "merge #%d", number)
 }
 
-// MergeMethods says which of squash, merge and rebase the repository allows.
-// GitHub tells only a token that can push; for any other the map is empty.
-func (r *Repo) MergeMethods(ctx context.Context) (map[string]bool, error) {
-	found, _, err := r.api.Repositories.Get(ctx, r.owner, r.name)
-	if err != nil {
-		return nil, explain(err, "contents: read", "read the repository %s", r.FullName())
+// UpdateBranch asks GitHub to merge the base into a pull request that is at head. GitHub does so a moment later.
+func (r *Repo) UpdateBranch(ctx context.Context, number int, head string) error {
+	_, _, err := r.api.PullRequests.UpdateBranch(ctx, r.owner, r.name, number, &rest.PullRequestBranchUpdateOptions{ExpectedHeadSHA: &head})
+	if _, accepted := errors.AsType[*rest.AcceptedError](err); accepted {
+		return nil
 	}
-	allowed := map[string]bool{}
-	told := map[string]*bool{"squash": found.AllowSquashMerge, "merge": found.AllowMergeCommit, "rebase": found.AllowRebaseMerge}
-	for method, setting := range told {
-		if setting != nil {
-			allowed[method] = *setting
-		}
-	}
-	return allowed, nil
+	return explain(err, "contents: write` and `pull-requests: write", "update the branch of #%d", number)
 }
 
-// LatelyClosed lists the 30 closed pull requests that changed last: newest merge first, and those never merged last.
-func (r *Repo) LatelyClosed(ctx context.Context) ([]Pull, error) {
-	options := rest.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: rest.ListOptions{PerPage: 30}}
-	closed, _, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
-	slices.SortFunc(closed, func(a, b *rest.PullRequest) int { return b.GetMergedAt().Compare(a.GetMergedAt().Time) })
-	var pulls []Pull
-	for _, pull := range closed {
-		pulls = append(pulls, pullFrom(pull))
+const (
+	queuePlaceQuery = `query($id: ID!) { node(id: $id) { ... on PullRequest { isInMergeQueue
+		timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
+			nodes { ... on RemovedFromMergeQueueEvent { id createdAt reason actor { login } } } } } } }`
+	enqueueMutation = `mutation($id: ID!, $head: GitObjectID!) {
+		enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId } }`
+	dequeueMutation = `mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }`
+
+	useQueue = "contents: write` and `pull-requests: write"
+)
+
+// QueuePlace says whether a pull request is in the merge queue of its base, and when it last left.
+type QueuePlace struct {
+	Queued bool
+	Left   QueueExit // the last one; zero if it never left
+}
+
+// QueueExit is one time that a pull request left the queue unmerged.
+type QueueExit struct {
+	ID, By, Reason string
+	At             time.Time
+}
+
+// QueuePlace asks GitHub about the merge queue. A pull request that the queue has merged counts as queued.
+func (r *Repo) QueuePlace(ctx context.Context, pull Pull) (QueuePlace, error) {
+	var data struct {
+		Node struct {
+			IsInMergeQueue *bool
+			TimelineItems  struct {
+				Nodes []struct {
+					ID, Reason string
+					CreatedAt  time.Time
+					Actor      struct{ Login string }
+				}
+			}
+		}
 	}
-	return pulls, explain(err, "pull-requests: read", "list closed pull requests")
+	err := r.graphQL(ctx, queuePlaceQuery, map[string]any{"id": pull.NodeID}, &data)
+	if err = requireField("place in the queue", data.Node.IsInMergeQueue != nil, err); err != nil {
+		return QueuePlace{}, explain(err, "pull-requests: read", "ask whether #%d is in the merge queue", pull.Number)
+	}
+	place := QueuePlace{Queued: *data.Node.IsInMergeQueue}
+	for _, exit := range data.Node.TimelineItems.Nodes {
+		if strings.EqualFold(exit.Reason, "merged") {
+			return QueuePlace{Queued: true}, nil
+		}
+		place.Left = QueueExit{exit.ID, exit.Actor.Login, exit.Reason, exit.CreatedAt}
+	}
+	return place, nil
+}
+
+// Enqueue puts a pull request in the merge queue, if it is still at the head given. After an error it may be there.
+func (r *Repo) Enqueue(ctx context.Context, pull Pull) error {
+	err := r.graphQL(ctx, enqueueMutation, map[string]any{"id": pull.NodeID, "head": pull.Head.SHA}, new(any))
+	return explain(err, useQueue, "put #%d in the merge queue", pull.Number)
+}
+
+// Dequeue takes a pull request out of the merge queue.
+func (r *Repo) Dequeue(ctx context.Context, pull Pull) error {
+	err := r.graphQL(ctx, dequeueMutation, map[string]any{"id": pull.NodeID}, new(any))
+	return explain(err, useQueue, "take #%d out of the merge queue", pull.Number)
 }

@@ -40,6 +40,9 @@ type description struct {
 var deprecation = regexp.MustCompile(`@deprecated\(\s*reason: ".*"\s*\)`)
 
 func readDescription(t *testing.T) *description {
+	if testing.Short() {
+		t.Skip("reading GitHub's description of its API takes a second")
+	}
 	t.Helper()
 	path := os.Getenv(descriptionVariable)
 	testbed.Need(t, path != "", "needs GitHub's OpenAPI description: .ci/run fetches it and sets "+descriptionVariable)

@@ -59,7 +59,7 @@ func (r *Repo) Login(ctx context.Context) (string, error) {
 	defer r.identity.Unlock()
 	if r.knownLogin == "" {
 		user, _, err := r.api.Users.Get(ctx, "")
-		if err = needing("login", user.GetLogin() != "", err); err != nil {
+		if err = requireField("login", user.GetLogin() != "", err); err != nil {
 			return "", explain(err, "", "learn whose token github-token is (for an App, set bot-login)")
 		}
 		r.knownLogin = user.GetLogin()
@@ -70,14 +70,14 @@ func (r *Repo) Login(ctx context.Context) (string, error) {
 // AccountID is the number of an account, by which GitHub links a commit's address to it.
 func (r *Repo) AccountID(ctx context.Context, login string) (int64, error) {
 	user, _, err := r.api.Users.Get(ctx, url.PathEscape(login))
-	return user.GetID(), explain(needing("id", user.GetID() != 0, err), "", "look up the account %s", login)
+	return user.GetID(), explain(requireField("id", user.GetID() != 0, err), "", "look up the account %s", login)
 }
 
 // Permission is the person's access now. An account that does not exist has none.
 func (r *Repo) Permission(ctx context.Context, login string) (Permission, error) {
 	level, _, err := r.api.Repositories.GetPermissionLevel(ctx, r.owner, r.name, url.PathEscape(login))
-	if err = needing("permission", level.GetPermission() != "", err); err != nil {
-		return NoAccess, goneAlready(explain(err, "", "look up the access of %s", login))
+	if err = requireField("permission", level.GetPermission() != "", err); err != nil {
+		return NoAccess, ignoreGone(explain(err, "", "look up the access of %s", login))
 	}
 	return Permission(level.GetPermission()), nil
 }
@@ -86,7 +86,8 @@ func (r *Repo) Permission(ctx context.Context, login string) (Permission, error)
 // A token that cannot see private members gets false for them.
 func (r *Repo) IsOrgMember(ctx context.Context, login string) (bool, error) {
 	member, response, err := r.org.Organizations.IsMember(ctx, r.owner, url.PathEscape(login))
-	err = needing("status 204 or 404", !member || response.StatusCode == http.StatusNoContent, err) // go-github takes any success for a yes.
+	err = requireField("status 204 or 404", !member || response.StatusCode == http.StatusNoContent,
+		err) // go-github takes any success for a yes.
 	return member && err == nil, explain(err, "", "look up whether %s is a member of %s", login, r.owner)
 }
 
@@ -96,9 +97,15 @@ func (r *Repo) IsTeamMember(ctx context.Context, org, slug, login string) (bool,
 	if IsNotFound(explain(err, "", "")) { // GitHub answers alike for a stranger to the team and for a hidden team.
 		var team *rest.Team
 		team, _, err = r.org.Teams.GetTeamBySlug(ctx, org, slug)
-		err = needing("team", team.GetSlug() != "", err)
+		err = requireField("team", team.GetSlug() != "", err)
 	} else {
-		err = needing("state", membership.GetState() != "", err)
+		err = requireField("state", membership.GetState() != "", err)
 	}
 	return membership.GetState() == "active", explain(err, "", "read the team @%s/%s", org, slug)
+}
+
+// FindTeam fails, with IsNotFound, for a team that is missing or that the token cannot see.
+func (r *Repo) FindTeam(ctx context.Context, org, slug string) error {
+	_, _, err := r.org.Teams.GetTeamBySlug(ctx, org, slug)
+	return explain(err, "", "read the team @%s/%s", org, slug)
 }

@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,7 +54,7 @@ func pullFrom(pull *rest.PullRequest) Pull {
 // Pull reads one pull request as it is now.
 func (r *Repo) Pull(ctx context.Context, number int) (Pull, error) {
 	pull, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, number)
-	return pullFrom(pull), explain(needing("head", pull.GetHead() != nil, err), "pull-requests: read", "read #%d", number)
+	return pullFrom(pull), explain(requireField("head", pull.GetHead() != nil, err), "pull-requests: read", "read #%d", number)
 }
 
 // OpenPulls lists the open pull requests, oldest first.
@@ -88,7 +89,7 @@ func (r *Repo) CreatePull(ctx context.Context, draft NewPull) (Pull, error) {
 		pull, _, err := r.api.PullRequests.Create(ctx, r.owner, r.name, &rest.NewPullRequest{
 			Title: &draft.Title, Body: &draft.Body, Head: &draft.Head, Base: &draft.Base, Draft: &draft.Draft,
 		})
-		err = needing("head", pull.GetHead() != nil, err)
+		err = requireField("head", pull.GetHead() != nil, err)
 		return pullFrom(pull), explain(err, "pull-requests: write", "open a pull request from %s", draft.Head)
 	}
 	existing := func() ([]Pull, error) { return r.PullsFrom(ctx, draft.Head) }
@@ -148,3 +149,97 @@ func (p Pull) AsIssue() Issue {
 
 // Conflicts is false until GitHub has worked it out.
 func (p Pull) Conflicts() bool { return p.Mergeable != nil && !*p.Mergeable }
+
+// maxClosedPages bounds the search in a busy repository.
+const maxClosedPages = 10
+
+// ClosedPulls lists closed pull requests, the last changed first, until it has passed the time or read 1000.
+func (r *Repo) ClosedPulls(ctx context.Context, backTo time.Time) ([]Pull, error) {
+	pulls, err := list(pullFrom, func(page rest.ListOptions) ([]*rest.PullRequest, *rest.Response, error) {
+		options := rest.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: page}
+		found, response, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
+		if err == nil && len(found) > 0 && (page.Page == maxClosedPages || found[len(found)-1].GetUpdatedAt().Before(backTo)) {
+			response.NextPage = 0
+		}
+		return found, response, err
+	})
+	return pulls, explain(err, "pull-requests: read", "list closed pull requests")
+}
+
+// RecentlyClosed lists the 30 closed pull requests that changed last: newest merge first, and those never merged last.
+func (r *Repo) RecentlyClosed(ctx context.Context) ([]Pull, error) {
+	options := rest.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: rest.ListOptions{PerPage: 30}}
+	closed, _, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
+	slices.SortFunc(closed, func(a, b *rest.PullRequest) int { return b.GetMergedAt().Compare(a.GetMergedAt().Time) })
+	var pulls []Pull
+	for _, pull := range closed {
+		pulls = append(pulls, pullFrom(pull))
+	}
+	return pulls, explain(err, "pull-requests: read", "list closed pull requests")
+}
+
+// ChangedFile is one file of a pull request.
+type ChangedFile struct {
+	Path                 string
+	OldPath              string // set for a rename
+	Added, Removed       bool
+	Additions, Deletions int    // lines
+	Blob                 string // the id of its content
+	Submodule            bool
+	Patch                string // the hunks; GitHub gives none for a binary file or a large diff
+}
+
+func changedFileFrom(file *rest.CommitFile) ChangedFile {
+	status, patch := file.GetStatus(), file.GetPatch()
+	changed := ChangedFile{
+		Path: file.GetFilename(), Added: status == "added" || status == "copied", Removed: status == "removed",
+		Additions: file.GetAdditions(), Deletions: file.GetDeletions(), Patch: patch, Blob: file.GetSHA(),
+	}
+	if status == "copied" { // Its patch is against the original, though all of it is new.
+		changed.Patch = ""
+	} else {
+		changed.OldPath = file.GetPreviousFilename()
+	}
+	// The list gives no file modes, so a submodule shows only in its patch.
+	changed.Submodule = strings.Contains(patch, "\n+Subproject commit ") || strings.Contains(patch, "\n-Subproject commit ")
+	return changed
+}
+
+// ChangedFiles lists a pull request's files. GitHub stops at 3,000 without saying so:
+// compare the length with Pull.ChangedFiles.
+func (r *Repo) ChangedFiles(ctx context.Context, number int) ([]ChangedFile, error) {
+	files, err := list(changedFileFrom, func(page rest.ListOptions) ([]*rest.CommitFile, *rest.Response, error) {
+		return r.api.PullRequests.ListFiles(ctx, r.owner, r.name, number, &page)
+	})
+	return files, explain(err, "pull-requests: read", "list the files of #%d", number)
+}
+
+// Commit is one commit of a pull request. Its names and addresses are whatever its maker typed.
+type Commit struct {
+	Message           string
+	Author, Committer Identity
+	Account           User // the one that has the author's address, if any
+	IsMerge           bool
+}
+
+// Identity is a person as git knows them.
+type Identity struct{ Name, Email string }
+
+func (i Identity) String() string { return i.Name + " <" + i.Email + ">" }
+
+func commitFrom(theirs *rest.RepositoryCommit) Commit {
+	commit := theirs.GetCommit()
+	identity := func(person *rest.CommitAuthor) Identity { return Identity{person.GetName(), person.GetEmail()} }
+	return Commit{
+		Message: commit.GetMessage(), Author: identity(commit.GetAuthor()), Committer: identity(commit.GetCommitter()),
+		Account: UserFrom(theirs.GetAuthor(), ""), IsMerge: theirs != nil && len(theirs.Parents) > 1,
+	}
+}
+
+// PullCommits lists a pull request's commits, oldest first. GitHub's list ends at 250.
+func (r *Repo) PullCommits(ctx context.Context, number int) ([]Commit, error) {
+	commits, err := list(commitFrom, func(page rest.ListOptions) ([]*rest.RepositoryCommit, *rest.Response, error) {
+		return r.api.PullRequests.ListCommits(ctx, r.owner, r.name, number, &page)
+	})
+	return commits, explain(err, "pull-requests: read", "list the commits of #%d", number)
+}

@@ -135,6 +135,7 @@ func TestA404OnAFileCountsOnlyFromATokenThatReadsFiles(t *testing.T) {
 }
 
 func TestANewTokenIsGivenTime(t *testing.T) {
+	t.Parallel()
 	for _, status := range []int{401, 403, 404} {
 		w := newWorld(t)
 		w.Inject(fakehub.Fault{Status: status, Times: 3})
@@ -150,6 +151,7 @@ func TestANewTokenIsGivenTime(t *testing.T) {
 }
 
 func TestAnAppWaitsForEachNewTokenAndMakesNoOther(t *testing.T) {
+	t.Parallel()
 	fake := hubWithApp(t, time.Hour)
 	fake.AddTeam("banned", "sam")
 	repo, _, err := signIn(t, fake, fakehub.AppKey())
@@ -175,6 +177,7 @@ func TestAMergeDoesNotWaitForANewToken(t *testing.T) {
 }
 
 func TestATokenThatNeverWorksGivesNo404(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.connect(t, func(o *github.Options) { o.Timeout = 200 * time.Millisecond })
 	w.Inject(fakehub.Fault{Status: 404, Times: math.MaxInt})

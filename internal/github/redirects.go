@@ -16,19 +16,19 @@ import (
 
 var inRepository = lazy.Regexp(`^(.*?)/(repos/[^/]+/[^/]+|repositories/\d+)(/.*)?$`)
 
-// A place is an address of the API, split at the end of its repository. It is zero for any other address.
-type place struct {
+// A repoURL is an address of the API, split at the end of its repository. It is zero for an address outside any repository.
+type repoURL struct {
 	api        string
 	repository string // repos/owner/name in lower case, or repositories/ID
 	route      string
 }
 
-func (t *transport) placeOf(address *url.URL) place {
+func (t *transport) repoURLOf(address *url.URL) repoURL {
 	parts := inRepository().FindStringSubmatch(address.EscapedPath())
 	if parts == nil || originOf(address) != t.origin {
-		return place{}
+		return repoURL{}
 	}
-	return place{t.origin + parts[1], strings.ToLower(parts[2]), parts[3]}
+	return repoURL{t.origin + parts[1], strings.ToLower(parts[2]), parts[3]}
 }
 
 // neverIntoAnotherRepository passes on a redirect only if it stays in the repository, whatever that is called now.
@@ -51,7 +51,7 @@ func (t *transport) neverIntoAnotherRepository(request *http.Request, response *
 }
 
 func (t *transport) staysInRepository(request *http.Request, target *url.URL) (bool, error) {
-	from, to := t.placeOf(request.URL), t.placeOf(target)
+	from, to := t.repoURLOf(request.URL), t.repoURLOf(target)
 	switch {
 	case strings.HasPrefix(from.route, "/issues/"): // Only an issue can move alone, and it may get the same number there.
 		if from.route != to.route {
@@ -59,14 +59,14 @@ func (t *transport) staysInRepository(request *http.Request, target *url.URL) (b
 		}
 		names, err := t.namesOf(request.Context(), from)
 		return slices.Contains(names, to.repository), err
-	case to == place{}: // A download, or an organization's members.
+	case to == repoURL{}: // A download, or an organization's members.
 		return request.Method == http.MethodGet, nil
 	}
 	return from.repository == to.repository || from.route == to.route, nil
 }
 
 // namesOf asks once how else GitHub spells a repository.
-func (t *transport) namesOf(ctx context.Context, at place) ([]string, error) {
+func (t *transport) namesOf(ctx context.Context, at repoURL) ([]string, error) {
 	if known, ok := t.names.Load(at.repository); ok {
 		return known.([]string), nil
 	}
@@ -84,7 +84,7 @@ func (t *transport) namesOf(ctx context.Context, at place) ([]string, error) {
 		FullName string `json:"full_name"`
 	}
 	err = json.NewDecoder(response.Body).Decode(&found)
-	if err = cmp.Or(err, needing("repository", found.ID != 0, nil)); err != nil {
+	if err = cmp.Or(err, requireField("repository", found.ID != 0, nil)); err != nil {
 		return nil, fmt.Errorf("it has moved, and GitHub answered %d when asked whether the repository has too: %w", response.StatusCode, err)
 	}
 	names := []string{fmt.Sprint("repositories/", found.ID), "repos/" + strings.ToLower(found.FullName)}

@@ -16,14 +16,16 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
 const maxReplyBytes = 32 << 20
 
 var (
-	errReplyTooLarge = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
-	errMalformed     = errors.New("the reply is malformed")
+	// ErrTooLarge is in the error of a request whose reply is over the limit.
+	ErrTooLarge  = fmt.Errorf("the reply is over the limit of %d MB", maxReplyBytes>>20)
+	errMalformed = errors.New("the reply is malformed")
 )
 
 // transport is the one way out to GitHub's API. It signs, redacts, times and repeats requests.
@@ -57,17 +59,17 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	again := t.waiter(request)
-	response, err := t.signed(request, body)
+	again := t.retrier(request)
+	response, err := t.withToken(request, body)
 	for again(response, err) {
-		response, err = t.signed(request, body)
+		response, err = t.withToken(request, body)
 	}
 	if err != nil {
 		return nil, err
 	} else if request.Context().Err() != nil && response.StatusCode >= http.StatusBadRequest {
 		return nil, context.Cause(request.Context())
 	}
-	if t.retries != nil { // With it, go-github would refuse the next request itself, where we can wait.
+	if t.retries != nil { // If go-github saw this header, it would refuse the next request before we could wait.
 		response.Header.Del("X-RateLimit-Reset")
 	}
 	if err := t.neverIntoAnotherRepository(request, response); err != nil {
@@ -76,8 +78,8 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// signed makes one attempt, and a second if the token was refused and there is another. A refused request had no effect.
-func (t *transport) signed(request *http.Request, body []byte) (*http.Response, error) {
+// withToken makes one attempt, and a second if the token was refused and there is another. A refused request had no effect.
+func (t *transport) withToken(request *http.Request, body []byte) (*http.Response, error) {
 	if originOf(request.URL) != t.origin { // A redirect can lead anywhere.
 		return t.attempt(request, body, "")
 	}
@@ -85,14 +87,14 @@ func (t *transport) signed(request *http.Request, body []byte) (*http.Response, 
 	if err != nil {
 		return nil, err
 	}
-	response, err := t.onceAccepted(request, body, token)
+	response, err := t.attemptOnceAccepted(request, body, token)
 	if err != nil || response.StatusCode != http.StatusUnauthorized {
 		return response, err
 	}
 	if another, err := t.token(request.Context(), token); err != nil {
 		return nil, err
 	} else if another != token {
-		return t.onceAccepted(request, body, another)
+		return t.attemptOnceAccepted(request, body, another)
 	}
 	return response, nil
 }
@@ -121,7 +123,7 @@ func (t *transport) attempt(request *http.Request, body []byte, token string) (*
 	case err != nil:
 		return nil, fmt.Errorf("the reply was cut short: %w", err)
 	case len(reply) > maxReplyBytes:
-		return nil, errReplyTooLarge
+		return nil, ErrTooLarge
 	case promisesJSON(request, response) && !isObjectOrList(reply):
 		return nil, fmt.Errorf("%w: it is not JSON of the kind that GitHub sends", errMalformed)
 	case promisesJSON(request, response):
@@ -154,4 +156,59 @@ func promisesJSON(request *http.Request, response *http.Response) bool {
 // isObjectOrList keeps out null, which would decode as an empty list: no objection, no failed check.
 func isObjectOrList(reply []byte) bool {
 	return json.Valid(reply) && bytes.IndexAny(bytes.TrimSpace(reply), "{[") == 0
+}
+
+// MaxTextBytes is the most that a comment or a body holds; longer text is cut.
+const MaxTextBytes = 65_000
+
+// outgoingBody is the request's JSON with every string redacted, then cut to size.
+// Cutting first could leave half of a secret that the redactor no longer knows.
+func (t *transport) outgoingBody(request *http.Request) ([]byte, error) {
+	if request.Body == nil || request.Body == http.NoBody {
+		return nil, nil
+	}
+	defer request.Body.Close()
+	decoder := json.NewDecoder(request.Body)
+	decoder.UseNumber()
+	var document any
+	if err := decoder.Decode(&document); err != nil {
+		return nil, fmt.Errorf("redact the request: %w", err)
+	}
+	if request.Context().Value(verbatimKey{}) == nil {
+		return json.Marshal(t.redactAndCut(document))
+	}
+	fields, _ := document.(map[string]any)
+	if err := t.holdsNoSecret(fmt.Sprint(fields)); err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}
+
+// verbatimKey marks the context of a request that must arrive unchanged or not at all.
+type verbatimKey struct{}
+
+// holdsNoSecret looks only for this job's own secrets. Any other token in a person's text is on GitHub already.
+func (t *transport) holdsNoSecret(text string) (found error) {
+	err := t.redactor.Scan(strings.NewReader(text), func(finding redact.Finding) {
+		if finding.Known {
+			found = errors.New("the text holds one of this job's secrets; take it out, and replace that secret")
+		}
+	})
+	return errors.Join(found, err)
+}
+
+func (t *transport) redactAndCut(value any) any {
+	switch value := value.(type) {
+	case string:
+		return markdown.Cut(t.redactor.String(value), MaxTextBytes)
+	case []any:
+		for i := range value {
+			value[i] = t.redactAndCut(value[i])
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = t.redactAndCut(value[key])
+		}
+	}
+	return value
 }

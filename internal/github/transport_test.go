@@ -14,6 +14,7 @@ import (
 )
 
 func TestOnlyWhatCannotHappenTwiceIsRepeated(t *testing.T) {
+	t.Parallel()
 	calls := map[string]func(context.Context, *world) error{
 		"GET": func(ctx context.Context, w *world) error { _, err := w.repo.Issue(ctx, 1); return err },
 		"PATCH": func(ctx context.Context, w *world) error {
@@ -57,6 +58,7 @@ func TestOnlyWhatCannotHappenTwiceIsRepeated(t *testing.T) {
 }
 
 func TestALastingFaultIsNamedAfterThreeAttempts(t *testing.T) {
+	t.Parallel()
 	for want, fault := range map[string]fakehub.Fault{
 		"GitHub answered 503": {Status: 503},
 		"cut short":           {Kind: fakehub.CutBody},

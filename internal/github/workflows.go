@@ -2,12 +2,17 @@ package github
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	rest "github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // Workflow is a workflow that GitHub knows of. Its file may be on another branch than the default, and a built-in one has none.
@@ -16,7 +21,7 @@ type Workflow struct {
 	Enabled bool
 }
 
-// Workflows takes a state that it does not know for enabled.
+// Workflows lists the repository's workflows. One in an unknown state counts as enabled.
 func (r *Repo) Workflows(ctx context.Context) ([]Workflow, error) {
 	convert := func(w *rest.Workflow) Workflow {
 		return Workflow{Path: w.GetPath(), Enabled: !strings.HasPrefix(w.GetState(), "disabled")}
@@ -56,5 +61,89 @@ func (r *Repo) StartWorkflow(ctx context.Context, file, branch string) error {
 	}
 	isOurs := func(run WorkflowRun) bool { return run.Event == "workflow_dispatch" && path.Base(run.Path) == file }
 	_, err := createOnce(ctx, r, create, existing, isOurs)
+	return err
+}
+
+// runWithPath adds the workflow's path, which go-github's type leaves out.
+type runWithPath struct {
+	rest.WorkflowRun
+	Path string `json:"path"`
+}
+
+var refAfterPath = lazy.Regexp(`(\.ya?ml)@.*`)
+
+// file is the path without the "@ref" that GitHub sometimes puts after it. A file's own name may hold an @ too.
+func (run runWithPath) file() string { return refAfterPath().ReplaceAllString(run.Path, "$1") }
+
+func listRuns[T any](ctx context.Context, r *Repo, query url.Values, convert func(runWithPath) T) ([]T, error) {
+	return list(convert, func(page rest.ListOptions) ([]runWithPath, *rest.Response, error) {
+		var found struct {
+			Runs []runWithPath `json:"workflow_runs"`
+		}
+		response, err := r.getPage(ctx, "actions/runs", query, page, &found)
+		return found.Runs, response, err
+	})
+}
+
+// CommentRun is a workflow run that a comment started. GitHub does not say which comment.
+type CommentRun struct {
+	ID       int64
+	Title    string // the issue's, unless the workflow sets run-name
+	Path     string // the workflow's file
+	URL      string
+	State    string // as in CheckRun
+	Finished bool
+}
+
+// CommentRuns lists the workflow runs that a person's comments have started since then.
+func (r *Repo) CommentRuns(ctx context.Context, login string, since time.Time) ([]CommentRun, error) {
+	convert := func(run runWithPath) CommentRun {
+		return CommentRun{
+			ID: run.GetID(), Title: run.GetDisplayTitle(), Path: run.file(), URL: run.GetHTMLURL(),
+			State: stateOf(run.GetStatus(), run.GetConclusion()), Finished: run.GetStatus() == "completed",
+		}
+	}
+	query := url.Values{"event": {"issue_comment"}, "actor": {login}, "created": {">=" + since.UTC().Format(time.RFC3339)}}
+	runs, err := listRuns(ctx, r, query, convert)
+	return runs, explain(err, "actions: read", "list the workflow runs that %s started", login)
+}
+
+// RunCreatedAt is when a workflow run was asked for. Neither a wait in a queue nor a re-run changes that.
+func (r *Repo) RunCreatedAt(ctx context.Context, run int64) (time.Time, error) {
+	found, _, err := r.api.Actions.GetWorkflowRunByID(ctx, r.owner, r.name, run)
+	at := found.GetCreatedAt().Time
+	return at, explain(requireField("time", !at.IsZero(), err), "actions: read", "read when run %d was started", run)
+}
+
+// Job is one job of a workflow run.
+type Job struct {
+	Name  string
+	State string // as in CheckRun
+}
+
+// Jobs lists the jobs of a run's newest attempt, the skipped ones too.
+func (r *Repo) Jobs(ctx context.Context, run int64) ([]Job, error) {
+	convert := func(job *rest.WorkflowJob) Job {
+		return Job{Name: job.GetName(), State: stateOf(job.GetStatus(), job.GetConclusion())}
+	}
+	jobs, err := list(convert, func(page rest.ListOptions) ([]*rest.WorkflowJob, *rest.Response, error) {
+		found, response, err := r.api.Actions.ListWorkflowJobs(ctx, r.owner, r.name, run, &rest.ListWorkflowJobsOptions{ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return found.Jobs, response, nil
+	})
+	return jobs, explain(err, "actions: read", "list the jobs of run %d", run)
+}
+
+// CancelRun asks a run to stop, if it has not finished. Stopping takes a while.
+func (r *Repo) CancelRun(ctx context.Context, run int64) error {
+	_, err := r.api.Actions.CancelWorkflowRunByID(ctx, r.owner, r.name, run)
+	if _, accepted := errors.AsType[*rest.AcceptedError](err); accepted {
+		return nil
+	}
+	if err = explain(err, "actions: write", "cancel run %d", run); Status(err) == http.StatusConflict {
+		return nil
+	}
 	return err
 }

@@ -39,8 +39,8 @@ func isMigration(name string, isTest func(string) bool) bool {
 
 func isSQL(name string) bool { return oneOf("sql psql pgsql mysql cql ddl", extension(name)) }
 
-// judgeData lets a down migration undo what the change's own up migrations make: every reversible migration has one,
-// and it takes nothing that was there before.
+// judgeData finds statements that destroy data. A down migration may undo what the change's own up migrations make,
+// since every reversible migration does that, and no earlier data is lost.
 func judgeData(files []*file, isTest func(string) bool) []Finding {
 	var findings []Finding
 	made := madeByUp{tables: map[string]bool{}, words: map[string]bool{}}
@@ -83,7 +83,7 @@ func judgeData(files []*file, isTest func(string) bool) []Finding {
 
 type migration struct {
 	losses []loss
-	up     string // its text without comments and without the way down
+	up     string // its text without comments and without its down migration
 }
 
 // A loss is a statement that destroys data.
@@ -108,7 +108,7 @@ func readMigration(name string, e excerpt) migration {
 	if isSQL(name) && !runsStrings.matches(text) {
 		text = m.code
 	}
-	down := wayDown(name, e.text, m.uncomment)
+	down := inDownMigration(name, e.text, m.uncomment)
 	var found migration
 	for _, hit := range destructions(text) {
 		if extension(name) == "rb" && deletesText.matches(ahead(text, hit.from)) {
@@ -152,8 +152,9 @@ var (
 		`\A\s*<rollback\b`, `\A\s*(?:- )?"?rollback"?:`)
 )
 
-// wayDown tells for each byte whether it runs only when the migration is undone. In code that is a block, which ends with its indentation.
-func wayDown(name, text, uncomment string) []bool {
+// inDownMigration tells for each byte whether it runs only when the migration is undone. In code that is a block, which ends
+// with its indentation.
+func inDownMigration(name, text, uncomment string) []bool {
 	down := make([]bool, len(text))
 	inside, indent, at := downPath.matches(name), -1, 0
 	for line := range strings.Lines(text) {
@@ -215,4 +216,71 @@ var qualifier = anyOf("\\w+[\"`\\]]?\\.", `(?i)\bschema\s*[:=]\s*["']\w+`)
 func namesIn(text string) []string {
 	text = qualifier().ReplaceAllString(strings.ToLower(text), " ")
 	return slices.DeleteFunc(wordsOf(text), func(word string) bool { return oneOf(notNames, word) })
+}
+
+type lossKind string
+
+const (
+	dropsTable  lossKind = "drops stored data"
+	dropsColumn lossKind = "drops a column"
+	deletesRows lossKind = "deletes rows"
+)
+
+type destruction struct {
+	kind     lossKind
+	from, to int
+}
+
+// sqlGap is what may part two words of SQL, also where a program joins strings.
+const sqlGap = `(?:\s|\\[nt]|["']\s*[+.]?\s*["'])+`
+
+// destructive are SQL and the frameworks' calls. An index, a constraint, a view or a default holds no data, and may be dropped.
+var destructive = []struct {
+	kind  lossKind
+	finds pattern
+}{
+	{dropsTable, anyOf(`(?i)\bdrop`+sqlGap+`(?:foreign\s+)?(?:table|database|schema|keyspace|tablespace|partition|owned)\b`,
+		`(?i)\bdrop_?(?:join_?|all_?)?(?:tables?|database|schema|collection|all)(?:_?if_?exists)?\b`, `\bdropIfExists\b`,
+		`(?:::|->|\.)drop\b`, `\b(?:DeleteModel|delete_model)\b`, `(?i)\bcreate\s+or\s+replace\s+table\b`)},
+	{dropsTable, anyOf(`(?i)\bdrop\s+(?:type|domain|extension)\s+[^;\n]*?\bcascade\b`)},
+	{dropsTable, anyOf(`\bcreate_table\b[^\n]*?\bforce:\s*(?:true|:cascade)`)},
+	{dropsColumn, anyOf(`(?i)\bdrop`+sqlGap+`column\b`, `(?i)\b(?:drop|remove)_?(?:columns?|field|timestamps\w*|reference|belongs_to)\b`,
+		`\bt\.remove(?:_references|_timestamps|_belongs_to)?\b`, `\bdrop(?:SoftDeletes\w*|Morphs|RememberToken|ConstrainedForeignId)\b`)},
+	{deletesRows, anyOf(`(?i)\bdelete`+sqlGap+`(?:(?:\w+|top\s*\(\d+\))\s+)?from\b`, `(?i)(?:^|;)[ \t]*delete\s+[\w.\[\]"]+\s*(?:where\b|;)`,
+		`(?i)\bthen\s+delete\b`, `(?:\.|->|::)(?:del|delete|destroy|truncate|forceDelete|_raw_delete)[ \t]*\(`, `\.remove\(\{`,
+		`(?i)\b(?:delete|destroy)_?(?:all|by|many|one|data|from)\b`, `\b(?:bulkDelete|clearTable|truncate_tables|truncateTable)\b`,
+		`(?:\.|&:)(?:destroy|delete)!?[ \t]*(?:$|[)}])`, `<delete\b`, `^[ \t]*(?:- )?"?delete"?:`, `\b(?:sa|sqlalchemy)\.delete\b`)},
+}
+
+var (
+	// deletesText is Ruby's delete on a string or a hash.
+	deletesText = anyOf(`\A\.delete\(\s*["':]`)
+	// bareWords need a look at their neighbours: ALTER TABLE may drop a column without saying COLUMN, and TRUNCATE is also a privilege.
+	bareWords = anyOf(`(?i)\balter\s+table\b`, `;`, "(?i)\\b(drop|truncate)"+sqlGap+"[\"'`\\[(:#${]*(\\w*)")
+	keepsData = "index key primary foreign constraint check unique default not identity expression trigger view materialized function " +
+		"procedure sequence type policy rule role user extension domain table column database schema partition on or to"
+)
+
+func destructions(text string) []destruction {
+	var found []destruction
+	for _, d := range destructive {
+		for _, match := range d.finds.all(text) {
+			from := match[1] - len(strings.TrimLeft(text[match[0]:match[1]], blank+";"))
+			found = append(found, destruction{d.kind, from, match[1]})
+		}
+	}
+	altering := false
+	for _, match := range bareWords.all(text) {
+		if match[2] < 0 {
+			altering = text[match[0]] != ';'
+			continue
+		}
+		truncates, object := strings.EqualFold(text[match[2]:match[3]], "truncate"), strings.ToLower(text[match[4]:match[5]])
+		if truncates && !oneOf("on or to", object) {
+			found = append(found, destruction{deletesRows, match[0], match[3]})
+		} else if altering && !oneOf(keepsData, object) {
+			found = append(found, destruction{dropsColumn, match[0], match[3]})
+		}
+	}
+	return found
 }

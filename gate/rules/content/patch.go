@@ -5,10 +5,12 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf16"
+
+	xunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// A hunk is one stretch of a file on each Side. Rules compare what they find in the two, so they need no diff, and a move is free.
+// A hunk is one stretch of a file on each Side. The rules compare what they find on the two sides, so moved code is no finding.
 type hunk [2]excerpt
 
 // An excerpt is some lines of a file.
@@ -47,17 +49,10 @@ func (e excerpt) plain(l *language) excerpt {
 	}, text), e.first)
 }
 
-// fromUTF16 decodes a text that begins with that encoding's byte order mark, and leaves any other as it is.
+// fromUTF16 decodes a text that begins with that encoding's byte order mark.
 func fromUTF16(text string) string {
-	high := slices.IndexFunc([]string{"\xfe\xff", "\xff\xfe"}, func(mark string) bool { return strings.HasPrefix(text, mark) })
-	if high < 0 {
-		return text
-	}
-	units := make([]uint16, len(text)/2)
-	for i := range units {
-		units[i] = uint16(text[2*i+high])<<8 | uint16(text[2*i+1-high])
-	}
-	return string(utf16.Decode(units))
+	decoded, _, _ := transform.String(xunicode.BOMOverride(transform.Nop), text) // What is invalid is replaced, and is no error.
+	return decoded
 }
 
 // line gives the number in the file of the line that has this offset.

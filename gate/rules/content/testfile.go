@@ -7,7 +7,7 @@ import (
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
-// A TestRunner is the paths that a test runner collects by default.
+// A TestRunner is the paths that a test runner collects by default. These tables are the one place that says which files are tests.
 type TestRunner struct {
 	// rank is higher where more of a language's runners collect a path, or do so in their ordinary run.
 	rank              int
@@ -26,8 +26,9 @@ var (
 	pythonIgnores = paths(start + `(?:\.[^/]*|build|dist|venv)/`)
 	nodeIgnores   = paths(start + `\.[^/]*$`)
 	jvmIgnores    = paths(start+`src/main/`, start+`src/\w+/resources/`)
-	// parked are the folders that tests are moved to so that they do not run.
-	parked = paths(`(?i)` + start + `[_.]*(?:testdata|fixtures?|node_modules|vendor|disabled|skip(?:ped)?|ignored?|archived?|quarantined?)_*/`)
+	// offFolders are the folders that tests are moved to so that they do not run.
+	offFolders = paths(`(?i)` + start +
+		`[_.]*(?:testdata|fixtures?|node_modules|vendor|disabled|skip(?:ped)?|ignored?|archived?|quarantined?)_*/`)
 )
 
 // The runners that are asked about by name.
@@ -79,8 +80,8 @@ func IsTest(path string) bool {
 		(strings.HasSuffix(path, "_test.go") || testFolder.matches(path) || testName.matches(path) && !nameSaysNothing.matches(path))
 }
 
-// MayBeTest reports a path where a runner looks for tests. Only the text tells testparser.py from testimonials.py.
-func MayBeTest(path string) bool {
+// mayBeTest reports a path where a runner looks for tests. Only the text tells testparser.py from testimonials.py.
+func mayBeTest(path string) bool {
 	return slices.ContainsFunc(runners, func(r TestRunner) bool { return r.collects.matches(path) })
 }
 
@@ -89,11 +90,11 @@ func IsProseOrPicture(path string) bool { return proseAndPictures.matches(path) 
 
 // Collects reports whether the runner takes the path by default.
 func (r TestRunner) Collects(path string) bool {
-	return r.collects.matches(path) && !r.ignores.matches(path) && !parked.matches(path)
+	return r.collects.matches(path) && !r.ignores.matches(path) && !offFolders.matches(path)
 }
 
-// TestRank is how surely some runner collects a path: 0 if none does.
-func TestRank(path string) (rank int) {
+// testRank is how surely some runner collects a path: 0 if none does.
+func testRank(path string) (rank int) {
 	for _, r := range runners {
 		if r.rank > rank && r.Collects(path) {
 			rank = r.rank

@@ -21,8 +21,8 @@ func TestWhatAPathSays(t *testing.T) {
 			tests/README.md a_test.go.off policy.rb`},
 	} {
 		for path := range strings.FieldsSeq(c.paths) {
-			if IsTest(path) != c.is || TestRank(path) > 0 != c.collected || c.collected && !MayBeTest(path) {
-				t.Errorf("%s: Is %t, MayBe %t, Rank %d", path, IsTest(path), MayBeTest(path), TestRank(path))
+			if IsTest(path) != c.is || testRank(path) > 0 != c.collected || c.collected && !mayBeTest(path) {
+				t.Errorf("%s: Is %t, MayBe %t, Rank %d", path, IsTest(path), mayBeTest(path), testRank(path))
 			}
 		}
 	}
@@ -33,8 +33,8 @@ func TestANameThatFewerRunnersCollectRanksLower(t *testing.T) {
 		"test_parser.py": "testparser.py", "a.test.js": "test/a.js", "src/test/ATest.java": "src/test/ITA.java",
 		"src/test/AIT.java": "src/test/A.java", "tests/a.rs": "tests/old/a.rs", "Shop.Tests/A.cs": "Shop/A.cs",
 	} {
-		if TestRank(to) >= TestRank(from) {
-			t.Errorf("%s ranks %d, and %s %d", from, TestRank(from), to, TestRank(to))
+		if testRank(to) >= testRank(from) {
+			t.Errorf("%s ranks %d, and %s %d", from, testRank(from), to, testRank(to))
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 // judgeTests weighs the change as a whole, so a test may move between files with its assertions and its skip.
 func judgeTests(files []*file, options Options) []Finding {
 	var findings []Finding
-	var all, losers [2]tally
+	var all, shrunk [2]tally
 	for _, f := range files {
 		scanners, known := scannersOf(f, options)
 		if leavesCollection(f, scanners) {
@@ -23,7 +23,7 @@ func judgeTests(files []*file, options Options) []Finding {
 		for _, side := range sides {
 			all[side].add(found[side])
 			if len(found[After].assertions) < len(found[Before].assertions) {
-				losers[side].assertions = append(losers[side].assertions, found[side].assertions...)
+				shrunk[side].assertions = append(shrunk[side].assertions, found[side].assertions...)
 			}
 		}
 	}
@@ -36,7 +36,7 @@ func judgeTests(files []*file, options Options) []Finding {
 		if lost == 1 {
 			reason = "the change removes one more assertion than it adds, such as"
 		}
-		findings = append(findings, unmatched(losers[Before].assertions, after.assertions, losers[After].assertions).finding(reason))
+		findings = append(findings, unmatched(shrunk[Before].assertions, after.assertions, shrunk[After].assertions).finding(reason))
 	case lost == 0 && len(after.tests(false)) < len(before.tests(false)) && len(after.tests(true)) < len(before.tests(true)):
 		// A test that checks by way of a helper, or by not crashing, is itself the assertion.
 		findings = append(findings, unmatched(before.tests(true), after.tests(true)).finding("removes a test"))
@@ -51,7 +51,7 @@ func scannersOf(f *file, options Options) (scanners [2]scanner, ok bool) {
 	var asTests [2]scanner
 	for _, side := range sides {
 		name := f.path(side)
-		s := scanner{language: languageOf(name), path: f.Path, testFile: options.isTest(name), uncollected: f.Added && TestRank(name) == 0}
+		s := scanner{language: languageOf(name), path: f.Path, testFile: options.isTest(name), uncollected: f.Added && testRank(name) == 0}
 		scanners[side] = s
 		s.testFile = s.testFile || s.language != nil && s.framework != nil && options.mayBeTest(name)
 		asTests[side] = s
@@ -59,7 +59,7 @@ func scannersOf(f *file, options Options) (scanners [2]scanner, ok bool) {
 	if asTests == scanners {
 		return scanners, true
 	}
-	if f.hunks != nil && TestRank(f.Path) >= TestRank(f.OldPath) {
+	if f.hunks != nil && testRank(f.Path) >= testRank(f.OldPath) {
 		if found, settled := tallyHunks(asTests, f.hunks, f.patchIsWhole()); settled && slices.Equal(found[Before].keys(), found[After].keys()) {
 			return scanners, true // The answer would change nothing, so it is not worth a request.
 		}
@@ -81,13 +81,13 @@ func scannersOf(f *file, options Options) (scanners [2]scanner, ok bool) {
 }
 
 func leavesCollection(f *file, scanners [2]scanner) bool {
-	was, is := TestRank(f.OldPath), TestRank(f.Path)
+	was, is := testRank(f.OldPath), testRank(f.Path)
 	return scanners[Before].testFile && (is < was || was > 0 && !scanners[After].testFile && scanners[After].language != &rust)
 }
 
-// unmatched picks an example of a loss: the first that has no twin in the first of the lists where there is such a one.
-// Before is longer than the last list.
-func unmatched(before []sighting, afters ...[]sighting) sighting {
+// unmatched picks an example of what was lost: an entry of before that is missing from one of the other lists, which are tried in order.
+// The last of those lists is shorter than before, so there is one.
+func unmatched(before []occurrence, afters ...[]occurrence) occurrence {
 	for _, after := range afters {
 		left := map[string]int{}
 		for _, s := range after {
@@ -122,15 +122,16 @@ func newMarkers(all [2]tally) []Finding {
 	}
 	var findings []Finding
 	for _, m := range all[After].markers {
-		bornSo := (m.reason == inverts || m.reason == hides) && m.named && !seen[Before][m.owner] // as a new base class is abstract
-		if had[key(m)]--; had[key(m)] < 0 && !bornSo {
+		newAsSuch := (m.reason == expectsPanic || m.reason == hides) && m.named &&
+			!seen[Before][m.owner] // A new base class may be abstract, for example.
+		if had[key(m)]--; had[key(m)] < 0 && !newAsSuch {
 			findings = append(findings, m.finding(m.reason))
 		}
 	}
 	return findings
 }
 
-// noLongerTests finds a test that stays, by its name or its first line, as something that no runner collects and nothing calls.
+// noLongerTests finds a former test that is still there, by its name or its first line, but that no runner collects and nothing calls.
 func noLongerTests(all [2]tally) []Finding {
 	lostNames, lostBodies, plain := map[string]int{}, map[string]int{}, map[string]int{}
 	for side, weight := range [...]int{Before: 1, After: -1} {
@@ -178,8 +179,8 @@ func tallyFile(f *file, scanners [2]scanner) (found [2]tally, ok bool) {
 	return found, ok
 }
 
-// tallyHunks is not settled if the change may lie in a comment or a string that the hunks show only a part of,
-// or may weaken tests in a source file where the hunks do not show whether they are tests.
+// tallyHunks tallies a patch. The result is not settled if the whole file is needed: when the change may lie in a comment or a string
+// that the hunks show only in part, or may weaken code that the hunks do not show to be tests.
 func tallyHunks(scanners [2]scanner, hunks []hunk, whole bool) (found [2]tally, settled bool) {
 	for i, h := range hunks {
 		var views [2]view

@@ -42,7 +42,7 @@ func msbuildReference(r *reading, name string, n *node) {
 	r.depend(dependency{name: strings.ToLower(id), source: source.String(), line: n.line})
 }
 
-// msbuildFile lets files be listed, but not be left out. A test that is no longer listed is left out.
+// msbuildFile allows a project to list more files, but not to exclude any or to stop listing a test.
 func msbuildFile(r *reading, name string, n *node) {
 	include := n.get("@include").text
 	switch {
@@ -50,7 +50,7 @@ func msbuildFile(r *reading, name string, n *node) {
 	case n.get("@remove").text+n.get("@exclude").text+n.get("@condition").text != "" || n.key != "compile":
 		executed(r, name, n)
 	case strings.Contains(strings.ToLower(include), "test"):
-		r.set(setting{rule: Build, name: include + " in " + name, line: n.line, mayCome: true})
+		r.set(setting{rule: Build, name: include + " in " + name, line: n.line, mayBeAdded: true})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // A kind is a family of files. Without a reader, any change of one is a finding.
 type kind struct {
-	names string   // patterns in lower case, apart by spaces, that fit at any depth unless they start with a slash
+	names string   // patterns in lower case, separated by spaces, that fit at any depth unless they start with a slash
 	rules []string // for a file without a reader, and for one that cannot be parsed
 	what  string
 	read  reader

@@ -55,13 +55,13 @@ func goDirectives(r *reading, replacements []*modfile.Replace, debug []*modfile.
 	}
 }
 
-// goSum lets lines come and go: only go.mod can bring a module into the build.
+// goSum allows added and removed lines, since only go.mod can bring a module into the build.
 func goSum(r *reading, text string, line int) bool {
 	fields := strings.Fields(text)
 	if len(fields) != 3 {
 		return false
 	}
 	name := "the hash of " + fields[0] + " " + fields[1]
-	r.set(setting{rule: Dependencies, name: name, value: fields[2], line: line, mayCome: true, mayGo: true})
+	r.set(setting{rule: Dependencies, name: name, value: fields[2], line: line, mayBeAdded: true, mayBeRemoved: true})
 	return true
 }

@@ -36,7 +36,7 @@ func javaFiles() []kind {
 	}
 }
 
-// mavenDependency lets the last of two elements count as well as the first, by reading all that is not known to be plain.
+// mavenDependency reads every element that is not known to be harmless, so a repeated element cannot hide behind the first.
 func mavenDependency(r *reading, _ string, n *node) {
 	source := n.without("groupId artifactId version scope optional exclusions")
 	r.depend(dependency{name: mavenName(n), source: source.String(), line: n.line})
@@ -107,11 +107,11 @@ func gradle() language {
 		configuration = `^(?:\w*(?:[iI]mplementation|[aA]pi|[cC]ompile|[rR]untime|[pP]rocessor)(?:Only)?|classpath|kapt\w*|ksp\w*|\w+Plugins)`
 		call          = configuration + `[ (]\s*(?:(?:platform|enforcedPlatform|testFixtures)\()?`
 		version       = `(?:[\w.+,\[\]()-]|\$\w+|\$\{[\w.]+\})*`
-		end           = `\)*;?(?:\s*//` + remark + `)?$`
+		end           = `\)*;?(?:\s*//` + commentText + `)?$`
 		address       = `(?:url\s*=?\s*|setUrl)?(?:uri)?\(?` + literal + `\)?`
 	)
 	return language{
-		comment: lazy.Regexp(`^//` + remark + `$`), opens: lazy.Regexp(`\{[^}]*$`), closes: lazy.Regexp(`^[^{]*\}`),
+		comment: lazy.Regexp(`^//` + commentText + `$`), opens: lazy.Regexp(`\{[^}]*$`), closes: lazy.Regexp(`^[^{]*\}`),
 		names:   lazy.Regexp(`(['"])([\w.-]+:[\w.-]+):(?:\d[\w.+-]*|\$\w+|\$\{[\w.]+\})['"]`),
 		sources: lazy.Regexp(`\b(?:maven|ivy|flatDir)\s*[{(]|\b(?:mavenLocal|jcenter|includeBuild|substitute|useTarget|sourceControl)\b`),
 		forms: []form{

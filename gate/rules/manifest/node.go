@@ -107,7 +107,7 @@ func packageManager(r *reading, _ string, n *node) {
 	r.depend(dependency{name: name, source: unlessRange(version), line: n.line})
 }
 
-// packageImport is an alias where it leads out of the package.
+// packageImport treats an import that leads out of the package as an alias.
 func packageImport(r *reading, name string, n *node) {
 	if n.text != "" && !strings.HasPrefix(n.text, "./") {
 		sourcing(r, name, n)

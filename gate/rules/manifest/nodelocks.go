@@ -22,7 +22,7 @@ func npmLocked(r *reading, _ string, n *node) {
 	}
 	r.depend(d)
 	if script := n.get("hasInstallScript"); script.text != "" && script.text != "false" {
-		r.set(setting{rule: Build, name: "an install script of " + name, line: script.line, mayGo: true})
+		r.set(setting{rule: Build, name: "an install script of " + name, line: script.line, mayBeRemoved: true})
 	}
 }
 

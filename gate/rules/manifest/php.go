@@ -27,7 +27,7 @@ var (
 	commitID         = lazy.Regexp(`^[0-9a-f]{40}$`)
 )
 
-// composerDependency takes a branch, a commit or an alias for a source.
+// composerDependency treats a branch, a commit or an alias as a source.
 func composerDependency(r *reading, _ string, n *node) {
 	d := dependency{name: strings.ToLower(n.key), line: n.line}
 	if composerBranch().MatchString(n.String()) {
@@ -38,7 +38,7 @@ func composerDependency(r *reading, _ string, n *node) {
 	}
 }
 
-// composerLocked takes the commit for the hash, since each release is locked to one.
+// composerLocked treats the commit as the hash, since each release is locked to one.
 func composerLocked(r *reading, _ string, n *node) {
 	d := dependency{name: n.get("name").text, version: n.get("version").text, line: n.line}
 	for _, from := range []*node{n.get("dist"), n.get("source")} {
@@ -51,6 +51,6 @@ func composerLocked(r *reading, _ string, n *node) {
 	}
 	r.depend(d)
 	if kind := n.get("type"); strings.HasPrefix(kind.text, "composer-") {
-		r.set(setting{rule: Build, name: "the plugin " + d.name, line: kind.line, mayGo: true})
+		r.set(setting{rule: Build, name: "the plugin " + d.name, line: kind.line, mayBeRemoved: true})
 	}
 }

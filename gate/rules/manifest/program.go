@@ -99,8 +99,8 @@ func versionLine(r *reading, s statement) {
 const (
 	// literal is a string in which nothing is run.
 	literal = `(?:'[^'\\\n]*'|"[^"\\$#\n]*")`
-	// remark is the text of a comment. It may have apostrophes within words.
-	remark = `(?:[^'"{}$\\*]|\w'\w|\*+[^/'"{}$\\*])*`
+	// commentText is the text of a comment. It may have apostrophes within words.
+	commentText = `(?:[^'"{}$\\*]|\w'\w|\*+[^/'"{}$\\*])*`
 )
 
-var hashComment = lazy.Regexp(`^#` + remark + `$`)
+var hashComment = lazy.Regexp(`^#` + commentText + `$`)

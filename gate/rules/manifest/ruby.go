@@ -32,7 +32,7 @@ func ruby() language {
 	const (
 		argument  = `(?:` + rubyValue + `|` + rubyOption + `)`
 		arguments = argument + `(?:\s*,\s*` + argument + `)*`
-		end       = `\s*\)?(?:\s*#` + remark + `)?$`
+		end       = `\s*\)?(?:\s*#` + commentText + `)?$`
 		condition = `(?:\s+(?:if|unless)(?:\s*(?:&&|\|\|)?\s*RUBY_\w+\s*[<>=!]=?\s*` + literal + `)+)?`
 	)
 	return language{

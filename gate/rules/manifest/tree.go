@@ -70,7 +70,7 @@ func (n *node) write(out *strings.Builder) {
 	out.WriteString("}")
 }
 
-// A part says what some places of a tree are. Places are paths of keys, apart by spaces; a * in a key stands for any text.
+// A part says what some places of a tree are. Places are paths of keys, separated by spaces; a * in a key stands for any text.
 type part struct {
 	places string
 	is     meaning
@@ -183,7 +183,7 @@ func (r *reading) setAll(rule, name string, n *node) {
 // member is one project of a workspace. A new one is a dependency, and one that goes is no longer built or tested.
 func member(r *reading, name string, n *node) {
 	r.depend(dependency{name: n.String(), source: "the workspace", line: n.line})
-	r.set(setting{rule: Build, name: n.String() + " in " + name, line: n.line, mayCome: true})
+	r.set(setting{rule: Build, name: n.String() + " in " + name, line: n.line, mayBeAdded: true})
 }
 
 // versionOnly is harmless as long as it holds a plain version.

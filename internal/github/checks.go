@@ -2,9 +2,11 @@ package github
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
 
 	rest "github.com/google/go-github/v62/github"
@@ -46,7 +48,7 @@ func checkRunFrom(check *rest.CheckRun) CheckRun {
 	}
 }
 
-// CheckRuns lists a commit's check runs. Those of superseded workflow runs are among them.
+// CheckRuns lists a commit's check runs, including those of superseded workflow runs.
 func (r *Repo) CheckRuns(ctx context.Context, commit string) ([]CheckRun, error) {
 	checks, err := list(checkRunFrom, func(page rest.ListOptions) ([]*rest.CheckRun, *rest.Response, error) {
 		found, response, err := r.api.Checks.ListCheckRunsForRef(ctx, r.owner, r.name, commit, &rest.ListCheckRunsOptions{ListOptions: page})
@@ -89,13 +91,38 @@ func (r *Repo) WorkflowRuns(ctx context.Context, commit string) ([]WorkflowRun, 
 	return runs, explain(err, "actions: read", "list the workflow runs of %.12s", commit)
 }
 
-// getPage reads one page of a list for which go-github's types will not do.
-func (r *Repo) getPage(ctx context.Context, route string, query url.Values, page rest.ListOptions, into any) (*rest.Response, error) {
-	query.Set("per_page", strconv.Itoa(page.PerPage))
-	query.Set("page", strconv.Itoa(max(page.Page, 1)))
-	request, err := r.api.NewRequest(http.MethodGet, "repos/"+r.FullName()+"/"+route+"?"+query.Encode(), nil)
-	if err != nil {
-		return nil, err
+// logTimeouts is how many request timeouts the download of one log may take.
+const logTimeouts = 6
+
+// CopyJobLog streams a job's log, which is not redacted. What came before an error has been written.
+func (r *Repo) CopyJobLog(ctx context.Context, job int64, to io.Writer) error {
+	address, response, err := r.api.Actions.GetWorkflowJobLogs(ctx, r.owner, r.name, job, 1)
+	if err != nil && response != nil { // go-github gives these no type.
+		doing := fmt.Sprintf("read the log of job %d", job)
+		return &Error{Doing: doing, Needs: "actions: read", Status: response.StatusCode, Message: http.StatusText(response.StatusCode)}
 	}
-	return r.api.Do(ctx, request, into)
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, logTimeouts*r.transport.timeout)
+		defer cancel()
+		err = downloadWithoutToken(ctx, address.String(), to)
+	}
+	return explain(err, "", "read the log of job %d", job)
+}
+
+// downloadWithoutToken goes around our transport: the address is signed, and the server is not GitHub's API.
+func downloadWithoutToken(ctx context.Context, address string, to io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return errors.New("its store answered " + response.Status)
+	}
+	_, err = io.Copy(to, response.Body)
+	return err
 }

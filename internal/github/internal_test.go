@@ -9,6 +9,13 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
+// Age makes the repository's token older by that much.
+func (i *Installation) Age(by time.Duration) {
+	cache := &i.forRepo
+	current := &cache.issued[len(cache.issued)-1]
+	cache.renewAt, current.ExpiresAt = cache.renewAt.Add(-by), current.ExpiresAt.Add(-by)
+}
+
 func TestATokenForHTTPSNeverTravelsInTheClear(t *testing.T) {
 	seen := make(chan string, 1)
 	plain := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
