@@ -46,7 +46,7 @@ func (s *session) explainCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case given("paths"):
-				return s.explainPaths(cfg, append(paths, morePaths...), asJSON)
+				return s.explainPaths(cmd.Context(), cfg, append(paths, morePaths...), asJSON)
 			case given("diff"):
 				return s.explainDiff(cmd.Context(), cfg, base, asJSON)
 			case given("history"):

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/gate"
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/github"
@@ -25,7 +25,8 @@ func (s *session) explainDiff(ctx context.Context, cfg config.Config, base strin
 	if err != nil {
 		return err
 	}
-	results, code := gate.JudgeChange(ctx, cfg, change)
+	judged := rules.JudgeChange(ctx, cfg, change.Files, change)
+	results, code := judged.Results(), judged.ExitCode()
 	verdict := "would be held"
 	if code == step.ExitOK {
 		verdict = "would be merged, if CI passes"
@@ -47,9 +48,9 @@ type replay struct {
 }
 
 type heldCommit struct {
-	SHA     string        `json:"commit"`
-	Subject string        `json:"subject"`
-	Gates   []gate.Result `json:"gates"` // those that hold it
+	SHA     string         `json:"commit"`
+	Subject string         `json:"subject"`
+	Gates   []rules.Result `json:"gates"` // those that hold it
 }
 
 func (s *session) explainHistory(ctx context.Context, cfg config.Config, count int, asJSON bool) error {
@@ -97,8 +98,8 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone git.Checkout,
 		r.LeftOut++
 		return nil
 	}
-	results, _ := gate.JudgeChange(ctx, cfg, change)
-	holds := slices.DeleteFunc(results, func(result gate.Result) bool { return len(result.Causes) == 0 })
+	results := rules.JudgeChange(ctx, cfg, change.Files, change).Results()
+	holds := slices.DeleteFunc(results, func(result rules.Result) bool { return len(result.Causes) == 0 })
 	if r.Judged++; len(holds) > 0 {
 		r.Held = append(r.Held, heldCommit{commit.SHA, commit.Subject, holds})
 	}

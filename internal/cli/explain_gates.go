@@ -11,18 +11,23 @@ import (
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/step"
 )
 
-func (s *session) explainPaths(cfg config.Config, paths []string, asJSON bool) error {
-	for i := range paths {
-		if paths[i] = path.Clean("/" + paths[i])[1:]; paths[i] == "" {
+func (s *session) explainPaths(ctx context.Context, cfg config.Config, paths []string, asJSON bool) error {
+	var files rules.Files
+	for _, name := range paths {
+		if name = path.Clean("/" + name)[1:]; name == "" {
 			return errors.New("--paths takes the names of files, from the top of the repository")
 		}
+		files = append(files, github.ChangedFile{Path: name, Additions: 1})
 	}
-	results, code := gate.JudgePaths(cfg, paths)
+	judged := rules.JudgeChange(ctx, cfg, files, nil)
+	results, code := judged.Results(), judged.ExitCode()
 	verdict := "Held until someone approves."
 	if code == step.ExitOK {
 		verdict = "These paths would be merged, if CI passes."
@@ -70,9 +75,9 @@ type actingAs struct {
 
 func (a actingAs) Login(context.Context) (string, error) { return a.login, nil }
 
-func (s *session) printGates(results []gate.Result, verdict string, code int, asJSON bool) error {
+func (s *session) printGates(results []rules.Result, verdict string, code int, asJSON bool) error {
 	if asJSON {
-		if err := s.out.json(map[string]any{"gates": append([]gate.Result{}, results...), "verdict": verdict}); err != nil {
+		if err := s.out.json(map[string]any{"gates": append([]rules.Result{}, results...), "verdict": verdict}); err != nil {
 			return err
 		}
 		return exitCode(code)

@@ -114,7 +114,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"EditPull", pull, "Refs #1."}, {"SetDraft", node, true}, {"SetDraft", node, false}, {"ChangedFiles", pull}, {"PullCommits", pull},
 		{"CommentOnDiff", pull, head, "A review", []github.ReviewComment{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
 		{"Reply", remarked, remark, "Done"}, {"ReactToReviewComment", remark, github.Done},
-		{"DeleteRemark", fake.Remark(remarked, "mia", fakehub.LineComment{ReplyTo: remark})},
+		{"DeleteReviewComment", fake.Remark(remarked, "mia", fakehub.LineComment{ReplyTo: remark})},
 		{"RecentComments", github.Bookmark{Since: time.Unix(1, 0)}},
 		{"Reviews", pull}, {"ReviewComments", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 

@@ -117,8 +117,8 @@ func (r *Repo) Reply(ctx context.Context, number int, thread int64, body string)
 	})
 }
 
-// DeleteRemark removes an inline comment, if it is still there.
-func (r *Repo) DeleteRemark(ctx context.Context, id int64) error {
+// DeleteReviewComment removes an inline comment, if it is still there.
+func (r *Repo) DeleteReviewComment(ctx context.Context, id int64) error {
 	_, err := r.api.PullRequests.DeleteComment(ctx, r.owner, r.name, id)
 	return ignoreGone(explain(err, "pull-requests: write", "delete review comment %d", id))
 }

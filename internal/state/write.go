@@ -86,7 +86,7 @@ func Equal[Record comparable](record Record) func(Found[Record]) bool {
 type Replies interface {
 	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
 	Reply(ctx context.Context, number int, thread int64, body string) (github.ReviewComment, error)
-	DeleteRemark(ctx context.Context, id int64) error
+	DeleteReviewComment(ctx context.Context, id int64) error
 }
 
 // InThread posts in one thread. It reads all of a pull request's threads as one, since a stranger can open any number of them.
@@ -111,5 +111,5 @@ func (t inThread) CreateComment(ctx context.Context, number int, body string) (g
 }
 
 func (t inThread) DeleteComment(ctx context.Context, id int64) error {
-	return t.github.DeleteRemark(ctx, id)
+	return t.github.DeleteReviewComment(ctx, id)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/cloud"
+	"github.com/org/autoducks-action/internal/command"
 )
 
 func fileText(t *testing.T, path string) string {
@@ -65,7 +66,7 @@ func TestActionYMLDeclaresJustTheInputsThatAreRead(t *testing.T) {
 
 func TestActionYMLDeclaresJustTheOutputsThatAreWritten(t *testing.T) {
 	written := authorize.Decision{}.Outputs()
-	maps.Copy(written, agent.Report{}.Outputs())
+	maps.Copy(written, agent.Run(t.Context(), agent.Options{}, authorize.Decision{Command: command.Command{Verb: command.Ask}}).Outputs())
 	maps.Copy(written, gate.Report{}.Outputs())
 	maps.Copy(written, newWorld(t).run("fill-cache", "INPUT_CACHE-DIR=kept").outputs)
 	if names, _ := declared(t, "outputs"); !slices.Equal(names, slices.Sorted(maps.Keys(written))) {

@@ -11,9 +11,8 @@ import (
 
 // GitHub is what this package asks of the repository.
 type GitHub interface {
-	Issue(ctx context.Context, number int) (github.Issue, error)
+	History
 	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
-	Revisions(ctx context.Context, number int) ([]github.Revision, error)
 	Events(ctx context.Context, number int) ([]github.Event, error)
 	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
 	EditIssue(ctx context.Context, number int, title, body string) error
@@ -25,12 +24,18 @@ type GitHub interface {
 	RemoveLabel(ctx context.Context, number int, label string) error
 }
 
+// History reads an issue, and its earlier texts.
+type History interface {
+	Issue(ctx context.Context, number int) (github.Issue, error)
+	Revisions(ctx context.Context, number int) ([]github.Revision, error)
+}
+
 // Snapshot is the text that was authorized, and what our own verbs have made of it since.
 type Snapshot struct{ github.Issue }
 
 // CatchUp takes in what has happened to the issue since the event: its state and labels, and edits that were ours.
 // A person's edit is never taken in, since nobody has authorized it.
-func (s *Snapshot) CatchUp(ctx context.Context, api GitHub, self state.Self) error {
+func (s *Snapshot) CatchUp(ctx context.Context, api History, self state.Self) error {
 	now, err := api.Issue(ctx, s.Number)
 	if err != nil {
 		return err
