@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -123,10 +123,10 @@ func (h *Hub) listWorkflows(c *call) reply {
 	const dir = ".github/workflows/"
 	paths := slices.Sorted(maps.Keys(h.seed))
 	if h.gitDir != "" {
-		listed, _ := h.git("", "ls-tree", "-z", "--name-only", h.resolve(h.DefaultBranch), dir) // An empty repository has none.
-		paths = records(listed)
+		files, _ := h.filesAt(h.resolve(h.DefaultBranch)) // An empty repository has none.
+		paths = sortedKeys(files)
 	}
-	paths = filter(paths, func(path string) bool { return strings.HasPrefix(path, dir) })
+	paths = filter(paths, func(path string) bool { return path == dir+filepath.Base(path) })
 	return countedPage(c, "workflows", paths, func(path string) object {
 		id, state := crc32.ChecksumIEEE([]byte(path))>>4, "active"
 		if slices.Contains(h.disabledWorkflows, path) {

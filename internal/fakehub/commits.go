@@ -10,7 +10,7 @@ func (h *Hub) listCommits(c *call, i *issue) reply {
 	if i.pull.synthetic {
 		return page(c, nil, h.commitJSON)
 	}
-	out, err := h.git("", "log", "-z", "--reverse", commitFormat, i.pull.baseSHA+".."+i.pull.HeadSHA)
+	out, err := h.git("log", "-z", "--reverse", commitFormat, i.pull.baseSHA+".."+i.pull.HeadSHA)
 	if err != nil {
 		return broken(err)
 	}

@@ -27,7 +27,7 @@ func (h *Hub) compare(branch, base, head string) (mergeBase string, ahead, behin
 		tip := h.baseTip(branch)
 		return base, len(h.history.only(head, tip)), len(h.history.only(tip, head)), nil
 	}
-	if mergeBase, err = h.git("", "merge-base", base, head); err == nil {
+	if mergeBase, err = h.git("merge-base", base, head); err == nil {
 		ahead, err = h.countCommits(base, head)
 	}
 	if err == nil {

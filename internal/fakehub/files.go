@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -51,7 +50,7 @@ func (f File) shows(line int, side string) bool {
 
 func (h *Hub) unifiedDiff(p *pull) (string, error) {
 	if !p.synthetic {
-		return h.git("", "diff", "-M", p.baseSHA+"..."+p.HeadSHA)
+		return h.git("diff", "-M", p.baseSHA+"..."+p.HeadSHA)
 	}
 	return strings.Join(each(p.files, func(f File) string {
 		return fmt.Sprintf("diff --git a/%[1]s b/%[2]s\n--- a/%[1]s\n+++ b/%[2]s\n%[3]s\n", cmp.Or(f.Previous, f.Path), f.Path, f.Patch)
@@ -62,19 +61,16 @@ func (h *Hub) changedFiles(p *pull) ([]File, error) {
 	if p.synthetic {
 		return p.files, nil
 	}
-	names, err := h.git("", "diff", "-M", "--name-status", "-z", p.baseSHA+"..."+p.HeadSHA)
+	out, err := h.git("diff", "-M", "--raw", "-z", "--patch", p.baseSHA+"..."+p.HeadSHA)
 	if err != nil {
 		return nil, err
 	}
-	diff, err := h.unifiedDiff(p)
-	if err != nil {
-		return nil, err
-	}
+	names, diff, _ := strings.Cut(out, "\x00\x00")
 	var files []File
 	sections := strings.Split("\n"+diff, "\ndiff --git ")[1:]
 	for fields := records(names); len(fields) > 0; fields, sections = fields[2:], sections[1:] {
 		f := File{Path: fields[1], Status: "modified"}
-		switch fields[0][0] {
+		switch strings.Fields(fields[0])[4][0] { // The status follows two modes and two ids.
 		case 'A':
 			f.Status = "added"
 		case 'D':
@@ -100,18 +96,14 @@ func (h *Hub) commitsAhead(p *pull) (int, error) {
 }
 
 func (h *Hub) countCommits(from, to string) (int, error) {
-	out, err := h.git("", "rev-list", "--count", from+".."+to)
-	if err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(strings.TrimSpace(out))
+	commits, err := h.commitsBetween(from, to)
+	return len(commits), err
 }
 
-// blobOf asks git only for a file without a patch. For the others, any id that follows the content will do.
+// blobOf gives the true id only for a file without a patch. For the others, any id that follows the content will do.
 func (h *Hub) blobOf(p *pull, f File) string {
 	if !p.synthetic && f.Patch == "" && f.Status != "removed" {
-		blob, _ := h.git("", "rev-parse", p.HeadSHA+":"+f.Path) // It is in the diff, so it is there.
-		return strings.TrimSpace(blob)
+		return h.entryAt(p.HeadSHA, f.Path).id
 	}
 	return fmt.Sprintf("%.20x", sha256.Sum256([]byte(f.Patch)))
 }

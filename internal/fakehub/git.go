@@ -2,14 +2,15 @@ package fakehub
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 )
 
 // Change is one edit in a commit.
@@ -17,16 +18,10 @@ type Change struct {
 	path, from, content, mode string
 }
 
-const (
-	modeFile      = "100644"
-	modeLink      = "120000"
-	modeSubmodule = "160000"
-)
-
 // Put adds or changes a file.
 func Put(path, content string) Change { return Change{path: path, content: content, mode: modeFile} }
 
-// Delete removes a file.
+// Delete removes one file.
 func Delete(path string) Change { return Change{from: path} }
 
 // Rename moves a file.
@@ -73,7 +68,7 @@ func (h *Hub) Log(ref string) ([]Commit, error) {
 	if err := h.startGit(); err != nil {
 		return nil, err
 	}
-	out, err := h.git("", "log", "-z", "--format=%H%n%an%n%B", "--end-of-options", ref, "--")
+	out, err := h.git("log", "-z", "--format=%H%n%an%n%B", "--end-of-options", ref, "--")
 	return each(records(out), func(record string) Commit {
 		fields := strings.SplitN(record, "\n", 3)
 		return Commit{fields[0], fields[1], strings.TrimSpace(fields[2])}
@@ -93,25 +88,24 @@ func (h *Hub) readFile(ref, path string) (string, error) {
 		if content, found := h.seed[path]; found && h.resolve(ref) == h.branches[h.DefaultBranch] {
 			return content, nil
 		}
-	} else {
-		content, err := h.git("", "cat-file", "blob", h.resolve(ref)+":"+path)
-		if exit := new(exec.ExitError); !errors.As(err, &exit) {
-			return content, err
-		}
+	} else if entry := h.entryAt(ref, path); entry.id != "" {
+		return h.readObject("blob", entry.id)
 	}
 	return "", fmt.Errorf("%s at %s: %w", path, ref, os.ErrNotExist)
 }
 
+// entryAt is empty if there is no such file or commit.
+func (h *Hub) entryAt(ref, path string) treeEntry {
+	files, _ := h.filesAt(cmp.Or(h.refs[ref], h.resolve(ref)))
+	return files[path]
+}
+
 // command runs git with none of the user's configuration, hooks, templates or identity.
-func (h *Hub) command(author, stdin string, args ...string) *exec.Cmd {
+func (h *Hub) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("git", args...)
-	date := h.now.Format(time.RFC3339)
-	cmd.Dir, cmd.Stdin = h.gitDir, strings.NewReader(stdin)
-	cmd.Env = []string{
+	cmd.Dir, cmd.Env = h.gitDir, []string{
 		"PATH=" + filepath.Dir(cmd.Path) + ":/usr/bin:/bin", "HOME=" + h.gitDir, "GIT_DIR=" + h.gitDir, "LC_ALL=C",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
-		"GIT_AUTHOR_NAME=" + author, "GIT_AUTHOR_EMAIL=author@example.com", "GIT_AUTHOR_DATE=" + date,
-		"GIT_COMMITTER_NAME=GitHub", "GIT_COMMITTER_EMAIL=noreply@example.com", "GIT_COMMITTER_DATE=" + date,
 	}
 	return cmd
 }
@@ -126,8 +120,17 @@ func output(cmd *exec.Cmd) (string, error) {
 	return string(out), err
 }
 
-func (h *Hub) git(stdin string, args ...string) (string, error) {
-	return output(h.command(h.Owner, stdin, args...))
+// git asks git a question, and remembers the answer until a ref changes.
+func (h *Hub) git(args ...string) (string, error) {
+	question := strings.Join(args, "\x00")
+	if answer, known := h.answers[question]; known {
+		return answer, nil
+	}
+	answer, err := output(h.command(args...))
+	if err == nil {
+		h.answers[question] = answer
+	}
+	return answer, err
 }
 
 const gitConfig = `[core]
@@ -140,6 +143,9 @@ const gitConfig = `[core]
 [receive]
 	hideRefs = refs/pull
 	autogc = false
+	unpackLimit = 2000000000
+[pack]
+	threads = 1
 `
 
 func (h *Hub) startGit() (err error) {
@@ -154,13 +160,12 @@ func (h *Hub) startGit() (err error) {
 	if h.gitDir, err = os.MkdirTemp("", "fakehub-"); err != nil {
 		return err
 	}
+	h.listings, h.answers = map[string]map[string]treeEntry{}, map[string]string{}
 	ref := "refs/heads/" + h.DefaultBranch
-	if _, err = h.git("", "init", "--bare", "--template=", "--initial-branch="+h.DefaultBranch); err == nil {
-		err = os.WriteFile(filepath.Join(h.gitDir, "config"), []byte(gitConfig), 0o600)
-	}
-	if err == nil {
-		err = h.importCommit(ref, "", "Initial commit", each(sortedKeys(h.seed), func(path string) Change { return Put(path, h.seed[path]) }))
-	}
+	err = errors.Join(
+		writeFile(filepath.Join(h.gitDir, "config"), []byte(gitConfig)),
+		writeFile(filepath.Join(h.gitDir, "HEAD"), []byte("ref: "+ref+"\n")),
+		h.commitOn(ref, "", "Initial commit", each(sortedKeys(h.seed), func(path string) Change { return Put(path, h.seed[path]) })))
 	if err != nil {
 		err = errors.Join(err, os.RemoveAll(h.gitDir))
 		h.gitDir = ""
@@ -179,57 +184,64 @@ func (h *Hub) commitTo(ref, base, message string, changes []Change) (string, err
 			return "", fmt.Errorf("the fake GitHub has no branch %s", base)
 		}
 	}
-	err := h.importCommit(ref, parent, message, changes)
+	err := h.commitOn(ref, parent, message, changes)
 	return h.refs[ref], err
 }
 
-func (h *Hub) importCommit(ref, parent, message string, changes []Change) error {
-	var script strings.Builder
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-	fmt.Fprintf(&script, "commit %s\ncommitter %s <author@example.com> %d +0000\ndata %d\n%s\n",
-		ref, h.Owner, h.tick().Unix(), len(message), message)
-	if parent != "" {
-		fmt.Fprintf(&script, "from %s\n", parent)
-	}
-	for _, c := range changes {
-		switch {
-		case c.mode == modeFile || c.mode == modeLink:
-			fmt.Fprintf(&script, "M %s inline \"%s\"\ndata %d\n%s\n", c.mode, quote(c.path), len(c.content), c.content)
-		case c.mode == modeSubmodule:
-			fmt.Fprintf(&script, "M %s %s \"%s\"\n", c.mode, c.content, quote(c.path))
-		case c.path == "":
-			fmt.Fprintf(&script, "D \"%s\"\n", quote(c.from))
-		default:
-			fmt.Fprintf(&script, "R \"%s\" \"%s\"\n", quote(c.from), quote(c.path))
-		}
-	}
-	if _, err := h.git(script.String(), "fast-import", "--quiet"); err != nil {
+func (h *Hub) commitOn(ref, parent, message string, changes []Change) error {
+	tree, err := h.changedTree(parent, changes)
+	if err != nil {
 		return err
 	}
-	return h.syncRefs(h.Owner)
+	h.tick()
+	owner := h.Owner + " <author@example.com>"
+	commit, err := h.writeCommit(tree, strings.Fields(parent), owner, owner, "", message)
+	if err != nil {
+		return err
+	}
+	return h.updateRef(h.Owner, ref, commit)
 }
 
-func (h *Hub) updateRef(login string, args ...string) error {
-	if _, err := h.git("", append([]string{"update-ref"}, args...)...); err != nil {
+// updateRef moves a ref as login. An empty commit deletes it.
+func (h *Hub) updateRef(login, ref, commit string) error {
+	if err := h.writeRef(ref, commit); err != nil {
 		return err
 	}
 	return h.syncRefs(login)
 }
 
+func (h *Hub) writeRef(ref, commit string) error {
+	if !fs.ValidPath(ref) {
+		return fmt.Errorf("%q is not a valid ref", ref)
+	}
+	clear(h.answers)
+	file := filepath.Join(h.gitDir, ref)
+	if commit == "" {
+		return os.Remove(file)
+	}
+	if _, _, err := h.readCommit(commit); err != nil {
+		return fmt.Errorf("the fake GitHub cannot move %s to %s: %w", ref, commit, err)
+	}
+	_ = os.Remove(file) // It may be an empty folder that a deleted branch left.
+	return writeFile(file, []byte(commit+"\n"))
+}
+
 // syncRefs rereads git's refs after login changed them, and moves or closes the pull requests that follow them.
 func (h *Hub) syncRefs(login string) error {
-	out, err := h.git("", "for-each-ref", "--format=%(objectname) %(refname)")
-	if err != nil {
-		return err
-	}
+	clear(h.answers)
 	h.refs, h.branches = map[string]string{}, map[string]string{}
-	for line := range strings.Lines(out) {
-		sha, ref, _ := strings.Cut(strings.TrimSpace(line), " ")
-		h.refs[ref] = sha
-		if name, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
-			h.branches[name] = sha
+	dir := os.DirFS(h.gitDir)
+	err := fs.WalkDir(dir, "refs", func(ref string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
 		}
-	}
+		content, err := fs.ReadFile(dir, ref)
+		h.refs[ref] = strings.TrimSpace(string(content))
+		if name, isBranch := strings.CutPrefix(ref, "refs/heads/"); isBranch {
+			h.branches[name] = h.refs[ref]
+		}
+		return err
+	})
 	for _, i := range h.issues {
 		if i.pull != nil && !i.pull.synthetic && i.State == "open" {
 			err = errors.Join(err, h.followHead(i, login))
@@ -259,6 +271,14 @@ func (h *Hub) followHead(i *issue, login string) error {
 		return nil
 	}
 	h.refs[ref] = head
-	_, err := h.git("", "update-ref", ref, head)
-	return err
+	return h.writeRef(ref, head)
+}
+
+// Empty deletes the default branch, which leaves a new repository without a commit.
+func (h *Hub) Empty() error {
+	defer h.lock()()
+	if err := h.startGit(); err != nil {
+		return err
+	}
+	return h.updateRef(h.Owner, "refs/heads/"+h.DefaultBranch, "")
 }

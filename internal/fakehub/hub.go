@@ -88,7 +88,9 @@ type Hub struct {
 	seed      map[string]string // the default branch's files until git starts
 	refs      map[string]string
 	branches  map[string]string
-	synthetic map[string]string // branches that git does not know
+	synthetic map[string]string               // branches that git does not know
+	listings  map[string]map[string]treeEntry // by commit
+	answers   map[string]string               // what git printed, by its arguments
 
 	history history
 

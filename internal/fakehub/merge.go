@@ -78,7 +78,11 @@ func (h *Hub) mergeability(i *issue) (Mergeability, error) {
 
 // mergedTree is empty when the head conflicts with the base.
 func (h *Hub) mergedTree(p *pull) (string, error) {
-	out, err := h.git("", "merge-tree", "--write-tree", p.baseSHA, p.HeadSHA)
+	if behind, err := h.countCommits(p.HeadSHA, p.baseSHA); behind == 0 && err == nil {
+		tree, _, err := h.readCommit(p.HeadSHA)
+		return tree, err
+	}
+	out, err := h.git("merge-tree", "--write-tree", p.baseSHA, p.HeadSHA)
 	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == 1 {
 		return "", nil
 	}
@@ -177,12 +181,19 @@ func (h *Hub) mergeCommit(p *pull, m Merge) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	args := []string{"commit-tree", tree, "-p", p.baseSHA}
+	parents := []string{p.baseSHA}
 	if m.Method == "merge" {
-		args = append(args, "-p", p.HeadSHA)
+		parents = append(parents, p.HeadSHA)
 	}
-	out, err := output(h.command(p.Author, strings.TrimSpace(m.Title+"\n\n"+m.Message)+"\n", args...))
-	return strings.TrimSpace(out), err
+	return h.commitFor(p.Author, tree, parents, strings.TrimSpace(m.Title+"\n\n"+m.Message))
+}
+
+// commitFor writes a commit that GitHub makes on someone's behalf.
+func (h *Hub) commitFor(author, tree string, parents []string, message string) (string, error) {
+	if tree == "" {
+		return "", errors.New("the fake GitHub cannot merge a head that conflicts with its base")
+	}
+	return h.writeCommit(tree, parents, author+" <author@example.com>", "GitHub <noreply@example.com>", "", message+"\n")
 }
 
 func (h *Hub) land(i *issue, m Merge) error {

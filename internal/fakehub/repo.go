@@ -1,8 +1,7 @@
 package fakehub
 
 import (
-	"cmp"
-	"crypto/sha1" //nolint:gosec // Git names blobs by SHA-1.
+	"cmp" //nolint:gosec // Git names blobs by SHA-1.
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -91,10 +90,9 @@ func (h *Hub) getContents(c *call) reply {
 	case strings.Contains(c.Header.Get("Accept"), "raw"):
 		return ok([]byte(content)).with("Content-Type", "application/vnd.github.raw")
 	}
-	sha := fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))) //nolint:gosec // As git does.
 	url := h.apiURL("/contents/", name)
 	o := object{
-		"type": "file", "name": path.Base(name), "path": name, "size": len(content), "sha": sha,
+		"type": "file", "name": path.Base(name), "path": name, "size": len(content), "sha": objectID("blob", content),
 		"encoding": "base64", "content": base64.StdEncoding.EncodeToString([]byte(content)) + "\n",
 		"url": url, "_links": object{"self": url, "git": nil, "html": nil},
 	}
@@ -110,15 +108,11 @@ func (h *Hub) getContents(c *call) reply {
 
 // followLink goes to the file that a link names, as GitHub does if that is a plain file of the repository.
 func (h *Hub) followLink(ref, name string) (reached string, isLink bool) {
-	mode := func(name string) string {
-		entry, _ := h.git("", "ls-tree", h.resolve(ref), "--", name) // A path that is not there has no mode.
-		return strings.Split(entry, " ")[0]
-	}
-	if h.gitDir == "" || mode(name) != modeLink {
+	if h.entryAt(ref, name).mode != modeLink {
 		return name, false
 	}
 	target, _ := h.readFile(ref, name)
-	if reached = path.Join(path.Dir(name), target); !path.IsAbs(target) && strings.HasPrefix(mode(reached), "100") {
+	if reached = path.Join(path.Dir(name), target); !path.IsAbs(target) && strings.HasPrefix(h.entryAt(ref, reached).mode, "100") {
 		return reached, false
 	}
 	return name, true
@@ -204,7 +198,7 @@ func (h *Hub) deleteBranch(name, login string) error {
 	if h.branches[name] == "" {
 		return nil
 	}
-	return h.updateRef(login, "-d", "refs/heads/"+name)
+	return h.updateRef(login, "refs/heads/"+name, "")
 }
 
 func (h *Hub) listRules(c *call) reply {

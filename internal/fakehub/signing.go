@@ -3,7 +3,6 @@ package fakehub
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -77,14 +76,12 @@ func (h *Hub) postCommit(c *call) reply {
 		committer = &identity{"GitHub", "noreply@github.com"}
 		signature = "gpgsig -----BEGIN PGP SIGNATURE-----\n \n -----END PGP SIGNATURE-----\n"
 	}
-	now, parents := h.tick(), strings.Join(each(in.Parents, func(sha string) string { return "parent " + sha + "\n" }), "")
-	line := func(who *identity) string { return fmt.Sprintf("%s <%s> %d +0000", who.Name, who.Email, now.Unix()) }
-	text := fmt.Sprintf("tree %s\n%sauthor %s\ncommitter %s\n%s\n%s", in.Tree, parents, line(author), line(committer), signature, in.Message)
-	out, err := h.git(strings.TrimSpace(text), "hash-object", "-t", "commit", "-w", "--stdin")
+	now := h.tick()
+	line := func(who *identity) string { return who.Name + " <" + who.Email + ">" }
+	sha, err := h.writeCommit(in.Tree, in.Parents, line(author), line(committer), signature, strings.TrimSpace(in.Message))
 	if err != nil {
 		return broken(err)
 	}
-	sha := strings.TrimSpace(out)
 	if signs {
 		h.history.makers[sha] = Maker{Author: c.token.Login}
 	}
@@ -100,8 +97,8 @@ func (h *Hub) postCommit(c *call) reply {
 }
 
 func (h *Hub) holds(kind, sha string) bool {
-	found, _ := h.git("", "cat-file", "-t", "--end-of-options", sha) // What is not there has no kind.
-	return strings.TrimSpace(found) == kind
+	_, err := h.readObject(kind, sha)
+	return err == nil
 }
 
 // queryProtection tells of classic protection alone, as GitHub's refUpdateRule does.
@@ -134,6 +131,6 @@ func (h *Hub) bringsUnsigned(p *pull) bool {
 	if p.synthetic {
 		return false
 	}
-	listed, err := h.git("", "rev-list", p.baseSHA+".."+p.HeadSHA)
-	return err != nil || slices.ContainsFunc(strings.Fields(listed), func(commit string) bool { return !h.verified(commit) })
+	commits, err := h.commitsBetween(p.baseSHA, p.HeadSHA)
+	return err != nil || slices.ContainsFunc(commits, func(commit string) bool { return !h.verified(commit) })
 }

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -30,39 +32,74 @@ func (h *Hub) serveGit(c *call) reply {
 	if err := h.startGit(); err != nil {
 		return broken(err)
 	}
-	guard, err := h.guardSignatures()
+	request, err := unzipped(c)
+	if err != nil {
+		return gitRefusal(http.StatusBadRequest, err.Error())
+	}
+	kind := "result"
+	if advertise {
+		kind = "advertisement"
+	}
+	// The hub answers the first two requests of a fetch itself, which saves starting git for them.
+	var out string
+	switch version2 := !push && strings.Contains(c.Header.Get("Git-Protocol"), "version=2"); {
+	case version2 && advertise:
+		out = packets("version 2", "agent=git/fakehub", "ls-refs", "fetch=shallow filter", "object-format=sha1")
+	case version2 && bytes.Contains(request, []byte("command=ls-refs")):
+		out = h.listRefs()
+	case advertise:
+		out, err = h.git(strings.TrimPrefix(service, "git-"), "--stateless-rpc", "--advertise-refs", ".")
+		out = packets("# service="+service) + out
+	default:
+		out, err = h.transfer(c, strings.TrimPrefix(service, "git-"), request)
+	}
 	if err != nil {
 		return broken(err)
 	}
-	protocol := c.Header.Get("Git-Protocol")
-	cmd := h.command(h.Owner, string(c.body), strings.TrimPrefix(service, "git-"), "--stateless-rpc")
-	cmd.Env = append(append(cmd.Env, guard...), "GIT_PROTOCOL="+protocol)
-	kind, preamble := "result", ""
-	if advertise {
-		kind, cmd.Args = "advertisement", append(cmd.Args, "--advertise-refs")
-		if push || !strings.Contains(protocol, "version=2") {
-			line := "# service=" + service + "\n"
-			preamble = fmt.Sprintf("%04x%s0000", len(line)+4, line)
-		}
+	return ok([]byte(out)).with("Content-Type", "application/x-"+service+"-"+kind)
+}
+
+func unzipped(c *call) ([]byte, error) {
+	if c.Header.Get("Content-Encoding") != "gzip" {
+		return c.body, nil
 	}
-	cmd.Args = append(cmd.Args, ".")
-	if c.Header.Get("Content-Encoding") == "gzip" {
-		unzipped, err := gzip.NewReader(bytes.NewReader(c.body))
-		if err != nil {
-			return gitRefusal(http.StatusBadRequest, err.Error())
-		}
-		cmd.Stdin = unzipped
+	reader, err := gzip.NewReader(bytes.NewReader(c.body))
+	if err != nil {
+		return nil, err
 	}
+	return io.ReadAll(reader)
+}
+
+// packets frames lines as git's protocol does, and ends them with a flush packet.
+func packets(lines ...string) string {
+	return strings.Join(each(lines, func(line string) string { return fmt.Sprintf("%04x%s\n", len(line)+5, line) }), "") + "0000"
+}
+
+// listRefs ignores the prefixes that the client asks for, as the protocol allows.
+func (h *Hub) listRefs() string {
+	lines := each(sortedKeys(h.refs), func(ref string) string { return h.refs[ref] + " " + ref })
+	if head := h.branches[h.DefaultBranch]; head != "" {
+		lines = slices.Insert(lines, 0, head+" HEAD symref-target:refs/heads/"+h.DefaultBranch)
+	}
+	return packets(lines...)
+}
+
+// transfer has git send or receive a pack.
+func (h *Hub) transfer(c *call, service string, request []byte) (string, error) {
+	guard, err := h.guardSignatures()
+	if err != nil {
+		return "", err
+	}
+	cmd := h.command(service, "--stateless-rpc", ".")
+	cmd.Env, cmd.Stdin = append(append(cmd.Env, guard...), "GIT_PROTOCOL="+c.Header.Get("Git-Protocol")), bytes.NewReader(request)
 	out, err := output(cmd)
 	if err != nil && out == "" { // With output, git has told the client what went wrong.
-		return broken(err)
+		return "", err
 	}
-	if push && !advertise {
-		if err := h.syncRefs(c.token.Login); err != nil {
-			return broken(err)
-		}
+	if service == "receive-pack" {
+		return out, h.syncRefs(c.token.Login)
 	}
-	return ok([]byte(preamble+out)).with("Content-Type", "application/x-"+service+"-"+kind)
+	return out, nil
 }
 
 func gitRefusal(status int, message string) reply {

@@ -94,7 +94,7 @@ func (h *Hub) missed(p *pull) (behind, workflow bool, err error) {
 	if err != nil {
 		return false, false, err
 	}
-	changed, err := h.git("", "diff", "--name-only", p.HeadSHA+"..."+p.baseSHA, "--", ".github/workflows")
+	changed, err := h.git("diff", "--name-only", p.HeadSHA+"..."+p.baseSHA, "--", ".github/workflows")
 	return count > 0, changed != "", err
 }
 
@@ -148,13 +148,12 @@ func (h *Hub) finishUpdate(i *issue) error {
 	if err != nil {
 		return err
 	}
-	message := "Merge branch '" + p.Base + "' into " + p.Head + "\n"
-	out, err := output(h.command(by.Author, message, "commit-tree", tree, "-p", p.HeadSHA, "-p", p.baseSHA))
+	commit, err := h.commitFor(by.Author, tree, []string{p.HeadSHA, p.baseSHA}, "Merge branch '"+p.Base+"' into "+p.Head)
 	if err != nil {
 		return err
 	}
-	h.history.makers[strings.TrimSpace(out)] = by
-	return h.updateRef(by.Author, p.headRef(), strings.TrimSpace(out))
+	h.history.makers[commit] = by
+	return h.updateRef(by.Author, p.headRef(), commit)
 }
 
 func (h *Hub) getCommit(c *call) reply {
@@ -162,7 +161,7 @@ func (h *Hub) getCommit(c *call) reply {
 	record := sha + "\n" + sha + "\n" + strings.Join(h.history.parents[sha], " ") + "\nA\na@example.com\nA\na@example.com\n"
 	if record += h.history.makers[sha].Message; !h.history.knows(sha) {
 		var err error
-		if record, err = h.git("", "log", "-1", commitFormat, "--end-of-options", sha, "--"); err != nil {
+		if record, err = h.git("log", "-1", commitFormat, "--end-of-options", sha, "--"); err != nil {
 			return unprocessable("No commit found for SHA: " + sha)
 		}
 	}
