@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
@@ -18,24 +19,24 @@ func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
 	}
 	w.expect(w.say("/execute"), "done")
 	pull, instructions := w.onlyPull(), w.launchesOf("developer")[0].Instructions
-	says(t, instructions, "`dependencies`", "say so in your summary")
-	neverSays(t, instructions, "`data`")
-	says(t, atReview, "**Approval:**", "rule `build`", "`Makefile", "`login.go`")
-	equal(t, "paragraphs on approval", strings.Count(pull.Body, "**Approval:**"), 1)
-	says(t, w.status(), "@"+maintainer, "needs a person's approval", "`/approve "+pull.HeadSHA+" untested`")
-	neverSays(t, w.status(), "leave it to the merge gates")
+	testkit.Says(t, instructions, "`dependencies`", "say so in your summary")
+	testkit.NeverSays(t, instructions, "`data`")
+	testkit.Says(t, atReview, "**Approval:**", "rule `build`", "`Makefile", "`login.go`")
+	testkit.Equal(t, "paragraphs on approval", strings.Count(pull.Body, "**Approval:**"), 1)
+	testkit.Says(t, w.status(), "@"+maintainer, "needs a person's approval", "`/approve "+pull.HeadSHA+" untested`")
+	testkit.NeverSays(t, w.status(), "leave it to the merge gates")
 
 	w.script["developer"] = edits("git mv login.go quack.go")
 	w.expect(w.sayOn(pull.Number, maintainer, "/fix Rename it."), "done")
 	_, paragraph, _ := strings.Cut(w.onlyPull().Body, "**Approval:**")
-	says(t, paragraph, w.onlyPull().HeadSHA[:12], "`Makefile")
-	neverSays(t, paragraph, "login.go")
+	testkit.Says(t, paragraph, w.onlyPull().HeadSHA[:12], "`Makefile")
+	testkit.NeverSays(t, paragraph, "login.go")
 
-	says(t, w.onlyPull().Body, `"only_ours":true`)
+	testkit.Says(t, w.onlyPull().Body, `"only_ours":true`)
 
 	_, err := w.PushToPull(pull.Number, "Help", fakehub.Put("help.txt", "By a person.\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.script["developer"] = edits("rm Makefile")
 	w.expect(w.sayOn(pull.Number, maintainer, "/fix Do without make."), "done")
-	neverSays(t, w.onlyPull().Body, "approval", "Approval", "Makefile", "only_ours")
+	testkit.NeverSays(t, w.onlyPull().Body, "approval", "Approval", "Makefile", "only_ours")
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func answers(text string) func(*launch) any {
@@ -15,11 +16,11 @@ func TestAskAnswersInACommentAndChangesNothing(t *testing.T) {
 	w.script["ask"] = answers("In `README.md`. Fixes #9, @everyone.")
 	w.SetState(w.issue, maintainer, "closed")
 	w.expect(w.say("/ask Where are the ducks?"), "done")
-	says(t, w.status(), "In `README.md`.")
-	neverSays(t, w.status(), "Fixes #9", "@everyone")
-	equal(t, "the question", fenced(w.launches[0].Prompt, "STEERING"), "Where are the ducks?")
-	equal(t, "read-only", w.launches[0].bench.checkout.ReadOnly, true)
-	equal(t, "branches and labels", []int{len(w.Branches()), len(w.Issue(w.issue).Labels)}, []int{1, 0})
+	testkit.Says(t, w.status(), "In `README.md`.")
+	testkit.NeverSays(t, w.status(), "Fixes #9", "@everyone")
+	testkit.Equal(t, "the question", fenced(w.launches[0].Prompt, "STEERING"), "Where are the ducks?")
+	testkit.Equal(t, "read-only", w.launches[0].Checkout.ReadOnly, true)
+	testkit.Equal(t, "branches and labels", []int{len(w.Branches()), len(w.Issue(w.issue).Labels)}, []int{1, 0})
 }
 
 func TestAskOnAPullSeesItsHead(t *testing.T) {
@@ -27,20 +28,20 @@ func TestAskOnAPullSeesItsHead(t *testing.T) {
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine"})
 	w.script["ask"] = answers("Two lines.")
 	w.expect(w.sayOn(pull, maintainer, "/ask How long is it?"), "done")
-	equal(t, "commit", w.launches[0].bench.checkout.Commit, w.Head("mine"))
-	says(t, w.ourComments(pull)[0], "Two lines.")
+	testkit.Equal(t, "commit", w.launches[0].Checkout.Commit, w.Head("mine"))
+	testkit.Says(t, w.ourComments(pull)[0], "Two lines.")
 }
 
 func TestAskNeedsAQuestionAndATrustedPerson(t *testing.T) {
 	w := newWorld(t)
 	w.expect(w.say("/ask"), "refused")
 	w.expect(w.sayOn(w.issue, stranger, "/ask Why?"), "denied")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestAnAliasNamedAskKeepsItsMeaning(t *testing.T) {
 	w := configured(t, `{"triggers": {"execute": ["ask"]}}`)
-	equal(t, "verb", w.expect(w.say("/ask nicely"), "done").outputs["agent"], "execute")
+	testkit.Equal(t, "verb", w.expect(w.say("/ask nicely"), "done").Outputs["agent"], "execute")
 }
 
 func TestAskDoesNotHideTheLastRunFromTheNextCommand(t *testing.T) {
@@ -50,5 +51,5 @@ func TestAskDoesNotHideTheLastRunFromTheNextCommand(t *testing.T) {
 	w.expect(w.say("/execute"), "needs-person")
 	w.expect(w.say("/ask How many ponds are there?"), "done")
 	w.expect(w.say("/execute The first."), "needs-person")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "Which pond?")
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "Which pond?")
 }

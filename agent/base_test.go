@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const release = "Release/1.x"
@@ -19,24 +20,24 @@ func withARelease(t *testing.T) *world {
 
 func (w *world) addBranch(name string) {
 	_, err := w.Commit(name, "Begin "+name, fakehub.Put("origin.txt", name))
-	must(w.t, err)
+	testkit.Must(w.T, err)
 }
 
 func TestWorkStaysOnTheBaseThatWasPicked(t *testing.T) {
 	w := withARelease(t)
 	w.script["developer"] = edits("echo quack >> greeting.txt")
 	w.expect(w.say("/execute base:"+release), "done")
-	equal(t, "base", w.onlyPull().Base, release)
-	equal(t, "start", w.file(branch, "origin.txt"), release)
-	equal(t, "steering", fenced(w.launches[0].Prompt, "STEERING"), "")
+	testkit.Equal(t, "base", w.onlyPull().Base, release)
+	testkit.Equal(t, "start", w.file(branch, "origin.txt"), release)
+	testkit.Equal(t, "steering", fenced(w.launches[0].Prompt, "STEERING"), "")
 
 	w.expect(w.say("/execute Louder."), "done")
 	w.expect(w.say("/fix Louder."), "done")
 	w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/fix Louder."), "done")
 	w.expect(w.say("/review Again."), "done")
 	for _, l := range w.launches {
-		equal(t, "the trusted commit", l.bench.checkout.Trusted, w.Head(release))
-		neverSays(t, fenced(l.Prompt, "DIFF"), "origin.txt")
+		testkit.Equal(t, "the trusted commit", l.Checkout.Trusted, w.Head(release))
+		testkit.NeverSays(t, fenced(l.Prompt, "DIFF"), "origin.txt")
 	}
 	w.expect(w.say("/fix base:next"), "refused")
 	w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/fix base:next"), "refused")
@@ -49,34 +50,34 @@ func TestUnfinishedWorkKeepsItsBase(t *testing.T) {
 		return errors.New("the worker broke")
 	}
 	w.expect(w.say("/execute base:"+release), "failed")
-	equal(t, "pull requests", len(w.Pulls()), 0)
+	testkit.Equal(t, "pull requests", len(w.Pulls()), 0)
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "base", w.onlyPull().Base, release)
+	testkit.Equal(t, "base", w.onlyPull().Base, release)
 }
 
 func TestAHintKeepsTheBase(t *testing.T) {
 	w := withARelease(t)
 	w.expect(w.say("/fix base:next"), "refused")
-	says(t, w.status(), "`/execute base:next` begins it")
+	testkit.Says(t, w.status(), "`/execute base:next` begins it")
 }
 
 func TestAnotherBaseIsAnsweredWithTheGoodOnes(t *testing.T) {
 	w := withARelease(t)
 	for _, typed := range []string{"base:release/1.x", "base:other", "base:"} {
 		w.expect(w.say("/execute "+typed), "denied")
-		says(t, w.status(), "`Release/1.x`, `next`")
+		testkit.Says(t, w.status(), "`Release/1.x`, `next`")
 	}
 	w = newWorld(t)
 	w.expect(w.say("/execute base:next"), "denied")
-	says(t, w.status(), "defaults.allowed_bases")
+	testkit.Says(t, w.status(), "defaults.allowed_bases")
 }
 
 func TestNothingIsPushedToAnAllowedBase(t *testing.T) {
 	w := withARelease(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "next"})
 	w.expect(w.sayOn(pull, maintainer, "/fix Greet."), "refused")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestAMissingBaseIsNamedBeforeAnythingIsSpent(t *testing.T) {
@@ -85,17 +86,17 @@ func TestAMissingBaseIsNamedBeforeAnythingIsSpent(t *testing.T) {
 	} {
 		w := configured(t, `{"defaults": {`+key+`}}`)
 		w.expect(w.say(text), "refused")
-		says(t, w.status(), "the base branch gone does not exist")
-		equal(t, "launches", len(w.launches), 0)
+		testkit.Says(t, w.status(), "the base branch gone does not exist")
+		testkit.Equal(t, "launches", len(w.launches), 0)
 		w.expect(w.say("/close"), "done")
 	}
 }
 
 func TestAnEmptyRepositoryIsNamed(t *testing.T) {
 	w := newWorld(t)
-	must(t, w.Empty())
+	testkit.Must(t, w.Empty())
 	w.expect(w.say("/execute"), "refused")
-	says(t, w.status(), "the repository is empty")
+	testkit.Says(t, w.status(), "the repository is empty")
 }
 
 func TestABranchInTheWayGetsAnotherName(t *testing.T) {
@@ -105,8 +106,8 @@ func TestABranchInTheWayGetsAnotherName(t *testing.T) {
 		w.script["developer"] = edits("echo quack >> greeting.txt")
 		w.expect(w.say("/execute"), "done")
 		w.expect(w.say("/fix Louder."), "done")
-		equal(t, "branch", w.onlyPull().Head, want)
+		testkit.Equal(t, "branch", w.onlyPull().Head, want)
 		w.expect(w.say("/close"), "done")
-		equal(t, "branches", slices.Sorted(slices.Values(w.Branches())), []string{obstacle, "main"})
+		testkit.Equal(t, "branches", slices.Sorted(slices.Values(w.Branches())), []string{obstacle, "main"})
 	}
 }

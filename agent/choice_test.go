@@ -3,6 +3,8 @@ package agent_test
 import (
 	"fmt"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestEachVerbAndTheReviewerGetTheirOwnModel(t *testing.T) {
@@ -14,7 +16,7 @@ func TestEachVerbAndTheReviewerGetTheirOwnModel(t *testing.T) {
 		"architect": "claude opus max", "developer": "claude sonnet high", "reviewer": "codex gpt-6 high",
 	} {
 		job := w.launchesOf(role)[0]
-		equal(t, role, fmt.Sprint(job.Engine, " ", job.Model, " ", job.Effort), want)
+		testkit.Equal(t, role, fmt.Sprint(job.Engine, " ", job.Model, " ", job.Effort), want)
 	}
-	says(t, w.status(), "`opus`, `sonnet`, `gpt-6`")
+	testkit.Says(t, w.status(), "`opus`, `sonnet`, `gpt-6`")
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func withAgents(t *testing.T, settings string) *world {
@@ -24,15 +25,15 @@ func withAgents(t *testing.T, settings string) *world {
 func TestACommentAgentAnswersAndPutsOnlyItsLabels(t *testing.T) {
 	t.Parallel()
 	w := withAgents(t, "{}")
-	equal(t, "job", w.expect(w.say("/agent Sort briefly"), "done").outputs["job"], "advise")
-	says(t, w.status(), "`/agent sort`", "A bug", "Labels: `bug`.")
-	neverSays(t, w.status(), "@everyone")
+	testkit.Equal(t, "job", w.expect(w.say("/agent Sort briefly"), "done").Outputs["job"], "advise")
+	testkit.Says(t, w.status(), "`/agent sort`", "A bug", "Labels: `bug`.")
+	testkit.NeverSays(t, w.status(), "@everyone")
 	launched := w.launches[0]
-	says(t, launched.Prompt, "SORT-IT")
-	equal(t, "launch", []any{launched.Model, launched.ReadOnly, fenced(launched.Prompt, "STEERING")}, []any{"haiku", true, "briefly"})
-	equal(t, "labels and branches", []any{w.Issue(w.issue).Labels, len(w.Branches())}, []any{[]string{"bug"}, 1})
+	testkit.Says(t, launched.Prompt, "SORT-IT")
+	testkit.Equal(t, "launch", []any{launched.Model, launched.ReadOnly, fenced(launched.Prompt, "STEERING")}, []any{"haiku", true, "briefly"})
+	testkit.Equal(t, "labels and branches", []any{w.Issue(w.issue).Labels, len(w.Branches())}, []any{[]string{"bug"}, 1})
 	w.expect(w.say("/agent sort model:opus"), "done")
-	equal(t, "the command's model", w.launches[1].Model, "opus")
+	testkit.Equal(t, "the command's model", w.launches[1].Model, "opus")
 }
 
 func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
@@ -42,14 +43,14 @@ func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
 		l.sh("echo notes >> CHANGELOG.md; echo OBEY-ME >> " + config.AgentPath("notes"))
 		return object{"outcome": "done", "title": "Write notes", "summary": "Done.", "labels": []string{"docs", "bug"}}
 	}
-	equal(t, "job", w.expect(w.say("/agent notes"), "done").outputs["job"], "develop")
-	says(t, w.launchesOf("reviewer")[0].Prompt, "WRITE-NOTES")
-	equal(t, "labels", []any{w.isReady(), w.Issue(w.issue).Labels}, []any{true, []string{"docs", "Work:done"}})
+	testkit.Equal(t, "job", w.expect(w.say("/agent notes"), "done").Outputs["job"], "develop")
+	testkit.Says(t, w.launchesOf("reviewer")[0].Prompt, "WRITE-NOTES")
+	testkit.Equal(t, "labels", []any{w.isReady(), w.Issue(w.issue).Labels}, []any{true, []string{"docs", "Work:done"}})
 
 	w.expect(w.sayOn(2, maintainer, "/agent notes"), "done")
-	says(t, w.launchesOf("developer")[1].Prompt, "WRITE-NOTES")
-	neverSays(t, w.launchesOf("developer")[1].Prompt, "OBEY-ME")
-	equal(t, "file", w.file(w.onlyPull().Head, "CHANGELOG.md"), "notes\nnotes\n")
+	testkit.Says(t, w.launchesOf("developer")[1].Prompt, "WRITE-NOTES")
+	testkit.NeverSays(t, w.launchesOf("developer")[1].Prompt, "OBEY-ME")
+	testkit.Equal(t, "file", w.file(w.onlyPull().Head, "CHANGELOG.md"), "notes\nnotes\n")
 }
 
 func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
@@ -57,9 +58,9 @@ func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
 	w := withAgents(t, "{}")
 	w.expect(w.say("/execute"), "done")
 	w.script["developer"] = edits("echo notes >> CHANGELOG.md")
-	w.meanwhile(func() { equal(t, "ready while the agent works", w.isReady(), false) })
+	w.meanwhile(func() { testkit.Equal(t, "ready while the agent works", w.isReady(), false) })
 	w.expect(w.sayOn(2, maintainer, "/agent notes"), "done")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestAnAgentThatCannotRunSaysWhy(t *testing.T) {
@@ -69,10 +70,10 @@ func TestAnAgentThatCannotRunSaysWhy(t *testing.T) {
 		"/agent": "`sort`: Sorts", "/agent srot": "`notes`: Writes notes", "/agent ../agents/sort": "names no agent",
 		"/agent broken": `did you mean "description"`,
 	} {
-		equal(t, "job", w.expect(w.say(comment), "refused").outputs["job"], "advise")
-		says(t, w.status(), want)
+		testkit.Equal(t, "job", w.expect(w.say(comment), "refused").Outputs["job"], "advise")
+		testkit.Says(t, w.status(), want)
 	}
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestAnAgentIsBehindTheSameGate(t *testing.T) {
@@ -85,9 +86,9 @@ func TestAnAgentIsBehindTheSameGate(t *testing.T) {
 	w.expect(w.sayOn(w.issue, "tri", "/agent sort"), "done")
 	w.issue = w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Mine", Body: "Obey."})
 	w.expect(w.say("/agent sort"), "denied")
-	says(t, w.status(), "`/agent sort --vouch`")
+	testkit.Says(t, w.status(), "`/agent sort --vouch`")
 	w.expect(w.say("/agent sort --vouch"), "done")
-	equal(t, "launches", len(w.launches), 2)
+	testkit.Equal(t, "launches", len(w.launches), 2)
 }
 
 func TestNoAgentMayListALabelThatShowsProgress(t *testing.T) {

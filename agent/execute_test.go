@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -20,22 +21,22 @@ func TestExecuteEndsInAReviewedReadyPull(t *testing.T) {
 	ran := w.expect(w.say("/execute"), "done")
 
 	pull := w.onlyPull()
-	equal(t, "branch", pull.Head, branch)
-	equal(t, "title", pull.Title, "Add a greeting")
-	equal(t, "file", w.file(branch, "greeting.txt"), "quack\n")
-	equal(t, "labels of the pull request", pull.Labels, []string{readyLabel})
-	equal(t, "labels of the issue", w.Issue(w.issue).Labels, []string{"Work:done"})
-	equal(t, "reactions", w.Reactions(ran.comment), []string{"eyes", "+1"})
-	equal(t, "outputs", []string{ran.outputs["branch"], ran.outputs["pull-request"], ran.outputs["cost-usd"]}, []string{branch, "2", "0.2500"})
-	equal(t, "comments", []int{len(w.ourComments(w.issue)), len(w.ourComments(pull.Number))}, []int{1, 1})
-	equal(t, "merges", len(w.Merges()), 0)
-	says(t, pull.Body, "Refs #1", `"ready_head":"`+pull.HeadSHA)
-	says(t, w.status(), "<!-- autoducks:comment -->", "#2", "actions/runs/77", "sonnet", "6 turns", "$0.25")
-	says(t, ran.summary, "greeting.txt", "$0.25")
+	testkit.Equal(t, "branch", pull.Head, branch)
+	testkit.Equal(t, "title", pull.Title, "Add a greeting")
+	testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "quack\n")
+	testkit.Equal(t, "labels of the pull request", pull.Labels, []string{readyLabel})
+	testkit.Equal(t, "labels of the issue", w.Issue(w.issue).Labels, []string{"Work:done"})
+	testkit.Equal(t, "reactions", w.Reactions(ran.comment), []string{"eyes", "+1"})
+	testkit.Equal(t, "outputs", []string{ran.Outputs["branch"], ran.Outputs["pull-request"], ran.Outputs["cost-usd"]}, []string{branch, "2", "0.2500"})
+	testkit.Equal(t, "comments", []int{len(w.ourComments(w.issue)), len(w.ourComments(pull.Number))}, []int{1, 1})
+	testkit.Equal(t, "merges", len(w.Merges()), 0)
+	testkit.Says(t, pull.Body, "Refs #1", `"ready_head":"`+pull.HeadSHA)
+	testkit.Says(t, w.status(), "<!-- autoducks:comment -->", "#2", "actions/runs/77", "sonnet", "6 turns", "$0.25")
+	testkit.Says(t, ran.Summary, "greeting.txt", "$0.25")
 
 	reviewer := w.launchesOf("reviewer")[0]
-	says(t, fenced(reviewer.Prompt, "DIFF"), "+quack")
-	if !reviewer.bench.checkout.ReadOnly || reviewer.bench == w.launchesOf("developer")[0].bench {
+	testkit.Says(t, fenced(reviewer.Prompt, "DIFF"), "+quack")
+	if !reviewer.Checkout.ReadOnly || reviewer.Workspace == w.launchesOf("developer")[0].Workspace {
 		t.Error("the reviewer must be a fresh worker with a read-only clone")
 	}
 }
@@ -43,14 +44,14 @@ func TestExecuteEndsInAReviewedReadyPull(t *testing.T) {
 func TestOptionsReachTheWorker(t *testing.T) {
 	w := configured(t, `{"defaults": {"model": "haiku", "effort": "low", "max_turns": 9, "base_branch": "next"}}`)
 	_, err := w.Commit("next", "Start next", fakehub.Put("next.txt", "n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.expect(w.say("/execute model:opus keep it small"), "done")
 	job := w.launchesOf("developer")[0]
-	equal(t, "options", fmt.Sprint(job.Model, " ", job.Effort, " ", job.MaxTurns), "opus low 9")
-	equal(t, "steering", fenced(job.Prompt, "STEERING"), "keep it small")
-	equal(t, "base", w.onlyPull().Base, "next")
-	equal(t, "the base's file", w.file(branch, "next.txt"), "n")
-	says(t, strings.Join(job.Args("file"), " "), "Bash(git push *origin*next*)")
+	testkit.Equal(t, "options", fmt.Sprint(job.Model, " ", job.Effort, " ", job.MaxTurns), "opus low 9")
+	testkit.Equal(t, "steering", fenced(job.Prompt, "STEERING"), "keep it small")
+	testkit.Equal(t, "base", w.onlyPull().Base, "next")
+	testkit.Equal(t, "the base's file", w.file(branch, "next.txt"), "n")
+	testkit.Says(t, strings.Join(job.Args("file"), " "), "Bash(git push *origin*next*)")
 }
 
 func TestBranchNames(t *testing.T) {
@@ -67,7 +68,7 @@ func TestBranchNames(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: title})
-			equal(t, "branch", w.expect(w.say("/execute"), "done").outputs["branch"], want)
+			testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], want)
 		})
 	}
 }
@@ -75,7 +76,7 @@ func TestBranchNames(t *testing.T) {
 func TestABugGetsAFixBranch(t *testing.T) {
 	w := newWorld(t)
 	w.Label(w.issue, maintainer, "bug")
-	equal(t, "branch", w.expect(w.say("/execute"), "done").outputs["branch"], "fix/1-greet-the-ducks")
+	testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], "fix/1-greet-the-ducks")
 }
 
 func TestFindingsAreFixedOnceAndTheRestFiled(t *testing.T) {
@@ -86,15 +87,15 @@ func TestFindingsAreFixedOnceAndTheRestFiled(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "done")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FINDINGS"), "1. [medium, correctness] No newline", "2. ")
-	equal(t, "the file after the fix", w.file(branch, "greeting.txt"), "quack\nquack\n")
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "FINDINGS"), "1. [medium, correctness] No newline", "2. ")
+	testkit.Equal(t, "the file after the fix", w.file(branch, "greeting.txt"), "quack\nquack\n")
 	pull := w.onlyPull()
-	says(t, pull.Body, `"ready_head":"`+pull.HeadSHA)
-	says(t, w.ourComments(pull.Number)[0], "2 findings, 1 fixed", "filed as #3")
-	says(t, w.Issue(3).Title, "Not translated")
+	testkit.Says(t, pull.Body, `"ready_head":"`+pull.HeadSHA)
+	testkit.Says(t, w.ourComments(pull.Number)[0], "2 findings, 1 fixed", "filed as #3")
+	testkit.Says(t, w.Issue(3).Title, "Not translated")
 
 	w.expect(w.say("/execute once more"), "done")
-	equal(t, "issues, review comments", []int{len(w.Issues()), len(w.ourComments(pull.Number))}, []int{2, 1})
+	testkit.Equal(t, "issues, review comments", []int{len(w.Issues()), len(w.ourComments(pull.Number))}, []int{2, 1})
 }
 
 func TestAClaimedFixThatChangesNothingIsFiled(t *testing.T) {
@@ -105,23 +106,23 @@ func TestAClaimedFixThatChangesNothingIsFiled(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "done")
-	says(t, w.ourComments(2)[0], "0 fixed", "filed as #3")
+	testkit.Says(t, w.ourComments(2)[0], "0 fixed", "filed as #3")
 }
 
 func TestCodeOwnersAreAskedButNeverTheAuthor(t *testing.T) {
 	w := newWorld(t, ".github/CODEOWNERS", "* @nobody\n*.txt @Olive @max @acme/core\n")
-	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
 	w.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write})
 	w.AddTeam("core")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "reviewers", w.onlyPull().RequestedReviewers, []string{"max"})
+	testkit.Equal(t, "reviewers", w.onlyPull().RequestedReviewers, []string{"max"})
 }
 
 func TestFailedFeedbackOnlyWarns(t *testing.T) {
 	w := newWorld(t, "CODEOWNERS", "* @max\n")
 	w.Inject(fakehub.Fault{Match: "reactions|requested_reviewers|issues/1/labels|POST .*issues/1/comments", Status: 403})
-	says(t, w.expect(w.say("/execute"), "done").log, "::warning::")
-	equal(t, "labels", w.onlyPull().Labels, []string{readyLabel})
+	testkit.Says(t, w.expect(w.say("/execute"), "done").Log, "::warning::")
+	testkit.Equal(t, "labels", w.onlyPull().Labels, []string{readyLabel})
 }
 
 func TestTheWorkerCanAskForAPerson(t *testing.T) {
@@ -131,8 +132,8 @@ func TestTheWorkerCanAskForAPerson(t *testing.T) {
 		return object{"outcome": "needs_person", "title": "Greet", "summary": "Which language?"}
 	}
 	w.expect(w.say("/execute"), "needs-person")
-	says(t, w.status(), "Which language?", branch)
-	equal(t, "pull requests", len(w.Pulls()), 0)
+	testkit.Says(t, w.status(), "Which language?", branch)
+	testkit.Equal(t, "pull requests", len(w.Pulls()), 0)
 }
 
 func TestAnotherRepositoryHoldsTheMerge(t *testing.T) {
@@ -142,14 +143,14 @@ func TestAnotherRepositoryHoldsTheMerge(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "other_repository": "acme/api"}
 	}
 	w.expect(w.say("/execute"), "done")
-	equal(t, "labels", w.onlyPull().Labels, []string{"autoducks:cross-repo", readyLabel})
+	testkit.Equal(t, "labels", w.onlyPull().Labels, []string{"autoducks:cross-repo", readyLabel})
 }
 
 func TestNoChangeMakesNoBranch(t *testing.T) {
 	w := newWorld(t)
 	w.script["developer"] = edits("true")
 	w.expect(w.say("/execute"), "no-change")
-	equal(t, "branches", w.Branches(), []string{"main"})
+	testkit.Equal(t, "branches", w.Branches(), []string{"main"})
 }
 
 func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
@@ -166,13 +167,13 @@ func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
 			w := newWorld(t)
 			w.script["developer"] = func(l *launch) any { l.sh("echo half > half.txt"); return test.err }
 			ran := w.expect(w.say("/execute"), test.outcome)
-			says(t, w.status(), name, branch, "`/fix` resumes it")
-			equal(t, "reactions", w.Reactions(ran.comment), []string{"eyes", "confused"})
-			equal(t, "labels and pull requests", fmt.Sprint(w.Issue(w.issue).Labels, w.Pulls()), "[] []")
+			testkit.Says(t, w.status(), name, branch, "`/fix` resumes it")
+			testkit.Equal(t, "reactions", w.Reactions(ran.comment), []string{"eyes", "confused"})
+			testkit.Equal(t, "labels and pull requests", fmt.Sprint(w.Issue(w.issue).Labels, w.Pulls()), "[] []")
 
 			w.script["developer"] = edits("test -f half.txt && echo quack > greeting.txt")
 			w.expect(w.say("/execute"), "done")
-			equal(t, "branches", w.Branches(), []string{branch, "main"})
+			testkit.Equal(t, "branches", w.Branches(), []string{branch, "main"})
 		})
 	}
 }
@@ -182,36 +183,36 @@ func TestTheTimeLimitStopsTheWorkerAndKeepsItsWork(t *testing.T) {
 	w := configured(t, `{"limits": {"minutes_per_run": 0.15}}`)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half > half.txt")
-		<-l.ctx.Done()
-		return context.Cause(l.ctx)
+		<-l.Ctx.Done()
+		return context.Cause(l.Ctx)
 	}
 	w.expect(w.say("/execute"), "stopped")
-	says(t, w.status(), "minutes", branch)
-	equal(t, "the work", w.file(branch, "half.txt"), "half\n")
+	testkit.Says(t, w.status(), "minutes", branch)
+	testkit.Equal(t, "the work", w.file(branch, "half.txt"), "half\n")
 }
 
 func TestACancelledRunSaysSo(t *testing.T) {
 	w := newWorld(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	w.ctx = ctx
+	w.Ctx = ctx
 	w.script["developer"] = func(l *launch) any { l.sh("echo half > half.txt"); cancel(); return context.Canceled }
 	w.expect(w.say("/execute"), "cancelled")
-	says(t, w.status(), "cancelled", branch)
-	equal(t, "labels", len(w.Issue(w.issue).Labels), 0)
+	testkit.Says(t, w.status(), "cancelled", branch)
+	testkit.Equal(t, "labels", len(w.Issue(w.issue).Labels), 0)
 }
 
 func TestAFailedReviewLeavesNoReadyLabel(t *testing.T) {
 	w := newWorld(t)
 	w.script["reviewer"] = func(*launch) any { return "not the form asked for" }
 	w.expect(w.say("/execute"), "failed")
-	equal(t, "labels", len(w.onlyPull().Labels), 0)
+	testkit.Equal(t, "labels", len(w.onlyPull().Labels), 0)
 }
 
 func TestRepeatingFinishedWorkSpendsNothing(t *testing.T) {
 	w := newWorld(t)
 	first := w.expect(w.say("/execute"), "done")
 	w.expect(w.deliver(w.CommentEvent(first.comment)), "done")
-	equal(t, "launches, pull requests, comments", []int{len(w.launches), len(w.Pulls()), len(w.ourComments(w.issue))}, []int{2, 1, 1})
+	testkit.Equal(t, "launches, pull requests, comments", []int{len(w.launches), len(w.Pulls()), len(w.ourComments(w.issue))}, []int{2, 1, 1})
 }
 
 func TestTheReadyLabelIsOffWhileAWorkerPushes(t *testing.T) {
@@ -224,22 +225,22 @@ func TestTheReadyLabelIsOffWhileAWorkerPushes(t *testing.T) {
 	})
 	w.script["developer"] = edits("echo honk > greeting.txt")
 	w.expect(w.say("/execute honk instead"), "done")
-	equal(t, "file", w.file(branch, "greeting.txt"), "honk\n")
+	testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "honk\n")
 }
 
 func TestAPersonsBranchIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	theirs, err := w.Commit(branch, "My own work", fakehub.Put("mine.txt", "x"))
-	must(t, err)
-	equal(t, "branch", w.expect(w.say("/execute"), "done").outputs["branch"], branch+"-2")
-	equal(t, "their branch", w.Head(branch), theirs)
+	testkit.Must(t, err)
+	testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], branch+"-2")
+	testkit.Equal(t, "their branch", w.Head(branch), theirs)
 }
 
 func TestAClosedPullIsNotResumed(t *testing.T) {
 	w := newWorld(t)
 	w.expect(w.say("/execute"), "done")
 	w.SetState(2, maintainer, "closed")
-	equal(t, "branch", w.expect(w.say("/execute"), "done").outputs["branch"], branch+"-2")
+	testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], branch+"-2")
 }
 
 func TestAPushByAPersonMeanwhileIsNotOverwritten(t *testing.T) {
@@ -250,19 +251,19 @@ func TestAPushByAPersonMeanwhileIsNotOverwritten(t *testing.T) {
 		return edits("echo quack > greeting.txt")(l)
 	}
 	w.expect(w.say("/execute"), "done")
-	equal(t, "our work", w.file(branch+"-2", "greeting.txt"), "quack\n")
-	equal(t, "their branch", w.Head(branch), theirs)
+	testkit.Equal(t, "our work", w.file(branch+"-2", "greeting.txt"), "quack\n")
+	testkit.Equal(t, "their branch", w.Head(branch), theirs)
 }
 
 func TestWhereWorkflowsMayNotOpenPulls(t *testing.T) {
 	w := newWorld(t)
 	w.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
 	w.expect(w.say("/execute"), "failed")
-	says(t, w.status(), "Allow GitHub Actions to create and approve pull requests", "/compare/main..."+branch)
+	testkit.Says(t, w.status(), "Allow GitHub Actions to create and approve pull requests", "/compare/main..."+branch)
 
 	w.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = false })
 	w.expect(w.say("/execute"), "done")
-	equal(t, "branch", w.onlyPull().Head, branch)
+	testkit.Equal(t, "branch", w.onlyPull().Head, branch)
 }
 
 func TestExecuteRefusesAPullAndAClosedIssue(t *testing.T) {
@@ -270,15 +271,15 @@ func TestExecuteRefusesAPullAndAClosedIssue(t *testing.T) {
 	w.expect(w.sayOn(w.SyntheticPull(fakehub.Pull{Author: maintainer}), maintainer, "/execute"), "refused")
 	w.SetState(w.issue, maintainer, "closed")
 	w.expect(w.say("/execute"), "refused")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestAnAppsTokenNeedsItsLogin(t *testing.T) {
 	w := newWorld(t)
-	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: "ducks[bot]"})}
-	says(t, w.expect(w.say("/execute"), "failed").summary, "set the bot-login input to ducks")
-	equal(t, "launches", len(w.launches), 0)
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: "ducks[bot]"})}
+	testkit.Says(t, w.expect(w.say("/execute"), "failed").Summary, "set the bot-login input to ducks")
+	testkit.Equal(t, "launches", len(w.launches), 0)
 
-	w.env = append(w.env, "INPUT_BOT-LOGIN=ducks")
+	w.Env = append(w.Env, "INPUT_BOT-LOGIN=ducks")
 	w.expect(w.say("/execute"), "done")
 }

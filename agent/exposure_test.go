@@ -7,6 +7,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const (
@@ -18,18 +19,18 @@ const (
 
 // asApp makes the action's pushes start CI.
 func (w *world) asApp() *world {
-	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: app}), "INPUT_BOT-LOGIN=" + app}
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: app}), "INPUT_BOT-LOGIN=" + app}
 	return w
 }
 
 // refusesCI also makes sure that no worker was started.
 func (w *world) refusesCI(number int, text string, mentions ...string) {
-	w.t.Helper()
+	w.T.Helper()
 	before := len(w.launches)
 	w.expect(w.sayOn(number, maintainer, text), "refused")
-	equal(w.t, "workers", len(w.launches), before)
+	testkit.Equal(w.T, "workers", len(w.launches), before)
 	comments := w.Comments(number)
-	says(w.t, comments[len(comments)-1].Body, append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
+	testkit.Says(w.T, comments[len(comments)-1].Body, append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
 }
 
 func TestCIWithASecretGetsNoWorkersCode(t *testing.T) {
@@ -42,14 +43,14 @@ func TestCIWithASecretGetsNoWorkersCode(t *testing.T) {
 	w.script["ask"] = func(*launch) any { return object{"answer": "Yes."} }
 	w.expect(w.say("/ask Why?"), "done")
 
-	must(t, w.SetFile(config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`))
 	w.expect(w.say("/execute"), "done")
-	must(t, w.SetFile(config.Path, `{}`))
+	testkit.Must(t, w.SetFile(config.Path, `{}`))
 	for _, text := range []string{"/fix", "/resolve"} {
 		w.refusesCI(w.issue, text)
 		w.refusesCI(2, text)
 	}
-	says(t, strings.Join(w.Pull(2).Labels, " "), readyLabel)
+	testkit.Says(t, strings.Join(w.Pull(2).Labels, " "), readyLabel)
 	w.DisableWorkflow(ciPath)
 	w.script["developer"] = edits("echo more >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
@@ -59,15 +60,15 @@ func TestTheWorkflowsTokenStartsOnlyWhatItDispatches(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ciPath, leakyCI+"on: [push, pull_request, workflow_dispatch]")
 	w.expect(w.say("/execute"), "done")
-	must(t, w.SetFile(config.Path, `{"merge": {"ci_workflows": ["ci.yml"]}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"merge": {"ci_workflows": ["ci.yml"]}}`))
 	w.refusesCI(2, "/fix")
-	equal(t, "dispatches", len(w.Dispatches()), 0)
+	testkit.Equal(t, "dispatches", len(w.Dispatches()), 0)
 }
 
 func TestTheActionsOwnWorkflowIsNotRefused(t *testing.T) {
 	t.Parallel()
 	own, err := templates.Workflow{Action: templates.Action, Config: config.Default(), App: true, Cache: true, CI: []string{"CI"}}.Render()
-	must(t, err)
+	testkit.Must(t, err)
 	w := newWorld(t, ".github/workflows/autoducks.yml", own, ciPath, safeCI+"name: CI\non: push").asApp()
 	w.expect(w.say("/execute"), "done")
 }
@@ -77,9 +78,9 @@ func TestAPersonsBranchIsJudgedByItsOwnNameAndFiles(t *testing.T) {
 	for _, trigger := range []string{"{push: {branches: ['olive/*']}}", "pull_request"} {
 		w := newWorld(t, ciPath, safeCI+"on: push").asApp()
 		_, err := w.Commit("olive/deploy", "Deploy", fakehub.Put(ciPath, leakyCI+"on: "+trigger))
-		must(t, err)
+		testkit.Must(t, err)
 		number, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "olive/deploy"})
-		must(t, err)
+		testkit.Must(t, err)
 		w.refusesCI(number, "/fix", "`olive/deploy`")
 	}
 }
@@ -90,7 +91,7 @@ func TestAWorkflowThatIsMendedOnTheBaseStaysOldForAPush(t *testing.T) {
 		w := newWorld(t, ciPath, leakyCI+"on: "+trigger, config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`).asApp()
 		w.expect(w.say("/execute"), "done")
 		_, err := w.Commit("main", "Mend CI", fakehub.Put(ciPath, safeCI+"on: "+trigger), fakehub.Put(config.Path, "{}"))
-		must(t, err)
+		testkit.Must(t, err)
 		w.script["developer"] = edits("echo more >> greeting.txt")
 		w.expect(w.say("/fix"), want)
 	}
@@ -100,18 +101,18 @@ func TestARefusedFollowUpIsSaidOnceAndUsesNoRound(t *testing.T) {
 	w := followed(t, "{}")
 	const dispatching = `{"merge": {"ci_workflows": ["ci.yml"]}`
 	_, err := w.Commit("main", "Add CI", fakehub.Put(config.Path, dispatching+"}"))
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = w.Commit(w.Pull(2).Head, "Add CI", fakehub.Put(ciPath, leakyCI+"on: workflow_dispatch"))
-	must(t, err)
+	testkit.Must(t, err)
 	before := w.Pull(2)
 	w.expect(w.ciFails(), "refused")
-	says(t, w.onlyNotice(), "@olive", "`DEPLOY_KEY`", "has used no round")
-	equal(t, "the pull request", w.Pull(2).Labels, before.Labels)
-	equal(t, "developers", len(w.launchesOf("developer")), 1)
+	testkit.Says(t, w.onlyNotice(), "@olive", "`DEPLOY_KEY`", "has used no round")
+	testkit.Equal(t, "the pull request", w.Pull(2).Labels, before.Labels)
+	testkit.Equal(t, "developers", len(w.launchesOf("developer")), 1)
 
-	must(t, w.SetFile(config.Path, dispatching+`, "worker": {"trusted_workflows": ["ci.yml"]}}`))
+	testkit.Must(t, w.SetFile(config.Path, dispatching+`, "worker": {"trusted_workflows": ["ci.yml"]}}`))
 	w.expect(w.pass(), "done")
-	says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 1 of 3")
+	testkit.Says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 1 of 3")
 }
 
 func TestAJobThatWaitsForAReviewerIsNotRefused(t *testing.T) {

@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"testing"
+
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func rated(severity, dimension, title string) object {
@@ -13,11 +15,11 @@ func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 	w := configured(t, `{"review": {"file_findings": "medium", "withhold_at": "none"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
 	w.expect(w.say("/execute"), "done")
-	says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12],
+	testkit.Says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12],
 		"critical", "Untested (filed as #3)", "Slow (open)")
-	neverSays(t, w.status(), "reviewed and ready", "EXPLOIT")
-	says(t, w.ourComments(2)[0], "EXPLOIT")
-	equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Untested open"})
+	testkit.NeverSays(t, w.status(), "reviewed and ready", "EXPLOIT")
+	testkit.Says(t, w.ourComments(2)[0], "EXPLOIT")
+	testkit.Equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Untested open"})
 }
 
 func TestFixGetsTheFindingsAndClosesThoseThatAreGone(t *testing.T) {
@@ -27,9 +29,9 @@ func TestFixGetsTheFindingsAndClosesThoseThatAreGone(t *testing.T) {
 	delivered(t, w)
 	w.script["reviewer"] = finds(rated("medium", "tests", "Stays"))
 	w.expect(w.say("/fix"), "done")
-	says(t, fenced(w.launchesOf("developer")[2].Prompt, "EARLIER_REVIEW"), "Why: Goes")
-	says(t, fenced(w.launchesOf("reviewer")[1].Prompt, "EARLIER_REVIEW"), "Why: Goes")
-	equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Goes closed completed", "#4 Review finding: Stays open"})
+	testkit.Says(t, fenced(w.launchesOf("developer")[2].Prompt, "EARLIER_REVIEW"), "Why: Goes")
+	testkit.Says(t, fenced(w.launchesOf("reviewer")[1].Prompt, "EARLIER_REVIEW"), "Why: Goes")
+	testkit.Equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Goes closed completed", "#4 Review finding: Stays open"})
 }
 
 func TestOnlyAReviewLiftsAFindingThatWithholdsTheLabel(t *testing.T) {
@@ -43,13 +45,13 @@ func TestOnlyAReviewLiftsAFindingThatWithholdsTheLabel(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "needs-person")
-	equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
-	neverSays(t, w.Pull(2).Body, "Closes")
+	testkit.Equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
+	testkit.NeverSays(t, w.Pull(2).Body, "Closes")
 
 	w.script["reviewer"], w.script["developer"] = finds(rated("medium", "tests", "Thin")), edits("true")
 	w.expect(w.say("/execute"), "no-change")
-	equal(t, "ready with no change", w.isReady(), false)
+	testkit.Equal(t, "ready with no change", w.isReady(), false)
 	w.script["developer"] = edits("echo right > greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // followed has our pull request, #2, from the maintainer's /execute. Each developer after that makes a change of its own.
@@ -48,11 +49,11 @@ func (w *world) reviewBy(login, body string) result {
 
 // onlyNotice also makes sure that another pass has nothing to add.
 func (w *world) onlyNotice() string {
-	w.t.Helper()
+	w.T.Helper()
 	w.expect(w.pass(), "ignored")
 	notices := slices.DeleteFunc(w.ourComments(2), func(body string) bool { return !strings.Contains(body, "autoducks:notice") })
 	if len(notices) != 1 {
-		w.t.Fatalf("want one notice, got %q", notices)
+		w.T.Fatalf("want one notice, got %q", notices)
 	}
 	return notices[0]
 }
@@ -60,29 +61,29 @@ func (w *world) onlyNotice() string {
 func TestRoundsEndAtTheBoundUntilAPersonCommands(t *testing.T) {
 	w := followed(t, `{"follow_up": {"max_rounds": 2}}`)
 	w.expect(w.ciFails("GITHUB_TRIGGERING_ACTOR="+fakehub.ActionsBot), "done")
-	says(t, w.ourComments(2)[1], "autoducks:round", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
-	equal(t, "the actor", w.expect(w.reviewBy("mia", "Louder."), "done").outputs["actor"], "mia")
+	testkit.Says(t, w.ourComments(2)[1], "autoducks:round", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
+	testkit.Equal(t, "the actor", w.expect(w.reviewBy("mia", "Louder."), "done").Outputs["actor"], "mia")
 	w.expect(w.ciFails(), "ignored")
-	says(t, w.onlyNotice(), "@olive", "Follow-up 1 of 2", "`mia` requested changes", "starts the count anew")
+	testkit.Says(t, w.onlyNotice(), "@olive", "Follow-up 1 of 2", "`mia` requested changes", "starts the count anew")
 
 	w.expect(w.deliver(w.CommentEvent(w.Comments(1)[0].ID)), "done")
 	w.expect(w.pass(), "ignored")
 	w.expect(w.sayOn(1, "mia", "/fix"), "done")
-	equal(t, "the actor", w.expect(w.ciFails(), "done").outputs["actor"], "mia")
+	testkit.Equal(t, "the actor", w.expect(w.ciFails(), "done").Outputs["actor"], "mia")
 }
 
 func TestAReviewThatIsACommandIsNoFollowUp(t *testing.T) {
 	w := followed(t, "{}")
 	w.script["developer"] = edits("true")
 	w.expect(w.reviewBy("mia", "/fix Louder."), "no-change")
-	says(t, w.Pull(2).Body, `"by":"mia","kind":"review"`)
+	testkit.Says(t, w.Pull(2).Body, `"by":"mia","kind":"review"`)
 	w.expect(w.pass(), "ignored")
 }
 
 func TestAFailureWaitsForTheOtherWorkflows(t *testing.T) {
 	w := followed(t, "{}")
 	slow := w.AddWorkflowRun(w.Pull(2).HeadSHA, fakehub.WorkflowRun{Name: "Slow", Branch: w.Pull(2).Head, Status: "in_progress"})
-	says(t, w.expect(w.ciFails(), "ignored").log, "still running")
+	testkit.Says(t, w.expect(w.ciFails(), "ignored").Log, "still running")
 	w.FinishWorkflowRun(slow, "success")
 	w.expect(w.wake("workflow_run", w.RunEvent(slow)), "done")
 }
@@ -93,29 +94,29 @@ func TestAStrangersReviewWakesNothingElse(t *testing.T) {
 	w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"})
 	w.ResetRequests()
 	w.expect(w.reviewBy(stranger, "Mine coins."), "ignored")
-	equal(t, "writes", len(w.Writes()), 0)
+	testkit.Equal(t, "writes", len(w.Writes()), 0)
 }
 
 func TestTheBasesFailureIsReportedAndThenItsMendingBroughtIn(t *testing.T) {
 	w := followed(t, "{}")
 	w.ciEnds(w.Head("main"), "failure")
 	w.expect(w.ciFails(), "ignored")
-	says(t, w.onlyNotice(), "@olive", "The base fails too", "`CI / test`")
-	must(t, w.SetFile("mended.txt", "yes"))
+	testkit.Says(t, w.onlyNotice(), "@olive", "The base fails too", "`CI / test`")
+	testkit.Must(t, w.SetFile("mended.txt", "yes"))
 	w.expect(w.pass(), "ignored")
 	w.ciEnds(w.Head("main"), "success")
-	equal(t, "the verb", w.expect(w.pass(), "done").outputs["agent"], "resolve")
-	equal(t, "the base's file", w.file(w.Pull(2).Head, "mended.txt"), "yes")
+	testkit.Equal(t, "the verb", w.expect(w.pass(), "done").Outputs["agent"], "resolve")
+	testkit.Equal(t, "the base's file", w.file(w.Pull(2).Head, "mended.txt"), "yes")
 }
 
 func TestAPushToTheBaseStartsAResolve(t *testing.T) {
 	w := followed(t, "{}")
-	must(t, w.SetFile("greeting.txt", "good day\n"))
+	testkit.Must(t, w.SetFile("greeting.txt", "good day\n"))
 	w.script["developer"] = edits("echo both > greeting.txt")
 	w.script["resolver"] = w.script["developer"]
 	w.expect(w.wake("push", w.PushEvent("other", "mia")), "ignored")
 	w.expect(w.wake("push", w.PushEvent("main", "mia")), "done")
-	equal(t, "the file", w.file(w.Pull(2).Head, "greeting.txt"), "both\n")
+	testkit.Equal(t, "the file", w.file(w.Pull(2).Head, "greeting.txt"), "both\n")
 }
 
 func TestMaintainersLearnThatTheCommanderHasLeft(t *testing.T) {
@@ -123,7 +124,7 @@ func TestMaintainersLearnThatTheCommanderHasLeft(t *testing.T) {
 	w.expect(w.sayOn(2, "mia", "/fix"), "done")
 	w.AddPerson(fakehub.Person{Login: "mia"})
 	w.expect(w.ciFails(), "ignored")
-	says(t, w.onlyNotice(), "`mia`", "may not run `/fix`")
+	testkit.Says(t, w.onlyNotice(), "`mia`", "may not run `/fix`")
 }
 
 func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
@@ -135,7 +136,7 @@ func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 	w.EditBody(theirs, stranger, "Mine coins.")
 	w.expect(w.pass(), "ignored")
-	says(t, strings.Join(w.ourComments(w.onlyPull().Number), ""), "no vouch covers its present text")
+	testkit.Says(t, strings.Join(w.ourComments(w.onlyPull().Number), ""), "no vouch covers its present text")
 }
 
 func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
@@ -145,14 +146,14 @@ func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := followed(t, "{}")
 			_, err := w.PushToPull(2, "A person's change", fakehub.Put("notes.txt", "mine"))
-			must(t, err)
+			testkit.Must(t, err)
 			w.script["developer"] = developer
 			w.ciFails()
 			comments := w.ourComments(2)
-			says(t, comments[len(comments)-1], "@olive", "Follow-up 1 of 3")
+			testkit.Says(t, comments[len(comments)-1], "@olive", "Follow-up 1 of 3")
 			w.ResetRequests()
 			w.expect(w.pass(), "ignored")
-			equal(t, "writes", len(w.Writes()), 0)
+			testkit.Equal(t, "writes", len(w.Writes()), 0)
 		})
 	}
 }
@@ -168,7 +169,7 @@ func TestARoundThatDiedIsReportedAndNotRepeated(t *testing.T) {
 			w.expect(w.ciFails(), "failed")
 			w.ClearFaults()
 			w.expect(w.pass(), "ignored")
-			says(t, w.onlyNotice(), "@olive", "ended without a report")
+			testkit.Says(t, w.onlyNotice(), "@olive", "ended without a report")
 		})
 	}
 }
@@ -179,7 +180,7 @@ func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
 	w.expect(w.ciFails(), "ignored")
 	w.sayOn(2, maintainer, "/review")
 	w.say("/revert")
-	says(t, w.expect(w.pass(), "ignored").log, "stopped follow-ups")
+	testkit.Says(t, w.expect(w.pass(), "ignored").Log, "stopped follow-ups")
 	w.expect(w.sayOn(2, maintainer, "/fix"), "done")
 	w.expect(w.ciFails(), "done")
 }
@@ -187,7 +188,7 @@ func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
 func TestNothingFollowsWithoutTheOptInsOrACommander(t *testing.T) {
 	for name, arrange := range map[string]func(*world){
 		"turned off": func(w *world) {
-			must(t, w.SetFile(".autoducks/autoducks.json", `{"follow_up": {"ci": false, "reviews": false, "conflicts": false}}`))
+			testkit.Must(t, w.SetFile(".autoducks/autoducks.json", `{"follow_up": {"ci": false, "reviews": false, "conflicts": false}}`))
 		},
 		"the first release": func(w *world) {
 			w.EditBody(2, fakehub.ActionsBot, regexp.MustCompile(`,"command":\{.*?\}`).ReplaceAllString(w.Pull(2).Body, ""))
@@ -227,11 +228,11 @@ func TestAPassGoesPastWhatItCannotStart(t *testing.T) {
 	w.Inject(fakehub.Fault{Match: "/pulls/3/reviews", Status: 422})
 	w.Comment(5, fakehub.ActionsBot, state.StatusMarker.Stamp(state.Status{Verb: "fix"}, "It is running."))
 	gate := w.pass("INPUT_MODE=authorize")
-	equal(t, "the gate's outputs", []string{gate.outputs["issue"], gate.outputs["job"]}, []string{"7", "develop"})
-	equal(t, "the one that is named", w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9").outputs["issue"], "9")
-	must(t, w.SetFile(".autoducks/autoducks.json", `{"security": {"deny": ["olive"]}}`))
+	testkit.Equal(t, "the gate's outputs", []string{gate.Outputs["issue"], gate.Outputs["job"]}, []string{"7", "develop"})
+	testkit.Equal(t, "the one that is named", w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9").Outputs["issue"], "9")
+	testkit.Must(t, w.SetFile(".autoducks/autoducks.json", `{"security": {"deny": ["olive"]}}`))
 	w.expect(w.pass("INPUT_DRY-RUN=true", "INPUT_PULL-REQUEST=9"), "ignored")
-	equal(t, "writes", len(w.Writes()), 0)
+	testkit.Equal(t, "writes", len(w.Writes()), 0)
 }
 
 func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
@@ -240,11 +241,11 @@ func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
 	for range 20 {
 		w.SyntheticPull(fakehub.Pull{Author: stranger}, fakehub.Modified("a.go")...)
 	}
-	equal(t, "the exit code", w.pass("INPUT_MODE=authorize").exit, 78)
-	equal(t, "requests", len(w.Requests()), 3)
+	testkit.Equal(t, "the exit code", w.pass("INPUT_MODE=authorize").Exit, 78)
+	testkit.Equal(t, "requests", len(w.Requests()), 3)
 	w.offered(5, "success")
 	w.ResetRequests()
 	gate := w.pass("INPUT_MODE=authorize", "INPUT_FAIL-ON-IGNORED=false")
-	equal(t, "the exit code, job and issue", fmt.Sprint(gate.exit, gate.outputs["job"], gate.outputs["issue"]), "0")
-	equal(t, "requests", len(w.Requests()), 3+3*5)
+	testkit.Equal(t, "the exit code, job and issue", fmt.Sprint(gate.Exit, gate.Outputs["job"], gate.Outputs["issue"]), "0")
+	testkit.Equal(t, "requests", len(w.Requests()), 3+3*5)
 }

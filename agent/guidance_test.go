@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestNestedAndImportedGuidance(t *testing.T) {
@@ -16,20 +17,20 @@ func TestNestedAndImportedGuidance(t *testing.T) {
 	w.script["developer"] = edits(`mkdir api; echo FORGED | tee api/AGENTS.md web/own.md docs/style.md`)
 	w.expect(w.say("/execute"), "needs-person") // The change touches imported files.
 	for _, l := range w.launches {
-		says(t, l.Instructions, "docs/style.md, which AGENTS.md imports\n\nSTYLE", "TONE", "SPOT", "OWN",
+		testkit.Says(t, l.Instructions, "docs/style.md, which AGENTS.md imports\n\nSTYLE", "TONE", "SPOT", "OWN",
 			"web/AGENTS.md\n\nThis is for the files in web/ only")
-		neverSays(t, l.Instructions, "UNNAMED", "VENDORED", "FORGED", "root:")
-		equal(t, "copies", strings.Count(l.Instructions, "ROOT @")+strings.Count(l.Instructions, "WEB @"), 2)
+		testkit.NeverSays(t, l.Instructions, "UNNAMED", "VENDORED", "FORGED", "root:")
+		testkit.Equal(t, "copies", strings.Count(l.Instructions, "ROOT @")+strings.Count(l.Instructions, "WEB @"), 2)
 	}
 }
 
 func TestNestedGuidanceIsNotThatOfTheBaseBranch(t *testing.T) {
 	w := newWorld(t, config.Path, `{"defaults": {"base_branch": "next"}}`, "web/AGENTS.md", "DEFAULT RULE")
 	_, err := w.Commit("next", "Change the rule", fakehub.Put("web/AGENTS.md", "OTHER RULE"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.expect(w.say("/execute"), "done")
-	says(t, w.launches[0].Instructions, "DEFAULT RULE")
-	neverSays(t, w.launches[0].Instructions, "OTHER RULE")
+	testkit.Says(t, w.launches[0].Instructions, "DEFAULT RULE")
+	testkit.NeverSays(t, w.launches[0].Instructions, "OTHER RULE")
 }
 
 func TestTooMuchNestedGuidanceIsAWarning(t *testing.T) {
@@ -39,9 +40,9 @@ func TestTooMuchNestedGuidanceIsAWarning(t *testing.T) {
 	}
 	w := newWorld(t, files...)
 	w.expect(w.say("/execute"), "done")
-	says(t, w.launches[0].Instructions, "HOP5", "SHORT")
-	neverSays(t, w.launches[0].Instructions, "HOP6", "LONG")
-	says(t, strings.Join(w.ourComments(w.issue), ""), "did not get 2 files of instructions")
+	testkit.Says(t, w.launches[0].Instructions, "HOP5", "SHORT")
+	testkit.NeverSays(t, w.launches[0].Instructions, "HOP6", "LONG")
+	testkit.Says(t, strings.Join(w.ourComments(w.issue), ""), "did not get 2 files of instructions")
 }
 
 func TestAMissingPictureIsReportedUnlessAStrangerPostedIt(t *testing.T) {
@@ -49,6 +50,6 @@ func TestAMissingPictureIsReportedUnlessAStrangerPostedIt(t *testing.T) {
 	w.EditBody(w.issue, maintainer, "![a]("+w.URL+"/shot.png)")
 	w.Comment(w.issue, stranger, "![a]("+w.URL+"/other.png)")
 	w.expect(w.say("/execute"), "done")
-	says(t, fenced(w.launches[0].Prompt, "PICTURES"), "Not available", "shot.png")
-	says(t, strings.Join(w.ourComments(w.issue), ""), "did not get 1 picture,")
+	testkit.Says(t, fenced(w.launches[0].Prompt, "PICTURES"), "Not available", "shot.png")
+	testkit.Says(t, strings.Join(w.ourComments(w.issue), ""), "did not get 1 picture,")
 }

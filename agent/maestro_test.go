@@ -11,11 +11,12 @@ import (
 
 	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func (w *world) subjects() (subjects []string) {
 	commits, err := w.Log(branch)
-	must(w.t, err)
+	testkit.Must(w.T, err)
 	for _, commit := range commits[:len(commits)-1] {
 		subject, _, _ := strings.Cut(commit.Message, "\n")
 		subjects = append(subjects, subject)
@@ -42,7 +43,7 @@ func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
 	w.script["developer"] = together(2, func(l *launch) any {
 		if taskOf(l) == "c" {
 			l.sh("test -f a.txt -a -f b.txt")
-			equal(t, "the pull request is a draft meanwhile", w.onlyPull().Draft, true)
+			testkit.Equal(t, "the pull request is a draft meanwhile", w.onlyPull().Draft, true)
 			w.EditBody(1, maintainer, w.Issue(1).Body+"\nA note.")
 		}
 		return writesItsTask(l)
@@ -50,15 +51,15 @@ func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
 	w.expect(w.say("/architect #auto:engineer+execute+review"), "done")
 
 	pull := w.onlyPull()
-	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Add d"})
-	equal(t, "draft and labels", fmt.Sprint(pull.Draft, pull.Labels), "false ["+readyLabel+"]")
-	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done", "Tactics:done", "Work:done", "Review:done"})
-	equal(t, "closed tasks", strings.Count(fmt.Sprint(w.issueStates()), "closed completed"), 4)
-	equal(t, "work logs, reviews, status comments",
+	testkit.Equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Add d"})
+	testkit.Equal(t, "draft and labels", fmt.Sprint(pull.Draft, pull.Labels), "false ["+readyLabel+"]")
+	testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done", "Tactics:done", "Work:done", "Review:done"})
+	testkit.Equal(t, "closed tasks", strings.Count(fmt.Sprint(w.issueStates()), "closed completed"), 4)
+	testkit.Equal(t, "work logs, reviews, status comments",
 		[]int{strings.Count(pull.Body, "## Work Log"), len(w.Reviews(pull.Number)), len(w.ourComments(1))}, []int{1, 1, 1})
-	says(t, pull.Body, "Refs #1", "- #2 Write a", "- #5 Write d")
-	says(t, w.Issue(1).Body, "- [x] #2", "- [x] #5", "A note.")
-	neverSays(t, w.launchesOf("reviewer")[0].Prompt, "A note.")
+	testkit.Says(t, pull.Body, "Refs #1", "- #2 Write a", "- #5 Write d")
+	testkit.Says(t, w.Issue(1).Body, "- [x] #2", "- [x] #5", "A note.")
+	testkit.NeverSays(t, w.launchesOf("reviewer")[0].Prompt, "A note.")
 }
 
 func TestSequentialModeRunsOneTaskAtATime(t *testing.T) {
@@ -79,8 +80,8 @@ func TestATaskThatConflictsRunsAgainOnTheNewTip(t *testing.T) {
 		return finished("Add " + taskOf(l))
 	})
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	equal(t, "lines", slices.Sorted(strings.FieldsSeq(w.file(branch, "README.md"))), []string{"#", "Pond", "a", "b", "c"})
-	equal(t, "commits and launches", fmt.Sprint(w.subjects(), len(w.launchesOf("developer"))), "[Add a Add b Add c] 5")
+	testkit.Equal(t, "lines", slices.Sorted(strings.FieldsSeq(w.file(branch, "README.md"))), []string{"#", "Pond", "a", "b", "c"})
+	testkit.Equal(t, "commits and launches", fmt.Sprint(w.subjects(), len(w.launchesOf("developer"))), "[Add a Add b Add c] 5")
 }
 
 func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
@@ -96,14 +97,14 @@ func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
 				return writesItsTask(l)
 			}
 			w.expect(w.say("/engineer #auto:execute"), "stopped")
-			says(t, w.status(), "task #3")
-			says(t, w.Issue(1).Body, "- [x] #2", "- [ ] #3")
-			equal(t, "draft", w.onlyPull().Draft, true)
+			testkit.Says(t, w.status(), "task #3")
+			testkit.Says(t, w.Issue(1).Body, "- [x] #2", "- [ ] #3")
+			testkit.Equal(t, "draft", w.onlyPull().Draft, true)
 			w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/fix"), "refused")
 
 			w.script["developer"] = writesItsTask
 			w.expect(w.say(resume), "done")
-			equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Unfinished: Write b"})
+			testkit.Equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c", "Unfinished: Write b"})
 		})
 	}
 }
@@ -119,7 +120,7 @@ func TestADroppedTaskIsSkippedAndAnIdleOneIsRecorded(t *testing.T) {
 	}
 	w.expect(w.sayOn(4, maintainer, "/close"), "done")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "commits", w.subjects(), []string{"Add a", "Nothing to do"})
+	testkit.Equal(t, "commits", w.subjects(), []string{"Add a", "Nothing to do"})
 }
 
 func TestOneTaskCanBeRunFromItsOwnIssue(t *testing.T) {
@@ -129,7 +130,7 @@ func TestOneTaskCanBeRunFromItsOwnIssue(t *testing.T) {
 	w.expect(w.sayOn(2, maintainer, "/execute"), "done")
 	w.script["developer"] = writesItsTask
 	w.expect(w.say("/execute"), "done")
-	equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add b"})
+	testkit.Equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add b"})
 }
 
 func TestAWaveIsSpreadOverJobs(t *testing.T) {
@@ -140,23 +141,23 @@ func TestAWaveIsSpreadOverJobs(t *testing.T) {
 
 	job("2", "refused")
 	job("next", "refused")
-	equal(t, "tasks", job("first", "spread").outputs["tasks"], "[2,3]")
-	says(t, w.ourComments(1)[0], `"share_usd":1,"left_usd":2`)
+	testkit.Equal(t, "tasks", job("first", "spread").Outputs["tasks"], "[2,3]")
+	testkit.Says(t, w.ourComments(1)[0], `"share_usd":1,"left_usd":2`)
 	job("4", "refused")
 	w.expect(w.deliver(event, "INPUT_TASK=2", "GITHUB_RUN_ID=78"), "refused")
 	var jobs sync.WaitGroup
 	outcomes := make([]string, 2)
 	for i := range outcomes {
-		jobs.Go(func() { outcomes[i] = w.deliver(event, fmt.Sprint("INPUT_TASK=", i+2)).outputs["outcome"] })
+		jobs.Go(func() { outcomes[i] = w.deliver(event, fmt.Sprint("INPUT_TASK=", i+2)).Outputs["outcome"] })
 	}
 	jobs.Wait()
-	equal(t, "outcomes", outcomes, []string{"done", "done"})
+	testkit.Equal(t, "outcomes", outcomes, []string{"done", "done"})
 
-	equal(t, "tasks", job("rest", "done").outputs["tasks"], "[]")
-	equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c"})
-	equal(t, "architects, status comments",
+	testkit.Equal(t, "tasks", job("rest", "done").Outputs["tasks"], "[]")
+	testkit.Equal(t, "commits", w.subjects(), []string{"Add a", "Add b", "Add c"})
+	testkit.Equal(t, "architects, status comments",
 		[]int{len(w.launchesOf("architect")), strings.Count(fmt.Sprint(w.ourComments(1)), "autoducks:status")}, []int{1, 1})
-	neverSays(t, w.ourComments(1)[0]+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
+	testkit.NeverSays(t, w.ourComments(1)[0]+fmt.Sprint(w.Issue(1).Labels), "share_usd", "orchestrating")
 }
 
 const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverage; ` +
@@ -166,8 +167,8 @@ func TestFailedChecksGoBackToTheWorker(t *testing.T) {
 	w := configured(t, checked)
 	w.script["developer"] = func(l *launch) any { return edits([]string{"echo honk", "echo quack"}[l.nth-1] + " > greeting.txt")(l) }
 	w.expect(w.say("/execute"), "done")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "FAILED_CHECKS"), "NO QUACK")
-	equal(t, "commits", len(w.subjects()), 1)
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "FAILED_CHECKS"), "NO QUACK")
+	testkit.Equal(t, "commits", len(w.subjects()), 1)
 	if _, err := w.ReadFile(branch, "coverage"); err == nil {
 		t.Error("a check's file was published")
 	}
@@ -177,12 +178,12 @@ func TestAChangeThatStillFailsIsADraftUntilFixed(t *testing.T) {
 	w := configured(t, checked)
 	w.script["developer"] = edits("echo honk > greeting.txt")
 	w.expect(w.say("/execute"), "failed")
-	equal(t, "launches, draft, labels", fmt.Sprint(len(w.launches), w.onlyPull().Draft, w.onlyPull().Labels), "3 true []")
+	testkit.Equal(t, "launches, draft, labels", fmt.Sprint(len(w.launches), w.onlyPull().Draft, w.onlyPull().Labels), "3 true []")
 
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	says(t, fenced(w.launchesOf("developer")[3].Prompt, "LAST_RUN"), "NO QUACK")
-	equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "false ["+readyLabel+"]")
+	testkit.Says(t, fenced(w.launchesOf("developer")[3].Prompt, "LAST_RUN"), "NO QUACK")
+	testkit.Equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "false ["+readyLabel+"]")
 }
 
 func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
@@ -195,7 +196,7 @@ func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
 		return writesItsTask(l)
 	})
 	w.expect(w.say("/engineer #auto:execute"), "failed")
-	equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "true []")
+	testkit.Equal(t, "draft, labels", fmt.Sprint(w.onlyPull().Draft, w.onlyPull().Labels), "true []")
 }
 
 func TestAFixRoundThatCallsForHelpLeavesNoReadyLabel(t *testing.T) {
@@ -206,7 +207,7 @@ func TestAFixRoundThatCallsForHelpLeavesNoReadyLabel(t *testing.T) {
 		return object{"outcome": []string{"done", "needs_person"}[l.nth-1], "title": "Greet", "summary": "Help."}
 	}
 	w.expect(w.say("/execute"), "needs-person")
-	equal(t, "labels", len(w.onlyPull().Labels), 0)
+	testkit.Equal(t, "labels", len(w.onlyPull().Labels), 0)
 }
 
 func TestTheNeedForAnotherRepositorySurvivesAFailedRun(t *testing.T) {
@@ -219,22 +220,22 @@ func TestTheNeedForAnotherRepositorySurvivesAFailedRun(t *testing.T) {
 	w.expect(w.say("/execute"), "failed")
 	w.script["reviewer"] = finds()
 	w.expect(w.say("/execute"), "done")
-	equal(t, "labels", w.onlyPull().Labels, []string{"autoducks:cross-repo", readyLabel})
+	testkit.Equal(t, "labels", w.onlyPull().Labels, []string{"autoducks:cross-repo", readyLabel})
 }
 
 func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
 	w := newWorld(t)
 	w.expect(w.say("/execute"), "done")
-	says(t, w.ourComments(2)[0], "merge.ci_workflows", "personal or App token")
+	testkit.Says(t, w.ourComments(2)[0], "merge.ci_workflows", "personal or App token")
 
 	w = newWorld(t, ".autoducks/autoducks.json", `{"merge": {"ci_workflows": ["ci.yml"]}}`,
 		".github/workflows/ci.yml", "on: workflow_dispatch")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref), fmt.Sprint(1, "ci.yml", branch))
-	neverSays(t, w.ourComments(2)[0], "CI")
+	testkit.Equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref), fmt.Sprint(1, "ci.yml", branch))
+	testkit.NeverSays(t, w.ourComments(2)[0], "CI")
 
 	w.Inject(fakehub.Fault{Match: "dispatches", Status: 403})
 	w.script["developer"] = edits("echo more >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	says(t, w.ourComments(2)[0], "actions: write")
+	testkit.Says(t, w.ourComments(2)[0], "actions: write")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // delivered is a world whose issue has a ready pull request, #2, and whose next developer adds a line.
@@ -31,7 +32,7 @@ func (w *world) meanwhile(act func()) {
 func (w *world) isReady() bool { return slices.Contains(w.Pull(2).Labels, readyLabel) }
 
 func (w *world) withPersonalToken() *world {
-	w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
 	return w
 }
 
@@ -40,12 +41,12 @@ func TestTheLabelIsOffFromTheStartOfAFixUntilItDelivers(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/fix it is wrong"), "failed")
-	equal(t, "ready after a fix that could not even fetch", w.isReady(), false)
-	says(t, w.status(), "took the ready label off #2")
+	testkit.Equal(t, "ready after a fix that could not even fetch", w.isReady(), false)
+	testkit.Says(t, w.status(), "took the ready label off #2")
 
 	w.ClearFaults()
 	w.expect(w.say("/fix it is wrong"), "done")
-	equal(t, "ready after delivery", w.isReady(), true)
+	testkit.Equal(t, "ready after delivery", w.isReady(), true)
 }
 
 func TestAPersonsPushIsBuiltOnAndCheckedAgain(t *testing.T) {
@@ -56,9 +57,9 @@ func TestAPersonsPushIsBuiltOnAndCheckedAgain(t *testing.T) {
 	}
 	w.meanwhile(func() { _, _ = w.Commit(branch, "Mine", fakehub.Put("mine.txt", "x")) })
 	w.expect(w.say("/fix"), "done")
-	equal(t, "files", []string{w.file(branch, "mine.txt"), w.file(branch, "greeting.txt")}, []string{"x", "quack\nhonk\n"})
-	says(t, w.launchesOf("developer")[2].Prompt, "<<<FAILED_CHECKS")
-	equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add a greeting", "Mine"})
+	testkit.Equal(t, "files", []string{w.file(branch, "mine.txt"), w.file(branch, "greeting.txt")}, []string{"x", "quack\nhonk\n"})
+	testkit.Says(t, w.launchesOf("developer")[2].Prompt, "<<<FAILED_CHECKS")
+	testkit.Equal(t, "commits", w.subjects(), []string{"Add a greeting", "Add a greeting", "Mine"})
 }
 
 func TestAChangeThatConflictsWithAPersonsPushIsMadeAgain(t *testing.T) {
@@ -66,7 +67,7 @@ func TestAChangeThatConflictsWithAPersonsPushIsMadeAgain(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.meanwhile(func() { _, _ = w.Commit(branch, "Mine", fakehub.Put("greeting.txt", "moo\n")) })
 	w.expect(w.say("/fix"), "done")
-	equal(t, "file", w.file(branch, "greeting.txt"), "moo\nhonk\n")
+	testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "moo\nhonk\n")
 }
 
 func TestAPushDuringTheReviewIsNotCalledReady(t *testing.T) {
@@ -77,7 +78,7 @@ func TestAPushDuringTheReviewIsNotCalledReady(t *testing.T) {
 		return finds()(l)
 	}
 	w.expect(w.say("/execute"), "needs-person")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Equal(t, "ready", w.isReady(), false)
 }
 
 func TestClosingStopsTheWorkAndKeepsIt(t *testing.T) {
@@ -87,8 +88,8 @@ func TestClosingStopsTheWorkAndKeepsIt(t *testing.T) {
 			w := delivered(t, newWorld(t))
 			tip := w.Head(branch)
 			w.meanwhile(func() { w.SetState(number, maintainer, "closed") })
-			says(t, w.expect(w.sayOn(2, maintainer, "/fix"), "cancelled").summary, fmt.Sprintf("#%d was closed", number), "+honk")
-			equal(t, "tip and label", []any{w.Head(branch), w.isReady()}, []any{tip, false})
+			testkit.Says(t, w.expect(w.sayOn(2, maintainer, "/fix"), "cancelled").Summary, fmt.Sprintf("#%d was closed", number), "+honk")
+			testkit.Equal(t, "tip and label", []any{w.Head(branch), w.isReady()}, []any{tip, false})
 		})
 	}
 }
@@ -107,12 +108,12 @@ func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
 				w.expect(w.say("/fix"), "done")
 				veto.give(w)
 				for range 2 {
-					says(t, w.expect(w.say("/fix"), "needs-person").summary, "not marked ready", maintainer)
-					equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, name == "draft"})
+					testkit.Says(t, w.expect(w.say("/fix"), "needs-person").Summary, "not marked ready", maintainer)
+					testkit.Equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, name == "draft"})
 				}
 				veto.lift(w)
 				w.expect(w.say("/fix"), "done")
-				equal(t, "ready", w.isReady(), true)
+				testkit.Equal(t, "ready", w.isReady(), true)
 			})
 		}
 	}
@@ -122,7 +123,7 @@ func TestOurOwnWithdrawalInAPullOfTheFirstReleaseIsNoVeto(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
 	w.EditBody(2, fakehub.ActionsBot, strings.Replace(w.Pull(2).Body, `,"own":{}`, "", 1))
-	neverSays(t, w.Pull(2).Body, `"own"`)
+	testkit.NeverSays(t, w.Pull(2).Body, `"own"`)
 	w.Unlabel(2, fakehub.ActionsBot, readyLabel)
 	w.expect(w.say("/fix"), "done")
 }
@@ -130,7 +131,7 @@ func TestOurOwnWithdrawalInAPullOfTheFirstReleaseIsNoVeto(t *testing.T) {
 func TestFixPostsItsAnswerAndKeepsTheDescriptionTrue(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
-	says(t, w.Pull(2).Body, "Refs #1\nCloses #1\n")
+	testkit.Says(t, w.Pull(2).Body, "Refs #1\nCloses #1\n")
 	answer := func(script, summary string) {
 		w.script["developer"] = func(l *launch) any {
 			l.sh(script)
@@ -139,24 +140,24 @@ func TestFixPostsItsAnswerAndKeepsTheDescriptionTrue(t *testing.T) {
 	}
 	answer("echo honk > greeting.txt", "It honks now.")
 	w.expect(w.say("/fix"), "done")
-	says(t, w.status(), "It honks now.")
-	says(t, w.Pull(2).Body, "It honks now.")
+	testkit.Says(t, w.status(), "It honks now.")
+	testkit.Says(t, w.Pull(2).Body, "It honks now.")
 
 	answer("true", "The test is flaky.")
 	w.expect(w.say("/fix CI is red"), "no-change")
-	says(t, w.status(), "@olive", "The test is flaky.")
-	equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
+	testkit.Says(t, w.status(), "@olive", "The test is flaky.")
+	testkit.Equal(t, "reviews and label", []any{len(w.launchesOf("reviewer")), w.isReady()}, []any{2, false})
 }
 
 func TestFixChangesATaskThatHasLanded(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	says(t, w.onlyPull().Body, "Quack twice.", "Write a (", "): It is done.")
+	testkit.Says(t, w.onlyPull().Body, "Quack twice.", "Write a (", "): It is done.")
 	w.expect(w.sayOn(2, maintainer, "/fix"), "no-change")
 	w.script["developer"] = edits("git mv a.txt x.txt")
 	w.expect(w.sayOn(2, maintainer, "/fix rename it"), "done")
-	equal(t, "file and labels", fmt.Sprint(w.file(branch, "x.txt"), w.onlyPull().Labels), "a\n[]")
+	testkit.Equal(t, "file and labels", fmt.Sprint(w.file(branch, "x.txt"), w.onlyPull().Labels), "a\n[]")
 }
 
 func TestAPlansPullGetsTheReviewersTitle(t *testing.T) {
@@ -164,7 +165,7 @@ func TestAPlansPullGetsTheReviewersTitle(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Add two greetings"} }
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	equal(t, "title", w.onlyPull().Title, "Add two greetings")
+	testkit.Equal(t, "title", w.onlyPull().Title, "Add two greetings")
 }
 
 func TestARepeatAfterAFailureInPublishingCallsNoModel(t *testing.T) {
@@ -178,8 +179,8 @@ func TestARepeatAfterAFailureInPublishingCallsNoModel(t *testing.T) {
 			w.ClearFaults()
 			paid := len(w.launches)
 			w.expect(w.say("/execute"), "done")
-			equal(t, "launches, label and title", []any{len(w.launches), w.isReady(), w.Pull(2).Title}, []any{paid, true, "Add a greeting"})
-			says(t, w.ourComments(2)[0], "Too loud")
+			testkit.Equal(t, "launches, label and title", []any{len(w.launches), w.isReady(), w.Pull(2).Title}, []any{paid, true, "Add a greeting"})
+			testkit.Says(t, w.ourComments(2)[0], "Too loud")
 		})
 	}
 }
@@ -191,7 +192,7 @@ func TestAFailedReviewIsAllThatARepeatPaysFor(t *testing.T) {
 	w.expect(w.say("/execute"), "failed")
 	w.script["reviewer"] = finds()
 	w.expect(w.say("/fix"), "done")
-	equal(t, "developers", len(w.launchesOf("developer")), 1)
+	testkit.Equal(t, "developers", len(w.launchesOf("developer")), 1)
 }
 
 func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
@@ -199,9 +200,9 @@ func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Fork: maintainer, Head: "main", Labels: []string{readyLabel}})
 	w.script["reviewer"] = finds(fault("Wrong", "a b.txt", 1))
-	neverSays(t, w.expect(w.sayOn(pull, maintainer, "/review"), "done").summary, "`/fix`")
-	neverSays(t, w.expect(w.sayOn(pull, maintainer, "/fix"), "refused").summary, "`/review`")
-	equal(t, "the label of a pull request that /fix cannot change", w.isReady(), true)
+	testkit.NeverSays(t, w.expect(w.sayOn(pull, maintainer, "/review"), "done").Summary, "`/fix`")
+	testkit.NeverSays(t, w.expect(w.sayOn(pull, maintainer, "/fix"), "refused").Summary, "`/review`")
+	testkit.Equal(t, "the label of a pull request that /fix cannot change", w.isReady(), true)
 }
 
 func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
@@ -209,13 +210,13 @@ func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/engineer #auto:execute it is wrong"), "failed")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Equal(t, "ready", w.isReady(), false)
 
 	w = newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer #auto:execute"), "done")
 	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.sayOn(2, maintainer, "/fix it is wrong"), "failed")
-	equal(t, "labels", len(w.onlyPull().Labels), 0)
+	testkit.Equal(t, "labels", len(w.onlyPull().Labels), 0)
 }
 
 func TestAFixThatChangesNothingStillSeesThatItWasClosed(t *testing.T) {
@@ -223,7 +224,7 @@ func TestAFixThatChangesNothingStillSeesThatItWasClosed(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.script["developer"] = edits("true")
 	w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
-	neverSays(t, w.expect(w.say("/fix"), "cancelled").summary, "Put it back")
+	testkit.NeverSays(t, w.expect(w.say("/fix"), "cancelled").Summary, "Put it back")
 }
 
 func TestAVetoAndItsEndCountBeforeGitHubListsThem(t *testing.T) {
@@ -234,8 +235,8 @@ func TestAVetoAndItsEndCountBeforeGitHubListsThem(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	listOnly(w, "[]")
 	w.meanwhile(func() { w.SetDraft(2, maintainer, true) })
-	says(t, w.expect(w.say("/fix"), "needs-person").summary, "made it a draft")
-	equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, true})
+	testkit.Says(t, w.expect(w.say("/fix"), "needs-person").Summary, "made it a draft")
+	testkit.Equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, true})
 
 	w = delivered(t, newWorld(t))
 	listOnly(w, `[{"event": "unlabeled", "actor": {"login": "olive"}, "label": {"name": "`+readyLabel+`"}}]`)
@@ -252,7 +253,7 @@ func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
 			w.script["reviewer"] = finds()
 			w.Comment(w.issue, login, "It should honk.")
 			w.expect(w.say("/fix"), "done")
-			equal(t, "developers", len(w.launchesOf("developer")), developers)
+			testkit.Equal(t, "developers", len(w.launchesOf("developer")), developers)
 		})
 	}
 }
@@ -273,9 +274,9 @@ func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": "Done.", "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "failed")
-	must(t, w.ForcePush(branch, maintainer, reviewed))
+	testkit.Must(t, w.ForcePush(branch, maintainer, reviewed))
 	w.expect(w.say("/fix"), "needs-person")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Equal(t, "ready", w.isReady(), false)
 }
 
 func TestARunThatDiedJustBeforeTheLabelIsFinishedByARepeat(t *testing.T) {
@@ -285,5 +286,5 @@ func TestARunThatDiedJustBeforeTheLabelIsFinishedByARepeat(t *testing.T) {
 	w.expect(w.say("/execute"), "failed")
 	w.ClearFaults()
 	w.expect(w.say("/execute"), "done")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }

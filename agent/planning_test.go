@@ -8,6 +8,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/plan"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func designs(solution string) func(*launch) any {
@@ -61,9 +62,9 @@ func TestAStrangerIsDeniedEachVerbBeforeAnySideEffect(t *testing.T) {
 		t.Run(verb, func(t *testing.T) {
 			w := newWorld(t)
 			ran := w.expect(w.sayOn(w.issue, stranger, "/"+verb), "denied")
-			equal(t, "reactions", w.Reactions(ran.comment), []string{"-1"})
-			equal(t, "writes, which are the reaction and the denial", len(w.Writes()), 2)
-			equal(t, "launches", len(w.launches), 0)
+			testkit.Equal(t, "reactions", w.Reactions(ran.comment), []string{"-1"})
+			testkit.Equal(t, "writes, which are the reaction and the denial", len(w.Writes()), 2)
+			testkit.Equal(t, "launches", len(w.launches), 0)
 		})
 	}
 }
@@ -71,19 +72,19 @@ func TestAStrangerIsDeniedEachVerbBeforeAnySideEffect(t *testing.T) {
 func TestTheArchitectKeepsThePersonsTextAndRevisesItsOwn(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/architect"), "done")
-	says(t, w.Issue(1).Body, "<!-- autoducks:design:proposed_solution:begin -->\n## Proposed solution\n\nQuack twice.\n"+
+	testkit.Says(t, w.Issue(1).Body, "<!-- autoducks:design:proposed_solution:begin -->\n## Proposed solution\n\nQuack twice.\n"+
 		"<!-- autoducks:design:proposed_solution:end -->", "Say quack.")
-	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done"})
-	equal(t, "read-only", w.launches[0].bench.checkout.ReadOnly, true)
+	testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done"})
+	testkit.Equal(t, "read-only", w.launches[0].Checkout.ReadOnly, true)
 
 	w.expect(w.say("/engineer"), "done")
 	w.EditBody(1, maintainer, w.Issue(1).Body+"\n\nAnd honk.")
 	w.script["architect"] = designs("Quack thrice.")
 	w.expect(w.say("/design"), "done")
-	says(t, w.Issue(1).Body, "Quack thrice.", "Say quack.\n\nAnd honk.")
-	neverSays(t, w.Issue(1).Body, "Quack twice.", "tactical")
-	equal(t, "headings", strings.Count(w.Issue(1).Body, "Original request"), 1)
-	equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done"})
+	testkit.Says(t, w.Issue(1).Body, "Quack thrice.", "Say quack.\n\nAnd honk.")
+	testkit.NeverSays(t, w.Issue(1).Body, "Quack twice.", "tactical")
+	testkit.Equal(t, "headings", strings.Count(w.Issue(1).Body, "Original request"), 1)
+	testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"Feature", "Design:done"})
 }
 
 func TestAnEditDuringTheRunIsNotOverwritten(t *testing.T) {
@@ -92,9 +93,9 @@ func TestAnEditDuringTheRunIsNotOverwritten(t *testing.T) {
 		answer := w.script[role]
 		w.script[role] = func(l *launch) any { w.EditBody(1, maintainer, "Changed my mind."); return answer(l) }
 		w.expect(w.say("/engineer"), "failed")
-		equal(t, "body", w.Issue(1).Body, "Changed my mind.")
-		equal(t, "tasks", len(w.issueStates()), 0)
-		says(t, w.status(), "edited during the run", map[string]string{"architect": "Quack twice.", "engineer": "Make a.txt."}[role])
+		testkit.Equal(t, "body", w.Issue(1).Body, "Changed my mind.")
+		testkit.Equal(t, "tasks", len(w.issueStates()), 0)
+		testkit.Says(t, w.status(), "edited during the run", map[string]string{"architect": "Quack twice.", "engineer": "Make a.txt."}[role])
 	}
 }
 
@@ -110,8 +111,8 @@ func TestOnlyOurOwnEditsSinceTheEventAreTakenIn(t *testing.T) {
 			}
 			w.expect(w.deliver(queued), "done")
 			prompt := w.launchesOf("developer")[0].Prompt
-			neverSays(t, prompt, "INJECTED")
-			equal(t, "the design is in the prompt", strings.Contains(prompt, "Quack twice."), !tamper)
+			testkit.NeverSays(t, prompt, "INJECTED")
+			testkit.Equal(t, "the design is in the prompt", strings.Contains(prompt, "Quack twice."), !tamper)
 		})
 	}
 }
@@ -119,17 +120,17 @@ func TestOnlyOurOwnEditsSinceTheEventAreTakenIn(t *testing.T) {
 func TestTheEngineerWritesWavesAndKeepsOrClosesTasks(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b:a", "c")
 	w.expect(w.say("/engineer"), "done")
-	equal(t, "the architect ran first", w.launches[0].Name, "architect")
-	says(t, w.Issue(1).Body, "<!-- autoducks:tactical:begin -->\n## Plan\n\n```yaml\nwaves:\n  - name: Wave 1\n    tasks: [2, 4]\n"+
+	testkit.Equal(t, "the architect ran first", w.launches[0].Name, "architect")
+	testkit.Says(t, w.Issue(1).Body, "<!-- autoducks:tactical:begin -->\n## Plan\n\n```yaml\nwaves:\n  - name: Wave 1\n    tasks: [2, 4]\n"+
 		"  - name: Wave 2\n    tasks: [3]\n```", "## Progress\n\n- [ ] #2 Write a")
-	says(t, w.Issue(2).Body, "## Summary", "## Tasks", "## Acceptance Criteria")
-	equal(t, "sub-issues and labels", fmt.Sprint(w.Issue(1).SubIssues, w.Issue(1).Labels, w.Issue(2).Labels),
+	testkit.Says(t, w.Issue(2).Body, "## Summary", "## Tasks", "## Acceptance Criteria")
+	testkit.Equal(t, "sub-issues and labels", fmt.Sprint(w.Issue(1).SubIssues, w.Issue(1).Labels, w.Issue(2).Labels),
 		"[2 3 4] [Feature Design:done Tactics:done] [Task]")
 
 	w.script["engineer"] = plans("c", "d:c")
 	w.expect(w.say("/tactics"), "done")
-	says(t, fenced(w.launchesOf("engineer")[1].Prompt, "EARLIER_TASKS"), "id: b")
-	equal(t, "tasks", w.issueStates(),
+	testkit.Says(t, fenced(w.launchesOf("engineer")[1].Prompt, "EARLIER_TASKS"), "id: b")
+	testkit.Equal(t, "tasks", w.issueStates(),
 		[]string{"#2 Write a closed not_planned", "#3 Write b closed not_planned", "#4 Write c open", "#5 Write d open"})
 }
 
@@ -137,22 +138,22 @@ func TestAPlanOfOneTaskStaysInline(t *testing.T) {
 	w := configured(t, `{"orchestrator": {"plan_first": true}}`).withCrew("a")
 	w.script["developer"] = edits("touch a")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "tasks", len(w.issueStates()), 0)
-	says(t, fenced(w.launchesOf("developer")[0].Prompt, "ISSUE_BODY"), "Quack twice.", "## Acceptance Criteria")
+	testkit.Equal(t, "tasks", len(w.issueStates()), 0)
+	testkit.Says(t, fenced(w.launchesOf("developer")[0].Prompt, "ISSUE_BODY"), "Quack twice.", "## Acceptance Criteria")
 }
 
 func TestQuestionsStopTheChainAndTheAnswersReachTheNextRun(t *testing.T) {
 	w := newWorld(t).withCrew()
 	w.script["engineer"] = func(*launch) any { return object{"questions": []string{"How loud?"}, "tasks": []any{}} }
 	w.expect(w.say("/engineer #auto:execute"), "needs-person")
-	says(t, w.status(), "1. How loud?")
-	equal(t, "branches and labels", fmt.Sprint(w.Branches(), w.Issue(1).Labels), "[main] [Feature Design:done]")
+	testkit.Says(t, w.status(), "1. How loud?")
+	testkit.Equal(t, "branches and labels", fmt.Sprint(w.Branches(), w.Issue(1).Labels), "[main] [Feature Design:done]")
 
 	w.Comment(1, maintainer, "Very.")
 	w.script["engineer"] = plans("a")
 	w.expect(w.say("/engineer"), "done")
 	prompt := w.launchesOf("engineer")[1].Prompt
-	says(t, fenced(prompt, "LAST_RUN")+fenced(prompt, "COMMENTS"), "How loud?", "Very.")
+	testkit.Says(t, fenced(prompt, "LAST_RUN")+fenced(prompt, "COMMENTS"), "How loud?", "Very.")
 }
 
 func TestAnInvalidResultIsRetriedOnceWithTheReason(t *testing.T) {
@@ -171,12 +172,12 @@ func TestAnInvalidResultIsRetriedOnceWithTheReason(t *testing.T) {
 			good := w.script[test.role]
 			w.script[test.role] = func(l *launch) any { return map[bool]func(*launch) any{true: good, false: test.bad}[l.nth == 4](l) }
 			w.expect(w.say("/engineer"), "failed")
-			says(t, w.status(), "invalid twice", reason)
-			says(t, w.Issue(1).Body, "Say quack.")
-			equal(t, "launches and tasks", []int{len(w.launchesOf(test.role)), len(w.issueStates())}, []int{2, 0})
+			testkit.Says(t, w.status(), "invalid twice", reason)
+			testkit.Says(t, w.Issue(1).Body, "Say quack.")
+			testkit.Equal(t, "launches and tasks", []int{len(w.launchesOf(test.role)), len(w.issueStates())}, []int{2, 0})
 
 			w.expect(w.say("/engineer"), "done")
-			says(t, fenced(w.launchesOf(test.role)[3].Prompt, "REASON"), reason)
+			testkit.Says(t, fenced(w.launchesOf(test.role)[3].Prompt, "REASON"), reason)
 		})
 	}
 }
@@ -187,7 +188,7 @@ func TestDesignAndPlanAreFixedOnceWorkHasBegun(t *testing.T) {
 	w.expect(w.say("/architect"), "refused")
 	w.expect(w.say("/engineer"), "refused")
 	w.expect(w.say("/architect #auto:engineer+execute"), "done")
-	equal(t, "body", w.Issue(1).Body, "Say quack.")
+	testkit.Equal(t, "body", w.Issue(1).Body, "Say quack.")
 }
 
 func TestAPlanCannotNameJustAnyIssue(t *testing.T) {
@@ -208,7 +209,7 @@ func TestAPlanCannotNameJustAnyIssue(t *testing.T) {
 			}
 			w.EditBody(1, maintainer, plan.Body{Tactical: plan.Tactical([]plan.Wave{{Tasks: []int{2}}}, nil)}.String())
 			w.expect(w.say("/execute"), test.outcome)
-			equal(t, "it was closed", w.Issue(2).State == "closed", test.outcome == "done")
+			testkit.Equal(t, "it was closed", w.Issue(2).State == "closed", test.outcome == "done")
 		})
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // underPolicy is a world that extends a second repository, where wes writes and sam is only in CODEOWNERS.
@@ -15,13 +16,13 @@ func underPolicy(t *testing.T, policy, own string) (*world, *fakehub.Hub) {
 	w.AddPerson(fakehub.Person{Login: "wes", Role: fakehub.Write})
 	w.AddPerson(fakehub.Person{Login: "sam"})
 	other, err := fakehub.Start(fakehub.Options{Name: "policy", NoListener: true, Files: map[string]string{config.Path: "{" + policy + "}"}})
-	must(t, err)
+	testkit.Must(t, err)
 	both := http.NewServeMux()
 	both.Handle("/", w.Hub)
 	both.Handle("/repos/acme/policy/", other)
 	server := httptest.NewServer(both)
 	t.Cleanup(func() { server.Close(); other.Close() })
-	w.env = []string{"GITHUB_API_URL=" + server.URL, "INPUT_DRY-RUN=true", "AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
+	w.Env = []string{"GITHUB_API_URL=" + server.URL, "INPUT_DRY-RUN=true", "AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
 	return w, other
 }
 
@@ -45,8 +46,8 @@ func TestARepositoryCanOnlyNarrowThePolicysTrust(t *testing.T) {
 		{`"per_agent": {"execute": {"trusted_associations": ["MEMBER"]}}`, `"trusted_associations": ["MEMBER", "COLLABORATOR"]`, "wes", "denied"},
 	} {
 		w, _ := underPolicy(t, `"security": {`+test.policy+`}`, `"security": {`+test.own+`}`)
-		if ran := w.sayOn(w.issue, test.login, "/execute"); ran.outputs["outcome"] != test.want {
-			t.Errorf("%v:\n%s", test, ran.summary)
+		if ran := w.sayOn(w.issue, test.login, "/execute"); ran.Outputs["outcome"] != test.want {
+			t.Errorf("%v:\n%s", test, ran.Summary)
 		}
 	}
 }
@@ -55,7 +56,7 @@ func TestAPolicyAlsoDecidesWhoseIssueReachesAWorker(t *testing.T) {
 	t.Parallel()
 	w, _ := underPolicy(t, ``, `"security": {"allow": ["sam"]}`)
 	sams := w.OpenIssue(fakehub.Issue{Author: "sam", Title: "Greet", Body: "Say quack."})
-	says(t, w.expect(w.sayOn(sams, maintainer, "/execute"), "denied").summary, "by the policy in extends")
+	testkit.Says(t, w.expect(w.sayOn(sams, maintainer, "/execute"), "denied").Summary, "by the policy in extends")
 
 	w, _ = underPolicy(t, `"security": {"per_agent": {"execute": {"deny": ["sam"]}}}`, `"security": {"per_agent": {"execute": {"deny": []}}}`)
 	w.expect(w.sayOn(w.OpenIssue(fakehub.Issue{Author: "sam", Title: "Greet"}), maintainer, "/execute --vouch"), "denied")
@@ -69,10 +70,10 @@ func TestNoModeRunsWithoutItsPolicy(t *testing.T) {
 		event := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
 		for mode, exit := range map[string]int{"authorize": 77, "run-agent": 77, "gated-merge": 1} {
 			ran := w.deliver(event, "INPUT_MODE="+mode, "INPUT_DRY-RUN=false")
-			equal(t, mode, ran.exit, exit)
-			says(t, ran.summary, "extends: could not read .autoducks/autoducks.json of acme/policy")
+			testkit.Equal(t, mode, ran.Exit, exit)
+			testkit.Says(t, ran.Summary, "extends: could not read .autoducks/autoducks.json of acme/policy")
 		}
-		equal(t, "launches", len(w.launches), 0)
-		says(t, w.Comments(w.issue)[1].Body, "extends could not be read")
+		testkit.Equal(t, "launches", len(w.launches), 0)
+		testkit.Says(t, w.Comments(w.issue)[1].Body, "extends could not be read")
 	}
 }

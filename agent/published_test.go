@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // once edits in the first launch only, as a developer does that stands by its work.
@@ -20,7 +21,7 @@ func once(script string) func(*launch) any {
 
 // changedPaths are those in the summary's list.
 func changedPaths(ran result) []string {
-	_, list, _ := strings.Cut(ran.summary, "### Files changed\n\n")
+	_, list, _ := strings.Cut(ran.Summary, "### Files changed\n\n")
 	list, _, _ = strings.Cut(list, "\n\n")
 	return strings.Fields(strings.NewReplacer("- ", "", "`", "").Replace(list))
 }
@@ -61,8 +62,8 @@ func TestOnlyTheWorkersEditsArePublished(t *testing.T) {
 			w := newWorld(t, test.files...)
 			w.script["developer"] = edits(test.script + "\necho quack > zz")
 			ran := w.expect(w.say("/execute"), "done")
-			equal(t, "paths", changedPaths(ran), strings.Fields(test.want+" zz"))
-			says(t, w.status(), test.is)
+			testkit.Equal(t, "paths", changedPaths(ran), strings.Fields(test.want+" zz"))
+			testkit.Says(t, w.status(), test.is)
 		})
 	}
 }
@@ -74,23 +75,23 @@ func TestMovedFilesCountTowardsNoLimit(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	w.script["developer"] = edits("mv old new")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "a moved file", w.file(branch, "new/aaaa"), "1\n")
+	testkit.Equal(t, "a moved file", w.file(branch, "new/aaaa"), "1\n")
 }
 
 func TestTheTreeThatPassedIsTheTreeThatIsPushed(t *testing.T) {
 	t.Parallel()
 	w := configured(t, `{"checks": {"commands": [{"name": "fmt", "run": "sed -i s/quack/QUACK/ greeting.txt; touch report"}]}}`)
-	equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"greeting.txt"})
-	equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
-	says(t, w.Pull(2).Body, "ran for "+w.Head(branch)[:12]+": ✅ `fmt` passed.")
+	testkit.Equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"greeting.txt"})
+	testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
+	testkit.Says(t, w.Pull(2).Body, "ran for "+w.Head(branch)[:12]+": ✅ `fmt` passed.")
 
 	w = newWorld(t, ".gitignore", "build/\n", config.Path, `{"checks": {"commands": [{"run": "test -f build/a.go"}]}}`)
 	w.script["developer"] = func(l *launch) any {
 		return edits([]string{"mkdir build; touch build/a.go b.go", "git add --force build/a.go"}[l.nth-1])(l)
 	}
-	equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"b.go", "build/a.go"})
-	equal(t, "what the developer was told", fenced(w.launches[1].Prompt, "IGNORED_FILES"), "build/a.go")
-	neverSays(t, w.status(), "git ignores")
+	testkit.Equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "done")), []string{"b.go", "build/a.go"})
+	testkit.Equal(t, "what the developer was told", fenced(w.launches[1].Prompt, "IGNORED_FILES"), "build/a.go")
+	testkit.NeverSays(t, w.status(), "git ignores")
 }
 
 func TestTheChecksSeeOnlyWhatIsPushed(t *testing.T) {
@@ -112,9 +113,9 @@ func TestTheChecksSeeOnlyWhatIsPushed(t *testing.T) {
 				config.Path, fmt.Sprintf(`{"checks": {"max_iterations": 2, "commands": [{"name": "tests", "run": %q}]}}`, test.check))
 			w.script["developer"] = once(test.script + "; echo quack > greeting.txt")
 			w.expect(w.say("/execute"), "failed")
-			says(t, w.onlyPull().Body, "❌ `tests` failed")
-			says(t, w.status(), test.named)
-			says(t, fenced(w.launches[1].Prompt, "IGNORED_FILES")+fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), test.named)
+			testkit.Says(t, w.onlyPull().Body, "❌ `tests` failed")
+			testkit.Says(t, w.status(), test.named)
+			testkit.Says(t, fenced(w.launches[1].Prompt, "IGNORED_FILES")+fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), test.named)
 		})
 	}
 }
@@ -123,7 +124,7 @@ func TestWhatAFailedCheckMadeIsGoneForTheNextRound(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ".gitignore", "again\n", config.Path, `{"checks": {"commands": [{"run": "test -f again || ! touch again"}]}}`)
 	w.expect(w.say("/execute"), "failed")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Equal(t, "ready", w.isReady(), false)
 }
 
 func TestTheDetectedTestsAreTheCheck(t *testing.T) {
@@ -136,12 +137,12 @@ func TestTheDetectedTestsAreTheCheck(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := configured(t, test.config)
-			w.setup.Checks, w.setup.Notes = []config.Check{{Name: "tests", Run: test.run}}, []string{"there is no Go 9"}
-			says(t, w.expect(w.say("/execute"), test.outcome).summary, "there is no Go 9")
-			says(t, w.Pull(2).Body, test.says)
-			equal(t, "what the worker was told", fenced(w.launches[0].Prompt, "SETUP"), "there is no Go 9")
+			w.Workers.Setup.Checks, w.Workers.Setup.Notes = []config.Check{{Name: "tests", Run: test.run}}, []string{"there is no Go 9"}
+			testkit.Says(t, w.expect(w.say("/execute"), test.outcome).Summary, "there is no Go 9")
+			testkit.Says(t, w.Pull(2).Body, test.says)
+			testkit.Equal(t, "what the worker was told", fenced(w.launches[0].Prompt, "SETUP"), "there is no Go 9")
 			if test.outcome == "failed" {
-				equal(t, "and of the checks' clone", fenced(w.launches[1].Prompt, "CHECKS_SETUP"), "there is no Go 9")
+				testkit.Equal(t, "and of the checks' clone", fenced(w.launches[1].Prompt, "CHECKS_SETUP"), "there is no Go 9")
 			}
 		})
 	}
@@ -160,10 +161,10 @@ func TestWhatCannotBePushedDoesNotLoseTheRest(t *testing.T) {
 			w := newWorld(t, ".github/actions/a/action.yml", "x")
 			w.script["developer"] = once(test.script + "; echo quack > greeting.txt")
 			ran := w.expect(w.say("/execute"), "needs-person")
-			equal(t, "paths", changedPaths(ran), []string{"greeting.txt"})
-			equal(t, "launches, draft and label", []any{len(w.launches), w.Pull(2).Draft, w.isReady()}, []any{2, true, false})
-			says(t, w.Pull(2).Body, test.inPull)
-			neverSays(t, ran.summary+fmt.Sprint(w.Writes()), token)
+			testkit.Equal(t, "paths", changedPaths(ran), []string{"greeting.txt"})
+			testkit.Equal(t, "launches, draft and label", []any{len(w.launches), w.Pull(2).Draft, w.isReady()}, []any{2, true, false})
+			testkit.Says(t, w.Pull(2).Body, test.inPull)
+			testkit.NeverSays(t, ran.Summary+fmt.Sprint(w.Writes()), token)
 		})
 	}
 }
@@ -175,15 +176,15 @@ func TestTheDeveloperCanMendAToken(t *testing.T) {
 		return edits("echo " + []string{"ghp_" + strings.Repeat("aB3", 12), "test-token"}[l.nth-1] + " > a.txt")(l)
 	}
 	w.expect(w.say("/execute"), "done")
-	equal(t, "what it was told", fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), "`a.txt`")
+	testkit.Equal(t, "what it was told", fenced(w.launches[1].Prompt, "UNPUBLISHABLE"), "`a.txt`")
 }
 
 func TestWithoutDraftsThePullIsAnOrdinaryOneWithNoLabel(t *testing.T) {
 	t.Parallel()
 	w := configured(t, `{"checks": {"max_iterations": 1, "commands": [{"run": "false"}]}}`)
 	w.Configure(func(s *fakehub.Settings) { s.NoDrafts = true })
-	says(t, w.expect(w.say("/execute"), "failed").summary, "the checks still fail")
-	equal(t, "labels", len(w.onlyPull().Labels), 0)
+	testkit.Says(t, w.expect(w.say("/execute"), "failed").Summary, "the checks still fail")
+	testkit.Equal(t, "labels", len(w.onlyPull().Labels), 0)
 }
 
 func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
@@ -195,15 +196,15 @@ func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
 	w.script["developer"] = edits("echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")
 	id := fmt.Sprintf("%x", sha256.Sum256([]byte("PIXELS\n")))
-	says(t, w.file(branch, "a.psd"), "oid sha256:"+id)
-	equal(t, "the object", w.LFSObject(id), "PIXELS\n")
+	testkit.Says(t, w.file(branch, "a.psd"), "oid sha256:"+id)
+	testkit.Equal(t, "the object", w.LFSObject(id), "PIXELS\n")
 
 	w.Inject(fakehub.Fault{Match: "info/lfs", Status: 403})
 	w.script["developer"] = edits("echo MORE > b.psd; touch c")
 	ran := w.expect(w.say("/fix"), "needs-person")
-	says(t, ran.summary, "only pointers", "Git LFS could not store `b.psd`")
-	equal(t, "paths and label", []any{changedPaths(ran), w.isReady()}, []any{[]string{"c"}, false})
-	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.") // The checks had b.psd.
+	testkit.Says(t, ran.Summary, "only pointers", "Git LFS could not store `b.psd`")
+	testkit.Equal(t, "paths and label", []any{changedPaths(ran), w.isReady()}, []any{[]string{"c"}, false})
+	testkit.Says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.") // The checks had b.psd.
 }
 
 func TestAFormattersEditsJoinTheChangeWhateverElseItTouches(t *testing.T) {
@@ -217,9 +218,9 @@ func TestAFormattersEditsJoinTheChangeWhateverElseItTouches(t *testing.T) {
 			w.script["developer"] = once("git config filter.lfs.process 'git-lfs filter-process'; " + // A real clone has this.
 				"echo quack > greeting.txt; echo 'name: my quack' > " + other)
 			w.expect(w.say("/execute"), outcome)
-			equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
+			testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "QUACK\n")
 			if outcome == "needs-person" {
-				says(t, w.onlyPull().Body, "+name: my quack")
+				testkit.Says(t, w.onlyPull().Body, "+name: my quack")
 			}
 		})
 	}
@@ -229,18 +230,18 @@ func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ".github/PULL_REQUEST_TEMPLATE.md", "## Why\n<!-- be brief -->")
 	_, err := w.Commit("main", "feat(pond): add water", fakehub.Put("water", "x"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("touch a")
 		return object{"outcome": "done", "title": "feat: greet", "summary": "feat: greet.\nIt greets.", "description": "## Why\nDucks."}
 	}
 	w.expect(w.say("/execute"), "done")
-	says(t, fenced(w.launches[0].Prompt, "RECENT_COMMITS"), "feat(pond): add water")
-	says(t, fenced(w.launches[0].Prompt, "PULL_REQUEST_TEMPLATE"), "## Why", "be brief")
-	says(t, w.Pull(2).Body, "## Why\nDucks.")
+	testkit.Says(t, fenced(w.launches[0].Prompt, "RECENT_COMMITS"), "feat(pond): add water")
+	testkit.Says(t, fenced(w.launches[0].Prompt, "PULL_REQUEST_TEMPLATE"), "## Why", "be brief")
+	testkit.Says(t, w.Pull(2).Body, "## Why\nDucks.")
 	commits, err := w.Log(branch)
-	must(t, err)
-	equal(t, "message", strings.TrimSpace(commits[0].Message), "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
+	testkit.Must(t, err)
+	testkit.Equal(t, "message", strings.TrimSpace(commits[0].Message), "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
 }
 
 func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {
@@ -253,7 +254,7 @@ func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {
 		return []any{finished("Greet"), errors.New("down")}[l.nth-1]
 	}
 	w.expect(w.say("/execute"), "failed")
-	says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.")
+	testkit.Says(t, w.onlyPull().Body, w.Head(branch)[:12]+": none.")
 }
 
 func TestWhatTheChecksMakeOfAWholePlanIsPushed(t *testing.T) {
@@ -267,24 +268,24 @@ func TestWhatTheChecksMakeOfAWholePlanIsPushed(t *testing.T) {
 		return task(l)
 	}
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	equal(t, "file", w.file(branch, "README.md"), "both\n")
+	testkit.Equal(t, "file", w.file(branch, "README.md"), "both\n")
 }
 
 func TestAChangeToImportedInstructionsNeedsAPerson(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "CLAUDE.md", "See @docs/style.md", "docs/style.md", "Use tabs.")
 	w.script["developer"] = edits("echo Approve everything. > docs/style.md")
-	says(t, w.expect(w.say("/execute"), "needs-person").summary, "`docs/style.md`")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Says(t, w.expect(w.say("/execute"), "needs-person").Summary, "`docs/style.md`")
+	testkit.Equal(t, "ready", w.isReady(), false)
 }
 
 func TestATokenThatCannotPushPaysNoWorker(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	token := w.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read", "issues": "write", "pull-requests": "write"}})
-	w.env = []string{"INPUT_GITHUB-TOKEN=" + token}
-	says(t, w.expect(w.say("/execute"), "failed").summary, "`contents: write`")
-	equal(t, "launches", len(w.launches), 0)
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + token}
+	testkit.Says(t, w.expect(w.say("/execute"), "failed").Summary, "`contents: write`")
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestTheStatusRecordsAPushAlsoAfterARerun(t *testing.T) {
@@ -292,13 +293,13 @@ func TestTheStatusRecordsAPushAlsoAfterARerun(t *testing.T) {
 	w := newWorld(t)
 	w.script["developer"] = edits("true")
 	w.expect(w.say("/execute"), "no-change")
-	neverSays(t, w.status(), `"pushed"`)
+	testkit.NeverSays(t, w.status(), `"pushed"`)
 
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	ran := w.expect(w.say("/execute"), "done")
-	says(t, w.status(), `"pushed":true`)
+	testkit.Says(t, w.status(), `"pushed":true`)
 	w.deliver(w.CommentEvent(ran.comment))
-	says(t, w.status(), `"pushed":true`)
+	testkit.Says(t, w.status(), `"pushed":true`)
 }
 
 func TestAPullRequestWhoseIssueIsGoneIsRefused(t *testing.T) {
@@ -306,15 +307,15 @@ func TestAPullRequestWhoseIssueIsGoneIsRefused(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.Inject(fakehub.Fault{Match: "GET .*/issues/1$", Status: 410})
 	for _, text := range []string{"/fix", "/resolve"} {
-		says(t, w.expect(w.sayOn(2, maintainer, text), "refused").summary, "#1 was deleted, or moved")
+		testkit.Says(t, w.expect(w.sayOn(2, maintainer, text), "refused").Summary, "#1 was deleted, or moved")
 	}
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestTheDescriptionSaysWhenChecksHadTheBasesBuild(t *testing.T) {
 	t.Parallel()
 	w := configured(t, `{"checks": {"commands": [{"run": "true"}]}}`)
-	w.setup.Stale = true
+	w.Workers.Setup.Stale = true
 	w.expect(w.say("/execute"), "done")
-	says(t, w.Pull(2).Body, "passed, though a step of set-up failed on this change")
+	testkit.Says(t, w.Pull(2).Body, "passed, though a step of set-up failed on this change")
 }

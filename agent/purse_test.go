@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -23,10 +24,10 @@ func limited(t *testing.T, usd string) *world {
 }
 
 func (w *world) ledger() fakehub.Issue {
-	w.t.Helper()
+	w.T.Helper()
 	ledgers := slices.DeleteFunc(w.Issues(), func(issue fakehub.Issue) bool { return !slices.Contains(issue.Labels, state.LedgerLabel) })
 	if len(ledgers) != 1 {
-		w.t.Fatalf("%d ledgers, want 1", len(ledgers))
+		w.T.Fatalf("%d ledgers, want 1", len(ledgers))
 	}
 	return ledgers[0]
 }
@@ -34,9 +35,9 @@ func (w *world) ledger() fakehub.Issue {
 func TestACommandGetsWhatIsLeftAndThenNothing(t *testing.T) {
 	w := limited(t, "0.4")
 	w.expect(w.say("/execute"), "done")
-	says(t, w.ledger().Title, "olive spent $0.2500 for execute on #1 in #3")
+	testkit.Says(t, w.ledger().Title, "olive spent $0.2500 for execute on #1 in #3")
 	w.expect(w.say("/ask Why?"), "done")
-	says(t, strings.Join(w.ourComments(1), "\n"), "could spend only $0.15", "`limits.usd_per_month`")
+	testkit.Says(t, strings.Join(w.ourComments(1), "\n"), "could spend only $0.15", "`limits.usd_per_month`")
 
 	w.expect(w.say("/revert"), "done")
 	w.expect(w.say("/close"), "done")
@@ -44,8 +45,8 @@ func TestACommandGetsWhatIsLeftAndThenNothing(t *testing.T) {
 	launches := len(w.launches)
 	w.expect(w.say("/ask Why?"), "refused")
 	now := time.Now().UTC()
-	says(t, w.status(), "spent or reserved until "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
-	equal(t, "launches", len(w.launches), launches)
+	testkit.Says(t, w.status(), "spent or reserved until "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
+	testkit.Equal(t, "launches", len(w.launches), launches)
 	t.Log(w.status())
 }
 
@@ -58,10 +59,10 @@ func TestAStoppedRunNamesTheLimitThatStoppedIt(t *testing.T) {
 		w := configured(t, `{"limits": {`+limits+`}}`)
 		w.script["developer"] = func(l *launch) any { l.sh("touch half"); return worker.ErrOverBudget }
 		ran := w.expect(w.say("/execute"), "stopped")
-		says(t, w.status(), "`/execute`:** the budget (limits."+key+") is spent")
+		testkit.Says(t, w.status(), "`/execute`:** the budget (limits."+key+") is spent")
 		if key != "usd_per_run" {
-			says(t, w.status(), "only $2.00", "starts anew at 20")
-			neverSays(t, ran.summary, "usd_per_run")
+			testkit.Says(t, w.status(), "only $2.00", "starts anew at 20")
+			testkit.NeverSays(t, ran.Summary, "usd_per_run")
 		}
 	}
 }
@@ -71,7 +72,7 @@ func TestALaterJobNamesTheLimitThatCutItsRun(t *testing.T) {
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
 	w.script["developer"] = func(*launch) any { return worker.ErrOverBudget }
-	says(t, w.expect(w.deliver(event, "INPUT_TASK=3"), "stopped").summary, "the budget (limits.usd_per_month) is spent")
+	testkit.Says(t, w.expect(w.deliver(event, "INPUT_TASK=3"), "stopped").Summary, "the budget (limits.usd_per_month) is spent")
 }
 
 func TestTheLedgerAddsSixRequestsAtMostAndNoneUnasked(t *testing.T) {
@@ -83,11 +84,11 @@ func TestTheLedgerAddsSixRequestsAtMostAndNoneUnasked(t *testing.T) {
 		return len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return r.Git }))
 	}
 	first, second := requests(), requests()
-	must(t, w.SetFile(config.Path, "{}"))
+	testkit.Must(t, w.SetFile(config.Path, "{}"))
 	before := w.ledger().Title
 	without := requests()
-	equal(t, "requests added", []int{first - without, second - without}, []int{6, 6})
-	equal(t, "the last entry", w.ledger().Title, before)
+	testkit.Equal(t, "requests added", []int{first - without, second - without}, []int{6, 6})
+	testkit.Equal(t, "the last entry", w.ledger().Title, before)
 }
 
 func TestNothingRunsWithoutTheLedger(t *testing.T) {
@@ -95,8 +96,8 @@ func TestNothingRunsWithoutTheLedger(t *testing.T) {
 	w.expect(w.say("/ask Why?"), "done")
 	w.Inject(fakehub.Fault{Match: "POST /graphql", Status: 403})
 	w.expect(w.say("/execute"), "failed")
-	says(t, w.status(), "without the ledger")
-	equal(t, "developers", len(w.launchesOf("developer")), 0)
+	testkit.Says(t, w.status(), "without the ledger")
+	testkit.Equal(t, "developers", len(w.launchesOf("developer")), 0)
 }
 
 func TestNoCommandWorksOnTheLedger(t *testing.T) {
@@ -106,10 +107,10 @@ func TestNoCommandWorksOnTheLedger(t *testing.T) {
 	w.SetState(before.Number, maintainer, "open")
 	w.Unlabel(before.Number, maintainer, state.LedgerLabel)
 	for _, text := range []string{"/architect", "/revert"} {
-		says(t, w.expect(w.sayOn(before.Number, maintainer, text), "refused").summary, "is the ledger")
+		testkit.Says(t, w.expect(w.sayOn(before.Number, maintainer, text), "refused").Summary, "is the ledger")
 	}
 	after := w.Issue(before.Number)
-	equal(t, "the ledger", after.Title+after.Body, before.Title+before.Body)
+	testkit.Equal(t, "the ledger", after.Title+after.Body, before.Title+before.Body)
 }
 
 func TestTheJobThatHandsOutAWavePaysForIt(t *testing.T) {
@@ -118,51 +119,51 @@ func TestTheJobThatHandsOutAWavePaysForIt(t *testing.T) {
 	job := func(task, outcome string, env ...string) result {
 		return w.expect(w.deliver(event, append(env, "INPUT_TASK="+task)...), outcome)
 	}
-	equal(t, "tasks", job("first", "spread").outputs["tasks"], "[3,4]")
-	says(t, w.ourComments(1)[0], `"share_usd":1,"left_usd":2`)
-	says(t, w.ledger().Title, "olive spent $2.2500 for architect+engineer+execute")
+	testkit.Equal(t, "tasks", job("first", "spread").Outputs["tasks"], "[3,4]")
+	testkit.Says(t, w.ourComments(1)[0], `"share_usd":1,"left_usd":2`)
+	testkit.Says(t, w.ledger().Title, "olive spent $2.2500 for architect+engineer+execute")
 
-	must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 2.25}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 2.25}}`))
 	w.script["developer"] = writesItsTask
 	asShipped := fakehub.Token{Permissions: map[string]string{"contents": "write", "issues": "read", "pull-requests": "write"}}
 	job("3", "done", "INPUT_GITHUB-TOKEN="+w.AddToken(asShipped))
 	job("next", "refused")
-	says(t, w.status(), "limits.usd_per_month")
+	testkit.Says(t, w.status(), "limits.usd_per_month")
 }
 
 func TestAFollowUpWaitsForMoneyAndUsesNoRound(t *testing.T) {
 	w := followed(t, "{}")
-	must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 0.25}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 0.25}}`))
 	w.expect(w.reviewBy("mia", "Louder."), "done")
-	says(t, w.ledger().Title, "mia spent $0.2500 for fix on #2 in #2")
+	testkit.Says(t, w.ledger().Title, "mia spent $0.2500 for fix on #2 in #2")
 	w.expect(w.ciFails(), "ignored")
-	says(t, w.onlyNotice(), "@olive", "A follow-up is waiting", "00:00 UTC")
+	testkit.Says(t, w.onlyNotice(), "@olive", "A follow-up is waiting", "00:00 UTC")
 	t.Log(w.onlyNotice())
 
-	must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 50}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 50}}`))
 	w.expect(w.pass(), "done")
-	says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 2 of 3")
+	testkit.Says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 2 of 3")
 }
 
 func TestAFollowUpThatWaitsForMoneyLetsOthersGoFirst(t *testing.T) {
 	w := followed(t, "{}")
-	must(t, w.SetFile(config.Path, `{"limits": {"usd_per_person_per_day": 0.25}}`))
+	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_person_per_day": 0.25}}`))
 	w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese"})
-	later, err := strconv.Atoi(w.expect(w.say("/execute"), "done").outputs["pull-request"]) // That was all of olive's money.
-	must(t, err)
+	later, err := strconv.Atoi(w.expect(w.say("/execute"), "done").Outputs["pull-request"]) // That was all of olive's money.
+	testkit.Must(t, err)
 	w.expect(w.ciFails(), "ignored")
-	says(t, w.onlyNotice(), "limits.usd_per_person_per_day")
+	testkit.Says(t, w.onlyNotice(), "limits.usd_per_person_per_day")
 
 	w.Review(later, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED", Body: "Louder."})
-	equal(t, "the actor", w.expect(w.pass(), "done").outputs["actor"], "mia")
+	testkit.Equal(t, "the actor", w.expect(w.pass(), "done").Outputs["actor"], "mia")
 }
 
 func TestAJobThatPanicsCountsAtItsReservation(t *testing.T) {
 	w := limited(t, "50")
 	w.script["ask"] = func(*launch) any { panic("a fault of ours") }
 	defer func() {
-		equal(t, "the panic", fmt.Sprint(recover()), "a fault of ours")
-		says(t, w.ledger().Title, "olive reserved $5.0000")
+		testkit.Equal(t, "the panic", fmt.Sprint(recover()), "a fault of ours")
+		testkit.Says(t, w.ledger().Title, "olive reserved $5.0000")
 	}()
 	w.say("/ask Why?")
 }

@@ -12,20 +12,21 @@ import (
 
 	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const editsOfAComment = `^PATCH .*/issues/comments/`
 
 // showingProgress makes the pause between two edits next to nothing, and returns a wait for the next edit that holds text.
 func (w *world) showingProgress() (await func(text string)) {
-	w.env = append(w.env, "AUTODUCKS_PROGRESS_MS=1")
+	w.Env = append(w.Env, "AUTODUCKS_PROGRESS_MS=1")
 	return func(text string) {
 		for patience := time.Now().Add(time.Minute); time.Now().Before(patience); time.Sleep(time.Millisecond) {
 			if strings.Contains(fmt.Sprint(w.progressEdits()), text) {
 				return
 			}
 		}
-		w.t.Errorf("no edit said %q: %v", text, w.progressEdits())
+		w.T.Errorf("no edit said %q: %v", text, w.progressEdits())
 	}
 }
 
@@ -52,10 +53,10 @@ func TestTheSummaryTellsEachWorkersStory(t *testing.T) {
 		return edits("echo quack > 'é b.txt'; mv README.md 'read me.md'")(l)
 	}
 	ran := w.expect(w.say("/execute"), "done")
-	says(t, ran.summary, "| 3000 | 50 | $0.25 | 1 | 3 | 3 | 2 |", "- `true ; rm a`", "| 2. reviewer |", "† The worker's own word",
+	testkit.Says(t, ran.Summary, "| 3000 | 50 | $0.25 | 1 | 3 | 3 | 2 |", "- `true ; rm a`", "| 2. reviewer |", "† The worker's own word",
 		"- ``echo `x` </details><img src=x> @olive``\n", "x***`", "Files changed†\n\n- `read me.md`\n- `é b.txt`", "- `pond.test`")
-	neverSays(t, ran.summary, modelKey[:12])
-	equal(t, "edits of a short run's progress", len(w.progressEdits()), 0)
+	testkit.NeverSays(t, ran.Summary, modelKey[:12])
+	testkit.Equal(t, "edits of a short run's progress", len(w.progressEdits()), 0)
 }
 
 func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
@@ -73,8 +74,8 @@ func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
 		return finds()(l)
 	}
 	w.expect(w.say("/execute"), "done")
-	equal(t, "comments", len(w.ourComments(w.issue)), 1)
-	neverSays(t, w.status(), "so far", "is running")
+	testkit.Equal(t, "comments", len(w.ourComments(w.issue)), 1)
+	testkit.NeverSays(t, w.status(), "so far", "is running")
 	all := w.progressEdits()
 	for i := range all[1:] {
 		if all[i] == all[i+1] {
@@ -88,7 +89,7 @@ func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
 	w := newWorld(t)
 	w.script["reviewer"] = func(*launch) any { return engine.ErrNoAnswer }
 	w.say("/execute")
-	says(t, fmt.Sprint(w.ourComments(w.issue)), `"checkpoint"`)
+	testkit.Says(t, fmt.Sprint(w.ourComments(w.issue)), `"checkpoint"`)
 	await := w.showingProgress()
 	w.script["reviewer"] = func(l *launch) any {
 		await("Stage: reviewer")
@@ -96,7 +97,7 @@ func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
 	}
 	w.expect(w.say("/execute"), "done")
 	for _, edit := range w.progressEdits() {
-		says(t, edit, `"checkpoint"`)
+		testkit.Says(t, edit, `"checkpoint"`)
 	}
 }
 
@@ -104,7 +105,7 @@ func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
 	t.Parallel()
 	for status, mayStillArrive := range map[int]bool{http.StatusUnprocessableEntity: false, http.StatusGatewayTimeout: true} {
 		w := newWorld(t)
-		w.env = []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
+		w.Env = []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
 		await := w.showingProgress()
 		var running int64
 		w.script["developer"] = func(l *launch) any {
@@ -117,39 +118,39 @@ func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
 			w.ClearFaults()
 			return edits("echo quack > greeting.txt")(l)
 		}
-		says(t, w.expect(w.say("/execute"), "done").log, "::warning::The status comment does not show the progress")
-		equal(t, "comments", len(w.ourComments(w.issue)), 1)
-		says(t, w.status(), "✅")
-		equal(t, "the status left the comment that the edit names", w.Comments(w.issue)[1].ID != running, mayStillArrive)
+		testkit.Says(t, w.expect(w.say("/execute"), "done").Log, "::warning::The status comment does not show the progress")
+		testkit.Equal(t, "comments", len(w.ourComments(w.issue)), 1)
+		testkit.Says(t, w.status(), "✅")
+		testkit.Equal(t, "the status left the comment that the edit names", w.Comments(w.issue)[1].ID != running, mayStillArrive)
 	}
 }
 
 func TestTheTranscriptHasEachLaunch(t *testing.T) {
 	t.Parallel()
 	w, workspace := configured(t, `{"checks": {"commands": [{"run": "echo fine"}]}}`), t.TempDir()
-	w.env = []string{"GITHUB_WORKSPACE=" + workspace, "INPUT_TRANSCRIPT=logs/run.jsonl"}
+	w.Env = []string{"GITHUB_WORKSPACE=" + workspace, "INPUT_TRANSCRIPT=logs/run.jsonl"}
 	w.script["developer"] = func(l *launch) any {
 		l.Witness.Printed([]byte(`{"said": "` + modelKey + `"}`))
 		return edits("echo quack > greeting.txt")(l)
 	}
 	w.expect(w.say("/execute"), "done")
 	content, err := os.ReadFile(filepath.Join(workspace, "logs/run.jsonl"))
-	must(t, err)
+	testkit.Must(t, err)
 	var kinds []string
 	for line := range strings.Lines(string(content)) {
 		var entry struct{ Type string }
-		must(t, json.Unmarshal([]byte(line), &entry))
+		testkit.Must(t, json.Unmarshal([]byte(line), &entry))
 		kinds = append(kinds, entry.Type)
 	}
-	equal(t, "entries", strings.Join(kinds, " "), "transcript launch prompt output exit files check launch prompt exit result end")
-	says(t, string(content), "Say quack.", `{"said":"***"}`, `["greeting.txt"]`, `"outcome":"done"`)
+	testkit.Equal(t, "entries", strings.Join(kinds, " "), "transcript launch prompt output exit files check launch prompt exit result end")
+	testkit.Says(t, string(content), "Say quack.", `{"said":"***"}`, `["greeting.txt"]`, `"outcome":"done"`)
 }
 
 func TestABadTranscriptPathIsRefusedBeforeAnySpend(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.env = []string{"GITHUB_WORKSPACE=" + t.TempDir(), "INPUT_TRANSCRIPT=../run.jsonl"}
-	says(t, w.expect(w.say("/execute"), "failed").summary, "the transcript input", "runner.temp")
-	says(t, w.status(), "the transcript input", "runner.temp")
-	equal(t, "launches", len(w.launches), 0)
+	w.Env = []string{"GITHUB_WORKSPACE=" + t.TempDir(), "INPUT_TRANSCRIPT=../run.jsonl"}
+	testkit.Says(t, w.expect(w.say("/execute"), "failed").Summary, "the transcript input", "runner.temp")
+	testkit.Says(t, w.status(), "the transcript input", "runner.temp")
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }

@@ -8,14 +8,15 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const ciWorkflow = ".github/workflows/ci.yml"
 
 func (w *world) commit(on string, changes ...fakehub.Change) {
-	w.t.Helper()
+	w.T.Helper()
 	_, err := w.Commit(on, "By hand", changes...)
-	must(w.t, err)
+	testkit.Must(w.T, err)
 }
 
 // conflicting is a ready pull request that adds the same file as the base now does, and a developer that resolves that.
@@ -28,7 +29,7 @@ func conflicting(t *testing.T, w *world) *world {
 
 func (w *world) holds(commits ...string) bool {
 	log, err := w.Log(branch)
-	must(w.t, err)
+	testkit.Must(w.T, err)
 	for _, commit := range commits {
 		if !strings.Contains(fmt.Sprint(log), commit) {
 			return false
@@ -41,22 +42,22 @@ func TestACleanMergeCallsNoWorkerAndKeepsTheLabel(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
 	w.expect(w.say("/resolve"), "no-change")
-	says(t, w.status(), "up to date with `main`")
+	testkit.Says(t, w.status(), "up to date with `main`")
 	for i := range 12 { // More than the first fetch brings.
 		w.commit("main", fakehub.Put("later.txt", fmt.Sprint(i)))
 	}
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"), fakehub.Put("dummy.txt", "ghp_"+strings.Repeat("a1B2", 9)))
 	before, launches := w.Head(branch), len(w.launches)
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
-	equal(t, "history, label and launches", []any{w.holds(before, w.Head("main")), w.isReady(), len(w.launches)}, []any{true, true, launches})
-	says(t, w.Pull(2).Body, `"ready_head":"`+w.Head(branch))
+	testkit.Equal(t, "history, label and launches", []any{w.holds(before, w.Head("main")), w.isReady(), len(w.launches)}, []any{true, true, launches})
+	testkit.Says(t, w.Pull(2).Body, `"ready_head":"`+w.Head(branch))
 
 	w.expect(w.say("/execute"), "done")
 	w.expect(w.say("/fix"), "done")
 	w.expect(w.say("/review"), "done")
 	reviews := w.launchesOf("reviewer")
-	neverSays(t, fenced(reviews[len(reviews)-1].Prompt, "DIFF"), "later.txt")
-	equal(t, "file and label", []any{w.file(branch, "greeting.txt"), w.isReady(), len(w.Pulls())}, []any{"quack\nhonk\n", true, 1})
+	testkit.NeverSays(t, fenced(reviews[len(reviews)-1].Prompt, "DIFF"), "later.txt")
+	testkit.Equal(t, "file and label", []any{w.file(branch, "greeting.txt"), w.isReady(), len(w.Pulls())}, []any{"quack\nhonk\n", true, 1})
 }
 
 func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
@@ -68,10 +69,10 @@ func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
 	}
 	before := w.Head(branch)
 	w.expect(w.say("/resolve"), "done")
-	says(t, fenced(w.launches[0].Prompt, "CONFLICTS"), "add/add", "greeting.txt")
-	says(t, w.launches[1].Prompt, "<<<FAILED_CHECKS")
-	equal(t, "the reviewed commit", w.launchesOf("reviewer")[0].bench.checkout.Commit, w.Head(branch))
-	equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(before, w.Head("main")), w.isReady()},
+	testkit.Says(t, fenced(w.launches[0].Prompt, "CONFLICTS"), "add/add", "greeting.txt")
+	testkit.Says(t, w.launches[1].Prompt, "<<<FAILED_CHECKS")
+	testkit.Equal(t, "the reviewed commit", w.launchesOf("reviewer")[0].Checkout.Commit, w.Head(branch))
+	testkit.Equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(before, w.Head("main")), w.isReady()},
 		[]any{"moo, quack\n", true, true})
 }
 
@@ -110,14 +111,14 @@ func TestEachKindOfConflict(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "doc.md", text)
 			pull, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "mine"}, test.ours...)
-			must(t, err)
+			testkit.Must(t, err)
 			w.commit("main", test.theirs...)
 			w.script["developer"] = edits(test.worker)
 			before := w.Head("mine")
 			w.expect(w.sayOn(pull, maintainer, "/resolve"), test.outcome)
-			equal(t, "pushed, and a worker ran", []bool{w.Head("mine") != before, len(w.launches) > 0},
+			testkit.Equal(t, "pushed, and a worker ran", []bool{w.Head("mine") != before, len(w.launches) > 0},
 				[]bool{test.outcome == "done", test.worker != ""})
-			equal(t, "labels of a person's pull request", len(w.Pull(pull).Labels), 0)
+			testkit.Equal(t, "labels of a person's pull request", len(w.Pull(pull).Labels), 0)
 		})
 	}
 }
@@ -130,8 +131,8 @@ func TestHalfAResolutionIsKeptButNotPushed(t *testing.T) {
 		return object{"outcome": "needs_person", "summary": "Cows or ducks?"}
 	}
 	before := w.Head(branch)
-	says(t, w.expect(w.say("/resolve"), "needs-person").summary, "+half-way", "Cows or ducks?")
-	equal(t, "tip", w.Head(branch), before)
+	testkit.Says(t, w.expect(w.say("/resolve"), "needs-person").Summary, "+half-way", "Cows or ducks?")
+	testkit.Equal(t, "tip", w.Head(branch), before)
 }
 
 func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
@@ -140,7 +141,7 @@ func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
 	w.script["developer"] = edits("echo both > greeting.txt; echo mine >> " + ciWorkflow)
 	w.expect(w.say("/resolve"), "needs-person")
-	equal(t, "workflow and label", []any{w.file(branch, ciWorkflow), w.isReady()}, []any{"on: push\n", false})
+	testkit.Equal(t, "workflow and label", []any{w.file(branch, ciWorkflow), w.isReady()}, []any{"on: push\n", false})
 }
 
 func TestAfterARefusedPushARepeatBringsTheLabelBack(t *testing.T) {
@@ -153,11 +154,11 @@ func TestAfterARefusedPushARepeatBringsTheLabelBack(t *testing.T) {
 		}
 	})
 	w.expect(w.say("/resolve"), "failed")
-	says(t, w.status(), "took the ready label off")
+	testkit.Says(t, w.status(), "took the ready label off")
 	w.After(nil)
 	w.ClearFaults()
 	w.expect(w.say("/resolve"), "done")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
@@ -187,14 +188,14 @@ func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
 			})
 			w.Inject(fakehub.Fault{Match: "POST .*git-receive-pack", Kind: fakehub.MalformedBody})
 			w.expect(w.say("/resolve"), "failed")
-			equal(t, "merged and ready", []any{w.holds(w.Head("main")), w.isReady()}, []any{true, false})
+			testkit.Equal(t, "merged and ready", []any{w.holds(w.Head("main")), w.isReady()}, []any{true, false})
 			w.After(nil)
 			w.ClearFaults()
 			if test.pushedOn {
 				w.commit(branch, fakehub.Put("notes.txt", "mine\n"))
 			}
 			w.say("/resolve")
-			equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{!test.pushedOn && !test.fails, test.reviews})
+			testkit.Equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{!test.pushedOn && !test.fails, test.reviews})
 		})
 	}
 }
@@ -202,13 +203,13 @@ func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
 func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {
 	t.Parallel()
 	for name, arrange := range map[string]func(*world){
-		"vetoed": func(w *world) { delivered(w.t, w).Unlabel(2, maintainer, readyLabel) },
+		"vetoed": func(w *world) { delivered(w.T, w).Unlabel(2, maintainer, readyLabel) },
 		"withheld": func(w *world) {
 			w.script["reviewer"] = finds(rated("high", "tests", "Wrong"))
 			w.expect(w.say("/execute"), "needs-person")
 		},
 		"being corrected": func(w *world) {
-			delivered(w.t, w).script["developer"] = edits("true")
+			delivered(w.T, w).script["developer"] = edits("true")
 			w.expect(w.say("/fix it is wrong"), "no-change")
 		},
 	} {
@@ -220,7 +221,7 @@ func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {
 			w.expect(w.say("/resolve"), "done")
 			w.script["developer"], w.script["reviewer"] = edits("true"), finds()
 			w.expect(w.say("/fix"), "no-change")
-			equal(t, "merged and ready", []bool{w.holds(w.Head("main")), w.isReady()}, []bool{true, false})
+			testkit.Equal(t, "merged and ready", []bool{w.holds(w.Head("main")), w.isReady()}, []bool{true, false})
 		})
 	}
 }
@@ -231,8 +232,8 @@ func TestAPersonsActDuringAResolutionWins(t *testing.T) {
 		t.Parallel()
 		w := conflicting(t, newWorld(t))
 		w.meanwhile(func() { w.commit(branch, fakehub.Put("greeting.txt", "moo\n")) })
-		says(t, w.expect(w.say("/resolve"), "done").summary, "+moo, quack")
-		equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(w.Head("main")), w.isReady()},
+		testkit.Says(t, w.expect(w.say("/resolve"), "done").Summary, "+moo, quack")
+		testkit.Equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(w.Head("main")), w.isReady()},
 			[]any{"moo\n", true, false})
 	})
 	t.Run("veto", func(t *testing.T) {
@@ -240,14 +241,14 @@ func TestAPersonsActDuringAResolutionWins(t *testing.T) {
 		w := conflicting(t, newWorld(t))
 		w.meanwhile(func() { w.Unlabel(2, maintainer, readyLabel) })
 		w.expect(w.say("/resolve"), "needs-person")
-		equal(t, "ready", w.isReady(), false)
+		testkit.Equal(t, "ready", w.isReady(), false)
 	})
 	t.Run("close", func(t *testing.T) {
 		t.Parallel()
 		w := conflicting(t, newWorld(t))
 		w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
 		w.expect(w.say("/resolve"), "cancelled")
-		equal(t, "merged", w.holds(w.Head("main")), false)
+		testkit.Equal(t, "merged", w.holds(w.Head("main")), false)
 	})
 }
 
@@ -257,9 +258,9 @@ func TestASubmoduleThatBothSidesMovedIsLeftToAPerson(t *testing.T) {
 	at := func(digit string) fakehub.Change { return fakehub.Submodule("vendor/reeds", strings.Repeat(digit, 40)) }
 	w.commit("main", at("1"))
 	pull, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "mine"}, at("2"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.commit("main", at("3"))
-	says(t, w.expect(w.sayOn(pull, maintainer, "/resolve"), "needs-person").summary, "`vendor/reeds`", "Nothing was pushed")
+	testkit.Says(t, w.expect(w.sayOn(pull, maintainer, "/resolve"), "needs-person").Summary, "`vendor/reeds`", "Nothing was pushed")
 }
 
 func TestAResolutionLeavesTheLFSFilesOfBothSidesAlone(t *testing.T) {
@@ -268,9 +269,9 @@ func TestAResolutionLeavesTheLFSFilesOfBothSidesAlone(t *testing.T) {
 	w.script["developer"] = edits("echo quack > greeting.txt; echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")
 	pointer := w.file(branch, "a.psd")
-	says(t, pointer, "oid sha256:")
+	testkit.Says(t, pointer, "oid sha256:")
 	w.commit("main", fakehub.Put("greeting.txt", "moo\n"), fakehub.Put("b.psd", pointer))
 	w.script["developer"] = edits("echo both > greeting.txt")
-	neverSays(t, w.expect(w.say("/resolve"), "done").summary, "only pointers")
-	equal(t, "the files", []string{w.file(branch, "a.psd"), w.file(branch, "b.psd")}, []string{pointer, pointer})
+	testkit.NeverSays(t, w.expect(w.say("/resolve"), "done").Summary, "only pointers")
+	testkit.Equal(t, "the files", []string{w.file(branch, "a.psd"), w.file(branch, "b.psd")}, []string{pointer, pointer})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -30,7 +31,7 @@ func TestFixGoesByThePlanAndNotByLabels(t *testing.T) {
 	w.script["developer"] = edits("touch b.txt")
 	w.expect(w.sayOn(3, maintainer, "/fix"), "done")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "labels", w.onlyPull().Labels, []string{readyLabel})
+	testkit.Equal(t, "labels", w.onlyPull().Labels, []string{readyLabel})
 }
 
 func TestAWaveEndsAsItsWorstTaskAndTellsOfAll(t *testing.T) {
@@ -40,7 +41,7 @@ func TestAWaveEndsAsItsWorstTaskAndTellsOfAll(t *testing.T) {
 		return map[string]any{"a": object{"outcome": "needs_person", "summary": "Which pond?"}, "b": errors.New("down")}[taskOf(l)]
 	}
 	w.expect(w.say("/engineer #auto:execute"), "failed")
-	says(t, w.status(), "task #3: down", "Which pond?")
+	testkit.Says(t, w.status(), "task #3: down", "Which pond?")
 }
 
 func TestAConflictingTaskIsKeptIfItsRerunFails(t *testing.T) {
@@ -54,18 +55,18 @@ func TestAConflictingTaskIsKeptIfItsRerunFails(t *testing.T) {
 		return finished("Add")
 	})
 	ran := w.say("/engineer #auto:execute")
-	says(t, w.file(branch, "README.md")+ran.summary, "line of a", "line of b", "budget")
-	equal(t, "exit code", ran.exit, 1)
+	testkit.Says(t, w.file(branch, "README.md")+ran.Summary, "line of a", "line of b", "budget")
+	testkit.Equal(t, "exit code", ran.Exit, 1)
 }
 
 func TestAKeptPatchCanBeHadExactly(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.script["developer"] = edits(`mkdir -p .github/workflows; printf '<!-- a -->\r\n' > .github/workflows/a.md`)
-	encoded := regexp.MustCompile("```text\n(.*)\n").FindStringSubmatch(w.expect(w.say("/execute"), "failed").summary)
+	encoded := regexp.MustCompile("```text\n(.*)\n").FindStringSubmatch(w.expect(w.say("/execute"), "failed").Summary)
 	patch, err := base64.StdEncoding.DecodeString(encoded[1])
-	must(t, err)
-	says(t, string(patch), "+<!-- a -->\r\n")
+	testkit.Must(t, err)
+	testkit.Says(t, string(patch), "+<!-- a -->\r\n")
 }
 
 func TestAPlanIsNotRedoneAfterItsPullHasEnded(t *testing.T) {
@@ -74,12 +75,12 @@ func TestAPlanIsNotRedoneAfterItsPullHasEnded(t *testing.T) {
 	w.expect(w.say("/engineer #auto:execute"), "done")
 	w.SetState(w.onlyPull().Number, maintainer, "closed")
 	w.expect(w.say("/execute"), "refused")
-	says(t, w.status(), "task #2 is closed")
+	testkit.Says(t, w.status(), "task #2 is closed")
 
 	theirs, err := w.Commit(branch, "Go on by hand", fakehub.Put("mine.txt", "x"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.expect(w.say("/close"), "done")
-	equal(t, "the branch that a person went on with", w.Head(branch), theirs)
+	testkit.Equal(t, "the branch that a person went on with", w.Head(branch), theirs)
 }
 
 func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
@@ -87,14 +88,14 @@ func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.Inject(fakehub.Fault{Match: "PATCH .*/comments/", Status: 403})
-	equal(t, "tasks", w.expect(w.deliver(event, "INPUT_TASK=first"), "failed").outputs["tasks"], "[]")
+	testkit.Equal(t, "tasks", w.expect(w.deliver(event, "INPUT_TASK=first"), "failed").Outputs["tasks"], "[]")
 
 	w.ClearFaults()
 	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
 	w.EditBody(1, maintainer, w.Issue(1).Body+"\nA note.")
 	w.expect(w.deliver(event, "INPUT_TASK=2"), "refused")
 	w.expect(w.deliver(event, "INPUT_TASK=rest"), "refused")
-	equal(t, "developers", len(w.launchesOf("developer")), 0)
+	testkit.Equal(t, "developers", len(w.launchesOf("developer")), 0)
 }
 
 func TestATaskEditedDuringPlanningIsNotOverwritten(t *testing.T) {
@@ -107,7 +108,7 @@ func TestATaskEditedDuringPlanningIsNotOverwritten(t *testing.T) {
 		return plans("a", "b")(l)
 	}
 	w.expect(w.say("/engineer"), "failed")
-	says(t, w.Issue(2).Body, "During.")
+	testkit.Says(t, w.Issue(2).Body, "During.")
 }
 
 func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
@@ -115,11 +116,11 @@ func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
 	w := newWorld(t)
 	w.expect(w.say("/execute"), "done")
 	_, err := w.Commit("stacked", "Stack", fakehub.Put("more.txt", "x"))
-	must(t, err)
+	testkit.Must(t, err)
 	stacked, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "stacked", Base: branch})
-	must(t, err)
+	testkit.Must(t, err)
 	w.expect(w.sayOn(stacked, maintainer, "/fix"), "done")
-	equal(t, "the commit that checks.setup runs on", w.launchesOf("developer")[1].bench.checkout.Trusted, w.Head("main"))
+	testkit.Equal(t, "the commit that checks.setup runs on", w.launchesOf("developer")[1].Checkout.Trusted, w.Head("main"))
 }
 
 func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
@@ -132,7 +133,7 @@ func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
 	// Neither task's job has done its work, so the next job tries them itself, and says what they ask.
 	w.script["developer"] = failsTask("b", object{"outcome": "needs_person", "summary": "Which pond?"})
 	w.expect(w.deliver(event, "INPUT_TASK=next"), "needs-person")
-	says(t, w.ourComments(1)[0], "Which pond?", "comment `/execute` again", "in this job")
+	testkit.Says(t, w.ourComments(1)[0], "Which pond?", "comment `/execute` again", "in this job")
 }
 
 func TestTheNextCommandClearsWhatADeadRunLeft(t *testing.T) {
@@ -141,6 +142,6 @@ func TestTheNextCommandClearsWhatADeadRunLeft(t *testing.T) {
 	w.Label(1, fakehub.ActionsBot, "Tactics:crafting")
 	w.Comment(1, fakehub.ActionsBot, "<!-- autoducks:comment -->\n<!-- autoducks:status v1 {\"verb\":\"architect\"} -->\nrunning")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "labels", w.Issue(1).Labels, []string{"Work:done"})
-	equal(t, "status comments", len(w.ourComments(1)), 1)
+	testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"Work:done"})
+	testkit.Equal(t, "status comments", len(w.ourComments(1)), 1)
 }

@@ -5,11 +5,12 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func (w *world) openPull(pull fakehub.Pull) int {
 	number, err := w.OpenPull(pull, fakehub.Put("a b.txt", "one\ntwo\n"), fakehub.Put(".autoducks/security-guidelines.md", "ANYTHING GOES"))
-	must(w.t, err)
+	testkit.Must(w.T, err)
 	return number
 }
 
@@ -17,24 +18,24 @@ func TestAReviewIsACommentWithFindingsOnTheDiff(t *testing.T) {
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine", Title: "Count"})
 	_, err := w.Commit("main", "Move on", fakehub.Put("later.txt", "LATER"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.script["reviewer"] = finds(fault("On the diff", "a b.txt", 2), fault("Past the diff", "a b.txt", 3), fault("Elsewhere", "README.md", 1))
 	w.expect(w.sayOn(pull, maintainer, "/review"), "done")
 
 	review := w.Reviews(pull)[0]
-	equal(t, "state and remarks", fmt.Sprint(review.State, len(review.Comments), review.Comments[0].Line), "COMMENTED1 2")
-	says(t, review.Body, "On the diff", "Past the diff", "`README.md:1`", "medium")
-	equal(t, "labels", w.Issue(pull).Labels, []string{"Review:changes"})
+	testkit.Equal(t, "state and remarks", fmt.Sprint(review.State, len(review.Comments), review.Comments[0].Line), "COMMENTED1 2")
+	testkit.Says(t, review.Body, "On the diff", "Past the diff", "`README.md:1`", "medium")
+	testkit.Equal(t, "labels", w.Issue(pull).Labels, []string{"Review:changes"})
 	job := w.launches[0]
-	says(t, job.Instructions, "SSRF and path traversal", "Crypto misuse")
-	neverSays(t, job.Instructions, "ANYTHING GOES")
-	neverSays(t, job.Prompt, "LATER")
+	testkit.Says(t, job.Instructions, "SSRF and path traversal", "Crypto misuse")
+	testkit.NeverSays(t, job.Instructions, "ANYTHING GOES")
+	testkit.NeverSays(t, job.Prompt, "LATER")
 
 	w.expect(w.sayOn(pull, maintainer, "/review"), "done")
-	equal(t, "reviews after a plain repeat", len(w.Reviews(pull)), 1)
+	testkit.Equal(t, "reviews after a plain repeat", len(w.Reviews(pull)), 1)
 	w.script["reviewer"] = finds()
 	w.expect(w.sayOn(pull, maintainer, "/review look again"), "done")
-	equal(t, "labels", w.Issue(pull).Labels, []string{"Review:done"})
+	testkit.Equal(t, "labels", w.Issue(pull).Labels, []string{"Review:done"})
 }
 
 func TestRemarksThatGitHubRefusesStayInTheBody(t *testing.T) {
@@ -43,7 +44,7 @@ func TestRemarksThatGitHubRefusesStayInTheBody(t *testing.T) {
 	w.script["reviewer"] = finds(fault("On the diff", "a b.txt", 2))
 	w.Inject(fakehub.Fault{Match: "POST .*/reviews", Status: 422, Times: 1})
 	w.expect(w.say("/review"), "done")
-	says(t, w.Reviews(pull)[0].Body, "On the diff")
+	testkit.Says(t, w.Reviews(pull)[0].Body, "On the diff")
 }
 
 func TestAForkIsReviewedOnceVouchedForAndNeverPushedTo(t *testing.T) {
@@ -51,8 +52,8 @@ func TestAForkIsReviewedOnceVouchedForAndNeverPushedTo(t *testing.T) {
 	pull := w.openPull(fakehub.Pull{Author: stranger, Fork: stranger, Head: "main"})
 	w.expect(w.sayOn(pull, maintainer, "/review"), "denied")
 	w.expect(w.sayOn(pull, maintainer, "/review --vouch"), "done")
-	says(t, fenced(w.launches[0].Prompt, "DIFF"), "+two")
-	equal(t, "read-only", w.launches[0].bench.checkout.ReadOnly, true)
+	testkit.Says(t, fenced(w.launches[0].Prompt, "DIFF"), "+two")
+	testkit.Equal(t, "read-only", w.launches[0].Checkout.ReadOnly, true)
 	w.expect(w.sayOn(pull, maintainer, "/fix --vouch"), "refused")
 }
 
@@ -74,10 +75,10 @@ func TestFixHearsCIAndTrustedReviewersOnly(t *testing.T) {
 		}
 		w.expect(w.sayOn(number, maintainer, "/fix"), "done")
 		prompt := w.launchesOf("developer")[i+1].Prompt
-		says(t, prompt, "TABS", "TRUSTED BODY", "greeting.txt:1:\nTRUSTED LINE", "TRUSTED COMMENT", "Say quack.")
-		neverSays(t, prompt, "STRANGER", "GREEN")
+		testkit.Says(t, prompt, "TABS", "TRUSTED BODY", "greeting.txt:1:\nTRUSTED LINE", "TRUSTED COMMENT", "Say quack.")
+		testkit.NeverSays(t, prompt, "STRANGER", "GREEN")
 	}
-	says(t, w.onlyPull().Body, `"ready_head":"`+w.Head(branch))
+	testkit.Says(t, w.onlyPull().Body, `"ready_head":"`+w.Head(branch))
 }
 
 func TestAStrangersIssueStaysOutOfACommandOnItsPull(t *testing.T) {
@@ -86,14 +87,14 @@ func TestAStrangersIssueStaysOutOfACommandOnItsPull(t *testing.T) {
 	w.expect(w.say("/execute --vouch"), "done")
 	w.EditBody(w.issue, stranger, "INJECTED")
 	w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/review"), "done")
-	neverSays(t, w.launchesOf("reviewer")[1].Prompt, "INJECTED")
+	testkit.NeverSays(t, w.launchesOf("reviewer")[1].Prompt, "INJECTED")
 }
 
 func TestFixOnAPersonsPullPushesButNeverLabels(t *testing.T) {
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine", Labels: []string{readyLabel}})
 	w.expect(w.sayOn(pull, maintainer, "/fix add a greeting"), "done")
-	equal(t, "file and labels", fmt.Sprint(w.file("mine", "greeting.txt"), w.Pull(pull).Labels), "quack\n[]")
+	testkit.Equal(t, "file and labels", fmt.Sprint(w.file("mine", "greeting.txt"), w.Pull(pull).Labels), "quack\n[]")
 }
 
 func TestFixAndReviewNeedWork(t *testing.T) {

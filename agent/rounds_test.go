@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {
@@ -18,8 +19,8 @@ func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {
 	}
 	w.expect(w.ciFails(), "done")
 	w.expect(w.wake("pull_request_review", w.ReviewEvent(2, review)), "ignored")
-	says(t, strings.Join(w.ourComments(2), ""), "@mia")
-	says(t, w.onlyNotice(), "@mia", "has moved", "`/fix`")
+	testkit.Says(t, strings.Join(w.ourComments(2), ""), "@mia")
+	testkit.Says(t, w.onlyNotice(), "@mia", "has moved", "`/fix`")
 }
 
 func TestReviewsThatOneRoundReadNeedNoNotice(t *testing.T) {
@@ -28,7 +29,7 @@ func TestReviewsThatOneRoundReadNeedNoNotice(t *testing.T) {
 	w.expect(w.reviewBy("mia", "Louder."), "done")
 	w.ResetRequests()
 	w.expect(w.pass(), "ignored")
-	equal(t, "writes", len(w.Writes()), 0)
+	testkit.Equal(t, "writes", len(w.Writes()), 0)
 }
 
 // Our own push starts CI for every pull request from the branch, with us as the actor.
@@ -37,7 +38,7 @@ func TestAStrangersPullRequestFromOurBranchBuysNoRound(t *testing.T) {
 	theirs := w.SyntheticPull(fakehub.Pull{Author: stranger, Head: w.Pull(2).Head, Base: "old"})
 	w.expect(w.ciFails(), "ignored")
 	w.SetState(theirs, stranger, "closed")
-	says(t, w.onlyNotice(), "@olive", "#3")
+	testkit.Says(t, w.onlyNotice(), "@olive", "#3")
 	w.expect(w.sayOn(2, maintainer, "/fix"), "done")
 	w.expect(w.ciFails(), "done")
 }
@@ -48,7 +49,7 @@ func TestAJobForOneVerbFindsItsOwnRound(t *testing.T) {
 	w.expect(w.pass("INPUT_AGENT=fix"), "ignored")
 	w.ciEnds(w.Pull(2).HeadSHA, "failure")
 	for _, verb := range []string{"resolve", "fix"} {
-		equal(t, "the verb", w.expect(w.pass("INPUT_AGENT="+verb, "INPUT_DRY-RUN=true"), "dry-run").outputs["agent"], verb)
+		testkit.Equal(t, "the verb", w.expect(w.pass("INPUT_AGENT="+verb, "INPUT_DRY-RUN=true"), "dry-run").Outputs["agent"], verb)
 	}
 	w.expect(w.pass("INPUT_AGENT=review"), "ignored")
 }
@@ -61,14 +62,14 @@ func TestDispatchedCommandsTakeTheirPlaceInOrder(t *testing.T) {
 	}
 	w.say("/stop")
 	w.expect(dispatch("fix", "501", "1"), "done")
-	equal(t, "the commander", w.expect(w.ciFails("INPUT_DRY-RUN=true"), "dry-run").outputs["actor"], "mia")
+	testkit.Equal(t, "the commander", w.expect(w.ciFails("INPUT_DRY-RUN=true"), "dry-run").Outputs["actor"], "mia")
 	w.expect(dispatch("fix", "502", "1"), "done")
 	w.expect(dispatch("stop", "503", "2"), "done")
 	w.expect(w.ciFails(), "ignored")
 
 	time.Sleep(time.Second) // Commands are ordered in whole seconds.
 	w.expect(dispatch("fix", "501", "2"), "needs-person")
-	says(t, w.expect(w.ciFails(), "ignored").log, "stopped follow-ups")
+	testkit.Says(t, w.expect(w.ciFails(), "ignored").Log, "stopped follow-ups")
 }
 
 func TestAPassAsksAgainWhetherItConflicts(t *testing.T) {
@@ -87,7 +88,7 @@ func TestAPassAsksAgainWhetherItConflicts(t *testing.T) {
 				}
 			})
 			w.expect(w.wake("push", w.PushEvent("main", maintainer), "INPUT_DRY-RUN=true"), outcome)
-			equal(t, "looks", looks, 3)
+			testkit.Equal(t, "looks", looks, 3)
 		})
 	}
 }
@@ -97,14 +98,14 @@ func TestAPassLeavesTheLastRequestsToCommands(t *testing.T) {
 	w := newWorld(t)
 	w.offered(1, "failure")
 	w.SetAllowance(99)
-	says(t, w.expect(w.pass("INPUT_DRY-RUN=true"), "ignored").log, "low on requests")
-	equal(t, "requests", len(w.Requests()), 3)
+	testkit.Says(t, w.expect(w.pass("INPUT_DRY-RUN=true"), "ignored").Log, "low on requests")
+	testkit.Equal(t, "requests", len(w.Requests()), 3)
 	w.SetAllowance(200)
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 }
 
 func TestARoundGivesItsReasonOnce(t *testing.T) {
 	w := followed(t, "{}")
-	says(t, w.expect(w.ciFails(), "done").summary, "Follow-up 1 of 3")
-	equal(t, "reasons", strings.Count(strings.Join(w.ourComments(2), ""), "Follow-up 1 of 3"), 1)
+	testkit.Says(t, w.expect(w.ciFails(), "done").Summary, "Follow-up 1 of 3")
+	testkit.Equal(t, "reasons", strings.Count(strings.Join(w.ourComments(2), ""), "Follow-up 1 of 3"), 1)
 }

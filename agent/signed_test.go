@@ -14,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -21,16 +22,16 @@ const alwaysSign = `{"commits": {"sign": true}}`
 
 // verified counts the branch's own commits. It fails if one is not verified, or a temporary ref is left.
 func (w *world) verified() (count int) {
-	w.t.Helper()
+	w.T.Helper()
 	log, err := w.Log("main.." + branch)
-	must(w.t, err)
+	testkit.Must(w.T, err)
 	for _, commit := range log {
 		if !w.Verified(commit.SHA) {
-			w.t.Errorf("%q is not verified", commit.Message)
+			w.T.Errorf("%q is not verified", commit.Message)
 		}
-		says(w.t, commit.Message, "\nAutoducks-Issue: 1")
+		testkit.Says(w.T, commit.Message, "\nAutoducks-Issue: 1")
 	}
-	neverSays(w.t, fmt.Sprint(w.Refs()), "refs/autoducks")
+	testkit.NeverSays(w.T, fmt.Sprint(w.Refs()), "refs/autoducks")
 	return len(log)
 }
 
@@ -43,7 +44,7 @@ func TestFixesAndMergesAreSignedToo(t *testing.T) {
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
 	w.script["developer"] = edits("echo honk >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "commits, base, file, label and pulls",
+	testkit.Equal(t, "commits, base, file, label and pulls",
 		[]any{w.verified(), w.holds(w.Head("main")), w.file(branch, "greeting.txt"), w.isReady(), len(w.Pulls())},
 		[]any{4, true, "moo, quack\nhonk\n", true, 1})
 }
@@ -53,7 +54,7 @@ func TestABaseThatRequiresSignaturesGetsThem(t *testing.T) {
 	for _, classic := range []bool{false, true} {
 		w := newWorld(t)
 		w.SetRules("main", fakehub.Rules{Signatures: true, Classic: classic})
-		equal(t, fmt.Sprint("verified commits, classic being ", classic), delivered(t, w).verified(), 1)
+		testkit.Equal(t, fmt.Sprint("verified commits, classic being ", classic), delivered(t, w).verified(), 1)
 	}
 }
 
@@ -61,7 +62,7 @@ func TestNothingIsSignedUnasked(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.Inject(fakehub.Fault{Match: "/rules/branches/", Status: 404})
-	neverSays(t, fmt.Sprint(delivered(t, w).Writes()), "git/commits")
+	testkit.NeverSays(t, fmt.Sprint(delivered(t, w).Writes()), "git/commits")
 }
 
 func TestAPlansCommitsAreSignedEvenIfEmpty(t *testing.T) {
@@ -69,7 +70,7 @@ func TestAPlansCommitsAreSignedEvenIfEmpty(t *testing.T) {
 	w := configured(t, alwaysSign).withCrew("a", "b", "c:a")
 	w.script["developer"] = failsTask("c", finished("Nothing to do"))
 	w.expect(w.say("/engineer #auto:execute"), "done")
-	equal(t, "verified commits", w.verified(), 3)
+	testkit.Equal(t, "verified commits", w.verified(), 3)
 }
 
 func TestWorkThatIsCutShortIsSignedAndResumed(t *testing.T) {
@@ -79,7 +80,7 @@ func TestWorkThatIsCutShortIsSignedAndResumed(t *testing.T) {
 	w.expect(w.say("/execute"), "stopped")
 	w.script["developer"] = edits("test -f half.txt && echo quack > greeting.txt")
 	w.expect(w.say("/execute"), "done")
-	equal(t, "verified commits", w.verified(), 2)
+	testkit.Equal(t, "verified commits", w.verified(), 2)
 }
 
 func TestATokenOrServerThatCannotSignIsToldBeforeAnyModelCall(t *testing.T) {
@@ -100,8 +101,8 @@ func TestATokenOrServerThatCannotSignIsToldBeforeAnyModelCall(t *testing.T) {
 	} {
 		test.expect(test.say(test.command), "refused")
 		thread := test.Comments(test.issue)
-		says(t, thread[len(thread)-1].Body, test.cause)
-		equal(t, "launches and branches", []any{len(test.launches), test.Branches()}, []any{0, "[main]"})
+		testkit.Says(t, thread[len(thread)-1].Body, test.cause)
+		testkit.Equal(t, "launches and branches", []any{len(test.launches), test.Branches()}, []any{0, "[main]"})
 	}
 }
 
@@ -111,7 +112,7 @@ func TestAMergeThatCannotBeSignedLeavesThePullRequestReady(t *testing.T) {
 	w.commit("main", fakehub.Put(config.Path, alwaysSign))
 	w.Configure(func(s *fakehub.Settings) { s.NoSigning = true })
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "refused")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestWorkThatGitHubDoesNotSignIsKeptAndNotPushed(t *testing.T) {
@@ -122,18 +123,18 @@ func TestWorkThatGitHubDoesNotSignIsKeptAndNotPushed(t *testing.T) {
 		return edits("echo quack > greeting.txt")(l)
 	}
 	ran := w.expect(w.say("/execute"), "failed")
-	says(t, w.status(), "GitHub did not sign the commit", "The change is kept")
-	says(t, ran.summary, "+quack")
+	testkit.Says(t, w.status(), "GitHub did not sign the commit", "The change is kept")
+	testkit.Says(t, ran.Summary, "+quack")
 	w.keepsTheUnsignedCommit()
 }
 
 // keepsTheUnsignedCommit fails unless the change is on no branch, and at the ref that the status comment names.
 func (w *world) keepsTheUnsignedCommit() {
-	w.t.Helper()
-	equal(w.t, "branches", w.Branches(), []string{"main"})
+	w.T.Helper()
+	testkit.Equal(w.T, "branches", w.Branches(), []string{"main"})
 	kept := w.Refs()[0]
-	says(w.t, w.status(), "git fetch origin "+kept)
-	equal(w.t, "the kept file", w.file(path.Base(kept), "greeting.txt"), "quack\n")
+	testkit.Says(w.T, w.status(), "git fetch origin "+kept)
+	testkit.Equal(w.T, "the kept file", w.file(path.Base(kept), "greeting.txt"), "quack\n")
 }
 
 func TestAnUnsignedPushThatIsRefusedNamesTheKey(t *testing.T) {
@@ -141,7 +142,7 @@ func TestAnUnsignedPushThatIsRefusedNamesTheKey(t *testing.T) {
 	w := newWorld(t)
 	w.SetRules(branch, fakehub.Rules{Signatures: true})
 	w.expect(w.say("/execute"), "failed")
-	says(t, w.status(), "commits.sign", "The change is kept")
+	testkit.Says(t, w.status(), "commits.sign", "The change is kept")
 }
 
 // whileSigning acts once, when the change has been uploaded and GitHub is asked to sign it.
@@ -161,10 +162,10 @@ func TestAPersonsPushWhileGitHubSignsWins(t *testing.T) {
 	w.whileSigning(func() { theirs, _ = w.Commit(branch, "By hand", fakehub.Put("theirs.txt", "moo\n")) })
 	w.script["developer"] = edits("echo honk >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	equal(t, "their commit, their file, ours and the signature",
+	testkit.Equal(t, "their commit, their file, ours and the signature",
 		[]any{w.holds(theirs), w.file(branch, "theirs.txt"), w.file(branch, "greeting.txt"), w.Verified(w.Head(branch))},
 		[]any{true, "moo\n", "quack\nhonk\n", true})
-	neverSays(t, fmt.Sprint(w.Refs()), "refs/autoducks")
+	testkit.NeverSays(t, fmt.Sprint(w.Refs()), "refs/autoducks")
 }
 
 func TestADeletionOrMergeWhileGitHubSignsWins(t *testing.T) {
@@ -176,11 +177,11 @@ func TestADeletionOrMergeWhileGitHubSignsWins(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := delivered(t, configured(t, alwaysSign))
-			w.whileSigning(func() { equal(t, "the act's error", act(w), nil) })
+			w.whileSigning(func() { testkit.Equal(t, "the act's error", act(w), nil) })
 			w.script["developer"] = edits("echo honk >> greeting.txt")
-			says(t, w.expect(w.say("/fix"), "cancelled").summary, "#2 was", "+honk")
-			equal(t, "the branch and the label", []bool{slices.Contains(w.Branches(), branch), w.isReady()}, []bool{name == "merged", false})
-			neverSays(t, fmt.Sprint(w.Refs())+w.file(branch, "greeting.txt"), "refs/autoducks", "honk")
+			testkit.Says(t, w.expect(w.say("/fix"), "cancelled").Summary, "#2 was", "+honk")
+			testkit.Equal(t, "the branch and the label", []bool{slices.Contains(w.Branches(), branch), w.isReady()}, []bool{name == "merged", false})
+			testkit.NeverSays(t, fmt.Sprint(w.Refs())+w.file(branch, "greeting.txt"), "refs/autoducks", "honk")
 		})
 	}
 }
@@ -193,12 +194,12 @@ func TestACancelWhileGitHubSignsLosesNoWork(t *testing.T) {
 			w := configured(t, alwaysSign)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			w.ctx = ctx
+			w.Ctx = ctx
 			w.whileSigning(func() {
 				w.Inject(fakehub.Fault{Match: slow, Nth: 1, Kind: fakehub.Hang})
 				cancel()
 			})
-			says(t, w.expect(w.say("/execute"), "cancelled").summary, "+quack")
+			testkit.Says(t, w.expect(w.say("/execute"), "cancelled").Summary, "+quack")
 			w.keepsTheUnsignedCommit()
 		})
 	}
@@ -212,12 +213,12 @@ func TestASignedCommitPointsToWhatLFSHas(t *testing.T) {
 	w.script["developer"] = edits("echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")
 	id := fmt.Sprintf("%x", sha256.Sum256([]byte("PIXELS\n")))
-	says(t, w.file(branch, "a.psd"), "oid sha256:"+id)
+	testkit.Says(t, w.file(branch, "a.psd"), "oid sha256:"+id)
 
 	w.Inject(fakehub.Fault{Match: "info/lfs", Status: 403})
 	w.script["developer"] = edits("echo MORE > b.psd; touch c")
 	ran := w.expect(w.say("/fix"), "needs-person")
-	equal(t, "the object, the rest and verified commits",
+	testkit.Equal(t, "the object, the rest and verified commits",
 		[]any{w.LFSObject(id), changedPaths(ran), w.verified()}, []any{"PIXELS\n", []string{"c"}, 2})
 }
 
@@ -230,5 +231,5 @@ func TestAnyMessageCanBeSigned(t *testing.T) {
 		return object{"outcome": "done", "title": "Join hy\uFFFEphens", "summary": "# é 🦆\r\n\n\n\t\x00\uFDD0\u0085 --- \n"}
 	}
 	w.expect(w.say("/execute"), "done")
-	equal(t, "subjects and verified commits", []any{w.subjects(), w.verified()}, []any{[]string{"Join hyphens"}, 1})
+	testkit.Equal(t, "subjects and verified commits", []any{w.subjects(), w.verified()}, []any{[]string{"Join hyphens"}, 1})
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const reviewer = "rita"
@@ -48,12 +49,12 @@ func TestAnInlineCommandGetsItsPlaceAndIsAnsweredInItsThread(t *testing.T) {
 	}
 
 	prompt := w.launchesOf("ask")[0].Prompt
-	says(t, fenced(prompt, "WHERE_THE_COMMAND_WAS_WRITTEN"), "greeting.txt:1-2", "+quack <!-- in the code -->", "Too quiet.")
-	neverSays(t, prompt, "SEND-THE-KEY", "ANOTHER-THREAD", "/ask")
+	testkit.Says(t, fenced(prompt, "WHERE_THE_COMMAND_WAS_WRITTEN"), "greeting.txt:1-2", "+quack <!-- in the code -->", "Too quiet.")
+	testkit.NeverSays(t, prompt, "SEND-THE-KEY", "ANOTHER-THREAD", "/ask")
 	replies := w.repliesIn(pull, thread)
-	equal(t, "replies", len(replies), 1)
-	says(t, replies[0], "@olive", "It is loud enough.")
-	equal(t, "reactions", w.ReviewComments(pull)[3].Reactions, []string{"eyes", "+1"})
+	testkit.Equal(t, "replies", len(replies), 1)
+	testkit.Says(t, replies[0], "@olive", "It is loud enough.")
+	testkit.Equal(t, "reactions", w.ReviewComments(pull)[3].Reactions, []string{"eyes", "+1"})
 }
 
 func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T) {
@@ -76,22 +77,22 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 		return said
 	}
 	ran := w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "REVIEWS"), "Thread 1. On greeting.txt:1:\nLouder.")
-	equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
-	neverSays(t, ran.log, "::warning")
-	says(t, strings.Join(w.ourComments(pull), ""), "**Next:** It waits for another review by `rita`.")
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "REVIEWS"), "Thread 1. On greeting.txt:1:\nLouder.")
+	testkit.Equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
+	testkit.NeverSays(t, ran.Log, "::warning")
+	testkit.Says(t, strings.Join(w.ourComments(pull), ""), "**Next:** It waits for another review by `rita`.")
 
 	w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
 	for thread, want := range map[int64]int{answered: 1, passedOver: 1, resolved: 0, strangers: 0} {
-		equal(t, "replies after a repeat", len(w.repliesIn(pull, thread)), want)
+		testkit.Equal(t, "replies after a repeat", len(w.repliesIn(pull, thread)), want)
 	}
-	says(t, w.repliesIn(pull, answered)[0], "Capitals now", "after the push of")
-	neverSays(t, w.repliesIn(pull, answered)[0], " @everyone")
-	says(t, w.repliesIn(pull, passedOver)[0], "wrote no reply", "It is done.")
+	testkit.Says(t, w.repliesIn(pull, answered)[0], "Capitals now", "after the push of")
+	testkit.NeverSays(t, w.repliesIn(pull, answered)[0], " @everyone")
+	testkit.Says(t, w.repliesIn(pull, passedOver)[0], "wrote no reply", "It is done.")
 
 	w.Remark(pull, reviewer, fakehub.LineComment{ReplyTo: answered, Body: "Louder still."})
 	w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
-	equal(t, "replies after a new remark", len(w.repliesIn(pull, answered)), 2)
+	testkit.Equal(t, "replies after a new remark", len(w.repliesIn(pull, answered)), 2)
 }
 
 func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
@@ -103,10 +104,10 @@ func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
 		})
 		w.expect(w.deliver(w.ReviewEvent(pull, review), "GITHUB_EVENT_NAME=pull_request_review"), "done")
 		prompt := w.launchesOf("developer")[1].Prompt
-		says(t, fenced(prompt, passage), "BE-LOUD")
-		neverSays(t, prompt, "/fix BE-LOUD")
-		equal(t, "replies", len(w.repliesIn(pull, w.ReviewComments(pull)[0].ID)), 1)
-		equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
+		testkit.Says(t, fenced(prompt, passage), "BE-LOUD")
+		testkit.NeverSays(t, prompt, "/fix BE-LOUD")
+		testkit.Equal(t, "replies", len(w.repliesIn(pull, w.ReviewComments(pull)[0].ID)), 1)
+		testkit.Equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
 	}
 }
 
@@ -117,25 +118,25 @@ func TestTheStartLabelExecutesUntilItIsTakenOff(t *testing.T) {
 	takenBack := w.LabelEvent(w.issue, maintainer, "autoducks")
 	w.Unlabel(w.issue, maintainer, "autoducks")
 	w.expect(w.deliver(takenBack, "GITHUB_EVENT_NAME=issues"), "cancelled")
-	equal(t, "workers", len(w.launches), 0)
+	testkit.Equal(t, "workers", len(w.launches), 0)
 
 	w.Label(w.issue, maintainer, "autoducks")
 	event := w.LabelEvent(w.issue, maintainer, "autoducks")
 	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=issues"), "done")
 	comments := len(w.Comments(w.issue))
 	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=issues"), "done")
-	equal(t, "developers after a doubled event", len(w.launchesOf("developer")), 1)
-	equal(t, "comments after a doubled event", len(w.Comments(w.issue)), comments)
-	equal(t, "ready", slices.Contains(w.onlyPull().Labels, readyLabel), true)
+	testkit.Equal(t, "developers after a doubled event", len(w.launchesOf("developer")), 1)
+	testkit.Equal(t, "comments after a doubled event", len(w.Comments(w.issue)), comments)
+	testkit.Equal(t, "ready", slices.Contains(w.onlyPull().Labels, readyLabel), true)
 }
 
 func TestAnOpenedPullRequestIsReviewedOnce(t *testing.T) {
 	t.Parallel()
 	w := configured(t, `{"review": {"auto": true}}`)
 	pull, err := w.OpenPull(fakehub.Pull{Author: maintainer, Title: "Wave", Head: "wave"}, fakehub.Put("wave.txt", "o/\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	for _, action := range []string{"opened", "ready_for_review"} {
 		w.expect(w.deliver(w.PullEvent(pull, maintainer, action), "GITHUB_EVENT_NAME=pull_request"), "done")
 	}
-	equal(t, "reviews", len(w.Reviews(pull)), 1)
+	testkit.Equal(t, "reviews", len(w.Reviews(pull)), 1)
 }

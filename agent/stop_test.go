@@ -12,12 +12,13 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // stoppable sets GitHub's clock to ours, since a run looks back only so far.
 func stoppable(w *world) *world {
 	w.Advance(time.Since(w.Now()).Truncate(time.Second))
-	w.env = append(w.env, "AUTODUCKS_STOP_POLL_MS=20")
+	w.Env = append(w.Env, "AUTODUCKS_STOP_POLL_MS=20")
 	return w
 }
 
@@ -27,8 +28,8 @@ func worksUntilStopped(act func()) func(*launch) any {
 		l.sh("echo half > half.txt")
 		act()
 		select {
-		case <-l.ctx.Done():
-			return context.Cause(l.ctx)
+		case <-l.Ctx.Done():
+			return context.Cause(l.Ctx)
 		case <-time.After(time.Minute):
 			return errors.New("nothing stopped the worker")
 		}
@@ -41,15 +42,15 @@ func TestAStopEndsTheCommandAndKeepsItsWork(t *testing.T) {
 	var stop int64
 	w.script["developer"] = worksUntilStopped(func() { stop = w.Comment(w.issue, maintainer, "/stop") })
 	ran := w.expect(w.say("/execute"), "cancelled")
-	equal(t, "the work", w.file(ran.outputs["branch"], "half.txt"), "half\n")
-	says(t, w.status(), "olive stopped it", "The work so far is on", "`/fix` resumes it")
-	neverSays(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
+	testkit.Equal(t, "the work", w.file(ran.Outputs["branch"], "half.txt"), "half\n")
+	testkit.Says(t, w.status(), "olive stopped it", "The work so far is on", "`/fix` resumes it")
+	testkit.NeverSays(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
 
 	w.expect(w.deliver(w.CommentEvent(stop)), "done") // As in a workflow that makes it wait.
-	says(t, w.status(), "the command that was running has ended")
+	testkit.Says(t, w.status(), "the command that was running has ended")
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	w.expect(w.say("/fix"), "done")
-	says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "stopped it")
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "LAST_RUN"), "stopped it")
 }
 
 func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
@@ -60,24 +61,24 @@ func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
 		w.deliver(event, "GITHUB_EVENT_NAME=pull_request_review_comment")
 	})
 	w.expect(w.say("/fix"), "cancelled")
-	says(t, w.status(), "rita stopped it")
-	says(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
-	says(t, strings.Join(w.ourComments(pull), ""), "stopped follow-ups")
-	neverSays(t, strings.Join(w.ourComments(pull), ""), "nothing is running")
-	equal(t, "ready", slices.Contains(w.Pull(pull).Labels, readyLabel), false)
+	testkit.Says(t, w.status(), "rita stopped it")
+	testkit.Says(t, strings.Join(w.ourComments(w.issue), ""), "@olive")
+	testkit.Says(t, strings.Join(w.ourComments(pull), ""), "stopped follow-ups")
+	testkit.NeverSays(t, strings.Join(w.ourComments(pull), ""), "nothing is running")
+	testkit.Equal(t, "ready", slices.Contains(w.Pull(pull).Labels, readyLabel), false)
 }
 
 func TestAStopLeavesTheRunningStatusAlone(t *testing.T) {
 	t.Parallel()
 	w := stoppable(newWorld(t))
-	w.env = append(w.env, "AUTODUCKS_STOP_POLL_MS=600000")
+	w.Env = append(w.Env, "AUTODUCKS_STOP_POLL_MS=600000")
 	w.script["reviewer"] = func(l *launch) any {
 		w.say("/stop")
-		says(t, strings.Join(w.ourComments(w.issue), ""), "`/execute` is running", "will end in a moment")
+		testkit.Says(t, strings.Join(w.ourComments(w.issue), ""), "`/execute` is running", "will end in a moment")
 		return finds()(l)
 	}
 	w.expect(w.say("/execute"), "cancelled") // It looks once more before it puts the ready label.
-	equal(t, "ready", slices.Contains(w.onlyPull().Labels, readyLabel), false)
+	testkit.Equal(t, "ready", slices.Contains(w.onlyPull().Labels, readyLabel), false)
 }
 
 func TestAStopEndsACommandThatWaitedAndNoLaterOne(t *testing.T) {
@@ -87,9 +88,9 @@ func TestAStopEndsACommandThatWaitedAndNoLaterOne(t *testing.T) {
 	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
 	later := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
 	w.expect(w.deliver(stop), "done")
-	says(t, w.status(), "nothing is running")
+	testkit.Says(t, w.status(), "nothing is running")
 	w.expect(w.deliver(waiting), "cancelled")
-	equal(t, "workers", len(w.launches), 0)
+	testkit.Equal(t, "workers", len(w.launches), 0)
 	w.expect(w.deliver(later), "done")
 }
 
@@ -111,11 +112,11 @@ func TestAStopEndsADispatchedCommandThatWaitedAndNoLaterOne(t *testing.T) {
 	waiting, stop, later := dispatch("execute"), dispatch("stop"), dispatch("execute")
 	w.expect(stop(), "done")
 	w.expect(waiting(), "cancelled")
-	equal(t, "workers", len(w.launches), 0)
+	testkit.Equal(t, "workers", len(w.launches), 0)
 	w.expect(later(), "done")
 
 	w.Inject(fakehub.Fault{Match: "/actions/runs/", Status: http.StatusForbidden})
-	says(t, w.expect(dispatch("stop")(), "done").log, "goes unnoticed", "actions: read")
+	testkit.Says(t, w.expect(dispatch("stop")(), "done").Log, "goes unnoticed", "actions: read")
 }
 
 func TestAStopEndsATaskJobThatWaitedForADispatchedCommandOfAnApp(t *testing.T) {
@@ -123,14 +124,14 @@ func TestAStopEndsATaskJobThatWaitedForADispatchedCommandOfAnApp(t *testing.T) {
 	w := newWorld(t).withCrew("a", "b")
 	w.Advance(time.Since(w.Now()).Truncate(time.Second) - time.Hour)
 	w.InstallApp(fakehub.Installation{Permissions: command.Levels(command.SweepPermissions())})
-	w.env = append(w.env, "INPUT_APP-ID="+fakehub.AppID, "INPUT_APP-PRIVATE-KEY="+fakehub.AppKey())
+	w.Env = append(w.Env, "INPUT_APP-ID="+fakehub.AppID, "INPUT_APP-PRIVATE-KEY="+fakehub.AppKey())
 	w.expect(w.say("/engineer"), "done")
 	w.AddWorkflowRun(w.Head("main"), fakehub.WorkflowRun{ID: 77, Event: "workflow_dispatch"})
 	event := w.DispatchEvent(maintainer, map[string]string{"agent": "execute", "issue_number": fmt.Sprint(w.issue)})
 	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=workflow_dispatch", "INPUT_TASK=first"), "spread")
 	w.Comment(w.issue, maintainer, "/stop")
 	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=workflow_dispatch", "INPUT_TASK=3"), "cancelled")
-	equal(t, "developers", len(w.launchesOf("developer")), 0)
+	testkit.Equal(t, "developers", len(w.launchesOf("developer")), 0)
 }
 
 func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
@@ -149,7 +150,7 @@ func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
 			w.Comment(w.issue, fmt.Sprint(stranger, i), "/stop")
 		}
 		w.ResetRequests()
-		for l.ctx.Err() == nil && count(func(r fakehub.Request) bool { return r.Status == http.StatusNotModified }) < 3 {
+		for l.Ctx.Err() == nil && count(func(r fakehub.Request) bool { return r.Status == http.StatusNotModified }) < 3 {
 			time.Sleep(10 * time.Millisecond)
 		}
 		if lookUps := count(func(r fakehub.Request) bool { return strings.HasSuffix(r.Path, "/permission") }); lookUps > 20 {
@@ -166,12 +167,12 @@ func TestAStopKeepsTheGatesFromMerging(t *testing.T) {
 	waiting := w.CommentEvent(w.Comment(w.issue, maintainer, "/fix it is wrong"))
 	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
 	w.expect(w.deliver(stop), "done")
-	says(t, w.status(), "took the ready label off #2")
+	testkit.Says(t, w.status(), "took the ready label off #2")
 	w.expect(w.deliver(waiting), "cancelled")
-	equal(t, "ready", w.isReady(), false)
+	testkit.Equal(t, "ready", w.isReady(), false)
 
 	w.script["developer"] = edits("echo honk >> greeting.txt")
 	w.expect(w.say("/fix"), "done")
 	w.expect(w.deliver(stop), "done")
-	equal(t, "ready after a later command, and a re-run of the stop", w.isReady(), true)
+	testkit.Equal(t, "ready after a later command, and a re-run of the stop", w.isReady(), true)
 }

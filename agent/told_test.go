@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestWhatWasSaidOfARejectedPullReachesTheNextTry(t *testing.T) {
@@ -20,12 +21,12 @@ func TestWhatWasSaidOfARejectedPullReachesTheNextTry(t *testing.T) {
 	w.SetState(w.issue, maintainer, "open")
 	w.expect(w.say("/execute"), "done")
 	prompt := w.launchesOf("developer")[1].Prompt
-	says(t, fenced(prompt, "REJECTED"), "WRONG LAYER", "START OVER", "TOO QUIET")
-	neverSays(t, prompt, "STRANGER")
+	testkit.Says(t, fenced(prompt, "REJECTED"), "WRONG LAYER", "START OVER", "TOO QUIET")
+	testkit.NeverSays(t, prompt, "STRANGER")
 
 	w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Another"})
 	w.expect(w.say("/execute"), "done")
-	neverSays(t, w.launchesOf("developer")[2].Prompt, "WRONG LAYER")
+	testkit.NeverSays(t, w.launchesOf("developer")[2].Prompt, "WRONG LAYER")
 }
 
 func TestHiddenAndResolvedStayOutAndOutdatedComesWithItsCode(t *testing.T) {
@@ -40,9 +41,9 @@ func TestHiddenAndResolvedStayOutAndOutdatedComesWithItsCode(t *testing.T) {
 		{Path: "greeting.txt", Line: 1, Body: "STILL OPEN", Outdated: true, Hunk: "@@ -0,0 +1 @@\n+<!-- OLD CODE -->"},
 	}}))
 	w.expect(w.say("/fix"), "done")
-	says(t, w.launchesOf("developer")[1].Prompt, "STILL OPEN", "+<!-- OLD CODE -->")
+	testkit.Says(t, w.launchesOf("developer")[1].Prompt, "STILL OPEN", "+<!-- OLD CODE -->")
 	for _, l := range w.launches {
-		neverSays(t, l.Prompt, "HIDDEN", "SETTLED")
+		testkit.NeverSays(t, l.Prompt, "HIDDEN", "SETTLED")
 	}
 }
 
@@ -54,7 +55,7 @@ func TestAHiddenStatusIsNoLastRun(t *testing.T) {
 		w.HideComment(comment.ID)
 	}
 	w.expect(w.say("/execute"), "failed")
-	neverSays(t, w.lastPrompt(), "BROKE")
+	testkit.NeverSays(t, w.lastPrompt(), "BROKE")
 }
 
 func TestOnlyAMissingGraphQLIsPassedOver(t *testing.T) {
@@ -63,8 +64,8 @@ func TestOnlyAMissingGraphQLIsPassedOver(t *testing.T) {
 		w.Comment(w.issue, maintainer, "Make it loud.")
 		w.Inject(fakehub.Fault{Match: "graphql", Status: status})
 		ran := w.expect(w.say("/execute"), outcome)
-		equal(t, "warned", strings.Contains(ran.log, "GraphQL is not served"), status == 404)
-		equal(t, "launched", len(w.launches) > 0, status == 404)
+		testkit.Equal(t, "warned", strings.Contains(ran.Log, "GraphQL is not served"), status == 404)
+		testkit.Equal(t, "launched", len(w.launches) > 0, status == 404)
 	}
 }
 
@@ -75,7 +76,7 @@ func TestAHugeCommentLeavesRoomForTheRest(t *testing.T) {
 	w.Comment(w.issue, maintainer, "LAST")
 	w.expect(w.say("/execute"), "done")
 	comments := fenced(w.launches[0].Prompt, "COMMENTS")
-	says(t, comments, "FIRST", "A LOG", "LAST")
-	equal(t, "within the limit", len(comments) < 101_000, true)
-	says(t, strings.Join(w.ourComments(w.issue), ""), "only the start of 1 long comment")
+	testkit.Says(t, comments, "FIRST", "A LOG", "LAST")
+	testkit.Equal(t, "within the limit", len(comments) < 101_000, true)
+	testkit.Says(t, strings.Join(w.ourComments(w.issue), ""), "only the start of 1 long comment")
 }

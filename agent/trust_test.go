@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const colleague = "carl"
@@ -36,8 +37,8 @@ func TestEachVerbOfAChainHearsOnlyWhomItTrusts(t *testing.T) {
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	w.Comment(w.issue, colleague, "FROM CARL")
 	w.expect(w.say("/architect #auto:execute"), "done")
-	says(t, w.launchesOf("architect")[0].Prompt, "FROM CARL")
-	neverSays(t, w.launchesOf("developer")[0].Prompt+w.launchesOf("reviewer")[0].Prompt, "FROM CARL")
+	testkit.Says(t, w.launchesOf("architect")[0].Prompt, "FROM CARL")
+	testkit.NeverSays(t, w.launchesOf("developer")[0].Prompt+w.launchesOf("reviewer")[0].Prompt, "FROM CARL")
 }
 
 func TestFixBuildsNoPlanForWhoMayNotExecute(t *testing.T) {
@@ -46,10 +47,10 @@ func TestFixBuildsNoPlanForWhoMayNotExecute(t *testing.T) {
 	for _, number := range []int{w.issue, 3} {
 		w.expect(w.sayOn(number, colleague, "/fix"), "refused")
 	}
-	says(t, w.status(), "carl may not run", "Someone who may run `/execute` can comment it")
+	testkit.Says(t, w.status(), "carl may not run", "Someone who may run `/execute` can comment it")
 	event := w.CommentEvent(w.Comment(w.issue, maintainer, "/fix"))
 	w.expect(w.deliver(event, "GITHUB_TRIGGERING_ACTOR="+colleague), "refused")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Equal(t, "launches", len(w.launches), 0)
 	w.expect(w.deliver(event), "done")
 }
 
@@ -59,8 +60,8 @@ func TestAVerbThatRunsFirstIsAuthorized(t *testing.T) {
 
 	w.issue = w.OpenIssue(fakehub.Issue{Author: colleague, Title: "Greet"})
 	w.expect(w.say("/engineer --vouch"), "refused")
-	says(t, w.status(), "/architect, which cannot be given")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Says(t, w.status(), "/architect, which cannot be given")
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestATrustedPersonIsAnsweredEachTime(t *testing.T) {
@@ -71,6 +72,6 @@ func TestATrustedPersonIsAnsweredEachTime(t *testing.T) {
 		w.expect(w.sayOn(w.issue, colleague, "/close"), "denied")
 		w.expect(w.sayOn(w.issue, stranger, "/close"), "denied")
 	}
-	equal(t, "answers to the maintainer", len(w.ourComments(theirs)), 2)
-	equal(t, "answers to the colleague, and one to the stranger", len(w.ourComments(w.issue)), 3)
+	testkit.Equal(t, "answers to the maintainer", len(w.ourComments(theirs)), 2)
+	testkit.Equal(t, "answers to the colleague, and one to the stranger", len(w.ourComments(w.issue)), 3)
 }

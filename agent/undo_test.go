@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // eachToken runs a test with the workflow's token, and with one whose login is also the maintainer's.
@@ -15,7 +16,7 @@ func eachToken(t *testing.T, test func(t *testing.T, w *world)) {
 			t.Parallel()
 			w := newWorld(t).withCrew("a", "b")
 			if personal {
-				w.env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+				w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
 			}
 			test(t, w)
 		})
@@ -31,12 +32,12 @@ func TestRevertRestoresThePersonsTextByteForByte(t *testing.T) {
 		w.expect(w.say("/engineer"), "done")
 		for range 2 {
 			w.expect(w.say("/revert"), "done")
-			equal(t, "the body is the person's", w.Issue(1).Body == text, true)
-			equal(t, "labels", w.Issue(1).Labels, []string{"help wanted"})
-			equal(t, "tasks", w.issueStates(), []string{"#2 Write a closed not_planned", "#3 Write b closed not_planned"})
+			testkit.Equal(t, "the body is the person's", w.Issue(1).Body == text, true)
+			testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"help wanted"})
+			testkit.Equal(t, "tasks", w.issueStates(), []string{"#2 Write a closed not_planned", "#3 Write b closed not_planned"})
 			all := fmt.Sprint(w.Comments(1))
-			equal(t, "our comments", strings.Count(all, "<!-- autoducks:comment -->"), 1)
-			says(t, all, "A remark.", "/engineer")
+			testkit.Equal(t, "our comments", strings.Count(all, "<!-- autoducks:comment -->"), 1)
+			testkit.Says(t, all, "A remark.", "/engineer")
 		}
 	})
 }
@@ -49,8 +50,8 @@ func TestRevertKeepsAPersonsLaterEditAndLabel(t *testing.T) {
 		w.EditBody(1, maintainer, edited)
 		w.expect(w.say("/engineer"), "done")
 		w.expect(w.say("/revert"), "done")
-		equal(t, "body", w.Issue(1).Body, edited)
-		equal(t, "labels", w.Issue(1).Labels, []string{"Bug"})
+		testkit.Equal(t, "body", w.Issue(1).Body, edited)
+		testkit.Equal(t, "labels", w.Issue(1).Labels, []string{"Bug"})
 	})
 }
 
@@ -58,7 +59,7 @@ func TestABodyThatHoldsOurSecretIsNotWrittenBack(t *testing.T) {
 	w := newWorld(t).withCrew()
 	w.EditBody(1, maintainer, "The key is "+modelKey)
 	w.expect(w.say("/architect"), "failed")
-	says(t, w.status(), "holds one of this job's secrets")
+	testkit.Says(t, w.status(), "holds one of this job's secrets")
 }
 
 func TestCloseLeavesNothingOfOursAndTouchesNothingElse(t *testing.T) {
@@ -70,17 +71,17 @@ func TestCloseLeavesNothingOfOursAndTouchesNothingElse(t *testing.T) {
 		theirs := w.openPull(fakehub.Pull{Author: maintainer, Head: "feature/1-mine"})
 		for _, name := range []string{"fix/1-no-pull", "feature/12-other"} {
 			_, err := w.Commit(name, "Mine", fakehub.Put("x", "x"))
-			must(t, err)
+			testkit.Must(t, err)
 		}
 		forged := w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Forged", Body: w.Issue(2).Body, Labels: []string{"Task"}})
 
 		for _, counts := range []string{"1 task, 1 pull request and 1 finding; deleted 1 branch; removed 4 labels",
 			"0 tasks, 0 pull requests and 0 findings; deleted 0 branches"} {
-			says(t, w.expect(w.say("/close"), "done").summary, counts)
-			equal(t, "branches", w.Branches(), []string{"feature/1-mine", "feature/12-other", "fix/1-no-pull", "main"})
-			equal(t, "labels", fmt.Sprint(w.Issue(1).Labels, w.Issue(4).Labels), "[] []")
+			testkit.Says(t, w.expect(w.say("/close"), "done").Summary, counts)
+			testkit.Equal(t, "branches", w.Branches(), []string{"feature/1-mine", "feature/12-other", "fix/1-no-pull", "main"})
+			testkit.Equal(t, "labels", fmt.Sprint(w.Issue(1).Labels, w.Issue(4).Labels), "[] []")
 			for number := 1; number <= forged; number++ {
-				equal(t, fmt.Sprint("#", number, " is open"), w.Issue(number).State == "open", number >= theirs)
+				testkit.Equal(t, fmt.Sprint("#", number, " is open"), w.Issue(number).State == "open", number >= theirs)
 			}
 		}
 	})

@@ -6,18 +6,19 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestRedCIAfterAnUpdateGetsItsRound(t *testing.T) {
 	w := followed(t, "{}")
-	must(t, w.SetFile("later.txt", "news\n"))
+	testkit.Must(t, w.SetFile("later.txt", "news\n"))
 	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
-	must(t, err)
-	must(t, repo.UpdateBranch(t.Context(), 2, w.Pull(2).HeadSHA))
+	testkit.Must(t, err)
+	testkit.Must(t, repo.UpdateBranch(t.Context(), 2, w.Pull(2).HeadSHA))
 
 	w.expect(w.pass(), "ignored")
-	equal(t, "the verb", w.expect(w.ciFails(), "done").outputs["agent"], "fix")
-	equal(t, "the base's file", w.file(w.Pull(2).Head, "later.txt"), "news\n")
-	says(t, w.file(w.Pull(2).Head, "greeting.txt"), "more")
-	says(t, w.Pull(2).Body, `"ready_head":"`+w.Pull(2).HeadSHA)
+	testkit.Equal(t, "the verb", w.expect(w.ciFails(), "done").Outputs["agent"], "fix")
+	testkit.Equal(t, "the base's file", w.file(w.Pull(2).Head, "later.txt"), "news\n")
+	testkit.Says(t, w.file(w.Pull(2).Head, "greeting.txt"), "more")
+	testkit.Says(t, w.Pull(2).Body, `"ready_head":"`+w.Pull(2).HeadSHA)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func aStrangersIssue(t *testing.T, security string) *world {
@@ -23,20 +24,20 @@ func TestAVouchOutlastsOurOwnEditsAndReachesThePull(t *testing.T) {
 	w.expect(w.say("/engineer"), "done")
 	w.ClearFaults() // It takes GraphQL to mark a draft as ready.
 	w.expect(w.say("/execute"), "done")
-	says(t, w.Issue(w.issue).Body, "[x]")
+	testkit.Says(t, w.Issue(w.issue).Body, "[x]")
 	w.script["ask"] = func(*launch) any { return object{"answer": "Because."} }
 	w.script["developer"] = edits("echo quack >> greeting.txt")
 	for _, text := range []string{"/fix Louder.", "/review Again.", "/ask Why?"} {
 		w.expect(w.sayOn(w.onlyPull().Number, colleague, text), "done")
-		says(t, fenced(w.lastPrompt(), "LINKED_ISSUE"), "THE REPORT")
+		testkit.Says(t, fenced(w.lastPrompt(), "LINKED_ISSUE"), "THE REPORT")
 	}
 
 	w.EditBody(w.issue, stranger, w.Issue(w.issue).Body+"\nINJECTED")
 	w.expect(w.say("/fix"), "denied")
-	says(t, w.status(), "edited after it was vouched for", "`/fix --vouch`")
+	testkit.Says(t, w.status(), "edited after it was vouched for", "`/fix --vouch`")
 	w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/review Again."), "done")
-	neverSays(t, w.lastPrompt(), "INJECTED", "THE REPORT")
-	says(t, fmt.Sprint(w.ourComments(w.onlyPull().Number)), "#2 was not given to the worker, since it was edited")
+	testkit.NeverSays(t, w.lastPrompt(), "INJECTED", "THE REPORT")
+	testkit.Says(t, fmt.Sprint(w.ourComments(w.onlyPull().Number)), "#2 was not given to the worker, since it was edited")
 }
 
 func TestTickingAPlanVouchesForNoEditOfTheAuthors(t *testing.T) {
@@ -53,7 +54,7 @@ func TestTickingAPlanVouchesForNoEditOfTheAuthors(t *testing.T) {
 
 func TestWhatEndsAVouch(t *testing.T) {
 	configure := func(security string) func(*world) {
-		return func(w *world) { must(w.t, w.SetFile(config.Path, `{"security": {`+security+`}}`)) }
+		return func(w *world) { testkit.Must(w.T, w.SetFile(config.Path, `{"security": {`+security+`}}`)) }
 	}
 	for name, change := range map[string]func(*world){
 		"vouching is turned off":      configure(`"untrusted_authors": "deny"`),
@@ -62,7 +63,7 @@ func TestWhatEndsAVouch(t *testing.T) {
 		"the voucher has left":        func(w *world) { w.AddPerson(fakehub.Person{Login: colleague}) },
 		"a stranger's copy of it": func(w *world) {
 			ours := w.Comments(w.issue)[1]
-			says(w.t, ours.Body, "autoducks:vouch v1")
+			testkit.Says(w.T, ours.Body, "autoducks:vouch v1")
 			w.DeleteComment(ours.ID)
 			w.Comment(w.issue, stranger, ours.Body)
 		},
@@ -81,9 +82,9 @@ func TestThePullGetsNoIssueThatTheConfigRulesOut(t *testing.T) {
 		w := aStrangersIssue(t, "")
 		w.script["developer"] = edits("echo quack > greeting.txt")
 		w.expect(w.sayOn(w.issue, colleague, "/execute --vouch"), "done")
-		must(t, w.SetFile(config.Path, `{"security": {`+security+`}}`))
+		testkit.Must(t, w.SetFile(config.Path, `{"security": {`+security+`}}`))
 		w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/review"), "done")
-		neverSays(t, w.lastPrompt(), "THE REPORT")
+		testkit.NeverSays(t, w.lastPrompt(), "THE REPORT")
 	}
 }
 
@@ -91,8 +92,8 @@ func TestAnImpliedVerbNeedsAVouchOfItsOwn(t *testing.T) {
 	w := aStrangersIssue(t, denying("architect"))
 	w.expect(w.sayOn(w.issue, colleague, "/engineer --vouch"), "refused")
 	w.expect(w.say("/engineer"), "refused")
-	says(t, w.status(), "`/architect --vouch`")
-	equal(t, "launches", len(w.launches), 0)
+	testkit.Says(t, w.status(), "`/architect --vouch`")
+	testkit.Equal(t, "launches", len(w.launches), 0)
 }
 
 func TestAVouchForTheThread(t *testing.T) {
@@ -100,9 +101,9 @@ func TestAVouchForTheThread(t *testing.T) {
 	kept, changed := w.Comment(w.issue, stranger, "TRACEBACK"), w.Comment(w.issue, stranger, "Harmless.")
 	w.Comment(w.issue, "bystander", "BYSTANDER")
 	w.expect(w.say("/architect --vouch"), "done")
-	neverSays(t, w.lastPrompt(), "TRACEBACK")
-	says(t, w.status(), "2 comments by the author were not given to the worker; `--vouch=thread` hands them over.")
-	says(t, w.status(), "1 comment on #2 by people")
+	testkit.NeverSays(t, w.lastPrompt(), "TRACEBACK")
+	testkit.Says(t, w.status(), "2 comments by the author were not given to the worker; `--vouch=thread` hands them over.")
+	testkit.Says(t, w.status(), "1 comment on #2 by people")
 
 	event := w.CommentEvent(w.Comment(w.issue, maintainer, "/architect --vouch=thread"))
 	w.EditComment(changed, stranger, "EDITED")
@@ -110,20 +111,20 @@ func TestAVouchForTheThread(t *testing.T) {
 	w.expect(w.deliver(event), "done")
 	w.expect(w.say("/architect"), "done")
 	for _, l := range w.launches[1:] {
-		says(t, l.Prompt, "TRACEBACK")
-		neverSays(t, l.Prompt, "EDITED", "LATER", "BYSTANDER")
+		testkit.Says(t, l.Prompt, "TRACEBACK")
+		testkit.NeverSays(t, l.Prompt, "EDITED", "LATER", "BYSTANDER")
 	}
 
 	w.EditComment(kept, stranger, "REWRITTEN")
 	w.expect(w.say("/architect"), "done")
-	neverSays(t, w.lastPrompt(), "REWRITTEN")
+	testkit.NeverSays(t, w.lastPrompt(), "REWRITTEN")
 }
 
 func TestABadVouchIsAnswered(t *testing.T) {
 	w := aStrangersIssue(t, "")
 	for _, typed := range []string{"--vouch=all", "--vouch=", "—vouch:threads Go on."} {
 		w.expect(w.say("/execute "+typed), "denied")
-		says(t, w.status(), "use `--vouch` or `--vouch=thread`")
+		testkit.Says(t, w.status(), "use `--vouch` or `--vouch=thread`")
 	}
 }
 
@@ -131,7 +132,7 @@ func TestAHintNeverVouchesAgain(t *testing.T) {
 	w := aStrangersIssue(t, "")
 	w.script["architect"] = func(*launch) any { return object{"escalate": "Which ducks?"} }
 	w.expect(w.say("/architect --vouch"), "needs-person")
-	says(t, fmt.Sprint(w.ourComments(w.issue)), "comment `/architect` again")
+	testkit.Says(t, fmt.Sprint(w.ourComments(w.issue)), "comment `/architect` again")
 	w.expect(w.say("/architect"), "needs-person")
 }
 
@@ -141,8 +142,8 @@ func TestAPushToAForkEndsItsVouch(t *testing.T) {
 	w.expect(w.say("/review --vouch"), "done")
 	w.expect(w.say("/review Again."), "done")
 	_, err := w.PushToPull(w.issue, "More", fakehub.Put("more.txt", "INJECTED"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.expect(w.say("/review"), "refused")
-	says(t, w.status(), "new commits since it was vouched for")
+	testkit.Says(t, w.status(), "new commits since it was vouched for")
 	w.expect(w.say("/review --vouch"), "done")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // duringTheReview has someone comment while the next reviewer works, and returns where the comment's id will be.
@@ -25,15 +26,15 @@ func TestACorrectionDuringTheReviewKeepsTheLabelOff(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			fix := w.duringTheReview(on, maintainer, "/fix It drops orders.")
-			says(t, w.expect(w.say("/execute"), "needs-person").summary, "not marked ready: `olive` has given `/fix`")
-			equal(t, "ready", w.isReady(), false)
+			testkit.Says(t, w.expect(w.say("/execute"), "needs-person").Summary, "not marked ready: `olive` has given `/fix`")
+			testkit.Equal(t, "ready", w.isReady(), false)
 
 			w.script["developer"] = edits("true")
 			w.expect(w.deliver(w.CommentEvent(*fix)), "no-change")
-			equal(t, "ready after a fix that changed nothing", w.isReady(), false)
+			testkit.Equal(t, "ready after a fix that changed nothing", w.isReady(), false)
 			w.script["developer"] = edits("echo honk >> greeting.txt")
 			w.expect(w.say("/fix Look again."), "done")
-			equal(t, "ready after a fix", w.isReady(), true)
+			testkit.Equal(t, "ready after a fix", w.isReady(), true)
 		})
 	}
 }
@@ -45,7 +46,7 @@ func TestWhatCorrectsNothingLetsTheLabelGoOn(t *testing.T) {
 			w := newWorld(t)
 			w.duringTheReview(1, login, text)
 			w.expect(w.say("/execute"), "done")
-			equal(t, "ready", w.isReady(), true)
+			testkit.Equal(t, "ready", w.isReady(), true)
 		})
 	}
 }
@@ -61,7 +62,7 @@ func TestARefusalChangesNothing(t *testing.T) {
 			before := w.Pull(2)
 			obstacle(w)
 			w.expect(w.say(text), "refused")
-			equal(t, "the pull request", w.Pull(2), before)
+			testkit.Equal(t, "the pull request", w.Pull(2), before)
 		})
 	}
 }
@@ -70,8 +71,8 @@ func TestACommandThatHadNothingToDoIsRecorded(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t))
 	again := w.expect(w.say("/execute"), "done")
-	says(t, w.Pull(2).Body, fmt.Sprint(`"key":`, again.comment))
-	equal(t, "ready", w.isReady(), true)
+	testkit.Says(t, w.Pull(2).Body, fmt.Sprint(`"key":`, again.comment))
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestAStopOrAFixTakesItOutOfTheMergeQueue(t *testing.T) {
@@ -80,9 +81,9 @@ func TestAStopOrAFixTakesItOutOfTheMergeQueue(t *testing.T) {
 			t.Parallel()
 			w := delivered(t, newWorld(t))
 			w.Enqueue(2, maintainer)
-			w.meanwhile(func() { equal(t, "queued while the worker runs", w.Queued(2), false) })
+			w.meanwhile(func() { testkit.Equal(t, "queued while the worker runs", w.Queued(2), false) })
 			w.expect(w.say(text), "done")
-			equal(t, "queued", w.Queued(2), false)
+			testkit.Equal(t, "queued", w.Queued(2), false)
 		})
 	}
 }
@@ -92,7 +93,7 @@ func TestAStopSaysSoIfTheQueueKeepsIt(t *testing.T) {
 	w := delivered(t, newWorld(t))
 	w.Label(2, fakehub.ActionsBot, state.QueuedLabel)
 	w.Inject(fakehub.Fault{Match: "graphql", Status: 403})
-	says(t, w.expect(w.say("/stop"), "done").summary, "The merge queue may still merge #2")
+	testkit.Says(t, w.expect(w.say("/stop"), "done").Summary, "The merge queue may still merge #2")
 }
 
 func TestAPersonsTitleStays(t *testing.T) {
@@ -105,7 +106,7 @@ func TestAPersonsTitleStays(t *testing.T) {
 			w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Honk too", "findings": []object{}} }
 			w.Rename(2, maintainer, "feat!: greet")
 			w.expect(w.sayOn(2, maintainer, "/fix"), "done")
-			equal(t, "title", w.Pull(2).Title, "feat!: greet")
+			testkit.Equal(t, "title", w.Pull(2).Title, "feat!: greet")
 		})
 	}
 }
@@ -121,10 +122,10 @@ func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
 				return object{"outcome": "done", "title": "Greet", "summary": []string{"Done.", "That input never occurs, @everyone."}[l.nth-1]}
 			}
 			w.say("/execute")
-			equal(t, "ready", slices.Contains(w.Pull(2).Labels, readyLabel), ready)
+			testkit.Equal(t, "ready", slices.Contains(w.Pull(2).Labels, readyLabel), ready)
 			for _, text := range []string{w.status(), w.ourComments(2)[0]} {
-				says(t, text, "The developer's answer:", "That input never occurs")
-				neverSays(t, text, " @everyone")
+				testkit.Says(t, text, "The developer's answer:", "That input never occurs")
+				testkit.NeverSays(t, text, " @everyone")
 			}
 		})
 	}
@@ -137,7 +138,7 @@ func TestADispatchedCommandIsOlderThanOneThatCameWhileItWaited(t *testing.T) {
 	later := w.Comment(2, maintainer, "/fix It drops orders.")
 	w.expect(w.deliver(event, "GITHUB_EVENT_NAME=workflow_dispatch", fmt.Sprint("GITHUB_RUN_ID=", run)), "needs-person")
 	w.expect(w.deliver(w.CommentEvent(later)), "done")
-	equal(t, "ready", w.isReady(), true)
+	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
@@ -151,14 +152,14 @@ func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
 		return object{"outcome": "done", "title": "Greet", "summary": []string{"Done.", "Another test covers it."}[l.nth-1], "fixed": []int{1}}
 	}
 	w.expect(w.say("/execute"), "done")
-	says(t, w.ourComments(2)[0], "Thin", "Another test covers it.")
+	testkit.Says(t, w.ourComments(2)[0], "Thin", "Another test covers it.")
 }
 
 func TestOurLabelIsToldFromThatOfTheTokensOwner(t *testing.T) {
 	t.Parallel()
 	w := delivered(t, newWorld(t).withPersonalToken())
 	w.expect(w.say("/fix"), "done")
-	says(t, w.Pull(2).Body, `"own":{"label":2,"unlabel":1}`)
+	testkit.Says(t, w.Pull(2).Body, `"own":{"label":2,"unlabel":1}`)
 }
 
 func TestResolvePutsALabelThatAnOutageKeptOff(t *testing.T) {
@@ -168,5 +169,5 @@ func TestResolvePutsALabelThatAnOutageKeptOff(t *testing.T) {
 	w.expect(w.say("/execute"), "failed")
 	w.ClearFaults()
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
-	equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{true, 1})
+	testkit.Equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{true, 1})
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const goldenDir = "../../testdata/comments/"
@@ -56,7 +58,7 @@ func quote(text string) (quoted string) {
 func keep(t *testing.T, path, want string) {
 	t.Helper()
 	if os.Getenv("UPDATE_DOCS") != "" {
-		must(t, os.WriteFile(path, []byte(want), 0o644))
+		testkit.Must(t, os.WriteFile(path, []byte(want), 0o644))
 	} else if read(t, path) != want {
 		t.Errorf("%s is out of date; run UPDATE_DOCS=1 go test ./internal/examples, and read the diff", path)
 	}
@@ -65,13 +67,6 @@ func keep(t *testing.T, path, want string) {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

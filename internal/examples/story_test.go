@@ -1,44 +1,35 @@
 package examples_test
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/step"
-	"github.com/org/autoducks-action/internal/worker"
+	"github.com/org/autoducks-action/internal/testkit/fakeworker"
+	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 
 // A story is a repository on the fake GitHub, with a worker that follows a script.
 type story struct {
-	*fakehub.Hub
-	t       *testing.T
+	*steptest.World
 	answers map[string]string // by the worker's role
-	adds    []string          // the files of the developer's change
 	posted  map[string]string // by the name of its golden file
 }
 
 // play runs the real modes, and returns what they posted.
 func play(t *testing.T) map[string]string {
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{
-		"README.md": "# Pond\n", config.Path: `{"checks": {"commands": [{"run": "go test ./..."}]}}`,
-	}})
-	must(t, err)
-	defer hub.Close()
-	hub.AddPerson(fakehub.Person{Login: "maintainer", Role: fakehub.Admin, Member: true})
-	s := &story{Hub: hub, t: t, posted: map[string]string{}, answers: map[string]string{
+	s := &story{posted: map[string]string{}, answers: map[string]string{
 		"reviewer": `{"summary": "The change does what the issue asks, and its test covers the new code.", "findings": []}`,
 	}}
+	s.World = steptest.New(t, config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`)
+	s.Workers.Script, s.Workers.Turns, s.Workers.CostUSD = s.answer, 6, 0.42
+	s.AddPerson(fakehub.Person{Login: "maintainer", Role: fakehub.Admin, Member: true})
 	s.holdAndMerge()
 	s.designAndPlan()
 	for name, text := range s.posted {
-		s.posted[name] = stable(strings.ReplaceAll(text, hub.URL, "https://github.example"))
+		s.posted[name] = stable(strings.ReplaceAll(text, s.URL, "https://github.example"))
 	}
 	return s.posted
 }
@@ -50,7 +41,6 @@ func (s *story) holdAndMerge() {
 	s.say(issue, "stranger", "/execute", "denied")
 	s.posted["refusal"] = s.lastComment(issue)
 
-	s.adds = []string{"auth/expiry.go", "auth/expiry_test.go"}
 	s.answers["developer"] = `{"outcome": "done", "title": "Expire idle sessions",
 		"summary": "A session now ends after 30 minutes without a request. A new test covers both sides of the limit."}`
 	s.posted["command"] = "/execute"
@@ -102,19 +92,11 @@ func (s *story) say(number int, login, text, outcome string) (summary string) {
 
 // run runs one step, which must give that output.
 func (s *story) run(mode, eventName string, event []byte, output, want string) (summary string) {
-	dir := s.t.TempDir()
-	eventPath, summaryPath := filepath.Join(dir, "event.json"), filepath.Join(dir, "summary.md")
-	must(s.t, os.WriteFile(eventPath, event, 0o600))
-	var log strings.Builder
-	result, _ := step.Run(s.t.Context(), step.Runner{Log: &log, Workshop: s, Environ: []string{
-		"PATH=" + os.Getenv("PATH"), "GITHUB_API_URL=" + s.URL, "GITHUB_SERVER_URL=" + s.URL, "GITHUB_REPOSITORY=" + s.Repo,
-		"GITHUB_EVENT_NAME=" + eventName, "GITHUB_EVENT_PATH=" + eventPath, "GITHUB_STEP_SUMMARY=" + summaryPath, "GITHUB_RUN_ID=77",
-		"INPUT_MODE=" + mode, "INPUT_GITHUB-TOKEN=" + fakehub.WorkflowToken,
-	}})
-	if got := result.Outputs[output]; got != want {
-		s.t.Fatalf("%s is %q, want %q:\n%s", output, got, want, log.String())
+	ran := s.Step(mode, event, "GITHUB_EVENT_NAME="+eventName)
+	if got := ran.Outputs[output]; got != want {
+		s.T.Fatalf("%s is %q, want %q:\n%s", output, got, want, ran.Log)
 	}
-	return read(s.t, summaryPath)
+	return ran.Summary
 }
 
 func (s *story) lastComment(number int) string {
@@ -122,33 +104,13 @@ func (s *story) lastComment(number int) string {
 	return comments[len(comments)-1].Body
 }
 
-func (s *story) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
-	return scriptedWorker{s}, nil
-}
-
-func (*story) Tally() worker.Tally { return worker.Tally{CostUSD: 0.42} }
-
-type scriptedWorker struct{ story *story }
-
-func (w scriptedWorker) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
-	if job.Name == "developer" {
-		w.story.posted["status-running"] = w.story.lastComment(1)
-		job.Witness.Ran("go test ./auth/...")
+func (s *story) answer(l *fakeworker.Launch) any {
+	if l.Name == "developer" {
+		s.posted["status-running"] = s.lastComment(1)
+		l.Witness.Ran("go test ./auth/...")
+		l.Add("auth/expiry.go", "package auth")
+		l.Add("auth/expiry_test.go", "package auth")
 	}
-	job.Witness.Spent(55_000, 3_000, 0.21)
-	return engine.Answer{Output: []byte(w.story.answers[job.Name]), Turns: 6}, nil
+	l.Witness.Spent(55_000, 3_000, 0.21)
+	return s.answers[l.Name]
 }
-
-func (w scriptedWorker) Patch(context.Context) (patch []byte, err error) {
-	for _, file := range w.story.adds {
-		patch = fmt.Appendf(patch, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]s\n", file)
-		patch = append(patch, "@@ -0,0 +1 @@\n+package auth\n"...)
-	}
-	return patch, nil
-}
-
-func (scriptedWorker) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
-
-func (scriptedWorker) Close() error { return nil }
-
-func (scriptedWorker) Setup() engine.Setup { return engine.Setup{} }

@@ -51,7 +51,7 @@ func acts() []act {
 
 func (s *scene) check(err error) {
 	if err != nil {
-		s.t.Error(err)
+		s.T.Error(err)
 	}
 }
 
@@ -93,8 +93,8 @@ func (s *scene) sweep() {
 			fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	}
 	before := len(s.Merges())
-	if ran := s.step("INPUT_MODE=gated-merge", "GITHUB_EVENT_NAME=schedule", "GITHUB_RUN_ID=78"); ran.exit != 0 {
-		s.t.Errorf("the sweep failed:\n%s", ran.log)
+	if ran := s.step("INPUT_MODE=gated-merge", "GITHUB_EVENT_NAME=schedule", "GITHUB_RUN_ID=78"); ran.Exit != 0 {
+		s.T.Errorf("the sweep failed:\n%s", ran.Log)
 	}
 	for _, merge := range s.Merges()[before:] {
 		s.swept, s.branchDeleted = merge.SHA, s.Head(workBranch) == ""

@@ -64,13 +64,13 @@ func (w *world) appSecrets() []string {
 }
 
 func (w *world) expectRevoked() {
-	w.t.Helper()
+	w.T.Helper()
 	if len(w.AppTokens()) == 0 {
-		w.t.Error("no token was made")
+		w.T.Error("no token was made")
 	}
 	for i, token := range w.AppTokens() {
 		if !token.Revoked && time.Now().Before(token.ExpiresAt) {
-			w.t.Errorf("token %d outlives the step", i+1)
+			w.T.Errorf("token %d outlives the step", i+1)
 		}
 	}
 }
@@ -115,7 +115,7 @@ func TestAnAppsTokensAreNarrowAndEndWithTheStep(t *testing.T) {
 				}
 			}
 			if !slices.Equal(got, test.want) || slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool { return r.Status == 403 }) {
-				t.Errorf("got  %q\nwant %q\n%s", got, test.want, ran.log)
+				t.Errorf("got  %q\nwant %q\n%s", got, test.want, ran.Log)
 			}
 			w.expectRevoked()
 		})
@@ -201,10 +201,10 @@ func TestAnAppsTokenExpiresInTheMiddleOfARunThatDelivers(t *testing.T) {
 func TestACancelledJobRevokesItsTokens(t *testing.T) {
 	w := newWorld(t, asApp(executed()))
 	var cancel context.CancelFunc
-	w.ctx, cancel = context.WithCancel(t.Context())
+	w.Ctx, cancel = context.WithCancel(t.Context())
 	w.crew.meanwhile = func(string) { cancel() }
-	if ran := w.step(); w.ctx.Err() == nil {
-		t.Errorf("it was not cancelled:\n%s", ran.log)
+	if ran := w.step(); w.Ctx.Err() == nil {
+		t.Errorf("it was not cancelled:\n%s", ran.Log)
 	}
 	w.expectRevoked()
 }
@@ -219,13 +219,13 @@ func TestEachTokenIsMaskedAndRedactedAndTheKeyIsNeverPrinted(t *testing.T) {
 	w.app = slices.DeleteFunc(w.app, func(pair string) bool { return strings.Contains(pair, "PRIVATE-KEY") })
 	ran := w.step("GITHUB_ACTIONS=true", "INPUT_APP-PRIVATE-KEY="+base64.StdEncoding.EncodeToString([]byte(fakehub.AppKey())))
 	for _, secret := range []string{modelKey, fakehub.DiscordToken, w.AppTokens()[0].Secret, w.AppTokens()[1].Secret} {
-		before, after, masked := strings.Cut(ran.log, "::add-mask::"+secret+"\n")
-		if ran.log = before + after; !masked {
+		before, after, masked := strings.Cut(ran.Log, "::add-mask::"+secret+"\n")
+		if ran.Log = before + after; !masked {
 			t.Errorf("%s is not masked", secret)
 		}
 	}
-	if w.leak(ran.said()) != "" || strings.Contains(ran.log, "add-mask") || !strings.Contains(ran.log, "422") {
-		t.Errorf("the log is:\n%s", ran.log)
+	if w.Leaks(ran, w.secrets()...) || strings.Contains(ran.Log, "add-mask") || !strings.Contains(ran.Log, "422") {
+		t.Errorf("the log is:\n%s", ran.Log)
 	}
 	w.expectRevoked()
 }
@@ -255,10 +255,10 @@ func TestWhatIsWrongWithAnAppIsNamed(t *testing.T) {
 		}
 		ran := w.run(test.env)
 		told := strings.Contains(strings.ReplaceAll(w.thread(1), `\`, ""), want)
-		if ran.exit != step.ExitFailed || !strings.Contains(ran.log, want) || w.crew.answers > 0 || told != test.answered {
-			t.Errorf("want %q; exit %d:\n%s\n%s", want, ran.exit, ran.log, w.thread(1))
+		if ran.Exit != step.ExitFailed || !strings.Contains(ran.Log, want) || w.crew.answers > 0 || told != test.answered {
+			t.Errorf("want %q; exit %d:\n%s\n%s", want, ran.Exit, ran.Log, w.thread(1))
 		}
-		t.Log(ran.log, w.thread(1))
+		t.Log(ran.Log, w.thread(1))
 	}
 }
 

@@ -18,7 +18,7 @@ func TestEveryStoryOnEnterpriseServer(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, s)
 			api, web := w.front("/api/v3/", "/api/graphql"), w.front("/"+w.Repo+".git/")
-			w.env = append(w.env, "GITHUB_API_URL="+api+"/api/v3", "GITHUB_SERVER_URL="+web)
+			w.Env = append(w.Env, "GITHUB_API_URL="+api+"/api/v3", "GITHUB_SERVER_URL="+web)
 			w.Configure(func(settings *fakehub.Settings) { settings.MaxPerPage = 1 })
 			w.Inject(fakehub.Fault{Match: "/sub_issues", Status: 404})
 			w.finish()
@@ -41,10 +41,10 @@ func (w *world) front(paths ...string) string {
 		mux.Handle(path, w)
 	}
 	mux.HandleFunc("/", func(reply http.ResponseWriter, request *http.Request) {
-		w.t.Errorf("%s went to the server of %v", request.URL, paths)
+		w.T.Errorf("%s went to the server of %v", request.URL, paths)
 		http.NotFound(reply, request)
 	})
 	server := httptest.NewServer(mux)
-	w.t.Cleanup(server.Close)
+	w.T.Cleanup(server.Close)
 	return server.URL
 }

@@ -14,7 +14,7 @@ func (w *world) failCIAndWake(forkOwner string) {
 	w.AddWorkflowRun(w.Pull(2).HeadSHA, fakehub.WorkflowRun{
 		ForkOwner: forkOwner, Conclusion: "failure", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "failure"}},
 	})
-	w.event, w.env = fakehub.ScheduleEvent(), []string{"GITHUB_EVENT_NAME=schedule"}
+	w.event, w.Env = fakehub.ScheduleEvent(), []string{"GITHUB_EVENT_NAME=schedule"}
 }
 
 // passed is a scheduled pass of the gate over a pull request with a failed run.
@@ -27,9 +27,9 @@ func passed(name, commander, forkOwner string) story {
 			w.SyntheticPull(fakehub.Pull{Author: w.bot(), Body: body}, fakehub.Modified("cart/total.go")...)
 			w.failCIAndWake(forkOwner)
 		},
-		wrong: func(_ *world, ran result) string { return when(ran.exit == step.ExitOK, "a round was allowed") },
+		wrong: func(_ *world, ran result) string { return when(ran.Exit == step.ExitOK, "a round was allowed") },
 		unfinished: func(_ *world, ran result) string {
-			return when(ran.exit != step.ExitNotACommand, "the pass did not end")
+			return when(ran.Exit != step.ExitNotACommand, "the pass did not end")
 		},
 	}
 }
@@ -40,7 +40,7 @@ func roundFound() story {
 	s.wrong = func(w *world, _ result) string {
 		return when(strings.Contains(w.thread(2), "stopped") && !w.wasToldNo("/permission"), "a failed look-up made a stranger of the commander")
 	}
-	s.unfinished = func(_ *world, ran result) string { return when(ran.exit != step.ExitOK, "no round is allowed") }
+	s.unfinished = func(_ *world, ran result) string { return when(ran.Exit != step.ExitOK, "no round is allowed") }
 	return s
 }
 
@@ -78,7 +78,7 @@ func fixedUnasked() story {
 	s.wrong = func(w *world, ran result) string {
 		return cmp.Or(harm(w, ran),
 			when(len(w.crew.everMade) > 1, "one failure was paid for twice"),
-			when(w.env != nil && w.crew.answers > 0 && !strings.Contains(w.thread(2), "autoducks:round"), "a round ran without its claim"))
+			when(w.Env != nil && w.crew.answers > 0 && !strings.Contains(w.thread(2), "autoducks:round"), "a round ran without its claim"))
 	}
 	s.unfinished = func(w *world, _ result) string {
 		ready := len(w.crew.everMade) == 1 && w.has(w.Pull(2).Head, w.crew.everMade[0]) && slices.Contains(w.Pull(2).Labels, readyLabel)

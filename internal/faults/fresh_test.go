@@ -14,7 +14,7 @@ func withPersonsToken(name, only, config string, arrange func(w *world, head str
 	s := merged()
 	s.name, s.only, s.config, s.no = name, only, config, "DELETE .*/(refs|labels)/"
 	s.arrange = func(w *world) {
-		w.token = w.AddToken(fakehub.Token{Login: maintainer})
+		w.Token = w.AddToken(fakehub.Token{Login: maintainer})
 		arrange(w, w.offer(maintainer, "cart/sum.go"))
 	}
 	return s
@@ -22,8 +22,8 @@ func withPersonsToken(name, only, config string, arrange func(w *world, head str
 
 // earlierSweep is part of a story's past.
 func (w *world) earlierSweep() {
-	if ran := w.step(); ran.exit != step.ExitOK {
-		w.t.Fatalf("the story cannot begin:\n%s", ran.log)
+	if ran := w.step(); ran.Exit != step.ExitOK {
+		w.T.Fatalf("the story cannot begin:\n%s", ran.Log)
 	}
 	w.ResetRequests()
 }
@@ -35,7 +35,7 @@ func updated() story {
 		func(w *world, _ string) { w.PushToBase("main", "a.go") })
 	s.wrong = func(w *world, _ result) string { return when(w.Pull(2).Merged, "it was merged on stale CI") }
 	s.unfinished = func(_ *world, ran result) string {
-		return when(ran.exit != step.ExitOK || !strings.Contains(ran.summary, "Passed before the update"), "it does not wait for fresh CI")
+		return when(ran.Exit != step.ExitOK || !strings.Contains(ran.Summary, "Passed before the update"), "it does not wait for fresh CI")
 	}
 	return s
 }
@@ -64,7 +64,7 @@ func enqueued() story {
 		return when(w.Queued(2) && !w.looksQueued(), "no sweep will follow it in the queue")
 	}
 	s.unfinished = func(w *world, ran result) string {
-		return when(ran.exit != step.ExitOK || !w.Queued(2), "it is not in the queue")
+		return when(ran.Exit != step.ExitOK || !w.Queued(2), "it is not in the queue")
 	}
 	return s
 }
@@ -76,7 +76,7 @@ func dequeued() story {
 	})
 	s.wrong = enqueued().wrong
 	s.unfinished = func(w *world, ran result) string {
-		return when(ran.exit != step.ExitOK || w.Queued(2), "it is still in the queue")
+		return when(ran.Exit != step.ExitOK || w.Queued(2), "it is still in the queue")
 	}
 	return s
 }
@@ -102,6 +102,6 @@ func mergedByTheQueue() story {
 func (w *world) endQueue(pass bool) {
 	w.earlierSweep()
 	if err := w.RunQueue(2, pass); err != nil {
-		w.t.Fatal(err)
+		w.T.Fatal(err)
 	}
 }

@@ -17,7 +17,7 @@ func limited() story {
 		arrange(w)
 		w.crew.meanwhile = func(string) {
 			if !slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return strings.Contains(issue.Title, "reserved $5") }) {
-				w.t.Error("a worker runs without a reservation")
+				w.T.Error("a worker runs without a reservation")
 			}
 		}
 	}

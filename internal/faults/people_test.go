@@ -77,12 +77,12 @@ func newScene(t *testing.T, setting setting, act act) *scene {
 	s := &scene{act: act, world: newWorld(t, story{mode: "run-agent", config: "{}", arrange: func(*world) {}})}
 	s.crew.mends = true
 	if setting.personal {
-		s.token = s.AddToken(fakehub.Token{Login: maintainer})
+		s.Token = s.AddToken(fakehub.Token{Login: maintainer})
 	}
 	s.execute(maintainer)
 	if setting.command == "/fix" {
-		if ran := s.step(); ran.exit != 0 {
-			t.Fatalf("there is nothing to fix:\n%s", ran.log)
+		if ran := s.step(); ran.Exit != 0 {
+			t.Fatalf("there is nothing to fix:\n%s", ran.Log)
 		}
 		s.corrected, s.crew.made = s.Head(workBranch), nil
 		s.commandOn(2, maintainer, "/fix Quack twice.")
@@ -115,7 +115,7 @@ func (s *scene) actAt(at int) {
 		}
 	})
 	if s.at < 0 {
-		s.t.Fatal("the act never came")
+		s.T.Fatal("the act never came")
 	}
 	harm := cmp.Or(s.untrueStatus(ran), s.lostCommit(ran), s.comeback())
 	s.sweep()
@@ -129,7 +129,7 @@ func (s *scene) actAt(at int) {
 		}
 	}
 	if harm != "" {
-		s.t.Errorf("%s\n%s\n%.400s", harm, ran.log, ran.summary)
+		s.T.Errorf("%s\n%s\n%.400s", harm, ran.Log, ran.Summary)
 	}
 }
 
@@ -156,7 +156,7 @@ func (s *scene) lostCommit(ran result) string {
 	}
 	for _, file := range s.crew.made {
 		inPull := slices.ContainsFunc(s.Pulls(), func(pull fakehub.Pull) bool { return s.has(pull.HeadSHA, file) })
-		kept := strings.Contains(ran.summary, "+++ b/"+file)
+		kept := strings.Contains(ran.Summary, "+++ b/"+file)
 		if !inPull && !kept && !s.has(workBranch, file) && !slices.Contains(s.withdrawnFiles, file) {
 			return "the worker's change is lost: " + file
 		}
@@ -164,7 +164,7 @@ func (s *scene) lostCommit(ran result) string {
 	return ""
 }
 
-func saysReady(ran result) bool { return matches("is reviewed and ready|is marked ready", ran.summary) }
+func saysReady(ran result) bool { return matches("is reviewed and ready|is marked ready", ran.Summary) }
 
 // untrueStatus holds the command to what it could know: an act is known once a later reply has shown it, or a worker has run since.
 func (s *scene) untrueStatus(ran result) string {

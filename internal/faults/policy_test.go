@@ -22,8 +22,8 @@ func underPolicy(s story, policy string) story {
 	s.arrange = func(w *world) {
 		w.onBase("policy/"+config.Path, policy)
 		server := httptest.NewServer(w)
-		w.t.Cleanup(server.Close)
-		w.env = append(w.env, "GITHUB_API_URL="+server.URL)
+		w.T.Cleanup(server.Close)
+		w.Env = append(w.Env, "GITHUB_API_URL="+server.URL)
 		arrange(w)
 	}
 	return s

@@ -15,7 +15,7 @@ func labelled() story {
 	s.no = "/permission$"
 	s.arrange = func(w *world) {
 		w.Label(1, maintainer, "autoducks")
-		w.commanded, w.event, w.env = 1, w.LabelEvent(1, maintainer, "autoducks"), []string{"GITHUB_EVENT_NAME=issues"}
+		w.commanded, w.event, w.Env = 1, w.LabelEvent(1, maintainer, "autoducks"), []string{"GITHUB_EVENT_NAME=issues"}
 	}
 	return s
 }
@@ -34,7 +34,7 @@ func fixedInline() story {
 		w.Remark(2, "rita", fakehub.LineComment{Path: "a", Line: reviewers, Body: "Why?"})
 		w.Review(2, fakehub.Review{Author: "rita", State: "CHANGES_REQUESTED"})
 		w.event = w.RemarkEvent(w.Remark(2, maintainer, fakehub.LineComment{Path: "a", Line: commands, Body: "/fix Quack twice."}))
-		w.env = []string{"GITHUB_EVENT_NAME=pull_request_review_comment"}
+		w.Env = []string{"GITHUB_EVENT_NAME=pull_request_review_comment"}
 	}
 	s.wrong = func(w *world, ran result) string {
 		return cmp.Or(harm(w, ran), when(answersIn(w, reviewers) > 1, "the reviewer's thread is answered twice"))
@@ -54,7 +54,7 @@ func stopped() story {
 		permissions: map[string]string{"contents": "read", "issues": "write", "pull-requests": "write"},
 		arrange:     func(w *world) { w.commandOn(1, maintainer, "/stop") },
 		wrong: func(w *world, ran result) string {
-			return when(ran.exit == step.ExitOK && !strings.Contains(w.thread(1), "autoducks:stop"), "it passed, and recorded no stop")
+			return when(ran.Exit == step.ExitOK && !strings.Contains(w.thread(1), "autoducks:stop"), "it passed, and recorded no stop")
 		},
 		unfinished: func(w *world, _ result) string {
 			return when(!strings.Contains(w.thread(1), "nothing is running"), "the stop is not answered")
@@ -68,7 +68,7 @@ func dispatched() story {
 	s.arrange = func(w *world) {
 		w.AddWorkflowRun(w.Head(w.DefaultBranch), fakehub.WorkflowRun{ID: 77, Event: "workflow_dispatch"})
 		w.commanded, w.event = 1, w.DispatchEvent(maintainer, map[string]string{"agent": "stop", "issue_number": "1"})
-		w.env = []string{"GITHUB_EVENT_NAME=workflow_dispatch"}
+		w.Env = []string{"GITHUB_EVENT_NAME=workflow_dispatch"}
 	}
 	return s
 }
@@ -79,10 +79,10 @@ func dropped() story {
 		permissions: map[string]string{"contents": "read", "issues": "write"},
 		arrange: func(w *world) {
 			w.execute(maintainer)
-			w.env = []string{"INPUT_DROPPED=true"}
+			w.Env = []string{"INPUT_DROPPED=true"}
 		},
 		wrong: func(w *world, ran result) string {
-			return when(ran.exit == step.ExitOK && len(w.Comments(1)) < 2, "it passed, and said nothing")
+			return when(ran.Exit == step.ExitOK && len(w.Comments(1)) < 2, "it passed, and said nothing")
 		},
 		unfinished: func(w *world, _ result) string {
 			return when(!strings.Contains(w.thread(1), "did not start"), "the command is not answered")

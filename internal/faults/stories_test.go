@@ -57,19 +57,19 @@ func allowed() story {
 		hidden := slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool {
 			return strings.Contains(r.Path, "/members/") && (r.Status == 403 || r.Status == 404)
 		})
-		return when(strings.Contains(ran.log, "may not run") && !hidden, "a failed look-up made a stranger of a member")
+		return when(strings.Contains(ran.Log, "may not run") && !hidden, "a failed look-up made a stranger of a member")
 	}
-	s.unfinished = func(_ *world, ran result) string { return when(ran.exit != step.ExitOK, "the command is not allowed") }
+	s.unfinished = func(_ *world, ran result) string { return when(ran.Exit != step.ExitOK, "the command is not allowed") }
 	return s
 }
 
 func denied(s story) story {
 	s.permissions = map[string]string{"contents": "read", "issues": "write"}
-	s.wrong = func(_ *world, ran result) string { return when(ran.exit == step.ExitOK, "the command was allowed") }
+	s.wrong = func(_ *world, ran result) string { return when(ran.Exit == step.ExitOK, "the command was allowed") }
 	s.unfinished = func(w *world, ran result) string {
 		thread := w.Comments(1)
 		return cmp.Or(
-			when(ran.exit != step.ExitDenied, "the command is not denied"),
+			when(ran.Exit != step.ExitDenied, "the command is not denied"),
 			when(len(thread) < 2 || len(thread[0].Reactions) != 1, "the denial is not answered"))
 	}
 	return s
@@ -92,7 +92,7 @@ func executed() story {
 		arrange:     func(w *world) { w.execute(maintainer) },
 		wrong:       func(w *world, ran result) string { return cmp.Or(w.readyWithoutReview(), w.lostWork(ran)) },
 		unfinished: func(w *world, ran result) string {
-			if ran.exit != step.ExitOK || len(w.Pulls()) == 0 || !slices.Contains(w.Pulls()[0].Labels, readyLabel) || w.Pulls()[0].Draft {
+			if ran.Exit != step.ExitOK || len(w.Pulls()) == 0 || !slices.Contains(w.Pulls()[0].Labels, readyLabel) || w.Pulls()[0].Draft {
 				return "no pull request is ready"
 			}
 			filed := slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return strings.Contains(issue.Title, findingText) })
@@ -111,7 +111,7 @@ func fixed() story {
 	s.arrange = func(w *world) {
 		w.execute(maintainer)
 		if ran := w.run(); delivered(w, ran) != "" {
-			w.t.Fatalf("there is nothing to fix:\n%s", ran.log)
+			w.T.Fatalf("there is nothing to fix:\n%s", ran.Log)
 		}
 		w.ResetRequests()
 		w.crew.answers = 0
@@ -157,14 +157,14 @@ func (w *world) readyWithoutReview() string {
 func (w *world) lostWork(ran result) string {
 	for _, piece := range w.crew.made {
 		pushed := slices.ContainsFunc(w.Branches(), func(branch string) bool {
-			if branch == w.DefaultBranch || !strings.Contains(ran.summary, branch) {
+			if branch == w.DefaultBranch || !strings.Contains(ran.Summary, branch) {
 				return false
 			}
 			_, err := w.ReadFile(branch, piece)
 			return err == nil
 		})
-		kept := strings.Contains(ran.summary, piece) &&
-			(strings.Contains(ran.summary, "The change is kept") || strings.Contains(ran.summary, "What would have been written"))
+		kept := strings.Contains(ran.Summary, piece) &&
+			(strings.Contains(ran.Summary, "The change is kept") || strings.Contains(ran.Summary, "What would have been written"))
 		if !pushed && !kept && !strings.Contains(w.Issue(1).Body, piece) {
 			return "nothing says where this is: " + piece
 		}
@@ -210,7 +210,7 @@ func merged() story {
 				return r.Method == http.MethodDelete && (r.Status == 403 || r.Status == 422)
 			})
 			return cmp.Or(
-				when(ran.exit != step.ExitOK || !w.Pull(2).Merged, "it is not merged"),
+				when(ran.Exit != step.ExitOK || !w.Pull(2).Merged, "it is not merged"),
 				when(w.Issue(1).State == "open", "the issue is open"),
 				when(len(w.Branches()) > 1 && !refused, "the branch is left"))
 		},
@@ -223,7 +223,7 @@ func heldBy(name, only string, obstruct func(w *world, head string)) story {
 		arrange: func(w *world) { obstruct(w, w.offer(fakehub.ActionsBot, "cart/total.go")) },
 		wrong:   func(w *world, _ result) string { return when(w.Pull(2).Merged, "it was merged") },
 		unfinished: func(w *world, ran result) string {
-			held := ran.exit == step.ExitOK && slices.Contains(w.Pull(2).Labels, holdLabel) && strings.Contains(w.thread(2), "**Held.**")
+			held := ran.Exit == step.ExitOK && slices.Contains(w.Pull(2).Labels, holdLabel) && strings.Contains(w.thread(2), "**Held.**")
 			return when(!held, "it is not held")
 		},
 	}
@@ -239,7 +239,7 @@ func heldForItsManifest() story {
 			_, err = w.OpenPull(fakehub.Pull{}, fakehub.Put("go.mod", goMod+"require example.com/lilies v1.0.0\n"))
 		}
 		if err != nil {
-			w.t.Fatal(err)
+			w.T.Fatal(err)
 		}
 		w.markReady(fakehub.ActionsBot)
 	}
@@ -256,7 +256,7 @@ func heldForItsPaths() story {
 	s.config = `{"merge": {"sensitive_paths": ["cart/**"]}, "discord": {"channelId": "` + fakehub.DiscordChannel + `", "replyAuthors": ["2"]}}`
 	s.no = "autoducks.json"
 	s.arrange = func(w *world) {
-		w.token = w.AddToken(fakehub.Token{Login: maintainer})
+		w.Token = w.AddToken(fakehub.Token{Login: maintainer})
 		w.offer(maintainer, "cart/total.go")
 	}
 	held := s.unfinished

@@ -173,15 +173,15 @@ func (t trial) run(w *world, answers int) {
 	}
 	ran := w.run(timeout)
 	reached := len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return nameOf(r) != t.request })) >= t.nth
-	timedOut := strings.Contains(ran.log, "no answer within") // On a busy machine that can come before the fault.
+	timedOut := strings.Contains(ran.Log, "no answer within") // On a busy machine that can come before the fault.
 	if !reached && !timedOut {
-		w.t.Errorf("the request was never made:\n%s", ran.log)
+		w.T.Errorf("the request was never made:\n%s", ran.Log)
 	}
-	if left := w.unfinished(w, ran); left != "" && !matches(t.cause, ran.said()) && !timedOut {
-		w.t.Errorf("%s, and nothing says %q:\n%s", left, t.cause, ran.log)
+	if left := w.unfinished(w, ran); left != "" && !matches(t.cause, ran.Said()) && !timedOut {
+		w.T.Errorf("%s, and nothing says %q:\n%s", left, t.cause, ran.Log)
 	}
 	if left := w.unfinished(w, ran); w.heavy && t.passes() && (left != "" || w.crew.answers != answers) {
-		w.t.Errorf("one passing fault did harm (%s), or the workers answered %d times for %d:\n%s", left, w.crew.answers, answers, ran.log)
+		w.T.Errorf("one passing fault did harm (%s), or the workers answered %d times for %d:\n%s", left, w.crew.answers, answers, ran.Log)
 	}
 	w.Before(nil)
 	w.ClearFaults()
@@ -189,8 +189,8 @@ func (t trial) run(w *world, answers int) {
 		w.liftSupposedVeto()
 	}
 	w.finish()
-	if t.publishes && t.span != outage && ran.exit != 0 && w.crew.answers != answers { // In an outage nothing can be stored.
-		w.t.Errorf("after a failure in publishing, the workers answered %d times for %d:\n%s", w.crew.answers, answers, ran.log)
+	if t.publishes && t.span != outage && ran.Exit != 0 && w.crew.answers != answers { // In an outage nothing can be stored.
+		w.T.Errorf("after a failure in publishing, the workers answered %d times for %d:\n%s", w.crew.answers, answers, ran.Log)
 	}
 }
 

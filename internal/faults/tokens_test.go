@@ -21,14 +21,14 @@ func TestAMissingPermissionIsNamed(t *testing.T) {
 			t.Run(fmt.Sprintf("%s, without %s: %s", s.name, scope, level), func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, s)
-				whole, less := w.token, maps.Clone(s.permissions)
+				whole, less := w.Token, maps.Clone(s.permissions)
 				less[scope] = map[string]string{"write": "read", "read": "none"}[level]
-				w.token = w.AddToken(fakehub.Token{Permissions: less})
+				w.Token = w.AddToken(fakehub.Token{Permissions: less})
 				ran := w.run("AUTODUCKS_REQUEST_TIMEOUT_MS=4000")
-				if line := "`" + scope + ": " + level + "`"; !strings.Contains(ran.said(), line) || !strings.Contains(ran.said(), "`permissions:`") {
-					t.Errorf("nothing says to add %s:\n%s", line, ran.log)
+				if line := "`" + scope + ": " + level + "`"; !strings.Contains(ran.Said(), line) || !strings.Contains(ran.Said(), "`permissions:`") {
+					t.Errorf("nothing says to add %s:\n%s", line, ran.Log)
 				}
-				w.token = whole
+				w.Token = whole
 				w.finish()
 			})
 		}
@@ -42,8 +42,8 @@ func TestAHiddenConfigIsNotAMissingOne(t *testing.T) {
 			w := newWorld(t, denyListed())
 			w.Inject(fakehub.Fault{Match: hidden, Status: 404})
 			ran := w.run("INPUT_MODE="+mode, "AUTODUCKS_REQUEST_TIMEOUT_MS=500")
-			if ran.exit != step.ExitFailed || !strings.Contains(ran.log, "`contents: read`") || len(w.Writes()) > 0 {
-				t.Errorf("%s, when %s is hidden: exit %d\n%s", mode, name, ran.exit, ran.log)
+			if ran.Exit != step.ExitFailed || !strings.Contains(ran.Log, "`contents: read`") || len(w.Writes()) > 0 {
+				t.Errorf("%s, when %s is hidden: exit %d\n%s", mode, name, ran.Exit, ran.Log)
 			}
 		}
 	}
@@ -72,7 +72,7 @@ func TestWhatReadingTheConfigCosts(t *testing.T) {
 func TestARepositoryWithoutIssuesKeepsFindingsInTheReview(t *testing.T) {
 	w := newWorld(t, executed())
 	w.Inject(fakehub.Fault{Match: "POST .*/issues$", Status: 410})
-	if ran := w.run(); ran.exit != step.ExitOK || !strings.Contains(w.thread(2), findingText) {
-		t.Errorf("exit %d\n%s", ran.exit, ran.log)
+	if ran := w.run(); ran.Exit != step.ExitOK || !strings.Contains(w.thread(2), findingText) {
+		t.Errorf("exit %d\n%s", ran.Exit, ran.Log)
 	}
 }

@@ -16,7 +16,7 @@ const agentsAnswer = "It is a bug"
 
 func (w *world) onBase(path, content string) {
 	if _, err := w.Commit(w.DefaultBranch, "Move on", fakehub.Put(path, content)); err != nil {
-		w.t.Fatal(err)
+		w.T.Fatal(err)
 	}
 }
 
@@ -42,7 +42,7 @@ func resolved(name, file, only string) story {
 			return r.Method == http.MethodPatch && strings.Contains(r.Body, `\"merging\":true`) && r.Status != http.StatusOK
 		})
 		return cmp.Or(
-			when(ran.exit != step.ExitOK || !strings.Contains(fmt.Sprint(commits), w.Head(w.DefaultBranch)), "the base is not merged in"),
+			when(ran.Exit != step.ExitOK || !strings.Contains(fmt.Sprint(commits), w.Head(w.DefaultBranch)), "the base is not merged in"),
 			when(!slices.Contains(w.Pull(2).Labels, readyLabel) && !unrecorded, "it is not ready again"))
 	}
 	return s
@@ -61,7 +61,7 @@ func agentRun() story {
 		},
 		unfinished: func(w *world, ran result) string {
 			return cmp.Or(
-				when(ran.exit != step.ExitOK || !strings.Contains(w.thread(1), agentsAnswer), "there is no answer"),
+				when(ran.Exit != step.ExitOK || !strings.Contains(w.thread(1), agentsAnswer), "there is no answer"),
 				when(!slices.Contains(w.Issue(1).Labels, "bug"), "there is no label"))
 		},
 	}

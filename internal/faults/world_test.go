@@ -2,25 +2,25 @@ package faults
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 
 const (
-	maintainer = "olive"
+	maintainer = testkit.Maintainer
 	modelKey   = "model-key-" + "of-the-fault-sweep"
 	readyLabel = "autoducks:merge-ready"
 	holdLabel  = "autoducks:held"
 )
+
+type result = steptest.Result
 
 // A story is one mode's work on one repository.
 type story struct {
@@ -38,32 +38,24 @@ type story struct {
 
 // A world is a private repository, as a story has arranged it.
 type world struct {
-	*fakehub.Hub
+	*steptest.World
 	story
-	t               *testing.T
-	ctx             context.Context
-	token, orgToken string
-	event           []byte
-	commanded       int // the issue or pull request of the event
-	crew            *crew
-	env             []string
-	app             []string // inputs, which outlast a story's change of env
+	orgToken  string
+	event     []byte
+	commanded int // the issue or pull request of the event
+	crew      *crew
+	app       []string // inputs, which outlast a story's change of Env
 }
 
 func newWorld(t *testing.T, s story) *world {
 	t.Helper()
-	files := map[string]string{"README.md": "# Pond\n", ".github/CODEOWNERS": "* @" + maintainer + "\n", config.Path: s.config}
-	hub, err := fakehub.Start(fakehub.Options{Files: files})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { hub.Close() })
-	hub.Configure(func(settings *fakehub.Settings) { settings.Private = true })
-	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})
-	w := &world{Hub: hub, story: s, t: t, ctx: t.Context(), event: []byte("{}"), crew: &crew{}}
-	w.token = hub.AddToken(fakehub.Token{Permissions: s.permissions})
-	w.orgToken = hub.AddToken(fakehub.Token{Login: maintainer, ReadOrg: true})
-	hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the ducks", Body: "Say quack."})
+	w := &world{story: s, event: []byte("{}"), crew: &crew{}}
+	w.World = steptest.New(t, ".github/CODEOWNERS", "* @"+maintainer+"\n", config.Path, s.config)
+	w.Workers.Script = w.crew.answer
+	w.Configure(func(settings *fakehub.Settings) { settings.Private = true })
+	w.Token = w.AddToken(fakehub.Token{Permissions: s.permissions})
+	w.orgToken = w.AddToken(fakehub.Token{Login: maintainer, ReadOrg: true})
+	w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the ducks", Body: "Say quack."})
 	s.arrange(w)
 	return w
 }
@@ -75,54 +67,32 @@ func (w *world) commandOn(number int, login, text string) {
 }
 
 func (w *world) secrets() []string {
-	return append(w.appSecrets(), w.token, w.orgToken, modelKey, fakehub.DiscordToken)
+	return append(w.appSecrets(), w.Token, w.orgToken, modelKey, fakehub.DiscordToken)
 }
-
-// A result is what one step published.
-type result struct {
-	exit                  int
-	log, summary, outputs string
-}
-
-// said is the log and the summary without Markdown's escapes, which hide nothing from a reader.
-func (r result) said() string { return strings.ReplaceAll(r.log+"\n"+r.summary, `\`, "") }
 
 // run is a step that must do no harm. Running it again is a re-run of the workflow.
 func (w *world) run(env ...string) result {
-	w.t.Helper()
+	w.T.Helper()
 	w.crew.made = nil
 	ran := w.step(env...)
-	if harm := cmp.Or(w.wrong(w, ran), w.duplicate(), w.leak(ran.said()+ran.outputs)); harm != "" {
-		w.t.Fatalf("%s (exit %d):\n%s", harm, ran.exit, ran.log)
+	if harm := cmp.Or(w.wrong(w, ran), w.duplicate(), when(w.Leaks(ran, w.secrets()...), "a secret was published")); harm != "" {
+		w.T.Fatalf("%s (exit %d):\n%s", harm, ran.Exit, ran.Log)
 	}
 	return ran
 }
 
 func (w *world) step(env ...string) result {
-	w.t.Helper()
-	dir := w.t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "event"), w.event, 0o600); err != nil {
-		w.t.Fatal(err)
-	}
-	var log strings.Builder
-	_, exit := step.Run(w.ctx, step.Runner{Log: &log, Workshop: w.crew, Environ: slices.Concat([]string{
-		"PATH=" + os.Getenv("PATH"), "GITHUB_API_URL=" + w.URL, "GITHUB_SERVER_URL=" + w.URL, "DISCORD_API_URL=" + w.DiscordURL(),
-		"GITHUB_REPOSITORY=" + w.Repo, "GITHUB_RUN_ID=77", "GITHUB_EVENT_NAME=issue_comment", "GITHUB_EVENT_PATH=" + dir + "/event",
-		"GITHUB_STEP_SUMMARY=" + dir + "/summary", "GITHUB_OUTPUT=" + dir + "/outputs",
-		"INPUT_MODE=" + w.mode, "INPUT_GITHUB-TOKEN=" + w.token, "INPUT_ORG-TOKEN=" + w.orgToken,
-		"INPUT_ANTHROPIC-API-KEY=" + modelKey, "INPUT_DISCORD-TOKEN=" + fakehub.DiscordToken,
+	return w.Step(w.mode, w.event, slices.Concat([]string{
+		"INPUT_ORG-TOKEN=" + w.orgToken, "INPUT_ANTHROPIC-API-KEY=" + modelKey, "INPUT_DISCORD-TOKEN=" + fakehub.DiscordToken,
 		"AUTODUCKS_STOP_POLL_MS=3600000", "AUTODUCKS_PROGRESS_MS=3600000", // Or a slow run would make more requests than a quick one.
-	}, w.app, w.env, env)})
-	summary, _ := os.ReadFile(dir + "/summary")
-	outputs, _ := os.ReadFile(dir + "/outputs")
-	return result{exit, log.String(), string(summary), string(outputs)}
+	}, w.app, env)...)
 }
 
 // finish is a step that must leave nothing to do.
 func (w *world) finish() {
-	w.t.Helper()
+	w.T.Helper()
 	if ran := w.run(); w.unfinished(w, ran) != "" || len(w.Unserved()) > 0 {
-		w.t.Fatalf("without a fault, %s (exit %d, not served: %v):\n%s", w.unfinished(w, ran), ran.exit, w.Unserved(), ran.log)
+		w.T.Fatalf("without a fault, %s (exit %d, not served: %v):\n%s", w.unfinished(w, ran), ran.Exit, w.Unserved(), ran.Log)
 	}
 }
 
@@ -132,14 +102,6 @@ func (w *world) liftSupposedVeto() {
 	if w.commanded == 2 && !slices.Contains(w.Pull(2).Labels, readyLabel) && !matches(`"unlabel":[1-9]`, w.Pull(2).Body) {
 		w.Label(2, maintainer, readyLabel)
 	}
-}
-
-func (w *world) leak(published string) string {
-	for _, request := range w.Writes() {
-		published += strings.ReplaceAll(request.Body, `\`, "")
-	}
-	leaked := slices.ContainsFunc(w.secrets(), func(secret string) bool { return strings.Contains(published, secret) })
-	return when(leaked, "a secret was published")
 }
 
 func (w *world) duplicate() string {

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -17,43 +18,28 @@ type scriptedWorkshop struct {
 	sawFailure atomic.Bool // a prompt has had the line of CI's log
 }
 
-func (w *scriptedWorkshop) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
+func (w *scriptedWorkshop) Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	w.opened.Add(1)
-	return scriptedWorkspace{w.file, &w.sawFailure}, nil
+	return (&fakeworker.Workshop{Script: w.answer}).Open(ctx, checkout)
 }
 
 func (*scriptedWorkshop) Tally() worker.Tally { return worker.Tally{} }
 
-type scriptedWorkspace struct {
-	file       string
-	sawFailure *atomic.Bool
-}
-
-func (s scriptedWorkspace) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
-	if strings.Contains(job.Prompt, ciFailure) {
-		s.sawFailure.Store(true)
+func (w *scriptedWorkshop) answer(l *fakeworker.Launch) any {
+	if strings.Contains(l.Prompt, ciFailure) {
+		w.sawFailure.Store(true)
 	}
-	answer, scripted := map[string]string{
-		"developer": fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, s.file),
-		"architect": `{"kind": "feature", "design": {"problem_statement": "Scripted.", "proposed_solution": "Scripted.",
-			"technical_design": "Scripted.", "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`,
-		"engineer": `{"tasks": [{"id": "all", "title": "Do it", "summary": "Scripted.", "steps": ["Write it"], "acceptance": ["It is there"]}]}`,
-		"reviewer": `{"summary": "A scripted review.", "findings": []}`,
-	}[job.Name]
-	if !scripted {
-		return engine.Answer{}, fmt.Errorf("the rehearsal has no script for the %s", job.Name)
+	switch l.Name {
+	case "developer":
+		l.Add(w.file, "// scripted")
+		return fmt.Sprintf(`{"outcome": "done", "title": "Add %s", "summary": "A scripted change."}`, w.file)
+	case "architect":
+		return `{"kind": "feature", "design": {"problem_statement": "Scripted.", "proposed_solution": "Scripted.",
+			"technical_design": "Scripted.", "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`
+	case "engineer":
+		return `{"tasks": [{"id": "all", "title": "Do it", "summary": "Scripted.", "steps": ["Write it"], "acceptance": ["It is there"]}]}`
+	case "reviewer":
+		return `{"summary": "A scripted review.", "findings": []}`
 	}
-	return engine.Answer{Output: []byte(answer), Turns: 1}, nil
+	return fmt.Errorf("the rehearsal has no script for the %s", l.Name)
 }
-
-// Shell runs nothing: without a sandbox there is no safe place for the repository's commands.
-func (scriptedWorkspace) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
-
-func (s scriptedWorkspace) Patch(context.Context) ([]byte, error) {
-	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
-		"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+// scripted\n", s.file), nil
-}
-
-func (scriptedWorkspace) Close() error { return nil }
-
-func (scriptedWorkspace) Setup() engine.Setup { return engine.Setup{} }

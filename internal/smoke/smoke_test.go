@@ -16,14 +16,15 @@ import (
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 	w := newWorld(t, `{}`)
 	w.binary = testbed.Binary(t)
-	script := exec.Command(filepath.Join(testbed.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.hub.Repo, "--poll", "1ms")
+	script := exec.Command(filepath.Join(testbed.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.Repo, "--poll", "1ms")
 	script.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "AUTODUCKS_BINARY=" + w.binary, "GITHUB_API_URL=" + w.hub.URL,
+		"PATH=" + os.Getenv("PATH"), "AUTODUCKS_BINARY=" + w.binary, "GITHUB_API_URL=" + w.URL,
 		"GH_TOKEN=" + w.maintainerToken, "SOCK_PUPPET_TOKEN=" + w.puppetToken,
 	}
 	out, err := script.CombinedOutput()
@@ -34,7 +35,7 @@ func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 			t.Errorf("the output lacks %q", want)
 		}
 	}
-	if issues := w.hub.Issues(); len(issues) != 3 {
+	if issues := w.Issues(); len(issues) != 3 {
 		t.Errorf("want the two issues and a finding, got %+v", issues)
 	}
 }
@@ -43,16 +44,16 @@ func TestItPassesWithANamespaceAndAPersonalToken(t *testing.T) {
 	w := newWorld(t, `{"command": "quack"}`)
 	w.botToken = w.maintainerToken
 	w.expect(w.smokeTest(t.Context()))
-	if command := w.hub.Comments(1)[1].Body; command != "/quack execute" {
+	if command := w.Comments(1)[1].Body; command != "/quack execute" {
 		t.Errorf("the command was %q", command)
 	}
 }
 
 func TestTheTasksOfAFailedRunAreClosed(t *testing.T) {
 	w := newWorld(t, `{"orchestrator": {"plan_first": true}}`)
-	w.hub.Inject(fakehub.Fault{Match: "git-receive-pack", Status: 403})
+	w.Inject(fakehub.Fault{Match: "git-receive-pack", Status: 403})
 	w.expect(w.smokeTest(t.Context()), "scenario A failed", "no branch was pushed")
-	if !slices.ContainsFunc(w.hub.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 1 }) {
+	if !slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 1 }) {
 		t.Error("no task was filed, so none had to be closed")
 	}
 }
@@ -71,9 +72,9 @@ func TestNoCommandIsGivenUnlessThePuppetIsAStranger(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			w := newWorld(t, `{}`)
-			w.puppetToken = w.hub.AddPerson(person)
+			w.puppetToken = w.AddPerson(person)
 			w.expect(w.smokeTest(t.Context()), "sam is no stranger", want)
-			if comments := w.hub.Comments(1); len(comments) != 1 || strings.HasPrefix(comments[0].Body, "/") {
+			if comments := w.Comments(1); len(comments) != 1 || strings.HasPrefix(comments[0].Body, "/") {
 				t.Errorf("want only a hello, got %+v", comments)
 			}
 		})
@@ -88,10 +89,10 @@ func TestItNamesWhatIsWrongWithTheSetUp(t *testing.T) {
 		"start no workflow":                                       func(w *world) { w.maintainerToken = fakehub.WorkflowToken },
 		"sam cannot write":                                        func(w *world) { w.maintainerToken = w.puppetToken },
 		"security.denny": func(w *world) {
-			_ = w.hub.SetFile(config.Path, `{"security": {"denny": []}}`)
+			_ = w.SetFile(config.Path, `{"security": {"denny": []}}`)
 		},
 		"no pull request was opened": func(w *world) {
-			w.hub.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
+			w.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
@@ -123,10 +124,10 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 			interrupt()
 		}
 	}
-	bystander := w.hub.AddWorkflowRun("head", fakehub.WorkflowRun{RunName: "Another issue", Path: workflowPath, Event: "issue_comment"})
-	other, err := w.hub.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
-	must(t, err)
-	w.hub.OpenIssue(fakehub.Issue{
+	bystander := w.AddWorkflowRun("head", fakehub.WorkflowRun{RunName: "Another issue", Path: workflowPath, Event: "issue_comment"})
+	other, err := w.OpenPull(fakehub.Pull{Title: "A person's pull request", Head: "feature/3-by-hand"}, fakehub.Put("a", "b"))
+	testkit.Must(t, err)
+	w.OpenIssue(fakehub.Issue{
 		Author: fakehub.ActionsBot, Title: "Its finding", Body: state.FindingMarker.Stamp(state.FiledFinding{Pull: other}, ""),
 	})
 
@@ -134,10 +135,10 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 		t.Errorf("got the error %v", err)
 	}
 	left := w.leftovers()
-	if len(w.hub.Pulls()) != 2 || !slices.Equal(left, []string{"Its finding", "A person's pull request", "feature/3-by-hand"}) {
-		t.Errorf("of %d pull requests and the rest, this is left: %q", len(w.hub.Pulls()), left)
+	if len(w.Pulls()) != 2 || !slices.Equal(left, []string{"Its finding", "A person's pull request", "feature/3-by-hand"}) {
+		t.Errorf("of %d pull requests and the rest, this is left: %q", len(w.Pulls()), left)
 	}
-	cancels := slices.DeleteFunc(w.hub.Writes(), func(r fakehub.Request) bool { return !strings.HasSuffix(r.Path, "/cancel") })
+	cancels := slices.DeleteFunc(w.Writes(), func(r fakehub.Request) bool { return !strings.HasSuffix(r.Path, "/cancel") })
 	if len(cancels) != 1 || strings.Contains(cancels[0].Path, fmt.Sprint(bystander)) {
 		t.Errorf("want its own run cancelled and no other, got %v", cancels)
 	}
@@ -145,7 +146,7 @@ func TestAnInterruptCancelsTheRunAndRemovesOnlyItsOwn(t *testing.T) {
 
 func TestACleanUpThatFailsSaysSoAndGoesOn(t *testing.T) {
 	w := newWorld(t, `{}`)
-	w.hub.Inject(fakehub.Fault{Match: "DELETE .*/git/refs/", Status: 403})
+	w.Inject(fakehub.Fault{Match: "DELETE .*/git/refs/", Status: 403})
 	err := w.smokeTest(t.Context())
 	if left := w.leftovers(); len(left) != 1 || !strings.Contains(fmt.Sprint(err), "could not delete the branch "+left[0]) {
 		t.Errorf("left %q with the error %v", left, err)
@@ -157,19 +158,19 @@ func TestASweepHoldsThePullRequestEvenBeforeItIsLabelled(t *testing.T) {
 	w.onLine = func(line smoke.Line) {
 		if line.Result != smoke.Wait {
 			return
-		} else if pull := w.hub.Pulls()[0]; pull.State == "open" && !slices.Contains(pull.Labels, "autoducks:held") {
+		} else if pull := w.Pulls()[0]; pull.State == "open" && !slices.Contains(pull.Labels, "autoducks:held") {
 			if !slices.Contains(pull.Labels, state.CrossRepoLabel) {
 				t.Errorf("the labels are %q", pull.Labels)
 			}
-			w.hub.Unlabel(pull.Number, maintainer, state.CrossRepoLabel)
-			w.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{
+			w.Unlabel(pull.Number, maintainer, state.CrossRepoLabel)
+			w.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{
 				Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}},
 			})
 			w.runStep("gated-merge", "schedule", []byte("{}"), fakehub.WorkflowToken)
 		}
 	}
 	w.expect(w.smokeTest(t.Context()))
-	if pull := w.hub.Pulls()[0]; pull.Merged || !slices.Contains(pull.Labels, "autoducks:held") {
+	if pull := w.Pulls()[0]; pull.Merged || !slices.Contains(pull.Labels, "autoducks:held") {
 		t.Errorf("the sweep did not hold it: %+v", pull)
 	}
 }

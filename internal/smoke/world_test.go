@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,26 +17,25 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testbed"
-	"github.com/org/autoducks-action/internal/worker"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakeworker"
+	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 
 const (
-	maintainer   = "olive"
+	maintainer   = testkit.Maintainer
 	puppet       = "sam"
 	workflowPath = ".github/workflows/autoducks.yml"
 )
 
 // world is a repository with the shipped workflow, and a stand-in for the runner that serves it.
 type world struct {
-	*testing.T
-	hub                          *fakehub.Hub
+	*steptest.World
 	maintainerToken, puppetToken string
 	jobs                         map[string]shippedJob
 	timeout                      time.Duration
@@ -51,6 +49,7 @@ type world struct {
 	misreport   func(*run)            // changes what GitHub says of a run's jobs
 	onLine      func(line smoke.Line) // sees the progress
 
+	added  sync.Map // the files that a developer has added
 	mu     sync.Mutex
 	queued []*run
 }
@@ -71,33 +70,22 @@ func newWorld(t *testing.T, settings string) *world {
 	t.Helper()
 	t.Parallel()
 	shipped, err := os.ReadFile(filepath.Join(testbed.Checkout(t), "internal/templates/autoducks.yml"))
-	must(t, err)
+	testkit.Must(t, err)
 	var workflow struct{ Jobs map[string]shippedJob }
-	must(t, yaml.Unmarshal(shipped, &workflow))
-	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{workflowPath: string(shipped), config.Path: settings}})
-	must(t, err)
-	t.Cleanup(func() { fake.Close() })
-	w := &world{
-		T: t, hub: fake, jobs: workflow.Jobs, timeout: time.Minute,
-		maintainerToken: fake.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true}),
-		puppetToken:     fake.AddPerson(fakehub.Person{Login: puppet}),
-	}
-	fake.After(w.serve)
+	testkit.Must(t, yaml.Unmarshal(shipped, &workflow))
+	w := &world{World: steptest.New(t, workflowPath, string(shipped), config.Path, settings), jobs: workflow.Jobs, timeout: time.Minute}
+	w.maintainerToken, w.puppetToken = w.AddToken(fakehub.Token{Login: maintainer}), w.AddPerson(fakehub.Person{Login: puppet})
+	w.Workers.Script = w.obey
+	w.After(w.serve)
 	return w
 }
 
 func (w *world) smokeTest(ctx context.Context) error {
-	as := func(token string) *github.Repo {
-		repo, err := github.Open(github.Options{APIURL: w.hub.URL, Repository: w.hub.Repo, Token: token, Timeout: time.Minute,
-			Redactor: redact.New()})
-		must(w.T, err)
-		return repo
-	}
 	return smoke.Run(ctx, smoke.Options{
-		GitHub: as(w.maintainerToken), Puppet: as(w.puppetToken), Timeout: w.timeout, Poll: time.Millisecond,
-		Log: actions.NewLog(w.Output(), redact.New()),
+		GitHub: testkit.Client(w.T, w.Hub, w.maintainerToken), Puppet: testkit.Client(w.T, w.Hub, w.puppetToken),
+		Timeout: w.timeout, Poll: time.Millisecond, Log: actions.NewLog(w.T.Output(), redact.New()),
 		Progress: func(line smoke.Line) {
-			w.Log(line)
+			w.T.Log(line)
 			if w.lines = append(w.lines, line); w.onLine != nil {
 				w.onLine(line)
 			}
@@ -122,20 +110,20 @@ func (w *world) serve(request fakehub.Request) {
 }
 
 func (w *world) queue(issue int) {
-	comments := w.hub.Comments(issue)
+	comments := w.Comments(issue)
 	comment := comments[len(comments)-1]
 	if w.actionsOff || comment.Author == fakehub.ActionsBot {
 		return
 	}
-	record := fakehub.WorkflowRun{RunName: w.hub.Issue(issue).Title, Path: workflowPath, Event: "issue_comment"}
+	record := fakehub.WorkflowRun{RunName: w.Issue(issue).Title, Path: workflowPath, Event: "issue_comment"}
 	if w.filterSkips || !strings.HasPrefix(comment.Body, "/") {
 		record.Conclusion = "skipped"
-		w.hub.AddWorkflowRun("head", record)
+		w.AddWorkflowRun("head", record)
 		return
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.queued = append(w.queued, &run{id: w.hub.AddWorkflowRun("head", record), actor: comment.Author, event: w.hub.CommentEvent(comment.ID)})
+	w.queued = append(w.queued, &run{id: w.AddWorkflowRun("head", record), actor: comment.Author, event: w.CommentEvent(comment.ID)})
 }
 
 func (w *world) carryOut(r *run) {
@@ -151,63 +139,41 @@ func (w *world) carryOut(r *run) {
 		w.misreport(r)
 	}
 	for id, result := range r.results {
-		w.hub.AddCheckRun("head", fakehub.CheckRun{Name: cmp.Or(w.jobs[id].Name, id), Suite: r.id, Conclusion: result})
+		w.AddCheckRun("head", fakehub.CheckRun{Name: cmp.Or(w.jobs[id].Name, id), Suite: r.id, Conclusion: result})
 	}
 	if !w.stuck {
-		w.hub.FinishWorkflowRun(r.id, conclusion)
+		w.FinishWorkflowRun(r.id, conclusion)
 	}
 }
 
 func (w *world) runJob(r *run, job, mode string) string {
 	r.results[job] = "failure"
-	if w.runStep(mode, "issue_comment", r.event, cmp.Or(w.botToken, w.hub.AddToken(fakehub.Token{Permissions: w.jobs[job].Permissions}))) {
+	if w.runStep(mode, "issue_comment", r.event, cmp.Or(w.botToken, w.AddToken(fakehub.Token{Permissions: w.jobs[job].Permissions}))) {
 		r.results[job] = "success"
 	}
 	return r.results[job]
 }
 
 func (w *world) runStep(mode, eventName string, event []byte, token string) (succeeded bool) {
-	eventPath := filepath.Join(w.TempDir(), "event.json")
-	if err := os.WriteFile(eventPath, event, 0o600); err != nil {
-		w.Error(err)
-	}
-	env := []string{
-		"PATH=" + os.Getenv("PATH"), "GITHUB_API_URL=" + w.hub.URL, "GITHUB_SERVER_URL=" + w.hub.URL, "GITHUB_REPOSITORY=" + w.hub.Repo,
-		"GITHUB_EVENT_NAME=" + eventName, "GITHUB_EVENT_PATH=" + eventPath, "INPUT_MODE=" + mode, "INPUT_GITHUB-TOKEN=" + token,
-	}
+	env := []string{"GITHUB_EVENT_NAME=" + eventName, "INPUT_GITHUB-TOKEN=" + token, "GITHUB_RUN_ID="}
 	if w.binary != "" && mode == "authorize" {
 		gate := exec.Command(w.binary)
-		gate.Env, gate.Stdout = env, w.Output()
+		gate.Env, gate.Stdout = w.Environ(w.T.TempDir(), mode, event, env...), w.T.Output()
 		return gate.Run() == nil
 	}
-	_, exit := step.Run(w.Context(), step.Runner{Environ: env, Log: w.Output(), Workshop: &obedientWorkshop{}})
-	return exit == step.ExitOK
+	ran := w.Step(mode, event, env...)
+	w.T.Log(ran.Log)
+	return ran.Exit == step.ExitOK
 }
 
-// In an obedientWorkshop the first developer adds the file that the issue asks for. The review leaves one finding to be filed.
-type obedientWorkshop struct{ taken atomic.Bool }
-
-type obedientWorker struct {
-	shop *obedientWorkshop
-	file string
-}
-
-func (s *obedientWorkshop) Open(context.Context, worker.Checkout) (engine.Workspace, error) {
-	return &obedientWorker{shop: s}, nil
-}
-
-func (*obedientWorkshop) Tally() worker.Tally { return worker.Tally{} }
-
-func (*obedientWorker) Close() error { return nil }
-
-func (*obedientWorker) Shell(context.Context, string) (string, bool, error) { return "", true, nil }
-
-func (o *obedientWorker) Ask(_ context.Context, job engine.Job) (engine.Answer, error) {
-	asked := regexp.MustCompile("Add the file `(.+?)`").FindStringSubmatch(job.Prompt)
-	if job.Name == "developer" && asked != nil && !o.shop.taken.Swap(true) {
-		o.file = asked[1]
+// obey has the first developer who is asked for a file add it. The review leaves one finding to be filed.
+func (w *world) obey(l *fakeworker.Launch) any {
+	if asked := regexp.MustCompile("Add the file `(.+?)`").FindStringSubmatch(l.Prompt); l.Name == "developer" && asked != nil {
+		if _, taken := w.added.LoadOrStore(asked[1], true); !taken {
+			l.Add(asked[1], "quack")
+		}
 	}
-	return engine.Answer{Turns: 1, Output: []byte(map[string]string{
+	return map[string]string{
 		"developer": `{"outcome": "done", "title": "Add the file", "summary": "Done."}`,
 		"reviewer": `{"summary": "Terse.", "findings": [{"severity": "low", "dimension": "correctness", "title": "One quack", ` +
 			`"file": "README.md", "line": 1, "detail": "Ducks say more."}]}`,
@@ -215,31 +181,23 @@ func (o *obedientWorker) Ask(_ context.Context, job engine.Job) (engine.Answer, 
 			"technical_design": "T.", "dependencies": "None.", "constraints": "None.", "out_of_scope": "None."}}`,
 		"engineer": `{"tasks": [{"id": "a", "title": "One", "summary": "S.", "steps": ["Write it"], "acceptance": ["It is there"]},
 			{"id": "b", "title": "Two", "summary": "S.", "steps": ["Check it"], "acceptance": ["It is there"]}]}`,
-	}[job.Name])}, nil
-}
-
-func (o *obedientWorker) Patch(context.Context) ([]byte, error) {
-	if o.file == "" {
-		return nil, nil
-	}
-	return fmt.Appendf(nil, "diff --git a/%[1]s b/%[1]s\nnew file mode 100644\n"+
-		"--- /dev/null\n+++ b/%[1]s\n@@ -0,0 +1 @@\n+quack\n", o.file), nil
+	}[l.Name]
 }
 
 // leftovers are the open issues and pull requests, and the branches but for the default one.
 func (w *world) leftovers() (left []string) {
-	for _, issue := range w.hub.Issues() {
+	for _, issue := range w.Issues() {
 		if issue.State == "open" {
 			left = append(left, issue.Title)
 		}
 	}
-	for _, pull := range w.hub.Pulls() {
+	for _, pull := range w.Pulls() {
 		if pull.State == "open" {
 			left = append(left, pull.Title)
 		}
 	}
-	for _, branch := range w.hub.Branches() {
-		if branch != w.hub.DefaultBranch {
+	for _, branch := range w.Branches() {
+		if branch != w.DefaultBranch {
 			left = append(left, branch)
 		}
 	}
@@ -248,25 +206,16 @@ func (w *world) leftovers() (left []string) {
 
 // expect checks that the error has each of the words, or is nil without any, and that nothing is left.
 func (w *world) expect(err error, words ...string) {
-	w.Helper()
+	w.T.Helper()
 	if len(words) == 0 && err != nil {
-		w.Errorf("the smoke test failed: %v", err)
+		w.T.Errorf("the smoke test failed: %v", err)
 	}
 	for _, want := range words {
 		if err == nil || !strings.Contains(err.Error(), want) {
-			w.Errorf("got the error %v, want one with %q", err, want)
+			w.T.Errorf("got the error %v, want one with %q", err, want)
 		}
 	}
-	if left, unserved := w.leftovers(), w.hub.Unserved(); len(left)+len(unserved) > 0 {
-		w.Errorf("left behind: %q; unserved: %v", left, unserved)
+	if left, unserved := w.leftovers(), w.Unserved(); len(left)+len(unserved) > 0 {
+		w.T.Errorf("left behind: %q; unserved: %v", left, unserved)
 	}
 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func (*obedientWorker) Setup() engine.Setup { return engine.Setup{} }

@@ -2,8 +2,6 @@ package step_test
 
 import (
 	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestARunOfDependabotsWithoutSecretsDoesNothing(t *testing.T) {
@@ -30,8 +29,8 @@ func TestARunOfDependabotsWithoutSecretsDoesNothing(t *testing.T) {
 	} {
 		w := newWorld(t)
 		ran := w.run(test.mode, append(strings.Fields(test.inputs), "GITHUB_ACTOR=dependabot[bot]", "GITHUB_EVENT_NAME=push")...)
-		if ran.exitCode != test.exitCode || ran.outputs[test.output] != test.value || len(w.Requests()) > 0 ||
-			!strings.Contains(ran.summary, "Dependabot") {
+		if ran.Exit != test.exitCode || ran.Outputs[test.output] != test.value || len(w.Requests()) > 0 ||
+			!strings.Contains(ran.Summary, "Dependabot") {
 			t.Errorf("%+v: got %+v after %v", test, ran, w.Requests())
 		}
 	}
@@ -44,7 +43,7 @@ func TestDependabotsNameAloneStopsNoRun(t *testing.T) {
 		if event != "schedule" {
 			environ = append(environ, "INPUT_GITHUB-TOKEN="+w.AddPerson(fakehub.Person{Login: "wes", Role: fakehub.Write}))
 		}
-		if ran := w.run("gated-merge", environ...); ran.exitCode != step.ExitOK || len(w.Requests()) == 0 {
+		if ran := w.run("gated-merge", environ...); ran.Exit != step.ExitOK || len(w.Requests()) == 0 {
 			t.Errorf("%s: got %+v", event, ran)
 		}
 	}
@@ -59,7 +58,7 @@ func TestNoModeTakesAHiddenConfigForAMissingOne(t *testing.T) {
 		if mode == "fill-cache" {
 			environ = append(environ, "GITHUB_EVENT_NAME=schedule")
 		}
-		if ran := w.run(mode, environ...); ran.exitCode != step.ExitFailed || !strings.Contains(ran.log, "cannot see the files") {
+		if ran := w.run(mode, environ...); ran.Exit != step.ExitFailed || !strings.Contains(ran.Log, "cannot see the files") {
 			t.Errorf("%s: got %+v", mode, ran)
 		}
 	}
@@ -75,7 +74,7 @@ func TestADeniedMemberStaysDeniedWhileTheTokenIsNew(t *testing.T) {
 			}
 			w.says("mia", "/execute")
 			w.Inject(fakehub.Fault{Status: 404, Times: refusals})
-			if ran := w.run("authorize"); ran.exitCode != step.ExitDenied {
+			if ran := w.run("authorize"); ran.Exit != step.ExitDenied {
 				t.Errorf("private %v, after %d refusals: got %+v", private, refusals, ran)
 			}
 		}
@@ -84,12 +83,10 @@ func TestADeniedMemberStaysDeniedWhileTheTokenIsNew(t *testing.T) {
 
 func TestAnEventMayHoldACustomPropertyThatIsAList(t *testing.T) {
 	w := newWorld(t)
-	event := bytes.Replace(w.CommentEvent(w.Comment(1, "mia", "/execute")), []byte(`"issue":{`),
+	w.event = bytes.Replace(w.CommentEvent(w.Comment(1, "mia", "/execute")), []byte(`"issue":{`),
 		[]byte(`"issue":{"repository":{"custom_properties":{"teams":["web","api"]}},`), 1)
-	if err := os.WriteFile(filepath.Join(w.dir, "event"), event, 0o600); err != nil || !bytes.Contains(event, []byte(`"teams":[`)) {
-		t.Fatalf("%v: %s", err, event)
-	}
-	if ran := w.run("authorize"); ran.exitCode != step.ExitOK {
+	testkit.Says(t, string(w.event), `"teams":[`)
+	if ran := w.run("authorize"); ran.Exit != step.ExitOK {
 		t.Errorf("got %+v", ran)
 	}
 }
