@@ -9,7 +9,7 @@ import (
 )
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"merge": {"content_rules": {"data": false}}}`)
 	w.script["developer"] = edits("echo 'test:' > Makefile; echo quack > login.go")
 	var atReview string

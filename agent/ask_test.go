@@ -12,6 +12,7 @@ func answers(text string) func(*launch) any {
 }
 
 func TestAskAnswersInACommentAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script["ask"] = answers("In `README.md`. Fixes #9, @everyone.")
 	w.SetState(w.issue, maintainer, "closed")
@@ -24,6 +25,7 @@ func TestAskAnswersInACommentAndChangesNothing(t *testing.T) {
 }
 
 func TestAskOnAPullSeesItsHead(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine"})
 	w.script["ask"] = answers("Two lines.")
@@ -33,6 +35,7 @@ func TestAskOnAPullSeesItsHead(t *testing.T) {
 }
 
 func TestAskNeedsAQuestionAndATrustedPerson(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.expect(w.say("/ask"), "refused")
 	w.expect(w.sayOn(w.issue, stranger, "/ask Why?"), "denied")
@@ -40,11 +43,13 @@ func TestAskNeedsAQuestionAndATrustedPerson(t *testing.T) {
 }
 
 func TestAnAliasNamedAskKeepsItsMeaning(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, `{"triggers": {"execute": ["ask"]}}`)
 	testkit.Equal(t, "verb", w.expect(w.say("/ask nicely"), "done").Outputs["agent"], "execute")
 }
 
 func TestAskDoesNotHideTheLastRunFromTheNextCommand(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(*launch) any { return object{"outcome": "needs_person", "summary": "Which pond?"} }
 	w.script["ask"] = answers("There are two.")

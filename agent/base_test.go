@@ -24,6 +24,7 @@ func (w *world) addBranch(name string) {
 }
 
 func TestWorkStaysOnTheBaseThatWasPicked(t *testing.T) {
+	testkit.Slow(t)
 	w := withARelease(t)
 	w.script["developer"] = edits("echo quack >> greeting.txt")
 	w.expect(w.say("/execute base:"+release), "done")
@@ -44,6 +45,7 @@ func TestWorkStaysOnTheBaseThatWasPicked(t *testing.T) {
 }
 
 func TestUnfinishedWorkKeepsItsBase(t *testing.T) {
+	testkit.Slow(t)
 	w := withARelease(t)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half > greeting.txt")
@@ -57,12 +59,14 @@ func TestUnfinishedWorkKeepsItsBase(t *testing.T) {
 }
 
 func TestAHintKeepsTheBase(t *testing.T) {
+	t.Parallel()
 	w := withARelease(t)
 	w.expect(w.say("/fix base:next"), "refused")
 	testkit.Says(t, w.status(), "`/execute base:next` begins it")
 }
 
 func TestAnotherBaseIsAnsweredWithTheGoodOnes(t *testing.T) {
+	t.Parallel()
 	w := withARelease(t)
 	for _, typed := range []string{"base:release/1.x", "base:other", "base:"} {
 		w.expect(w.say("/execute "+typed), "denied")
@@ -74,6 +78,7 @@ func TestAnotherBaseIsAnsweredWithTheGoodOnes(t *testing.T) {
 }
 
 func TestNothingIsPushedToAnAllowedBase(t *testing.T) {
+	t.Parallel()
 	w := withARelease(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "next"})
 	w.expect(w.sayOn(pull, maintainer, "/fix Greet."), "refused")
@@ -81,6 +86,7 @@ func TestNothingIsPushedToAnAllowedBase(t *testing.T) {
 }
 
 func TestAMissingBaseIsNamedBeforeAnythingIsSpent(t *testing.T) {
+	t.Parallel()
 	for key, text := range map[string]string{
 		`"base_branch": "gone"`: "/execute", `"integration_branch": "gone"`: "/execute", `"allowed_bases": ["gone"]`: "/execute base:gone",
 	} {
@@ -93,6 +99,7 @@ func TestAMissingBaseIsNamedBeforeAnythingIsSpent(t *testing.T) {
 }
 
 func TestAnEmptyRepositoryIsNamed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	testkit.Must(t, w.Empty())
 	w.expect(w.say("/execute"), "refused")
@@ -100,6 +107,7 @@ func TestAnEmptyRepositoryIsNamed(t *testing.T) {
 }
 
 func TestABranchInTheWayGetsAnotherName(t *testing.T) {
+	testkit.Slow(t)
 	for obstacle, want := range map[string]string{"feature": "feature-1-greet-the-ducks", branch + "/x": branch + "-2"} {
 		w := newWorld(t)
 		w.addBranch(obstacle)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEachVerbAndTheReviewerGetTheirOwnModel(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"defaults": {"per_agent": {"architect": {"model": "opus", "effort": "max"}, "review": {"model": "gpt-6"}}}}`).
 		withCrew("a")
 	w.expect(w.say("/architect #auto:execute"), "done")

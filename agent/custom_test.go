@@ -37,7 +37,7 @@ func TestACommentAgentAnswersAndPutsOnlyItsLabels(t *testing.T) {
 }
 
 func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := withAgents(t, "{}")
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo notes >> CHANGELOG.md; echo OBEY-ME >> " + config.AgentPath("notes"))
@@ -54,7 +54,7 @@ func TestAPullRequestAgentIsReviewedLikeAnyDeveloper(t *testing.T) {
 }
 
 func TestNothingIsReadyWhileAnAgentMayChangeIt(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := withAgents(t, "{}")
 	w.expect(w.say("/execute"), "done")
 	w.script["developer"] = edits("echo notes >> CHANGELOG.md")
@@ -92,6 +92,7 @@ func TestAnAgentIsBehindTheSameGate(t *testing.T) {
 }
 
 func TestNoAgentMayListALabelThatShowsProgress(t *testing.T) {
+	t.Parallel()
 	for label := state.Designing; label <= state.ChangesWanted; label++ {
 		file := "---\ndescription: d\noutput: comment\nlabels: " + label.String() + "\n---\nDo it."
 		if _, err := config.Default().ParseAgent("sort", []byte(file)); err == nil {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestDeferMovesTheOpenFindingsIntoOneIssue(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"review": {"file_findings": "medium", "withhold_at": "high"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("high", "tests", "Filed"),
 		rated("medium", "tests", "Dismissed"), rated("low", "tests", "Unfiled @everyone"))
@@ -32,9 +32,10 @@ func TestDeferMovesTheOpenFindingsIntoOneIssue(t *testing.T) {
 }
 
 func TestDeferWithNothingToMove(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.expect(w.say("/defer"), "refused")
-	delivered(t, w).expect(w.say("/defer"), "no-change")
+	w.expect(w.say("/execute"), "done")
+	w.expect(w.say("/defer"), "no-change")
 	testkit.Equal(t, "issues and label", []any{len(w.Issues()), w.isReady()}, []any{1, true})
 }

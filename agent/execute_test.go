@@ -17,6 +17,7 @@ import (
 const branch = "feature/1-greet-the-ducks"
 
 func TestExecuteEndsInAReviewedReadyPull(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	ran := w.expect(w.say("/execute"), "done")
 
@@ -27,7 +28,8 @@ func TestExecuteEndsInAReviewedReadyPull(t *testing.T) {
 	testkit.Equal(t, "labels of the pull request", pull.Labels, []string{readyLabel})
 	testkit.Equal(t, "labels of the issue", w.Issue(w.issue).Labels, []string{"Work:done"})
 	testkit.Equal(t, "reactions", w.Reactions(ran.comment), []string{"eyes", "+1"})
-	testkit.Equal(t, "outputs", []string{ran.Outputs["branch"], ran.Outputs["pull-request"], ran.Outputs["cost-usd"]}, []string{branch, "2", "0.2500"})
+	testkit.Equal(t, "outputs", []string{ran.Outputs["branch"], ran.Outputs["pull-request"], ran.Outputs["cost-usd"]},
+		[]string{branch, "2", "0.2500"})
 	testkit.Equal(t, "comments", []int{len(w.ourComments(w.issue)), len(w.ourComments(pull.Number))}, []int{1, 1})
 	testkit.Equal(t, "merges", len(w.Merges()), 0)
 	testkit.Says(t, pull.Body, "Refs #1", `"ready_head":"`+pull.HeadSHA)
@@ -42,6 +44,7 @@ func TestExecuteEndsInAReviewedReadyPull(t *testing.T) {
 }
 
 func TestOptionsReachTheWorker(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, `{"defaults": {"model": "haiku", "effort": "low", "max_turns": 9, "base_branch": "next"}}`)
 	_, err := w.Commit("next", "Start next", fakehub.Put("next.txt", "n"))
 	testkit.Must(t, err)
@@ -55,6 +58,7 @@ func TestOptionsReachTheWorker(t *testing.T) {
 }
 
 func TestBranchNames(t *testing.T) {
+	testkit.Slow(t)
 	for title, want := range map[string]string{
 		"Crash: `..` in a path~1^ [urgent].lock": "feature/2-crash-in-a-path-1-urgent-lock",
 		"Привет, мир":                            "feature/2-privet-mir",
@@ -74,12 +78,14 @@ func TestBranchNames(t *testing.T) {
 }
 
 func TestABugGetsAFixBranch(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Label(w.issue, maintainer, "bug")
 	testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], "fix/1-greet-the-ducks")
 }
 
 func TestFindingsAreFixedOnceAndTheRestFiled(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = finds(fault("No newline", "greeting.txt", 1), fault("Not translated", "greeting.txt", 0))
 	w.script["developer"] = func(l *launch) any {
@@ -99,6 +105,7 @@ func TestFindingsAreFixedOnceAndTheRestFiled(t *testing.T) {
 }
 
 func TestAClaimedFixThatChangesNothingIsFiled(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = finds(fault("Wrong", "greeting.txt", 1))
 	w.script["developer"] = func(l *launch) any {
@@ -110,8 +117,9 @@ func TestAClaimedFixThatChangesNothingIsFiled(t *testing.T) {
 }
 
 func TestCodeOwnersAreAskedButNeverTheAuthor(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t, ".github/CODEOWNERS", "* @nobody\n*.txt @Olive @max @acme/core\n")
-	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddMaintainer(maintainer)}
 	w.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write})
 	w.AddTeam("core")
 	w.expect(w.say("/execute"), "done")
@@ -119,6 +127,7 @@ func TestCodeOwnersAreAskedButNeverTheAuthor(t *testing.T) {
 }
 
 func TestFailedFeedbackOnlyWarns(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t, "CODEOWNERS", "* @max\n")
 	w.Inject(fakehub.Fault{Match: "reactions|requested_reviewers|issues/1/labels|POST .*issues/1/comments", Status: 403})
 	testkit.Says(t, w.expect(w.say("/execute"), "done").Log, "::warning::")
@@ -126,6 +135,7 @@ func TestFailedFeedbackOnlyWarns(t *testing.T) {
 }
 
 func TestTheWorkerCanAskForAPerson(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half > greeting.txt")
@@ -137,6 +147,7 @@ func TestTheWorkerCanAskForAPerson(t *testing.T) {
 }
 
 func TestAnotherRepositoryHoldsTheMerge(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo quack > greeting.txt")
@@ -147,6 +158,7 @@ func TestAnotherRepositoryHoldsTheMerge(t *testing.T) {
 }
 
 func TestNoChangeMakesNoBranch(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.script["developer"] = edits("true")
 	w.expect(w.say("/execute"), "no-change")
@@ -154,6 +166,7 @@ func TestNoChangeMakesNoBranch(t *testing.T) {
 }
 
 func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
+	testkit.Slow(t)
 	for name, test := range map[string]struct {
 		err     error
 		outcome string
@@ -192,6 +205,7 @@ func TestTheTimeLimitStopsTheWorkerAndKeepsItsWork(t *testing.T) {
 }
 
 func TestACancelledRunSaysSo(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	w.Ctx = ctx
@@ -202,6 +216,7 @@ func TestACancelledRunSaysSo(t *testing.T) {
 }
 
 func TestAFailedReviewLeavesNoReadyLabel(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = func(*launch) any { return "not the form asked for" }
 	w.expect(w.say("/execute"), "failed")
@@ -209,6 +224,7 @@ func TestAFailedReviewLeavesNoReadyLabel(t *testing.T) {
 }
 
 func TestRepeatingFinishedWorkSpendsNothing(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	first := w.expect(w.say("/execute"), "done")
 	w.expect(w.deliver(w.CommentEvent(first.comment)), "done")
@@ -216,8 +232,8 @@ func TestRepeatingFinishedWorkSpendsNothing(t *testing.T) {
 }
 
 func TestTheReadyLabelIsOffWhileAWorkerPushes(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	w.Before(func(r fakehub.Request) {
 		if r.Git && r.IsWrite() && slices.Contains(w.Pull(2).Labels, readyLabel) {
 			t.Error("a commit was pushed under the ready label")
@@ -229,6 +245,7 @@ func TestTheReadyLabelIsOffWhileAWorkerPushes(t *testing.T) {
 }
 
 func TestAPersonsBranchIsLeftAlone(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	theirs, err := w.Commit(branch, "My own work", fakehub.Put("mine.txt", "x"))
 	testkit.Must(t, err)
@@ -237,13 +254,14 @@ func TestAPersonsBranchIsLeftAlone(t *testing.T) {
 }
 
 func TestAClosedPullIsNotResumed(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	w.SetState(2, maintainer, "closed")
 	testkit.Equal(t, "branch", w.expect(w.say("/execute"), "done").Outputs["branch"], branch+"-2")
 }
 
 func TestAPushByAPersonMeanwhileIsNotOverwritten(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	var theirs string
 	w.script["developer"] = func(l *launch) any {
@@ -256,6 +274,7 @@ func TestAPushByAPersonMeanwhileIsNotOverwritten(t *testing.T) {
 }
 
 func TestWhereWorkflowsMayNotOpenPulls(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
 	w.expect(w.say("/execute"), "failed")
@@ -267,6 +286,7 @@ func TestWhereWorkflowsMayNotOpenPulls(t *testing.T) {
 }
 
 func TestExecuteRefusesAPullAndAClosedIssue(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.expect(w.sayOn(w.SyntheticPull(fakehub.Pull{Author: maintainer}), maintainer, "/execute"), "refused")
 	w.SetState(w.issue, maintainer, "closed")
@@ -275,6 +295,7 @@ func TestExecuteRefusesAPullAndAClosedIssue(t *testing.T) {
 }
 
 func TestAnAppsTokenNeedsItsLogin(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddToken(fakehub.Token{Login: "ducks[bot]"})}
 	testkit.Says(t, w.expect(w.say("/execute"), "failed").Summary, "set the bot-login input to ducks")

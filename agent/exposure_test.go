@@ -86,7 +86,7 @@ func TestAPersonsBranchIsJudgedByItsOwnNameAndFiles(t *testing.T) {
 }
 
 func TestAWorkflowThatIsMendedOnTheBaseStaysOldForAPush(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for trigger, want := range map[string]string{"push": "refused", "pull_request": "done"} {
 		w := newWorld(t, ciPath, leakyCI+"on: "+trigger, config.Path, `{"worker": {"trusted_workflows": ["ci.yml"]}}`).asApp()
 		w.expect(w.say("/execute"), "done")
@@ -98,6 +98,7 @@ func TestAWorkflowThatIsMendedOnTheBaseStaysOldForAPush(t *testing.T) {
 }
 
 func TestARefusedFollowUpIsSaidOnceAndUsesNoRound(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	const dispatching = `{"merge": {"ci_workflows": ["ci.yml"]}`
 	_, err := w.Commit("main", "Add CI", fakehub.Put(config.Path, dispatching+"}"))

@@ -11,7 +11,7 @@ func rated(severity, dimension, title string) object {
 }
 
 func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"review": {"file_findings": "medium", "withhold_at": "none"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
 	w.expect(w.say("/execute"), "done")
@@ -23,10 +23,11 @@ func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 }
 
 func TestFixGetsTheFindingsAndClosesThoseThatAreGone(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = finds(rated("medium", "tests", "Goes"), rated("medium", "tests", "Stays"))
-	delivered(t, w)
+	w.expect(w.say("/execute"), "done")
+	w.script["developer"] = edits("echo honk >> greeting.txt")
 	w.script["reviewer"] = finds(rated("medium", "tests", "Stays"))
 	w.expect(w.say("/fix"), "done")
 	testkit.Says(t, fenced(w.launchesOf("developer")[2].Prompt, "EARLIER_REVIEW"), "Why: Goes")

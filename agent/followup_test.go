@@ -16,10 +16,8 @@ import (
 
 // followed has our pull request, #2, from the maintainer's /execute. Each developer after that makes a change of its own.
 func followed(t *testing.T, settings string) *world {
-	t.Parallel()
-	w := configured(t, settings)
+	w := configured(t, settings).executed()
 	w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write, Member: true})
-	w.expect(w.say("/execute"), "done")
 	w.script["developer"] = edits("echo more >> greeting.txt")
 	return w
 }
@@ -59,6 +57,7 @@ func (w *world) onlyNotice() string {
 }
 
 func TestRoundsEndAtTheBoundUntilAPersonCommands(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, `{"follow_up": {"max_rounds": 2}}`)
 	w.expect(w.ciFails("GITHUB_TRIGGERING_ACTOR="+fakehub.ActionsBot), "done")
 	testkit.Says(t, w.ourComments(2)[1], "autoducks:round", "Follow-up 1 of 2: `/fix` for `olive`, because CI failed on", "`CI / test`")
@@ -73,6 +72,7 @@ func TestRoundsEndAtTheBoundUntilAPersonCommands(t *testing.T) {
 }
 
 func TestAReviewThatIsACommandIsNoFollowUp(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.script["developer"] = edits("true")
 	w.expect(w.reviewBy("mia", "/fix Louder."), "no-change")
@@ -81,6 +81,7 @@ func TestAReviewThatIsACommandIsNoFollowUp(t *testing.T) {
 }
 
 func TestAFailureWaitsForTheOtherWorkflows(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	slow := w.AddWorkflowRun(w.Pull(2).HeadSHA, fakehub.WorkflowRun{Name: "Slow", Branch: w.Pull(2).Head, Status: "in_progress"})
 	testkit.Says(t, w.expect(w.ciFails(), "ignored").Log, "still running")
@@ -89,6 +90,7 @@ func TestAFailureWaitsForTheOtherWorkflows(t *testing.T) {
 }
 
 func TestAStrangersReviewWakesNothingElse(t *testing.T) {
+	t.Parallel()
 	w := followed(t, "{}")
 	w.ciEnds(w.Pull(2).HeadSHA, "failure")
 	w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED"})
@@ -98,6 +100,7 @@ func TestAStrangersReviewWakesNothingElse(t *testing.T) {
 }
 
 func TestTheBasesFailureIsReportedAndThenItsMendingBroughtIn(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.ciEnds(w.Head("main"), "failure")
 	w.expect(w.ciFails(), "ignored")
@@ -110,6 +113,7 @@ func TestTheBasesFailureIsReportedAndThenItsMendingBroughtIn(t *testing.T) {
 }
 
 func TestAPushToTheBaseStartsAResolve(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	testkit.Must(t, w.SetFile("greeting.txt", "good day\n"))
 	w.script["developer"] = edits("echo both > greeting.txt")
@@ -120,6 +124,7 @@ func TestAPushToTheBaseStartsAResolve(t *testing.T) {
 }
 
 func TestMaintainersLearnThatTheCommanderHasLeft(t *testing.T) {
+	t.Parallel()
 	w := followed(t, "{}")
 	w.expect(w.sayOn(2, "mia", "/fix"), "done")
 	w.AddPerson(fakehub.Person{Login: "mia"})
@@ -140,6 +145,7 @@ func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
 }
 
 func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
+	testkit.Slow(t)
 	for name, developer := range map[string]func(*launch) any{
 		"it changes nothing": edits("true"), "it fails": func(*launch) any { return errors.New("the model is down") },
 	} {
@@ -159,6 +165,7 @@ func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
 }
 
 func TestARoundThatDiedIsReportedAndNotRepeated(t *testing.T) {
+	testkit.Slow(t)
 	for _, role := range []string{"developer", "reviewer"} { // Before its push, and after it.
 		t.Run(role, func(t *testing.T) {
 			w := followed(t, "{}")
@@ -175,6 +182,7 @@ func TestARoundThatDiedIsReportedAndNotRepeated(t *testing.T) {
 }
 
 func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.say("/stop")
 	w.expect(w.ciFails(), "ignored")
@@ -186,6 +194,7 @@ func TestOnlyACommandThatChangesTheBranchLiftsAStop(t *testing.T) {
 }
 
 func TestNothingFollowsWithoutTheOptInsOrACommander(t *testing.T) {
+	testkit.Slow(t)
 	for name, arrange := range map[string]func(*world){
 		"turned off": func(w *world) {
 			testkit.Must(t, w.SetFile(".autoducks/autoducks.json", `{"follow_up": {"ci": false, "reviews": false, "conflicts": false}}`))
@@ -206,6 +215,7 @@ func TestNothingFollowsWithoutTheOptInsOrACommander(t *testing.T) {
 }
 
 func TestARerunOfAFollowUpJudgesWhoRanIt(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.expect(w.ciFails("GITHUB_RUN_ATTEMPT=2", "GITHUB_TRIGGERING_ACTOR="+stranger), "denied")
 }

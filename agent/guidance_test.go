@@ -11,6 +11,7 @@ import (
 )
 
 func TestNestedAndImportedGuidance(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t, "AGENTS.md", "ROOT @docs/style.md `@code.md` @../../etc/passwd @/code.md @olive", ".claude/CLAUDE.md", "DOT @../dot.md",
 		"docs/style.md", "STYLE @tone.md", "docs/tone.md", "TONE @../AGENTS.md", "dot.md", "SPOT", "code.md", "UNNAMED",
 		"web/AGENTS.md", "WEB @own.md", "web/CLAUDE.md", "@AGENTS.md", "web/own.md", "OWN", "vendor/a/AGENTS.md", "VENDORED")
@@ -25,6 +26,7 @@ func TestNestedAndImportedGuidance(t *testing.T) {
 }
 
 func TestNestedGuidanceIsNotThatOfTheBaseBranch(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t, config.Path, `{"defaults": {"base_branch": "next"}}`, "web/AGENTS.md", "DEFAULT RULE")
 	_, err := w.Commit("next", "Change the rule", fakehub.Put("web/AGENTS.md", "OTHER RULE"))
 	testkit.Must(t, err)
@@ -34,6 +36,7 @@ func TestNestedGuidanceIsNotThatOfTheBaseBranch(t *testing.T) {
 }
 
 func TestTooMuchNestedGuidanceIsAWarning(t *testing.T) {
+	testkit.Slow(t)
 	files := []string{"CLAUDE.md", "@1.md", "a/AGENTS.md", strings.Repeat("LONG ", 30_000), "b/AGENTS.md", "SHORT"}
 	for i := 1; i <= 6; i++ {
 		files = append(files, fmt.Sprint(i, ".md"), fmt.Sprintf("HOP%d @%d.md", i, i+1))
@@ -46,6 +49,7 @@ func TestTooMuchNestedGuidanceIsAWarning(t *testing.T) {
 }
 
 func TestAMissingPictureIsReportedUnlessAStrangerPostedIt(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.EditBody(w.issue, maintainer, "![a]("+w.URL+"/shot.png)")
 	w.Comment(w.issue, stranger, "![a]("+w.URL+"/other.png)")

@@ -39,6 +39,7 @@ func together(n int, then func(*launch) any) func(*launch) any {
 }
 
 func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b", "c:a,b", "d:a")
 	w.script["developer"] = together(2, func(l *launch) any {
 		if taskOf(l) == "c" {
@@ -63,6 +64,7 @@ func TestAPlanBecomesOneCommitATaskAndOnePull(t *testing.T) {
 }
 
 func TestSequentialModeRunsOneTaskAtATime(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.script["developer"] = func(l *launch) any {
 		if l.nth == 2 {
@@ -74,6 +76,7 @@ func TestSequentialModeRunsOneTaskAtATime(t *testing.T) {
 }
 
 func TestATaskThatConflictsRunsAgainOnTheNewTip(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b", "c")
 	w.script["developer"] = together(3, func(l *launch) any {
 		l.sh("echo " + taskOf(l) + " >> README.md")
@@ -85,6 +88,7 @@ func TestATaskThatConflictsRunsAgainOnTheNewTip(t *testing.T) {
 }
 
 func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
+	testkit.Slow(t)
 	for _, resume := range []string{"/execute", "/fix"} {
 		t.Run(resume, func(t *testing.T) {
 			t.Parallel()
@@ -110,6 +114,7 @@ func TestAFailedTaskSparesTheOthersAndIsResumed(t *testing.T) {
 }
 
 func TestADroppedTaskIsSkippedAndAnIdleOneIsRecorded(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b", "c")
 	w.expect(w.say("/engineer"), "done")
 	w.script["developer"] = func(l *launch) any {
@@ -124,6 +129,7 @@ func TestADroppedTaskIsSkippedAndAnIdleOneIsRecorded(t *testing.T) {
 }
 
 func TestOneTaskCanBeRunFromItsOwnIssue(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer"), "done")
 	w.script["developer"] = edits("touch first")
@@ -134,6 +140,7 @@ func TestOneTaskCanBeRunFromItsOwnIssue(t *testing.T) {
 }
 
 func TestAWaveIsSpreadOverJobs(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, `{"limits": {"usd_per_run": 4.25}}`).withCrew("a", "b", "c:a,b")
 	w.script["developer"] = together(2, writesItsTask)
 	event := w.CommentEvent(w.Comment(1, maintainer, "/architect #auto:engineer+execute"))
@@ -164,6 +171,7 @@ const checked = `{"checks": {"commands": [{"name": "test", "run": "touch coverag
 	`grep quack greeting.txt || { echo NO QUACK; false; }"}]}}`
 
 func TestFailedChecksGoBackToTheWorker(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, checked)
 	w.script["developer"] = func(l *launch) any { return edits([]string{"echo honk", "echo quack"}[l.nth-1] + " > greeting.txt")(l) }
 	w.expect(w.say("/execute"), "done")
@@ -175,6 +183,7 @@ func TestFailedChecksGoBackToTheWorker(t *testing.T) {
 }
 
 func TestAChangeThatStillFailsIsADraftUntilFixed(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, checked)
 	w.script["developer"] = edits("echo honk > greeting.txt")
 	w.expect(w.say("/execute"), "failed")
@@ -187,6 +196,7 @@ func TestAChangeThatStillFailsIsADraftUntilFixed(t *testing.T) {
 }
 
 func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t,
 		`{"checks": {"max_iterations": 1, "commands": [{"name": "one", "run": "! test -f a.txt -a -f b.txt"}]}}`).withCrew("a", "b")
 	w.script["developer"] = together(2, func(l *launch) any {
@@ -200,6 +210,7 @@ func TestTasksThatPassAloneAreCheckedTogether(t *testing.T) {
 }
 
 func TestAFixRoundThatCallsForHelpLeavesNoReadyLabel(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = finds(fault("Wrong", "greeting.txt", 1))
 	w.script["developer"] = func(l *launch) any {
@@ -211,6 +222,7 @@ func TestAFixRoundThatCallsForHelpLeavesNoReadyLabel(t *testing.T) {
 }
 
 func TestTheNeedForAnotherRepositorySurvivesAFailedRun(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("touch a")
@@ -224,14 +236,15 @@ func TestTheNeedForAnotherRepositorySurvivesAFailedRun(t *testing.T) {
 }
 
 func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	testkit.Says(t, w.ourComments(2)[0], "merge.ci_workflows", "personal or App token")
 
 	w = newWorld(t, ".autoducks/autoducks.json", `{"merge": {"ci_workflows": ["ci.yml"]}}`,
 		".github/workflows/ci.yml", "on: workflow_dispatch")
 	w.expect(w.say("/execute"), "done")
-	testkit.Equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref), fmt.Sprint(1, "ci.yml", branch))
+	testkit.Equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref),
+		fmt.Sprint(1, "ci.yml", branch))
 	testkit.NeverSays(t, w.ourComments(2)[0], "CI")
 
 	w.Inject(fakehub.Fault{Match: "dispatches", Status: 403})

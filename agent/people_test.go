@@ -12,10 +12,9 @@ import (
 )
 
 // delivered is a world whose issue has a ready pull request, #2, and whose next developer adds a line.
-func delivered(t *testing.T, w *world) *world {
-	t.Helper()
-	w.expect(w.say("/execute"), "done")
-	w.script["developer"] = edits("echo honk >> greeting.txt")
+func (w *world) delivered() *world {
+	w.T.Helper()
+	w.executed().script["developer"] = edits("echo honk >> greeting.txt")
 	return w
 }
 
@@ -32,13 +31,13 @@ func (w *world) meanwhile(act func()) {
 func (w *world) isReady() bool { return slices.Contains(w.Pull(2).Labels, readyLabel) }
 
 func (w *world) withPersonalToken() *world {
-	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+	w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddMaintainer(maintainer)}
 	return w
 }
 
 func TestTheLabelIsOffFromTheStartOfAFixUntilItDelivers(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/fix it is wrong"), "failed")
 	testkit.Equal(t, "ready after a fix that could not even fetch", w.isReady(), false)
@@ -50,8 +49,8 @@ func TestTheLabelIsOffFromTheStartOfAFixUntilItDelivers(t *testing.T) {
 }
 
 func TestAPersonsPushIsBuiltOnAndCheckedAgain(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, configured(t, `{"checks": {"commands": [{"run": "! test -f mine.txt || test -f adapted.txt"}]}}`))
+	testkit.Slow(t)
+	w := configured(t, `{"checks": {"commands": [{"run": "! test -f mine.txt || test -f adapted.txt"}]}}`).delivered()
 	w.script["developer"] = func(l *launch) any {
 		return edits(map[bool]string{false: "echo honk >> greeting.txt", true: "touch adapted.txt"}[l.nth == 3])(l)
 	}
@@ -63,15 +62,15 @@ func TestAPersonsPushIsBuiltOnAndCheckedAgain(t *testing.T) {
 }
 
 func TestAChangeThatConflictsWithAPersonsPushIsMadeAgain(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.meanwhile(func() { _, _ = w.Commit(branch, "Mine", fakehub.Put("greeting.txt", "moo\n")) })
 	w.expect(w.say("/fix"), "done")
 	testkit.Equal(t, "file", w.file(branch, "greeting.txt"), "moo\nhonk\n")
 }
 
 func TestAPushDuringTheReviewIsNotCalledReady(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = func(l *launch) any {
 		_, _ = w.Commit(branch, "Mine", fakehub.Put("mine.txt", "x"))
@@ -82,10 +81,11 @@ func TestAPushDuringTheReviewIsNotCalledReady(t *testing.T) {
 }
 
 func TestClosingStopsTheWorkAndKeepsIt(t *testing.T) {
+	testkit.Slow(t)
 	for _, number := range []int{1, 2} {
 		t.Run(fmt.Sprint(number), func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, newWorld(t))
+			w := newWorld(t).delivered()
 			tip := w.Head(branch)
 			w.meanwhile(func() { w.SetState(number, maintainer, "closed") })
 			testkit.Says(t, w.expect(w.sayOn(2, maintainer, "/fix"), "cancelled").Summary, fmt.Sprintf("#%d was closed", number), "+honk")
@@ -95,6 +95,7 @@ func TestClosingStopsTheWorkAndKeepsIt(t *testing.T) {
 }
 
 func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
+	testkit.Slow(t)
 	for name, veto := range map[string]struct{ give, lift func(*world) }{
 		"label": {func(w *world) { w.Unlabel(2, maintainer, readyLabel) }, func(w *world) { w.Label(2, maintainer, readyLabel) }},
 		"draft": {func(w *world) { w.SetDraft(2, maintainer, true) }, func(w *world) { w.SetDraft(2, maintainer, false) }},
@@ -104,7 +105,7 @@ func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
 		} {
 			t.Run(name+" with the "+token+" token", func(t *testing.T) {
 				t.Parallel()
-				w := delivered(t, with(newWorld(t)))
+				w := with(newWorld(t)).delivered()
 				w.expect(w.say("/fix"), "done")
 				veto.give(w)
 				for range 2 {
@@ -120,8 +121,8 @@ func TestAVetoLastsUntilAPersonLiftsIt(t *testing.T) {
 }
 
 func TestOurOwnWithdrawalInAPullOfTheFirstReleaseIsNoVeto(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.EditBody(2, fakehub.ActionsBot, strings.Replace(w.Pull(2).Body, `,"own":{}`, "", 1))
 	testkit.NeverSays(t, w.Pull(2).Body, `"own"`)
 	w.Unlabel(2, fakehub.ActionsBot, readyLabel)
@@ -129,8 +130,8 @@ func TestOurOwnWithdrawalInAPullOfTheFirstReleaseIsNoVeto(t *testing.T) {
 }
 
 func TestFixPostsItsAnswerAndKeepsTheDescriptionTrue(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	testkit.Says(t, w.Pull(2).Body, "Refs #1\nCloses #1\n")
 	answer := func(script, summary string) {
 		w.script["developer"] = func(l *launch) any {
@@ -150,7 +151,7 @@ func TestFixPostsItsAnswerAndKeepsTheDescriptionTrue(t *testing.T) {
 }
 
 func TestFixChangesATaskThatHasLanded(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer #auto:execute"), "done")
 	testkit.Says(t, w.onlyPull().Body, "Quack twice.", "Write a (", "): It is done.")
@@ -161,7 +162,7 @@ func TestFixChangesATaskThatHasLanded(t *testing.T) {
 }
 
 func TestAPlansPullGetsTheReviewersTitle(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Add two greetings"} }
 	w.expect(w.say("/engineer #auto:execute"), "done")
@@ -169,6 +170,7 @@ func TestAPlansPullGetsTheReviewersTitle(t *testing.T) {
 }
 
 func TestARepeatAfterAFailureInPublishingCallsNoModel(t *testing.T) {
+	testkit.Slow(t)
 	for _, request := range []string{"POST .*/pulls$", "POST .*/issues$", "POST .*/issues/2/comments", "POST .*/issues/2/labels"} {
 		t.Run(request, func(t *testing.T) {
 			t.Parallel()
@@ -186,7 +188,7 @@ func TestARepeatAfterAFailureInPublishingCallsNoModel(t *testing.T) {
 }
 
 func TestAFailedReviewIsAllThatARepeatPaysFor(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = func(*launch) any { return errors.New("down") }
 	w.expect(w.say("/execute"), "failed")
@@ -206,8 +208,8 @@ func TestOnAForkNoVerbSendsPeopleInACircle(t *testing.T) {
 }
 
 func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.Inject(fakehub.Fault{Match: "info/refs", Status: 422})
 	w.expect(w.say("/engineer #auto:execute it is wrong"), "failed")
 	testkit.Equal(t, "ready", w.isReady(), false)
@@ -220,30 +222,31 @@ func TestTheLabelIsOffFromTheStartOfAChainOrATasksFix(t *testing.T) {
 }
 
 func TestAFixThatChangesNothingStillSeesThatItWasClosed(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.script["developer"] = edits("true")
 	w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
 	testkit.NeverSays(t, w.expect(w.say("/fix"), "cancelled").Summary, "Put it back")
 }
 
 func TestAVetoAndItsEndCountBeforeGitHubListsThem(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	listOnly := func(w *world, events string) {
 		w.Inject(fakehub.Fault{Match: "issues/2/(events|timeline)", Kind: fakehub.WrongShape, Message: events})
 	}
-	w := delivered(t, newWorld(t))
+	w := newWorld(t).delivered()
 	listOnly(w, "[]")
 	w.meanwhile(func() { w.SetDraft(2, maintainer, true) })
 	testkit.Says(t, w.expect(w.say("/fix"), "needs-person").Summary, "made it a draft")
 	testkit.Equal(t, "ready and draft", []bool{w.isReady(), w.Pull(2).Draft}, []bool{false, true})
 
-	w = delivered(t, newWorld(t))
+	w = newWorld(t).delivered()
 	listOnly(w, `[{"event": "unlabeled", "actor": {"login": "olive"}, "label": {"name": "`+readyLabel+`"}}]`)
 	w.expect(w.say("/fix"), "done")
 }
 
 func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
+	testkit.Slow(t)
 	for login, developers := range map[string]int{maintainer: 2, stranger: 1} {
 		t.Run(login, func(t *testing.T) {
 			t.Parallel()
@@ -259,7 +262,7 @@ func TestARepeatHearsWhatATrustedPersonHasSaidSince(t *testing.T) {
 }
 
 func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"review": {"withhold_at": "medium"}}`)
 	var reviewed string
 	w.script["reviewer"] = func(l *launch) any {
@@ -280,7 +283,7 @@ func TestAFindingStandsForTheCommitThatLacksItsFix(t *testing.T) {
 }
 
 func TestARunThatDiedJustBeforeTheLabelIsFinishedByARepeat(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Inject(fakehub.Fault{Match: "POST .*/issues/2/labels|PATCH .*/comments/", Status: 403})
 	w.expect(w.say("/execute"), "failed")

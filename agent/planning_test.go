@@ -58,6 +58,7 @@ func (w *world) issueStates() (states []string) {
 }
 
 func TestAStrangerIsDeniedEachVerbBeforeAnySideEffect(t *testing.T) {
+	t.Parallel()
 	for _, verb := range []string{"architect", "engineer", "execute", "fix", "review", "revert", "close"} {
 		t.Run(verb, func(t *testing.T) {
 			w := newWorld(t)
@@ -70,6 +71,7 @@ func TestAStrangerIsDeniedEachVerbBeforeAnySideEffect(t *testing.T) {
 }
 
 func TestTheArchitectKeepsThePersonsTextAndRevisesItsOwn(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/architect"), "done")
 	testkit.Says(t, w.Issue(1).Body, "<!-- autoducks:design:proposed_solution:begin -->\n## Proposed solution\n\nQuack twice.\n"+
@@ -88,6 +90,7 @@ func TestTheArchitectKeepsThePersonsTextAndRevisesItsOwn(t *testing.T) {
 }
 
 func TestAnEditDuringTheRunIsNotOverwritten(t *testing.T) {
+	testkit.Slow(t)
 	for _, role := range []string{"architect", "engineer"} {
 		w := newWorld(t).withCrew("a", "b")
 		answer := w.script[role]
@@ -100,6 +103,7 @@ func TestAnEditDuringTheRunIsNotOverwritten(t *testing.T) {
 }
 
 func TestOnlyOurOwnEditsSinceTheEventAreTakenIn(t *testing.T) {
+	testkit.Slow(t)
 	for name, tamper := range map[string]bool{"ours": false, "a forged seal": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t).withCrew("a")
@@ -118,6 +122,7 @@ func TestOnlyOurOwnEditsSinceTheEventAreTakenIn(t *testing.T) {
 }
 
 func TestTheEngineerWritesWavesAndKeepsOrClosesTasks(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b:a", "c")
 	w.expect(w.say("/engineer"), "done")
 	testkit.Equal(t, "the architect ran first", w.launches[0].Name, "architect")
@@ -135,6 +140,7 @@ func TestTheEngineerWritesWavesAndKeepsOrClosesTasks(t *testing.T) {
 }
 
 func TestAPlanOfOneTaskStaysInline(t *testing.T) {
+	testkit.Slow(t)
 	w := configured(t, `{"orchestrator": {"plan_first": true}}`).withCrew("a")
 	w.script["developer"] = edits("touch a")
 	w.expect(w.say("/execute"), "done")
@@ -143,6 +149,7 @@ func TestAPlanOfOneTaskStaysInline(t *testing.T) {
 }
 
 func TestQuestionsStopTheChainAndTheAnswersReachTheNextRun(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t).withCrew()
 	w.script["engineer"] = func(*launch) any { return object{"questions": []string{"How loud?"}, "tasks": []any{}} }
 	w.expect(w.say("/engineer #auto:execute"), "needs-person")
@@ -157,6 +164,7 @@ func TestQuestionsStopTheChainAndTheAnswersReachTheNextRun(t *testing.T) {
 }
 
 func TestAnInvalidResultIsRetriedOnceWithTheReason(t *testing.T) {
+	testkit.Slow(t)
 	for reason, test := range map[string]struct {
 		role string
 		bad  func(*launch) any
@@ -183,8 +191,8 @@ func TestAnInvalidResultIsRetriedOnceWithTheReason(t *testing.T) {
 }
 
 func TestDesignAndPlanAreFixedOnceWorkHasBegun(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	w.expect(w.say("/architect"), "refused")
 	w.expect(w.say("/engineer"), "refused")
 	w.expect(w.say("/architect #auto:engineer+execute"), "done")
@@ -192,6 +200,7 @@ func TestDesignAndPlanAreFixedOnceWorkHasBegun(t *testing.T) {
 }
 
 func TestAPlanCannotNameJustAnyIssue(t *testing.T) {
+	testkit.Slow(t)
 	for name, test := range map[string]struct {
 		author   string
 		subIssue bool

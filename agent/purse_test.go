@@ -17,7 +17,6 @@ import (
 
 // Each run of these worlds spends $0.25. A month's limit keeps a test that runs across midnight from starting anew.
 func limited(t *testing.T, usd string) *world {
-	t.Parallel()
 	w := configured(t, `{"limits": {"usd_per_month": `+usd+`}}`)
 	w.script["ask"] = func(*launch) any { return object{"answer": "It quacks."} }
 	return w
@@ -33,6 +32,7 @@ func (w *world) ledger() fakehub.Issue {
 }
 
 func TestACommandGetsWhatIsLeftAndThenNothing(t *testing.T) {
+	testkit.Slow(t)
 	w := limited(t, "0.4")
 	w.expect(w.say("/execute"), "done")
 	testkit.Says(t, w.ledger().Title, "olive spent $0.2500 for execute on #1 in #3")
@@ -51,7 +51,7 @@ func TestACommandGetsWhatIsLeftAndThenNothing(t *testing.T) {
 }
 
 func TestAStoppedRunNamesTheLimitThatStoppedIt(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for limits, key := range map[string]string{
 		`"usd_per_day": 2`: "usd_per_day", `"usd_per_day": 3, "usd_per_person_per_day": 2`: "usd_per_person_per_day",
 		`"usd_per_day": 5`: "usd_per_run",
@@ -68,6 +68,7 @@ func TestAStoppedRunNamesTheLimitThatStoppedIt(t *testing.T) {
 }
 
 func TestALaterJobNamesTheLimitThatCutItsRun(t *testing.T) {
+	testkit.Slow(t)
 	w := limited(t, "4.25").withCrew("a", "b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
@@ -76,6 +77,7 @@ func TestALaterJobNamesTheLimitThatCutItsRun(t *testing.T) {
 }
 
 func TestTheLedgerAddsSixRequestsAtMostAndNoneUnasked(t *testing.T) {
+	testkit.Slow(t)
 	w := limited(t, "50")
 	requests := func() int {
 		w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "A question"})
@@ -92,6 +94,7 @@ func TestTheLedgerAddsSixRequestsAtMostAndNoneUnasked(t *testing.T) {
 }
 
 func TestNothingRunsWithoutTheLedger(t *testing.T) {
+	t.Parallel()
 	w := limited(t, "50")
 	w.expect(w.say("/ask Why?"), "done")
 	w.Inject(fakehub.Fault{Match: "POST /graphql", Status: 403})
@@ -101,6 +104,7 @@ func TestNothingRunsWithoutTheLedger(t *testing.T) {
 }
 
 func TestNoCommandWorksOnTheLedger(t *testing.T) {
+	t.Parallel()
 	w := limited(t, "50")
 	w.expect(w.say("/ask Why?"), "done")
 	before := w.ledger()
@@ -114,6 +118,7 @@ func TestNoCommandWorksOnTheLedger(t *testing.T) {
 }
 
 func TestTheJobThatHandsOutAWavePaysForIt(t *testing.T) {
+	testkit.Slow(t)
 	w := limited(t, "4.25").withCrew("a", "b", "c:a,b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/architect #auto:engineer+execute"))
 	job := func(task, outcome string, env ...string) result {
@@ -132,6 +137,7 @@ func TestTheJobThatHandsOutAWavePaysForIt(t *testing.T) {
 }
 
 func TestAFollowUpWaitsForMoneyAndUsesNoRound(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 0.25}}`))
 	w.expect(w.reviewBy("mia", "Louder."), "done")
@@ -146,6 +152,7 @@ func TestAFollowUpWaitsForMoneyAndUsesNoRound(t *testing.T) {
 }
 
 func TestAFollowUpThatWaitsForMoneyLetsOthersGoFirst(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_person_per_day": 0.25}}`))
 	w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese"})
@@ -159,6 +166,7 @@ func TestAFollowUpThatWaitsForMoneyLetsOthersGoFirst(t *testing.T) {
 }
 
 func TestAJobThatPanicsCountsAtItsReservation(t *testing.T) {
+	t.Parallel()
 	w := limited(t, "50")
 	w.script["ask"] = func(*launch) any { panic("a fault of ours") }
 	defer func() {

@@ -41,7 +41,7 @@ func (w *world) progressEdits() (bodies []string) {
 }
 
 func TestTheSummaryTellsEachWorkersStory(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(l *launch) any {
 		l.Witness.Spent(1000, 20, 0.125)
@@ -60,7 +60,7 @@ func TestTheSummaryTellsEachWorkersStory(t *testing.T) {
 }
 
 func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	await := w.showingProgress()
 	w.script["developer"] = func(l *launch) any {
@@ -85,7 +85,7 @@ func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
 }
 
 func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = func(*launch) any { return engine.ErrNoAnswer }
 	w.say("/execute")
@@ -102,7 +102,7 @@ func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
 }
 
 func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for status, mayStillArrive := range map[int]bool{http.StatusUnprocessableEntity: false, http.StatusGatewayTimeout: true} {
 		w := newWorld(t)
 		w.Env = []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
@@ -126,7 +126,7 @@ func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
 }
 
 func TestTheTranscriptHasEachLaunch(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w, workspace := configured(t, `{"checks": {"commands": [{"run": "echo fine"}]}}`), t.TempDir()
 	w.Env = []string{"GITHUB_WORKSPACE=" + workspace, "INPUT_TRANSCRIPT=logs/run.jsonl"}
 	w.script["developer"] = func(l *launch) any {

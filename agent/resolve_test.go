@@ -19,10 +19,10 @@ func (w *world) commit(on string, changes ...fakehub.Change) {
 	testkit.Must(w.T, err)
 }
 
-// conflicting is a ready pull request that adds the same file as the base now does, and a developer that resolves that.
-func conflicting(t *testing.T, w *world) *world {
-	t.Helper()
-	delivered(t, w).commit("main", fakehub.Put("greeting.txt", "moo\n"))
+// conflicting has the base add the same file as the ready pull request does, and a developer resolve that.
+func conflicting(w *world) *world {
+	w.T.Helper()
+	w.commit("main", fakehub.Put("greeting.txt", "moo\n"))
 	w.script["developer"], w.launches = edits("echo moo, quack > greeting.txt"), nil
 	return w
 }
@@ -39,8 +39,8 @@ func (w *world) holds(commits ...string) bool {
 }
 
 func TestACleanMergeCallsNoWorkerAndKeepsTheLabel(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.expect(w.say("/resolve"), "no-change")
 	testkit.Says(t, w.status(), "up to date with `main`")
 	for i := range 12 { // More than the first fetch brings.
@@ -49,7 +49,8 @@ func TestACleanMergeCallsNoWorkerAndKeepsTheLabel(t *testing.T) {
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"), fakehub.Put("dummy.txt", "ghp_"+strings.Repeat("a1B2", 9)))
 	before, launches := w.Head(branch), len(w.launches)
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
-	testkit.Equal(t, "history, label and launches", []any{w.holds(before, w.Head("main")), w.isReady(), len(w.launches)}, []any{true, true, launches})
+	testkit.Equal(t, "history, label and launches", []any{w.holds(before, w.Head("main")), w.isReady(), len(w.launches)},
+		[]any{true, true, launches})
 	testkit.Says(t, w.Pull(2).Body, `"ready_head":"`+w.Head(branch))
 
 	w.expect(w.say("/execute"), "done")
@@ -61,8 +62,8 @@ func TestACleanMergeCallsNoWorkerAndKeepsTheLabel(t *testing.T) {
 }
 
 func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
-	t.Parallel()
-	w := conflicting(t, configured(t, `{"checks": {"commands": [{"run": "grep -q quack greeting.txt"}]}}`))
+	testkit.Slow(t)
+	w := conflicting(configured(t, `{"checks": {"commands": [{"run": "grep -q quack greeting.txt"}]}}`).delivered())
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
 	w.script["developer"] = func(l *launch) any {
 		return edits(map[bool]string{false: "echo moo > greeting.txt", true: "echo moo, quack > greeting.txt"}[l.nth == 2])(l)
@@ -77,7 +78,7 @@ func TestAWorkersResolutionIsCheckedAndReviewed(t *testing.T) {
 }
 
 func TestEachKindOfConflict(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	const text = "Title\n=======\n<<<<<<< an example\n1\n2\n3\n4\n5\n6\nlast\n"
 	put, remove, move := fakehub.Put, fakehub.Delete, fakehub.Rename
 	edited := func(last string) fakehub.Change { return put("doc.md", strings.Replace(text, "last", last, 1)) }
@@ -124,8 +125,8 @@ func TestEachKindOfConflict(t *testing.T) {
 }
 
 func TestHalfAResolutionIsKeptButNotPushed(t *testing.T) {
-	t.Parallel()
-	w := conflicting(t, newWorld(t))
+	testkit.Slow(t)
+	w := conflicting(newWorld(t).delivered())
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half-way > greeting.txt")
 		return object{"outcome": "needs_person", "summary": "Cows or ducks?"}
@@ -136,8 +137,8 @@ func TestHalfAResolutionIsKeptButNotPushed(t *testing.T) {
 }
 
 func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
-	t.Parallel()
-	w := conflicting(t, newWorld(t))
+	testkit.Slow(t)
+	w := conflicting(newWorld(t).delivered())
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
 	w.script["developer"] = edits("echo both > greeting.txt; echo mine >> " + ciWorkflow)
 	w.expect(w.say("/resolve"), "needs-person")
@@ -145,8 +146,8 @@ func TestAWorkerCannotSlipAWorkflowIntoAMerge(t *testing.T) {
 }
 
 func TestAfterARefusedPushARepeatBringsTheLabelBack(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.commit("main", fakehub.Put(ciWorkflow, "on: push\n"))
 	w.After(func(request fakehub.Request) { // The label comes off just before the push.
 		if request.Method == http.MethodDelete {
@@ -162,7 +163,7 @@ func TestAfterARefusedPushARepeatBringsTheLabelBack(t *testing.T) {
 }
 
 func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for name, test := range map[string]struct {
 		baseAdds        string
 		reviews         int
@@ -175,7 +176,7 @@ func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, newWorld(t))
+			w := newWorld(t).delivered()
 			w.commit("main", fakehub.Put(test.baseAdds, "moo\n"))
 			if test.fails {
 				w.commit("main", fakehub.Put(config.Path, `{"checks": {"commands": [{"name": "no comma", "run": "! grep -q , greeting.txt"}]}}`))
@@ -195,21 +196,22 @@ func TestAfterAPushInDoubtARepeatBringsTheLabelBack(t *testing.T) {
 				w.commit(branch, fakehub.Put("notes.txt", "mine\n"))
 			}
 			w.say("/resolve")
-			testkit.Equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))}, []any{!test.pushedOn && !test.fails, test.reviews})
+			testkit.Equal(t, "ready, and reviews", []any{w.isReady(), len(w.launchesOf("reviewer"))},
+				[]any{!test.pushedOn && !test.fails, test.reviews})
 		})
 	}
 }
 
 func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for name, arrange := range map[string]func(*world){
-		"vetoed": func(w *world) { delivered(w.T, w).Unlabel(2, maintainer, readyLabel) },
+		"vetoed": func(w *world) { w.delivered().Unlabel(2, maintainer, readyLabel) },
 		"withheld": func(w *world) {
 			w.script["reviewer"] = finds(rated("high", "tests", "Wrong"))
 			w.expect(w.say("/execute"), "needs-person")
 		},
 		"being corrected": func(w *world) {
-			delivered(w.T, w).script["developer"] = edits("true")
+			w.delivered().script["developer"] = edits("true")
 			w.expect(w.say("/fix it is wrong"), "no-change")
 		},
 	} {
@@ -227,10 +229,10 @@ func TestAMergeMakesNothingReadyThatWasNot(t *testing.T) {
 }
 
 func TestAPersonsActDuringAResolutionWins(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	t.Run("push", func(t *testing.T) {
 		t.Parallel()
-		w := conflicting(t, newWorld(t))
+		w := conflicting(newWorld(t).delivered())
 		w.meanwhile(func() { w.commit(branch, fakehub.Put("greeting.txt", "moo\n")) })
 		testkit.Says(t, w.expect(w.say("/resolve"), "done").Summary, "+moo, quack")
 		testkit.Equal(t, "file, history and label", []any{w.file(branch, "greeting.txt"), w.holds(w.Head("main")), w.isReady()},
@@ -238,14 +240,14 @@ func TestAPersonsActDuringAResolutionWins(t *testing.T) {
 	})
 	t.Run("veto", func(t *testing.T) {
 		t.Parallel()
-		w := conflicting(t, newWorld(t))
+		w := conflicting(newWorld(t).delivered())
 		w.meanwhile(func() { w.Unlabel(2, maintainer, readyLabel) })
 		w.expect(w.say("/resolve"), "needs-person")
 		testkit.Equal(t, "ready", w.isReady(), false)
 	})
 	t.Run("close", func(t *testing.T) {
 		t.Parallel()
-		w := conflicting(t, newWorld(t))
+		w := conflicting(newWorld(t).delivered())
 		w.meanwhile(func() { w.SetState(2, maintainer, "closed") })
 		w.expect(w.say("/resolve"), "cancelled")
 		testkit.Equal(t, "merged", w.holds(w.Head("main")), false)
@@ -264,7 +266,7 @@ func TestASubmoduleThatBothSidesMovedIsLeftToAPerson(t *testing.T) {
 }
 
 func TestAResolutionLeavesTheLFSFilesOfBothSidesAlone(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n")
 	w.script["developer"] = edits("echo quack > greeting.txt; echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")

@@ -21,7 +21,7 @@ func failsTask(id string, how any) func(*launch) any {
 }
 
 func TestFixGoesByThePlanAndNotByLabels(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b:a")
 	w.script["developer"] = failsTask("b", errors.New("down"))
 	w.expect(w.say("/engineer #auto:execute"), "failed")
@@ -35,7 +35,7 @@ func TestFixGoesByThePlanAndNotByLabels(t *testing.T) {
 }
 
 func TestAWaveEndsAsItsWorstTaskAndTellsOfAll(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.script["developer"] = func(l *launch) any {
 		return map[string]any{"a": object{"outcome": "needs_person", "summary": "Which pond?"}, "b": errors.New("down")}[taskOf(l)]
@@ -45,7 +45,7 @@ func TestAWaveEndsAsItsWorstTaskAndTellsOfAll(t *testing.T) {
 }
 
 func TestAConflictingTaskIsKeptIfItsRerunFails(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.script["developer"] = together(2, func(l *launch) any {
 		if len(w.launchesOf("developer")) > 2 {
@@ -60,7 +60,7 @@ func TestAConflictingTaskIsKeptIfItsRerunFails(t *testing.T) {
 }
 
 func TestAKeptPatchCanBeHadExactly(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = edits(`mkdir -p .github/workflows; printf '<!-- a -->\r\n' > .github/workflows/a.md`)
 	encoded := regexp.MustCompile("```text\n(.*)\n").FindStringSubmatch(w.expect(w.say("/execute"), "failed").Summary)
@@ -70,7 +70,7 @@ func TestAKeptPatchCanBeHadExactly(t *testing.T) {
 }
 
 func TestAPlanIsNotRedoneAfterItsPullHasEnded(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer #auto:execute"), "done")
 	w.SetState(w.onlyPull().Number, maintainer, "closed")
@@ -84,7 +84,7 @@ func TestAPlanIsNotRedoneAfterItsPullHasEnded(t *testing.T) {
 }
 
 func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.Inject(fakehub.Fault{Match: "PATCH .*/comments/", Status: 403})
@@ -99,7 +99,7 @@ func TestAHandOutThatIsLostOrEditedStopsTheRun(t *testing.T) {
 }
 
 func TestATaskEditedDuringPlanningIsNotOverwritten(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.expect(w.say("/engineer"), "done")
 	w.EditBody(2, maintainer, w.Issue(2).Body+"\nBefore.")
@@ -112,9 +112,8 @@ func TestATaskEditedDuringPlanningIsNotOverwritten(t *testing.T) {
 }
 
 func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	_, err := w.Commit("stacked", "Stack", fakehub.Put("more.txt", "x"))
 	testkit.Must(t, err)
 	stacked, err := w.OpenPull(fakehub.Pull{Author: maintainer, Head: "stacked", Base: branch})
@@ -124,7 +123,7 @@ func TestSetUpNeverTrustsAPullsOwnBase(t *testing.T) {
 }
 
 func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	event := w.CommentEvent(w.Comment(1, maintainer, "/engineer #auto:execute"))
 	w.expect(w.deliver(event, "INPUT_TASK=first"), "spread")
@@ -137,7 +136,7 @@ func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
 }
 
 func TestTheNextCommandClearsWhatADeadRunLeft(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Label(1, fakehub.ActionsBot, "Tactics:crafting")
 	w.Comment(1, fakehub.ActionsBot, "<!-- autoducks:comment -->\n<!-- autoducks:status v1 {\"verb\":\"architect\"} -->\nrunning")

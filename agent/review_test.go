@@ -15,6 +15,7 @@ func (w *world) openPull(pull fakehub.Pull) int {
 }
 
 func TestAReviewIsACommentWithFindingsOnTheDiff(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine", Title: "Count"})
 	_, err := w.Commit("main", "Move on", fakehub.Put("later.txt", "LATER"))
@@ -39,6 +40,7 @@ func TestAReviewIsACommentWithFindingsOnTheDiff(t *testing.T) {
 }
 
 func TestRemarksThatGitHubRefusesStayInTheBody(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "feature/1-mine"})
 	w.script["reviewer"] = finds(fault("On the diff", "a b.txt", 2))
@@ -48,6 +50,7 @@ func TestRemarksThatGitHubRefusesStayInTheBody(t *testing.T) {
 }
 
 func TestAForkIsReviewedOnceVouchedForAndNeverPushedTo(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: stranger, Fork: stranger, Head: "main"})
 	w.expect(w.sayOn(pull, maintainer, "/review"), "denied")
@@ -58,8 +61,8 @@ func TestAForkIsReviewedOnceVouchedForAndNeverPushedTo(t *testing.T) {
 }
 
 func TestFixHearsCIAndTrustedReviewersOnly(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	pull := w.onlyPull()
 	w.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: "lint", Conclusion: "failure", Summary: "TABS"})
 	w.AddCheckRun(pull.HeadSHA, fakehub.CheckRun{Name: "GREEN", Conclusion: "success"})
@@ -82,6 +85,7 @@ func TestFixHearsCIAndTrustedReviewersOnly(t *testing.T) {
 }
 
 func TestAStrangersIssueStaysOutOfACommandOnItsPull(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.issue = w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Greet"})
 	w.expect(w.say("/execute --vouch"), "done")
@@ -91,6 +95,7 @@ func TestAStrangersIssueStaysOutOfACommandOnItsPull(t *testing.T) {
 }
 
 func TestFixOnAPersonsPullPushesButNeverLabels(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	pull := w.openPull(fakehub.Pull{Author: maintainer, Head: "mine", Labels: []string{readyLabel}})
 	w.expect(w.sayOn(pull, maintainer, "/fix add a greeting"), "done")
@@ -98,6 +103,7 @@ func TestFixOnAPersonsPullPushesButNeverLabels(t *testing.T) {
 }
 
 func TestFixAndReviewNeedWork(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.openPull(fakehub.Pull{Author: "helper[bot]", Head: "feature/1-theirs"})
 	w.expect(w.say("/fix"), "refused")

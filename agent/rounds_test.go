@@ -10,6 +10,7 @@ import (
 )
 
 func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	var review int64
 	w.script["developer"] = func(l *launch) any {
@@ -24,6 +25,7 @@ func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {
 }
 
 func TestReviewsThatOneRoundReadNeedNoNotice(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.Review(2, fakehub.Review{Author: maintainer, State: "CHANGES_REQUESTED", Body: "Softer."})
 	w.expect(w.reviewBy("mia", "Louder."), "done")
@@ -34,6 +36,7 @@ func TestReviewsThatOneRoundReadNeedNoNotice(t *testing.T) {
 
 // Our own push starts CI for every pull request from the branch, with us as the actor.
 func TestAStrangersPullRequestFromOurBranchBuysNoRound(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	theirs := w.SyntheticPull(fakehub.Pull{Author: stranger, Head: w.Pull(2).Head, Base: "old"})
 	w.expect(w.ciFails(), "ignored")
@@ -44,6 +47,7 @@ func TestAStrangersPullRequestFromOurBranchBuysNoRound(t *testing.T) {
 }
 
 func TestAJobForOneVerbFindsItsOwnRound(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	w.SetMergeability(2, fakehub.Dirty)
 	w.expect(w.pass("INPUT_AGENT=fix"), "ignored")
@@ -55,6 +59,7 @@ func TestAJobForOneVerbFindsItsOwnRound(t *testing.T) {
 }
 
 func TestDispatchedCommandsTakeTheirPlaceInOrder(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	dispatch := func(verb, run, attempt string) result {
 		return w.deliver(w.DispatchEvent("mia", map[string]string{"agent": verb, "issue_number": "2"}),
@@ -73,6 +78,7 @@ func TestDispatchedCommandsTakeTheirPlaceInOrder(t *testing.T) {
 }
 
 func TestAPassAsksAgainWhetherItConflicts(t *testing.T) {
+	t.Parallel()
 	for settled, outcome := range map[fakehub.Mergeability]string{fakehub.Dirty: "dry-run", fakehub.Unknown: "ignored"} {
 		t.Run(string(settled), func(t *testing.T) {
 			t.Parallel()
@@ -105,6 +111,7 @@ func TestAPassLeavesTheLastRequestsToCommands(t *testing.T) {
 }
 
 func TestARoundGivesItsReasonOnce(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	testkit.Says(t, w.expect(w.ciFails(), "done").Summary, "Follow-up 1 of 3")
 	testkit.Equal(t, "reasons", strings.Count(strings.Join(w.ourComments(2), ""), "Follow-up 1 of 3"), 1)

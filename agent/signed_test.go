@@ -36,10 +36,11 @@ func (w *world) verified() (count int) {
 }
 
 func TestFixesAndMergesAreSignedToo(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, alwaysSign)
 	w.SetRules(branch, fakehub.Rules{Signatures: true})
-	conflicting(t, w).expect(w.sayOn(2, maintainer, "/resolve"), "done")
+	w.expect(w.say("/execute"), "done")
+	conflicting(w).expect(w.sayOn(2, maintainer, "/resolve"), "done")
 	w.commit("main", fakehub.Put("later.txt", "moo\n"))
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "done")
 	w.script["developer"] = edits("echo honk >> greeting.txt")
@@ -50,23 +51,25 @@ func TestFixesAndMergesAreSignedToo(t *testing.T) {
 }
 
 func TestABaseThatRequiresSignaturesGetsThem(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for _, classic := range []bool{false, true} {
 		w := newWorld(t)
 		w.SetRules("main", fakehub.Rules{Signatures: true, Classic: classic})
-		testkit.Equal(t, fmt.Sprint("verified commits, classic being ", classic), delivered(t, w).verified(), 1)
+		w.expect(w.say("/execute"), "done")
+		testkit.Equal(t, fmt.Sprint("verified commits, classic being ", classic), w.verified(), 1)
 	}
 }
 
 func TestNothingIsSignedUnasked(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Inject(fakehub.Fault{Match: "/rules/branches/", Status: 404})
-	testkit.NeverSays(t, fmt.Sprint(delivered(t, w).Writes()), "git/commits")
+	w.expect(w.say("/execute"), "done")
+	testkit.NeverSays(t, fmt.Sprint(w.Writes()), "git/commits")
 }
 
 func TestAPlansCommitsAreSignedEvenIfEmpty(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, alwaysSign).withCrew("a", "b", "c:a")
 	w.script["developer"] = failsTask("c", finished("Nothing to do"))
 	w.expect(w.say("/engineer #auto:execute"), "done")
@@ -74,7 +77,7 @@ func TestAPlansCommitsAreSignedEvenIfEmpty(t *testing.T) {
 }
 
 func TestWorkThatIsCutShortIsSignedAndResumed(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, alwaysSign)
 	w.script["developer"] = func(l *launch) any { l.sh("echo half > half.txt"); return worker.ErrOverBudget }
 	w.expect(w.say("/execute"), "stopped")
@@ -84,7 +87,7 @@ func TestWorkThatIsCutShortIsSignedAndResumed(t *testing.T) {
 }
 
 func TestATokenOrServerThatCannotSignIsToldBeforeAnyModelCall(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	required := newWorld(t)
 	required.SetRules("main", fakehub.Rules{Signatures: true})
 	enterprise := configured(t, alwaysSign)
@@ -107,8 +110,8 @@ func TestATokenOrServerThatCannotSignIsToldBeforeAnyModelCall(t *testing.T) {
 }
 
 func TestAMergeThatCannotBeSignedLeavesThePullRequestReady(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.commit("main", fakehub.Put(config.Path, alwaysSign))
 	w.Configure(func(s *fakehub.Settings) { s.NoSigning = true })
 	w.expect(w.sayOn(2, maintainer, "/resolve"), "refused")
@@ -116,7 +119,7 @@ func TestAMergeThatCannotBeSignedLeavesThePullRequestReady(t *testing.T) {
 }
 
 func TestWorkThatGitHubDoesNotSignIsKeptAndNotPushed(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, alwaysSign)
 	w.script["developer"] = func(l *launch) any {
 		w.Configure(func(s *fakehub.Settings) { s.NoSigning = true })
@@ -138,7 +141,7 @@ func (w *world) keepsTheUnsignedCommit() {
 }
 
 func TestAnUnsignedPushThatIsRefusedNamesTheKey(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.SetRules(branch, fakehub.Rules{Signatures: true})
 	w.expect(w.say("/execute"), "failed")
@@ -156,8 +159,8 @@ func (w *world) whileSigning(act func()) {
 }
 
 func TestAPersonsPushWhileGitHubSignsWins(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, configured(t, alwaysSign))
+	testkit.Slow(t)
+	w := configured(t, alwaysSign).delivered()
 	var theirs string
 	w.whileSigning(func() { theirs, _ = w.Commit(branch, "By hand", fakehub.Put("theirs.txt", "moo\n")) })
 	w.script["developer"] = edits("echo honk >> greeting.txt")
@@ -169,14 +172,14 @@ func TestAPersonsPushWhileGitHubSignsWins(t *testing.T) {
 }
 
 func TestADeletionOrMergeWhileGitHubSignsWins(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for name, act := range map[string]func(*world) error{
 		"deleted": func(w *world) error { return w.DeleteBranch(branch, maintainer) },
 		"merged":  func(w *world) error { return w.MergeByHand(2, maintainer) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, configured(t, alwaysSign))
+			w := configured(t, alwaysSign).delivered()
 			w.whileSigning(func() { testkit.Equal(t, "the act's error", act(w), nil) })
 			w.script["developer"] = edits("echo honk >> greeting.txt")
 			testkit.Says(t, w.expect(w.say("/fix"), "cancelled").Summary, "#2 was", "+honk")
@@ -187,7 +190,7 @@ func TestADeletionOrMergeWhileGitHubSignsWins(t *testing.T) {
 }
 
 func TestACancelWhileGitHubSignsLosesNoWork(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for _, slow := range []string{"/git/commits", "/git-receive-pack"} {
 		t.Run(path.Base(slow), func(t *testing.T) {
 			t.Parallel()
@@ -206,7 +209,7 @@ func TestACancelWhileGitHubSignsLosesNoWork(t *testing.T) {
 }
 
 func TestASignedCommitPointsToWhatLFSHas(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	_, missing := exec.LookPath("git-lfs")
 	testbed.Need(t, missing == nil, "git-lfs is not installed")
 	w := newWorld(t, config.Path, alwaysSign, ".gitattributes", "*.psd filter=lfs -text\n")
@@ -224,7 +227,7 @@ func TestASignedCommitPointsToWhatLFSHas(t *testing.T) {
 
 // Git takes a noncharacter for Latin-1 and rewrites it, so its commit would differ from GitHub's.
 func TestAnyMessageCanBeSigned(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, alwaysSign)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("touch a")

@@ -14,9 +14,8 @@ const reviewer = "rita"
 // withOurPull is a world whose issue has a ready pull request, and whose next developer changes it.
 func withOurPull(t *testing.T) (w *world, pull int) {
 	t.Helper()
-	w = newWorld(t)
+	w = newWorld(t).executed()
 	w.AddPerson(fakehub.Person{Login: reviewer, Role: fakehub.Write, Member: true})
-	w.expect(w.say("/execute"), "done")
 	w.script["developer"] = edits("echo quack >> greeting.txt")
 	return w, w.onlyPull().Number
 }
@@ -58,7 +57,7 @@ func TestAnInlineCommandGetsItsPlaceAndIsAnsweredInItsThread(t *testing.T) {
 }
 
 func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w, pull := withOurPull(t)
 	passedOver, answered := w.Remark(pull, reviewer, onLine("Add a test.")), w.Remark(pull, reviewer, onLine("Louder."))
 	resolved := w.Remark(pull, reviewer, fakehub.LineComment{Path: "greeting.txt", Line: 1, Body: "Old.", Resolved: true})
@@ -96,7 +95,7 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 }
 
 func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	for body, passage := range map[string]string{"/fix BE-LOUD": "STEERING", "BE-LOUD": "REVIEWS"} {
 		w, pull := withOurPull(t)
 		review := w.Review(pull, fakehub.Review{
@@ -112,7 +111,7 @@ func TestAReviewIsAnsweredWithOrWithoutACommandInIt(t *testing.T) {
 }
 
 func TestTheStartLabelExecutesUntilItIsTakenOff(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Label(w.issue, maintainer, "autoducks")
 	takenBack := w.LabelEvent(w.issue, maintainer, "autoducks")

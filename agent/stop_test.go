@@ -37,7 +37,7 @@ func worksUntilStopped(act func()) func(*launch) any {
 }
 
 func TestAStopEndsTheCommandAndKeepsItsWork(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := stoppable(newWorld(t))
 	var stop int64
 	w.script["developer"] = worksUntilStopped(func() { stop = w.Comment(w.issue, maintainer, "/stop") })
@@ -54,7 +54,7 @@ func TestAStopEndsTheCommandAndKeepsItsWork(t *testing.T) {
 }
 
 func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w, pull := withOurPull(t)
 	stoppable(w).script["developer"] = worksUntilStopped(func() {
 		event := w.RemarkEvent(w.Remark(pull, reviewer, onLine("/stop")))
@@ -69,7 +69,7 @@ func TestAStopInAThreadOfThePullRequestEndsACommandOnItsIssue(t *testing.T) {
 }
 
 func TestAStopLeavesTheRunningStatusAlone(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := stoppable(newWorld(t))
 	w.Env = append(w.Env, "AUTODUCKS_STOP_POLL_MS=600000")
 	w.script["reviewer"] = func(l *launch) any {
@@ -82,7 +82,7 @@ func TestAStopLeavesTheRunningStatusAlone(t *testing.T) {
 }
 
 func TestAStopEndsACommandThatWaitedAndNoLaterOne(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := stoppable(newWorld(t))
 	waiting := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
 	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
@@ -95,7 +95,7 @@ func TestAStopEndsACommandThatWaitedAndNoLaterOne(t *testing.T) {
 }
 
 func TestAStopEndsADispatchedCommandThatWaitedAndNoLaterOne(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Advance(time.Since(w.Now()).Truncate(time.Second) - time.Hour)
 	dispatch := func(verb string) (job func() result) {
@@ -120,7 +120,7 @@ func TestAStopEndsADispatchedCommandThatWaitedAndNoLaterOne(t *testing.T) {
 }
 
 func TestAStopEndsATaskJobThatWaitedForADispatchedCommandOfAnApp(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t).withCrew("a", "b")
 	w.Advance(time.Since(w.Now()).Truncate(time.Second) - time.Hour)
 	w.InstallApp(fakehub.Installation{Permissions: command.Levels(command.SweepPermissions())})
@@ -162,8 +162,8 @@ func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
 }
 
 func TestAStopKeepsTheGatesFromMerging(t *testing.T) {
-	t.Parallel()
-	w := stoppable(delivered(t, newWorld(t)))
+	testkit.Slow(t)
+	w := stoppable(newWorld(t).delivered())
 	waiting := w.CommentEvent(w.Comment(w.issue, maintainer, "/fix it is wrong"))
 	stop := w.CommentEvent(w.Comment(w.issue, maintainer, "/stop"))
 	w.expect(w.deliver(stop), "done")

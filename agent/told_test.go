@@ -10,8 +10,8 @@ import (
 )
 
 func TestWhatWasSaidOfARejectedPullReachesTheNextTry(t *testing.T) {
-	w := newWorld(t)
-	w.expect(w.say("/execute"), "done")
+	testkit.Slow(t)
+	w := newWorld(t).executed()
 	pull := w.onlyPull().Number
 	w.Comment(pull, maintainer, "WRONG LAYER")
 	w.Comment(pull, stranger, "STRANGER")
@@ -30,6 +30,7 @@ func TestWhatWasSaidOfARejectedPullReachesTheNextTry(t *testing.T) {
 }
 
 func TestHiddenAndResolvedStayOutAndOutdatedComesWithItsCode(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = edits("echo quack >> greeting.txt")
 	w.HideComment(w.Comment(w.issue, maintainer, "HIDDEN ON THE ISSUE"))
@@ -48,6 +49,7 @@ func TestHiddenAndResolvedStayOutAndOutdatedComesWithItsCode(t *testing.T) {
 }
 
 func TestAHiddenStatusIsNoLastRun(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(*launch) any { return errors.New("BROKE") }
 	w.expect(w.say("/execute"), "failed")
@@ -59,6 +61,7 @@ func TestAHiddenStatusIsNoLastRun(t *testing.T) {
 }
 
 func TestOnlyAMissingGraphQLIsPassedOver(t *testing.T) {
+	testkit.Slow(t)
 	for status, outcome := range map[int]string{404: "done", 403: "failed"} {
 		w := newWorld(t)
 		w.Comment(w.issue, maintainer, "Make it loud.")
@@ -70,6 +73,7 @@ func TestOnlyAMissingGraphQLIsPassedOver(t *testing.T) {
 }
 
 func TestAHugeCommentLeavesRoomForTheRest(t *testing.T) {
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Comment(w.issue, maintainer, "FIRST")
 	w.Comment(w.issue, maintainer, "A LOG "+strings.Repeat("界", 60_000))

@@ -33,6 +33,7 @@ func (w *world) halfBuilt() {
 }
 
 func TestEachVerbOfAChainHearsOnlyWhomItTrusts(t *testing.T) {
+	t.Parallel()
 	w := withSecurity(t, denying("execute"))
 	w.script["developer"] = edits("echo quack > greeting.txt")
 	w.Comment(w.issue, colleague, "FROM CARL")
@@ -42,6 +43,7 @@ func TestEachVerbOfAChainHearsOnlyWhomItTrusts(t *testing.T) {
 }
 
 func TestFixBuildsNoPlanForWhoMayNotExecute(t *testing.T) {
+	testkit.Slow(t)
 	w := withSecurity(t, denying("execute"))
 	w.halfBuilt()
 	for _, number := range []int{w.issue, 3} {
@@ -55,6 +57,7 @@ func TestFixBuildsNoPlanForWhoMayNotExecute(t *testing.T) {
 }
 
 func TestAVerbThatRunsFirstIsAuthorized(t *testing.T) {
+	t.Parallel()
 	w := withSecurity(t, denying("architect"))
 	w.expect(w.sayOn(w.issue, colleague, "/engineer"), "refused")
 
@@ -65,6 +68,7 @@ func TestAVerbThatRunsFirstIsAuthorized(t *testing.T) {
 }
 
 func TestATrustedPersonIsAnsweredEachTime(t *testing.T) {
+	t.Parallel()
 	w := withSecurity(t, "")
 	theirs := w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Greet"})
 	for range 2 {

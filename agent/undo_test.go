@@ -16,7 +16,7 @@ func eachToken(t *testing.T, test func(t *testing.T, w *world)) {
 			t.Parallel()
 			w := newWorld(t).withCrew("a", "b")
 			if personal {
-				w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Admin, Member: true})}
+				w.Env = []string{"INPUT_GITHUB-TOKEN=" + w.AddMaintainer(maintainer)}
 			}
 			test(t, w)
 		})
@@ -24,6 +24,7 @@ func eachToken(t *testing.T, test func(t *testing.T, w *world)) {
 }
 
 func TestRevertRestoresThePersonsTextByteForByte(t *testing.T) {
+	testkit.Slow(t)
 	text := "\r\n  Ünïcode\u200b \t\r\n<!-- hidden -->\r\n```\r\nghp_" + strings.Repeat("aB3", 12) + strings.Repeat("鴨", 30_000) + " \r\n\r\n"
 	eachToken(t, func(t *testing.T, w *world) {
 		w.EditBody(1, maintainer, text)
@@ -43,6 +44,7 @@ func TestRevertRestoresThePersonsTextByteForByte(t *testing.T) {
 }
 
 func TestRevertKeepsAPersonsLaterEditAndLabel(t *testing.T) {
+	testkit.Slow(t)
 	eachToken(t, func(t *testing.T, w *world) {
 		w.Label(1, maintainer, "Bug")
 		w.expect(w.say("/architect"), "done")
@@ -56,6 +58,7 @@ func TestRevertKeepsAPersonsLaterEditAndLabel(t *testing.T) {
 }
 
 func TestABodyThatHoldsOurSecretIsNotWrittenBack(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t).withCrew()
 	w.EditBody(1, maintainer, "The key is "+modelKey)
 	w.expect(w.say("/architect"), "failed")
@@ -63,6 +66,7 @@ func TestABodyThatHoldsOurSecretIsNotWrittenBack(t *testing.T) {
 }
 
 func TestCloseLeavesNothingOfOursAndTouchesNothingElse(t *testing.T) {
+	testkit.Slow(t)
 	eachToken(t, func(t *testing.T, w *world) {
 		w.script["reviewer"] = finds(fault("Wrong", "a.txt", 1))
 		w.script["engineer"] = plans("a", "b")

@@ -4,16 +4,14 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestRedCIAfterAnUpdateGetsItsRound(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	testkit.Must(t, w.SetFile("later.txt", "news\n"))
-	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
-	testkit.Must(t, err)
+	repo := testkit.Client(t, w.Hub, fakehub.WorkflowToken)
 	testkit.Must(t, repo.UpdateBranch(t.Context(), 2, w.Pull(2).HeadSHA))
 
 	w.expect(w.pass(), "ignored")

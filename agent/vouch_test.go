@@ -18,6 +18,7 @@ func aStrangersIssue(t *testing.T, security string) *world {
 func (w *world) lastPrompt() string { return w.launches[len(w.launches)-1].Prompt }
 
 func TestAVouchOutlastsOurOwnEditsAndReachesThePull(t *testing.T) {
+	testkit.Slow(t)
 	w := aStrangersIssue(t, "")
 	w.Inject(fakehub.Fault{Match: "graphql", Status: 404})
 	w.expect(w.say("/architect --vouch"), "done")
@@ -41,6 +42,7 @@ func TestAVouchOutlastsOurOwnEditsAndReachesThePull(t *testing.T) {
 }
 
 func TestTickingAPlanVouchesForNoEditOfTheAuthors(t *testing.T) {
+	testkit.Slow(t)
 	w := aStrangersIssue(t, "")
 	w.script["developer"] = func(l *launch) any {
 		if taskOf(l) == "a" {
@@ -53,6 +55,7 @@ func TestTickingAPlanVouchesForNoEditOfTheAuthors(t *testing.T) {
 }
 
 func TestWhatEndsAVouch(t *testing.T) {
+	t.Parallel()
 	configure := func(security string) func(*world) {
 		return func(w *world) { testkit.Must(w.T, w.SetFile(config.Path, `{"security": {`+security+`}}`)) }
 	}
@@ -78,6 +81,7 @@ func TestWhatEndsAVouch(t *testing.T) {
 }
 
 func TestThePullGetsNoIssueThatTheConfigRulesOut(t *testing.T) {
+	testkit.Slow(t)
 	for _, security := range []string{`"untrusted_authors": "deny"`, `"deny": ["mallory"]`, denying("review")} {
 		w := aStrangersIssue(t, "")
 		w.script["developer"] = edits("echo quack > greeting.txt")
@@ -89,6 +93,7 @@ func TestThePullGetsNoIssueThatTheConfigRulesOut(t *testing.T) {
 }
 
 func TestAnImpliedVerbNeedsAVouchOfItsOwn(t *testing.T) {
+	t.Parallel()
 	w := aStrangersIssue(t, denying("architect"))
 	w.expect(w.sayOn(w.issue, colleague, "/engineer --vouch"), "refused")
 	w.expect(w.say("/engineer"), "refused")
@@ -97,6 +102,7 @@ func TestAnImpliedVerbNeedsAVouchOfItsOwn(t *testing.T) {
 }
 
 func TestAVouchForTheThread(t *testing.T) {
+	t.Parallel()
 	w := aStrangersIssue(t, "")
 	kept, changed := w.Comment(w.issue, stranger, "TRACEBACK"), w.Comment(w.issue, stranger, "Harmless.")
 	w.Comment(w.issue, "bystander", "BYSTANDER")
@@ -121,6 +127,7 @@ func TestAVouchForTheThread(t *testing.T) {
 }
 
 func TestABadVouchIsAnswered(t *testing.T) {
+	t.Parallel()
 	w := aStrangersIssue(t, "")
 	for _, typed := range []string{"--vouch=all", "--vouch=", "—vouch:threads Go on."} {
 		w.expect(w.say("/execute "+typed), "denied")
@@ -129,6 +136,7 @@ func TestABadVouchIsAnswered(t *testing.T) {
 }
 
 func TestAHintNeverVouchesAgain(t *testing.T) {
+	t.Parallel()
 	w := aStrangersIssue(t, "")
 	w.script["architect"] = func(*launch) any { return object{"escalate": "Which ducks?"} }
 	w.expect(w.say("/architect --vouch"), "needs-person")
@@ -137,6 +145,7 @@ func TestAHintNeverVouchesAgain(t *testing.T) {
 }
 
 func TestAPushToAForkEndsItsVouch(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t)
 	w.issue = w.openPull(fakehub.Pull{Author: stranger, Fork: stranger, Head: "main"})
 	w.expect(w.say("/review --vouch"), "done")

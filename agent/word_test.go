@@ -21,6 +21,7 @@ func (w *world) duringTheReview(on int, login, text string) *int64 {
 }
 
 func TestACorrectionDuringTheReviewKeepsTheLabelOff(t *testing.T) {
+	t.Parallel()
 	for _, on := range []int{1, 2} {
 		t.Run(map[int]string{1: "on the issue", 2: "on the pull request"}[on], func(t *testing.T) {
 			t.Parallel()
@@ -40,6 +41,7 @@ func TestACorrectionDuringTheReviewKeepsTheLabelOff(t *testing.T) {
 }
 
 func TestWhatCorrectsNothingLetsTheLabelGoOn(t *testing.T) {
+	testkit.Slow(t)
 	for text, login := range map[string]string{"/execute": maintainer, "/agent triage": maintainer, "/fix": stranger} {
 		t.Run(text, func(t *testing.T) {
 			t.Parallel()
@@ -52,13 +54,14 @@ func TestWhatCorrectsNothingLetsTheLabelGoOn(t *testing.T) {
 }
 
 func TestARefusalChangesNothing(t *testing.T) {
+	testkit.Slow(t)
 	for text, obstacle := range map[string]func(*world){
 		"/execute base:release Also there.": func(*world) {},
 		"/fix":                              func(w *world) { w.SetRules("main", fakehub.Rules{Signatures: true}) },
 	} {
 		t.Run(text, func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, configured(t, `{"defaults": {"allowed_bases": ["release"]}}`).withPersonalToken())
+			w := configured(t, `{"defaults": {"allowed_bases": ["release"]}}`).withPersonalToken().delivered()
 			before := w.Pull(2)
 			obstacle(w)
 			w.expect(w.say(text), "refused")
@@ -68,18 +71,19 @@ func TestARefusalChangesNothing(t *testing.T) {
 }
 
 func TestACommandThatHadNothingToDoIsRecorded(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	again := w.expect(w.say("/execute"), "done")
 	testkit.Says(t, w.Pull(2).Body, fmt.Sprint(`"key":`, again.comment))
 	testkit.Equal(t, "ready", w.isReady(), true)
 }
 
 func TestAStopOrAFixTakesItOutOfTheMergeQueue(t *testing.T) {
+	testkit.Slow(t)
 	for _, text := range []string{"/stop", "/fix"} {
 		t.Run(text, func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, newWorld(t))
+			w := newWorld(t).delivered()
 			w.Enqueue(2, maintainer)
 			w.meanwhile(func() { testkit.Equal(t, "queued while the worker runs", w.Queued(2), false) })
 			w.expect(w.say(text), "done")
@@ -89,20 +93,21 @@ func TestAStopOrAFixTakesItOutOfTheMergeQueue(t *testing.T) {
 }
 
 func TestAStopSaysSoIfTheQueueKeepsIt(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t))
+	testkit.Slow(t)
+	w := newWorld(t).delivered()
 	w.Label(2, fakehub.ActionsBot, state.QueuedLabel)
 	w.Inject(fakehub.Fault{Match: "graphql", Status: 403})
 	testkit.Says(t, w.expect(w.say("/stop"), "done").Summary, "The merge queue may still merge #2")
 }
 
 func TestAPersonsTitleStays(t *testing.T) {
+	testkit.Slow(t)
 	for token, with := range map[string]func(*world) *world{
 		"workflow": func(w *world) *world { return w }, "own": (*world).withPersonalToken,
 	} {
 		t.Run(token, func(t *testing.T) {
 			t.Parallel()
-			w := delivered(t, with(newWorld(t)))
+			w := with(newWorld(t)).delivered()
 			w.script["reviewer"] = func(*launch) any { return object{"summary": "Fine.", "title": "Honk too", "findings": []object{}} }
 			w.Rename(2, maintainer, "feat!: greet")
 			w.expect(w.sayOn(2, maintainer, "/fix"), "done")
@@ -112,6 +117,7 @@ func TestAPersonsTitleStays(t *testing.T) {
 }
 
 func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
+	testkit.Slow(t)
 	for settings, ready := range map[string]bool{`{}`: false, `{"review": {"withhold_at": "none"}}`: true} {
 		t.Run(settings, func(t *testing.T) {
 			t.Parallel()
@@ -132,6 +138,7 @@ func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
 }
 
 func TestADispatchedCommandIsOlderThanOneThatCameWhileItWaited(t *testing.T) {
+	testkit.Slow(t)
 	w := followed(t, "{}")
 	run := w.AddWorkflowRun(w.Head("main"), fakehub.WorkflowRun{Event: "workflow_dispatch"})
 	event := w.DispatchEvent(maintainer, map[string]string{"agent": "fix", "issue_number": "2"})
@@ -142,7 +149,7 @@ func TestADispatchedCommandIsOlderThanOneThatCameWhileItWaited(t *testing.T) {
 }
 
 func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["reviewer"] = func(l *launch) any {
 		return finds([]object{rated("high", "correctness", "Wrong"), rated("medium", "tests", "Thin")}[l.nth-1:]...)(l)
@@ -156,14 +163,14 @@ func TestASecondReviewKeepsTheReasonForWhatWasDeclined(t *testing.T) {
 }
 
 func TestOurLabelIsToldFromThatOfTheTokensOwner(t *testing.T) {
-	t.Parallel()
-	w := delivered(t, newWorld(t).withPersonalToken())
+	testkit.Slow(t)
+	w := newWorld(t).withPersonalToken().delivered()
 	w.expect(w.say("/fix"), "done")
 	testkit.Says(t, w.Pull(2).Body, `"own":{"label":2,"unlabel":1}`)
 }
 
 func TestResolvePutsALabelThatAnOutageKeptOff(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := newWorld(t)
 	w.Inject(fakehub.Fault{Match: "POST .*/issues/2/labels", Status: 403})
 	w.expect(w.say("/execute"), "failed")

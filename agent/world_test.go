@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
@@ -16,7 +18,7 @@ import (
 )
 
 const (
-	maintainer = testkit.Maintainer
+	maintainer = "olive"
 	stranger   = "mallory"
 	modelKey   = "model-key-" + "of-the-agent-tests"
 	readyLabel = "autoducks:merge-ready"
@@ -27,6 +29,7 @@ type object = map[string]any
 // A world is a repository with one issue, and workers that follow a script in real clones.
 type world struct {
 	*steptest.World
+	files  []string
 	issue  int
 	script map[string]func(*launch) any // by role; an error ends the launch with it
 
@@ -69,7 +72,8 @@ func fault(title, file string, line int) object {
 
 func newWorld(t *testing.T, files ...string) *world {
 	t.Helper()
-	w := &world{World: steptest.New(t, files...)}
+	w := &world{World: steptest.New(t, files...), files: files}
+	w.AddMaintainer(maintainer)
 	w.issue = w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the ducks", Body: "Say quack."})
 	w.script = map[string]func(*launch) any{"developer": edits("echo quack > greeting.txt"), "reviewer": finds()}
 	w.Workers.Script, w.Workers.Turns, w.Workers.CostUSD = w.launch, 3, 0.25
@@ -84,6 +88,12 @@ func (w *world) launch(started *fakeworker.Launch) any {
 	w.launches = append(w.launches, l)
 	w.lock.Unlock()
 	return w.script[l.Name](l)
+}
+
+// tidy stages a worker's edits with the real script, which leaves out what tools leave behind and handles Git LFS.
+func (w *world) tidy() *world {
+	w.UseClones(engine.StageScript)
+	return w
 }
 
 func configured(t *testing.T, settings string) *world { return newWorld(t, config.Path, settings) }
@@ -109,6 +119,35 @@ func (w *world) deliver(event []byte, env ...string) result {
 		w.T.Errorf("a secret was published:\n%v\n%v", ran, w.Writes())
 	}
 	return result{Result: ran}
+}
+
+// A delivery is a recorded /execute that left a ready pull request.
+type delivery struct {
+	sync.Mutex
+	writes   *fakehub.Recording
+	launches []*launch
+}
+
+// deliveries are kept by the files and the environment of their world.
+var deliveries sync.Map
+
+// executed leaves the pull request #2 ready, in a world that is new but for its token. Many tests start so, and /execute starts git
+// over a hundred times, so only the first of them runs it and the others replay its writes.
+func (w *world) executed() *world {
+	w.T.Helper()
+	entry, _ := deliveries.LoadOrStore(fmt.Sprint(w.files, w.Env), &delivery{})
+	first := entry.(*delivery)
+	first.Lock()
+	defer first.Unlock()
+	event := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
+	if first.writes == nil {
+		first.writes = w.Record(func() { w.expect(w.deliver(event), "done") })
+		first.launches = slices.Clone(w.launches)
+	} else {
+		testkit.Must(w.T, w.Replay(first.writes))
+		w.launches = slices.Clone(first.launches)
+	}
+	return w
 }
 
 func (w *world) expect(ran result, outcome string) result {

@@ -22,6 +22,7 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var redactor = redact.New()
@@ -97,15 +98,14 @@ func (j *job) run() {
 	j.log("  %s %s arrives", j.name, j.text)
 	j.held = j.licences()
 	ctx, log := context.WithValue(j.t.Context(), jobKey{}, j), actions.NewLog(io.Discard, redactor)
-	repo, err := github.Open(github.Options{APIURL: j.fake.URL, Repository: j.fake.Repo, Token: fakehub.WorkflowToken, Redactor: redactor})
-	j.must(err)
+	repo := testkit.Client(j.t, j.fake, fakehub.WorkflowToken)
 	decision, _ := authorize.Run(ctx, repo, log, authorize.Trigger{Event: j.name, Payload: bytes.NewReader(j.payload)})
 	if decision.Verdict != authorize.Authorized {
 		return
 	}
 	spend := func(config.Config) agent.Workshop {
 		if j.text == "/stop" { // The verb comes after the clone.
-			j.must(followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Cause)))
+			testkit.Must(j.t, followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Cause)))
 		} else if j.id == 0 && !j.killed {
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
 			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Cause.Key)

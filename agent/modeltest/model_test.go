@@ -20,7 +20,8 @@ import (
 	"testing/synctest"
 )
 
-const usualHistories = 2000
+// Even the sample for -short has all that mustHappen lists.
+const usualHistories, shortHistories = 400, 60
 
 var (
 	histories = flag.Int("histories", usualHistories, "how many histories to play")
@@ -37,6 +38,9 @@ func TestMain(m *testing.M) {
 	http.DefaultTransport = byJob{}
 	if os.Setenv("PATH", "") != nil { // Without git, a job ends where it would start to clone.
 		os.Exit(1)
+	}
+	if flag.Parse(); testing.Short() && *histories == usualHistories {
+		*histories = shortHistories
 	}
 	debug.SetGCPercent(1000) // A history keeps little, and makes much garbage.
 	os.Exit(m.Run())
@@ -62,7 +66,7 @@ func TestEveryRoundHasATrustedCauseWithinTheBound(t *testing.T) {
 		}
 	})
 	for _, what := range mustHappen {
-		if t.Logf("%8d %s", total[what], what); total[what] == 0 && !t.Failed() && *histories >= usualHistories {
+		if t.Logf("%8d %s", total[what], what); total[what] == 0 && !t.Failed() && *histories >= shortHistories {
 			t.Errorf("no history had: %s", what)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const (
@@ -48,9 +49,7 @@ func newWorld(t *testing.T, random *rand.Rand) *world {
 	w := &world{Rand: random, t: t, count: map[string]int{}}
 	w.bound, w.trusted, w.requests = pick(w, 1, 2, 2, 3), map[string]bool{"sam": true, "mia": true}, map[string]int64{}
 	settings := fmt.Sprintf(`{"follow_up": {"max_rounds": %d}}`, w.bound)
-	fake, err := fakehub.Start(fakehub.Options{NoListener: true, Terse: true, Files: map[string]string{config.Path: settings}})
-	w.must(err)
-	t.Cleanup(func() { fake.Close() })
+	fake := testkit.GitHub(t, fakehub.Options{NoListener: true, Terse: true, Files: map[string]string{config.Path: settings}})
 	w.fake = fake
 	for _, login := range []string{"olive", "sam", "mia"} {
 		fake.AddPerson(fakehub.Person{Login: login, Role: fakehub.Write, Member: true})
@@ -106,12 +105,6 @@ func (w *world) settle() {
 		w.fail("the bound is reached, and the commander is not told")
 	default:
 		w.count["histories at the bound"]++
-	}
-}
-
-func (w *world) must(err error) {
-	if err != nil {
-		w.t.Fatal(err)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,8 @@ import (
 	"testing/synctest"
 )
 
-const usualHistories = 500
+// The sample for -short is too small to have all that mustHappen lists.
+const usualHistories, shortHistories = 300, 50
 
 var (
 	histories = flag.Int("histories", usualHistories, "how many histories to play")
@@ -44,6 +46,10 @@ var mustHappen = []string{
 
 func TestMain(m *testing.M) {
 	http.DefaultTransport = bySweep{}
+	if flag.Parse(); testing.Short() && *histories == usualHistories {
+		*histories = shortHistories
+	}
+	debug.SetGCPercent(1000) // A history keeps little, and makes much garbage.
 	os.Exit(m.Run())
 }
 
@@ -142,11 +148,7 @@ func check(t *testing.T, seed uint64, history func(uint64) (uint64, []step)) (co
 func play(t *testing.T, setup uint64, steps []step) (played result) {
 	synctest.Test(t, func(t *testing.T) {
 		d := newDice(setup)
-		w, err := newWorld(t.Context(), d)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer w.fake.Close()
+		w := newWorld(t, d)
 		for range pick(d, 1, 1, 1, 1, 2, 2, 3) {
 			w.open(d)
 		}

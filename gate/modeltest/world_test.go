@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
@@ -13,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const (
@@ -62,16 +64,11 @@ type result struct {
 	count   map[string]int
 }
 
-func newWorld(ctx context.Context, d dice) (*world, error) {
+func newWorld(t *testing.T, d dice) *world {
 	parsed, _, err := config.Parse([]byte(settings))
-	if err != nil {
-		return nil, err
-	}
-	fake, err := fakehub.Start(fakehub.Options{NoListener: true})
-	if err != nil {
-		return nil, err
-	}
-	w := &world{ctx: ctx, fake: fake, token: fakehub.WorkflowToken, config: parsed}
+	testkit.Must(t, err)
+	fake := testkit.GitHub(t, fakehub.Options{NoListener: true, Terse: true})
+	w := &world{ctx: t.Context(), fake: fake, token: fakehub.WorkflowToken, config: parsed}
 	w.self, w.approvers, w.count = fakehub.ActionsBot, map[string]bool{"mia": true, "max": true, tokenOwner: true}, map[string]int{}
 	for _, login := range []string{"mia", "max", "den"} {
 		fake.AddPerson(fakehub.Person{Login: login, Role: fakehub.Write, Member: true})
@@ -93,7 +90,7 @@ func newWorld(ctx context.Context, d dice) (*world, error) {
 	fake.Configure(func(s *fakehub.Settings) { s.MaxPerPage, s.SlowUpdates = perPage, w.slowUpdates })
 	w.log("the action is %s, the required check is %q, and a page holds %d", w.self, w.required, perPage)
 	w.log("up to date: %t, slow updates: %t, merge queue: %t", w.config.Merge.UpToDate, w.slowUpdates, w.hasQueue)
-	return w, nil
+	return w
 }
 
 // catchUp brings the clock that the gates see to GitHub's.

@@ -25,7 +25,7 @@ func play(t *testing.T) map[string]string {
 	}}
 	s.World = steptest.New(t, config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`)
 	s.Workers.Script, s.Workers.Turns, s.Workers.CostUSD = s.answer, 6, 0.42
-	s.AddPerson(fakehub.Person{Login: "maintainer", Role: fakehub.Admin, Member: true})
+	s.AddMaintainer("maintainer")
 	s.holdAndMerge()
 	s.designAndPlan()
 	for name, text := range s.posted {

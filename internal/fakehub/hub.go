@@ -95,6 +95,7 @@ type Hub struct {
 	history history
 
 	requests      []Request
+	recording     *Recording
 	arrived       int
 	faults        []*armedFault
 	before, after func(Request)

@@ -3,6 +3,7 @@ package fakehub
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -197,6 +198,9 @@ func (h *Hub) handle(c *call, path string, entry *Request) (reply, Fault) {
 		entry.Status = answer.status
 	}
 	h.requests = append(h.requests, *entry)
+	if h.recording != nil && entry.IsWrite() {
+		h.recording.writes = append(h.recording.writes, recordedWrite{*entry, c.Clone(context.Background()), c.body})
+	}
 	if !entry.Git {
 		answer = h.withRateLimit(answer)
 	}

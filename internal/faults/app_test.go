@@ -258,7 +258,6 @@ func TestWhatIsWrongWithAnAppIsNamed(t *testing.T) {
 		if ran.Exit != step.ExitFailed || !strings.Contains(ran.Log, want) || w.crew.answers > 0 || told != test.answered {
 			t.Errorf("want %q; exit %d:\n%s\n%s", want, ran.Exit, ran.Log, w.thread(1))
 		}
-		t.Log(ran.Log, w.thread(1))
 	}
 }
 

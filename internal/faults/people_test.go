@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var everyAct = flag.Bool("every-act", false, "put every act at every moment of a command, and not a sample")
@@ -43,8 +44,9 @@ type scene struct {
 }
 
 func TestAPersonActsAtEveryMoment(t *testing.T) {
+	testkit.Slow(t)
 	random := rand.New(rand.NewPCG(*seed, 0))
-	for _, setting := range []setting{{"/execute", false}, {"/execute", true}, {"/fix", false}, {"/fix", true}} {
+	for i, setting := range []setting{{"/execute", false}, {"/execute", true}, {"/fix", false}, {"/fix", true}} {
 		possible := map[string][]int{}
 		calm := newScene(t, setting, act{})
 		calm.play(func(now int) {
@@ -57,9 +59,12 @@ func TestAPersonActsAtEveryMoment(t *testing.T) {
 		if calm.sweep(); calm.swept == "" {
 			t.Fatalf("%+v: nothing merges even when nobody acts", setting)
 		}
-		for _, act := range acts() {
+		for j, act := range acts() {
 			moments := possible[act.name]
 			if !*everyAct {
+				if (j+int(*seed)+i/2)%2 != i%2 { // In the sample each act meets each command and each token once.
+					continue
+				}
 				moments = []int{moments[random.IntN(len(moments))]}
 			}
 			for _, at := range moments {

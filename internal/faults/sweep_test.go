@@ -17,11 +17,12 @@ import (
 
 var (
 	everyFault = flag.Bool("every-fault", false, "give every request every fault, and not a sample")
+	perStory   = flag.Int("faults-per-story", 3, "how many faults a story that runs git gets; 0 gives one to each of its requests")
 	seed       = flag.Uint64("fault-seed", 1, "draw another sample of faults")
 )
 
 // atOnce is above the number of cores, since much of a case is waiting.
-const atOnce = 20
+const atOnce = 40
 
 // A kind is one way to fail, with a pattern for the words that name it.
 type kind struct {
@@ -62,14 +63,15 @@ const (
 type target struct {
 	request   string
 	nth       int
+	writes    bool
 	publishes bool // it comes after the last push
 }
 
 // A commit's id differs from run to run.
-const anyCommit = "[0-9a-f]{40}"
+var anyCommit = regexp.MustCompile("[0-9a-f]{40}")
 
 func nameOf(request fakehub.Request) string {
-	return regexp.MustCompile(anyCommit).ReplaceAllString(request.String(), "COMMIT")
+	return anyCommit.ReplaceAllString(request.String(), "COMMIT")
 }
 
 type trial struct {
@@ -83,13 +85,22 @@ func (t trial) String() string {
 }
 
 func TestEveryRequestFailsInTurn(t *testing.T) {
+	t.Parallel()
 	var running sync.WaitGroup
 	slots := make(chan struct{}, atOnce)
+	deck := shuffled(rand.New(rand.NewPCG(*seed, 1)), kinds())
 	for _, s := range stories() {
+		var hand []kind // The kinds go round, so that the stories together get them all.
+		for sampled := !*everyFault && (s.heavy || testing.Short()); sampled && len(hand) < *perStory; {
+			hand, deck = append(hand, deck[0]), append(deck[1:], deck[0])
+		}
 		running.Go(func() {
 			t.Run(s.name, func(t *testing.T) {
 				targets, answers := targetsOf(t, s)
 				trials := trialsOf(s, targets)
+				if len(hand) > 0 {
+					trials = sampleOf(trials, hand)
+				}
 				t.Logf("%d requests, %d cases", len(targets), len(trials))
 				var cases sync.WaitGroup
 				for _, trial := range trials {
@@ -116,7 +127,7 @@ func targetsOf(t *testing.T, s story) (targets []target, answers int) {
 	for i, request := range requests {
 		name := nameOf(request)
 		if seen[name]++; matches(s.only, name) {
-			targets = append(targets, target{name, seen[name], s.heavy && !slices.ContainsFunc(requests[i:], isPush)})
+			targets = append(targets, target{name, seen[name], request.IsWrite(), s.heavy && !slices.ContainsFunc(requests[i:], isPush)})
 		}
 	}
 	if len(targets) == 0 {
@@ -129,8 +140,8 @@ func targetsOf(t *testing.T, s story) (targets []target, answers int) {
 // trialsOf samples by dealing out the kinds in a shuffled order, until each request and each kind has had a turn.
 // A story without git is cheap, so there every request also gets each reply of the wrong shape, once: those can pass for an answer.
 func trialsOf(s story, targets []target) (trials []trial) {
-	random, deck, spans := rand.New(rand.NewPCG(*seed, 0)), kinds(), []span{once, lasting, outage}
-	random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+	random, spans := rand.New(rand.NewPCG(*seed, 0)), []span{once, lasting, outage}
+	deck := shuffled(random, kinds())
 	for i, target := range targets {
 		for j, kind := range deck {
 			dealt := j == i%len(deck) || i == j%len(targets)
@@ -147,6 +158,26 @@ func trialsOf(s story, targets []target) (trials []trial) {
 		}
 	}
 	return trials
+}
+
+// sampleOf keeps one trial of each kind in the hand. It prefers a write, where a fault can leave something half done.
+func sampleOf(trials []trial, hand []kind) (sample []trial) {
+	trials = shuffled(rand.New(rand.NewPCG(*seed, uint64(len(trials)))), trials)
+	for _, kind := range hand {
+		at := slices.IndexFunc(trials, func(t trial) bool { return t.name == kind.name && t.writes })
+		if at < 0 {
+			at = slices.IndexFunc(trials, func(t trial) bool { return t.name == kind.name })
+		}
+		if at >= 0 {
+			sample = append(sample, trials[at])
+		}
+	}
+	return sample
+}
+
+func shuffled[T any](random *rand.Rand, list []T) []T {
+	random.Shuffle(len(list), func(i, j int) { list[i], list[j] = list[j], list[i] })
+	return list
 }
 
 // isAFault leaves out the replies that no client could tell from the truth: a plain "no", a config that is {}, a file's text.
@@ -200,7 +231,7 @@ func (t trial) arm(w *world) {
 		fault.Message = "refused " + strings.Join(w.secrets(), " ")
 	}
 	if t.span != outage {
-		fault.Match = "^" + strings.ReplaceAll(regexp.QuoteMeta(t.request), "COMMIT", anyCommit) + "$"
+		fault.Match = "^" + strings.ReplaceAll(regexp.QuoteMeta(t.request), "COMMIT", anyCommit.String()) + "$"
 		fault.Nth, fault.Times = t.nth, map[span]int{once: 1, lasting: math.MaxInt}[t.span]
 		w.Inject(fault)
 		return

@@ -9,12 +9,11 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 
 const (
-	maintainer = testkit.Maintainer
+	maintainer = "olive"
 	modelKey   = "model-key-" + "of-the-fault-sweep"
 	readyLabel = "autoducks:merge-ready"
 	holdLabel  = "autoducks:held"
@@ -49,8 +48,12 @@ type world struct {
 
 func newWorld(t *testing.T, s story) *world {
 	t.Helper()
+	if s.heavy && testing.Short() {
+		t.Skip("a story that runs git is too slow for -short")
+	}
 	w := &world{story: s, event: []byte("{}"), crew: &crew{}}
 	w.World = steptest.New(t, ".github/CODEOWNERS", "* @"+maintainer+"\n", config.Path, s.config)
+	w.AddMaintainer(maintainer)
 	w.Workers.Script = w.crew.answer
 	w.Configure(func(settings *fakehub.Settings) { settings.Private = true })
 	w.Token = w.AddToken(fakehub.Token{Permissions: s.permissions})

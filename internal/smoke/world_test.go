@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ import (
 )
 
 const (
-	maintainer   = testkit.Maintainer
+	maintainer   = "olive"
 	puppet       = "sam"
 	workflowPath = ".github/workflows/autoducks.yml"
 )
@@ -49,7 +50,7 @@ type world struct {
 	misreport   func(*run)            // changes what GitHub says of a run's jobs
 	onLine      func(line smoke.Line) // sees the progress
 
-	added  sync.Map // the files that a developer has added
+	added  atomic.Bool // a developer of this step has added the file
 	mu     sync.Mutex
 	queued []*run
 }
@@ -74,7 +75,7 @@ func newWorld(t *testing.T, settings string) *world {
 	var workflow struct{ Jobs map[string]shippedJob }
 	testkit.Must(t, yaml.Unmarshal(shipped, &workflow))
 	w := &world{World: steptest.New(t, workflowPath, string(shipped), config.Path, settings), jobs: workflow.Jobs, timeout: time.Minute}
-	w.maintainerToken, w.puppetToken = w.AddToken(fakehub.Token{Login: maintainer}), w.AddPerson(fakehub.Person{Login: puppet})
+	w.maintainerToken, w.puppetToken = w.AddMaintainer(maintainer), w.AddPerson(fakehub.Person{Login: puppet})
 	w.Workers.Script = w.obey
 	w.After(w.serve)
 	return w
@@ -161,6 +162,7 @@ func (w *world) runStep(mode, eventName string, event []byte, token string) (suc
 		gate.Env, gate.Stdout = w.Environ(w.T.TempDir(), mode, event, env...), w.T.Output()
 		return gate.Run() == nil
 	}
+	w.added.Store(false)
 	ran := w.Step(mode, event, env...)
 	w.T.Log(ran.Log)
 	return ran.Exit == step.ExitOK
@@ -169,7 +171,7 @@ func (w *world) runStep(mode, eventName string, event []byte, token string) (suc
 // obey has the first developer who is asked for a file add it. The review leaves one finding to be filed.
 func (w *world) obey(l *fakeworker.Launch) any {
 	if asked := regexp.MustCompile("Add the file `(.+?)`").FindStringSubmatch(l.Prompt); l.Name == "developer" && asked != nil {
-		if _, taken := w.added.LoadOrStore(asked[1], true); !taken {
+		if !w.added.Swap(true) {
 			l.Add(asked[1], "quack")
 		}
 	}

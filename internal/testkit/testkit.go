@@ -14,16 +14,12 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-// Maintainer is an admin of the repository that GitHub starts, and a member of its organization.
-const Maintainer = "olive"
-
 // GitHub starts a fake GitHub that ends with the test.
 func GitHub(t testing.TB, options fakehub.Options) *fakehub.Hub {
 	t.Helper()
 	hub, err := fakehub.Start(options)
 	Must(t, err)
 	t.Cleanup(func() { hub.Close() })
-	hub.AddPerson(fakehub.Person{Login: Maintainer, Role: fakehub.Admin, Member: true})
 	return hub
 }
 

@@ -14,12 +14,13 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func commitTo(t *testing.T, hub *fakehub.Hub, branch string, changes ...fakehub.Change) string {
 	t.Helper()
 	sha, err := hub.Commit(branch, "Change", changes...)
-	must(t, err)
+	testkit.Must(t, err)
 	return sha
 }
 
@@ -32,6 +33,7 @@ func gitmodules(addresses map[string]string) fakehub.Change {
 }
 
 func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
+	testkit.Slow(t)
 	hub, store := open(t)
 	for i := range shortHistory + 5 {
 		commitTo(t, hub, "main", fakehub.Put("a.txt", fmt.Sprint(i)))
@@ -79,6 +81,7 @@ func TestSubmoduleAddresses(t *testing.T) {
 }
 
 func TestOnlyTheBaseSaysWhereSubmodulesAre(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	self := "../" + filepath.Base(hub.CloneURL())
 	leaf := commitTo(t, hub, "leaf", fakehub.Put("leaf.txt", "green"))
@@ -89,7 +92,7 @@ func TestOnlyTheBaseSaysWhereSubmodulesAre(t *testing.T) {
 	tip := commitTo(t, hub, "work", gitmodules(map[string]string{"lib/twig": "file:///nowhere", "added": self}),
 		fakehub.Submodule("lib/twig", bumped), fakehub.Submodule("added", leaf), fakehub.Delete("lost"))
 	_, err := store.Fetch(t.Context(), "main", "work")
-	must(t, err)
+	testkit.Must(t, err)
 	lender := NewLender(store)
 	for commit, want := range map[string]string{
 		base: "lib/twig:true lib/twig/leaf:true lost:false ", tip: "added:false lib/twig:true lib/twig/leaf:false ",
@@ -106,6 +109,7 @@ func TestOnlyTheBaseSaysWhereSubmodulesAre(t *testing.T) {
 
 // The runner's proxy is the stand-in for the public network: it leads to a site that serves the hub's repository.
 func TestAnotherServerGetsNoTokenAndAPrivateOneNoConnection(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	var connections, credentials atomic.Int32
 	private := httptest.NewUnstartedServer(http.NotFoundHandler())
@@ -113,7 +117,7 @@ func TestAnotherServerGetsNoTokenAndAPrivateOneNoConnection(t *testing.T) {
 	private.StartTLS()
 	defer private.Close()
 	clone, err := url.Parse(hub.CloneURL())
-	must(t, err)
+	testkit.Must(t, err)
 	site := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		credentials.Add(int32(len(r.Header.Values("Authorization"))))
 		if strings.HasPrefix(r.URL.Path, "/moved") {
@@ -159,14 +163,14 @@ func tunnelTo(address string) http.HandlerFunc {
 
 func TestTheDispatchersProxyServesNobodyElse(t *testing.T) {
 	address, stop, err := servePublicProxy(t.Context(), nil)
-	must(t, err)
+	testkit.Must(t, err)
 	defer stop()
 	proxy, err := url.Parse(address)
-	must(t, err)
+	testkit.Must(t, err)
 	for user, want := range map[*url.Userinfo]int{nil: 407, url.UserPassword("git", "guess"): 407, proxy.User: 403} {
 		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: proxy.Host, User: user})}}
 		reply, err := client.Get("http://" + proxy.Host)
-		must(t, err)
+		testkit.Must(t, err)
 		reply.Body.Close()
 		if reply.StatusCode != want {
 			t.Errorf("%v: %s", user, reply.Status)

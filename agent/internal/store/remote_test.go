@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestOnlyTheServersWordsExplainA403(t *testing.T) {
@@ -17,15 +19,19 @@ func TestOnlyTheServersWordsExplainA403(t *testing.T) {
 }
 
 func TestAPassingFaultIsOutlastedAndARefusalIsNot(t *testing.T) {
+	testkit.Slow(t)
 	for status, repeats := range map[int]int{502: 5, 429: 5, 401: 5, 403: 5, 404: 5, 422: 0} {
-		hub, store := open(t)
-		store.retries.Limit = 5 * time.Second
-		repeated := 0
-		store.retries.Logf = func(string, ...any) { repeated++ }
-		hub.Inject(fakehub.Fault{Status: status, Times: 5})
-		if _, err := store.Fetch(t.Context(), "main"); (err == nil) != (repeats == 5) || repeated != repeats {
-			t.Errorf("%d: got %v after %d repeats", status, err, repeated)
-		}
+		t.Run(strconv.Itoa(status), func(t *testing.T) {
+			t.Parallel()
+			hub, store := open(t)
+			store.retries.Limit = 5 * time.Second
+			repeated := 0
+			store.retries.Logf = func(string, ...any) { repeated++ }
+			hub.Inject(fakehub.Fault{Status: status, Times: 5})
+			if _, err := store.Fetch(t.Context(), "main"); (err == nil) != (repeats == 5) || repeated != repeats {
+				t.Errorf("got %v after %d repeats", err, repeated)
+			}
+		})
 	}
 }
 
@@ -38,6 +44,7 @@ func TestAPushThatGitHubWasTooSlowToJudgeIsRepeated(t *testing.T) {
 }
 
 func TestARefusedTokenIsReplacedOnceAndThenGivenTime(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	store.retries.Limit = 5 * time.Second
 	current, replaced := fakehub.WorkflowToken, 0
@@ -54,6 +61,7 @@ func TestARefusedTokenIsReplacedOnceAndThenGivenTime(t *testing.T) {
 }
 
 func TestARefusalThatIsToBeExpectedIsNotWaitedOut(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	store.options.Token = hub.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read"}})
 	tip := fetchMain(t, store)

@@ -12,32 +12,24 @@ import (
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func open(t *testing.T) (*fakehub.Hub, *Store) {
 	t.Helper()
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"a.txt": "a\n"}})
-	must(t, err)
-	t.Cleanup(func() { hub.Close() })
+	hub := testkit.GitHub(t, fakehub.Options{Files: map[string]string{"a.txt": "a\n"}})
 	store, err := New(t.Context(), Options{
 		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: fakehub.WorkflowToken, Env: []string{"PATH=" + os.Getenv("PATH")},
 		Stall: time.Minute, Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken), Logf: t.Logf,
 	})
-	must(t, err)
+	testkit.Must(t, err)
 	return hub, store
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func fetchMain(t *testing.T, store *Store) string {
 	t.Helper()
 	branches, err := store.Fetch(t.Context(), "main")
-	must(t, err)
+	testkit.Must(t, err)
 	return branches[0].SHA
 }
 
@@ -46,6 +38,7 @@ func adding(path, mode string) []byte {
 }
 
 func TestPushRefuses(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	base := fetchMain(t, store)
 	for name, test := range map[string]struct{ path, mode, branch, message string }{
@@ -60,7 +53,7 @@ func TestPushRefuses(t *testing.T) {
 		"a link for workflows":     {".github/workflows", "120000", "work", "Add"},
 	} {
 		tree, err := store.Apply(t.Context(), base, adding(test.path, test.mode))
-		must(t, err)
+		testkit.Must(t, err)
 		change := Change{Branch: test.branch, NewBranch: test.branch != "main", Parent: base, Tree: tree, Author: "a", Message: test.message}
 		if _, err := store.Push(t.Context(), change); err == nil {
 			t.Errorf("%s was pushed", name)
@@ -72,18 +65,19 @@ func TestPushRefuses(t *testing.T) {
 }
 
 func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	tip, err := hub.Commit("work", "Ours", fakehub.Put("b.txt", "ours\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	base, err := hub.Commit("main", "Theirs", fakehub.Put("b.txt", "theirs\n"), fakehub.Put(".github/workflows/ci.yml", "on: push\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = store.Fetch(t.Context(), "main", "work")
-	must(t, err)
+	testkit.Must(t, err)
 	merge, err := TryMerge(t.Context(), store, tip, base)
-	must(t, err)
+	testkit.Must(t, err)
 	push := func(from string, patch []byte) error {
 		tree, err := store.Apply(t.Context(), from, patch)
-		must(t, err)
+		testkit.Must(t, err)
 		_, err = store.Push(t.Context(), Change{Branch: "work", Parent: tip, Base: base, Tree: tree, Author: "a", Message: "Merge"})
 		return err
 	}
@@ -96,33 +90,34 @@ func TestPushRefusesAMergeWithMarkersOrAWorkflowOfItsOwn(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	must(t, push(base, nil))
+	testkit.Must(t, push(base, nil))
 }
 
 func TestAMergeStartsFromTheLatestSharedCommitThoughAnOlderIsNearer(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	commit := func(tree string, parents ...string) string {
 		made, err := store.Commit(t.Context(), Change{Tree: tree, Parent: parents[0], Base: strings.Join(parents[1:], ""), Author: "a"})
-		must(t, err)
+		testkit.Must(t, err)
 		return made
 	}
 	old := fetchMain(t, store)
 	without, err := store.TreeOf(t.Context(), old)
-	must(t, err)
+	testkit.Must(t, err)
 	with, err := store.Apply(t.Context(), old, adding("b.txt", "100644"))
-	must(t, err)
+	testkit.Must(t, err)
 	shared := commit(with, old)
 	tip, base := commit(with, shared), shared
 	for range 12 { // The base takes the file out again.
 		base = commit(without, base)
 	}
 	base = commit(without, base, commit(without, old))
-	must(t, store.remote(t.Context(), "push", hub.CloneURL(), tip+":refs/heads/work", base+":refs/heads/later"))
+	testkit.Must(t, store.remote(t.Context(), "push", hub.CloneURL(), tip+":refs/heads/work", base+":refs/heads/later"))
 
 	fresh, err := New(t.Context(), store.options)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = fresh.Fetch(t.Context(), "work", "later")
-	must(t, err)
+	testkit.Must(t, err)
 	if merge, err := TryMerge(t.Context(), fresh, tip, base); err != nil || merge.Tree != without {
 		t.Errorf("the file is back: %+v, %v", merge, err)
 	}
@@ -136,6 +131,7 @@ func TestARefusedMergeNamesTheBasesWorkflow(t *testing.T) {
 }
 
 func TestAPatchCannotLeaveTheTree(t *testing.T) {
+	t.Parallel()
 	_, store := open(t)
 	base := fetchMain(t, store)
 	for _, path := range []string{"../escape", ".git/hooks/pre-push", ".GIT/config", "git~1/config", "a/../../b"} {
@@ -146,22 +142,24 @@ func TestAPatchCannotLeaveTheTree(t *testing.T) {
 }
 
 func TestTheTokenIsWrittenNowhere(t *testing.T) {
+	t.Parallel()
 	_, store := open(t)
 	fetchMain(t, store)
 	config, err := os.ReadFile(store.dir + "/config")
-	must(t, err)
+	testkit.Must(t, err)
 	if text := strings.ToLower(string(config)); strings.Contains(text, "http") || strings.Contains(text, "remote") {
 		t.Errorf("the clone's config knows the remote:\n%s", config)
 	}
 }
 
 func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
+	t.Parallel()
 	hub, store := open(t)
 	commit := func(branch string, times int) (tip string) {
 		for i := range times {
 			var err error
 			tip, err = hub.Commit(branch, fmt.Sprint(branch, i), fakehub.Put(branch, fmt.Sprint(i)))
-			must(t, err)
+			testkit.Must(t, err)
 		}
 		return tip
 	}
@@ -169,7 +167,7 @@ func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
 	fork := commit("main", 9)
 	head, base := commit("work", 2), commit("main", 1)
 	_, err := store.Fetch(t.Context(), "main", "wor*", "none/*")
-	must(t, err)
+	testkit.Must(t, err)
 	if point, err := store.ForkPoint(t.Context(), base, head); point != fork {
 		t.Fatalf("fork point %s (%v), want %s", point, err, fork)
 	}
@@ -179,6 +177,7 @@ func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
 }
 
 func TestASlowReaderStillGetsEveryBlob(t *testing.T) {
+	t.Parallel()
 	_, store := open(t)
 	base := fetchMain(t, store)
 	var patch []byte
@@ -186,11 +185,11 @@ func TestASlowReaderStillGetsEveryBlob(t *testing.T) {
 		patch = fmt.Appendf(patch, "%s%s\n", bytes.TrimSuffix(adding(fmt.Sprint(i), "100644"), []byte("\n")), strings.Repeat("y", 30_000))
 	}
 	tree, err := store.Apply(t.Context(), base, patch)
-	must(t, err)
+	testkit.Must(t, err)
 	files, err := store.Files(t.Context(), base, tree)
-	must(t, err)
+	testkit.Must(t, err)
 	var read int64
-	must(t, store.eachBlob(t.Context(), files, func(_ string, content io.Reader) error {
+	testkit.Must(t, store.eachBlob(t.Context(), files, func(_ string, content io.Reader) error {
 		time.Sleep(200 * time.Millisecond) // Git has long since exited.
 		n, err := io.Copy(io.Discard, content)
 		read += n

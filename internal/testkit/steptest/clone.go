@@ -2,6 +2,7 @@ package steptest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -67,7 +68,7 @@ func (c *clone) Shell(ctx context.Context, script string) (string, bool, error) 
 
 func (c *clone) Patch(ctx context.Context) ([]byte, error) {
 	if output, passed, err := c.Shell(ctx, "set -- "+c.Commit+"\n"+c.stage); !passed {
-		return nil, fmt.Errorf("stage: %s: %w", output, err)
+		return nil, errors.Join(errors.New("stage: "+output), err)
 	}
 	return c.run(ctx, "git", "diff-index", "--cached", "-p", "--binary", "--full-index", "-M", "-D", c.Commit)
 }

@@ -37,9 +37,14 @@ func New(t *testing.T, files ...string) *World {
 		content[pair[0]] = pair[1]
 	}
 	return &World{
-		Hub: testkit.GitHub(t, fakehub.Options{Files: content}), T: t, Ctx: t.Context(), Token: fakehub.WorkflowToken,
+		Hub: testkit.GitHub(t, fakehub.Options{Files: content, Terse: true}), T: t, Ctx: t.Context(), Token: fakehub.WorkflowToken,
 		Workers: &fakeworker.Workshop{Script: func(*fakeworker.Launch) any { return errors.New("the workers have no script") }},
 	}
+}
+
+// AddMaintainer makes login an admin of the repository and a member of its organization, and returns a token of theirs.
+func (w *World) AddMaintainer(login string) string {
+	return w.AddPerson(fakehub.Person{Login: login, Role: fakehub.Admin, Member: true})
 }
 
 // Result is what one step published.
