@@ -192,7 +192,7 @@ func TestWorkThatIsCutShortIsPushedAndResumed(t *testing.T) {
 }
 
 func TestTheTimeLimitStopsTheWorkerAndKeepsItsWork(t *testing.T) {
-	t.Parallel()
+	testkit.Slow(t)
 	w := configured(t, `{"limits": {"minutes_per_run": 0.15}}`)
 	w.script["developer"] = func(l *launch) any {
 		l.sh("echo half > half.txt")

@@ -15,13 +15,12 @@ func underPolicy(t *testing.T, policy, own string) (*world, *fakehub.Hub) {
 	w := newWorld(t, config.Path, `{"extends": "acme/policy", `+own+`}`, "CODEOWNERS", "* @sam\n")
 	w.AddPerson(fakehub.Person{Login: "wes", Role: fakehub.Write})
 	w.AddPerson(fakehub.Person{Login: "sam"})
-	other, err := fakehub.Start(fakehub.Options{Name: "policy", NoListener: true, Files: map[string]string{config.Path: "{" + policy + "}"}})
-	testkit.Must(t, err)
+	other := testkit.GitHub(t, fakehub.Options{Name: "policy", NoListener: true, Files: map[string]string{config.Path: "{" + policy + "}"}})
 	both := http.NewServeMux()
 	both.Handle("/", w.Hub)
 	both.Handle("/repos/acme/policy/", other)
 	server := httptest.NewServer(both)
-	t.Cleanup(func() { server.Close(); other.Close() })
+	t.Cleanup(server.Close)
 	w.Env = []string{"GITHUB_API_URL=" + server.URL, "INPUT_DRY-RUN=true", "AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
 	return w, other
 }

@@ -141,8 +141,9 @@ func (w *world) executed() *world {
 	defer first.Unlock()
 	event := w.CommentEvent(w.Comment(w.issue, maintainer, "/execute"))
 	if first.writes == nil {
-		first.writes = w.Record(func() { w.expect(w.deliver(event), "done") })
-		first.launches = slices.Clone(w.launches)
+		writes, err := w.Record(func() { w.expect(w.deliver(event), "done") })
+		testkit.Must(w.T, err)
+		first.writes, first.launches = writes, slices.Clone(w.launches)
 	} else {
 		testkit.Must(w.T, w.Replay(first.writes))
 		w.launches = slices.Clone(first.launches)

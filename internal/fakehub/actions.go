@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"time"
@@ -179,4 +180,47 @@ func (h *Hub) getEnvironment(c *call) reply {
 		"id": 1, "node_id": "EN_1", "name": name, "url": h.apiURL("/environments/", name), "html_url": h.webURL("/deployments"),
 		"created_at": h.now, "updated_at": h.now, "protection_rules": []object{rule},
 	})
+}
+
+// cancelRun ends the run at once, where GitHub takes a while.
+func (h *Hub) cancelRun(_ *call, r WorkflowRun) reply {
+	if r.Status == "completed" {
+		return failure(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
+	}
+	run := &h.runs[slices.IndexFunc(h.runs, func(other WorkflowRun) bool { return other.ID == r.ID })]
+	run.Status, run.Conclusion = "completed", "cancelled"
+	accepted := ok(object{})
+	accepted.status = http.StatusAccepted
+	return accepted
+}
+
+func (h *Hub) job(id int64) (CheckRun, bool) {
+	for _, checks := range h.checks {
+		for _, job := range checks {
+			if job.id == id {
+				return job, true
+			}
+		}
+	}
+	return CheckRun{}, false
+}
+
+func (h *Hub) redirectToLog(c *call) reply {
+	switch job, found := h.job(c.id()); {
+	case !found:
+		return notFound()
+	case job.Log == "" && job.LogURL == "":
+		return failure(http.StatusGone, "Gone")
+	default:
+		return reply{status: http.StatusFound}.with("Location", cmp.Or(job.LogURL, fmt.Sprint(c.origin, "/stored-logs/", job.id)))
+	}
+}
+
+// getStoredLog refuses a token, as a store that takes signed addresses does.
+func (h *Hub) getStoredLog(c *call) reply {
+	if c.Header.Get("Authorization") != "" {
+		return failure(http.StatusBadRequest, "The address is signed already")
+	}
+	job, _ := h.job(c.id())
+	return ok([]byte(job.Log))
 }

@@ -1,10 +1,12 @@
 package fakehub
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // operation is a GraphQL request. The hub recognises operations by field name and does not trim replies to the selection.
@@ -118,4 +120,90 @@ func actorJSON(login string) object {
 		return object{"login": name, "__typename": "Bot"}
 	}
 	return object{"login": login, "__typename": "User"}
+}
+
+// StampLate puts a comment's updated_at a second after its created_at with no edit, as GitHub sometimes does.
+func (h *Hub) StampLate(id int64) {
+	defer h.lock()()
+	m := h.mustComment(id)
+	m.UpdatedAt = m.CreatedAt.Add(time.Second)
+}
+
+func (h *Hub) queryLastEdits(op operation) reply {
+	ids, _ := op.Variables["ids"].([]any)
+	return ok(object{"data": object{"nodes": each(ids, func(id any) object {
+		switch m := h.comments[int64(positive(strings.TrimPrefix(fmt.Sprint(id), "IC_"), 0))]; {
+		case m == nil:
+			return nil
+		case m.Editor == "":
+			return object{"lastEditedAt": nil}
+		default:
+			return object{"lastEditedAt": m.UpdatedAt}
+		}
+	})}})
+}
+
+// HideComment minimizes a comment.
+func (h *Hub) HideComment(id int64) {
+	defer h.lock()()
+	h.hidden[fmt.Sprint("IC_", id)] = true
+}
+
+// HideReview minimizes a review's own text.
+func (h *Hub) HideReview(id int64) {
+	defer h.lock()()
+	h.hidden[fmt.Sprint("PRR_", id)] = true
+}
+
+func (h *Hub) queryHidden(op operation) reply {
+	ids, _ := op.Variables["ids"].([]any)
+	if len(ids) > 100 {
+		return graphQLError("ARGUMENT_LIMIT", "You may not provide more than 100 node ids.")
+	}
+	return ok(object{"data": object{"nodes": each(ids, func(id any) object { return object{"isMinimized": h.hidden[fmt.Sprint(id)]} })}})
+}
+
+// queryThreads makes each remark a thread of its own.
+func (h *Hub) queryThreads(op operation) reply {
+	i := h.findIssue(positive(op.argument("number"), 0))
+	if i == nil || i.pull == nil {
+		return graphQLError("NOT_FOUND", "Could not resolve to a PullRequest.")
+	}
+	remarks := i.pull.lineComments()
+	from := min(positive(op.argument("after"), 0), len(remarks))
+	to := min(from+positive(op.argument("first"), len(remarks)), len(remarks))
+	return ok(object{"data": object{"repository": object{"pullRequest": object{"reviewThreads": object{
+		"pageInfo": object{"hasNextPage": to < len(remarks), "endCursor": strconv.Itoa(to)},
+		"nodes": each(remarks[from:to], func(m Remark) object {
+			return object{"isResolved": m.Resolved, "comments": object{"nodes": []object{{"fullDatabaseId": fmt.Sprint(m.ID)}}}}
+		}),
+	}}}}})
+}
+
+// Rename changes an issue's title as login.
+func (h *Hub) Rename(number int, login, title string) {
+	defer h.lock()()
+	h.rename(h.mustIssue(number), login, title)
+}
+
+// rename leaves no event if the title stays the same.
+func (h *Hub) rename(i *issue, login, title string) {
+	if title != i.Title {
+		i.Title, i.UpdatedAt = title, h.tick()
+		h.record(i, login, "renamed", "")
+		i.renames = append(i.renames, object{"id": fmt.Sprint("RTE_", h.nextID()), "currentTitle": title, "actor": actorJSON(login)})
+	}
+}
+
+func (h *Hub) queryRenames(op operation) reply {
+	i := h.findIssue(positive(op.argument("number"), 0))
+	if i == nil {
+		return graphQLError("NOT_FOUND", "Could not resolve to an Issue.")
+	}
+	to := min(positive(op.argument("before"), len(i.renames)), len(i.renames))
+	from := max(to-positive(op.argument("last"), to), 0)
+	return ok(object{"data": object{"repository": object{"issue": object{"timelineItems": object{
+		"pageInfo": object{"hasPreviousPage": from > 0, "startCursor": strconv.Itoa(from)},
+		"nodes":    append([]object{}, i.renames[from:to]...),
+	}}}}})
 }

@@ -248,3 +248,9 @@ func (h *Hub) patchIssue(c *call, i *issue) reply {
 	}
 	return ok(h.issueJSON(i))
 }
+
+// CloseAsNotPlanned closes an issue as login.
+func (h *Hub) CloseAsNotPlanned(number int, login string) {
+	defer h.lock()()
+	h.setState(h.mustIssue(number), login, "closed", "not_planned")
+}

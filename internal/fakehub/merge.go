@@ -212,3 +212,14 @@ func (h *Hub) land(i *issue, m Merge) error {
 	}
 	return nil
 }
+
+// MergeByHand merges a pull request as login, with a merge commit and whatever the rules say.
+func (h *Hub) MergeByHand(number int, login string) (err error) {
+	defer h.lock()()
+	i := h.mustIssue(number)
+	m := Merge{Number: number, SHA: i.pull.HeadSHA, Base: i.pull.Base, Method: "merge", Title: i.Title, By: login}
+	if m.Commit, err = h.mergeCommit(i.pull, m); err != nil {
+		return err
+	}
+	return h.land(i, m)
+}

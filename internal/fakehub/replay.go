@@ -20,20 +20,28 @@ type recordedWrite struct {
 }
 
 // Record returns the writes that the hub handles while play runs.
-func (h *Hub) Record(play func()) *Recording {
+func (h *Hub) Record(play func()) (*Recording, error) {
 	recording := &Recording{url: h.URL}
-	unlock := h.lock()
-	h.recording = recording
-	unlock()
+	if err := h.recordInto(recording); err != nil {
+		return nil, err
+	}
 	play()
+	return recording, h.recordInto(nil)
+}
+
+// recordInto also starts git, since the id of the first commit depends on when that happens.
+func (h *Hub) recordInto(recording *Recording) error {
 	defer h.lock()()
-	h.recording = nil
-	return recording
+	h.recording = recording
+	return h.startGit()
 }
 
 // Replay sends the hub the writes of a recording, which is much quicker than running again what made them.
 // The hub must have been set up as the recorded one was, so that it gives out the same ids.
 func (h *Hub) Replay(recording *Recording) error {
+	if err := h.recordInto(nil); err != nil {
+		return err
+	}
 	for _, write := range recording.writes {
 		request, body := *write.original, write.body
 		if !write.Git {

@@ -225,3 +225,20 @@ func (h *Hub) listRules(c *call) reply {
 		return rule
 	})
 }
+
+// ForcePush moves a branch to a commit as login.
+func (h *Hub) ForcePush(branch, login, sha string) error {
+	defer h.lock()()
+	for _, i := range h.issues {
+		if i.pull != nil && i.pull.Head == branch && i.State == "open" {
+			h.record(i, login, "head_ref_force_pushed", "")
+		}
+	}
+	return h.updateRef(login, "refs/heads/"+branch, sha)
+}
+
+// DeleteBranch deletes a branch as login, which closes its pull requests.
+func (h *Hub) DeleteBranch(branch, login string) error {
+	defer h.lock()()
+	return h.deleteBranch(branch, login)
+}
