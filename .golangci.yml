@@ -6,8 +6,10 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - intrange
     - lll
@@ -19,6 +21,33 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Imports go down the map in CONTRIBUTING.md. Tests may import anything.
+    depguard:
+      rules:
+        only-step-and-cli-reach-the-merge:
+          files: ["!$test", "!**/internal/step/*", "!**/internal/cli/*"]
+          deny:
+            - {pkg: github.com/org/autoducks-action/gate$, desc: it can merge; import gate/rules for its rules}
+        only-the-dispatcher-runs-workers:
+          files: ["**/gate/*", "**/gate/**/*", "**/authorize/*", "**/internal/followup/*", "!$test"]
+          deny:
+            - {pkg: github.com/org/autoducks-action/agent, desc: what decides or merges must not reach the dispatcher}
+            - {pkg: github.com/org/autoducks-action/internal/worker, desc: only the dispatcher starts workers}
+            - {pkg: github.com/org/autoducks-action/internal/engine, desc: only the dispatcher starts workers}
+        shared-packages-know-no-mode:
+          files:
+            - "**/internal/{actions,ci,codeowners,command,config,discord,github,lazy,ledger,markdown,redact,state,workflow}/*"
+            - "**/internal/{cloud,engine,git,project,proxy,sandbox,worker}/*"
+            - "**/gate/rules/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/org/autoducks-action/agent, desc: imports go down the map}
+            - {pkg: github.com/org/autoducks-action/authorize, desc: imports go down the map}
+            - {pkg: github.com/org/autoducks-action/internal/followup, desc: imports go down the map}
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - {pattern: '^github\.(Merge|Repo\.(Merge|Enqueue))$', msg: only package gate merges}
     lll:
       line-length: 140
     nolintlint:
@@ -26,6 +55,8 @@ linters:
       require-specific: true
   exclusions:
     rules:
+      - linters: [forbidigo]
+        path: '^(gate|internal/github)/[^/]+$|_test\.go$'
       # Nothing useful can be done when these fail.
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|fmt\.Fprint(f|ln)?|os\.Remove(All)?)` is not checked'

@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -36,5 +38,12 @@ func TestASplitKeepsAShareForEachLaterTaskAndTheReview(t *testing.T) {
 		if got := [2]float64{handoff.ShareUSD, handoff.LeftUSD}; got != want || handoff.Deadline != noon {
 			t.Errorf("after $%v: %+v, want the share and the rest to be %v", spent, handoff, want)
 		}
+	}
+}
+
+func TestEachJobOfARunDoesItsPartOfAChain(t *testing.T) {
+	chain := []command.Verb{command.Engineer, command.Execute, command.Review}
+	for task, want := range map[Task][]command.Verb{"": chain, FirstWave: chain, NextWave: chain[1:], Rest: chain[1:], "7": chain[1:2]} {
+		testkit.Equal(t, "task "+string(task), task.partOf(chain), want)
 	}
 }

@@ -152,7 +152,7 @@ func TestAPushToAForkEndsItsVouch(t *testing.T) {
 	w.expect(w.say("/review Again."), "done")
 	_, err := w.PushToPull(w.issue, "More", fakehub.Put("more.txt", "INJECTED"))
 	testkit.Must(t, err)
-	w.expect(w.say("/review"), "refused")
+	w.expect(w.say("/review"), "denied")
 	testkit.Says(t, w.status(), "new commits since it was vouched for")
 	w.expect(w.say("/review --vouch"), "done")
 }

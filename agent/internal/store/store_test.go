@@ -16,12 +16,13 @@ import (
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
+func workflowToken(context.Context, string) (string, error) { return fakehub.WorkflowToken, nil }
+
 func open(t *testing.T) (*fakehub.Hub, Pusher) {
 	t.Helper()
 	hub := testkit.GitHub(t, fakehub.Options{Files: map[string]string{"a.txt": "a\n"}})
 	store, err := New(t.Context(), Options{
-		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: func(context.Context, string) (string, error) { return fakehub.WorkflowToken, nil },
-		Env:   []string{"PATH=" + os.Getenv("PATH")},
+		Scratch: t.TempDir(), URL: hub.CloneURL(), Token: workflowToken, Env: []string{"PATH=" + os.Getenv("PATH")},
 		Stall: time.Minute, Protected: []string{"main"}, Redactor: redact.New(fakehub.WorkflowToken), Logf: t.Logf,
 	})
 	testkit.Must(t, err)

@@ -15,7 +15,8 @@ git add .; git -c user.name=a -c user.email=a@example.test commit -qm a`
 	if out, err := exec.Command("sh", "-ec", script, origin).CombinedOutput(); err != nil {
 		t.Fatal(err, string(out))
 	}
-	store, err := New(t.Context(), Options{Scratch: t.TempDir(), URL: "file://" + origin, Env: []string{"PATH=" + os.Getenv("PATH")}})
+	store, err := New(t.Context(), Options{Scratch: t.TempDir(), URL: "file://" + origin, Token: workflowToken,
+		Env: []string{"PATH=" + os.Getenv("PATH")}})
 	if err != nil {
 		t.Fatal(err)
 	}
