@@ -103,7 +103,8 @@ func newRig(t *testing.T, settings given) *rig {
 		t.Fatal(err)
 	}
 	r.account = account
-	r.handler = proxy.Model{Transport: account, Regional: account.Regional, Budget: r.budget, Redactor: r.redactor}.Handler("throwaway")
+	metered := proxy.Model{API: proxy.MessagesAPI(), Transport: account, Regional: account.Regional, Budget: r.budget, Redactor: r.redactor}
+	r.handler = metered.Handler("throwaway")
 	return r
 }
 

@@ -9,7 +9,7 @@ import (
 
 func read(chunks ...string) (Answer, []string, error) {
 	var progress []string
-	stream := claudeStream{Progress: func(text string) { progress = append(progress, text) }}
+	stream := Claude{}.NewStream(func(text string) { progress = append(progress, text) }, Discard)
 	for _, chunk := range chunks {
 		_, _ = stream.Write([]byte(chunk))
 	}

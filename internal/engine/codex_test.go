@@ -37,13 +37,13 @@ func TestEveryRolesSchemaSuitsCodex(t *testing.T) {
 }
 
 type listener struct {
-	Nobody
+	discard
 	ran []string
 }
 
 func (l *listener) Ran(command string) { l.ran = append(l.ran, command) }
 
-func TestTheWitnessHearsEachCommandOnce(t *testing.T) {
+func TestTheObserverHearsEachCommandOnce(t *testing.T) {
 	var heard listener
 	stream := Codex{}.NewStream(func(string) {}, &heard)
 	for _, command := range []string{`/bin/bash -c ls`, `/bin/bash -c 'go test'`, `/bin/bash -c \"echo 'a'\"`, `/bin/bash -c 'a'; b 'c'`} {
@@ -68,7 +68,7 @@ func TestTheAnswerIsTheLastMessageOfACompletedTurn(t *testing.T) {
 		message(`{\"a\":`) + completed:                      "",
 		message("null") + completed:                         "",
 	} {
-		stream := Codex{}.NewStream(func(string) {}, Nobody{})
+		stream := Codex{}.NewStream(func(string) {}, Discard)
 		for piece := range strings.SplitSeq(printed, "") {
 			_, _ = stream.Write([]byte(piece))
 		}

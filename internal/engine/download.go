@@ -31,8 +31,8 @@ var stall = 30 * time.Second
 // errUnserved says that the registry did not begin to send the package.
 var errUnserved = errors.New("the registry does not serve the package at the usual address")
 
-// download hands use the package as it arrives, and again from its start if that fails.
-// npm cannot stream, so it fetches the package only from a registry that needs it to: for a login or an address of its own.
+// download streams the package to use, and starts again if that fails.
+// npm cannot stream, so it is only the fallback for a registry that needs a login or serves packages at another address.
 func (p Package) download(ctx context.Context, env []string, use func(packed io.Reader) error) error {
 	if p.Integrity == "" {
 		return fmt.Errorf("there is no pinned agent CLI for %s; set agent-path", runtime.GOARCH)
@@ -97,7 +97,7 @@ func transportFor(env actions.Env) *http.Transport {
 	return transport
 }
 
-// watched puts its watchdog off at each read.
+// watched resets its watchdog at each read.
 type watched struct {
 	from     io.Reader
 	watchdog *time.Timer
@@ -120,7 +120,7 @@ func (n npm) command(ctx context.Context, args ...string) *exec.Cmd {
 	return command
 }
 
-// registry is empty if npm will not tell, as when its own settings hold a password.
+// registry is empty if npm refuses to print it, as it does when the address holds a password.
 func (n npm) registry(ctx context.Context) string {
 	env := actions.ParseEnv(n.env)
 	if mirror := cmp.Or(env["npm_config_registry"], env["NPM_CONFIG_REGISTRY"]); mirror != "" {

@@ -35,8 +35,8 @@ type Package struct {
 	Sums map[string]string
 }
 
-// Into fetches the package and writes its programs to folder. env lets it reach the network.
-func (p Package) Into(ctx context.Context, folder string, env []string) error {
+// Install downloads the package and writes its programs to folder. env holds the settings for the network.
+func (p Package) Install(ctx context.Context, folder string, env []string) error {
 	return p.download(ctx, env, func(packed io.Reader) error { return p.unpack(packed, folder) })
 }
 
@@ -58,7 +58,8 @@ func (p Package) unpack(packed io.Reader, folder string) error {
 	})
 }
 
-// Restore writes the programs to folder from copies, which open finds by their installed names. What is hashed is what is written.
+// Restore installs the programs from cached copies, which open finds by their installed names.
+// It hashes the same bytes that it writes, so a copy that changes meanwhile is still caught.
 func (p Package) Restore(folder string, open func(name string) (*os.File, error)) error {
 	return p.admit(folder, func(unchecked string) error {
 		for inPackage, name := range p.Programs {
@@ -123,8 +124,18 @@ func (p Package) extract(packed io.Reader, folder string) error {
 	return nil
 }
 
-// InstallProgram writes a file that every uid may run.
-func InstallProgram(path string, content io.Reader) error { return write(path, content, 0o755) }
+// CopyProgram puts a copy that every uid may run at path, since a worker cannot enter the folder that the source is in.
+func CopyProgram(source, path string) error {
+	program, err := os.Open(source)
+	if err != nil {
+		return fmt.Errorf("agent-path must name a program in the workspace or the image: %w", err)
+	}
+	defer program.Close()
+	if err := write(path, program, 0o755); err != nil {
+		return fmt.Errorf("copy the program that agent-path names: %w", err)
+	}
+	return nil
+}
 
 func write(path string, content io.Reader, mode os.FileMode) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -135,7 +146,7 @@ func write(path string, content io.Reader, mode os.FileMode) error {
 	return errors.Join(err, file.Chmod(mode), file.Close())
 }
 
-// bounded fails where io.LimitReader would only end.
+// bounded fails at its limit, where io.LimitReader would report a normal end.
 type bounded struct {
 	from io.Reader
 	left int64

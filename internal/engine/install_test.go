@@ -133,7 +133,7 @@ func TestOnlyThePinnedProgramsAreRestored(t *testing.T) {
 func expectInstalled(t *testing.T, pinned Package, env ...string) {
 	t.Helper()
 	folder := t.TempDir()
-	must(t, pinned.Into(t.Context(), folder, env))
+	must(t, pinned.Install(t.Context(), folder, env))
 	if got := fmt.Sprint(contentsOf(t, folder)); got != installed {
 		t.Errorf("the folder holds %s", got)
 	}
@@ -159,7 +159,7 @@ func TestTheDownloadGoesTheRunnersWay(t *testing.T) {
 	expectInstalled(t, pinned, "npm_config_registry="+withLogin(plain.URL)+"/")
 	expectInstalled(t, pinned, "NPM_CONFIG_REGISTRY="+withLogin(secure.URL), "NODE_EXTRA_CA_CERTS="+authority)
 	expectInstalled(t, pinned, "npm_config_registry="+withLogin("http://mirror.test"), "http_proxy="+plain.URL)
-	err := pinned.Into(t.Context(), t.TempDir(), []string{"npm_config_registry=" + withLogin(secure.URL)})
+	err := pinned.Install(t.Context(), t.TempDir(), []string{"npm_config_registry=" + withLogin(secure.URL)})
 	if err == nil || strings.Contains(err.Error(), "olive") {
 		t.Errorf("with an unknown certificate: %v", err)
 	}

@@ -1,8 +1,13 @@
 package engine
 
-import "context"
+import (
+	"context"
+	_ "embed"
 
-// Workspace is one worker's clone and the things that can be done in it, one at a time.
+	"github.com/org/autoducks-action/internal/config"
+)
+
+// Workspace is one worker's clone in a sandbox. Its methods must not be called concurrently.
 type Workspace interface {
 	// Setup says what was installed, and which checks were found.
 	Setup() Setup
@@ -14,3 +19,25 @@ type Workspace interface {
 	Patch(ctx context.Context) ([]byte, error)
 	Close() error
 }
+
+// Setup is what a command's set-up found in the repository and installed. Its lines are plain text.
+type Setup struct {
+	Checks []config.Check // the detected test commands, to be run from the clone's root
+	Notes  []string       // what failed, and what was installed in place of what the project asks for
+	Tools  []string       // what was installed, and the further hosts that are open
+	Stale  bool           // a step could not be repeated on the change, so what it made is of the base commit
+}
+
+// Loan is what the dispatcher fetched for a worker's clone beyond its commit. Every folder is a bare repository.
+type Loan struct {
+	History    string      // earlier commits and their tags; empty when they could not be fetched
+	Submodules []Submodule // each comes before those nested in it
+}
+
+// Submodule is a gitlink. Either Repository holds its commit, or Missing says why it could not be fetched.
+type Submodule struct{ Path, Commit, Repository, Missing string }
+
+// StageScript stages the worker's edits before Patch takes them. It lists the files that it leaves out in .git/left-out.
+//
+//go:embed stage.sh
+var StageScript string

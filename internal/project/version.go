@@ -60,7 +60,7 @@ func (s span) String() string {
 	return ">=" + s.low.String() + ",<" + s.high.String()
 }
 
-// requirement is the versions that will do.
+// requirement is the set of versions that a project accepts.
 type requirement struct {
 	spans []span
 	pin   version // set if it names one version
@@ -72,7 +72,7 @@ var (
 	hyphenRange = lazy.Regexp(`(\S+)\s+-\s+(\S+)`)
 )
 
-// parseRequirement reads a version or a range as npm, Python, Poetry and Bundler write them. It passes over != and pre-release tags.
+// parseRequirement reads a version or a range as npm, Python, Poetry and Bundler write them. It ignores != and pre-release tags.
 func parseRequirement(text string) (wanted requirement, ok bool) {
 	if slices.Contains([]string{"", "*", "x", "latest", "stable", "system", "node", "current", "lts", "lts/*"}, text) {
 		return requirement{spans: []span{{low: version{0}}}}, true

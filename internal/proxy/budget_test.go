@@ -90,7 +90,7 @@ func TestConcurrentRequestsPassTheLimitByOneReplyAtMost(t *testing.T) {
 		for range 24 { // Together they cost more than any of the limits.
 			request := newCall(t.Context(), http.MethodPost, messagesPath, question)
 			request.Header.Set("X-App", strconv.Itoa(500+random.IntN(501)))
-			worker := Model{BaseURL: r.upstream.URL, Budget: r.budget}.Handler(throwawayKey)
+			worker := Model{API: MessagesAPI(), BaseURL: r.upstream.URL, Budget: r.budget}.Handler(throwawayKey)
 			requests.Go(func() { worker.ServeHTTP(httptest.NewRecorder(), request) })
 		}
 		requests.Wait()

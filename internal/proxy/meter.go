@@ -37,7 +37,7 @@ type usage struct {
 // meter prices one request. What the reply does not report is charged at its worst case,
 // so hanging up before the last event saves nothing.
 type meter struct {
-	api                     dialect
+	api                     API
 	asked                   request
 	prices                  priceList
 	free, regional          bool
@@ -47,7 +47,7 @@ type meter struct {
 	streamedBytes           int
 }
 
-func newMeter(api dialect, asked request, free bool) *meter {
+func newMeter(api API, asked request, free bool) *meter {
 	asked.maxTokens = min(cmp.Or(asked.maxTokens, mostOutputTokens), mostOutputTokens)
 	return &meter{api: api, asked: asked, free: free}
 }

@@ -33,8 +33,7 @@ type Credential struct {
 
 // Model describes the real API and what may be asked of it.
 type Model struct {
-	// Responses says that it is OpenAI's Responses API, and not Anthropic's Messages API.
-	Responses bool
+	API API // MessagesAPI or ResponsesAPI
 	// Only, if it is set, is the one model that may be called. Some search the web unasked, and some cost a hundred times as much.
 	Only string
 	// Rewrite, if it is set, changes a request's body before it is judged.
@@ -56,10 +55,6 @@ type Model struct {
 
 // Handler serves one worker, which presents throwawayKey in place of the real one.
 func (m Model) Handler(throwawayKey string) http.Handler {
-	api := messagesAPI()
-	if m.Responses {
-		api = responsesAPI()
-	}
 	slots := make(chan struct{}, maxOpenRequests)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
@@ -71,10 +66,10 @@ func (m Model) Handler(throwawayKey string) http.Handler {
 		switch {
 		case !presents(r, throwawayKey):
 			refuse(w, http.StatusUnauthorized, "this is not the key that the worker was given")
-		case r.Method != http.MethodPost || !slices.Contains(api.paths, r.URL.Path):
-			refuse(w, http.StatusNotFound, "only the "+api.name+" is open to a worker")
+		case r.Method != http.MethodPost || !slices.Contains(m.API.paths, r.URL.Path):
+			refuse(w, http.StatusNotFound, "only the "+m.API.name+" is open to a worker")
 		default:
-			m.serve(api, w, r)
+			m.serve(w, r)
 		}
 	})
 }
@@ -87,18 +82,18 @@ func presents(r *http.Request, key string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(key)) == 1
 }
 
-func (m Model) serve(api dialect, w http.ResponseWriter, r *http.Request) {
+func (m Model) serve(w http.ResponseWriter, r *http.Request) {
 	received := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequestBytes)+bytes.MinRead))
 	if _, err := received.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
 		refuse(w, http.StatusRequestEntityTooLarge, "the request was cut short, or is over 32 MB")
 		return
 	}
-	body, asked, err := m.judge(api, r.Header, received.Bytes())
+	body, asked, err := m.judge(r.Header, received.Bytes())
 	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	meter := newMeter(api, asked, r.URL.Path == countTokensPath)
+	meter := newMeter(m.API, asked, r.URL.Path == countTokensPath)
 	meter.prices, meter.regional = m.Prices, m.Regional != nil && m.Regional(asked.model)
 	worstCase := meter.cost()
 	if asked.openEnded && !meter.free {
@@ -118,7 +113,7 @@ func (m Model) serve(api dialect, w http.ResponseWriter, r *http.Request) {
 
 	var connected atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	reply, err := m.forward(httptrace.WithClientTrace(r.Context(), trace), api, r, body)
+	reply, err := m.forward(httptrace.WithClientTrace(r.Context(), trace), r, body)
 	if err != nil {
 		meter.free = meter.free || !connected.Load()
 		w.Header().Set("X-Should-Retry", "true")
@@ -129,13 +124,13 @@ func (m Model) serve(api dialect, w http.ResponseWriter, r *http.Request) {
 	m.relay(w, reply, meter)
 }
 
-// judge gives the very bytes that it has inspected.
-func (m Model) judge(api dialect, header http.Header, received []byte) (body []byte, asked request, err error) {
+// judge returns the same bytes that it inspected, and only those may be sent on.
+func (m Model) judge(header http.Header, received []byte) (body []byte, asked request, err error) {
 	if m.Rewrite != nil {
 		received = m.Rewrite(received)
 	}
-	if body, err = api.prepare(header, received); err == nil {
-		asked, err = api.inspect(body)
+	if body, err = m.API.prepare(header, received); err == nil {
+		asked, err = m.API.inspect(body)
 	}
 	switch {
 	case err != nil:
@@ -148,16 +143,16 @@ func (m Model) judge(api dialect, header http.Header, received []byte) (body []b
 }
 
 // forward sends the request on with the real key. It follows no redirect, which would take the key along.
-func (m Model) forward(ctx context.Context, api dialect, r *http.Request, body []byte) (*http.Response, error) {
+func (m Model) forward(ctx context.Context, r *http.Request, body []byte) (*http.Response, error) {
 	address := strings.TrimRight(m.BaseURL, "/") + r.URL.Path
-	if r.URL.Query().Has("beta") && !m.Responses {
+	if r.URL.Query().Has("beta") && m.API.takesBetaQuery {
 		address += "?beta=true"
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	copyHeaders(request.Header, r.Header, api.requestHeaders...)
+	copyHeaders(request.Header, r.Header, m.API.requestHeaders...)
 	request.Header.Set("Content-Type", "application/json")
 	if m.Transport != nil {
 		return m.Transport.RoundTrip(request)

@@ -34,7 +34,8 @@ func newRig(t testing.TB, usd float64, upstream http.HandlerFunc, changes ...fun
 		upstream(w, request)
 	}))
 	t.Cleanup(r.upstream.Close)
-	model := Model{BaseURL: r.upstream.URL, Credential: Credential{Secret: realKey}, Budget: r.budget, Redactor: redact.New(realKey)}
+	model := Model{API: MessagesAPI(), BaseURL: r.upstream.URL, Credential: Credential{Secret: realKey}, Budget: r.budget,
+		Redactor: redact.New(realKey)}
 	for _, change := range changes {
 		change(&model)
 	}
@@ -181,7 +182,7 @@ func TestAnUpstreamThatIsDownIsFreeAndWorthARetry(t *testing.T) {
 func TestAnOversizedRequestIsRefused(t *testing.T) {
 	reply := httptest.NewRecorder()
 	request := newCall(t.Context(), http.MethodPost, messagesPath, strings.Repeat(" ", maxRequestBytes+1))
-	if (Model{}).Handler(throwawayKey).ServeHTTP(reply, request); reply.Code != http.StatusRequestEntityTooLarge {
+	if (Model{API: MessagesAPI()}).Handler(throwawayKey).ServeHTTP(reply, request); reply.Code != http.StatusRequestEntityTooLarge {
 		t.Errorf("%d %s", reply.Code, reply.Body)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 )
 
-func toOpenAI(m *Model) { m.Responses, m.Credential.Bearer = true, true }
+func toOpenAI(m *Model) { m.API, m.Credential.Bearer = ResponsesAPI(), true }
 
 // responsesCallWith is a call of a model that costs $2 for input, $0.10 from the cache and $10 for output.
 func responsesCallWith(members string) string {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -18,8 +18,7 @@ import (
 type Command struct {
 	Args           []string
 	Env            []string
-	Stdin          []byte
-	Input          io.Reader // follows Stdin, for what is too large to hold; may be nil
+	Stdin          io.Reader // may be nil
 	Stdout, Stderr io.Writer
 	Readable       []string // beyond the policy's
 	// OpenTmp lets it use /tmp, where it may meet what another box's command is writing. What it leaves there is removed.
@@ -65,10 +64,7 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 
 	supervisor := exec.CommandContext(ctx, self)
 	supervisor.Args, supervisor.Env = []string{supervisorName}, []string{}
-	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = bytes.NewReader(command.Stdin), piped(command.Stdout), piped(command.Stderr)
-	if command.Input != nil {
-		supervisor.Stdin = io.MultiReader(supervisor.Stdin, command.Input)
-	}
+	supervisor.Stdin, supervisor.Stdout, supervisor.Stderr = pipedFrom(command.Stdin), piped(command.Stdout), piped(command.Stderr)
 	supervisor.ExtraFiles = []*os.File{ordersOut, refusalsIn}
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A signal to our group must not end it before its worker.
 	supervisor.Cancel, supervisor.WaitDelay = orders.Close, 30*time.Second
@@ -113,4 +109,12 @@ func piped(w io.Writer) io.Writer {
 		w = io.Discard
 	}
 	return &struct{ io.Writer }{w}
+}
+
+// pipedFrom does for standard input what piped does for the outputs.
+func pipedFrom(r io.Reader) io.Reader {
+	if r == nil {
+		return strings.NewReader("")
+	}
+	return struct{ io.Reader }{r}
 }

@@ -27,7 +27,7 @@ type Policy struct {
 	AddUsers bool
 }
 
-// Box is one worker's uid, folders and corner of the loopback network.
+// Box is one worker's uid, folders and loopback ports.
 // It runs one command at a time; what a command leaves on disk is there for the next.
 type Box struct {
 	policy Policy
@@ -61,7 +61,7 @@ func New(policy Policy) (*Box, error) {
 	}
 	box := &Box{policy: policy, dir: dir, uid: uid}
 	box.tag, err = claimTag()
-	err = errors.Join(err, box.lend(dir, 0o750))
+	err = errors.Join(err, box.shareWithGroup(dir, 0o750))
 	for _, folder := range []string{box.Home(), box.Temp(), box.WorkDir()} {
 		err = errors.Join(err, os.Mkdir(folder, 0o700), os.Chown(folder, uid, uid))
 	}
@@ -92,26 +92,11 @@ func (b *Box) Give(name string, content []byte) (string, error) {
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		return "", err
 	}
-	return path, b.lend(path, 0o640)
+	return path, b.shareWithGroup(path, 0o640)
 }
 
-// Freeze makes the work folder read-only for the worker. Call it before any untrusted command has run.
-func (b *Box) Freeze() error {
-	return filepath.WalkDir(b.WorkDir(), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type() == fs.ModeSymlink { // A link's target is not ours to change.
-			return err
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		readAndRun := info.Mode().Perm() & 0o500
-		return b.lend(path, 0o200|readAndRun|readAndRun>>3)
-	})
-}
-
-// lend keeps a file root's and opens it to the worker's group alone.
-func (b *Box) lend(path string, mode fs.FileMode) error {
+// shareWithGroup leaves root as the file's owner, and opens it to the worker's group alone.
+func (b *Box) shareWithGroup(path string, mode fs.FileMode) error {
 	return errors.Join(os.Chown(path, 0, b.uid), os.Chmod(path, mode))
 }
 

@@ -69,7 +69,7 @@ func TestACommandGetsItsInputAndGivesItsExitCode(t *testing.T) {
 	box := newBox(t, Policy{MaxLandlockABI: 4})
 	var out strings.Builder
 	command := bash("cat; exit 3", &out)
-	command.Stdin = []byte("hello")
+	command.Stdin = strings.NewReader("hello")
 	if code, err := box.Run(t.Context(), command); code != 3 || err != nil || out.String() != "hello" {
 		t.Errorf("exit %d, %v, %q", code, err, &out)
 	}
@@ -106,6 +106,10 @@ func TestWorkersCannotTouchEachOther(t *testing.T) {
 }
 
 func TestABoxReachesOnlyItsOwnPorts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for two connections to time out")
+	}
+	t.Parallel()
 	boxes := []*Box{newBox(t, Policy{}), newBox(t, Policy{})}
 	for _, server := range boxes {
 		listener, err := server.Listen(t.Context())
@@ -126,21 +130,6 @@ func TestAWorkerCannotChangeItsTag(t *testing.T) {
 	if out := output(t, box, "perl -e '"+script+"'"); out != strings.Repeat("Operation not permitted; ", 3) {
 		t.Errorf("setting IP_TTL, IP_OPTIONS and IP_MINTTL: %s", out)
 	}
-}
-
-func TestAFrozenCloneIsReadOnly(t *testing.T) {
-	atEachLandlock(t, func(t *testing.T, policy Policy) {
-		box := newBox(t, policy)
-		outside := filepath.Join(testbed.PublicDir(t), "outside")
-		must(t, os.WriteFile(outside, nil, 0o600))
-		output(t, box, "mkdir dir; echo text > dir/file; printf '#!/bin/sh\necho ran' > run; chmod +x run; ln -s "+outside+" link")
-		must(t, box.Freeze())
-		const script = `cat dir/file; ./run; exec 2>/dev/null; ` +
-			`for change in "touch new" "rm dir/file" "chmod 777 dir" "mv $PWD $PWD.old" "cat link"; do $change && echo $change; done`
-		if out := output(t, box, script); out != "text\nran\n" {
-			t.Errorf("got %q", out)
-		}
-	})
 }
 
 func TestTheProbeRefusesWhatIsOpen(t *testing.T) {

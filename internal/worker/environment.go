@@ -2,18 +2,19 @@ package worker
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/sandbox"
+	"github.com/org/autoducks-action/internal/project"
 )
 
 // ownServers are the names by which a worker reaches its test servers, with no proxy between.
 const ownServers = "localhost,127.0.0.1,0.0.0.0"
 
 // inheritedVariables, with PATH, is all that a worker gets of the dispatcher's environment: where toolchains
-// and certificates are. It is a list of what is allowed, since new secrets keep getting new names.
+// and certificates are. It is an allowlist, since no list of the names of secrets could be complete.
 func inheritedVariables() []string {
 	return append(certificateVariables(), "TZ", "GOROOT", "JAVA_HOME", "RUSTUP_HOME", "DOTNET_ROOT")
 }
@@ -40,37 +41,36 @@ func (o Options) inherit(names ...string) []string {
 	return slices.DeleteFunc(o.Env.Only(names...), func(pair string) bool { return o.Redactor.String(pair) != pair })
 }
 
-// mirrors are the runner's own, less their credentials.
-func (o Options) mirrors() (env []string) {
-	for _, pair := range o.Env.Only(mirrorVariables()...) {
-		name, value, _ := strings.Cut(pair, "=")
-		if pair = name + "=" + withoutCredentials(value); o.Redactor.String(pair) == pair {
-			env = append(env, strings.Replace(pair, "CONDA_CHANNEL_ALIAS=", "MAMBA_CHANNEL_ALIAS=", 1)) // micromamba reads only its own.
-		}
-	}
-	return env
-}
+func (o Options) mirrors() []string { return project.Mirrors(o.Env, o.Redactor) }
 
-// workerEnv is the whole environment of a command in the box. A later value replaces an earlier one.
-func (w *Workshop) workerEnv(box *sandbox.Box, gitConfig, egressURL string) []string {
-	env := slices.Concat(w.options.inherit(inheritedVariables()...), w.options.mirrors(), w.setup.env)
-	for name, value := range w.config.Worker.Env {
+// env is the whole environment of a command in the sandbox. A later value replaces an earlier one.
+func (ws *workspace) env(egressURL string) []string {
+	env := slices.Concat(ws.options.inherit(inheritedVariables()...), ws.options.mirrors(), ws.setup.Env)
+	for name, value := range ws.config.Worker.Env {
 		env = append(env, name+"="+value)
 	}
-	if w.setup.needsJava || slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "JAVA_HOME=") }) {
-		env = append(env, "JAVA_TOOL_OPTIONS="+javaOptions(box.Home(), box.Temp(), egressURL)+" "+w.config.Worker.Env["JAVA_TOOL_OPTIONS"])
+	if ws.setup.NeedsJava() || slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "JAVA_HOME=") }) {
+		env = append(env, "JAVA_TOOL_OPTIONS="+javaOptions(ws.box.Home(), ws.box.Temp(), egressURL)+" "+ws.config.Worker.Env["JAVA_TOOL_OPTIONS"])
 	}
-	path := cmp.Or(strings.TrimPrefix(strings.Join(w.options.inherit("PATH"), ""), "PATH="), "/usr/local/bin:/usr/bin:/bin")
-	if w.setup.bin != "" {
-		path = w.setup.bin + ":" + path
+	path := cmp.Or(strings.TrimPrefix(strings.Join(ws.options.inherit("PATH"), ""), "PATH="), "/usr/local/bin:/usr/bin:/bin")
+	if ws.setup.Bin != "" {
+		path = ws.setup.Bin + ":" + path
 	}
 	env = append(env,
-		"PATH="+box.Home()+"/.local/bin:"+path, // A set-up cannot export anything, so it gets a folder to put programs in.
-		"HOME="+box.Home(), "TMPDIR="+box.Temp(), "AUTODUCKS_FILES="+box.Files(),
-		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+gitConfig,
+		"PATH="+ws.box.Home()+"/.local/bin:"+path, // A set-up cannot export anything, so it gets a folder to put programs in.
+		"HOME="+ws.box.Home(), "TMPDIR="+ws.box.Temp(), "AUTODUCKS_FILES="+ws.box.Files(),
+		"USER=worker", "SHELL=/bin/bash", "LANG=C.UTF-8", "CI=true", "GIT_CONFIG_SYSTEM="+ws.gitConfig,
 		"NO_PROXY="+ownServers, "no_proxy="+ownServers)
 	for _, name := range append(proxyVariables(), "YARN_HTTP_PROXY", "YARN_HTTPS_PROXY") {
 		env = append(env, name+"="+egressURL)
 	}
 	return env
+}
+
+// javaOptions repeats HTTP_PROXY, HOME and TMPDIR as properties, since Java ignores those variables.
+func javaOptions(home, temp, egressURL string) string {
+	egress, _ := url.Parse(egressURL)
+	return strings.NewReplacer("HOST", egress.Hostname(), "PORT", egress.Port()).Replace(
+		"-Dhttp.proxyHost=HOST -Dhttp.proxyPort=PORT -Dhttps.proxyHost=HOST -Dhttps.proxyPort=PORT") +
+		" -Daether.connector.http.useSystemProperties=true -Duser.home=" + home + " -Djava.io.tmpdir=" + temp
 }

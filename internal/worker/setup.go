@@ -4,168 +4,142 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/project"
 )
 
 const (
-	// setupShare is the part of a command's time that detected steps may take, so that one that hangs leaves time to work.
-	setupShare   = 1.0 / 3
-	maxNoteRunes = 300
+	maxManifestBytes = 4 << 20
+	maxListBytes     = 256 << 20
 )
 
-// setup is a command's toolchains and dependencies. They are installed once, in a sandbox that no worker ever runs in.
-type setup struct {
-	options  Options
-	report   engine.Setup
-	ws       *workspace // nil when there was nothing to install
-	shared   string     // the folder of that sandbox that workers may read
-	env      []string   // points at the toolchains
-	bin      string
-	installs []config.Check // the detected steps
+// purpose says who a set-up is for.
+type purpose int
 
-	needsJava  bool // The JDK may be the machine's own, with no JAVA_HOME to tell of it.
-	onlyCached bool // No worker follows, so what the cache does not keep is left out.
-}
+const (
+	forWorkers purpose = iota
+	forCache           // No worker follows, so the steps that the cache does not keep are left out.
+)
 
-// run fails only for checks.setup or for the sandbox itself. What goes wrong with a detected step becomes a note.
-func (s *setup) run(ctx context.Context, w *Workshop, checkout Checkout) error {
-	if !project.Enabled(w.config) {
+// setUp installs the command's packages, toolchains and dependencies. It runs the base commit's code and no other.
+func (f *Workshop) setUp(ctx context.Context, checkout Checkout, use purpose) error {
+	if err := f.options.installPackages(ctx, f.config.Worker.Packages); err != nil {
+		return err
+	}
+	f.used = true
+	if !project.Enabled(f.config) {
 		return nil
 	}
-	s.options = w.options
-	plan, err := detect(ctx, checkout, w.config.Worker.Toolchains.Versions)
+	plan, err := checkout.detect(ctx, f.config.Worker.Toolchains.Versions)
 	if err != nil {
 		return err
 	}
-	s.needsJava = slices.ContainsFunc(plan.Tools, func(tool project.Tool) bool { return tool.Name == "java" })
-	for _, problem := range plan.Problems {
-		s.notef("%s", problem)
-	}
-	for _, test := range plan.Tests {
-		s.report.Checks = append(s.report.Checks, fromRoot(test))
-	}
-	for _, step := range plan.Install {
-		s.installs = append(s.installs, fromRoot(step))
-	}
-	if len(plan.Tools)+len(plan.Install) == 0 && w.config.Checks.Setup == "" {
+	f.setup.UsePlan(plan)
+	if len(plan.Tools)+len(plan.Install) == 0 && f.config.Checks.Setup == "" {
 		return nil
 	}
+	if use == forCache {
+		return f.setup.Install(ctx, f.baseOf(ctx, checkout))
+	}
 	began := time.Now()
-	if !s.onlyCached {
-		w.spare.start(ctx, w, checkout)
-	}
-	if err := s.install(ctx, w, checkout, plan); err != nil || s.onlyCached {
+	f.startSpare(ctx, checkout)
+	if err := f.setup.Install(ctx, f.baseOf(ctx, checkout)); err != nil {
 		return err
 	}
-	if err := s.ws.runOwnSetup(ctx); err != nil {
+	if err := f.setupSandbox.runChecksSetup(ctx); err != nil {
 		return err
 	}
-	if err := s.share(ctx, checkout.Trusted); err != nil {
+	if err := f.setup.Share(ctx, checkout.Trusted); err != nil {
 		return err
 	}
-	w.options.Log.Infof("Set-up took %.1f s", time.Since(began).Seconds())
+	f.trash.add(func() error { return os.RemoveAll(f.setupSandbox.box.WorkDir()) }) // RemoveAll follows no link.
+	f.options.Log.Infof("Set-up took %.1f s", time.Since(began).Seconds())
 	return nil
 }
 
-// install starts anew if what came from the cache may be why it failed, so that a bad cache costs only time.
-func (s *setup) install(ctx context.Context, w *Workshop, checkout Checkout, plan project.Plan) error {
-	limit := time.Duration(w.config.Limits.MinutesPerRun * setupShare * float64(time.Minute)).Round(time.Second)
-	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("set-up used up its %s, a third of limits.minutes_per_run", limit))
-	defer cancel()
-	for kept, before := newSnapshots(ctx, w, checkout, plan), *s; ; *s = before {
-		var err error
-		if s.ws, err = w.newWorkspace(checkout); err != nil {
-			return err
-		}
-		if s.shared, err = makeSharedFolder(s.ws.box); err != nil {
-			return err
-		}
-		// The toolchains need no clone, so they do not wait for its history and submodules.
-		if err := kept.toolchains(limited, func() error { return s.installToolchains(limited, plan.Tools) }); err != nil {
-			s.notef("No toolchain was installed: %v", err)
-		}
-		// The set-up has the whole network, so it must not run what an earlier worker wrote.
-		if err := s.ws.cloneAt(ctx, checkout, checkout.Trusted); err != nil {
-			return err
-		}
-		kept.dependencies(limited, func() bool { return s.installDependencies(limited, plan.Install) })
-		if !kept.suspect {
-			return nil
-		} else if limited.Err() != nil {
-			s.notef("Set-up is incomplete: %v", context.Cause(limited))
-			return nil
-		}
-		w.options.Log.Infof("Setting up again, without the cache")
-		kept.distrust()
-		if err := s.ws.Close(); err != nil {
-			return err
-		}
+func (f *Workshop) baseOf(ctx context.Context, checkout Checkout) project.Base {
+	return project.Base{
+		Commit:        checkout.Trusted,
+		MayWriteCache: f.cache.Dir != "" && checkout.isTipOf(ctx, f.options.Cache.Branch),
+		HasSubmodules: func() bool { return len(checkout.alternates(checkout.Trusted).Submodules) > 0 },
+		NewSandbox: func() (_ project.Sandbox, err error) {
+			f.setupSandbox, err = f.newWorkspace(checkout)
+			return f.setupSandbox, err
+		},
+		Clone:    func(ctx context.Context) error { return f.setupSandbox.cloneAt(ctx, checkout, checkout.Trusted) },
+		Programs: f.engines.folder,
 	}
 }
 
-func (s *setup) installDependencies(ctx context.Context, steps []project.Step) (passed bool) {
-	s.ws.learning, passed = true, true
-	defer func() { s.ws.learning = false }()
-	for _, step := range steps {
-		s.options.Log.Infof("Installing dependencies: %s", step.Name)
-		if _, err := s.try(ctx, fromRoot(step).Run); err != nil {
-			s.notef("The step %q failed: %v", step.Name, err)
-			passed = false
-		} else {
-			s.report.Tools = append(s.report.Tools, "dependencies: "+step.Name)
-		}
-	}
-	return passed
+// isTipOf lets only one branch write the cache. Those in defaults.allowed_bases are set up too, but must not affect other branches.
+func (c Checkout) isTipOf(ctx context.Context, branch string) bool {
+	tip, err := c.git(ctx, 1<<10, "rev-parse", "--verify", "--end-of-options", "refs/heads/"+branch)
+	return err == nil && strings.TrimSpace(string(tip)) == c.Trusted
 }
 
-// try runs a script with the whole public network. Its error is one short line, and the log has more.
-func (s *setup) try(ctx context.Context, script string, args ...string) (output string, err error) {
-	if ctx.Err() != nil {
-		return "", context.Cause(ctx)
+// detect reads the base commit in the dispatcher's bare clone, so a repository with nothing to install costs one run of git.
+func (c Checkout) detect(ctx context.Context, versions map[string]string) (project.Plan, error) {
+	paths, err := c.git(ctx, maxListBytes, "ls-tree", "-r", "-z", "--name-only", c.Trusted)
+	if err != nil {
+		return project.Plan{}, fmt.Errorf("list the files of the base branch: %w", err)
 	}
-	output, passed, err := s.ws.shell(ctx, s.ws.setUpHosts(), script, args...)
-	if passed {
-		return output, nil
+	readFile := func(path string) ([]byte, error) {
+		return c.git(ctx, maxManifestBytes, "cat-file", "blob", c.Trusted+":"+path)
 	}
-	for line := range strings.Lines(output) {
-		s.options.Log.Infof("set-up: %s", strings.TrimRight(line, "\n"))
-	}
-	if err == nil {
-		err = errors.New(gist(output))
-	}
-	return output, err
+	return project.Detect(strings.FieldsFunc(string(paths), func(r rune) bool { return r == 0 }), readFile, versions), nil
 }
 
-// gist is the output from its first complaint on, or else its end.
-func gist(output string) string {
-	lines := strings.Split(output, "\n")
-	complaint := regexp.MustCompile(`(?i)^\s*(\[|npm )?(error|err_|fail|fatal|critical)`)
-	first := slices.IndexFunc(lines, complaint.MatchString)
-	if first < 0 {
-		first = max(len(lines)-3, 0)
+// git runs in the dispatcher's bare clone, and fails if it prints more than limit bytes.
+func (c Checkout) git(ctx context.Context, limit int, args ...string) ([]byte, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	output := capped{limit: limit, overflow: func() { giveUp(fmt.Errorf("it is over the limit of %d MB", limit>>20)) }}
+	git := exec.CommandContext(ctx, "git", args...)
+	git.Env = []string{"GIT_DIR=" + filepath.Dir(c.Objects), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull}
+	git.Dir, git.Stdout = c.Objects, &output
+	if err := git.Run(); ctx.Err() == nil {
+		return output.kept, err
 	}
-	if words := strings.Fields(strings.Join(lines[first:], " ")); len(words) > 0 {
-		return fmt.Sprintf("%.*s", maxNoteRunes, strings.Join(words, " "))
-	}
-	return "it gave no reason"
+	return nil, context.Cause(ctx)
 }
 
-func (s *setup) notef(format string, args ...any) {
-	note := s.options.Redactor.String(fmt.Sprintf(format, args...))
-	s.options.Log.Infof("%s", note)
-	s.report.Notes = append(s.report.Notes, note)
-}
-
-func (s *setup) close() error {
-	if s.ws == nil {
+func (ws *workspace) runChecksSetup(ctx context.Context) error {
+	if ws.config.Checks.Setup == "" {
 		return nil
 	}
-	return s.ws.Close()
+	ws.options.Log.Infof("Running checks.setup")
+	output, passed, err := ws.Online(ctx, &ws.setup.Registries, ws.config.Checks.Setup)
+	if err == nil && !passed {
+		return fmt.Errorf("checks.setup failed:\n%s", output)
+	}
+	return err
+}
+
+// installPackages runs as root. The names come from the default branch, and config has checked their form.
+func (o Options) installPackages(ctx context.Context, packages []string) error {
+	if len(packages) == 0 {
+		return nil
+	}
+	if !o.Disposable {
+		return errors.New("worker.packages is installed only in the action's own image; " +
+			"on this machine, install them beforehand and take the key out")
+	}
+	o.Log.Infof("Installing %s", strings.Join(packages, ", "))
+	install := append([]string{"install", "--yes", "--no-install-recommends", "--no-remove", "--"}, packages...)
+	for _, args := range [][]string{{"update"}, install} {
+		// Pattern-Only keeps apt from reading an unknown name as a regular expression.
+		apt := exec.CommandContext(ctx, "apt-get", append([]string{"-qq", "-o", "APT::Cmd::Pattern-Only=true"}, args...)...)
+		var said tail
+		apt.Env, apt.Stdout, apt.Stderr = append(NetworkEnv(o.Env), "DEBIAN_FRONTEND=noninteractive"), &said, &said
+		apt.WaitDelay = 100 * time.Millisecond
+		if err := apt.Run(); err != nil {
+			return fmt.Errorf("could not install worker.packages (%w): %s", err, said.text(o.Redactor))
+		}
+	}
+	return nil
 }

@@ -36,12 +36,8 @@ func BenchmarkSetup(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	env, files := actions.Env{}, *ownProject
-	for _, name := range slices.Concat(certificateVariables(), mirrorVariables(), []string{"PATH"}) {
-		if value, set := os.LookupEnv(name); set {
-			env[name] = value
-		}
-	}
+	machine, files := Options{Env: actions.ParseEnv(os.Environ()), Redactor: redact.New()}, *ownProject
+	env := actions.ParseEnv(append(machine.mirrors(), machine.inherit(append(certificateVariables(), "PATH")...)...))
 	if files == "" {
 		env["MAMBA_CHANNEL_ALIAS"], files = "file://"+testbed.Channel(b), filepath.Join(testbed.Checkout(b), "testdata/projects/python")
 	}
@@ -62,14 +58,14 @@ func BenchmarkSetup(b *testing.B) {
 	commit := shell(`git init -q --bare -b main origin; export GIT_DIR=$PWD/origin GIT_WORK_TREE=$1; cd "$1"
 		git add .; git -c user.name=a -c user.email=a@localhost commit -qm Begin; git rev-parse HEAD`, files)
 	checkout := Checkout{Objects: dir + "/origin/objects", Branch: "work", Commit: commit, Trusted: commit}
-	plan, err := detect(b.Context(), checkout, nil)
+	plan, err := checkout.detect(b.Context(), nil)
 	check(err)
 
 	byHand := func() {
 		script := `export HOME=$(mktemp -dp "$PWD"); git clone -q origin ~/repo; cd ~/repo; PATH=~/.local/bin:~/tools/bin:$PATH
 			micromamba create -y -c conda-forge -p ~/tools "$@"`
 		for _, step := range plan.Install {
-			script += "\n(" + fromRoot(step).Run + ")"
+			script += "\n(cd './" + step.Dir + "'; " + step.Run + ")"
 		}
 		var specs []string
 		for _, tool := range plan.Tools {
@@ -84,8 +80,8 @@ func BenchmarkSetup(b *testing.B) {
 		for range workers {
 			wave.Go(func() {
 				ws, err := w.Open(b.Context(), checkout)
-				if err != nil || w.setup.report.Notes != nil {
-					b.Error(err, w.setup.report.Notes)
+				if err != nil || w.setup.Report.Notes != nil {
+					b.Error(err, w.setup.Report.Notes)
 					return
 				}
 				b.Cleanup(func() { ws.Close() })

@@ -186,7 +186,7 @@ func TestWorkersGetAllThatSetupAddedAndNothingThatItChanged(t *testing.T) {
 		}
 	}
 	p.must(p.trash.deletions.Wait())
-	if _, err := os.Stat(p.setup.ws.box.WorkDir()); err == nil {
+	if _, err := os.Stat(p.setupSandbox.box.WorkDir()); err == nil {
 		t.Error("the set-up's tree is still there")
 	}
 }
@@ -237,7 +237,7 @@ func TestClosingLeavesNothingBehindAndFollowsNoLink(t *testing.T) {
 	p := newPond(t, `{"worker": {"toolchains": "auto"}, "checks": {"setup": "true"}}`)
 	developer := p.developer()
 	p.in(developer, `ln -s `+p.dir+` out; mkdir many; cd many; seq 2000 | xargs touch`)
-	boxes := []*workspace{developer, p.spare.next.ws, p.setup.ws}
+	boxes := []*workspace{developer, p.spare.next.ws, p.setupSandbox}
 	p.close()
 	for _, ws := range boxes {
 		if _, err := os.Stat(ws.box.Files()); err == nil {
@@ -289,7 +289,7 @@ func TestOnlyACloneForChecksRepeatsTheSetUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPond(t, `{"checks": {"setup": "cat src/a.txt > built; echo edited > tool"}}`)
-			p.setup.installs = []config.Check{{Run: "cp requirements.txt installed"}}
+			p.setup.Installs = []config.Check{{Run: "cp requirements.txt installed"}}
 			ws := p.open(Checkout{Branch: "work", Commit: p.commit(c.change), ForChecks: c.forChecks})
 			if got := p.in(ws, "cat installed 2>/dev/null || true; cat built tool"); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)

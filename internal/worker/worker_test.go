@@ -1,14 +1,19 @@
 package worker
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/sandbox"
+	"github.com/org/autoducks-action/internal/testbed"
 )
 
 const secret = "what-the-ducks-must-never-learn"
@@ -17,7 +22,7 @@ func TestAWorkerInheritsOnlyListedVariablesThatHoldNoSecret(t *testing.T) {
 	w := NewWorkshop(Options{Redactor: redact.New(secret), Env: actions.Env{
 		"PATH": "/opt/bin", "GOROOT": "/opt/go", "JAVA_HOME": "/opt/" + secret, "UNLISTED": "private", "HTTPS_PROXY": "http://private.test",
 	}}, config.Config{})
-	env := w.workerEnv(new(sandbox.Box), "gitconfig", "http://egress")
+	env := (&workspace{Workshop: w, box: new(sandbox.Box)}).env("http://egress")
 	for _, want := range []string{"PATH=home/.local/bin:/opt/bin", "GOROOT=/opt/go", "HTTPS_PROXY=http://egress"} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%s is missing from %q", want, env)
@@ -31,7 +36,7 @@ func TestAWorkerInheritsOnlyListedVariablesThatHoldNoSecret(t *testing.T) {
 func TestAKeyWithALineBreakIsNamedAndNotQuoted(t *testing.T) {
 	const wrapped = secret + "\nmore"
 	for engine, input := range map[string]string{"claude": "claude-code-oauth-token", "codex": "openai-api-key"} {
-		_, err := accountFor(engine, Options{Key: wrapped, OpenAIKey: wrapped, Redactor: redact.New()})
+		_, err := Options{Key: wrapped, OpenAIKey: wrapped, Redactor: redact.New()}.providerFor(engine)
 		if err == nil || !strings.Contains(err.Error(), input) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%s: %v", engine, err)
 		}
@@ -85,28 +90,35 @@ func TestAMistakeInTheInputsIsNamed(t *testing.T) {
 	}
 }
 
-func TestAMirrorLosesItsCredentials(t *testing.T) {
-	for setting, want := range map[string]string{
-		"https://olive:p@ss:w/rd@pond.test:8443/go,https://key@lake.test|direct": "https://pond.test:8443/go,https://lake.test|direct",
-		"https://pond.test/simple https://a:b@lake.test/simple?token=c":          "https://pond.test/simple https://lake.test/simple",
-		"https://pond.test/t/key/conda":                                          "https://pond.test/conda",
-		"https://key:@pond.test https://olive:/key@lake.test":                    "https://pond.test https://lake.test",
-		"olive:key@pond.test":                                                    "pond.test",
-		"https://pond.test/" + secret:                                            "",
-	} {
-		got := strings.Join(Options{Redactor: redact.New(secret), Env: actions.Env{"GOPROXY": setting}}.mirrors(), "")
-		if strings.TrimPrefix(got, "GOPROXY=") != want {
-			t.Errorf("%s became %s, want %s", setting, got, want)
+// With a wrong sum, the CLI would be downloaded on every run.
+func TestTheSumsOfEachCLIAreThoseOfItsPinnedPackage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("copies and hashes both CLIs")
+	}
+	unpacked := map[string]string{command.Claude: filepath.Dir(testbed.AgentCLI(t)), command.Codex: testbed.CodexPrograms(t)}
+	for _, name := range command.Engines() {
+		pinned, unknown := packageOf(name)
+		err := pinned.Restore(t.TempDir(), func(program string) (*os.File, error) { return os.Open(filepath.Join(unpacked[name], program)) })
+		if unknown != nil || err != nil {
+			t.Errorf("%s: %v, %v", name, unknown, err)
 		}
 	}
 }
 
-func TestAPatternIsNeverLearntAsARegistry(t *testing.T) {
-	var learnt registries
-	for _, host := range []string{"*", "*.test", "", "pond.test", "pond.test"} {
-		learnt.note(host)
+func TestOnlyTheTipOfOneBranchWritesTheCache(t *testing.T) {
+	store := t.TempDir()
+	git := exec.Command("sh", "-ec", `git init -q --bare; for branch in main release; do
+		git -c user.name=a -c user.email=a@localhost commit-tree -m $branch "$(git mktree </dev/null)" | tee refs/heads/$branch; done`)
+	git.Dir = store
+	listed, err := git.Output()
+	if err != nil {
+		t.Fatal(err)
 	}
-	if got := learnt.list(); !slices.Equal(got, []string{"pond.test"}) {
-		t.Errorf("learnt %q", got)
+	tips := strings.Fields(string(listed))
+	writes := func(branch, trusted string) bool {
+		return Checkout{Objects: store + "/objects", Commit: tips[0], Trusted: trusted}.isTipOf(t.Context(), branch)
+	}
+	if main, release, unfetched := writes("main", tips[0]), writes("main", tips[1]), writes("trunk", tips[0]); !main || release || unfetched {
+		t.Errorf("set-up writes on the branch: %t, on another: %t, where the branch is unknown: %t", main, release, unfetched)
 	}
 }

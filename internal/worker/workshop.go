@@ -1,14 +1,15 @@
-// Package worker puts an untrusted worker together: a sandbox, a clone with no credential,
-// the proxies and the agent CLI. What comes back from it is data.
+// Package worker launches untrusted workers. A worker is an agent CLI in a sandbox, with a clone that has no credential,
+// and with proxies as its only way out. Nothing that comes back from one is trusted.
 package worker
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
@@ -19,7 +20,7 @@ import (
 	"github.com/org/autoducks-action/internal/sandbox"
 )
 
-// Options are what the step was given.
+// Options come from the step's inputs.
 type Options struct {
 	Sandbox   sandbox.Policy
 	AgentPath string // the pinned CLI is installed when empty
@@ -30,143 +31,138 @@ type Options struct {
 	OpenAIKey, OpenAIBaseURL string
 	// Env is the dispatcher's environment. A worker inherits only what inheritedVariables lists.
 	Env actions.Env
-	// Disposable says that the machine is the action's own container, so packages may be installed.
+	// Disposable says that this is the action's own container, so packages may be installed and /tmp may be used.
 	Disposable bool
 	Cache      Cache
 	Log        *actions.Log
 	Redactor   *redact.Redactor
 }
 
-// Workshop makes the workers of one command, which share its budget.
+// Cache says where the agent CLIs, the toolchains and the dependencies are kept between runs.
+type Cache struct {
+	Dir        string   // there is no cache when empty
+	Lasting    []string // the runner's folders, the workspace first
+	Repository string
+	Branch     string // the only branch whose set-up is saved
+}
+
+// Workshop makes the workers of one command, which share its budget and its set-up.
 type Workshop struct {
 	options Options
 	config  config.Config
 	budget  *proxy.Budget
 	blocked proxy.Blocked
+	cache   *project.Cache
+	engines *engines
 
-	preparing sync.Once
-	unusable  error
-	equipped  bool // A worker was asked for, and there is an account for it.
-	tools     *toolbox
+	preparing    sync.Once
+	prepareErr   error
+	used         bool // A worker was asked for, and the inputs allow one.
+	setup        *project.Setup
+	setupSandbox *workspace // nil when there was nothing to install
 
-	setup      setup
-	registries registries
-	spare      spare
-	trash      trash
+	spare spare
+	trash trash
 }
 
-// NewWorkshop does nothing until it is told what to expect, or the first worker is asked for.
+// NewWorkshop installs nothing yet.
 func NewWorkshop(options Options, cfg config.Config) *Workshop {
-	return &Workshop{options: options, config: cfg, tools: newToolbox(options), budget: proxy.NewBudget(cfg.Limits.USDPerRun)}
+	cache := &project.Cache{
+		Dir: options.Cache.Dir, Repository: options.Cache.Repository, RunnerFolders: options.Cache.Lasting, Log: options.Log,
+	}
+	setup := project.NewSetup(project.Options{
+		Config: cfg, Mirrors: options.mirrors(), Inherited: options.inherit(append(inheritedVariables(), "PATH")...),
+		Cache: cache, Log: options.Log, Redactor: options.Redactor,
+	})
+	return &Workshop{
+		options: options, config: cfg, budget: proxy.NewBudget(cfg.Limits.USDPerRun), cache: cache, engines: newEngines(options, cache),
+		setup: setup,
+	}
 }
 
-// Expect starts to install the engines that the command will use. Without it, that is Claude Code. Close ends what is unfinished.
-func (w *Workshop) Expect(engines ...string) { w.tools.expect(engines...) }
+// Expect starts to install the engines that the command will use. Call it before Open.
+func (f *Workshop) Expect(engines ...string) { f.engines.expect(engines) }
 
 // Open makes a sandbox with a clone in it. The first call installs what all of the command's workers need.
-func (w *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
-	w.preparing.Do(func() {
-		if w.unusable = w.tools.open(ctx); w.unusable == nil {
-			w.unusable = w.prepare(ctx, checkout)
+func (f *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
+	f.preparing.Do(func() {
+		if f.prepareErr = f.engines.checkInputs(ctx); f.prepareErr == nil {
+			f.prepareErr = f.setUp(ctx, checkout, forWorkers)
 		}
 	})
-	if w.unusable != nil {
-		return nil, errors.Join(context.Cause(ctx), w.unusable)
+	if f.prepareErr != nil {
+		return nil, errors.Join(context.Cause(ctx), f.prepareErr)
 	}
-	steps, err := w.stepsToRepeat(ctx, checkout)
+	steps, err := f.stepsToRepeat(ctx, checkout)
 	if err != nil {
 		return nil, err
 	}
-	ws, err := w.newClone(ctx, checkout, steps)
+	ws, err := f.newClone(ctx, checkout, steps)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.tools.wait(ctx); err != nil {
+	if err := f.engines.wait(ctx); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
-	if !checkout.ReadOnly && !checkout.Last { // What a developer makes is checked, and then reviewed.
-		w.spare.start(ctx, w, checkout)
+	if !checkout.ReadOnly && !checkout.Last { // A developer's work is checked and then reviewed, each in a new tree.
+		f.startSpare(ctx, checkout)
 	}
 	return ws, nil
 }
 
-// Fill installs what a command's workers would need, only for the cache to keep it. It takes no model key, and opens no worker.
-func (w *Workshop) Fill(ctx context.Context, engines []string, fetch func() (Checkout, error)) (changed bool, err error) {
-	if _, err := w.tools.cache.open(); err != nil {
+// Fill installs what a command's workers would need, only to save it in the cache. It needs no model key, and opens no worker.
+func (f *Workshop) Fill(ctx context.Context, engines []string, fetch func() (Checkout, error)) (changed bool, err error) {
+	if err := f.cache.Open(); err != nil {
 		return false, err
 	}
-	w.tools.stock(engines...)
+	f.engines.startAll(engines)
 	checkout, err := fetch()
-	if err == nil && project.Enabled(w.config) {
-		w.setup.onlyCached = true
-		err = w.prepare(ctx, checkout)
+	if err == nil && project.Enabled(f.config) {
+		err = f.setUp(ctx, checkout, forCache)
 	}
 	if err == nil {
-		err = w.tools.wait(ctx)
+		err = f.engines.wait(ctx)
 	}
-	for _, note := range w.setup.report.Notes {
-		w.options.Log.Warnf("%s", note)
+	for _, note := range f.setup.Report.Notes {
+		f.options.Log.Warnf("%s", note)
 	}
-	return w.tools.cache.changed.Load(), err
+	return f.cache.Changed(), err
 }
 
-func (w *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
-	policy := w.options.Sandbox
-	policy.Readable = []string{w.tools.folder, checkout.Objects, filepath.Join(checkout.Objects, "../lfs")}
-	policy.AddUsers = w.options.Disposable
-	box, err := sandbox.New(policy)
-	if err != nil {
-		return nil, err
-	}
-	ws := &workspace{Workshop: w, box: box, commit: checkout.Commit, refused: &w.blocked}
-	if ws.gitConfig, err = box.Give("gitconfig", []byte(gitConfig)); err != nil {
-		return nil, errors.Join(err, ws.Close())
-	}
-	return ws, nil
-}
-
-func (w *Workshop) prepare(ctx context.Context, checkout Checkout) error {
-	if err := w.options.installPackages(ctx, w.config.Worker.Packages); err != nil {
-		return err
-	}
-	w.equipped = true
-	return w.setup.run(ctx, w, checkout)
-}
-
-// Tally is what the workers used and met so far.
+// Tally is what the workers have spent and been refused so far, and what confined them.
 type Tally struct {
 	CostUSD      float64
 	BlockedHosts []string
 	Protections  []string // empty when no worker was asked for
 }
 
-// Tally sums up. Call it when no worker is being opened.
-func (w *Workshop) Tally() Tally {
-	tally := Tally{CostUSD: w.budget.Spent(), BlockedHosts: w.blocked.Hosts()}
-	if w.equipped {
-		tally.Protections = append(w.options.Sandbox.Protections(),
+// Tally must not be called while Open is running.
+func (f *Workshop) Tally() Tally {
+	tally := Tally{CostUSD: f.budget.Spent(), BlockedHosts: f.blocked.Hosts()}
+	if f.used {
+		tally.Protections = append(f.options.Sandbox.Protections(),
 			"no GitHub credential, and a throwaway model key",
-			fmt.Sprintf("a budget of $%.2f and %g minutes", w.config.Limits.USDPerRun, w.config.Limits.MinutesPerRun),
-			describe(w.config.Worker.AllowedHosts))
-		if hosts := w.openRegistries(); len(hosts) > 0 {
+			fmt.Sprintf("a budget of $%.2f and %g minutes", f.config.Limits.USDPerRun, f.config.Limits.MinutesPerRun),
+			describeEgress(f.config.Worker.AllowedHosts))
+		if hosts := f.openRegistries(); len(hosts) > 0 {
 			tally.Protections = append(tally.Protections, fmt.Sprintf("egress: also the %d hosts of worker.registries, by choice", len(hosts)))
 		}
 	}
 	return tally
 }
 
-func (w *Workshop) openRegistries() []string {
-	if !w.config.Worker.Registries {
+func (f *Workshop) openRegistries() []string {
+	if !f.config.Worker.Registries {
 		return nil
 	}
-	return w.registries.list()
+	return f.setup.Registries.List()
 }
 
-func (w *Workshop) allowedHosts() proxy.Hosts {
-	return slices.Concat(w.config.Worker.AllowedHosts, w.openRegistries())
+func (f *Workshop) allowedHosts() proxy.Hosts {
+	return slices.Concat(f.config.Worker.AllowedHosts, f.openRegistries())
 }
 
-func describe(allowed proxy.Hosts) string {
+func describeEgress(allowed proxy.Hosts) string {
 	switch {
 	case allowed.Open():
 		return "egress: open to every public host, by choice"
@@ -177,8 +173,36 @@ func describe(allowed proxy.Hosts) string {
 }
 
 // Close removes the installed CLI, toolchains and dependencies, and waits until the workers' files are gone.
-// On a Disposable machine it leaves to the container's engine the sandboxes that are not deleted yet.
-func (w *Workshop) Close() error {
-	w.spare.close()
-	return errors.Join(w.setup.close(), w.tools.close(), w.trash.close(w.options.Disposable))
+// In the action's own image it does not wait, since the whole container is about to be deleted.
+func (f *Workshop) Close() error {
+	f.discardSpare()
+	if f.setupSandbox != nil {
+		_ = f.setupSandbox.Close() // The trash reports a failure.
+	}
+	return errors.Join(f.engines.close(), f.cache.Close(), f.trash.close(f.options.Disposable))
+}
+
+// maxDeletions bounds the disk space that finished workers hold. It is high enough that a usual command never waits:
+// that has the set-up, a developer, the checks and a reviewer.
+const maxDeletions = 4
+
+// trash deletes in the background, since deleting a large tree can take longer than writing it.
+// A box keeps its uid, and stays closed to every other, until its last file is gone.
+type trash struct {
+	limiting  sync.Once
+	deletions errgroup.Group
+}
+
+// add waits only while maxDeletions are under way.
+func (t *trash) add(remove func() error) {
+	t.limiting.Do(func() { t.deletions.SetLimit(maxDeletions) })
+	t.deletions.Go(remove)
+}
+
+// close waits for every deletion, except in a container that is about to be deleted whole.
+func (t *trash) close(disposable bool) error {
+	if disposable {
+		return nil
+	}
+	return t.deletions.Wait()
 }

@@ -3,7 +3,6 @@ package worker
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,24 +10,22 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/netutil"
 
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/project"
 	"github.com/org/autoducks-action/internal/proxy"
 	"github.com/org/autoducks-action/internal/sandbox"
 )
 
 const maxConnections = 128 // to each proxy, from one worker
 
-// ErrOverBudget ends a command's work when its money is spent.
-var ErrOverBudget = errors.New("the budget (limits.usd_per_run) is spent")
-
-// workspace is a clone in a sandbox.
+// workspace is a clone in a sandbox. It is an engine.Workspace for a worker, and a project.Sandbox for set-up.
 type workspace struct {
 	*Workshop
 	box       *sandbox.Box
@@ -36,11 +33,27 @@ type workspace struct {
 	gitConfig string
 	refused   *proxy.Blocked
 	notes     []string // what went wrong in setting up this clone alone
-	learning  bool     // The hosts that are asked for now are registries.
 }
 
+func (f *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
+	policy := f.options.Sandbox
+	policy.Readable = []string{f.engines.folder, checkout.Objects, filepath.Join(checkout.Objects, "../lfs")}
+	policy.AddUsers = f.options.Disposable
+	box, err := sandbox.New(policy)
+	if err != nil {
+		return nil, err
+	}
+	ws := &workspace{Workshop: f, box: box, commit: checkout.Commit, refused: &f.blocked}
+	if ws.gitConfig, err = box.Give("gitconfig", []byte(gitConfig)); err != nil {
+		return nil, errors.Join(err, ws.Close())
+	}
+	return ws, nil
+}
+
+func (ws *workspace) Box() *sandbox.Box { return ws.box }
+
 func (ws *workspace) Setup() engine.Setup {
-	report := ws.setup.report
+	report := ws.setup.Report
 	report.Notes, report.Stale = slices.Concat(report.Notes, ws.notes), len(ws.notes) > 0
 	if hosts := ws.openRegistries(); len(hosts) > 0 {
 		report.Tools = append(slices.Clone(report.Tools), "open for new dependencies: "+strings.Join(hosts, ", "))
@@ -48,119 +61,84 @@ func (ws *workspace) Setup() engine.Setup {
 	return report
 }
 
-// Close does not wait for the files to be deleted. Workshop.Close tells if that failed.
+// Close does not wait for the files to be deleted. A failure to delete them is reported at the command's end.
 func (ws *workspace) Close() error {
 	ws.trash.add(ws.box.Close)
 	return nil
 }
 
-func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {
-	if ws.budget.Exhausted() {
-		return engine.Answer{}, ErrOverBudget
-	}
-	name := cmp.Or(job.Engine, command.Claude)
-	account, err := ws.tools.take(ctx, name)
-	if err != nil {
-		return engine.Answer{}, err
-	}
-	witness := cmp.Or[engine.Witness](job.Witness, engine.Nobody{})
-	ws.refused = ws.blocked.Part()
-	throwawayKey := "autoducks-" + rand.Text()
-	if account.model.Responses { // Claude Code calls other models of its own accord, and Codex does not.
-		account.model.Only = job.Model
-	}
-	model := ws.metered(account.model, witness).Handler(throwawayKey)
-	turns := &turnCounter{limit: job.MaxTurns, model: model}
-	if account.countsNoTurns {
-		model = turns
-	}
-	modelURL, closeModel, err := ws.serve(ctx, model)
-	if err != nil {
-		return engine.Answer{}, err
-	}
-	start, err := account.engine.Command(job, engine.Launch{
-		Program: ws.tools.program(name), FilesDir: ws.box.Files(), ModelURL: modelURL, ThrowawayKey: throwawayKey, TempDir: ws.box.Temp(),
-	})
-	if err := errors.Join(err, ws.give(job.Files), ws.give(start.Files)); err != nil {
-		closeModel()
-		return engine.Answer{}, err
-	}
-	stream, complaints := account.engine.NewStream(ws.options.progress(job.Name), witness), tail{}
-	exitCode, runErr := ws.run(ctx, ws.allowedHosts(), sandbox.Command{
-		Args: start.Args, Env: start.Env, Stdin: []byte(start.Stdin), Stdout: stream, Stderr: &complaints,
-	})
-	closeModel()
-	witness.Refused(ws.refused.Hosts())
-	answer, err := stream.Answer()
-	if account.countsNoTurns {
-		answer, err = turns.amend(answer, err)
-	}
-	switch {
-	case runErr != nil:
-		return answer, runErr
-	case err != nil && ws.budget.Exhausted():
-		return answer, ErrOverBudget
-	case errors.Is(err, engine.ErrNoAnswer) && exitCode != 0:
-		return answer, fmt.Errorf("%w (exit code %d) %s", err, exitCode, complaints.text(ws.options.Redactor))
-	}
-	return answer, err
+// network is what a command may reach through its egress proxy. The zero value is no host.
+type network struct {
+	hosts      proxy.Hosts
+	registries *project.Registries // if it is set, records the hosts that are asked for
 }
 
-func (ws *workspace) give(files map[string]string) error {
-	for name, content := range files {
-		if _, err := ws.box.Give(name, []byte(content)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// metered puts every vendor's models behind the same budget and the same rule on fetching.
-func (ws *workspace) metered(model proxy.Model, witness engine.Witness) proxy.Model {
-	model.Budget, model.Prices, model.Metered = ws.budget, ws.config.Limits.Prices, witness.Spent
-	model.AllowFetching, model.Redactor = proxy.Hosts(ws.config.Worker.AllowedHosts).Open(), ws.options.Redactor
-	return model
-}
-
-func (ws *workspace) Patch(ctx context.Context) ([]byte, error) { return takePatch(ctx, ws) }
-
+// Shell gives the script the hosts that a worker may reach.
 func (ws *workspace) Shell(ctx context.Context, script string) (string, bool, error) {
-	return ws.shell(ctx, ws.allowedHosts(), script)
+	return ws.bash(ctx, network{hosts: ws.allowedHosts()}, sandbox.Command{}, script, nil)
 }
 
-func (ws *workspace) shell(ctx context.Context, hosts proxy.Hosts, script string, args ...string) (string, bool, error) {
+// Online is only for set-up. It opens every public host, and the private ones that a maintainer named.
+func (ws *workspace) Online(ctx context.Context, registries *project.Registries, script string, args ...string) (string, bool, error) {
+	hosts := proxy.AnyHost()
+	for _, private := range ws.config.Worker.PrivateHosts {
+		name, _, _ := strings.Cut(private, ":")
+		hosts = append(hosts, name)
+	}
+	return ws.bash(ctx, network{hosts, registries}, sandbox.Command{}, script, args)
+}
+
+func (ws *workspace) Offline(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (string, bool, error) {
+	return ws.bash(ctx, network{}, sandbox.Command{Stdin: stdin, Stdout: stdout}, script, args)
+}
+
+// bash returns the end of the script's standard error, and of its standard output unless the command takes that.
+func (ws *workspace) bash(ctx context.Context, reach network, command sandbox.Command, script string, args []string) (string, bool, error) {
 	var output tail
-	// One pipe for both streams keeps their lines in order.
-	argv := append([]string{"bash", "-e", "-o", "pipefail", "-c", "exec 2>&1; " + script, "bash"}, args...)
-	exitCode, err := ws.run(ctx, hosts, sandbox.Command{Args: argv, Stdout: &output})
+	if command.Stdout == nil {
+		command.Stdout, script = &output, "exec 2>&1; "+script // One pipe for both streams keeps their lines in order.
+	} else {
+		command.Stderr = &output
+	}
+	command.Args = append([]string{"bash", "-e", "-o", "pipefail", "-c", script, "bash"}, args...)
+	exitCode, err := ws.run(ctx, reach, command)
 	return output.text(ws.options.Redactor), exitCode == 0 && err == nil, err
 }
 
-// run gives the command the worker's environment and an egress proxy that lasts as long as it does.
-func (ws *workspace) run(ctx context.Context, hosts proxy.Hosts, command sandbox.Command) (int, error) {
-	var egress http.Handler = ws.egress(hosts, ws.refused)
-	if ws.learning {
-		egress = ws.registries.learnFrom(egress)
-	}
-	egressURL, closeEgress, err := ws.serve(ctx, egress)
+// run gives the command the worker's environment, and an egress proxy that ends with it.
+func (ws *workspace) run(ctx context.Context, reach network, command sandbox.Command) (int, error) {
+	egressURL, closeEgress, err := ws.serve(ctx, ws.egress(reach))
 	if err != nil {
 		return 0, err
 	}
 	defer closeEgress()
-	command.Env = append(ws.workerEnv(ws.box, ws.gitConfig, egressURL), command.Env...)
-	if len(hosts) > 0 { // Node.js 22 then warns at every start, which fails tests that read standard error.
+	command.Env = append(ws.env(egressURL), command.Env...)
+	if len(reach.hosts) > 0 { // With this, Node.js 22 warns at every start, which fails tests that read standard error.
 		command.Env = append(command.Env, "NODE_USE_ENV_PROXY=1")
 	}
-	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // Of two values it keeps the last, where programs differ.
-	// A set-up in a worker's own clone has the whole network while other workers run, so it must not meet their files.
-	command.OpenTmp = ws.options.Disposable && (!ws.learning || ws == ws.setup.ws)
-	if ws.setup.shared != "" {
-		command.Readable = []string{ws.setup.shared}
+	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // This drops repeated names, which programs resolve in different ways.
+	// A checks.setup in a worker's own clone has the whole network while other workers run, so it must not read their files in /tmp.
+	setsUpBesideWorkers := reach.registries != nil && ws != ws.setupSandbox
+	command.OpenTmp = ws.options.Disposable && !setsUpBesideWorkers
+	if ws.setup.Shared != "" {
+		command.Readable = []string{ws.setup.Shared}
 	}
 	return ws.box.Run(ctx, command)
 }
 
-// serve answers this worker alone. stop returns when every request has ended, and so has been metered.
+// egress goes through the runner's own proxy if there is one. It admits a host of worker.private_hosts only if reach names it too.
+func (ws *workspace) egress(reach network) http.Handler {
+	egress := proxy.NewEgress(reach.hosts, ws.refused)
+	egress.Private, egress.RunnerEnv = ws.config.Worker.PrivateHosts, NetworkEnv(ws.options.Env)
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if reach.registries != nil {
+			reach.registries.Add(strings.ToLower(request.URL.Hostname()))
+		}
+		egress.ServeHTTP(w, request)
+	})
+}
+
+// serve opens a port that only this worker can reach. stop returns when every request has ended, and so has been metered.
 func (ws *workspace) serve(ctx context.Context, handler http.Handler) (address string, stop func(), err error) {
 	listener, err := ws.box.Listen(ctx)
 	if err != nil {
@@ -174,9 +152,43 @@ func (ws *workspace) serve(ctx context.Context, handler http.Handler) (address s
 	go server.Serve(netutil.LimitListener(listener, maxConnections)) //nolint:errcheck // It ends with stop.
 	return "http://" + listener.Addr().String(), func() {
 		endRequests()
-		patience, giveUp := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer giveUp()
-		_ = server.Shutdown(patience)
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace)
 		_ = server.Close()
 	}, nil
+}
+
+const (
+	maxPatchBytes = 16 << 20
+	diffScript    = `git diff-index --cached --patch --binary --full-index --find-renames "$@"`
+)
+
+var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB; is a build folder missing from .gitignore?", maxPatchBytes>>20)
+
+// Patch runs git under the worker's uid and with the clone's config, so the worker can forge the result.
+// The limit is on new content: a patch that is too long is taken again, without the text of the files that it deletes.
+func (ws *workspace) Patch(ctx context.Context) ([]byte, error) {
+	patch, err := ws.readPatch(ctx, "{\n"+engine.StageScript+"\n} >&2\n"+diffScript, ws.commit)
+	if errors.Is(err, errPatchTooLarge) {
+		return ws.readPatch(ctx, diffScript, "--irreversible-delete", ws.commit)
+	}
+	return patch, err
+}
+
+func (ws *workspace) readPatch(ctx context.Context, script string, args ...string) ([]byte, error) {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}
+	var stderr tail
+	exitCode, err := ws.run(ctx, network{}, sandbox.Command{
+		Args: append([]string{"bash", "-e", "-c", script, "bash"}, args...), Stdout: &patch, Stderr: &stderr,
+	})
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	if exitCode != 0 {
+		return nil, errors.New("the worker left its clone unreadable:\n" + stderr.text(ws.options.Redactor))
+	}
+	return patch.kept, nil
 }

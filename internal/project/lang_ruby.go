@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
-// A Gemfile is a program, so these find only the usual ways to say it.
+// A Gemfile is a program, and so is a Rakefile, so these find only the usual spellings.
 var (
 	gemfileRuby = lazy.Regexp(`(?m)^\s*ruby[ (]+((?:["'][^"'#\n]+["'][, ]*)+)`)
 	rakeTest    = lazy.Regexp(`TestTask|task\(? *:?test\b`)

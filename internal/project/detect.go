@@ -1,4 +1,5 @@
-// Package project tells from a repository's files which tools it needs, how its dependencies are installed, and how it is tested.
+// Package project finds out from a repository's files which toolchains it needs, how its dependencies are installed and how it is
+// tested (Detect). It then installs them in a sandbox (Setup), and keeps them between runs (Cache).
 package project
 
 import (
@@ -32,6 +33,14 @@ type Tool struct {
 
 // Step is a bash command, to run in the folder Dir of the clone. The root is ".".
 type Step struct{ Name, Dir, Run string }
+
+// fromRoot turns the step into a command for the clone's root.
+func (s Step) fromRoot() config.Check {
+	if s.Dir == "." {
+		return config.Check{Name: s.Name, Run: s.Run}
+	}
+	return config.Check{Name: s.Name, Run: "cd" + quoted("./"+s.Dir) + "; " + s.Run}
+}
 
 // Enabled reports whether detection applies. A config that has its own set-up must ask for it.
 func Enabled(settings config.Config) bool {
@@ -72,7 +81,7 @@ func Detect(paths []string, read func(path string) ([]byte, error), versions map
 	for _, file := range paths {
 		repo.names[path.Dir(file)] = append(repo.names[path.Dir(file)], path.Base(file))
 	}
-	dirs := slices.DeleteFunc(slices.Collect(maps.Keys(repo.names)), func(dir string) bool { return depth(dir) > maxDepth || isAside(dir) })
+	dirs := slices.DeleteFunc(slices.Collect(maps.Keys(repo.names)), func(dir string) bool { return depth(dir) > maxDepth || isIgnored(dir) })
 	slices.SortFunc(dirs, func(a, b string) int { return cmp.Or(depth(a)-depth(b), strings.Compare(a, b)) })
 	repo.planProjects(dirs)
 	root := folder{repo, "."}
@@ -122,8 +131,8 @@ func IsVendored(dir string) bool {
 	return hasPart(dir, "node_modules vendor vendored third_party third-party 3rdparty testdata fixture fixtures __fixtures__")
 }
 
-// isAside reports a folder whose manifests are not those of the product.
-func isAside(dir string) bool {
+// isIgnored reports a folder whose manifests belong to examples, tests or other people's code.
+func isIgnored(dir string) bool {
 	hidden := dir != "." && (strings.Contains("/"+dir, "/.") || strings.Contains("/"+dir, "/_"))
 	return hidden || IsVendored(dir) || hasPart(dir, "example examples sample samples demo demos template templates playground "+
 		"test tests spec e2e bench benches benchmark benchmarks fuzz doc docs external deps dist android ios")

@@ -1,7 +1,8 @@
-package worker
+package project
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"os"
 	"os/exec"
@@ -10,26 +11,17 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/project"
 )
 
-const (
-	// No settings file is read: the repository's could name another channel.
-	micromambaScript = `cd "$TMPDIR"
-"$1" create --yes --no-rc --root-prefix "$TMPDIR/mamba" --override-channels --channel conda-forge --prefix "${@:2}"`
+//go:embed conda.sh
+var condaScript string
 
-	// conda-forge's Go and Ruby ask for a C compiler by conda's name for it, and the system's does as well.
-	compilerScript = `for program in cc gcc c++ g++ ar; do
-  alias=$1/$(uname -m)-conda-linux-gnu-$program
-  if [ ! -e "$alias" ] && real=$(command -v "$program"); then mkdir -p "$1"; ln -s "$real" "$alias"; fi
-done`
+// unsolvable is in micromamba's output when a version does not exist, and not when the channel is down.
+const unsolvable = "Could not solve for environment specs"
 
-	// unsolvable is how micromamba tells a version that is missing from a channel that is down.
-	unsolvable = "Could not solve for environment specs"
-)
-
-// installToolchains takes the best spec of each tool. Only if those cannot all be had does it try them one by one.
-func (s *setup) installToolchains(ctx context.Context, tools []project.Tool) error {
+// installToolchains asks for the best spec of every tool at once. Only if that has no solution does it try the specs one by one.
+func (s *Setup) installToolchains(ctx context.Context, programs string) error {
+	tools := s.plan.Tools
 	if len(tools) == 0 {
 		return nil
 	}
@@ -37,12 +29,12 @@ func (s *setup) installToolchains(ctx context.Context, tools []project.Tool) err
 	if err != nil {
 		return errors.New("micromamba is not on the PATH, so only the machine's own tools are there")
 	}
-	micromamba, prefix := s.ws.tools.program("micromamba"), s.prefix()
-	if err := engine.Adopt(found, micromamba); err != nil { // Its own folder may be closed to the sandbox.
+	micromamba, prefix := filepath.Join(programs, "micromamba"), s.prefix()
+	if err := engine.CopyProgram(found, micromamba); err != nil { // Its own folder may be closed to the sandbox.
 		return err
 	}
 	create := func(args ...string) (solved bool, err error) {
-		output, err := s.try(ctx, micromambaScript, append([]string{micromamba, prefix}, args...)...)
+		output, err := s.runOnline(ctx, nil, condaScript, append([]string{"create", micromamba, prefix}, args...)...)
 		if strings.Contains(output, unsolvable) {
 			return false, nil
 		}
@@ -62,16 +54,16 @@ func (s *setup) installToolchains(ctx context.Context, tools []project.Tool) err
 	if !solved {
 		return err
 	}
-	s.activate(prefix)
+	s.activate()
 	s.reportVersions(prefix, tools, specs)
-	_, err = s.try(ctx, compilerScript, s.bin)
+	_, err = s.runOnline(ctx, nil, condaScript, "link_compilers", s.Bin)
 	return err
 }
 
-func (s *setup) prefix() string { return filepath.Join(s.shared, "tools") }
+func (s *Setup) prefix() string { return filepath.Join(s.Shared, "tools") }
 
-// nearest keeps the tools that can be had together, each with its first spec that fits.
-func (s *setup) nearest(tools []project.Tool, create func(...string) (bool, error)) (kept []project.Tool, specs []string, err error) {
+// nearest keeps the tools that can be installed together, each with its first spec that fits.
+func (s *Setup) nearest(tools []Tool, create func(...string) (bool, error)) (kept []Tool, specs []string, err error) {
 next:
 	for _, tool := range tools {
 		for _, spec := range tool.Specs {
@@ -90,20 +82,21 @@ next:
 	return kept, specs, nil
 }
 
-// activate sets what conda's own scripts would, for the tools that could otherwise follow the machine's variables.
-func (s *setup) activate(prefix string) {
-	s.bin = filepath.Join(prefix, "bin")
+// activate sets the variables that conda's activation scripts would. Otherwise Go and Java could follow the machine's values.
+func (s *Setup) activate() {
+	prefix := s.prefix()
+	s.Bin = filepath.Join(prefix, "bin")
 	for name, folder := range map[string]string{"GOROOT": "go", "JAVA_HOME": "lib/jvm"} {
 		if _, err := os.Stat(filepath.Join(prefix, folder)); err == nil {
-			s.env = append(s.env, name+"="+filepath.Join(prefix, folder))
+			s.Env = append(s.Env, name+"="+filepath.Join(prefix, folder))
 		}
 	}
 }
 
-func (s *setup) reportVersions(prefix string, tools []project.Tool, specs []string) {
+func (s *Setup) reportVersions(prefix string, tools []Tool, specs []string) {
 	for i, tool := range tools {
 		version := installedVersion(prefix, specs[i])
-		s.report.Tools = append(s.report.Tools, strings.TrimSpace(tool.Name+" "+version))
+		s.Report.Tools = append(s.Report.Tools, strings.TrimSpace(tool.Name+" "+version))
 		if specs[i] != tool.Specs[0] && tool.Wanted != "" {
 			s.notef("%s %s could not be had from conda-forge, so %s is used.", tool.Name, tool.Wanted, version)
 		}

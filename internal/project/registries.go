@@ -1,13 +1,13 @@
-package worker
+package project
 
 import (
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/redact"
 )
 
 const maxRegistries = 50
@@ -15,20 +15,14 @@ const maxRegistries = 50
 // plainHost keeps out what an allowlist would read as a pattern.
 var plainHost = lazy.Regexp(`^[a-z0-9][a-z0-9.-]{0,252}$`)
 
-// registries are the hosts that set-up asked the egress proxy for.
-type registries struct {
+// Registries are the hosts that set-up asked for while it installed dependencies.
+type Registries struct {
 	lock  sync.Mutex
 	hosts []string
 }
 
-func (r *registries) learnFrom(egress http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		r.note(strings.ToLower(request.URL.Hostname()))
-		egress.ServeHTTP(w, request)
-	})
-}
-
-func (r *registries) note(host string) {
+// Add records a host, up to a limit.
+func (r *Registries) Add(host string) {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	if plainHost().MatchString(host) && !slices.Contains(r.hosts, host) && len(r.hosts) < maxRegistries {
@@ -36,10 +30,22 @@ func (r *registries) note(host string) {
 	}
 }
 
-func (r *registries) list() []string {
+// List returns the hosts in order.
+func (r *Registries) List() []string {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	return slices.Sorted(slices.Values(r.hosts))
+}
+
+// Mirrors returns the step's settings for mirrors without their credentials. It leaves out one that still holds a secret.
+func Mirrors(env actions.Env, redactor *redact.Redactor) (mirrors []string) {
+	for _, pair := range env.Only(mirrorVariables()...) {
+		name, value, _ := strings.Cut(pair, "=")
+		if pair = name + "=" + withoutCredentials(value); redactor.String(pair) == pair {
+			mirrors = append(mirrors, strings.Replace(pair, "CONDA_CHANNEL_ALIAS=", "MAMBA_CHANNEL_ALIAS=", 1)) // micromamba reads only its own.
+		}
+	}
+	return mirrors
 }
 
 // mirrorVariables say where package managers fetch from.
@@ -57,19 +63,11 @@ func mirrorVariables() []string {
 // Queries, and conda's /t/TOKEN, hold credentials too.
 var urlToken = lazy.Regexp(`\?[^\s,|]*|/t/[^/\s,|]+`)
 
-// withoutCredentials takes a list of URLs. A password may hold any character, so all up to each URL's last @ goes.
+// withoutCredentials takes a list of URLs. A password may hold any character, so it drops everything up to each URL's last @.
 func withoutCredentials(setting string) string {
 	parts := strings.Split(setting, "://")
 	for i, part := range parts {
 		parts[i] = part[strings.LastIndex(part, "@")+1:]
 	}
 	return urlToken().ReplaceAllString(strings.Join(parts, "://"), "")
-}
-
-// javaOptions stand in for the variables that Java ignores.
-func javaOptions(home, temp, egressURL string) string {
-	egress, _ := url.Parse(egressURL)
-	return strings.NewReplacer("HOST", egress.Hostname(), "PORT", egress.Port()).Replace(
-		"-Dhttp.proxyHost=HOST -Dhttp.proxyPort=PORT -Dhttps.proxyHost=HOST -Dhttps.proxyPort=PORT") +
-		" -Daether.connector.http.useSystemProperties=true -Duser.home=" + home + " -Djava.io.tmpdir=" + temp
 }

@@ -40,12 +40,12 @@ func planMaven(f folder) {
 	f.test("mvn test", test)
 }
 
-// asLatin1 does for any declared encoding, as the values that are read are ASCII. The real tables would add 0.7 MB to the binary.
+// asLatin1 stands in for every declared encoding, since the values that matter are ASCII. The real tables would add 0.7 MB to the binary.
 func asLatin1(_ string, text io.Reader) (io.Reader, error) {
 	return charmap.ISO8859_1.NewDecoder().Reader(text), nil
 }
 
-// atLeastJava passes over a value that refers to another property.
+// atLeastJava skips a value that refers to another property.
 func atLeastJava(values ...string) string {
 	for _, value := range values {
 		if found := javaVersion().FindStringSubmatch(strings.TrimSpace(value)); found != nil {
@@ -57,12 +57,12 @@ func atLeastJava(values ...string) string {
 
 var (
 	gradleFiles = []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"}
-	// A build script is a program, so these find only the usual ways to say it.
+	// A build script is a program, so these find only the usual ways to name a version.
 	gradleToolchain = lazy.Regexp(`(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)`)
 	gradleSource    = lazy.Regexp(`sourceCompatibility\s*=?\s*(?:JavaVersion\.VERSION_|['"])?(?:1[._])?(\d+)`)
 )
 
-// planGradle gives the JDK alone: Gradle opens a UDP socket as it starts.
+// planGradle installs only the JDK, since Gradle opens a UDP socket as it starts and the sandbox refuses that.
 func planGradle(f folder) {
 	if f.has("pom.xml") || slices.ContainsFunc(f.above(), func(parent folder) bool { return parent.matching(gradleFiles...) != nil }) {
 		return

@@ -67,7 +67,7 @@ func wantGo(f folder, language *modfile.Go, toolchain *modfile.Toolchain) {
 	if language == nil {
 		return
 	}
-	// Before 1.21 the line bound nothing, and projects are built with a later Go than it says.
+	// Before 1.21 the go line was only advisory, and such projects are usually built with a later Go.
 	if wanted, _ := parseRequirement(language.Version); wanted.pin.before(version{1, 21}) {
 		f.want("go", ">="+language.Version)
 	} else {

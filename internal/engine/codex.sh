@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+#!/usr/bin/env bash
 # Runs as the worker: bash -ec SCRIPT CONFIG CODEX ARGUMENT...
 # Codex must be able to write to its home. Each launch gets a new one, so it finds nothing there but our config.
 unset "${!CODEX_@}"

@@ -1,4 +1,4 @@
-package worker
+package project
 
 import (
 	"errors"
@@ -22,11 +22,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T) (folder *CacheFolder, path string) {
+func open(t *testing.T) (folder *cacheFolder, path string) {
 	workspace := t.TempDir()
-	folder, err := OpenCache("kept", "pond", []string{workspace})
+	folder, err := openCacheFolder("kept", "pond", []string{workspace})
 	must(t, err)
-	t.Cleanup(func() { folder.Close() })
+	t.Cleanup(func() { folder.root.Close() })
 	return folder, filepath.Join(workspace, "kept/pond")
 }
 
@@ -37,17 +37,17 @@ func saying(text string) func(io.Writer) error {
 	}
 }
 
-func read(folder *CacheFolder) (label, content string, err error) {
-	entry, err := folder.ReadEntry("entry", &label)
+func read(folder *cacheFolder) (label, content string, err error) {
+	entry, err := folder.readEntry("entry", &label)
 	if err != nil {
 		return "", "", err
 	}
 	defer entry.Close()
-	checked, err := entry.Content()
+	checked, err := entry.content()
 	if err != nil {
 		return "", "", err
 	}
-	text, _ := io.ReadAll(checked) // Content must have found any fault.
+	text, _ := io.ReadAll(checked) // entry.content must have found any fault.
 	return label, string(text), nil
 }
 
@@ -55,9 +55,9 @@ func TestAllOfItIsTheRunnersAndClosedToOthers(t *testing.T) {
 	testbed.Root(t)
 	temp := t.TempDir()
 	must(t, os.Chown(temp, 1001, 1002))
-	folder, err := OpenCache(temp+"/a/b/", "pond", []string{t.TempDir(), temp})
+	folder, err := openCacheFolder(temp+"/a/b/", "pond", []string{t.TempDir(), temp})
 	must(t, err)
-	must(t, errors.Join(folder.Write("file", saying("quack")), folder.Close()))
+	must(t, errors.Join(folder.write("file", saying("quack")), folder.root.Close()))
 	seen := 0
 	must(t, filepath.Walk(temp+"/a", func(path string, info fs.FileInfo, err error) error {
 		if owner := info.Sys().(*syscall.Stat_t); owner.Uid != 1001 || owner.Gid != 1002 || info.Mode().Perm()&0o677 != 0o600 {
@@ -79,7 +79,7 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 		"link": "escapes", "committed": "did not make it", "~/.cache": "home", outside + "/absent": "no such folder",
 		"../" + filepath.Base(outside): "not in the workspace",
 	} {
-		if _, err := OpenCache(path, "pond", []string{workspace}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := openCacheFolder(path, "pond", []string{workspace}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}
@@ -91,10 +91,10 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 	must(t, errors.Join(os.WriteFile(path+"/committed", nil, 0o600), os.Chmod(path+"/committed", 0o644), syscall.Mkfifo(path+"/pipe", 0o600),
 		os.WriteFile(outside+"/secret", []byte("secret"), 0o600), os.Symlink(outside+"/secret", path+"/link")))
 	for _, name := range []string{"committed", "pipe", "link"} {
-		if _, err := folder.Read(name); err == nil {
+		if _, err := folder.read(name); err == nil {
 			t.Errorf("%s was read", name)
 		}
-		must(t, folder.Write(name, saying("quack")))
+		must(t, folder.write(name, saying("quack")))
 	}
 	if secret, _ := os.ReadFile(outside + "/secret"); string(secret) != "secret" {
 		t.Error("a write followed the link")
@@ -104,16 +104,16 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 func TestWhatAnotherUserPutThereIsNoCache(t *testing.T) {
 	testbed.Root(t)
 	folder, path := open(t)
-	must(t, errors.Join(folder.Write("file", saying("quack")), os.Chown(path+"/file", 1001, 1001), os.Chown(path, 1001, 1001)))
-	_, unread := folder.Read("file")
-	if _, unopened := OpenCache(filepath.Dir(path), "pond", nil); !errors.Is(unread, errNotOurs) || !errors.Is(unopened, errNotOurs) {
+	must(t, errors.Join(folder.write("file", saying("quack")), os.Chown(path+"/file", 1001, 1001), os.Chown(path, 1001, 1001)))
+	_, unread := folder.read("file")
+	if _, unopened := openCacheFolder(filepath.Dir(path), "pond", nil); !errors.Is(unread, errNotOurs) || !errors.Is(unopened, errNotOurs) {
 		t.Errorf("the file: %v; the folder: %v", unread, unopened)
 	}
 }
 
 func TestNoDamageToAnEntryGoesUnseen(t *testing.T) {
 	folder, path := open(t)
-	must(t, folder.WriteEntry("entry", "label", saying("content")))
+	must(t, folder.writeEntry("entry", "label", saying("content")))
 	whole, err := os.ReadFile(path + "/entry")
 	must(t, err)
 	for at := range whole {
@@ -129,14 +129,14 @@ func TestNoDamageToAnEntryGoesUnseen(t *testing.T) {
 }
 
 func TestAWriteThatFailsLeavesTheOldFileAndNothingElse(t *testing.T) {
-	defer func(usual int64) { maxBytes = usual }(maxBytes)
-	maxBytes = 1000
+	defer func(usual int64) { maxFileBytes = usual }(maxFileBytes)
+	maxFileBytes = 1000
 	folder, path := open(t)
-	must(t, folder.WriteEntry("entry", "old", saying("old")))
-	longAgo := time.Now().Add(-2 * abandoned)
+	must(t, folder.writeEntry("entry", "old", saying("old")))
+	longAgo := time.Now().Add(-2 * abandonedAfter)
 	must(t, errors.Join(os.WriteFile(path+"/killed.part", nil, 0o600), os.Chtimes(path+"/killed.part", longAgo, longAgo)))
 	for _, fill := range []func(io.Writer) error{saying(strings.Repeat("x", 1000)), func(io.Writer) error { return syscall.ENOSPC }} {
-		failure := folder.WriteEntry("entry", "new", fill)
+		failure := folder.writeEntry("entry", "new", fill)
 		files, _ := os.ReadDir(path)
 		if label, _, err := read(folder); failure == nil || label != "old" || len(files) != 1 {
 			t.Errorf("after %v: %q (%v) among %v", failure, label, err, files)
@@ -150,7 +150,7 @@ func TestRunsAtOnceSeeOnlyWholeEntries(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		runs.Go(func() {
 			for range 10 {
-				unwritten := folder.WriteEntry("entry", name, saying(strings.Repeat(name, 2*bufferBytes)))
+				unwritten := folder.writeEntry("entry", name, saying(strings.Repeat(name, 2*bufferBytes)))
 				if label, content, err := read(folder); unwritten != nil || err != nil || content != strings.Repeat(label, 2*bufferBytes) {
 					t.Errorf("%q has %d bytes: %v, %v", label, len(content), unwritten, err)
 				}

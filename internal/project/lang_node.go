@@ -28,7 +28,7 @@ func (p packageJSON) hasTest() bool {
 	return strings.TrimSpace(script) != "" && !strings.Contains(script, "no test specified")
 }
 
-// packageManager is how one of them installs with a lockfile and without.
+// packageManager has the commands that install with a lockfile (frozen) and without one (unlocked).
 type packageManager struct {
 	name, version    string
 	locked           bool
@@ -95,7 +95,7 @@ func pnpmFor(f folder, manifest packageJSON) string {
 	return cmp.Or(field(manifest.Engines, "pnpm"), "10")
 }
 
-// installFromNPM gets pnpm or Yarn from their makers. conda-forge has few of their versions, each tied to one Node.js.
+// installFromNPM installs pnpm or Yarn from npm's registry. conda-forge has few of their versions, each tied to one Node.js.
 func installFromNPM(name string, wanted requirement) string {
 	if name == "yarn" && !wanted.spans[0].low.before(version{2}) {
 		name = "@yarnpkg/cli-dist"

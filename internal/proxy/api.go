@@ -14,10 +14,11 @@ const (
 	responsesPath   = "/responses" // OpenAI's base URLs end in /v1.
 )
 
-// A dialect is all that differs between two vendors' APIs.
-type dialect struct {
-	name  string
-	paths []string
+// API holds all that differs between the vendors' APIs.
+type API struct {
+	name           string
+	paths          []string
+	takesBetaQuery bool // "?beta=true" is passed on.
 	// The headers that are passed on, by the start of their names.
 	requestHeaders, replyHeaders []string
 
@@ -26,14 +27,15 @@ type dialect struct {
 	inspect func(body []byte) (request, error)
 	// readWhole and readEvent tell the meter of a plain reply, and of one event of a stream.
 	readWhole, readEvent func(m *meter, data []byte)
-	// dearestInput is the most that so many tokens of input can be counted as.
+	// dearestInput counts that many input tokens at the highest rate that could apply.
 	dearestInput func(used *usage, tokens int)
 	cost         func(m *meter, used usage, model string) float64
 }
 
-func messagesAPI() dialect {
-	return dialect{
-		name: "Messages API", paths: []string{messagesPath, countTokensPath},
+// MessagesAPI is Anthropic's API, which Claude Code calls.
+func MessagesAPI() API {
+	return API{
+		name: "Messages API", paths: []string{messagesPath, countTokensPath}, takesBetaQuery: true,
 		requestHeaders: []string{"Anthropic-Version", "Anthropic-Beta", "User-Agent", "X-App", "X-Stainless-", "X-Claude-Code-"},
 		replyHeaders:   []string{"Content-Type", "Retry-After", "X-Should-Retry", "Request-Id", "Anthropic-Ratelimit-"},
 		prepare:        checkVersion, inspect: inspect, readWhole: readMessage, readEvent: readMessageEvent,
@@ -46,8 +48,9 @@ func messagesAPI() dialect {
 	}
 }
 
-func responsesAPI() dialect {
-	return dialect{
+// ResponsesAPI is OpenAI's API, which Codex calls.
+func ResponsesAPI() API {
+	return API{
 		name: "Responses API", paths: []string{responsesPath},
 		requestHeaders: []string{
 			"User-Agent", "Originator", "Session-Id", "Thread-Id", "X-Client-Request-Id", "X-Openai-Internal-Codex-Responses-Lite",

@@ -67,7 +67,7 @@ func planPython(f folder) {
 	}
 	f.need("python", wanted)
 	if runner == "-m pytest" {
-		install += addPytest + " pytest" // This keeps one that the project has installed.
+		install += addPytest + " pytest" // If the project has installed a version, that one stays.
 	}
 	f.install("Python packages", install)
 	if runner != "" {
@@ -104,7 +104,7 @@ func withPip(f folder, manifest pyproject) (commands string) {
 	}
 	extras := strings.TrimPrefix(forTests(",", manifest.Project.Extras), ",")
 	switch {
-	case f.has("setup.py") && extras == "": // It may declare any of them, and pip passes over those that it does not.
+	case f.has("setup.py") && extras == "": // setup.py may declare any of these extras, and pip skips the others.
 		commands += pipInstall + " -e" + quoted(".["+strings.Join(testGroups, ",")+"]")
 	case extras != "":
 		commands += pipInstall + " -e" + quoted(".["+extras+"]")
