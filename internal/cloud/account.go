@@ -16,7 +16,7 @@ const mostModelsNamed = 4
 
 // A provider is what differs between the clouds.
 type provider interface {
-	// modelID is the cloud's name for the model. It is safe in a path, or empty for what is no Claude model.
+	// modelID is the cloud's name for the model. It is safe to put in a path, and empty if the model is not one of Claude's.
 	modelID(model string) string
 	regional(modelID string) bool
 	// exchange trades the job's OIDC token for a credential.
@@ -39,7 +39,7 @@ type Account struct {
 	refused []string // models, in the order in which the cloud turned them down
 }
 
-// Open makes no request. It returns nil if the step's inputs name no cloud. Each token that is made later goes to hide before it is used.
+// Open makes no request. It returns nil if the step's inputs name no cloud. It passes each later token to hide before using it.
 func Open(env actions.Env, network http.RoundTripper, hide func(secrets ...string)) (*Account, error) {
 	settings := read(env)
 	chosen, err := Choose(func(input string) bool { return settings[input] != "" })
@@ -115,11 +115,11 @@ func (a *Account) explain(asked call, refused *refusal, why cause) *http.Respons
 	case why == badCredential:
 		return failed(a.login.giveUp(fmt.Errorf("%s refused the login as expired or wrong: %s. It said: %w", title, fix, refused)))
 	case why == noPermission:
-		return failed(fmt.Errorf("%s does not let this login call %s: %s. It said: %w", title, a.note(asked.model), fix, refused))
+		return failed(fmt.Errorf("%s does not let this login call %s: %s. It said: %w", title, a.noteRefused(asked.model), fix, refused))
 	case why == noModel:
-		return failed(fmt.Errorf("%s does not serve %s here: %s. It said: %w", title, a.note(asked.model), fix, refused))
+		return failed(fmt.Errorf("%s does not serve %s here: %s. It said: %w", title, a.noteRefused(asked.model), fix, refused))
 	}
-	// The CLI acts on the status and the words of the rest, such as an overload or a prompt that is too long.
+	// Any other refusal keeps its status and message, since the CLI acts on them, as for an overload or a prompt that is too long.
 	reply := answer(refused.status, refused.message)
 	if refused.retryAfter != "" {
 		reply.Header.Set("Retry-After", refused.retryAfter)
@@ -127,8 +127,9 @@ func (a *Account) explain(asked call, refused *refusal, why cause) *http.Respons
 	return reply
 }
 
-// note names the models refused so far. The CLI tries older ones of a family, and shows only the last error.
-func (a *Account) note(model string) string {
+// noteRefused records the model, and names all that were refused so far.
+// The CLI tries older ones of a family, and shows only the last error.
+func (a *Account) noteRefused(model string) string {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	if !slices.Contains(a.refused, model) {
@@ -137,10 +138,10 @@ func (a *Account) note(model string) string {
 	return strings.Join(a.refused, " or ")
 }
 
-// failed is never a 401, 403 or 404, for which the CLI puts advice of its own in place of the message.
+// failed avoids 401, 403 and 404, since for those the CLI replaces the message with advice of its own.
 func failed(err error) *http.Response {
 	status := http.StatusPaymentRequired
-	if isPassing(err) {
+	if isTransient(err) {
 		status = http.StatusServiceUnavailable
 	}
 	return answer(status, "autoducks: "+err.Error())

@@ -89,7 +89,7 @@ func invocation(asked call) (model, action string, body []byte) {
 		changes["anthropic_beta"] = betas
 	}
 	switch {
-	case asked.counting: // It takes a whole invocation, of a model and not of a profile.
+	case asked.counting: // CountTokens takes a whole invocation, and a model's id in place of a profile's.
 		changes["max_tokens"] = 4096
 		wrapped := map[string]any{"input": map[string]any{"invokeModel": map[string][]byte{"body": asked.body(changes)}}}
 		_, name, _ := strings.Cut(asked.model, "anthropic.")

@@ -15,7 +15,7 @@ import (
 // apiVersion is the one that each cloud is asked for, under its own name for it.
 const apiVersion = "2023-06-01"
 
-// A call is a worker's request, which the proxy has already inspected. No header of it goes on as it came.
+// A call is a worker's request, which the proxy has already inspected. None of its headers is passed on unchanged.
 type call struct {
 	fields           map[string]json.RawMessage
 	model            string
@@ -96,7 +96,7 @@ func splitModel(model string) (name, date string) {
 	if match[2] != "" {
 		return match[1], match[2]
 	}
-	// Bedrock and Vertex know these by their dates alone. Later models have none.
+	// Bedrock and Vertex know these models only by a dated id. Later models have no date.
 	return match[1], map[string]string{
 		"claude-opus-4-1": "20250805", "claude-sonnet-4-5": "20250929", "claude-haiku-4-5": "20251001", "claude-opus-4-5": "20251101",
 	}[match[1]]

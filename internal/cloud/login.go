@@ -38,7 +38,7 @@ type login struct {
 	renewAt time.Time
 	endsAt  time.Time
 	subject string // of the job's last OIDC token
-	final   error  // what no further attempt can mend
+	final   error  // a failure that no further attempt can fix
 }
 
 // credential signs in when it must: at first, and then halfway through what is left of a credential's life.
@@ -48,7 +48,7 @@ func (l *login) credential(ctx context.Context, cloud provider) (credential, err
 	if l.final != nil || !l.Federated || time.Now().Before(l.renewAt) {
 		return l.current, l.final
 	}
-	// Without the caller's values: the proxy would take a connection that is made here for one to the model.
+	// This context drops the caller's values, or else the proxy would count the login's connection as a call to the model.
 	own, cancel := context.WithTimeout(context.Background(), timeToSignIn)
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
@@ -69,8 +69,8 @@ func (l *login) credential(ctx context.Context, cloud provider) (credential, err
 func (l *login) explain(err error, cloud provider) error {
 	refused, isRefusal := errors.AsType[*refusal](err)
 	switch {
-	case !isRefusal || isPassing(err):
-		return passing{fmt.Errorf("signing in to %s failed: %w", l.Title, err)}
+	case !isRefusal || isTransient(err):
+		return transient{fmt.Errorf("signing in to %s failed: %w", l.Title, err)}
 	case l.subject == "":
 		l.final = fmt.Errorf("GitHub gave the job no OIDC token: check that the job has id-token: write, and run it again. It said: %w", err)
 	case refused.status == 0:
@@ -86,7 +86,7 @@ func (l *login) noSuchPlace() error {
 	return fmt.Errorf("the address of %s does not exist: check the %s input, and that the runner can reach the cloud", l.Title, l.Place)
 }
 
-// discard has the next call sign in again, unless another already has.
+// discard makes the next call sign in again, unless another call has already replaced the credential.
 func (l *login) discard(refused credential) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
@@ -95,7 +95,7 @@ func (l *login) discard(refused credential) {
 	}
 }
 
-// giveUp keeps every later call from the cloud.
+// giveUp makes every later call fail with err, without reaching the cloud.
 func (l *login) giveUp(err error) error {
 	l.lock.Lock()
 	defer l.lock.Unlock()
@@ -103,7 +103,7 @@ func (l *login) giveUp(err error) error {
 	return err
 }
 
-// idToken asks the runner for the job's OIDC token. One lasts minutes, so each exchange takes its own.
+// idToken asks the runner for the job's OIDC token. A token lasts only minutes, so each exchange gets a new one.
 func (l *login) idToken(ctx context.Context, audience string) (string, error) {
 	l.subject = ""
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, l.settings[idTokenURL], nil)

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// A cause is a kind of refusal that a maintainer can mend.
+// A cause is a kind of refusal that a maintainer can fix.
 type cause int
 
 const (
@@ -60,14 +60,14 @@ func readRefusal(reply *http.Response, settings values) *refusal {
 
 func (r *refusal) says(words string) bool { return strings.Contains(strings.ToLower(r.message), words) }
 
-// passing marks a failure to sign in that another attempt may not meet.
-type passing struct{ error }
+// transient marks a failure to sign in that is worth another attempt.
+type transient struct{ error }
 
-func isPassing(err error) bool {
+func isTransient(err error) bool {
 	if refused, isRefusal := errors.AsType[*refusal](err); isRefusal {
 		return isBusy(refused.status) || refused.code == "IDPCommunicationError" || refused.code == "Throttling" // AWS gives these a 400.
 	}
-	return errors.As(err, new(passing))
+	return errors.As(err, new(transient))
 }
 
 func isBusy(status int) bool {

@@ -68,7 +68,7 @@ func (s values) cleaned(chosen Choice) (values, error) {
 		if match == nil {
 			return nil, fmt.Errorf("the %s input has the wrong form: write %s", name, form.example)
 		}
-		if clean[name] = match[1]; !strings.Contains(match[1], "/") { // Only the names with a path mind case.
+		if clean[name] = match[1]; !strings.Contains(match[1], "/") { // Only a name with a path is case-sensitive.
 			clean[name] = strings.ToLower(match[1])
 		}
 	}
@@ -76,7 +76,7 @@ func (s values) cleaned(chosen Choice) (values, error) {
 	return clean, nil
 }
 
-// secret is the login that was given as it is. It is empty for a federated one.
+// secret is the key or token that the inputs give directly. It is empty for a login with OIDC.
 func (s values) secret(chosen Choice) (credential, error) {
 	fromAWS := credential{id: s["AWS_ACCESS_KEY_ID"], secret: s["AWS_SECRET_ACCESS_KEY"], session: s["AWS_SESSION_TOKEN"]}
 	switch {
@@ -95,7 +95,7 @@ func (s values) secret(chosen Choice) (credential, error) {
 	return fromAWS, nil
 }
 
-// private lists the names of the account, longest first, which a public comment has no need of.
+// private lists the names that identify the account, longest first, so that they can be kept out of public comments.
 func (s values) private() []string {
 	names := []string{s["vertex-service-account"], s["vertex-project"], s["foundry-resource"], s["foundry-tenant-id"]}
 	slices.SortFunc(names, func(a, b string) int { return len(b) - len(a) })

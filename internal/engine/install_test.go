@@ -166,6 +166,9 @@ func TestTheDownloadGoesTheRunnersWay(t *testing.T) {
 }
 
 func TestABrokenOrStalledDownloadIsRepeated(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for a stalled download")
+	}
 	t.Setenv("PATH", "")
 	defer func(usual time.Duration) { stall = usual }(stall)
 	stall = time.Second
@@ -187,6 +190,9 @@ func TestABrokenOrStalledDownloadIsRepeated(t *testing.T) {
 }
 
 func TestNpmUsesItsOwnRegistryWhateverLiesInTmp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs npm")
+	}
 	_, err := exec.LookPath("npm")
 	testbed.Need(t, err == nil, "needs npm")
 	pinned, packed := packageOf(t, []byte("ok"))

@@ -63,7 +63,7 @@ func (b *Budget) settle(worstCase, cost float64) {
 	b.spent += cost
 	b.reserved = max(b.reserved-worstCase, 0)
 	if b.inFlight--; b.inFlight == 0 {
-		b.reserved = 0 // Rounding must not leave a crumb that no request will settle.
+		b.reserved = 0 // Otherwise a rounding error could stay reserved for ever.
 	}
 	close(b.settled)
 	b.settled = make(chan struct{})

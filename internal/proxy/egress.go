@@ -32,7 +32,7 @@ func NewEgress(hosts Hosts, blocked *Blocked) *Egress {
 	return &Egress{hosts: hosts, blocked: blocked}
 }
 
-// ServeHTTP judges a name before it is looked up, since a look-up carries data out too.
+// ServeHTTP judges a name before it is looked up, since a DNS query can carry data out too.
 func (e *Egress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	host := canonical(r.URL.Hostname())
 	switch {

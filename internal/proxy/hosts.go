@@ -62,7 +62,7 @@ type Blocked struct {
 	whole *Blocked
 }
 
-// Part is an empty list whose hosts are noted in this one too.
+// Part returns an empty list. Each host that is added to it is added to this list too.
 func (b *Blocked) Part() *Blocked { return &Blocked{whole: b} }
 
 func (b *Blocked) note(host string) {

@@ -77,7 +77,7 @@ func (m *meter) cost() float64 {
 
 // readWhole reads a plain reply to its end.
 func (m *meter) readWhole(reply io.Reader) {
-	whole, _ := io.ReadAll(io.LimitReader(reply, maxEventBytes)) // A part of it is no JSON, and leaves the worst case.
+	whole, _ := io.ReadAll(io.LimitReader(reply, maxEventBytes)) // A partial reply does not parse, so the worst case is charged.
 	m.api.readWhole(m, whole)
 	_, _ = io.Copy(io.Discard, reply)
 }
@@ -93,7 +93,7 @@ func (m *meter) readStream(reply io.Reader) {
 	}
 }
 
-// providerGaveUp charges for what was sent. At the worst case, a few overloads would use up a budget.
+// providerGaveUp charges only for what was sent. If each overload cost the worst case, a few would use up a budget.
 func (m *meter) providerGaveUp() {
 	if !m.outputKnown {
 		m.used.Output = min(m.streamedBytes, m.asked.maxTokens)

@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
-// dearRegion is where inference costs a tenth more.
+// dearRegion is the region in which inference costs a tenth more.
 const dearRegion = "us"
 
 // price is in US dollars for a million tokens.
@@ -31,7 +31,7 @@ func (l priceList) priceOf(model string, listPrice func(string) price) price {
 	return cmp.Or(dearest, listPrice(withoutDate(withoutCloud(model))))
 }
 
-// isOneModel keeps two dates apart, since they may have two prices.
+// isOneModel treats two dated versions of a model as different, since their prices may differ.
 func isOneModel(a, b string) bool { return a == b || withoutDate(a) == b || a == withoutDate(b) }
 
 // anthropicPrice gives a model's list price, and the dearest one for a model that it does not know.

@@ -113,7 +113,7 @@ func (r *requestReader) note(path []string, value jsontext.Token) error {
 	if r.fetching == "" && (isRemoteServer(path) || isProvidersTool(path, kind) || isSourceByAddress(path, kind)) {
 		r.fetching = strings.TrimSpace(fmt.Sprintf("%.64s %.64s", strings.Join(path, "."), kind))
 	}
-	// Fallbacks and compaction have a model run more than once.
+	// Fallbacks and compaction make a model run more than once.
 	if r.fetching != "" || key == "source" || path[0] == "fallbacks" || strings.HasPrefix(kind, "compact_") {
 		r.openEnded = true
 	}

@@ -75,7 +75,7 @@ func (r response) tell(m *meter, ended bool) {
 	}
 }
 
-// costOfResponse takes a long request at its own rates: twice for input, and half as much again for output.
+// costOfResponse applies the higher rates of a long request: 2 times for input, and 1.5 times for output.
 func costOfResponse(m *meter, used usage, model string) float64 {
 	const longContext = 272_000
 	cost := m.prices.costOf(used, model, openAIPrice)
@@ -85,7 +85,7 @@ func costOfResponse(m *meter, used usage, model string) float64 {
 	return cost * tierFactor(m.tier)
 }
 
-// tierFactor is the upper one of a tier's prices. Each request asks for the default tier, but a gateway may change that.
+// tierFactor is the most by which the service tier multiplies a price. Each request asks for the default tier, but a gateway may change that.
 func tierFactor(tier string) float64 {
 	switch tier {
 	case "", "auto", "default", "flex", "scale":

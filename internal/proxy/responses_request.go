@@ -24,7 +24,7 @@ const (
 func inspectResponsesCall(body []byte) (request, error) {
 	var call responsesCall
 	err := json.Unmarshal(body, &call, json.RejectUnknownMembers(true))
-	if mistake, ok := errors.AsType[*json.SemanticError](err); ok { // Its own text speaks of Go types.
+	if mistake, ok := errors.AsType[*json.SemanticError](err); ok { // The decoder's own message would name Go types.
 		err = fmt.Errorf("%.200s: %w", mistake.JSONPointer, cmp.Or(mistake.Err, errors.New("wrong kind of value")))
 	}
 	if err = cmp.Or(err, call.check()); err != nil {
@@ -65,7 +65,7 @@ func (c responsesCall) check() error {
 	return c.Reasoning.check()
 }
 
-// extra is something more that the reply is to hold.
+// extra is an entry of "include", which asks for more fields in the reply.
 type extra string
 
 func (e extra) check() (surplus int, err error) {
@@ -78,7 +78,7 @@ type reasoning struct {
 	Context string `json:"context"`
 }
 
-// check leaves out the efforts at which one request runs a model many times.
+// check refuses the efforts at which one request runs a model many times.
 func (r reasoning) check() error {
 	return oneOf(r.Effort, "", "none", "minimal", "low", "medium", "high", "xhigh", "max")
 }
@@ -168,7 +168,7 @@ type data struct{}
 
 func (*data) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
 
-// each is plain text, or a list. It keeps no element, since "{}," would decode to a hundred times its size.
+// each checks a value that is plain text or a list. It keeps no element, since "{}," would decode to a hundred times its size.
 type each[T interface{ check() (int, error) }] struct {
 	// surplus is how many more tokens than bytes its pictures can count as. For large files it is negative.
 	surplus int

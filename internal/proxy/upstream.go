@@ -23,7 +23,7 @@ import (
 // lookUpTimeout is short, since a network with a proxy often has no DNS for public names.
 const lookUpTimeout = 2 * time.Second
 
-// upstreamFor is the runner's proxy for a target that may be reached through it, or nil where the way is direct.
+// upstreamFor returns the runner's proxy if the target may be reached through it, or nil for a direct connection.
 func (e *Egress) upstreamFor(ctx context.Context, target *url.URL) (*url.URL, error) {
 	settings := map[string]string{}
 	for _, pair := range e.RunnerEnv {
@@ -99,7 +99,7 @@ func askForTunnel(conn net.Conn, user *url.Userinfo, address string) error {
 	if err := request.Write(conn); err != nil {
 		return fmt.Errorf("the runner's proxy: %w", err)
 	}
-	// Byte by byte, so that what the server says first stays in the tunnel.
+	// The reply is read byte by byte, so that no buffer swallows the first bytes of the tunnel.
 	reply, err := http.ReadResponse(bufio.NewReader(iotest.OneByteReader(conn)), request) //nolint:bodyclose // The body is the tunnel.
 	switch {
 	case err != nil:

@@ -25,7 +25,7 @@ import (
 const describeClone = `git status --short --branch --ignored; git for-each-ref; git ls-files --stage
 find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; find . -name .git -prune -o -type f -exec md5sum {} + | sort`
 
-// A pond is a repository, and a workshop whose workers borrow from it.
+// A pond is a repository, and the maker of the workers that clone it.
 type pond struct {
 	*testing.T
 	*Workshop
@@ -110,6 +110,9 @@ func (p *pond) written() *workspace {
 }
 
 func TestAReviewerGetsWhatAFreshCheckoutWouldGive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	const edits = `echo new > src/a.txt; git rm -rq old link; chmod +x tool; mkdir link; echo duck > link/duck`
 	for name, c := range map[string]struct {
 		change string
@@ -193,6 +196,9 @@ func TestWorkersGetAllThatSetupAddedAndNothingThatItChanged(t *testing.T) {
 
 // The first worker has the spare tree, and the second a fresh one.
 func TestWhereSetupAndABranchCollideTheBranchWins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	for name, c := range map[string]struct{ setup, branch, want string }{
 		"the same names": {
 			`mkdir gen; for name in src/new gen/x made; do echo set-up > $name; done`,
@@ -278,6 +284,9 @@ func TestDeletionsAreBoundedAndOnlyAContainerLeavesThem(t *testing.T) {
 }
 
 func TestOnlyACloneForChecksRepeatsTheSetUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	for name, c := range map[string]struct {
 		change, want, note string
 		forChecks          bool
