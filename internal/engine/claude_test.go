@@ -71,3 +71,11 @@ func FuzzStream(f *testing.F) {
 		}
 	})
 }
+
+func TestTheDenyListNamesEachProtectedBranch(t *testing.T) {
+	start, err := Claude{}.Command(Job{Protected: []string{"next", "main"}}, Launch{})
+	want := []string{"Bash(gh pr merge:*)", "Bash(git push *origin*main*)", "Bash(git push *origin*master*)", "Bash(git push *origin*next*)"}
+	if denied := start.Args[slices.Index(start.Args, "--disallowedTools")+1:]; err != nil || !slices.Equal(denied, want) {
+		t.Errorf("got %q, %v", denied, err)
+	}
+}

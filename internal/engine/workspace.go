@@ -28,7 +28,7 @@ type Setup struct {
 	Stale  bool           // a step could not be repeated on the change, so what it made is of the base commit
 }
 
-// Loan is what the dispatcher fetched for a worker's clone beyond its commit. Every folder is a bare repository.
+// Loan lists the bare repositories from which a clone reads more than its own commit, as git alternates.
 type Loan struct {
 	History    string      // earlier commits and their tags; empty when they could not be fetched
 	Submodules []Submodule // each comes before those nested in it

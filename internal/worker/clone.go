@@ -25,11 +25,11 @@ type Checkout struct {
 	ReadOnly  bool
 	ForChecks bool // No agent will run in it.
 	Last      bool // No reviewer follows, so no tree is written for one.
-	// Loan gives the history, and the submodules of Commit or Trusted. It may be nil.
+	// Loan waits for the history and for the submodules of Commit or Trusted. It may be nil.
 	Loan func(commit string) engine.Loan
 }
 
-func (c Checkout) alternates(commit string) engine.Loan {
+func (c Checkout) alternatesOf(commit string) engine.Loan {
 	if c.Loan == nil {
 		return engine.Loan{}
 	}
@@ -65,7 +65,7 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 	if err := ws.runCloneScript(ctx, "the worker's clone", "reset_to", checkout.Commit); err != nil {
 		return err
 	}
-	return ws.addSubmodules(ctx, checkout.alternates(checkout.Commit).Submodules)
+	return ws.addSubmodules(ctx, checkout.alternatesOf(checkout.Commit).Submodules)
 }
 
 // stepsToRepeat lists what must run again in a clone for checks, since set-up ran on the base commit.
@@ -128,7 +128,7 @@ func (ws *workspace) cloneAt(ctx context.Context, checkout Checkout, commit stri
 	if err != nil {
 		return err
 	}
-	alternates := checkout.alternates(commit)
+	alternates := checkout.alternatesOf(commit)
 	if alternates.History != "" {
 		if err := ws.runCloneScript(ctx, "the clone's history", "add_history", alternates.History); err != nil {
 			return err

@@ -66,7 +66,7 @@ func (f *Workshop) baseOf(ctx context.Context, checkout Checkout) project.Base {
 	return project.Base{
 		Commit:        checkout.Trusted,
 		MayWriteCache: f.cache.Dir != "" && checkout.isTipOf(ctx, f.options.Cache.Branch),
-		HasSubmodules: func() bool { return len(checkout.alternates(checkout.Trusted).Submodules) > 0 },
+		HasSubmodules: func() bool { return len(checkout.alternatesOf(checkout.Trusted).Submodules) > 0 },
 		NewSandbox: func() (_ project.Sandbox, err error) {
 			f.setupSandbox, err = f.newWorkspace(checkout)
 			return f.setupSandbox, err
