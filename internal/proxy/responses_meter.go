@@ -85,7 +85,8 @@ func costOfResponse(m *meter, used usage, model string) float64 {
 	return cost * tierFactor(m.tier)
 }
 
-// tierFactor is the most by which the service tier multiplies a price. Each request asks for the default tier, but a gateway may change that.
+// tierFactor is the most by which the service tier multiplies a price.
+// Each request asks for the default tier, but a gateway may change that.
 func tierFactor(tier string) float64 {
 	switch tier {
 	case "", "auto", "default", "flex", "scale":
