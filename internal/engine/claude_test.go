@@ -9,7 +9,7 @@ import (
 
 func read(chunks ...string) (Answer, []string, error) {
 	var progress []string
-	stream := claudeStream{Progress: func(text string) { progress = append(progress, text) }}
+	stream := Claude{}.NewStream(func(text string) { progress = append(progress, text) }, Discard)
 	for _, chunk := range chunks {
 		_, _ = stream.Write([]byte(chunk))
 	}
@@ -70,4 +70,12 @@ func FuzzStream(f *testing.F) {
 			t.Errorf("whole: %s, %v; in pieces: %s, %v", whole.Output, wholeErr, pieces.Output, piecesErr)
 		}
 	})
+}
+
+func TestTheDenyListNamesEachProtectedBranch(t *testing.T) {
+	start, err := Claude{}.Command(Job{Protected: []string{"next", "main"}}, Launch{})
+	want := []string{"Bash(gh pr merge:*)", "Bash(git push *origin*main*)", "Bash(git push *origin*master*)", "Bash(git push *origin*next*)"}
+	if denied := start.Args[slices.Index(start.Args, "--disallowedTools")+1:]; err != nil || !slices.Equal(denied, want) {
+		t.Errorf("got %q, %v", denied, err)
+	}
 }

@@ -37,7 +37,7 @@ type usage struct {
 // meter prices one request. What the reply does not report is charged at its worst case,
 // so hanging up before the last event saves nothing.
 type meter struct {
-	api                     dialect
+	api                     API
 	asked                   request
 	prices                  priceList
 	free, regional          bool
@@ -47,7 +47,7 @@ type meter struct {
 	streamedBytes           int
 }
 
-func newMeter(api dialect, asked request, free bool) *meter {
+func newMeter(api API, asked request, free bool) *meter {
 	asked.maxTokens = min(cmp.Or(asked.maxTokens, mostOutputTokens), mostOutputTokens)
 	return &meter{api: api, asked: asked, free: free}
 }
@@ -77,7 +77,7 @@ func (m *meter) cost() float64 {
 
 // readWhole reads a plain reply to its end.
 func (m *meter) readWhole(reply io.Reader) {
-	whole, _ := io.ReadAll(io.LimitReader(reply, maxEventBytes)) // A part of it is no JSON, and leaves the worst case.
+	whole, _ := io.ReadAll(io.LimitReader(reply, maxEventBytes)) // A partial reply does not parse, so the worst case is charged.
 	m.api.readWhole(m, whole)
 	_, _ = io.Copy(io.Discard, reply)
 }
@@ -93,7 +93,7 @@ func (m *meter) readStream(reply io.Reader) {
 	}
 }
 
-// providerGaveUp charges for what was sent. At the worst case, a few overloads would use up a budget.
+// providerGaveUp charges only for what was sent. If each overload cost the worst case, a few would use up a budget.
 func (m *meter) providerGaveUp() {
 	if !m.outputKnown {
 		m.used.Output = min(m.streamedBytes, m.asked.maxTokens)

@@ -25,7 +25,7 @@ import (
 const describeClone = `git status --short --branch --ignored; git for-each-ref; git ls-files --stage
 find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; find . -name .git -prune -o -type f -exec md5sum {} + | sort`
 
-// A pond is a repository, and a workshop whose workers borrow from it.
+// A pond is a repository, and the maker of the workers that clone it.
 type pond struct {
 	*testing.T
 	*Workshop
@@ -110,6 +110,9 @@ func (p *pond) written() *workspace {
 }
 
 func TestAReviewerGetsWhatAFreshCheckoutWouldGive(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	const edits = `echo new > src/a.txt; git rm -rq old link; chmod +x tool; mkdir link; echo duck > link/duck`
 	for name, c := range map[string]struct {
 		change string
@@ -186,13 +189,16 @@ func TestWorkersGetAllThatSetupAddedAndNothingThatItChanged(t *testing.T) {
 		}
 	}
 	p.must(p.trash.deletions.Wait())
-	if _, err := os.Stat(p.setup.ws.box.WorkDir()); err == nil {
+	if _, err := os.Stat(p.setupSandbox.box.WorkDir()); err == nil {
 		t.Error("the set-up's tree is still there")
 	}
 }
 
 // The first worker has the spare tree, and the second a fresh one.
 func TestWhereSetupAndABranchCollideTheBranchWins(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	for name, c := range map[string]struct{ setup, branch, want string }{
 		"the same names": {
 			`mkdir gen; for name in src/new gen/x made; do echo set-up > $name; done`,
@@ -237,7 +243,7 @@ func TestClosingLeavesNothingBehindAndFollowsNoLink(t *testing.T) {
 	p := newPond(t, `{"worker": {"toolchains": "auto"}, "checks": {"setup": "true"}}`)
 	developer := p.developer()
 	p.in(developer, `ln -s `+p.dir+` out; mkdir many; cd many; seq 2000 | xargs touch`)
-	boxes := []*workspace{developer, p.spare.next.ws, p.setup.ws}
+	boxes := []*workspace{developer, p.spare.next.ws, p.setupSandbox}
 	p.close()
 	for _, ws := range boxes {
 		if _, err := os.Stat(ws.box.Files()); err == nil {
@@ -278,6 +284,9 @@ func TestDeletionsAreBoundedAndOnlyAContainerLeavesThem(t *testing.T) {
 }
 
 func TestOnlyACloneForChecksRepeatsTheSetUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("makes several sandboxes and clones")
+	}
 	for name, c := range map[string]struct {
 		change, want, note string
 		forChecks          bool
@@ -289,7 +298,7 @@ func TestOnlyACloneForChecksRepeatsTheSetUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPond(t, `{"checks": {"setup": "cat src/a.txt > built; echo edited > tool"}}`)
-			p.setup.installs = []config.Check{{Run: "cp requirements.txt installed"}}
+			p.setup.Installs = []config.Check{{Run: "cp requirements.txt installed"}}
 			ws := p.open(Checkout{Branch: "work", Commit: p.commit(c.change), ForChecks: c.forChecks})
 			if got := p.in(ws, "cat installed 2>/dev/null || true; cat built tool"); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
