@@ -81,7 +81,7 @@ type Options struct {
 // Workshop makes workers.
 type Workshop interface {
 	role.Sandboxes
-	Tally() worker.Tally
+	Summary() worker.Tally
 }
 
 // A dispatcher runs one command, with its chain. No verb ever sees it.
@@ -219,8 +219,8 @@ func (d *dispatcher) work(ctx, publishing context.Context) error {
 		return err
 	}
 	err := d.runChain(publishing)
-	tally := d.workshop.Tally()
-	d.report.Usage = report.Usage{CostUSD: tally.CostUSD, BlockedHosts: tally.BlockedHosts, Protections: tally.Protections}
+	spent := d.workshop.Summary()
+	d.report.Usage = report.Usage{CostUSD: spent.CostUSD, BlockedHosts: spent.BlockedHosts, Protections: spent.Protections}
 	return err
 }
 

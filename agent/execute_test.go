@@ -54,7 +54,7 @@ func TestOptionsReachTheWorker(t *testing.T) {
 	testkit.Equal(t, "steering", fenced(job.Prompt, "STEERING"), "keep it small")
 	testkit.Equal(t, "base", w.onlyPull().Base, "next")
 	testkit.Equal(t, "the base's file", w.file(branch, "next.txt"), "n")
-	testkit.Says(t, strings.Join(job.Args("file"), " "), "Bash(git push *origin*next*)")
+	testkit.Says(t, strings.Join(job.Protected, " "), "next")
 }
 
 func TestBranchNames(t *testing.T) {

@@ -17,7 +17,7 @@ func says(t *testing.T, text string, wanted ...string)    { testkit.Says(t, text
 func neverSays(t *testing.T, text string, unwanted ...string) {
 	testkit.NeverSays(t, text, unwanted...)
 }
-func (w *world) Tally() worker.Tally { return w.Workers.Tally() }
+func (w *world) Summary() worker.Tally { return w.Workers.Summary() }
 
 func (w *world) Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	return w.Workers.Open(ctx, checkout)

@@ -5,15 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/project"
 	"github.com/org/autoducks-action/internal/step"
 )
 
@@ -28,7 +31,13 @@ func (s *session) explainDiff(ctx context.Context, cfg config.Config, base strin
 	judged := rules.JudgeChange(ctx, cfg, change.Files, change)
 	results, code := judged.Results(), judged.ExitCode()
 	verdict := "would be held"
-	if code == step.ExitOK {
+	imported, err := importedInstructions(ctx, change)
+	switch {
+	case err != nil:
+		return err
+	case len(imported) > 0:
+		verdict = "would get no ready label, since the instructions for workers import " + strings.Join(imported, ", ")
+	case code == step.ExitOK:
 		verdict = "would be merged, if CI passes"
 	}
 	verdict = fmt.Sprintf("The change to %s since %.12s %s.", markdown.Count(len(change.Files), "file"), change.Before, verdict)
@@ -36,6 +45,17 @@ func (s *session) explainDiff(ctx context.Context, cfg config.Config, base strin
 		verdict = fmt.Sprintf("HEAD changes nothing since it left %s.", base)
 	}
 	return cmp.Or(ctx.Err(), s.printGates(results, verdict+" Only what is committed is judged.", code, asJSON))
+}
+
+func importedInstructions(ctx context.Context, change git.Change) ([]string, error) {
+	read := func(ctx context.Context, path string) (string, error) {
+		text, err := change.Read(ctx, content.Before, path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		return string(text), err
+	}
+	return project.ImportedInstructions(ctx, git.BaseTree{Change: change}, read, rules.Files(change.Files).Paths())
 }
 
 // replay is what the gates make of a history, with each commit as a pull request of the action's.

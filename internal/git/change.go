@@ -138,3 +138,18 @@ func (c Change) entry(ctx context.Context, side content.Side, path string) ([]st
 	}
 	return entry, err
 }
+
+// BaseTree is the files as they were before the change.
+type BaseTree struct{ Change Change }
+
+// Paths lists every file.
+func (t BaseTree) Paths(ctx context.Context) ([]string, error) {
+	listed, err := t.Change.git.Output(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", t.Change.Before)
+	return strings.Split(strings.TrimSuffix(string(listed), "\x00"), "\x00"), err
+}
+
+// Read gives the start of a file.
+func (t BaseTree) Read(ctx context.Context, path string, maxBytes int) ([]byte, error) {
+	file, err := t.Change.Read(ctx, content.Before, path)
+	return file[:min(len(file), maxBytes)], err
+}

@@ -90,3 +90,5 @@ func TestTheSecurityPageNamesRealCodeAndTests(t *testing.T) {
 		}
 	}
 }
+
+const module = "github.com/org/autoducks-action/"

@@ -11,7 +11,7 @@ import (
 const agentCacheVariable = "AUTODUCKS_TEST_AGENT_CACHE"
 
 // The files that pin the CLIs.
-const claudeSource, codexSource = "internal/engine/claude_install.go", "internal/engine/codex_install.go"
+const claudeSource, codexSource = "internal/engine/claude.go", "internal/engine/codex.go"
 
 // AgentCLI is the path of the real, pinned agent CLI. Any uid can run it.
 func AgentCLI(t testing.TB) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/project"
 )
 
 const maxAgentsListed = 50
@@ -19,7 +20,7 @@ type CustomAgent struct {
 	Name   string // empty if the command has none that could be a folder's
 	Config config.Config
 	GitHub config.Files
-	Tree   Tree // the default branch
+	Tree   project.Tree // the default branch
 }
 
 // Load reads its file from the default branch, and refuses the command if that is missing or broken.

@@ -3,7 +3,6 @@ package prompt
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/project"
 )
 
 const maxGuidanceBytes = 256 << 10
@@ -19,77 +19,50 @@ const maxGuidanceBytes = 256 << 10
 // in a worker's clone may have been written by a worker or a stranger. It is safe for concurrent use.
 type Instructions struct {
 	github config.Files
-	tree   Tree
+	tree   project.Tree
 	record *report.Record
 	lock   sync.Mutex
-	listed []string
 	files  map[string]string
 }
 
 // NewInstructions asks GitHub once for each file with a fixed name. The others come from the tree, and cost no request.
-func NewInstructions(api config.Files, tree Tree, record *report.Record) *Instructions {
-	return &Instructions{github: api, tree: tree, record: record, files: map[string]string{}}
+func NewInstructions(api config.Files, tree project.Tree, record *report.Record) *Instructions {
+	return &Instructions{github: api, tree: &listedOnce{Tree: tree}, record: record, files: map[string]string{}}
 }
 
 // For is all that applies to a brief.
 func (g *Instructions) For(ctx context.Context, b Brief) (string, error) {
-	all, err := g.gather(ctx, string(b.Role), b.AlsoAs)
-	var parts []string
-	for _, file := range all.given {
-		parts = append(parts, file.String())
+	all, err := project.ReadInstructions(ctx, g.tree, g.File, string(b.Role), b.AlsoAs)
+	if all.Unlisted != nil {
+		g.record.Note("The worker got no nested or imported instructions: " + markdown.Code(all.Unlisted.Error()))
 	}
-	return markdown.Paragraphs(append(parts, all.warning())...), err
+	g.record.Note(all.Warning())
+	return all.Text(), err
 }
 
-// ImportedAmong is those of the paths that steer a developer or a reviewer because instructions import them.
-// The merge gates know instructions only by their names, so they would let a worker rewrite these.
-func (g *Instructions) ImportedAmong(ctx context.Context, paths []string) (imported []string, err error) {
-	all, err := g.gather(ctx, "developer", "fix", "resolve", "reviewer")
-	for _, file := range all.given {
-		if file.importer != "" && slices.Contains(paths, file.path) {
-			imported = append(imported, file.path)
-		}
-	}
-	return imported, err
+// ImportedAmong returns those of the changed paths that the instructions import.
+func (g *Instructions) ImportedAmong(ctx context.Context, changed []string) ([]string, error) {
+	return project.ImportedInstructions(ctx, g.tree, g.File, changed)
 }
 
-func (g *Instructions) gather(ctx context.Context, roles ...string) (collector, error) {
-	paths := []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".autoducks/custom/instructions.md"}
-	for _, name := range roles {
-		if name != "" {
-			paths = append(paths, ".autoducks/custom/agents/"+name+"/instructions.md")
-		}
-	}
-	all := collector{tree: g.tree}
-	var unlisted error
-	if all.paths, unlisted = g.paths(ctx); unlisted != nil {
-		g.record.Note("The worker got no nested or imported instructions: " + markdown.Code(unlisted.Error()))
-	}
-	for _, path := range paths {
-		text, err := g.File(ctx, path)
-		if err == nil {
-			err = all.add(ctx, instructionFile{path: path, text: text, folder: "."}, 0)
-		}
-		if err != nil {
-			return all, err
-		}
-	}
-	err := all.addNested(ctx)
-	g.record.Note(all.warning())
-	return all, err
+// listedOnce keeps a tree's list of files, which is long in a large repository.
+type listedOnce struct {
+	project.Tree
+	lock  sync.Mutex
+	paths []string
 }
 
-func (g *Instructions) paths(ctx context.Context) ([]string, error) {
-	g.lock.Lock()
-	defer g.lock.Unlock()
-	if g.listed == nil {
-		paths, err := g.tree.Paths(ctx)
+func (t *listedOnce) Paths(ctx context.Context) ([]string, error) {
+	t.lock.Lock()
+	defer t.lock.Unlock()
+	if t.paths == nil {
+		listed, err := t.Tree.Paths(ctx)
 		if err != nil {
 			return nil, err
 		}
-		g.listed = slices.Sorted(slices.Values(paths))
+		t.paths = listed
 	}
-	return g.listed, nil
+	return t.paths, nil
 }
 
 // File is a file of the default branch, or "" if there is none.

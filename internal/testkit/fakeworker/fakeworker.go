@@ -73,7 +73,7 @@ func (w *Workshop) Opened() int {
 }
 
 // Tally reports CostUSD.
-func (w *Workshop) Tally() worker.Tally { return worker.Tally{CostUSD: w.CostUSD} }
+func (w *Workshop) Summary() worker.Tally { return worker.Tally{CostUSD: w.CostUSD} }
 
 // Ask runs the script.
 func (w *Workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {

@@ -136,19 +136,19 @@ type Tally struct {
 	Protections  []string // empty when no worker was asked for
 }
 
-// Tally must not be called while Open is running.
-func (f *Workshop) Tally() Tally {
-	tally := Tally{CostUSD: f.budget.Spent(), BlockedHosts: f.blocked.Hosts()}
+// Summary must not be called while Open is running.
+func (f *Workshop) Summary() Tally {
+	summary := Tally{CostUSD: f.budget.Spent(), BlockedHosts: f.blocked.Hosts()}
 	if f.used {
-		tally.Protections = append(f.options.Sandbox.Protections(),
+		summary.Protections = append(f.options.Sandbox.Protections(),
 			"no GitHub credential, and a throwaway model key",
 			fmt.Sprintf("a budget of $%.2f and %g minutes", f.config.Limits.USDPerRun, f.config.Limits.MinutesPerRun),
 			describeEgress(f.config.Worker.AllowedHosts))
 		if hosts := f.openRegistries(); len(hosts) > 0 {
-			tally.Protections = append(tally.Protections, fmt.Sprintf("egress: also the %d hosts of worker.registries, by choice", len(hosts)))
+			summary.Protections = append(summary.Protections, fmt.Sprintf("egress: also the %d hosts of worker.registries, by choice", len(hosts)))
 		}
 	}
-	return tally
+	return summary
 }
 
 func (f *Workshop) openRegistries() []string {

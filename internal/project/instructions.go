@@ -1,4 +1,4 @@
-package prompt
+package project
 
 import (
 	"cmp"
@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/project"
 )
 
 // These bound what imports and the folders' own instructions add to a prompt, all together.
@@ -21,13 +20,13 @@ const (
 	maxNestedBytes = 128 << 10
 )
 
-// Tree is the default branch, in the dispatcher's clone.
+// Tree is the files of one commit.
 type Tree interface {
 	Paths(ctx context.Context) ([]string, error)
 	Read(ctx context.Context, path string, maxBytes int) ([]byte, error)
 }
 
-// An instructionFile is one file of them.
+// An instructionFile is one file that the maintainers have written for agents.
 type instructionFile struct {
 	path, text string
 	folder     string // that it governs; the root is "."
@@ -45,8 +44,60 @@ func (i instructionFile) String() string {
 	return markdown.Paragraphs(heading, i.text)
 }
 
-// A collector collects instructions, each followed by its imports.
-type collector struct {
+// ReadFile reads a file of instructions that has a fixed name. One that is not there is "".
+type ReadFile func(ctx context.Context, path string) (string, error)
+
+// ReadInstructions collects what the maintainers have written for these roles, each file followed by its imports.
+func ReadInstructions(ctx context.Context, tree Tree, read ReadFile, roles ...string) (*Instructions, error) {
+	fixed := []string{"AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".autoducks/custom/instructions.md"}
+	for _, name := range roles {
+		if name != "" {
+			fixed = append(fixed, ".autoducks/custom/agents/"+name+"/instructions.md")
+		}
+	}
+	g := &Instructions{tree: tree}
+	if listed, err := tree.Paths(ctx); err != nil {
+		g.Unlisted = err
+	} else {
+		g.paths = slices.Sorted(slices.Values(listed))
+	}
+	for _, path := range fixed {
+		text, err := read(ctx, path)
+		if err == nil {
+			err = g.add(ctx, instructionFile{path: path, text: text, folder: "."}, 0)
+		}
+		if err != nil {
+			return g, err
+		}
+	}
+	return g, g.addNested(ctx)
+}
+
+// ImportedInstructions returns those of the changed paths that steer a developer or a reviewer because instructions import them.
+// The merge gates know instructions only by their names, so a change to one of these gets no ready label.
+func ImportedInstructions(ctx context.Context, tree Tree, read ReadFile, changed []string) (imported []string, err error) {
+	all, err := ReadInstructions(ctx, tree, read, "developer", "fix", "resolve", "reviewer")
+	for _, file := range all.given {
+		if file.importer != "" && slices.Contains(changed, file.path) {
+			imported = append(imported, file.path)
+		}
+	}
+	return imported, err
+}
+
+// Text is all the instructions as Markdown, with the warning at its end.
+func (g *Instructions) Text() string {
+	var parts []string
+	for _, file := range g.given {
+		parts = append(parts, file.String())
+	}
+	return markdown.Paragraphs(append(parts, g.Warning())...)
+}
+
+// Instructions are the files that apply to some roles.
+type Instructions struct {
+	Unlisted error // why the tree could not be listed; then there are no nested or imported files
+
 	tree         Tree
 	paths        []string // sorted
 	given        []instructionFile
@@ -55,7 +106,7 @@ type collector struct {
 }
 
 // add passes over a text that the folder has already: CLAUDE.md is often a link to AGENTS.md, and imports may go round.
-func (g *collector) add(ctx context.Context, file instructionFile, depth int) error {
+func (g *Instructions) add(ctx context.Context, file instructionFile, depth int) error {
 	if file.text == "" || g.has(file.folder, func(given instructionFile) bool { return given.text == file.text }) {
 		return nil
 	}
@@ -71,13 +122,13 @@ func (g *collector) add(ctx context.Context, file instructionFile, depth int) er
 	return nil
 }
 
-func (g *collector) has(folder string, matches func(instructionFile) bool) bool {
+func (g *Instructions) has(folder string, matches func(instructionFile) bool) bool {
 	return slices.ContainsFunc(g.given, func(given instructionFile) bool {
 		return (given.folder == folder || given.folder == ".") && matches(given)
 	})
 }
 
-func (g *collector) read(ctx context.Context, file instructionFile, depth int) error {
+func (g *Instructions) read(ctx context.Context, file instructionFile, depth int) error {
 	if g.has(file.folder, func(given instructionFile) bool { return given.path == file.path }) {
 		return nil
 	}
@@ -102,11 +153,11 @@ func (g *collector) read(ctx context.Context, file instructionFile, depth int) e
 }
 
 // addNested starts at the top, so that what does not fit is what governs least.
-func (g *collector) addNested(ctx context.Context) error {
+func (g *Instructions) addNested(ctx context.Context) error {
 	var nested []instructionFile
 	for _, file := range g.paths {
 		folder := path.Dir(strings.Replace(file, "/.claude/CLAUDE.md", "/CLAUDE.md", 1))
-		if name := path.Base(file); (name == "AGENTS.md" || name == "CLAUDE.md") && folder != "." && !project.IsVendored(folder) {
+		if name := path.Base(file); (name == "AGENTS.md" || name == "CLAUDE.md") && folder != "." && !IsVendored(folder) {
 			nested = append(nested, instructionFile{path: file, folder: folder})
 		}
 	}
@@ -121,7 +172,8 @@ func (g *collector) addNested(ctx context.Context) error {
 	return nil
 }
 
-func (g *collector) warning() string {
+// Warning says what was left out, or is "".
+func (g *Instructions) Warning() string {
 	if len(g.leftOut) == 0 {
 		return ""
 	}
