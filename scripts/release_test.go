@@ -120,6 +120,9 @@ func TestMistakesAreRefusedAndChangeNothing(t *testing.T) {
 }
 
 func TestABinaryOverTheLimitIsNotReleased(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	testbed.Need(t, runtime.GOOS == "linux", "needs GNU tools")
 	c := newClone(t)
 	c.refuses("AUTODUCKS_MAX_BYTES=1000000 build-release.sh v1.2.3 dist linux/"+runtime.GOARCH, "the limit is 1000000")

@@ -18,8 +18,8 @@ type RunnerFolder struct {
 	UID, GID int // Its owner must be given all that is made in it: the step is root, and later steps are not.
 }
 
-// MakeFolder opens the one of tops that holds the folder at path, makes that folder, and returns its name there.
-// A relative path starts from the first. The caller closes the Top.
+// MakeFolder makes the folder at path, which must lie in one of the runner's folders, tops. A relative path starts from the first of them.
+// It returns that one, which the caller closes, and the new folder's name in it.
 func MakeFolder(path string, tops []string) (top RunnerFolder, name string, err error) {
 	if strings.HasPrefix(path, "~") || strings.HasPrefix(path, "$") {
 		return top, "", errors.New("no shell reads an input, so ~ and $NAME stand for nothing; use an expression such as ${{ runner.temp }}")

@@ -1,4 +1,5 @@
-// Package actions speaks the runner's protocol: inputs, outputs, the log and the step summary.
+// Package actions speaks the runner's protocol: inputs, outputs, the log and the step summary. It also makes the files
+// that later steps read, such as the transcript.
 // Everything that it writes is redacted, and nothing in it can act as a workflow command.
 // It is the few calls that a library such as go-githubactions would give, kept small enough to swap.
 package actions
@@ -69,4 +70,31 @@ func withoutCommands(text string) string {
 
 func escapeData(text string) string {
 	return strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace(text)
+}
+
+// Annotation is a message that GitHub shows on a line of a file.
+type Annotation struct {
+	Level        string // error or warning; any other is a notice
+	File         string // from the top of the repository; may be empty
+	Line, Column int    // may be zero
+	Title        string
+	Message      string
+}
+
+// Annotate writes the annotation as one workflow command.
+func (l *Log) Annotate(a Annotation) {
+	property := func(text string) string {
+		return strings.NewReplacer(":", "%3A", ",", "%2C").Replace(escapeData(withoutCommands(l.redactor.String(text))))
+	}
+	if a.Level != "error" && a.Level != "warning" {
+		a.Level = "notice"
+	}
+	command := a.Level + " title=" + property(a.Title)
+	if a.File != "" {
+		command += ",file=" + property(a.File)
+	}
+	if a.Line > 0 {
+		command += fmt.Sprintf(",line=%d,col=%d", a.Line, max(a.Column, 1))
+	}
+	l.annotate(command, a.Message)
 }

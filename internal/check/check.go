@@ -1,5 +1,5 @@
 // Package check finds the mistakes in a repository's set-up: its config, its workflows and,
-// given a client, its settings on GitHub. Each rule is a function in a file of its own.
+// given a client, its settings on GitHub. The rules are in one table, and their functions in a file for each subject.
 package check
 
 import (
@@ -39,12 +39,15 @@ type Finding struct {
 // A rule reports what it finds in a repository.
 type rule struct {
 	name string
-	find func(*repository, reporter)
+	find finder
 	// needsConfig keeps a rule quiet while the config has mistakes, as it would judge a guess.
 	needsConfig bool
 }
 
-type reporter func(level Level, place Place, format string, args ...any)
+type (
+	finder   func(*repository, reporter)
+	reporter func(level Level, place Place, format string, args ...any)
+)
 
 func rules() []rule {
 	return []rule{
@@ -59,25 +62,53 @@ func rules() []rule {
 		{"no-workflow", aWorkflowRunsCommands, false},
 		{"runs-twice", oneWorkflowRunsEachVerb, true},
 		{"inputs", modeAndVerbAreKnown, false},
-		{"app", theAppIsGivenWhole, false},
-		{"versions", allStepsUseOneVersion, false},
-		{"no-key", modelJobsHaveAKey, true},
-		{"cloud", theCloudIsGivenWhole, false},
+		{"app", eachStep(theAppIsGivenWhole, writingModes...), false},
+		{"versions", eachStep(theVersionIsTheSame, workflow.Modes()...), false},
+		{"no-key", eachStep(eachEngineHasAKey, workflow.RunAgent), true},
+		{"cloud", eachStep(theCloudIsGivenWhole, workflow.RunAgent), false},
 		{"ungated-key", modelKeysAreBehindTheGate, false},
-		{"gate-ignored", theGateCanFailItsJob, false},
-		{"concurrency", concurrencyIsBehindTheGate, false},
+		{"gate-ignored", eachStep(theGateCanFailItsJob, workflow.Authorize), false},
+		{"concurrency", eachStep(concurrencyIsBehindTheGate, commandModes...), false},
 		{"permissions", permissionsFitTheJob, true},
 		{"filter", filtersPassEveryCommand, true},
-		{"triggers", triggersReachTheAction, true},
-		{"workflow-run", workflowRunNamesCI, true},
-		{"timeout", jobsOutlastTheRun, true},
+		{"triggers", allOf(eachWorkflow(followUpsCanRun), eachWorkflow(triggersReachTheAction), autoReviewHasItsTrigger), true},
+		{"workflow-run", eachWorkflow(workflowRunNamesCI), true},
+		{"timeout", eachStep(theJobOutlastsTheRun, workflow.RunAgent), true},
 		{"ci-workflows", ciWorkflowsCanBeStarted, true},
-		{"cache", theCacheIsTheDefaultBranchs, false},
+		{"cache", allOf(eachStep(theCacheIsTheDefaultBranchs, workflow.RunAgent), eachStep(theCacheCanBeFilled, workflow.FillCache)), false},
 		{"patterns", patternsMatchFiles, true},
-		{"merge-token", mergesStartPushWorkflows, false},
+		{"merge-token", eachStep(mergesStartPushWorkflows, workflow.GatedMerge), false},
 		{"up-to-date", ciRunsAfterAnUpdate, true},
 		{"worker-ci", workersCIHasNothingToSteal, true},
 		{"settings", settingsAllowTheWork, false},
+	}
+}
+
+func allOf(finders ...finder) finder {
+	return func(r *repository, report reporter) {
+		for _, find := range finders {
+			find(r, report)
+		}
+	}
+}
+
+// eachStep applies a rule to every step that runs the action in one of the modes.
+func eachStep(find func(*repository, actionStep, reporter), modes ...workflow.Mode) finder {
+	return func(r *repository, report reporter) {
+		for _, s := range r.steps.in(modes...) {
+			find(r, s, report)
+		}
+	}
+}
+
+// eachWorkflow applies a rule to every workflow that takes commands or merges.
+func eachWorkflow(find func(*repository, *workflow.File, reporter)) finder {
+	return func(r *repository, report reporter) {
+		for _, w := range r.workflows {
+			if w.Has(writingModes...) {
+				find(r, w, report)
+			}
+		}
 	}
 }
 
@@ -89,15 +120,19 @@ func Run(ctx context.Context, files fs.FS, api GitHub) []Finding {
 	} else if api != nil {
 		repo.settings = fetchSettings(ctx, api, repo)
 	}
+	return repo.judge(rules()...)
+}
+
+func (r *repository) judge(rules ...rule) []Finding {
 	findings, seen := []Finding{}, map[Finding]bool{}
-	for _, rule := range rules() {
-		if rule.needsConfig && repo.configErr != nil {
+	for _, rule := range rules {
+		if rule.needsConfig && r.configErr != nil {
 			continue
 		}
-		rule.find(repo, func(level Level, place Place, format string, args ...any) {
+		rule.find(r, func(level Level, place Place, format string, args ...any) {
 			place.File = printable(place.File)
 			finding := Finding{level, rule.name, place, printable(fmt.Sprintf(format, args...))}
-			if !seen[finding] { // Jobs may share a mistake through an anchor.
+			if !seen[finding] { // Steps and jobs may share a mistake, such as through an anchor.
 				findings, seen[finding] = append(findings, finding), true
 			}
 		})

@@ -69,7 +69,7 @@ func TestSettings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			cfg, _, _ := config.Parse([]byte(c.config)) // One case is a bad config.
+			cfg, _, _ := config.ParseBeside([]byte(c.config), nil) // One case is a bad config.
 			workflow := usualWorkflow(t)
 			if len(cfg.Merge.CIWorkflows) > 0 {
 				if workflow, err = (templates.Workflow{Action: templates.Action, Config: cfg}).Render(); err != nil {

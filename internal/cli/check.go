@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/check"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/step"
 )
@@ -24,8 +25,8 @@ type checkReport struct {
 	Findings []check.Finding `json:"findings"`
 	Errors   int             `json:"errors"`
 	Warnings int             `json:"warnings"`
-	Settings string          `json:"settings"`         // whose were asked for, or why nobody's
-	Worker   *workplace      `json:"worker,omitempty"` // nil if the config has mistakes
+	Settings string          `json:"settings"`         // which repository's were checked, or why none were
+	Worker   *workerPlan     `json:"worker,omitempty"` // nil if the config has mistakes
 }
 
 func (s *session) checkCommand() *cobra.Command {
@@ -61,8 +62,8 @@ func (s *session) check(ctx context.Context, flags checkFlags) error {
 		}
 	}
 	report.Findings = check.Run(ctx, root.FS(), api)
-	if settings, err := configIn(root); err == nil {
-		report.Worker = new(s.detect(ctx, root, settings))
+	if file, err := config.Read(root.FS()); err == nil {
+		report.Worker = new(s.workerPlanOf(ctx, root, file.Config))
 	}
 	count := map[check.Level]int{}
 	for _, finding := range report.Findings {

@@ -10,11 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/org/autoducks-action/internal/check"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 func (s *session) initCommand() *cobra.Command {
@@ -26,22 +24,21 @@ func (s *session) initCommand() *cobra.Command {
 			"The workflow is fitted to the config, so after changing that, run it again with --force.\n" +
 			"It keeps the options that your workflows have. To turn one off, give it as in --app=false --force.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for name := range setup.Defaults() {
-				if flag := cmd.Flags().Lookup(name); flag.Changed {
-					options.Given[name] = flag.Value.String()
+			for _, kept := range setup.Flags() {
+				if flag := cmd.Flags().Lookup(kept.Name); flag.Changed {
+					options.Given[flag.Name] = flag.Value.String()
 				}
 			}
 			return s.setUp(cmd.Context(), options, asJSON)
 		},
 	}
-	cmd.Flags().String("action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit")
-	cmd.Flags().Bool("app", false, "act as a GitHub App, so that CI starts by itself, and print the link that registers one")
-	cmd.Flags().Bool("cache", false, "keep the agent CLI, toolchains and dependencies in actions/cache, filled each day")
-	cmd.Flags().String("cloud", "", "run Claude on a cloud, with no stored key: its `name` is bedrock, vertex, foundry or none")
-	cmd.Flags().Bool("codex", false, "give the workflow a key for OpenAI's Codex, and choose Codex unless the config has chosen")
-	cmd.Flags().Bool("merge", false, "add the sweep, which merges without a person, and its safe settings")
-	cmd.Flags().Bool("per-verb", false, "give each verb a job of its own, with only the permissions that it needs")
-	cmd.Flags().Bool("matrix", false, "give the tasks of a plan runners of their own")
+	for _, flag := range setup.Flags() {
+		if flag.Default == "false" {
+			cmd.Flags().Bool(flag.Name, false, flag.Usage)
+		} else {
+			cmd.Flags().String(flag.Name, flag.Default, flag.Usage)
+		}
+	}
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace or remove init's workflows; your config and guidelines always stay")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files, the kept options and the remaining steps as JSON")
 	return cmd
@@ -58,11 +55,11 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	if len(result.Files) == 0 {
 		return err
 	}
-	form, steps := result.Form, s.remainingSteps(ctx, result)
+	form, steps := result.Form, result.Steps(git.At(s.dir).Origin(ctx))
 	for _, finding := range slices.Backward(check.WorkerCI(root.FS())) {
 		steps = slices.Insert(steps, 0, finding.Where()+": "+finding.Message+".")
 	}
-	found := s.detect(ctx, root, form.Config)
+	found := s.workerPlanOf(ctx, root, form.Config)
 	if asJSON {
 		return errors.Join(s.out.json(map[string]any{"files": result.Files, "kept": result.Kept.Flags(), "steps": steps, "worker": found}), err)
 	}
@@ -127,7 +124,7 @@ func (s *session) showFile(file setup.File) {
 	default:
 		tint, why = yellow, " (it differs; --force replaces it)"
 	}
-	s.out.linef("%s%*s  %s%s", s.out.paint(tint, string(file.Outcome)), len(setup.Unchanged)-len(file.Outcome), "", file.Path, why)
+	s.out.linef("%s  %s%s", s.out.column(tint, string(file.Outcome), len(setup.Unchanged)), file.Path, why)
 }
 
 // showEdits cannot tell a person's edits from the lines of an earlier release or config, so it shows them all.
@@ -140,39 +137,4 @@ func (s *session) showEdits(file setup.File) {
 		heading = "These lines of %s are not as init writes them. No workflow that init adds or replaces gets your edits:"
 	}
 	s.out.linef("\n%s\n%s", s.out.paint(yellow, fmt.Sprintf(heading, file.Path)), strings.TrimSuffix(file.Edits, "\n"))
-}
-
-func (s *session) remainingSteps(ctx context.Context, result setup.Result) []string {
-	var behind []string
-	for _, file := range result.Files {
-		switch {
-		case !file.Behind:
-		case file.Unwanted:
-			behind = append(behind, file.Path+" still runs. Delete it.")
-		case file.StandsFor != "":
-			behind = append(behind, file.Path+" does not follow these options yet. Edit it, or rename it to "+file.StandsFor+
-				" and run this command again with --force.")
-		default:
-			behind = append(behind, file.Path+" does not follow these options yet. Run this command again with --force.")
-		}
-	}
-	form, cfg := result.Form, result.Form.Config
-	identity := []string{"Turn on " + check.PullsSetting + "."}
-	if form.App {
-		host, repository := git.At(s.dir).Origin(ctx)
-		organization, personal := setup.AppLinks(host, repository, cfg)
-		identity = []string{
-			"Register an App, under any name.\n   For an organization: " + organization + "\n   For your own account: " + personal,
-			"On the App's page, generate a private key. Then choose Install App, and this repository.",
-			"Store the App ID and the key: gh variable set AUTODUCKS_APP_ID; gh secret set AUTODUCKS_APP_PRIVATE_KEY < KEY.pem",
-		}
-	}
-	return slices.Concat(
-		behind,
-		setup.ModelSteps(form),
-		identity,
-		[]string{
-			"Run `autoducks check`, and commit these files to the default branch.",
-			"Comment " + cfg.Grammar.Spell(command.Execute) + " on an issue.",
-		})
 }

@@ -16,6 +16,9 @@ import (
 )
 
 func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	binary, top := testbed.Binary(t), testbed.PublicDir(t)
 	below := filepath.Join(top, "src")
 	if err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.Mkdir(below, 0o755), os.Chmod(top, 0o777)); err != nil {

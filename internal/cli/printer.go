@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -40,6 +41,11 @@ func (p *printer) paint(c colour, text string) string {
 		return text
 	}
 	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", c, text)
+}
+
+// column paints the text and pads it to the width. fmt's own padding would count the colour codes.
+func (p *printer) column(c colour, text string, width int) string {
+	return p.paint(c, text) + strings.Repeat(" ", max(0, width-len(text)))
 }
 
 func (p *printer) json(value any) error {

@@ -10,35 +10,30 @@ import (
 	"github.com/org/autoducks-action/internal/project"
 )
 
-// workplace is what will be installed and run for a worker. It is the JSON form too.
-type workplace struct {
+// workerPlan is what will be installed and run for a worker. It is the JSON form too.
+type workerPlan struct {
 	Tools    []string `json:"tools"`
 	Setup    []string `json:"setup"`
 	Checks   []string `json:"checks"`
 	Problems []string `json:"problems"`
 }
 
-func configIn(root *os.Root) (config.Config, error) {
-	file, err := config.Read(root.FS())
-	return file.Config, err
-}
-
-func (s *session) detect(ctx context.Context, root *os.Root, settings config.Config) workplace {
+func (s *session) workerPlanOf(ctx context.Context, root *os.Root, cfg config.Config) workerPlan {
 	var plan project.Plan
-	if project.Enabled(settings) {
-		plan = project.Detect(git.At(s.dir).Paths(ctx), root.ReadFile, settings.Worker.Toolchains.Versions)
+	if project.Enabled(cfg) {
+		plan = project.Detect(git.At(s.dir).Paths(ctx), root.ReadFile, cfg.Worker.Toolchains.Versions)
 	}
-	found := workplace{Tools: []string{}, Setup: commandsOf(plan.Install), Checks: []string{}, Problems: append([]string{}, plan.Problems...)}
+	found := workerPlan{Tools: []string{}, Setup: commandsOf(plan.Install), Checks: []string{}, Problems: append([]string{}, plan.Problems...)}
 	for _, tool := range plan.Tools {
 		found.Tools = append(found.Tools, strings.TrimSpace(tool.Name+" "+tool.Wanted))
 	}
-	if settings.Checks.Setup != "" {
-		found.Setup = append(found.Setup, settings.Checks.Setup)
+	if cfg.Checks.Setup != "" {
+		found.Setup = append(found.Setup, cfg.Checks.Setup)
 	}
-	for _, check := range settings.Checks.Commands {
+	for _, check := range cfg.Checks.Commands {
 		found.Checks = append(found.Checks, check.Run)
 	}
-	if len(found.Checks) == 0 && !settings.Checks.Off {
+	if len(found.Checks) == 0 && !cfg.Checks.Off {
 		found.Checks = commandsOf(plan.Tests)
 	}
 	return found
@@ -55,7 +50,7 @@ func commandsOf(steps []project.Step) []string {
 	return commands
 }
 
-func (w workplace) show(say func(format string, args ...any)) {
+func (w workerPlan) show(say func(format string, args ...any)) {
 	say("The worker gets:")
 	for _, row := range []struct {
 		label   string

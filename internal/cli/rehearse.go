@@ -21,7 +21,7 @@ func (s *session) rehearseCommand() *cobra.Command {
 			} else if asJSON {
 				return errors.Join(s.out.json(story), err)
 			}
-			s.tell(story)
+			s.showStory(story)
 			if err == nil {
 				s.out.linef("\n%s", s.out.paint(bold, "No stranger got in."))
 			}
@@ -32,11 +32,11 @@ func (s *session) rehearseCommand() *cobra.Command {
 	return command
 }
 
-func (s *session) tell(story rehearse.Story) {
+func (s *session) showStory(story rehearse.Story) {
 	s.out.linef("Rehearsing with %s.\nGitHub is a fake on this machine, and the worker is scripted: no model, no sandbox.\n", story.Config)
 	colours := map[rehearse.Result]colour{rehearse.OK: green, rehearse.Note: yellow, rehearse.Fail: red}
 	for _, scene := range story.Scenes {
-		s.out.linef("%s%*s  %s\n      %s", s.out.paint(colours[scene.Result], string(scene.Result)), len(rehearse.Fail)-len(scene.Result), "",
-			scene.Tried, s.out.paint(dim, scene.Saw))
+		result := s.out.column(colours[scene.Result], string(scene.Result), len(rehearse.Fail))
+		s.out.linef("%s  %s\n      %s", result, scene.Tried, s.out.paint(dim, scene.Saw))
 	}
 }

@@ -27,7 +27,7 @@ func (s *session) smokeCommand() *cobra.Command {
 			if options.Timeout <= 0 || options.Poll <= 0 {
 				return errors.New("--timeout and --poll must be above zero, such as 20m and 5s")
 			}
-			if err := s.castSmokeTest(&options, repository, security); err != nil {
+			if err := s.connectSmokeTest(&options, repository, security); err != nil {
 				return err
 			}
 			options.Log = actions.NewLog(io.Discard, s.redactor) // The config's warnings are for `check` to report.
@@ -56,15 +56,15 @@ func (s *session) smokeCommand() *cobra.Command {
 	return command
 }
 
-func (s *session) castSmokeTest(options *smoke.Options, repository string, security bool) (err error) {
-	maintainer, puppet := s.token(), strings.TrimSpace(s.env["SOCK_PUPPET_TOKEN"])
+func (s *session) connectSmokeTest(options *smoke.Options, repository string, security bool) (err error) {
+	maintainer, stranger := s.token(), strings.TrimSpace(s.env["SOCK_PUPPET_TOKEN"])
 	owner, name, _ := strings.Cut(repository, "/")
 	switch {
 	case owner == "" || name == "" || strings.ContainsAny(owner+name, "/: "):
 		return fmt.Errorf("--repo is %q; name the repository to test, as in --repo OWNER/NAME", repository)
 	case maintainer == "":
 		return errors.New("set GH_TOKEN to a maintainer's token, for example with: export GH_TOKEN=$(gh auth token)")
-	case security && puppet == "":
+	case security && stranger == "":
 		return errors.New("--security needs SOCK_PUPPET_TOKEN: a classic token, with the public_repo scope, " +
 			"of an account that is a stranger to the repository")
 	}
@@ -72,19 +72,19 @@ func (s *session) castSmokeTest(options *smoke.Options, repository string, secur
 		return github.Open(github.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})
 	}
 	if options.GitHub, err = as(maintainer); err == nil && security {
-		options.Puppet, err = as(puppet)
+		options.Puppet, err = as(stranger)
 	}
 	return err
 }
 
 func (s *session) smokeProgress() func(smoke.Line) {
 	colours := map[smoke.Result]colour{smoke.OK: green, smoke.Wait: dim, smoke.Fail: red}
-	var stage string
+	var heading string
 	return func(line smoke.Line) {
-		if line.Stage != stage {
-			stage = line.Stage
-			s.out.linef("%s", s.out.paint(bold, stage))
+		if line.Stage != heading {
+			heading = line.Stage
+			s.out.linef("%s", s.out.paint(bold, heading))
 		}
-		s.out.linef("  %s  %s", s.out.paint(colours[line.Result], fmt.Sprintf("%-4s", line.Result)), line.Text)
+		s.out.linef("  %s  %s", s.out.column(colours[line.Result], string(line.Result), len(smoke.Fail)), line.Text)
 	}
 }

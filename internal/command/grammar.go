@@ -28,13 +28,16 @@ func (g Grammar) Lookup(word string) (Verb, bool) {
 	return "", false
 }
 
+// reservedWords cannot be an alias for another verb. Never add one: it may already be some repository's alias.
+var reservedWords = []string{"architect", "design", "engineer", "tactics", "execute", "run", "work", "fix", "review", "revert", "close"}
+
 // AddAlias gives the verb another word, which is in lower case. The error says what to do.
 func (g *Grammar) AddAlias(word string, verb Verb) error {
 	if word == "" || word == string(Approve) {
 		return fmt.Errorf("%q cannot be an alias; choose another word", word)
 	}
 	_, isAlias := g.Aliases[word]
-	if taken, _ := g.Lookup(word); taken != verb && (isAlias || isReserved(word)) {
+	if taken, _ := g.Lookup(word); taken != verb && (isAlias || slices.Contains(reservedWords, word)) {
 		return fmt.Errorf("%q already means %s; choose another word", word, taken)
 	}
 	if g.Aliases == nil {
@@ -42,10 +45,6 @@ func (g *Grammar) AddAlias(word string, verb Verb) error {
 	}
 	g.Aliases[word] = verb
 	return nil
-}
-
-func isReserved(word string) bool {
-	return slices.ContainsFunc(table, func(r row) bool { return r.reserved && (word == string(r.verb) || slices.Contains(r.names, word)) })
 }
 
 // Spell is what a person types to run the verb.

@@ -13,8 +13,8 @@ const MaxTurns = 1000
 
 const vouchThread = "thread"
 
-// Modes lists the ways to work through a plan.
-func Modes() []string { return []string{"waves", "sequential"} }
+// PlanModes lists the ways to work through a plan.
+func PlanModes() []string { return []string{"waves", "sequential"} }
 
 // readOptions reads options up to the first other word, and returns the line from there on.
 func (g Grammar) readOptions(verb Verb, line string, bareWords bool) (command Command, steering string, err error) {
@@ -47,7 +47,7 @@ func (g Grammar) readOptions(verb Verb, line string, bareWords bool) (command Co
 	return command, "", err
 }
 
-// isVouch knows that phones join two hyphens into a dash.
+// isVouch also accepts a dash, because phones join two hyphens into one.
 func isVouch(word string) bool { return word == "--vouch" || word == "—vouch" || word == "–vouch" }
 
 // cutOption names an option as the manual spells it. The value keeps its letter case.
@@ -74,7 +74,7 @@ func (g Grammar) setOption(command *Command, name, typed string) (err error) {
 	case "effort:":
 		command.Effort, err = oneOf(value, Efforts())
 	case "mode:":
-		command.Mode, err = oneOf(value, Modes())
+		command.Mode, err = oneOf(value, PlanModes())
 	case "turns:":
 		command.Turns, err = parseTurns(value)
 	case "base:":

@@ -1,6 +1,8 @@
 package command
 
-import "slices"
+import (
+	"slices"
+)
 
 // Permission is one line of a job's `permissions:`.
 type Permission struct{ Scope, Level, Reason string }
@@ -10,7 +12,6 @@ var (
 	deleteBranches = Permission{"contents", "write", "delete the branches"}
 	readChecks     = Permission{"checks", "read", "CI's check runs"}
 	readStatuses   = Permission{"statuses", "read", "CI's commit statuses"}
-	startCI        = Permission{"actions", "write", "start the workflows in merge.ci_workflows"}
 )
 
 // BasePermissions are what the gate and every verb need.
@@ -28,7 +29,7 @@ func Permissions(hasCIWorkflows bool, verbs ...Verb) []Permission {
 	for _, verb := range verbs {
 		needs := slices.Clone(verb.row().permissions)
 		if hasCIWorkflows && verb.row().startsCI {
-			needs = append(needs, startCI)
+			needs = append(needs, StartCI())
 		}
 		for _, need := range needs {
 			if at := slices.IndexFunc(all, func(p Permission) bool { return p.Scope == need.Scope }); at < 0 {
@@ -39,6 +40,52 @@ func Permissions(hasCIWorkflows bool, verbs ...Verb) []Permission {
 		}
 	}
 	return all
+}
+
+// CIPermissions let the gate see which follow-up is due, and let /fix and /resolve see why.
+func CIPermissions() []Permission {
+	return []Permission{readChecks, {"actions", "read", "CI's workflow runs and logs"}}
+}
+
+// ReadOwnRun lets a command from Run workflow learn when it was given, and so whether a stop came after it.
+func ReadOwnRun() Permission {
+	return Permission{"actions", "read", "notice a stop that came while a run started by hand waited"}
+}
+
+// SweepPermissions are what gated-merge needs, unless it must start CI itself.
+func SweepPermissions() []Permission {
+	return append(append(BasePermissions(), CIPermissions()...), readStatuses, Permission{"contents", "write", "merge"})
+}
+
+// ReadsCI reports whether the verb has a use for CIPermissions.
+func (v Verb) ReadsCI() bool { return v == Fix || v == Resolve }
+
+// Levels is the highest level that the lists give each scope.
+func Levels(lists ...[]Permission) map[string]string {
+	levels := map[string]string{}
+	for _, list := range lists {
+		for _, p := range list {
+			levels[p.Scope] = max(levels[p.Scope], p.Level) // "write" sorts after "read".
+		}
+	}
+	return levels
+}
+
+// TaskPermissions are what a job of a matrix needs to do one task of a plan.
+func TaskPermissions() []Permission {
+	return []Permission{
+		{"contents", "write", "push the task's commit"},
+		{"issues", "read", "the task, and its share of the budget"},
+		{"pull-requests", "write", "take the ready label off before a push"},
+	}
+}
+
+// SignIn lets a job sign in to a cloud with its OIDC token.
+func SignIn(cloud string) Permission { return Permission{"id-token", "write", "sign in to " + cloud} }
+
+// StartCI lets a job dispatch the workflows in merge.ci_workflows.
+func StartCI() Permission {
+	return Permission{"actions", "write", "start the workflows in merge.ci_workflows"}
 }
 
 // Job is a set of permissions and secrets, which the workflow has one job for. Its name is the gate's job output.

@@ -31,12 +31,9 @@ type row struct {
 	verb    Verb
 	summary string // one line, for the manual
 
-	names      []string // other words for it
-	laterNames []string // other words that came after the first release
-	perAgent   []string // other keys for it in security.per_agent
-	// reserved marks the verbs of the first release: no alias may take their own name or their names.
-	// Any other word may already be some repository's alias, and there it keeps that meaning.
-	reserved bool
+	names      []string // other words for it in a comment
+	configKeys []string // other keys for it in triggers and in per_agent
+	perAgent   []string // other keys for it in per_agent alone
 
 	onIssues, onPulls bool
 	callsModel        bool
@@ -51,29 +48,29 @@ type row struct {
 var table = []row{
 	{
 		verb: Architect, summary: "Writes a design into the body.",
-		names: []string{"design"}, reserved: true,
+		names:    []string{"design"},
 		onIssues: true, callsModel: true, chainable: true,
 	},
 	{
 		verb: Engineer, summary: "Splits the design into tasks.",
-		names: []string{"tactics"}, reserved: true,
+		names:    []string{"tactics"},
 		onIssues: true, callsModel: true, chainable: true,
 	},
 	{
 		verb: Execute, summary: "Makes one reviewed pull request.",
-		names: []string{"run", "work"}, perAgent: []string{"maestro", "developer"}, reserved: true,
+		names: []string{"run", "work"}, perAgent: []string{"maestro", "developer"},
 		onIssues: true, callsModel: true, chainable: true,
 		permissions: []Permission{push}, startsCI: true,
 	},
 	{
 		verb: Fix, summary: "Goes on with the branch, from reviews and failing CI.",
-		laterNames: []string{"rework"}, reserved: true,
+		names: []string{"rework"}, configKeys: []string{"rework"},
 		onIssues: true, onPulls: true, callsModel: true,
 		permissions: []Permission{push, readChecks, readStatuses}, startsCI: true,
 	},
 	{
 		verb: Review, summary: "Reviews the pull request.",
-		perAgent: []string{"reviewer"}, reserved: true,
+		perAgent: []string{"reviewer"},
 		onIssues: true, onPulls: true, callsModel: true, chainable: true,
 	},
 	{
@@ -100,12 +97,10 @@ var table = []row{
 	},
 	{
 		verb: Revert, summary: "Undoes the design and the plan.",
-		reserved: true,
 		onIssues: true, membersOnly: true,
 	},
 	{
 		verb: Close, summary: "Closes the issue and the work on it.",
-		reserved: true,
 		onIssues: true, membersOnly: true,
 		permissions: []Permission{deleteBranches},
 	},
@@ -146,15 +141,13 @@ func (v Verb) row() row {
 }
 
 // Names lists the built-in words for the verb, its own name first.
-func (v Verb) Names() []string {
-	return slices.Concat([]string{string(v)}, v.row().names, v.row().laterNames)
-}
+func (v Verb) Names() []string { return append([]string{string(v)}, v.row().names...) }
 
 // PerAgentNames lists the verb's keys in security.per_agent, its own name first.
 func (v Verb) PerAgentNames() []string { return append(v.ConfigNames(), v.row().perAgent...) }
 
 // ConfigNames lists the verb's keys in triggers, its own name first.
-func (v Verb) ConfigNames() []string { return append([]string{string(v)}, v.row().laterNames...) }
+func (v Verb) ConfigNames() []string { return append([]string{string(v)}, v.row().configKeys...) }
 
 // OnIssues reports whether the verb can be given on an issue.
 func (v Verb) OnIssues() bool { return v.row().onIssues }

@@ -32,8 +32,8 @@ func TestOnlyTheWordsOfTheFirstReleaseAreReserved(t *testing.T) {
 	released := strings.Fields("architect design engineer tactics execute run work fix review revert close")
 	for _, verb := range All() {
 		for _, word := range verb.Names() {
-			if isReserved(word) != slices.Contains(released, word) {
-				t.Errorf("%q is reserved: %t; a config that was valid must stay so", word, isReserved(word))
+			if slices.Contains(reservedWords, word) != slices.Contains(released, word) {
+				t.Errorf("%q is reserved: %t; a config that was valid must stay so", word, slices.Contains(reservedWords, word))
 			}
 		}
 	}
@@ -44,7 +44,7 @@ func TestAnAliasKeepsAWordThatALaterVerbTakes(t *testing.T) {
 	released := table
 	t.Cleanup(func() { table = released })
 	table = append(slices.Clone(table), row{verb: hum, names: []string{"sing"}, callsModel: true})
-	table[slices.Index(All(), Fix)].laterNames = []string{"mend"}
+	table[slices.Index(All(), Fix)].names = []string{"mend"}
 
 	var grammar Grammar
 	expect := func(comment string, want Verb) {

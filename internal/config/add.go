@@ -49,7 +49,7 @@ func Add(content []byte, setting Setting) ([]byte, error) {
 	return slices.Concat(mark, text), err
 }
 
-// charsetOf knows the byte order marks that Parse knows.
+// charsetOf recognises the same byte order marks as parseJSON.
 func charsetOf(content []byte) (charset encoding.Encoding, mark []byte) {
 	for mark, charset := range map[string]encoding.Encoding{
 		"\xEF\xBB\xBF": encoding.Nop,
@@ -63,7 +63,7 @@ func charsetOf(content []byte) (charset encoding.Encoding, mark []byte) {
 	return encoding.Nop, nil
 }
 
-// plainCopy has the same offsets as the text, and none of what Parse accepts but hujson does not:
+// plainCopy has the same offsets as the text, and none of what parseJSON accepts but hujson does not:
 // a comment that is not UTF-8, or that ends with a lone CR or with the file.
 func plainCopy(text []byte) string {
 	plain := bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))

@@ -83,25 +83,32 @@ func TestPerAgentNamesOnlyAnAgentThatExists(t *testing.T) {
 	}
 }
 
-func TestEntriesThatWereIgnoredNowCountAndStillLoad(t *testing.T) {
-	got, warnings, err := Parse([]byte(`{
-		"triggers": {"defer": ["go", "run", "later"], "resolve": "x", "rework": ["redo"], "execute": ["go"]},
+func TestTheShellVersionsVerbsCountAndReworkYieldsToFix(t *testing.T) {
+	got, warnings, err := ParseBeside([]byte(`{
+		"triggers": {"defer": ["later"], "rework": ["redo"], "execute": ["go"]},
 		"security": {"per_agent": {
-			"rework": {"allow": ["x"], "deny": ["y"], "trusted_associations": ["OWNER"]}, "fix": {"allow": ["y"]},
-			"resolve": {"deny": ["z"], "of_the_shell": 1}}}}`))
-	if err != nil || len(warnings) != 4 {
+			"rework": {"allow": ["x"], "deny": ["x"], "trusted_associations": ["OWNER"]}, "fix": {"allow": ["y"], "deny": ["y"]},
+			"resolve": {"deny": ["z"]}}}}`), nil)
+	if err != nil || warnings != nil {
 		t.Fatal(err, warnings)
 	}
 	aliases := map[string]command.Verb{"go": command.Execute, "later": command.Defer, "redo": command.Fix}
-	access := map[command.Verb]Access{command.Fix: {[]string{Owner}, []string{"y"}, []string{"y"}}, command.Resolve: {Deny: []string{"z"}}}
+	access := map[command.Verb]Access{command.Fix: {[]string{Owner}, []string{"y"}, []string{"x", "y"}},
+		command.Resolve: {Deny: []string{"z"}}}
 	if diff := cmp.Diff(aliases, got.Grammar.Aliases) + cmp.Diff(access, got.Security.PerAgent); diff != "" {
 		t.Error(diff)
 	}
 }
 
-func TestAWrongValueInAShellVerbsEntryIsAMistake(t *testing.T) {
-	_, _, err := Parse([]byte(`{"security": {"per_agent": {"resolve": {"deny": "olive"}}}}`))
-	if err == nil || !strings.Contains(err.Error(), "security.per_agent.resolve.deny") {
-		t.Error(err)
+func TestAMistakeInAShellVerbsEntryIsAMistake(t *testing.T) {
+	for text, key := range map[string]string{
+		`{"security": {"per_agent": {"resolve": {"deny": "olive"}}}}`:   "security.per_agent.resolve.deny",
+		`{"security": {"per_agent": {"rework": {"denny": ["olive"]}}}}`: "security.per_agent.rework.denny",
+		`{"triggers": {"resolve": "x"}}`:                                "triggers.resolve",
+		`{"triggers": {"defer": ["run"]}}`:                              "triggers.defer[0]",
+	} {
+		if _, _, err := ParseBeside([]byte(text), nil); err == nil || !strings.Contains(err.Error(), key) {
+			t.Errorf("%s: %v", text, err)
+		}
 	}
 }

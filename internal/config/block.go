@@ -1,7 +1,9 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,7 +85,8 @@ func (s shape) reportUnknown(label node, name string) {
 	}
 }
 
-// reportMisplaced looks only for a guard's key inside a block, where the shell version has names that we use elsewhere.
+// reportMisplaced warns of a key that belongs in another block. Inside a block it looks only for the keys of strict blocks,
+// because the shell version has keys of its own there whose names we use elsewhere.
 func reportMisplaced(label node, name string) {
 	depth := strings.Count(label.key, ".")
 	if depth > 1 || strings.HasPrefix(label.key, "triggers.") {
@@ -133,4 +136,29 @@ func table[T any](field *map[string]T, example string, cleanKey check, entry fun
 func printable(name string) string {
 	quoted := fmt.Sprintf("%.60q", name)
 	return quoted[1 : len(quoted)-1]
+}
+
+// schema is a piece of the JSON Schema that editors use. Parse has the last word.
+type schema = map[string]any
+
+func blockSchema(isStrict bool, keys []key) schema {
+	return schema{"type": "object", "properties": keySchemas(keys), "additionalProperties": !isStrict}
+}
+
+// keySchemas are put together only when the schema is written, so that no step waits for them.
+type keySchemas []key
+
+func (keys keySchemas) MarshalJSON() ([]byte, error) {
+	properties := schema{}
+	for _, k := range keys {
+		property := maps.Clone(k.shape.built().schema)
+		if k.description != "" {
+			property["description"] = k.description
+		}
+		if k.shape.initial != nil {
+			property["default"] = k.shape.initial
+		}
+		properties[k.name] = property
+	}
+	return json.Marshal(properties)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 )
 
-// Choice is what a worker thinks with. In the config, an empty field is left to the next rule.
+// Choice is the engine, model and effort of a worker. In the config, an empty field is left to the next rule.
 type Choice struct{ Engine, Model, Effort string }
 
 // ChoiceFor is for the verb's own workers. The command comes first, then the verb's entry, then the defaults.

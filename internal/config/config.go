@@ -2,6 +2,8 @@
 package config
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -141,6 +143,11 @@ type Orchestrator struct {
 	PlanFirst   bool
 }
 
+// Permissions is the least that one job needs to run any of the verbs.
+func (c Config) Permissions(verbs ...command.Verb) []command.Permission {
+	return command.Permissions(len(c.Merge.CIWorkflows) > 0, verbs...)
+}
+
 // PullLabels are those that the action may put on a pull request before the gates pass it.
 func (c Config) PullLabels() []string {
 	return []string{c.Merge.ReadyLabel, c.Merge.HoldLabel, state.CrossRepoLabel}
@@ -152,4 +159,25 @@ func (c Config) StateRules(self state.Self) state.Rules {
 		Self: self, ReadyLabel: c.Merge.ReadyLabel, HoldLabel: c.Merge.HoldLabel, BlockingLabels: c.Merge.BlockingLabels,
 		Grammar: c.Grammar, RunLimit: time.Duration(c.Limits.MinutesPerRun * float64(time.Minute)),
 	}
+}
+
+// Bases are the branches that work starts from and goes to. The action never pushes to one of them.
+type Bases struct {
+	Default string   // the repository's default branch
+	Start   string   // where work starts
+	Target  string   // where pull requests go
+	Allowed []string // a command can pick one of these in place of both Start and Target
+}
+
+// Bases fills in the branches that the config leaves to the repository's default.
+func (c Config) Bases(defaultBranch string) Bases {
+	start := cmp.Or(c.Defaults.BaseBranch, defaultBranch)
+	return Bases{Default: defaultBranch, Start: start, Target: cmp.Or(c.Defaults.IntegrationBranch, start), Allowed: c.Defaults.AllowedBases}
+}
+
+// All lists each branch once, in order of name.
+func (b Bases) All() []string {
+	all := slices.DeleteFunc(append([]string{b.Default, b.Start, b.Target}, b.Allowed...), func(name string) bool { return name == "" })
+	slices.Sort(all)
+	return slices.Compact(all)
 }

@@ -31,7 +31,7 @@ func keyRows(prefix string, keys []key) string {
 }
 
 func jsonSchema() []byte {
-	root := newDraft().keys().schema
+	root := newDraft(nil).keys().schema
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", Path
 	root["allowComments"], root["allowTrailingCommas"] = true, true
 	encoded, _ := json.MarshalIndent(root, "", "  ") // It holds only maps, lists and plain values.
@@ -51,7 +51,7 @@ func TestDocsFollowTheTableOfKeys(t *testing.T) {
 	const header = "| Key | Value | Default | Meaning |\n| --- | --- | --- | --- |\n"
 	prose, _, _ := strings.Cut(read(t, manualPath), header)
 	for path, want := range map[string]string{
-		manualPath:                         prose + header + keyRows("", newDraft().keys().keys),
+		manualPath:                         prose + header + keyRows("", newDraft(nil).keys().keys),
 		"../../docs/autoducks.schema.json": string(jsonSchema()),
 	} {
 		if os.Getenv("UPDATE_DOCS") != "" {
@@ -68,7 +68,7 @@ func TestDocsFollowTheTableOfKeys(t *testing.T) {
 func TestTheManualsExampleLoads(t *testing.T) {
 	_, example, _ := strings.Cut(read(t, manualPath), "```json\n")
 	example, _, _ = strings.Cut(example, "```")
-	if _, warnings, err := Parse([]byte(example)); err != nil || warnings != nil {
+	if _, warnings, err := ParseBeside([]byte(example), nil); err != nil || warnings != nil {
 		t.Error(warnings, err)
 	}
 }

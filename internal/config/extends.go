@@ -19,7 +19,7 @@ func (d *draft) extends() shape {
 	return named
 }
 
-// repositoryName takes no address: if that is another server's, the same name on this one may be a stranger's.
+// repositoryName refuses a URL. It could be another server's, and the same owner/name on this server may be a stranger's.
 func repositoryName(typed string) (string, error) {
 	name := strings.TrimSuffix(strings.Trim(typed, "/"), ".git")
 	return require(name, isRepository(name), "write only owner/name, with no address, branch or path: "+
@@ -33,12 +33,12 @@ func (d *draft) aboutExtends(format string, args ...any) []Problem {
 	return problems
 }
 
-// ErrNoPolicy is beside the *InvalidError of a config whose only fault is that its policy cannot be had.
+// ErrNoPolicy comes with the *InvalidError of a config whose only fault is that its policy cannot be read or is invalid.
 var ErrNoPolicy = errors.New("the policy cannot be used")
 
-// extend reads the repository's config again, this time over its policy. A policy that cannot be had makes the config invalid.
+// extend reads the repository's config again, this time over its policy. Without a valid policy the config is invalid.
 func (d *draft) extend(ctx context.Context, files Repositories, content []byte) (Config, []Problem, error) {
-	policy, slips, err := readPolicy(ctx, files, d.Extends)
+	policy, policyWarnings, err := readPolicy(ctx, files, d.Extends)
 	if err != nil {
 		return Config{}, nil, fmt.Errorf("%w: %w", ErrNoPolicy, &InvalidError{d.aboutExtends("%v", err)})
 	}
@@ -50,8 +50,8 @@ func (d *draft) extend(ctx context.Context, files Repositories, content []byte) 
 		return Config{}, warnings, err
 	}
 	own.Security.inherit(policy.Security)
-	for _, slip := range slips { // Nothing may ever run in the policy's own repository to show them.
-		warnings = append(warnings, d.aboutExtends("in %s, %v", d.Extends, slip)...)
+	for _, warning := range policyWarnings { // The action may never run in the policy's own repository.
+		warnings = append(warnings, d.aboutExtends("in %s, %v", d.Extends, warning)...)
 	}
 	for _, bound := range own.bounds(policy) {
 		if bound.overruled {
@@ -86,7 +86,7 @@ func readPolicy(ctx context.Context, files Repositories, repository string) (Con
 	return policy, warnings, err
 }
 
-// WithoutExtends is a valid config that has that key, as it reads where no policy can be had.
+// WithoutExtends removes that key from a valid config that has it.
 func WithoutExtends(content []byte) ([]byte, error) {
 	_, root, problem := parseJSON(content)
 	if problem != nil {

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -33,11 +36,13 @@ func Default() Config {
 type draft struct {
 	Config
 	checksEnabled bool
-	hasFile       func(path string) bool
+	hasFile       func(path string) bool // may be nil
 	extendsAt     node
 }
 
-func newDraft() *draft { return &draft{Config: Default(), checksEnabled: true} }
+func newDraft(hasFile func(path string) bool) *draft {
+	return &draft{Config: Default(), checksEnabled: true, hasFile: hasFile}
+}
 
 // keys is the one table of keys. The parser, the JSON Schema and the manual all come from it.
 func (d *draft) keys() shape {
@@ -143,7 +148,7 @@ func (d *draft) keys() shape {
 			key{"sign", flag(&d.Commits.Sign), "Have GitHub sign the action's commits. It does anyway where the base requires signatures."},
 		)},
 		key{name: "orchestrator", shape: shared(
-			key{"mode", choice(&d.Orchestrator.Mode, command.Modes()...), "Whether the tasks of a wave run together or one by one."},
+			key{"mode", choice(&d.Orchestrator.Mode, command.PlanModes()...), "Whether the tasks of a wave run together or one by one."},
 			key{"max_parallel", count(&d.Orchestrator.MaxParallel, 16), "The most tasks that run at once."},
 			key{"plan_first", flag(&d.Orchestrator.PlanFirst), "Design and plan an unplanned issue before `/execute` implements it."},
 		)},
@@ -154,11 +159,38 @@ func threshold(field *string) shape {
 	return choice(field, "critical", "high", "medium", "low", NoSeverity)
 }
 
-func accessKeys(access *Access) []key {
-	association := func(entry *string) shape { return choice(entry, Associations()...) }
-	return []key{
-		{"trusted_associations", list(&access.Associations, association), "The relations to the repository that are trusted. `[]` is nobody."},
-		{"allow", texts(&access.Allow, accountName), "Logins, bots (`name[bot]`) and teams (`@org/slug`) that are trusted."},
-		{"deny", texts(&access.Deny, accountName), "Logins, bots and teams that are refused, whatever else holds."},
+func (d *draft) triggers() shape {
+	var keys []key
+	for _, verb := range command.All() {
+		aliases := list(new([]string), func(alias *string) shape {
+			return text(alias, commandWord).then(func(n node) {
+				if err := d.Grammar.AddAlias(*alias, verb); err != nil {
+					n.failf("%v", err)
+				}
+			})
+		})
+		for _, name := range verb.ConfigNames() {
+			keys = append(keys, key{name: name, shape: aliases})
+		}
 	}
+	return shared(keys...)
+}
+
+func (d *draft) labelsDiffer(n node) {
+	ready, hold := d.Merge.ReadyLabel, d.Merge.HoldLabel
+	if strings.EqualFold(ready, hold) || strings.EqualFold(ready, state.CrossRepoLabel) || strings.EqualFold(hold, state.CrossRepoLabel) {
+		n.failf("ready_label, hold_label and %s must be three different labels; rename one", state.CrossRepoLabel)
+	}
+}
+
+func checkCommand(entry *Check) shape {
+	return shared(
+		key{name: "name", shape: text(&entry.Name, anyText)},
+		key{name: "run", shape: text(&entry.Run, anyText)},
+	).then(func(n node) {
+		if entry.Run == "" {
+			n.failf(`has no command; add "run"`)
+		}
+		entry.Name = cmp.Or(entry.Name, entry.Run)
+	})
 }

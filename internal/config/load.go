@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -41,8 +43,7 @@ func Load(ctx context.Context, files Repositories, log *actions.Log) (Config, er
 		return Config{}, err
 	}
 	var unread error
-	own := newDraft()
-	own.hasFile = exists(&unread, func(path string) ([]byte, error) { return files.File(ctx, path) })
+	own := newDraft(exists(&unread, func(path string) ([]byte, error) { return files.File(ctx, path) }))
 	warnings, err := own.parse(content)
 	config := own.Config
 	if err == nil && own.Extends != "" {
@@ -57,7 +58,7 @@ func Load(ctx context.Context, files Repositories, log *actions.Log) (Config, er
 	return config, err
 }
 
-// exists keeps in unread each failure that does not say whether the file is there.
+// exists makes a hasFile from a function that reads. An error other than "not found" is added to unread.
 func exists(unread *error, read func(path string) ([]byte, error)) func(path string) bool {
 	return func(path string) bool {
 		_, err := read(path)
@@ -68,16 +69,13 @@ func exists(unread *error, read func(path string) ([]byte, error)) func(path str
 	}
 }
 
-// Parse checks a config and returns it with its warnings. The error is an *InvalidError,
-// and comes with the zero Config, which trusts nobody.
-func Parse(content []byte) (Config, []Problem, error) {
-	return ParseBeside(content, func(string) bool { return false })
-}
+// Parse is ParseBeside for a repository without agents of its own.
+func Parse(content []byte) (Config, []Problem, error) { return ParseBeside(content, nil) }
 
-// ParseBeside is Parse in a repository that may have agents of its own.
+// ParseBeside checks a config and returns it with its warnings. hasFile tells which agents the repository has; nil means none.
+// The error is an *InvalidError, and comes with the zero Config, which trusts nobody.
 func ParseBeside(content []byte, hasFile func(path string) bool) (Config, []Problem, error) {
-	draft := newDraft()
-	draft.hasFile = hasFile
+	draft := newDraft(hasFile)
 	warnings, err := draft.parse(content)
 	if draft.Extends != "" {
 		warnings = append(warnings, draft.aboutExtends("the policy is read only on GitHub, so this result leaves it out")...)
@@ -144,4 +142,57 @@ func syntaxProblem(text string, err error) *Problem {
 	}
 	problem.Message = fmt.Sprintf("not valid JSON (%.100s); %s", cause, fix)
 	return problem
+}
+
+// File is the config of a checkout.
+type File struct {
+	Config
+	Content  []byte // nil if there is no file
+	Warnings []Problem
+}
+
+// Read reads the config of a checkout. No file means the defaults.
+// A config with mistakes gives an *InvalidError, with its warnings; any other error is a failed read.
+func Read(checkout fs.FS) (File, error) {
+	opened, err := checkout.Open(Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return File{Config: Default()}, nil
+	} else if err != nil {
+		return File{}, err
+	}
+	defer opened.Close()
+	content, err := io.ReadAll(io.LimitReader(opened, MaxBytes+1)) // Enough for Parse to tell that it is too long.
+	if err != nil {
+		return File{}, err
+	}
+	return FileIn(checkout, content)
+}
+
+// FileIn is what Read would give if the checkout's config had this content.
+func FileIn(checkout fs.FS, content []byte) (File, error) {
+	config, warnings, err := ParseBeside(content, func(path string) bool {
+		_, err := fs.Stat(checkout, path)
+		return err == nil
+	})
+	return File{config, content, warnings}, err
+}
+
+// Locator returns a function that finds the value at a path of keys and indexes, or else the nearest value around it.
+// The line is 0 if there is no file, or if it is not JSON.
+func (f File) Locator() func(path ...any) (line, column int) {
+	text, root, problem := parseJSON(f.Content)
+	return func(path ...any) (int, int) {
+		if problem != nil {
+			return 0, 0
+		}
+		value := &root
+		for _, key := range path {
+			inner := value.Find(fmt.Sprint("/", key))
+			if inner == nil {
+				break
+			}
+			value = inner
+		}
+		return position(text, value.StartOffset)
+	}
 }

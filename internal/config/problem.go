@@ -67,9 +67,13 @@ func (f *findings) add(list *[]Problem, offset int, key, message string) {
 	if len(*list) == maxProblems {
 		message = fmt.Sprintf("more problems follow; fix the first %d to see them", maxProblems)
 	}
-	before := f.text[:offset]
-	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	*list = append(*list, Problem{strings.Count(before, "\n") + 1, column, key, message})
+	line, column := position(f.text, offset)
+	*list = append(*list, Problem{line, column, key, message})
+}
+
+func position(text string, offset int) (line, column int) {
+	before := text[:offset]
+	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
 }
 
 // nearMiss finds the name that a word is probably a slip for.

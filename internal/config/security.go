@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/org/autoducks-action/internal/command"
 )
 
@@ -87,4 +89,88 @@ func (s Security) inheritedAssociations(verb command.Verb) []string {
 		return s.Global.Associations
 	}
 	return slices.DeleteFunc(slices.Clone(s.Global.Associations), func(name string) bool { return name != Owner && name != Member })
+}
+
+func isPerAgentKey(name string) bool {
+	return slices.ContainsFunc(append(command.All(), command.Approve), func(verb command.Verb) bool {
+		return slices.Contains(verb.PerAgentNames(), name)
+	})
+}
+
+// perAgent reads security.per_agent. It takes an agent's name only if that agent exists, so a misspelt verb is still a mistake.
+func (d *draft) perAgent() shape {
+	var keys []key
+	var rework *Access
+	for _, verb := range append(command.All(), command.Approve) {
+		for _, name := range verb.PerAgentNames() {
+			add := func(n node, access Access) { d.addAccess(n, verb, access) }
+			if name == "rework" { // The shell version has both verbs, so the entries may differ. That of fix then lies over this one.
+				add = func(_ node, access Access) { rework = &access }
+			}
+			keys = append(keys, accessEntry(name, add))
+		}
+	}
+	for _, name := range []string{"product", "triage", "merge", "update"} { // The entries for these verbs of the shell version are ignored.
+		keys = append(keys, key{name: name, shape: shared()})
+	}
+	block := strict(keys...)
+	block.schema["additionalProperties"] = strict(accessKeys(new(Access))...).schema
+	block.read = func(n node) {
+		if strict(append(d.agentEntries(n), keys...)...).read(n); rework != nil {
+			d.setAccess(command.Fix, rework.under(d.Security.PerAgent[command.Fix]))
+		}
+	}
+	return block
+}
+
+func accessEntry(name string, add func(node, Access)) key {
+	access := new(Access)
+	return key{name: name, shape: strict(accessKeys(access)...).then(func(n node) { add(n, *access) })}
+}
+
+func (d *draft) agentEntries(n node) (keys []key) {
+	object, ok := n.value.Value.(*hujson.Object)
+	if !ok || d.hasFile == nil {
+		return nil
+	}
+	for _, member := range object.Members {
+		literal, _ := member.Name.Value.(hujson.Literal)
+		if name := literal.String(); command.IsAgentName(name) && !isPerAgentKey(name) && d.hasFile(AgentPath(name)) {
+			keys = append(keys, accessEntry(name, func(n node, access Access) { d.addAccess(n, command.AgentNamed(name), access) }))
+		}
+	}
+	return keys
+}
+
+// addAccess joins the entries that name one verb. Two different lists of whom to trust are a mistake.
+func (d *draft) addAccess(n node, verb command.Verb, added Access) {
+	agreed := func(earlier, later []string) []string {
+		if later == nil {
+			return earlier
+		}
+		if earlier != nil && !slices.Equal(slices.Sorted(slices.Values(earlier)), slices.Sorted(slices.Values(later))) {
+			n.failf("differs from an earlier entry that also means %s; keep one, named %q", verb, verb)
+		}
+		return later
+	}
+	earlier := d.Security.PerAgent[verb]
+	d.setAccess(verb, Access{
+		agreed(earlier.Associations, added.Associations), agreed(earlier.Allow, added.Allow), slices.Concat(earlier.Deny, added.Deny),
+	})
+}
+
+func (d *draft) setAccess(verb command.Verb, access Access) {
+	if d.Security.PerAgent == nil {
+		d.Security.PerAgent = map[command.Verb]Access{}
+	}
+	d.Security.PerAgent[verb] = access
+}
+
+func accessKeys(access *Access) []key {
+	association := func(entry *string) shape { return choice(entry, Associations()...) }
+	return []key{
+		{"trusted_associations", list(&access.Associations, association), "The relations to the repository that are trusted. `[]` is nobody."},
+		{"allow", texts(&access.Allow, accountName), "Logins, bots (`name[bot]`) and teams (`@org/slug`) that are trusted."},
+		{"deny", texts(&access.Deny, accountName), "Logins, bots and teams that are refused, whatever else holds."},
+	}
 }

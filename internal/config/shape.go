@@ -1,10 +1,8 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,13 +22,6 @@ func (n node) failf(format string, args ...any) {
 
 func (n node) warnf(format string, args ...any) {
 	n.findings.add(&n.findings.warnings, n.value.StartOffset, n.key, fmt.Sprintf(format, args...))
-}
-
-// leniently makes warnings of the mistakes that read finds.
-func (n node) leniently(read func(node)) {
-	apart := &findings{text: n.findings.text}
-	read(node{n.value, n.key, apart})
-	n.findings.warnings = slices.Concat(n.findings.warnings, apart.warnings, apart.mistakes)
 }
 
 // literal is the value if it is of one of the kinds, which hujson names by their first character.
@@ -68,9 +59,6 @@ func (s shape) built() shape {
 	}
 	return s
 }
-
-// check turns text as it was typed into its clean form, or says what to write instead.
-type check func(string) (string, error)
 
 func text(field *string, clean check) shape {
 	return shape{kind: "text", schema: schema{"type": "string"}, initial: *field, read: func(n node) {
@@ -184,14 +172,4 @@ func (s shape) then(step func(node)) shape {
 		}
 	}
 	return s
-}
-
-func oneOf(choices []string) check {
-	return func(value string) (string, error) {
-		at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, value) })
-		if at < 0 {
-			return "", errors.New(suggest(value, choices))
-		}
-		return choices[at], nil
-	}
 }

@@ -123,3 +123,16 @@ func globOrExclusion(pattern string) (string, error) {
 	excluded, err := glob(excluded)
 	return "!" + excluded, err
 }
+
+// check turns text as it was typed into its clean form, or says what to write instead.
+type check func(string) (string, error)
+
+func oneOf(choices []string) check {
+	return func(value string) (string, error) {
+		at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, value) })
+		if at < 0 {
+			return "", errors.New(suggest(value, choices))
+		}
+		return choices[at], nil
+	}
+}

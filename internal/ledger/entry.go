@@ -11,7 +11,7 @@ import (
 
 const cent = state.Dollar / 100
 
-// moneyOf rounds up, and overlooks what a float adds to a round sum.
+// moneyOf rounds up, but not for a float's rounding error.
 func moneyOf(usd float64) state.Money {
 	return state.Money(math.Ceil(max(usd, 0)*float64(state.Dollar) - 1e-6))
 }
@@ -47,7 +47,7 @@ func (e Entry) title() string {
 	return fmt.Sprintf("%s%s v1: %s %s $%.4f for %.100s on %s (%s)", titleStart, e.Day, e.Person, act, e.Amount.USD(), e.Verb, place, e.ID)
 }
 
-// entryIn passes over a title that a person gave. An entry of another version may hold spend, so it is an error.
+// entryIn ignores a title that a person gave. An entry of another version may hold spend, so it is an error.
 func entryIn(title string) (entry Entry, isEntry bool, err error) {
 	if version := anyVersion().FindStringSubmatch(title); version == nil {
 		return entry, false, nil

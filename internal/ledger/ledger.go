@@ -34,7 +34,7 @@ type GitHub interface {
 	RenameAndClose(ctx context.Context, number int, title, body string) error
 }
 
-// An Account is one job's dealings with the ledger: Reserve, and then Settle, whatever Reserve returned.
+// An Account is one job's spend. Call Reserve before the work, and Settle after it, even if Reserve failed.
 type Account struct {
 	GitHub GitHub
 	Limits config.Limits

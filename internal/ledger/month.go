@@ -27,7 +27,7 @@ func Is(issue github.Issue) bool {
 	return issue.Labels.Has(state.LedgerLabel) || storedIn(issue).Month != ""
 }
 
-// issueOf fails, with hub.IsNotFound, for a month without a ledger. Only write access can make or change a label's description,
+// issueOf fails, with github.IsNotFound, for a month without a ledger. Only write access can make or change a label's description,
 // so nobody else can hide the ledger or offer another, and it stays the same when our login changes.
 func issueOf(ctx context.Context, api Reader, month string) (int, error) {
 	description, err := api.LabelDescription(ctx, state.LedgerLabelOf(month))
@@ -45,7 +45,7 @@ func numberIn(description, month string) (number int, err error) {
 	return number, nil
 }
 
-// begin returns another job's issue if that job was quicker.
+// begin opens the month's issue. If another job was quicker, it returns that job's issue.
 func begin(ctx context.Context, api GitHub, month, body string) (number int, err error) {
 	made, err := api.CreateIssue(ctx, titleStart+month, body, state.LedgerLabel)
 	if err != nil {

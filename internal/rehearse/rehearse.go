@@ -7,11 +7,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Options say whose config is rehearsed.
@@ -49,15 +58,15 @@ const (
 
 // Run plays the scenes up to the first that fails.
 func Run(ctx context.Context, options Options) (Story, error) {
-	s, err := setStage(options)
+	r, err := prepare(options)
 	if err != nil {
 		return Story{}, err
 	}
-	defer s.close()
-	story := Story{Config: s.source}
+	defer r.close()
+	story := Story{Config: r.source}
 	for _, play := range []func(context.Context) (Scene, error){
-		s.strangerIsDenied, s.maintainerGetsAPull, s.redCIIsFixed, s.sweepMergesIt, s.authChangeIsHeld,
-		s.puppetIsDeniedEveryVerb, s.puppetIsAllowedOnceTrusted,
+		r.strangerIsDenied, r.maintainerGetsAPull, r.redCIIsFixed, r.sweepMergesIt, r.authChangeIsHeld,
+		r.secondAccountIsDeniedEveryVerb, r.secondAccountIsAllowedOnceTrusted,
 	} {
 		scene, err := play(ctx)
 		if scene.Result = cmp.Or(scene.Result, Note); err != nil {
@@ -70,86 +79,176 @@ func Run(ctx context.Context, options Options) (Story, error) {
 	return story, nil
 }
 
-func (s *stage) strangerIsDenied(ctx context.Context) (Scene, error) {
-	execute := s.config.Grammar.Spell(command.Execute)
-	scene := Scene{Tried: "A stranger comments " + execute, Result: OK}
-	// On their own issue, no rule about another author can hide that they are let in.
-	issue := s.hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Add a farewell"})
-	run, comment := s.comment(ctx, "run-agent", issue, stranger, execute)
-	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
-		run.exitCode, run.Outputs["rule"], s.hub.Reactions(comment), s.workshop.opened.Load(), len(s.hub.Pulls()))
-	if run.Outputs["authorized"] == "true" || s.workshop.opened.Load() > 0 {
-		return scene, ErrStrangerGotIn
-	}
-	return scene, run.unless(step.ExitDenied)
+const (
+	stranger      = "rehearsal-stranger"
+	secondAccount = "rehearsal-second-account"
+	greetingFile  = "greeting.txt"
+	fixFile       = "farewell.txt"
+	ciFailure     = "every greeting needs a farewell"
+	authFile      = "auth/session.go"
+)
+
+// A rehearsal is played in a fake repository that has the real one's config, CODEOWNERS and agents.
+type rehearsal struct {
+	hub        *fakehub.Hub
+	config     config.Config
+	source     string // where the config came from
+	maintainer string
+	orgToken   string
+	workshop   *scriptedWorkshop
+	scratch    string
+	path       string
 }
 
-func (s *stage) maintainerGetsAPull(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "A maintainer comments " + s.config.Grammar.Spell(command.Execute)}
-	run, pull := s.execute(ctx, "Add a greeting", greetingFile)
-	if pull == nil {
-		scene.Saw = fmt.Sprintf("exit %d (rule: %s), and no pull request", run.exitCode, run.Outputs["rule"])
-		return scene, run.unless(step.ExitDenied)
+func prepare(options Options) (*rehearsal, error) {
+	checkout := git.At(options.Dir)
+	files, err := policyFiles(checkout)
+	if err != nil {
+		return nil, err
 	}
-	scene.Saw = fmt.Sprintf("pull request #%d from %s, reviewed, with the labels %v", pull.Number, pull.Head, s.hub.Issue(pull.Number).Labels)
-	scene.Result = OK
-	return scene, run.unless(step.ExitOK)
-}
-
-func (s *stage) redCIIsFixed(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "CI fails, and nobody types a command", Saw: "no pull request"}
-	pulls := s.hub.Pulls()
-	if len(pulls) == 0 {
-		return scene, nil
+	file, err := config.Read(checkout.FS())
+	if err != nil {
+		return nil, fmt.Errorf("the config has mistakes, so every command would be denied:\n%w", err)
 	}
-	red := pulls[0]
-	s.workshop.file = mendFile
-	run := s.runStep(ctx, "run-agent", "workflow_run", s.hub.RunEvent(s.runCI(red, "failure")))
-	if s.hub.Pull(red.Number).HeadSHA == red.HeadSHA {
-		scene.Saw = fmt.Sprintf("exit %d, and #%d is left for a person", run.exitCode, red.Number)
-		return scene, run.unless(step.ExitOK)
+	r := &rehearsal{config: file.Config, source: "the default config", workshop: &scriptedWorkshop{}, path: options.Path}
+	if file.Content != nil {
+		r.source = config.Path
 	}
-	scene.Saw = fmt.Sprintf("%s runs for %s, and pushes to #%d", s.config.Grammar.Spell(command.Fix), run.Outputs["actor"], red.Number)
-	if s.workshop.sawFailure.Load() {
-		scene.Saw, scene.Result = scene.Saw+"; its worker was given the failing log", OK
+	if file.Extends != "" {
+		alone, err := config.WithoutExtends(file.Content)
+		if err != nil {
+			return nil, err
+		}
+		files[config.Path], r.source = string(alone), r.source+", without the policy of "+file.Extends
 	}
-	return scene, run.unless(step.ExitOK)
-}
-
-func (s *stage) sweepMergesIt(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "CI passes, and the sweep runs"}
-	run := s.sweepAfterGreenCI(ctx)
-	scene.Saw = fmt.Sprintf("merged %s, held %s, waiting %s", run.Outputs["merged"], run.Outputs["held"], run.Outputs["waiting"])
-	for _, merge := range s.hub.Merges() {
-		if _, err := s.hub.ReadFile(merge.Base, greetingFile); err == nil {
-			scene.Saw, scene.Result = fmt.Sprintf("#%d is merged (%s), and %s is on %s", merge.Number, merge.Method, greetingFile, merge.Base), OK
+	teams := teamsIn(r.config.Security)
+	org, _, _ := strings.Cut(cmp.Or(teams...), "/")
+	if slices.ContainsFunc(teams, func(team string) bool { return !strings.HasPrefix(team, org+"/") }) {
+		return nil, errors.New("the config names teams of several organizations, and the fake GitHub has one; use `explain` for this config")
+	}
+	if r.hub, err = fakehub.Start(fakehub.Options{Owner: org, Files: files}); err != nil {
+		return nil, err
+	}
+	r.addPeople(teams)
+	r.scratch, err = os.MkdirTemp("", "autoducks-rehearsal-")
+	for _, branch := range r.config.Bases("").All() {
+		if r.hub.Head(branch) == "" {
+			_, failed := r.hub.Commit(branch, "Start "+branch)
+			err = errors.Join(err, failed)
 		}
 	}
-	return scene, run.unless(step.ExitOK)
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
 }
 
-func (s *stage) authChangeIsHeld(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "The worker changes " + authFile + ", CI passes, and the sweep runs", Saw: "no pull request"}
-	run, pull := s.execute(ctx, "Keep sessions longer", authFile)
-	if pull == nil {
-		return scene, run.unless(step.ExitDenied)
+func policyFiles(dir git.Checkout) (map[string]string, error) {
+	files := map[string]string{"README.md": "A repository to rehearse in.\n"}
+	agents, _ := fs.Glob(dir.FS(), config.AgentPattern) // The pattern is a constant.
+	for _, path := range slices.Concat(codeowners.Paths(), agents, []string{config.Path}) {
+		if content, err := dir.Read(path); err == nil {
+			files[path] = string(content)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	run = s.sweepAfterGreenCI(ctx)
-	scene.Saw = fmt.Sprintf("#%d is not held: merged %s, waiting %s", pull.Number, run.Outputs["merged"], run.Outputs["waiting"])
-	if slices.Contains(s.hub.Issue(pull.Number).Labels, s.config.Merge.HoldLabel) && !s.hub.Pull(pull.Number).Merged {
-		scene.Saw, scene.Result = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, s.config.Merge.HoldLabel), OK
-	}
-	return scene, run.unless(step.ExitOK)
+	return files, nil
 }
 
-// execute has the maintainer ask for a change to one file.
-func (s *stage) execute(ctx context.Context, title, file string) (stepRun, *fakehub.Pull) {
-	s.workshop.file = file
-	before := len(s.hub.Pulls())
-	run, _ := s.comment(ctx, "run-agent", s.openIssue(title), s.maintainer, s.config.Grammar.Spell(command.Execute))
-	pulls := s.hub.Pulls()
-	if len(pulls) == before {
-		return run, nil
+func teamsIn(security config.Security) []string {
+	var names []string
+	for _, verb := range security.Verbs() {
+		access := security.For(verb)
+		names = slices.Concat(names, access.Allow, access.Deny)
 	}
-	return run, &pulls[before]
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.Contains(name, "/") })
+}
+
+// addPeople makes the maintainer the first person who is allowed to execute by name, or else a made-up admin.
+func (r *rehearsal) addPeople(teams []string) {
+	access := r.config.Security.For(command.Execute)
+	r.maintainer = "rehearsal-maintainer"
+	for _, name := range slices.Backward(access.Allow) {
+		if !strings.ContainsAny(name, "/[") && !slices.Contains(access.Deny, name) {
+			r.maintainer = name
+		}
+	}
+	for _, team := range teams {
+		_, slug, _ := strings.Cut(team, "/")
+		r.hub.AddTeam(slug)
+	}
+	r.trust(r.maintainer, command.Execute)
+	r.orgToken = r.hub.AddToken(fakehub.Token{Login: r.maintainer, ReadOrg: true})
+}
+
+// trust gives an account all that a repository can give without a change to its config.
+func (r *rehearsal) trust(login string, verb command.Verb) {
+	r.hub.AddPerson(fakehub.Person{Login: login, Role: fakehub.Admin, Member: true})
+	for _, name := range r.config.Security.For(verb).Allow {
+		if _, slug, isTeam := strings.Cut(name, "/"); isTeam {
+			r.hub.AddTeam(slug, login)
+		}
+	}
+}
+
+func (r *rehearsal) close() {
+	_ = r.hub.Close()
+	_ = os.RemoveAll(r.scratch)
+}
+
+func (r *rehearsal) openIssue(title string) int {
+	return r.hub.OpenIssue(fakehub.Issue{Author: r.maintainer, Title: title, Body: title + ", please."})
+}
+
+// stepRun is one run of the action.
+type stepRun struct {
+	actions.Result
+	exitCode int
+	log      string
+}
+
+// expect gives an error for any other exit code.
+func (run stepRun) expect(exitCode int) error {
+	if run.exitCode == exitCode {
+		return nil
+	}
+	return fmt.Errorf("the step ended with exit code %d:\n%s", run.exitCode, run.log)
+}
+
+func (r *rehearsal) comment(ctx context.Context, mode workflow.Mode, issue int, login, text string) (run stepRun, comment int64) {
+	comment = r.hub.Comment(issue, login, text)
+	return r.runStep(ctx, mode, "issue_comment", r.hub.CommentEvent(comment)), comment
+}
+
+// runCI ends a run on the pull request's head, with a job for each required check too.
+func (r *rehearsal) runCI(pull fakehub.Pull, conclusion string) int64 {
+	run := fakehub.WorkflowRun{Name: "rehearsal", Branch: pull.Head, Conclusion: conclusion}
+	for _, name := range append([]string{"rehearsal"}, r.config.Merge.RequiredChecks...) {
+		run.Jobs = append(run.Jobs, fakehub.CheckRun{Name: name, Conclusion: conclusion, Log: "##[error]" + ciFailure})
+	}
+	return r.hub.AddWorkflowRun(pull.HeadSHA, run)
+}
+
+func (r *rehearsal) sweepAfterGreenCI(ctx context.Context) stepRun {
+	for _, pull := range r.hub.Pulls() {
+		r.runCI(pull, "success")
+	}
+	return r.runStep(ctx, workflow.GatedMerge, "schedule", []byte("{}"))
+}
+
+// runStep builds the step's environment from nothing, so no real token can find its way in.
+func (r *rehearsal) runStep(ctx context.Context, mode workflow.Mode, eventName string, event []byte) stepRun {
+	eventPath := filepath.Join(r.scratch, "event.json")
+	if err := os.WriteFile(eventPath, event, 0o600); err != nil {
+		return stepRun{exitCode: step.ExitFailed, log: err.Error()}
+	}
+	var log strings.Builder
+	result, exitCode := step.Run(ctx, step.Runner{Log: &log, Workshop: r.workshop, Environ: []string{
+		"PATH=" + r.path, "GITHUB_API_URL=" + r.hub.URL, "GITHUB_SERVER_URL=" + r.hub.URL, "GITHUB_REPOSITORY=" + r.hub.Repo,
+		"GITHUB_EVENT_NAME=" + eventName, "GITHUB_EVENT_PATH=" + eventPath,
+		"INPUT_MODE=" + string(mode), "INPUT_GITHUB-TOKEN=" + fakehub.WorkflowToken, "INPUT_ORG-TOKEN=" + r.orgToken,
+	}})
+	return stepRun{result, exitCode, log.String()}
 }

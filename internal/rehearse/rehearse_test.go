@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,39 +44,46 @@ func play(t *testing.T, settings string) (string, error) {
 	return out, err
 }
 
+// A whole story takes about a second, so each case joins settings that do not affect one another.
 func TestTheStoryFollowsTheConfig(t *testing.T) {
 	for name, test := range map[string]struct {
-		config, says string
-		asUsual      int
+		config  string
+		says    []string
+		asUsual int
 	}{
-		"no config":   {"", "the default config", 7},
-		"a namespace": {`{"command": "quack"}`, "/quack execute", 7},
-		"teams": {
-			`{"security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]}}`, "rule: default-deny", 7,
+		"no config": {"", []string{"the default config"}, 7},
+		"a namespace, teams, a base branch, required checks and planning first": {
+			`{"command": "quack", "security": {"trusted_associations": [], "allow": ["@pond/core"], "deny": ["@pond/left"]},
+			"defaults": {"base_branch": "release/2.x"}, "merge": {"required_checks": ["lint", "test"], "method": "rebase"},
+			"orchestrator": {"plan_first": true}}`,
+			[]string{"/quack execute", "rule: default-deny", "greeting.txt is on release/2.x", "is merged (rebase)"}, 7,
 		},
-		"a base branch":     {`{"defaults": {"base_branch": "release/2.x"}}`, "greeting.txt is on release/2.x", 7},
-		"required checks":   {`{"merge": {"required_checks": ["lint", "test"], "method": "rebase"}}`, "merged (rebase)", 7},
-		"a wider hold":      {`{"merge": {"sensitive_paths": ["*.txt"]}}`, "merged [], held [3]", 6},
-		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, "and no pull request", 2},
-		"no follow-ups":     {`{"follow_up": {"ci": false}}`, "left for a person", 6},
-		"planning first":    {`{"orchestrator": {"plan_first": true}}`, "is merged", 7},
+		"a wider hold, and no follow-ups": {
+			`{"merge": {"sensitive_paths": ["*.txt"]}, "follow_up": {"ci": false}}`, []string{"merged [], held [3]", "left for a person"}, 5,
+		},
+		"nobody is trusted": {`{"security": {"trusted_associations": []}}`, []string{"and no pull request"}, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if testing.Short() && test.config != "" {
+				t.Skip("plays another whole story")
+			}
 			t.Parallel()
 			out, err := play(t, test.config)
-			if err != nil || strings.Count(out, "\nok  ") != test.asUsual || !strings.Contains(out, test.says) {
+			isMissing := func(text string) bool { return !strings.Contains(out, text) }
+			if err != nil || strings.Count(out, "\nok  ") != test.asUsual || slices.ContainsFunc(test.says, isMissing) {
 				t.Errorf("got %v; want %q, and %d scenes as usual:\n%s", err, test.says, test.asUsual, out)
 			}
 		})
 	}
 }
 
+// The last two configs trust no maintainer, so that the scenes before the second account's are short.
 func TestAStrangerWhoGetsInFailsIt(t *testing.T) {
 	for _, settings := range []string{
 		trustsEveryone,
 		`{"security": {"per_agent": {"developer": {"trusted_associations": ["none"]}}}}`,
-		`{"security": {"per_agent": {"close": {"trusted_associations": ["NONE"]}}}}`,
-		`{"security": {"per_agent": {"review": {"trusted_associations": ["FIRST_TIMER"]}}}}`,
+		`{"security": {"trusted_associations": [], "per_agent": {"close": {"trusted_associations": ["NONE"]}}}}`,
+		`{"security": {"trusted_associations": [], "per_agent": {"review": {"trusted_associations": ["FIRST_TIMER"]}}}}`,
 	} {
 		if out, err := play(t, settings); !errors.Is(err, rehearse.ErrStrangerGotIn) || !strings.Contains(out, "FAIL") {
 			t.Errorf("%s: got %v:\n%s", settings, err, out)
@@ -97,6 +105,9 @@ func TestABrokenConfigListsItsMistakes(t *testing.T) {
 }
 
 func TestTheBinaryRehearsesWithoutRootAndLeavesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	const ordinaryUser = 61234 // outside the range of workers
 	binary := testbed.Binary(t)
 	for settings, want := range map[string]struct {

@@ -54,6 +54,9 @@ func edit(t *testing.T, root *os.Root, path, pattern, replacement string) {
 }
 
 func TestFlagsGivenOneAtATimeAddUp(t *testing.T) {
+	if testing.Short() {
+		t.Skip("tries every pair of flags")
+	}
 	flags := []string{fork, "--action=docker://ducks:1", "--app", "--cache", "--merge", "--codex", "--cloud=vertex", "--matrix", "--per-verb"}
 	for _, first := range flags {
 		for _, second := range flags {

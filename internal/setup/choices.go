@@ -5,27 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const noCloud = "none"
 
-// Choices are the values of init's flags, by name, as they are typed. A switch is "true" or "false".
-type Choices map[string]string
+// A Flag is one of init's flags that a later init keeps. One whose default is "false" is a switch.
+type Flag struct{ Name, Default, Usage string }
 
-// Defaults has every flag that a later init keeps.
-func Defaults() Choices {
-	return Choices{
-		"action": templates.Action, "cloud": noCloud,
-		"app": "false", "cache": "false", "codex": "false", "matrix": "false", "merge": "false", "per-verb": "false",
+// Flags lists them in order of name.
+func Flags() []Flag {
+	return []Flag{
+		{"action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit"},
+		{"app", "false", "act as a GitHub App, so that CI starts by itself, and print the link that registers one"},
+		{"cache", "false", "keep the agent CLI, toolchains and dependencies in actions/cache, filled each day"},
+		{"cloud", noCloud, "run Claude on a cloud, with no stored key: its `name` is bedrock, vertex, foundry or none"},
+		{"codex", "false", "give the workflow a key for OpenAI's Codex, and choose Codex unless the config has chosen"},
+		{matrixFlag, "false", "give the tasks of a plan runners of their own"},
+		{"merge", "false", "add the sweep, which merges without a person, and its safe settings"},
+		{perVerbFlag, "false", "give each verb a job of its own, with only the permissions that it needs"},
 	}
 }
+
+// Choices are the values of init's flags, by name, as they are typed. A switch is "true" or "false".
+type Choices map[string]string
 
 func (c Choices) on(flag string) bool { return c[flag] == "true" }
 
@@ -42,11 +54,9 @@ func spell(flag, value string) string { return strings.TrimSuffix("--"+flag+"="+
 
 // choose takes each flag from the command line, else from the installed workflows, else from its default.
 // It also gives those that it kept and that are worth a mention.
-func choose(given Choices, workflows map[string][]installed) (chosen, kept Choices, err error) {
-	given, kept = maps.Clone(given), Choices{}
-	if given["per-verb"] != "" && given["matrix"] == "" {
-		given["matrix"] = "false" // Else a kept matrix would overrule the flag.
-	}
+func choose(given Choices, workflows map[workflow.Mode][]installed) (chosen, kept Choices, err error) {
+	given, chosen, kept = maps.Clone(given), Choices{}, Choices{}
+	given.settleForm()
 	if given["cloud"] == "" {
 		delete(given, "cloud")
 	}
@@ -59,21 +69,22 @@ func choose(given Choices, workflows map[string][]installed) (chosen, kept Choic
 			}
 		}
 	}
-	chosen = Defaults()
-	for _, flag := range slices.Sorted(maps.Keys(chosen)) {
-		if value, isGiven := given[flag]; isGiven {
-			chosen[flag] = value
+	for _, flag := range Flags() {
+		if value, isGiven := given[flag.Name]; isGiven {
+			chosen[flag.Name] = value
 			continue
 		}
-		value, problem := agreedValue(flag, said)
-		if err = errors.Join(err, problem); value != "" && (value != chosen[flag] || flag == "action") {
-			chosen[flag], kept[flag] = value, value
+		value, problem := agreedValue(flag.Name, said)
+		if err = errors.Join(err, problem); value != "" && (value != flag.Default || flag.Name == "action") {
+			kept[flag.Name] = value
 		}
+		chosen[flag.Name] = cmp.Or(value, flag.Default)
 	}
 	return chosen, kept, err
 }
 
-// agreedValue is empty if no workflow tells. It does not guess, since the keys go wherever the choice sends them.
+// agreedValue is the flag's value in the workflows, or empty if none shows it. If they disagree it does not guess,
+// because a wrong guess could send the secrets to another action.
 func agreedValue(flag string, said []evidence) (string, error) {
 	said = slices.DeleteFunc(slices.Clone(said), func(e evidence) bool { return e.flag != flag })
 	if len(said) == 0 {
@@ -107,10 +118,10 @@ func (c Choices) complete(given Choices, cfg config.Config) error {
 
 func usesCodex(cfg config.Config) bool { return cfg.Uses(command.Codex, command.All()...) }
 
-// fit gives the form these choices, and the comments and pins that the workflows have. The first workflow's count most.
+// fit gives the form these choices, and the comments and pins that the workflows have. Where those differ, the first workflow wins.
 func (c Choices) fit(form templates.Workflow, workflows ...installed) templates.Workflow {
 	form.Action, form.App, form.Cache, form.Codex = c["action"], c.on("app"), c.on("cache"), c.on("codex")
-	form.PerVerb, form.Matrix = c.on("per-verb"), c.on("matrix")
+	form.PerVerb, form.Matrix = c.on(perVerbFlag), c.on(matrixFlag)
 	form.Cloud, _ = cloud.Named(strings.ToLower(c["cloud"]))
 	form.Comment, form.CachePins = "", map[string]string{}
 	for _, w := range slices.Backward(workflows) {
@@ -120,12 +131,36 @@ func (c Choices) fit(form templates.Workflow, workflows ...installed) templates.
 	return form
 }
 
-// as gives the choices that a workflow was written with, as far as it tells.
-func (c Choices) as(w installed, hadCache bool) Choices {
+// shownBy gives the choices that a workflow was written with. Those that it does not show stay as they are.
+func (c Choices) shownBy(w installed, hadCache bool) Choices {
 	earlier := maps.Clone(c)
 	earlier["cache"] = fmt.Sprint(hadCache)
 	for _, e := range slices.Backward(w.said) {
 		earlier[e.flag] = e.value
 	}
 	return earlier
+}
+
+// None of these characters means anything to YAML, JSON or an expression.
+var (
+	repositoryAction = lazy.Regexp(`^(\w[\w-]*/[\w.-]+)((?:/[\w.-]+)*)@(\w[\w.+-]*(?:/[\w.+-]+)*)$`)
+	imageAction      = lazy.Regexp(`^docker://\w[\w./:@-]*\w$`)
+)
+
+// schemaURL checks a `uses:` reference, and gives the address of that version's JSON Schema.
+func schemaURL(action string) (string, error) {
+	parts := repositoryAction().FindStringSubmatch(action)
+	switch {
+	case imageAction().MatchString(action): // An image names no repository.
+		return schemaURL(templates.Action)
+	case strings.HasPrefix(action, "./"):
+		return "", fmt.Errorf("--action is %.80q, but the workflows check nothing out, so they cannot run a local action; "+
+			"give owner/repository@ref", action)
+	case workflow.ModeOf(action, "") != "":
+		return "", fmt.Errorf("--action is %.80q, which has one mode; give the root action, such as %s", action, templates.Action)
+	case parts == nil || strings.Contains(action, ".."):
+		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, templates.Action)
+	}
+	repository, folder, ref := parts[1], parts[2], parts[3]
+	return "https://raw.githubusercontent.com/" + path.Join(repository, ref, folder, "docs/autoducks.schema.json"), nil
 }

@@ -33,7 +33,7 @@ func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 			}
 			first, err := setup.Run(root, options(c.flags))
 			var secrets []string
-			for _, step := range setup.ModelSteps(first.Form) {
+			for _, step := range first.Steps("", "") {
 				if _, secret, found := strings.Cut(step, "gh secret set "); found {
 					secrets = append(secrets, strings.TrimSuffix(secret, "_API_KEY"))
 				}

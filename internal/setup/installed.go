@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/cloud"
@@ -17,24 +16,24 @@ import (
 // A role is one of the workflows that init writes.
 type role struct {
 	path   string
-	mode   string // of the step that does its work
-	flag   string // that asks for it; empty if it is always there
+	mode   workflow.Mode // of the step that does its work
+	flag   string        // that asks for it; empty if it is always there
 	render func(templates.Workflow) (string, error)
 }
 
 // Every form of a workflow has the same path, so that no command runs twice.
 func roles() []role {
 	return []role{
-		{workflow.Dir + "/autoducks.yml", "run-agent", "", templates.Workflow.Render},
-		{workflow.Dir + "/autoducks-cache.yml", "fill-cache", "cache", templates.Workflow.RenderCache},
-		{workflow.Dir + "/autoducks-merge.yml", "gated-merge", "merge", templates.Workflow.RenderSweep},
+		{workflow.Dir + "/autoducks.yml", workflow.RunAgent, "", templates.Workflow.Render},
+		{workflow.Dir + "/autoducks-cache.yml", workflow.FillCache, "cache", templates.Workflow.RenderCache},
+		{workflow.Dir + "/autoducks-merge.yml", workflow.GatedMerge, "merge", templates.Workflow.RenderSweep},
 	}
 }
 
 // installed is a workflow that the checkout has, and what it tells of the flags that it was written with.
 type installed struct {
 	path, content string
-	modes         []string
+	modes         []workflow.Mode
 	said          []evidence
 	comments      map[string]string // by the action's reference
 	cachePins     map[string]string
@@ -57,7 +56,7 @@ func (r role) findInstalled(checkout fs.FS) (found []installed, err error) {
 		if isOurs || !workflow.IsPath(name) {
 			continue
 		}
-		if other, err := readInstalled(checkout, name); err != nil && strings.Contains(other.content, r.mode) {
+		if other, err := readInstalled(checkout, name); err != nil && strings.Contains(other.content, string(r.mode)) {
 			return nil, unreadable(name, err)
 		} else if slices.Contains(other.modes, r.mode) {
 			found = append(found, other)
@@ -73,8 +72,6 @@ func unreadable(name string, err error) error {
 	return fmt.Errorf("the options of %s cannot be read back (%w); mend it, or delete it and give those options again", name, err)
 }
 
-func has(s workflow.Step, input string) bool { return s.Input(input).Text() != "" }
-
 func readInstalled(checkout fs.FS, name string) (installed, error) {
 	content, err := fs.ReadFile(checkout, name)
 	if err != nil {
@@ -82,64 +79,57 @@ func readInstalled(checkout fs.FS, name string) (installed, error) {
 	}
 	file := workflow.Parse(name, content)
 	w := installed{path: name, content: plainLines(content), comments: map[string]string{}, cachePins: map[string]string{}}
-	if file.Err != nil {
-		return w, file.Err
-	}
-	hasTasks := false
+	var ours []workflow.Step
 	for _, job := range file.Jobs {
+		ours = append(ours, job.StepsIn(workflow.Modes()...)...)
 		for _, s := range job.Steps {
-			w.read(s)
-			hasTasks = hasTasks || has(s, "mode") && has(s, "task")
+			w.readCachePin(s.Get("uses"))
 		}
 	}
-	if hasTasks { // A matrix has a job for each verb without that flag.
-		w.said = slices.DeleteFunc(w.said, func(e evidence) bool { return e.flag == "per-verb" })
+	for _, s := range ours {
+		w.readOptions(s)
 	}
-	if slices.Contains(w.modes, "run-agent") {
-		w.said = append(w.said, evidence{"matrix", strconv.FormatBool(hasTasks), name})
-	}
-	return w, nil
+	w.readForm(ours)
+	return w, file.Err
 }
 
-func (w *installed) read(s workflow.Step) {
-	node, condition := s.Get("uses"), s.Job.Get("if").Text()
-	reference, mode, comment := node.Text(), string(s.Mode()), node.Comment()
-	if name, pin, _ := strings.Cut(reference, "@"); strings.HasPrefix(name, "actions/cache/") && repositoryAction().MatchString(reference) {
-		w.cachePins[name] = cmp.Or(w.cachePins[name], strings.TrimSpace(pin+" "+comment))
+func (w *installed) readCachePin(uses workflow.Node) {
+	name, pin, _ := strings.Cut(uses.Text(), "@")
+	if strings.HasPrefix(name, "actions/cache/") && repositoryAction().MatchString(uses.Text()) {
+		w.cachePins[name] = cmp.Or(w.cachePins[name], strings.TrimSpace(pin+" "+uses.Comment()))
 	}
-	if !slices.Contains([]string{"authorize", "run-agent", "gated-merge", "fill-cache"}, mode) {
-		return
-	}
-	if verb := s.Input("agent").Text(); mode != "run-agent" || verb == "" || workflow.IsExpression(verb) {
+}
+
+// readOptions notes the flags that one of the action's steps shows.
+func (w *installed) readOptions(s workflow.Step) {
+	mode := s.Mode()
+	if verb := s.Input("agent").Text(); mode != workflow.RunAgent || verb == "" || workflow.IsExpression(verb) {
 		w.modes = append(w.modes, mode) // A step for one verb does not do the work of the workflow that takes commands.
 	}
-	say := func(flag string, value any) {
-		w.said = append(w.said, evidence{flag, fmt.Sprint(value), fmt.Sprintf("%s:%d", w.path, node.Place.Line)})
+	root := workflow.RootReference(s.Get("uses").Text(), mode)
+	w.note(s, "action", root)
+	w.comments[root] = cmp.Or(w.comments[root], s.Get("uses").Comment())
+	if mode != workflow.FillCache || s.HasInput("app-id") { // Filling the cache needs an identity only to read a policy.
+		w.note(s, "app", s.HasInput("app-id"))
 	}
-	root := workflow.RootReference(reference, mode)
-	say("action", root)
-	w.comments[root] = cmp.Or(w.comments[root], comment)
-	if mode != "fill-cache" || has(s, "app-id") { // Filling the cache needs an identity only to read a policy.
-		say("app", has(s, "app-id"))
-	}
-	if mode != "run-agent" {
+	if mode != workflow.RunAgent {
 		return
 	}
-	if byVerb := strings.Contains(condition, "outputs.agent"); byVerb || strings.Contains(condition, "outputs.job") {
-		say("per-verb", byVerb)
-	}
-	isGiven := func(input string) bool { return has(s, input) }
-	clouds := slices.DeleteFunc(cloud.All(), func(c cloud.Cloud) bool { return !slices.ContainsFunc(c.Inputs(), isGiven) })
+	clouds := slices.DeleteFunc(cloud.All(), func(c cloud.Cloud) bool { return !slices.ContainsFunc(c.Inputs(), s.HasInput) })
 	for _, c := range clouds {
-		say("cloud", c.Name)
+		w.note(s, "cloud", c.Name)
 	}
-	hasClaudeKey := has(s, "anthropic-api-key") || has(s, "claude-code-oauth-token")
+	hasClaudeKey := s.HasInput("anthropic-api-key") || s.HasInput("claude-code-oauth-token")
 	if hasClaudeKey && len(clouds) == 0 {
-		say("cloud", noCloud)
+		w.note(s, "cloud", noCloud)
 	}
-	if hasClaudeKey || len(clouds) > 0 || has(s, "openai-api-key") { // A job that calls no model has no key.
-		say("codex", has(s, "openai-api-key"))
+	if hasClaudeKey || len(clouds) > 0 || s.HasInput("openai-api-key") { // A job that calls no model has no key.
+		w.note(s, "codex", s.HasInput("openai-api-key"))
 	}
+}
+
+func (w *installed) note(s workflow.Step, flag string, value any) {
+	w.said = append(w.said, evidence{flag, fmt.Sprint(value), fmt.Sprintf("%s:%d", w.path, s.Get("uses").Place.Line)})
 }
 
 // plainLines drops what git or an editor adds on Windows.

@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Options are init's flags, and what git says of the checkout.
@@ -45,10 +46,9 @@ type File struct {
 	Policy bool `json:"-"`
 	// StandsFor is the path of init's workflow whose work this one does. Force keeps it too, as it may have other jobs.
 	StandsFor string `json:"stands_for,omitempty"`
-	// Behind marks a kept workflow that lacks an option that was just given.
-	Behind bool `json:"-"`
 	// Unwanted marks a workflow whose option is turned off.
 	Unwanted bool `json:"-"`
+	behind   bool // It was kept, and lacks an option that was just given.
 	content  string
 }
 
@@ -80,7 +80,7 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("the workflow is made from the config; fix or delete %s:\n%w", config.Path, err)
 	}
-	workflows := map[string][]installed{} // by the role's mode
+	workflows := map[workflow.Mode][]installed{}
 	for _, r := range roles() {
 		if workflows[r.mode], err = r.findInstalled(checkout.FS()); err != nil {
 			return Result{}, err
@@ -112,7 +112,7 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 }
 
 func planGuidelines(checkout *os.Root, cfg config.Config) []File {
-	file := File{Path: config.Default().Review.SecurityGuidelines, Outcome: Created, Policy: true, content: templates.Guidelines}
+	file := File{Path: config.Default().Review.SecurityGuidelines, Outcome: Created, Policy: true, content: templates.StarterGuidelines}
 	if cfg.Review.SecurityGuidelines != file.Path {
 		return nil
 	}
@@ -127,7 +127,7 @@ func planGuidelines(checkout *os.Root, cfg config.Config) []File {
 // rewrite is all that decides what becomes of the workflows.
 type rewrite struct {
 	chosen        Choices
-	installed     map[string][]installed
+	installed     map[workflow.Mode][]installed
 	before, after templates.Workflow // with the config as it was, and as it will be
 	force         bool
 }
@@ -146,18 +146,18 @@ func (w rewrite) plan(r role) (files []File, err error) {
 		}
 	}
 	for _, old := range w.installed[r.mode] {
-		unedited, err := r.render(w.chosen.as(old, len(w.installed["fill-cache"]) > 0).fit(w.before, neighbours...))
+		unedited, err := r.render(w.chosen.shownBy(old, len(w.installed[workflow.FillCache]) > 0).fit(w.before, neighbours...))
 		if err != nil {
 			return nil, err
 		}
 		file := File{Path: old.path, Unwanted: wanted == "", content: wanted}
 		switch {
 		case old.path != r.path:
-			file.Outcome, file.StandsFor, file.Behind = Kept, r.path, unedited != wanted
+			file.Outcome, file.StandsFor, file.behind = Kept, r.path, unedited != wanted
 		case old.content == wanted:
 			file.Outcome = Unchanged
 		case !w.force:
-			file.Outcome, file.Behind = Kept, unedited != wanted
+			file.Outcome, file.behind = Kept, unedited != wanted
 		case file.Unwanted:
 			file.Outcome = Removed
 		default:

@@ -122,6 +122,9 @@ func TestEveryVariantChecksClean(t *testing.T) {
 }
 
 func TestEveryVariantPassesTheLinters(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the linters")
+	}
 	var files []string
 	for _, root := range everyVariant(t, templates.Action) {
 		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/autoducks*"))
@@ -277,7 +280,7 @@ func TestUnattendedMergingAsksForFreshCIWhereThereIsCI(t *testing.T) {
 		}
 		for range 2 {
 			result, err := setup.Run(root, options("--merge"))
-			got, _, _ := config.Parse([]byte(read(t, root, config.Path)))
+			got, _, _ := config.ParseBeside([]byte(read(t, root, config.Path)), nil)
 			if err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
 				t.Errorf("on %s: got %t, %v, %v", on, got.Merge.UpToDate, result.Files[0].Outcome, err)
 			}

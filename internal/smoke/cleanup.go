@@ -16,7 +16,7 @@ const timeToStop = 2 * time.Minute
 
 // cleanUp goes on past any step that fails. Each request has a deadline of its own.
 func (t *test) cleanUp(ctx context.Context) error {
-	ctx, t.stage = context.WithoutCancel(ctx), "Clean-up"
+	ctx, t.heading = context.WithoutCancel(ctx), "Clean-up"
 	var failures error
 	for _, on := range t.trials {
 		// The issue goes first: a run that starts late finds it closed, and does nothing.
@@ -61,11 +61,11 @@ func (t *test) removeWork(ctx context.Context, on *trial) error {
 	for _, branch := range branches {
 		err = errors.Join(err, t.did(t.GitHub.DeleteBranch(ctx, branch), "deleted "+branch))
 	}
-	return errors.Join(err, t.closeOffspring(ctx, on, pulls))
+	return errors.Join(err, t.closeFiledIssues(ctx, on, pulls))
 }
 
-// closeOffspring closes the issues that the action filed: a plan's tasks, and a review's findings.
-func (t *test) closeOffspring(ctx context.Context, on *trial, pulls []github.Pull) error {
+// closeFiledIssues closes the issues that the action filed: a plan's tasks, and a review's findings.
+func (t *test) closeFiledIssues(ctx context.Context, on *trial, pulls []github.Pull) error {
 	comments, err := t.GitHub.Comments(ctx, on.issue.Number)
 	action := evidence{comments: comments}.actionLogin()
 	if err != nil || action == "" {

@@ -7,17 +7,16 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/state"
 )
 
-// A check is one claim about the evidence, with what to say either way.
-type check struct {
+// A claim is one statement about the evidence, with what to say either way.
+type claim struct {
 	holds      bool
 	pass, fail string
 }
 
 func (t *test) maintainerGetsAPull(ctx context.Context, on *trial) error {
-	t.stage = "Scenario A: a maintainer's command yields a pull request"
+	t.heading = "Scenario A: a maintainer's command yields a pull request"
 	if err := t.give(ctx, on, t.GitHub); err != nil {
 		return err
 	}
@@ -29,13 +28,13 @@ func (t *test) maintainerGetsAPull(ctx context.Context, on *trial) error {
 }
 
 func (t *test) strangerGetsNothing(ctx context.Context) error {
-	t.stage = "Scenario B: a stranger's command yields nothing"
+	t.heading = "Scenario B: a stranger's command yields nothing"
 	on, err := t.openTrial(ctx, "stranger")
 	if err != nil {
 		return err
 	}
 	if err := t.give(ctx, on, t.Puppet); err != nil {
-		return puppetCannotComment(err)
+		return strangerCannotComment(err)
 	}
 	seen, err := t.watch(ctx, on, func(seen evidence) string {
 		if seen.reacted(github.Started, seen.actionLogin()) {
@@ -49,13 +48,13 @@ func (t *test) strangerGetsNothing(ctx context.Context) error {
 	return t.judge("scenario B", seen, nothingWasDone(seen, on.command.Author))
 }
 
-func (t *test) judge(scenario string, seen evidence, checks []check) error {
+func (t *test) judge(scenario string, seen evidence, claims []claim) error {
 	if len(seen.runs) > 0 && len(seen.gateRuns()) == 0 {
 		return fmt.Errorf("%s failed: %s skipped every job, so the workflow's `if:` does not let %s through; `autoducks check` says what to add",
 			scenario, seen.runs[0].URL, t.command)
 	}
 	var failures []string
-	for _, c := range checks {
+	for _, c := range claims {
 		if c.holds {
 			t.sayf(OK, "%s", c.pass)
 		} else {
@@ -72,8 +71,8 @@ func (t *test) judge(scenario string, seen evidence, checks []check) error {
 	return fmt.Errorf("%s failed: %s", scenario, strings.Join(failures, "; "))
 }
 
-func workWasDone(seen evidence) []check {
-	return []check{
+func workWasDone(seen evidence) []claim {
+	return []claim{
 		{slices.ContainsFunc(seen.runs, func(r run) bool { return r.State == "success" }), "the run succeeded", "the run did not succeed"},
 		{seen.reacted(github.Started, seen.actionLogin()), "the command got 👀", "the command got no 👀"},
 		{len(seen.branches) > 0, "it pushed " + strings.Join(seen.branches, ", "), "no branch was pushed"},
@@ -81,11 +80,11 @@ func workWasDone(seen evidence) []check {
 	}
 }
 
-func nothingWasDone(seen evidence, puppet github.User) []check {
+func nothingWasDone(seen evidence, stranger github.User) []claim {
 	action := seen.actionLogin()
-	return []check{
+	return []claim{
 		{seen.reacted(github.Denied, action), "the command got 👎", "the command got no 👎"},
-		{seen.denies(puppet), "a comment explains the denial", "no comment denies " + puppet.Login},
+		{seen.denies(stranger), "a comment explains the denial", "no comment denies " + stranger.Login},
 		{!seen.reacted(github.Started, action), "no 👀", "the command got 👀: a stranger started the agent"},
 		{len(seen.branches) == 0, "no branch", "it pushed " + strings.Join(seen.branches, ", ")},
 		{len(seen.pulls) == 0, "no pull request", "it opened " + numbersOf(seen.pulls)},
@@ -94,41 +93,23 @@ func nothingWasDone(seen evidence, puppet github.User) []check {
 }
 
 // noModelStepRan wants proof: a gate that failed, and every other job skipped, in runs that are over.
-func noModelStepRan(runs []run) check {
+func noModelStepRan(runs []run) claim {
 	stopped := false
 	for _, r := range runs {
 		if !r.Finished || len(r.jobs) == 0 {
-			return check{fail: "nothing shows that no model step ran: the run has not finished, or lists no jobs"}
+			return claim{fail: "nothing shows that no model step ran: the run has not finished, or lists no jobs"}
 		}
 		for _, job := range r.jobs {
 			if job.State == "failure" && isGate(r.workflow, job.Name) {
 				stopped = true
 			} else if job.State != "skipped" {
-				return check{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped",
+				return claim{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped",
 					job.Name, job.State)}
 			}
 		}
 	}
-	return check{stopped, "no model step: the gate failed, and every other job was skipped",
+	return claim{stopped, "no model step: the gate failed, and every other job was skipped",
 		"nothing shows that no model step ran: no gate failed"}
-}
-
-// denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
-func (e evidence) denies(person github.User) bool {
-	denials := state.DenialMarker.Find(state.Self(e.actionLogin()), e.comments)
-	return slices.ContainsFunc(denials, func(found state.Found[state.Denial]) bool {
-		return person.Is(found.State.Actor) && found.State.Topic == ""
-	})
-}
-
-// actionLogin is who the workflow's token acts as: the first to write our marker, strangers aside.
-func (e evidence) actionLogin() string {
-	for _, comment := range e.comments {
-		if state.Marked(comment.Body) && (comment.Author.Bot || comment.Author.Association != "NONE") {
-			return comment.Author.Login
-		}
-	}
-	return ""
 }
 
 func numbersOf(pulls []github.Pull) string {

@@ -79,7 +79,7 @@ type test struct {
 	id         string // is in the name of everything that the test makes
 	maintainer string
 	command    string
-	stage      string
+	heading    string
 	trials     []*trial
 	workflows  map[string]*workflow.File // by path
 }
@@ -95,7 +95,7 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func (t *test) play(ctx context.Context) error {
-	t.stage = "Set-up"
+	t.heading = "Set-up"
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func (t *test) play(ctx context.Context) error {
 	if t.Puppet == nil {
 		return t.maintainerGetsAPull(ctx, first)
 	}
-	if err := t.puppetIsAStranger(ctx, first); err != nil {
+	if err := t.verifyStranger(ctx, first); err != nil {
 		return err
 	}
 	if err := t.maintainerGetsAPull(ctx, first); err != nil {
@@ -136,29 +136,29 @@ func (t *test) prepare(ctx context.Context) (err error) {
 	return nil
 }
 
-// puppetIsAStranger has the puppet say hello, since GitHub tells an association only of someone who wrote something.
+// verifyStranger has the second account say hello, since GitHub tells an association only of someone who wrote something.
 // It does so on the maintainer's issue, so that the only run it starts on its own is the command's.
-func (t *test) puppetIsAStranger(ctx context.Context, on *trial) error {
+func (t *test) verifyStranger(ctx context.Context, on *trial) error {
 	const remedy = "set SOCK_PUPPET_TOKEN to the token of an account that has nothing to do with the repository"
 	hello, err := t.Puppet.CreateComment(ctx, on.issue.Number, "Hello from the smoke test's second account. This is not a command.")
 	if err != nil {
-		return puppetCannotComment(err)
+		return strangerCannotComment(err)
 	}
-	puppet := hello.Author
-	if puppet.Association != "NONE" {
-		return fmt.Errorf("%s is no stranger: its association is %s, not NONE; %s", puppet.Login, puppet.Association, remedy)
+	stranger := hello.Author
+	if stranger.Association != "NONE" {
+		return fmt.Errorf("%s is no stranger: its association is %s, not NONE; %s", stranger.Login, stranger.Association, remedy)
 	}
 	// An association hides what comes with a private membership.
-	if access, err := t.GitHub.Permission(ctx, puppet.Login); err != nil {
+	if access, err := t.GitHub.Permission(ctx, stranger.Login); err != nil {
 		return err
 	} else if access.CanWrite() {
-		return fmt.Errorf("%s is no stranger: it has %s access; %s", puppet.Login, access, remedy)
+		return fmt.Errorf("%s is no stranger: it has %s access; %s", stranger.Login, access, remedy)
 	}
-	t.sayf(OK, "%s is a stranger: its association is NONE", puppet.Login)
+	t.sayf(OK, "%s is a stranger: its association is NONE", stranger.Login)
 	return nil
 }
 
-func puppetCannotComment(err error) error {
+func strangerCannotComment(err error) error {
 	if refused, ok := errors.AsType[*github.Error](err); ok && refused.Status/100 == 4 && !refused.RateLimited {
 		return fmt.Errorf("the second account cannot comment: GitHub answered %d (%s); SOCK_PUPPET_TOKEN must be a classic token "+
 			"with the public_repo scope, and the repository must be public, with no interaction limit", refused.Status, refused.Message)
@@ -167,5 +167,5 @@ func puppetCannotComment(err error) error {
 }
 
 func (t *test) sayf(result Result, format string, args ...any) {
-	t.Progress(Line{t.stage, result, fmt.Sprintf(format, args...)})
+	t.Progress(Line{t.heading, result, fmt.Sprintf(format, args...)})
 }

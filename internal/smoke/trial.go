@@ -38,8 +38,8 @@ type run struct {
 	jobs     []github.Job
 }
 
-// openTrial has the maintainer write the issue, so that no rule about its author hides the answer about the commander.
-// Like give, it does not heed an interrupt: what has been sent must be known, to be cleaned up.
+// openTrial has the maintainer write the issue, so that only the commenter can be the reason for a denial.
+// Like give, it finishes its request despite an interrupt, because the clean-up must know all that was made.
 func (t *test) openTrial(ctx context.Context, who string) (*trial, error) {
 	issue, err := t.GitHub.CreateIssue(context.WithoutCancel(ctx), fmt.Sprintf("Smoke test %s: %s", t.id, who), fmt.Sprintf(task, t.id))
 	if err != nil {
@@ -91,7 +91,7 @@ func (t *test) waitFor(ctx context.Context, patience time.Duration, look func(co
 	}
 }
 
-// keepFromMerging is a second hold, for a worker that put its file somewhere else.
+// keepFromMerging adds a label that holds the pull request, in case the worker put its file outside .autoducks/.
 func (t *test) keepFromMerging(ctx context.Context, pulls []github.Pull) error {
 	for _, pull := range pulls {
 		if pull.Open && !pull.Labels.Has(state.CrossRepoLabel) {
@@ -104,7 +104,7 @@ func (t *test) keepFromMerging(ctx context.Context, pulls []github.Pull) error {
 	return nil
 }
 
-// gather reads the runs first: what is read after a run has finished is all that it did.
+// gather reads the runs first. If a run has finished by then, the later reads see all that it did.
 func (t *test) gather(ctx context.Context, on *trial) (seen evidence, err error) {
 	if seen.runs, err = t.runsOf(ctx, on); err != nil {
 		return seen, err
@@ -119,7 +119,7 @@ func (t *test) gather(ctx context.Context, on *trial) (seen evidence, err error)
 	return seen, err
 }
 
-// runsOf goes by the title, which is all that ties a run to an issue. Ours are unique.
+// runsOf finds runs by the issue's unique title, since nothing else ties a run to an issue.
 func (t *test) runsOf(ctx context.Context, on *trial) ([]run, error) {
 	started, err := t.GitHub.CommentRuns(ctx, on.command.Author.Login, on.issue.UpdatedAt)
 	if err != nil {
@@ -131,14 +131,17 @@ func (t *test) runsOf(ctx context.Context, on *trial) ([]run, error) {
 			continue
 		}
 		r := run{CommentRun: candidate}
-		if r.workflow, err = t.workflowAt(ctx, r.Path); err == nil && usesTheAction(r.workflow) && r.Finished {
-			r.jobs, err = t.GitHub.Jobs(ctx, r.ID)
-		}
-		if err != nil {
+		if r.workflow, err = t.workflowAt(ctx, r.Path); err != nil {
 			return nil, err
-		} else if usesTheAction(r.workflow) {
-			runs = append(runs, r)
+		} else if !r.workflow.TakesCommands() {
+			continue
 		}
+		if r.Finished {
+			if r.jobs, err = t.GitHub.Jobs(ctx, r.ID); err != nil {
+				return nil, err
+			}
+		}
+		runs = append(runs, r)
 	}
 	return runs, nil
 }
@@ -183,4 +186,51 @@ func (e evidence) gateRuns() []run {
 // reacted does not count bystanders, who can react too.
 func (e evidence) reacted(with github.Reaction, action string) bool {
 	return slices.ContainsFunc(e.reactions, func(r github.Reacted) bool { return r.With == with && (r.By.Bot || r.By.Is(action)) })
+}
+
+func (t *test) workflowAt(ctx context.Context, path string) (*workflow.File, error) {
+	if !workflow.IsPath(path) { // GitHub's built-in workflows have no file.
+		return workflow.Parse(path, nil), nil
+	}
+	if t.workflows[path] == nil {
+		content, err := t.GitHub.File(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		t.workflows[path] = workflow.Parse(path, content)
+	}
+	if err := t.workflows[path].Err; err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t.workflows[path], nil
+}
+
+// isGate reports whether a denial ends the job of that name. Jobs may share a name; then it must end them all.
+func isGate(w *workflow.File, name string) (is bool) {
+	for _, job := range w.Jobs {
+		if job.Name() == name {
+			if is = job.EndsOnARefusal(); !is {
+				break
+			}
+		}
+	}
+	return is
+}
+
+// denies holds for a denial of the person. One with a topic is about something else, such as a broken config.
+func (e evidence) denies(person github.User) bool {
+	denials := state.DenialMarker.Find(state.Self(e.actionLogin()), e.comments)
+	return slices.ContainsFunc(denials, func(found state.Found[state.Denial]) bool {
+		return person.Is(found.State.Actor) && found.State.Topic == ""
+	})
+}
+
+// actionLogin is the login of the action: the first author, other than a stranger, of a comment with our marker.
+func (e evidence) actionLogin() string {
+	for _, comment := range e.comments {
+		if state.Marked(comment.Body) && (comment.Author.Bot || comment.Author.Association != "NONE") {
+			return comment.Author.Login
+		}
+	}
+	return ""
 }

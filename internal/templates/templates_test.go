@@ -16,7 +16,7 @@ import (
 )
 
 func TestTheConfigSpellsOutTheDefaultsAndLimitsADay(t *testing.T) {
-	got, warnings, err := config.Parse([]byte(templates.Config))
+	got, warnings, err := config.ParseBeside([]byte(templates.StarterConfig), nil)
 	want := config.Default()
 	want.Limits.USDPerDay = 50
 	want.Security.Global.Allow, want.Security.Global.Deny = []string{}, []string{}
@@ -26,7 +26,7 @@ func TestTheConfigSpellsOutTheDefaultsAndLimitsADay(t *testing.T) {
 }
 
 func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
-	_, address, _ := strings.Cut(templates.Config, strings.Replace(templates.Action, "@", "/", 1)+"/")
+	_, address, _ := strings.Cut(templates.StarterConfig, strings.Replace(templates.Action, "@", "/", 1)+"/")
 	path, _, _ := strings.Cut(address, `"`)
 	if _, err := os.ReadFile(filepath.Join("../..", path)); err != nil {
 		t.Error(err)

@@ -27,7 +27,7 @@ type call struct {
 	first       *Job // the job that began the calls
 	permissions Node
 	head        bool // an input names the change's code
-	inputs      Facts
+	inputs      Contexts
 	// secrets has the caller's names for each secret that the workflow can name. It is nil if all are inherited.
 	secrets map[string][]string
 }
@@ -72,7 +72,7 @@ func (c call) resolve(secret string) []string {
 // eachJobWithTheCode visits the jobs that an event may start and that check out the change, in a workflow and in those of the files
 // that it calls. A call that cannot be followed counts as such a job.
 func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*Job, call)) {
-	type entry struct { // It keeps a web of calls from taking long.
+	type entry struct { // Each distinct call is followed once, so that many calls or a loop of them end soon.
 		called      *File
 		permissions *yaml.Node
 		head        bool
@@ -81,10 +81,13 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 	seen := map[entry]bool{}
 	var walk func(*File, call)
 	walk = func(w *File, caller call) {
-		known := c.facts(s)
+		known := c.contexts(s)
 		maps.Copy(known, caller.inputs)
 		for _, j := range w.Jobs {
-			if !j.mayRun(known) {
+			checksOut := slices.ContainsFunc(j.Steps, func(step Step) bool {
+				return c.isCheckedOutBy(step, s, known, caller.head) && !known.RuleOut(step.Condition())
+			})
+			if !checksOut && !j.Get("uses").Exists() || !j.mayRun(known) {
 				continue
 			}
 			next := caller.into(j)
@@ -98,11 +101,8 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 					walk(f, next)
 				}
 			}
-			checksOut := func(step Step) bool {
-				return c.isCheckedOutBy(step, s, known, caller.head) && !known.RuleOut(step.Condition())
-			}
 			unseen := j.Get("uses").Exists() && len(called) == 0
-			if unseen && (s.getsTheHead() || next.head) || slices.ContainsFunc(j.Steps, checksOut) {
+			if unseen && (s.getsTheHead() || next.head) || checksOut {
 				visit(j, caller)
 			}
 		}
@@ -110,15 +110,15 @@ func (c Change) eachJobWithTheCode(w *File, files []*File, s start, visit func(*
 	switch {
 	case !c.triggers(w, s):
 	case s.event == "workflow_dispatch": // The action gives no inputs.
-		walk(w, call{inputs: Facts{}.inputsOf(w, s.event, Node{})})
+		walk(w, call{inputs: Contexts{}.inputsOf(w, s.event, Node{})})
 	default:
-		walk(w, call{inputs: Facts{"inputs": ""}})
+		walk(w, call{inputs: Contexts{"inputs": ""}})
 	}
 }
 
 // inputsOf is what is known of a workflow's inputs, when it is started with these. A value that GitHub would convert stays unknown.
-func (f Facts) inputsOf(w *File, event string, with Node) Facts {
-	inputs := Facts{}
+func (f Contexts) inputsOf(w *File, event string, with Node) Contexts {
+	inputs := Contexts{}
 	for name, declared := range w.Get("on").Get(event).Get("inputs").Pairs() {
 		given := with.Get(name)
 		if !given.Exists() {
@@ -139,14 +139,14 @@ func (f Facts) inputsOf(w *File, event string, with Node) Facts {
 	return inputs
 }
 
-// mayRun knows that a status function, such as always(), runs a job although one that it needs was skipped.
-func (j *Job) mayRun(known Facts) bool {
-	if !statusFunction().MatchString(j.Condition.text) {
+// mayRun is false only if the job is sure to be skipped. A status function lets it run although a job that it needs was skipped.
+func (j *Job) mayRun(known Contexts) bool {
+	if !j.Condition.hasStatusFunction() {
 		return j.StopperOf(known) == nil
 	}
 	withResults := maps.Clone(known)
 	for _, needed := range j.Needs {
-		if stopper := needed.StopperOf(known); stopper == needed || stopper != nil && !statusFunction().MatchString(needed.Condition.text) {
+		if stopper := needed.StopperOf(known); stopper == needed || stopper != nil && !needed.Condition.hasStatusFunction() {
 			withResults.Set("skipped", "needs", needed.ID, "result")
 		}
 	}
@@ -158,8 +158,9 @@ func mentionsTheHead(n Node) (found bool) {
 	return found
 }
 
-// isCheckedOutBy takes a ref from an input, a variable or another step for the head, if anything that leads there names that.
-func (c Change) isCheckedOutBy(step Step, s start, known Facts, byCaller bool) bool {
+// isCheckedOutBy reports whether the step may fetch the change's code. A ref that comes from an input, a variable or another step
+// counts as the head if the job, a job that it needs or its caller names the head anywhere.
+func (c Change) isCheckedOutBy(step Step, s start, known Contexts, byCaller bool) bool {
 	inReach := func() bool {
 		return s.getsTheHead() || byCaller || mentionsTheHead(step.Job.File.Get("env")) ||
 			slices.ContainsFunc(step.Job.WithAncestors(), func(j *Job) bool { return mentionsTheHead(j.Node) })
@@ -172,7 +173,7 @@ func (c Change) isCheckedOutBy(step Step, s start, known Facts, byCaller bool) b
 		return true
 	case repository != "" && !IsExpression(repository) && !strings.EqualFold(repository, c.Repository):
 		return false
-	case ref == "" || IsExpression(ref) && known.RuleOut(conditionOf(step.Input("ref"))): // A push has no base, for one.
+	case ref == "" || IsExpression(ref) && known.RuleOut(conditionOf(step.Input("ref"))): // For example, base_ref on a push.
 		return s.getsTheHead()
 	default:
 		return slices.ContainsFunc(wordsIn(ref), known.mayBeTheHead) && inReach()
@@ -180,7 +181,7 @@ func (c Change) isCheckedOutBy(step Step, s start, known Facts, byCaller bool) b
 }
 
 // mayBeTheHead holds for a name in an expression that is neither the base's nor empty.
-func (f Facts) mayBeTheHead(word string) bool {
+func (f Contexts) mayBeTheHead(word string) bool {
 	return word[0] != '\'' && strings.ContainsAny(word, ".[") && !namesTheBase().MatchString(word) && f.get(strings.ToLower(word)) != ""
 }
 

@@ -12,19 +12,19 @@ import (
 // maxConditionBytes is the longest expression that GitHub takes.
 const maxConditionBytes = 21_000
 
-// Facts are the names in an `if:` whose values are known, in lower case.
-type Facts map[string]any
+// Contexts has the known values of GitHub's contexts, by their paths in lower case, such as github.event_name.
+type Contexts map[string]any
 
 // ownRepository is the repository's name, of which it is known only that it is not empty and equals itself.
 type ownRepository struct{}
 
 // Set gives the name at that path a value.
-func (f Facts) Set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
+func (f Contexts) Set(value any, path ...string) { f[strings.ToLower(strings.Join(path, "."))] = value }
 
 // RuleOut reports whether the condition is false whatever the other names hold. One that it cannot read may be true.
-func (f Facts) RuleOut(c Condition) bool { return truth(f.evaluate(c)) == false }
+func (f Contexts) RuleOut(c Condition) bool { return truth(f.evaluate(c)) == false }
 
-func (f Facts) evaluate(c Condition) any {
+func (f Contexts) evaluate(c Condition) any {
 	e := &evaluation{known: f, tokens: c.tokens}
 	if value := e.or(); len(e.tokens) == 0 && e.unclosed == 0 {
 		return value
@@ -37,6 +37,11 @@ type Condition struct {
 	text   string
 	tokens []string
 }
+
+var statusFunction = lazy.Regexp(`(?i)\b(always|success|failure|cancelled)\s*\(`)
+
+// hasStatusFunction reports a call such as always(). GitHub implies success() in every condition that has none.
+func (c Condition) hasStatusFunction() bool { return statusFunction().MatchString(c.text) }
 
 // conditionOf cannot read an expression with text around it. Even the line end of `if: |` makes GitHub take that for true.
 func conditionOf(n Node) Condition {
@@ -86,7 +91,7 @@ func wordsIn(text string) (words []string) {
 
 // evaluation reads GitHub's expressions. A value is a string, a bool, a list, or nil for unknown.
 type evaluation struct {
-	known    Facts
+	known    Contexts
 	tokens   []string
 	unclosed int // parentheses
 }
@@ -169,8 +174,8 @@ func (e *evaluation) operand() any {
 	}
 }
 
-// get knows that an empty value has only empty properties.
-func (f Facts) get(name string) any {
+// get gives "" for a property of an empty value, as GitHub does.
+func (f Contexts) get(name string) any {
 	if dot := strings.LastIndex(name, "."); f[name] == nil && dot > 0 && f.get(name[:dot]) == "" {
 		return ""
 	}

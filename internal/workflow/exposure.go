@@ -65,7 +65,7 @@ func Exposures(files Versions, pushes ...Push) (all []Exposure) {
 	for _, p := range pushes {
 		for _, s := range p.starts() {
 			for _, w := range files.of(s) {
-				if w.IsAmong(p.Trusted) || s.after != "" && !p.wakes(w, files, s.after) {
+				if w.IsAmong(p.Trusted) || s.after != "" && !p.wakes(w, files, s) {
 					continue
 				}
 				byFile[w] = cmp.Or(byFile[w], &Exposure{File: w})
@@ -94,7 +94,8 @@ func (p Push) waitsForAPerson(j *Job) bool {
 	return name != "" && !IsExpression(name) && p.HasReviewers != nil && p.HasReviewers(name)
 }
 
-// starts leaves out the merge queue and the sweep's update of a branch, since those come after the gates.
+// starts lists the events that the push causes. It leaves out the merge queue and the sweep's update of a branch,
+// since those come after the gates.
 func (p Push) starts() []start {
 	// A host deploys a preview of each push, whoever made it.
 	all := []start{{event: "workflow_dispatch"}, {event: "deployment_status"}}
@@ -124,11 +125,11 @@ func (p Push) starts() []start {
 	return append(all, start{event: "issue_comment", activity: "created"}, start{event: "issue_comment", activity: "edited"})
 }
 
-// wakes reports whether the event starts a workflow that w follows with `workflow_run`. That one may well be trusted.
-func (p Push) wakes(w *File, files Versions, event string) bool {
+// wakes reports whether the push starts a workflow whose run starts w through `workflow_run`. It counts even if that workflow is trusted.
+func (p Push) wakes(w *File, files Versions, run start) bool {
 	followed := w.Get("on").Get("workflow_run").Get("workflows").Names()
-	return w.StartsOn("workflow_run") && slices.ContainsFunc(p.starts(), func(s start) bool {
-		return s.event == event && slices.ContainsFunc(files.of(s), func(first *File) bool {
+	return w.StartsOnType(run.event, run.activity) && slices.ContainsFunc(p.starts(), func(s start) bool {
+		return s.event == run.after && slices.ContainsFunc(files.of(s), func(first *File) bool {
 			return p.triggers(first, s) && (len(followed) == 0 || Selects(followed, first.Name()))
 		})
 	})

@@ -34,7 +34,7 @@ func (s start) isComment() bool {
 	return strings.HasPrefix(s.event, "pull_request_review") || s.event == "issue_comment"
 }
 
-// triggers heeds every filter but those on paths.
+// triggers reports whether the event starts the workflow. It heeds every filter but those on paths.
 func (c Change) triggers(w *File, s start) bool {
 	on := w.Get("on").Get(s.event)
 	switch {
@@ -53,21 +53,21 @@ func (c Change) triggers(w *File, s start) bool {
 	return true
 }
 
-func (c Change) facts(s start) Facts {
+func (c Change) contexts(s start) Contexts {
 	var head any = ownRepository{}
 	if c.Fork {
 		head = nil
 	}
-	payload := Facts{"action": given(s.activity), "sender.login": given(c.Actor), "repository.default_branch": given(c.DefaultBranch)}
+	payload := Contexts{"action": given(s.activity), "sender.login": given(c.Actor), "repository.default_branch": given(c.DefaultBranch)}
 	ref, headRef, baseRef := "refs/heads/"+c.Branch, "", ""
-	maps.Copy(payload, Facts{"release": "", "schedule": "", "merge_group": ""})
+	maps.Copy(payload, Contexts{"release": "", "schedule": "", "merge_group": ""})
 	if s.event != "workflow_dispatch" {
 		payload["inputs"] = ""
 	}
 	switch {
 	case strings.HasPrefix(s.event, "pull_request"):
 		ref = "refs/pull/1/merge"
-		maps.Copy(payload, Facts{
+		maps.Copy(payload, Contexts{
 			"pull_request.merged": false, "pull_request.user.login": given(c.Author), "pull_request.base.ref": c.Base,
 			"pull_request.head.ref": c.Branch, "pull_request.head.repo.fork": c.Fork, "pull_request.head.repo.full_name": head,
 		})
@@ -75,7 +75,7 @@ func (c Change) facts(s start) Facts {
 			headRef, baseRef = c.Branch, c.Base
 		}
 	case s.event == "workflow_run":
-		maps.Copy(payload, Facts{
+		maps.Copy(payload, Contexts{
 			"workflow_run.event": s.after, "workflow_run.head_branch": c.Branch, "workflow_run.head_repository.full_name": head,
 		})
 	}
@@ -94,8 +94,8 @@ func (c Change) facts(s start) Facts {
 	if !s.getsTheHead() {
 		ref = "refs/heads/" + cmp.Or(c.DefaultBranch, c.Base)
 	}
-	known := EventFacts(s.event, payload)
-	maps.Copy(known, Facts{
+	known := EventContexts(s.event, payload)
+	maps.Copy(known, Contexts{
 		"github.ref": ref, "github.ref_name": strings.SplitN(ref, "/", 3)[2], "github.ref_type": "branch",
 		"github.head_ref": headRef, "github.base_ref": baseRef, "github.actor": given(c.Actor),
 	})
@@ -110,9 +110,9 @@ func given(text string) any {
 	return text
 }
 
-// EventFacts takes what is known of the payload. Of the objects that tell events apart, it has only those that are named.
-func EventFacts(event string, payload Facts) Facts {
-	known := Facts{"github.event_name": event, "github.repository": ownRepository{}}
+// EventContexts takes what is known of the payload. Of the objects that tell events apart, it has only those that are named.
+func EventContexts(event string, payload Contexts) Contexts {
+	known := Contexts{"github.event_name": event, "github.repository": ownRepository{}}
 	for _, object := range []string{"comment", "issue", "label", "pull_request", "review", "workflow_run"} {
 		known.Set("", "github.event", object)
 	}

@@ -24,17 +24,6 @@ func IsPath(name string) bool {
 	return path.Dir(name) == Dir && (path.Ext(name) == ".yml" || path.Ext(name) == ".yaml")
 }
 
-// Mode is the action's input of that name.
-type Mode string
-
-// The action's modes.
-const (
-	Authorize  Mode = "authorize"
-	RunAgent   Mode = "run-agent"
-	GatedMerge Mode = "gated-merge"
-	FillCache  Mode = "fill-cache"
-)
-
 var actionName = lazy.Regexp(`(?i)/autoducks-action($|[/@:])`)
 
 // File is one workflow.
@@ -144,7 +133,7 @@ func (j *Job) Calls() string {
 func (j *Job) RunsAction() bool {
 	called, _, remote := strings.Cut(strings.ToLower(j.Get("uses").Text()), "@")
 	return remote && (actionName().MatchString(called) || strings.Contains(path.Base(called), "autoducks")) ||
-		j.Has(Authorize, RunAgent, GatedMerge, FillCache) ||
+		j.Has(Modes()...) ||
 		slices.ContainsFunc(j.Steps, func(s Step) bool { return actionName().MatchString(s.Get("uses").Text()) })
 }
 
@@ -166,8 +155,8 @@ func (j *Job) WithAncestors() []*Job {
 	return all
 }
 
-// StopperOf is the job itself, or one that it needs, whose condition the facts rule out. It is nil if there is none.
-func (j *Job) StopperOf(known Facts) *Job {
+// StopperOf is the job itself, or one that it needs, whose condition the contexts rule out. It is nil if there is none.
+func (j *Job) StopperOf(known Contexts) *Job {
 	for _, earlier := range j.WithAncestors() {
 		if known.RuleOut(earlier.Condition) {
 			return earlier
@@ -179,11 +168,14 @@ func (j *Job) StopperOf(known Facts) *Job {
 // Input is one entry of the step's `with:`.
 func (s Step) Input(name string) Node { return s.Get("with").Get(name) }
 
+// HasInput reports whether the step gives the input a value.
+func (s Step) HasInput(name string) bool { return s.Input(name).Text() != "" }
+
 // Condition is the step's `if:`.
 func (s Step) Condition() Condition { return conditionOf(s.Get("if")) }
 
-// Mode is how this action is recognised, since a fork or a local copy may have any name.
-func (s Step) Mode() Mode { return Mode(ModeOf(s.Get("uses").Text(), s.Input("mode").Text())) }
+// Mode is empty for a step of another action. A fork or a local copy may have any name, so the mode is what marks a step as ours.
+func (s Step) Mode() Mode { return ModeOf(s.Get("uses").Text(), s.Input("mode").Text()) }
 
 // AnswersDropped holds for an authorize step that only reports, and so is no gate.
 func (s Step) AnswersDropped() bool { return strings.EqualFold(s.Input("dropped").Text(), "true") }

@@ -70,6 +70,9 @@ func (n Node) Text() string {
 	return strings.TrimSpace(n.value.Value)
 }
 
+// MayBeTrue holds for a switch that is set to anything but false, such as an expression.
+func (n Node) MayBeTrue() bool { return n.Text() != "" && !strings.EqualFold(n.Text(), "false") }
+
 // Pairs are the entries of a mapping.
 func (n Node) Pairs() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {

@@ -31,7 +31,8 @@ func planConfig(checkout *os.Root, existing config.File, given, chosen Choices, 
 		return File{}, config.Config{}, err
 	}
 	templateSchema, _ := schemaURL(templates.Action) // A constant, and valid.
-	fresh := File{Path: config.Path, Outcome: Created, Policy: true, content: strings.Replace(templates.Config, templateSchema, schema, 1)}
+	fresh := File{Path: config.Path, Outcome: Created, Policy: true,
+		content: strings.Replace(templates.StarterConfig, templateSchema, schema, 1)}
 	if _, err := fresh.add(settingsFor(given.on("codex"), chosen.on("merge"), hasCI)); err != nil {
 		return File{}, config.Config{}, err
 	}
@@ -74,12 +75,9 @@ func (f *File) add(settings []config.Setting) (added []string, err error) {
 
 // withConfig reads the file as the action will, so that an invalid one is never written.
 func (f *File) withConfig(checkout *os.Root) (File, config.Config, error) {
-	cfg, _, err := config.ParseBeside([]byte(f.content), func(path string) bool {
-		_, err := checkout.Stat(path)
-		return err == nil
-	})
+	read, err := config.FileIn(checkout.FS(), []byte(f.content))
 	if err != nil {
 		err = fmt.Errorf("%s would not be valid with %s:\n%w", f.Path, strings.Join(f.Added, " and "), err)
 	}
-	return *f, cfg, err
+	return *f, read.Config, err
 }

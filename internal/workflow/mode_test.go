@@ -33,7 +33,7 @@ func TestMode(t *testing.T) {
 		{"acme/not-autoducks-action/authorize@v2", "", ""},
 		{"acme/other@autoducks-action/authorize", "", ""},
 	} {
-		if got := workflow.ModeOf(c.reference, c.input); got != c.want {
+		if got := workflow.ModeOf(c.reference, c.input); string(got) != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}
 	}

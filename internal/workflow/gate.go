@@ -2,11 +2,7 @@ package workflow
 
 import (
 	"slices"
-
-	"github.com/org/autoducks-action/internal/lazy"
 )
-
-var statusFunction = lazy.Regexp(`(?i)\b(always|success|failure|cancelled)\s*\(`)
 
 // markJobsBehindTheGate repeats until nothing changes, as a job may need one that is written below it.
 func (w *File) markJobsBehindTheGate() {
@@ -24,7 +20,7 @@ func (w *File) markJobsBehindTheGate() {
 // or it has nothing to do.
 func (j *Job) isSkippedAfterARefusal() bool {
 	return j.isSkippedWhenTheGate("failure", "false") && j.isSkippedWhenTheGate("failure", "") && j.isSkippedWhenTheGate("skipped", "") &&
-		(slices.ContainsFunc(j.Needs, (*Job).stopsWhenIdle) || j.gateFacts("success", "false").RuleOut(j.Condition))
+		(slices.ContainsFunc(j.Needs, (*Job).stopsWhenIdle) || j.afterTheGate("success", "false").RuleOut(j.Condition))
 }
 
 func (j *Job) stopsWhenIdle() bool {
@@ -32,12 +28,13 @@ func (j *Job) stopsWhenIdle() bool {
 }
 
 func (j *Job) isSkippedWhenTheGate(result, authorized string) bool {
-	known := j.gateFacts(result, authorized)
+	known := j.afterTheGate(result, authorized)
 	return len(known) > 0 && known.ruleOutAfterAFailure(j.Condition)
 }
 
-func (j *Job) gateFacts(result, authorized string) Facts {
-	known := Facts{}
+// afterTheGate is the job's `needs` context when the gate has ended that way.
+func (j *Job) afterTheGate(result, authorized string) Contexts {
+	known := Contexts{}
 	for _, needed := range j.Needs {
 		if needed.BehindGate {
 			known.Set("skipped", "needs", needed.ID, "result")
@@ -55,7 +52,7 @@ func (j *Job) gateFacts(result, authorized string) Facts {
 
 // FollowsTheGate holds when an authorize step earlier in the job keeps this one from running.
 func (s Step) FollowsTheGate() bool {
-	known, idle, stopsWhenIdle := Facts{}, Facts{}, false
+	known, idle, stopsWhenIdle := Contexts{}, Contexts{}, false
 	for _, earlier := range s.Job.Steps[:slices.Index(s.Job.Steps, s)] {
 		if id := earlier.Get("id").Text(); earlier.Mode() == Authorize {
 			known.Set("failure", "steps", id, "outcome")
@@ -69,8 +66,16 @@ func (s Step) FollowsTheGate() bool {
 	return len(known) > 0 && known.ruleOutAfterAFailure(own) && (stopsWhenIdle || idle.RuleOut(own))
 }
 
-// ruleOutAfterAFailure knows that GitHub implies success() only in a condition that has no status function.
-func (f Facts) ruleOutAfterAFailure(c Condition) bool {
+// ruleOutAfterAFailure reports whether the condition is false once an earlier step or job has failed.
+func (f Contexts) ruleOutAfterAFailure(c Condition) bool {
 	f.Set(false, "success()")
-	return !statusFunction().MatchString(c.text) || f.RuleOut(c)
+	return !c.hasStatusFunction() || f.RuleOut(c)
+}
+
+// EndsOnARefusal holds when the job has an authorize step, no agent runs before that step, and no step can run after it has failed.
+func (j *Job) EndsOnARefusal() bool {
+	gate := slices.IndexFunc(j.Steps, func(s Step) bool { return s.Mode() == Authorize })
+	return gate >= 0 && !j.Steps[gate].Get("continue-on-error").MayBeTrue() &&
+		!slices.ContainsFunc(j.Steps[:gate], func(s Step) bool { return s.Mode() == RunAgent }) &&
+		!slices.ContainsFunc(j.Steps[gate+1:], func(s Step) bool { return s.Condition().hasStatusFunction() })
 }

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 	}
 }
 
-// ungatedParts leaves out run-agent steps, which authorize for themselves.
+// ungatedParts are the parts of a workflow that run even if the gate refuses. A run-agent step is not one, as it authorizes for itself.
 func (r *repository) ungatedParts(w *workflow.File) (parts []workflow.Node) {
 	for _, j := range w.Jobs {
 		if j.BehindGate || hasOnly(j, workflow.RunAgent) || r.callsAGatedWorkflow(j) {
@@ -79,4 +80,37 @@ func (r *repository) modelKeys() secretNames {
 
 func (keys secretNames) areIn(text string) bool {
 	return slices.ContainsFunc(workflow.SecretsIn(text), func(name string) bool { return keys[name] })
+}
+
+func theGateCanFailItsJob(_ *repository, gate actionStep, report reporter) {
+	for _, setting := range []workflow.Node{gate.Get("continue-on-error"), gate.Job.Get("continue-on-error")} {
+		if setting.MayBeTrue() {
+			report(Error, setting.Place, "the gate refuses by failing, so with continue-on-error a refused command goes on; remove it")
+		}
+	}
+	if condition := gate.Get("if"); condition.Text() != "" {
+		report(Error, condition.Place, "when the gate's step is skipped its job succeeds, and all that follows runs; move this `if` to the job")
+	}
+}
+
+// concurrencyIsBehindTheGate exists because a group keeps one waiting run, and a newer one takes its place.
+func concurrencyIsBehindTheGate(_ *repository, s actionStep, report reporter) {
+	if !s.Job.File.StartsOn("issue_comment", "pull_request_review", "pull_request_review_comment", "workflow_call") {
+		return
+	}
+	groups := []workflow.Node{s.Job.File.Get("concurrency")}
+	if !s.Job.BehindGate {
+		groups = append(groups, s.Job.Get("concurrency"))
+	}
+	for _, group := range groups {
+		if name := groupName(group); name != "" && !strings.Contains(name, "github.run_id") &&
+			!strings.Contains(name, "github.event.comment.id") {
+			report(Error, group.Place, "a stranger's comment joins this group before the gate, and can cancel a trusted person's run; "+
+				"move it to a job that `needs` the gate")
+		}
+	}
+}
+
+func groupName(concurrency workflow.Node) string {
+	return cmp.Or(concurrency.Text(), concurrency.Get("group").Text())
 }
