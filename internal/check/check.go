@@ -63,7 +63,7 @@ func rules() []rule {
 		{"runs-twice", oneWorkflowRunsEachVerb, true},
 		{"inputs", modeAndVerbAreKnown, false},
 		{"app", eachStep(theAppIsGivenWhole, writingModes...), false},
-		{"versions", eachStep(theVersionIsTheSame, workflow.Modes()...), false},
+		{"versions", allStepsUseOneVersion, false},
 		{"no-key", eachStep(eachEngineHasAKey, workflow.RunAgent), true},
 		{"cloud", eachStep(theCloudIsGivenWhole, workflow.RunAgent), false},
 		{"ungated-key", modelKeysAreBehindTheGate, false},

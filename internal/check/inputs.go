@@ -56,11 +56,14 @@ func theAppIsGivenWhole(r *repository, s actionStep, report reporter) {
 	}
 }
 
-func theVersionIsTheSame(r *repository, s actionStep, report reporter) {
-	rootOf := func(s actionStep) string { return workflow.RootReference(s.Get("uses").Text(), s.mode) }
-	if own, first := rootOf(s), rootOf(r.steps[0]); own != first && first != "" {
-		report(Warning, s.Get("uses").Place, "this step uses %s and another uses %s; "+
-			"give them all one reference, so that an update reaches each", own, first)
+func allStepsUseOneVersion(r *repository, report reporter) {
+	first := ""
+	for _, s := range r.steps {
+		root := workflow.RootReference(s.Get("uses").Text(), s.mode)
+		if first = cmp.Or(first, root); root != first {
+			report(Warning, s.Get("uses").Place, "this step uses %s and another uses %s; "+
+				"give them all one reference, so that an update reaches each", root, first)
+		}
 	}
 }
 

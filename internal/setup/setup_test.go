@@ -101,6 +101,9 @@ func usualWorkflow(t *testing.T) string {
 func everyVariant(t *testing.T, action string) (checkouts []*os.Root) {
 	t.Helper()
 	for _, settings := range []string{"", aliases, spaced, longRuns, unasked} {
+		if testing.Short() && settings != longRuns {
+			continue
+		}
 		for _, form := range []string{
 			"", "--per-verb", "--matrix", "--app", "--app --matrix", "--cache", "--cache --app --matrix",
 		} {
