@@ -67,44 +67,43 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 	}
 }
 
-func TestInitSaysThatItLeavesOutThePolicy(t *testing.T) {
+// initWith runs init in a new checkout that has one file.
+func initWith(t *testing.T, args, path, content string) string {
+	t.Helper()
 	top := t.TempDir()
-	err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.Mkdir(filepath.Join(top, ".autoducks"), 0o755),
-		os.WriteFile(filepath.Join(top, config.Path), []byte(`{"extends": "acme/policy"}`), 0o600))
-	command := exec.Command(testbed.Binary(t), "init")
-	command.Dir, command.Env = top, []string{}
-	out, failure := command.CombinedOutput()
-	if err != nil || failure != nil || !strings.Contains(string(out), "without the policy of acme/") {
-		t.Errorf("%v, %v:\n%s", err, failure, out)
+	path = filepath.Join(top, path)
+	err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.MkdirAll(filepath.Dir(path), 0o755),
+		os.WriteFile(path, []byte(content), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return initialized(top).run(t, "init "+args, 0)
+}
+
+func TestInitSaysThatItLeavesOutThePolicy(t *testing.T) {
+	if out := initWith(t, "", config.Path, `{"extends": "acme/policy"}`); !strings.Contains(out, "without the policy of acme/") {
+		t.Error(out)
 	}
 }
 
 func TestInitShowsTheEditsThatItOverwrites(t *testing.T) {
-	top := t.TempDir()
 	usual, err := os.ReadFile("../templates/autoducks.yml")
-	edited := strings.Replace(string(usual), "ubuntu-latest", "our-runner", 1)
-	err = errors.Join(err, os.Mkdir(filepath.Join(top, ".git"), 0o755), os.MkdirAll(filepath.Join(top, ".github/workflows"), 0o755),
-		os.WriteFile(filepath.Join(top, ".github/workflows/autoducks.yml"), []byte(edited), 0o600))
-	command := exec.Command(testbed.Binary(t), "init", "--force")
-	command.Dir, command.Env = top, []string{}
-	out, failure := command.CombinedOutput()
-	if err != nil || failure != nil || !strings.Contains(string(out), "are gone") || !strings.Contains(string(out), ": our-runner") {
-		t.Errorf("%v, %v:\n%s", err, failure, out)
+	if err != nil {
+		t.Fatal(err)
+	}
+	out := initWith(t, "--force", ".github/workflows/autoducks.yml", strings.Replace(string(usual), "ubuntu-latest", "our-runner", 1))
+	if !strings.Contains(out, "are gone") || !strings.Contains(out, ": our-runner") {
+		t.Error(out)
 	}
 }
 
 func TestInitNamesASecretThatCIWouldGiveToTheWorkersCode(t *testing.T) {
 	const ci = "on: push\npermissions: {contents: read}\njobs:\n  test:\n    steps:\n      - uses: actions/checkout@v6\n" +
 		"      - {run: make test, env: {KEY: '${{ secrets.DEPLOY_KEY }}'}}\n"
-	top := t.TempDir()
-	err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.MkdirAll(filepath.Join(top, ".github/workflows"), 0o755),
-		os.WriteFile(filepath.Join(top, ".github/workflows/ci.yml"), []byte(ci), 0o600))
-	command := exec.Command(testbed.Binary(t), "init", "--app")
-	command.Dir, command.Env = top, []string{}
-	out, failed := command.CombinedOutput()
+	out := initWith(t, "--app", ".github/workflows/ci.yml", ci)
 	for _, want := range []string{"1. .github/workflows/ci.yml:", "DEPLOY_KEY", "worker.trusted_workflows"} {
-		if err != nil || failed != nil || !strings.Contains(string(out), want) {
-			t.Fatalf("%q is missing (%v, %v):\n%s", want, err, failed, out)
+		if !strings.Contains(out, want) {
+			t.Fatalf("%q is missing:\n%s", want, out)
 		}
 	}
 }
