@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
@@ -67,7 +67,7 @@ func TestTheWorkflowsTokenStartsOnlyWhatItDispatches(t *testing.T) {
 
 func TestTheActionsOwnWorkflowIsNotRefused(t *testing.T) {
 	t.Parallel()
-	own, err := templates.Workflow{Action: templates.Action, Config: config.Default(), App: true, Cache: true, CI: []string{"CI"}}.Render()
+	own, err := setup.Workflow{Action: setup.Action, Config: config.Default(), App: true, Cache: true, CI: []string{"CI"}}.Render()
 	testkit.Must(t, err)
 	w := newWorld(t, ".github/workflows/autoducks.yml", own, ciPath, safeCI+"name: CI\non: push").asApp()
 	w.expect(w.say("/execute"), "done")

@@ -65,7 +65,7 @@ type result struct {
 }
 
 func newWorld(t *testing.T, d dice) *world {
-	parsed, _, err := config.Parse([]byte(settings))
+	parsed, _, err := config.Parse([]byte(settings), nil)
 	testkit.Must(t, err)
 	fake := testkit.GitHub(t, fakehub.Options{NoListener: true, Terse: true})
 	w := &world{ctx: t.Context(), fake: fake, token: fakehub.WorkflowToken, config: parsed}

@@ -7,7 +7,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 )
 
 func TestACloudInPlaceOfAKey(t *testing.T) {
@@ -43,8 +43,8 @@ func TestACloudInPlaceOfAKey(t *testing.T) {
 // A job with an id-token that it does not need, or without one that it does, would be a finding.
 func TestEachFormOfTheWorkflowIsCleanOnEachCloud(t *testing.T) {
 	for _, host := range cloud.All() {
-		for _, form := range []templates.Workflow{{}, {App: true}, {PerVerb: true}, {Matrix: true}} {
-			form.Action, form.Config, form.Cloud = templates.Action, config.Default(), host
+		for _, form := range []setup.Workflow{{}, {App: true}, {PerVerb: true}, {Matrix: true}} {
+			form.Action, form.Config, form.Cloud = setup.Action, config.Default(), host
 			text, err := form.Render()
 			if err != nil || strings.Contains(text, "ANTHROPIC") || !strings.Contains(text, host.Login[0]+": ${{ vars.AUTODUCKS_") {
 				t.Fatalf("%v:\n%s", err, text)

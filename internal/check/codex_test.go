@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 )
 
 func TestEachEngineInUseHasItsKey(t *testing.T) {
@@ -33,8 +33,8 @@ func TestEachEngineInUseHasItsKey(t *testing.T) {
 }
 
 func TestEachFormOfTheWorkflowIsCleanWithCodex(t *testing.T) {
-	for _, form := range []templates.Workflow{{}, {PerVerb: true}, {Matrix: true}} {
-		form.Action, form.Config, form.Codex = templates.Action, config.Default(), true
+	for _, form := range []setup.Workflow{{}, {PerVerb: true}, {Matrix: true}} {
+		form.Action, form.Config, form.Codex = setup.Action, config.Default(), true
 		text, err := form.Render()
 		if err != nil {
 			t.Fatal(err)

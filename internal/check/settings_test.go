@@ -8,7 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 )
 
 func TestSettings(t *testing.T) {
@@ -69,10 +69,10 @@ func TestSettings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			cfg, _, _ := config.ParseBeside([]byte(c.config), nil) // One case is a bad config.
+			cfg, _, _ := config.Parse([]byte(c.config), nil) // One case is a bad config.
 			workflow := usualWorkflow(t)
 			if len(cfg.Merge.CIWorkflows) > 0 {
-				if workflow, err = (templates.Workflow{Action: templates.Action, Config: cfg}).Render(); err != nil {
+				if workflow, err = (setup.Workflow{Action: setup.Action, Config: cfg}).Render(); err != nil {
 					t.Fatal(err)
 				}
 			}

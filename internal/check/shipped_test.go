@@ -23,7 +23,7 @@ func usualWorkflow(t *testing.T) string { return shipped(t, "autoducks.yml") }
 func usualSweep(t *testing.T) string    { return shipped(t, "autoducks-merge.yml") }
 
 func shipped(t *testing.T, name string) string {
-	return strings.Replace(readFile(t, "../templates/"+name), "  workflow_run:", "  # workflow_run:", 1)
+	return strings.Replace(readFile(t, "../setup/templates/"+name), "  workflow_run:", "  # workflow_run:", 1)
 }
 
 // People keep what an earlier init wrote. Never edit these copies: a new verb or rule must leave them clean.

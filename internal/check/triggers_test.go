@@ -37,7 +37,7 @@ func TestOneMistakeInTheTriggersIsOneFinding(t *testing.T) {
 			if c.file == "" {
 				c.file = "autoducks.yml"
 			}
-			if given[ours] = strings.Replace(readFile(t, "../templates/"+c.file), c.old, c.replacement, 1); c.config != "" {
+			if given[ours] = strings.Replace(readFile(t, "../setup/templates/"+c.file), c.old, c.replacement, 1); c.config != "" {
 				given[config.Path] = c.config
 			}
 			found := check.Run(t.Context(), tree(given), nil)

@@ -87,7 +87,7 @@ func TestInitSaysThatItLeavesOutThePolicy(t *testing.T) {
 }
 
 func TestInitShowsTheEditsThatItOverwrites(t *testing.T) {
-	usual, err := os.ReadFile("../templates/autoducks.yml")
+	usual, err := os.ReadFile("../setup/templates/autoducks.yml")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,7 @@ type row struct {
 	startsCI    bool         // it dispatches the config's merge.ci_workflows
 }
 
-// After changing the table, run: UPDATE_DOCS=1 go test ./internal/command ./internal/config ./internal/templates
+// After changing the table, run: UPDATE_DOCS=1 go test ./internal/command ./internal/config ./internal/setup
 var table = []row{
 	{
 		verb: Architect, summary: "Writes a design into the body.",

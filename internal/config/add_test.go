@@ -34,7 +34,7 @@ func TestAddChangesNoOtherByte(t *testing.T) {
 			}
 		}
 		got, err := config.Add([]byte(before), withholdLow)
-		if parsed, _, invalid := config.ParseBeside(got, nil); err != nil || invalid != nil || string(got) != want ||
+		if parsed, _, invalid := config.Parse(got, nil); err != nil || invalid != nil || string(got) != want ||
 			parsed.Review.WithholdAt != "low" {
 			t.Errorf("got  %q (%v, %v)\nwant %q", got, err, invalid, want)
 		}

@@ -84,7 +84,7 @@ func TestPerAgentNamesOnlyAnAgentThatExists(t *testing.T) {
 }
 
 func TestTheShellVersionsVerbsCountAndReworkYieldsToFix(t *testing.T) {
-	got, warnings, err := ParseBeside([]byte(`{
+	got, warnings, err := Parse([]byte(`{
 		"triggers": {"defer": ["later"], "rework": ["redo"], "execute": ["go"]},
 		"security": {"per_agent": {
 			"rework": {"allow": ["x"], "deny": ["x"], "trusted_associations": ["OWNER"]}, "fix": {"allow": ["y"], "deny": ["y"]},
@@ -107,7 +107,7 @@ func TestAMistakeInAShellVerbsEntryIsAMistake(t *testing.T) {
 		`{"triggers": {"resolve": "x"}}`:                                "triggers.resolve",
 		`{"triggers": {"defer": ["run"]}}`:                              "triggers.defer[0]",
 	} {
-		if _, _, err := ParseBeside([]byte(text), nil); err == nil || !strings.Contains(err.Error(), key) {
+		if _, _, err := Parse([]byte(text), nil); err == nil || !strings.Contains(err.Error(), key) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

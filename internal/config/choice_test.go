@@ -27,7 +27,7 @@ func TestWhichModelRunsAndWhichReviews(t *testing.T) {
 		{perVerb, "/execute effort:low model:sonnet", "claude sonnet low", "claude haiku low"},
 		{perVerb, "/fix", "claude sonnet high", "claude haiku high"},
 	} {
-		cfg, _, err := ParseBeside([]byte("{"+c.keys+"}"), nil)
+		cfg, _, err := Parse([]byte("{"+c.keys+"}"), nil)
 		asked, typo := cfg.Grammar.Parse(c.typed)
 		if err != nil || typo != nil {
 			t.Fatal(err, typo)
@@ -55,11 +55,11 @@ func TestAMistakeInAChoiceOrAPriceIsNamed(t *testing.T) {
 		`"limits": {"prices": {"Claude Opus 5": {"input": 1, "output": 1}}}`:       "full one",
 		`"limits": {"prices": {"claude-*": {"input": 1, "output": 1}}}`:            "full one",
 	} {
-		if _, _, err := ParseBeside([]byte("{"+keys+"}"), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Parse([]byte("{"+keys+"}"), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("{%s}: got %v, want %q", keys, err, want)
 		}
 	}
-	if _, warnings, _ := ParseBeside([]byte(`{"review": {"model": "gpt-5.5"}}`), nil); !strings.Contains(fmt.Sprint(warnings),
+	if _, warnings, _ := Parse([]byte(`{"review": {"model": "gpt-5.5"}}`), nil); !strings.Contains(fmt.Sprint(warnings),
 		"per_agent.review") {
 		t.Errorf("a reviewer's model in the wrong place got %v", warnings)
 	}

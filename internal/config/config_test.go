@@ -29,7 +29,7 @@ func TestParseHoweverItIsSaved(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
 	windows := "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n") + "// end"
 	for _, text := range []string{sample, wide, strings.ReplaceAll(sample, "  ", "\t"), windows} {
-		got, warnings, err := ParseBeside([]byte(text), nil)
+		got, warnings, err := Parse([]byte(text), nil)
 		if diff := cmp.Diff(want, got); err != nil || warnings != nil || diff != "" {
 			t.Errorf("%v %v\n%s", err, warnings, diff)
 		}
@@ -38,7 +38,7 @@ func TestParseHoweverItIsSaved(t *testing.T) {
 
 func TestTextInAnyScriptIsKept(t *testing.T) {
 	const text = "// Latin-1 in a comment: \xfc\n" + `{"merge": {"hold_label": "保留 🦆", "sensitive_paths": ["gebühren/"]}}`
-	got, _, err := ParseBeside([]byte(text), nil)
+	got, _, err := Parse([]byte(text), nil)
 	if err != nil || got.Merge.HoldLabel != "保留 🦆" || !cmp.Equal(got.Merge.SensitivePaths, []string{"gebühren/**"}) {
 		t.Errorf("got %+v, %v", got.Merge, err)
 	}
@@ -54,7 +54,7 @@ func TestABadlySavedFileNamesTheCause(t *testing.T) {
 		{"{\n" + `"command": "quack”,` + "\n" + `"merge": {}}`, "curly quotes"},
 		{"{\u00A0}", "non-breaking spaces"},
 	} {
-		if _, _, err := ParseBeside([]byte(test.text), nil); !strings.Contains(fmt.Sprint(err), test.want) ||
+		if _, _, err := Parse([]byte(test.text), nil); !strings.Contains(fmt.Sprint(err), test.want) ||
 			strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.60q: got %v, want one line with %q", test.text, err, test.want)
 		}
@@ -62,7 +62,7 @@ func TestABadlySavedFileNamesTheCause(t *testing.T) {
 }
 
 func TestEveryMistakeAtOnce(t *testing.T) {
-	got, _, err := ParseBeside([]byte(example(t, "three-mistakes.json")), nil)
+	got, _, err := Parse([]byte(example(t, "three-mistakes.json")), nil)
 	want := `autoducks.json:2:5: security.denny: unknown key; did you mean "deny"?
 autoducks.json:3:11: security.allow[0]: "é" is not valid; write one login, name[bot] or @org/team-slug in each entry
 autoducks.json:3:16: security.allow[1]: must be text; put it in double quotes`
@@ -113,7 +113,7 @@ func TestMistakes(t *testing.T) {
 		cases[`{"defaults": {"base_branch": "`+name+`"}}`] = "branch's name"
 	}
 	for text, want := range cases {
-		_, _, err := ParseBeside([]byte(text), nil)
+		_, _, err := Parse([]byte(text), nil)
 		if _, invalid := errors.AsType[*InvalidError](err); !invalid || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %q", text, err, want)
 		}
@@ -133,7 +133,7 @@ func TestWarningsLeaveTheDefaults(t *testing.T) {
 		`{"discord": {"replyAuthors": ["1", "sam"]}}`: "no Discord reply counts",
 		`{"discord": {"replyAuthors": "1"}}`:          "no Discord reply counts",
 	} {
-		got, warnings, err := ParseBeside([]byte(text), nil)
+		got, warnings, err := Parse([]byte(text), nil)
 		if err != nil || !cmp.Equal(got, Default()) || !strings.Contains(fmt.Sprint(warnings), want) {
 			t.Errorf("%s: got %+v, %v, %v", text, got, warnings, err)
 		}
@@ -143,13 +143,13 @@ func TestWarningsLeaveTheDefaults(t *testing.T) {
 func TestTheShellVersionsKeysAreNotTakenForMisplacedOnes(t *testing.T) {
 	const text = `{"architect": {}, "triggers": {"merge": []}, "review": {"max_iterations": 2},
 		"security": {"per_agent": {"product": {"allow": []}}}}`
-	if _, warnings, err := ParseBeside([]byte(text), nil); err != nil || warnings != nil {
+	if _, warnings, err := Parse([]byte(text), nil); err != nil || warnings != nil {
 		t.Error(warnings, err)
 	}
 }
 
 func TestAliasesKeepTheirMeaningWhenVerbsAreAdded(t *testing.T) {
-	got, warnings, err := ParseBeside([]byte(example(t, "aliases-that-later-verbs-want.json")), nil)
+	got, warnings, err := Parse([]byte(example(t, "aliases-that-later-verbs-want.json")), nil)
 	if err != nil || warnings != nil {
 		t.Fatal(warnings, err)
 	}
@@ -164,7 +164,7 @@ func TestAliasesKeepTheirMeaningWhenVerbsAreAdded(t *testing.T) {
 }
 
 func TestDisabledChecksKeepTheirSetup(t *testing.T) {
-	got, _, err := ParseBeside([]byte(`{"checks": {"enabled": false, "setup": "s", "commands": [{"run": "r"}]}}`), nil)
+	got, _, err := Parse([]byte(`{"checks": {"enabled": false, "setup": "s", "commands": [{"run": "r"}]}}`), nil)
 	if err != nil || got.Checks.Setup != "s" || got.Checks.Commands != nil {
 		t.Errorf("got %+v, %v", got.Checks, err)
 	}
@@ -176,7 +176,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		got, _, err := ParseBeside(content, nil)
+		got, _, err := Parse(content, nil)
 		if err != nil && !cmp.Equal(got, Config{}) || err == nil && (!(got.Limits.USDPerRun > 0) || got.Merge.ReadyLabel == "") {
 			t.Errorf("got %+v, %v", got, err)
 		}
@@ -190,7 +190,7 @@ func BenchmarkParse(b *testing.B) {
 		b.Run(fmt.Sprint(entries, " names and globs"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, _, err := ParseBeside(content, nil); err != nil {
+				if _, _, err := Parse(content, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -68,7 +68,7 @@ func TestDocsFollowTheTableOfKeys(t *testing.T) {
 func TestTheManualsExampleLoads(t *testing.T) {
 	_, example, _ := strings.Cut(read(t, manualPath), "```json\n")
 	example, _, _ = strings.Cut(example, "```")
-	if _, warnings, err := ParseBeside([]byte(example), nil); err != nil || warnings != nil {
+	if _, warnings, err := Parse([]byte(example), nil); err != nil || warnings != nil {
 		t.Error(warnings, err)
 	}
 }

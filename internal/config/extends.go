@@ -71,7 +71,7 @@ func readPolicy(ctx context.Context, files Repositories, repository string) (Con
 			"give the org-token input a token that reads its contents, or install your App on it", err)
 	}
 	var unread error
-	policy, warnings, err := ParseBeside(content, exists(&unread, read))
+	policy, warnings, err := Parse(content, exists(&unread, read))
 	switch {
 	case unread != nil:
 		err = unread

@@ -46,7 +46,7 @@ func extending(t *testing.T, policy, own string) (_ Config, warnings string) {
 
 func expectConfig(t *testing.T, got Config, keys string) {
 	t.Helper()
-	want, _, err := ParseBeside([]byte("{"+keys+"}"), nil)
+	want, _, err := Parse([]byte("{"+keys+"}"), nil)
 	ignored := cmp.Options{cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Config{}, "Extends", "Security.Policy")}
 	if diff := cmp.Diff(want, got, ignored); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
@@ -171,11 +171,11 @@ func TestASlipInAPolicyIsShownWhereItIsUsed(t *testing.T) {
 
 func TestOfflineThePolicyIsLeftOutWithAWarning(t *testing.T) {
 	content := []byte("\ufeff{\"extends\": \"acme/.github\", // ours\n\"start_label\": \"go\"}")
-	if _, warnings, err := ParseBeside(content, nil); err != nil || !strings.Contains(fmt.Sprint(warnings), "leaves it out") {
+	if _, warnings, err := Parse(content, nil); err != nil || !strings.Contains(fmt.Sprint(warnings), "leaves it out") {
 		t.Error(warnings, err)
 	}
 	alone, err := WithoutExtends(content)
-	if got, warnings, _ := ParseBeside(alone, nil); err != nil || warnings != nil || got.StartLabel != "go" {
+	if got, warnings, _ := Parse(alone, nil); err != nil || warnings != nil || got.StartLabel != "go" {
 		t.Errorf("%s: %v", alone, err)
 	}
 }

@@ -69,12 +69,9 @@ func exists(unread *error, read func(path string) ([]byte, error)) func(path str
 	}
 }
 
-// Parse is ParseBeside for a repository without agents of its own.
-func Parse(content []byte) (Config, []Problem, error) { return ParseBeside(content, nil) }
-
-// ParseBeside checks a config and returns it with its warnings. hasFile tells which agents the repository has; nil means none.
+// Parse checks a config and returns it with its warnings. hasFile tells which agents the repository has; nil means none.
 // The error is an *InvalidError, and comes with the zero Config, which trusts nobody.
-func ParseBeside(content []byte, hasFile func(path string) bool) (Config, []Problem, error) {
+func Parse(content []byte, hasFile func(path string) bool) (Config, []Problem, error) {
 	draft := newDraft(hasFile)
 	warnings, err := draft.parse(content)
 	if draft.Extends != "" {
@@ -170,7 +167,7 @@ func Read(checkout fs.FS) (File, error) {
 
 // FileIn is what Read would give if the checkout's config had this content.
 func FileIn(checkout fs.FS, content []byte) (File, error) {
-	config, warnings, err := ParseBeside(content, func(path string) bool {
+	config, warnings, err := Parse(content, func(path string) bool {
 		_, err := fs.Stat(checkout, path)
 		return err == nil
 	})

@@ -7,7 +7,7 @@ import (
 )
 
 func sensitiveEntry(entry string) (Config, error) {
-	cfg, _, err := ParseBeside(fmt.Appendf(nil, `{"merge": {"sensitive_paths": [%q]}}`, entry), nil)
+	cfg, _, err := Parse(fmt.Appendf(nil, `{"merge": {"sensitive_paths": [%q]}}`, entry), nil)
 	return cfg, err
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 func TestWorkerKeys(t *testing.T) {
-	got, _, err := ParseBeside([]byte(`{"worker": {"toolchains": {"node": "v22.x"}, "registries": true, "env": {"A": "", "GOPROXY": " b "},
+	got, _, err := Parse([]byte(`{"worker": {"toolchains": {"node": "v22.x"}, "registries": true, "env": {"A": "", "GOPROXY": " b "},
 		"private_hosts": ["Mirror.corp.test.:8443", "nexus"]}}`), nil)
 	want := Worker{
 		Toolchains: Toolchains{Set: true, Versions: map[string]string{"node": "22"}}, Registries: true,
@@ -34,7 +34,7 @@ func TestMistakesInWorkerKeys(t *testing.T) {
 		cases[`"private_hosts": ["`+host+`"]`] = "exact name"
 	}
 	for text, want := range cases {
-		if _, _, err := ParseBeside([]byte(`{"worker": {`+text+`}}`), nil); !strings.Contains(fmt.Sprint(err), want) {
+		if _, _, err := Parse([]byte(`{"worker": {`+text+`}}`), nil); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}

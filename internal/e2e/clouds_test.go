@@ -17,7 +17,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakecloud"
 	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
@@ -80,7 +80,7 @@ func TestTheWorkflowForACloudRunsInTheImage(t *testing.T) {
 	act := newAct(t)
 	fake := fakecloud.Start(t, act.model.URL, modelKey)
 	bedrock, _ := cloud.Named("bedrock")
-	workflow, err := templates.Workflow{Action: "org/autoducks-action@v1", Config: config.Default(), Cloud: bedrock}.Render()
+	workflow, err := setup.Workflow{Action: "org/autoducks-action@v1", Config: config.Default(), Cloud: bedrock}.Render()
 	must(t, err)
 	certificate := filepath.Join(act.checkout, "cloud.pem") // The container sees only the workspace.
 	must(t, os.WriteFile(certificate, []byte(readFile(t, fake.CertificateFile)), 0o600))
@@ -89,7 +89,7 @@ func TestTheWorkflowForACloudRunsInTheImage(t *testing.T) {
 		flags = append(flags, "--env", strings.Replace(variable, fake.CertificateFile, certificate, 1))
 	}
 	for input, value := range fakecloud.Federated("bedrock") {
-		flags = append(flags, "--var", templates.Variable(input)+"="+value)
+		flags = append(flags, "--var", setup.Variable(input)+"="+value)
 	}
 	_, command := act.comment(maintainer, "/execute")
 	if log, ok := act.runText(t, workflow, command, flags...); !ok {

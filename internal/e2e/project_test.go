@@ -101,7 +101,7 @@ func (p project) jobToken(t *testing.T, template, job string) string {
 
 func readTemplate(t *testing.T, name string) string {
 	t.Helper()
-	return readFile(t, filepath.Join(testbed.Checkout(t), "internal", "templates", name))
+	return readFile(t, filepath.Join(testbed.Checkout(t), "internal", "setup", "templates", name))
 }
 
 // expectOnlyRefusal checks that the comment got a 👎, and that nothing was spent or changed.

@@ -205,7 +205,7 @@ func TestEnabled(t *testing.T) {
 		`{"checks": {"setup": "make"}, "worker": {"toolchains": "auto"}}`:         true,
 		`{"checks": {"setup": "make"}, "worker": {"toolchains": {"go": "1.25"}}}`: true,
 	} {
-		if settings, _, err := config.Parse([]byte(text)); err != nil || Enabled(settings) != want {
+		if settings, _, err := config.Parse([]byte(text), nil); err != nil || Enabled(settings) != want {
 			t.Errorf("%s: want %v; %v", text, want, err)
 		}
 	}

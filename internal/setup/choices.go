@@ -13,7 +13,6 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/lazy"
-	"github.com/org/autoducks-action/internal/templates"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -25,7 +24,7 @@ type Flag struct{ Name, Default, Usage string }
 // Flags lists them in order of name.
 func Flags() []Flag {
 	return []Flag{
-		{"action", templates.Action, "the workflows' uses: `reference`, such as a fork or a commit"},
+		{"action", Action, "the workflows' uses: `reference`, such as a fork or a commit"},
 		{"app", "false", "act as a GitHub App, so that CI starts by itself, and print the link that registers one"},
 		{"cache", "false", "keep the agent CLI, toolchains and dependencies in actions/cache, filled each day"},
 		{"cloud", noCloud, "run Claude on a cloud, with no stored key: its `name` is bedrock, vertex, foundry or none"},
@@ -119,7 +118,7 @@ func (c Choices) complete(given Choices, cfg config.Config) error {
 func usesCodex(cfg config.Config) bool { return cfg.Uses(command.Codex, command.All()...) }
 
 // fit gives the form these choices, and the comments and pins that the workflows have. Where those differ, the first workflow wins.
-func (c Choices) fit(form templates.Workflow, workflows ...installed) templates.Workflow {
+func (c Choices) fit(form Workflow, workflows ...installed) Workflow {
 	form.Action, form.App, form.Cache, form.Codex = c["action"], c.on("app"), c.on("cache"), c.on("codex")
 	form.PerVerb, form.Matrix = c.on(perVerbFlag), c.on(matrixFlag)
 	form.Cloud, _ = cloud.Named(strings.ToLower(c["cloud"]))
@@ -152,14 +151,14 @@ func schemaURL(action string) (string, error) {
 	parts := repositoryAction().FindStringSubmatch(action)
 	switch {
 	case imageAction().MatchString(action): // An image names no repository.
-		return schemaURL(templates.Action)
+		return schemaURL(Action)
 	case strings.HasPrefix(action, "./"):
 		return "", fmt.Errorf("--action is %.80q, but the workflows check nothing out, so they cannot run a local action; "+
 			"give owner/repository@ref", action)
 	case workflow.ModeOf(action, "") != "":
-		return "", fmt.Errorf("--action is %.80q, which has one mode; give the root action, such as %s", action, templates.Action)
+		return "", fmt.Errorf("--action is %.80q, which has one mode; give the root action, such as %s", action, Action)
 	case parts == nil || strings.Contains(action, ".."):
-		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, templates.Action)
+		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, Action)
 	}
 	repository, folder, ref := parts[1], parts[2], parts[3]
 	return "https://raw.githubusercontent.com/" + path.Join(repository, ref, folder, "docs/autoducks.schema.json"), nil

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 // settingsFor lists what the flags add to the config.
@@ -30,9 +29,9 @@ func planConfig(checkout *os.Root, existing config.File, given, chosen Choices, 
 	if err != nil {
 		return File{}, config.Config{}, err
 	}
-	templateSchema, _ := schemaURL(templates.Action) // A constant, and valid.
+	templateSchema, _ := schemaURL(Action) // A constant, and valid.
 	fresh := File{Path: config.Path, Outcome: Created, Policy: true,
-		content: strings.Replace(templates.StarterConfig, templateSchema, schema, 1)}
+		content: strings.Replace(StarterConfig, templateSchema, schema, 1)}
 	if _, err := fresh.add(settingsFor(given.on("codex"), chosen.on("merge"), hasCI)); err != nil {
 		return File{}, config.Config{}, err
 	}

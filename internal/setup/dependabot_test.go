@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 )
 
 func TestOfDependabotsRunsOnlyTheSchedulesGetsARunner(t *testing.T) {
 	asAfterCI := strings.NewReplacer("github.event.workflow_run.head_repository.full_name", "github.repository",
 		"github.event_name", "NAME[1]", "github.actor", "NAME[0]")
 	const runs = `[["mia", "workflow_run"], ["dependabot[bot]", "workflow_run"], ["dependabot[bot]", "push"], ["dependabot[bot]", "schedule"]]`
-	workflows := templates.Workflow{Action: "org/autoducks-action@v1"}
+	workflows := setup.Workflow{Action: "org/autoducks-action@v1"}
 	commands, err := workflows.Render()
 	must(t, err)
 	sweep, err := workflows.RenderSweep()

@@ -27,7 +27,7 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 				t.Parallel()
 				root := newCheckout(t, settings)
 				run(t, root, setup.Options{Given: setup.Choices{"per-verb": strconv.FormatBool(perVerb)}})
-				cfg, _, err := config.ParseBeside([]byte(settings), nil)
+				cfg, _, err := config.Parse([]byte(settings), nil)
 				must(t, err)
 				commands := spellings(cfg.Grammar)
 				comments := slices.Concat(commands, prose(cfg.Grammar, perVerb))

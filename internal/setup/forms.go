@@ -1,10 +1,12 @@
 package setup
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -37,4 +39,58 @@ func (w *installed) readForm(steps []workflow.Step) {
 			w.note(s, perVerbFlag, byVerb)
 		}
 	}
+}
+
+// Render gives the workflow that runs commands. workflow.tmpl has a job for each set of permissions. per-verb.tmpl has one
+// for each verb, and for a matrix also the jobs that share out a plan.
+func (w Workflow) Render() (string, error) {
+	if w.PerVerb || w.Matrix {
+		return w.render("per-verb.tmpl")
+	}
+	return w.render("workflow.tmpl")
+}
+
+// Job is one job of the usual workflow.
+type Job struct {
+	Name       command.Job
+	Purpose    string
+	CallsModel bool
+}
+
+// Jobs lists the jobs of the usual workflow.
+func (Workflow) Jobs() []Job {
+	return []Job{
+		{command.Advise, "calls a model, and cannot push", true},
+		{command.Develop, "calls a model, and pushes its work to a branch", true},
+		{command.CleanUp, "stops, undoes or closes work, and has no model key", false},
+	}
+}
+
+// PermissionsOfJob cover every verb that runs in it.
+func (w Workflow) PermissionsOfJob(job command.Job) []command.Permission {
+	return w.Permissions(job.Verbs()...)
+}
+
+// Verbs lists the jobs of the per-verb workflow.
+func (Workflow) Verbs() []command.Verb { return command.All() }
+
+// FirstWithModel is the verb whose job has the YAML anchors that the later jobs refer to.
+func (w Workflow) FirstWithModel() command.Verb {
+	return w.Verbs()[slices.IndexFunc(w.Verbs(), command.Verb.CallsModel)]
+}
+
+// FirstWords lists what can follow the slash of a command.
+func (w Workflow) FirstWords() (words []string) {
+	if w.Config.Grammar.Namespace != "" { // A bare verb is then some other tool's.
+		return []string{w.Config.Grammar.Namespace}
+	}
+	for _, verb := range w.Verbs() {
+		words = append(words, verb.Names()...)
+	}
+	return append(words, slices.Sorted(maps.Keys(w.Config.Grammar.Aliases))...)
+}
+
+// TaskPermissions are those of a matrix job, which does one task of a plan.
+func (w Workflow) TaskPermissions() []command.Permission {
+	return w.withSignIn(append(command.TaskPermissions(), command.ReadOwnRun()))
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/cloud"
-	"github.com/org/autoducks-action/internal/templates"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -18,15 +17,15 @@ type role struct {
 	path   string
 	mode   workflow.Mode // of the step that does its work
 	flag   string        // that asks for it; empty if it is always there
-	render func(templates.Workflow) (string, error)
+	render func(Workflow) (string, error)
 }
 
 // Every form of a workflow has the same path, so that no command runs twice.
 func roles() []role {
 	return []role{
-		{workflow.Dir + "/autoducks.yml", workflow.RunAgent, "", templates.Workflow.Render},
-		{workflow.Dir + "/autoducks-cache.yml", workflow.FillCache, "cache", templates.Workflow.RenderCache},
-		{workflow.Dir + "/autoducks-merge.yml", workflow.GatedMerge, "merge", templates.Workflow.RenderSweep},
+		{workflow.Dir + "/autoducks.yml", workflow.RunAgent, "", Workflow.Render},
+		{workflow.Dir + "/autoducks-cache.yml", workflow.FillCache, "cache", Workflow.RenderCache},
+		{workflow.Dir + "/autoducks-merge.yml", workflow.GatedMerge, "merge", Workflow.RenderSweep},
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -55,7 +54,7 @@ type File struct {
 // Result lists the files that were dealt with, also when a later one failed.
 type Result struct {
 	Files  []File
-	Form   templates.Workflow
+	Form   Workflow
 	Merges bool
 	Kept   Choices // those that were read from the installed workflows
 }
@@ -90,7 +89,7 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	before := templates.Workflow{Config: existing.Config, DefaultBranch: options.DefaultBranch, CI: check.CIWorkflows(checkout.FS())}
+	before := Workflow{Config: existing.Config, DefaultBranch: options.DefaultBranch, CI: check.CIWorkflows(checkout.FS())}
 	after := before
 	settings, cfg, err := planConfig(checkout, existing, options.Given, chosen, len(before.CI) > 0)
 	if err != nil {
@@ -112,7 +111,7 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 }
 
 func planGuidelines(checkout *os.Root, cfg config.Config) []File {
-	file := File{Path: config.Default().Review.SecurityGuidelines, Outcome: Created, Policy: true, content: templates.StarterGuidelines}
+	file := File{Path: config.Default().Review.SecurityGuidelines, Outcome: Created, Policy: true, content: StarterGuidelines}
 	if cfg.Review.SecurityGuidelines != file.Path {
 		return nil
 	}
@@ -128,7 +127,7 @@ func planGuidelines(checkout *os.Root, cfg config.Config) []File {
 type rewrite struct {
 	chosen        Choices
 	installed     map[workflow.Mode][]installed
-	before, after templates.Workflow // with the config as it was, and as it will be
+	before, after Workflow // with the config as it was, and as it will be
 	force         bool
 }
 

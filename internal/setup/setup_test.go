@@ -16,7 +16,6 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/templates"
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
@@ -93,7 +92,7 @@ func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
 
 func usualWorkflow(t *testing.T) string {
 	t.Helper()
-	content, err := os.ReadFile("../templates/autoducks.yml")
+	content, err := os.ReadFile("templates/autoducks.yml")
 	must(t, err)
 	return string(content)
 }
@@ -129,7 +128,7 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 		t.Skip("runs the linters")
 	}
 	var files []string
-	for _, root := range everyVariant(t, templates.Action) {
+	for _, root := range everyVariant(t, setup.Action) {
 		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/autoducks*"))
 		must(t, err)
 		files = append(files, found...)
@@ -283,7 +282,7 @@ func TestUnattendedMergingAsksForFreshCIWhereThereIsCI(t *testing.T) {
 		}
 		for range 2 {
 			result, err := setup.Run(root, options("--merge"))
-			got, _, _ := config.ParseBeside([]byte(read(t, root, config.Path)), nil)
+			got, _, _ := config.Parse([]byte(read(t, root, config.Path)), nil)
 			if err != nil || got.Merge.UpToDate != want || result.Files[0].Outcome == setup.Kept {
 				t.Errorf("on %s: got %t, %v, %v", on, got.Merge.UpToDate, result.Files[0].Outcome, err)
 			}

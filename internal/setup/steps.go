@@ -9,7 +9,6 @@ import (
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
 )
 
 // Steps lists what the person still has to do. The host and the repository are those of the origin remote, and may be empty.
@@ -41,7 +40,7 @@ func (r Result) Steps(host, repository string) (steps []string) {
 }
 
 // modelSteps say how to give the workflow a key or a cloud for each engine that it needs.
-func modelSteps(form templates.Workflow) (steps []string) {
+func modelSteps(form Workflow) (steps []string) {
 	if form.Config.Uses(command.Claude, command.All()...) || form.Cloud.Name != "" {
 		steps = claudeSteps(form.Cloud)
 	}
@@ -60,10 +59,10 @@ func claudeSteps(host cloud.Cloud) []string {
 	}
 	store := "Store where it is, as variables:"
 	for _, input := range append([]string{host.Place}, host.Login...) {
-		store += "\n   gh variable set " + templates.Variable(input)
+		store += "\n   gh variable set " + Variable(input)
 	}
 	for _, input := range host.Optional {
-		store += "\n   gh variable set " + templates.Variable(input) + "   # optional"
+		store += "\n   gh variable set " + Variable(input) + "   # optional"
 	}
 	return []string{"Have " + host.Title + " trust this repository's OIDC token, as the manual's docs/clouds.md shows.", store}
 }

@@ -70,7 +70,7 @@ type run struct {
 func newWorld(t *testing.T, settings string) *world {
 	t.Helper()
 	t.Parallel()
-	shipped, err := os.ReadFile(filepath.Join(testbed.Checkout(t), "internal/templates/autoducks.yml"))
+	shipped, err := os.ReadFile(filepath.Join(testbed.Checkout(t), "internal/setup/templates/autoducks.yml"))
 	testkit.Must(t, err)
 	var workflow struct{ Jobs map[string]shippedJob }
 	testkit.Must(t, yaml.Unmarshal(shipped, &workflow))

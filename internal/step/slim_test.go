@@ -38,7 +38,7 @@ runs:
 // The inputs are named one by one, so that no new input, such as a model's key, gets in by itself.
 func TestTheSlimActionsAreMadeFromActionYML(t *testing.T) {
 	shared := []string{"app-id", "app-private-key", "github-token", "bot-login", "org-token", "pull-request", "dry-run"}
-	for mode, action := range map[string]struct {
+	for mode, action := range map[workflow.Mode]struct {
 		purpose string
 		inputs  []string
 		outputs map[string]string
@@ -62,7 +62,7 @@ func TestTheSlimActionsAreMadeFromActionYML(t *testing.T) {
 			t.Errorf("%s is out of date; run UPDATE_DOCS=1 go test ./internal/step", path)
 		}
 		for name, entry := range block(t, "inputs") {
-			if strings.HasPrefix(entry["description"], "For `"+mode+"`") && !strings.Contains(want, "\n  "+name+":\n") {
+			if strings.HasPrefix(entry["description"], "For `"+string(mode)+"`") && !strings.Contains(want, "\n  "+name+":\n") {
 				t.Errorf("%s lacks the input %s; add it to this test", path, name)
 			}
 		}

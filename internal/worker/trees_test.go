@@ -36,7 +36,7 @@ type pond struct {
 
 func newPond(t *testing.T, settings string) *pond {
 	testbed.Root(t)
-	cfg, _, err := config.Parse([]byte(settings))
+	cfg, _, err := config.Parse([]byte(settings), nil)
 	p := &pond{T: t}
 	p.must(err)
 	p.dir, err = os.MkdirTemp(sandbox.SharedTemp, "autoducks-test-")

@@ -1,4 +1,4 @@
-package templates_test
+package setup_test
 
 import (
 	"os"
@@ -12,11 +12,11 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/templates"
+	"github.com/org/autoducks-action/internal/setup"
 )
 
 func TestTheConfigSpellsOutTheDefaultsAndLimitsADay(t *testing.T) {
-	got, warnings, err := config.ParseBeside([]byte(templates.StarterConfig), nil)
+	got, warnings, err := config.Parse([]byte(setup.StarterConfig), nil)
 	want := config.Default()
 	want.Limits.USDPerDay = 50
 	want.Security.Global.Allow, want.Security.Global.Deny = []string{}, []string{}
@@ -26,7 +26,7 @@ func TestTheConfigSpellsOutTheDefaultsAndLimitsADay(t *testing.T) {
 }
 
 func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
-	_, address, _ := strings.Cut(templates.StarterConfig, strings.Replace(templates.Action, "@", "/", 1)+"/")
+	_, address, _ := strings.Cut(setup.StarterConfig, strings.Replace(setup.Action, "@", "/", 1)+"/")
 	path, _, _ := strings.Cut(address, `"`)
 	if _, err := os.ReadFile(filepath.Join("../..", path)); err != nil {
 		t.Error(err)
@@ -34,32 +34,32 @@ func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
 }
 
 func TestDocsShowWhatIsRendered(t *testing.T) {
-	sweep, err := templates.Workflow{Action: templates.Action, CI: []string{"CI"}}.RenderSweep()
+	sweep, err := setup.Workflow{Action: setup.Action, CI: []string{"CI"}}.RenderSweep()
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache, err := templates.Workflow{Action: templates.Action, Config: config.Default(), Cache: true}.RenderCache()
+	cache, err := setup.Workflow{Action: setup.Action, Config: config.Default(), Cache: true}.RenderCache()
 	if err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{
-		"autoducks.yml": render(t, templates.Workflow{}), "autoducks-per-verb.yml": render(t, templates.Workflow{PerVerb: true}),
-		"autoducks-matrix.yml": render(t, templates.Workflow{Matrix: true}), "autoducks-merge.yml": sweep, "autoducks-cache.yml": cache,
+		"autoducks.yml": render(t, setup.Workflow{}), "autoducks-per-verb.yml": render(t, setup.Workflow{PerVerb: true}),
+		"autoducks-matrix.yml": render(t, setup.Workflow{Matrix: true}), "autoducks-merge.yml": sweep, "autoducks-cache.yml": cache,
 	} {
 		if os.Getenv("UPDATE_DOCS") != "" {
-			if err := os.WriteFile(name, []byte(want), 0o600); err != nil {
+			if err := os.WriteFile("templates/"+name, []byte(want), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if got, err := os.ReadFile(name); string(got) != want {
-			t.Errorf("%s is out of date; run UPDATE_DOCS=1 go test ./internal/templates (%v)", name, err)
+		if got, err := os.ReadFile("templates/" + name); string(got) != want {
+			t.Errorf("%s is out of date; run UPDATE_DOCS=1 go test ./internal/setup (%v)", name, err)
 		}
 	}
 }
 
-func render(t *testing.T, form templates.Workflow) string {
+func render(t *testing.T, form setup.Workflow) string {
 	t.Helper()
-	form.Action, form.Config, form.CI = templates.Action, config.Default(), []string{"CI"}
+	form.Action, form.Config, form.CI = setup.Action, config.Default(), []string{"CI"}
 	text, err := form.Render()
 	if err != nil {
 		t.Fatal(err)
@@ -68,7 +68,7 @@ func render(t *testing.T, form templates.Workflow) string {
 }
 
 func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
-	for _, form := range []templates.Workflow{{}, {App: true}} {
+	for _, form := range []setup.Workflow{{}, {App: true}} {
 		text := render(t, form)
 		if lines := strings.Count(text, "\n"); lines+1 > 100 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
 			t.Errorf("want at most 100 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
@@ -77,7 +77,7 @@ func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
 }
 
 func TestAWorkflowsHeadAsksOnlyForSecretsThatItReads(t *testing.T) {
-	for _, form := range []templates.Workflow{{}, {App: true, Codex: true}, {PerVerb: true}, {PerVerb: true, App: true, Codex: true}} {
+	for _, form := range []setup.Workflow{{}, {App: true, Codex: true}, {PerVerb: true}, {PerVerb: true, App: true, Codex: true}} {
 		head, rest, _ := strings.Cut(render(t, form), "\nname: ")
 		names := regexp.MustCompile(`\w+_(KEY|TOKEN)`).FindAllString(head, -1)
 		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(rest, "secrets."+name) }) {
@@ -87,21 +87,21 @@ func TestAWorkflowsHeadAsksOnlyForSecretsThatItReads(t *testing.T) {
 }
 
 func TestThePerVerbAndMatrixWorkflowsHaveTheSameGate(t *testing.T) {
-	gate := func(form templates.Workflow) string {
+	gate := func(form setup.Workflow) string {
 		_, jobs, _ := strings.Cut(render(t, form), "\njobs:\n")
 		first, _, _ := strings.Cut(jobs, "\n\n")
 		return first
 	}
-	plain := gate(templates.Workflow{PerVerb: true})
-	if !strings.Contains(plain, "/authorize@v1") || plain != gate(templates.Workflow{Matrix: true}) {
+	plain := gate(setup.Workflow{PerVerb: true})
+	if !strings.Contains(plain, "/authorize@v1") || plain != gate(setup.Workflow{Matrix: true}) {
 		t.Errorf("the matrix workflow's gate differs from:\n%s", plain)
 	}
 }
 
 func TestOnlyStepsThatRunAnAgentUseTheLargeImage(t *testing.T) {
-	for _, form := range []templates.Workflow{{}, {App: true}, {PerVerb: true}, {Matrix: true}} {
+	for _, form := range []setup.Workflow{{}, {App: true}, {PerVerb: true}, {Matrix: true}} {
 		text := render(t, form)
-		if strings.Count(text, "/authorize@v1") != 2 || strings.Count(text, templates.Action) != strings.Count(text, "mode: run-agent") {
+		if strings.Count(text, "/authorize@v1") != 2 || strings.Count(text, setup.Action) != strings.Count(text, "mode: run-agent") {
 			t.Errorf("want the slim action in the first and the last job:\n%s", text)
 		}
 	}
@@ -114,7 +114,7 @@ func TestStepsNameTheirModeWhereTheReferenceDoesNot(t *testing.T) {
 		"acme/ducks@v2":             "uses: acme/ducks/gate@v2\n        with:\n          mode: gated-merge\n",
 		"docker://ducks:1":          "uses: docker://ducks:1\n        with:\n          mode: gated-merge\n",
 	} {
-		if text, err := (templates.Workflow{Action: action}).RenderSweep(); err != nil || !strings.Contains(text, want) {
+		if text, err := (setup.Workflow{Action: action}).RenderSweep(); err != nil || !strings.Contains(text, want) {
 			t.Errorf("%s: %v\n%s", action, err, text)
 		}
 	}
@@ -122,7 +122,7 @@ func TestStepsNameTheirModeWhereTheReferenceDoesNot(t *testing.T) {
 
 // Without it, a job misses a stop that came while its dispatched command waited. A task's job waits too.
 func TestEveryJobMayReadWhenItsRunBegan(t *testing.T) {
-	for _, form := range []templates.Workflow{{}, {Matrix: true}} {
+	for _, form := range []setup.Workflow{{}, {Matrix: true}} {
 		var workflow struct {
 			Jobs map[string]struct{ Permissions map[string]string }
 		}

@@ -1,6 +1,4 @@
-// Package templates holds the files that `init` writes. Each .yml file is what it writes for a repository that has
-// no config and a workflow named CI, so people can also copy it. To change one, edit its .tmpl file and run the tests with UPDATE_DOCS=1.
-package templates
+package setup
 
 import (
 	"cmp"
@@ -23,9 +21,9 @@ const Action = "org/autoducks-action@v1"
 
 // The files that are the same for every repository.
 var (
-	//go:embed autoducks.json
+	//go:embed templates/autoducks.json
 	StarterConfig string
-	//go:embed security-guidelines.md
+	//go:embed templates/security-guidelines.md
 	StarterGuidelines string
 )
 
@@ -34,7 +32,10 @@ const spareMinutes = 15
 
 const cachePin = "27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5"
 
-//go:embed *.tmpl
+// Each .yml file beside these is what init writes for a repository that has no config and a workflow named CI, so people can also copy it.
+// To change one, edit its .tmpl file and run the tests with UPDATE_DOCS=1.
+//
+//go:embed templates/*.tmpl
 var templateFiles embed.FS
 
 // Workflow is what the workflows are fitted to. The .tmpl files call its methods.
@@ -65,7 +66,7 @@ func (w Workflow) render(name string) (string, error) {
 		"inline": inlinePermissions, "indented": indentedPermissions, "patterns": exactFilters, "literal": expressionString, "variable": Variable,
 	}
 	// The usual delimiters belong to GitHub's expressions.
-	source, err := template.New(name).Delims("[[", "]]").Funcs(functions).ParseFS(templateFiles, name, "parts.tmpl")
+	source, err := template.New(name).Delims("[[", "]]").Funcs(functions).ParseFS(templateFiles, "templates/"+name, "templates/parts.tmpl")
 	if err != nil {
 		return "", err
 	}
