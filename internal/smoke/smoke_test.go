@@ -20,6 +20,9 @@ import (
 )
 
 func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the binary")
+	}
 	w := newWorld(t, `{}`)
 	w.binary = testbed.Binary(t)
 	script := exec.Command(filepath.Join(testbed.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.Repo, "--poll", "1ms")

@@ -56,6 +56,7 @@ func TestExitCodes(t *testing.T) {
 			w := newWorld(t)
 			if w.says(test.login, test.text); test.outage {
 				w.Inject(fakehub.Fault{Status: 403})
+				w.Env = []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=200"}
 			}
 			if got := w.run("authorize"); got.Exit != test.authorize || (got.Outputs["authorized"] == "true") != (test.authorize == 0) {
 				t.Errorf("authorize: %+v", got)
