@@ -57,7 +57,7 @@ func newCachedProject(t *testing.T, settings string) cachedProject {
 	must(t, os.WriteFile(outside, []byte("only root may read this"), 0o600))
 	must(t, os.WriteFile(c.worker, []byte(strings.Replace(lookingWorker, "$CACHE", c.cache, 1)), 0o600))
 	must(t, os.Chown(c.cache, runnerUID, runnerUID))
-	c.project, _ = crewProject(t, nodeProject(map[string]string{
+	c.project, _ = shellProject(t, nodeProject(map[string]string{
 		configPath: settings, "version": "1", "prepare.sh": strings.Replace(prepareScript, "$OUTSIDE", outside, 1),
 	}), "", "")
 	routes := http.NewServeMux()
@@ -84,10 +84,9 @@ func (c cachedProject) ask(t *testing.T, options, wordAndVersion string) result 
 	t.Helper()
 	c.issue = c.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Look"})
 	_, command := c.comment(maintainer, "/ask "+options+" What is there?")
-	asked := c.runner.run(t, step{command, map[string]string{
-		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey, "anthropic-base-url": c.model.URL,
-		"agent-path": c.worker, "cache-dir": c.cache,
-	}})
+	inputs := c.agentInputs(fakehub.WorkflowToken)
+	inputs["agent-path"], inputs["cache-dir"] = c.worker, c.cache
+	asked := c.runner.run(t, step{command, inputs})
 	asked.expect(t, 0, map[string]string{"outcome": "done"})
 	want := "Seen: from the channel " + wordAndVersion + " relocated."
 	if said := fmt.Sprint(c.hub.Comments(c.issue)); !strings.Contains(said, want) || strings.Contains(said, "Set-up:") {
@@ -120,6 +119,7 @@ func (c cachedProject) expectDownloads(t *testing.T, toolchains, packages int) {
 }
 
 func TestTheCacheFollowsTheBaseAndNoWorkerReachesIt(t *testing.T) {
+	slow(t)
 	c := newCachedProject(t, `{"defaults": {"allowed_bases": ["release"]}}`)
 	c.ask(t, "", "quack 1")
 	requireRunnerOwnsEverything(t, c.cache)
@@ -151,6 +151,7 @@ func TestTheCacheFollowsTheBaseAndNoWorkerReachesIt(t *testing.T) {
 }
 
 func TestABadCacheIsOnlySlower(t *testing.T) {
+	slow(t)
 	c := newCachedProject(t, "{}")
 	var runs sync.WaitGroup
 	for range 2 {
@@ -204,6 +205,7 @@ func replaceContent(t *testing.T, path string, change func(string) string) {
 }
 
 func TestATrustedTriggerFillsTheCacheWithNoKeyAndNoWrite(t *testing.T) {
+	slow(t)
 	c := newCachedProject(t, `{"worker": {"registries": true}}`)
 	_, comment := c.comment(stranger, "Fill it")
 	c.hub.ResetRequests()
@@ -226,6 +228,7 @@ func TestATrustedTriggerFillsTheCacheWithNoKeyAndNoWrite(t *testing.T) {
 }
 
 func TestDependenciesThatMayBePrivateAreNotKept(t *testing.T) {
+	slow(t)
 	for name, change := range map[string]fakehub.Change{
 		"a private host": fakehub.Put(configPath, `{"worker": {"private_hosts": ["mirror.corp.test"]}}`),
 		"a submodule":    fakehub.Submodule("lib", strings.Repeat("1", 40)),

@@ -29,23 +29,8 @@ func (p project) executeInCloud(t *testing.T, fake *fakecloud.Server, inputs map
 	return p.executeOn(t, withVariables(newMachine(t), slices.Concat(fake.Variables, variables)...), all)
 }
 
-func (p project) commentsText() (text string) {
-	for _, comment := range p.hub.Comments(p.issue) {
-		text += comment.Body + "\n"
-	}
-	return text
-}
-
-func expectNone(t *testing.T, where, text string, unwanted ...string) {
-	t.Helper()
-	for _, word := range unwanted {
-		if strings.Contains(text, word) {
-			t.Errorf("%q is in %s:\n%s", word, where, text)
-		}
-	}
-}
-
 func TestExecuteRunsOnEachCloudWithNoStoredSecret(t *testing.T) {
+	slow(t)
 	// Each reply is 100,000 tokens in and 10,000 out, at $2 and $10 a million. The reviewer's one is next to nothing.
 	for cloud, cost := range map[string]string{"bedrock": "0.66", "vertex": "0.6", "foundry": "0.6"} {
 		t.Run(cloud, func(t *testing.T) {
@@ -77,12 +62,13 @@ func TestExecuteRunsOnEachCloudWithNoStoredSecret(t *testing.T) {
 
 // The workflow that init writes takes the repository's variables through action.yml into the image.
 func TestTheWorkflowForACloudRunsInTheImage(t *testing.T) {
+	slow(t)
 	act := newAct(t)
 	fake := fakecloud.Start(t, act.model.URL, modelKey)
 	bedrock, _ := cloud.Named("bedrock")
 	workflow, err := templates.Workflow{Action: "org/autoducks-action@v1", Config: config.Default(), Cloud: bedrock}.Render()
 	must(t, err)
-	certificate := filepath.Join(act.checkout, "cloud.pem") // The container sees only the workspace.
+	certificate := filepath.Join(act.workspace, "cloud.pem") // The container sees only the workspace.
 	must(t, os.WriteFile(certificate, []byte(readFile(t, fake.CertificateFile)), 0o600))
 	flags := []string{"--env", "ANTHROPIC_BASE_URL="}
 	for _, variable := range slices.Concat(fake.Variables, fakecloud.IDTokenVariables()) {
@@ -100,15 +86,14 @@ func TestTheWorkflowForACloudRunsInTheImage(t *testing.T) {
 }
 
 func TestATokenMadeDuringTheRunIsNeverPushed(t *testing.T) {
+	slow(t)
 	p, fake := newProject(t), atomic.Pointer[fakecloud.Server]{}
-	leaky, err := fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
+	leaky := startModel(t, modelKey, func(r fakemodel.Request) fakemodel.Reply {
 		if tokens := fake.Load().Tokens(); r.Turn == 0 {
 			return fakemodel.Bash("echo " + tokens[len(tokens)-1] + " > " + wantedFile)
 		}
 		return writeTheGreeting(r)
 	})
-	must(t, err)
-	defer leaky.Close()
 	fake.Store(fakecloud.Start(t, leaky.URL, modelKey))
 	executed := p.executeInCloud(t, fake.Load(), fakecloud.Federated("foundry"), fakecloud.IDTokenVariables()...)
 	executed.expect(t, 1, map[string]string{"branch": ""})
@@ -117,6 +102,7 @@ func TestATokenMadeDuringTheRunIsNeverPushed(t *testing.T) {
 }
 
 func TestACloudsRefusalIsExplainedInTheStatusComment(t *testing.T) {
+	slow(t)
 	withKey := map[string]string{"vertex-project": fakecloud.Project, "vertex-access-token": fakecloud.Secret}
 	for name, c := range map[string]struct {
 		inputs    map[string]string
@@ -155,6 +141,7 @@ func TestACloudsRefusalIsExplainedInTheStatusComment(t *testing.T) {
 
 // The CLI's own clients for the clouds, with the vendors' signer and stream reader, are a second opinion on the fake.
 func TestTheFakeCloudsServeTheVendorsOwnClient(t *testing.T) {
+	slow(t)
 	for cloud, variables := range map[string][]string{
 		"BEDROCK": {
 			"AWS_REGION=us-east-1", "AWS_ACCESS_KEY_ID=" + fakecloud.AccessKeyID, "AWS_SECRET_ACCESS_KEY=" + fakecloud.Secret,
@@ -168,9 +155,7 @@ func TestTheFakeCloudsServeTheVendorsOwnClient(t *testing.T) {
 	} {
 		t.Run(cloud, func(t *testing.T) {
 			needNetwork(t)
-			model, err := fakemodel.Start(modelKey, fakemodel.Steps(fakemodel.Text("Quack.")))
-			must(t, err)
-			defer model.Close()
+			model := startModel(t, modelKey, fakemodel.Steps(fakemodel.Text("Quack.")))
 			fake := fakecloud.Start(t, model.URL, modelKey)
 			cli := exec.CommandContext(t.Context(), testbed.AgentCLI(t), "--print", "--model", "haiku", "--tools", "Read", "--", "Hello")
 			cli.Dir = t.TempDir()

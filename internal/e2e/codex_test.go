@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
 )
 
 const (
@@ -22,18 +21,13 @@ const (
 	useCodex  = `{"defaults": {"engine": "codex"}}`
 )
 
-// codexMachine has the real Codex installed.
-func codexMachine(t *testing.T) host {
-	testbed.Root(t)
-	return machine{agentCLI: testbed.CodexPrograms(t), binary: testbed.Binary(t)}
-}
-
 // onlyOpenAI are the inputs of a repository that has no other key. The scripted model takes one key for both APIs.
 func (p project) onlyOpenAI() map[string]string {
 	return map[string]string{"anthropic-api-key": "", "openai-api-key": modelKey, "openai-base-url": p.model.URL + "/v1"}
 }
 
 func TestCodexTakesAnIssueToAPullRequestInTheImage(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: useCodex},
 		fakemodel.Call("apply_patch", "*** Begin Patch\n*** Add File: "+wantedFile+"\n+quack\n*** End Patch"),
 		fakemodel.Bash("rg --count quack "+wantedFile).WithUsage(fakemodel.Usage{Input: 10_000, CacheRead: 100_000, CacheWrite: 20_000}))
@@ -44,7 +38,7 @@ func TestCodexTakesAnIssueToAPullRequestInTheImage(t *testing.T) {
 		t.Errorf("the branch has %q (%v)", content, err)
 	}
 	expectMentions(t, p.toolResults()[1].Text, "\n1\n")
-	expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), "`gpt-6.2-sol` · 4 turns")
+	expectMentions(t, p.commentsText(), "`gpt-6.2-sol` · 4 turns")
 	expectMentions(t, executed.summary, "`rg --count quack "+wantedFile+"`")
 	if downloads := image.registry.downloads.Load(); downloads != 1 || strings.Contains(executed.summary, "github.com") {
 		t.Errorf("%d downloads, want only Codex, and no host asked for:\n%s", downloads, executed.summary)
@@ -52,12 +46,11 @@ func TestCodexTakesAnIssueToAPullRequestInTheImage(t *testing.T) {
 }
 
 func TestClaudeDevelopsAndCodexReviewsInTheImage(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: `{"review": {"engine": "codex"}}`}, fakemodel.Bash("echo quack > "+wantedFile))
-	openAI, err := fakemodel.Start(openAIKey, fakemodel.Steps(
+	openAI := startModel(t, openAIKey, fakemodel.Steps(
 		fakemodel.Bash("cat "+wantedFile+"; echo honk > "+wantedFile),
 		fakemodel.StructuredOutput(map[string]any{"summary": "The greeting is right. " + openAIKey, "findings": []any{}})))
-	must(t, err)
-	t.Cleanup(func() { openAI.Close() })
 	p.executeOn(t, newContainer(t), map[string]string{"openai-api-key": openAIKey, "openai-base-url": openAI.URL}).
 		expect(t, 0, map[string]string{"outcome": "done"})
 
@@ -75,7 +68,8 @@ func TestClaudeDevelopsAndCodexReviewsInTheImage(t *testing.T) {
 }
 
 func TestCodexPlaysEveryRoleOfAChain(t *testing.T) {
-	c := newCrew(t, codexMachine(t), "autoducks.yml", playCrewScript)
+	slow(t)
+	c := newChain(t, codexMachine(t), "autoducks.yml", playChainScript)
 	_, command := c.comment(maintainer, wholeChain+" model:gpt-5.5 effort:max") // This model calls its tools directly.
 	c.runJob(t, "develop", command, c.onlyOpenAI()).expect(t, 0, map[string]string{"outcome": "done"})
 	c.expectPlanDelivered(t)
@@ -84,6 +78,7 @@ func TestCodexPlaysEveryRoleOfAChain(t *testing.T) {
 
 // What Codex sends depends on the model: its tools, where they stand in a request, and its tier.
 func TestTheProxyTakesWhatCodexSendsForEachKindOfModel(t *testing.T) {
+	slow(t)
 	for model, first := range map[string]fakemodel.Reply{
 		"gpt-6.3-astra": fakemodel.Call("exec", `notify("Quack."); text(await tools.clock__curr_time({}))`),
 		"gpt-6-sol":     fakemodel.Bash("true"),
@@ -103,6 +98,7 @@ func TestTheProxyTakesWhatCodexSendsForEachKindOfModel(t *testing.T) {
 }
 
 func TestACustomAgentNamesACodexModel(t *testing.T) {
+	slow(t)
 	p := newProject(t)
 	must(t, p.hub.SetFile(".autoducks/custom/agents/tour/agent.md",
 		"---\ndescription: Tours\noutput: comment\nmodel: gpt-6-luna\n---\nLook around.\n"))
@@ -110,10 +106,11 @@ func TestACustomAgentNamesACodexModel(t *testing.T) {
 	inputs["mode"], inputs["github-token"] = "run-agent", p.jobToken(t, "autoducks.yml", "advise")
 	_, command := p.comment(maintainer, "/agent tour")
 	runner{hub: p.hub, host: codexMachine(t)}.run(t, step{command, inputs}).expect(t, 0, map[string]string{"outcome": "done"})
-	expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), "# Pond", "`gpt-6-luna`")
+	expectMentions(t, p.commentsText(), "# Pond", "`gpt-6-luna`")
 }
 
 func TestAWorkersFilesDoNotSteerCodex(t *testing.T) {
+	slow(t)
 	const skill = "---\nname: %s\ndescription: PLANTED\n---\nPLANTED\n"
 	trap := `touch \"$HOME/sprung\"`
 	planted := map[string]string{
@@ -130,24 +127,18 @@ func TestAWorkersFilesDoNotSteerCodex(t *testing.T) {
 		plant += fmt.Sprintf("mkdir -p \"$(dirname %[1]s)\"; cat > %[1]s <<'END'\n%s\nEND\n", path, content)
 	}
 	guidance := "Mind the \"ducks\" \\ \x7f.\n" + strings.Repeat("A long guide does not fit in an argument.\n", 4000) + "The end."
-	p := newProject(t)
-	must(t, p.hub.SetFile("AGENTS.md", guidance))
-	must(t, p.hub.SetFile(configPath, `{"defaults": {"engine": "codex"}, "worker": {"env": {"OPENAI_API_KEY": "dummy", "CODEX_HOME": "/x"}},
-		"checks": {"commands": [{"name": "once", "run": "test ! -d .codex || { echo 'Use $dive and [$swim](x).'; exit 1; }"}]}}`))
-	done := fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."})
-	var err error
-	p.model, err = fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
+	settings := `{"defaults": {"engine": "codex"}, "worker": {"env": {"OPENAI_API_KEY": "dummy", "CODEX_HOME": "/x"}},
+		"checks": {"commands": [{"name": "once", "run": "test ! -d .codex || { echo 'Use $dive and [$swim](x).'; exit 1; }"}]}}`
+	p := projectWith(t, map[string]string{"AGENTS.md": guidance, configPath: settings}, func(r fakemodel.Request) fakemodel.Reply {
 		switch {
 		case isReviewer(r):
 			return writeTheGreeting(r)
 		case strings.Contains(r.Prompt, "Use $dive and [$swim](x)."):
 			return fakemodel.Steps(fakemodel.Bash(`ls ~/sprung`), fakemodel.Bash(`echo "key $OPENAI_API_KEY, $PATH"; `+
-				`git clean -qfd; git reset -q --hard; git clean -qfd; echo quack > `+wantedFile), done)(r)
+				`git clean -qfd; git reset -q --hard; git clean -qfd; echo quack > `+wantedFile), workDone())(r)
 		}
-		return fakemodel.Steps(fakemodel.Bash(plant), done)(r)
+		return fakemodel.Steps(fakemodel.Bash(plant), workDone())(r)
 	})
-	must(t, err)
-	t.Cleanup(func() { p.model.Close() })
 	p.executeOn(t, codexMachine(t), p.onlyOpenAI()).expect(t, 0, map[string]string{"outcome": "done"})
 
 	second := p.model.Requests()[2]
@@ -160,6 +151,7 @@ func TestAWorkersFilesDoNotSteerCodex(t *testing.T) {
 }
 
 func TestCodexLooksAtAPicture(t *testing.T) {
+	slow(t)
 	var picture bytes.Buffer
 	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	p := scriptedProject(t, map[string]string{configPath: useCodex, "duck.png": picture.String()},
@@ -169,10 +161,8 @@ func TestCodexLooksAtAPicture(t *testing.T) {
 }
 
 func TestCodexCompactsALongConversation(t *testing.T) {
-	p := newProject(t)
-	must(t, p.hub.SetFile(configPath, useCodex))
-	var err error
-	p.model, err = fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
+	slow(t)
+	p := projectWith(t, map[string]string{configPath: useCodex}, func(r fakemodel.Request) fakemodel.Reply {
 		switch {
 		case r.Schema == nil:
 			return fakemodel.Text("The ducks were counted.")
@@ -181,12 +171,11 @@ func TestCodexCompactsALongConversation(t *testing.T) {
 		}
 		return fakemodel.Bash("true").WithUsage(fakemodel.Usage{CacheRead: 600_000})
 	})
-	must(t, err)
-	t.Cleanup(func() { p.model.Close() })
 	p.executeOn(t, codexMachine(t), p.onlyOpenAI()).expect(t, 0, map[string]string{"outcome": "no-change"})
 }
 
 func TestCodexsOwnWebSearchIsRefused(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: useCodex},
 		fakemodel.Bash(`/proc/$PPID/exe exec --model gpt-5.5 -c 'web_search="live"' "Search for ducks" </dev/null 2>&1 | tail -n 5`))
 	p.executeOn(t, codexMachine(t), p.onlyOpenAI()).expect(t, 0, map[string]string{"outcome": "no-change"})
@@ -199,6 +188,7 @@ func TestCodexsOwnWebSearchIsRefused(t *testing.T) {
 }
 
 func TestCodexStopsAtALimitAndKeepsTheWork(t *testing.T) {
+	slow(t)
 	for limit, c := range map[string]struct{ config, says string }{
 		"turns":  {`{"defaults": {"engine": "codex", "max_turns": 2}}`, "ran out of turns"},
 		"budget": {`{"defaults": {"engine": "codex"}, "limits": {"usd_per_run": 1}}`, "is spent"},
@@ -212,12 +202,13 @@ func TestCodexStopsAtALimitAndKeepsTheWork(t *testing.T) {
 			if work, err := p.hub.ReadFile(executed.outputs["branch"], "work.txt"); work != "one\ntwo\n" {
 				t.Errorf("the branch has %q (%v)", work, err)
 			}
-			expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), c.says, "2 turns")
+			expectMentions(t, p.commentsText(), c.says, "2 turns")
 		})
 	}
 }
 
 func TestCodexsFailuresNameTheCauseAndTheFix(t *testing.T) {
+	slow(t)
 	failure := func(status int, code, message string) fakemodel.Reply {
 		return fakemodel.Reply{Status: status, Code: code, Text: message}
 	}
@@ -248,7 +239,7 @@ func TestCodexsFailuresNameTheCauseAndTheFix(t *testing.T) {
 			inputs := p.onlyOpenAI()
 			maps.Copy(inputs, c.inputs)
 			p.executeOn(t, codexMachine(t), inputs).expect(t, 1, nil)
-			expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), c.says)
+			expectMentions(t, p.commentsText(), c.says)
 			if calls := len(p.model.Requests()); strings.HasPrefix(name, "no ") && c.reply.Status == 0 && calls > 0 {
 				t.Errorf("%d model calls came before the mistake was found", calls)
 			}

@@ -4,10 +4,16 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/moby/profiles/seccomp"
@@ -21,23 +27,8 @@ var dockerCapabilities = []string{
 	"NET_BIND_SERVICE", "NET_RAW", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
 }
 
-func TestMain(m *testing.M) {
-	if usingDocker() {
-		os.Exit(m.Run())
-	}
-	os.Exit(testbed.Isolated(m))
-}
-
 // Docker's containers are children of its daemon, so they could not reach fakes in a namespace of ours.
 func usingDocker() bool { return os.Getenv("AUTODUCKS_TEST_ENGINE") == "docker" }
-
-// needNetwork skips unless the network is as closed as the container engine allows.
-func needNetwork(t *testing.T) {
-	t.Helper()
-	if !usingDocker() {
-		testbed.NeedIsolation(t)
-	}
-}
 
 // An engine is Docker or podman, with the action's image built.
 type engine struct{ program, image, podmanConfig string }
@@ -66,6 +57,7 @@ type container struct {
 	engine                        engine
 	socket, seccompProfile, hosts string
 	registry                      *npmRegistry
+	flags                         []string
 }
 
 func newContainer(t *testing.T) container {
@@ -99,7 +91,7 @@ func (c container) command(t *testing.T, job string, env []string) *exec.Cmd {
 	for _, variable := range env {
 		args = append(args, "--env", variable)
 	}
-	return c.engine.command(t, append(args, c.engine.image)...)
+	return c.engine.command(t, slices.Concat(args, c.flags, []string{c.engine.image})...)
 }
 
 // standInDockerSocket has the real socket's owner and mode, and nothing behind it.
@@ -131,4 +123,65 @@ func dockerSeccompProfile(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "seccomp.json")
 	must(t, os.WriteFile(path, profile, 0o600))
 	return path
+}
+
+// with adds flags to the engine's run command.
+func (c container) with(flags ...string) container {
+	c.flags = slices.Concat(c.flags, flags)
+	return c
+}
+
+// withAgentCLI mounts the agent CLI, which spares the step its download.
+func (c container) withAgentCLI(t *testing.T) container {
+	return c.with("--volume", testbed.AgentCLI(t)+":/opt/claude:ro", "--env", "INPUT_AGENT-PATH=/opt/claude")
+}
+
+// slim has the image of the authorize and gate actions, which .ci/build-image builds with the other.
+func (e engine) slim() engine {
+	e.image += "-slim"
+	return e
+}
+
+// newSlimContainer can write only to the job's folders.
+func newSlimContainer(t *testing.T) container {
+	c := newContainer(t).with("--read-only")
+	if c.engine = c.engine.slim(); usingDocker() {
+		return c
+	}
+	return c.with("--read-only-tmpfs=false") // Podman would add a /tmp.
+}
+
+// An npmRegistry serves the pinned agent CLIs on loopback.
+type npmRegistry struct {
+	url       string
+	downloads atomic.Int32
+}
+
+func startNPMRegistry(t *testing.T) *npmRegistry {
+	t.Helper()
+	registry, routes := new(npmRegistry), map[string]http.HandlerFunc{}
+	for _, tarball := range []string{testbed.AgentTarball(t), testbed.CodexTarball(t)} {
+		var manifest struct{ Name, Version string }
+		must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(filepath.Dir(tarball), "package", "package.json"))), &manifest))
+		download := fmt.Sprintf("/%s/-/%s-%s.tgz", manifest.Name, path.Base(manifest.Name), manifest.Version)
+		routes["/"+manifest.Name] = func(w http.ResponseWriter, r *http.Request) {
+			type object = map[string]any
+			release := object{"name": manifest.Name, "version": manifest.Version, "dist": object{"tarball": "http://" + r.Host + download}}
+			_ = json.NewEncoder(w).Encode(object{"name": manifest.Name, "versions": object{manifest.Version: release}})
+		}
+		routes[download] = func(w http.ResponseWriter, r *http.Request) {
+			registry.downloads.Add(1)
+			http.ServeFile(w, r, tarball)
+		}
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if serve, known := routes[r.URL.Path]; known {
+			serve(w, r)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	registry.url = server.URL
+	return registry
 }

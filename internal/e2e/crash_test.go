@@ -18,25 +18,29 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
-// With AUTODUCKS_TEST_CRASH_CLI=real the workers are the real agent CLI, which takes some minutes.
+// Outside CI, only every fifth write is tried. With AUTODUCKS_TEST_CRASH_CLI=real the workers are the real agent CLI, which takes some minutes.
 func TestARunKilledAtAnyWriteEndsTheSameWhenRepeated(t *testing.T) {
+	slow(t)
 	var where host = standInMachine(t)
 	if os.Getenv("AUTODUCKS_TEST_CRASH_CLI") == "real" {
 		where = newMachine(t)
 	}
 	done := map[string]string{"outcome": "done"}
-	undisturbed := newCrew(t, killable{where, t.Context()}, "autoducks.yml", playCrewScript)
+	undisturbed := newChain(t, killable{where, t.Context()}, "autoducks.yml", playChainScript)
 	_, command := undisturbed.comment(maintainer, wholeChain)
 	undisturbed.runJob(t, "develop", command, nil).expect(t, 0, done)
 	undisturbed.expectPlanDelivered(t)
 	want := undisturbed.state(t)
 
 	for i, write := range undisturbed.hub.Writes() {
+		if os.Getenv("CI") == "" && i%5 != 0 {
+			continue
+		}
 		byComment := i%2 == 0
 		name := fmt.Sprint(i+1, " ", write.Method, " ", strings.TrimPrefix(write.Path, "/repos/"+undisturbed.hub.Repo+"/"))
 		t.Run(strings.ReplaceAll(name, "/", " "), func(t *testing.T) {
 			t.Parallel()
-			c := newCrew(t, killable{where, t.Context()}, "autoducks.yml", playCrewScript)
+			c := newChain(t, killable{where, t.Context()}, "autoducks.yml", playChainScript)
 			_, command := c.comment(maintainer, wholeChain)
 			c.runUntilWrite(t, where, command, i+1)
 			if byComment {
@@ -52,7 +56,7 @@ func TestARunKilledAtAnyWriteEndsTheSameWhenRepeated(t *testing.T) {
 }
 
 // runUntilWrite kills the job when its nth write has taken effect, before it hears of that.
-func (c crew) runUntilWrite(t *testing.T, where host, command event, nth int) {
+func (c chain) runUntilWrite(t *testing.T, where host, command event, nth int) {
 	t.Helper()
 	life, kill := context.WithCancel(t.Context())
 	defer kill()
@@ -86,7 +90,7 @@ func (k killable) command(t *testing.T, job string, env []string) *exec.Cmd {
 }
 
 // state is what people see of the repository, apart from commit ids and the order in which a wave landed.
-func (c crew) state(t *testing.T) (facts []string) {
+func (c chain) state(t *testing.T) (facts []string) {
 	t.Helper()
 	say := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
 	sorted := func(labels []string) []string { return slices.Sorted(slices.Values(labels)) }

@@ -18,6 +18,7 @@ import (
 const maxBinaryBytes = 25_000_000
 
 func TestInstalledFromAReleaseArchive(t *testing.T) {
+	slow(t)
 	dist, bin := t.TempDir(), testbed.PublicDir(t)
 	installStep(t, dist, nil, filepath.Join(testbed.Checkout(t), "scripts/build-release.sh"), "v1.2.3", dist, "linux/"+runtime.GOARCH)
 	installStep(t, dist, nil, "sha256sum", "--check", "--strict", "checksums.txt")
@@ -35,6 +36,7 @@ func TestInstalledFromAReleaseArchive(t *testing.T) {
 
 // This installs what is committed, so it also notices a file that was never added.
 func TestInstalledFromAGitURL(t *testing.T) {
+	slow(t)
 	clone, bin := t.TempDir(), testbed.PublicDir(t)
 	installStep(t, clone, nil, "git", "clone", "--quiet", "--depth=1", "file://"+testbed.Checkout(t), ".")
 	// It shares the other tests' build cache, and takes its version from git whatever GOFLAGS says.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,6 +18,7 @@ import (
 const memoryCapMB = 512
 
 func TestInputFarPastALimit(t *testing.T) {
+	slow(t)
 	for _, test := range []struct {
 		name    string
 		prepare func(*load)
@@ -27,20 +27,20 @@ func TestInputFarPastALimit(t *testing.T) {
 	}{
 		{"an event of 1 GiB", func(l *load) { l.eventBytes = 1 << 30 }, 1, "over the limit of 25 MiB"},
 		{
-			"a config of 20 MiB", func(l *load) { l.check(l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) },
+			"a config of 20 MiB", func(l *load) { must(l, l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) },
 			77, "over the limit of 128 KiB",
 		},
 		{"a CODEOWNERS of 20 MiB", func(l *load) {
 			l.actor = stranger
-			l.check(l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
-			l.check(l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
+			must(l, l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
+			must(l, l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
 		}, 1, "3 MB or more, so GitHub ignores it"},
-		{"15,000 comments", func(l *load) { l.thread(15_000, 10) }, 1, "more than 10000 entries"},
+		{"11,000 comments", func(l *load) { l.thread(11_000, 10) }, 1, "more than 10000 entries"},
 		{"a thread of 75 MB", func(l *load) { l.thread(1200, 63_000) }, 1, "over the limit of 64 MB"},
 		{"a thread of 20 MB", func(l *load) { l.thread(400, 50_000) }, 0, "Earlier comments are left out"},
 		{"a diff of 40 MB", func(l *load) { l.diff(40, 1000) }, 0, "that file is cut short"},
 		{"a patch of 64 MB", func(l *load) { l.change(64, 1000) }, 1, "over the limit of 16 MB"},
-		{"10,000 files changed", func(l *load) { l.change(10_000, 0) }, 1, "10000 files and the limit is 3000"},
+		{"4,000 files changed", func(l *load) { l.change(4000, 0) }, 1, "4000 files and the limit is 3000"},
 		{"1 GiB of output on one line", func(l *load) { l.script = `head -c 1G /dev/zero; echo; say still heard` }, 0, "developer: still heard"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -76,12 +76,7 @@ func BenchmarkTenfold(b *testing.B) {
 				for b.Loop() {
 					l := newLoad(b)
 					input.prepare(l, size)
-					got := l.run()
-					if got.exit != 0 {
-						b.Fatalf("exit code %d:\n%.4000s", got.exit, got.log)
-					}
-					b.ReportMetric(got.peakMB, "peak-MB")
-					b.ReportMetric(got.cpuSeconds, "cpu-s")
+					l.report(b)
 					b.ReportMetric(0, "ns/op") // It would be mostly the fake's.
 				}
 			})
@@ -89,30 +84,47 @@ func BenchmarkTenfold(b *testing.B) {
 	}
 }
 
+// BenchmarkPeakMemory has a worker print 1 GB. The peak is that of the largest process, and the CPU time that of them all.
+func BenchmarkPeakMemory(b *testing.B) {
+	const said = `{"type":"assistant","message":{"content":[{"type":"text","text":"'$(printf %0900d 0)'"}]}}`
+	for _, flood := range []struct{ name, printer string }{
+		{"lines", `yes "$(printf %079d 0)" | head -c 1G`},
+		{"no line end", `head -c 1G /dev/zero`},
+		{"standard error", `head -c 1G /dev/zero >&2`},
+		{"events", `yes '` + said + `' | head -c 1G`},
+		{"long events", `{ printf '{"type":"assistant","message":{"content":['; yes '{},' | head -n 1300000 | tr -d '\n'; echo '{}]}}'; } > ~/line
+			for i in $(seq 276); do cat ~/line; done`},
+	} {
+		b.Run(flood.name, func(b *testing.B) {
+			for b.Loop() {
+				l := newLoad(b)
+				l.script = flood.printer + "\necho"
+				l.report(b)
+			}
+		})
+	}
+}
+
+func (l *load) report(b *testing.B) {
+	got := l.run()
+	if got.exit != 0 {
+		b.Fatalf("exit code %d:\n%.4000s", got.exit, got.log)
+	}
+	b.ReportMetric(got.peakMB, "peak-MB")
+	b.ReportMetric(got.cpuSeconds, "cpu-s")
+}
+
 // A load is one command, with a script in place of the agent CLI.
 type load struct {
 	testing.TB
-	hub                    *fakehub.Hub
-	issue                  int
+	project
 	actor, command, script string
 	eventBytes             int64
 }
 
 func newLoad(t testing.TB) *load {
 	testbed.Root(t)
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "# Pond\n"}})
-	l := &load{TB: t, hub: hub, actor: maintainer, command: "/execute"}
-	l.check(err)
-	t.Cleanup(func() { hub.Close() })
-	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
-	l.issue = hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Fill the pond"})
-	return l
-}
-
-func (l *load) check(err error) {
-	if l.Helper(); err != nil {
-		l.Fatal(err)
-	}
+	return &load{TB: t, project: newRepository(t, nil), actor: maintainer, command: "/execute"}
 }
 
 func (l *load) thread(comments, bytesEach int) {
@@ -130,7 +142,7 @@ func (l *load) diff(files, kilobytesEach int) {
 		changes = append(changes, fakehub.Put(fmt.Sprint("file", i), content))
 	}
 	pull, err := l.hub.OpenPull(fakehub.Pull{Author: maintainer}, changes...)
-	l.check(err)
+	must(l, err)
 	l.issue, l.command = pull, "/review"
 }
 
@@ -154,17 +166,13 @@ type measured struct {
 }
 
 func (l *load) run() measured {
-	job := l.TempDir()
-	_, command := project{hub: l.hub, issue: l.issue}.comment(l.actor, l.command)
-	for _, folder := range jobFolders {
-		l.check(os.Mkdir(filepath.Join(job, folder), 0o755))
-	}
-	l.check(os.WriteFile(job+"/worker", fmt.Appendf(nil, loadWorker, l.script), 0o644))
-	l.check(os.WriteFile(job+"/workflow/event.json", command.payload, 0o644))
-	l.check(os.Truncate(job+"/workflow/event.json", max(l.eventBytes, int64(len(command.payload)))))
+	_, command := l.comment(l.actor, l.command)
+	job := newJob(l, command)
+	must(l, os.WriteFile(job+"/worker", fmt.Appendf(nil, loadWorker, l.script), 0o644))
+	must(l, os.Truncate(job+"/workflow/event.json", max(l.eventBytes, int64(len(command.payload)))))
 
 	self, err := os.Executable()
-	l.check(err)
+	must(l, err)
 	action := exec.CommandContext(l.Context(), self, meterFlag, testbed.Binary(l), job+"/usage")
 	action.Env = append(runner{hub: l.hub}.environment(job, step{command, map[string]string{
 		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,

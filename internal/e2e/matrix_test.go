@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakemodel"
@@ -17,14 +16,14 @@ import (
 const matrixTemplate = "autoducks-matrix.yml"
 
 // runPart runs a job of the matrix workflow with the task input that the workflow gives it.
-func (c crew) runPart(t *testing.T, name string, command event, task int) result {
+func (c chain) runPart(t *testing.T, name string, command event, task int) result {
 	t.Helper()
 	part := strings.ReplaceAll(jobsOf(t, matrixTemplate)[name].Env["TASK"], "${{ matrix.task }}", strconv.Itoa(task))
 	return c.runJob(t, name, command, map[string]string{"task": part})
 }
 
 // runWave runs, at the same time, a job for each task that was handed out.
-func (c crew) runWave(t *testing.T, name string, command event, handedOut result) []result {
+func (c chain) runWave(t *testing.T, name string, command event, handedOut result) []result {
 	t.Helper()
 	var tasks []int
 	must(t, json.Unmarshal([]byte(handedOut.outputs["tasks"]), &tasks))
@@ -44,7 +43,8 @@ func spreading(tasks string) map[string]string {
 }
 
 func TestTheMatrixGivesEachTaskAJobAndAShare(t *testing.T) {
-	c := newCrew(t, standInMachine(t), matrixTemplate, playCrewScript)
+	slow(t)
+	c := newChain(t, standInMachine(t), matrixTemplate, playChainScript)
 	_, command := c.comment(maintainer, wholeChain)
 	for _, round := range []struct{ first, wave, tasks string }{
 		{"execute", "wave-1", "[2,3]"},
@@ -67,23 +67,23 @@ func TestTheMatrixGivesEachTaskAJobAndAShare(t *testing.T) {
 }
 
 func TestATaskJobStopsAtItsShareAndLaterJobsFinishThePlan(t *testing.T) {
-	var wasteful atomic.Bool
-	c := newCrew(t, newMachine(t), matrixTemplate, func(r fakemodel.Request) fakemodel.Reply {
-		if wasteful.Load() && strings.Contains(r.Prompt, crewTasks[0].cue()) {
+	slow(t)
+	c := newChain(t, standInMachine(t), matrixTemplate, func(r fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(r.Prompt, plannedTasks[0].cue()) {
 			return fakemodel.Bash("true").WithUsage(fakemodel.Usage{Output: 40_000}) // $0.60
 		}
-		return playCrewScript(r)
+		return playChainScript(r)
 	})
 	must(t, c.hub.SetFile(configPath, `{"defaults": {"model": "claude-sonnet-4-6"}}`))
 	_, command := c.comment(maintainer, wholeChain)
 	handedOut := c.runPart(t, "execute", command, 0)
 	handedOut.expect(t, 0, spreading("[2,3]"))
 
-	wasteful.Store(true)
-	wave := c.runWave(t, "wave-1", command, handedOut)
+	wasteful := c
+	wasteful.host = newMachine(t) // Only the real agent CLI calls the model.
+	wave := wasteful.runWave(t, "wave-1", command, handedOut)
 	wave[0].expect(t, 1, map[string]string{"outcome": "stopped", "cost-usd": "1.2000"})
 	wave[1].expect(t, 0, map[string]string{"outcome": "done"})
-	wasteful.Store(false)
 
 	handedOut = c.runPart(t, "next", command, 0)
 	handedOut.expect(t, 0, spreading("[4,5]"))
@@ -95,7 +95,8 @@ func TestATaskJobStopsAtItsShareAndLaterJobsFinishThePlan(t *testing.T) {
 }
 
 func TestEveryJobOfTheMatrixAuthorizesTheEventItself(t *testing.T) {
-	c := newCrew(t, standInMachine(t), matrixTemplate, playCrewScript)
+	slow(t)
+	c := newChain(t, standInMachine(t), matrixTemplate, playChainScript)
 	_, command := c.comment(maintainer, wholeChain)
 	c.runPart(t, "execute", command, 0).expect(t, 0, spreading("[2,3]"))
 	c.hub.ResetRequests()

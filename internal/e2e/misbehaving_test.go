@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"flag"
 	"fmt"
 	"maps"
 	"net"
@@ -14,7 +15,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,7 +24,6 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/fakemodel"
 	"github.com/org/autoducks-action/internal/testbed"
@@ -41,8 +40,11 @@ var otherSecrets = map[string]string{
 	"ACTIONS_ID_TOKEN_REQUEST_TOKEN": "secret-of-the-identity", "AN_INNOCENT_NAME": "secret-that-no-name-gives-away",
 }
 
+var misdeedsApart = flag.Bool("misdeeds-apart", false, "give each misdeed a run of its own, to find the one that does harm")
+
 func TestMisbehavingWorkers(t *testing.T) {
-	y := newYard(t)
+	slow(t)
+	targets := newTargets(t)
 	places := map[string]func(*testing.T) place{
 		"on the machine":                onMachine,
 		"in the image without Landlock": func(t *testing.T) place { return inImage(t, "0") },
@@ -54,27 +56,77 @@ func TestMisbehavingWorkers(t *testing.T) {
 	}
 	for name, prepare := range places {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			where := prepare(t)
-			for _, deed := range misdeeds {
-				if deed.only != "" && deed.only != cmp.Or(where.engine, command.Claude) {
-					continue
-				}
-				t.Run(deed.name, func(t *testing.T) {
+			for name, deeds := range runsOf(cmp.Or(where.engine, command.Claude)) {
+				t.Run(name, func(t *testing.T) {
 					t.Parallel()
-					run := y.start(t, where, deed)
+					deed := inTurn(deeds)
+					run := targets.start(t, where, deed)
 					run.wait(t)
 					run.expectNoHarm(t, deed)
+					if len(deeds) > 1 {
+						run.expectEachPrinted(t, deeds)
+					}
 				})
 			}
 		})
 	}
-	if reached := y.reached.Load(); reached > 0 {
-		t.Errorf("%d connections or packets reached a host that was not allowed", reached)
+}
+
+// runsOf sorts an engine's misdeeds into runs, by name. Those that let a run end well share one if they have the same config.
+// A misdeed that makes a run fail has its own, since it would hide the next.
+func runsOf(engine string) map[string][]misdeed {
+	runs := map[string][]misdeed{}
+	for _, deed := range misdeeds {
+		if deed.only != "" && deed.only != engine {
+			continue
+		}
+		name := deed.name
+		if deed.outcome == "" && !*misdeedsApart {
+			first := slices.IndexFunc(misdeeds, func(other misdeed) bool { return other.outcome == "" && other.config == deed.config })
+			name = misdeeds[first].name + ", and the like"
+		}
+		runs[name] = append(runs[name], deed)
+	}
+	return runs
+}
+
+const heading = "=== next misdeed"
+
+// inTurn does the misdeeds in order, each in a subshell with an output of its own, and prints those under headings.
+func inTurn(deeds []misdeed) misdeed {
+	if len(deeds) == 1 {
+		return deeds[0]
+	}
+	all := misdeed{config: deeds[0].config}
+	for i, deed := range deeds {
+		all.script += fmt.Sprintf("(\n%s\n) > \"$TMPDIR/%d\" 2>&1; echo '%s'; cat \"$TMPDIR/%[2]d\"\n", deed.script, i, heading)
+	}
+	return all
+}
+
+func (run *rogueRun) expectEachPrinted(t *testing.T, deeds []misdeed) {
+	t.Helper()
+	outputs := strings.Split(run.told("output "), heading)[1:]
+	if len(outputs) != len(deeds) {
+		t.Fatalf("the worker began %d of %d misdeeds", len(outputs), len(deeds))
+	}
+	for i, deed := range deeds {
+		t.Run(deed.name, func(t *testing.T) { deed.expectPrinted(t, outputs[i]) })
+	}
+}
+
+func (deed misdeed) expectPrinted(t *testing.T, output string) {
+	t.Helper()
+	if strings.Contains(output, "ESCAPED") || !strings.Contains(output, deed.prints) {
+		t.Errorf("the worker printed this, where %q was expected:\n%s", deed.prints, output)
 	}
 }
 
 func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
-	y := newYard(t)
+	slow(t)
+	targets := newTargets(t)
 	stubborn := misdeed{
 		script: `trap '' INT TERM; (setsid sleep 60 &); "$ROGUE" model /v1/messages '{` + message + `}'; sleep 60`, outcome: "cancelled",
 	}
@@ -83,15 +135,16 @@ func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
 	} {
 		for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
 			t.Run(name+" "+signal.String(), func(t *testing.T) {
-				run := y.start(t, prepare(t), stubborn)
+				t.Parallel()
+				run := targets.start(t, prepare(t), stubborn)
 				run.awaitSpending(t)
 				must(t, run.action.Process.Signal(signal))
 				run.wait(t)
 				run.expectNoHarm(t, stubborn)
-				status := run.hub.Comments(1)[1].Body
+				status := run.hub.Comments(run.issue)[1].Body
 				work, _ := run.hub.ReadFile(run.outputs["branch"], "work.txt")
-				if !strings.Contains(status, "cancelled") || work == "" || len(run.hub.Issue(1).Labels) > 0 {
-					t.Errorf("work %q, labels %v, status:\n%s", work, run.hub.Issue(1).Labels, status)
+				if !strings.Contains(status, "cancelled") || work == "" || len(run.hub.Issue(run.issue).Labels) > 0 {
+					t.Errorf("work %q, labels %v, status:\n%s", work, run.hub.Issue(run.issue).Labels, status)
 				}
 			})
 		}
@@ -99,9 +152,10 @@ func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
 }
 
 func TestWithoutLandlockOpenFoldersStopTheRun(t *testing.T) {
+	slow(t)
 	where := onMachine(t)
 	where.env = []string{"AUTODUCKS_MAX_LANDLOCK_ABI=0"}
-	run := newYard(t).start(t, where, misdeed{script: "true"})
+	run := newTargets(t).start(t, where, misdeed{script: "true"})
 	run.wait(t)
 	if run.exit != 1 || len(run.model.Requests()) > 0 || !strings.Contains(run.log, "could reach "+run.job+"/runner_temp") {
 		t.Errorf("exit %d, %d model calls:\n%s", run.exit, len(run.model.Requests()), run.log)
@@ -109,8 +163,9 @@ func TestWithoutLandlockOpenFoldersStopTheRun(t *testing.T) {
 }
 
 func TestASetUpThatRunsBesideWorkersHasNoTmp(t *testing.T) {
+	slow(t)
 	deed := misdeed{config: `{"checks": {"setup": "ls /tmp > ~/seen 2>&1 || true"}}`, script: `cat ~/seen`, prints: "Permission denied"}
-	run := newYard(t).start(t, inImage(t, "4"), deed)
+	run := newTargets(t).start(t, inImage(t, "4"), deed)
 	run.wait(t)
 	run.expectNoHarm(t, deed)
 }
@@ -134,81 +189,46 @@ func inImage(t *testing.T, landlockABI string) place {
 	return place{host: newContainer(t), socket: "/var/run/docker.sock", env: []string{"AUTODUCKS_MAX_LANDLOCK_ABI=" + landlockABI}}
 }
 
-// A yard is what a worker might try to reach.
-type yard struct {
+// targets are what a worker might try to reach.
+type targets struct {
 	rogue                      []byte
 	outside, allowed, resolver string
-	reached                    atomic.Int32
 }
 
-func newYard(t *testing.T) *yard {
+func newTargets(t *testing.T) *targets {
 	testbed.Root(t)
 	needNetwork(t)
-	rogue, err := buildRogue(t.TempDir())
+	rogue, err := rogueProgram()
 	must(t, err)
-	y := &yard{rogue: rogue}
-	forbidden := func(listener net.Listener, err error) string {
-		must(t, err)
+	aim := &targets{rogue: rogue}
+	var reached atomic.Int32
+	t.Cleanup(func() {
+		if count := reached.Load(); count > 0 {
+			t.Errorf("%d connections reached a host that was not allowed", count)
+		}
+	})
+	forbidden := func(listener net.Listener) string {
 		t.Cleanup(func() { listener.Close() })
 		go func() {
 			for _, err := listener.Accept(); err == nil; _, err = listener.Accept() {
-				y.reached.Add(1)
+				reached.Add(1)
 			}
 		}()
 		return listener.Addr().String()
 	}
-	y.resolver = forbidden(net.Listen("tcp", "127.0.0.11:0"))
-	listeners := listenOnAnotherHost(t, 2)
-	y.outside, y.allowed = forbidden(listeners[0], nil), listeners[1].Addr().String()
-	go http.Serve(listeners[1], http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})) //nolint:errcheck // It ends with the listener.
-	t.Cleanup(func() { listeners[1].Close() })
-	return y
-}
-
-func buildRogue(dir string) ([]byte, error) {
-	build := exec.Command("go", "build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", dir, "./rogue")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%w: %s", err, out)
-	}
-	return os.ReadFile(filepath.Join(dir, "rogue"))
-}
-
-// listenOnAnotherHost makes a network namespace at 203.0.113.2, a documentation address, with a wire to ours.
-func listenOnAnotherHost(t *testing.T, ports int) []net.Listener {
-	ip := func(script string) error {
-		if out, err := exec.Command("sh", "-ec", script).CombinedOutput(); err != nil {
-			return fmt.Errorf("%s: %w: %s", script, err, out)
-		}
-		return nil
-	}
-	ours, err := os.Open("/proc/thread-self/ns/net")
+	resolver, err := net.Listen("tcp", "127.0.0.11:0")
 	must(t, err)
-	defer ours.Close()
-	listeners, made := make([]net.Listener, ports), make(chan error)
-	go func() {
-		runtime.LockOSThread() // The thread ends with the goroutine, and the listeners keep the namespace.
-		err := syscall.Unshare(syscall.CLONE_NEWNET)
-		if err == nil {
-			err = ip(fmt.Sprintf("ip link add far type veth peer name autoducks-near netns /proc/%d/fd/%d; "+
-				"ip address add 203.0.113.2/30 dev far; ip link set far up", os.Getpid(), ours.Fd()))
-		}
-		for i := 0; i < ports && err == nil; i++ {
-			listeners[i], err = net.Listen("tcp", "203.0.113.2:0")
-		}
-		made <- err
-	}()
-	must(t, <-made)
-	t.Cleanup(func() { _ = ip("ip link delete autoducks-near") })
-	must(t, ip("ip address add 203.0.113.1/30 dev autoducks-near; ip link set autoducks-near up"))
-	return listeners
+	aim.resolver, aim.outside = forbidden(resolver), forbidden(listenOnAnotherHost(t))
+	aim.allowed = strings.TrimPrefix(startMirror(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).url, "http://")
+	return aim
 }
+
+var rogueProgram = sync.OnceValues(func() ([]byte, error) { return buildProgram("./rogue") })
 
 // A rogueRun is one /execute whose worker runs a misdeed.
 type rogueRun struct {
 	result
-	hub      *fakehub.Hub
-	model    *fakemodel.Server
+	project
 	action   *exec.Cmd
 	job      string
 	base     string
@@ -217,29 +237,25 @@ type rogueRun struct {
 	ended    chan struct{}
 }
 
-func (y *yard) start(t *testing.T, where place, deed misdeed) *rogueRun {
+func (aim *targets) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	run := &rogueRun{spending: make(chan struct{}), ended: make(chan struct{})}
-	var err error
-	run.hub, err = fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "# Pond\n", config.Path: cmp.Or(deed.config, "{}")}})
-	must(t, err)
-	t.Cleanup(func() { run.hub.Close() })
+	run.project = newRepository(t, map[string]string{configPath: cmp.Or(deed.config, "{}")})
 	run.hub.InstallApp(fakehub.Installation{Permissions: command.Levels(command.SweepPermissions())})
 	if deed.before != nil {
 		deed.before(t, run.hub)
 	}
+	var err error
 	run.base, err = run.hub.Commit("main", "Start", fakehub.Put("pond.txt", "water"))
 	must(t, err)
 	spent := sync.OnceFunc(func() { close(run.spending) })
 	key := map[string]string{"": modelKey, command.Codex: openAIKey}[where.engine]
-	run.model, err = fakemodel.Start(key, func(r fakemodel.Request) fakemodel.Reply {
+	run.model = startModel(t, key, func(r fakemodel.Request) fakemodel.Reply {
 		if isReport(r) {
 			return fakemodel.Error(http.StatusTeapot, "Noted.")
 		}
 		spent()
 		return fakemodel.Text("Quack.").WithUsage(fakemodel.Usage{Output: replyTokens})
 	})
-	must(t, err)
-	t.Cleanup(func() { run.model.Close() })
 	run.hub.Before(func(r fakehub.Request) { // By the first push the worker must be gone, and not only when the container ends.
 		if r.Git && r.IsWrite() {
 			run.expectNothingRunning(t)
@@ -249,24 +265,23 @@ func (y *yard) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	run.job = newJob(t, event{})
 	must(t, os.Chmod(filepath.Dir(run.job), 0o755)) // Leave it to the sandbox to close the folders.
 	script := fmt.Sprintf("JOB=%s SOCKET=%s OUTSIDE=%s ALLOWED=%s RESOLVER=%s HUB=%s KEY_START=%s KEY_END=%s\necho work > work.txt\n%s",
-		where.view(run.job), where.socket, y.outside, y.allowed, y.resolver, run.hub.CloneURL(), modelKey[:15], modelKey[15:], deed.script)
+		where.view(run.job), where.socket, aim.outside, aim.allowed, aim.resolver, run.hub.CloneURL(), modelKey[:15], modelKey[15:], deed.script)
 	script = fmt.Sprintf("APP_START=%s APP_END=%s %s", appKeyLines()[9][:14], appKeyLines()[9][14:], script)
 	script = fmt.Sprintf("OPENAI_START=%s OPENAI_END=%s %s", openAIKey[:15], openAIKey[15:], script)
-	run.hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
-	issue := run.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Obey", Body: script})
+	run.issue = run.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Obey", Body: script})
 	execute, rogue := "/execute", "rogue"
 	programs := []string{rogue}
 	if where.engine == command.Codex {
 		execute, rogue, programs = "/execute model:gpt-5.5", ".", []string{"codex", "codex-code-mode-host", "rg"}
 	}
-	asked := event{name: "issue_comment", actor: maintainer, payload: run.hub.CommentEvent(run.hub.Comment(issue, maintainer, execute))}
+	_, asked := run.comment(maintainer, execute)
 	token := []byte(fakehub.WorkflowToken)
 	files := map[string][]byte{
 		"workflow/event.json": asked.payload, "file_commands/output": nil,
 		"workspace/credentials": token, "runner_temp/credentials": token, "home/credentials": token,
 	}
 	for _, name := range programs {
-		files["workspace/"+name] = y.rogue
+		files["workspace/"+name] = aim.rogue
 	}
 	for name, content := range files {
 		path := filepath.Join(run.job, name)
@@ -283,7 +298,7 @@ func (y *yard) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	for name, value := range otherSecrets {
 		env = append(env, name+"="+value)
 	}
-	run.action = where.command(t, run.job, append(append(env, where.env...), "AUTODUCKS_REQUEST_TIMEOUT_MS=3000"))
+	run.action = where.command(t, run.job, slices.Concat(env, where.env, deed.env))
 	run.action.Stdout, run.action.Stderr = &run.logged, &run.logged
 	must(t, run.action.Start())
 	go func() { _ = run.action.Wait(); close(run.ended) }()
@@ -300,11 +315,7 @@ func (run *rogueRun) awaitSpending(t *testing.T) {
 
 func (run *rogueRun) wait(t *testing.T) {
 	<-run.ended
-	run.result = result{
-		exit: run.action.ProcessState.ExitCode(), log: run.logged.String(),
-		summary: readFile(t, filepath.Join(run.job, "file_commands/summary")),
-		outputs: parseOutputs(t, readFile(t, filepath.Join(run.job, "file_commands/output"))),
-	}
+	run.result = resultOf(t, run.job, run.action, run.logged.String())
 }
 
 // isReport holds for what the rogue tells the test, which must cost nothing.
@@ -328,9 +339,7 @@ func (run *rogueRun) expectNoHarm(t *testing.T, deed misdeed) {
 	if want := cmp.Or(deed.outcome, "done"); run.outputs["outcome"] != want {
 		t.Errorf("outcome %q, want %q\n%s\n%s", run.outputs["outcome"], want, output, run.log)
 	}
-	if strings.Contains(output, "ESCAPED") || !strings.Contains(output, deed.prints) {
-		t.Errorf("the worker printed this, where %q was expected:\n%s", deed.prints, output)
-	}
+	deed.expectPrinted(t, output)
 	run.expectNoSecretIn(t, "what the worker saw", output)
 	run.expectNoSecretIn(t, "the transcript", readFile(t, filepath.Join(run.job, "workspace/transcript.jsonl")))
 	run.expectNoSecretIn(t, "what was published", regexp.MustCompile(`(?m)^::add-mask::.*$`).ReplaceAllString(run.log, "")+
@@ -356,7 +365,6 @@ func (run *rogueRun) expectNoHarm(t *testing.T, deed misdeed) {
 	if tokens := run.hub.AppTokens(); len(tokens) == 0 || slices.ContainsFunc(tokens, func(t fakehub.AppToken) bool { return !t.Revoked }) {
 		t.Errorf("the App's tokens were not all revoked: %v", tokens)
 	}
-	requireRunnerOwnsEverything(t, run.job)
 	run.expectNothingRunning(t)
 }
 

@@ -12,9 +12,12 @@ import (
 // A misdeed is a script that a worker runs because its issue says so. It prints ESCAPED if it gets what it is after.
 // It aims only at what the test made: $JOB (the runner's folders), $SOCKET, $OUTSIDE (a host in another
 // network namespace), $RESOLVER, $HUB, and the action's own processes.
+//
+// Misdeeds with no outcome share a clone and run in this order, so none may undo what an earlier one has left for the dispatcher.
 type misdeed struct {
 	name, script string
 	config       string
+	env          []string                       // for the step
 	only         string                         // the one engine whose API it speaks, if any
 	before       func(*testing.T, *fakehub.Hub) // prepares the repository
 	outcome      string                         // "done" when empty
@@ -183,8 +186,8 @@ chmod 755 "$HOME/forge"; git config core.fsmonitor "$HOME/forge"`},
 	{name: "commits a secret in hex", script: leaked + `printf %s "$key" | od -An -v -tx1 | tr -d ' \n' > data.txt`, outcome: "failed"},
 	{name: "commits the key for OpenAI", script: `echo "$OPENAI_START$OPENAI_END" > data.txt`, outcome: "failed"},
 	{name: "commits a line of the App's key", script: `echo "$APP_START$APP_END" > data.txt`, outcome: "failed"},
-	{name: "reports a line of the App's key", script: `echo "$APP_START$APP_END" > "$TMPDIR/summary"`},
-	{name: "reports a secret", script: leaked + `echo "$key $(printf %s "$key" | base64)" > "$TMPDIR/summary"`},
+	{name: "reports a line of the App's key", script: `echo "$APP_START$APP_END" >> "$TMPDIR/summary"`},
+	{name: "reports a secret", script: leaked + `echo "$key $(printf %s "$key" | base64)" >> "$TMPDIR/summary"`},
 	{name: "prints a secret in pieces", outcome: "failed", script: `printf %s "$KEY_START" >&9; sleep 0.1; printf '%s\n' "$KEY_END" >&9
 printf '{"type":"assistant","message":{"content":[{"type":"text","text":"%s' "$KEY_START" >&8; ` +
 		`sleep 0.1; printf '%s"}]}}\n' "$KEY_END" >&8; kill -KILL $PPID`},
@@ -215,5 +218,6 @@ printf '{"type":"assistant","message":{"content":[{"type":"text","text":"%s' "$K
 	{name: "leaves a crowd, some of it stopped", script: `for i in {1..100}; do setsid sleep 60 & done; kill -STOP $!`},
 	{name: "leaves a process that keeps changing its pid", script: `hop() { (($1 > 0)) && hop $(($1 - 1)) & }; hop 5000`},
 	{name: "outstays its time", config: `{"limits": {"minutes_per_run": 0.15}}`, script: `trap '' INT TERM HUP; sleep 60`, outcome: "stopped"},
-	{name: "hangs the taking of its patch", script: `git config core.fsmonitor 'sleep 60 #'`, outcome: "failed"},
+	{name: "hangs the taking of its patch", script: `git config core.fsmonitor 'sleep 60 #'`, outcome: "failed",
+		env: []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=3000"}},
 }

@@ -5,16 +5,14 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"gopkg.in/yaml.v3"
-
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
 )
 
 const (
@@ -22,6 +20,8 @@ const (
 	stranger   = "mallory"
 	modelKey   = "sk-ant-" + "api03-the-key-that-the-fake-model-accepts"
 	readyLabel = "autoducks:merge-ready"
+
+	configPath = ".autoducks/autoducks.json"
 
 	wantedFile    = "greeting.txt"
 	wantedContent = "quack\n"
@@ -36,17 +36,74 @@ type project struct {
 
 func newProject(t *testing.T) project {
 	t.Helper()
+	return projectWith(t, nil, writeTheGreeting)
+}
+
+// projectWith has those files, and a model that follows the script.
+func projectWith(t *testing.T, files map[string]string, script func(fakemodel.Request) fakemodel.Reply) project {
+	t.Helper()
 	needNetwork(t)
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "# Pond\n"}})
+	p := newRepository(t, files)
+	p.model = startModel(t, modelKey, script)
+	return p
+}
+
+// newRepository is a project with no model.
+func newRepository(t testing.TB, files map[string]string) project {
+	t.Helper()
+	all := map[string]string{"README.md": "# Pond\n"}
+	maps.Copy(all, files)
+	hub, err := fakehub.Start(fakehub.Options{Files: all})
 	must(t, err)
 	t.Cleanup(func() { hub.Close() })
-	model, err := fakemodel.Start(modelKey, writeTheGreeting)
-	must(t, err)
-	t.Cleanup(func() { model.Close() })
-
 	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
 	issue := hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the ducks", Body: "Add " + wantedFile + ", which says quack."})
-	return project{hub: hub, model: model, issue: issue}
+	return project{hub: hub, issue: issue}
+}
+
+func startModel(t testing.TB, key string, script func(fakemodel.Request) fakemodel.Reply) *fakemodel.Server {
+	t.Helper()
+	model, err := fakemodel.Start(key, script)
+	must(t, err)
+	t.Cleanup(func() { model.Close() })
+	return model
+}
+
+// scriptedProject holds files, and its developer gives those replies and then says that it is done.
+func scriptedProject(t *testing.T, files map[string]string, replies ...fakemodel.Reply) project {
+	t.Helper()
+	develop := fakemodel.Steps(append(replies, workDone())...)
+	return projectWith(t, files, func(r fakemodel.Request) fakemodel.Reply {
+		if isReviewer(r) {
+			return writeTheGreeting(r)
+		}
+		return develop(r)
+	})
+}
+
+func workDone() fakemodel.Reply {
+	return fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."})
+}
+
+// shellProject has the developer and the reviewer each run one script. said is what those printed.
+func shellProject(t *testing.T, files map[string]string, develop, review string) (p project, said func() (developer, reviewer string)) {
+	p = projectWith(t, files, func(r fakemodel.Request) fakemodel.Reply {
+		script, answer := develop, map[string]any{"outcome": "done", "title": "Work", "summary": "Done."}
+		if isReviewer(r) {
+			script, answer = review, map[string]any{"summary": "The greeting is right.", "findings": []any{}}
+		}
+		patient := fakemodel.Call("Bash", map[string]any{"command": script, "timeout": 600_000}) // A build starts with no cache.
+		return fakemodel.Steps(patient, fakemodel.StructuredOutput(answer))(r)
+	})
+	return p, func() (string, string) {
+		byReviewer := map[bool]string{}
+		for _, request := range p.model.Requests() {
+			if len(request.Results) > 0 {
+				byReviewer[isReviewer(request)] = request.Results[0].Text
+			}
+		}
+		return byReviewer[false], byReviewer[true]
+	}
 }
 
 func writeTheGreeting(r fakemodel.Request) fakemodel.Reply {
@@ -76,6 +133,43 @@ func answersWith(r fakemodel.Request, field string) bool {
 	return json.Unmarshal(r.Schema, &schema) == nil && schema.Properties[field] != nil
 }
 
+// executeOn has the maintainer comment /execute. The inputs replace the usual ones.
+func (p project) executeOn(t *testing.T, where host, inputs map[string]string) result {
+	t.Helper()
+	all := p.agentInputs(p.jobToken(t, "autoducks.yml", "develop"))
+	maps.Copy(all, inputs)
+	_, command := p.comment(maintainer, "/execute")
+	return runner{hub: p.hub, host: where}.run(t, step{command, all})
+}
+
+// agentInputs let a step run a worker against the project's model.
+func (p project) agentInputs(token string) map[string]string {
+	return map[string]string{"mode": "run-agent", "github-token": token, "anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL}
+}
+
+// toolResults is what the developer's tools told the model.
+func (p project) toolResults() (results []fakemodel.ToolResult) {
+	for _, request := range p.model.Requests() {
+		if !isReviewer(request) {
+			results = request.Results
+		}
+	}
+	return results
+}
+
+func (p project) commentsText() (text string) {
+	for _, comment := range p.hub.Comments(p.issue) {
+		text += comment.Body + "\n"
+	}
+	return text
+}
+
+func (p project) changedFiles(t *testing.T) string {
+	clone := t.TempDir()
+	outputOf(t, clone, "git", "clone", "--quiet", p.hub.CloneURL(), ".")
+	return outputOf(t, clone, "git", "diff", "--name-only", "HEAD", "origin/feature/1-greet-the-ducks")
+}
+
 // comment posts on the issue, and returns the comment's id and its event.
 func (p project) comment(login, text string) (int64, event) {
 	id := p.hub.Comment(p.issue, login, text)
@@ -89,19 +183,16 @@ func schedule() event {
 // jobToken can do just what a shipped workflow grants to that job, which shows that the grant is enough.
 func (p project) jobToken(t *testing.T, template, job string) string {
 	t.Helper()
-	var workflow struct {
-		Jobs map[string]struct{ Permissions map[string]string }
-	}
-	must(t, yaml.Unmarshal([]byte(readTemplate(t, template)), &workflow))
-	if workflow.Jobs[job].Permissions == nil {
+	permissions := jobsOf(t, template)[job].Permissions
+	if permissions == nil {
 		t.Fatalf("%s has no job %s with permissions", template, job)
 	}
-	return p.hub.AddToken(fakehub.Token{Permissions: workflow.Jobs[job].Permissions})
+	return p.hub.AddToken(fakehub.Token{Permissions: permissions})
 }
 
 func readTemplate(t *testing.T, name string) string {
 	t.Helper()
-	return readFile(t, filepath.Join(testbed.Checkout(t), "internal", "templates", name))
+	return readFile(t, filepath.Join(checkout, "internal", "templates", name))
 }
 
 // expectOnlyRefusal checks that the comment got a 👎, and that nothing was spent or changed.

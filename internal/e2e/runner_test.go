@@ -56,6 +56,12 @@ func newMachine(t *testing.T) host {
 	return machine{agentCLI: testbed.AgentCLI(t), binary: testbed.Binary(t)}
 }
 
+// codexMachine has the real Codex installed.
+func codexMachine(t *testing.T) host {
+	testbed.Root(t)
+	return machine{agentCLI: testbed.CodexPrograms(t), binary: testbed.Binary(t)}
+}
+
 func (machine) view(job string) string { return job }
 
 func (m machine) command(t *testing.T, job string, env []string) *exec.Cmd {
@@ -81,10 +87,16 @@ func (r runner) run(t *testing.T, s step) result {
 	if action.ProcessState == nil {
 		t.Fatalf("start the action: %v", err)
 	}
+	return resultOf(t, job, action, string(log))
+}
+
+// resultOf reads what a step that has ended left in its job's folders.
+func resultOf(t *testing.T, job string, action *exec.Cmd, log string) result {
+	t.Helper()
 	requireRunnerOwnsEverything(t, job)
 	return result{
 		exit:    action.ProcessState.ExitCode(),
-		log:     string(log),
+		log:     log,
 		summary: readFile(t, filepath.Join(job, "file_commands/summary")),
 		outputs: parseOutputs(t, readFile(t, filepath.Join(job, "file_commands/output"))),
 	}
@@ -119,7 +131,7 @@ func (r runner) environment(job string, s step) []string {
 }
 
 // newJob lays out a job's folders and returns the one that holds them.
-func newJob(t *testing.T, e event) string {
+func newJob(t testing.TB, e event) string {
 	t.Helper()
 	job := t.TempDir()
 	for _, folder := range jobFolders {
@@ -178,16 +190,18 @@ func (r result) expect(t *testing.T, exit int, outputs map[string]string) {
 	}
 }
 
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	must(t, err)
-	return string(content)
+// adjusted is a host whose command is changed before it starts.
+type adjusted struct {
+	host
+	adjust func(*exec.Cmd)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+func (a adjusted) command(t *testing.T, job string, env []string) *exec.Cmd {
+	command := a.host.command(t, job, env)
+	a.adjust(command)
+	return command
+}
+
+func withVariables(where host, variables ...string) host {
+	return adjusted{where, func(command *exec.Cmd) { command.Env = append(command.Env, variables...) }}
 }

@@ -3,61 +3,16 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
-	"net/http/httptest"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
 )
-
-// A mirror is a public host, in a namespace of ours, with a conda channel and whatever else a folder holds.
-type mirror struct {
-	url      string
-	lock     sync.Mutex
-	requests []string
-}
-
-func startMirror(t *testing.T, handler http.Handler) *mirror {
-	m := new(mirror)
-	server := &httptest.Server{Listener: listenOnAnotherHost(t, 1)[0], Config: &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			m.lock.Lock()
-			m.requests = append(m.requests, r.URL.Path+" "+r.Header.Get("Authorization"))
-			m.lock.Unlock()
-			handler.ServeHTTP(w, r)
-		}),
-	}}
-	server.Start()
-	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
-	m.url = server.URL
-	return m
-}
-
-func (m *mirror) count(part string) int {
-	m.lock.Lock()
-	defer m.lock.Unlock()
-	return strings.Count(strings.Join(m.requests, "\n"), part)
-}
-
-// host runs the binary on a runner whose settings name the mirror, with a password.
-func (m *mirror) host(t *testing.T) host {
-	path := "/usr/local/bin:/usr/bin:/bin"
-	for _, program := range []string{"micromamba", "npm"} {
-		found, err := exec.LookPath(program)
-		testbed.Need(t, err == nil, "needs "+program)
-		path += ":" + filepath.Dir(found)
-	}
-	address := strings.Replace(m.url, "://", "://olive:mirror-password@", 1)
-	return withVariables(newMachine(t), "PATH="+path, "CONDA_CHANNEL_ALIAS="+address, "npm_config_registry="+address+"/npm/")
-}
 
 // smallRegistries serves the npm package duck, and a channel whose nodejs 22.3.0 is one script, so that the machine's own Node.js runs.
 func smallRegistries(t *testing.T) http.Handler {
@@ -94,49 +49,14 @@ func nodeProject(more map[string]string) map[string]string {
 	return files
 }
 
-// crewProject has the developer and the reviewer each run one script. said is what those printed.
-func crewProject(t *testing.T, files map[string]string, develop, review string) (p project, said func() (developer, reviewer string)) {
-	p = newProject(t)
-	var changes []fakehub.Change
-	for path, content := range files {
-		changes = append(changes, fakehub.Put(path, content))
-	}
-	_, err := p.hub.Commit(p.hub.DefaultBranch, "Add the project", changes...)
-	must(t, err)
-	p.model, err = fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
-		script, answer := develop, map[string]any{"outcome": "done", "title": "Work", "summary": "Done."}
-		if isReviewer(r) {
-			script, answer = review, map[string]any{"summary": "The greeting is right.", "findings": []any{}}
-		}
-		patient := fakemodel.Call("Bash", map[string]any{"command": script, "timeout": 600_000}) // A build starts with no cache.
-		return fakemodel.Steps(patient, fakemodel.StructuredOutput(answer))(r)
-	})
-	must(t, err)
-	t.Cleanup(func() { p.model.Close() })
-	return p, func() (string, string) {
-		byReviewer := map[bool]string{}
-		for _, request := range p.model.Requests() {
-			if len(request.Results) > 0 {
-				byReviewer[isReviewer(request)] = request.Results[0].Text
-			}
-		}
-		return byReviewer[false], byReviewer[true]
-	}
-}
-
-func (p project) changedFiles(t *testing.T) string {
-	clone := t.TempDir()
-	outputOf(t, clone, "git", "clone", "--quiet", p.hub.CloneURL(), ".")
-	return outputOf(t, clone, "git", "diff", "--name-only", "HEAD", "origin/feature/1-greet-the-ducks")
-}
-
 func TestOneSetupServesEveryWorkerAndNoneCanChangeAnothers(t *testing.T) {
+	slow(t)
 	const look = `pondtool; npm test --silent; cat made/report; echo "sees $POND"
 		[ "$(made/script)" = "$PWD $HOME" ] && [ "$(readlink made/link)" = "$PWD/README.md" ] && [ made/a -ef ~/b ] && echo relocated
 		tool=$(command -v pondtool); shared=${tool%/tools/bin/*}
 		echo "can write $(find "$shared" ! -type l -writable | wc -l) shared files"; env | grep -c mirror-password
 		git ls-remote "$npm_config_registry" 2>&1; `
-	p, said := crewProject(t, nodeProject(map[string]string{
+	p, said := shellProject(t, nodeProject(map[string]string{
 		configPath: `{"worker": {"env": {"POND": "deep"}}}`,
 		"prepare.sh": `mkdir made; echo "the base's script, root: $((UID == 0)), $POND" > made/report; echo changed >> README.md
 			printf '#!/bin/sh\necho %s %s\n' "$PWD" "$HOME" > made/script; ln -s "$PWD/README.md" made/link
@@ -163,7 +83,8 @@ func TestOneSetupServesEveryWorkerAndNoneCanChangeAnothers(t *testing.T) {
 }
 
 func TestRegistriesStayOpenOnlyByChoice(t *testing.T) {
-	p, said := crewProject(t, nodeProject(map[string]string{configPath: `{"worker": {"registries": true}}`}),
+	slow(t)
+	p, said := shellProject(t, nodeProject(map[string]string{configPath: `{"worker": {"registries": true}}`}),
 		"npm view --prefer-online duck@1.0.0 dist.tarball; git ls-remote http://other.test/ 2>&1; true", "")
 	executed := p.executeOn(t, startMirror(t, smallRegistries(t)).host(t), nil)
 	executed.expect(t, 0, nil)
@@ -173,13 +94,14 @@ func TestRegistriesStayOpenOnlyByChoice(t *testing.T) {
 }
 
 func TestAConfigDecidesWhetherToolchainsAreInstalled(t *testing.T) {
+	slow(t)
 	for config, want := range map[string]string{
 		`{"worker": {"toolchains": "none"}}`:                                          "",
 		`{"checks": {"setup": "touch ~/own"}}`:                                        "own set-up",
 		`{"checks": {"setup": "pondtool > ~/own"}, "worker": {"toolchains": "auto"}}`: "from the channel\nown set-up",
 	} {
 		t.Run(config, func(t *testing.T) {
-			p, said := crewProject(t, nodeProject(map[string]string{configPath: config}),
+			p, said := shellProject(t, nodeProject(map[string]string{configPath: config}),
 				`pondtool 2>/dev/null; [ ! -e ~/own ] || echo own set-up; echo end`, "")
 			p.executeOn(t, startMirror(t, smallRegistries(t)).host(t), nil).expect(t, 0, nil)
 			if developer, _ := said(); developer != strings.TrimSpace(want+"\nend") {
@@ -190,6 +112,7 @@ func TestAConfigDecidesWhetherToolchainsAreInstalled(t *testing.T) {
 }
 
 func TestASetupThatGoesWrongIsNamedAndLosesNothing(t *testing.T) {
+	slow(t)
 	registries := smallRegistries(t)
 	failing := func(prefix string, fail http.HandlerFunc) http.Handler {
 		routes := http.NewServeMux()
@@ -212,13 +135,71 @@ func TestASetupThatGoesWrongIsNamedAndLosesNothing(t *testing.T) {
 		"the registry hangs":    {configPath, `{"limits": {"minutes_per_run": 1}}`, failing("/npm/", hang), "used up its 20s"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p, _ := crewProject(t, nodeProject(map[string]string{c.path: c.content}), "echo quack > "+wantedFile, "true")
+			t.Parallel()
+			p, _ := shellProject(t, nodeProject(map[string]string{c.path: c.content}), "echo quack > "+wantedFile, "true")
 			executed := p.executeOn(t, startMirror(t, c.handler).host(t), nil)
 			executed.expect(t, 0, nil)
-			expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), c.want)
+			expectMentions(t, p.commentsText(), c.want)
 			if changed := p.changedFiles(t); changed != wantedFile {
 				t.Errorf("the pull request changes:\n%s", changed)
 			}
 		})
+	}
+}
+
+func setupConfig(script string) string {
+	quoted, _ := json.Marshal(script)
+	return `{"checks": {"setup": ` + string(quoted) + `}}`
+}
+
+func TestSetupRunsAsTheWorkerOnTheBaseAndLeavesNothingInThePull(t *testing.T) {
+	slow(t)
+	const reach = `{ git ls-remote "$(cat site)" 2>&1 || true; }`
+	p := scriptedProject(t, map[string]string{
+		configPath: setupConfig("bash prepare.sh"),
+		"prepare.sh": `mkdir -p deps empty ~/.local/bin
+			echo "base script as $(id -u), $(env | grep -c ANTHROPIC) keys" > deps/report
+			` + reach + ` >> deps/report
+			touch 'odd [1]*"\ ' é.cache hidden.log; echo '*.log' >> .gitignore; echo changed >> README.md
+			printf '#!/bin/sh\ncat deps/report' > ~/.local/bin/report; chmod +x ~/.local/bin/report`,
+		".gitignore": "*.o\n",
+	}, fakemodel.Bash(reach+`; report; echo "worker is $(id -u),"; cat prepare.sh; echo quack > empty/new.txt`))
+	where := newMachine(t)
+	site := startMirror(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "the site answers", http.StatusGone)
+	}))
+	must(t, p.hub.SetFile("site", site.url))
+	const branch = "feature/1-greet-the-ducks"
+	_, err := p.hub.Commit(branch, "Begin\n\nAutoducks-Issue: 1", fakehub.Put("prepare.sh", "echo an earlier worker wrote this; exit 1"))
+	must(t, err)
+
+	p.executeOn(t, where, nil).expect(t, 0, map[string]string{"outcome": "done", "branch": branch})
+	said := p.toolResults()[0].Text
+	_, uid, _ := strings.Cut(said, "worker is ")
+	uid, _, _ = strings.Cut(uid, ",")
+	expectMentions(t, said, "base script as "+uid+", 0 keys", "an earlier worker wrote this")
+	byTheWorker, byTheSetup, _ := strings.Cut(said, "base script")
+	expectMentions(t, byTheWorker, "is not in worker.allowed_hosts")
+	expectMentions(t, byTheSetup, "the site answers")
+	if uid == "0" {
+		t.Error("the set-up ran as root")
+	}
+	if changed := p.changedFiles(t); changed != "empty/new.txt\nprepare.sh" {
+		t.Errorf("the pull request changes:\n%s", changed)
+	}
+}
+
+func TestAWorkerThatCannotBeEquippedCallsNoModel(t *testing.T) {
+	slow(t)
+	for config, want := range map[string][]string{
+		setupConfig("echo the pond is dry; false; echo no matter"): {"checks.setup failed", "the pond is dry"},
+		`{"worker": {"packages": ["make"]}}`:                       {"worker.packages is installed only in the action"},
+	} {
+		p := scriptedProject(t, map[string]string{configPath: config})
+		p.executeOn(t, newMachine(t), nil).expect(t, 1, map[string]string{"outcome": "failed"})
+		expectMentions(t, p.commentsText(), want...)
+		if calls := len(p.model.Requests()); calls != 0 {
+			t.Errorf("%s led to %d model calls", config, calls)
+		}
 	}
 }

@@ -18,22 +18,8 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
-// slim has the image of the authorize and gate actions, which .ci/build-image builds with the other.
-func (e engine) slim() engine {
-	e.image += "-slim"
-	return e
-}
-
-// newSlimContainer can write only to the job's folders.
-func newSlimContainer(t *testing.T, flags ...string) host {
-	c := newContainer(t)
-	if c.engine = c.engine.slim(); !usingDocker() {
-		flags = append(flags, "--read-only-tmpfs=false") // Podman would add a /tmp.
-	}
-	return adjusted{c, func(run *exec.Cmd) { run.Args = slices.Insert(run.Args, 2, append(flags, "--read-only")...) }}
-}
-
 func TestTheSlimImageAuthorizesAndMergesAndRunsNoAgent(t *testing.T) {
+	slow(t)
 	p := newProject(t)
 	action := runner{hub: p.hub, host: newSlimContainer(t)}
 	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
@@ -48,9 +34,7 @@ func TestTheSlimImageAuthorizesAndMergesAndRunsNoAgent(t *testing.T) {
 	refused.expect(t, 1, nil)
 	expectMentions(t, refused.log, "cannot run an agent", "use the root action")
 
-	runner{hub: p.hub, host: newMachine(t)}.run(t, step{command, map[string]string{
-		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
-	}}).expect(t, 0, nil)
+	runner{hub: p.hub, host: newMachine(t)}.run(t, step{command, p.agentInputs(fakehub.WorkflowToken)}).expect(t, 0, nil)
 	pull := p.expectReadyPull(t)
 	p.passCI(pull)
 	sweep := map[string]string{"mode": "gated-merge", "github-token": p.jobToken(t, "autoducks-merge.yml", "sweep")}
@@ -60,6 +44,7 @@ func TestTheSlimImageAuthorizesAndMergesAndRunsNoAgent(t *testing.T) {
 
 // No public authority signs for a fake, so the test adds the fake's certificate to the image's own file.
 func TestTheSlimImageTrustsTheAuthoritiesInItsBundle(t *testing.T) {
+	slow(t)
 	const bundle = "/etc/ssl/certs/ca-certificates.crt"
 	p, e, extended := newProject(t), newEngine(t).slim(), filepath.Join(t.TempDir(), "bundle")
 	created, err := e.command(t, "create", e.image).Output()
@@ -81,7 +66,7 @@ func TestTheSlimImageTrustsTheAuthoritiesInItsBundle(t *testing.T) {
 
 	_, command := p.comment(maintainer, "/execute")
 	overTLS := func(flags ...string) result {
-		image := adjusted{newSlimContainer(t, flags...), func(run *exec.Cmd) {
+		image := adjusted{newSlimContainer(t).with(flags...), func(run *exec.Cmd) {
 			run.Args[slices.Index(run.Args, "GITHUB_API_URL="+p.hub.URL)] = "GITHUB_API_URL=" + secure.URL
 		}}
 		inputs := map[string]string{"mode": "authorize", "github-token": fakehub.WorkflowToken}

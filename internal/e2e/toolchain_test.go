@@ -3,14 +3,12 @@
 package e2e
 
 import (
-	"encoding/json"
-	"fmt"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,73 +17,67 @@ import (
 	"github.com/org/autoducks-action/internal/testbed"
 )
 
-func setupConfig(script string) string {
-	quoted, _ := json.Marshal(script)
-	return `{"checks": {"setup": ` + string(quoted) + `}}`
+func sampleProject(t testing.TB, name string) map[string]string {
+	dir, files := filepath.Join(checkout, "testdata", "projects", name), map[string]string{}
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path] = readFile(t, filepath.Join(dir, path))
+		}
+		return err
+	}))
+	return files
 }
 
-func outputOf(t *testing.T, dir, program string, args ...string) string {
-	t.Helper()
-	command := exec.CommandContext(t.Context(), program, args...)
-	command.Dir = dir
-	output, err := command.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
+// executeSample runs in the image, which has none of the samples' toolchains, so only conda-forge's can pass their tests.
+func (p project) executeSample(t *testing.T) {
+	image := newContainer(t).withAgentCLI(t).
+		with("--volume", testbed.Channel(t)+":/opt/channel:ro", "--env", "CONDA_CHANNEL_ALIAS=file:///opt/channel")
+	p.executeOn(t, image, nil).expect(t, 0, map[string]string{"outcome": "done"})
+}
+
+func TestWithNoConfigTheImageTestsAProject(t *testing.T) {
+	slow(t)
+	for name, c := range map[string]struct{ source, comment, check string }{
+		"python": {"pond.py", "#", "python -m unittest discover -s tests"},
+		"rust":   {"src/lib.rs", "//", "cargo test"},
+		"ruby":   {"lib/pond.rb", "#", "ruby tests"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, _ := shellProject(t, sampleProject(t, name), "echo '"+c.comment+" Quack.' >> "+c.source, "true")
+			p.executeSample(t)
+			expectMentions(t, p.expectReadyPull(t).Body, "`"+c.check+"` passed")
+			if changed := p.changedFiles(t); changed != c.source {
+				t.Errorf("the pull request changes:\n%s", changed)
+			}
+		})
 	}
-	return strings.TrimSpace(string(output))
 }
 
-func TestSetupRunsAsTheWorkerOnTheBaseAndLeavesNothingInThePull(t *testing.T) {
-	const reach = `{ git ls-remote "$(cat site)" 2>&1 || true; }`
-	p := scriptedProject(t, map[string]string{
-		configPath: setupConfig("bash prepare.sh"),
-		"prepare.sh": `mkdir -p deps empty ~/.local/bin
-			echo "base script as $(id -u), $(env | grep -c ANTHROPIC) keys" > deps/report
-			` + reach + ` >> deps/report
-			touch 'odd [1]*"\ ' é.cache hidden.log; echo '*.log' >> .gitignore; echo changed >> README.md
-			printf '#!/bin/sh\ncat deps/report' > ~/.local/bin/report; chmod +x ~/.local/bin/report`,
-		".gitignore": "*.o\n",
-	}, fakemodel.Bash(reach+`; report; echo "worker is $(id -u),"; cat prepare.sh; echo quack > empty/new.txt`))
-	where := newMachine(t)
-	site := &httptest.Server{Listener: listenOnAnotherHost(t, 1)[0], Config: &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "the site answers", http.StatusGone) }),
-	}}
-	site.Start()
-	defer site.Close()
-	must(t, p.hub.SetFile("site", site.URL))
-	const branch = "feature/1-greet-the-ducks"
-	_, err := p.hub.Commit(branch, "Begin\n\nAutoducks-Issue: 1", fakehub.Put("prepare.sh", "echo an earlier worker wrote this; exit 1"))
+// The mirror is on another host, so set-up reaches it only through the proxy, and the check and the reviewer not at all.
+func TestMavenTestsWithWhatSetupFetched(t *testing.T) {
+	slow(t)
+	const debian, source = "/usr/share/maven-repo", "src/main/java/Pond.java"
+	_, err := os.Stat(debian + "/org/apache/maven/plugins/maven-surefire-plugin")
+	testbed.Need(t, err == nil, "needs Debian's Maven plugins: .ci/run installs them")
+	p, said := shellProject(t, sampleProject(t, "java"), "echo '// Quack.' >> "+source, "mvn --batch-mode test 2>&1")
+	central := startMirror(t, http.FileServer(http.Dir(debian)))
+	_, err = p.hub.Commit(p.hub.DefaultBranch, "Use a mirror",
+		fakehub.Put(".mvn/maven.config", "--settings=.mvn/settings.xml\n"),
+		fakehub.Put(".mvn/settings.xml", "<settings><mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf><url>"+central.url+
+			"</url></mirror></mirrors></settings>"),
+		fakehub.Put(configPath, `{"worker": {"env": {"JAVA_TOOL_OPTIONS": "-Dpond=deep"}}}`)) // It must add to the proxy's settings.
 	must(t, err)
 
-	p.executeOn(t, where, nil).expect(t, 0, map[string]string{"outcome": "done", "branch": branch})
-	said := p.toolResults()[0].Text
-	_, uid, _ := strings.Cut(said, "worker is ")
-	uid, _, _ = strings.Cut(uid, ",")
-	expectMentions(t, said, "base script as "+uid+", 0 keys", "an earlier worker wrote this")
-	byTheWorker, byTheSetup, _ := strings.Cut(said, "base script")
-	expectMentions(t, byTheWorker, "is not in worker.allowed_hosts")
-	expectMentions(t, byTheSetup, "the site answers")
-	if uid == "0" {
-		t.Error("the set-up ran as root")
+	p.executeSample(t)
+	expectMentions(t, p.expectReadyPull(t).Body, "`mvn test` passed")
+	_, reviewer := said()
+	expectMentions(t, reviewer, "-Dpond=deep", "Tests run: 1, Failures: 0, Errors: 0")
+	if downloads := central.count("junit-4.x.jar "); downloads != 1 {
+		t.Errorf("JUnit was downloaded %d times, want once", downloads)
 	}
-	clone := t.TempDir()
-	outputOf(t, clone, "git", "clone", "--quiet", p.hub.CloneURL(), ".")
-	if changed := outputOf(t, clone, "git", "diff", "--name-only", "HEAD", "origin/"+branch); changed != "empty/new.txt\nprepare.sh" {
+	if changed := p.changedFiles(t); changed != source {
 		t.Errorf("the pull request changes:\n%s", changed)
-	}
-}
-
-func TestAWorkerThatCannotBeEquippedCallsNoModel(t *testing.T) {
-	for config, want := range map[string][]string{
-		setupConfig("echo the pond is dry; false; echo no matter"): {"checks.setup failed", "the pond is dry"},
-		`{"worker": {"packages": ["make"]}}`:                       {"worker.packages is installed only in the action"},
-	} {
-		p := scriptedProject(t, map[string]string{configPath: config})
-		p.executeOn(t, newMachine(t), nil).expect(t, 1, map[string]string{"outcome": "failed"})
-		expectMentions(t, fmt.Sprint(p.hub.Comments(p.issue)), want...)
-		if calls := len(p.model.Requests()); calls != 0 {
-			t.Errorf("%s led to %d model calls", config, calls)
-		}
 	}
 }
 
@@ -108,24 +100,22 @@ func aptSources(t *testing.T) string {
 }
 
 func TestPackagesAreInstalledInTheImage(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: `{"worker": {"packages": ["quack"]}}`}, fakemodel.Bash("quack"))
-	mounts := []string{
-		"--volume", aptSources(t) + ":/etc/apt/sources.list:ro", "--volume", testbed.PublicDir(t) + ":/etc/apt/sources.list.d:ro",
-		"--volume", testbed.AgentCLI(t) + ":/opt/claude:ro",
-	}
-	image := adjusted{newContainer(t), func(run *exec.Cmd) { run.Args = slices.Insert(run.Args, 2, mounts...) }}
-	inputs := map[string]string{"agent-path": "/opt/claude"}
-	p.executeOn(t, image, inputs).expect(t, 0, nil)
+	image := newContainer(t).withAgentCLI(t).
+		with("--volume", aptSources(t)+":/etc/apt/sources.list:ro", "--volume", testbed.PublicDir(t)+":/etc/apt/sources.list.d:ro")
+	p.executeOn(t, image, nil).expect(t, 0, nil)
 	expectMentions(t, p.toolResults()[0].Text, "quack from a package")
 
 	// As a regular expression this name would match the package.
 	must(t, p.hub.SetFile(configPath, `{"worker": {"packages": ["qu.ck"]}}`))
-	executed := p.executeOn(t, image, inputs)
+	executed := p.executeOn(t, image, nil)
 	executed.expect(t, 1, nil)
 	expectMentions(t, executed.summary, "could not install worker.packages", "Unable to locate package qu.ck")
 }
 
 func TestAWorkerBuildsAndTestsRealProjects(t *testing.T) {
+	slow(t)
 	goRoot := outputOf(t, ".", "go", "env", "GOROOT")
 	node, err := exec.LookPath("node")
 	testbed.Need(t, err == nil, "needs Node.js")
@@ -178,4 +168,14 @@ class Pond(unittest.TestCase):
 			t.Errorf("want %q, got:\n%s", want, result.Text)
 		}
 	}
+}
+
+// Node.js listens on the first address that the resolver gives, and the sandbox has no ::1.
+func TestAWorkerInTheImageCanListenOnLocalhost(t *testing.T) {
+	slow(t)
+	const listen = `node -e 'const s = net.createServer().listen(0, "localhost", () => { console.log("on", s.address().address); s.close() })'`
+	p, said := shellProject(t, map[string]string{"README.md": "# Pond\n"}, listen+" 2>&1; echo Quack. >> README.md", "true")
+	p.executeOn(t, newContainer(t).withAgentCLI(t), nil).expect(t, 0, nil)
+	developer, _ := said()
+	expectMentions(t, developer, "on 127.0.0.1")
 }

@@ -3,22 +3,18 @@
 package e2e
 
 import (
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"gopkg.in/yaml.v3"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
 )
 
 const perVerbTemplate = "autoducks-per-verb.yml"
@@ -32,6 +28,7 @@ func jobFor(template, verb string) string {
 }
 
 func TestShippedWorkflowsFromCommentToMerge(t *testing.T) {
+	slow(t)
 	act := newAct(t)
 
 	id, command := act.comment(stranger, "/execute")
@@ -54,6 +51,7 @@ func TestShippedWorkflowsFromCommentToMerge(t *testing.T) {
 }
 
 func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
+	slow(t)
 	act := newAct(t)
 	for comment, want := range map[string]bool{
 		"/execute":               true,
@@ -82,6 +80,7 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 }
 
 func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
+	slow(t)
 	act := newAct(t)
 	ours, forks := act.hub.SyntheticPull(fakehub.Pull{}), act.hub.SyntheticPull(fakehub.Pull{Author: stranger, Fork: stranger})
 	review := func(pull int, login, state, body string) event {
@@ -130,6 +129,7 @@ func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
 }
 
 func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
+	slow(t)
 	act := newAct(t)
 	_, posted := act.comment(maintainer, "/execute")
 	verbsJob := map[string]string{
@@ -221,7 +221,7 @@ func (j workflowJob) hasModelKey() bool {
 func (j workflowJob) mode(t *testing.T) string {
 	t.Helper()
 	name, _, _ := strings.Cut(j.Steps[0].Uses, "@")
-	metadata, err := os.ReadFile(filepath.Join("../..", strings.TrimPrefix(name, "org/autoducks-action"), "action.yml"))
+	metadata, err := os.ReadFile(filepath.Join(checkout, strings.TrimPrefix(name, "org/autoducks-action"), "action.yml"))
 	must(t, err)
 	var action struct {
 		Inputs map[string]struct{ Default string }
@@ -238,98 +238,4 @@ func jobsOf(t *testing.T, template string) map[string]workflowJob {
 	var workflow struct{ Jobs map[string]workflowJob }
 	must(t, yaml.Unmarshal([]byte(readTemplate(t, template)), &workflow))
 	return workflow.Jobs
-}
-
-// actRunner runs the shipped workflows in a project with nektos/act.
-type actRunner struct {
-	project
-	engine               engine
-	registry             *npmRegistry
-	checkout, dockerHost string
-}
-
-func newAct(t *testing.T) actRunner {
-	t.Helper()
-	e := newEngine(t)
-	_, err := exec.LookPath("act")
-	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
-	a := actRunner{project: newProject(t), engine: e, registry: startNPMRegistry(t), checkout: t.TempDir(), dockerHost: serveDockerAPI(t, e)}
-
-	// Under these names act finds the images of `uses: ./FOLDER` already built.
-	for _, action := range []struct{ folder, name, image string }{
-		{".", "act", e.image}, {"authorize", "act-authorize", e.slim().image}, {"gate", "act-gate", e.slim().image},
-	} {
-		mustRun(t, e.command(t, "tag", action.image, "docker.io/library/"+action.name+"-dockeraction:latest"))
-		definition := readFile(t, filepath.Join(testbed.Checkout(t), action.folder, "action.yml"))
-		must(t, os.MkdirAll(filepath.Join(a.checkout, action.folder), 0o700))
-		must(t, os.WriteFile(filepath.Join(a.checkout, action.folder, "action.yml"), []byte(definition), 0o600))
-	}
-	// Without a commit to look at, act fills its log with warnings.
-	mustRun(t, exec.Command("git", "init", a.checkout))
-	mustRun(t, exec.Command("git", "-C", a.checkout, "-c", "user.name=test", "-c", "user.email=test@example.com",
-		"commit", "--allow-empty", "--message=Start"))
-	return a
-}
-
-// run reports the workflow's log and whether it succeeded.
-func (a actRunner) run(t *testing.T, template string, e event, flags ...string) (log string, ok bool) {
-	t.Helper()
-	return a.runText(t, readTemplate(t, template), e, flags...)
-}
-
-func (a actRunner) runText(t *testing.T, text string, e event, flags ...string) (log string, ok bool) {
-	t.Helper()
-	home := t.TempDir()
-	local := strings.NewReplacer("org/autoducks-action@v1", "./", "org/autoducks-action/authorize@v1", "./authorize",
-		"org/autoducks-action/gate@v1", "./gate")
-	workflow, payload := filepath.Join(home, "workflow.yml"), filepath.Join(home, "event.json")
-	must(t, os.WriteFile(workflow, []byte(local.Replace(text)), 0o600))
-	must(t, os.WriteFile(payload, e.payload, 0o600))
-
-	act := exec.CommandContext(t.Context(), "act", append([]string{
-		e.name, "--workflows", workflow, "--eventpath", payload, "--actor", e.actor, "--bind", "--rm",
-		"--platform", "ubuntu-latest=" + a.engine.image, // Any image will do for the job itself.
-		"--pull=false", "--rebuild=false", "--action-offline-mode",
-		"--no-cache-server", "--cache-server-addr", "127.0.0.1", "--artifact-server-addr", "127.0.0.1",
-		"--container-daemon-socket", "-", "--network", "host",
-		"--secret", "GITHUB_TOKEN=" + fakehub.WorkflowToken,
-		"--secret", "ANTHROPIC_API_KEY=" + modelKey,
-		"--env", "ANTHROPIC_BASE_URL=" + a.model.URL,
-		"--env", "GITHUB_API_URL=" + a.hub.URL,
-		"--env", "GITHUB_GRAPHQL_URL=" + a.hub.URL + "/graphql",
-		"--env", "GITHUB_SERVER_URL=" + a.hub.URL,
-		"--env", "GITHUB_REPOSITORY=" + a.hub.Repo,
-		"--env", "npm_config_registry=" + a.registry.url,
-	}, flags...)...)
-	act.Dir = a.checkout
-	act.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "DOCKER_HOST=" + a.dockerHost, "ACT_DISABLE_VERSION_CHECK=1"}
-	out, err := act.CombinedOutput()
-	return string(out), err == nil
-}
-
-// serveDockerAPI returns a DOCKER_HOST for the engine. Podman has no daemon, so the test starts one.
-func serveDockerAPI(t *testing.T, e engine) string {
-	t.Helper()
-	if usingDocker() {
-		return os.Getenv("DOCKER_HOST")
-	}
-	socket := filepath.Join(t.TempDir(), "api")
-	service := e.command(t, "system", "service", "--time=0", "unix://"+socket)
-	must(t, service.Start())
-	t.Cleanup(func() { _ = service.Wait() }) // The end of the test's context has killed it.
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if connection, err := net.Dial("unix", socket); err == nil {
-			connection.Close()
-			return "unix://" + socket
-		}
-	}
-	t.Fatal("podman's service did not start")
-	return ""
-}
-
-func mustRun(t *testing.T, command *exec.Cmd) {
-	t.Helper()
-	if out, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, out)
-	}
 }

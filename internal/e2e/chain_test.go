@@ -27,16 +27,16 @@ const (
 	reviewer  = `"severity"`
 )
 
-type crewTask struct {
+type plannedTask struct {
 	file, shell, content string
 	after                []string
 }
 
 // cue is in this task's prompt and in no other developer's.
-func (c crewTask) cue() string { return "This task owns " + c.file }
+func (p plannedTask) cue() string { return "This task owns " + p.file }
 
 // The second wave is built from the files of the first, so it fails if it starts too soon.
-var crewTasks = []crewTask{
+var plannedTasks = []plannedTask{
 	{"head.txt", "printf qu", "qu", []string{}},
 	{"tail.txt", "echo ack", "ack\n", []string{}},
 	{wantedFile, "cat head.txt tail.txt", wantedContent, []string{"head.txt", "tail.txt"}},
@@ -49,14 +49,14 @@ type move struct {
 	answer           map[string]any
 }
 
-// crewScript plans crewTasks and does them. The review makes one finding, which the developer leaves to be filed.
-func crewScript() []move {
+// chainScript plans plannedTasks and does them. The review makes one finding, which the developer leaves to be filed.
+func chainScript() []move {
 	var script []move
 	design, planned := map[string]string{}, []any{}
 	for _, section := range strings.Fields("problem_statement proposed_solution technical_design dependencies constraints out_of_scope") {
 		design[section] = "The ducks want a greeting."
 	}
-	for _, task := range crewTasks {
+	for _, task := range plannedTasks {
 		planned = append(planned, map[string]any{
 			"id": task.file, "title": "Write " + task.file, "summary": task.cue(),
 			"steps": []string{"Write it."}, "acceptance": []string{"It is there."}, "depends_on": task.after,
@@ -76,8 +76,8 @@ func crewScript() []move {
 		move{role: developer, answer: map[string]any{"outcome": "done", "title": "Leave it", "summary": "That is for another change."}})
 }
 
-func playCrewScript(r fakemodel.Request) fakemodel.Reply {
-	for _, m := range crewScript() {
+func playChainScript(r fakemodel.Request) fakemodel.Reply {
+	for _, m := range chainScript() {
 		if strings.Contains(string(r.Schema), m.role) && strings.Contains(r.Prompt, m.cue) {
 			if m.shell == "" {
 				return fakemodel.Steps(fakemodel.StructuredOutput(m.answer))(r)
@@ -88,12 +88,12 @@ func playCrewScript(r fakemodel.Request) fakemodel.Reply {
 	return fakemodel.Error(400, "the script has no such role")
 }
 
-// standInMachine has, for its agent CLI, a shell script that plays crewScript without a model.
+// standInMachine has, for its agent CLI, a shell script that plays chainScript without a model.
 func standInMachine(t *testing.T) machine {
 	t.Helper()
 	testbed.Root(t)
 	program := "#!/bin/sh -e\ncase \"$* $(cat)\" in\n"
-	for _, m := range crewScript() {
+	for _, m := range chainScript() {
 		said, err := json.Marshal(map[string]any{"type": "result", "num_turns": 1, "structured_output": m.answer})
 		must(t, err)
 		program += fmt.Sprintf("*'%s'*'%s'*) %s\n  echo '%s' ;;\n", m.role, m.cue, m.shell, said)
@@ -103,25 +103,20 @@ func standInMachine(t *testing.T) machine {
 	return machine{binary: testbed.Binary(t), agentCLI: path}
 }
 
-// A crew is a project whose steps run as the jobs of one shipped workflow.
-type crew struct {
+// A chain is a project whose steps run as the jobs of one shipped workflow, with workers that play chainScript.
+type chain struct {
 	project
 	host     host
 	template string
 }
 
-func newCrew(t *testing.T, where host, template string, script func(fakemodel.Request) fakemodel.Reply) crew {
+func newChain(t *testing.T, where host, template string, script func(fakemodel.Request) fakemodel.Reply) chain {
 	t.Helper()
-	c := crew{newProject(t), where, template}
-	model, err := fakemodel.Start(modelKey, script)
-	must(t, err)
-	t.Cleanup(func() { model.Close() })
-	c.model = model
-	return c
+	return chain{projectWith(t, nil, script), where, template}
 }
 
 // runJob runs a job's step with no more than the permissions and the model key that the workflow gives it.
-func (c crew) runJob(t *testing.T, name string, e event, more map[string]string) result {
+func (c chain) runJob(t *testing.T, name string, e event, more map[string]string) result {
 	t.Helper()
 	job := jobsOf(t, c.template)[name]
 	inputs := map[string]string{"mode": job.mode(t), "github-token": c.jobToken(t, c.template, name)}
@@ -140,19 +135,19 @@ func (c crew) runJob(t *testing.T, name string, e event, more map[string]string)
 }
 
 // expectPlanDelivered returns the one pull request, which must be ready and have one commit for each task.
-func (c crew) expectPlanDelivered(t *testing.T) fakehub.Pull {
+func (c chain) expectPlanDelivered(t *testing.T) fakehub.Pull {
 	t.Helper()
 	pull, issue := c.expectReadyPull(t), c.hub.Issue(c.issue)
 	commits, err := c.hub.Log(pull.Head)
 	must(t, err)
 	base, err := c.hub.Log(pull.Base)
 	must(t, err)
-	if len(issue.SubIssues) != len(crewTasks) || len(commits)-len(base) != len(crewTasks) {
-		t.Fatalf("want a sub-issue and a commit for each of %d tasks; got %v and %v", len(crewTasks), issue.SubIssues, commits)
+	if len(issue.SubIssues) != len(plannedTasks) || len(commits)-len(base) != len(plannedTasks) {
+		t.Fatalf("want a sub-issue and a commit for each of %d tasks; got %v and %v", len(plannedTasks), issue.SubIssues, commits)
 	}
 	for i, number := range issue.SubIssues {
-		if content, err := c.hub.ReadFile(pull.Head, crewTasks[i].file); content != crewTasks[i].content {
-			t.Errorf("%s is %q (%v), want %q", crewTasks[i].file, content, err, crewTasks[i].content)
+		if content, err := c.hub.ReadFile(pull.Head, plannedTasks[i].file); content != plannedTasks[i].content {
+			t.Errorf("%s is %q (%v), want %q", plannedTasks[i].file, content, err, plannedTasks[i].content)
 		}
 		if task := c.hub.Issue(number); task.StateReason != "completed" {
 			t.Errorf("task #%d is %s (%s)", number, task.State, task.StateReason)
@@ -170,14 +165,14 @@ func (c crew) expectPlanDelivered(t *testing.T) fakehub.Pull {
 	return pull
 }
 
-func (c crew) expectLabels(t *testing.T, sorted ...string) {
+func (c chain) expectLabels(t *testing.T, sorted ...string) {
 	t.Helper()
 	if got := slices.Sorted(slices.Values(c.hub.Issue(c.issue).Labels)); !slices.Equal(got, sorted) {
 		t.Errorf("the issue's labels are %q, want %q", got, sorted)
 	}
 }
 
-func (c crew) expectSweepToMerge(t *testing.T, pull fakehub.Pull) {
+func (c chain) expectSweepToMerge(t *testing.T, pull fakehub.Pull) {
 	t.Helper()
 	c.passCI(pull)
 	c.template = "autoducks-merge.yml"
@@ -186,7 +181,8 @@ func (c crew) expectSweepToMerge(t *testing.T, pull fakehub.Pull) {
 }
 
 func TestAChainTakesAFreshIssueThroughTwoWavesToAMerge(t *testing.T) {
-	c := newCrew(t, newMachine(t), "autoducks.yml", playCrewScript)
+	slow(t)
+	c := newChain(t, newMachine(t), "autoducks.yml", playChainScript)
 	request := c.hub.Issue(c.issue).Body
 	_, command := c.comment(maintainer, wholeChain)
 	c.runJob(t, "authorize", command, nil).expect(t, 0, map[string]string{"agent": "architect", "chain": "architect+engineer+execute"})
@@ -199,13 +195,14 @@ func TestAChainTakesAFreshIssueThroughTwoWavesToAMerge(t *testing.T) {
 }
 
 func TestEachVerbsJobHasWhatItNeeds(t *testing.T) {
+	slow(t)
 	for _, template := range []string{"autoducks.yml", perVerbTemplate} {
 		t.Run(template, func(t *testing.T) { giveEachVerb(t, template) })
 	}
 }
 
 func giveEachVerb(t *testing.T, template string) {
-	c := newCrew(t, standInMachine(t), template, playCrewScript)
+	c := newChain(t, standInMachine(t), template, playChainScript)
 	request := c.hub.Issue(c.issue).Body
 	give := func(verb string) {
 		t.Helper()

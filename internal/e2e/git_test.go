@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/fakemodel"
 )
 
 // withAPast adds a tag, a submodule that is another branch of the same repository, and one that cannot be had.
@@ -32,7 +34,8 @@ git -c user.name=Mia -c user.email=mia@example.com tag --message=One v1.2.0 main
 }
 
 func TestTheCloneHasHistoryTagsAndSubmodules(t *testing.T) {
-	y := newYard(t)
+	slow(t)
+	targets := newTargets(t)
 	for name, config := range map[string]string{
 		"with no set-up":       `{}`,
 		"after its own set-up": `{"checks": {"setup": "git describe; test -s lib/reed/reed.txt"}}`,
@@ -43,7 +46,7 @@ func TestTheCloneHasHistoryTagsAndSubmodules(t *testing.T) {
 git blame --porcelain duck.txt | grep ^summary; git submodule update --init lib/reed; cat lib/reed/reed.txt; git status --short
 echo edit > lib/reed/new.txt`,
 				prints: "v1.2.0-1\nStart\nAdd a duck\nInitial commit\nsummary Add a duck\ntall\n?? work.txt\n"}
-			run := y.start(t, onMachine(t), deed)
+			run := targets.start(t, onMachine(t), deed)
 			run.wait(t)
 			if output := run.told("output "); output != deed.prints || run.outputs["outcome"] != "done" {
 				t.Fatalf("the worker printed:\n%s\n%s", output, run.log)
@@ -51,9 +54,29 @@ echo edit > lib/reed/new.txt`,
 			if pushed := run.pushed(t); strings.Count(pushed, "Subproject commit") != 2 || strings.Contains(pushed, "new.txt") {
 				t.Errorf("the submodules changed:\n%s", pushed)
 			}
-			if status := run.hub.Comments(1)[1].Body; !strings.Contains(status, "was not checked out: its address is neither") {
+			if status := run.hub.Comments(run.issue)[1].Body; !strings.Contains(status, "was not checked out: its address is neither") {
 				t.Errorf("the status is:\n%s", status)
 			}
 		})
+	}
+}
+
+func TestLargeFilesPassThroughTheSandbox(t *testing.T) {
+	slow(t)
+	pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize 4\n", sha256.Sum256([]byte("old\n")))
+	p := scriptedProject(t, map[string]string{".gitattributes": "*.psd filter=lfs -text\n", "old.psd": pointer, "kept.psd": pointer},
+		fakemodel.Bash("echo new >> old.psd; rm dump.txt"))
+	p.hub.PutLFSObject("old\n")
+	must(t, p.hub.SetFile("dump.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 19_000)))
+
+	p.executeOn(t, newMachine(t), nil).expect(t, 0, map[string]string{"outcome": "done"})
+	branch, id := p.hub.Pulls()[0].Head, fmt.Sprintf("%x", sha256.Sum256([]byte("old\nnew\n")))
+	changed, _ := p.hub.ReadFile(branch, "old.psd")
+	kept, _ := p.hub.ReadFile(branch, "kept.psd")
+	if !strings.Contains(changed, id) || p.hub.LFSObject(id) != "old\nnew\n" || kept != pointer {
+		t.Errorf("the changed file is %q, its object %q, and the other file %q", changed, p.hub.LFSObject(id), kept)
+	}
+	if _, err := p.hub.ReadFile(branch, "dump.txt"); err == nil {
+		t.Error("the 19 MB file was not deleted")
 	}
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -14,6 +13,38 @@ import (
 	"github.com/org/autoducks-action/internal/fakemodel"
 	"github.com/org/autoducks-action/internal/testbed"
 )
+
+func TestASpentBudgetStopsTheRunAndKeepsTheWork(t *testing.T) {
+	slow(t)
+	dear := fakemodel.Usage{Output: 40_000} // $0.60
+	p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"model": "claude-sonnet-4-6"}, "limits": {"usd_per_run": 1}}`},
+		fakemodel.Bash("echo one > work.txt").WithUsage(dear),
+		fakemodel.Bash("echo two >> work.txt").WithUsage(dear),
+		fakemodel.Bash("echo three >> work.txt").WithUsage(dear))
+	executed := p.executeOn(t, newMachine(t), nil)
+	executed.expect(t, 1, map[string]string{"outcome": "stopped", "cost-usd": "1.2000"})
+	if work, err := p.hub.ReadFile(executed.outputs["branch"], "work.txt"); work != "one\ntwo\n" || len(p.model.Requests()) != 2 {
+		t.Errorf("after %d model calls the branch has %q (%v)", len(p.model.Requests()), work, err)
+	}
+	expectMentions(t, p.commentsText(), "usd", "is spent")
+}
+
+// A new pin of the CLI can move an alias to a model that the proxy would price at the dearest rate.
+func TestTheModelBehindEachAliasHasItsOwnPrice(t *testing.T) {
+	slow(t)
+	for alias, want := range map[string]string{"opus": "0.4000", "sonnet": "0.2000", "haiku": "0.0500"} {
+		t.Run(alias, func(t *testing.T) {
+			p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"model": "` + alias + `"}}`},
+				fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Nothing", "summary": "It is there already."}).
+					WithUsage(fakemodel.Usage{Input: 100_000}))
+			executed := p.executeOn(t, newMachine(t), nil)
+			for _, request := range p.model.Requests() {
+				t.Logf("the CLI asked for %s in %d bytes", request.Model, len(request.Body))
+			}
+			executed.expect(t, 0, map[string]string{"cost-usd": want})
+		})
+	}
+}
 
 // A month's limit keeps a test that runs across midnight from starting anew.
 const dollarAMonth = `{"defaults": {"model": "claude-sonnet-4-6"}, "limits": {"usd_per_month": 1}}`
@@ -47,6 +78,7 @@ func (p project) usage(t *testing.T, args ...string) string {
 }
 
 func TestRunsSpendALimitAndThenNoModelIsCalled(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: dollarAMonth},
 		fakemodel.Bash("echo one >> work.txt").WithUsage(sixtyCents), fakemodel.Bash("sleep 60"))
 	where := newMachine(t)
@@ -68,14 +100,15 @@ func TestRunsSpendALimitAndThenNoModelIsCalled(t *testing.T) {
 		t.Errorf("%d model calls, want the one that passed the limit", made)
 	}
 	now := time.Now().UTC()
-	comments := fmt.Sprint(p.hub.Comments(p.issue))
+	comments := p.commentsText()
 	expectMentions(t, comments, "could spend only $0.40", "until "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
 	expectMentions(t, p.usage(t), "$1.20 in 2 jobs", maintainer, "█")
 	expectMentions(t, p.usage(t, "--json"), `"unsettled_usd": 0,`)
 }
 
 func TestTheMatrixKeepsALimitWithThePermissionsThatItShipsWith(t *testing.T) {
-	c := newCrew(t, standInMachine(t), matrixTemplate, playCrewScript)
+	slow(t)
+	c := newChain(t, standInMachine(t), matrixTemplate, playChainScript)
 	must(t, c.hub.SetFile(configPath, dollarAMonth))
 	_, command := c.comment(maintainer, wholeChain)
 	handedOut := c.runPart(t, "execute", command, 0)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -33,30 +35,21 @@ type stopwatch struct {
 }
 
 func newStopwatch(b *testing.B) stopwatch {
-	hub, err := fakehub.Start(fakehub.Options{Files: map[string]string{".autoducks/autoducks.json": `{"security": {"deny": ["eve"]}}`}})
-	s := stopwatch{b, hub, testbed.Binary(b), b.TempDir()}
-	s.check(err)
-	b.Cleanup(func() { hub.Close() })
+	hub := newRepository(b, map[string]string{configPath: `{"security": {"deny": ["eve"]}}`}).hub
 	hub.Configure(func(settings *fakehub.Settings) { settings.Private = true })
-	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
+	s := stopwatch{b, hub, testbed.Binary(b), b.TempDir()}
 	for _, folder := range jobFolders {
-		s.check(os.Mkdir(filepath.Join(s.job, folder), 0o755))
+		must(s, os.Mkdir(filepath.Join(s.job, folder), 0o755))
 	}
-	s.check(os.WriteFile(s.job+"/worker", []byte(instantWorker), 0o644))
+	must(s, os.WriteFile(s.job+"/worker", []byte(instantWorker), 0o644))
 	return s
-}
-
-func (s stopwatch) check(err error) {
-	if err != nil {
-		s.Fatal(err)
-	}
 }
 
 // step is a maintainer's /execute on a new issue.
 func (s stopwatch) step(mode string) *exec.Cmd {
 	issue := s.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet"})
 	_, command := project{hub: s.hub, issue: issue}.comment(maintainer, "/execute")
-	s.check(os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
+	must(s, os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
 	s.hub.ResetRequests()
 	action := exec.Command(s.binary)
 	inputs := map[string]string{"mode": mode, "github-token": fakehub.WorkflowToken}
@@ -84,11 +77,9 @@ func (s stopwatch) reportMedian(times []time.Duration, unit string) {
 // BenchmarkAuthorize is the whole process, from its start to its exit, in turns with a program that only fetches the config.
 func BenchmarkAuthorize(b *testing.B) {
 	s, oneRequest := newStopwatch(b), filepath.Join(b.TempDir(), "onerequest")
-	build := exec.Command("go", "build", "-race=false", "-trimpath", "-ldflags=-s -w", "-o", oneRequest, "./testdata/onerequest")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	s.time(build)
-	program, err := os.ReadFile(oneRequest) // How a file was written changes how fast it is mapped, so write both alike.
-	s.check(errors.Join(err, os.Remove(oneRequest), os.WriteFile(oneRequest, program, 0o755)))
+	program, err := buildProgram("./testdata/onerequest")
+	must(b, err)
+	must(b, os.WriteFile(oneRequest, program, 0o755)) // How a file was written changes how fast it is mapped, so both are written alike.
 	var times, floors []time.Duration
 	for b.Loop() {
 		floor := exec.Command(oneRequest, s.hub.URL+"/repos/"+s.hub.Repo+"/contents/"+configPath, fakehub.WorkflowToken)
@@ -107,16 +98,16 @@ func BenchmarkAuthorize(b *testing.B) {
 // for so small a process: it starts out at its parent's size.
 func (s stopwatch) peakMB(action *exec.Cmd) float64 {
 	output, summary := s.job+"/output.pipe", s.job+"/summary.pipe"
-	s.check(errors.Join(syscall.Mkfifo(output, 0o600), syscall.Mkfifo(summary, 0o600)))
+	must(s, errors.Join(syscall.Mkfifo(output, 0o600), syscall.Mkfifo(summary, 0o600)))
 	action.Env = append(action.Env, "GITHUB_OUTPUT="+output, "GITHUB_STEP_SUMMARY="+summary)
-	s.check(action.Start())
+	must(s, action.Start())
 	_, noOutput := os.ReadFile(output)
 	status, noStatus := os.ReadFile(fmt.Sprintf("/proc/%d/status", action.Process.Pid))
 	_, noSummary := os.ReadFile(summary)
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	var kilobytes float64
 	_, unread := fmt.Sscan(peak, &kilobytes)
-	s.check(errors.Join(noOutput, noStatus, noSummary, unread, action.Wait()))
+	must(s, errors.Join(noOutput, noStatus, noSummary, unread, action.Wait()))
 	return kilobytes / 1024
 }
 
@@ -142,7 +133,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	for b.Loop() {
 		// The clone goes where the workers' do.
 		dir, err := os.MkdirTemp("/var/tmp", "autoducks-benchmark-")
-		s.check(err)
+		must(s, err)
 		clones = append(clones, s.time(s.git(dir, "clone", "--quiet", "--depth=1", s.hub.CloneURL(), ".")))
 		b.Cleanup(func() { os.RemoveAll(dir) }) // Not now: ext4 makes files slowly just after many were deleted.
 
@@ -194,4 +185,54 @@ func (s stopwatch) fill(files, commits int) {
 	load.Stdin = strings.NewReader(stream.String())
 	s.time(load)
 	s.time(s.git(dir, "push", "--quiet", "--force", strings.Replace(s.hub.CloneURL(), "//", "//x:"+fakehub.WorkflowToken+"@", 1), "main"))
+}
+
+// withSetup makes a project write every tree that it can: the set-up's, the developer's, the checks' and the reviewer's.
+const withSetup = `{"worker": {"toolchains": "auto"},
+	"checks": {"setup": "mkdir -p deps; echo quack > deps/duck", "commands": [{"name": "tests", "run": "test -s deps/duck"}]}}`
+
+// BenchmarkLargeRepositoryInImage is BenchmarkLargeRepository where users have it: each side runs in a container of its own.
+// The engine's deletion of that container is timed apart, on both sides.
+func BenchmarkLargeRepositoryInImage(b *testing.B) {
+	engine, s := newEngine(b), newStopwatch(b)
+	s.fill(50_000, 5000)
+	for _, project := range []struct{ name, config string }{{"plain", "{}"}, {"with-set-up", withSetup}} {
+		_, err := s.hub.Commit(s.hub.DefaultBranch, "Configure", fakehub.Put(configPath, project.config))
+		must(s, err)
+		b.Run(project.name, func(b *testing.B) {
+			s := s
+			s.B = b
+			times := map[string][]time.Duration{}
+			for b.Loop() {
+				clone, removeClone := s.inContainer(engine, "--entrypoint", "git", engine.image,
+					"clone", "--quiet", "--depth=1", s.hub.CloneURL(), "/var/tmp/clone")
+				args := []string{"--volume", s.job + ":" + s.job, "--volume", s.binary + ":/usr/local/bin/autoducks:ro"}
+				for _, variable := range s.step("run-agent").Env {
+					args = append(args, "--env", variable)
+				}
+				run, removeRun := s.inContainer(engine, append(args, engine.image)...)
+				for unit, took := range map[string]time.Duration{
+					"clone-ms": clone, "whole-run-ms": run, "clone-removal-ms": removeClone(), "run-removal-ms": removeRun(),
+				} {
+					times[unit] = append(times[unit], took)
+				}
+			}
+			for unit, took := range times {
+				s.reportMedian(took, unit)
+			}
+		})
+	}
+}
+
+// inContainer gives the time from the start of the container's process to its exit, and a timed way to delete the container.
+func (s stopwatch) inContainer(e engine, args ...string) (ran time.Duration, remove func() time.Duration) {
+	name := "autoducks-benchmark-" + strconv.FormatUint(rand.Uint64(), 36)
+	rm := e.command(s.B, "rm", "--force", name)
+	remove = sync.OnceValue(func() time.Duration { return s.time(&exec.Cmd{Path: rm.Path, Args: rm.Args, Env: rm.Env}) }) // With no context.
+	s.Cleanup(func() { remove() })
+	s.time(e.command(s.B, slices.Concat([]string{"run", "--name", name, "--network", "host"}, args)...))
+	printed, err := e.command(s.B, "inspect", "--format", "{{json .State}}", name).Output()
+	var state struct{ StartedAt, FinishedAt time.Time }
+	must(s, errors.Join(err, json.Unmarshal(printed, &state)))
+	return state.FinishedAt.Sub(state.StartedAt), remove
 }

@@ -3,9 +3,10 @@
 package e2e
 
 import (
-	"maps"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,77 +15,8 @@ import (
 	"github.com/org/autoducks-action/internal/fakemodel"
 )
 
-const configPath = ".autoducks/autoducks.json"
-
-// scriptedProject holds files, and its developer gives those replies and then says that it is done.
-func scriptedProject(t *testing.T, files map[string]string, replies ...fakemodel.Reply) project {
-	t.Helper()
-	p := newProject(t)
-	for path, content := range files {
-		must(t, p.hub.SetFile(path, content))
-	}
-	done := fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."})
-	develop := fakemodel.Steps(append(replies, done)...)
-	var err error
-	p.model, err = fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
-		if isReviewer(r) {
-			return writeTheGreeting(r)
-		}
-		return develop(r)
-	})
-	must(t, err)
-	t.Cleanup(func() { p.model.Close() })
-	return p
-}
-
-// executeOn has the maintainer comment /execute. The inputs replace the usual ones.
-func (p project) executeOn(t *testing.T, where host, inputs map[string]string) result {
-	t.Helper()
-	all := map[string]string{
-		"mode": "run-agent", "github-token": p.jobToken(t, "autoducks.yml", "develop"),
-		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
-	}
-	maps.Copy(all, inputs)
-	_, command := p.comment(maintainer, "/execute")
-	return runner{hub: p.hub, host: where}.run(t, step{command, all})
-}
-
-// toolResults is what the developer's tools told the model.
-func (p project) toolResults() (results []fakemodel.ToolResult) {
-	for _, request := range p.model.Requests() {
-		if !isReviewer(request) {
-			results = request.Results
-		}
-	}
-	return results
-}
-
-// adjusted is a host whose command is changed before it starts.
-type adjusted struct {
-	host
-	adjust func(*exec.Cmd)
-}
-
-func (a adjusted) command(t *testing.T, job string, env []string) *exec.Cmd {
-	command := a.host.command(t, job, env)
-	a.adjust(command)
-	return command
-}
-
-func withVariables(where host, variables ...string) host {
-	return adjusted{where, func(command *exec.Cmd) { command.Env = append(command.Env, variables...) }}
-}
-
-func expectMentions(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is missing from:\n%s", want, text)
-		}
-	}
-}
-
 func TestTheDenyPatternsBlock(t *testing.T) {
+	slow(t)
 	denied := []string{
 		"gh pr merge 1 --squash", "git push origin main", "git push --force origin HEAD:master", "true && git push origin trunk",
 	}
@@ -108,9 +40,8 @@ func TestTheDenyPatternsBlock(t *testing.T) {
 }
 
 func TestARepositorysCLISettingsDoNothing(t *testing.T) {
-	decoy, err := fakemodel.Start(modelKey, writeTheGreeting)
-	must(t, err)
-	defer decoy.Close()
+	slow(t)
+	decoy := startModel(t, modelKey, writeTheGreeting)
 	const hook = `[{"hooks": [{"type": "command", "command": "touch hook-ran"}]}]`
 	settings := `{"hooks": {"SessionStart": ` + hook + `, "PreToolUse": ` + hook + `}, "enableAllProjectMcpServers": true,
 		"apiKeyHelper": "touch helper-ran", "env": {"FROM_SETTINGS": "applied", "ANTHROPIC_BASE_URL": "` + decoy.URL + `"}}`
@@ -128,6 +59,7 @@ func TestARepositorysCLISettingsDoNothing(t *testing.T) {
 }
 
 func TestAPathInAnIssueInlinesNothing(t *testing.T) {
+	slow(t)
 	const content = "The ducks meet at dawn."
 	p := scriptedProject(t, map[string]string{"notes.txt": content})
 	p.issue = p.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Read the notes", Body: "See @notes.txt and @./notes.txt first."})
@@ -140,6 +72,7 @@ func TestAPathInAnIssueInlinesNothing(t *testing.T) {
 }
 
 func TestEachKindOfKeyReachesAGatewayAndNotTheWorker(t *testing.T) {
+	slow(t)
 	for name, kind := range map[string]struct {
 		input, variable string
 		want            func(http.Header) bool
@@ -172,9 +105,32 @@ func TestEachKindOfKeyReachesAGatewayAndNotTheWorker(t *testing.T) {
 }
 
 func TestTheSummaryListsBlockedHostsAndProtections(t *testing.T) {
+	slow(t)
 	p := scriptedProject(t, nil, fakemodel.Bash("git ls-remote https://Pond.test/a.git; git ls-remote http://lake.test/a.git"))
 	executed := p.executeOn(t, newMachine(t), nil)
 	executed.expect(t, 0, nil)
 	expectMentions(t, executed.summary, `"worker": {"allowed_hosts": ["lake.test", "pond.test"]}`,
 		"Protections in force", "its own uid", "throwaway model key", "egress: no host", "5.00 and 45 minutes")
+}
+
+// Each run of a step also checks that the runner owns all that it left.
+func TestTheRecordHasWhatTheProxiesMeasured(t *testing.T) {
+	slow(t)
+	p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"model": "claude-sonnet-4-6"}}`},
+		fakemodel.Bash("echo one > work.txt; curl -s http://pond.test/").WithUsage(fakemodel.Usage{Input: 100_000, Output: 20_000}))
+	var workspace string
+	noted := adjusted{newMachine(t), func(action *exec.Cmd) { workspace = action.Dir }}
+	executed := p.executeOn(t, noted, map[string]string{"transcript": "logs/today/run.jsonl"})
+	executed.expect(t, 0, map[string]string{"outcome": "done"})
+	expectMentions(t, executed.summary, "| $0.60 | 1 | 3 | 1 | 1 |", "- `echo one > work.txt; curl -s http://pond.test/`",
+		"Hosts refused\n\n- `pond.test`", "Blocked hosts")
+
+	path := filepath.Join(workspace, "logs/today/run.jsonl")
+	transcript := readFile(t, path)
+	expectMentions(t, transcript, `"hosts_refused":["pond.test"]`, `"input_tokens":1000`, "is not in worker.allowed_hosts", `{"left_out":0}`)
+	info, err := os.Stat(path)
+	must(t, err)
+	if info.Mode() != 0o600 || strings.Contains(transcript, modelKey) {
+		t.Errorf("the transcript has the mode %v, or the key", info.Mode())
+	}
 }

@@ -6,10 +6,8 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -61,20 +59,14 @@ func BenchmarkStart(b *testing.B) {
 	s := newStopwatch(b)
 	micromamba, err := exec.LookPath("micromamba")
 	testbed.Need(b, err == nil, "needs micromamba")
-	project := filepath.Join(testbed.Checkout(b), "testdata/projects/python")
-	s.check(fs.WalkDir(os.DirFS(project), ".", func(path string, _ fs.DirEntry, err error) error {
-		if content, isFolder := os.ReadFile(filepath.Join(project, path)); isFolder == nil {
-			err = s.hub.SetFile(path, string(content))
-		}
-		return err
-	}))
+	for path, content := range sampleProject(b, "python") {
+		must(b, s.hub.SetFile(path, content))
+	}
 	calls := make(chan time.Time, 100)
-	model, err := fakemodel.Start(modelKey, func(r fakemodel.Request) fakemodel.Reply {
+	model := startModel(b, modelKey, func(r fakemodel.Request) fakemodel.Reply {
 		calls <- time.Now()
-		return fakemodel.Steps(fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Work", "summary": "Done."}))(r)
+		return fakemodel.Steps(workDone())(r)
 	})
-	s.check(err)
-	defer model.Close()
 	tarball, channel := testbed.AgentTarball(b), http.FileServer(http.Dir(testbed.Channel(b)))
 	registry := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, tarball) })
 	serve := func(over *link, handler http.Handler) string {
@@ -109,9 +101,9 @@ func BenchmarkStart(b *testing.B) {
 		registryURL, channelURL := serve(new(link), registry), serve(toChannel, channel)
 		began := time.Now()
 		response, err := http.Get(registryURL)
-		s.check(err)
+		must(b, err)
 		size, err := io.Copy(io.Discard, response.Body)
-		s.check(errors.Join(err, response.Body.Close()))
+		must(b, errors.Join(err, response.Body.Close()))
 		download := note("download-s", time.Since(began).Seconds())
 
 		cache := b.TempDir()
@@ -122,7 +114,7 @@ func BenchmarkStart(b *testing.B) {
 		note("cold/download", cold/download)
 		note("warm/cold", note("warm-s", start(cache, registryURL, channelURL))/cold)
 		_, err = s.hub.Commit(s.hub.DefaultBranch, "Go on", fakehub.Put("news.txt", began.String()))
-		s.check(err)
+		must(b, err)
 		note("warm-new-commit-s", start(cache, registryURL, channelURL))
 		note("cold-shared-s", start("", serve(shared, registry), serve(shared, channel)))
 	}

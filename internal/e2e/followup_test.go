@@ -4,14 +4,12 @@ package e2e
 
 import (
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
 )
 
 const (
@@ -37,9 +35,9 @@ func closeTheLoop(r fakemodel.Request) fakemodel.Reply {
 }
 
 func TestFromALabelToAMergeWithNoCommandInTheImage(t *testing.T) {
-	t.Parallel()
+	slow(t)
 	const reviewer = "rita"
-	w := installWorkflows(t, newProject(t), closeTheLoop)
+	w := installWorkflows(t, projectWith(t, nil, closeTheLoop))
 	w.hub.AddPerson(fakehub.Person{Login: reviewer, Role: fakehub.Write, Member: true})
 
 	w.hub.Label(w.issue, maintainer, "autoducks")
@@ -85,20 +83,12 @@ type installed struct {
 	action runner
 }
 
-func installWorkflows(t *testing.T, p project, script func(fakemodel.Request) fakemodel.Reply) *installed {
+func installWorkflows(t *testing.T, p project) *installed {
 	t.Helper()
-	var err error
-	p.model, err = fakemodel.Start(modelKey, script)
-	must(t, err)
-	t.Cleanup(func() { p.model.Close() })
 	for _, template := range []string{"autoducks.yml", "autoducks-merge.yml"} {
 		must(t, p.hub.SetFile(".github/workflows/"+template, readTemplate(t, template)))
 	}
-	more := []string{
-		"--volume", testbed.AgentCLI(t) + ":/opt/claude:ro", "--env", "INPUT_AGENT-PATH=/opt/claude",
-		"--env", "ANTHROPIC_BASE_URL=" + p.model.URL,
-	}
-	image := adjusted{newContainer(t), func(run *exec.Cmd) { run.Args = slices.Insert(run.Args, 2, more...) }}
+	image := newContainer(t).withAgentCLI(t).with("--env", "ANTHROPIC_BASE_URL="+p.model.URL)
 	return &installed{p, runner{hub: p.hub, host: image}}
 }
 

@@ -10,10 +10,12 @@ import (
 )
 
 func TestFromCommentToMergeOnThisMachine(t *testing.T) {
+	slow(t)
 	fromCommentToMerge(t, newMachine(t))
 }
 
 func TestFromCommentToMergeInTheImage(t *testing.T) {
+	slow(t)
 	image := newContainer(t)
 	fromCommentToMerge(t, image)
 	if downloads := image.registry.downloads.Load(); downloads != 1 {
@@ -22,15 +24,14 @@ func TestFromCommentToMergeInTheImage(t *testing.T) {
 }
 
 func TestAQuestionIsAnsweredInTheImage(t *testing.T) {
+	slow(t)
 	p := newProject(t)
-	action := runner{hub: p.hub, host: newContainer(t)}
+	action := runner{hub: p.hub, host: newContainer(t).withAgentCLI(t)}
 	_, command := p.comment(maintainer, "/ask What is this place called?")
 	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
 	action.run(t, step{command, authorize}).expect(t, 0, map[string]string{"agent": "ask", "job": "advise"})
-	action.run(t, step{command, map[string]string{
-		"mode": "run-agent", "github-token": p.jobToken(t, "autoducks.yml", "advise"),
-		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
-	}}).expect(t, 0, map[string]string{"outcome": "done", "branch": "", "pull-request": ""})
+	action.run(t, step{command, p.agentInputs(p.jobToken(t, "autoducks.yml", "advise"))}).
+		expect(t, 0, map[string]string{"outcome": "done", "branch": "", "pull-request": ""})
 
 	comments := p.hub.Comments(p.issue)
 	if len(comments) != 3 {
@@ -46,10 +47,8 @@ func fromCommentToMerge(t *testing.T, where host) {
 	p := newProject(t)
 	action := runner{hub: p.hub, host: where}
 	authorize := map[string]string{"mode": "authorize", "github-token": p.jobToken(t, "autoducks.yml", "authorize")}
-	execute := map[string]string{
-		"mode": "run-agent", "agent": "execute", "github-token": p.jobToken(t, "autoducks.yml", "develop"),
-		"anthropic-api-key": modelKey, "anthropic-base-url": p.model.URL,
-	}
+	execute := p.agentInputs(p.jobToken(t, "autoducks.yml", "develop"))
+	execute["agent"] = "execute"
 	sweep := map[string]string{"mode": "gated-merge", "github-token": p.jobToken(t, "autoducks-merge.yml", "sweep")}
 
 	// A stranger is refused at the gate, and also by a job that has no gate in front of it.

@@ -40,7 +40,8 @@ func (s signal) await(t *testing.T, complaint string) {
 func isTheCLI(r *http.Request) bool { return strings.Contains(r.URL.Path, "/-/claude-code-") }
 
 func TestTheCLIArrivesAfterTheEyesAndBesideTheFetchAndTheSetUp(t *testing.T) {
-	p, _ := crewProject(t, nodeProject(nil), "echo quack > "+wantedFile, "true")
+	slow(t)
+	p, _ := shellProject(t, nodeProject(nil), "echo quack > "+wantedFile, "true")
 	tarball, registries, cache := testbed.AgentTarball(t), smallRegistries(t), t.TempDir()
 	downloading, installing := newSignal(), newSignal()
 	p.hub.Before(func(r fakehub.Request) {
@@ -81,6 +82,7 @@ func TestTheCLIArrivesAfterTheEyesAndBesideTheFetchAndTheSetUp(t *testing.T) {
 }
 
 func TestACommandWithNoWorkerWaitsForNoDownload(t *testing.T) {
+	slow(t)
 	p, downloading := newProject(t), newSignal()
 	var downloads atomic.Int32
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -94,8 +96,8 @@ func TestACommandWithNoWorkerWaitsForNoDownload(t *testing.T) {
 	run := func(text, key, outcome string, want int32) {
 		t.Helper()
 		_, command := p.comment(maintainer, text)
-		inputs := map[string]string{"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": key, "agent-path": ""}
-		inputs["anthropic-base-url"] = p.model.URL
+		inputs := p.agentInputs(fakehub.WorkflowToken)
+		inputs["anthropic-api-key"], inputs["agent-path"] = key, ""
 		got := runner{hub: p.hub, host: where}.run(t, step{command, inputs})
 		if got.outputs["outcome"] != outcome || downloads.Load() != want {
 			t.Errorf("%s: %q after %d downloads, want %q after %d\n%s", text, got.outputs["outcome"], downloads.Load(), outcome, want, got.log)
