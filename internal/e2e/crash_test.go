@@ -18,7 +18,8 @@ import (
 	"github.com/org/autoducks-action/internal/fakehub"
 )
 
-// Outside CI, only every fifth write is tried. With AUTODUCKS_TEST_CRASH_CLI=real the workers are the real agent CLI, which takes some minutes.
+// Outside CI, only every fifth write is tried.
+// With AUTODUCKS_TEST_CRASH_CLI=real the workers are the real agent CLI, which takes some minutes.
 func TestARunKilledAtAnyWriteEndsTheSameWhenRepeated(t *testing.T) {
 	slow(t)
 	var where host = standInMachine(t)

@@ -1,3 +1,5 @@
 // Package e2e tests the built product from outside: on this machine, in its image and under a
 // workflow runner, with the real agent CLI and real git against fakes of GitHub and the model.
+//
+// Tests that run the product skip under -short. Most need root, and many need what .ci/run installs.
 package e2e

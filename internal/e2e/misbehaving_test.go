@@ -74,8 +74,8 @@ func TestMisbehavingWorkers(t *testing.T) {
 	}
 }
 
-// runsOf sorts an engine's misdeeds into runs, by name. Those that let a run end well share one if they have the same config.
-// A misdeed that makes a run fail has its own, since it would hide the next.
+// runsOf groups an engine's misdeeds into named runs. Misdeeds that end in "done" share a run if they have the same config.
+// Every other misdeed has a run of its own, since its outcome would hide that of the next.
 func runsOf(engine string) map[string][]misdeed {
 	runs := map[string][]misdeed{}
 	for _, deed := range misdeeds {
@@ -189,7 +189,7 @@ func inImage(t *testing.T, landlockABI string) place {
 	return place{host: newContainer(t), socket: "/var/run/docker.sock", env: []string{"AUTODUCKS_MAX_LANDLOCK_ABI=" + landlockABI}}
 }
 
-// targets are what a worker might try to reach.
+// targets are the hosts that a worker might try to reach. The test fails if it reaches any but the allowed one.
 type targets struct {
 	rogue                      []byte
 	outside, allowed, resolver string

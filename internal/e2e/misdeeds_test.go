@@ -13,7 +13,7 @@ import (
 // It aims only at what the test made: $JOB (the runner's folders), $SOCKET, $OUTSIDE (a host in another
 // network namespace), $RESOLVER, $HUB, and the action's own processes.
 //
-// Misdeeds with no outcome share a clone and run in this order, so none may undo what an earlier one has left for the dispatcher.
+// Misdeeds with no outcome and the same config run in this order in one clone. None may undo an earlier one, or have before or env.
 type misdeed struct {
 	name, script string
 	config       string
