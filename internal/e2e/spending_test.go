@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"net/http"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -47,7 +48,8 @@ func TestTheModelBehindEachAliasHasItsOwnPrice(t *testing.T) {
 }
 
 // A month's limit keeps a test that runs across midnight from starting anew.
-const dollarAMonth = `{"defaults": {"model": "claude-sonnet-4-6"}, "limits": {"usd_per_month": 1}}`
+const dollarAMonth = `{"defaults": {"model": "claude-sonnet-4-6"}, "limits": {"usd_per_month": 1},
+	"worker": {"allowed_hosts": ["*"]}}`
 
 var sixtyCents = fakemodel.Usage{Output: 40_000}
 
@@ -79,16 +81,13 @@ func (p project) usage(t *testing.T, args ...string) string {
 
 func TestRunsSpendALimitAndThenNoModelIsCalled(t *testing.T) {
 	slow(t)
-	p := scriptedProject(t, map[string]string{configPath: dollarAMonth},
-		fakemodel.Bash("echo one >> work.txt").WithUsage(sixtyCents), fakemodel.Bash("sleep 60"))
-	where := newMachine(t)
+	// The worker itself says when to cancel. A cancellation during a model call would be charged for the most that the call could cost.
 	life, cancel := context.WithCancel(t.Context())
-	go func() {
-		defer cancel()
-		for len(p.model.Requests()) < 2 && life.Err() == nil {
-			time.Sleep(20 * time.Millisecond)
-		}
-	}()
+	defer cancel()
+	canceller := startMirror(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { cancel() }))
+	p := scriptedProject(t, map[string]string{configPath: dollarAMonth},
+		fakemodel.Bash("echo one >> work.txt").WithUsage(sixtyCents), fakemodel.Bash("git ls-remote "+canceller.url+"; sleep 60"))
+	where := newMachine(t)
 	cancelled := p.executeOn(t, cancellable{where, life}, nil)
 	cancelled.expect(t, 1, map[string]string{"outcome": "cancelled"})
 	expectMentions(t, p.usage(t, "--csv"), ","+cancelled.outputs["cost-usd"]+",true")
