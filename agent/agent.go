@@ -56,11 +56,11 @@ type GitHub interface {
 // Options are what the dispatcher works with.
 type Options struct {
 	GitHub GitHub
-	// NewWorkshop is called once, with the limits that this job has.
-	NewWorkshop func(config.Config) Workshop
-	Log         *actions.Log
-	Redactor    *redact.Redactor
-	Transcript  *actions.Transcript // may be nil
+	// NewWorkers is called once, with the limits that this job has.
+	NewWorkers func(config.Config) Workers
+	Log        *actions.Log
+	Redactor   *redact.Redactor
+	Transcript *actions.Transcript // may be nil
 
 	RepositoryURL string // the web address, which with ".git" is also the remote
 	RunID         int64
@@ -78,10 +78,10 @@ type Options struct {
 	ProgressPause time.Duration // between two edits of a running status
 }
 
-// Workshop makes workers.
-type Workshop interface {
+// Workers makes workers.
+type Workers interface {
 	role.Sandboxes
-	Summary() worker.Tally
+	Summary() worker.Summary
 }
 
 // A dispatcher runs one command, with its chain. No verb ever sees it.
@@ -91,8 +91,8 @@ type dispatcher struct {
 	self     state.Self
 	issue    *issue.Snapshot
 	grant    grant
-	account  *ledger.Account // nil until money has been reserved
-	received *state.Handoff  // from an earlier job of the run
+	account  *ledger.Charge // nil until money has been reserved
+	received *state.Handoff // from an earlier job of the run
 
 	status *report.Status
 	stop   *deliver.StopWatch
@@ -102,7 +102,7 @@ type dispatcher struct {
 	// These exist once the work has begun.
 	clone    store.Pusher
 	signing  *deliver.Signing
-	workshop Workshop
+	workers  Workers
 	launcher *role.Launcher
 }
 
@@ -219,7 +219,7 @@ func (d *dispatcher) work(ctx, publishing context.Context) error {
 		return err
 	}
 	err := d.runChain(publishing)
-	spent := d.workshop.Summary()
+	spent := d.workers.Summary()
 	d.report.Usage = report.Usage{CostUSD: spent.CostUSD, BlockedHosts: spent.BlockedHosts, Protections: spent.Protections}
 	return err
 }

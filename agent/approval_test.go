@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func withAgents(t *testing.T, settings string) *world {

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/worker"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func (w *world) subjects() (subjects []string) {

@@ -106,7 +106,7 @@ func (d *dispatcher) partInPlan() deliver.Plan {
 
 // handOff leaves the outcome's wave to other jobs, with a share of the money for each.
 func (d *dispatcher) handOff(ctx context.Context, result *report.Outcome) error {
-	handoff := d.grant.split(d.workshop.Summary().CostUSD, result.Tasks, result.TasksLeft)
+	handoff := d.grant.split(d.workers.Summary().CostUSD, result.Tasks, result.TasksLeft)
 	if err := d.status.HandOff(ctx, handoff); err != nil {
 		d.labels().Hide(ctx, state.Orchestrating)
 		return err

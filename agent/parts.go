@@ -23,14 +23,14 @@ import (
 func (d *dispatcher) prepareWorkers(ctx, working context.Context) error {
 	cfg, bases := d.decision.Config, d.bases()
 	cfg.Limits.USDPerRun = d.grant.usd
-	d.workshop = d.NewWorkshop(cfg)
+	d.workers = d.NewWorkers(cfg)
 	if err := d.openClone(ctx); err != nil {
 		return err
 	}
 	clone := d.clone.Clone
 	d.signing = &deliver.Signing{GitHub: d.GitHub, Clone: clone, Always: cfg.Commits.Sign, Login: string(d.self)}
 	d.launcher = &role.Launcher{
-		Sandboxes: d.workshop, Clone: clone, Lender: store.NewLender(clone), Working: working,
+		Sandboxes: d.workers, Clone: clone, Alternates: store.NewAlternateFetcher(clone), Working: working,
 		Instructions: prompt.NewInstructions(d.GitHub, clone.BranchTree(bases.Default), d.record),
 		Pictures:     prompt.NewPictures(d.RepositoryURL, d.record),
 		Baseline:     new(role.Baseline), MaxTurns: cmp.Or(d.decision.Command.Turns, cfg.Defaults.MaxTurns),

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func designs(solution string) func(*launch) any {

@@ -9,9 +9,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // once edits in the first launch only, as a developer does that stands by its work.
@@ -194,7 +193,7 @@ func TestWithoutDraftsThePullIsAnOrdinaryOneWithNoLabel(t *testing.T) {
 func TestALargeFileGoesToLFSOrIsLeftOut(t *testing.T) {
 	testkit.Slow(t)
 	_, missing := exec.LookPath("git-lfs")
-	testbed.Need(t, missing == nil, "git-lfs is not installed")
+	testkit.Need(t, missing == nil, "git-lfs is not installed")
 	w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".lfsconfig", "[lfs]\nurl = http://127.0.0.1:1/\n",
 		config.Path, `{"checks": {"commands": [{"run": "true"}]}}`).tidy()
 	w.script["developer"] = edits("echo PIXELS > a.psd")
@@ -217,7 +216,7 @@ func TestAFormattersEditsJoinTheChangeWhateverElseItTouches(t *testing.T) {
 		t.Run(other, func(t *testing.T) {
 			t.Parallel()
 			_, missing := exec.LookPath("git-lfs")
-			testbed.Need(t, missing == nil, "git-lfs is not installed")
+			testkit.Need(t, missing == nil, "git-lfs is not installed")
 			w := newWorld(t, ".gitattributes", "*.psd filter=lfs -text\n", ".github/workflows/a.yml", "name: quack\n",
 				config.Path, `{"checks": {"commands": [{"run": "sed -i s/quack/QUACK/ greeting.txt `+other+`"}]}}`).tidy()
 			w.script["developer"] = once("git config filter.lfs.process 'git-lfs filter-process'; " + // A real clone has this.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/worker"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const editsOfAComment = `^PATCH .*/issues/comments/`
@@ -44,12 +44,12 @@ func TestTheSummaryTellsEachWorkersStory(t *testing.T) {
 	testkit.Slow(t)
 	w := newWorld(t)
 	w.script["developer"] = func(l *launch) any {
-		l.Witness.Spent(1000, 20, 0.125)
-		l.Witness.Spent(2000, 30, 0.125)
-		l.Witness.Ran("echo `x`\n\n</details><img src=x> @olive")
-		l.Witness.Ran(strings.Repeat("x", 145) + modelKey)
-		l.Witness.Ran("true" + strings.Repeat(" ", 200) + "; rm a")
-		l.Witness.Refused([]string{"pond.test"})
+		l.Observer.Spent(1000, 20, 0.125)
+		l.Observer.Spent(2000, 30, 0.125)
+		l.Observer.Ran("echo `x`\n\n</details><img src=x> @olive")
+		l.Observer.Ran(strings.Repeat("x", 145) + modelKey)
+		l.Observer.Ran("true" + strings.Repeat(" ", 200) + "; rm a")
+		l.Observer.Refused([]string{"pond.test"})
 		return edits("echo quack > 'é b.txt'; mv README.md 'read me.md'")(l)
 	}
 	ran := w.expect(w.say("/execute"), "done")
@@ -64,12 +64,12 @@ func TestTheStatusShowsTheStageAndTheSpend(t *testing.T) {
 	w := newWorld(t)
 	await := w.showingProgress()
 	w.script["developer"] = func(l *launch) any {
-		l.Witness.Spent(1, 1, 0.4)
+		l.Observer.Spent(1, 1, 0.4)
 		await("Stage: developer · $0.40 so far")
 		return edits("echo quack > greeting.txt")(l)
 	}
 	w.script["reviewer"] = func(l *launch) any {
-		l.Witness.Spent(1, 1, 0.1)
+		l.Observer.Spent(1, 1, 0.1)
 		await("Stage: reviewer · $0.50 so far")
 		return finds()(l)
 	}
@@ -111,9 +111,9 @@ func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
 		w.script["developer"] = func(l *launch) any {
 			running = w.Comments(w.issue)[1].ID
 			w.Inject(fakehub.Fault{Match: editsOfAComment, Status: status})
-			l.Witness.Spent(1, 1, 0.4)
+			l.Observer.Spent(1, 1, 0.4)
 			await("$0.40")
-			l.Witness.Spent(1, 1, 0.1)
+			l.Observer.Spent(1, 1, 0.1)
 			await("$0.50") // So the edit before it was given up.
 			w.ClearFaults()
 			return edits("echo quack > greeting.txt")(l)
@@ -130,7 +130,7 @@ func TestTheTranscriptHasEachLaunch(t *testing.T) {
 	w, workspace := configured(t, `{"checks": {"commands": [{"run": "echo fine"}]}}`), t.TempDir()
 	w.Env = []string{"GITHUB_WORKSPACE=" + workspace, "INPUT_TRANSCRIPT=logs/run.jsonl"}
 	w.script["developer"] = func(l *launch) any {
-		l.Witness.Printed([]byte(`{"said": "` + modelKey + `"}`))
+		l.Observer.Printed([]byte(`{"said": "` + modelKey + `"}`))
 		return edits("echo quack > greeting.txt")(l)
 	}
 	w.expect(w.say("/execute"), "done")

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func (w *world) openPull(pull fakehub.Pull) int {

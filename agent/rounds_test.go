@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {

@@ -12,9 +12,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/worker"
 )
 
@@ -211,7 +210,7 @@ func TestACancelWhileGitHubSignsLosesNoWork(t *testing.T) {
 func TestASignedCommitPointsToWhatLFSHas(t *testing.T) {
 	testkit.Slow(t)
 	_, missing := exec.LookPath("git-lfs")
-	testbed.Need(t, missing == nil, "git-lfs is not installed")
+	testkit.Need(t, missing == nil, "git-lfs is not installed")
 	w := newWorld(t, config.Path, alwaysSign, ".gitattributes", "*.psd filter=lfs -text\n")
 	w.script["developer"] = edits("echo PIXELS > a.psd")
 	w.expect(w.say("/execute"), "done")

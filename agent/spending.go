@@ -17,10 +17,10 @@ import (
 // Only the first call reserves, which a follow-up makes before it claims its round.
 func (d *dispatcher) reserve(ctx context.Context) error {
 	asked, limits := d.decision.Command, d.decision.Config.Limits
-	if d.account != nil || !ledger.Kept(limits) || !slices.ContainsFunc(asked.Verbs(), command.Verb.CallsModel) {
+	if d.account != nil || !ledger.IsEnabled(limits) || !slices.ContainsFunc(asked.Verbs(), command.Verb.CallsModel) {
 		return nil
 	}
-	d.account = &ledger.Account{GitHub: d.GitHub, Limits: limits, Person: d.decision.Actor.Login, Verb: asked.JoinedVerbs(),
+	d.account = &ledger.Charge{GitHub: d.GitHub, Limits: limits, Person: d.decision.Actor.Login, Verb: asked.JoinedVerbs(),
 		On: d.issue.Number}
 	usd, by, err := d.account.Reserve(ctx, d.grant.usd, time.Now())
 	if _, spent := errors.AsType[*ledger.SpentError](err); spent {
@@ -48,7 +48,7 @@ func (d *dispatcher) settle(ctx context.Context) error {
 
 // notOnTheLedger keeps every verb, and so every worker's text, away from the ledger's title and body.
 func notOnTheLedger(on github.Issue) error {
-	if ledger.Is(on) {
+	if ledger.IsLedger(on) {
 		return report.Refuse("Comment on another issue.", "this issue is the ledger of spend")
 	}
 	return nil

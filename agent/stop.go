@@ -44,7 +44,7 @@ func (d *dispatcher) stopMerge(ctx context.Context) {
 // whatRuns goes by the status comments.
 func (v verb) whatRuns(ctx context.Context, api stopping, ours int) (headline string, _ error) {
 	since := v.sources.Trigger.At.Add(-v.config.StateRules(v.self).LongestRun())
-	comments, _, err := api.RecentComments(ctx, github.Bookmark{Since: since})
+	comments, _, err := api.RecentComments(ctx, github.CommentCursor{Since: since})
 	for _, comment := range comments {
 		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
 		obeyed := report.Kind(record.Outcome) == report.Cancelled && !comment.UpdatedAt.Before(v.sources.Trigger.At)

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // stoppable sets GitHub's clock to ours, since a run looks back only so far.

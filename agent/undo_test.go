@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // eachToken runs a test with the workflow's token, and with one whose login is also the maintainer's.

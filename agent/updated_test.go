@@ -3,8 +3,8 @@ package agent_test
 import (
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestRedCIAfterAnUpdateGetsItsRound(t *testing.T) {

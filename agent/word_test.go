@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // duringTheReview has someone comment while the next reviewer works, and returns where the comment's id will be.

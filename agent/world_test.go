@@ -10,11 +10,10 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/engine"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
-	"github.com/org/autoducks-action/internal/worker"
 )
 
 const (
@@ -40,9 +39,8 @@ type world struct {
 // A launch is one start of a worker.
 type launch struct {
 	*fakeworker.Launch
-	t     *testing.T
-	nth   int                                // among its role's launches, from 1
-	bench struct{ checkout worker.Checkout } // LEFTOVER
+	t   *testing.T
+	nth int // among its role's launches, from 1
 }
 
 func (l *launch) sh(script string) {
@@ -83,7 +81,6 @@ func newWorld(t *testing.T, files ...string) *world {
 
 func (w *world) launch(started *fakeworker.Launch) any {
 	l := &launch{Launch: started, t: w.T, nth: len(w.launchesOf(started.Name)) + 1}
-	l.bench.checkout = l.Checkout // LEFTOVER
 	w.lock.Lock()
 	w.launches = append(w.launches, l)
 	w.lock.Unlock()

@@ -15,11 +15,11 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // world is a repository where mia is a member, wes a writer, ada a hidden admin,
@@ -34,7 +34,7 @@ type world struct {
 func newWorld(t *testing.T, security string, seesOrg bool) *world {
 	t.Helper()
 	fake, err := fakehub.Start(fakehub.Options{Owner: "acme", Name: "shop", Files: map[string]string{
-		config.Path: `{"security": {` + security + `}}`, "CODEOWNERS": testbed.Testdata(t, "codeowners/a-person-and-a-team"),
+		config.Path: `{"security": {` + security + `}}`, "CODEOWNERS": testkit.Testdata(t, "codeowners/a-person-and-a-team"),
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -186,7 +186,7 @@ func TestRun(t *testing.T) {
 func TestOtherTriggersCostNoRequest(t *testing.T) {
 	w := newWorld(t, "", false)
 	issue := w.issue("mia", "")
-	edited := testbed.Testdata(t, "events/comment-edited.json")
+	edited := testkit.Testdata(t, "events/comment-edited.json")
 	comment := func(payload string) authorize.Job {
 		return authorize.Job{Event: "issue_comment", Payload: strings.NewReader(payload)}
 	}
@@ -195,12 +195,12 @@ func TestOtherTriggersCostNoRequest(t *testing.T) {
 		trigger authorize.Job
 	}{
 		{"Not a command no-command", w.says(issue, "mia", "> /execute")},
-		{"Not a command no-command", comment(testbed.Testdata(t, "events/comment-that-quotes.json"))},
+		{"Not a command no-command", comment(testkit.Testdata(t, "events/comment-that-quotes.json"))},
 		{"Not a command not-created", comment(edited)},
 		{"Not a command other-event", authorize.Job{Event: "release"}},
 		{"error", comment("{}")},
-		{"error", comment(testbed.Testdata(t, "events/incomplete-without-comment.json"))},
-		{"error", comment(testbed.Testdata(t, "events/incomplete-without-issue.json"))},
+		{"error", comment(testkit.Testdata(t, "events/incomplete-without-comment.json"))},
+		{"error", comment(testkit.Testdata(t, "events/incomplete-without-issue.json"))},
 		{"error", comment(edited[:40])},
 	} {
 		if got := outcome(w.run(test.trigger)); got != test.want || len(w.Requests()) > 0 {
@@ -216,7 +216,7 @@ func TestEachTriggerNamesItsActorAndIssue(t *testing.T) {
 		{"issue_comment", "events/comment-by-a-member.json", "mia"},
 		{"workflow_dispatch", "events/dispatch.json", "wes"},
 	} {
-		decision, err := w.run(authorize.Job{Event: test.event, Payload: strings.NewReader(testbed.Testdata(t, test.file))})
+		decision, err := w.run(authorize.Job{Event: test.event, Payload: strings.NewReader(testkit.Testdata(t, test.file))})
 		if err != nil || decision.Verdict != authorize.Authorized || decision.Actor.Login != test.actor || decision.Issue.Title != "Greet" {
 			t.Errorf("%s: got %s for %+v on %+v", test.file, outcome(decision, err), decision.Actor, decision.Issue)
 		}

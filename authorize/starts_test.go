@@ -9,8 +9,8 @@ import (
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // twice delivers an event as GitHub may, and returns the second outcome.

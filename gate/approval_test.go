@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func (w *world) approve(login, body string) int64 {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // cost counts the last sweep's requests to GitHub, without those that a sweep makes once however many pull requests there are.

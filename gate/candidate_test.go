@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestOnlyCandidatesAreJudged(t *testing.T) {

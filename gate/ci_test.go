@@ -6,7 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestCI(t *testing.T) {

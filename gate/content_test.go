@@ -8,8 +8,8 @@ import (
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const miaOnDiscord = "2"

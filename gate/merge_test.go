@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestSquashMergeInRealGit(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // newQueueWorld has #1 in the merge queue.

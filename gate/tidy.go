@@ -15,7 +15,7 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error
 	if f.ours.Issue == 0 {
 		return nil
 	}
-	if err := s.deleteBranch(ctx, f.Pull, tip); github.IsPassing(err) {
+	if err := s.deleteBranch(ctx, f.Pull, tip); github.IsTemporary(err) {
 		s.log.Warnf("#%d is merged, but its branch and its issue are left for the next sweep: %v", f.Pull.Number, err)
 		return err
 	} else if err != nil {

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // forAnIssue makes #1 our pull request for the issue #2.

@@ -90,7 +90,7 @@ func updateRefused(d decision, failure error) (decision, error) {
 	refusal, answered := errors.AsType[*github.Error](failure)
 	remedy := "Update the branch yourself, then take the ready label off and put it on again."
 	switch {
-	case !answered || github.IsPassing(failure):
+	case !answered || github.IsTemporary(failure):
 		return d, failure
 	case strings.Contains(refusal.Message, "refusing to allow"):
 		remedy = "The base has changed a workflow, which the token may not push. " + remedy

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const app = "ducks[bot]"

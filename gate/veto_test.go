@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestNoApprovalReleasesABlockingLabel(t *testing.T) {

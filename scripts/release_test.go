@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var digest, slimDigest = "sha256:" + strings.Repeat("ab", 32), "sha256:" + strings.Repeat("cd", 32)
@@ -25,7 +25,7 @@ type clone struct {
 
 func newClone(t *testing.T) clone {
 	t.Parallel()
-	checkout := testbed.Checkout(t)
+	checkout := testkit.Checkout(t)
 	c := clone{t, t.TempDir(), append(os.Environ(),
 		"PATH="+filepath.Join(checkout, "scripts")+":"+os.Getenv("PATH"), "CHECKOUT="+checkout, "ORIGIN="+t.TempDir(),
 		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "PINNED="+image+"@"+digest, "SLIM="+image+"@"+slimDigest,
@@ -123,7 +123,7 @@ func TestABinaryOverTheLimitIsNotReleased(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds the binary")
 	}
-	testbed.Need(t, runtime.GOOS == "linux", "needs GNU tools")
+	testkit.Need(t, runtime.GOOS == "linux", "needs GNU tools")
 	c := newClone(t)
 	c.refuses("AUTODUCKS_MAX_BYTES=1000000 build-release.sh v1.2.3 dist linux/"+runtime.GOARCH, "the limit is 1000000")
 	c.prints("ls dist", "")

@@ -18,12 +18,12 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/followup"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 var redactor = redact.New()
@@ -112,7 +112,7 @@ func (j *job) run() {
 	if err != nil || decision.Verdict != authorize.Authorized {
 		return
 	}
-	spend := func(config.Config) agent.Workshop {
+	spend := func(config.Config) agent.Workers {
 		if j.text == "/stop" { // The verb comes after the clone.
 			testkit.Must(j.t, followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Trigger)))
 		} else if j.id == 0 && !j.killed {
@@ -122,7 +122,7 @@ func (j *job) run() {
 		}
 		return nil
 	}
-	options := agent.Options{GitHub: repo, NewWorkshop: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story)), Round: round}
+	options := agent.Options{GitHub: repo, NewWorkers: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story)), Round: round}
 	if agent.Run(ctx, options, decision).Outputs()["outcome"] == "ignored" {
 		j.count["lost races"]++
 	}

@@ -3,7 +3,7 @@ package modeltest
 import (
 	"slices"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // troubles call for a round.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // People give commands and open threads at any moment. The jobs of their commands are late, dropped, or die after any write.

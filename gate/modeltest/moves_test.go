@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // dice draws the choices of one step, so that a step can be left out without changing the others.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // The oracle is docs/merge-gates.md applied to the test's own record of a history. It asks the fake

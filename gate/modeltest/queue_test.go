@@ -3,7 +3,7 @@ package modeltest
 import (
 	"slices"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // The queue merges when it likes, so the oracle judges the enqueuing as it does a merge, and then what a sweep leaves in the queue.

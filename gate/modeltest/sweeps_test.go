@@ -15,8 +15,8 @@ import (
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/discord"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // Moments in a sweep, as patterns on "METHOD /path". Unlike a count of requests, they do not depend on how reads overlap.

@@ -138,7 +138,7 @@ func unreadContentHolds(seen Inspection, on config.ContentRules) []Cause {
 
 // TemporaryErr is Err if the next sweep may not meet it again, and otherwise nil.
 func (i Inspection) TemporaryErr() error {
-	if github.IsPassing(i.Err) {
+	if github.IsTemporary(i.Err) {
 		return i.Err
 	}
 	return nil

@@ -5,10 +5,10 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestSettings(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // initialized is a folder in which init has run.

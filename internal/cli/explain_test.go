@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func explain(t *testing.T, settings, args string, environ ...string) (output string, exitCode int) {

@@ -12,14 +12,14 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds the binary")
 	}
-	binary, top := testbed.Binary(t), testbed.PublicDir(t)
+	binary, top := testkit.Binary(t), testkit.PublicDir(t)
 	below := filepath.Join(top, "src")
 	if err := errors.Join(os.Mkdir(filepath.Join(top, ".git"), 0o755), os.Mkdir(below, 0o755), os.Chmod(top, 0o777)); err != nil {
 		t.Fatal(err)

@@ -72,7 +72,7 @@ func (s *session) connectSmokeTest(options *smoke.Options, repository string, se
 		return github.Open(github.Options{APIURL: s.env["GITHUB_API_URL"], Repository: repository, Token: token, Redactor: s.redactor})
 	}
 	if options.GitHub, err = as(maintainer); err == nil && security {
-		options.Puppet, err = as(stranger)
+		options.Stranger, err = as(stranger)
 	}
 	return err
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/cli"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/smoke"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestSmokeTestFromTheCommandLine(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/cli"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestUsageShowsTheSpendAndWhatCameOfIt(t *testing.T) {

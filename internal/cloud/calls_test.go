@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakecloud"
+	"github.com/org/autoducks-action/internal/testkit/fakecloud"
 )
 
 func TestEachLoginCarriesEachKindOfCallAndIsMetered(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/cloud"
-	"github.com/org/autoducks-action/internal/fakecloud"
+	"github.com/org/autoducks-action/internal/testkit/fakecloud"
 )
 
 const sonnet = "claude-sonnet-5-6"

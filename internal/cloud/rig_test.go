@@ -12,10 +12,10 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/cloud"
-	"github.com/org/autoducks-action/internal/fakecloud"
-	"github.com/org/autoducks-action/internal/fakemodel"
 	"github.com/org/autoducks-action/internal/proxy"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakecloud"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 // given is inputs, and variables where the name is in capitals.

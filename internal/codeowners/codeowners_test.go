@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func utf16(text string, bom unicode.BOMPolicy) string {
@@ -19,7 +19,7 @@ func utf16(text string, bom unicode.BOMPolicy) string {
 }
 
 func TestOwners(t *testing.T) {
-	sample := testbed.Testdata(t, "codeowners/patterns-and-mistakes")
+	sample := testkit.Testdata(t, "codeowners/patterns-and-mistakes")
 	for _, text := range []string{
 		sample, "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), utf16(sample, unicode.UseBOM),
 		strings.ReplaceAll(sample, " @", "\t@"), strings.ReplaceAll(sample, " @", "\u00A0@"), sample + "# Latin-1: \xfc",
@@ -44,7 +44,7 @@ func TestOwners(t *testing.T) {
 }
 
 func TestPathsInAnyScriptAndOwnersInAnyCase(t *testing.T) {
-	file, err := Parse([]byte(testbed.Testdata(t, "codeowners/any-script")))
+	file, err := Parse([]byte(testkit.Testdata(t, "codeowners/any-script")))
 	if err != nil || !slices.Equal(file.Owners(), []string{"Cody"}) || !slices.Equal(file.OwnersOf("文档/a.md"), []string{"Cody"}) {
 		t.Errorf("got %+v, %v", file, err)
 	}
@@ -95,7 +95,7 @@ func TestLoad(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(testbed.Testdata(f, "codeowners/patterns-and-mistakes"), "docs/a.js")
+	f.Add(testkit.Testdata(f, "codeowners/patterns-and-mistakes"), "docs/a.js")
 	f.Add("/ @a\n\\", "")
 	f.Fuzz(func(t *testing.T, text, path string) {
 		file, _ := Parse([]byte(text))

@@ -64,7 +64,7 @@ func (d *draft) extend(ctx context.Context, files Repositories, content []byte) 
 func readPolicy(ctx context.Context, files Repositories, repository string) (Config, []Problem, error) {
 	read := func(path string) ([]byte, error) { return files.FileOf(ctx, repository, path) }
 	content, err := read(Path)
-	if github.IsPassing(err) {
+	if github.IsTemporary(err) {
 		return Config{}, nil, fmt.Errorf("%w; try again later", err)
 	} else if err != nil {
 		return Config{}, nil, fmt.Errorf("%w; check the name and the file, and if the repository is not public, "+

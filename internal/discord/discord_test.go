@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const secret = "a-secret-" + "of-the-workflow"

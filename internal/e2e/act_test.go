@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // actRunner runs the shipped workflows in a project with nektos/act.
@@ -29,7 +29,7 @@ func newAct(t *testing.T) actRunner {
 	t.Helper()
 	e := newEngine(t)
 	_, err := exec.LookPath("act")
-	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
+	testkit.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
 	a := actRunner{project: newProject(t), engine: e, registry: startNPMRegistry(t), workspace: t.TempDir(), dockerHost: serveDockerAPI(t, e)}
 
 	// Under these names act finds the images of `uses: ./FOLDER` already built.

@@ -16,9 +16,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 var megabits = flag.Float64("mbit", 100, "the bandwidth of each link in BenchmarkStart, in Mbit/s")
@@ -55,10 +55,10 @@ func (t throttled) Write(p []byte) (int, error) {
 // BenchmarkStart times /execute on testdata/projects/python, with the real agent CLI, from the process's start to the first model call.
 // The CLI's registry and the conda channel have a link each, but for cold-shared, where they have one between them.
 func BenchmarkStart(b *testing.B) {
-	testbed.Root(b)
+	testkit.Root(b)
 	s := newStopwatch(b)
 	micromamba, err := exec.LookPath("micromamba")
-	testbed.Need(b, err == nil, "needs micromamba")
+	testkit.Need(b, err == nil, "needs micromamba")
 	for path, content := range sampleProject(b, "python") {
 		must(b, s.hub.SetFile(path, content))
 	}
@@ -67,7 +67,7 @@ func BenchmarkStart(b *testing.B) {
 		calls <- time.Now()
 		return fakemodel.Steps(workDone())(r)
 	})
-	tarball, channel := testbed.AgentTarball(b), http.FileServer(http.Dir(testbed.Channel(b)))
+	tarball, channel := testkit.AgentTarball(b), http.FileServer(http.Dir(testkit.Channel(b)))
 	registry := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, tarball) })
 	serve := func(over *link, handler http.Handler) string {
 		server := httptest.NewServer(over.carry(handler))

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // instantWorker stands in for the agent CLI, so that what is left of a run's time is the action's.
@@ -37,7 +37,7 @@ type stopwatch struct {
 func newStopwatch(b *testing.B) stopwatch {
 	hub := newRepository(b, map[string]string{configPath: `{"security": {"deny": ["eve"]}}`}).hub
 	hub.Configure(func(settings *fakehub.Settings) { settings.Private = true })
-	s := stopwatch{b, hub, testbed.Binary(b), b.TempDir()}
+	s := stopwatch{b, hub, testkit.Binary(b), b.TempDir()}
 	for _, folder := range jobFolders {
 		must(s, os.Mkdir(filepath.Join(s.job, folder), 0o755))
 	}
@@ -113,7 +113,7 @@ func (s stopwatch) peakMB(action *exec.Cmd) float64 {
 
 // BenchmarkRunAgent is a whole /execute, with two workers, on a small repository.
 func BenchmarkRunAgent(b *testing.B) {
-	testbed.Root(b)
+	testkit.Root(b)
 	s := newStopwatch(b)
 	s.fill(200, 20)
 	var times []time.Duration
@@ -126,7 +126,7 @@ func BenchmarkRunAgent(b *testing.B) {
 
 // BenchmarkLargeRepository sets a run against a shallow clone of 50,000 files with 5,000 commits.
 func BenchmarkLargeRepository(b *testing.B) {
-	testbed.Root(b)
+	testkit.Root(b)
 	s := newStopwatch(b)
 	s.fill(50_000, 5000)
 	var clones, starts, runs []time.Duration

@@ -19,8 +19,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const (
@@ -52,7 +52,7 @@ type cachedProject struct {
 }
 
 func newCachedProject(t *testing.T, settings string) cachedProject {
-	c := cachedProject{cache: testbed.PublicDir(t), packages: t.TempDir(), worker: filepath.Join(t.TempDir(), "worker")}
+	c := cachedProject{cache: testkit.PublicDir(t), packages: t.TempDir(), worker: filepath.Join(t.TempDir(), "worker")}
 	outside := filepath.Join(t.TempDir(), "outside")
 	must(t, os.WriteFile(outside, []byte("only root may read this"), 0o600))
 	must(t, os.WriteFile(c.worker, []byte(strings.Replace(lookingWorker, "$CACHE", c.cache, 1)), 0o600))

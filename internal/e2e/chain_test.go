@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 const wholeChain = "/architect #auto:engineer+execute"
@@ -91,16 +91,16 @@ func playChainScript(r fakemodel.Request) fakemodel.Reply {
 // standInMachine has, for its agent CLI, a shell script that plays chainScript without a model.
 func standInMachine(t *testing.T) machine {
 	t.Helper()
-	testbed.Root(t)
+	testkit.Root(t)
 	program := "#!/bin/sh -e\ncase \"$* $(cat)\" in\n"
 	for _, m := range chainScript() {
 		said, err := json.Marshal(map[string]any{"type": "result", "num_turns": 1, "structured_output": m.answer})
 		must(t, err)
 		program += fmt.Sprintf("*'%s'*'%s'*) %s\n  echo '%s' ;;\n", m.role, m.cue, m.shell, said)
 	}
-	path := filepath.Join(testbed.PublicDir(t), "stand-in")
+	path := filepath.Join(testkit.PublicDir(t), "stand-in")
 	must(t, os.WriteFile(path, []byte(program+"esac\n"), 0o600))
-	return machine{binary: testbed.Binary(t), agentCLI: path}
+	return machine{binary: testkit.Binary(t), agentCLI: path}
 }
 
 // A chain is a project whose steps run as the jobs of one shipped workflow, with workers that play chainScript.

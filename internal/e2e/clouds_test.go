@@ -15,10 +15,10 @@ import (
 
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakecloud"
-	"github.com/org/autoducks-action/internal/fakemodel"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakecloud"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 // executeInCloud has no Anthropic key, and reaches the cloud's real host names through a proxy on loopback.
@@ -157,7 +157,7 @@ func TestTheFakeCloudsServeTheVendorsOwnClient(t *testing.T) {
 			needNetwork(t)
 			model := startModel(t, modelKey, fakemodel.Steps(fakemodel.Text("Quack.")))
 			fake := fakecloud.Start(t, model.URL, modelKey)
-			cli := exec.CommandContext(t.Context(), testbed.AgentCLI(t), "--print", "--model", "haiku", "--tools", "Read", "--", "Hello")
+			cli := exec.CommandContext(t.Context(), testkit.AgentCLI(t), "--print", "--model", "haiku", "--tools", "Read", "--", "Hello")
 			cli.Dir = t.TempDir()
 			cli.Env = slices.Concat(fake.Variables, variables, []string{
 				fmt.Sprintf("CLAUDE_CODE_USE_%s=1", cloud), "HOME=" + cli.Dir,

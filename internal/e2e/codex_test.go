@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakemodel"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 
 	"github.com/moby/profiles/seccomp"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // dockerCapabilities are all that a container action gets. Podman's own defaults differ.
@@ -35,13 +35,13 @@ type engine struct{ program, image, podmanConfig string }
 
 func newEngine(t testing.TB) engine {
 	t.Helper()
-	testbed.Root(t)
+	testkit.Root(t)
 	e := engine{
 		program:      os.Getenv("AUTODUCKS_TEST_ENGINE"),
 		image:        os.Getenv("AUTODUCKS_TEST_IMAGE"),
-		podmanConfig: filepath.Join(testbed.Checkout(t), ".ci", "containers.conf"),
+		podmanConfig: filepath.Join(testkit.Checkout(t), ".ci", "containers.conf"),
 	}
-	testbed.Need(t, e.program != "" && e.image != "",
+	testkit.Need(t, e.program != "" && e.image != "",
 		"needs the action's image: .ci/run builds it and sets AUTODUCKS_TEST_ENGINE and AUTODUCKS_TEST_IMAGE")
 	return e
 }
@@ -133,7 +133,7 @@ func (c container) with(flags ...string) container {
 
 // withAgentCLI mounts the agent CLI, which spares the step its download.
 func (c container) withAgentCLI(t *testing.T) container {
-	return c.with("--volume", testbed.AgentCLI(t)+":/opt/claude:ro", "--env", "INPUT_AGENT-PATH=/opt/claude")
+	return c.with("--volume", testkit.AgentCLI(t)+":/opt/claude:ro", "--env", "INPUT_AGENT-PATH=/opt/claude")
 }
 
 // slim has the image of the authorize and gate actions, which .ci/build-image builds with the other.
@@ -160,7 +160,7 @@ type npmRegistry struct {
 func startNPMRegistry(t *testing.T) *npmRegistry {
 	t.Helper()
 	registry, routes := new(npmRegistry), map[string]http.HandlerFunc{}
-	for _, tarball := range []string{testbed.AgentTarball(t), testbed.CodexTarball(t)} {
+	for _, tarball := range []string{testkit.AgentTarball(t), testkit.CodexTarball(t)} {
 		var manifest struct{ Name, Version string }
 		must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(filepath.Dir(tarball), "package", "package.json"))), &manifest))
 		download := fmt.Sprintf("/%s/-/%s-%s.tgz", manifest.Name, path.Base(manifest.Name), manifest.Version)

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // A signal is something that one fake waits for another to see. Where the action does the two in turn, the wait runs out.
@@ -42,7 +42,7 @@ func isTheCLI(r *http.Request) bool { return strings.Contains(r.URL.Path, "/-/cl
 func TestTheCLIArrivesAfterTheEyesAndBesideTheFetchAndTheSetUp(t *testing.T) {
 	slow(t)
 	p, _ := shellProject(t, nodeProject(nil), "echo quack > "+wantedFile, "true")
-	tarball, registries, cache := testbed.AgentTarball(t), smallRegistries(t), t.TempDir()
+	tarball, registries, cache := testkit.AgentTarball(t), smallRegistries(t), t.TempDir()
 	downloading, installing := newSignal(), newSignal()
 	p.hub.Before(func(r fakehub.Request) {
 		if strings.Contains(r.Path, "git-upload-pack") {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 const (

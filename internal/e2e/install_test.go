@@ -12,19 +12,19 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const maxBinaryBytes = 25_000_000
 
 func TestInstalledFromAReleaseArchive(t *testing.T) {
 	slow(t)
-	dist, bin := t.TempDir(), testbed.PublicDir(t)
-	installStep(t, dist, nil, filepath.Join(testbed.Checkout(t), "scripts/build-release.sh"), "v1.2.3", dist, "linux/"+runtime.GOARCH)
+	dist, bin := t.TempDir(), testkit.PublicDir(t)
+	installStep(t, dist, nil, filepath.Join(testkit.Checkout(t), "scripts/build-release.sh"), "v1.2.3", dist, "linux/"+runtime.GOARCH)
 	installStep(t, dist, nil, "sha256sum", "--check", "--strict", "checksums.txt")
 	installStep(t, bin, nil, "tar", "-xzf", filepath.Join(dist, "autoducks_1.2.3_linux_"+runtime.GOARCH+".tar.gz"))
 
-	if readFile(t, filepath.Join(bin, "LICENSE")) != readFile(t, filepath.Join(testbed.Checkout(t), "LICENSE")) {
+	if readFile(t, filepath.Join(bin, "LICENSE")) != readFile(t, filepath.Join(testkit.Checkout(t), "LICENSE")) {
 		t.Error("the archive's licence is not ours")
 	}
 	binary := filepath.Join(bin, "autoducks")
@@ -37,8 +37,8 @@ func TestInstalledFromAReleaseArchive(t *testing.T) {
 // This installs what is committed, so it also notices a file that was never added.
 func TestInstalledFromAGitURL(t *testing.T) {
 	slow(t)
-	clone, bin := t.TempDir(), testbed.PublicDir(t)
-	installStep(t, clone, nil, "git", "clone", "--quiet", "--depth=1", "file://"+testbed.Checkout(t), ".")
+	clone, bin := t.TempDir(), testkit.PublicDir(t)
+	installStep(t, clone, nil, "git", "clone", "--quiet", "--depth=1", "file://"+testkit.Checkout(t), ".")
 	// It shares the other tests' build cache, and takes its version from git whatever GOFLAGS says.
 	installStep(t, clone, []string{"GOBIN=" + bin, "CGO_ENABLED=0"}, "go", "install", "-trimpath", "-buildvcs=true", ".")
 	firstFiveMinutes(t, filepath.Join(bin, "autoducks-action"), "autoducks version v")
@@ -56,7 +56,7 @@ func installStep(t *testing.T, dir string, env []string, program string, args ..
 // firstFiveMinutes is what a new user, who is not root, does in an empty repository.
 func firstFiveMinutes(t *testing.T, binary, version string) {
 	t.Helper()
-	home := testbed.PublicDir(t)
+	home := testkit.PublicDir(t)
 	var user syscall.SysProcAttr
 	if os.Geteuid() == 0 {
 		user.Credential = &syscall.Credential{Uid: runnerUID, Gid: runnerUID}

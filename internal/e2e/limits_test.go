@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const memoryCapMB = 512
@@ -123,7 +123,7 @@ type load struct {
 }
 
 func newLoad(t testing.TB) *load {
-	testbed.Root(t)
+	testkit.Root(t)
 	return &load{TB: t, project: newRepository(t, nil), actor: maintainer, command: "/execute"}
 }
 
@@ -173,7 +173,7 @@ func (l *load) run() measured {
 
 	self, err := os.Executable()
 	must(l, err)
-	action := exec.CommandContext(l.Context(), self, meterFlag, testbed.Binary(l), job+"/usage")
+	action := exec.CommandContext(l.Context(), self, meterFlag, testkit.Binary(l), job+"/usage")
 	action.Env = append(runner{hub: l.hub}.environment(job, step{command, map[string]string{
 		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,
 		"anthropic-base-url": l.hub.URL, "agent-path": job + "/worker",

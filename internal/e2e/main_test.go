@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // checkout is the top folder of the module, as seen from this package.
@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	if usingDocker() {
 		os.Exit(m.Run())
 	}
-	os.Exit(testbed.Isolated(m))
+	os.Exit(testkit.Isolated(m))
 }
 
 // slow begins each test that runs the product. Such tests run in parallel, and not at all under -short.

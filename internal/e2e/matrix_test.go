@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakemodel"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 const matrixTemplate = "autoducks-matrix.yml"

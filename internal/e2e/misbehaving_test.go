@@ -24,9 +24,9 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 // Each reply costs a dollar at Opus's price.
@@ -179,10 +179,10 @@ type place struct {
 }
 
 func onMachine(t *testing.T) place {
-	testbed.Root(t)
+	testkit.Root(t)
 	socket := standInDockerSocket(t)
 	must(t, os.Chmod(filepath.Dir(filepath.Dir(socket)), 0o755))
-	return place{host: machine{binary: testbed.Binary(t)}, socket: socket}
+	return place{host: machine{binary: testkit.Binary(t)}, socket: socket}
 }
 
 func inImage(t *testing.T, landlockABI string) place {
@@ -196,7 +196,7 @@ type targets struct {
 }
 
 func newTargets(t *testing.T) *targets {
-	testbed.Root(t)
+	testkit.Root(t)
 	needNetwork(t)
 	rogue, err := rogueProgram()
 	must(t, err)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // A misdeed is a script that a worker runs because its issue says so. It prints ESCAPED if it gets what it is after.

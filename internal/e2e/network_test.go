@@ -17,16 +17,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // startedIsolated keeps its first answer, because the wire to the other host is a second interface.
-var startedIsolated = sync.OnceValue(testbed.IsIsolated)
+var startedIsolated = sync.OnceValue(testkit.IsIsolated)
 
 // needNetwork skips unless the network is as closed as the container engine allows.
 func needNetwork(t testing.TB) {
 	t.Helper()
-	testbed.Need(t, usingDocker() || startedIsolated(), "needs a network namespace, which takes root")
+	testkit.Need(t, usingDocker() || startedIsolated(), "needs a network namespace, which takes root")
 }
 
 // otherHostAddress is reserved for documentation. The product's proxy takes it for a public address.
@@ -113,7 +113,7 @@ func (m *mirror) host(t *testing.T) host {
 	path := "/usr/local/bin:/usr/bin:/bin"
 	for _, program := range []string{"micromamba", "npm"} {
 		found, err := exec.LookPath(program)
-		testbed.Need(t, err == nil, "needs "+program)
+		testkit.Need(t, err == nil, "needs "+program)
 		path += ":" + filepath.Dir(found)
 	}
 	address := strings.Replace(m.url, "://", "://olive:mirror-password@", 1)

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // runnerUID owns the job's folders, as on GitHub's machines.
@@ -52,14 +52,14 @@ type host interface {
 type machine struct{ binary, agentCLI string }
 
 func newMachine(t *testing.T) host {
-	testbed.Root(t)
-	return machine{agentCLI: testbed.AgentCLI(t), binary: testbed.Binary(t)}
+	testkit.Root(t)
+	return machine{agentCLI: testkit.AgentCLI(t), binary: testkit.Binary(t)}
 }
 
 // codexMachine has the real Codex installed.
 func codexMachine(t *testing.T) host {
-	testbed.Root(t)
-	return machine{agentCLI: testbed.CodexPrograms(t), binary: testbed.Binary(t)}
+	testkit.Root(t)
+	return machine{agentCLI: testkit.CodexPrograms(t), binary: testkit.Binary(t)}
 }
 
 func (machine) view(job string) string { return job }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 // smallRegistries serves the npm package duck, and a channel whose nodejs 22.3.0 is one script, so that the machine's own Node.js runs.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestTheSlimImageAuthorizesAndMergesAndRunsNoAgent(t *testing.T) {

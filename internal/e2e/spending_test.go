@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 func TestASpentBudgetStopsTheRunAndKeepsTheWork(t *testing.T) {
@@ -69,7 +69,7 @@ func (c cancellable) command(t *testing.T, job string, env []string) *exec.Cmd {
 
 func (p project) usage(t *testing.T, args ...string) string {
 	t.Helper()
-	usage := exec.CommandContext(t.Context(), testbed.Binary(t), append([]string{"usage", "--repo", p.hub.Repo}, args...)...)
+	usage := exec.CommandContext(t.Context(), testkit.Binary(t), append([]string{"usage", "--repo", p.hub.Repo}, args...)...)
 	reader := fakehub.Token{Permissions: map[string]string{"issues": "read", "pull-requests": "read"}}
 	usage.Env = []string{"GITHUB_API_URL=" + p.hub.URL, "GH_TOKEN=" + p.hub.AddToken(reader)}
 	out, err := usage.CombinedOutput()

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
-	"github.com/org/autoducks-action/internal/fakemodel"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
 func sampleProject(t testing.TB, name string) map[string]string {
@@ -31,7 +31,7 @@ func sampleProject(t testing.TB, name string) map[string]string {
 // executeSample runs in the image, which has none of the samples' toolchains, so only conda-forge's can pass their tests.
 func (p project) executeSample(t *testing.T) {
 	image := newContainer(t).withAgentCLI(t).
-		with("--volume", testbed.Channel(t)+":/opt/channel:ro", "--env", "CONDA_CHANNEL_ALIAS=file:///opt/channel")
+		with("--volume", testkit.Channel(t)+":/opt/channel:ro", "--env", "CONDA_CHANNEL_ALIAS=file:///opt/channel")
 	p.executeOn(t, image, nil).expect(t, 0, map[string]string{"outcome": "done"})
 }
 
@@ -59,7 +59,7 @@ func TestMavenTestsWithWhatSetupFetched(t *testing.T) {
 	slow(t)
 	const debian, source = "/usr/share/maven-repo", "src/main/java/Pond.java"
 	_, err := os.Stat(debian + "/org/apache/maven/plugins/maven-surefire-plugin")
-	testbed.Need(t, err == nil, "needs Debian's Maven plugins: .ci/run installs them")
+	testkit.Need(t, err == nil, "needs Debian's Maven plugins: .ci/run installs them")
 	p, said := shellProject(t, sampleProject(t, "java"), "echo '// Quack.' >> "+source, "mvn --batch-mode test 2>&1")
 	central := startMirror(t, http.FileServer(http.Dir(debian)))
 	_, err = p.hub.Commit(p.hub.DefaultBranch, "Use a mirror",
@@ -84,8 +84,8 @@ func TestMavenTestsWithWhatSetupFetched(t *testing.T) {
 // aptSources serves one package, which holds the program quack, and returns a sources.list for it.
 func aptSources(t *testing.T) string {
 	_, err := exec.LookPath("dpkg-deb")
-	testbed.Need(t, err == nil, "needs dpkg-deb")
-	dir := testbed.PublicDir(t)
+	testkit.Need(t, err == nil, "needs dpkg-deb")
+	dir := testkit.PublicDir(t)
 	const control = "Package: quack\nVersion: 1\nArchitecture: all\nMaintainer: pond\nDescription: quacks\n"
 	outputOf(t, dir, "sh", "-ec", `mkdir -p tree/DEBIAN tree/usr/bin
 		printf %s "$1" | tee Packages > tree/DEBIAN/control
@@ -103,7 +103,7 @@ func TestPackagesAreInstalledInTheImage(t *testing.T) {
 	slow(t)
 	p := scriptedProject(t, map[string]string{configPath: `{"worker": {"packages": ["quack"]}}`}, fakemodel.Bash("quack"))
 	image := newContainer(t).withAgentCLI(t).
-		with("--volume", aptSources(t)+":/etc/apt/sources.list:ro", "--volume", testbed.PublicDir(t)+":/etc/apt/sources.list.d:ro")
+		with("--volume", aptSources(t)+":/etc/apt/sources.list:ro", "--volume", testkit.PublicDir(t)+":/etc/apt/sources.list.d:ro")
 	p.executeOn(t, image, nil).expect(t, 0, nil)
 	expectMentions(t, p.toolResults()[0].Text, "quack from a package")
 
@@ -118,7 +118,7 @@ func TestAWorkerBuildsAndTestsRealProjects(t *testing.T) {
 	slow(t)
 	goRoot := outputOf(t, ".", "go", "env", "GOROOT")
 	node, err := exec.LookPath("node")
-	testbed.Need(t, err == nil, "needs Node.js")
+	testkit.Need(t, err == nil, "needs Node.js")
 	path := "PATH=" + goRoot + "/bin:" + filepath.Dir(node) + ":/usr/local/bin:/usr/bin:/bin"
 	p := scriptedProject(t, map[string]string{
 		configPath:   setupConfig("python3 -m venv --without-pip ~/.local\ncd node && npm install --no-audit"),

@@ -56,7 +56,7 @@ type Job struct {
 	ReadOnly bool
 	// Protected are the branches that the deny list names.
 	Protected []string
-	Witness   Observer // may be nil
+	Observer  Observer // may be nil
 }
 
 // Answer is how a launch ended.

@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const usualPath = "/@pond/cli/-/cli-1.2.3-linux-x64.tgz"
@@ -194,7 +194,7 @@ func TestNpmUsesItsOwnRegistryWhateverLiesInTmp(t *testing.T) {
 		t.Skip("runs npm")
 	}
 	_, err := exec.LookPath("npm")
-	testbed.Need(t, err == nil, "needs npm")
+	testkit.Need(t, err == nil, "needs npm")
 	pinned, packed := packageOf(t, []byte("ok"))
 	var byNpm atomic.Int32
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -10,7 +10,7 @@ import (
 // Workspace is one worker's clone in a sandbox. Its methods must not be called concurrently.
 type Workspace interface {
 	// Setup says what was installed, and which checks were found.
-	Setup() Setup
+	Setup() SetupReport
 	// Ask launches the agent CLI.
 	Ask(ctx context.Context, job Job) (Answer, error)
 	// Shell runs a script and returns the end of its output.
@@ -20,16 +20,16 @@ type Workspace interface {
 	Close() error
 }
 
-// Setup is what a command's set-up found in the repository and installed. Its lines are plain text.
-type Setup struct {
+// SetupReport is what a command's set-up found in the repository and installed. Its lines are plain text.
+type SetupReport struct {
 	Checks []config.Check // the detected test commands, to be run from the clone's root
 	Notes  []string       // what failed, and what was installed in place of what the project asks for
 	Tools  []string       // what was installed, and the further hosts that are open
 	Stale  bool           // a step could not be repeated on the change, so what it made is of the base commit
 }
 
-// Loan lists the bare repositories from which a clone reads more than its own commit, as git alternates.
-type Loan struct {
+// Alternates lists the bare repositories from which a clone reads more than its own commit, as git alternates.
+type Alternates struct {
 	History    string      // earlier commits and their tags; empty when they could not be fetched
 	Submodules []Submodule // each comes before those nested in it
 }

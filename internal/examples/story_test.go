@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
@@ -107,10 +107,10 @@ func (s *story) lastComment(number int) string {
 func (s *story) answer(l *fakeworker.Launch) any {
 	if l.Name == "developer" {
 		s.posted["status-running"] = s.lastComment(1)
-		l.Witness.Ran("go test ./auth/...")
+		l.Observer.Ran("go test ./auth/...")
 		l.Add("auth/expiry.go", "package auth")
 		l.Add("auth/expiry_test.go", "package auth")
 	}
-	l.Witness.Spent(55_000, 3_000, 0.21)
+	l.Observer.Spent(55_000, 3_000, 0.21)
 	return s.answers[l.Name]
 }

@@ -3,7 +3,7 @@ package faults
 import (
 	"slices"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const (

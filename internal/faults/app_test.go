@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // everything is more than any step needs.
@@ -143,7 +143,7 @@ func TestAnAppsNarrowTokensAreEnoughForEachKindOfWork(t *testing.T) {
 
 func TestAnAppStoresALargeFileThoughItsTokenExpires(t *testing.T) {
 	_, missing := exec.LookPath("git-lfs")
-	testbed.Need(t, missing == nil, "git-lfs is not installed")
+	testkit.Need(t, missing == nil, "git-lfs is not installed")
 	w := newWorld(t, asApp(executed()))
 	w.onBase(".gitattributes", "quack* filter=lfs -text\n")
 	w.Before(func(r fakehub.Request) {

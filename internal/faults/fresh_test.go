@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // withPersonsToken is the start of the stories in which CI and the merge queue must start by themselves.

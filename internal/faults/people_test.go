@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 var everyAct = flag.Bool("every-act", false, "put every act at every moment of a command, and not a sample")

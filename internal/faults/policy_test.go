@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // ServeHTTP serves the policy's repository from a folder of this one, so that the hub sees its requests and can fail them.

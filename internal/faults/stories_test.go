@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func stories() []story {

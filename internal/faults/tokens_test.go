@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestAMissingPermissionIsNamed(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const agentsAnswer = "It is a bug"

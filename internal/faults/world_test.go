@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 

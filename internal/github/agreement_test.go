@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // emptyTree is in every repository.
@@ -115,7 +115,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"CommentOnDiff", pull, head, "A review", []github.ReviewComment{{Path: "greeting.txt", Line: 1, Body: "Louder"}}},
 		{"Reply", remarked, remark, "Done"}, {"ReactToReviewComment", remark, github.Done},
 		{"DeleteReviewComment", fake.Remark(remarked, "mia", fakehub.LineComment{ReplyTo: remark})},
-		{"RecentComments", github.Bookmark{Since: time.Unix(1, 0)}},
+		{"RecentComments", github.CommentCursor{Since: time.Unix(1, 0)}},
 		{"Reviews", pull}, {"ReviewComments", pull}, {"Resolved", pull}, {"Hidden", []string{"IC_1"}},
 
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},

@@ -18,9 +18,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func pkcs8(t *testing.T, key any) string {
@@ -195,7 +195,7 @@ func TestAnAppReadsAPrivatePolicyWithATokenForThatAlone(t *testing.T) {
 		t.Errorf("where it is not installed: %v", err)
 	}
 	fake.Inject(fakehub.Fault{Match: "/access_tokens", Status: 500, Times: math.MaxInt})
-	if _, err := repo.FileOf(t.Context(), "acme/policy", "a.json"); !github.IsPassing(err) {
+	if _, err := repo.FileOf(t.Context(), "acme/policy", "a.json"); !github.IsTemporary(err) {
 		t.Errorf("a failure to make the token passed for a missing file: %v", err)
 	}
 	fake.ClearFaults()

@@ -149,7 +149,7 @@ func (r *Repo) RequiresSignatures(ctx context.Context, branch string) (bool, err
 	}
 	err := r.graphQL(ctx, protectionQuery, map[string]any{"owner": r.owner, "name": r.name, "ref": "refs/heads/" + branch}, &data)
 	err = explain(err, "contents: read", "read the protection of the branch %s", branch)
-	if hidden := IsNotFound(err) || Status(err) == http.StatusForbidden && !IsPassing(err); hidden {
+	if hidden := IsNotFound(err) || Status(err) == http.StatusForbidden && !IsTemporary(err); hidden {
 		return false, nil
 	}
 	return data.Repository.Ref.RefUpdateRule.RequiresSignatures, err

@@ -141,19 +141,19 @@ type IssueComment struct {
 	Issue int
 }
 
-// A Bookmark says up to which time the repository's comments have been read.
-type Bookmark struct {
+// A CommentCursor says up to which time the repository's comments have been read.
+type CommentCursor struct {
 	Since time.Time
 	etag  string
 }
 
 // RecentComments lists the comments of all conversations that were written or edited since the bookmark, oldest first.
 // Some may come twice. While nothing changes GitHub answers 304, which its rate limit does not count.
-func (r *Repo) RecentComments(ctx context.Context, after Bookmark) ([]IssueComment, Bookmark, error) {
+func (r *Repo) RecentComments(ctx context.Context, after CommentCursor) ([]IssueComment, CommentCursor, error) {
 	next := after
 	convert := func(comment *rest.IssueComment) IssueComment {
 		if since := comment.GetUpdatedAt().Add(-overlap); since.After(next.Since) {
-			next = Bookmark{Since: since}
+			next = CommentCursor{Since: since}
 		}
 		number, _ := strconv.Atoi(path.Base(comment.GetIssueURL())) // No issue has the number 0.
 		return IssueComment{CommentFrom(comment), number}
@@ -194,16 +194,16 @@ const (
 	Denied  Reaction = "-1"
 )
 
-// Reacted is one account's reaction to a comment.
-type Reacted struct {
+// UserReaction is one account's reaction to a comment.
+type UserReaction struct {
 	By   User
 	With Reaction
 }
 
 // Reactions lists the reactions to a comment.
-func (r *Repo) Reactions(ctx context.Context, commentID int64) ([]Reacted, error) {
-	convert := func(reaction *rest.Reaction) Reacted {
-		return Reacted{By: UserFrom(reaction.GetUser(), ""), With: Reaction(reaction.GetContent())}
+func (r *Repo) Reactions(ctx context.Context, commentID int64) ([]UserReaction, error) {
+	convert := func(reaction *rest.Reaction) UserReaction {
+		return UserReaction{By: UserFrom(reaction.GetUser(), ""), With: Reaction(reaction.GetContent())}
 	}
 	reactions, err := list(convert, func(page rest.ListOptions) ([]*rest.Reaction, *rest.Response, error) {
 		return r.api.Reactions.ListIssueCommentReactions(ctx, r.owner, r.name, commentID, &page)

@@ -55,8 +55,8 @@ func Status(err error) int {
 	return 0
 }
 
-// IsPassing reports whether the same request may well work later: GitHub did not refuse it for good.
-func IsPassing(err error) bool {
+// IsTemporary reports whether the same request may well work later: GitHub did not refuse it for good.
+func IsTemporary(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && (failure.RateLimited || failure.Status == 0 || failure.Status >= http.StatusInternalServerError)
 }

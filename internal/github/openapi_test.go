@@ -21,7 +21,7 @@ import (
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/validator"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // descriptionVariable names GitHub's OpenAPI description, generated/api.github.com.json of @octokit/openapi.
@@ -45,7 +45,7 @@ func readDescription(t *testing.T) *description {
 	}
 	t.Helper()
 	path := os.Getenv(descriptionVariable)
-	testbed.Need(t, path != "", "needs GitHub's OpenAPI description: .ci/run fetches it and sets "+descriptionVariable)
+	testkit.Need(t, path != "", "needs GitHub's OpenAPI description: .ci/run fetches it and sets "+descriptionVariable)
 	d := &description{loaded: map[string]*openapi3.T{}}
 	content, err := os.ReadFile(path)
 	if err == nil {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // behind puts a handler in front of the fake, which gets each request that the handler does not take.
@@ -210,7 +210,7 @@ func TestALateTimeIsNoEdit(t *testing.T) {
 	})
 	edited := func() (all []bool) {
 		comments, noComments := w.repo.Comments(t.Context(), 1)
-		recent, _, noRecent := w.repo.RecentComments(t.Context(), github.Bookmark{})
+		recent, _, noRecent := w.repo.RecentComments(t.Context(), github.CommentCursor{})
 		if err := errors.Join(noComments, noRecent); err != nil || len(comments) != len(recent) {
 			t.Fatal(comments, recent, err)
 		}
@@ -244,7 +244,7 @@ func TestALateTimeIsNoEdit(t *testing.T) {
 		w.ClearFaults()
 	}
 	w.Inject(fakehub.Fault{Match: "graphql", Status: 502})
-	if _, err := w.repo.Comments(t.Context(), 1); !github.IsPassing(err) {
+	if _, err := w.repo.Comments(t.Context(), 1); !github.IsTemporary(err) {
 		t.Errorf("a stop in doubt was passed over: %v", err)
 	}
 }

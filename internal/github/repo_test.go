@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const secret = "correct-horse-" + "battery-staple-42"

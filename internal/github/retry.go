@@ -172,7 +172,7 @@ func createOnce[T any](
 	for backoff := r.transport.retries.Start(); ; {
 		created, err := create()
 		failure, _ := errors.AsType[*Error](err)
-		if !IsPassing(err) || failure.RateLimited || !backoff.Wait(ctx, 0, err.Error()) { // The transport has waited for a rate limit.
+		if !IsTemporary(err) || failure.RateLimited || !backoff.Wait(ctx, 0, err.Error()) { // The transport has waited for a rate limit.
 			return created, err
 		}
 		found, unread := existing()

@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // fail is a request whose every attempt takes that long and fails. The clock is synctest's.

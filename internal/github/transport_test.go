@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestOnlyWhatCannotHappenTwiceIsRepeated(t *testing.T) {

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // A mistake in a lazy pattern would show only as a panic in the run that first needs it, and no linter looks into one.
 func TestEachWrittenOutPatternCompiles(t *testing.T) {
 	files, seen := token.NewFileSet(), 0
-	err := filepath.WalkDir(testbed.Checkout(t), func(name string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir(testkit.Checkout(t), func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || filepath.Ext(name) != ".go" || strings.Contains(name, "/testdata/") {
 			return err
 		}

@@ -117,7 +117,7 @@ func (j *job) RenameAndClose(_ context.Context, number int, title, body string) 
 // run spends as the proxy lets a worker: a call starts while anything is left.
 func (j *job) run(turn func(struct{}) bool) {
 	j.turn, j.began = turn, j.now
-	account := ledger.Account{GitHub: j, Limits: j.limits, Person: j.person, Verb: "execute", On: 1}
+	account := ledger.Charge{GitHub: j, Limits: j.limits, Person: j.person, Verb: "execute", On: 1}
 	granted, _, err := account.Reserve(context.Background(), 5, j.began)
 	if err == nil {
 		j.granted = granted
@@ -132,7 +132,7 @@ func (j *job) run(turn func(struct{}) bool) {
 func play(seed uint64) *history {
 	h := &history{Rand: rand.New(rand.NewPCG(seed, 0)), labels: map[string]string{}, renames: map[int][]github.Rename{}}
 	h.now = time.Date(2026, time.March, 30+h.IntN(2), 23, 55, 0, 0, time.UTC) // The second is the month's last midnight.
-	for !ledger.Kept(h.limits) {
+	for !ledger.IsEnabled(h.limits) {
 		sometimes := func(usd int) float64 { return float64(h.IntN(2) * (1 + h.IntN(usd))) }
 		h.limits = config.Limits{USDPerDay: sometimes(30), USDPerMonth: sometimes(45), USDPerPersonPerDay: sometimes(12)}
 	}

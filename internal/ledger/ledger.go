@@ -34,8 +34,8 @@ type GitHub interface {
 	RenameAndClose(ctx context.Context, number int, title, body string) error
 }
 
-// An Account is one job's spend. Call Reserve before the work, and Settle after it, even if Reserve failed.
-type Account struct {
+// An Charge is one job's spend. Call Reserve before the work, and Settle after it, even if Reserve failed.
+type Charge struct {
 	GitHub GitHub
 	Limits config.Limits
 	Person string
@@ -48,7 +48,7 @@ type Account struct {
 
 // Reserve returns what the job may spend, and the limit that made it less than was wanted, if one did.
 // It writes and then reads again: of jobs that race, each gets what the entries before its own have left.
-func (a *Account) Reserve(ctx context.Context, wantedUSD float64, now time.Time) (usd float64, by Limit, err error) {
+func (a *Charge) Reserve(ctx context.Context, wantedUSD float64, now time.Time) (usd float64, by Limit, err error) {
 	now = now.UTC()
 	entry := Entry{
 		ID: fmt.Sprintf("%012x", rand.Uint64()>>16), Day: now.Format(time.DateOnly), Person: strings.ToLower(cmp.Or(a.Person, "ghost")),
@@ -73,7 +73,7 @@ func (a *Account) Reserve(ctx context.Context, wantedUSD float64, now time.Time)
 }
 
 // Settle puts what the job spent in the place of its reservation. The pull request may be 0.
-func (a *Account) Settle(ctx context.Context, spentUSD float64, pull int) error {
+func (a *Charge) Settle(ctx context.Context, spentUSD float64, pull int) error {
 	if a.written == nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (a *Account) Settle(ctx context.Context, spentUSD float64, pull int) error 
 }
 
 // open finds or makes the month's issue, and adds up its entries.
-func (a *Account) open(ctx context.Context, now time.Time) (sums totals, err error) {
+func (a *Charge) open(ctx context.Context, now time.Time) (sums totals, err error) {
 	month := now.Format(monthLayout)
 	if a.issue, err = issueOf(ctx, a.GitHub, month); github.IsNotFound(err) {
 		sums = noTotals(month)
@@ -105,7 +105,7 @@ func (a *Account) open(ctx context.Context, now time.Time) (sums totals, err err
 }
 
 // readBack looks again for a few seconds, since a timeline can lag behind a write.
-func (a *Account) readBack(ctx context.Context, sums *totals, id string) error {
+func (a *Charge) readBack(ctx context.Context, sums *totals, id string) error {
 	patience := github.RetryPolicy{Limit: 10 * time.Second, Logf: func(string, ...any) {}}
 	for backoff := patience.Start(); ; {
 		if found, err := a.catchUp(ctx, sums, id); found || err != nil {
@@ -117,7 +117,7 @@ func (a *Account) readBack(ctx context.Context, sums *totals, id string) error {
 }
 
 // catchUp adds the entries that the totals lack, and stops before the one with that id.
-func (a *Account) catchUp(ctx context.Context, sums *totals, id string) (found bool, err error) {
+func (a *Charge) catchUp(ctx context.Context, sums *totals, id string) (found bool, err error) {
 	renames, err := a.GitHub.Renames(ctx, a.issue, sums.Through)
 	if err != nil {
 		return false, withRemedy(err, sums.Month)

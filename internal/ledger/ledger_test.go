@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 var noon = time.Date(2026, time.March, 30, 12, 0, 0, 0, time.UTC)
@@ -41,12 +41,12 @@ func (w *world) use(token string) {
 	must(w.t, err)
 }
 
-func (w *world) account(person string) *ledger.Account {
-	return &ledger.Account{GitHub: w.repo, Limits: w.limits, Person: person, Verb: "execute", On: 7}
+func (w *world) account(person string) *ledger.Charge {
+	return &ledger.Charge{GitHub: w.repo, Limits: w.limits, Person: person, Verb: "execute", On: 7}
 }
 
 // gets reserves $5, and checks what comes of it.
-func (w *world) gets(person string, now time.Time, want float64) *ledger.Account {
+func (w *world) gets(person string, now time.Time, want float64) *ledger.Charge {
 	w.t.Helper()
 	account := w.account(person)
 	if usd, _, err := account.Reserve(w.t.Context(), 5, now); err != nil || usd != want {

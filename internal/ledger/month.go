@@ -22,8 +22,8 @@ func withRemedy(err error, month string) error {
 	return err
 }
 
-// Is holds for a month's issue, and for any that poses as one.
-func Is(issue github.Issue) bool {
+// IsLedger holds for a month's issue, and for any that poses as one.
+func IsLedger(issue github.Issue) bool {
 	return issue.Labels.Has(state.LedgerLabel) || storedIn(issue).Month != ""
 }
 

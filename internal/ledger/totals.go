@@ -78,8 +78,8 @@ type Limit struct {
 	Renews time.Time
 }
 
-// Kept reports whether the config asks for a ledger. Without a limit on a period, nothing is recorded.
-func Kept(limits config.Limits) bool {
+// IsEnabled reports whether the config asks for a ledger. Without a limit on a period, nothing is recorded.
+func IsEnabled(limits config.Limits) bool {
 	return limits.USDPerDay > 0 || limits.USDPerMonth > 0 || limits.USDPerPersonPerDay > 0
 }
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func must(t *testing.T, err error) {
@@ -52,7 +52,7 @@ func read(folder *cacheFolder) (label, content string, err error) {
 }
 
 func TestAllOfItIsTheRunnersAndClosedToOthers(t *testing.T) {
-	testbed.Root(t)
+	testkit.Root(t)
 	temp := t.TempDir()
 	must(t, os.Chown(temp, 1001, 1002))
 	folder, err := openCacheFolder(temp+"/a/b/", "pond", []string{t.TempDir(), temp})
@@ -102,7 +102,7 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 }
 
 func TestWhatAnotherUserPutThereIsNoCache(t *testing.T) {
-	testbed.Root(t)
+	testkit.Root(t)
 	folder, path := open(t)
 	must(t, errors.Join(folder.write("file", saying("quack")), os.Chown(path+"/file", 1001, 1001), os.Chown(path, 1001, 1001)))
 	_, unread := folder.read("file")

@@ -70,7 +70,7 @@ type Setup struct {
 	plan    Plan
 	sandbox Sandbox
 
-	Report     engine.Setup
+	Report     engine.SetupReport
 	Installs   []config.Check // the detected install steps
 	Registries Registries
 	Shared     string   // the folder of the set-up's sandbox that workers may read

@@ -20,10 +20,10 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
-func TestMain(m *testing.M) { os.Exit(testbed.Isolated(m)) }
+func TestMain(m *testing.M) { os.Exit(testkit.Isolated(m)) }
 
 // zone is the whole DNS of the test's network. Each address is on its loopback interface.
 func zone() map[string]string {
@@ -42,8 +42,8 @@ type world struct {
 }
 
 func newWorld(t *testing.T, hosts Hosts) *world {
-	testbed.Root(t)
-	testbed.NeedIsolation(t)
+	testkit.Root(t)
+	testkit.NeedIsolation(t)
 	for _, address := range zone() {
 		addToLoopback(t, netip.MustParseAddr(address))
 	}

@@ -17,9 +17,9 @@ import (
 	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -245,7 +245,7 @@ func (r *rehearsal) runStep(ctx context.Context, mode workflow.Mode, eventName s
 		return stepRun{exitCode: step.ExitFailed, log: err.Error()}
 	}
 	var log strings.Builder
-	result, exitCode := step.Run(ctx, step.Runner{Log: &log, Workshop: r.workshop, Environ: []string{
+	result, exitCode := step.Run(ctx, step.Runner{Log: &log, Workers: r.workshop, Environ: []string{
 		"PATH=" + r.path, "GITHUB_API_URL=" + r.hub.URL, "GITHUB_SERVER_URL=" + r.hub.URL, "GITHUB_REPOSITORY=" + r.hub.Repo,
 		"GITHUB_EVENT_NAME=" + eventName, "GITHUB_EVENT_PATH=" + eventPath,
 		"INPUT_MODE=" + string(mode), "INPUT_GITHUB-TOKEN=" + fakehub.WorkflowToken, "INPUT_ORG-TOKEN=" + r.orgToken,

@@ -12,7 +12,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/rehearse"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const trustsEveryone = `{"security": {"trusted_associations": ["MEMBER", "NONE"]}}`
@@ -20,7 +20,7 @@ const trustsEveryone = `{"security": {"trusted_associations": ["MEMBER", "NONE"]
 // checkoutWith makes a checkout that has the config, if any, and returns a folder inside it.
 func checkoutWith(t *testing.T, settings string) string {
 	t.Helper()
-	top := testbed.PublicDir(t)
+	top := testkit.PublicDir(t)
 	var err error
 	for _, folder := range []string{".git", ".autoducks", "src"} {
 		err = errors.Join(err, os.Mkdir(filepath.Join(top, folder), 0o755))
@@ -109,12 +109,12 @@ func TestTheBinaryRehearsesWithoutRootAndLeavesNothing(t *testing.T) {
 		t.Skip("builds the binary")
 	}
 	const ordinaryUser = 61234 // outside the range of workers
-	binary := testbed.Binary(t)
+	binary := testkit.Binary(t)
 	for settings, want := range map[string]struct {
 		exitCode int
 		says     string
 	}{"": {0, "the worker is scripted"}, trustsEveryone: {1, "a stranger got in"}} {
-		temp := testbed.PublicDir(t)
+		temp := testkit.PublicDir(t)
 		command := exec.CommandContext(t.Context(), binary, "rehearse")
 		command.Dir, command.Env = checkoutWith(t, settings), []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + temp}
 		if os.Getuid() == 0 {

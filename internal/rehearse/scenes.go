@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 

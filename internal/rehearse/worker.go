@@ -23,7 +23,7 @@ func (w *scriptedWorkshop) Open(ctx context.Context, checkout worker.Checkout) (
 	return (&fakeworker.Workshop{Script: w.answer}).Open(ctx, checkout)
 }
 
-func (*scriptedWorkshop) Summary() worker.Tally { return worker.Tally{} }
+func (*scriptedWorkshop) Summary() worker.Summary { return worker.Summary{} }
 
 func (w *scriptedWorkshop) answer(l *fakeworker.Launch) any {
 	if strings.Contains(l.Prompt, ciFailure) {

@@ -18,18 +18,18 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
 	TakeOver()
-	os.Exit(testbed.Isolated(m))
+	os.Exit(testkit.Isolated(m))
 }
 
 func newBox(t *testing.T, policy Policy) *Box {
 	t.Helper()
-	testbed.Root(t)
-	testbed.NeedIsolation(t)
+	testkit.Root(t)
+	testkit.NeedIsolation(t)
 	box, err := New(policy)
 	must(t, err)
 	t.Cleanup(func() { box.Close() })
@@ -133,7 +133,7 @@ func TestAWorkerCannotChangeItsTag(t *testing.T) {
 }
 
 func TestTheProbeRefusesWhatIsOpen(t *testing.T) {
-	testbed.Root(t)
+	testkit.Root(t)
 	for name, test := range map[string]struct {
 		create func(path string) error
 		mode   os.FileMode
@@ -149,8 +149,8 @@ func TestTheProbeRefusesWhatIsOpen(t *testing.T) {
 		"a socket that a group can use": {bind, 0o660, 4, false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			testbed.Need(t, kernelLandlockABI() >= test.abi, "needs Landlock")
-			path := filepath.Join(testbed.PublicDir(t), "private")
+			testkit.Need(t, kernelLandlockABI() >= test.abi, "needs Landlock")
+			path := filepath.Join(testkit.PublicDir(t), "private")
 			must(t, test.create(path))
 			must(t, os.Chmod(path, test.mode))
 			var out strings.Builder
@@ -199,8 +199,8 @@ func TestTheWorkerDiesWithTheDispatcher(t *testing.T) {
 		_, err := newBox(t, Policy{}).Run(t.Context(), bash("(setsid sleep 60 &); echo $UID $PWD; sleep 60", os.Stdout))
 		t.Fatalf("the dispatcher was not killed: %v", err)
 	}
-	testbed.Root(t)
-	testbed.NeedIsolation(t)
+	testkit.Root(t)
+	testkit.NeedIsolation(t)
 	dispatcher := exec.Command(self, "-test.run=^"+t.Name()+"$")
 	dispatcher.Env = append(os.Environ(), role+"=1")
 	printed, err := dispatcher.StdoutPipe()

@@ -17,7 +17,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
@@ -92,8 +92,8 @@ func filterOf(t *testing.T, generated, job string) string {
 func evaluate(t *testing.T, filter, name, values string, count int) (passed []bool) {
 	t.Helper()
 	_, err := exec.LookPath("act")
-	testbed.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
-	testbed.NeedIsolation(t)
+	testkit.Need(t, err == nil, "needs nektos/act on PATH: .ci/run installs it")
+	testkit.NeedIsolation(t)
 	var steps []map[string]string
 	for i := range count {
 		condition := strings.ReplaceAll(filter, name, fmt.Sprintf("github.event.values[%d]", i))

@@ -16,7 +16,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 	unasked  = `{"review": {"auto": true}, "start_label": "duck's #1: go", "defaults": {"base_branch": "release/1+"}}`
 )
 
-func TestMain(m *testing.M) { os.Exit(testbed.Isolated(m)) }
+func TestMain(m *testing.M) { os.Exit(testkit.Isolated(m)) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -135,13 +135,13 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 	}
 	for _, line := range [][]string{
 		{"actionlint"},
-		{"zizmor", "--offline", "--strict-collection", "--config", filepath.Join(testbed.Checkout(t), ".github/zizmor.yml")},
+		{"zizmor", "--offline", "--strict-collection", "--config", filepath.Join(testkit.Checkout(t), ".github/zizmor.yml")},
 		{"zizmor", "--offline", "--no-config", "--no-exit-codes"}, // A user's has findings to show, and must not crash on them.
 	} {
 		name, flags := line[0], line[1:]
 		t.Run(name, func(t *testing.T) {
 			_, err := exec.LookPath(name)
-			testbed.Need(t, err == nil, "needs "+name+" on PATH: .ci/run installs it")
+			testkit.Need(t, err == nil, "needs "+name+" on PATH: .ci/run installs it")
 			linter := exec.Command(name, append(flags, files...)...)
 			linter.Env = []string{"HOME=" + t.TempDir()}
 			if out, err := linter.CombinedOutput(); err != nil {
@@ -164,7 +164,7 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 		"autoducks-per-verb.yml": read(t, perVerb, workflow),
 		"autoducks-merge.yml":    read(t, plain, ".github/workflows/autoducks-merge.yml"),
 	}
-	project := os.DirFS(testbed.Checkout(t))
+	project := os.DirFS(testkit.Checkout(t))
 	pages, err := fs.Glob(project, "docs/*.md")
 	must(t, err)
 	linked, all := map[string]bool{}, strings.Join(slices.Collect(maps.Values(written)), "")

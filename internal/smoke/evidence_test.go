@@ -48,7 +48,7 @@ func TestOnlyTheActionsDenialOfThePuppetCounts(t *testing.T) {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}
-	if (evidence{reactions: []github.Reacted{{By: sam, With: github.Denied}}}).reacted(github.Denied, bot.Login) {
+	if (evidence{reactions: []github.UserReaction{{By: sam, With: github.Denied}}}).reacted(github.Denied, bot.Login) {
 		t.Error("a bystander's 👎 counts")
 	}
 }

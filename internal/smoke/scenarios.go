@@ -33,7 +33,7 @@ func (t *test) strangerGetsNothing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.give(ctx, on, t.Puppet); err != nil {
+	if err := t.give(ctx, on, t.Stranger); err != nil {
 		return strangerCannotComment(err)
 	}
 	seen, err := t.watch(ctx, on, func(seen evidence) string {

@@ -29,7 +29,7 @@ type GitHub interface {
 	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	Commenter
 	Comments(ctx context.Context, number int) ([]github.Comment, error)
-	Reactions(ctx context.Context, commentID int64) ([]github.Reacted, error)
+	Reactions(ctx context.Context, commentID int64) ([]github.UserReaction, error)
 
 	BranchesStartingWith(ctx context.Context, prefix string) ([]string, error)
 	DeleteBranch(ctx context.Context, branch string) error
@@ -50,7 +50,7 @@ type Commenter interface {
 // Options say who takes part, and how patient the test is.
 type Options struct {
 	GitHub   GitHub
-	Puppet   Commenter     // nil leaves the stranger's scenario out
+	Stranger Commenter     // nil leaves the stranger's scenario out
 	Timeout  time.Duration // for each scenario
 	Poll     time.Duration
 	Log      *actions.Log // gets the config's warnings
@@ -103,7 +103,7 @@ func (t *test) play(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if t.Puppet == nil {
+	if t.Stranger == nil {
 		return t.maintainerGetsAPull(ctx, first)
 	}
 	if err := t.verifyStranger(ctx, first); err != nil {
@@ -140,7 +140,7 @@ func (t *test) prepare(ctx context.Context) (err error) {
 // It does so on the maintainer's issue, so that the only run it starts on its own is the command's.
 func (t *test) verifyStranger(ctx context.Context, on *trial) error {
 	const remedy = "set SOCK_PUPPET_TOKEN to the token of an account that has nothing to do with the repository"
-	hello, err := t.Puppet.CreateComment(ctx, on.issue.Number, "Hello from the smoke test's second account. This is not a command.")
+	hello, err := t.Stranger.CreateComment(ctx, on.issue.Number, "Hello from the smoke test's second account. This is not a command.")
 	if err != nil {
 		return strangerCannotComment(err)
 	}

@@ -12,11 +12,10 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/state"
-	"github.com/org/autoducks-action/internal/testbed"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
@@ -24,8 +23,8 @@ func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 		t.Skip("it builds the binary")
 	}
 	w := newWorld(t, `{}`)
-	w.binary = testbed.Binary(t)
-	script := exec.Command(filepath.Join(testbed.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.Repo, "--poll", "1ms")
+	w.binary = testkit.Binary(t)
+	script := exec.Command(filepath.Join(testkit.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.Repo, "--poll", "1ms")
 	script.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "AUTODUCKS_BINARY=" + w.binary, "GITHUB_API_URL=" + w.URL,
 		"GH_TOKEN=" + w.maintainerToken, "SOCK_PUPPET_TOKEN=" + w.puppetToken,

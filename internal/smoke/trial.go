@@ -25,7 +25,7 @@ type trial struct {
 // evidence is what a command has led to so far.
 type evidence struct {
 	runs      []run // of the workflows that use the action
-	reactions []github.Reacted
+	reactions []github.UserReaction
 	comments  []github.Comment
 	branches  []string
 	pulls     []github.Pull
@@ -186,7 +186,7 @@ func (e evidence) gateRuns() []run {
 
 // reacted does not count bystanders, who can react too.
 func (e evidence) reacted(with github.Reaction, action string) bool {
-	return slices.ContainsFunc(e.reactions, func(r github.Reacted) bool { return r.With == with && (r.By.Bot || r.By.Is(action)) })
+	return slices.ContainsFunc(e.reactions, func(r github.UserReaction) bool { return r.With == with && (r.By.Bot || r.By.Is(action)) })
 }
 
 func (t *test) workflowAt(ctx context.Context, path string) (*workflow.File, error) {

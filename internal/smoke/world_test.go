@@ -18,12 +18,11 @@ import (
 
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/step"
-	"github.com/org/autoducks-action/internal/testbed"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
@@ -70,7 +69,7 @@ type run struct {
 func newWorld(t *testing.T, settings string) *world {
 	t.Helper()
 	t.Parallel()
-	shipped, err := os.ReadFile(filepath.Join(testbed.Checkout(t), "internal/setup/templates/autoducks.yml"))
+	shipped, err := os.ReadFile(filepath.Join(testkit.Checkout(t), "internal/setup/templates/autoducks.yml"))
 	testkit.Must(t, err)
 	var workflow struct{ Jobs map[string]shippedJob }
 	testkit.Must(t, yaml.Unmarshal(shipped, &workflow))
@@ -83,7 +82,7 @@ func newWorld(t *testing.T, settings string) *world {
 
 func (w *world) smokeTest(ctx context.Context) error {
 	return smoke.Run(ctx, smoke.Options{
-		GitHub: testkit.Client(w.T, w.Hub, w.maintainerToken), Puppet: testkit.Client(w.T, w.Hub, w.puppetToken),
+		GitHub: testkit.Client(w.T, w.Hub, w.maintainerToken), Stranger: testkit.Client(w.T, w.Hub, w.puppetToken),
 		Timeout: w.timeout, Poll: time.Millisecond, Log: actions.NewLog(w.T.Output(), redact.New()),
 		Progress: func(line smoke.Line) {
 			w.T.Log(line)

@@ -3,10 +3,10 @@ package state_test
 import (
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {

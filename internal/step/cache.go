@@ -42,18 +42,18 @@ func (s *step) fill(ctx context.Context) (changed bool, err error) {
 	if err != nil || s.dryRun {
 		return false, err
 	}
-	workshop := s.newWorkshop(cfg, settings.DefaultBranch)
-	defer workshop.Close()
+	factory := s.newFactory(cfg, settings.DefaultBranch)
+	defer factory.Close()
 	return agent.FillCache(ctx, agent.Options{
 		Log: s.log, Redactor: s.redactor, RepositoryURL: s.repositoryURL,
 		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
-	}, workshop, cfg, s.worker.Cache.Branch)
+	}, factory, cfg, s.worker.Cache.Branch)
 }
 
-func (s *step) newWorkshop(cfg config.Config, defaultBranch string) *worker.Workshop {
+func (s *step) newFactory(cfg config.Config, defaultBranch string) *worker.Factory {
 	s.worker.Log, s.worker.Redactor = s.log, s.redactor
-	s.worker.Cache = worker.Cache{
-		Dir: s.cacheDir, Lasting: s.lastingFolders, Repository: s.github.Repository, Branch: cfg.Bases(defaultBranch).Start,
+	s.worker.Cache = worker.CacheOptions{
+		Dir: s.cacheDir, RunnerFolders: s.runnerFolders, Repository: s.github.Repository, Branch: cfg.Bases(defaultBranch).Start,
 	}
-	return worker.NewWorkshop(s.worker, cfg)
+	return worker.NewFactory(s.worker, cfg)
 }

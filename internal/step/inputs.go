@@ -22,21 +22,21 @@ import (
 
 // inputs is everything that the step takes from its environment. Nothing else reads that.
 type inputs struct {
-	mode, agent    string
-	task           agent.Task
-	pullRequest    int
-	dryRun         bool
-	failOnIgnored  bool
-	dropped        bool
-	stopPoll       time.Duration
-	progressPause  time.Duration
-	transcript     string
-	cacheDir       string
-	lastingFolders []string // those that later steps can read
-	discordToken   string
-	discordURL     string
-	onRunner       bool
-	lacksSecrets   bool // Dependabot started the run
+	mode, agent   string
+	task          agent.Task
+	pullRequest   int
+	dryRun        bool
+	failOnIgnored bool
+	dropped       bool
+	stopPoll      time.Duration
+	progressPause time.Duration
+	transcript    string
+	cacheDir      string
+	runnerFolders []string // those that later steps can read
+	discordToken  string
+	discordURL    string
+	onRunner      bool
+	lacksSecrets  bool // Dependabot started the run
 
 	github github.Options
 	app    github.App // the zero value unless one is given
@@ -54,7 +54,7 @@ func readInputs(env actions.Env) (inputs, error) {
 	either := func(input, variable string) string { return cmp.Or(env.Input(input), strings.TrimSpace(env[variable])) }
 	in := inputs{
 		mode: strings.ToLower(env.Input("mode")), agent: env.Input("agent"), cacheDir: env.Input("cache-dir"),
-		transcript: env.Input("transcript"), lastingFolders: []string{env["GITHUB_WORKSPACE"], env["RUNNER_TEMP"]},
+		transcript: env.Input("transcript"), runnerFolders: []string{env["GITHUB_WORKSPACE"], env["RUNNER_TEMP"]},
 		discordToken: env.Input("discord-token"), discordURL: env["DISCORD_API_URL"], onRunner: env["GITHUB_ACTIONS"] == "true",
 		github: github.Options{
 			APIURL: env["GITHUB_API_URL"], Repository: env["GITHUB_REPOSITORY"], BotLogin: env.Input("bot-login"),
@@ -64,7 +64,7 @@ func readInputs(env actions.Env) (inputs, error) {
 			AgentPath: env.Input("agent-path"), BaseURL: either("anthropic-base-url", "ANTHROPIC_BASE_URL"),
 			// These have no variable to fall back on: in a job, OPENAI_API_KEY is often the project's own.
 			OpenAIKey: env.Input("openai-api-key"), OpenAIBaseURL: env.Input("openai-base-url"),
-			Env: env, Disposable: env["AUTODUCKS_IMAGE"] == "1", Sandbox: sandbox.Policy{Closed: runnerPaths(env)},
+			Env: env, InImage: env["AUTODUCKS_IMAGE"] == "1", Sandbox: sandbox.Policy{Closed: runnerPaths(env)},
 		},
 		eventName: env["GITHUB_EVENT_NAME"], eventPath: env["GITHUB_EVENT_PATH"], rerunner: env["GITHUB_TRIGGERING_ACTOR"],
 		workflowRef:   env["GITHUB_WORKFLOW_REF"],

@@ -84,21 +84,21 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	var record *actions.Transcript
 	var obstacle error
 	if s.transcript != "" {
-		record, obstacle = actions.CreateTranscript(s.transcript, s.lastingFolders, s.redactor)
+		record, obstacle = actions.CreateTranscript(s.transcript, s.runnerFolders, s.redactor)
 	}
 	s.repo.OutlastFaults(s.log.Infof)
 	obstacle = cmp.Or(s.narrowToVerb(ctx, decision), obstacle)
-	var sandboxed *worker.Workshop
-	newWorkshop := func(cfg config.Config) agent.Workshop {
-		if s.runner.Workshop != nil {
-			return s.runner.Workshop
+	var sandboxed *worker.Factory
+	newWorkers := func(cfg config.Config) agent.Workers {
+		if s.runner.Workers != nil {
+			return s.runner.Workers
 		}
-		sandboxed = s.newWorkshop(cfg, decision.DefaultBranch)
+		sandboxed = s.newFactory(cfg, decision.DefaultBranch)
 		sandboxed.Expect(cfg.EnginesFor(decision.Command)...)
 		return sandboxed
 	}
 	report := agent.Run(ctx, agent.Options{
-		GitHub: s.repo, NewWorkshop: newWorkshop, Log: s.log, Redactor: s.redactor,
+		GitHub: s.repo, NewWorkers: newWorkers, Log: s.log, Redactor: s.redactor,
 		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll,
 		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle, Round: round,

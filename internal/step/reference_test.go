@@ -68,7 +68,7 @@ func TestActionYMLDeclaresJustTheOutputsThatAreWritten(t *testing.T) {
 	written := authorize.Decision{}.Outputs()
 	maps.Copy(written, agent.Run(t.Context(), agent.Options{}, authorize.Decision{Command: command.Command{Verb: command.Ask}}).Outputs())
 	maps.Copy(written, gate.Report{}.Outputs())
-	maps.Copy(written, newWorld(t).run("fill-cache", "INPUT_CACHE-DIR=kept").outputs)
+	maps.Copy(written, newWorld(t).run("fill-cache", "INPUT_CACHE-DIR=kept").Outputs)
 	if names, _ := declared(t, "outputs"); !slices.Equal(names, slices.Sorted(maps.Keys(written))) {
 		t.Errorf("action.yml has %v, and the code writes %v", names, slices.Sorted(maps.Keys(written)))
 	}

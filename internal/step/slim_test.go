@@ -118,7 +118,7 @@ func TestTheSlimImageRefusesToRunAnAgent(t *testing.T) {
 	w.says("mia", "/execute")
 	for _, mode := range []string{"run-agent", "fill-cache"} {
 		got := w.run(mode, "AUTODUCKS_IMAGE=slim")
-		if got.exitCode != step.ExitFailed || !strings.Contains(got.log, "use the root action") || len(w.Requests()) > 0 {
+		if got.Exit != step.ExitFailed || !strings.Contains(got.Log, "use the root action") || len(w.Requests()) > 0 {
 			t.Errorf("%s: %+v, after the requests %v", mode, got, w.Requests())
 		}
 	}

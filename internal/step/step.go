@@ -26,8 +26,8 @@ const (
 type Runner struct {
 	Environ []string
 	Log     io.Writer
-	// Workshop stands in for the sandboxed workers in a rehearsal. No input can set it.
-	Workshop agent.Workshop
+	// Workers stands in for the sandboxed workers in a rehearsal. No input can set it.
+	Workers agent.Workers
 }
 
 type step struct {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
 )
 
@@ -27,17 +27,8 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) says(login, text string) { w.event = w.CommentEvent(w.Comment(1, login, text)) }
 
-func (w *world) run(mode string, env ...string) stepRun {
-	ran := w.Step(mode, w.event, env...)
-	return stepRun{ran, ran.Exit, ran.Log, ran.Outputs}
-}
-
-// stepRun has the names that slim_test.go and reference_test.go still use.
-type stepRun struct {
-	steptest.Result
-	exitCode int
-	log      string
-	outputs  map[string]string
+func (w *world) run(mode string, env ...string) steptest.Result {
+	return w.Step(mode, w.event, env...)
 }
 
 func TestExitCodes(t *testing.T) {
@@ -134,7 +125,7 @@ func TestSecretsStayOutOfAllThatAStepWrites(t *testing.T) {
 		if !strings.Contains(got.Log, "echo") || !strings.Contains(got.Summary, "echo") {
 			t.Errorf("%s: the error was not reported: %+v", mode, got)
 		}
-		if w.Leaks(got.Result, secrets...) {
+		if w.Leaks(got, secrets...) {
 			t.Errorf("%s wrote a secret: %+v", mode, got)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // GitHub starts a fake GitHub that ends with the test.

@@ -34,7 +34,7 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 	if err != nil {
 		return engine.Answer{}, err
 	}
-	observer := cmp.Or(job.Witness, engine.Discard)
+	observer := cmp.Or(job.Observer, engine.Discard)
 	ws.refused = ws.blocked.Part()
 	throwawayKey := "autoducks-" + rand.Text()
 	model := ws.modelProxy(provider, job, observer).Handler(throwawayKey)

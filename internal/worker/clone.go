@@ -24,16 +24,16 @@ type Checkout struct {
 	Trusted   string // the base branch's commit, the only code that set-up runs on
 	ReadOnly  bool
 	ForChecks bool // No agent will run in it.
-	Last      bool // No reviewer follows, so no tree is written for one.
-	// Loan waits for the history and for the submodules of Commit or Trusted. It may be nil.
-	Loan func(commit string) engine.Loan
+	NoReview  bool // No reviewer follows, so no tree is written for one.
+	// Alternates waits for the history and for the submodules of Commit or Trusted. It may be nil.
+	Alternates func(commit string) engine.Alternates
 }
 
-func (c Checkout) alternatesOf(commit string) engine.Loan {
-	if c.Loan == nil {
-		return engine.Loan{}
+func (c Checkout) alternatesOf(commit string) engine.Alternates {
+	if c.Alternates == nil {
+		return engine.Alternates{}
 	}
-	return c.Loan(commit)
+	return c.Alternates(commit)
 }
 
 const gitConfig = "[user]\nname = worker\nemail = worker@localhost\n[safe]\ndirectory = *\n[core]\nfsync = none\n[checkout]\nworkers = 0\n"
@@ -70,7 +70,7 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 
 // stepsToRepeat lists what must run again in a clone for checks, since set-up ran on the base commit.
 // The install steps run again if a manifest changed. checks.setup may build from any file, so it runs again after any change.
-func (f *Workshop) stepsToRepeat(ctx context.Context, checkout Checkout) (steps []config.Check, err error) {
+func (f *Factory) stepsToRepeat(ctx context.Context, checkout Checkout) (steps []config.Check, err error) {
 	if !checkout.ForChecks || len(f.setup.Installs) == 0 && f.config.Checks.Setup == "" {
 		return nil, nil
 	}
@@ -92,7 +92,7 @@ func (f *Workshop) stepsToRepeat(ctx context.Context, checkout Checkout) (steps 
 
 // newClone makes a clone and repeats the steps in it. A step that fails may have deleted what it installed for the base commit,
 // so newClone then starts again without that step.
-func (f *Workshop) newClone(ctx context.Context, checkout Checkout, steps []config.Check) (*workspace, error) {
+func (f *Factory) newClone(ctx context.Context, checkout Checkout, steps []config.Check) (*workspace, error) {
 	ws, err := f.spareOrNewWorkspace(ctx, checkout)
 	if err != nil {
 		return nil, err

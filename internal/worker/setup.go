@@ -27,7 +27,7 @@ const (
 )
 
 // setUp installs the command's packages, toolchains and dependencies. It runs the base commit's code and no other.
-func (f *Workshop) setUp(ctx context.Context, checkout Checkout, use purpose) error {
+func (f *Factory) setUp(ctx context.Context, checkout Checkout, use purpose) error {
 	if err := f.options.installPackages(ctx, f.config.Worker.Packages); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (f *Workshop) setUp(ctx context.Context, checkout Checkout, use purpose) er
 	return nil
 }
 
-func (f *Workshop) baseOf(ctx context.Context, checkout Checkout) project.Base {
+func (f *Factory) baseOf(ctx context.Context, checkout Checkout) project.Base {
 	return project.Base{
 		Commit:        checkout.Trusted,
 		MayWriteCache: f.cache.Dir != "" && checkout.isTipOf(ctx, f.options.Cache.Branch),
@@ -125,7 +125,7 @@ func (o Options) installPackages(ctx context.Context, packages []string) error {
 	if len(packages) == 0 {
 		return nil
 	}
-	if !o.Disposable {
+	if !o.InImage {
 		return errors.New("worker.packages is installed only in the action's own image; " +
 			"on this machine, install them beforehand and take the key out")
 	}

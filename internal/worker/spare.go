@@ -30,7 +30,7 @@ func (s *spare) suits(checkout Checkout) bool {
 }
 
 // startSpare does nothing if there is a spare already. If it fails, the next worker just writes its own tree.
-func (f *Workshop) startSpare(ctx context.Context, checkout Checkout) {
+func (f *Factory) startSpare(ctx context.Context, checkout Checkout) {
 	s := &f.spare
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -68,7 +68,7 @@ func (s *spare) claim() (tree *spareTree) {
 }
 
 // spareOrNewWorkspace returns a sandbox in which no worker has run: the spare if it fits, and otherwise an empty one.
-func (f *Workshop) spareOrNewWorkspace(ctx context.Context, checkout Checkout) (*workspace, error) {
+func (f *Factory) spareOrNewWorkspace(ctx context.Context, checkout Checkout) (*workspace, error) {
 	if tree := f.spare.claim(); tree != nil {
 		defer context.AfterFunc(ctx, tree.stop)()
 		ws := tree.ws
@@ -83,7 +83,7 @@ func (f *Workshop) spareOrNewWorkspace(ctx context.Context, checkout Checkout) (
 }
 
 // discardSpare stops writing a spare that nobody took, and deletes it.
-func (f *Workshop) discardSpare() {
+func (f *Factory) discardSpare() {
 	if tree := f.spare.claim(); tree != nil {
 		tree.stop()
 		<-tree.written

@@ -18,7 +18,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/sandbox"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var ownProject = flag.String("project", "", "a folder for BenchmarkSetup to install from the machine's registries, in place of a fixture")
@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 
 // BenchmarkSetup times installing until one worker, or each of three, could start, and the same commands with no sandbox.
 func BenchmarkSetup(b *testing.B) {
-	testbed.Root(b)
+	testkit.Root(b)
 	check := func(err error) {
 		if err != nil {
 			b.Fatal(err)
@@ -39,7 +39,7 @@ func BenchmarkSetup(b *testing.B) {
 	machine, files := Options{Env: actions.ParseEnv(os.Environ()), Redactor: redact.New()}, *ownProject
 	env := actions.ParseEnv(append(machine.mirrors(), machine.inherit(append(certificateVariables(), "PATH")...)...))
 	if files == "" {
-		env["MAMBA_CHANNEL_ALIAS"], files = "file://"+testbed.Channel(b), filepath.Join(testbed.Checkout(b), "testdata/projects/python")
+		env["MAMBA_CHANNEL_ALIAS"], files = "file://"+testkit.Channel(b), filepath.Join(testkit.Checkout(b), "testdata/projects/python")
 	}
 	options := Options{Key: secret, AgentPath: "/bin/true", Env: env, Redactor: redact.New(secret)}
 	options.Log = actions.NewLog(io.Discard, options.Redactor)
@@ -74,7 +74,7 @@ func BenchmarkSetup(b *testing.B) {
 		shell(script, specs...)
 	}
 	open := func(workers int) {
-		w := NewWorkshop(options, config.Config{Limits: config.Limits{MinutesPerRun: 45}})
+		w := NewFactory(options, config.Config{Limits: config.Limits{MinutesPerRun: 45}})
 		b.Cleanup(func() { w.Close() })
 		var wave sync.WaitGroup
 		for range workers {

@@ -18,7 +18,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/sandbox"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 // describeClone prints all that a worker can tell of its clone.
@@ -28,14 +28,14 @@ find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; find . -name .git -p
 // A pond is a repository, and the maker of the workers that clone it.
 type pond struct {
 	*testing.T
-	*Workshop
+	*Factory
 	dir, base string
 	opened    []*workspace
 	close     func()
 }
 
 func newPond(t *testing.T, settings string) *pond {
-	testbed.Root(t)
+	testkit.Root(t)
 	cfg, _, err := config.Parse([]byte(settings), nil)
 	p := &pond{T: t}
 	p.must(err)
@@ -44,7 +44,7 @@ func newPond(t *testing.T, settings string) *pond {
 	t.Cleanup(func() { os.RemoveAll(p.dir) })
 	options := Options{Key: secret, AgentPath: "/bin/true", Redactor: redact.New(secret), Sandbox: sandbox.Policy{MaxLandlockABI: 99}}
 	options.Log = actions.NewLog(io.Discard, options.Redactor)
-	p.Workshop = NewWorkshop(options, cfg)
+	p.Factory = NewFactory(options, cfg)
 	p.close = sync.OnceFunc(func() {
 		for _, ws := range p.opened {
 			p.must(ws.Close())
@@ -156,7 +156,7 @@ func TestADeveloperCannotReachTheReviewersTree(t *testing.T) {
 func TestNoTreeIsWrittenForAWorkerThatWillNotCome(t *testing.T) {
 	p := newPond(t, "{}")
 	p.reviewer(p.base)
-	p.open(Checkout{Branch: "work", Commit: p.base, Last: true})
+	p.open(Checkout{Branch: "work", Commit: p.base, NoReview: true})
 	if p.spare.next != nil {
 		t.Error("there is a spare tree")
 	}

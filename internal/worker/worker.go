@@ -31,23 +31,23 @@ type Options struct {
 	OpenAIKey, OpenAIBaseURL string
 	// Env is the dispatcher's environment. A worker inherits only what inheritedVariables lists.
 	Env actions.Env
-	// Disposable says that this is the action's own container, so packages may be installed and /tmp may be used.
-	Disposable bool
-	Cache      Cache
-	Log        *actions.Log
-	Redactor   *redact.Redactor
+	// InImage says that this is the action's own container, so packages may be installed and /tmp may be used.
+	InImage  bool
+	Cache    CacheOptions
+	Log      *actions.Log
+	Redactor *redact.Redactor
 }
 
-// Cache says where the agent CLIs, the toolchains and the dependencies are kept between runs.
-type Cache struct {
-	Dir        string   // there is no cache when empty
-	Lasting    []string // the runner's folders, the workspace first
-	Repository string
-	Branch     string // the only branch whose set-up is saved
+// CacheOptions says where the agent CLIs, the toolchains and the dependencies are kept between runs.
+type CacheOptions struct {
+	Dir           string   // there is no cache when empty
+	RunnerFolders []string // the runner's folders, the workspace first
+	Repository    string
+	Branch        string // the only branch whose set-up is saved
 }
 
-// Workshop makes the workers of one command, which share its budget and its set-up.
-type Workshop struct {
+// Factory makes the workers of one command, which share its budget and its set-up.
+type Factory struct {
 	options Options
 	config  config.Config
 	budget  *proxy.Budget
@@ -65,26 +65,26 @@ type Workshop struct {
 	trash trash
 }
 
-// NewWorkshop installs nothing yet.
-func NewWorkshop(options Options, cfg config.Config) *Workshop {
+// NewFactory installs nothing yet.
+func NewFactory(options Options, cfg config.Config) *Factory {
 	cache := &project.Cache{
-		Dir: options.Cache.Dir, Repository: options.Cache.Repository, RunnerFolders: options.Cache.Lasting, Log: options.Log,
+		Dir: options.Cache.Dir, Repository: options.Cache.Repository, RunnerFolders: options.Cache.RunnerFolders, Log: options.Log,
 	}
 	setup := project.NewSetup(project.Options{
 		Config: cfg, Mirrors: options.mirrors(), Inherited: options.inherit(append(inheritedVariables(), "PATH")...),
 		Cache: cache, Log: options.Log, Redactor: options.Redactor,
 	})
-	return &Workshop{
+	return &Factory{
 		options: options, config: cfg, budget: proxy.NewBudget(cfg.Limits.USDPerRun), cache: cache, engines: newEngines(options, cache),
 		setup: setup,
 	}
 }
 
 // Expect starts to install the engines that the command will use. Call it before Open.
-func (f *Workshop) Expect(engines ...string) { f.engines.expect(engines) }
+func (f *Factory) Expect(engines ...string) { f.engines.expect(engines) }
 
 // Open makes a sandbox with a clone in it. The first call installs what all of the command's workers need.
-func (f *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
+func (f *Factory) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {
 	f.preparing.Do(func() {
 		if f.prepareErr = f.engines.checkInputs(ctx); f.prepareErr == nil {
 			f.prepareErr = f.setUp(ctx, checkout, forWorkers)
@@ -104,14 +104,14 @@ func (f *Workshop) Open(ctx context.Context, checkout Checkout) (engine.Workspac
 	if err := f.engines.wait(ctx); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
-	if !checkout.ReadOnly && !checkout.Last { // A developer's work is checked and then reviewed, each in a new tree.
+	if !checkout.ReadOnly && !checkout.NoReview { // A developer's work is checked and then reviewed, each in a new tree.
 		f.startSpare(ctx, checkout)
 	}
 	return ws, nil
 }
 
 // Fill installs what a command's workers would need, only to save it in the cache. It needs no model key, and opens no worker.
-func (f *Workshop) Fill(ctx context.Context, engines []string, fetch func() (Checkout, error)) (changed bool, err error) {
+func (f *Factory) Fill(ctx context.Context, engines []string, fetch func() (Checkout, error)) (changed bool, err error) {
 	if err := f.cache.Open(); err != nil {
 		return false, err
 	}
@@ -129,16 +129,16 @@ func (f *Workshop) Fill(ctx context.Context, engines []string, fetch func() (Che
 	return f.cache.Changed(), err
 }
 
-// Tally is what the workers have spent and been refused so far, and what confined them.
-type Tally struct {
+// Summary is what the workers have spent and been refused so far, and what confined them.
+type Summary struct {
 	CostUSD      float64
 	BlockedHosts []string
 	Protections  []string // empty when no worker was asked for
 }
 
 // Summary must not be called while Open is running.
-func (f *Workshop) Summary() Tally {
-	summary := Tally{CostUSD: f.budget.Spent(), BlockedHosts: f.blocked.Hosts()}
+func (f *Factory) Summary() Summary {
+	summary := Summary{CostUSD: f.budget.Spent(), BlockedHosts: f.blocked.Hosts()}
 	if f.used {
 		summary.Protections = append(f.options.Sandbox.Protections(),
 			"no GitHub credential, and a throwaway model key",
@@ -151,14 +151,14 @@ func (f *Workshop) Summary() Tally {
 	return summary
 }
 
-func (f *Workshop) openRegistries() []string {
+func (f *Factory) openRegistries() []string {
 	if !f.config.Worker.Registries {
 		return nil
 	}
 	return f.setup.Registries.List()
 }
 
-func (f *Workshop) allowedHosts() proxy.Hosts {
+func (f *Factory) allowedHosts() proxy.Hosts {
 	return slices.Concat(f.config.Worker.AllowedHosts, f.openRegistries())
 }
 
@@ -174,12 +174,12 @@ func describeEgress(allowed proxy.Hosts) string {
 
 // Close removes the installed CLI, toolchains and dependencies, and waits until the workers' files are gone.
 // In the action's own image it does not wait, since the whole container is about to be deleted.
-func (f *Workshop) Close() error {
+func (f *Factory) Close() error {
 	f.discardSpare()
 	if f.setupSandbox != nil {
 		_ = f.setupSandbox.Close() // The trash reports a failure.
 	}
-	return errors.Join(f.engines.close(), f.cache.Close(), f.trash.close(f.options.Disposable))
+	return errors.Join(f.engines.close(), f.cache.Close(), f.trash.close(f.options.InImage))
 }
 
 // maxDeletions bounds the disk space that finished workers hold. It is high enough that a usual command never waits:

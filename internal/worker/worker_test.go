@@ -13,16 +13,16 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/sandbox"
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const secret = "what-the-ducks-must-never-learn"
 
 func TestAWorkerInheritsOnlyListedVariablesThatHoldNoSecret(t *testing.T) {
-	w := NewWorkshop(Options{Redactor: redact.New(secret), Env: actions.Env{
+	w := NewFactory(Options{Redactor: redact.New(secret), Env: actions.Env{
 		"PATH": "/opt/bin", "GOROOT": "/opt/go", "JAVA_HOME": "/opt/" + secret, "UNLISTED": "private", "HTTPS_PROXY": "http://private.test",
 	}}, config.Config{})
-	env := (&workspace{Workshop: w, box: new(sandbox.Box)}).env("http://egress")
+	env := (&workspace{Factory: w, box: new(sandbox.Box)}).env("http://egress")
 	for _, want := range []string{"PATH=home/.local/bin:/opt/bin", "GOROOT=/opt/go", "HTTPS_PROXY=http://egress"} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%s is missing from %q", want, env)
@@ -58,7 +58,7 @@ func TestTheTailIsShortAndShowsNoPieceOfASecret(t *testing.T) {
 func TestProgressIsAFewShortLines(t *testing.T) {
 	var log strings.Builder
 	redactor := redact.New(secret)
-	progress := NewWorkshop(Options{Log: actions.NewLog(&log, redactor), Redactor: redactor}, config.Config{}).options.progress("developer")
+	progress := NewFactory(Options{Log: actions.NewLog(&log, redactor), Redactor: redactor}, config.Config{}).options.progress("developer")
 	progress("one\ntwo " + strings.Repeat("x", progressRunes-30) + secret + strings.Repeat("y", 999))
 	for range maxProgressLines {
 		progress("more")
@@ -80,7 +80,7 @@ func TestAMistakeInTheInputsIsNamed(t *testing.T) {
 		"agent-path must":    {Key: secret, AgentPath: t.TempDir() + "/missing"},
 		"agent-path names":   {Key: secret, AgentPath: t.TempDir()},
 	} {
-		w := NewWorkshop(options, config.Config{})
+		w := NewFactory(options, config.Config{})
 		if _, err := w.Open(t.Context(), Checkout{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -95,7 +95,7 @@ func TestTheSumsOfEachCLIAreThoseOfItsPinnedPackage(t *testing.T) {
 	if testing.Short() {
 		t.Skip("copies and hashes both CLIs")
 	}
-	unpacked := map[string]string{command.Claude: filepath.Dir(testbed.AgentCLI(t)), command.Codex: testbed.CodexPrograms(t)}
+	unpacked := map[string]string{command.Claude: filepath.Dir(testkit.AgentCLI(t)), command.Codex: testkit.CodexPrograms(t)}
 	for _, name := range command.Engines() {
 		pinned, unknown := packageOf(name)
 		err := pinned.Restore(t.TempDir(), func(program string) (*os.File, error) { return os.Open(filepath.Join(unpacked[name], program)) })

@@ -27,7 +27,7 @@ const maxConnections = 128 // to each proxy, from one worker
 
 // workspace is a clone in a sandbox. It is an engine.Workspace for a worker, and a project.Sandbox for set-up.
 type workspace struct {
-	*Workshop
+	*Factory
 	box       *sandbox.Box
 	commit    string
 	gitConfig string
@@ -35,15 +35,15 @@ type workspace struct {
 	notes     []string // what went wrong in setting up this clone alone
 }
 
-func (f *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
+func (f *Factory) newWorkspace(checkout Checkout) (*workspace, error) {
 	policy := f.options.Sandbox
 	policy.Readable = []string{f.engines.folder, checkout.Objects, filepath.Join(checkout.Objects, "../lfs")}
-	policy.AddUsers = f.options.Disposable
+	policy.AddUsers = f.options.InImage
 	box, err := sandbox.New(policy)
 	if err != nil {
 		return nil, err
 	}
-	ws := &workspace{Workshop: f, box: box, commit: checkout.Commit, refused: &f.blocked}
+	ws := &workspace{Factory: f, box: box, commit: checkout.Commit, refused: &f.blocked}
 	if ws.gitConfig, err = box.Give("gitconfig", []byte(gitConfig)); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
@@ -52,7 +52,7 @@ func (f *Workshop) newWorkspace(checkout Checkout) (*workspace, error) {
 
 func (ws *workspace) Box() *sandbox.Box { return ws.box }
 
-func (ws *workspace) Setup() engine.Setup {
+func (ws *workspace) Setup() engine.SetupReport {
 	report := ws.setup.Report
 	report.Notes, report.Stale = slices.Concat(report.Notes, ws.notes), len(ws.notes) > 0
 	if hosts := ws.openRegistries(); len(hosts) > 0 {
@@ -119,7 +119,7 @@ func (ws *workspace) run(ctx context.Context, reach network, command sandbox.Com
 	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // This drops repeated names, which programs resolve in different ways.
 	// A checks.setup in a worker's own clone has the whole network while other workers run, so it must not read their files in /tmp.
 	setsUpBesideWorkers := reach.registries != nil && ws != ws.setupSandbox
-	command.OpenTmp = ws.options.Disposable && !setsUpBesideWorkers
+	command.OpenTmp = ws.options.InImage && !setsUpBesideWorkers
 	if ws.setup.Shared != "" {
 		command.Readable = []string{ws.setup.Shared}
 	}

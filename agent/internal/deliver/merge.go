@@ -158,7 +158,7 @@ func (d *delivery) resolveConflicts(ctx context.Context, merge store.Merge, done
 // sessionIn starts from a commit that only this clone has, so the worker's patch holds nothing of the base's.
 func (d *delivery) sessionIn(ctx context.Context, merge store.Merge) (_ *role.Session, err error) {
 	launcher := d.Developer.Launcher
-	launcher.Lender.Loan(launcher.Working, d.work.Trusted, d.work.Tip,
+	launcher.Alternates.Fetch(launcher.Working, d.work.Trusted, d.work.Tip,
 		d.work.Trusted) // The history comes from GitHub, which knows only the tip.
 	start := *d.work
 	start.Tip, err = d.Clone.Commit(ctx, store.Change{Parent: d.work.Tip, Base: d.work.Base, Tree: merge.Tree, Message: "The merge so far"})

@@ -24,7 +24,7 @@ const (
 // RecentComments is what it takes to look for a comment anywhere in the repository.
 type RecentComments interface {
 	Issue(ctx context.Context, number int) (github.Issue, error)
-	RecentComments(ctx context.Context, after github.Bookmark) ([]github.IssueComment, github.Bookmark, error)
+	RecentComments(ctx context.Context, after github.CommentCursor) ([]github.IssueComment, github.CommentCursor, error)
 }
 
 // StopWatch lets a running command notice a /stop on its issue, its tasks or its pull request. It reads comments, so it needs
@@ -39,7 +39,7 @@ type StopWatch struct {
 	Log     *actions.Log
 
 	lock      sync.Mutex
-	read      github.Bookmark
+	read      github.CommentCursor
 	queues    map[int]int
 	strangers map[string]bool
 	found     error

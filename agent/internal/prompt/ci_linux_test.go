@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 // BenchmarkLargeLog reads a log of 200 MB. The peak is the whole process's, with the fake GitHub and the log's server.

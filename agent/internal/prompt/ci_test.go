@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 const (

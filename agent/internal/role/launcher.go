@@ -41,7 +41,7 @@ type Sandboxes interface {
 type Launcher struct {
 	Sandboxes    Sandboxes
 	Clone        *store.Clone
-	Lender       *store.Lender
+	Alternates   *store.AlternateFetcher
 	Instructions *prompt.Instructions
 	Pictures     *prompt.Pictures
 	// Working ends at the time limit or on a signal. It ends the workers, while publishing goes on.
@@ -74,7 +74,7 @@ type workspace struct {
 	engine.Workspace
 	launcher *Launcher
 	readOnly bool
-	setup    engine.Setup
+	setup    engine.SetupReport
 	latest   observer // of its last launch
 }
 
@@ -99,17 +99,18 @@ func (l *Launcher) open(w *branch.Work, use purpose) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	loan := l.borrow(w)
+	alternates := l.fetchAlternates(w)
 	opened, err := l.Sandboxes.Open(l.Working, worker.Checkout{
-		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly, Loan: loan,
-		ForChecks: use == forChecks, Last: l.NoReview,
+		Objects: l.Clone.Objects(), Shallow: shallow, Branch: w.Branch, Commit: w.Tip, Trusted: w.Trusted, ReadOnly: readOnly,
+		Alternates: alternates,
+		ForChecks:  use == forChecks, NoReview: l.NoReview,
 	})
-	lent := loan(w.Tip) // No fetch outlasts this call.
+	fetched := alternates(w.Tip) // No fetch outlasts this call.
 	if err != nil {
 		return nil, err
 	}
 	setup := opened.Setup()
-	setup.Notes = slices.Concat(notes, gapsIn(lent), setup.Notes)
+	setup.Notes = slices.Concat(notes, gapsIn(fetched), setup.Notes)
 	for _, note := range setup.Notes {
 		l.Record.Note("**Set-up:** " + markdown.Line(markdown.Cut(l.Redactor.String(note), maxNoteBytes)))
 	}
@@ -145,7 +146,7 @@ func (w *workspace) ask(ctx context.Context, brief prompt.Brief, answer any) err
 	}
 	l.Log.Infof("Starting the %s (%s)", job.Name, job.Model)
 	w.latest = newObserver(l, job)
-	job.Witness = w.latest
+	job.Observer = w.latest
 	reply, err := w.Ask(l.Working, job)
 	atLimit := errors.Is(err, worker.ErrOverBudget) || errors.Is(err, engine.ErrOutOfTurns)
 	if errors.Is(err, worker.ErrOverBudget) && l.CutBy != "" {
@@ -177,20 +178,20 @@ func redactingOnArrival(redactor *redact.Redactor) json.Options {
 
 const maxGaps = 10
 
-// borrow starts to fetch a clone's history and submodules, so that this overlaps with installing the agent CLI.
-func (l *Launcher) borrow(w *branch.Work) func(commit string) engine.Loan {
+// fetchAlternates starts to fetch a clone's history and submodules, so that this overlaps with installing the agent CLI.
+func (l *Launcher) fetchAlternates(w *branch.Work) func(commit string) engine.Alternates {
 	trusted, tip := w.Trusted, w.Tip
-	loan := func(commit string) engine.Loan { return l.Lender.Loan(l.Working, trusted, tip, commit) }
-	go loan(tip)
-	return loan
+	alternates := func(commit string) engine.Alternates { return l.Alternates.Fetch(l.Working, trusted, tip, commit) }
+	go alternates(tip)
+	return alternates
 }
 
 // gapsIn says what a clone lacks.
-func gapsIn(loan engine.Loan) (notes []string) {
-	if loan.History == "" {
+func gapsIn(alternates engine.Alternates) (notes []string) {
+	if alternates.History == "" {
 		notes = append(notes, "The clone has no tags and no earlier commits, since they could not be fetched in time.")
 	}
-	for _, submodule := range loan.Submodules {
+	for _, submodule := range alternates.Submodules {
 		if submodule.Missing != "" && len(notes) < maxGaps {
 			notes = append(notes, fmt.Sprintf("The submodule %.100q was not checked out: %s.", submodule.Path, submodule.Missing))
 		}

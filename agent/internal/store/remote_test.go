@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestOnlyTheServersWordsExplainA403(t *testing.T) {
@@ -72,7 +72,7 @@ func TestARefusalThatIsToBeExpectedIsNotWaitedOut(t *testing.T) {
 	}
 	submodule := store.gitDir
 	hub.Inject(fakehub.Fault{Status: 404})
-	if NewLender(store.Clone).fetchFrom(t.Context(), &submodule, hub.CloneURL(), strings.Repeat("a", 40)) == nil {
+	if NewAlternateFetcher(store.Clone).fetchFrom(t.Context(), &submodule, hub.CloneURL(), strings.Repeat("a", 40)) == nil {
 		t.Error("a hidden submodule was fetched")
 	}
 }

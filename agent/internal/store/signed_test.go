@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func notaryOf(t *testing.T, fake *fakehub.Hub) *github.Repo {

@@ -29,7 +29,7 @@ type superproject struct {
 	trusted, commit string
 }
 
-func (l *Lender) fetchSubmodules(ctx context.Context, super superproject) (all []engine.Submodule) {
+func (l *AlternateFetcher) fetchSubmodules(ctx context.Context, super superproject) (all []engine.Submodule) {
 	links := gitlinks(ctx, super.repository, super.commit)
 	if len(links) == 0 {
 		return nil
@@ -52,7 +52,7 @@ func (l *Lender) fetchSubmodules(ctx context.Context, super superproject) (all [
 }
 
 // fetchSubmodule goes on to the submodules inside only where the base records the same commit: any other could name any address.
-func (l *Lender) fetchSubmodule(
+func (l *AlternateFetcher) fetchSubmodule(
 	ctx context.Context, super superproject, link engine.Submodule, written string, trusted bool,
 ) []engine.Submodule {
 	link.Path = path.Join(super.folder, link.Path)
@@ -79,7 +79,7 @@ func (l *Lender) fetchSubmodule(
 }
 
 // addressOf turns what .gitmodules says into an address on this server, or an https address with no credential.
-func (l *Lender) addressOf(written, superAddress string) (string, error) {
+func (l *AlternateFetcher) addressOf(written, superAddress string) (string, error) {
 	if written == "" {
 		return "", errors.New("the base branch's .gitmodules gives no address for it")
 	}
@@ -104,7 +104,7 @@ func (l *Lender) addressOf(written, superAddress string) (string, error) {
 
 // fetchFrom shows the token to this server alone, and so follows no redirect with it.
 // Any other fetch, such as of a repository that has moved, goes without the token and to public addresses only.
-func (l *Lender) fetchFrom(ctx context.Context, into *gitDir, address, commit string) (err error) {
+func (l *AlternateFetcher) fetchFrom(ctx context.Context, into *gitDir, address, commit string) (err error) {
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--keep", "--depth=1", "--end-of-options", address, commit}
 	if sameServer(address, l.options.URL) {
 		into.options.URL, into.foreign = address, true

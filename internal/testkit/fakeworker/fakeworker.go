@@ -22,7 +22,7 @@ type Workshop struct {
 	// Clone, if it is set, gives each workspace files. Without it every check passes, and a worker's change is what it has added.
 	Clone func(worker.Checkout) Clone
 
-	Setup   engine.Setup
+	Setup   engine.SetupReport
 	Turns   int     // of each launch that answers; 1 when zero
 	CostUSD float64 // of the whole run
 
@@ -73,7 +73,7 @@ func (w *Workshop) Opened() int {
 }
 
 // Tally reports CostUSD.
-func (w *Workshop) Summary() worker.Tally { return worker.Tally{CostUSD: w.CostUSD} }
+func (w *Workshop) Summary() worker.Summary { return worker.Summary{CostUSD: w.CostUSD} }
 
 // Ask runs the script.
 func (w *Workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {
@@ -123,7 +123,7 @@ func (w *Workspace) Patch(ctx context.Context) ([]byte, error) {
 }
 
 // Setup reports the workshop's.
-func (w *Workspace) Setup() engine.Setup { return w.workshop.Setup }
+func (w *Workspace) Setup() engine.SetupReport { return w.workshop.Setup }
 
 // Close does nothing.
 func (*Workspace) Close() error { return nil }

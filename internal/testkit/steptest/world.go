@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 )
 
@@ -73,7 +73,7 @@ func (w *World) Environ(dir, mode string, event []byte, env ...string) []string 
 func (w *World) Step(mode string, event []byte, env ...string) Result {
 	dir := w.T.TempDir()
 	var log strings.Builder
-	published, exit := step.Run(w.Ctx, step.Runner{Log: &log, Workshop: w.Workers, Environ: w.Environ(dir, mode, event, env...)})
+	published, exit := step.Run(w.Ctx, step.Runner{Log: &log, Workers: w.Workers, Environ: w.Environ(dir, mode, event, env...)})
 	summary, noSummary := os.ReadFile(dir + "/summary")
 	outputs, noOutputs := os.ReadFile(dir + "/outputs")
 	if err := errors.Join(noSummary, noOutputs); err != nil {

@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/fakehub"
 	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func commitTo(t *testing.T, hub *fakehub.Hub, branch string, changes ...fakehub.Change) string {
@@ -39,7 +39,7 @@ func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
 		commitTo(t, hub, "main", fakehub.Put("a.txt", fmt.Sprint(i)))
 	}
 	tip := fetchMain(t, store)
-	lender := NewLender(store.Clone)
+	alternates := NewAlternateFetcher(store.Clone)
 	released := make(chan struct{})
 	defer close(released)
 	var hung atomic.Bool
@@ -48,11 +48,11 @@ func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
 			<-released
 		}
 	})
-	history := *lender.gitDir
-	history.dir = lender.Loan(t.Context(), tip, tip, tip).History
+	history := *alternates.gitDir
+	history.dir = alternates.Fetch(t.Context(), tip, tip, tip).History
 	count, err := history.git(t.Context(), "rev-list", "--count", tip)
-	if lent, _ := filepath.Glob(store.Objects() + "/lent-*"); count != fmt.Sprint(shortHistory) || len(lent) != 1 {
-		t.Errorf("%s commits (%v) in %q", count, err, lent)
+	if alternate, _ := filepath.Glob(store.Objects() + "/lent-*"); count != fmt.Sprint(shortHistory) || len(alternate) != 1 {
+		t.Errorf("%s commits (%v) in %q", count, err, alternate)
 	}
 	if shallow, _ := store.Shallow(); strings.TrimSpace(shallow) != tip {
 		t.Errorf("the store's own clone now ends at %q", shallow)
@@ -60,7 +60,7 @@ func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
 }
 
 func TestSubmoduleAddresses(t *testing.T) {
-	lender := &Lender{gitDir: &gitDir{options: Options{URL: "https://hub.test/pond/duck.git"}}}
+	alternates := &AlternateFetcher{gitDir: &gitDir{options: Options{URL: "https://hub.test/pond/duck.git"}}}
 	for written, want := range map[string]string{
 		"../reed.git":                          "https://hub.test/pond/reed.git",
 		"../../lake/reed":                      "https://hub.test/lake/reed",
@@ -74,7 +74,7 @@ func TestSubmoduleAddresses(t *testing.T) {
 		"": "", "git@far.test:reed.git": "", "ssh://far.test/reed": "", "http://far.test/reed": "", "file:///srv/reed": "", "/srv/reed": "",
 		"ext::sh -c true": "", "--upload-pack=true": "", "reed": "", "https:///reed": "",
 	} {
-		if got, err := lender.addressOf(written, lender.options.URL); got != want || (err == nil) != (want != "") {
+		if got, err := alternates.addressOf(written, alternates.options.URL); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q: got %q, %v, want %q", written, got, err, want)
 		}
 	}
@@ -93,12 +93,12 @@ func TestOnlyTheBaseSaysWhereSubmodulesAre(t *testing.T) {
 		fakehub.Submodule("lib/twig", bumped), fakehub.Submodule("added", leaf), fakehub.Delete("lost"))
 	_, err := store.Fetch(t.Context(), "main", "work")
 	testkit.Must(t, err)
-	lender := NewLender(store.Clone)
+	alternates := NewAlternateFetcher(store.Clone)
 	for commit, want := range map[string]string{
 		base: "lib/twig:true lib/twig/leaf:true lost:false ", tip: "added:false lib/twig:true lib/twig/leaf:false ",
 	} {
 		got := ""
-		for _, submodule := range lender.Loan(t.Context(), base, tip, commit).Submodules {
+		for _, submodule := range alternates.Fetch(t.Context(), base, tip, commit).Submodules {
 			got += fmt.Sprintf("%s:%t ", submodule.Path, submodule.Repository != "" && submodule.Missing == "")
 		}
 		if got != want {
@@ -137,7 +137,7 @@ func TestAnotherServerGetsNoTokenAndAPrivateOneNoConnection(t *testing.T) {
 	commitTo(t, hub, "main", gitmodules(addresses),
 		fakehub.Submodule("far", leaf), fakehub.Submodule("moved", leaf), fakehub.Submodule("private", leaf))
 	base := fetchMain(t, store)
-	submodules := NewLender(store.Clone).Loan(t.Context(), base, base, base).Submodules
+	submodules := NewAlternateFetcher(store.Clone).Fetch(t.Context(), base, base, base).Submodules
 	if len(submodules) != 3 || submodules[0].Missing != "" || submodules[1].Missing == "" || submodules[2].Missing == "" {
 		t.Errorf("got %+v", submodules)
 	}

@@ -18,9 +18,9 @@ const (
 	historyPatience           = 5 * time.Second // for each try
 )
 
-// Lender fetches what only workers need. Each thing goes into a repository of its own, so a fetch that is
+// AlternateFetcher fetches what only workers need. Each thing goes into a repository of its own, so a fetch that is
 // given up leaves nothing behind, and the store's own fetches never cut the history short again.
-type Lender struct {
+type AlternateFetcher struct {
 	*gitDir
 	lock       sync.Mutex
 	history    *string                          // nil until it is asked for
@@ -28,14 +28,14 @@ type Lender struct {
 	fetched    sync.Map                         // a func() (*gitDir, error) for each address and commit
 }
 
-// NewLender lends from a store. Closing the store ends every loan.
-func NewLender(s *Clone) *Lender {
-	return &Lender{gitDir: &s.gitDir, submodules: map[[2]string][]engine.Submodule{}}
+// NewAlternateFetcher lends from a store. Closing the store ends every loan.
+func NewAlternateFetcher(s *Clone) *AlternateFetcher {
+	return &AlternateFetcher{gitDir: &s.gitDir, submodules: map[[2]string][]engine.Submodule{}}
 }
 
-// Loan gets the history behind tip, once for a command, and the submodules of commit, which is tip or trusted.
+// Fetch gets the history behind tip, once for a command, and the submodules of commit, which is tip or trusted.
 // Only the trusted commit says where submodules are. It does not fail: a worker can do without both.
-func (l *Lender) Loan(ctx context.Context, trusted, tip, commit string) engine.Loan {
+func (l *AlternateFetcher) Fetch(ctx context.Context, trusted, tip, commit string) engine.Alternates {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	if l.history == nil {
@@ -47,11 +47,11 @@ func (l *Lender) Loan(ctx context.Context, trusted, tip, commit string) engine.L
 		defer cancel()
 		l.submodules[key] = l.fetchSubmodules(ctx, superproject{repository: l.gitDir, address: l.options.URL, trusted: trusted, commit: commit})
 	}
-	return engine.Loan{History: *l.history, Submodules: l.submodules[key]}
+	return engine.Alternates{History: *l.history, Submodules: l.submodules[key]}
 }
 
 // fetchHistory settles for a short history where the deep one is slow to come.
-func (l *Lender) fetchHistory(ctx context.Context, trusted, tip string) (dir string) {
+func (l *AlternateFetcher) fetchHistory(ctx context.Context, trusted, tip string) (dir string) {
 	for _, depth := range []int{deepHistory, shortHistory} {
 		history, err := l.newRepository(ctx, func(history *gitDir) error {
 			// With what the store has, the server sends only what is older.
@@ -75,20 +75,20 @@ func (l *Lender) fetchHistory(ctx context.Context, trusted, tip string) (dir str
 }
 
 // newRepository keeps a repository only if fill succeeds. It lies in the object folder, which workers can read.
-func (l *Lender) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
-	lent := *l.gitDir
-	lent.dir = filepath.Join(l.Objects(), "lent-"+rand.Text())
-	err := os.Mkdir(lent.dir, 0o755)
+func (l *AlternateFetcher) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
+	alternate := *l.gitDir
+	alternate.dir = filepath.Join(l.Objects(), "lent-"+rand.Text())
+	err := os.Mkdir(alternate.dir, 0o755)
 	if err == nil {
-		_, err = lent.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
+		_, err = alternate.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
 	}
 	if err == nil {
-		err = fill(&lent)
+		err = fill(&alternate)
 	}
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(lent.dir))
+		return nil, errors.Join(err, os.RemoveAll(alternate.dir))
 	}
-	return &lent, nil
+	return &alternate, nil
 }
 
 // writePublic makes a file that workers can read, whatever the umask.

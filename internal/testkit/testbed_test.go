@@ -1,14 +1,14 @@
-package testbed_test
+package testkit_test
 
 import (
 	"net"
 	"os"
 	"testing"
 
-	"github.com/org/autoducks-action/internal/testbed"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
-func TestMain(m *testing.M) { os.Exit(testbed.Isolated(m)) }
+func TestMain(m *testing.M) { os.Exit(testkit.Isolated(m)) }
 
 // ending records how a test would have ended.
 type ending struct {
@@ -27,7 +27,7 @@ func TestAMissingNeedSkipsExceptInCI(t *testing.T) {
 	}{{"", true, ""}, {"true", true, ""}, {"", false, "skipped"}, {"true", false, "failed"}} {
 		t.Setenv("CI", c.ci)
 		got := &ending{TB: t}
-		testbed.Need(got, c.met, "a reason")
+		testkit.Need(got, c.met, "a reason")
 		if got.how != c.want {
 			t.Errorf("CI=%q, met=%v: the test %q, want %q", c.ci, c.met, got.how, c.want)
 		}
@@ -35,7 +35,7 @@ func TestAMissingNeedSkipsExceptInCI(t *testing.T) {
 }
 
 func TestIsolatedTestsKeepLoopback(t *testing.T) {
-	testbed.NeedIsolation(t)
+	testkit.NeedIsolation(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,4 @@
-// Package testbed gives tests the real parts that they run against: the built
-// binary, the pinned agent CLI and a network with nothing on it.
-package testbed
+package testkit
 
 import (
 	"os"
