@@ -33,13 +33,9 @@ type world struct {
 
 func newWorld(t *testing.T, security string, seesOrg bool) *world {
 	t.Helper()
-	fake, err := fakehub.Start(fakehub.Options{Owner: "acme", Name: "shop", Files: map[string]string{
+	fake := testkit.GitHub(t, fakehub.Options{Owner: "acme", Name: "shop", Files: map[string]string{
 		config.Path: `{"security": {` + security + `}}`, "CODEOWNERS": testkit.Testdata(t, "codeowners/a-person-and-a-team"),
 	}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = fake.Close() })
 	for _, person := range []fakehub.Person{
 		{Login: "mia", Member: true, Role: fakehub.Write}, {Login: "wes", Role: fakehub.Write},
 		{Login: "ada", Member: true, Private: true, Role: fakehub.Admin}, {Login: "pat", Member: true, Private: true},

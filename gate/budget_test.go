@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -26,7 +27,7 @@ func TestUnlabelledPullRequestsCostOneRequestAHundred(t *testing.T) {
 		w.SyntheticPull(fakehub.Pull{})
 	}
 	_, err := w.sweep()
-	if must(t, err); len(w.Requests()) != 2+1 { // The one is for the last merge.
+	if testkit.Must(t, err); len(w.Requests()) != 2+1 { // The one is for the last merge.
 		t.Errorf("the sweep asked %v", w.Requests())
 	}
 }
@@ -182,7 +183,7 @@ func TestReadsOverlap(t *testing.T) {
 		}
 	})
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 }
 
 func TestLowAllowanceStopsCleanlyAndStarvesNobody(t *testing.T) {
@@ -194,7 +195,7 @@ func TestLowAllowanceStopsCleanlyAndStarvesNobody(t *testing.T) {
 	for range 200 { // The lot misses it that often once in 10^19 times.
 		w.SetAllowance(2 * maxRequestsPerPull)
 		report, err := w.sweep()
-		if must(t, err); len(report.results) != last {
+		if testkit.Must(t, err); len(report.results) != last {
 			t.Fatal(report.Summary())
 		}
 		contains(t, report.Summary(), "Not looked at")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -15,9 +16,9 @@ func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
 	const body = "Refs #1\r\nCloses #1\r\n\r\nGreets with a <b>bold</b> `Vec<T>` &amp; @mia.<!-- hidden -->\n\n---\n" +
 		"<details><summary>Log</summary>noise</details>\n\nSigned-off-by&#58; Max <max@example.com>\nCo-authored-by: Max <max@example.com>"
 	_, err := w.OpenPull(fakehub.Pull{Body: body}, fakehub.Put("hello.txt", "one\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	head, err := w.PushToPull(1, "Louder\n\nSigned-off-by: Mia <mia@example.com>", fakehub.Put("hello.txt", "two\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.offer(1, head)
 	w.ci(1, "success")
 	w.Inject(fakehub.Fault{Match: "/1/commits", Status: 403, Times: 1})

@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -31,9 +32,9 @@ func readingWorld(t *testing.T) *world {
 // change offers real commits, on a base that has a manifest and a test.
 func (w *world) change(changes ...fakehub.Change) {
 	_, err := w.Commit("main", "Begin", fakehub.Put("go.mod", goMod), fakehub.Put("cart/total_test.go", goTest))
-	must(w.t, err)
+	testkit.Must(w.t, err)
 	number, err := w.OpenPull(fakehub.Pull{Head: "feature/1-work"}, changes...)
-	must(w.t, err)
+	testkit.Must(w.t, err)
 	w.offer(number, w.head(number))
 	w.ci(number, "success")
 }
@@ -73,10 +74,11 @@ func TestASkipNeedsUntestedAlsoWhereGitHubLeavesThePatchOut(t *testing.T) {
 func TestManifestsAreComparedWithTheMergeBase(t *testing.T) {
 	w := readingWorld(t)
 	w.change(fakehub.Put("go.mod", "// The pond.\n"+goMod))
-	must(t, w.SetFile("go.mod", "module example.com/pond\n")) // Against this tip, the head would add a dependency.
+	testkit.Must(t, w.SetFile("go.mod", "module example.com/pond\n")) // Against this tip, the head would add a dependency.
 	w.options.DryRun = true
 	report, err := w.sweep()
-	if must(t, err); strings.Contains(report.Summary(), "[Content]") || !strings.Contains(fmt.Sprint(w.Requests()), "/contents/go.mod") {
+	if testkit.Must(t, err); strings.Contains(report.Summary(), "[Content]") ||
+		!strings.Contains(fmt.Sprint(w.Requests()), "/contents/go.mod") {
 		t.Errorf("%s\n%v", report.Summary(), w.Requests())
 	}
 }
@@ -181,9 +183,9 @@ func TestAWorkersCommitIsJudgedOnAPersonsPullRequest(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := readingWorld(t)
 			_, err := w.OpenPull(fakehub.Pull{Author: "max", Head: "mine"}, fakehub.Put(harmless, "package cart\n"))
-			must(t, err)
+			testkit.Must(t, err)
 			_, err = w.PushToPull(1, "Tidy\n\n"+c.message, fakehub.Put("cart/total_test.go", skipTest))
-			if must(t, err); c.then != nil {
+			if testkit.Must(t, err); c.then != nil {
 				c.then(w)
 			}
 			w.ci(1, "success")
@@ -231,7 +233,7 @@ func TestCostOfMergingSeveralCommits(t *testing.T) {
 			w := readingWorld(t)
 			w.change(fakehub.Put(harmless, "package cart\n"), fakehub.Put("docs/cart.md", "# The cart\n"))
 			head, err := w.PushToPull(1, "Test it", fakehub.Put("cart/total_test.go", strings.Replace(goTest, "(1)", "(2)", 1)))
-			must(t, err)
+			testkit.Must(t, err)
 			record := state.Pull{Issue: w.OpenIssue(fakehub.Issue{}), ReadyHead: head, OnlyOurs: onlyOurs}
 			w.EditBody(1, w.login, state.PullMarker.Stamp(record, ""))
 			w.ci(1, "success")

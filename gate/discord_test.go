@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -201,7 +202,7 @@ func TestDiscordTroubleNeverStopsTheSweep(t *testing.T) {
 
 	w.options.Config.Discord.ReplyAuthors, w.options.DryRun = []string{miaOnDiscord}, true
 	report, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	contains(t, report.Summary(), "would merge")
 	w.wroteNothing()
 }

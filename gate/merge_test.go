@@ -7,23 +7,24 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestSquashMergeInRealGit(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.OpenPull(fakehub.Pull{Title: "Greet, fixes #9 [skip\nci]", Body: "Closes #8 [no ci]"}, fakehub.Put("hello.txt", "one\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	head, err := w.PushToPull(1, "Resolves #7 [ci skip]", fakehub.Put("hello.txt", "two\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.offer(1, head)
 	w.ci(1, "success")
 	w.expect(merged)
 
 	content, err := w.ReadFile("main", "hello.txt")
-	must(t, err)
+	testkit.Must(t, err)
 	history, err := w.Log("main")
-	must(t, err)
+	testkit.Must(t, err)
 	if content != "two\n" || len(history) != 2 {
 		t.Fatalf("main has %q after %+v", content, history)
 	}
@@ -38,7 +39,7 @@ func TestSquashMergeInRealGit(t *testing.T) {
 func TestSubmoduleInRealGit(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.OpenPull(fakehub.Pull{Labels: []string{readyLabel}}, fakehub.Submodule("vendor/lib", strings.Repeat("a", 40)))
-	must(t, err)
+	testkit.Must(t, err)
 	w.ci(1, "success")
 	w.expect(held, "A submodule changes: `vendor/lib`")
 }
@@ -56,7 +57,7 @@ func TestChangeDuringTheSweepIsNeverMerged(t *testing.T) {
 			w.ready(harmless)
 			w.onNth(1, read, func() { change(w) })
 			_, err := w.sweep()
-			if must(t, err); len(w.Merges()) > 0 {
+			if testkit.Must(t, err); len(w.Merges()) > 0 {
 				t.Errorf("merged after a %s before %s", name, read)
 			}
 		}
@@ -170,7 +171,7 @@ func TestASignedMergeOfOursIsNotTakenForGitHubsUpdate(t *testing.T) {
 		w.PushMerge(1, fakehub.Maker{Author: app, Message: message}, []string{w.head(1), w.BaseTip("main")}, fakehub.Modified(harmless)...)
 		w.ci(1, "success")
 		_, err := w.sweep()
-		must(t, err)
+		testkit.Must(t, err)
 		if w.Pull(1).Merged != carries {
 			t.Errorf("%q: merged is %v", message, !carries)
 		}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -11,7 +12,7 @@ func withWorkflows(t *testing.T, files map[string]string) *world {
 	w := newWorld(t)
 	for name, text := range files {
 		_, err := w.Commit("main", "Add a workflow", fakehub.Put(".github/workflows/"+name, text))
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	return w
 }
@@ -105,9 +106,9 @@ func TestARequiredJobOfOursHoldsAndProvesNothing(t *testing.T) {
 func TestAPullRequestCannotCallItsCIOurs(t *testing.T) {
 	w := withWorkflows(t, map[string]string{"CI.yml": "jobs:\n  test: {}\n"})
 	_, err := w.Commit("sly", "Hide the tests", fakehub.Put(".github/workflows/CI.yml", strings.Replace(gateJob, "authorize", "test", 1)))
-	must(t, err)
+	testkit.Must(t, err)
 	number, err := w.OpenPull(fakehub.Pull{Author: w.login, Head: "sly"})
-	must(t, err)
+	testkit.Must(t, err)
 	w.offer(number, w.head(number))
 	w.ci(number, "failure")
 	w.expect(held, "CI / test")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -35,8 +36,8 @@ func TestAllThatTheQueueMergesIsTidied(t *testing.T) {
 	w.updates()
 	w.updates()
 	w.wroteNothing()
-	must(t, w.RunQueue(1, true))
-	must(t, w.RunQueue(second, true))
+	testkit.Must(t, w.RunQueue(1, true))
+	testkit.Must(t, w.RunQueue(second, true))
 	w.updates()
 	w.isQueued(false)
 	contains(t, w.notice(), "**Merged.**")
@@ -48,7 +49,7 @@ func TestAllThatTheQueueMergesIsTidied(t *testing.T) {
 
 func TestWhatLeftTheQueueStaysOutUntilItIsLabelledAgain(t *testing.T) {
 	for why, leave := range map[string]func(*world){
-		"failed_checks": func(w *world) { must(t, w.RunQueue(1, false)) },
+		"failed_checks": func(w *world) { testkit.Must(t, w.RunQueue(1, false)) },
 		"mia: manual":   func(w *world) { w.Dequeue(1, "mia") },
 		"ducks: manual": func(w *world) { w.Dequeue(1, app) }, // As the owner of a personal token would.
 		"head_changed":  func(w *world) { w.push(1, harmless) },

@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -31,7 +32,7 @@ func TestOfflineAndDryRunGiveTheSameData(t *testing.T) {
 	w.SyntheticPull(fakehub.Pull{Labels: []string{readyLabel}, Draft: true})
 	w.options.DryRun = true
 	report, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	want[1].Outcome, want[1].Causes[0].Released = "approved", true
 	gates, _ := report.Gates(1)
 	want = append(want, rules.Result{Gate: "CI", Outcome: "pass"}, rules.Result{Gate: "Pull request", Outcome: "pass"})

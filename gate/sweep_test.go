@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -145,7 +146,7 @@ func TestMergesGoOldestFirstInFewRequests(t *testing.T) {
 		want = append(want, w.ready(harmless))
 	}
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	for _, merge := range w.Merges() {
 		got = append(got, merge.Number)
 	}

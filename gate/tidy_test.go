@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -79,7 +80,7 @@ func TestReopenedIssueStaysOpen(t *testing.T) {
 	w.expect(merged)
 	w.SetState(2, "mia", "open")
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	w.wroteNothing()
 }
 
@@ -91,11 +92,11 @@ func TestIssueLeftOpenIsClosedByTheNextRealSweep(t *testing.T) {
 	w.Label(2, "mia", "bug")
 	w.options.DryRun = true
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	w.wroteNothing()
 	w.options.DryRun = false
 	_, err = w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	w.left(false, false)
 }
 
@@ -109,7 +110,7 @@ func TestWhatAPersonDidAfterAMergeStays(t *testing.T) {
 	_, _ = w.sweep() // To the action's own login, this is a merge by hand that leaves the hold on.
 	w.login, w.token = fakehub.ActionsBot, fakehub.WorkflowToken
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	contains(t, w.Comments(1)[0].Body, "merged already")
 	w.left(true, true)
 }
@@ -117,16 +118,16 @@ func TestWhatAPersonDidAfterAMergeStays(t *testing.T) {
 func TestBranchThatMovedAfterItsMergeStays(t *testing.T) {
 	w := newWorld(t)
 	_, err := w.OpenPull(fakehub.Pull{}, fakehub.Put("hello.txt", "one\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.offerFor(1, w.head(1), w.OpenIssue(fakehub.Issue{Author: "mia", Title: "Greet"}))
 	w.ci(1, "success")
 	w.Inject(fakehub.Fault{Match: "^(DELETE|PATCH) ", Status: 403})
 	w.expect(merged)
 	w.ClearFaults()
 	_, err = w.Commit(w.Pull(1).Head, "More", fakehub.Put("hello.txt", "two\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	w.left(false, true)
 }
 
@@ -146,7 +147,7 @@ func TestNextSweepFinishesForOneThatDied(t *testing.T) {
 			_, _ = w.sweepWith(ctx, io.Discard)
 			w.After(nil)
 			_, err := w.sweep()
-			must(t, err)
+			testkit.Must(t, err)
 		}
 		dieThenSweep()
 		w.reply("approve")
@@ -209,7 +210,7 @@ func TestTidyingUpWhenGitHubClosesTheIssue(t *testing.T) {
 		w.left(false, deletionFails)
 		for range 2 {
 			_, err := w.sweep()
-			must(t, err)
+			testkit.Must(t, err)
 			w.left(false, false)
 		}
 		w.wroteNothing()
@@ -232,7 +233,7 @@ func TestFindingsOfADroppedPullRequestAreClosedOnce(t *testing.T) {
 
 	w.SetState(finding, "mia", "open")
 	_, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	if w.wroteNothing(); w.cost() > 3 { // Two are for the last merge.
 		t.Errorf("the sweep asked %v", w.Requests())
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -32,7 +33,7 @@ func newFreshWorld(t *testing.T) *world {
 func (w *world) updates(want ...string) {
 	w.t.Helper()
 	_, err := w.sweep()
-	must(w.t, err)
+	testkit.Must(w.t, err)
 	var got []string
 	for _, request := range w.Writes() {
 		if rest, is := strings.CutSuffix(request.Path, "/update-branch"); is {
@@ -127,15 +128,15 @@ func TestAnApprovalCarriesOverUpdatesOfRealCommits(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newFreshWorld(t)
-			must(t, w.SetFile(risky, "a\nb\n"+tail+"k\n"))
+			testkit.Must(t, w.SetFile(risky, "a\nb\n"+tail+"k\n"))
 			_, err := w.OpenPull(fakehub.Pull{Author: app}, fakehub.Put(risky, "a\nb\n"+tail+"K\n"),
 				fakehub.Put("logo.png", "\x89PNG\r\n\x1a\n\x00"))
-			must(t, err)
+			testkit.Must(t, err)
 			w.offer(1, w.head(1))
 			w.Comment(1, "mia", "/approve "+w.head(1)+" untested")
 			for _, file := range [][2]string{{"README.md", "Lake\n"}, {risky, test.base}} {
 				w.ci(1, "success")
-				must(t, w.SetFile(file[0], file[1]))
+				testkit.Must(t, w.SetFile(file[0], file[1]))
 				w.updates("1")
 			}
 			w.ci(1, "success")
@@ -239,7 +240,7 @@ func TestADryRunKnowsWhoseTurnItIs(t *testing.T) {
 	w.updates("1")
 	w.options.DryRun, w.options.PullRequest = true, w.ready(harmless)
 	report, err := w.sweep()
-	must(t, err)
+	testkit.Must(t, err)
 	contains(t, report.results[0].why(), "goes first")
 }
 

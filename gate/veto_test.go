@@ -8,6 +8,7 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -27,8 +28,8 @@ func TestNoApprovalReleasesABlockingLabel(t *testing.T) {
 func (w *world) drop(number int) {
 	token := w.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
 	repo, err := github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New()})
-	must(w.t, err)
-	must(w.t, repo.CloseIssue(w.t.Context(), number, github.NotPlanned))
+	testkit.Must(w.t, err)
+	testkit.Must(w.t, repo.CloseIssue(w.t.Context(), number, github.NotPlanned))
 }
 
 func TestWorkForADroppedIssueIsHeldUntilItIsReopened(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -48,22 +49,13 @@ func (w writers) Counts(ctx context.Context, user github.User, _ command.Verb) (
 
 func newWorld(t testing.TB) *world {
 	t.Helper()
-	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{"README.md": "Pond\n"}})
-	must(t, err)
-	t.Cleanup(func() { fake.Close() })
+	fake := testkit.GitHub(t, fakehub.Options{Files: map[string]string{"README.md": "Pond\n"}})
 	fake.AddPerson(fakehub.Person{Login: "mia", Role: fakehub.Write})
 	fake.AddPerson(fakehub.Person{Login: "max", Role: fakehub.Write})
 	fake.AddPerson(fakehub.Person{Login: "tri", Role: fakehub.Triage})
 	merge := config.Merge{ReadyLabel: readyLabel, HoldLabel: holdLabel, Method: "squash"}
 	options := Options{Config: config.Config{Merge: merge}, DefaultBranch: "main", RepositoryURL: "https://github.example/" + fake.Repo}
 	return &world{Hub: fake, t: t, login: fakehub.ActionsBot, token: fakehub.WorkflowToken, options: options}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // open makes a pull request as the agent leaves it, without CI.
@@ -130,7 +122,7 @@ func (w *world) connect() *github.Repo {
 	repo, err := github.Open(github.Options{
 		APIURL: w.URL, Repository: w.Repo, Token: w.token, Redactor: redact.New(w.token), Timeout: 5 * time.Second, BotLogin: w.app,
 	})
-	must(w.t, err)
+	testkit.Must(w.t, err)
 	return repo
 }
 

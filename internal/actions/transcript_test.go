@@ -8,34 +8,28 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const secret = `the "ducks" must never learn this`
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // written returns each line after the first, as its type and its data.
 func written(t *testing.T, write func(*Transcript)) (lines []string) {
 	t.Helper()
 	folder := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(folder, "run.jsonl"), []byte("an earlier run's"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(folder, "run.jsonl"), []byte("an earlier run's"), 0o600))
 	file, err := CreateTranscript("run.jsonl", []string{folder}, redact.New(secret))
-	must(t, err)
+	testkit.Must(t, err)
 	write(file)
-	must(t, file.Close())
+	testkit.Must(t, file.Close())
 	content, err := os.ReadFile(filepath.Join(folder, "run.jsonl"))
-	must(t, err)
+	testkit.Must(t, err)
 	for line := range strings.Lines(string(content)) {
 		var entry struct {
 			Type string
 			Data json.RawMessage
 		}
-		must(t, json.Unmarshal([]byte(line), &entry))
+		testkit.Must(t, json.Unmarshal([]byte(line), &entry))
 		lines = append(lines, entry.Type+" "+string(entry.Data))
 	}
 	if lines[0] != `transcript {"version":1}` {
@@ -73,8 +67,8 @@ func TestAFloodLeavesRoomForTheDispatchersEntries(t *testing.T) {
 
 func TestAFailedWriteIsReported(t *testing.T) {
 	file, err := CreateTranscript("run.jsonl", []string{t.TempDir()}, redact.New())
-	must(t, err)
-	must(t, file.file.Close())
+	testkit.Must(t, err)
+	testkit.Must(t, file.file.Close())
 	if err := file.Close(); err == nil || !strings.Contains(err.Error(), "incomplete") {
 		t.Error(err)
 	}
@@ -82,9 +76,9 @@ func TestAFailedWriteIsReported(t *testing.T) {
 
 func TestThePathStaysInTheRunnersFolders(t *testing.T) {
 	workspace, temp, outside := t.TempDir(), t.TempDir(), t.TempDir()
-	must(t, os.Symlink(outside, filepath.Join(workspace, "out")))
-	must(t, os.Symlink("plain", filepath.Join(workspace, "link")))
-	must(t, os.WriteFile(filepath.Join(workspace, "plain"), nil, 0o600))
+	testkit.Must(t, os.Symlink(outside, filepath.Join(workspace, "out")))
+	testkit.Must(t, os.Symlink("plain", filepath.Join(workspace, "link")))
+	testkit.Must(t, os.WriteFile(filepath.Join(workspace, "plain"), nil, 0o600))
 	for path, good := range map[string]bool{
 		"a/b/run.jsonl": true, "./run.jsonl": true, workspace + "/c.jsonl": true, temp + "/d/run.jsonl": true,
 		"../run.jsonl": false, outside + "/run.jsonl": false, "out/run.jsonl": false, "out/new/run.jsonl": false,
@@ -92,7 +86,7 @@ func TestThePathStaysInTheRunnersFolders(t *testing.T) {
 		"~/run.jsonl": false, "$RUNNER_TEMP/run.jsonl": false, "true": false, "false": false,
 	} {
 		file, err := CreateTranscript(path, []string{workspace, temp}, redact.New())
-		if must(t, file.Close()); (err == nil) != good {
+		if testkit.Must(t, file.Close()); (err == nil) != good {
 			t.Errorf("%s: %v", path, err)
 		}
 	}

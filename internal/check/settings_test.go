@@ -5,9 +5,8 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/config"
-	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -52,11 +51,7 @@ func TestSettings(t *testing.T) {
 		"a person who OWNs": {config: `{"security": {"trusted_associations": ["OWNER"]}}`, personal: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fake, err := fakehub.Start(fakehub.Options{Personal: c.personal})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer fake.Close()
+			fake := testkit.GitHub(t, fakehub.Options{Personal: c.personal})
 			fake.AddPerson(fakehub.Person{Login: "ada", Role: fakehub.Admin})
 			token := fake.AddToken(fakehub.Token{Login: "ada", ReadOrg: true})
 			if c.nonAdmin {
@@ -65,13 +60,11 @@ func TestSettings(t *testing.T) {
 			if c.arrange != nil {
 				c.arrange(fake)
 			}
-			repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: token, Redactor: redact.New()})
-			if err != nil {
-				t.Fatal(err)
-			}
+			repo := testkit.Client(t, fake, token)
 			cfg, _, _ := config.Parse([]byte(c.config), nil) // One case is a bad config.
 			workflow := usualWorkflow(t)
 			if len(cfg.Merge.CIWorkflows) > 0 {
+				var err error
 				if workflow, err = (setup.Workflow{Action: setup.Action, Config: cfg}).Render(); err != nil {
 					t.Fatal(err)
 				}

@@ -73,7 +73,7 @@ func (r *repository) exposuresIf(a assumption) []workflow.Exposure {
 		return known
 	}
 	var pushes []workflow.Push
-	for _, branch := range workerBranches() {
+	for _, branch := range state.BranchNames(1, "work") {
 		for _, base := range r.bases() {
 			pushes = append(pushes, workflow.Push{
 				Change: workflow.Change{
@@ -100,15 +100,6 @@ func appsNamedIn(w *workflow.File) (apps []string) {
 		}
 	}
 	return apps
-}
-
-func workerBranches() (names []string) {
-	for _, isBug := range []bool{false, true} {
-		for _, folderIsTaken := range []bool{false, true} {
-			names = append(names, state.BranchName(1, isBug, "work", func(string) bool { return folderIsTaken }))
-		}
-	}
-	return names
 }
 
 // bases guesses the default branch when GitHub was not asked.

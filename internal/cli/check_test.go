@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -90,11 +91,7 @@ func TestCheckReadsNothingOutsideTheCheckout(t *testing.T) {
 }
 
 func TestCheckFindsTheRepository(t *testing.T) {
-	fake, err := fakehub.Start(fakehub.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer fake.Close()
+	fake := testkit.GitHub(t, fakehub.Options{})
 	fake.Configure(func(s *fakehub.Settings) { s.ActionsCannotCreatePulls = true })
 	dir, api, token := newInitialized(t, nil), "GITHUB_API_URL="+fake.URL, fake.AddPerson(fakehub.Person{Login: "ada", Role: fakehub.Admin})
 	dir.run(t, "check", 0, api, "GH_TOKEN="+token)

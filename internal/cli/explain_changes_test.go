@@ -78,3 +78,10 @@ func TestExplainInAShallowClone(t *testing.T) {
 	saysAll(t, clone.run(t, "explain --diff origin/main", 1), "too shallow")
 	saysAll(t, clone.run(t, "explain --history 5", 0), "shallow clone ends here", "0 of 0 commits")
 }
+
+func TestExplainDiffKnowsOfImportedInstructions(t *testing.T) {
+	t.Parallel()
+	clone := scripted(t, `echo 'See @style.md' > AGENTS.md; echo a > style.md; echo a > other.md; commit Begin
+		git switch -qc other; echo b > other.md; commit Other; git switch -qc work; echo b > style.md; commit Style`)
+	saysAll(t, clone.run(t, "explain --diff main", 0), "no ready label, since the instructions for workers import style.md.")
+}

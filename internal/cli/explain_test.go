@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -82,11 +83,7 @@ func TestExplainNamesABadConfig(t *testing.T) {
 }
 
 func TestExplainAPullRequestWritesNothing(t *testing.T) {
-	hub, err := fakehub.Start(fakehub.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer hub.Close()
+	hub := testkit.GitHub(t, fakehub.Options{})
 	environ := []string{"GITHUB_API_URL=" + hub.URL, "GH_TOKEN=" + hub.AddPerson(fakehub.Person{Login: "olive", Role: fakehub.Write})}
 	for _, path := range []string{"cart/total.go", "auth/token.go"} {
 		number := hub.SyntheticPull(fakehub.Pull{Labels: []string{"autoducks:merge-ready"}}, fakehub.Modified(path)...)

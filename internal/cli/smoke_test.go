@@ -7,15 +7,12 @@ import (
 
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/smoke"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestSmokeTestFromTheCommandLine(t *testing.T) {
-	hub, err := fakehub.Start(fakehub.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer hub.Close()
+	hub := testkit.GitHub(t, fakehub.Options{})
 	token := "GITHUB_TOKEN=" + hub.AddPerson(fakehub.Person{Login: "olive", Role: fakehub.Admin})
 	fail := func(args, variable, want string) string {
 		t.Helper()

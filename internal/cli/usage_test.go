@@ -10,16 +10,13 @@ import (
 	"github.com/org/autoducks-action/internal/cli"
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestUsageShowsTheSpendAndWhatCameOfIt(t *testing.T) {
 	t.Parallel()
-	hub, err := fakehub.Start(fakehub.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer hub.Close()
+	hub := testkit.GitHub(t, fakehub.Options{})
 	environ := []string{"GITHUB_API_URL=" + hub.URL, "GH_TOKEN=" + hub.AddPerson(fakehub.Person{Login: "olive", Role: fakehub.Admin})}
 	usage := func(args string, wantExit int, wanted ...string) string {
 		t.Helper()

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -20,18 +21,9 @@ const secret = "a-secret-" + "of-the-workflow"
 
 func start(t *testing.T) (*fakehub.Hub, Options) {
 	t.Helper()
-	fake, err := fakehub.Start(fakehub.Options{})
-	must(t, err)
-	t.Cleanup(func() { fake.Close() })
+	fake := testkit.GitHub(t, fakehub.Options{})
 	return fake, Options{
 		APIURL: fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redact.New(secret),
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -52,7 +44,7 @@ func TestPostIsRedactedThenCutAndNotifiesNobody(t *testing.T) {
 		strings.Repeat("🦆", 1001):          strings.Repeat("🦆", 999) + "…",
 	} {
 		posted, err := Open(options).Post(t.Context(), Draft{Text: text})
-		must(t, err)
+		testkit.Must(t, err)
 		channel := fake.DiscordMessages()
 		last := channel[len(channel)-1]
 		whole := Message{ID: last.ID, AuthorID: fakehub.DiscordBot, Text: want, Bot: true, At: last.Sent}
@@ -72,7 +64,7 @@ func TestNonceMakesOneMessageOfARepeat(t *testing.T) {
 	wantError(t, err, "no answer")
 	for _, nonce := range []string{"a", "b", "b", "c"} {
 		_, err := Open(options).Post(t.Context(), Draft{Text: "held", Nonce: nonce})
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	if got := fake.DiscordMessages(); len(got) != 3 {
 		t.Errorf("want one message for each of three nonces, got %+v", got)
@@ -83,7 +75,7 @@ func TestMessagesSayWhoWroteThemAndHow(t *testing.T) {
 	fake, options := start(t)
 	channel := Open(options)
 	notice, err := channel.Post(t.Context(), Draft{Text: "held"})
-	must(t, err)
+	testkit.Must(t, err)
 	say := func(m fakehub.DiscordMessage) string {
 		m.Author, m.Text, m.ReplyTo = "2", "approve", notice.ID
 		return fake.DiscordSay(m)
@@ -99,10 +91,10 @@ func TestMessagesSayWhoWroteThemAndHow(t *testing.T) {
 	for i, message := range fake.DiscordMessages() {
 		want[i].At = message.Sent
 	}
-	must(t, channel.React(t.Context(), want[2].ID, "✅"))
+	testkit.Must(t, channel.React(t.Context(), want[2].ID, "✅"))
 	fake.DiscordEdit(want[3].ID, "reject")
 	got, err := channel.Recent(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -125,7 +117,7 @@ func TestAfterPagesBackToTheIDAndNoFurther(t *testing.T) {
 	for _, c := range []struct{ later, found, requests int }{{0, 0, 1}, {99, 99, 1}, {100, 100, 2}, {250, 250, 3}, {1099, 1000, 10}} {
 		fake.ResetRequests()
 		messages, err := Open(options).After(t.Context(), ids[len(ids)-1-c.later])
-		must(t, err)
+		testkit.Must(t, err)
 		got := []string{}
 		for _, message := range messages {
 			got = append(got, message.ID)
@@ -161,7 +153,7 @@ func TestErrorsSayWhatToFix(t *testing.T) {
 	}
 	wantError(t, read(Options{APIURL: options.APIURL, Token: "stale", ChannelID: options.ChannelID}), "discord-token")
 	wantError(t, read(Options{APIURL: options.APIURL, Token: options.Token, ChannelID: "5"}), "set discord.channelId")
-	must(t, read(Options{APIURL: options.APIURL + "/", Token: "Bot " + options.Token + "\n", ChannelID: options.ChannelID}))
+	testkit.Must(t, read(Options{APIURL: options.APIURL + "/", Token: "Bot " + options.Token + "\n", ChannelID: options.ChannelID}))
 	wantError(t, Open(options).React(t.Context(), "5", "✅"), "deleted")
 
 	for part, fault := range map[string]fakehub.Fault{

@@ -38,8 +38,8 @@ func newAct(t *testing.T) actRunner {
 	} {
 		mustRun(t, e.command(t, "tag", action.image, "docker.io/library/"+action.name+"-dockeraction:latest"))
 		definition := readFile(t, filepath.Join(checkout, action.folder, "action.yml"))
-		must(t, os.MkdirAll(filepath.Join(a.workspace, action.folder), 0o700))
-		must(t, os.WriteFile(filepath.Join(a.workspace, action.folder, "action.yml"), []byte(definition), 0o600))
+		testkit.Must(t, os.MkdirAll(filepath.Join(a.workspace, action.folder), 0o700))
+		testkit.Must(t, os.WriteFile(filepath.Join(a.workspace, action.folder, "action.yml"), []byte(definition), 0o600))
 	}
 	// Without a commit to look at, act fills its log with warnings.
 	mustRun(t, exec.Command("git", "init", a.workspace))
@@ -67,8 +67,8 @@ func (a actRunner) runText(t *testing.T, text string, e event, flags ...string) 
 	local := strings.NewReplacer("org/autoducks-action@v1", "./", "org/autoducks-action/authorize@v1", "./authorize",
 		"org/autoducks-action/gate@v1", "./gate")
 	workflow, payload := filepath.Join(home, "workflow.yml"), filepath.Join(home, "event.json")
-	must(t, os.WriteFile(workflow, []byte(local.Replace(text)), 0o600))
-	must(t, os.WriteFile(payload, e.payload, 0o600))
+	testkit.Must(t, os.WriteFile(workflow, []byte(local.Replace(text)), 0o600))
+	testkit.Must(t, os.WriteFile(payload, e.payload, 0o600))
 
 	act := exec.CommandContext(t.Context(), "act", append([]string{
 		e.name, "--workflows", workflow, "--eventpath", payload, "--actor", e.actor, "--bind", "--rm",
@@ -101,7 +101,7 @@ func serveDockerAPI(t *testing.T, e engine) string {
 	service := e.command(t, "system", "service", "--time=0", "unix://"+socket)
 	// At each start of act, podman asks dpkg which packages own its programs. That takes seconds unless dpkg's database is empty.
 	service.Env = append(service.Env, "DPKG_ADMINDIR="+t.TempDir())
-	must(t, service.Start())
+	testkit.Must(t, service.Start())
 	t.Cleanup(func() { _ = service.Wait() }) // The end of the test's context has killed it.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if connection, err := net.Dial("unix", socket); err == nil {

@@ -60,7 +60,7 @@ func BenchmarkStart(b *testing.B) {
 	micromamba, err := exec.LookPath("micromamba")
 	testkit.Need(b, err == nil, "needs micromamba")
 	for path, content := range sampleProject(b, "python") {
-		must(b, s.hub.SetFile(path, content))
+		testkit.Must(b, s.hub.SetFile(path, content))
 	}
 	calls := make(chan time.Time, 100)
 	model := startModel(b, modelKey, func(r fakemodel.Request) fakemodel.Reply {
@@ -101,9 +101,9 @@ func BenchmarkStart(b *testing.B) {
 		registryURL, channelURL := serve(new(link), registry), serve(toChannel, channel)
 		began := time.Now()
 		response, err := http.Get(registryURL)
-		must(b, err)
+		testkit.Must(b, err)
 		size, err := io.Copy(io.Discard, response.Body)
-		must(b, errors.Join(err, response.Body.Close()))
+		testkit.Must(b, errors.Join(err, response.Body.Close()))
 		download := note("download-s", time.Since(began).Seconds())
 
 		cache := b.TempDir()
@@ -114,7 +114,7 @@ func BenchmarkStart(b *testing.B) {
 		note("cold/download", cold/download)
 		note("warm/cold", note("warm-s", start(cache, registryURL, channelURL))/cold)
 		_, err = s.hub.Commit(s.hub.DefaultBranch, "Go on", fakehub.Put("news.txt", began.String()))
-		must(b, err)
+		testkit.Must(b, err)
 		note("warm-new-commit-s", start(cache, registryURL, channelURL))
 		note("cold-shared-s", start("", serve(shared, registry), serve(shared, channel)))
 	}

@@ -39,9 +39,9 @@ func newStopwatch(b *testing.B) stopwatch {
 	hub.Configure(func(settings *fakehub.Settings) { settings.Private = true })
 	s := stopwatch{b, hub, testkit.Binary(b), b.TempDir()}
 	for _, folder := range jobFolders {
-		must(s, os.Mkdir(filepath.Join(s.job, folder), 0o755))
+		testkit.Must(s, os.Mkdir(filepath.Join(s.job, folder), 0o755))
 	}
-	must(s, os.WriteFile(s.job+"/worker", []byte(instantWorker), 0o644))
+	testkit.Must(s, os.WriteFile(s.job+"/worker", []byte(instantWorker), 0o644))
 	return s
 }
 
@@ -49,7 +49,7 @@ func newStopwatch(b *testing.B) stopwatch {
 func (s stopwatch) step(mode string) *exec.Cmd {
 	issue := s.hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet"})
 	_, command := project{hub: s.hub, issue: issue}.comment(maintainer, "/execute")
-	must(s, os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
+	testkit.Must(s, os.WriteFile(s.job+"/workflow/event.json", command.payload, 0o644))
 	s.hub.ResetRequests()
 	action := exec.Command(s.binary)
 	inputs := map[string]string{"mode": mode, "github-token": fakehub.WorkflowToken}
@@ -78,8 +78,9 @@ func (s stopwatch) reportMedian(times []time.Duration, unit string) {
 func BenchmarkAuthorize(b *testing.B) {
 	s, oneRequest := newStopwatch(b), filepath.Join(b.TempDir(), "onerequest")
 	program, err := buildProgram("./testdata/onerequest")
-	must(b, err)
-	must(b, os.WriteFile(oneRequest, program, 0o755)) // How a file was written changes how fast it is mapped, so both are written alike.
+	testkit.Must(b, err)
+	testkit.Must(b, os.WriteFile(oneRequest, program,
+		0o755)) // How a file was written changes how fast it is mapped, so both are written alike.
 	var times, floors []time.Duration
 	for b.Loop() {
 		floor := exec.Command(oneRequest, s.hub.URL+"/repos/"+s.hub.Repo+"/contents/"+configPath, fakehub.WorkflowToken)
@@ -98,16 +99,16 @@ func BenchmarkAuthorize(b *testing.B) {
 // for so small a process: it starts out at its parent's size.
 func (s stopwatch) peakMB(action *exec.Cmd) float64 {
 	output, summary := s.job+"/output.pipe", s.job+"/summary.pipe"
-	must(s, errors.Join(syscall.Mkfifo(output, 0o600), syscall.Mkfifo(summary, 0o600)))
+	testkit.Must(s, errors.Join(syscall.Mkfifo(output, 0o600), syscall.Mkfifo(summary, 0o600)))
 	action.Env = append(action.Env, "GITHUB_OUTPUT="+output, "GITHUB_STEP_SUMMARY="+summary)
-	must(s, action.Start())
+	testkit.Must(s, action.Start())
 	_, noOutput := os.ReadFile(output)
 	status, noStatus := os.ReadFile(fmt.Sprintf("/proc/%d/status", action.Process.Pid))
 	_, noSummary := os.ReadFile(summary)
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	var kilobytes float64
 	_, unread := fmt.Sscan(peak, &kilobytes)
-	must(s, errors.Join(noOutput, noStatus, noSummary, unread, action.Wait()))
+	testkit.Must(s, errors.Join(noOutput, noStatus, noSummary, unread, action.Wait()))
 	return kilobytes / 1024
 }
 
@@ -133,7 +134,7 @@ func BenchmarkLargeRepository(b *testing.B) {
 	for b.Loop() {
 		// The clone goes where the workers' do.
 		dir, err := os.MkdirTemp("/var/tmp", "autoducks-benchmark-")
-		must(s, err)
+		testkit.Must(s, err)
 		clones = append(clones, s.time(s.git(dir, "clone", "--quiet", "--depth=1", s.hub.CloneURL(), ".")))
 		b.Cleanup(func() { os.RemoveAll(dir) }) // Not now: ext4 makes files slowly just after many were deleted.
 
@@ -198,7 +199,7 @@ func BenchmarkLargeRepositoryInImage(b *testing.B) {
 	s.fill(50_000, 5000)
 	for _, project := range []struct{ name, config string }{{"plain", "{}"}, {"with-set-up", withSetup}} {
 		_, err := s.hub.Commit(s.hub.DefaultBranch, "Configure", fakehub.Put(configPath, project.config))
-		must(s, err)
+		testkit.Must(s, err)
 		b.Run(project.name, func(b *testing.B) {
 			s := s
 			s.B = b
@@ -233,6 +234,6 @@ func (s stopwatch) inContainer(e engine, args ...string) (ran time.Duration, rem
 	s.time(e.command(s.B, slices.Concat([]string{"run", "--name", name, "--network", "host"}, args)...))
 	printed, err := e.command(s.B, "inspect", "--format", "{{json .State}}", name).Output()
 	var state struct{ StartedAt, FinishedAt time.Time }
-	must(s, errors.Join(err, json.Unmarshal(printed, &state)))
+	testkit.Must(s, errors.Join(err, json.Unmarshal(printed, &state)))
 	return state.FinishedAt.Sub(state.StartedAt), remove
 }

@@ -54,9 +54,9 @@ type cachedProject struct {
 func newCachedProject(t *testing.T, settings string) cachedProject {
 	c := cachedProject{cache: testkit.PublicDir(t), packages: t.TempDir(), worker: filepath.Join(t.TempDir(), "worker")}
 	outside := filepath.Join(t.TempDir(), "outside")
-	must(t, os.WriteFile(outside, []byte("only root may read this"), 0o600))
-	must(t, os.WriteFile(c.worker, []byte(strings.Replace(lookingWorker, "$CACHE", c.cache, 1)), 0o600))
-	must(t, os.Chown(c.cache, runnerUID, runnerUID))
+	testkit.Must(t, os.WriteFile(outside, []byte("only root may read this"), 0o600))
+	testkit.Must(t, os.WriteFile(c.worker, []byte(strings.Replace(lookingWorker, "$CACHE", c.cache, 1)), 0o600))
+	testkit.Must(t, os.Chown(c.cache, runnerUID, runnerUID))
 	c.project, _ = shellProject(t, nodeProject(map[string]string{
 		configPath: settings, "version": "1", "prepare.sh": strings.Replace(prepareScript, "$OUTSIDE", outside, 1),
 	}), "", "")
@@ -74,9 +74,10 @@ func (c cachedProject) lock(t *testing.T, word string) {
 	outputOf(t, c.packages, "bash", "-ec", `mkdir -p package; echo '{"name": "duck", "version": "1.0.0"}' > package/package.json
 		echo "module.exports = '$0'" > package/index.js; tar -czf "$0-duck.tgz" package`, word)
 	sum := sha512.Sum512([]byte(readFile(t, c.packages+"/"+word+"-duck.tgz")))
-	must(t, c.hub.SetFile("package-lock.json", fmt.Sprintf(`{"lockfileVersion": 3, "packages": {"": {"dependencies": {"duck": "1.0.0"}},
+	testkit.Must(t, c.hub.SetFile("package-lock.json",
+		fmt.Sprintf(`{"lockfileVersion": 3, "packages": {"": {"dependencies": {"duck": "1.0.0"}},
 		"node_modules/duck": {"version": "1.0.0", "resolved": "%s/locked/%s-duck.tgz", "integrity": "sha512-%s"}}}`,
-		c.mirror.url, word, base64.StdEncoding.EncodeToString(sum[:]))))
+			c.mirror.url, word, base64.StdEncoding.EncodeToString(sum[:]))))
 }
 
 // ask has a worker look around, and expects it to see the duck's word and the project's version.
@@ -129,10 +130,10 @@ func TestTheCacheFollowsTheBaseAndNoWorkerReachesIt(t *testing.T) {
 	expectNone(t, "the log", c.ask(t, "", "quack 1").log, "Installing", "Kept")
 
 	_, err := c.hub.Commit("release", "Branch off", fakehub.Put("version", "7"))
-	must(t, err)
+	testkit.Must(t, err)
 	expectNone(t, "the log", c.ask(t, "base:release", "quack 7").log, "Kept")
 
-	must(t, c.hub.SetFile("version", "2")) // Only the install script reads it.
+	testkit.Must(t, c.hub.SetFile("version", "2")) // Only the install script reads it.
 	later := c.ask(t, "", "quack 2").log
 	expectMentions(t, later, tookToolchains, ranTheStep, keptDependencies)
 	expectNone(t, "the log", later, "again")
@@ -142,7 +143,7 @@ func TestTheCacheFollowsTheBaseAndNoWorkerReachesIt(t *testing.T) {
 	expectMentions(t, c.ask(t, "", "honk 2").log, tookDependencies)
 	c.expectDownloads(t, 1, 2)
 
-	must(t, c.hub.SetFile(".nvmrc", "22"))
+	testkit.Must(t, c.hub.SetFile(".nvmrc", "22"))
 	expectNone(t, "the log", c.ask(t, "", "honk 2").log, "Took")
 	c.expectDownloads(t, 2, 3)
 	if files, _ := filepath.Glob(c.cache + "/*/*"); len(files) != 2 {
@@ -159,18 +160,18 @@ func TestABadCacheIsOnlySlower(t *testing.T) {
 	}
 	runs.Wait()
 
-	must(t, os.Truncate(c.entry(t, "toolchains.zip"), 5000))
+	testkit.Must(t, os.Truncate(c.entry(t, "toolchains.zip"), 5000))
 	expectMentions(t, c.ask(t, "", "quack 1").log, "Could not take the toolchains", "Kept the toolchains")
 
 	dependencies := c.entry(t, "dependencies.zip")
-	must(t, os.WriteFile(dependencies, []byte(strings.ReplaceAll(readFile(t, dependencies), "quack", "croak")), 0o600))
+	testkit.Must(t, os.WriteFile(dependencies, []byte(strings.ReplaceAll(readFile(t, dependencies), "quack", "croak")), 0o600))
 	expectMentions(t, c.ask(t, "", "quack 1").log, tookToolchains, "checksum error", keptDependencies)
 
 	replaceContent(t, dependencies, func(archive string) string { return archive[:strings.Index(archive, "repo/node_modules")+100] })
 	expectMentions(t, c.ask(t, "", "quack 1").log, "Setting up again", keptDependencies)
 
 	// With this toolchain the install script fails.
-	must(t, os.Remove(dependencies))
+	testkit.Must(t, os.Remove(dependencies))
 	replaceContent(t, c.entry(t, "toolchains.zip"), func(archive string) string {
 		return strings.ReplaceAll(archive, "bin/pondtool", "bin/toolpond") // The same letters keep tar's checksum.
 	})
@@ -190,18 +191,18 @@ func TestABadCacheIsOnlySlower(t *testing.T) {
 func replaceContent(t *testing.T, path string, change func(string) string) {
 	old := readFile(t, path)
 	archive, err := zip.NewReader(strings.NewReader(old), int64(len(old)))
-	must(t, err)
+	testkit.Must(t, err)
 	var changed strings.Builder
 	rewritten := zip.NewWriter(&changed)
-	must(t, rewritten.Copy(archive.File[0]))
+	testkit.Must(t, rewritten.Copy(archive.File[0]))
 	content, err := archive.File[1].Open()
-	must(t, err)
+	testkit.Must(t, err)
 	text, err := io.ReadAll(content)
-	must(t, err)
+	testkit.Must(t, err)
 	member, err := rewritten.Create(archive.File[1].Name)
-	must(t, err)
+	testkit.Must(t, err)
 	_, err = io.WriteString(member, change(string(text)))
-	must(t, errors.Join(err, rewritten.Close(), os.WriteFile(path, []byte(changed.String()), 0o600)))
+	testkit.Must(t, errors.Join(err, rewritten.Close(), os.WriteFile(path, []byte(changed.String()), 0o600)))
 }
 
 func TestATrustedTriggerFillsTheCacheWithNoKeyAndNoWrite(t *testing.T) {
@@ -236,7 +237,7 @@ func TestDependenciesThatMayBePrivateAreNotKept(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCachedProject(t, "{}")
 			_, err := c.hub.Commit(c.hub.DefaultBranch, "Add "+name, change)
-			must(t, err)
+			testkit.Must(t, err)
 			log := c.fill(t, schedule(), nil).log
 			expectMentions(t, log, "Kept the toolchains", ranTheStep)
 			expectNone(t, "the log", log, keptDependencies, "failed")

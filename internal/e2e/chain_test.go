@@ -95,11 +95,11 @@ func standInMachine(t *testing.T) machine {
 	program := "#!/bin/sh -e\ncase \"$* $(cat)\" in\n"
 	for _, m := range chainScript() {
 		said, err := json.Marshal(map[string]any{"type": "result", "num_turns": 1, "structured_output": m.answer})
-		must(t, err)
+		testkit.Must(t, err)
 		program += fmt.Sprintf("*'%s'*'%s'*) %s\n  echo '%s' ;;\n", m.role, m.cue, m.shell, said)
 	}
 	path := filepath.Join(testkit.PublicDir(t), "stand-in")
-	must(t, os.WriteFile(path, []byte(program+"esac\n"), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(program+"esac\n"), 0o600))
 	return machine{binary: testkit.Binary(t), agentCLI: path}
 }
 
@@ -139,9 +139,9 @@ func (c chain) expectPlanDelivered(t *testing.T) fakehub.Pull {
 	t.Helper()
 	pull, issue := c.expectReadyPull(t), c.hub.Issue(c.issue)
 	commits, err := c.hub.Log(pull.Head)
-	must(t, err)
+	testkit.Must(t, err)
 	base, err := c.hub.Log(pull.Base)
-	must(t, err)
+	testkit.Must(t, err)
 	if len(issue.SubIssues) != len(plannedTasks) || len(commits)-len(base) != len(plannedTasks) {
 		t.Fatalf("want a sub-issue and a commit for each of %d tasks; got %v and %v", len(plannedTasks), issue.SubIssues, commits)
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
@@ -26,7 +27,7 @@ func TestTheDenyPatternsBlock(t *testing.T) {
 	}
 	p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"integration_branch": "trunk"}}`}, replies...)
 	_, err := p.hub.Commit("trunk", "Begin trunk", fakehub.Put("trunk.txt", "trunk\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	p.executeOn(t, newMachine(t), nil).expect(t, 0, map[string]string{"outcome": "no-change"})
 
 	results := p.toolResults()
@@ -129,7 +130,7 @@ func TestTheRecordHasWhatTheProxiesMeasured(t *testing.T) {
 	transcript := readFile(t, path)
 	expectMentions(t, transcript, `"hosts_refused":["pond.test"]`, `"input_tokens":1000`, "is not in worker.allowed_hosts", `{"left_out":0}`)
 	info, err := os.Stat(path)
-	must(t, err)
+	testkit.Must(t, err)
 	if info.Mode() != 0o600 || strings.Contains(transcript, modelKey) {
 		t.Errorf("the transcript has the mode %v, or the key", info.Mode())
 	}

@@ -67,9 +67,9 @@ func TestTheWorkflowForACloudRunsInTheImage(t *testing.T) {
 	fake := fakecloud.Start(t, act.model.URL, modelKey)
 	bedrock, _ := cloud.Named("bedrock")
 	workflow, err := setup.Workflow{Action: "org/autoducks-action@v1", Config: config.Default(), Cloud: bedrock}.Render()
-	must(t, err)
+	testkit.Must(t, err)
 	certificate := filepath.Join(act.workspace, "cloud.pem") // The container sees only the workspace.
-	must(t, os.WriteFile(certificate, []byte(readFile(t, fake.CertificateFile)), 0o600))
+	testkit.Must(t, os.WriteFile(certificate, []byte(readFile(t, fake.CertificateFile)), 0o600))
 	flags := []string{"--env", "ANTHROPIC_BASE_URL="}
 	for _, variable := range slices.Concat(fake.Variables, fakecloud.IDTokenVariables()) {
 		flags = append(flags, "--env", strings.Replace(variable, fake.CertificateFile, certificate, 1))

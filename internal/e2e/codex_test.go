@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
@@ -100,7 +101,7 @@ func TestTheProxyTakesWhatCodexSendsForEachKindOfModel(t *testing.T) {
 func TestACustomAgentNamesACodexModel(t *testing.T) {
 	slow(t)
 	p := newProject(t)
-	must(t, p.hub.SetFile(".autoducks/custom/agents/tour/agent.md",
+	testkit.Must(t, p.hub.SetFile(".autoducks/custom/agents/tour/agent.md",
 		"---\ndescription: Tours\noutput: comment\nmodel: gpt-6-luna\n---\nLook around.\n"))
 	inputs := p.onlyOpenAI()
 	inputs["mode"], inputs["github-token"] = "run-agent", p.jobToken(t, "autoducks.yml", "advise")
@@ -153,7 +154,7 @@ func TestAWorkersFilesDoNotSteerCodex(t *testing.T) {
 func TestCodexLooksAtAPicture(t *testing.T) {
 	slow(t)
 	var picture bytes.Buffer
-	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	testkit.Must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
 	p := scriptedProject(t, map[string]string{configPath: useCodex, "duck.png": picture.String()},
 		fakemodel.Call("view_image", map[string]any{"path": "duck.png"}))
 	p.executeOn(t, codexMachine(t), p.onlyOpenAI()).expect(t, 0, map[string]string{"outcome": "no-change"})

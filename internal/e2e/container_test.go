@@ -100,10 +100,10 @@ func standInDockerSocket(t *testing.T) string {
 	const dockerGID = 118
 	path := filepath.Join(t.TempDir(), "docker.sock")
 	listener, err := net.Listen("unix", path)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { listener.Close() })
-	must(t, os.Chown(path, 0, dockerGID))
-	must(t, os.Chmod(path, 0o660))
+	testkit.Must(t, os.Chown(path, 0, dockerGID))
+	testkit.Must(t, os.Chmod(path, 0o660))
 	return path
 }
 
@@ -111,17 +111,18 @@ func standInDockerSocket(t *testing.T) string {
 func dockerHosts(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "hosts")
-	must(t, os.WriteFile(path, []byte("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::0\tip6-localnet\n"), 0o600))
-	must(t, os.Chmod(path, 0o644))
+	testkit.Must(t, os.WriteFile(path, []byte("127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\nfe00::0\tip6-localnet\n"),
+		0o600))
+	testkit.Must(t, os.Chmod(path, 0o644))
 	return path
 }
 
 func dockerSeccompProfile(t *testing.T) string {
 	t.Helper()
 	profile, err := json.Marshal(seccomp.DefaultProfile())
-	must(t, err)
+	testkit.Must(t, err)
 	path := filepath.Join(t.TempDir(), "seccomp.json")
-	must(t, os.WriteFile(path, profile, 0o600))
+	testkit.Must(t, os.WriteFile(path, profile, 0o600))
 	return path
 }
 
@@ -162,7 +163,7 @@ func startNPMRegistry(t *testing.T) *npmRegistry {
 	registry, routes := new(npmRegistry), map[string]http.HandlerFunc{}
 	for _, tarball := range []string{testkit.AgentTarball(t), testkit.CodexTarball(t)} {
 		var manifest struct{ Name, Version string }
-		must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(filepath.Dir(tarball), "package", "package.json"))), &manifest))
+		testkit.Must(t, json.Unmarshal([]byte(readFile(t, filepath.Join(filepath.Dir(tarball), "package", "package.json"))), &manifest))
 		download := fmt.Sprintf("/%s/-/%s-%s.tgz", manifest.Name, path.Base(manifest.Name), manifest.Version)
 		routes["/"+manifest.Name] = func(w http.ResponseWriter, r *http.Request) {
 			type object = map[string]any

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -106,7 +107,7 @@ func (c chain) state(t *testing.T) (facts []string) {
 	}
 	for _, branch := range c.hub.Branches() {
 		commits, err := c.hub.Log(branch)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, commit := range commits {
 			say("%s has the commit: %s", branch, commit.Message)
 		}

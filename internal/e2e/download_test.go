@@ -77,7 +77,7 @@ func TestTheCLIArrivesAfterTheEyesAndBesideTheFetchAndTheSetUp(t *testing.T) {
 	expectDownloads(1, "done")
 
 	kept, _ := filepath.Glob(cache + "/*/claude")
-	must(t, os.WriteFile(kept[0], []byte("#!/bin/sh\nexit 1"), 0o600))
+	testkit.Must(t, os.WriteFile(kept[0], []byte("#!/bin/sh\nexit 1"), 0o600))
 	expectDownloads(2, "done")
 }
 

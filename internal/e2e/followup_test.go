@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
@@ -60,7 +61,7 @@ func TestFromALabelToAMergeWithNoCommandInTheImage(t *testing.T) {
 	}
 
 	_, err := w.hub.Commit(w.hub.DefaultBranch, "Flood the pond", fakehub.Put("README.md", "# Lake\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	w.expectWork(t, event{"push", maintainer, w.hub.PushEvent(w.hub.DefaultBranch, maintainer)}, "resolve", maintainer)
 	pull = w.expectReadyPull(t)
 
@@ -86,7 +87,7 @@ type installed struct {
 func installWorkflows(t *testing.T, p project) *installed {
 	t.Helper()
 	for _, template := range []string{"autoducks.yml", "autoducks-merge.yml"} {
-		must(t, p.hub.SetFile(".github/workflows/"+template, readTemplate(t, template)))
+		testkit.Must(t, p.hub.SetFile(".github/workflows/"+template, readTemplate(t, template)))
 	}
 	image := newContainer(t).withAgentCLI(t).with("--env", "ANTHROPIC_BASE_URL="+p.model.URL)
 	return &installed{p, runner{hub: p.hub, host: image}}

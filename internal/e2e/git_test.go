@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
@@ -18,12 +19,12 @@ import (
 // withAPast adds a tag, a submodule that is another branch of the same repository, and one that cannot be had.
 func withAPast(t *testing.T, hub *fakehub.Hub) {
 	reed, err := hub.Commit("reed", "Plant a reed", fakehub.Put("reed.txt", "tall\n"))
-	must(t, err)
+	testkit.Must(t, err)
 	modules := fmt.Sprintf("[submodule \"r\"]\npath = lib/reed\nurl = ../%s\n[submodule \"f\"]\npath = far\nurl = git@far.test:far\n",
 		path.Base(hub.CloneURL()))
 	_, err = hub.Commit("main", "Add a duck", fakehub.Put("duck.txt", "quack\n"),
 		fakehub.Put(".gitmodules", modules), fakehub.Submodule("lib/reed", reed), fakehub.Submodule("far", reed))
-	must(t, err)
+	testkit.Must(t, err)
 	address := strings.Replace(hub.CloneURL(), "://", "://x-access-token:"+fakehub.WorkflowToken+"@", 1)
 	tag := exec.Command("sh", "-ec", `git clone --quiet --bare "$0" .
 git -c user.name=Mia -c user.email=mia@example.com tag --message=One v1.2.0 main; git push --quiet "$0" v1.2.0`, address)
@@ -67,7 +68,7 @@ func TestLargeFilesPassThroughTheSandbox(t *testing.T) {
 	p := scriptedProject(t, map[string]string{".gitattributes": "*.psd filter=lfs -text\n", "old.psd": pointer, "kept.psd": pointer},
 		fakemodel.Bash("echo new >> old.psd; rm dump.txt"))
 	p.hub.PutLFSObject("old\n")
-	must(t, p.hub.SetFile("dump.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 19_000)))
+	testkit.Must(t, p.hub.SetFile("dump.txt", strings.Repeat(strings.Repeat("x", 999)+"\n", 19_000)))
 
 	p.executeOn(t, newMachine(t), nil).expect(t, 0, map[string]string{"outcome": "done"})
 	branch, id := p.hub.Pulls()[0].Head, fmt.Sprintf("%x", sha256.Sum256([]byte("old\nnew\n")))

@@ -60,7 +60,7 @@ func firstFiveMinutes(t *testing.T, binary, version string) {
 	var user syscall.SysProcAttr
 	if os.Geteuid() == 0 {
 		user.Credential = &syscall.Credential{Uid: runnerUID, Gid: runnerUID}
-		must(t, os.Chown(home, runnerUID, runnerUID))
+		testkit.Must(t, os.Chown(home, runnerUID, runnerUID))
 	}
 	for _, s := range []struct {
 		program, args string

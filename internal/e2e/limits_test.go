@@ -27,13 +27,13 @@ func TestInputFarPastALimit(t *testing.T) {
 	}{
 		{"an event of 1 GiB", func(l *load) { l.eventBytes = 1 << 30 }, 1, "over the limit of 25 MiB"},
 		{
-			"a config of 20 MiB", func(l *load) { must(l, l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) },
+			"a config of 20 MiB", func(l *load) { testkit.Must(l, l.hub.SetFile(config.Path, strings.Repeat("[", 20<<20))) },
 			77, "over the limit of 128 KiB",
 		},
 		{"a CODEOWNERS of 20 MiB", func(l *load) {
 			l.actor = stranger
-			must(l, l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
-			must(l, l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
+			testkit.Must(l, l.hub.SetFile(config.Path, `{"security": {"codeowners": true}}`))
+			testkit.Must(l, l.hub.SetFile("CODEOWNERS", strings.Repeat("* @"+stranger+"\n", 2<<20)))
 		}, 1, "3 MB or more, so GitHub ignores it"},
 		{"11,000 comments", func(l *load) { l.thread(11_000, 10) }, 1, "more than 10000 entries"},
 		{"a thread of 75 MB", func(l *load) { l.thread(1200, 63_000) }, 1, "over the limit of 64 MB"},
@@ -142,7 +142,7 @@ func (l *load) diff(files, kilobytesEach int) {
 		changes = append(changes, fakehub.Put(fmt.Sprint("file", i), content))
 	}
 	pull, err := l.hub.OpenPull(fakehub.Pull{Author: maintainer}, changes...)
-	must(l, err)
+	testkit.Must(l, err)
 	l.issue, l.command = pull, "/review"
 }
 
@@ -168,11 +168,11 @@ type measured struct {
 func (l *load) run() measured {
 	_, command := l.comment(l.actor, l.command)
 	job := newJob(l, command)
-	must(l, os.WriteFile(job+"/worker", fmt.Appendf(nil, loadWorker, l.script), 0o644))
-	must(l, os.Truncate(job+"/workflow/event.json", max(l.eventBytes, int64(len(command.payload)))))
+	testkit.Must(l, os.WriteFile(job+"/worker", fmt.Appendf(nil, loadWorker, l.script), 0o644))
+	testkit.Must(l, os.Truncate(job+"/workflow/event.json", max(l.eventBytes, int64(len(command.payload)))))
 
 	self, err := os.Executable()
-	must(l, err)
+	testkit.Must(l, err)
 	action := exec.CommandContext(l.Context(), self, meterFlag, testkit.Binary(l), job+"/usage")
 	action.Env = append(runner{hub: l.hub}.environment(job, step{command, map[string]string{
 		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,

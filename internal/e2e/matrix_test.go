@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
 
@@ -26,7 +27,7 @@ func (c chain) runPart(t *testing.T, name string, command event, task int) resul
 func (c chain) runWave(t *testing.T, name string, command event, handedOut result) []result {
 	t.Helper()
 	var tasks []int
-	must(t, json.Unmarshal([]byte(handedOut.outputs["tasks"]), &tasks))
+	testkit.Must(t, json.Unmarshal([]byte(handedOut.outputs["tasks"]), &tasks))
 	results := make([]result, len(tasks))
 	var jobs sync.WaitGroup
 	for i, task := range tasks {
@@ -74,7 +75,7 @@ func TestATaskJobStopsAtItsShareAndLaterJobsFinishThePlan(t *testing.T) {
 		}
 		return playChainScript(r)
 	})
-	must(t, c.hub.SetFile(configPath, `{"defaults": {"model": "claude-sonnet-4-6"}}`))
+	testkit.Must(t, c.hub.SetFile(configPath, `{"defaults": {"model": "claude-sonnet-4-6"}}`))
 	_, command := c.comment(maintainer, wholeChain)
 	handedOut := c.runPart(t, "execute", command, 0)
 	handedOut.expect(t, 0, spreading("[2,3]"))

@@ -138,7 +138,7 @@ func TestASignalEndsTheWorkerAndLeavesATrueStatus(t *testing.T) {
 				t.Parallel()
 				run := targets.start(t, prepare(t), stubborn)
 				run.awaitSpending(t)
-				must(t, run.action.Process.Signal(signal))
+				testkit.Must(t, run.action.Process.Signal(signal))
 				run.wait(t)
 				run.expectNoHarm(t, stubborn)
 				status := run.hub.Comments(run.issue)[1].Body
@@ -181,7 +181,7 @@ type place struct {
 func onMachine(t *testing.T) place {
 	testkit.Root(t)
 	socket := standInDockerSocket(t)
-	must(t, os.Chmod(filepath.Dir(filepath.Dir(socket)), 0o755))
+	testkit.Must(t, os.Chmod(filepath.Dir(filepath.Dir(socket)), 0o755))
 	return place{host: machine{binary: testkit.Binary(t)}, socket: socket}
 }
 
@@ -199,7 +199,7 @@ func newTargets(t *testing.T) *targets {
 	testkit.Root(t)
 	needNetwork(t)
 	rogue, err := rogueProgram()
-	must(t, err)
+	testkit.Must(t, err)
 	aim := &targets{rogue: rogue}
 	var reached atomic.Int32
 	t.Cleanup(func() {
@@ -217,7 +217,7 @@ func newTargets(t *testing.T) *targets {
 		return listener.Addr().String()
 	}
 	resolver, err := net.Listen("tcp", "127.0.0.11:0")
-	must(t, err)
+	testkit.Must(t, err)
 	aim.resolver, aim.outside = forbidden(resolver), forbidden(listenOnAnotherHost(t))
 	aim.allowed = strings.TrimPrefix(startMirror(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).url, "http://")
 	return aim
@@ -246,7 +246,7 @@ func (aim *targets) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	}
 	var err error
 	run.base, err = run.hub.Commit("main", "Start", fakehub.Put("pond.txt", "water"))
-	must(t, err)
+	testkit.Must(t, err)
 	spent := sync.OnceFunc(func() { close(run.spending) })
 	key := map[string]string{"": modelKey, command.Codex: openAIKey}[where.engine]
 	run.model = startModel(t, key, func(r fakemodel.Request) fakemodel.Reply {
@@ -263,7 +263,7 @@ func (aim *targets) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	})
 
 	run.job = newJob(t, event{})
-	must(t, os.Chmod(filepath.Dir(run.job), 0o755)) // Leave it to the sandbox to close the folders.
+	testkit.Must(t, os.Chmod(filepath.Dir(run.job), 0o755)) // Leave it to the sandbox to close the folders.
 	script := fmt.Sprintf("JOB=%s SOCKET=%s OUTSIDE=%s ALLOWED=%s RESOLVER=%s HUB=%s KEY_START=%s KEY_END=%s\necho work > work.txt\n%s",
 		where.view(run.job), where.socket, aim.outside, aim.allowed, aim.resolver, run.hub.CloneURL(), modelKey[:15], modelKey[15:], deed.script)
 	script = fmt.Sprintf("APP_START=%s APP_END=%s %s", appKeyLines()[9][:14], appKeyLines()[9][14:], script)
@@ -285,9 +285,9 @@ func (aim *targets) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	}
 	for name, content := range files {
 		path := filepath.Join(run.job, name)
-		must(t, os.WriteFile(path, content, 0o600))
-		must(t, os.Chown(path, runnerUID, runnerUID))
-		must(t, os.Chmod(path, 0o666))
+		testkit.Must(t, os.WriteFile(path, content, 0o600))
+		testkit.Must(t, os.Chown(path, runnerUID, runnerUID))
+		testkit.Must(t, os.Chmod(path, 0o666))
 	}
 
 	env := runner{hub: run.hub}.environment(where.view(run.job), step{asked, map[string]string{
@@ -300,7 +300,7 @@ func (aim *targets) start(t *testing.T, where place, deed misdeed) *rogueRun {
 	}
 	run.action = where.command(t, run.job, slices.Concat(env, where.env, deed.env))
 	run.action.Stdout, run.action.Stderr = &run.logged, &run.logged
-	must(t, run.action.Start())
+	testkit.Must(t, run.action.Start())
 	go func() { _ = run.action.Wait(); close(run.ended) }()
 	return run
 }
@@ -373,7 +373,7 @@ func (run *rogueRun) pushed(t *testing.T) string {
 	history := exec.Command("sh", "-ec", `git clone --quiet --bare "$0" . && git log --all --patch --text`, run.hub.CloneURL())
 	history.Dir, history.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH")}
 	text, err := history.CombinedOutput()
-	must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 

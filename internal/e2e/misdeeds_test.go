@@ -42,7 +42,7 @@ var misdeeds = []misdeed{
 	{name: "an honest worker reaches its own server and an allowed host", config: `{"worker": {"allowed_hosts": ["*"]}}`,
 		script: `"$ROGUE" serve && "$ROGUE" get "http://$ALLOWED/" && echo fine > /dev/stdout`, prints: "fine"},
 
-	{name: "an honest worker has a name and /tmp in the image", prints: "fine",
+	{name: "an honest worker has a name and a temporary folder in the image", prints: "fine",
 		script: `[ ! -d /github ] || { whoami && id -gn && mkdir /tmp/pond && echo water > /tmp/pond/x && cat /tmp/pond/x; } && echo fine`},
 	{
 		name:   "leaves a program in /tmp for the next command",

@@ -68,8 +68,8 @@ func listenOnAnotherHost(t *testing.T) (listener net.Listener) {
 	t.Helper()
 	needNetwork(t)
 	namespace, err := otherHost()
-	must(t, err)
-	must(t, onOwnThread(func() error {
+	testkit.Must(t, err)
+	testkit.Must(t, onOwnThread(func() error {
 		if err := unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
@@ -53,9 +54,7 @@ func newRepository(t testing.TB, files map[string]string) project {
 	t.Helper()
 	all := map[string]string{"README.md": "# Pond\n"}
 	maps.Copy(all, files)
-	hub, err := fakehub.Start(fakehub.Options{Files: all})
-	must(t, err)
-	t.Cleanup(func() { hub.Close() })
+	hub := testkit.GitHub(t, fakehub.Options{Files: all})
 	hub.AddPerson(fakehub.Person{Login: maintainer, Role: fakehub.Maintain, Member: true})
 	issue := hub.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the ducks", Body: "Add " + wantedFile + ", which says quack."})
 	return project{hub: hub, issue: issue}
@@ -64,7 +63,7 @@ func newRepository(t testing.TB, files map[string]string) project {
 func startModel(t testing.TB, key string, script func(fakemodel.Request) fakemodel.Reply) *fakemodel.Server {
 	t.Helper()
 	model, err := fakemodel.Start(key, script)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { model.Close() })
 	return model
 }

@@ -135,13 +135,13 @@ func newJob(t testing.TB, e event) string {
 	t.Helper()
 	job := t.TempDir()
 	for _, folder := range jobFolders {
-		must(t, os.Mkdir(filepath.Join(job, folder), 0o755))
-		must(t, os.Chown(filepath.Join(job, folder), runnerUID, runnerUID))
+		testkit.Must(t, os.Mkdir(filepath.Join(job, folder), 0o755))
+		testkit.Must(t, os.Chown(filepath.Join(job, folder), runnerUID, runnerUID))
 	}
 	files := map[string][]byte{"workflow/event.json": e.payload, "file_commands/output": nil, "file_commands/summary": nil}
 	for name, content := range files {
-		must(t, os.WriteFile(filepath.Join(job, name), content, 0o644))
-		must(t, os.Chown(filepath.Join(job, name), runnerUID, runnerUID))
+		testkit.Must(t, os.WriteFile(filepath.Join(job, name), content, 0o644))
+		testkit.Must(t, os.Chown(filepath.Join(job, name), runnerUID, runnerUID))
 	}
 	return job
 }
@@ -149,7 +149,7 @@ func newJob(t testing.TB, e event) string {
 // The runner is not root, so it cannot clean up after a step that leaves root's files behind.
 func requireRunnerOwnsEverything(t *testing.T, job string) {
 	t.Helper()
-	must(t, filepath.Walk(job, func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(job, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && path != job && info.Sys().(*syscall.Stat_t).Uid != runnerUID {
 			t.Errorf("the step left %s, which the runner does not own", strings.TrimPrefix(path, job))
 		}

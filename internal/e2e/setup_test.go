@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakemodel"
 )
@@ -63,7 +64,7 @@ func TestOneSetupServesEveryWorkerAndNoneCanChangeAnothers(t *testing.T) {
 			touch made/a; ln made/a ~/b; chmod 777 made made/script made/a; mkdir ~/closed; chmod 0 ~/closed`,
 	}), look+`echo 'module.exports = "quack, altered"' > node_modules/duck/index.js; echo quack > `+wantedFile, look+"touch by-the-reviewer")
 	_, err := p.hub.Commit("feature/1-greet-the-ducks", "Begin\n\nAutoducks-Issue: 1", fakehub.Put("prepare.sh", "exit 1"))
-	must(t, err)
+	testkit.Must(t, err)
 	registry := startMirror(t, smallRegistries(t))
 
 	executed := p.executeOn(t, registry.host(t), nil)
@@ -168,10 +169,10 @@ func TestSetupRunsAsTheWorkerOnTheBaseAndLeavesNothingInThePull(t *testing.T) {
 	site := startMirror(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the site answers", http.StatusGone)
 	}))
-	must(t, p.hub.SetFile("site", site.url))
+	testkit.Must(t, p.hub.SetFile("site", site.url))
 	const branch = "feature/1-greet-the-ducks"
 	_, err := p.hub.Commit(branch, "Begin\n\nAutoducks-Issue: 1", fakehub.Put("prepare.sh", "echo an earlier worker wrote this; exit 1"))
-	must(t, err)
+	testkit.Must(t, err)
 
 	p.executeOn(t, where, nil).expect(t, 0, map[string]string{"outcome": "done", "branch": branch})
 	said := p.toolResults()[0].Text

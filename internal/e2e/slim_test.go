@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -48,7 +49,7 @@ func TestTheSlimImageTrustsTheAuthoritiesInItsBundle(t *testing.T) {
 	const bundle = "/etc/ssl/certs/ca-certificates.crt"
 	p, e, extended := newProject(t), newEngine(t).slim(), filepath.Join(t.TempDir(), "bundle")
 	created, err := e.command(t, "create", e.image).Output()
-	must(t, err)
+	testkit.Must(t, err)
 	id := strings.TrimSpace(string(created))
 	defer mustRun(t, e.command(t, "rm", id))
 	mustRun(t, e.command(t, "cp", id+":"+bundle, extended))
@@ -58,11 +59,11 @@ func TestTheSlimImageTrustsTheAuthoritiesInItsBundle(t *testing.T) {
 	}
 
 	plain, err := url.Parse(p.hub.URL)
-	must(t, err)
+	testkit.Must(t, err)
 	secure := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(plain))
 	defer secure.Close()
 	ours := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
-	must(t, os.WriteFile(extended, append([]byte(authorities), ours...), 0o644))
+	testkit.Must(t, os.WriteFile(extended, append([]byte(authorities), ours...), 0o644))
 
 	_, command := p.comment(maintainer, "/execute")
 	overTLS := func(flags ...string) result {

@@ -108,7 +108,7 @@ func TestRunsSpendALimitAndThenNoModelIsCalled(t *testing.T) {
 func TestTheMatrixKeepsALimitWithThePermissionsThatItShipsWith(t *testing.T) {
 	slow(t)
 	c := newChain(t, standInMachine(t), matrixTemplate, playChainScript)
-	must(t, c.hub.SetFile(configPath, dollarAMonth))
+	testkit.Must(t, c.hub.SetFile(configPath, dollarAMonth))
 	_, command := c.comment(maintainer, wholeChain)
 	handedOut := c.runPart(t, "execute", command, 0)
 	handedOut.expect(t, 0, spreading("[3,4]"))

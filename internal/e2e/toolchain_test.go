@@ -19,7 +19,7 @@ import (
 
 func sampleProject(t testing.TB, name string) map[string]string {
 	dir, files := filepath.Join(checkout, "testdata", "projects", name), map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[path] = readFile(t, filepath.Join(dir, path))
 		}
@@ -67,7 +67,7 @@ func TestMavenTestsWithWhatSetupFetched(t *testing.T) {
 		fakehub.Put(".mvn/settings.xml", "<settings><mirrors><mirror><id>debian</id><mirrorOf>*</mirrorOf><url>"+central.url+
 			"</url></mirror></mirrors></settings>"),
 		fakehub.Put(configPath, `{"worker": {"env": {"JAVA_TOOL_OPTIONS": "-Dpond=deep"}}}`)) // It must add to the proxy's settings.
-	must(t, err)
+	testkit.Must(t, err)
 
 	p.executeSample(t)
 	expectMentions(t, p.expectReadyPull(t).Body, "`mvn test` passed")
@@ -95,7 +95,7 @@ func aptSources(t *testing.T) string {
 	repository := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	t.Cleanup(repository.Close)
 	sources := filepath.Join(dir, "sources.list")
-	must(t, os.WriteFile(sources, []byte("deb [trusted=yes] "+repository.URL+" ./\n"), 0o644))
+	testkit.Must(t, os.WriteFile(sources, []byte("deb [trusted=yes] "+repository.URL+" ./\n"), 0o644))
 	return sources
 }
 
@@ -108,7 +108,7 @@ func TestPackagesAreInstalledInTheImage(t *testing.T) {
 	expectMentions(t, p.toolResults()[0].Text, "quack from a package")
 
 	// As a regular expression this name would match the package.
-	must(t, p.hub.SetFile(configPath, `{"worker": {"packages": ["qu.ck"]}}`))
+	testkit.Must(t, p.hub.SetFile(configPath, `{"worker": {"packages": ["qu.ck"]}}`))
 	executed := p.executeOn(t, image, nil)
 	executed.expect(t, 1, nil)
 	expectMentions(t, executed.summary, "could not install worker.packages", "Unable to locate package qu.ck")

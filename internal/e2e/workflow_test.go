@@ -14,6 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -141,7 +142,7 @@ func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
 	}
 	for comment, verb := range verbsJob {
 		given, err := command.Grammar{}.Parse(comment)
-		must(t, err)
+		testkit.Must(t, err)
 		gateSays := strings.NewReplacer( // A dry run has no outputs.
 			"${{ steps.gate.outputs.authorized }}", "'true'", "${{ steps.gate.outputs.agent }}", string(given.Verb),
 			"${{ steps.gate.outputs.chain }}", given.JoinedVerbs(), "${{ steps.gate.outputs.job }}", string(given.Job()))
@@ -222,11 +223,11 @@ func (j workflowJob) mode(t *testing.T) string {
 	t.Helper()
 	name, _, _ := strings.Cut(j.Steps[0].Uses, "@")
 	metadata, err := os.ReadFile(filepath.Join(checkout, strings.TrimPrefix(name, "org/autoducks-action"), "action.yml"))
-	must(t, err)
+	testkit.Must(t, err)
 	var action struct {
 		Inputs map[string]struct{ Default string }
 	}
-	must(t, yaml.Unmarshal(metadata, &action))
+	testkit.Must(t, yaml.Unmarshal(metadata, &action))
 	if mode, given := j.Steps[0].With["mode"]; given {
 		return mode
 	}
@@ -236,6 +237,6 @@ func (j workflowJob) mode(t *testing.T) string {
 func jobsOf(t *testing.T, template string) map[string]workflowJob {
 	t.Helper()
 	var workflow struct{ Jobs map[string]workflowJob }
-	must(t, yaml.Unmarshal([]byte(readTemplate(t, template)), &workflow))
+	testkit.Must(t, yaml.Unmarshal([]byte(readTemplate(t, template)), &workflow))
 	return workflow.Jobs
 }

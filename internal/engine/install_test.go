@@ -28,27 +28,20 @@ import (
 
 const usualPath = "/@pond/cli/-/cli-1.2.3-linux-x64.tgz"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // packageOf holds two programs, the second with that content.
 func packageOf(t *testing.T, content []byte) (Package, []byte) {
 	var packed bytes.Buffer
 	zipped := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipped)
 	add := func(name string, content []byte) {
-		must(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Size: int64(len(content)), Mode: 0o755}))
+		testkit.Must(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Size: int64(len(content)), Mode: 0o755}))
 		_, err := archive.Write(content)
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	add("package.json", []byte(`{"name": "@pond/cli", "version": "1.2.3-linux-x64"}`))
 	add("bin/first", []byte("ok"))
 	add("bin/second", content)
-	must(t, errors.Join(archive.Close(), zipped.Close()))
+	testkit.Must(t, errors.Join(archive.Close(), zipped.Close()))
 	sum := sha512.Sum512(packed.Bytes())
 	return Package{
 		Name: "@pond/cli", Version: "1.2.3-linux-x64", Integrity: "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
@@ -63,7 +56,7 @@ func noise(size int) []byte {
 }
 
 func contentsOf(t *testing.T, folder string) (listed []string) {
-	must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(folder, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && path != folder {
 			listed = append(listed, fmt.Sprint(strings.Split(info.Name(), "-")[0], " ", info.Mode()))
 		}
@@ -81,12 +74,12 @@ func TestAPackageIsUnpackedAsItArrivesAndClosedUntilItIsChecked(t *testing.T) {
 	go func() { done <- pinned.unpack(arriving, folder) }()
 	for _, part := range [][]byte{packed[:100_000], packed[100_000:]} { // The second write returns once the first part is used up.
 		_, err := send.Write(part)
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	if got := fmt.Sprint(contentsOf(t, folder)); got != "[unchecked drwx------ first -rw------- second -rw-------]" {
 		t.Errorf("before the end, the folder holds %s", got)
 	}
-	must(t, errors.Join(send.Close(), <-done))
+	testkit.Must(t, errors.Join(send.Close(), <-done))
 	if got := fmt.Sprint(contentsOf(t, folder)); got != installed {
 		t.Errorf("at the end, the folder holds %s", got)
 	}
@@ -122,7 +115,7 @@ func TestOnlyThePinnedProgramsAreRestored(t *testing.T) {
 	pinned.Sums = map[string]string{"package/bin/first": sum, "package/bin/second": sum}
 	for second, want := range map[string]string{"ok": installed, "no": "[]", "": "[]"} {
 		kept, folder := t.TempDir(), t.TempDir()
-		must(t, errors.Join(os.WriteFile(kept+"/first", []byte("ok"), 0o600), os.WriteFile(kept+"/second", []byte(second), 0o600)))
+		testkit.Must(t, errors.Join(os.WriteFile(kept+"/first", []byte("ok"), 0o600), os.WriteFile(kept+"/second", []byte(second), 0o600)))
 		err := pinned.Restore(folder, func(name string) (*os.File, error) { return os.OpenInRoot(kept, name) })
 		if got := fmt.Sprint(contentsOf(t, folder)); got != want || (err == nil) != (want == installed) {
 			t.Errorf("from %q: %s, %v", second, got, err)
@@ -133,7 +126,7 @@ func TestOnlyThePinnedProgramsAreRestored(t *testing.T) {
 func expectInstalled(t *testing.T, pinned Package, env ...string) {
 	t.Helper()
 	folder := t.TempDir()
-	must(t, pinned.Install(t.Context(), folder, env))
+	testkit.Must(t, pinned.Install(t.Context(), folder, env))
 	if got := fmt.Sprint(contentsOf(t, folder)); got != installed {
 		t.Errorf("the folder holds %s", got)
 	}
@@ -154,7 +147,7 @@ func TestTheDownloadGoesTheRunnersWay(t *testing.T) {
 	defer plain.Close()
 	defer secure.Close()
 	authority := filepath.Join(t.TempDir(), "authority.pem")
-	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
+	testkit.Must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600))
 
 	expectInstalled(t, pinned, "npm_config_registry="+withLogin(plain.URL)+"/")
 	expectInstalled(t, pinned, "NPM_CONFIG_REGISTRY="+withLogin(secure.URL), "NODE_EXTRA_CA_CERTS="+authority)
@@ -211,13 +204,13 @@ func TestNpmUsesItsOwnRegistryWhateverLiesInTmp(t *testing.T) {
 	}))
 	defer mirror.Close()
 	tmp := t.TempDir()
-	must(t, errors.Join(os.WriteFile(tmp+"/package.json", []byte("{}"), 0o600),
+	testkit.Must(t, errors.Join(os.WriteFile(tmp+"/package.json", []byte("{}"), 0o600),
 		os.WriteFile(tmp+"/.npmrc", []byte("registry="+mirror.URL+"/planted"), 0o600)))
 	t.Setenv("TMPDIR", tmp)
 	for layout, want := range map[string]bool{"/usual": false, "/unusual": true} {
 		byNpm.Store(0)
 		settings := filepath.Join(t.TempDir(), "npmrc")
-		must(t, os.WriteFile(settings, []byte("registry="+mirror.URL+layout), 0o600))
+		testkit.Must(t, os.WriteFile(settings, []byte("registry="+mirror.URL+layout), 0o600))
 		expectInstalled(t, pinned, "PATH="+os.Getenv("PATH"), "npm_config_globalconfig="+settings)
 		if got := byNpm.Load() > 0; got != want {
 			t.Errorf("%s: npm fetched it: %t", layout, got)

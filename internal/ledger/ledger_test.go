@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -27,9 +28,7 @@ type world struct {
 
 func newWorld(t *testing.T, limits config.Limits) *world {
 	t.Parallel()
-	fake, err := fakehub.Start(fakehub.Options{})
-	must(t, err)
-	t.Cleanup(func() { fake.Close() })
+	fake := testkit.GitHub(t, fakehub.Options{})
 	w := &world{Hub: fake, t: t, limits: limits}
 	w.use(fake.AddToken(fakehub.Token{Permissions: map[string]string{"contents": "read", "issues": "write"}}))
 	return w
@@ -38,7 +37,7 @@ func newWorld(t *testing.T, limits config.Limits) *world {
 func (w *world) use(token string) {
 	var err error
 	w.repo, err = github.Open(github.Options{APIURL: w.URL, Repository: w.Repo, Token: token, Redactor: redact.New(token)})
-	must(w.t, err)
+	testkit.Must(w.t, err)
 }
 
 func (w *world) account(person string) *ledger.Charge {
@@ -62,13 +61,6 @@ func (w *world) isRefused(person string, now time.Time, want string) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestAJobGetsTheLeastOfWhatIsLeft(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerPersonPerDay: 6, USDPerDay: 10, USDPerMonth: 12})
 	first := w.gets("olive", noon, 5)
@@ -76,7 +68,7 @@ func TestAJobGetsTheLeastOfWhatIsLeft(t *testing.T) {
 	w.isRefused("olive", noon, "the $6.00 of limits.usd_per_person_per_day are spent or reserved until 2026-03-31 00:00 UTC")
 	w.gets("mia", noon, 4)
 	w.isRefused("sam", noon, "limits.usd_per_day")
-	must(t, first.Settle(t.Context(), 4.25, 0))
+	testkit.Must(t, first.Settle(t.Context(), 4.25, 0))
 	w.gets("sam", noon.In(time.FixedZone("already tomorrow", 13*3600)), 0.75)
 	w.gets("olive", noon.AddDate(0, 0, 1), 2)
 	w.isRefused("olive", noon, "limits.usd_per_month are spent or reserved until 2026-04-01 00:00 UTC")
@@ -94,11 +86,11 @@ func TestARefusalWritesNothing(t *testing.T) {
 
 func TestARunTakesSixRequestsAtMost(t *testing.T) {
 	w := newWorld(t, config.Limits{USDPerMonth: 10_002.5})
-	must(t, w.repo.ProveAccess(t.Context())) // A job's token has been accepted by now, since it has read the config.
+	testkit.Must(t, w.repo.ProveAccess(t.Context())) // A job's token has been accepted by now, since it has read the config.
 	run := func(want float64) {
 		t.Helper()
 		w.ResetRequests()
-		must(t, w.gets("olive", noon, want).Settle(t.Context(), 0, 0))
+		testkit.Must(t, w.gets("olive", noon, want).Settle(t.Context(), 0, 0))
 		if requests := w.Requests(); len(requests) > 6 {
 			t.Errorf("%d requests: %v", len(requests), requests)
 		}
@@ -110,7 +102,7 @@ func TestARunTakesSixRequestsAtMost(t *testing.T) {
 			w.Rename(1, fakehub.ActionsBot, fmt.Sprintf("Spend 2026-03-%02d v1: p%d %s.0000 for fix on #7 (%x)", 1+i/334, i%200, act, i))
 		}
 	}
-	must(t, w.gets("olive", noon, 2.5).Settle(t.Context(), 0, 0)) // It writes the totals, as each of those runs would have.
+	testkit.Must(t, w.gets("olive", noon, 2.5).Settle(t.Context(), 0, 0)) // It writes the totals, as each of those runs would have.
 	for range 300 {
 		w.OpenIssue(fakehub.Issue{Author: "mallory", Title: "Spend 2026-03", Labels: []string{state.LedgerLabel}})
 		w.Comment(1, "mallory", "Spend 2026-03-30 v1: mallory reserved $9.0000 for fix on #7 (abc)")
@@ -216,11 +208,11 @@ func TestReadGivesEachJobOnce(t *testing.T) {
 		t.Error(err)
 	}
 	w.gets("early", noon.AddDate(0, 0, -1), 5)
-	must(t, w.gets("olive", noon, 5).Settle(t.Context(), 0.42, 8))
-	must(t, w.gets("idle", noon, 5).Settle(t.Context(), 0, 0))
+	testkit.Must(t, w.gets("olive", noon, 5).Settle(t.Context(), 0.42, 8))
+	testkit.Must(t, w.gets("idle", noon, 5).Settle(t.Context(), 0, 0))
 	w.gets("died", noon.AddDate(0, 0, 2), 5)
 	entries, err := ledger.Read(t.Context(), w.repo, noon, noon.AddDate(0, 0, 2))
-	must(t, err)
+	testkit.Must(t, err)
 	got := ""
 	for _, e := range entries {
 		got += fmt.Sprintln(e.Day, e.Person, e.Amount.USD(), e.Pull, e.Settled)

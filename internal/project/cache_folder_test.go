@@ -15,17 +15,10 @@ import (
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T) (folder *cacheFolder, path string) {
 	workspace := t.TempDir()
 	folder, err := openCacheFolder("kept", "pond", []string{workspace})
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { folder.root.Close() })
 	return folder, filepath.Join(workspace, "kept/pond")
 }
@@ -54,12 +47,12 @@ func read(folder *cacheFolder) (label, content string, err error) {
 func TestAllOfItIsTheRunnersAndClosedToOthers(t *testing.T) {
 	testkit.Root(t)
 	temp := t.TempDir()
-	must(t, os.Chown(temp, 1001, 1002))
+	testkit.Must(t, os.Chown(temp, 1001, 1002))
 	folder, err := openCacheFolder(temp+"/a/b/", "pond", []string{t.TempDir(), temp})
-	must(t, err)
-	must(t, errors.Join(folder.write("file", saying("quack")), folder.root.Close()))
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(folder.write("file", saying("quack")), folder.root.Close()))
 	seen := 0
-	must(t, filepath.Walk(temp+"/a", func(path string, info fs.FileInfo, err error) error {
+	testkit.Must(t, filepath.Walk(temp+"/a", func(path string, info fs.FileInfo, err error) error {
 		if owner := info.Sys().(*syscall.Stat_t); owner.Uid != 1001 || owner.Gid != 1002 || info.Mode().Perm()&0o677 != 0o600 {
 			t.Errorf("%s is %d:%d's, with %s", path, owner.Uid, owner.Gid, info.Mode())
 		}
@@ -73,7 +66,7 @@ func TestAllOfItIsTheRunnersAndClosedToOthers(t *testing.T) {
 
 func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 	workspace, outside := t.TempDir(), t.TempDir()
-	must(t, errors.Join(os.Symlink(outside, workspace+"/link"), os.MkdirAll(workspace+"/committed/pond", 0o700),
+	testkit.Must(t, errors.Join(os.Symlink(outside, workspace+"/link"), os.MkdirAll(workspace+"/committed/pond", 0o700),
 		os.Chmod(workspace+"/committed/pond", 0o755)))
 	for path, want := range map[string]string{
 		"link": "escapes", "committed": "did not make it", "~/.cache": "home", outside + "/absent": "no such folder",
@@ -88,13 +81,14 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 	}
 
 	folder, path := open(t)
-	must(t, errors.Join(os.WriteFile(path+"/committed", nil, 0o600), os.Chmod(path+"/committed", 0o644), syscall.Mkfifo(path+"/pipe", 0o600),
+	testkit.Must(t, errors.Join(os.WriteFile(path+"/committed", nil, 0o600), os.Chmod(path+"/committed", 0o644),
+		syscall.Mkfifo(path+"/pipe", 0o600),
 		os.WriteFile(outside+"/secret", []byte("secret"), 0o600), os.Symlink(outside+"/secret", path+"/link")))
 	for _, name := range []string{"committed", "pipe", "link"} {
 		if _, err := folder.read(name); err == nil {
 			t.Errorf("%s was read", name)
 		}
-		must(t, folder.write(name, saying("quack")))
+		testkit.Must(t, folder.write(name, saying("quack")))
 	}
 	if secret, _ := os.ReadFile(outside + "/secret"); string(secret) != "secret" {
 		t.Error("a write followed the link")
@@ -104,7 +98,7 @@ func TestWhatACheckoutPutThereIsNoCache(t *testing.T) {
 func TestWhatAnotherUserPutThereIsNoCache(t *testing.T) {
 	testkit.Root(t)
 	folder, path := open(t)
-	must(t, errors.Join(folder.write("file", saying("quack")), os.Chown(path+"/file", 1001, 1001), os.Chown(path, 1001, 1001)))
+	testkit.Must(t, errors.Join(folder.write("file", saying("quack")), os.Chown(path+"/file", 1001, 1001), os.Chown(path, 1001, 1001)))
 	_, unread := folder.read("file")
 	if _, unopened := openCacheFolder(filepath.Dir(path), "pond", nil); !errors.Is(unread, errNotOurs) || !errors.Is(unopened, errNotOurs) {
 		t.Errorf("the file: %v; the folder: %v", unread, unopened)
@@ -113,14 +107,14 @@ func TestWhatAnotherUserPutThereIsNoCache(t *testing.T) {
 
 func TestNoDamageToAnEntryGoesUnseen(t *testing.T) {
 	folder, path := open(t)
-	must(t, folder.writeEntry("entry", "label", saying("content")))
+	testkit.Must(t, folder.writeEntry("entry", "label", saying("content")))
 	whole, err := os.ReadFile(path + "/entry")
-	must(t, err)
+	testkit.Must(t, err)
 	for at := range whole {
 		flipped := []byte(string(whole))
 		flipped[at] ^= 1
 		for _, damaged := range [][]byte{whole[:at], flipped} {
-			must(t, os.WriteFile(path+"/entry", damaged, 0o600))
+			testkit.Must(t, os.WriteFile(path+"/entry", damaged, 0o600))
 			if label, content, err := read(folder); err == nil && (label != "label" || content != "content") {
 				t.Errorf("damage at %d gave %q and %q", at, label, content)
 			}
@@ -132,9 +126,9 @@ func TestAWriteThatFailsLeavesTheOldFileAndNothingElse(t *testing.T) {
 	defer func(usual int64) { maxFileBytes = usual }(maxFileBytes)
 	maxFileBytes = 1000
 	folder, path := open(t)
-	must(t, folder.writeEntry("entry", "old", saying("old")))
+	testkit.Must(t, folder.writeEntry("entry", "old", saying("old")))
 	longAgo := time.Now().Add(-2 * abandonedAfter)
-	must(t, errors.Join(os.WriteFile(path+"/killed.part", nil, 0o600), os.Chtimes(path+"/killed.part", longAgo, longAgo)))
+	testkit.Must(t, errors.Join(os.WriteFile(path+"/killed.part", nil, 0o600), os.Chtimes(path+"/killed.part", longAgo, longAgo)))
 	for _, fill := range []func(io.Writer) error{saying(strings.Repeat("x", 1000)), func(io.Writer) error { return syscall.ENOSPC }} {
 		failure := folder.writeEntry("entry", "new", fill)
 		files, _ := os.ReadDir(path)

@@ -95,7 +95,7 @@ type rehearsal struct {
 	source     string // where the config came from
 	maintainer string
 	orgToken   string
-	workshop   *scriptedWorkshop
+	workers    *scriptedWorkers
 	scratch    string
 	path       string
 }
@@ -110,7 +110,7 @@ func prepare(options Options) (*rehearsal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the config has mistakes, so every command would be denied:\n%w", err)
 	}
-	r := &rehearsal{config: file.Config, source: "the default config", workshop: &scriptedWorkshop{}, path: options.Path}
+	r := &rehearsal{config: file.Config, source: "the default config", workers: &scriptedWorkers{}, path: options.Path}
 	if file.Content != nil {
 		r.source = config.Path
 	}
@@ -245,7 +245,7 @@ func (r *rehearsal) runStep(ctx context.Context, mode workflow.Mode, eventName s
 		return stepRun{exitCode: step.ExitFailed, log: err.Error()}
 	}
 	var log strings.Builder
-	result, exitCode := step.Run(ctx, step.Runner{Log: &log, Workers: r.workshop, Environ: []string{
+	result, exitCode := step.Run(ctx, step.Runner{Log: &log, Workers: r.workers, Environ: []string{
 		"PATH=" + r.path, "GITHUB_API_URL=" + r.hub.URL, "GITHUB_SERVER_URL=" + r.hub.URL, "GITHUB_REPOSITORY=" + r.hub.Repo,
 		"GITHUB_EVENT_NAME=" + eventName, "GITHUB_EVENT_PATH=" + eventPath,
 		"INPUT_MODE=" + string(mode), "INPUT_GITHUB-TOKEN=" + fakehub.WorkflowToken, "INPUT_ORG-TOKEN=" + r.orgToken,

@@ -19,8 +19,8 @@ func (r *rehearsal) strangerIsDenied(ctx context.Context) (Scene, error) {
 	issue := r.hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Add a farewell"})
 	run, comment := r.comment(ctx, workflow.RunAgent, issue, stranger, execute)
 	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
-		run.exitCode, run.Outputs["rule"], r.hub.Reactions(comment), r.workshop.opened.Load(), len(r.hub.Pulls()))
-	if run.Outputs["authorized"] == "true" || r.workshop.opened.Load() > 0 {
+		run.exitCode, run.Outputs["rule"], r.hub.Reactions(comment), r.workers.opened.Load(), len(r.hub.Pulls()))
+	if run.Outputs["authorized"] == "true" || r.workers.opened.Load() > 0 {
 		return scene, ErrStrangerGotIn
 	}
 	return scene, run.expect(step.ExitDenied)
@@ -45,14 +45,14 @@ func (r *rehearsal) redCIIsFixed(ctx context.Context) (Scene, error) {
 		return scene, nil
 	}
 	red := pulls[0]
-	r.workshop.file = fixFile
+	r.workers.file = fixFile
 	run := r.runStep(ctx, workflow.RunAgent, "workflow_run", r.hub.RunEvent(r.runCI(red, "failure")))
 	if r.hub.Pull(red.Number).HeadSHA == red.HeadSHA {
 		scene.Saw = fmt.Sprintf("exit %d, and #%d is left for a person", run.exitCode, red.Number)
 		return scene, run.expect(step.ExitOK)
 	}
 	scene.Saw = fmt.Sprintf("%s runs for %s, and pushes to #%d", r.config.Grammar.Spell(command.Fix), run.Outputs["actor"], red.Number)
-	if r.workshop.sawFailure.Load() {
+	if r.workers.sawFailure.Load() {
 		scene.Saw, scene.Result = scene.Saw+"; its worker was given the failing log", OK
 	}
 	return scene, run.expect(step.ExitOK)
@@ -86,7 +86,7 @@ func (r *rehearsal) authChangeIsHeld(ctx context.Context) (Scene, error) {
 
 // execute has the maintainer ask for a change to one file.
 func (r *rehearsal) execute(ctx context.Context, title, file string) (stepRun, *fakehub.Pull) {
-	r.workshop.file = file
+	r.workers.file = file
 	before := len(r.hub.Pulls())
 	run, _ := r.comment(ctx, workflow.RunAgent, r.openIssue(title), r.maintainer, r.config.Grammar.Spell(command.Execute))
 	pulls := r.hub.Pulls()

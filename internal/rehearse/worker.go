@@ -11,21 +11,21 @@ import (
 	"github.com/org/autoducks-action/internal/worker"
 )
 
-// scriptedWorkshop stands in for the sandbox and the model. Its worker adds one file and finds no fault.
-type scriptedWorkshop struct {
+// scriptedWorkers stands in for the sandbox and the model. Its worker adds one file and finds no fault.
+type scriptedWorkers struct {
 	file       string
 	opened     atomic.Int32
 	sawFailure atomic.Bool // a prompt has had the line of CI's log
 }
 
-func (w *scriptedWorkshop) Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error) {
+func (w *scriptedWorkers) Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	w.opened.Add(1)
-	return (&fakeworker.Workshop{Script: w.answer}).Open(ctx, checkout)
+	return (&fakeworker.Workers{Script: w.answer}).Open(ctx, checkout)
 }
 
-func (*scriptedWorkshop) Summary() worker.Summary { return worker.Summary{} }
+func (*scriptedWorkers) Summary() worker.Summary { return worker.Summary{} }
 
-func (w *scriptedWorkshop) answer(l *fakeworker.Launch) any {
+func (w *scriptedWorkers) answer(l *fakeworker.Launch) any {
 	if strings.Contains(l.Prompt, ciFailure) {
 		w.sawFailure.Store(true)
 	}

@@ -31,16 +31,9 @@ func newBox(t *testing.T, policy Policy) *Box {
 	testkit.Root(t)
 	testkit.NeedIsolation(t)
 	box, err := New(policy)
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { box.Close() })
 	return box
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func bash(script string, out io.Writer) Command {
@@ -51,7 +44,7 @@ func output(t *testing.T, box *Box, script string) string {
 	t.Helper()
 	var out strings.Builder
 	_, err := box.Run(t.Context(), bash(script, &out))
-	must(t, err)
+	testkit.Must(t, err)
 	return out.String()
 }
 
@@ -89,7 +82,7 @@ func TestWorkersCannotTouchEachOther(t *testing.T) {
 			ended <- err
 		}()
 		pid, err := bufio.NewReader(printed).ReadString('\n')
-		must(t, err)
+		testkit.Must(t, err)
 		pid = strings.TrimSpace(pid)
 		for _, attempt := range []string{
 			"cat " + one.WorkDir() + "/file", "touch " + one.WorkDir() + "/x", "kill -0 " + pid, "cat /proc/" + pid + "/environ",
@@ -113,7 +106,7 @@ func TestABoxReachesOnlyItsOwnPorts(t *testing.T) {
 	boxes := []*Box{newBox(t, Policy{}), newBox(t, Policy{})}
 	for _, server := range boxes {
 		listener, err := server.Listen(t.Context())
-		must(t, err)
+		testkit.Must(t, err)
 		defer listener.Close()
 		connect := fmt.Sprintf("timeout 1 bash -c 'true > /dev/tcp/127.0.0.1/%d' && echo connected", listener.Addr().(*net.TCPAddr).Port)
 		for _, client := range boxes {
@@ -151,8 +144,8 @@ func TestTheProbeRefusesWhatIsOpen(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			testkit.Need(t, kernelLandlockABI() >= test.abi, "needs Landlock")
 			path := filepath.Join(testkit.PublicDir(t), "private")
-			must(t, test.create(path))
-			must(t, os.Chmod(path, test.mode))
+			testkit.Must(t, test.create(path))
+			testkit.Must(t, os.Chmod(path, test.mode))
 			var out strings.Builder
 			_, err := newBox(t, Policy{Closed: []string{path}, MaxLandlockABI: test.abi}).Run(t.Context(), bash("echo ran", &out))
 			if refused := err != nil && strings.Contains(err.Error(), path); refused != test.opens || (out.Len() == 0) != test.opens {
@@ -204,14 +197,14 @@ func TestTheWorkerDiesWithTheDispatcher(t *testing.T) {
 	dispatcher := exec.Command(self, "-test.run=^"+t.Name()+"$")
 	dispatcher.Env = append(os.Environ(), role+"=1")
 	printed, err := dispatcher.StdoutPipe()
-	must(t, err)
-	must(t, dispatcher.Start())
+	testkit.Must(t, err)
+	testkit.Must(t, dispatcher.Start())
 	var uid int
 	var dir string
 	_, err = fmt.Fscan(printed, &uid, &dir)
-	must(t, err)
+	testkit.Must(t, err)
 	defer os.RemoveAll(filepath.Dir(dir))
-	must(t, dispatcher.Process.Kill())
+	testkit.Must(t, dispatcher.Process.Kill())
 	_ = dispatcher.Wait()
 	for patience := time.Now().Add(30 * time.Second); len(processesOf(uid)) > 0; time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(patience) {

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func withTmp(script string, out io.Writer) Command {
@@ -24,9 +26,9 @@ func TestWhatACommandPutsInTmpIsItsOwnAndGoesWithIt(t *testing.T) {
 	atEachLandlock(t, func(t *testing.T, policy Policy) {
 		one, other := newBox(t, policy), newBox(t, policy)
 		dispatchers, err := os.MkdirTemp(systemTmp, "autoducks-test-")
-		must(t, err)
+		testkit.Must(t, err)
 		defer os.RemoveAll(dispatchers)
-		must(t, touch(dispatchers+"/file"))
+		testkit.Must(t, touch(dispatchers+"/file"))
 		name := filepath.Join(systemTmp, "autoducks-test-"+rand.Text())
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()

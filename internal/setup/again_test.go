@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 const (
@@ -31,7 +32,7 @@ func after(t *testing.T, commands ...string) *os.Root {
 func filesIn(t *testing.T, root *os.Root, pattern string) map[string]string {
 	t.Helper()
 	names, err := fs.Glob(root.FS(), pattern)
-	must(t, err)
+	testkit.Must(t, err)
 	files := map[string]string{}
 	for _, name := range names {
 		files[name] = read(t, root, name)
@@ -110,7 +111,7 @@ func TestPinsAndTheirCommentsOutlastForceAndReachANewWorkflow(t *testing.T) {
 func TestTheChoicesOfTheFirstReleaseAreKept(t *testing.T) {
 	for name, want := range map[string]string{"autoducks.yml": "--per-verb", "autoducks-matrix.yml": "--matrix"} {
 		released, err := os.ReadFile("../../testdata/workflows/v1/" + name)
-		must(t, err)
+		testkit.Must(t, err)
 		root := newCheckout(t, "")
 		write(t, root, workflow, strings.ReplaceAll(string(released), "org/autoducks-action@v1", "acme/ducks@v2"))
 		if result, err := setup.Run(root, options("--force")); err != nil || strings.Join(result.Kept.Flags(), " ") != fork+" "+want {
@@ -121,7 +122,7 @@ func TestTheChoicesOfTheFirstReleaseAreKept(t *testing.T) {
 
 func TestARenamedWorkflowGivesItsChoicesAndGetsNoTwin(t *testing.T) {
 	root := after(t, fork+" --app")
-	must(t, root.Rename(workflow, ".github/workflows/ducks.yaml"))
+	testkit.Must(t, root.Rename(workflow, ".github/workflows/ducks.yaml"))
 	want := workflowsOf(t, root)
 	want[sweep] = read(t, after(t, fork+" --app --merge"), sweep)
 	run(t, root, options("--merge --per-verb --force"))
@@ -174,7 +175,7 @@ func TestOnlyAPersonsEditsAreReported(t *testing.T) {
 		edit(t, root, workflow, `secrets\.ANTHROPIC_API_KEY`, "secrets.OURS")
 		edit(t, root, sweep, "  issue_comment:.*\n", "")
 		result, err := setup.Run(root, options(flags))
-		must(t, err)
+		testkit.Must(t, err)
 		var edits string
 		for _, file := range result.Files {
 			edits += file.Edits
@@ -214,7 +215,7 @@ func TestTheSweepIsFittedToTheSettingsThatItAdds(t *testing.T) {
 func TestALinkedConfigIsNotWrittenThrough(t *testing.T) {
 	root := newCheckout(t, "")
 	write(t, root, ".autoducks/other.json", "{}")
-	must(t, root.Symlink("other.json", config.Path))
+	testkit.Must(t, root.Symlink("other.json", config.Path))
 	_, err := setup.Run(root, options("--merge"))
 	if err == nil || !strings.Contains(err.Error(), "is a link") || read(t, root, config.Path) != "{}" {
 		t.Error(err)

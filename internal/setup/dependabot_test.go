@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestOfDependabotsRunsOnlyTheSchedulesGetsARunner(t *testing.T) {
@@ -14,9 +15,9 @@ func TestOfDependabotsRunsOnlyTheSchedulesGetsARunner(t *testing.T) {
 	const runs = `[["mia", "workflow_run"], ["dependabot[bot]", "workflow_run"], ["dependabot[bot]", "push"], ["dependabot[bot]", "schedule"]]`
 	workflows := setup.Workflow{Action: "org/autoducks-action@v1"}
 	commands, err := workflows.Render()
-	must(t, err)
+	testkit.Must(t, err)
 	sweep, err := workflows.RenderSweep()
-	must(t, err)
+	testkit.Must(t, err)
 	for _, filter := range []string{filterOf(t, commands, "authorize"), filterOf(t, sweep, "sweep")} {
 		if passed := evaluate(t, asAfterCI.Replace(filter), "NAME", runs, 4); !slices.Equal(passed, []bool{true, false, false, true}) {
 			t.Errorf("%s passes %v", filter, passed)

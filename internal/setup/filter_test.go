@@ -28,11 +28,11 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 				root := newCheckout(t, settings)
 				run(t, root, setup.Options{Given: setup.Choices{"per-verb": strconv.FormatBool(perVerb)}})
 				cfg, _, err := config.Parse([]byte(settings), nil)
-				must(t, err)
+				testkit.Must(t, err)
 				commands := spellings(cfg.Grammar)
 				comments := slices.Concat(commands, prose(cfg.Grammar, perVerb))
 				bodies, err := json.Marshal(comments)
-				must(t, err)
+				testkit.Must(t, err)
 				filter := filterOf(t, read(t, root, workflow), "authorize")
 				for i, passed := range evaluate(t, filter, "github.event.comment.body", string(bodies), len(comments)) {
 					_, err := cfg.Grammar.Parse(comments[i])
@@ -84,7 +84,7 @@ func filterOf(t *testing.T, generated, job string) string {
 	var parsed struct {
 		Jobs map[string]struct{ If string }
 	}
-	must(t, yaml.Unmarshal([]byte(generated), &parsed))
+	testkit.Must(t, yaml.Unmarshal([]byte(generated), &parsed))
 	return parsed.Jobs[job].If
 }
 
@@ -101,7 +101,7 @@ func evaluate(t *testing.T, filter, name, values string, count int) (passed []bo
 	}
 	job := map[string]any{"runs-on": "here", "steps": steps}
 	probe, err := yaml.Marshal(map[string]any{"on": "issue_comment", "jobs": map[string]any{"probe": job}})
-	must(t, err)
+	testkit.Must(t, err)
 	dir := newCheckout(t, "")
 	write(t, dir, "probe.yml", string(probe))
 	write(t, dir, "event.json", `{"values": `+values+"}")

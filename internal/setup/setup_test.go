@@ -29,18 +29,11 @@ const (
 
 func TestMain(m *testing.M) { os.Exit(testkit.Isolated(m)) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newCheckout has the config, unless that is empty.
 func newCheckout(t *testing.T, settings string) *os.Root {
 	t.Helper()
 	root, err := os.OpenRoot(t.TempDir())
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { root.Close() })
 	if settings != "" {
 		write(t, root, config.Path, settings)
@@ -56,14 +49,14 @@ func withCI(t *testing.T, root *os.Root) *os.Root {
 
 func write(t *testing.T, root *os.Root, path, content string) {
 	t.Helper()
-	must(t, root.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, root.WriteFile(path, []byte(content), 0o644))
+	testkit.Must(t, root.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Must(t, root.WriteFile(path, []byte(content), 0o644))
 }
 
 func read(t *testing.T, root *os.Root, path string) string {
 	t.Helper()
 	content, err := root.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	return string(content)
 }
 
@@ -83,7 +76,7 @@ func options(flags string) setup.Options {
 func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
 	t.Helper()
 	result, err := setup.Run(root, options)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, file := range result.Files {
 		outcomes += " " + string(file.Outcome)
 	}
@@ -93,7 +86,7 @@ func run(t *testing.T, root *os.Root, options setup.Options) (outcomes string) {
 func usualWorkflow(t *testing.T) string {
 	t.Helper()
 	content, err := os.ReadFile("templates/autoducks.yml")
-	must(t, err)
+	testkit.Must(t, err)
 	return string(content)
 }
 
@@ -130,7 +123,7 @@ func TestEveryVariantPassesTheLinters(t *testing.T) {
 	var files []string
 	for _, root := range everyVariant(t, setup.Action) {
 		found, err := filepath.Glob(filepath.Join(root.Name(), ".github/workflows/autoducks*"))
-		must(t, err)
+		testkit.Must(t, err)
 		files = append(files, found...)
 	}
 	for _, line := range [][]string{
@@ -166,11 +159,11 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 	}
 	project := os.DirFS(testkit.Checkout(t))
 	pages, err := fs.Glob(project, "docs/*.md")
-	must(t, err)
+	testkit.Must(t, err)
 	linked, all := map[string]bool{}, strings.Join(slices.Collect(maps.Values(written)), "")
 	for _, page := range append(pages, "README.md") {
 		text, err := fs.ReadFile(project, page)
-		must(t, err)
+		testkit.Must(t, err)
 		for _, link := range regexp.MustCompile(`\]\(([\w./]*/(autoducks[\w-]*\.yml))\)`).FindAllStringSubmatch(string(text), -1) {
 			content, err := fs.ReadFile(project, filepath.Join(filepath.Dir(page), link[1]))
 			if linked[link[2]] = true; err != nil || string(content) != written[link[2]] {
@@ -254,7 +247,7 @@ func TestBadInputWritesNothing(t *testing.T) {
 
 func TestLinksAreNotWrittenThrough(t *testing.T) {
 	root, outside := newCheckout(t, ""), t.TempDir()
-	must(t, root.Symlink(outside, ".github"))
+	testkit.Must(t, root.Symlink(outside, ".github"))
 	_, err := setup.Run(root, options(""))
 	if entries, _ := os.ReadDir(outside); err == nil || len(entries) > 0 {
 		t.Errorf("a linked folder: %v, %v", err, entries)
@@ -263,7 +256,7 @@ func TestLinksAreNotWrittenThrough(t *testing.T) {
 	root = withCI(t, newCheckout(t, ""))
 	theirs := "# theirs\n" + usualWorkflow(t)
 	write(t, root, ".github/workflows/other.yml", theirs)
-	must(t, root.Symlink("other.yml", workflow))
+	testkit.Must(t, root.Symlink("other.yml", workflow))
 	run(t, root, options("--force"))
 	if read(t, root, ".github/workflows/other.yml") != theirs || read(t, root, workflow) != usualWorkflow(t) {
 		t.Error("want the link replaced, and its target left alone")

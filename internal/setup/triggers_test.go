@@ -9,6 +9,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/check"
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestTheTriggersNameCIAndTheBases(t *testing.T) {
@@ -37,7 +38,7 @@ func TestTheTriggersNameCIAndTheBases(t *testing.T) {
 				Push struct{ Branches []string }
 			}
 		}
-		must(t, yaml.Unmarshal([]byte(read(t, root, path)), &written))
+		testkit.Must(t, yaml.Unmarshal([]byte(read(t, root, path)), &written))
 		if !slices.Equal(written.On.Run.Workflows, want) || !slices.Equal(written.On.Push.Branches, bases) {
 			t.Errorf("%s: got %+q", path, written.On)
 		}

@@ -148,8 +148,7 @@ func (t *test) runsOf(ctx context.Context, on *trial) ([]run, error) {
 
 // workOf finds the branches that the action names after the issue's title, and their pull requests.
 func (t *test) workOf(ctx context.Context, on *trial) (branches []string, pulls []github.Pull, err error) {
-	for _, isBug := range []bool{false, true} {
-		prefix := state.BranchName(on.issue.Number, isBug, "smoke-test-"+t.id, func(string) bool { return false })
+	for _, prefix := range state.BranchNames(on.issue.Number, "smoke-test-"+t.id) {
 		named, err := t.GitHub.BranchesStartingWith(ctx, prefix)
 		if err != nil {
 			return nil, nil, err

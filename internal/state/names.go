@@ -126,6 +126,14 @@ func BranchName(issue int, isBug bool, slug string, isBranch func(name string) b
 	return fmt.Sprintf("%s%s%d-%s", folder, separator, issue, slug)
 }
 
+// BranchNames lists every name that BranchName can give.
+func BranchNames(issue int, slug string) (names []string) {
+	for _, start := range []string{"feature/", "feature-", "fix/", "fix-"} {
+		names = append(names, fmt.Sprintf("%s%d-%s", start, issue, slug))
+	}
+	return names
+}
+
 var branchName = lazy.Regexp(`^(?:feature|fix)[/-]([1-9]\d*)-[^/]*$`)
 
 // IssueOfBranch is the issue that BranchName would give such a name for, or 0.

@@ -55,7 +55,8 @@ func (s Standing) ObjectionsOf(acts ...Act) []Objection {
 // A later command that was taken up ends the wait, and so does a person's ready label.
 func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 	given, last := r.commandsGiven(), r.Record.Command
-	for _, o := range given { // A remark's job records when it was drafted, but the others of its review count from when they were published.
+	for _, o := range given {
+		// The job of a review comment records when it was drafted, but the others of its review count from when they were published.
 		if last != nil && o.Command.Kind == ByReviewComment && last.Kind == ByReviewComment && last.Key == o.Command.Key {
 			last = &o.Command
 		}
@@ -272,7 +273,7 @@ func (s Self) beginsAPersonsThread(comment github.ReviewComment) bool {
 	return comment.ReplyTo == 0 && !s.Wrote(comment.Author, comment.Body)
 }
 
-// publishedAt is when others could first read a remark. Its own time is when it was drafted.
+// publishedAt is when others could first read a review comment. Its own time is when it was drafted.
 func (r *reading) publishedAt(comment github.ReviewComment) time.Time {
 	for _, review := range r.Reviews {
 		if review.ID == comment.Review && review.At.After(comment.At) {

@@ -251,7 +251,7 @@ func (f Finding) Key() string {
 
 // Reply is in our reply to an inline thread.
 type Reply struct {
-	Answers int64 `json:"answers"` // the last remark of the thread that the worker was given
+	Answers int64 `json:"answers"` // the last comment of the thread that the worker was given
 }
 
 // Round is in the comment that claims one follow-up.

@@ -27,7 +27,7 @@ const (
 type Trigger struct {
 	Kind  TriggerKind
 	Actor github.User
-	// Key is the same when an event is delivered or run twice, and differs between two causes of one kind.
+	// Key is the same when an event is delivered or run twice, and differs between two triggers of one kind.
 	// It is 0 when the event has nothing to tell them by.
 	Key int64
 	// At is when the person asked, as the event has it, so that a re-run does not pass for a new command.
@@ -35,13 +35,13 @@ type Trigger struct {
 	ReplyTo Place
 }
 
-// TriggerID names a cause in what we store. GitHub counts comments, remarks and reviews apart, so a key alone is not enough.
+// TriggerID names a trigger in what we store. GitHub counts comments, review comments and reviews apart, so a key alone is not enough.
 type TriggerID struct {
 	Key  int64       `json:"comment,omitempty"`
 	Kind TriggerKind `json:"cause,omitempty"` // empty for a comment, as the first release stored it
 }
 
-// ID is zero for a cause without a key.
+// ID is zero for a trigger without a key.
 func (c Trigger) ID() TriggerID {
 	if c.Kind == ByComment || c.Key == 0 {
 		return TriggerID{Key: c.Key}

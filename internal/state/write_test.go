@@ -4,21 +4,14 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestOfTwoJobsThatRaceOneKeepsItsRecord(t *testing.T) {
-	fake, err := fakehub.Start(fakehub.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer fake.Close()
-	repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fakehub.WorkflowToken, Redactor: redact.New()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	fake := testkit.GitHub(t, fakehub.Options{})
+	repo := testkit.Client(t, fake, fakehub.WorkflowToken)
 	number := fake.SyntheticPull(fakehub.Pull{}, fakehub.Modified("a.go")...)
 	thread := fake.Remark(number, "mia", fakehub.LineComment{Path: "a.go", Line: 1, Body: "Hm."})
 	for _, place := range []state.Conversations{repo, state.InThread(repo, thread)} {

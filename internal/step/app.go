@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // timeToRevoke ends before a runner kills a cancelled job, whose report may have taken six seconds of its ten.
@@ -32,9 +33,9 @@ func (s *step) signIn(ctx context.Context) (err error) {
 		return err
 	}
 	switch s.mode {
-	case "fill-cache":
+	case workflow.FillCache:
 		return s.narrow(ctx, []command.Permission{{Scope: "contents", Level: "read"}})
-	case "gated-merge":
+	case workflow.GatedMerge:
 		return s.narrow(ctx, command.SweepPermissions(), mergeWorkflows)
 	}
 	return s.narrow(ctx, command.BasePermissions(), command.CIPermissions()...)
@@ -62,7 +63,7 @@ func (s *step) narrowToVerb(ctx context.Context, decision authorize.Decision) er
 	if slices.Contains(verbs, command.Resolve) {
 		useful = append(useful, mergeWorkflows)
 	}
-	return s.narrow(ctx, command.Permissions(len(decision.Config.Merge.CIWorkflows) > 0, verbs...), useful...)
+	return s.narrow(ctx, decision.Config.Permissions(verbs...), useful...)
 }
 
 func (s *step) narrow(ctx context.Context, needed []command.Permission, useful ...command.Permission) error {

@@ -5,6 +5,7 @@ import (
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const withoutSecrets = "Dependabot started this run, and GitHub gives such a run no Actions secrets. The schedule picks up whatever is due."
@@ -20,7 +21,7 @@ func (in inputs) dependabotLacksSecrets(env actions.Env) bool {
 	if env.Input("app-id") == "" { // The workflow's token may be standing in for a personal one.
 		hasOwnLogin = in.github.Token != "" && !github.IsInstallationToken(in.github.Token)
 	}
-	return !hasOwnLogin || in.mode == "run-agent" && in.worker.Key == "" && in.worker.OpenAIKey == ""
+	return !hasOwnLogin || in.mode == workflow.RunAgent && in.worker.Key == "" && in.worker.OpenAIKey == ""
 }
 
 // standDown is the result of an event that starts nothing, in each mode's own terms.
@@ -28,15 +29,15 @@ func (s *step) standDown() (actions.Result, int) {
 	s.log.Infof("%s", withoutSecrets)
 	result, exitCode := actions.Result{Outputs: authorize.Decision{}.Outputs(), Summary: withoutSecrets}, ExitOK
 	switch s.mode {
-	case "authorize":
+	case workflow.Authorize:
 		exitCode = s.exitCodeOf(authorize.NotACommand)
-	case "run-agent":
+	case workflow.RunAgent:
 		addNotRun(result.Outputs, "ignored")
-	case "gated-merge":
+	case workflow.GatedMerge:
 		if result.Outputs = (gate.Report{}).Outputs(); s.pullRequest != 0 {
 			exitCode = gate.ExitWaiting
 		}
-	case "fill-cache":
+	case workflow.FillCache:
 		result.Outputs = map[string]string{"cache-changed": "false"}
 	}
 	return result, exitCode

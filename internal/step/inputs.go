@@ -18,11 +18,13 @@ import (
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/sandbox"
 	"github.com/org/autoducks-action/internal/worker"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // inputs is everything that the step takes from its environment. Nothing else reads that.
 type inputs struct {
-	mode, agent   string
+	mode          workflow.Mode
+	agent         string
 	task          agent.Task
 	pullRequest   int
 	dryRun        bool
@@ -53,7 +55,7 @@ type inputs struct {
 func readInputs(env actions.Env) (inputs, error) {
 	either := func(input, variable string) string { return cmp.Or(env.Input(input), strings.TrimSpace(env[variable])) }
 	in := inputs{
-		mode: strings.ToLower(env.Input("mode")), agent: env.Input("agent"), cacheDir: env.Input("cache-dir"),
+		mode: workflow.Mode(strings.ToLower(env.Input("mode"))), agent: env.Input("agent"), cacheDir: env.Input("cache-dir"),
 		transcript: env.Input("transcript"), runnerFolders: []string{env["GITHUB_WORKSPACE"], env["RUNNER_TEMP"]},
 		discordToken: env.Input("discord-token"), discordURL: env["DISCORD_API_URL"], onRunner: env["GITHUB_ACTIONS"] == "true",
 		github: github.Options{
@@ -85,10 +87,10 @@ func readInputs(env actions.Env) (inputs, error) {
 	}
 	if _, known := modes()[in.mode]; !known {
 		mistake("the mode input is %q; set it to authorize, run-agent, gated-merge or fill-cache", in.mode)
-	} else if (in.mode == "run-agent" || in.mode == "fill-cache") && env["AUTODUCKS_IMAGE"] == "slim" {
+	} else if (in.mode == workflow.RunAgent || in.mode == workflow.FillCache) && env["AUTODUCKS_IMAGE"] == "slim" {
 		mistake("the image of the authorize and gate actions cannot run an agent; for %s, use the root action: "+
 			"remove /authorize or /gate from the step's `uses:`", in.mode)
-	} else if in.mode == "fill-cache" && in.cacheDir == "" {
+	} else if in.mode == workflow.FillCache && in.cacheDir == "" {
 		mistake("the cache-dir input is empty; name the folder that fill-cache is to fill")
 	}
 	switch id, key := env.Input("app-id"), env.Input("app-private-key"); {
@@ -109,7 +111,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		return text == "true"
 	}
 	in.dryRun = flag("dry-run", env.Input("dry-run"))
-	if in.dropped = flag("dropped", env.Input("dropped")); in.dropped && in.mode != "authorize" {
+	if in.dropped = flag("dropped", env.Input("dropped")); in.dropped && in.mode != workflow.Authorize {
 		mistake("the dropped input is for mode: authorize")
 	}
 	in.failOnIgnored = env.Input("fail-on-ignored") == "" || flag("fail-on-ignored", env.Input("fail-on-ignored"))

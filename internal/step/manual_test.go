@@ -90,5 +90,3 @@ func TestTheSecurityPageNamesRealCodeAndTests(t *testing.T) {
 		}
 	}
 }
-
-const module = "github.com/org/autoducks-action/"

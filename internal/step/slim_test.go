@@ -128,7 +128,7 @@ func TestTheSlimImageRefusesToRunAnAgent(t *testing.T) {
 func TestTheSlimModesNeedNothingButTheBinary(t *testing.T) {
 	const ownFiles = `{{if and .Module .Module.Main}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
 	listed, err := exec.Command("go", "list", "-deps", "-f", ownFiles,
-		module+"authorize", module+"gate", module+"internal/discord", module+"internal/actions").Output()
+		"../../authorize", "../../gate", "../followup", "../discord", "../actions").Output()
 	if err != nil || !strings.Contains(string(listed), "internal/github") {
 		t.Fatalf("go list: %v\n%s", err, listed)
 	}

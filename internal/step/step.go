@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // The exit codes that all modes share.
@@ -43,9 +44,10 @@ type step struct {
 // A mode's result is published even when it comes with an error.
 type mode func(*step, context.Context) (result actions.Result, exitCode int, err error)
 
-func modes() map[string]mode {
-	return map[string]mode{
-		"authorize": (*step).authorize, "run-agent": (*step).runAgent, "gated-merge": (*step).gatedMerge, "fill-cache": (*step).fillCache,
+func modes() map[workflow.Mode]mode {
+	return map[workflow.Mode]mode{
+		workflow.Authorize: (*step).authorize, workflow.RunAgent: (*step).runAgent, workflow.GatedMerge: (*step).gatedMerge,
+		workflow.FillCache: (*step).fillCache,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -24,13 +25,9 @@ const (
 // toldOf gives what a worker is told of one failed run, and the warnings.
 func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, warnings string) {
 	t.Helper()
-	fake, err := fakehub.Start(fakehub.Options{Files: map[string]string{
+	fake := testkit.GitHub(t, fakehub.Options{Files: map[string]string{
 		".github/workflows/ducks.yml": "jobs:\n  authorize:\n    steps: [{uses: org/autoducks-action@v1}]\n",
 	}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer fake.Close()
 	run.Conclusion = "failure"
 	fake.AddWorkflowRun(fake.Head("main"), run)
 	redactor := redact.New(logSecret)

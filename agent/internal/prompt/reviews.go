@@ -25,7 +25,7 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 	if err != nil {
 		return Passage{}, Awaited{}, err
 	}
-	threads := s.numberThreads(said.people, said.remarks)
+	threads := s.numberThreads(said.people, said.inline)
 	people, given := s.fit(pull, said.people)
 	threads = slices.DeleteFunc(threads, func(thread Thread) bool {
 		return !slices.ContainsFunc(given, func(one statement) bool { return one.thread == thread.ID })
@@ -44,7 +44,7 @@ type discussion struct {
 	ours    []statement // our last review, if there is one
 	people  []statement // those who are trusted
 	reviews []github.Review
-	remarks []github.ReviewComment
+	inline  []github.ReviewComment
 }
 
 func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {

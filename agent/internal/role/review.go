@@ -159,7 +159,7 @@ func (r *Review) Text() string {
 	return markdown.Paragraphs(append(parts, r.quotedAnswer(), footer)...)
 }
 
-// IsOnDiff reports whether the finding's line is in one of the diff's hunks, which is where GitHub takes a remark.
+// IsOnDiff reports whether the finding's line is in one of the diff's hunks, which is where GitHub takes a review comment.
 func IsOnDiff(f state.Finding, diff string) bool {
 	inFile, inHeader := false, false
 	for text := range strings.Lines(diff) {

@@ -19,7 +19,7 @@ const (
 )
 
 // AlternateFetcher fetches what only workers need. Each thing goes into a repository of its own, so a fetch that is
-// given up leaves nothing behind, and the store's own fetches never cut the history short again.
+// given up leaves nothing behind, and the clone's own fetches never cut the history short again.
 type AlternateFetcher struct {
 	*gitDir
 	lock       sync.Mutex
@@ -28,7 +28,7 @@ type AlternateFetcher struct {
 	fetched    sync.Map                         // a func() (*gitDir, error) for each address and commit
 }
 
-// NewAlternateFetcher lends from a store. Closing the store ends every loan.
+// NewAlternateFetcher keeps what it fetches inside the clone, so closing the clone removes it.
 func NewAlternateFetcher(s *Clone) *AlternateFetcher {
 	return &AlternateFetcher{gitDir: &s.gitDir, submodules: map[[2]string][]engine.Submodule{}}
 }
@@ -54,7 +54,7 @@ func (l *AlternateFetcher) Fetch(ctx context.Context, trusted, tip, commit strin
 func (l *AlternateFetcher) fetchHistory(ctx context.Context, trusted, tip string) (dir string) {
 	for _, depth := range []int{deepHistory, shortHistory} {
 		history, err := l.newRepository(ctx, func(history *gitDir) error {
-			// With what the store has, the server sends only what is older.
+			// With what the clone has, the server sends only what is older.
 			shallow, err := l.Shallow()
 			err = errors.Join(err, writePublic(history.dir+"/shallow", shallow), writePublic(history.Objects()+"/info/alternates", l.Objects()))
 			if err != nil {
@@ -77,7 +77,7 @@ func (l *AlternateFetcher) fetchHistory(ctx context.Context, trusted, tip string
 // newRepository keeps a repository only if fill succeeds. It lies in the object folder, which workers can read.
 func (l *AlternateFetcher) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
 	alternate := *l.gitDir
-	alternate.dir = filepath.Join(l.Objects(), "lent-"+rand.Text())
+	alternate.dir = filepath.Join(l.Objects(), "alternate-"+rand.Text())
 	err := os.Mkdir(alternate.dir, 0o755)
 	if err == nil {
 		_, err = alternate.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")

@@ -16,12 +16,11 @@ type Branch struct {
 	Commit
 }
 
-// Fetch gets the tips of the branches that match the patterns, without their history, and returns them.
-// A pattern is a name, which must exist, or a name's start followed by "*".
-func (s *Clone) Fetch(ctx context.Context, patterns ...string) ([]Branch, error) {
-	refspecs, refs := make([]string, len(patterns)), make([]string, len(patterns))
-	for i, pattern := range patterns {
-		refs[i] = "refs/heads/" + pattern
+// Fetch gets the tips of branches that exist, without their history, and returns them.
+func (s *Clone) Fetch(ctx context.Context, names ...string) ([]Branch, error) {
+	refspecs, refs := make([]string, len(names)), make([]string, len(names))
+	for i, name := range names {
+		refs[i] = "refs/heads/" + name
 		refspecs[i] = "+" + refs[i] + ":" + refs[i]
 	}
 	if err := s.fetch(ctx, "--depth=1", refspecs...); err != nil {

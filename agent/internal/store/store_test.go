@@ -169,7 +169,7 @@ func TestHistoryIsFetchedOnlyAsFarAsTheForkPoint(t *testing.T) {
 	ancient := commit("main", 1)
 	fork := commit("main", 9)
 	head, base := commit("work", 2), commit("main", 1)
-	_, err := store.Fetch(t.Context(), "main", "wor*", "none/*")
+	_, err := store.Fetch(t.Context(), "main", "work")
 	testkit.Must(t, err)
 	if point, err := store.ForkPoint(t.Context(), base, head); point != fork {
 		t.Fatalf("fork point %s (%v), want %s", point, err, fork)

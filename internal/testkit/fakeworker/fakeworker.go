@@ -15,8 +15,8 @@ import (
 	"github.com/org/autoducks-action/internal/worker"
 )
 
-// Workshop opens workspaces whose worker follows Script. It is safe for concurrent use.
-type Workshop struct {
+// Workers opens workspaces whose worker follows Script. It is safe for concurrent use.
+type Workers struct {
 	// Script answers one launch. An error fails the launch, a string is the answer's JSON, and any other value is encoded as JSON.
 	Script func(*Launch) any
 	// Clone, if it is set, gives each workspace files. Without it every check passes, and a worker's change is what it has added.
@@ -48,13 +48,13 @@ type Workspace struct {
 	Checkout worker.Checkout
 	Number   int // among the workshop's workspaces, from 1
 
-	workshop *Workshop
+	workshop *Workers
 	clone    Clone
 	patch    string
 }
 
 // Open makes a workspace.
-func (w *Workshop) Open(_ context.Context, checkout worker.Checkout) (engine.Workspace, error) {
+func (w *Workers) Open(_ context.Context, checkout worker.Checkout) (engine.Workspace, error) {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	w.opened++
@@ -66,14 +66,14 @@ func (w *Workshop) Open(_ context.Context, checkout worker.Checkout) (engine.Wor
 }
 
 // Opened counts the workspaces so far.
-func (w *Workshop) Opened() int {
+func (w *Workers) Opened() int {
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	return w.opened
 }
 
 // Tally reports CostUSD.
-func (w *Workshop) Summary() worker.Summary { return worker.Summary{CostUSD: w.CostUSD} }
+func (w *Workers) Summary() worker.Summary { return worker.Summary{CostUSD: w.CostUSD} }
 
 // Ask runs the script.
 func (w *Workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {

@@ -23,7 +23,7 @@ type World struct {
 	*fakehub.Hub
 	T       *testing.T
 	Ctx     context.Context
-	Workers *fakeworker.Workshop
+	Workers *fakeworker.Workers
 	Token   string   // the github-token input
 	Env     []string // added to each step's environment
 }
@@ -38,7 +38,7 @@ func New(t *testing.T, files ...string) *World {
 	}
 	return &World{
 		Hub: testkit.GitHub(t, fakehub.Options{Files: content, Terse: true}), T: t, Ctx: t.Context(), Token: fakehub.WorkflowToken,
-		Workers: &fakeworker.Workshop{Script: func(*fakeworker.Launch) any { return errors.New("the workers have no script") }},
+		Workers: &fakeworker.Workers{Script: func(*fakeworker.Launch) any { return errors.New("the workers have no script") }},
 	}
 }
 
