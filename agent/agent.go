@@ -34,7 +34,7 @@ const (
 	graceToReport = 6 * time.Second
 )
 
-// timeToPublish is how long past the time limit a transfer may go on. One that trickles never counts as stalled.
+// timeToPublish is how long past the time limit a transfer may go on. A very slow one never counts as stalled.
 const timeToPublish = 10 * time.Minute
 
 var errOutOfTime = report.AtLimit(errors.New("the time (limits.minutes_per_run) is up"))
@@ -109,7 +109,8 @@ type dispatcher struct {
 // Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
 func Run(ctx context.Context, options Options, decision authorize.Decision) report.Report {
 	d := newDispatcher(options, decision)
-	if decision.Verdict != authorize.Authorized {
+	// A follow-up without its round would spend with no claim and no limit.
+	if decision.Verdict != authorize.Authorized || decision.Trigger.Kind == state.ByFollowUp && options.Round == nil {
 		d.report.Outcome = report.Of(errors.New("the command is not authorized"))
 		return d.report
 	}
@@ -199,7 +200,7 @@ func (d *dispatcher) begin(ctx context.Context) error {
 		return err
 	}
 	checkpoint, err := d.status.Begin(ctx, d.decision.Trust)
-	if d.Round == nil { // A round is for something that the checkpoint's workers have not seen.
+	if d.Round == nil { // A follow-up ignores the checkpoint, because it answers a failure or a review that came later.
 		d.report.Changes.Checkpoint = checkpoint
 	}
 	return err
@@ -226,8 +227,8 @@ func (d *dispatcher) work(ctx, publishing context.Context) error {
 
 // takeOverAtTheEnd records on the pull request a command that failed, or was done, before it came to a worker.
 func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) (err error) {
-	if editor := d.editor(); editor.Command != nil && !d.Task.followsAnotherJob() && !editor.Changes.TookOver {
-		d.report.Changes, err = editor.TakeOver(ctx, d.issueWithTheBranch(), d.decision.Command.Corrects())
+	if editor := d.editor(); editor.Command != nil && !d.Task.followsAnotherJob() && !d.report.Changes.TookOver {
+		d.report.Changes, err = editor.TakeOver(ctx, d.issueWithTheBranch(), d.report.Changes, d.decision.Command.Corrects())
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
@@ -39,7 +40,7 @@ func (v verb) briefAbout(ctx context.Context, brief prompt.Brief) (*branch.Work,
 		return nil, brief, err
 	}
 	about, err := v.sources.CommandOn(ctx, work.Issue)
-	if brief = brief.With("", about...); err != nil || !work.Begun() {
+	if brief.Passages = slices.Concat(about, brief.Passages); err != nil || !work.Begun() {
 		return work, brief, err
 	}
 	forkPoint, err := v.branches.ForkPoint(ctx, work)

@@ -40,22 +40,9 @@ func (v verb) execute(ctx context.Context, pipeline deliver.Pipeline, plan deliv
 	}
 	v.labels.Remove(ctx, state.Worked)
 	if plan.Waves = waves; len(waves) > 0 {
-		return v.runPlan(ctx, pipeline, deliver.Job{Work: *work, Plan: &plan})
+		return pipeline.Deliver(ctx, deliver.Job{Work: *work, Plan: &plan})
 	}
 	return v.implement(ctx, pipeline, work)
-}
-
-// runPlan leaves its label on while other jobs of the run do a wave.
-func (v verb) runPlan(ctx context.Context, pipeline deliver.Pipeline, job deliver.Job) (report.Outcome, error) {
-	if job.Plan.Only != 0 { // A task's job may not write issues.
-		return pipeline.Deliver(ctx, job)
-	}
-	hide := v.labels.Show(ctx, state.Orchestrating)
-	result, err := pipeline.Deliver(ctx, job)
-	if result.Kind != report.HandedOff {
-		hide()
-	}
-	return result, err
 }
 
 // implement has one developer do the whole issue.

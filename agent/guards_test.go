@@ -11,6 +11,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
@@ -31,6 +32,13 @@ func TestRunRefusesADecisionThatIsNotAuthorized(t *testing.T) {
 		})
 		testkit.Equal(t, "success and requests", []any{report.Succeeded(), len(w.Requests())}, []any{false, 0})
 	}
+}
+
+func TestRunRefusesAFollowUpWithoutItsRound(t *testing.T) {
+	unclaimed := authorize.Decision{
+		Verdict: authorize.Authorized, Trigger: state.Trigger{Kind: state.ByFollowUp}, Command: command.Command{Verb: command.Fix},
+	}
+	testkit.Says(t, agent.Run(t.Context(), agent.Options{}, unclaimed).Headline, "not authorized")
 }
 
 func TestAStrangersParentIssueStaysOutOfATasksPrompt(t *testing.T) {

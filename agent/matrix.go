@@ -79,7 +79,7 @@ func (g grant) within(handoff state.Handoff, oneTask bool) grant {
 	return g
 }
 
-// joinEarlierJob takes this job's tasks and limits from the status comment, and never from the workflow's word.
+// joinEarlierJob takes this job's tasks and limits from the status comment, and not from the workflow's inputs.
 func (d *dispatcher) joinEarlierJob(ctx context.Context) (err error) {
 	if d.received, err = d.status.Join(ctx); err != nil {
 		return err
@@ -109,7 +109,7 @@ func (d *dispatcher) handOff(ctx context.Context, result *report.Outcome) error 
 	handoff := d.grant.split(d.workers.Summary().CostUSD, result.Tasks, result.TasksLeft)
 	if err := d.status.HandOff(ctx, handoff); err != nil {
 		d.labels().Hide(ctx, state.Orchestrating)
-		return err
+		return &report.Error{Cause: err, Next: "When the cause is gone, comment {retry} again; it resumes the work."}
 	}
 	jobs := len(result.Tasks)
 	result.Headline = fmt.Sprintf("%s at work, one for each task of the wave, with $%.2f each.", markdown.Count(jobs, "job"), handoff.ShareUSD)

@@ -91,7 +91,7 @@ func (d *dispatcher) tasks() issue.Tasks {
 
 func (d *dispatcher) editor() deliver.Editor {
 	editor := deliver.Editor{
-		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust, Changes: d.report.Changes, Record: d.record,
+		Rules: d.decision.Config.StateRules(d.self), GitHub: d.GitHub, People: d.decision.Trust, Record: d.record,
 	}
 	// Only a person who asks for a change becomes the commander. A question neither takes over the bill nor lifts a stop.
 	if d.Round == nil && d.decision.Command.Job() == command.Develop {
@@ -126,7 +126,7 @@ func (d *dispatcher) pipeline(v verb) deliver.Pipeline {
 		Checks:   v.config.Checks, ContentRules: v.config.Merge.ContentRules, PatchTime: d.GitStall,
 	}
 	return deliver.Pipeline{
-		Editor: d.editor(), Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,
+		Editor: d.editor(), Before: v.changes, Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,
 		Developer: developer, Reviewer: v.reviewer, Labels: v.labels, Tasks: d.tasks(), Body: d.body(), Stop: d.stop,
 		Stall: d.GitStall, RunURL: d.report.RunURL(), Redactor: d.Redactor, Log: d.Log,
 	}

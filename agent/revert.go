@@ -67,7 +67,7 @@ func (v verb) restorePersonsBody(ctx context.Context, api reverting, current str
 	return true, api.SetBody(ctx, v.issue.Number, revisions[last].Body)
 }
 
-// writtenByAPerson goes by the seal where our login is also a person's.
+// writtenByAPerson also looks at the seal, since with a personal token our login is a person's too.
 func (v verb) writtenByAPerson(revision github.Revision) bool {
 	return !revision.Editor.Is(string(v.self)) || !revision.Editor.Bot && !issue.Sealed(revision.Body)
 }

@@ -35,7 +35,7 @@ func (v verb) stop(ctx context.Context, api stopping) (report.Outcome, error) {
 // stopMerge takes the ready label off, and the pull request out of the merge queue.
 // If that fails, the rest of the stop still happens.
 func (d *dispatcher) stopMerge(ctx context.Context) {
-	changes, err := d.editor().StopMerge(ctx, d.issueWithTheBranch(), state.CommandOf(d.decision.Trigger))
+	changes, err := d.editor().StopMerge(ctx, d.issueWithTheBranch(), d.report.Changes, state.CommandOf(d.decision.Trigger))
 	if d.report.Changes = changes; err != nil {
 		d.record.Note("**The pull request may still be merged.** Take the ready label off yourself: " + markdown.Line(err.Error()))
 	}

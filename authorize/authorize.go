@@ -76,7 +76,7 @@ func (r *Request) Decide(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.spareWhoAskedNothing()
+	r.ignoreDeniedAutoReview()
 	r.log.Infof("%s", r.headline())
 	if r.Verdict == Denied {
 		r.answerDenial(ctx)

@@ -18,7 +18,7 @@ func (r *Request) answerDenial(ctx context.Context) {
 		return
 	}
 	r.log.WarnOf(r.Trigger.ReplyTo.React(ctx, r.github, github.Denied))
-	due, text := r.noteDue(ctx), "Nothing was started. "+r.reason
+	due, text := r.denialRecord(ctx), "Nothing was started. "+r.reason
 	if r.Trigger.Kind == state.ByLabel { // Labelling an issue subscribes nobody to it.
 		text = r.mention() + text
 	}
@@ -73,7 +73,7 @@ func (r *Request) explainOnce(ctx context.Context, due state.Denial, text string
 	return err
 }
 
-func (r *Request) noteDue(ctx context.Context) state.Denial {
+func (r *Request) denialRecord(ctx context.Context) state.Denial {
 	due := state.Denial{Actor: strings.ToLower(r.Actor.Login)}
 	switch r.Rule {
 	case ruleBadOption, ruleUntrustedAuthor, ruleDeniedAuthor, ruleBadConfig, ruleUnreadableDeny:
@@ -88,11 +88,7 @@ func (r *Request) noteDue(ctx context.Context) state.Denial {
 // actorIsKnown holds for anyone who may run some verb. Where the config cannot say, the association does.
 func (r *Request) actorIsKnown(ctx context.Context) bool {
 	if r.Rule == ruleBadConfig || r.Rule == ruleUnreadableDeny {
-		return isInsider(r.Actor) || r.Trigger.Kind == state.ByLabel
+		return config.IsInsider(r.Actor) || r.Trigger.Kind == state.ByLabel
 	}
 	return slices.ContainsFunc(command.All(), func(verb command.Verb) bool { return r.Trust.MayRun(ctx, r.Actor, verb).Allowed })
-}
-
-func isInsider(person github.User) bool {
-	return slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
 }

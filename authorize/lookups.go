@@ -14,7 +14,7 @@ import (
 
 const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUCKS_ORG_TOKEN) a token with read:org"
 
-// Facts is what the rules can ask about a person. Made-up answers give a what-if.
+// Facts is what the rules can ask about a person. A caller can pass invented answers to see what the rules would decide.
 type Facts interface {
 	File(ctx context.Context, path string) ([]byte, error)
 	Permission(ctx context.Context, login string) (github.Permission, error)

@@ -35,9 +35,11 @@ type Reading struct {
 // MayRead answers "may this text reach a model?". It may if the action wrote it, if its author is trusted,
 // or if someone who may run the verb has vouched for it as it is now. No vouch outweighs the deny list.
 func (t *Trust) MayRead(ctx context.Context, api Texts, text Text, verb command.Verb) Reading {
-	if ours, err := isOurs(ctx, api, text.Issue); ours || err != nil {
+	if ours, err := isOurs(ctx, api, text.Issue); err != nil {
+		return Reading{Trace: Trace{Person: text.Author, Verb: verb, Err: err}}
+	} else if ours {
 		step := Step{ruleOurIssue, Allow, "the action wrote the text"}
-		return Reading{Trace: Trace{Person: text.Author, Verb: verb, Allowed: err == nil, Rule: step.Rule, Steps: []Step{step}, Err: err}}
+		return Reading{Trace: Trace{Person: text.Author, Verb: verb, Allowed: true, Rule: step.Rule, Steps: []Step{step}}}
 	}
 	if text.VouchedNow && t.vouchingIsOn() {
 		return Reading{Trace: t.judgeVouchedAuthor(ctx, text.Author, verb)}
@@ -56,7 +58,7 @@ func (t *Trust) MayRead(ctx context.Context, api Texts, text Text, verb command.
 	return r
 }
 
-// TrustsAuthor reports whether a person's words need no vouch to reach the verb's prompt.
+// TrustsAuthor is the part of MayRead that needs no vouch, which is all that is asked of a comment's author.
 // They must be trusted globally or for that verb, and denied for neither.
 func (t *Trust) TrustsAuthor(ctx context.Context, person github.User, verb command.Verb) (bool, error) {
 	return t.judgeAuthor(ctx, person, verb).Result()

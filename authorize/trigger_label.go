@@ -7,6 +7,7 @@ import (
 	rest "github.com/google/go-github/v62/github"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -50,5 +51,5 @@ func (e *labelEvent) puts(label string) bool {
 
 // wasMeant is false for a bot's label, and for one on an outsider's own issue: they cannot label, so a template did it in their name.
 func (e *labelEvent) wasMeant(r *Request) bool {
-	return !r.Actor.Bot && (!r.Actor.Is(r.Issue.Author.Login) || isInsider(r.Issue.Author))
+	return !r.Actor.Bot && (!r.Actor.Is(r.Issue.Author.Login) || config.IsInsider(r.Issue.Author))
 }

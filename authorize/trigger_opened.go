@@ -50,8 +50,8 @@ func (*openedEvent) readCommand(r *Request) error {
 	return nil
 }
 
-// spareWhoAskedNothing keeps a denial from putting a failed check on a pull request that was only opened.
-func (r *Request) spareWhoAskedNothing() {
+// ignoreDeniedAutoReview keeps a denial from putting a failed check on a pull request that was only opened.
+func (r *Request) ignoreDeniedAutoReview() {
 	if r.Verdict == Denied && r.Trigger.Kind == state.ByOpening {
 		r.Verdict = NotACommand
 	}

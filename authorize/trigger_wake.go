@@ -28,8 +28,8 @@ type Wake struct {
 	PassedRun    int64 // a workflow run that did not fail, whatever GitHub's list still says
 }
 
-// Take makes a follow-up the request's command. Decide then judges its person like any commander.
-func (r *Request) Take(trigger state.Trigger, verb command.Verb, on github.Issue) {
+// SetFollowUp makes a follow-up the request's command. Decide then judges its person like any commander.
+func (r *Request) SetFollowUp(trigger state.Trigger, verb command.Verb, on github.Issue) {
 	r.Trigger, r.Actor, r.Command, r.Issue = trigger, trigger.Actor, command.Command{Verb: verb}, on
 }
 
@@ -74,7 +74,7 @@ func (e *runEvent) readTrigger(r *Request) (state.Trigger, error) {
 	fork := e.Run.GetHeadRepository() == nil || e.Run.GetHeadRepository().GetFullName() != e.Repository.FullName
 	run := github.WorkflowRun{Event: e.Run.GetEvent(), State: e.Run.GetConclusion(), Fork: fork}
 	branch, head := e.Run.GetHeadBranch(), e.Run.GetHeadSHA()
-	if e.Action != "completed" || !ci.TestsOurBranch(run) || branch == "" || head == "" {
+	if e.Action != "completed" || !ci.CanStartFollowUp(run) || branch == "" || head == "" {
 		return trigger, r.NothingIsDue("Only a finished run of CI on a branch of this repository is followed up, unless it was cancelled.")
 	}
 	if r.Wake = (&Wake{CI: true, Branch: branch, Head: head}); !ci.IsFailure(run.State) {

@@ -160,7 +160,8 @@ func sentences(causes []rules.Cause) string {
 
 // tellCommanders mentions, once, whoever gave a command that the sweep waits for and that no job is carrying out.
 func (s *sweep) tellCommanders(ctx context.Context, d decision) (failures error) {
-	if !d.issueRead || d.outcome() != rules.Waiting && d.outcome() != rules.Held { // A running job may show only on the issue.
+	if !d.issueRead || d.outcome() != rules.Waiting &&
+		d.outcome() != rules.Held { // Without the issue's comments, a running job could look overdue.
 		return nil
 	}
 	conversation := &state.Conversation{GitHub: s.github, Self: s.Self, Number: d.Pull.Number, Comments: d.Comments}

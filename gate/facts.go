@@ -49,7 +49,7 @@ type facts struct {
 
 	duplicates []state.Found[state.Hold] // the extra comments that two sweeps at once leave
 	discord    replies
-	commits    []github.Commit // set only if it took them to tell whether the content gate applies
+	commits    []github.Commit // read only when needed to decide whether the content gate applies
 	box        mergeBox
 	methods    map[string]bool
 }
@@ -67,7 +67,7 @@ func boxOf(pull github.Pull) mergeBox {
 
 func (s *sweep) factsOf(pull github.Pull) facts {
 	ours, _ := state.PullOf(s.Self, pull)
-	return facts{Facts: rules.Facts{Facts: state.Facts{Pull: pull}, FromList: true}, ours: ours}
+	return facts{Facts: rules.Facts{Facts: state.Facts{Pull: pull}, FileCountUnknown: true}, ours: ours}
 }
 
 // gather reads the missing facts, and then the pull request again. Files and reviews are not asked for by commit,
@@ -117,7 +117,7 @@ func (s *sweep) reread(ctx context.Context, f facts) (facts, error) {
 	if err != nil {
 		return f, err
 	}
-	f.Pull, f.box, f.FromList, f.stale = now, boxOf(now), false, !unchanged(f.Pull, now)
+	f.Pull, f.box, f.FileCountUnknown, f.stale = now, boxOf(now), false, !unchanged(f.Pull, now)
 	if now.Open && now.ReviewComments > 0 { // Only this reply says whether there are any.
 		err = f.ReadThreads(ctx, s.github, s.Self)
 	}

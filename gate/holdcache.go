@@ -45,7 +45,7 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 		return false, nil
 	}
 	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {
-		f.Carried = f.Updates[at] // Before any merge, gather works this out anew.
+		f.Carried = f.Updates[at] // This is trusted only to keep a hold. Before a merge, gather checks it with GitHub.
 	}
 	err := s.read(ctx, f, watch)
 	if err == nil && watch == fromThreads { // An approval ends such a hold too.
@@ -68,7 +68,7 @@ func touchedSinceComment(f facts) bool {
 func holdCacheOf(d decision, p rules.Policy) state.HoldCache {
 	heldAsUnread := !d.Content.IsFinal() && d.verdict.At(rules.ContentGate).Outcome() == rules.Held
 	filesAreSure := d.FilesErr == nil && !heldAsUnread && len(d.Files) == min(d.Pull.ChangedFiles, rules.MaxListedFiles)
-	watch := cmp.Or(d.refusalLasts, sourceToWatch(d.verdict))
+	watch := cmp.Or(d.retryWhenChanged, sourceToWatch(d.verdict))
 	if d.outcome() != rules.Held || watch == "" || !filesAreSure {
 		return state.HoldCache{}
 	}
@@ -91,6 +91,7 @@ func bitsOfHolds(v rules.Verdict) (bits uint) {
 }
 
 // sourceToWatch prefers CI, the one thing that changes without a trace on the pull request.
+// Any check that has not passed will do, as long as it is the same one each time.
 func sourceToWatch(v rules.Verdict) source {
 	for _, progress := range []ci.Progress{ci.Failed, ci.AwaitsApproval, ci.Unfinished} {
 		if checks := v.CI.Checks[progress]; len(checks) > 0 {

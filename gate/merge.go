@@ -23,13 +23,13 @@ const (
 // A decision is a verdict with the facts behind it, and what came of it.
 type decision struct {
 	facts
-	verdict rules.Verdict
-	merged  bool
-	delay   bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
-	again   bool // another round may end differently
+	verdict   rules.Verdict
+	merged    bool
+	postponed bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
+	again     bool // another round may end differently
 
-	refused      bool   // GitHub refused to merge, enqueue or update it, for a reason that the sweep cannot check
-	refusalLasts source // the refusal will be repeated until this changes; empty if the next sweep should try again
+	refused          bool   // GitHub refused to merge, enqueue or update it, for a reason that the sweep cannot check
+	retryWhenChanged source // the refusal will be repeated until this changes; empty if the next sweep should try again
 
 	ownExit          string // the id of the event by which this sweep took it out of the merge queue
 	keepsQueuedLabel bool
@@ -43,7 +43,7 @@ func (d decision) outcome() rules.Outcome {
 }
 
 func (d decision) delayed(reason string) decision {
-	d.delay = true
+	d.postponed = true
 	d.verdict.Skip, d.verdict.Asked, d.verdict.Released = "", nil, nil
 	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Waits: true, Release: rules.ByTime, Reason: reason}}
 	return d
@@ -193,7 +193,7 @@ func (s *sweep) mergeRefused(ctx context.Context, f facts, message string) (deci
 	err := s.read(ctx, &d.facts, fromSettings)
 	if !d.methods[s.Merge.Method] && strings.Contains(message, "not allowed") {
 		d = d.heldByRefusal(reason, message, "Allow this kind of merge in the repository's settings, or change `merge.method`.")
-		d.refused, d.refusalLasts = false, fromSettings
+		d.refused, d.retryWhenChanged = false, fromSettings
 		return d, err
 	}
 	return d.heldByRefusal(reason, message, "Remove what GitHub objects to, then write any comment here to have the merge tried again."), err
@@ -203,7 +203,7 @@ func (s *sweep) mergeRefused(ctx context.Context, f facts, message string) (deci
 func (d decision) heldByRefusal(reason, message, remedy string) decision {
 	d.refused = true
 	if d.Hold.State.Head == d.Pull.Head.SHA && d.Hold.State.Refused {
-		d.refusalLasts = fromMergeBox
+		d.retryWhenChanged = fromMergeBox
 	}
 	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Reason: reason, Items: []string{message}, Remedy: remedy}}
 	return d

@@ -49,7 +49,7 @@ func (s *sweep) enqueueRefused(ctx context.Context, d decision, failure error) (
 	d = d.heldByRefusal("GitHub refused to put it in the merge queue", refusal.Message,
 		"Remove what GitHub objects to, then write any comment here to have it tried again.")
 	// Putting the label may have started the very check that the queue waits for, so it stays for the second try.
-	d.keepsQueuedLabel = d.refusalLasts == ""
+	d.keepsQueuedLabel = d.retryWhenChanged == ""
 	return d, nil
 }
 
@@ -67,7 +67,7 @@ func (s *sweep) followThrough(ctx context.Context, d decision) error {
 	}
 	d.Pull.Labels = d.Pull.Labels.Without(state.QueuedLabel)
 	d.merged = d.merged || d.Pull.Merged && d.Hold.State.Head == d.Pull.Head.SHA
-	if d.outcome() == rules.Held { // The hold cache would take a label that changes after the comment for a reason to judge anew.
+	if d.outcome() == rules.Held { // The label goes before the comment is written, or the next sweep would see a change.
 		return errors.Join(s.github.RemoveLabel(ctx, d.Pull.Number, state.QueuedLabel), s.announce(ctx, d))
 	}
 	if err := errors.Join(untidy, s.announce(ctx, d)); err != nil {

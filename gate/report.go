@@ -32,7 +32,7 @@ type result struct {
 	outcome     rules.Outcome
 	verdict     rules.Verdict
 	note        string // stands in for the verdict when nothing was judged
-	delayed     bool   // the gates had no say
+	delayed     bool   // the sweep put the merge off, so the gates gave no results
 	err         error
 }
 

@@ -61,7 +61,7 @@ type GitHub interface {
 	Distance(ctx context.Context, branch, commit string) (github.Distance, error)
 	Origin(ctx context.Context, commit string) (github.Origin, error)
 	QueuePlace(ctx context.Context, pull github.Pull) (github.QueuePlace, error)
-	Allowance() (remaining int, known bool)
+	RateLimitRemaining() (remaining int, known bool)
 
 	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
@@ -232,7 +232,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 		return r
 	}
 	s.noteTurn(d, d.outcome())
-	r.verdict, r.outcome, r.delayed = d.verdict, d.outcome(), d.delay
+	r.verdict, r.outcome, r.delayed = d.verdict, d.outcome(), d.postponed
 	if !s.dryRun && !d.stale {
 		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}
@@ -254,7 +254,7 @@ const maxRequestsPerPull = 17
 // If half of the limit is spent and the rest will not do, it goes on from a random place.
 // Otherwise the same old pull requests could use the limit up in every sweep.
 func (s *sweep) withinAllowance(ctx context.Context, queue []github.Pull) []result {
-	allowance, _ := s.github.Allowance()
+	allowance, _ := s.github.RateLimitRemaining()
 	reserve := max(allowance/10, 0) // Commands share the token.
 	results, queue := s.sweepDownTo(ctx, allowance/2, queue)
 	if len(queue) > s.affordable(reserve) {
@@ -298,7 +298,7 @@ func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []github.Pull)
 
 // affordable is how many pull requests the allowance above the floor is good for.
 func (s *sweep) affordable(floor int) int {
-	remaining, known := s.github.Allowance()
+	remaining, known := s.github.RateLimitRemaining()
 	if !known {
 		return math.MaxInt
 	}

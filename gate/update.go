@@ -129,7 +129,7 @@ const (
 // A line lets the pull requests that must be up to date be updated and tested one at a time.
 // Whose turn it is follows from the age of the last update's record, so nothing else is stored.
 type line struct {
-	waiting []reading      // those that may pass, until all the others are known
+	waiting []reading      // those that may merge, which are handled after all others have been read
 	turns   map[int]string // the base of each pull request whose turn it is
 }
 
@@ -185,7 +185,7 @@ func (s *sweep) mayMergeInTurn(ctx context.Context, read *reading) bool {
 	read.labelledAt = d.verdict.Standing.Label.At
 	if ended == rules.Passed && s.line.turns[read.Pull.Number] != "" && read.Updates[0].ID == read.Carried.ID {
 		if behind, _ := s.isBehind(ctx, read.facts); behind { // land asks again, and reports a failure.
-			delete(s.line.turns, read.Pull.Number) // The base has moved all the same, so it has had its turn.
+			delete(s.line.turns, read.Pull.Number) // The base moved during its turn, so the turn is over.
 		}
 	}
 	return ended == rules.Passed || read.stale

@@ -141,7 +141,7 @@ func (j *job) work(ctx context.Context, repo *github.Repo, decision authorize.De
 	editor := deliver.Editor{Rules: rules, GitHub: repo, People: decision.Trust, Record: &report.Record{}}
 	wasDraft := now.Draft
 	if err == nil {
-		_, _ = editor.On(branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head}).PutReadyLabel(ctx)
+		_, _ = editor.On(branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head}, report.Changes{}).PutReadyLabel(ctx)
 	}
 	if after := j.fake.Pull(pullNumber); j.vetoed {
 		if j.count["rounds under a veto"]++; slices.Contains(after.Labels, readyLabel) || wasDraft && !after.Draft {

@@ -68,7 +68,7 @@ func (tests testIndex) hasRelatedTest(source string) bool {
 	folder := path.Dir(source)
 	return tests.folders[folder] || slices.ContainsFunc([]string{phrase(stem(source)), phrase(path.Base(folder))}, func(name string) bool {
 		word := strings.TrimSpace(name)
-		return word != "" && !oneOf(commonNames, word) && len(tests.phrases.Lookup([]byte(name), 1)) > 0
+		return word != "" && !content.OneOf(commonNames, word) && len(tests.phrases.Lookup([]byte(name), 1)) > 0
 	})
 }
 

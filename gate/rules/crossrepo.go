@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
@@ -32,7 +33,7 @@ func dependenciesAreDeclared(pull github.Pull) []Cause {
 // otherRepositoriesAreUntouched holds a change whose other half no gate here can see.
 func otherRepositoriesAreUntouched(files Files, cfg config.Config) []Cause {
 	submodules := where(files, func(file github.ChangedFile) bool {
-		return file.Submodule || fold(file.Path) == ".gitmodules" || fold(file.OldPath) == ".gitmodules"
+		return file.Submodule || config.FoldCase(file.Path) == ".gitmodules" || config.FoldCase(file.OldPath) == ".gitmodules"
 	})
 	listed := where(files.Paths(), func(file string) bool {
 		return selected(cfg.Merge.CrossRepoPaths, config.ReadHoldingPattern, file, false)
@@ -99,7 +100,7 @@ func dependencyFields(body string) []string {
 		if value == "" {
 			value = strings.Trim(valueBelow(rest), decoration)
 		}
-		if value != "" && !oneOf("none n/a nothing", fold(strings.TrimSuffix(value, "."))) {
+		if value != "" && !content.OneOf("none n/a nothing", config.FoldCase(strings.TrimSuffix(value, "."))) {
 			found = append(found, value)
 		}
 	}

@@ -28,9 +28,6 @@ func (c Files) Paths() []string {
 	return paths
 }
 
-// fold makes equal the names that a file system without letter case takes for the same.
-func fold(name string) string { return strings.ToLower(strings.ToUpper(name)) }
-
 // selected lets the last pattern that matches decide, where "!" excludes.
 // With no match the built-in answer stands.
 func selected(entries []string, read func(string) config.Pattern, file string, builtIn bool) bool {
@@ -45,16 +42,6 @@ func selected(entries []string, read func(string) config.Pattern, file string, b
 // stem is the file's name without its folder and its last extension.
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 
-// oneOf reports whether the word is in a list that spaces separate.
-func oneOf(list, word string) bool {
-	for entry := range strings.FieldsSeq(list) {
-		if entry == word {
-			return true
-		}
-	}
-	return false
-}
-
 // words splits a name at separators, digits and camelCase, and folds the letter case.
 func words(name string) []string {
 	var all []string
@@ -62,7 +49,7 @@ func words(name string) []string {
 		letters, start := []rune(part), 0
 		for i := 1; i <= len(letters); i++ {
 			if i == len(letters) || startsWord(letters, i) {
-				all, start = append(all, fold(string(letters[start:i]))), i
+				all, start = append(all, config.FoldCase(string(letters[start:i]))), i
 			}
 		}
 	}

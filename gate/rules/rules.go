@@ -35,13 +35,13 @@ func Judge(f Facts, p Policy, now time.Time) Verdict {
 // JudgeChange says what the gates that need neither CI nor a pull request make of a change by the action.
 // Without a source it goes by the paths alone, and leaves out the content gate.
 func JudgeChange(ctx context.Context, cfg config.Config, files Files, source content.Source) (v Verdict) {
-	j := inquiry{Facts: Facts{Files: files, FromList: source == nil}, Policy: Policy{Config: cfg}}
+	j := inquiry{Facts: Facts{Files: files, FileCountUnknown: source == nil}, Policy: Policy{Config: cfg}}
 	asked := []Gate{CrossRepoGate, SensitiveGate, TestsGate}
-	if source != nil {
+	if source != nil { // A real change is judged as GitHub would list it.
 		j.Files, j.Pull.ChangedFiles = files[:min(len(files), MaxListedFiles)], len(files)
-	}
-	if source != nil && cfg.Merge.ContentRules != (config.ContentRules{}) {
-		j.Content, asked = Inspect(ctx, cfg, j.Files, source), append(asked, ContentGate)
+		if cfg.Merge.ContentRules != (config.ContentRules{}) {
+			j.Content, asked = Inspect(ctx, cfg, j.Files, source), append(asked, ContentGate)
+		}
 	}
 	for _, g := range gates {
 		if slices.Contains(asked, g.name) {
@@ -89,7 +89,7 @@ func Gates() (names []Gate) {
 // Facts are all that is known of one pull request at one head commit.
 type Facts struct {
 	state.Facts
-	FromList bool // Pull comes from a list of pull requests, which does not say how many files change
+	FileCountUnknown bool // as when Pull comes from a list of pull requests
 
 	Files    Files
 	FilesErr error
@@ -101,7 +101,7 @@ type Facts struct {
 
 	Hold    state.Found[state.Hold]     // the sweep's comment
 	Updates []state.Found[state.Update] // newest first
-	Carried state.Found[state.Update]   // the update that made the head, if the label and approvals carry over it
+	Carried state.Found[state.Update]   // the sweep's update that made the head, if the label and approvals still count after it
 }
 
 // DiscordReplies is what the people who may approve on Discord have said of the head commit.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
 )
 
@@ -56,13 +57,13 @@ func (j inquiry) fileListIsComplete() []Cause {
 	return Cause{
 		Reason: fmt.Sprintf("GitHub lists %d of the %d changed files", len(j.Files), j.Pull.ChangedFiles),
 		Kind:   FilesNotListed, Remedy: "Split the pull request, or merge it by hand.",
-	}.when(!j.FromList && len(j.Files) != j.Pull.ChangedFiles)
+	}.when(!j.FileCountUnknown && len(j.Files) != j.Pull.ChangedFiles)
 }
 
 // steersAutomation takes no exclusions: these files could turn the gates off.
 func steersAutomation(file string, cfg config.Config) bool {
-	return fold(file) == fold(path.Clean(cfg.Review.SecurityGuidelines)) ||
-		slices.ContainsFunc(strings.Split(fold(file), "/"), func(name string) bool { return oneOf(automationNames, name) })
+	return config.FoldCase(file) == config.FoldCase(path.Clean(cfg.Review.SecurityGuidelines)) ||
+		slices.ContainsFunc(strings.Split(config.FoldCase(file), "/"), func(name string) bool { return content.OneOf(automationNames, name) })
 }
 
 func isSensitive(file string, cfg config.Config) bool {
@@ -74,7 +75,7 @@ func hasSensitiveWord(file string) bool {
 		previous := ""
 		for _, word := range words(name) {
 			pair := singular(previous + word) // sign_in, AccessControl
-			if isSensitiveWord(word) || oneOf(sensitiveWords, pair) || oneOf(sensitiveRoots, pair) {
+			if isSensitiveWord(word) || content.OneOf(sensitiveWords, pair) || content.OneOf(sensitiveRoots, pair) {
 				return true
 			}
 			previous = word
@@ -84,7 +85,7 @@ func hasSensitiveWord(file string) bool {
 }
 
 func isSensitiveWord(word string) bool {
-	if oneOf(sensitiveWords, word) || oneOf(sensitiveWords, singular(word)) ||
+	if content.OneOf(sensitiveWords, word) || content.OneOf(sensitiveWords, singular(word)) ||
 		strings.Contains(word, "authoriz") || strings.Contains(word, "authoris") {
 		return true
 	}

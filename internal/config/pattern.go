@@ -53,9 +53,9 @@ func ReadHoldingPattern(entry string) Pattern {
 
 // Matches ignores letter case, and unless the pattern excludes, how an accent is encoded.
 func (p Pattern) Matches(file string) bool {
-	spellings := []string{foldCase(file)}
+	spellings := []string{FoldCase(file)}
 	if composed := norm.NFC.String(file); composed != file && !p.Excludes {
-		spellings = append(spellings, foldCase(composed))
+		spellings = append(spellings, FoldCase(composed))
 	}
 	return slices.ContainsFunc(p.globs, func(glob string) bool {
 		return slices.ContainsFunc(spellings, func(name string) bool {
@@ -104,12 +104,12 @@ func partsOf(entry string) []string {
 
 // asGlob reads a pattern much as .gitignore does: a bare name counts at any depth.
 func asGlob(pattern string) string {
-	pattern = strings.TrimSuffix(foldCase(pattern), "/")
+	pattern = strings.TrimSuffix(FoldCase(pattern), "/")
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
 	return strings.TrimPrefix(path.Clean(pattern), "/")
 }
 
-// foldCase makes equal the names that a file system without letter case takes for the same.
-func foldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }
+// FoldCase makes equal the names that a file system without letter case takes for the same.
+func FoldCase(name string) string { return strings.ToLower(strings.ToUpper(name)) }

@@ -7,6 +7,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 // The associations that access to the repository can stand in for.
@@ -15,6 +16,11 @@ const (
 	Member       = "MEMBER"
 	Collaborator = "COLLABORATOR"
 )
+
+// IsInsider reports whether GitHub calls the person an owner, a member or a collaborator.
+func IsInsider(person github.User) bool {
+	return slices.Contains([]string{Owner, Member, Collaborator}, person.Association)
+}
 
 // Associations lists every relation to a repository that GitHub reports.
 func Associations() []string {

@@ -20,7 +20,7 @@ type CI struct {
 func (r *finder) readCI(ctx context.Context, commit string, passesToo bool) (CI, error) {
 	runs, err := r.github.WorkflowRuns(ctx, commit)
 	runs = slices.DeleteFunc(runs, func(run github.WorkflowRun) bool {
-		return !ci.TestsOurBranch(run) || run.ID == r.wake.PassedRun && ci.IsFailure(run.State)
+		return !ci.CanStartFollowUp(run) || run.ID == r.wake.PassedRun && ci.IsFailure(run.State)
 	})
 	failed := slices.ContainsFunc(runs, func(run github.WorkflowRun) bool { return ci.IsFailure(run.State) })
 	if err != nil || len(runs) == 0 || !failed && !passesToo {

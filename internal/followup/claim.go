@@ -34,8 +34,8 @@ func claimsIn(self state.Self, comments []github.Comment) []state.Found[state.Ro
 	return state.RoundMarker.Find(self, comments)
 }
 
-func excludes(c, other state.Round) bool {
-	return c.Cause == other.Cause || c.Since == other.Since && c.Number == other.Number
+func excludes(p, other state.Round) bool {
+	return p.Cause == other.Cause || p.Since == other.Since && p.Number == other.Number
 }
 
 // Claims is what Claim asks of the repository.

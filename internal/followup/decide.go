@@ -73,27 +73,27 @@ func Decide(f Facts) Due {
 }
 
 // obstacleTo is empty if the problem gets a round. The notice is what people must be told of the obstacle, if anything.
-func (f Facts) obstacleTo(c problem) (whyNot string, notice *Notice) {
-	if f.Wake.Verb != "" && f.Wake.Verb != c.verb {
+func (f Facts) obstacleTo(p problem) (whyNot string, notice *Notice) {
+	if f.Wake.Verb != "" && f.Wake.Verb != p.verb {
 		return "its round is another job's", nil
 	}
-	if earlier, tried := f.roundOf(c); tried {
+	if earlier, tried := f.roundOf(p); tried {
 		if f.wentUnanswered(earlier) {
 			notice = f.unansweredNotice(earlier)
 		}
 		return "it has had its round", notice
 	}
 	switch {
-	case f.Rival != 0 && (c.reason == failedCI || c.reason == mendedBase):
+	case f.Rival != 0 && (p.reason == failedCI || p.reason == mendedBase):
 		return "the failure may be another pull request's", f.rivalNotice()
-	case c.reason == failedCI && (f.baseFailsToo() || f.wasPosted(*f.baseNotice())):
+	case p.reason == failedCI && (f.baseFailsToo() || f.wasPosted(*f.baseNotice())):
 		return "the failure is the base's", f.baseNotice()
-	case c.reason != requestedChanges && !f.MayRun[c.verb]:
-		return "its commander may not run " + f.spell(c.verb), f.commanderNotice(c.verb)
-	case !f.MayRead[c.verb]:
-		return "the text of its issue is not trusted", f.textNotice(c.verb)
+	case p.reason != requestedChanges && !f.MayRun[p.verb]:
+		return "its commander may not run " + f.spell(p.verb), f.commanderNotice(p.verb)
+	case !f.MayRead[p.verb]:
+		return "the text of its issue is not trusted", f.textNotice(p.verb)
 	case f.roundsUsed() >= f.Config.FollowUp.MaxRounds:
-		return "`follow_up.max_rounds` is reached", f.boundNotice(c)
+		return "`follow_up.max_rounds` is reached", f.maxRoundsNotice(p)
 	}
 	return "", nil
 }
@@ -105,9 +105,9 @@ func containsAll(all, some []string) bool {
 }
 
 // roundOf looks past the last command: one failure gets one round, ever.
-func (f Facts) roundOf(c problem) (state.Found[state.Round], bool) {
+func (f Facts) roundOf(p problem) (state.Found[state.Round], bool) {
 	claims := claimsIn(f.Self, f.Comments)
-	if at := slices.IndexFunc(claims, func(earlier state.Found[state.Round]) bool { return earlier.State.Cause == c.key }); at >= 0 {
+	if at := slices.IndexFunc(claims, func(earlier state.Found[state.Round]) bool { return earlier.State.Cause == p.key }); at >= 0 {
 		return claims[at], true
 	}
 	return state.Found[state.Round]{}, false
@@ -127,18 +127,18 @@ func (f Facts) roundsUsed() (used int) {
 	return used
 }
 
-func (f Facts) roundFor(c problem) *Round {
+func (f Facts) roundFor(p problem) *Round {
 	number := f.roundsUsed() + 1
 	return &Round{
-		Verb: c.verb, facts: f.Facts, rules: f.rules(),
+		Verb: p.verb, facts: f.Facts, rules: f.rules(),
 		trigger: state.Trigger{
-			Kind: state.ByFollowUp, Actor: c.person, Key: c.review, ReplyTo: state.Place{Issue: f.Pull.Number},
+			Kind: state.ByFollowUp, Actor: p.person, Key: p.review, ReplyTo: state.Place{Issue: f.Pull.Number},
 			// A stop that was typed after this time ends the round, even before the job of that stop has run.
 			At: time.Unix(max(f.Command.At+1, f.Now.Add(-timeForAStop).Unix()), 0),
 		},
-		claim: state.Round{Cause: c.key, Number: number, Since: f.Command, For: c.person.Login},
+		claim: state.Round{Cause: p.key, Number: number, Since: f.Command, For: p.person.Login},
 		Why: fmt.Sprintf("Follow-up %d of %d: %s for %s, because %s.",
-			number, f.Config.FollowUp.MaxRounds, f.spell(c.verb), named(c.person.Login), c.what),
+			number, f.Config.FollowUp.MaxRounds, f.spell(p.verb), named(p.person.Login), p.what),
 	}
 }
 

@@ -42,7 +42,7 @@ func TestWhatIsDue(t *testing.T) {
 		return ours(state.RoundMarker.Stamp(state.Round{Cause: cause, Number: number, Since: mia}, ""))
 	}
 	type steps = []func(*Facts)
-	for name, c := range map[string]struct {
+	for name, p := range map[string]struct {
 		steps        steps
 		round, topic string
 	}{
@@ -71,7 +71,7 @@ func TestWhatIsDue(t *testing.T) {
 		}
 		f.Issue.Open = true
 		f.Pull = github.Pull{Open: true, Author: duck, Head: github.Ref{SHA: "head"}, Body: state.PullMarker.Stamp(state.Pull{Command: &mia}, "")}
-		for _, step := range c.steps {
+		for _, step := range p.steps {
 			step(&f)
 		}
 		due, round, topic := Decide(f), "", ""
@@ -81,6 +81,6 @@ func TestWhatIsDue(t *testing.T) {
 		for _, notice := range due.Notices {
 			topic += notice.topic.Topic
 		}
-		testkit.Equal(t, name, []string{round, topic}, []string{c.round, c.topic})
+		testkit.Equal(t, name, []string{round, topic}, []string{p.round, p.topic})
 	}
 }

@@ -34,7 +34,7 @@ type GitHub interface {
 	authorize.Texts
 	state.Issues
 	state.Conversations
-	Allowance() (remaining int, known bool)
+	RateLimitRemaining() (remaining int, known bool)
 	ci.Files
 	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
@@ -83,7 +83,7 @@ func Find(ctx context.Context, api GitHub, log *actions.Log, request *authorize.
 	switch {
 	case round != nil:
 		log.WarnOf(r.failure)
-		request.Take(round.trigger, round.Verb, round.facts.Pull.AsIssue())
+		request.SetFollowUp(round.trigger, round.Verb, round.facts.Pull.AsIssue())
 		return round, nil
 	case r.failure != nil:
 		return nil, r.failure
@@ -129,7 +129,7 @@ func (r *finder) firstRound(ctx context.Context, pulls []github.Pull) (round *Ro
 // lookAt stops at the first round. Without one, it returns the pull requests of which GitHub could not yet say whether they conflict.
 func (r *finder) lookAt(ctx context.Context, pulls []github.Pull, firstLook bool) (round *Round, unsettled []github.Pull) {
 	for i, pull := range pulls {
-		if left, known := r.github.Allowance(); r.wake.Scan && known && left < reservedRequests {
+		if left, known := r.github.RateLimitRemaining(); r.wake.Scan && known && left < reservedRequests {
 			r.log.Warnf("The token is low on requests, so %d pull requests wait for a later pass.", len(pulls)-i)
 			return nil, nil
 		}

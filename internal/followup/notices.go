@@ -38,12 +38,12 @@ func (f Facts) notice(about state.Notice, paragraphs ...string) *Notice {
 	return &Notice{state.Conversation{Self: f.Self, Number: f.Pull.Number, Comments: f.Comments}, about, markdown.Paragraphs(paragraphs...)}
 }
 
-func (f Facts) boundNotice(c problem) *Notice {
+func (f Facts) maxRoundsNotice(p problem) *Notice {
 	return f.notice(state.Notice{Topic: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
-			mention(f.Command.Person()), c.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
+			mention(f.Command.Person()), p.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
 		markdown.Bullets(f.roundsSinceCommand(), textOf),
-		"**Next:** Comment "+f.spell(c.verb)+", with a hint if you have one. That starts the count anew.")
+		"**Next:** Comment "+f.spell(p.verb)+", with a hint if you have one. That starts the count anew.")
 }
 
 func (f Facts) baseNotice() *Notice {

@@ -81,9 +81,9 @@ func (a App) Secrets() []string {
 	}
 }
 
-// webToken is the token that the App itself signs in with. It is dated back, in case GitHub's clock is behind ours.
+// signJWT makes the token that the App itself signs in with. It is dated back, in case GitHub's clock is behind ours.
 // If GitHub refuses one, a new one would be refused too, so the refused one is returned to end the retries.
-func (a App) webToken(_ context.Context, refused string) (string, error) {
+func (a App) signJWT(_ context.Context, refused string) (string, error) {
 	if refused != "" {
 		return refused, nil
 	}
@@ -118,7 +118,7 @@ func SignIn(ctx context.Context, repo *Repo, app App, onNewToken func(token stri
 	i := &Installation{repo: repo, onNewToken: onNewToken}
 	i.forRepo.installation, i.forMembers.installation = i, i
 	i.forRepo.repository, i.forMembers.repository = repo.name, repo.name
-	i.app, repo.appTransport = repo.connect(app.webToken)
+	i.app, repo.appTransport = repo.connect(app.signJWT)
 	repo.appTransport.repeatsAll = true // Making a second token is harmless if the reply with the first was lost.
 	_, err := send(ctx, i.app, http.MethodGet, "repos/"+repo.FullName()+"/installation", nil, &i.facts)
 	err = requireField("installation", i.facts.ID != 0 && i.facts.Slug != "" && i.facts.Permissions != nil, err)

@@ -132,7 +132,7 @@ func (r *Repo) Hidden(ctx context.Context, nodeIDs []string) (map[string]bool, e
 	return hidden, nil
 }
 
-// overlap is how far a bookmark stays behind the newest comment, since an older one can show up after it.
+// overlap is how far a cursor stays behind the newest comment, since an older one can show up after it.
 const overlap = time.Minute
 
 // IssueComment is a comment with the number of its issue or pull request.
@@ -147,7 +147,7 @@ type CommentCursor struct {
 	etag  string
 }
 
-// RecentComments lists the comments of all conversations that were written or edited since the bookmark, oldest first.
+// RecentComments lists the comments of all conversations that were written or edited since the cursor, oldest first.
 // Some may come twice. While nothing changes GitHub answers 304, which its rate limit does not count.
 func (r *Repo) RecentComments(ctx context.Context, after CommentCursor) ([]IssueComment, CommentCursor, error) {
 	next := after

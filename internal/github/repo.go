@@ -98,8 +98,8 @@ func (r *Repo) Token(ctx context.Context, refused string) (string, error) {
 	return r.transport.token(ctx, refused)
 }
 
-// Allowance is how many requests the token has left this hour, once GitHub has said.
-func (r *Repo) Allowance() (remaining int, known bool) {
+// RateLimitRemaining is how many requests the token has left this hour, once GitHub has said.
+func (r *Repo) RateLimitRemaining() (remaining int, known bool) {
 	left := r.transport.remaining.Load()
 	return int(left), left >= 0
 }

@@ -95,7 +95,7 @@ func TestCancellingEndsAPause(t *testing.T) {
 
 func TestASpentHourIsNotWaitedFor(t *testing.T) {
 	w := newWorld(t)
-	if _, known := w.repo.Allowance(); known {
+	if _, known := w.repo.RateLimitRemaining(); known {
 		t.Error("the allowance is known before any request")
 	}
 	w.SetAllowance(0)
@@ -103,7 +103,7 @@ func TestASpentHourIsNotWaitedFor(t *testing.T) {
 	if failure, ok := errors.AsType[*github.Error](err); !ok || !failure.RateLimited || strings.Contains(err.Error(), "permissions:") {
 		t.Errorf("got %v", err)
 	}
-	if left, known := w.repo.Allowance(); left != 0 || !known || len(w.Requests()) != 1 {
+	if left, known := w.repo.RateLimitRemaining(); left != 0 || !known || len(w.Requests()) != 1 {
 		t.Errorf("allowance %d, %v; requests %v", left, known, w.Requests())
 	}
 }

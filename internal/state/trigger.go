@@ -12,7 +12,7 @@ import (
 // TriggerKind is a way to start the action.
 type TriggerKind string
 
-// The kinds. Each has a file in authorize.
+// The kinds. Their values are stored.
 const (
 	ByComment       TriggerKind = "comment"
 	ByDispatch      TriggerKind = "dispatch"

@@ -17,5 +17,5 @@ func IsIsolated() bool {
 // NeedIsolation is for tests that run someone else's program, which must reach nothing but our fakes.
 func NeedIsolation(t testing.TB) {
 	t.Helper()
-	Need(t, IsIsolated(), "needs a network namespace, which takes root on Linux and testbed.Isolated in TestMain")
+	Need(t, IsIsolated(), "needs a network namespace, which takes root on Linux and testkit.Isolated in TestMain")
 }

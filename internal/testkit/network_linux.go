@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Isolated is for TestMain: os.Exit(testbed.Isolated(m)). It runs the tests in a network namespace
+// Isolated is for TestMain: os.Exit(testkit.Isolated(m)). It runs the tests in a network namespace
 // of their own, with only loopback up. Without the privilege for that, it runs them as they are.
 func Isolated(m *testing.M) int {
 	if os.Geteuid() != 0 {

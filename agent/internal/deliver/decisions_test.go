@@ -73,8 +73,8 @@ func TestWhichCheckpointARepeatGoesOnFrom(t *testing.T) {
 
 func TestAWorkersResolutionNeedsAReviewAndGitsDoesNot(t *testing.T) {
 	ready := state.Checkpoint{Merging: true, Reviewed: true}
-	testkit.Equal(t, "git's", merged{}.nextStep(ready).Reviewed, true)
-	testkit.Equal(t, "a worker's", merged{byWorker: true}.nextStep(ready).Reviewed, false)
+	testkit.Equal(t, "git's", merged{}.checkpointAfter(ready).Reviewed, true)
+	testkit.Equal(t, "a worker's", merged{byWorker: true}.checkpointAfter(ready).Reviewed, false)
 }
 
 func TestTheBranchSaysHowFarAPlanIs(t *testing.T) {

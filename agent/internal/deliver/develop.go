@@ -55,7 +55,7 @@ func (d *delivery) finishWork(ctx context.Context, brief prompt.Brief) (*report.
 	d.Record.Note(d.Labels.AddListed(ctx, d.job.Agent, made.Labels))
 	isAPersons := d.work.Pull != nil && !d.pull.isOurs()
 	switch {
-	case !pushed && (!d.work.Begun() || isAPersons || d.pull.wasDecided(ctx)):
+	case !pushed && (!d.work.Begun() || isAPersons || d.pull.labelIsOffOnPurpose(ctx)):
 		return changedNothing(made), nil
 	case isAPersons: // Only they can call it ready.
 		detail := markdown.Paragraphs(markdown.Quote(made.Summary), d.startCI(ctx))
@@ -63,7 +63,7 @@ func (d *delivery) finishWork(ctx context.Context, brief prompt.Brief) (*report.
 	case d.work.Pull != nil: // Otherwise the summary becomes the description.
 		d.Record.Note(markdown.Quote(made.Summary))
 	}
-	d.reach(state.Checkpoint{Title: title, Summary: made.PullText(), Checked: d.session.Checked()})
+	d.saveCheckpoint(state.Checkpoint{Title: title, Summary: made.PullText(), Checked: d.session.Checked()})
 	return nil, nil
 }
 
@@ -109,7 +109,7 @@ func (d *delivery) developAndPush(ctx context.Context, brief prompt.Brief) (made
 			made, err = d.moveToTip(ctx, brief, made, fetched, tree)
 		}
 		if err != nil {
-			return made, false, errors.Join(d.keep(ctx, fetched, tree, err), made.Interrupted)
+			return made, false, errors.Join(d.keepPatch(ctx, fetched, tree, err), made.Interrupted)
 		}
 	}
 }

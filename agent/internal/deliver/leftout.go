@@ -65,7 +65,7 @@ func (d *delivery) leaveOut(ctx context.Context, tree string, made *role.Attempt
 		made.LeftOut = &role.LeftOut{}
 	}
 	why = fmt.Sprintf(why, report.List(store.Paths(files)))
-	kept := report.Of(d.keep(ctx, rest, tree, errLeftOut)).Detail
+	kept := report.Of(d.keepPatch(ctx, rest, tree, errLeftOut)).Detail
 	made.LeftOut.Why = markdown.Paragraphs(made.LeftOut.Why, "Left out, since "+why+". "+kept)
 	return rest, nil
 }

@@ -32,8 +32,8 @@ type merged struct {
 	resolution string // the tree, if the worker changed anything
 }
 
-// nextStep is what the merge needs to become ready, given what the commit before it needed. What a worker wrote needs a review.
-func (m merged) nextStep(before state.Checkpoint) *state.Checkpoint {
+// checkpointAfter is what the merge needs to become ready, given what the commit before it needed. What a worker wrote needs a review.
+func (m merged) checkpointAfter(before state.Checkpoint) *state.Checkpoint {
 	if m.byWorker {
 		return &state.Checkpoint{Merging: true, Checked: m.checked}
 	}
@@ -46,8 +46,8 @@ func (d *delivery) mergeBase(ctx context.Context) (*report.Outcome, error) {
 		return nil, err
 	}
 	for moves := 0; ; moves++ {
-		next := d.nextStep(ctx)
-		decided := next == nil && d.pull.isOurs() && d.pull.wasDecided(ctx)
+		next := d.checkpointBeforeMerge(ctx)
+		decided := next == nil && d.pull.isOurs() && d.pull.labelIsOffOnPurpose(ctx)
 		done, err := d.mergeAndPush(ctx, next)
 		if err == nil {
 			return d.afterMerge(ctx, done, next, decided)
@@ -56,10 +56,10 @@ func (d *delivery) mergeBase(ctx context.Context) (*report.Outcome, error) {
 			err = d.follow(ctx, err)
 		}
 		if done.resolution != "" && err != nil {
-			err = d.keep(ctx, d.work.Base, done.resolution, err)
+			err = d.keepPatch(ctx, d.work.Base, done.resolution, err)
 		} else if done.resolution != "" {
 			d.Record.Note("Someone pushed during the run, so the merge was made again. " +
-				report.Of(d.keep(ctx, d.work.Base, done.resolution, errLeftOut)).Detail)
+				report.Of(d.keepPatch(ctx, d.work.Base, done.resolution, errLeftOut)).Detail)
 		}
 		if err != nil {
 			return nil, err
@@ -67,9 +67,9 @@ func (d *delivery) mergeBase(ctx context.Context) (*report.Outcome, error) {
 	}
 }
 
-// nextStep is the checkpoint from which the tip gets its ready label back. It is nil unless the tip is ready,
+// checkpointBeforeMerge says how the tip gets its ready label back. It is nil unless the tip is ready,
 // or was ready until a /resolve that did not finish.
-func (d *delivery) nextStep(ctx context.Context) *state.Checkpoint {
+func (d *delivery) checkpointBeforeMerge(ctx context.Context) *state.Checkpoint {
 	if d.pull.isReady() || d.pull.awaitsLabel(ctx) {
 		return &state.Checkpoint{Merging: true, Reviewed: true}
 	}
@@ -159,7 +159,7 @@ func (d *delivery) resolveConflicts(ctx context.Context, merge store.Merge, done
 func (d *delivery) sessionIn(ctx context.Context, merge store.Merge) (_ *role.Session, err error) {
 	launcher := d.Developer.Launcher
 	launcher.Alternates.Fetch(launcher.Working, d.work.Trusted, d.work.Tip,
-		d.work.Trusted) // The history comes from GitHub, which knows only the tip.
+		d.work.Trusted) // GitHub has no history for the commit that is made below.
 	start := *d.work
 	start.Tip, err = d.Clone.Commit(ctx, store.Change{Parent: d.work.Tip, Base: d.work.Base, Tree: merge.Tree, Message: "The merge so far"})
 	return d.Developer.At(&start), err
@@ -171,7 +171,7 @@ func (d *delivery) pushMerge(ctx context.Context, tree string, done merged, next
 		return err
 	}
 	if next != nil {
-		d.reach(*next)
+		d.saveCheckpoint(*next)
 	}
 	if err := d.pull.takeOver(ctx); err != nil {
 		return err
@@ -180,9 +180,9 @@ func (d *delivery) pushMerge(ctx context.Context, tree string, done merged, next
 	sent, err := d.push(ctx, store.Change{Base: d.work.Base, Tree: tree, Message: commitMessage(d.work, done.made, "")})
 	if err != nil && sent != "" && next != nil && done.made.Finished() {
 		inDoubt := *next
-		inDoubt.IfPushed = done.nextStep(*next)
+		inDoubt.IfPushed = done.checkpointAfter(*next)
 		inDoubt.IfPushed.Head = sent
-		d.reach(inDoubt)
+		d.saveCheckpoint(inDoubt)
 	}
 	return err
 }
@@ -200,7 +200,7 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 			markdown.Quote(done.made.Summary)))
 		d.describeChecks(ctx, done.checked, done.made.LeftOut)
 		if next != nil {
-			next = done.nextStep(*next)
+			next = done.checkpointAfter(*next)
 		}
 	default:
 		d.describeHolds(ctx)
@@ -210,11 +210,11 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 	case done.pushed && !done.made.Finished():
 		return nil, d.whyUnfinished(ctx, done.made)
 	case next != nil && !next.Reviewed:
-		d.reach(*next)
+		d.saveCheckpoint(*next)
 		d.job.About, err = d.Sources.CommandOn(ctx, d.work.Issue)
 		return nil, err
 	case next != nil:
-		d.reach(*next)
+		d.saveCheckpoint(*next)
 		result.Detail = d.startCI(ctx)
 		return d.readyAgain(ctx, *result)
 	case decided: // Otherwise a later command would take the merge for work that still awaits its review.

@@ -55,6 +55,7 @@ type GitHub interface {
 // Pipeline is all that a delivery uses.
 type Pipeline struct {
 	Editor
+	Before    report.Changes // by the command's earlier verbs
 	Config    config.Config
 	Sources   prompt.Sources
 	Branches  branch.Reader
@@ -95,17 +96,22 @@ type delivery struct {
 	work    *branch.Work  // the pull's
 	issue   github.Issue  // the one that names the branch
 	session *role.Session // the developer's clone, once there is one
+
+	orchestrating bool // the issue has the label that says so
 }
 
 // Deliver is the one path from a job to a ready pull request. The outcome has its Changes even with an error.
 func (p Pipeline) Deliver(ctx context.Context, job Job) (report.Outcome, error) {
-	d := &delivery{Pipeline: p, job: job, pull: p.On(job.Work), issue: *cmp.Or(job.Parent, &p.Sources.Issue.Issue)}
+	d := &delivery{Pipeline: p, job: job, pull: p.On(job.Work, p.Before), issue: *cmp.Or(job.Parent, &p.Sources.Issue.Issue)}
 	d.work = &d.pull.work
 	result, err := d.deliver(ctx)
 	if d.session != nil {
 		d.session.Close()
 	}
-	if !job.Merge && job.Parent == nil {
+	if d.orchestrating && result.Kind != report.HandedOff { // The label stays on while other jobs of the run do a wave.
+		d.Labels.Hide(ctx, state.Orchestrating)
+	}
+	if job.Plan != nil || d.session != nil && !job.Merge && job.Parent == nil {
 		err = d.resumable(err)
 	}
 	if err == nil {
@@ -138,7 +144,7 @@ func (d *delivery) deliver(ctx context.Context) (report.Outcome, error) {
 
 // Delivered is the outcome for work that is ready already and has not moved since.
 func (p Pipeline) Delivered(ctx context.Context, w branch.Work) (report.Outcome, bool) {
-	pull := p.On(w)
+	pull := p.On(w, p.Before)
 	if !pull.isReady() {
 		return report.Outcome{}, false
 	}
@@ -192,8 +198,8 @@ func (d *delivery) developer() *role.Session {
 	return d.session
 }
 
-// reach records a checkpoint at the branch's tip, so that a repeat of the command does not pay the same workers again.
-func (d *delivery) reach(at state.Checkpoint) {
+// saveCheckpoint records a checkpoint at the branch's tip, so that a repeat of the command does not pay the same workers again.
+func (d *delivery) saveCheckpoint(at state.Checkpoint) {
 	at.Head, at.Steering = d.work.Tip, digest(d.steering())
 	d.pull.Changes.Checkpoint = &at
 }

@@ -58,6 +58,8 @@ func (d *delivery) runPlan(ctx context.Context) (_ *report.Outcome, err error) {
 		err := d.runWave(ctx, p.assignments([]int{plan.Only}, d.job.About), 1)
 		return &report.Outcome{Kind: report.Done, Headline: fmt.Sprintf("task #%d is on %s.", plan.Only, d.work.Link())}, err
 	}
+	d.Labels.Show(ctx, state.Orchestrating)
+	d.orchestrating = true
 	return d.runWaves(ctx, p)
 }
 
@@ -122,10 +124,10 @@ func (d *delivery) checkWholePlan(ctx context.Context, p *progress, steered bool
 	if len(failing) > 0 {
 		brief = d.session.WithFailures(brief, failing)
 	}
-	if len(failing) > 0 || len(edits) > 0 || steered || d.pull.wasDecided(ctx) {
+	if len(failing) > 0 || len(edits) > 0 || steered || d.pull.labelIsOffOnPurpose(ctx) {
 		return d.finishWork(ctx, brief)
 	}
-	d.reach(state.Checkpoint{Checked: d.session.Checked()})
+	d.saveCheckpoint(state.Checkpoint{Checked: d.session.Checked()})
 	return nil, nil
 }
 

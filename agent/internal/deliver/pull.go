@@ -20,24 +20,24 @@ type Editor struct {
 	GitHub  GitHub
 	People  state.People
 	Command *state.Command // the running one, if a person gave it to change the branch
-	Changes report.Changes // those that the command has made so far
 	Record  *report.Record
 }
 
 // A Pull opens and edits the pull request of one piece of work, and adds what it does to its Changes.
 type Pull struct {
 	Editor
-	work branch.Work
+	Changes report.Changes
+	work    branch.Work
 	// issueWasClosed says that the issue was closed before the command, which was given on its pull request.
 	issueWasClosed bool
 }
 
-// On makes no request.
-func (e Editor) On(w branch.Work) *Pull {
+// On returns a Pull for a copy of the work, which starts from the changes that the command has made before.
+func (e Editor) On(w branch.Work, before report.Changes) *Pull {
 	if w.Pull != nil {
-		e.Changes.Pull, w.Pull = w.Pull.Number, new(*w.Pull)
+		before.Pull, w.Pull = w.Pull.Number, new(*w.Pull)
 	}
-	return &Pull{Editor: e, work: w}
+	return &Pull{Editor: e, Changes: before, work: w}
 }
 
 // isOurs reports whether the work has a pull request that we opened.

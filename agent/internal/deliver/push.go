@@ -156,8 +156,8 @@ func (d *delivery) follow(ctx context.Context, refusal error) error {
 	return nil
 }
 
-// keep saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
-func (d *delivery) keep(ctx context.Context, from, tree string, cause error) error {
+// keepPatch saves work that could not be pushed in the step summary, for a person to apply. It returns the cause, saying so.
+func (d *delivery) keepPatch(ctx context.Context, from, tree string, cause error) error {
 	ctx, stop := actions.WithGrace(ctx, graceToKeep)
 	defer stop()
 	patch, err := d.showPatch(ctx, from, tree)

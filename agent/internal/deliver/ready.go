@@ -23,8 +23,8 @@ func (p *Pull) isReady() bool {
 	return p.work.Pull != nil && p.standing(state.Facts{Pull: *p.work.Pull}).ReadyAt(p.work.Tip)
 }
 
-// wasDecided reports whether the work's tip was reviewed and lacks the label for a reason. If GitHub cannot say, it was.
-func (p *Pull) wasDecided(ctx context.Context) bool {
+// labelIsOffOnPurpose reports whether the work's tip was reviewed and lacks the label for a reason. If GitHub cannot say, it was.
+func (p *Pull) labelIsOffOnPurpose(ctx context.Context) bool {
 	if p.work.Pull == nil {
 		return false
 	}
@@ -37,7 +37,7 @@ func (p *Pull) wasDecided(ctx context.Context) bool {
 
 // awaitsLabel reports whether a run recorded the work's tip as ready, and then failed to put the label.
 func (p *Pull) awaitsLabel(ctx context.Context) bool {
-	return p.work.Pull != nil && p.standing(state.Facts{Pull: *p.work.Pull}).Record.ReadyHead == p.work.Tip && !p.wasDecided(ctx)
+	return p.work.Pull != nil && p.standing(state.Facts{Pull: *p.work.Pull}).Record.ReadyHead == p.work.Tip && !p.labelIsOffOnPurpose(ctx)
 }
 
 // recordTip records the tip as ready or as withheld. A ready label of ours counts for no other commit.
@@ -84,7 +84,7 @@ func (p *Pull) PutReadyLabel(ctx context.Context) (*veto, error) {
 }
 
 // takeOver comes after the last reason to refuse a command, and before it changes anything.
-// The gates wait for a command until it is recorded, so that is done only once nothing can merge.
+// The gates hold the merge only until the command is recorded, so the label must come off first.
 func (p *Pull) takeOver(ctx context.Context) error {
 	if p.work.Pull != nil {
 		if err := p.withdraw(ctx); err != nil {
@@ -95,11 +95,11 @@ func (p *Pull) takeOver(ctx context.Context) error {
 }
 
 // TakeOver records a command that ended before it had the work. Only one that corrects the work takes the label off.
-func (e Editor) TakeOver(ctx context.Context, on github.Issue, corrects bool) (report.Changes, error) {
+func (e Editor) TakeOver(ctx context.Context, on github.Issue, before report.Changes, corrects bool) (report.Changes, error) {
 	if corrects {
-		return e.forEachPull(ctx, on, (*Pull).takeOver)
+		return e.forEachPull(ctx, on, before, (*Pull).takeOver)
 	}
-	return e.forEachPull(ctx, on, (*Pull).recordCommand)
+	return e.forEachPull(ctx, on, before, (*Pull).recordCommand)
 }
 
 func (p *Pull) recordCommand(ctx context.Context) (err error) {
@@ -123,8 +123,8 @@ func (p *Pull) addCommand(record *state.Pull) {
 }
 
 // StopMerge keeps the issue's pull request from being merged. A re-run of a stop leaves alone what a later command has made ready.
-func (e Editor) StopMerge(ctx context.Context, on github.Issue, stop state.Command) (report.Changes, error) {
-	return e.forEachPull(ctx, on, func(p *Pull, ctx context.Context) error {
+func (e Editor) StopMerge(ctx context.Context, on github.Issue, before report.Changes, stop state.Command) (report.Changes, error) {
+	return e.forEachPull(ctx, on, before, func(p *Pull, ctx context.Context) error {
 		if record, _ := state.PullOf(p.Self, *p.work.Pull); record.Command != nil && record.Command.After(stop) {
 			return nil
 		}
@@ -133,7 +133,9 @@ func (e Editor) StopMerge(ctx context.Context, on github.Issue, stop state.Comma
 }
 
 // forEachPull acts on the open pull request that a command is on, or on ours for its issue.
-func (e Editor) forEachPull(ctx context.Context, on github.Issue, act func(*Pull, context.Context) error) (_ report.Changes, err error) {
+func (e Editor) forEachPull(
+	ctx context.Context, on github.Issue, changes report.Changes, act func(*Pull, context.Context) error,
+) (_ report.Changes, err error) {
 	pulls := make([]github.Pull, 1)
 	if on.IsPull {
 		pulls[0], err = e.GitHub.Pull(ctx, on.Number)
@@ -142,12 +144,12 @@ func (e Editor) forEachPull(ctx context.Context, on github.Issue, act func(*Pull
 	}
 	for _, pull := range pulls {
 		if record, _ := state.PullOf(e.Self, pull); pull.Open && !pull.Fork && (on.IsPull || record.Issue == on.Number) {
-			p := &Pull{Editor: e, work: branch.Work{Pull: &pull}}
+			p := &Pull{Editor: e, Changes: changes, work: branch.Work{Pull: &pull}}
 			err = errors.Join(err, act(p, ctx))
-			e.Changes = p.Changes
+			changes = p.Changes
 		}
 	}
-	return e.Changes, err
+	return changes, err
 }
 
 // withdraw also sees to the merge queue, which does not look at labels.

@@ -13,10 +13,10 @@ import (
 )
 
 // review has a fresh worker look for faults in the change, and the developer answer once. What is left open is filed.
-// It starts from the checkpoint, and passes over each worker whose answer that holds already.
+// It starts from the checkpoint, and skips the reviewer or the developer if that has their answer already.
 func (d *delivery) review(ctx context.Context) (found *role.Review, err error) {
 	at := *d.pull.Changes.Checkpoint
-	d.reach(at)
+	d.saveCheckpoint(at)
 	d.developer() // Its patches start from the commit that is reviewed.
 	// If GitHub fails here, the workers still go on, so that a repeat has only publishing left.
 	if err := d.open(ctx, at.Title, markdown.Inert(at.Summary), false); err != nil && report.Of(err).Kind == report.Cancelled {
@@ -31,7 +31,7 @@ func (d *delivery) review(ctx context.Context) (found *role.Review, err error) {
 			return nil, err
 		}
 		at.Review = (*state.Verdict)(found)
-		d.reach(at)
+		d.saveCheckpoint(at)
 	}
 	var unsettled error
 	if !at.Answered {
@@ -42,7 +42,7 @@ func (d *delivery) review(ctx context.Context) (found *role.Review, err error) {
 	}
 	if at.Answered = unsettled == nil; at.Answered {
 		at.Review = (*state.Verdict)(found)
-		d.reach(at)
+		d.saveCheckpoint(at)
 	}
 	if err := d.open(ctx, at.Title, markdown.Inert(at.Summary), false); err != nil {
 		return nil, cmp.Or(unsettled, err)
@@ -55,7 +55,8 @@ func (d *delivery) askReviewer(ctx context.Context, earlier string) (*role.Revie
 	return d.Reviewer.Review(ctx, d.work, append(slices.Clone(d.job.About), prompt.Code("EARLIER_REVIEW", earlier)))
 }
 
-// answerReview takes the developer's word that a finding is fixed, unless that word would release the label. Then a reviewer looks again.
+// answerReview takes the developer's word that a finding is fixed, except that a reviewer checks the new commit
+// if the fixes would lift review.withhold_at.
 func (d *delivery) answerReview(ctx context.Context, found *role.Review) (*role.Review, error) {
 	if len(found.Findings) == 0 {
 		return found, nil

@@ -71,7 +71,7 @@ func (v *wave) rerunIfInConflict(ctx context.Context, a assignment, err error) e
 		err = v.runTask(ctx, a)
 	}
 	if conflicted && err != nil {
-		return report.Gravest(err, v.keep(ctx, first.start, first.tree, first))
+		return report.Gravest(err, v.keepPatch(ctx, first.start, first.tree, first))
 	}
 	return err
 }
@@ -104,7 +104,7 @@ func (v *wave) runTask(ctx context.Context, a assignment) error {
 	case errors.Is(err, store.ErrConflict) && made.Finished():
 		return conflict{session.Start.Tip, ownTree}
 	case err != nil:
-		return errors.Join(v.keep(ctx, session.Start.Tip, ownTree, err), made.Interrupted)
+		return errors.Join(v.keepPatch(ctx, session.Start.Tip, ownTree, err), made.Interrupted)
 	}
 	return v.whyUnfinished(ctx, made)
 }

@@ -17,7 +17,7 @@ func DesignSections() []string {
 // Body is an issue's body, taken apart.
 type Body struct {
 	Design  map[string]string // by section, each with its heading
-	Plan    string            // the plan
+	Plan    string            // the waves and their tasks, as text
 	Request string            // everything else, which people wrote
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -210,7 +211,7 @@ func (s Sources) numberThreads(said []statement, inline []github.ReviewComment) 
 func (s Sources) trustedRequests(ctx context.Context, reviews []github.Review) (requests []github.Review, err error) {
 	outsiders := 0
 	for _, request := range github.StandingRequests(reviews) {
-		if isOutsider(request.Author) {
+		if !config.IsInsider(request.Author) {
 			if outsiders++; outsiders > maxOutsiders {
 				continue
 			}

@@ -54,11 +54,11 @@ func (s Sources) filterTrusted(ctx context.Context, said []statement) (given, st
 		if isTheCommand || state.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
 			continue
 		}
-		if len(outsiders) < maxOutsiders && isOutsider(one.Author) {
+		if len(outsiders) < maxOutsiders && !config.IsInsider(one.Author) {
 			outsiders[one.Author.Login] = true
 		}
 		trusted := one.vouched
-		if !trusted && (!isOutsider(one.Author) || outsiders[one.Author.Login]) {
+		if !trusted && (config.IsInsider(one.Author) || outsiders[one.Author.Login]) {
 			if trusted, err = s.Trusts(ctx, one.Author); err != nil {
 				return nil, nil, err
 			}
@@ -72,10 +72,6 @@ func (s Sources) filterTrusted(ctx context.Context, said []statement) (given, st
 	slices.Reverse(given)
 	given, err = s.withoutHidden(ctx, given)
 	return given, strangers, err
-}
-
-func isOutsider(person github.User) bool {
-	return !slices.Contains([]string{config.Owner, config.Member, config.Collaborator}, person.Association)
 }
 
 func (s Sources) withoutHidden(ctx context.Context, said []statement) ([]statement, error) {

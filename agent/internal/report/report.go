@@ -113,11 +113,11 @@ func (r Report) Summary() string {
 	if r.Changes.Branch != "" {
 		branch = markdown.Code(r.Changes.Branch)
 	}
-	entries := markdown.Table([]string{"Outcome", "Pull request", "Branch", "Files", "Model", "Turns", "Cost"}, [][]string{{
+	table := markdown.Table([]string{"Outcome", "Pull request", "Branch", "Files", "Model", "Turns", "Cost"}, [][]string{{
 		string(r.Kind), pull, branch, strconv.Itoa(len(r.Changes.Files)), r.models(), strconv.Itoa(r.Turns()), fmt.Sprintf("$%.2f", r.CostUSD),
 	}})
 	return markdown.Paragraphs(
-		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Why, r.body(), entries,
+		fmt.Sprintf("## %s `%s` on #%d", r.icon(), r.Name(), r.Issue), r.Headline, r.Why, r.body(), table,
 		section("Files changed", markdown.Bullets(r.Changes.Files[:min(len(r.Changes.Files), maxFilesListed)], markdown.Code)),
 		section("Blocked hosts", howToAllow(r.BlockedHosts)),
 		section("Protections in force", markdown.Bullets(r.Protections, markdown.Line)),

@@ -51,7 +51,7 @@ func TestASlowHistoryIsCutShortAndLeavesNothingBehind(t *testing.T) {
 	history := *alternates.gitDir
 	history.dir = alternates.Fetch(t.Context(), tip, tip, tip).History
 	count, err := history.git(t.Context(), "rev-list", "--count", tip)
-	if alternate, _ := filepath.Glob(store.Objects() + "/lent-*"); count != fmt.Sprint(shortHistory) || len(alternate) != 1 {
+	if alternate, _ := filepath.Glob(store.Objects() + "/alternate-*"); count != fmt.Sprint(shortHistory) || len(alternate) != 1 {
 		t.Errorf("%s commits (%v) in %q", count, err, alternate)
 	}
 	if shallow, _ := store.Shallow(); strings.TrimSpace(shallow) != tip {

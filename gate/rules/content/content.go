@@ -165,8 +165,8 @@ func (p pattern) all(text string) [][]int {
 	return p().FindAllStringSubmatchIndex(text, -1)
 }
 
-// oneOf reports whether the word is in a list that spaces separate.
-func oneOf(list, word string) bool {
+// OneOf reports whether the word is in a list that spaces separate.
+func OneOf(list, word string) bool {
 	for entry := range strings.FieldsSeq(list) {
 		if entry == word {
 			return true

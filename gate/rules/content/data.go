@@ -37,7 +37,7 @@ func isMigration(name string, isTest func(string) bool) bool {
 	return !isTest(name)
 }
 
-func isSQL(name string) bool { return oneOf("sql psql pgsql mysql cql ddl", extension(name)) }
+func isSQL(name string) bool { return OneOf("sql psql pgsql mysql cql ddl", extension(name)) }
 
 // judgeData finds statements that destroy data. A down migration may undo what the change's own up migrations make,
 // since every reversible migration does that, and no earlier data is lost.
@@ -215,7 +215,7 @@ var qualifier = anyOf("\\w+[\"`\\]]?\\.", `(?i)\bschema\s*[:=]\s*["']\w+`)
 // namesIn gives the names in the rest of a statement, without what qualifies them.
 func namesIn(text string) []string {
 	text = qualifier().ReplaceAllString(strings.ToLower(text), " ")
-	return slices.DeleteFunc(wordsOf(text), func(word string) bool { return oneOf(notNames, word) })
+	return slices.DeleteFunc(wordsOf(text), func(word string) bool { return OneOf(notNames, word) })
 }
 
 type lossKind string
@@ -276,9 +276,9 @@ func destructions(text string) []destruction {
 			continue
 		}
 		truncates, object := strings.EqualFold(text[match[2]:match[3]], "truncate"), strings.ToLower(text[match[4]:match[5]])
-		if truncates && !oneOf("on or to", object) {
+		if truncates && !OneOf("on or to", object) {
 			found = append(found, destruction{deletesRows, match[0], match[3]})
-		} else if altering && !oneOf(keepsData, object) {
+		} else if altering && !OneOf(keepsData, object) {
 			found = append(found, destruction{dropsColumn, match[0], match[3]})
 		}
 	}

@@ -49,7 +49,7 @@ var languages = []*language{&golang, &javascript, &python, &rust, &java, &kotlin
 func languageOf(name string) *language {
 	ext := extension(name)
 	for _, l := range languages {
-		if oneOf(l.extensions, ext) {
+		if OneOf(l.extensions, ext) {
 			return l
 		}
 	}

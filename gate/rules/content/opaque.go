@@ -3,6 +3,7 @@ package content
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -48,7 +49,7 @@ func judgeOpaque(f *file) []Finding {
 	return append(findings, newHiddenCharacters(f.Path, []hunk{all})...)
 }
 
-func isPicture(name string) bool { return oneOf(picturesAndFonts, extension(name)) }
+func isPicture(name string) bool { return OneOf(picturesAndFonts, extension(name)) }
 
 func judgeBinary(f *file, text string, zero int) []Finding {
 	found := Finding{Opaque, f.Path, 0, "is a binary that is no picture or font"}
@@ -70,12 +71,8 @@ func judgeBinary(f *file, text string, zero int) []Finding {
 }
 
 func isProgramOrArchive(text string) bool {
-	for _, start := range programsAndArchives {
-		if strings.HasPrefix(text, start) {
-			return true
-		}
-	}
-	return len(text) > 257 && strings.HasPrefix(text[257:], "ustar")
+	return slices.ContainsFunc(programsAndArchives, func(start string) bool { return strings.HasPrefix(text, start) }) ||
+		len(text) > 257 && strings.HasPrefix(text[257:], "ustar")
 }
 
 // newHiddenCharacters finds the lines with a hidden character that the file did not have before.
@@ -175,7 +172,7 @@ const (
 var translations = anyOf(`(?i)(?:^|[/_.-])(?:locales?|i18n|l10n|intl|langs?|languages?|translations?|messages|strings)[/_.-]`)
 
 func textKindOf(name string) textKind {
-	return textKind(oneOf(prose, extension(name)) || oneOf(translatable, extension(name)) && translations.matches(name))
+	return textKind(OneOf(prose, extension(name)) || OneOf(translatable, extension(name)) && translations.matches(name))
 }
 
 func isDirectional(r rune) bool { return r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069 }

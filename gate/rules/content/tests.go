@@ -122,9 +122,9 @@ func newMarkers(all [2]tally) []Finding {
 	}
 	var findings []Finding
 	for _, m := range all[After].markers {
-		newAsSuch := (m.reason == expectsPanic || m.reason == hides) && m.named &&
+		onNewTest := (m.reason == expectsPanic || m.reason == hides) && m.named &&
 			!seen[Before][m.owner] // A new base class may be abstract, for example.
-		if had[key(m)]--; had[key(m)] < 0 && !newAsSuch {
+		if had[key(m)]--; had[key(m)] < 0 && !onNewTest {
 			findings = append(findings, m.finding(m.reason))
 		}
 	}
