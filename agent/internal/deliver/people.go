@@ -43,7 +43,7 @@ func (p *Pull) closedMeanwhile() error {
 }
 
 // peoplesVeto is nil unless a person has said that the ready label must stay off. Their other objections are for the gates.
-func (p *Pull) peoplesVeto(ctx context.Context) (*veto, error) {
+func (p *Pull) peoplesVeto(ctx context.Context) (*Veto, error) {
 	facts, err := p.readFacts(ctx)
 	if err != nil {
 		return nil, err
@@ -54,13 +54,13 @@ func (p *Pull) peoplesVeto(ctx context.Context) (*veto, error) {
 	for _, o := range p.standing(facts).Objections {
 		switch who := cmp.Or(o.By.Login, "someone"); {
 		case o.Act == state.MadeDraft:
-			return &veto{markdown.Code(who) + " made it a draft",
+			return &Veto{markdown.Code(who) + " made it a draft",
 				report.Hint("When it may be merged, mark it ready for review and put " + label + " on it.")}, nil
 		case o.Act == state.TookLabelOff:
-			return &veto{markdown.Code(who) + " took the ready label off", report.Hint("When it may be merged, put " + label + " back on it.")}, nil
+			return &Veto{markdown.Code(who) + " took the ready label off", report.Hint("When it may be merged, put " + label + " back on it.")}, nil
 		case o.Act == state.GaveCommand && o.Corrects && !o.Edited:
 			spelled := markdown.Code(p.Grammar.Spell(o.Verb))
-			given := &veto{markdown.Code(who) + " has given " + spelled,
+			given := &Veto{markdown.Code(who) + " has given " + spelled,
 				report.Hint("If " + spelled + " does not run next, give it again. To have this merged as it is, put " + label + " on it.")}
 			// Record the label as withdrawn, as that command would have done had it come a moment later.
 			return given, p.edit(ctx, func(record *state.Pull, text string) string {

@@ -59,7 +59,7 @@ func (p *Pull) recordTip(ctx context.Context, withheld, onlyOurs bool) error {
 }
 
 // PutReadyLabel offers the pull request to the merge gates, unless a person has said no. Then it says who did what.
-func (p *Pull) PutReadyLabel(ctx context.Context) (*veto, error) {
+func (p *Pull) PutReadyLabel(ctx context.Context) (*Veto, error) {
 	if err := p.withdrawReady(ctx); err != nil { // The gates look at who put the label on last.
 		return nil, err
 	}

@@ -16,8 +16,8 @@ import (
 // mergeIt is the next step of work that nothing stands against.
 const mergeIt report.Hint = "Merge it, or leave it to the merge gates if their workflow is installed."
 
-// A veto is why the ready label stays off, and what a person can do about that.
-type veto struct {
+// A Veto is why the ready label stays off, and what a person can do about that.
+type Veto struct {
 	why  string // Markdown
 	next report.Hint
 }
@@ -53,20 +53,20 @@ func (d *delivery) release(ctx context.Context, found *role.Review) (report.Outc
 }
 
 // whyWithheld is nil unless the action itself has a reason to keep the label off.
-func whyWithheld(found *role.Review, withholdAt string, imported []string) *veto {
+func whyWithheld(found *role.Review, withholdAt string, imported []string) *Veto {
 	switch {
 	case len(found.Open(withholdAt)) > 0:
-		return &veto{"its review has an open finding that is " + withholdAt + " or worse (`review.withhold_at`)",
+		return &Veto{"its review has an open finding that is " + withholdAt + " or worse (`review.withhold_at`)",
 			"{fix} works on the findings. If the change is right as it is, put the ready label on it yourself."}
 	case len(imported) > 0:
-		return &veto{"it changes " + report.List(imported) + ", which the instructions for workers import",
+		return &Veto{"it changes " + report.List(imported) + ", which the instructions for workers import",
 			"If that change is right, put the ready label on it yourself."}
 	}
 	return nil
 }
 
 // markReady records the branch's tip as ready and labels it, unless it is withheld or a person has acted. Then it says why not.
-func (d *delivery) markReady(ctx context.Context, history branch.History, withheld *veto) (*veto, error) {
+func (d *delivery) markReady(ctx context.Context, history branch.History, withheld *Veto) (*Veto, error) {
 	if err := d.Stop.Check(ctx); err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (d *delivery) markReady(ctx context.Context, history branch.History, withhe
 	case err != nil:
 		return nil, err
 	case tip != d.work.Tip:
-		return &veto{"someone pushed to it during the run", "Put the ready label on it yourself, or {fix} checks and reviews it."}, nil
+		return &Veto{"someone pushed to it during the run", "Put the ready label on it yourself, or {fix} checks and reviews it."}, nil
 	case withheld != nil:
 		return withheld, nil
 	}

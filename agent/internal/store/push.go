@@ -48,7 +48,7 @@ func (s Pusher) Push(ctx context.Context, change Change) (commit string, err err
 		return "", err
 	}
 	scanned := change.Tree
-	if change.Tree, err = (lfs{s.Clone}).store(ctx, scanned, files); err != nil {
+	if change.Tree, err = lfs(s).store(ctx, scanned, files); err != nil {
 		return "", err
 	}
 	if current, _ := s.TreeOf(ctx, change.Parent); change.Tree == current && scanned != current && change.Base == "" {

@@ -72,7 +72,7 @@ func (w *Workers) Opened() int {
 	return w.opened
 }
 
-// Tally reports CostUSD.
+// Summary reports CostUSD.
 func (w *Workers) Summary() worker.Summary { return worker.Summary{CostUSD: w.CostUSD} }
 
 // Ask runs the script.
