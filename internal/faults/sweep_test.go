@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,9 +18,17 @@ import (
 
 var (
 	everyFault = flag.Bool("every-fault", false, "give every request every fault, and not a sample")
-	perStory   = flag.Int("faults-per-story", 3, "how many faults a story that runs git gets; 0 gives one to each of its requests")
+	perStory   = flag.Int("faults-per-story", usualFaultsPerStory(), "how many faults a story that runs git gets; 0 gives one to each of its requests")
 	seed       = flag.Uint64("fault-seed", 1, "draw another sample of faults")
 )
+
+// usualFaultsPerStory is enough in CI for each request of all but the longest stories, and for most of their writes.
+func usualFaultsPerStory() int {
+	if os.Getenv("CI") != "" {
+		return 30
+	}
+	return 3
+}
 
 // atOnce is above the number of cores, since much of a case is waiting.
 const atOnce = 40
@@ -98,7 +107,7 @@ func TestEveryRequestFailsInTurn(t *testing.T) {
 			t.Run(s.name, func(t *testing.T) {
 				targets, answers := targetsOf(t, s)
 				trials := trialsOf(s, targets)
-				if len(hand) > 0 {
+				if len(hand) > 0 && len(hand) < len(trials) {
 					trials = sampleOf(trials, hand)
 				}
 				t.Logf("%d requests, %d cases", len(targets), len(trials))
@@ -160,7 +169,7 @@ func trialsOf(s story, targets []target) (trials []trial) {
 	return trials
 }
 
-// sampleOf keeps one trial of each kind in the hand. It prefers a write, where a fault can leave something half done.
+// sampleOf keeps one trial for each kind in the hand. It prefers a write, where a fault can leave something half done.
 func sampleOf(trials []trial, hand []kind) (sample []trial) {
 	trials = shuffled(rand.New(rand.NewPCG(*seed, uint64(len(trials)))), trials)
 	for _, kind := range hand {
@@ -170,6 +179,7 @@ func sampleOf(trials []trial, hand []kind) (sample []trial) {
 		}
 		if at >= 0 {
 			sample = append(sample, trials[at])
+			trials = slices.Delete(trials, at, at+1)
 		}
 	}
 	return sample
