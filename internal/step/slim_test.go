@@ -49,8 +49,9 @@ func TestTheSlimActionsAreMadeFromActionYML(t *testing.T) {
 		},
 		"gated-merge": {"Merge the ready pull requests that pass every gate.", []string{"discord-token"}, gate.Report{}.Outputs()},
 	} {
-		path := "../../" + workflow.SlimFolder(mode) + "/action.yml"
-		want := fmt.Sprintf(slimAction, workflow.SlimFolder(mode), action.purpose, mode,
+		folder, _, _ := strings.Cut(workflow.SlimReference("@v1", mode), "@")
+		path := "../../" + folder + "/action.yml"
+		want := fmt.Sprintf(slimAction, folder, action.purpose, mode,
 			entries(t, "inputs", slices.Concat(shared, action.inputs)), entries(t, "outputs", slices.Sorted(maps.Keys(action.outputs))))
 		if os.Getenv("UPDATE_DOCS") != "" {
 			if err := os.WriteFile(path, []byte(want), 0o600); err != nil {

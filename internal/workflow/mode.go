@@ -22,9 +22,6 @@ func Modes() []Mode { return []Mode{Authorize, RunAgent, GatedMerge, FillCache} 
 // slimFolders hold the slim actions, each of which has only one mode.
 var slimFolders = map[Mode]string{Authorize: "authorize", GatedMerge: "gate"}
 
-// SlimFolder holds the slim action for a mode. It is empty if the mode has none.
-func SlimFolder(mode Mode) string { return slimFolders[mode] }
-
 // SlimReference is the reference to the mode's slim action, given the root action's. An image has no folders, so its reference stays.
 func SlimReference(root string, mode Mode) string {
 	name, version, _ := strings.Cut(root, "@")

@@ -21,7 +21,7 @@ func (d *delivery) develop(ctx context.Context, session *role.Session, brief pro
 	if err != nil || !made.Finished() {
 		return made, err
 	}
-	_, forbidden, err := d.screen(ctx, session, made)
+	_, forbidden, err := session.Screen(ctx, made.Patch)
 	if err != nil || len(forbidden.Files()) == 0 {
 		return made, err
 	}
@@ -29,18 +29,9 @@ func (d *delivery) develop(ctx context.Context, session *role.Session, brief pro
 	return session.Continue(ctx, role.WithUnpublishable(brief, forbidden.Files()), made.Answer)
 }
 
-func (d *delivery) screen(ctx context.Context, session *role.Session, made role.Attempt) (string, store.Forbidden, error) {
-	tree, err := d.Clone.Apply(ctx, session.Start.Tip, made.Patch)
-	if err != nil {
-		return "", store.Forbidden{}, err
-	}
-	forbidden, err := d.Clone.Screen(ctx, session.Start.Tip, tree)
-	return tree, forbidden, err
-}
-
 // publishable is the attempt's tree, less what may never be pushed. The push would refuse the whole tree otherwise.
 func (d *delivery) publishable(ctx context.Context, session *role.Session, made *role.Attempt) (string, error) {
-	tree, forbidden, err := d.screen(ctx, session, *made)
+	tree, forbidden, err := session.Screen(ctx, made.Patch)
 	if err == nil && len(forbidden.Tokens) > 0 {
 		tree, err = d.leaveOut(ctx, tree, made, forbidden.Tokens, "there is a string in the shape of a token in %s")
 	}

@@ -92,11 +92,7 @@ func (s *Session) commitToPush(ctx context.Context, patch []byte) (string, error
 	if s.forbidden = nil; len(patch) == 0 {
 		return s.Start.Tip, nil
 	}
-	tree, err := s.Launcher.Clone.Apply(ctx, s.Start.Tip, patch)
-	if err != nil {
-		return "", err
-	}
-	forbidden, err := s.Launcher.Clone.Screen(ctx, s.Start.Tip, tree)
+	tree, forbidden, err := s.Screen(ctx, patch)
 	if s.forbidden = forbidden.Files(); err == nil && len(s.forbidden) > 0 {
 		tree, err = s.Launcher.Clone.Without(ctx, tree, s.forbidden)
 	}

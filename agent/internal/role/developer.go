@@ -1,6 +1,7 @@
 package role
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -32,6 +33,14 @@ type Session struct {
 	// What the developer wrote, and the checks ran without.
 	ignored   []string
 	forbidden []store.File
+	screened  screened
+}
+
+// screened is the last answer of Screen. The checks and the push ask about the same patch, and each answer reads a whole tree.
+type screened struct {
+	start, tree string
+	patch       []byte
+	forbidden   store.Forbidden
 }
 
 // At begins a session at the work's tip. Close it when done.
@@ -109,6 +118,20 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Answer
 	}
 	s.noteWhatStaysBehind()
 	return made, nil
+}
+
+// Screen returns the tree that a patch makes of the session's start, and the files in it that no push may change.
+func (s *Session) Screen(ctx context.Context, patch []byte) (tree string, forbidden store.Forbidden, err error) {
+	if last := s.screened; last.start == s.Start.Tip && bytes.Equal(last.patch, patch) {
+		return last.tree, last.forbidden, nil
+	}
+	if tree, err = s.Launcher.Clone.Apply(ctx, s.Start.Tip, patch); err == nil {
+		forbidden, err = s.Launcher.Clone.Screen(ctx, s.Start.Tip, tree)
+	}
+	if err == nil {
+		s.screened = screened{s.Start.Tip, tree, patch, forbidden}
+	}
+	return tree, forbidden, err
 }
 
 // takePatch has a deadline of its own, since it also runs after the time limit, with a git that the worker has set up.

@@ -199,11 +199,7 @@ func (s *Clone) Screen(ctx context.Context, parent, tree string) (found Forbidde
 
 // neverASecret scans everything that the push would publish: the branch, the message, the paths and the content.
 func (s *Clone) neverASecret(ctx context.Context, change Change, given string, files []File) error {
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
-	names := strings.NewReader(strings.Join(append(paths, change.Branch, change.Message), "\n"))
+	names := strings.NewReader(strings.Join(append(Paths(files), change.Branch, change.Message), "\n"))
 	scan := secretScan{store: s, parent: given, familiar: map[string]bool{}}
 	if err := scan.text(ctx, "a path, the branch's name or the commit message", names); err != nil {
 		return err
