@@ -84,6 +84,10 @@ func (h *Hub) listRefs() string {
 	return packets(lines...)
 }
 
+// minBytesToPack marks a large push. The hub reads loose objects, but git serves a large repository much faster from a pack, as
+// GitHub does.
+const minBytesToPack = 10 << 20
+
 // transfer has git send or receive a pack.
 func (h *Hub) transfer(c *call, service string, request []byte) (string, error) {
 	guard, err := h.guardSignatures()
@@ -96,10 +100,15 @@ func (h *Hub) transfer(c *call, service string, request []byte) (string, error) 
 	if err != nil && out == "" { // With output, git has told the client what went wrong.
 		return "", err
 	}
-	if service == "receive-pack" {
-		return out, h.syncRefs(c.token.Login)
+	if service != "receive-pack" {
+		return out, nil
 	}
-	return out, nil
+	if len(request) > minBytesToPack {
+		if _, err := output(h.command("repack", "-a", "--quiet")); err != nil {
+			return "", err
+		}
+	}
+	return out, h.syncRefs(c.token.Login)
 }
 
 func gitRefusal(status int, message string) reply {
