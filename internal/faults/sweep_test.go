@@ -18,7 +18,7 @@ import (
 
 var (
 	everyFault = flag.Bool("every-fault", false, "give every request every fault, and not a sample")
-	perStory   = flag.Int("faults-per-story", usualFaultsPerStory(), "how many faults a story that runs git gets; 0 gives one to each of its requests")
+	perStory   = flag.Int("faults-per-story", usualFaultsPerStory(), "for each story that runs git; 0 gives one to each request")
 	seed       = flag.Uint64("fault-seed", 1, "draw another sample of faults")
 )
 
