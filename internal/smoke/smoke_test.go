@@ -23,7 +23,9 @@ func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 		t.Skip("it builds the binary")
 	}
 	w := newWorld(t, `{}`)
+	w.mu.Lock() // The fake reads it when another process calls, which the race detector cannot see coming after this.
 	w.binary = testkit.Binary(t)
+	w.mu.Unlock()
 	script := exec.Command(filepath.Join(testkit.Checkout(t), "scripts/smoke-test.sh"), "--security", "--repo", w.Repo, "--poll", "1ms")
 	script.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "AUTODUCKS_BINARY=" + w.binary, "GITHUB_API_URL=" + w.URL,
