@@ -106,7 +106,7 @@ func explanation(v rules.Verdict) string {
 	for _, gate := range rules.Gates() {
 		part := v.At(gate)
 		causes := slices.Concat(part.Causes, part.Released)
-		if gate == rules.PullGate && len(causes) == 0 || gate == rules.ContentGate && !slices.Contains(v.Asked, gate) {
+		if len(causes) == 0 && (gate == rules.PullGate || !slices.Contains(v.Asked, gate)) {
 			continue
 		}
 		rows = append(rows, []string{string(gate), marks[part.Outcome()] + part.Word(), sentences(causes) + approvedBy(part)})
@@ -134,7 +134,8 @@ func howToApprove(d decision) string {
 	}
 	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
 	if !d.verdict.ApprovalSuffices() {
-		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content, review threads and forks."
+		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content, evidence, " +
+			"review threads and forks."
 	}
 	void := where(d.Attempts(), func(a rules.Attempt) bool { return d.WhyVoid(a) != "" })
 	for _, a := range void[max(0, len(void)-maxVoidApprovals):] {

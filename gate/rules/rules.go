@@ -25,11 +25,16 @@ func Judge(f Facts, p Policy, now time.Time) Verdict {
 	}
 	v.Approval, v.CIStalled = f.approval(), j.ciIsStalled()
 	for _, g := range gates {
-		if g.name != ContentGate || ContentApplies(f, p) {
+		if j.isAsked(g.name) {
 			v.add(g.name, g.judge(j))
 		}
 	}
 	return v
+}
+
+// isAsked is false for a gate that is off, or that is not for this kind of pull request.
+func (j inquiry) isAsked(gate Gate) bool {
+	return (gate != ContentGate || ContentApplies(j.Facts, j.Policy)) && (gate != EvidenceGate || j.evidenceApplies())
 }
 
 // JudgeChange says what the gates that need neither CI nor a pull request make of a change by the action.
@@ -62,6 +67,7 @@ const (
 	CIGate        Gate = "CI"
 	PullGate      Gate = "Pull request" // the pull request itself and not its change: label, fork, reviews, conflicts
 	ContentGate   Gate = "Content"
+	EvidenceGate  Gate = "Evidence"
 )
 
 // A new gate is a file with its rules, and a row at the end of this table. Released exit codes and positions never change.
@@ -76,6 +82,7 @@ var gates = []struct {
 	{CIGate, 14, inquiry.checksMustPass},
 	{PullGate, 15, inquiry.judgePull},
 	{ContentGate, 16, inquiry.judgeContent},
+	{EvidenceGate, 17, inquiry.judgeEvidence},
 }
 
 // Gates lists the gates in the order in which they are reported.

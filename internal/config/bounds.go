@@ -51,6 +51,7 @@ func (c *Config) bounds(policy Config) []bound {
 		{"merge.content_rules.opaque", sticks(&c.Merge.ContentRules.Opaque, rules.Opaque, true)},
 		{"merge.content_rules.data", sticks(&c.Merge.ContentRules.Data, rules.Data, true)},
 		{"merge.content_scope", sticks(&c.Merge.ContentScope, merge.ContentScope, ScopeAll)},
+		{"merge.evidence", sticks(&c.Merge.Evidence, merge.Evidence, true)},
 		{"merge.up_to_date", sticks(&c.Merge.UpToDate, merge.UpToDate, true)},
 
 		{"discord.channelId", fixed(&c.Discord.ChannelID, policy.Discord.ChannelID)},

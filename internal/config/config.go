@@ -75,6 +75,7 @@ type Merge struct {
 	CIWorkflows                               []string
 	ContentRules                              ContentRules
 	ContentScope                              string // ScopeOurs or ScopeAll
+	Evidence                                  bool
 	UpToDate                                  bool
 }
 

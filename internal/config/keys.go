@@ -22,6 +22,7 @@ func Default() Config {
 		Merge: Merge{
 			ReadyLabel: state.DefaultReadyLabel, HoldLabel: state.DefaultHoldLabel, Method: "squash",
 			ContentRules: ContentRules{Tests: true, Dependencies: true, Build: true, Opaque: true, Data: true}, ContentScope: ScopeOurs,
+			Evidence: true,
 			BlockingLabels: []string{
 				"do not merge", "do not merge yet", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked",
 			},
@@ -110,6 +111,7 @@ func (d *draft) keys() shape {
 			)},
 			key{"content_scope", choice(&d.Merge.ContentScope, ScopeOurs, ScopeAll),
 				"Which pull requests the content gate judges: those in which a worker had a part, or all."},
+			key{"evidence", flag(&d.Merge.Evidence), "Run the old tests on the new code and the new on the old, and hold what they do not show."},
 			key{"up_to_date", flag(&d.Merge.UpToDate), "Update a pull request that is behind its base, and merge it once CI has passed again."},
 		).then(d.labelsDiffer)},
 		key{name: "discord", shape: strict(

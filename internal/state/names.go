@@ -147,6 +147,7 @@ func IssueOfBranch(name string) (issue int) {
 // Tags mark the parts of a body that we rewrite. No model can write one, so what follows it is ours.
 const (
 	ChecksTag   = tagStart + "checks" + tagEnd   // what the action's own checks came to
+	EvidenceTag = tagStart + "evidence" + tagEnd // what the tests show of the change
 	ApprovalTag = tagStart + "approval" + tagEnd // what the merge gates will hold
 	RequestTag  = tagStart + "request" + tagEnd  // what people wrote in an issue
 

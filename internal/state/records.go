@@ -51,6 +51,8 @@ type Pull struct {
 	Own *OwnActs `json:"own,omitempty"`
 	// Command is the last that a person gave to change the branch, and that was taken up. Without one there are no follow-ups.
 	Command *Command `json:"command,omitempty"`
+	// Evidence is for the last commit whose tests were run. It is nil if none ever was.
+	Evidence *Evidence `json:"evidence,omitempty"`
 }
 
 // PullOf is the record of a pull request that we opened. A fork's is never ours.
@@ -169,6 +171,9 @@ type Checkpoint struct {
 	Title    string `json:"title,omitempty"`
 	Summary  string `json:"summary,omitempty"`
 	Checked  string `json:"checked,omitempty"` // what the checks came to, in Markdown
+
+	Evidence *Evidence `json:"evidence,omitempty"` // The developer has had its turn at any gaps.
+	Shown    string    `json:"shown,omitempty"`    // what the tests showed, in Markdown
 
 	Review   *Verdict `json:"review,omitempty"`
 	Answered bool     `json:"answered,omitempty"` // the developer has had its turn at the findings
