@@ -7,6 +7,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/deliver"
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/role"
@@ -33,7 +34,7 @@ func (d *dispatcher) prepareWorkers(ctx, working context.Context) error {
 		Sandboxes: d.workers, Clone: clone, Alternates: store.NewAlternateFetcher(clone), Working: working,
 		Instructions: prompt.NewInstructions(d.GitHub, clone.BranchTree(bases.Default), d.record),
 		Pictures:     prompt.NewPictures(d.RepositoryURL, d.record),
-		Baseline:     new(role.Baseline), MaxTurns: cmp.Or(d.decision.Command.Turns, cfg.Defaults.MaxTurns),
+		Runs:         new(evidence.Runs), MaxTurns: cmp.Or(d.decision.Command.Turns, cfg.Defaults.MaxTurns),
 		Protected: bases.All(), AllowedHosts: cfg.Worker.AllowedHosts, NoReview: d.Task.isOne(), CutBy: d.grant.cutBy,
 		Redactor: d.Redactor, Record: d.record, Log: d.Log, Transcript: d.Transcript,
 	}
@@ -123,7 +124,7 @@ func (d *dispatcher) newVerb(verbs []command.Verb) verb {
 func (d *dispatcher) pipeline(v verb) deliver.Pipeline {
 	developer := role.Developer{
 		Launcher: d.launcher.Using(v.config.ChoiceFor(v.command, v.sources.Verbs[0])),
-		Checks:   v.config.Checks, ContentRules: v.config.Merge.ContentRules, PatchTime: d.GitStall,
+		Checks:   v.config.Checks, Merge: v.config.Merge, PatchTime: d.GitStall,
 	}
 	return deliver.Pipeline{
 		Editor: d.editor(), Before: v.changes, Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,

@@ -75,3 +75,24 @@ func (tests testIndex) hasRelatedTest(source string) bool {
 func isTest(file string, cfg config.Config) bool {
 	return selected(cfg.Merge.TestPaths, config.ReadPattern, file, content.IsTest(file))
 }
+
+// A FileKind is the part that a file has in the evidence.
+type FileKind int
+
+// The kinds of file. Whatever is not known to be a test or prose is source.
+const (
+	Source FileKind = iota
+	Test            // also what tests read, and what steers their runner
+	Prose
+)
+
+// KindOf follows merge.test_paths.
+func KindOf(file string, cfg config.Config) FileKind {
+	switch {
+	case selected(cfg.Merge.TestPaths, config.ReadPattern, file, content.IsTest(file) || content.ServesTests(file)):
+		return Test
+	case content.IsOnlyProse(file):
+		return Prose
+	}
+	return Source
+}

@@ -10,7 +10,8 @@ import (
 )
 
 var gapReasons = map[state.GapKind]string{
-	state.Broken:       "Tests that passed before fail on the new code, when they are run unedited",
+	state.Failing:      "Tests fail on this commit, and not on the base",
+	state.Broken:       "Old tests had to change: unedited, they fail on the new code",
 	state.NotShown:     "No test fails without the change",
 	state.NoTests:      "It changes source, and there is no test to run",
 	state.EditsTests:   "It edits existing tests, and no source",
@@ -25,31 +26,37 @@ func (j inquiry) evidenceApplies() bool { return j.Merge.Evidence && j.standing.
 // judgeEvidence takes a record only for the change that it was made of. Like an approval, it outlasts the sweep's own update.
 func (j inquiry) judgeEvidence() []Cause {
 	record := *j.standing.Record.Evidence
-	again := markdown.Code(j.Grammar.Spell(command.Resolve)) + " runs the tests again."
+	fix, again := markdown.Code(j.Grammar.Spell(command.Fix)), markdown.Code(j.Grammar.Spell(command.Resolve))+" runs the tests again."
 	if !j.countsForHead(record.Head) || record.Target != j.Pull.Base.Branch {
 		return []Cause{{Release: ByApproval, Reason: "The tests were run for another commit, or for another base", Remedy: again}}
 	}
-	return gapsHold(record, map[state.GapKind]string{
-		state.NotShown: markdown.Code(j.Grammar.Spell(command.Fix)) + " can ask for a test that fails without the change.",
+	remedies := map[state.GapKind]string{
+		state.Failing:  fix + " works on the tests that fail.",
+		state.NotShown: fix + " can ask for a test that fails without the change.",
 		state.NoTests:  "For later changes, name the command that runs the tests in `checks.commands`.",
 		state.Flaky:    again, state.Unfinished: again,
-	})
+	}
+	causes := Gaps(record)
+	for i, gap := range record.Gaps {
+		causes[i].Remedy = remedies[gap.Kind]
+	}
+	meant := Cause{Release: ByApproval, Reason: "The developer says that this is meant", Items: []string{record.Meant}}
+	return append(causes, meant.when(len(causes) > 0 && record.Meant != "")...)
 }
 
-// gapsHold also holds for a kind of gap that only a later release knows.
-func gapsHold(record state.Evidence, remedies map[state.GapKind]string) (causes []Cause) {
+// Gaps has a cause for each gap in a record, even for a kind that only a later release knows.
+func Gaps(record state.Evidence) (causes []Cause) {
 	for _, gap := range record.Gaps {
 		reason := cmp.Or(gapReasons[gap.Kind], "The tests leave a doubt, which the description gives")
 		if gap.More > 0 {
 			reason += fmt.Sprintf(" (%d in all)", len(gap.About)+gap.More)
 		}
-		causes = append(causes, Cause{Release: ByApproval, Reason: reason, Items: gap.About, Remedy: remedies[gap.Kind]})
-	}
-	if len(causes) > 0 && record.Meant != "" {
-		causes = append(causes, Cause{Release: ByApproval, Reason: "The developer says that this is meant", Items: []string{record.Meant}})
+		causes = append(causes, Cause{Release: ByApproval, Reason: reason, Items: gap.About})
 	}
 	return causes
 }
 
-// AddEvidence adds what the evidence gate makes of a record to the verdict of JudgeChange.
-func (v *Verdict) AddEvidence(record state.Evidence) { v.add(EvidenceGate, gapsHold(record, nil)) }
+// AddEvidence completes the verdict of JudgeChange, for a description that gives the gaps already.
+func (v *Verdict) AddEvidence(record state.Evidence) {
+	v.add(EvidenceGate, Cause{Release: ByApproval, Reason: "The evidence above has a gap"}.when(len(record.Gaps) > 0))
+}

@@ -15,6 +15,8 @@ type Workspace interface {
 	Ask(ctx context.Context, job Job) (Answer, error)
 	// Shell runs a script and returns the end of its output.
 	Shell(ctx context.Context, script string) (output string, passed bool, err error)
+	// Check is Shell with all of the output.
+	Check(ctx context.Context, script string) (output string, passed bool, err error)
 	// Patch is everything that has changed since the checkout.
 	Patch(ctx context.Context) ([]byte, error)
 	Close() error

@@ -22,6 +22,7 @@ type GapKind string
 
 // The kinds of gap.
 const (
+	Failing      GapKind = "failing"      // Tests fail on the commit itself, as they can after a merge of the base.
 	Broken       GapKind = "broken"       // Old tests fail on the new code.
 	NotShown     GapKind = "not-shown"    // No test fails on the old code.
 	NoTests      GapKind = "no-tests"     // Source changes, and there is no test to run.

@@ -14,10 +14,13 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
+const lineAndList = `\n.*\n?(?:- .*\n?)*\n*`
+
 // Each of these matches a part of our description that is rewritten after a push.
 var (
 	checksParagraph   = lazy.Regexp(`(?m)^` + state.ChecksTag + `\n.*\n*`)
-	approvalParagraph = lazy.Regexp(`(?m)^` + state.ApprovalTag + `\n.*\n?(?:- .*\n?)*\n*`)
+	evidenceParagraph = lazy.Regexp(`(?m)^` + state.EvidenceTag + lineAndList)
+	approvalParagraph = lazy.Regexp(`(?m)^` + state.ApprovalTag + lineAndList)
 )
 
 // open opens the pull request if there is none, unless the issue has been closed meanwhile.
@@ -26,7 +29,7 @@ func (d *delivery) open(ctx context.Context, title, text string, draft bool) err
 		if err := d.pull.stillWanted(ctx); err != nil {
 			return report.WithDetail(err, "The work is on "+d.work.Link()+".")
 		}
-		if err := d.pull.create(ctx, title, d.withHolds(ctx, text), draft); err != nil {
+		if err := d.pull.create(ctx, title, d.withVerdicts(ctx, text), draft); err != nil {
 			return err
 		}
 	}
@@ -37,7 +40,7 @@ func (d *delivery) open(ctx context.Context, title, text string, draft bool) err
 // describe edits the description of a pull request that is ours, and keeps its list of holds true. A failure only warns.
 func (d *delivery) describe(ctx context.Context, edit func(text string) string) {
 	if d.pull.isOurs() {
-		d.Log.WarnOf(d.pull.edit(ctx, func(_ *state.Pull, text string) string { return d.withHolds(ctx, edit(text)) }))
+		d.Log.WarnOf(d.pull.edit(ctx, func(_ *state.Pull, text string) string { return d.withVerdicts(ctx, edit(text)) }))
 	}
 }
 
@@ -64,9 +67,12 @@ func (d *delivery) describeChecks(ctx context.Context, checked string, left *rol
 	})
 }
 
-// withHolds lists what the merge gates will hold. It names its commit, so a person's push cannot make it false.
-func (d *delivery) withHolds(ctx context.Context, text string) string {
+// withVerdicts gives the evidence, and what the merge gates will hold. Each names its commit, so a person's push cannot make it false.
+func (d *delivery) withVerdicts(ctx context.Context, text string) string {
 	text = strings.TrimSpace(approvalParagraph().ReplaceAllString(text, ""))
+	if d.hasEvidence() {
+		text = markdown.Paragraphs(evidenceParagraph().ReplaceAllString(text, ""), state.EvidenceTag+"\n"+d.shown)
+	}
 	reasons, _ := d.holds(ctx)
 	if len(reasons) == 0 {
 		return text
@@ -82,5 +88,8 @@ func (d *delivery) holds(ctx context.Context) (reasons []string, approval string
 		return nil, ""
 	}
 	verdict := rules.JudgeChange(ctx, d.Config, change.Files, change)
+	if d.hasEvidence() {
+		verdict.AddEvidence(*d.pull.evidence)
+	}
 	return verdict.Reasons(), verdict.ApprovingComment(change.After)
 }

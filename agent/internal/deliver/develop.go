@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/role"
@@ -152,13 +153,13 @@ func (d *delivery) whyUnfinished(ctx context.Context, made role.Attempt) error {
 	return report.Gravest(checksStillFail(d.work, made.Failing), partWasLeftOut(d.work, made.LeftOut))
 }
 
-func checksStillFail(w *branch.Work, failing []role.FailedCheck) error {
+func checksStillFail(w *branch.Work, failing []evidence.Run) error {
 	if len(failing) == 0 {
 		return nil
 	}
 	var names, outputs []string
 	for _, check := range failing {
-		names = append(names, check.Name)
+		names = append(names, strings.TrimSpace(check.Name+" "+check.Stopped))
 		outputs = append(outputs, markdown.Code(check.Name), markdown.Block("text", check.Output))
 	}
 	return &report.Error{

@@ -192,7 +192,11 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 	result := &report.Outcome{Kind: report.Done, Headline: fmt.Sprintf("merged %s in, as %.12s.", markdown.Code(d.work.Target), d.work.Tip)}
 	switch {
 	case !done.pushed && (next == nil || d.pull.isReady()):
-		return &report.Outcome{Kind: report.NoChange, Headline: "the branch is up to date with " + markdown.Code(d.work.Target) + "."}, nil
+		result.Headline = "the branch is up to date with " + markdown.Code(d.work.Target) + "."
+		if result.Detail, err = d.renewEvidence(ctx); result.Detail == "" {
+			result.Kind = report.NoChange
+		}
+		return result, err
 	case !done.pushed:
 		result.Headline = "the branch is up to date with " + markdown.Code(d.work.Target) + "."
 	case done.byWorker:
@@ -202,7 +206,7 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 		if next != nil {
 			next = done.checkpointAfter(*next)
 		}
-	default:
+	case next == nil || !next.Reviewed:
 		d.describeHolds(ctx)
 	}
 	d.pull.Changes.Checkpoint = nil
@@ -220,12 +224,18 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 	case decided: // Otherwise a later command would take the merge for work that still awaits its review.
 		d.Log.WarnOf(d.pull.recordTip(ctx, true, false))
 	}
-	result.Detail = d.startCI(ctx)
-	return result, nil
+	started := d.startCI(ctx)
+	shown, err := d.renewEvidence(ctx)
+	result.Detail = markdown.Paragraphs(shown, started)
+	return result, err
 }
 
-// readyAgain needs no review, since git alone has joined reviewed work with the base.
+// readyAgain needs no review, since git alone has joined reviewed work with the base. The tests may still tell another story.
 func (d *delivery) readyAgain(ctx context.Context, result report.Outcome) (*report.Outcome, error) {
+	if _, err := d.runTests(ctx, false, ""); err != nil {
+		return nil, err
+	}
+	d.describeHolds(ctx)
 	history, err := d.Branches.History(ctx, d.work)
 	if err != nil {
 		return nil, err

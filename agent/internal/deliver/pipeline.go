@@ -97,7 +97,9 @@ type delivery struct {
 	issue   github.Issue  // the one that names the branch
 	session *role.Session // the developer's clone, once there is one
 
-	orchestrating bool // the issue has the label that says so
+	orchestrating bool   // the issue has the label that says so
+	shown         string // what the pull's evidence came to, in Markdown
+	mended        bool   // the developer has had its round at the evidence
 }
 
 // Deliver is the one path from a job to a ready pull request. The outcome has its Changes even with an error.
@@ -201,6 +203,9 @@ func (d *delivery) developer() *role.Session {
 // saveCheckpoint records a checkpoint at the branch's tip, so that a repeat of the command does not pay the same workers again.
 func (d *delivery) saveCheckpoint(at state.Checkpoint) {
 	at.Head, at.Steering = d.work.Tip, digest(d.steering())
+	if at.Evidence, at.Shown = nil, ""; d.hasEvidence() {
+		at.Evidence, at.Shown = d.pull.evidence, d.shown
+	}
 	d.pull.Changes.Checkpoint = &at
 }
 

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ type Pull struct {
 	work    branch.Work
 	// issueWasClosed says that the issue was closed before the command, which was given on its pull request.
 	issueWasClosed bool
+	evidence       *state.Evidence // the latest that this command has made; every edit stores it
 }
 
 // On returns a Pull for a copy of the work, which starts from the changes that the command has made before.
@@ -98,6 +100,7 @@ func (p *Pull) edit(ctx context.Context, change func(record *state.Pull, text st
 		return fmt.Errorf("the body of #%d has lost the marker in its first two lines; restore them from its edit history", pull.Number)
 	}
 	p.work.Pull = &pull
+	record.Evidence = cmp.Or(p.evidence, record.Evidence)
 	text = change(&record, text)
 	body := state.PullMarker.Stamp(record, text)
 	if body == pull.Body {

@@ -12,16 +12,25 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// review has a fresh worker look for faults in the change, and the developer answer once. What is left open is filed.
+// review runs the tests for evidence, has a fresh worker look for faults, and lets the developer answer once. What is left open is filed.
 // It starts from the checkpoint, and skips the reviewer or the developer if that has their answer already.
 func (d *delivery) review(ctx context.Context) (found *role.Review, err error) {
 	at := *d.pull.Changes.Checkpoint
+	d.pull.evidence, d.shown = at.Evidence, at.Shown
 	d.saveCheckpoint(at)
 	d.developer() // Its patches start from the commit that is reviewed.
 	// If GitHub fails here, the workers still go on, so that a repeat has only publishing left.
 	if err := d.open(ctx, at.Title, markdown.Inert(at.Summary), false); err != nil && report.Of(err).Kind == report.Cancelled {
 		return nil, err
 	}
+	written := d.work.Tip
+	if err := d.prove(ctx); err != nil {
+		return nil, err
+	}
+	if d.work.Tip != written {
+		at.Checked, at.Review, at.Answered = d.session.Checked(), nil, false
+	}
+	d.saveCheckpoint(at)
 	if found = (*role.Review)(at.Review); found == nil {
 		earlier, err := d.commenter().keptReview(ctx, d.work)
 		if err == nil {
@@ -52,7 +61,8 @@ func (d *delivery) review(ctx context.Context) (found *role.Review, err error) {
 }
 
 func (d *delivery) askReviewer(ctx context.Context, earlier string) (*role.Review, error) {
-	return d.Reviewer.Review(ctx, d.work, append(slices.Clone(d.job.About), prompt.Code("EARLIER_REVIEW", earlier)))
+	return d.Reviewer.Review(ctx, d.work,
+		append(slices.Clone(d.job.About), prompt.Code("EARLIER_REVIEW", earlier), prompt.Code("EVIDENCE", d.shown)))
 }
 
 // answerReview takes the developer's word that a finding is fixed, except that a reviewer checks the new commit
@@ -73,6 +83,9 @@ func (d *delivery) answerReview(ctx context.Context, found *role.Review) (*role.
 		made.Fixed = nil
 	}
 	if err := cmp.Or(err, d.whyUnfinished(ctx, made)); err != nil {
+		return found, err
+	}
+	if err := d.prove(ctx); err != nil {
 		return found, err
 	}
 	answered, grave := found.Answered(made.Fixed, made.Summary), d.Config.Review.WithholdAt

@@ -48,6 +48,14 @@ func (b Brief) Instructions(sandbox, guidance string) string {
 // Schema is the form of the answer.
 func (b Brief) Schema() []byte { return []byte(embedded(string(b.Role) + ".json")) }
 
+// EvidenceRules tells a developer how its change will be tested, and is "" when that gate is off.
+func EvidenceRules(on bool) string {
+	if !on {
+		return ""
+	}
+	return embedded("evidence.md")
+}
+
 func embedded(name string) string {
 	text, err := texts.ReadFile("texts/" + name)
 	if err != nil {

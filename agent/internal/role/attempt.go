@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -14,6 +15,7 @@ type Answer struct {
 	Summary         string   `json:"summary"`
 	Description     string   `json:"description"`
 	OtherRepository string   `json:"other_repository"`
+	Meant           string   `json:"meant"`
 	Fixed           []int    `json:"fixed"`
 	Replies         []Reply  `json:"replies"`
 	Labels          []string `json:"labels"`
@@ -33,6 +35,7 @@ func (a Answer) followedBy(later Answer) Answer {
 		Summary:         markdown.Paragraphs(a.Summary, later.Summary),
 		Description:     cmp.Or(a.Description, later.Description),
 		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
+		Meant:           cmp.Or(later.Meant, a.Meant),
 		Fixed:           append(a.Fixed, later.Fixed...),
 		Replies:         append(a.Replies, later.Replies...),
 		Labels:          append(a.Labels, later.Labels...),
@@ -44,7 +47,7 @@ type Attempt struct {
 	Answer
 	Patch       []byte // everything since the session's start; worth keeping even if unfinished
 	Interrupted error
-	Failing     []FailedCheck
+	Failing     []evidence.Run
 	// LeftOut says what cannot be published, and why. Only a person can finish such an attempt.
 	LeftOut *LeftOut
 }

@@ -1,12 +1,13 @@
 package role
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
-	"sync"
 
-	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/store"
@@ -23,15 +24,9 @@ const (
   git --literal-pathspecs restore --source=%[2]s --pathspec-from-file=- --pathspec-file-nul`
 )
 
-// FailedCheck is a check, and the end of what it printed.
-type FailedCheck struct {
-	config.Check
-	Output string
-}
-
 // CheckAndKeepEdits runs the checks, and makes a formatter's edits part of the patch.
 // The checks then run once more, on the tree that will be pushed.
-func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]FailedCheck, error) {
+func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]evidence.Run, error) {
 	failing, redo, err := s.checkWhatWillBePushed(ctx, *patch)
 	if err != nil || redo == "" {
 		return failing, err
@@ -52,7 +47,7 @@ func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]Faile
 
 // checkWhatWillBePushed runs the checks in a new sandbox, which has the tree that the patch gives and what set-up installed.
 // Nothing else that the developer did can reach them. If they edit files, redo is a script that makes those edits in another clone.
-func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (failing []FailedCheck, redo string, err error) {
+func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (failing []evidence.Run, redo string, err error) {
 	s.ForgetChecks()
 	if s.Checks.Off || s.clone != nil && len(s.checksIn(s.clone)) == 0 {
 		return nil, "", nil
@@ -67,7 +62,7 @@ func (s *Session) checkWhatWillBePushed(ctx context.Context, patch []byte) (fail
 	}
 	defer clone.Close()
 	s.setUpNotes = clone.setup.Notes
-	if failing, err = s.runChecks(clone); err != nil {
+	if failing, err = s.runChecks(ctx, clone, work.Tip); err != nil {
 		return nil, "", err
 	}
 	if len(failing) > 0 {
@@ -103,43 +98,88 @@ func (s *Session) commitToPush(ctx context.Context, patch []byte) (string, error
 }
 
 // checksIn are the default branch's checks.commands, or else the project's detected tests.
-func (s *Session) checksIn(clone *workspace) []config.Check {
-	if len(s.Checks.Commands) > 0 {
-		return s.Checks.Commands
+func (d Developer) checksIn(clone *workspace) []config.Check {
+	if len(d.Checks.Commands) > 0 || d.Checks.Off {
+		return d.Checks.Commands
 	}
 	return clone.setup.Checks
 }
 
-func (s *Session) runChecks(clone *workspace) (failing []FailedCheck, err error) {
+func (s *Session) runChecks(ctx context.Context, clone *workspace, commit string) (failing []evidence.Run, err error) {
 	defer s.Launcher.Record.During("checks")()
-	detected := len(s.Checks.Commands) == 0
+	tree, err := s.Launcher.Clone.TreeOf(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
 	var verdicts []string
 	for _, check := range s.checksIn(clone) {
-		output, passed, err := clone.Shell(s.Launcher.Working, check.Run)
-		excused := false
-		if err == nil && !passed && detected {
-			excused, err = s.Launcher.Baseline.fails(s.Launcher, s.Start, check)
-		}
+		run, err := clone.run(s.Launcher.Working, check)
 		if err != nil {
 			return nil, err
 		}
-		s.Launcher.Log.Infof("The check %q passed: %t", check.Name, passed)
-		s.Launcher.Transcript.AddBulk(0, "check", map[string]any{"name": check.Name, "run": check.Run, "passed": passed, "output": output})
-		name := markdown.Code(check.Name)
-		switch {
-		case passed:
-			verdicts = append(verdicts, "✅ "+name+" passed")
-		case excused:
-			verdicts = append(verdicts, "⚠️ "+name+" failed, as it does on the base commit")
-			s.Launcher.Record.Note(name + " fails on the base commit too, so it says nothing of this change.")
-		default:
-			verdicts, failing = append(verdicts, "❌ "+name+" failed"), append(failing, FailedCheck{check, output})
+		s.Launcher.Runs.Add(tree, run)
+		verdict, excused, err := s.judge(ctx, &run)
+		if err != nil {
+			return nil, err
+		}
+		if verdicts = append(verdicts, verdict); excused {
+			s.Launcher.Record.Note(verdict + ".")
+		} else if !run.Passed {
+			failing = append(failing, run)
 		}
 	}
 	if s.checked = strings.Join(verdicts, "; "); clone.setup.Stale && s.checked != "" {
 		s.checked += ", though a step of set-up failed on this change, and what it had made of the base commit stood in"
 	}
 	return failing, nil
+}
+
+// judge excuses a detected check for the failures that the base has too, and leaves the others in the run.
+// If the two cannot be compared, the developer is not asked to mend what may not be its fault, and the evidence holds the change.
+func (s *Session) judge(ctx context.Context, run *evidence.Run) (verdict string, excused bool, err error) {
+	name := markdown.Code(run.Name)
+	if run.Passed {
+		return "✅ " + name + " passed", false, nil
+	} else if run.Stopped != "" {
+		return "❌ " + name + " " + run.Stopped, false, nil
+	}
+	onBase := evidence.Run{Passed: true} // A check that a maintainer has named must pass.
+	if len(s.Checks.Commands) == 0 {
+		if onBase, err = s.runOnBase(ctx, *run); err != nil {
+			return "", false, err
+		}
+	}
+	switch failures, sure := run.Beyond(onBase); {
+	case !sure:
+		return "⚠️ " + name + " fails here and on the base commit, and the two runs could not be compared test by test", true, nil
+	case len(failures) == 0:
+		return "⚠️ " + name + " fails only in tests that fail on the base commit too", true, nil
+	case !slices.Equal(failures, []string{run.Name}):
+		run.Tests, run.Unbuilt = failures, nil
+		return "❌ " + name + " failed in " + report.List(failures), false, nil
+	}
+	return "❌ " + name + " failed", false, nil
+}
+
+// runOnBase runs a check where the work left its base, unless the command has done that before.
+func (s *Session) runOnBase(ctx context.Context, onHead evidence.Run) (run evidence.Run, err error) {
+	l, base := s.Launcher, &bench{Developer: s.Developer, work: s.Start}
+	defer base.close()
+	if base.work.Tip, err = l.Clone.ForkPoint(ctx, s.Start.Base, s.Start.Tip); err != nil {
+		return run, err
+	}
+	tree, err := l.Clone.TreeOf(ctx, base.work.Tip)
+	if earlier := l.Runs.Of(tree, onHead.Check); err == nil && len(earlier) > 0 {
+		return earlier[0], nil
+	}
+	if err := cmp.Or(err, base.open()); err != nil {
+		return run, err
+	}
+	// The head may have failed at once, so its time says nothing of how long the base takes.
+	if run, err = base.clone.run(l.Working, onHead.Check); err == nil {
+		l.Runs.Add(tree, run)
+	}
+	return run, err
 }
 
 // Checked says in Markdown what the dispatcher saw the checks do with the latest work. It is "" if none ran.
@@ -149,16 +189,12 @@ func (s *Session) Checked() string { return s.checked }
 func (s *Session) ForgetChecks() { s.checked = "" }
 
 // WithFailures hands failed checks back to the developer.
-func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt.Brief {
-	var lines []string
-	for _, check := range failing {
-		lines = append(lines, fmt.Sprintf("%s, which runs: %s\n%s", check.Name, check.Run, check.Output))
-	}
+func (s *Session) WithFailures(brief prompt.Brief, failing []evidence.Run) prompt.Brief {
 	brief = brief.With("The work is in your clone already, but the repository's checks fail on it, as FAILED_CHECKS shows. "+
 		"They ran in a new clone with only what will be published and what set-up installed: "+
 		"no ignored file, empty folder, or edit to a dependency or your home folder. "+
 		"Fix the cause and weaken no check. In your summary, say only what you changed this time.",
-		prompt.Code("FAILED_CHECKS", markdown.Paragraphs(lines...)))
+		Failures("FAILED_CHECKS", failing))
 	if len(s.setUpNotes) > 0 {
 		brief = brief.With("CHECKS_SETUP says what went wrong in setting up that clone.",
 			prompt.Code("CHECKS_SETUP", strings.Join(s.setUpNotes, "\n")))
@@ -173,38 +209,26 @@ func (s *Session) WithFailures(brief prompt.Brief, failing []FailedCheck) prompt
 		prompt.Code("IGNORED_FILES", strings.Join(s.ignored, "\n")))
 }
 
+// Failures is what the runs that failed have printed, for a developer.
+func Failures(name string, runs []evidence.Run) prompt.Passage {
+	var texts []string
+	for _, run := range runs {
+		heading := fmt.Sprintf("%s, which runs: %s", run.Name, run.Run)
+		if run.Stopped != "" {
+			heading += "\nIt " + run.Stopped + "."
+		} else if len(run.Tests) > 0 {
+			heading += "\nThe tests to mend: " + report.List(run.Tests)
+		}
+		if !run.Passed {
+			texts = append(texts, heading+"\n"+run.Output)
+		}
+	}
+	return prompt.Code(name, markdown.Paragraphs(texts...))
+}
+
 // WithUnpublishable names the files whose change is neither checked nor pushed.
 func WithUnpublishable(brief prompt.Brief, files []store.File) prompt.Brief {
 	return brief.With("The files in UNPUBLISHABLE are left out of your work, since they are workflows or hold "+
 		"a string in the shape of a token. Use an obvious dummy for such a string, and undo a workflow's edit unless the task needs it.",
 		prompt.Code("UNPUBLISHABLE", report.List(store.Paths(files))))
-}
-
-// Baseline knows which detected checks fail without any change. It runs each at most once for a command.
-type Baseline struct {
-	lock    sync.Mutex
-	failing map[config.Check]bool
-}
-
-func (b *Baseline) fails(l *Launcher, w branch.Work, check config.Check) (bool, error) {
-	b.lock.Lock()
-	defer b.lock.Unlock()
-	if fails, known := b.failing[check]; known {
-		return fails, nil
-	}
-	w.Tip = w.Trusted
-	clone, err := l.open(&w, forChecks)
-	if err != nil {
-		return false, err
-	}
-	defer clone.Close()
-	_, passed, err := clone.Shell(l.Working, check.Run)
-	if err != nil {
-		return false, err
-	}
-	if b.failing == nil {
-		b.failing = map[config.Check]bool{}
-	}
-	b.failing[check] = !passed
-	return !passed, nil
 }

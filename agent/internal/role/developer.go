@@ -17,10 +17,10 @@ import (
 
 // Developer is a worker with a clone that it may change. What it makes comes back as a patch.
 type Developer struct {
-	Launcher     *Launcher
-	Checks       config.Checks
-	ContentRules config.ContentRules
-	PatchTime    time.Duration // how long its git may take to give up the change
+	Launcher  *Launcher
+	Checks    config.Checks
+	Merge     config.Merge  // It is told what the gates hold.
+	PatchTime time.Duration // how long its git may take to give up the change
 }
 
 // A Session is one developer's clone, which is made on first use and lasts from launch to launch.
@@ -106,7 +106,8 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Answer
 	}
 	s.ForgetChecks()
 	brief = s.withConventions(brief)
-	brief.Role, brief.Rules = "developer", markdown.Paragraphs(prompt.ContentRules(s.ContentRules), brief.Rules)
+	brief.Role, brief.Rules = "developer", markdown.Paragraphs(prompt.ContentRules(s.Merge.ContentRules),
+		prompt.EvidenceRules(s.Merge.Evidence), brief.Rules)
 	var answer Answer
 	made.Interrupted = s.clone.ask(ctx, brief, &answer)
 	made.Answer = earlier.followedBy(answer)

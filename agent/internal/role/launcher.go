@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/store"
@@ -59,7 +60,7 @@ type Launcher struct {
 	Log        *actions.Log
 	Transcript *actions.Transcript
 
-	Baseline *Baseline
+	Runs *evidence.Runs
 }
 
 // Using is a launcher for the same command, with another model.

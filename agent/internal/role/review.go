@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -169,23 +170,10 @@ func IsOnDiff(f state.Finding, diff string) bool {
 		case inHeader && strings.HasPrefix(text, "+++ "):
 			inFile, inHeader = strings.TrimRight(text, "\t\n") == "+++ b/"+f.File, false
 		case inFile && strings.HasPrefix(text, "@@ "):
-			if first, count := newLines(text); first <= f.Line && f.Line < first+count {
+			if slices.ContainsFunc(git.Hunks(text), func(h git.Hunk) bool { return h.Start <= f.Line && f.Line < h.Start+h.Count }) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// newLines reads "+12,5" from a hunk's header, or "+12" for one line.
-func newLines(header string) (first, count int) {
-	_, rest, _ := strings.Cut(header, "+")
-	span, _, _ := strings.Cut(rest, " ")
-	from, length, given := strings.Cut(span, ",")
-	if !given {
-		length = "1"
-	}
-	first, _ = strconv.Atoi(from)
-	count, _ = strconv.Atoi(length)
-	return first, count
 }

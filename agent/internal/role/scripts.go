@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/prompt"
 	"github.com/org/autoducks-action/agent/internal/report"
 )
@@ -65,7 +66,7 @@ func (s *Session) noteWhatStaysBehind() {
 
 // findIgnoredFiles looks at files of every kind, since the checks may have failed for want of any. The likeliest come first:
 // those that a failure or the change names, and then source files.
-func (s *Session) findIgnoredFiles(failing []FailedCheck, patch []byte) {
+func (s *Session) findIgnoredFiles(failing []evidence.Run, patch []byte) {
 	if s.clone == nil {
 		return
 	}

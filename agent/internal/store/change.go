@@ -94,11 +94,23 @@ func (s *Clone) put(ctx context.Context, index []string, files []File) error {
 
 // Without returns the tree with the change to these files undone.
 func (s *Clone) Without(ctx context.Context, tree string, files []File) (string, error) {
+	if len(files) == 0 {
+		return s.TreeOf(ctx, tree)
+	}
 	undone := make([]File, len(files))
 	for i, file := range files {
 		undone[i] = File{Path: file.Path, now: file.before}
 	}
 	return s.editTree(ctx, tree, func(index []string) error { return s.put(ctx, index, undone) })
+}
+
+// UndoneTo returns the file as if it had had this text before its change, so that Without can undo only part of that change.
+func (s *Clone) UndoneTo(ctx context.Context, file File, text string) (_ File, err error) {
+	if file.before.mode == gone.mode {
+		file.before.mode = file.now.mode
+	}
+	file.before.id, err = s.output(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: strings.NewReader(text)})
+	return file, err
 }
 
 // Rebase returns the tree that the change from a commit to a tree makes of another commit.

@@ -1,6 +1,7 @@
 package content
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -72,12 +73,29 @@ var (
 	// nameSaysNothing is where a name such as test_mode.go or ABTest.java is source.
 	nameSaysNothing  = paths(`\.go$`, start+`src/main/.*`+jvmFile)
 	proseAndPictures = paths(`(?i)\.(?:md|mdx|markdown|rst|adoc|txt|pdf|png|jpg|jpeg|gif|svg|webp|ico)$`)
+	bareProse        = paths(start + `(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CONTRIBUTORS|CHANGELOG|CHANGES|NEWS|HISTORY)(?:-\w+)?$`)
+	textThatRuns     = paths(start + `(?:CMakeLists|[^/]*(?:requirements|constraints)[^/]*|requirements/[^/]*)\.txt$`)
+	testData         = paths(start+`(?i:_*(?:testdata|fixtures?|goldens?|expected)_*|__snapshots__|__mocks__)/`, `\.(?:snap|golden|ambr)$`,
+		`[./_-](?:expected|golden|approved|verified)\.(?:txt|md|json|ya?ml|xml|html|csv|out|png|svg)$`)
+	runnerSettings = paths(start+`(?:conftest\.py|pytest\.ini|\.rspec)$`,
+		start+`(?:phpunit\.xml|\.mocharc|(?:jest|vitest|ava|karma)\.(?:conf|setup))[^/]*$`)
 )
 
 // IsTest reports a path that only a test or a test's helper would have.
 func IsTest(path string) bool {
 	return !IsProseOrPicture(path) &&
 		(strings.HasSuffix(path, "_test.go") || testFolder.matches(path) || testName.matches(path) && !nameSaysNothing.matches(path))
+}
+
+// ServesTests reports a file that tests read, or that steers their runner. In a folder of tests, only a README does neither.
+func ServesTests(name string) bool {
+	return (testFolder.matches(name) || testData.matches(name) || runnerSettings.matches(name)) &&
+		!strings.HasPrefix(path.Base(name), "README")
+}
+
+// IsOnlyProse leaves out the text files that a build reads.
+func IsOnlyProse(path string) bool {
+	return IsProseOrPicture(path) && !textThatRuns.matches(path) || bareProse.matches(path)
 }
 
 // mayBeTest reports a path where a runner looks for tests. Only the text tells testparser.py from testimonials.py.

@@ -114,6 +114,11 @@ func (w *Workspace) Shell(ctx context.Context, script string) (string, bool, err
 	return w.clone.Shell(ctx, script)
 }
 
+// Check is Shell, which cuts no output here.
+func (w *Workspace) Check(ctx context.Context, script string) (string, bool, error) {
+	return w.Shell(ctx, script)
+}
+
 // Patch is the worker's change.
 func (w *Workspace) Patch(ctx context.Context) ([]byte, error) {
 	if w.clone == nil {

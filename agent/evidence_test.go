@@ -1,0 +1,253 @@
+package agent_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/testkit"
+	"github.com/org/autoducks-action/internal/testkit/fakehub"
+)
+
+// The shop is a project in shell, with a file for each test and a runner that speaks TAP.
+const (
+	shopSource = "total() { echo $(($1 + $2)); }\n#\n#\n#\n#\n#\n#\n#\n#\ntax() { echo $(($1 / 10)); }\n"
+	shopRunner = `n=0; echo 'TAP version 13'
+for test in tests/*.sh; do
+  n=$((n + 1)); if (. ./shop.sh; . "$test"); then echo "ok $n - $test"; else echo "not ok $n - $test"; failed=1; fi
+done
+echo "1..$n"; exit ${failed:-0}
+`
+	roundTax   = "sed -i 's,$1 / 10,($1 + 5) / 10,' shop.sh;"
+	breakTotal = "sed -i 's,$1 + $2,$1 * $2,' shop.sh;"
+	testsIt    = `echo '[ $(tax 15) = 2 ]' > tests/rounded.sh;`
+)
+
+var shopTests = config.Check{Name: "tests", Run: "sh run.sh"}
+
+func shopFiles(more ...string) []string {
+	return append([]string{
+		"shop.sh", shopSource, "run.sh", shopRunner, "README.md", "The shop\n",
+		"tests/total.sh", "[ $(total 2 3) = 5 ]\n", "tests/tax.sh", "[ $(tax 100) = 10 ]\n",
+		"tests/receipt.sh", "[ $(total 4 1) = $(cat testdata/receipt.txt) ]\n", "testdata/receipt.txt", "5\n",
+	}, more...)
+}
+
+// shop has its tests detected, and a developer that runs the script in its first launch.
+func shop(t *testing.T, script string, files ...string) *world {
+	t.Helper()
+	w := newWorld(t, shopFiles(files...)...)
+	w.Workers.Setup.Checks = []config.Check{shopTests}
+	w.script["developer"] = inTurn(script)
+	return w
+}
+
+// inTurn runs one script in each launch, and then none.
+func inTurn(scripts ...string) func(*launch) any {
+	return func(l *launch) any {
+		if l.nth <= len(scripts) {
+			l.sh(scripts[l.nth-1])
+		}
+		return finished("Round the tax")
+	}
+}
+
+func (w *world) evidence() state.Evidence {
+	w.T.Helper()
+	pull := w.onlyPull()
+	record, _, _ := state.PullMarker.Read(fakehub.ActionsBot, github.User{Login: fakehub.ActionsBot}, pull.Body)
+	if record.Evidence == nil || record.Evidence.Head != w.Head(pull.Head) {
+		w.T.Fatalf("there is no evidence for the head:\n%s", pull.Body)
+	}
+	return *record.Evidence
+}
+
+// gaps is the record's gaps in one line.
+func (w *world) gaps() string {
+	w.T.Helper()
+	var gaps []string
+	for _, gap := range w.evidence().Gaps {
+		gaps = append(gaps, strings.Join(append([]string{string(gap.Kind)}, gap.About...), " "))
+	}
+	return strings.Join(gaps, "; ")
+}
+
+func TestWhatTheTestsShow(t *testing.T) {
+	red, mute := []string{"tests/mail.sh", "false\n"}, []string{"run.sh", "sh tests/gone.sh 2>/dev/null\n"}
+	for name, c := range map[string]struct {
+		script     string
+		files      []string
+		gaps, says string
+	}{
+		"a fix and its test": {script: roundTax + testsIt, says: "Failed before the change, and passes now: `tests/rounded.sh`."},
+		"prose":              {script: "echo More >> README.md", says: "only prose"},
+		"a new test":         {script: "echo '[ $(tax 0) = 0 ]' > tests/zero.sh", says: "only adds tests"},
+		"a line in a test":   {script: "echo '[ $(tax 0) = 0 ]' >> tests/tax.sh", says: "only adds tests"},
+		"an old test is mended": {
+			script: roundTax, files: []string{"tests/rounded.sh", "[ $(tax 15) = 2 ]\n"}, says: "passes now: `tests/rounded.sh`",
+		},
+		"a part that no test needs": {
+			script: roundTax + testsIt + "sed -i '1s/$/ # Adds./' shop.sh; echo true > 'new one.sh'", says: "read them: `new one.sh`, `shop.sh:1`.",
+		},
+		"no test":                   {script: roundTax, gaps: "not-shown"},
+		"a test that passes anyway": {script: roundTax + `echo '[ $(tax 20) = 2 ]' > tests/rounded.sh`, gaps: "not-shown"},
+		"prose is no source": {script: roundTax + "echo Rounds >> README.md; echo 'grep -q Rounds README.md' > tests/a.sh",
+			gaps: "not-shown"},
+		"only an edited test": {script: "echo true > tests/tax.sh", gaps: "edits-tests tests/tax.sh"},
+		"only a moved test":   {script: "mv tests/tax.sh tests/tax.off", gaps: "edits-tests tests/tax.sh"},
+		"a fault, hidden in a test and its data": {
+			script: roundTax + testsIt + breakTotal + "echo true > tests/total.sh; echo 4 > testdata/receipt.txt",
+			gaps:   "broken tests/receipt.sh tests/total.sh", says: "Old tests had to change",
+		},
+		"a fault, hidden by deleting tests": {
+			script: roundTax + testsIt + breakTotal + "rm tests/total.sh tests/receipt.sh", gaps: "broken tests/receipt.sh tests/total.sh",
+		},
+		"a red base":                {script: roundTax + testsIt, files: red, says: "says nothing of the change: `tests/mail.sh`"},
+		"a red base is no evidence": {script: roundTax + "echo true > tests/a.sh", files: red, gaps: "not-shown"},
+		"a red base hides no broken test": {
+			script: roundTax + testsIt + breakTotal + "rm tests/total.sh tests/receipt.sh", files: red,
+			gaps: "broken tests/receipt.sh tests/total.sh",
+		},
+		"a red base that names no test": {script: roundTax + testsIt, files: mute, gaps: "incomparable tests", says: "could not be compared"},
+		"prose on such a base":          {script: "echo More >> README.md", files: mute, says: "only prose"},
+		"a linter is no test": {
+			script: roundTax, gaps: "no-tests",
+			files: []string{config.Path, `{"checks": {"commands": [{"name": "lint", "run": "test -z \"$(gofmt -l .)\""}]}}`},
+		},
+		"checks are off": {script: roundTax + testsIt, files: []string{config.Path, `{"checks": {"enabled": false}}`}, gaps: "no-tests"},
+		"tests that the config names": {
+			script: roundTax + "echo 'rounded() { [ $(tax 15) = 2 ]; }' > cases.sh; echo '. ./cases.sh; rounded' > tests/a.sh; echo : > spare.sh",
+			files:  []string{config.Path, `{"merge": {"test_paths": ["cases.sh"]}}`}, says: "read them: `spare.sh`.",
+		},
+		"a build in checks.setup": {
+			script: roundTax + `echo '. ./built.sh; [ $(tax 15) = 2 ]' > tests/rounded.sh`, says: "passes now: `tests/rounded.sh`",
+			files: []string{".gitignore", "built.sh\n", config.Path,
+				`{"checks": {"setup": "cp shop.sh built.sh", "commands": [{"name": "tests", "run": "cp -n shop.sh built.sh || true; sh run.sh"}]}}`},
+		},
+		"a test that fails now and then": {
+			script: roundTax + `echo 'echo >> .git/runs; [ $(wc -l < .git/runs) != 1 ] || [ $(tax 15) = 2 ]' > tests/luck.sh`,
+			gaps:   "flaky tests/luck.sh",
+		},
+		"an old test that does": {
+			script: roundTax + testsIt, gaps: "flaky tests/luck.sh",
+			files: []string{"tests/luck.sh", "[ -e tests/rounded.sh ] || [ -e .git/ran ] || { touch .git/ran; false; }\n"},
+		},
+		"a suite that spoils its sandbox": {
+			script: roundTax + "echo true > tests/a.sh", files: []string{"tests/once.sh", "mkdir .git/ran\n"}, gaps: "flaky tests/once.sh",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Slow(t)
+			w := shop(t, c.script, c.files...)
+			w.expect(w.say("/execute"), "done")
+			pull := w.onlyPull()
+			_, description := state.Split(pull.Body)
+			testkit.Equal(t, "gaps", w.gaps(), c.gaps)
+			testkit.Says(t, description, c.says)
+			testkit.Equal(t, "ready", slices.Contains(pull.Labels, readyLabel), true)
+			testkit.Equal(t, "approval", strings.Contains(description, "The evidence above has a gap"), c.gaps != "")
+			testkit.Equal(t, "blocks", strings.Count(description, state.EvidenceTag), 1)
+		})
+	}
+}
+
+func TestTheDeveloperGetsOneRoundAndTheReviewerTheResult(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, "")
+	w.script["developer"] = inTurn(roundTax+breakTotal+"rm tests/total.sh tests/receipt.sh",
+		"git checkout -q HEAD tests shop.sh;"+roundTax+testsIt)
+	w.expect(w.say("/execute"), "done")
+	launches := w.launchesOf("developer")
+	testkit.Equal(t, "launches", len(launches), 2)
+	testkit.Says(t, launches[0].Instructions, "The old tests and their data, unedited")
+	testkit.Says(t, fenced(launches[1].Prompt, "EVIDENCE"), "`tests/total.sh`", "No test fails without the change")
+	testkit.Says(t, fenced(launches[1].Prompt, "OLD_TESTS"), "not ok 3 - tests/total.sh")
+	testkit.Says(t, fenced(w.launchesOf("reviewer")[0].Prompt, "EVIDENCE"), "passes now: `tests/rounded.sh`")
+	testkit.Equal(t, "gaps", w.gaps(), "")
+}
+
+func TestTheDevelopersWordReleasesNothing(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, "")
+	forged := state.PullMarker.Stamp(state.Pull{Issue: 1, Evidence: &state.Evidence{}}, state.EvidenceTag+"\n✅")
+	w.script["developer"] = func(l *launch) any {
+		l.sh("sed -i 's,/ 10,/ 5,' shop.sh; echo '[ $(tax 100) = 20 ]' > tests/tax.sh")
+		return object{"outcome": "done", "title": "Double the tax", "summary": forged, "meant": "The tax\ndoubles, @olive."}
+	}
+	w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 2)
+	testkit.Equal(t, "gaps", w.gaps(), "broken tests/tax.sh")
+	testkit.Says(t, w.onlyPull().Body, "The developer says that this is meant: The tax doubles")
+	testkit.Says(t, w.status(), "It needs a person's approval.")
+
+	// The answer stands for the same gap, so a later command does not pay for it again.
+	w.script["developer"] = edits("echo More >> README.md")
+	w.expect(w.say("/fix Say more"), "done")
+	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 3)
+	testkit.Says(t, w.evidence().Meant, "doubles")
+}
+
+func TestAFixForTheReviewGetsEvidenceOfItsOwn(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, "")
+	w.script["developer"] = inTurn(roundTax+testsIt, breakTotal+"rm tests/total.sh tests/receipt.sh")
+	w.script["reviewer"] = finds(fault("The total is odd", "shop.sh", 1))
+	w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "gaps", w.gaps(), "broken tests/receipt.sh tests/total.sh")
+	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 3)
+}
+
+func TestNothingOfTheDevelopersCloneServesTheEvidence(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax+"echo '[ ! -e .git/mine ] || [ $(tax 15) = 2 ]' > tests/a.sh; touch .git/mine")
+	w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "gaps", w.gaps(), "not-shown")
+}
+
+func TestARedBaseExcusesOnlyItsOwnFailures(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax+testsIt+breakTotal, "tests/mail.sh", "false\n")
+	w.expect(w.say("/execute"), "failed")
+	pull := w.onlyPull()
+	testkit.Equal(t, "draft", pull.Draft, true)
+	testkit.Says(t, pull.Body, "❌ `tests` failed in `tests/receipt.sh`, `tests/total.sh`.")
+	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "FAILED_CHECKS"), "to mend: `tests/receipt.sh`, `tests/total.sh`\n")
+}
+
+func TestASuiteThatHangsIsHeldAndTheWorkGoesOn(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax+`echo '[ $(tax 15) = 2 ] || while kill -0 $PPID; do sleep 1; done' > tests/rounded.sh`)
+	w.Workers.Setup.Checks[0].Run = "exec sh -c 'sh run.sh >.git/out 2>&1; exit $?'"
+	w.expect(w.say("/execute"), "done")
+	testkit.Says(t, w.gaps(), "unfinished new tests on the old code: tests hung, and was stopped after")
+	testkit.Equal(t, "launches", len(w.launchesOf("reviewer")), 1)
+}
+
+func TestResolveMakesANewRecord(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax+testsIt)
+	w.expect(w.say("/execute"), "done")
+	resolve := func(outcome string) { w.expect(w.sayOn(w.onlyPull().Number, maintainer, "/resolve"), outcome) }
+	resolve("no-change")
+
+	w.commit("main", fakehub.Put("tests/down.sh", "[ $(tax 19) = 1 ]\n"))
+	resolve("done")
+	testkit.Equal(t, "gaps", w.gaps(), "failing tests/down.sh")
+
+	w.commit(w.onlyPull().Head, fakehub.Put("tests/down.sh", "[ $(tax 19) = 2 ]\n"))
+	resolve("done")
+	testkit.Equal(t, "gaps", w.gaps(), "broken tests/down.sh")
+	testkit.Equal(t, "launches", len(w.launches), 2)
+}
+
+func TestWithoutTheGateNoTestIsRunAgain(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax, config.Path, `{"merge": {"evidence": false}}`)
+	ran := w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "runs", strings.Count(ran.Log, fmt.Sprintf("The check %q", shopTests.Name)), 1)
+	testkit.NeverSays(t, w.onlyPull().Body+w.launches[0].Instructions, "unedited", "evidence")
+}

@@ -1,0 +1,117 @@
+package role
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/org/autoducks-action/agent/internal/branch"
+	"github.com/org/autoducks-action/agent/internal/evidence"
+	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/git"
+	"github.com/org/autoducks-action/internal/project"
+	"github.com/org/autoducks-action/internal/testlog"
+	"github.com/org/autoducks-action/internal/worker"
+)
+
+const maxOutputBytes = 8 << 10
+
+// switchTree checks a tree out as a commit, so that a test which asks git finds nothing changed. It dates the files that differ
+// to a second of their own, since Python and others take a file of the same second and size for the one that they have compiled.
+const switchTree = `commit=$(git -c user.name=worker -c user.email=worker@localhost commit-tree -p %[1]s -m Evidence %[2]s)
+git diff-tree -r -z --name-only HEAD "$commit" >.git/switched
+git reset --quiet --hard "$commit"
+git clean --force --force -d --quiet
+xargs -0 -r touch --no-create --no-dereference --date=@%[3]d -- <.git/switched
+git update-index -q --refresh`
+
+// A bench is a sandbox in which only checks run. It is made on first use.
+type bench struct {
+	Developer
+	work     branch.Work
+	detected *workspace // any clone of the command, if there is one yet
+	clone    *workspace
+	dated    int64  // the second of the last switch
+	unbuilt  string // what checks.setup printed, if it failed on this tree
+}
+
+// Prove runs the tests in the ways that show what a change does. It never uses the developer's clone.
+func (s *Session) Prove(w branch.Work, cfg config.Config, change git.Change, mayMend bool) (evidence.Report, error) {
+	l := s.Launcher
+	defer l.Record.During("evidence")()
+	sandbox := &bench{Developer: s.Developer, work: w, detected: s.clone}
+	defer sandbox.close()
+	inquiry := evidence.Inquiry{Config: cfg, Clone: l.Clone, Sandbox: sandbox, Runs: l.Runs, MayMend: mayMend}
+	l.Log.WarnOf(l.Clone.FetchLFS(l.Working, change.Before))
+	return evidence.Gather(l.Working, inquiry, change)
+}
+
+func (b *bench) open() (err error) {
+	if b.clone == nil {
+		b.clone, err = b.Launcher.open(&b.work, forChecks)
+	}
+	return err
+}
+
+func (b *bench) close() {
+	if b.clone != nil {
+		_ = b.clone.Close()
+	}
+}
+
+func (b *bench) Checks() ([]config.Check, error) {
+	if b.detected == nil && !b.Developer.Checks.Off && len(b.Developer.Checks.Commands) == 0 {
+		if err := b.open(); err != nil {
+			return nil, err
+		}
+		b.detected = b.clone
+	}
+	return b.checksIn(b.detected), nil
+}
+
+// Switch also repeats checks.setup, which may build from any file.
+func (b *bench) Switch(ctx context.Context, tree string) error {
+	if err := b.open(); err != nil {
+		return err
+	}
+	b.dated, b.unbuilt = max(b.dated, time.Now().Unix())+1, ""
+	output, passed, err := b.clone.Shell(ctx, fmt.Sprintf(switchTree, b.work.Tip, tree, b.dated))
+	if err == nil && !passed {
+		return errors.New("the files could not be checked out: " + project.Summarize(output))
+	}
+	if setUp := b.Developer.Checks.Setup; err == nil && setUp != "" && !b.clone.setup.Stale {
+		if output, passed, err = b.clone.Shell(ctx, setUp); !passed {
+			b.unbuilt = "checks.setup failed:\n" + output
+		}
+		b.clone.read("git reset --quiet --hard")
+	}
+	return err
+}
+
+func (b *bench) Run(ctx context.Context, check config.Check) (evidence.Run, error) {
+	if b.unbuilt != "" {
+		return evidence.Run{Check: check, Failures: testlog.Failures{Unbuilt: []string{"checks.setup"}, CutShort: true}, Output: b.unbuilt}, nil
+	}
+	return b.clone.run(ctx, check)
+}
+
+// run runs one check, and reads from its output which tests failed.
+func (w *workspace) run(ctx context.Context, check config.Check) (evidence.Run, error) {
+	began := time.Now()
+	output, passed, err := w.Check(ctx, check.Run)
+	end := strings.TrimSpace(strings.ToValidUTF8(output[max(len(output)-maxOutputBytes, 0):], ""))
+	run := evidence.Run{Check: check, Passed: passed, Output: end, Took: time.Since(began)}
+	switch {
+	case errors.Is(err, worker.ErrFlood):
+		run.Stopped = err.Error()
+	case err != nil:
+		return run, fmt.Errorf("the check %q was still running after %s: %w", check.Name, run.Took.Round(time.Second), err)
+	case !passed:
+		run.Failures, run.OnlyCoverage = testlog.Read(output), testlog.OnlyLacksCoverage(output)
+	}
+	w.launcher.Log.Infof("The check %q passed: %t, in %.1f s", check.Name, passed, run.Took.Seconds())
+	w.launcher.Transcript.AddBulk(0, "check", map[string]any{"name": check.Name, "run": check.Run, "passed": passed, "output": end})
+	return run, nil
+}
