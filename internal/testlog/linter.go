@@ -25,8 +25,8 @@ var (
 	comments = lazy.Regexp(`(?m)^[ \t]*#.*|\\\n|\d?>&\d`)
 	// A separator inside quotes splits too. What follows it is then no known command, so the check counts as a test.
 	separators = lazy.Regexp("[;&|\n()`]")
-	isLinter   = lazy.Regexp(`^(?:(?:` + wrappers + `) )*(?:(?:\S*/)?(?:` + tools + `)(?:@\S+)?(?: |$)|` +
-		`(?:make|just|task|rake|mvn|tox|npm|pnpm|yarn|bun|composer)(?: run| -\S+)*(?: ` + tasks + `)+(?: --?(?:-\S+)?)*$)`)
+	isLinter   = lazy.Regexp(`^(?:(?:` + wrappers + `) )*(?:(?:\S*bin/|\w+\.\w+/\S*/)?(?:` + tools + `)(?:@\S+)?(?: |$)|` +
+		`(?:make|just|task|rake|mvn|tox|npm|pnpm|yarn|bun|composer)(?: run| -[Beqrs]| --\S+)*(?: ` + tasks + `)+(?: --?(?:-\S+)?)*$)`)
 	isNeutral = lazy.Regexp(`^(?:(?:if|then|else|!) )*(?:(?:` + neutral + `)(?: |$)|(?:\w+=\S*|\]\]?)?$)`)
 )
 

@@ -2,28 +2,36 @@ package testlog
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // A rule reads one kind of line.
 type rule struct {
-	clue    string                // how the line starts after its spaces and digits; after a "*", what it contains
-	pattern func() *regexp.Regexp // matches from the start of the line, and may take later lines from the runner's other rules
-	do      func(*tally, match)
+	clue                string
+	anywhere, manyLines bool
+	pattern             func() *regexp.Regexp
+	actions             []func(*tally, match)
 }
 
+// on takes a cheap clue: how the line starts after its spaces and digits or, after a "*", what it contains.
+// The pattern matches from the start of the line. The runner's other rules do not see the lines that it takes.
 func on(clue, pattern string, actions ...func(*tally, match)) rule {
-	return rule{clue, lazy.Regexp(`^(?:` + pattern + `)`), func(t *tally, m match) {
-		for _, action := range actions {
-			action(t, m)
-		}
-	}}
+	clue, anywhere := strings.CutPrefix(clue, "*")
+	return rule{clue, anywhere, strings.Contains(strings.TrimSuffix(pattern, `\n`), `\n`), lazy.Regexp(`^(?:` + pattern + `)`), actions}
+}
+
+func (r *rule) hasClue(start string) bool {
+	if r.anywhere && r.clue[len(r.clue)-1] == '\n' {
+		return strings.HasSuffix(start, r.clue)
+	}
+	return r.anywhere && strings.Contains(start, r.clue) || strings.HasPrefix(start, r.clue)
 }
 
 const (
 	pytestName    = `(\S+::[^\s\[]+(?:\[.*?\])?)(?: - |\n)`
-	pytestSummary = `(?:=+ )?(?:(\d+) failed|\d+ [a-df-z]\w+|\b)[\w, ]*?(?:\b(\d+) errors?)?(?:, \d+ rerun)? in [\d.]+s\b`
+	pytestSummary = `(?:=+ )?(?:(\d+) failed|\d+ [a-df-z]\w+|\b)(?:, \d+ [a-df-z][a-z ]+)*(?:, )?(?:(\d+) errors?)?(?:, \d+ [a-z ]+)* in [\d.]+s\b`
 	vitestCounts  = ` +(\d+) failed(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)? \((\d+)\)`
 	cargoName     = `(\S.*?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)?`
 	mavenFailure  = `(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!`
@@ -53,10 +61,8 @@ var runners = [][]rule{
 		on("!!!", `!+ .*(?:stopping after|Interrupt|Exit)`, stop),
 		on("INTERNALERROR>", ``, stop),
 		on("ImportError while", `ImportError while loading conftest '(.+)'`, unbuilt, stop),
-		on("* failed", pytestSummary, summary),
-		on("failed", pytestSummary, summary),
-		on("* error", pytestSummary, summary),
-		on("error", pytestSummary, summary),
+		on("*failed", pytestSummary, summary),
+		on("*error", pytestSummary, summary),
 	},
 	{ // unittest and Django
 		on("======", `={70}\nERROR: (\S+) \(unittest\.loader\._FailedTest\b`, unbuilt, other),

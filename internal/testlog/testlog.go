@@ -70,12 +70,30 @@ func plain(output string) string {
 
 // read shows each line to each runner, since one check may start several.
 func read(output string, runners [][]rule) (found Failures) {
+	type reader struct {
+		*tally
+		*rule
+	}
+	var byFirstByte [256][]reader
 	tallies, at := make([]tally, len(runners)), 0
+	for i, rules := range runners {
+		for j, r := range rules {
+			for first := range byFirstByte {
+				if r.anywhere || int(r.clue[0]) == first {
+					byFirstByte[first] = append(byFirstByte[first], reader{&tallies[i], &rules[j]})
+				}
+			}
+		}
+	}
 	for line := range strings.Lines(output) {
-		text, start := output[at:min(at+maxMatchBytes, len(output))], strings.TrimLeft(line, " \t0123456789")
-		for i := 0; i < len(runners) && len(start) > 1; i++ {
-			if t := &tallies[i]; at >= t.readTo {
-				t.readTo = at + t.apply(runners[i], text, start)
+		start := strings.TrimLeft(line, " \t0123456789")
+		for _, r := range byFirstByte[start[0]] {
+			if len(start) >= len(r.clue) && at >= r.readTo && r.hasClue(start) {
+				text := line
+				if r.manyLines {
+					text = output[at:]
+				}
+				r.readTo = at + r.apply(r.rule, text[:min(len(text), maxMatchBytes)])
 			}
 		}
 		at += len(line)
@@ -105,7 +123,7 @@ type tally struct {
 	placed, summed  int  // how many of Tests have their package or file, and how many came before the last summary
 	open            bool // no summary has followed the last failure
 	comment         string
-	readTo          int
+	readTo          int // the offset at which its last match ends
 }
 
 type suite struct {
@@ -131,26 +149,20 @@ func sum(numbers []string) (total int) {
 	return total
 }
 
-// apply follows the first rule that matches at the start of text, and returns the length of the match.
-func (t *tally) apply(rules []rule, text, start string) int {
-	for i := range rules {
-		r := &rules[i]
-		if r.clue[0] != start[0] && r.clue[0] != '*' {
-			continue
-		}
-		if clue, anywhere := strings.CutPrefix(r.clue, "*"); !strings.HasPrefix(start, clue) && (!anywhere || !strings.Contains(start, clue)) {
-			continue
-		}
-		if len(t.Tests)+len(t.Unbuilt) >= maxNames {
-			t.CutShort = true
-			return 0
-		}
-		if groups := r.pattern().FindStringSubmatch(text); groups != nil {
-			r.do(t, match{len(text) - len(strings.TrimLeft(text, " ")), groups[1:]})
-			return len(groups[0])
-		}
+// apply follows a rule if it matches at the start of text, and returns the length of the match.
+func (t *tally) apply(r *rule, text string) int {
+	if len(t.Tests)+len(t.Unbuilt) >= maxNames {
+		t.CutShort = true
+		return len(text)
 	}
-	return 0
+	groups := r.pattern().FindStringSubmatch(text)
+	if groups == nil {
+		return 0
+	}
+	for _, action := range r.actions {
+		action(t, match{len(text) - len(strings.TrimLeft(text, " ")), groups[1:]})
+	}
+	return len(groups[0])
 }
 
 func stop(t *tally, _ match) { t.CutShort = true }

@@ -134,9 +134,10 @@ var (
 	marksAllTests = anyOf(`\A#!` + forTests)
 
 	needsSemicolon = anyOf(`\A(?:pub\s*(?:\([^)]*\))?\s*)?(?:use|static|type|const\s+\w+\s*:)`)
-	itemName       = anyOf(`\b(?:(?:fn|struct|enum|trait|type|mod)\s+\w+|impl\b[^{]*)`)
+	itemName       = anyOf(`\b(?:(?:fn|struct|enum|trait|type|mod)\s+\w+|(?:const|static)\s+\w+\s*:|impl\b[^{]*)`)
 	bounds         = anyOf(`<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>`, `\bwhere\b.*`)
 	hasItems       = anyOf(`\A(?:mod|impl|trait)\b`)
+	innerDoc       = anyOf(`\A\s*/[/*]!`)
 	codeFence      = anyOf("\\A\\s*//[/!]\\s*(```+|~~~+)(.*)")
 	runsAsTest     = anyOf(`\A(?:rust|should_panic|no_run|compile_fail|test_harness|edition\d+|E\d+|[,\s])*\z`)
 )
@@ -175,36 +176,37 @@ func parseItems(text, code string, depth int) (parts []part) {
 	return shareGaps(parts)
 }
 
-func parseItem(text, code string, depth int) (p part, size int) {
-	isInner := func(line string) bool {
-		line = strings.TrimSpace(line)
-		return strings.HasPrefix(line, "//!") || strings.HasPrefix(line, "/*!")
-	}
-	// The comments directly above an item are its own, and so is a doc comment at any distance.
-	var comments []string
+// commentsAt finds the lines of comment that start a text. They are loose unless they stand on an item, as a doc comment always does.
+func commentsAt(text, code string) (lines []string, size int, loose bool) {
 	isDoc := false
 	for masked := range strings.Lines(code) {
 		line := text[size : size+len(masked)]
-		blank := strings.TrimSpace(masked) == ""
-		if blank && size == 0 {
-			return part{head: line, gap: true}, len(line)
-		}
-		if size > 0 && (blank && !isDoc || isInner(line) != isInner(comments[0]) || isInner(comments[0]) && !isInner(line)) {
-			name := comments[0]
-			if p.inner = isInner(name); p.inner {
-				name = "//!"
-			}
-			return part{docs: parseDocs(comments), name: name, inner: p.inner}, size
-		}
-		if strings.Trim(masked, " \t\r\n"+inComment) != "" {
+		if size > 0 && (strings.TrimSpace(masked) == "" && !isDoc || innerDoc.matches(line) != innerDoc.matches(lines[0])) {
 			break
 		}
-		comments, size, isDoc = append(comments, line), size+len(line), isDoc || strings.HasPrefix(strings.TrimSpace(line), "///")
+		if strings.Trim(masked, " \t\r\n"+inComment) != "" {
+			return lines, size, false
+		}
+		lines, size, isDoc = append(lines, line), size+len(line), isDoc || strings.HasPrefix(strings.TrimSpace(line), "///")
 	}
-	from, start := size, skipSpace(code, size)
+	return lines, size, true
+}
+
+func parseItem(text, code string, depth int) (p part, size int) {
+	if size = lineEnd(code, 0); size > 0 && !strings.Contains(code[:size], inComment) {
+		return part{head: text[:size], gap: true}, size
+	}
+	comments, from, loose := commentsAt(text, code)
+	if p.docs = parseDocs(comments); loose {
+		if p.name, p.inner = comments[0], innerDoc.matches(comments[0]); p.inner {
+			p.name = "//!"
+		}
+		return p, from
+	}
+	start := skipSpace(code, from)
 	if p.inner = strings.HasPrefix(code[start:], "#!["); p.inner {
 		size = lineEnd(code, closer(code, start+2))
-		p.docs, p.head, p.signature = parseDocs(comments), text[from:size], withoutSpaces(code[start:size])
+		p.head, p.signature = text[from:size], withoutSpaces(code[start:size])
 		return p, size
 	}
 	for strings.HasPrefix(code[start:], "#[") {
@@ -215,11 +217,8 @@ func parseItem(text, code string, depth int) (p part, size int) {
 	if marksTest.matches(withoutSpaces(code[from:start])) {
 		return part{head: text[:size], test: true}, size
 	}
-	p.docs, p.head, p.signature = parseDocs(comments), text[from:size], strings.Join(strings.Fields(code[start:open]), " ")
+	p.head, p.signature = text[from:size], strings.Join(strings.Fields(code[start:open]), " ")
 	p.name = strings.TrimSpace(bounds().ReplaceAllString(itemName().FindString(p.signature), ""))
-	if from == len(text) && from > 0 && isInner(comments[0]) {
-		p.name, p.inner = "//!", true
-	}
 	if hasItems.matches(p.name) && open < end-1 && code[open] == '{' && code[end-1] == '}' && depth < maxNesting {
 		inside := lineEnd(code[:end], open+1)
 		outside := max(inside, len(strings.TrimRight(code[:end-1], " \t")))
