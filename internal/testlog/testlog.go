@@ -162,7 +162,7 @@ func (t *tally) apply(r *rule, text string) int {
 	for _, action := range r.actions {
 		action(t, match{len(text) - len(strings.TrimLeft(text, " ")), groups[1:]})
 	}
-	return len(groups[0])
+	return max(len(groups[0]), 1)
 }
 
 func stop(t *tally, _ match) { t.CutShort = true }

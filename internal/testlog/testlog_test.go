@@ -100,6 +100,18 @@ func TestOtherOutput(t *testing.T) {
 	}
 }
 
+func TestSignsOfAnEarlyEnd(t *testing.T) {
+	for _, output := range []string{
+		"panic: no", "INTERNALERROR> Traceback", "!!! KeyboardInterrupt !!!", "# bats warning: Executed 1 instead of expected 2 tests",
+		"  ✘ Timed out while running tests", "  1 unhandled rejection", "  `--fail-fast` is on.", "Interrupted. Exiting...",
+		"[ERROR] The forked VM terminated without properly saying goodbye.", "The active test run was aborted.", "..E\n\nTime: 00:01",
+		"..F\n\nTime: 00:01", "  adds (FAILED - 1)\n\nFailures:", "  ..!\n\n  2 passing (3ms)\n  1 failing\n\n  1) a:\n     Error",
+		" Test Files  1 failed | 1 passed (3)", "error: doctest failed, to rerun pass `-p a --doc`",
+	} {
+		testkit.Equal(t, output, Read(output).CutShort, true)
+	}
+}
+
 func TestAFloodOfFailuresCutsShort(t *testing.T) {
 	found := Read(strings.Repeat("There was 1 error:\n1) a\n", maxNames+1))
 	testkit.Equal(t, "names", len(found.Tests), maxNames)
