@@ -17,7 +17,8 @@ const (
 		`ktlint|detekt|dotnet format|clang-format|clang-tidy|swiftlint|terraform (?:fmt|validate)|tflint|buf lint|` +
 		`shellcheck|shfmt|actionlint|yamllint|hadolint|markdownlint(?:-cli2?)?|codespell|typos|pre-commit`
 	// tasks are the usual names of a script or target that lints. Any word after one may name another.
-	tasks   = `(?:lint|vet|fmt|format|clippy|type-?check|check[:-](?:types|format)|spotless|checkstyle)(?:[:-](?:check|fix|ci|all|[jt]s|css|go))?`
+	tasks = `(?:lint|vet|fmt|format|clippy|type-?check|check[:-](?:types|format)|spotless|checkstyle)` +
+		`(?:[:-](?:check|fix|ci|all|[jt]s|css|go))?`
 	neutral = `cd|pushd|popd|set|export|echo|printf|exit|true|fi|test -[zn]|\[\[? -[zn]|git (?:diff|ls-files)`
 )
 

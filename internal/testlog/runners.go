@@ -31,11 +31,12 @@ func (r *rule) hasClue(start string) bool {
 
 const (
 	pytestName    = `(\S+::[^\s\[]+(?:\[.*?\])?)(?: - |\n)`
-	pytestSummary = `(?:=+ )?(?:(\d+) failed|\d+ [a-df-z]\w+|\b)(?:, \d+ [a-df-z][a-z ]+)*(?:, )?(?:(\d+) errors?)?(?:, \d+ [a-z ]+)* in [\d.]+s\b`
-	vitestCounts  = ` +(\d+) failed(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)? \((\d+)\)`
-	cargoName     = `(\S.*?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)?`
-	mavenFailure  = `(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!`
-	minitestName  = `(?: *\d+\) )?(?:Failure|Error):\n(\S.*#.+?)(?: \[[^\[\n]+:\d+\])?:\n`
+	pytestSummary = `(?:=+ )?(?:(\d+) failed|\d+ [a-df-z]\w+|\b)(?:, \d+ [a-df-z][a-z ]+)*` +
+		`(?:, )?(?:(\d+) errors?)?(?:, \d+ [a-z ]+)* in [\d.]+s\b`
+	vitestCounts = ` +(\d+) failed(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)?(?: \| (\d+) [a-z ]+)? \((\d+)\)`
+	cargoName    = `(\S.*?)(?: \(line \d+\))?(?: - should panic| - compile(?: fail)?)?`
+	mavenFailure = `(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!`
+	minitestName = `(?: *\d+\) )?(?:Failure|Error):\n(\S.*#.+?)(?: \[[^\[\n]+:\d+\])?:\n`
 )
 
 // Each runner has its own tally, and the first of its rules that matches a line reads it.

@@ -246,7 +246,8 @@ func parseDocs(lines []string) (parts []part) {
 // shareGaps gives tests the blank lines that came with them, and names each other gap after the code that it follows.
 func shareGaps(parts []part) []part {
 	last := ""
-	for from, to := 0, 0; from < len(parts); from = to + 1 {
+	var to int
+	for from := 0; from < len(parts); from = to + 1 {
 		first, final := -1, -1 // the tests among the parts that lie between two pieces of code
 		for to = from; to < len(parts) && (parts[to].test || parts[to].gap); to++ {
 			if parts[to].gap {
@@ -283,7 +284,7 @@ func itemEnd(code string, start int) (open, end int) {
 		case '(', '[', '{':
 			end = closer(code, at)
 			next := code[skipSpace(code, end):]
-			if code[at] == '{' && strings.IndexAny(next[:min(1, len(next))], ";,>") < 0 &&
+			if code[at] == '{' && !strings.ContainsAny(next[:min(1, len(next))], ";,>") &&
 				!needsSemicolon.matches(code[start:min(at, start+200)]) {
 				return at, end
 			}
