@@ -17,7 +17,8 @@ const (
 		`ktlint|detekt|dotnet format|clang-format|clang-tidy|swiftlint|terraform (?:fmt|validate)|tflint|buf lint|` +
 		`shellcheck|shfmt|actionlint|yamllint|hadolint|markdownlint(?:-cli2?)?|codespell|typos|pre-commit`
 	// tasks are the usual names of a script or target that lints. Any word after one may name another.
-	tasks   = `(?:lint|vet|fmt|format|clippy|type-?check|check[:-](?:types|format)|spotless|checkstyle)(?:[:-](?:check|fix|ci|all|[jt]s|css|go))?`
+	tasks = `(?:lint|vet|fmt|format|clippy|type-?check|check[:-](?:types|format)|spotless|checkstyle)` +
+		`(?:[:-](?:check|fix|ci|all|[jt]s|css|go))?`
 	neutral = `cd|pushd|popd|set|export|echo|printf|exit|true|fi|test -[zn]|\[\[? -[zn]|git (?:diff|ls-files)`
 )
 
@@ -25,8 +26,8 @@ var (
 	comments = lazy.Regexp(`(?m)^[ \t]*#.*|\\\n|\d?>&\d`)
 	// A separator inside quotes splits too. What follows it is then no known command, so the check counts as a test.
 	separators = lazy.Regexp("[;&|\n()`]")
-	isLinter   = lazy.Regexp(`^(?:(?:` + wrappers + `) )*(?:(?:\S*/)?(?:` + tools + `)(?:@\S+)?(?: |$)|` +
-		`(?:make|just|task|rake|mvn|tox|npm|pnpm|yarn|bun|composer)(?: run| -\S+)*(?: ` + tasks + `)+(?: --?(?:-\S+)?)*$)`)
+	isLinter   = lazy.Regexp(`^(?:(?:` + wrappers + `) )*(?:(?:\S*bin/|\w+\.\w+/\S*/)?(?:` + tools + `)(?:@\S+)?(?: |$)|` +
+		`(?:make|just|task|rake|mvn|tox|npm|pnpm|yarn|bun|composer)(?: run| -[Beqrs]| --\S+)*(?: ` + tasks + `)+(?: --?(?:-\S+)?)*$)`)
 	isNeutral = lazy.Regexp(`^(?:(?:if|then|else|!) )*(?:(?:` + neutral + `)(?: |$)|(?:\w+=\S*|\]\]?)?$)`)
 )
 
