@@ -91,6 +91,43 @@ func TestOnlyALinkOutOfTheTreeIsHeld(t *testing.T) {
 	}
 }
 
+func scriptWorld(t *testing.T) *world {
+	w := readingWorld(t)
+	const nightly = "on: {schedule: [{cron: 0 0 * * *}]}\njobs: {all: {steps: [{run: bash qa/all.sh}]}}\n"
+	_, err := w.Commit("main", "Test at night", fakehub.Put(".github/workflows/nightly.yml", nightly))
+	testkit.Must(t, err)
+	return w
+}
+
+func TestWorkflowsAreReadOnceASweepAndOnlyForWhatMayBeAScript(t *testing.T) {
+	w := scriptWorld(t)
+	reads := func() int { return strings.Count(fmt.Sprint(w.Requests()), "/contents/.github/workflows/nightly.yml") }
+	w.ready(harmless)
+	if w.expect(merged); reads() != 0 {
+		t.Errorf("the sweep asked %v", w.Requests())
+	}
+	w.ready("qa/all.sh")
+	w.ready("qa/other.sh")
+	report, err := w.sweep()
+	if testkit.Must(t, err); report.Outputs()["held"] != "[2]" || report.Outputs()["merged"] != "[3]" || reads() != 1 {
+		t.Errorf("%s\n%v", report.Summary(), w.Requests())
+	}
+	contains(t, report.Summary(), "rule `build`", "qa/all.sh: is a script that .github/workflows/nightly.yml runs")
+}
+
+func TestAScriptIsHeldWhileTheWorkflowsCannotBeRead(t *testing.T) {
+	for _, route := range []string{"/actions/workflows", "/nightly.yml"} {
+		t.Run(route, func(t *testing.T) {
+			w := scriptWorld(t)
+			w.ready("qa/other.sh")
+			w.Inject(fakehub.Fault{Match: route, Status: 403})
+			w.expect(held, "could not be read")
+			w.ClearFaults()
+			w.expect(merged)
+		})
+	}
+}
+
 func TestAFaultInReadingHoldsAndIsNotRemembered(t *testing.T) {
 	for _, route := range []string{"/contents/go.mod", "/compare/"} {
 		for _, status := range []int{403, 404, 502} {

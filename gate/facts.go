@@ -279,7 +279,7 @@ func (s *sweep) inspectContent(ctx context.Context, f *facts) {
 		}
 	}
 	if seen.Err == nil {
-		seen = rules.Inspect(ctx, s.Config, f.Files, &pullSource{github: s.github, pull: f.Pull, files: f.Files})
+		seen = rules.Inspect(ctx, s.Config, f.Files, &pullSource{sweep: s, pull: f.Pull, files: f.Files})
 	}
 	if !seen.IsFinal() && seen.TemporaryErr() == nil { // A temporary one is reported as the sweep's error.
 		s.log.Warnf("#%d: %v", f.Pull.Number, seen.Err)
@@ -290,7 +290,7 @@ func (s *sweep) inspectContent(ctx context.Context, f *facts) {
 
 // pullSource reads a pull request's files from GitHub, by commit.
 type pullSource struct {
-	github    GitHub
+	*sweep
 	pull      github.Pull
 	files     rules.Files
 	mergeBase string // asked for when first needed: the base's tip has other people's changes too
@@ -321,6 +321,11 @@ func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
 		return false, nil
 	}
 	return isLink, err
+}
+
+// Workflows are the default branch's, which the sweep reads once for all pull requests.
+func (p *pullSource) Workflows(ctx context.Context) ([]*workflow.File, error) {
+	return p.workflows.All(ctx, p.listed)
 }
 
 // isAbsent is false for a file of the change. GitHub has just listed that file, so its 404 is a fault that may pass.

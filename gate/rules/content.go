@@ -87,7 +87,7 @@ func isActionsBot(user github.User, self state.Self) bool {
 
 // Inspect runs the content rules that are on. It reads from the source only what the patches do not show.
 func Inspect(ctx context.Context, cfg config.Config, files Files, from content.Source) Inspection {
-	change := content.Change{Source: &boundedSource{from: from}}
+	change := content.Change{Source: &boundedSource{Source: from}}
 	for _, file := range files {
 		change.Files = append(change.Files, content.File{
 			Path: file.Path, OldPath: file.OldPath, Added: file.Added, Removed: file.Removed,
@@ -163,8 +163,9 @@ const (
 var errTooMuchToRead = fmt.Errorf("it takes over %d reads of files, or over %d MB, which is the limit", maxReads, maxReadBytes>>20)
 
 // boundedSource keeps one change from using up the token's allowance, or the memory.
+// Workflows do not count: a sweep reads them once, and a change cannot add to them.
 type boundedSource struct {
-	from         content.Source
+	content.Source
 	reads, bytes int
 }
 
@@ -172,7 +173,7 @@ func (b *boundedSource) Read(ctx context.Context, side content.Side, path string
 	if b.reads++; b.reads > maxReads {
 		return nil, errTooMuchToRead
 	}
-	data, err := b.from.Read(ctx, side, path)
+	data, err := b.Source.Read(ctx, side, path)
 	if b.bytes += len(data); b.bytes > maxReadBytes {
 		return nil, errTooMuchToRead
 	}
@@ -183,5 +184,5 @@ func (b *boundedSource) IsLink(ctx context.Context, path string) (bool, error) {
 	if b.reads++; b.reads > maxReads {
 		return false, errTooMuchToRead
 	}
-	return b.from.IsLink(ctx, path)
+	return b.Source.IsLink(ctx, path)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 var (
@@ -157,7 +158,8 @@ type noFiles struct{}
 func (noFiles) Read(context.Context, content.Side, string) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
-func (noFiles) IsLink(context.Context, string) (bool, error) { return false, nil }
+func (noFiles) IsLink(context.Context, string) (bool, error)        { return false, nil }
+func (noFiles) Workflows(context.Context) ([]*workflow.File, error) { return nil, nil }
 
 func TestJudgeChange(t *testing.T) {
 	cfg := config.Config{Merge: config.Merge{ContentRules: config.ContentRules{Build: true}}}
@@ -167,7 +169,7 @@ func TestJudgeChange(t *testing.T) {
 		gates, reasons, exitCode int
 		comment                  string
 	}{
-		"harmless":          {edited("cart/total.go"), noFiles{}, 4, 0, 0, ""},
+		"harmless":          {Files{{Path: "cart/total.go", Patch: "@@ -1 +1 @@\n-a\n+b"}}, noFiles{}, 4, 0, 0, ""},
 		"tested":            {edited("auth/a.go", "auth/a_test.go"), nil, 3, 1, 12, "/approve abc"},
 		"untested":          {edited("auth/a.go"), nil, 3, 2, 12, "/approve abc untested"},
 		"by content":        {edited("Makefile"), noFiles{}, 4, 1, 16, "/approve abc"},

@@ -77,6 +77,20 @@ func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]github
 	return f, err
 }
 
+// All reads every workflow of the list.
+func (r *Reader) All(ctx context.Context, list func() ([]github.Workflow, error)) (files []*workflow.File, err error) {
+	all, err := list()
+	for _, listed := range all {
+		if err == nil && workflow.IsPath(listed.Path) {
+			var file *workflow.File
+			if file, err = r.file(ctx, listed.Path); file != nil {
+				files = append(files, file)
+			}
+		}
+	}
+	return files, err
+}
+
 // with adds a workflow, and those of the repository that it calls.
 func (r *Reader) with(ctx context.Context, f Facts, path string) (Facts, error) {
 	var read Workflow

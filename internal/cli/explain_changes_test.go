@@ -53,6 +53,17 @@ func TestExplainDiff(t *testing.T) {
 	saysAll(t, initialized(t.TempDir()).run(t, "explain --history 5", 1), "git rev-parse")
 }
 
+func TestExplainDiffKnowsTheScriptsOfTheBasesWorkflows(t *testing.T) {
+	t.Parallel()
+	clone := scripted(t, `mkdir -p .github/workflows; echo 'jobs: {a: {steps: [{run: sh all.sh}]}}' > .github/workflows/ci.yml; commit Begin
+		git switch -qc other; echo a > other.sh; commit Other; git switch -qc work; echo a > all.sh; commit All`)
+	said := clone.run(t, "explain --diff main", 16)
+	saysAll(t, said, "all.sh: is a script that .github/workflows/ci.yml runs")
+	if strings.Contains(said, "other.sh") {
+		t.Error(said)
+	}
+}
+
 func TestExplainHistory(t *testing.T) {
 	t.Parallel()
 	clone := scripted(t, history+`git switch -q main; git merge -q work -m 'The merge'

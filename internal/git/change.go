@@ -14,6 +14,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const (
@@ -126,6 +127,19 @@ func (c Change) IsLink(ctx context.Context, path string) (bool, error) {
 		return false, nil
 	}
 	return err == nil && entry[0] == linkMode, err
+}
+
+// Workflows are those before the change.
+func (c Change) Workflows(ctx context.Context) (files []*workflow.File, err error) {
+	listed, err := c.git.Output(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.Before, "--", workflow.Dir)
+	for path := range strings.SplitSeq(string(listed), "\x00") {
+		if err == nil && workflow.IsPath(path) {
+			var text []byte
+			text, err = c.Read(ctx, content.Before, path)
+			files = append(files, workflow.Parse(path, text))
+		}
+	}
+	return files, err
 }
 
 // entry is a file's mode, type, id and size.

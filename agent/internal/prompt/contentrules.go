@@ -13,9 +13,10 @@ func ContentRules(on config.ContentRules) string {
 		on   bool
 		text string
 	}{
-		{on.Tests, "`tests`: skips, focuses or disables a test, or loses assertions"},
+		{on.Tests, "`tests`: skips, focuses or disables a test, loses assertions, or makes source ask whether it is under test"},
 		{on.Dependencies, "`dependencies`: adds a dependency, or changes where one comes from"},
-		{on.Build, "`build`: changes what CI or an install runs, such as scripts, build files or the config of tests and linters"},
+		{on.Build, "`build`: changes what CI or an install runs, such as scripts, build files or the config of tests and linters, " +
+			"or switches a linter or a type checker off for a whole file"},
 		{on.Opaque, "`opaque`: adds a binary, a link out of the tree or hidden characters"},
 		{on.Data, "`data`: has a migration drop, truncate or delete"},
 	} {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules/manifest"
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // Rule is one kind of finding. The names are the keys of merge.content_rules.
@@ -66,6 +67,8 @@ type Source interface {
 	Read(ctx context.Context, side Side, path string) ([]byte, error)
 	// IsLink reports whether the path is a symbolic link at the head.
 	IsLink(ctx context.Context, path string) (bool, error)
+	// Workflows are all of the repository's, as they are without the change.
+	Workflows(ctx context.Context) ([]*workflow.File, error)
 }
 
 // Options are the repository's settings.
@@ -90,6 +93,11 @@ func Judge(ctx context.Context, change Change, options Options) ([]Finding, erro
 	var findings []Finding
 	if on(Tests) {
 		findings = append(findings, judgeTests(files, options)...)
+		findings = append(findings, judgeEvasions(files, Tests, options.isTest)...)
+	}
+	if on(Build) {
+		findings = append(findings, judgeEvasions(files, Build, options.isTest)...)
+		findings = append(findings, judgeScripts(files, source, options.isTest)...)
 	}
 	if on(Data) {
 		findings = append(findings, judgeData(files, options.isTest)...)

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // reader keeps the first fault of the Source and asks nothing more after it, so the rules need not pass errors on.
@@ -46,6 +48,13 @@ func (r *reader) isLink(name string) bool {
 		r.links[name] = link
 	}
 	return r.links[name]
+}
+
+func (r *reader) workflows() (all []*workflow.File) {
+	if r.err == nil {
+		all, r.err = r.source.Workflows(r.ctx)
+	}
+	return all
 }
 
 func newReader(ctx context.Context, source Source) *reader {

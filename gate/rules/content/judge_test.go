@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // tree is a Source. A text that begins with "link:" is a link's target.
@@ -33,6 +35,18 @@ func (s *tree) Read(_ context.Context, side Side, name string) ([]byte, error) {
 func (s *tree) IsLink(_ context.Context, name string) (bool, error) {
 	s.calls++
 	return strings.HasPrefix(s.files[After][name], "link:"), s.fault
+}
+
+// Workflows has one, which runs every file that is not in a folder named other.
+func (s *tree) Workflows(context.Context) ([]*workflow.File, error) {
+	s.calls++
+	var steps string
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.files[Before])), slices.Collect(maps.Keys(s.files[After]))) {
+		if !strings.Contains(name, "other/") {
+			steps += fmt.Sprintf("{run: ./%s},", name)
+		}
+	}
+	return []*workflow.File{workflow.Parse("ci.yml", []byte("jobs: {test: {steps: ["+steps+"]}}"))}, s.fault
 }
 
 // unset is an empty merge.test_paths.
