@@ -35,7 +35,7 @@ var evasions = map[*language][]evasion{
 		{rule: Build, inComment: true, onTop: true, finds: anyOf(slashLine + `nolint\b`)},
 		{rule: Build, inComment: true, finds: anyOf(slashLine+`revive:disable(?:\s|$)`, slashLine+`lint:file-ignore[ \t]+\S*\*`),
 			until: anyOf(`revive:enable\s`)},
-		{rule: Tests, finds: anyOf(`\btesting\.Testing\b`, `\bLookup\("test\.`, `\bos\.Args\b[^\n]*"(?:[._]test|-test\.)`)},
+		{rule: Tests, finds: anyOf(`\btesting\.Testing\b`, `\bLookup\("test\.`, `\bos\.Args\b[^\n]{0,40}"(?:[._]test|-test\.)`)},
 	},
 	&javascript: {
 		{rule: Build, inComment: true, finds: anyOf(slashLine+`(?:@ts-nocheck|@noflow)\b`, slashLine+`deno-(?:lint|fmt)-ignore-file`+noRules,
@@ -43,7 +43,7 @@ var evasions = map[*language][]evasion{
 		{rule: Build, inComment: true, finds: anyOf(`/\*\s*(?:es|ox)lint-disable\s*(?:\*/|--\s)`, slashLine+`tslint:disable`+noRules),
 			until: anyOf(`lint[-:]enable` + noRules)},
 		{rule: Tests, finds: anyOf(`\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)\b`, `\benv\W{1,2}VITEST\w*`, `\bwindow\.Cypress\b`,
-			`\btypeof (?:global(?:This)?\.)?(?:jest|vi|jasmine|describe|it)\s*[!=]=`, `\bprocess\.argv\b[^\n]*\b(?:jest|mocha|vitest)\b`)},
+			`\btypeof (?:global(?:This)?\.)?(?:jest|vi|jasmine|describe|it)\s*[!=]=`, `\bprocess\.argv\b[^\n]{0,60}\b(?:jest|mocha|vitest)\b`)},
 	},
 	&python: {
 		{rule: Build, inComment: true, finds: anyOf(hashLine+`mypy:[^\n]*\bignore[-_]errors(?:[ \t]*=[ \t]*(?i:true))?[ \t]*(?:$|[,#])`,
@@ -57,7 +57,7 @@ var evasions = map[*language][]evasion{
 	},
 	&rust: {
 		{rule: Build, finds: anyOf(`^#!\[(?:cfg_attr\([^\]]*?)?allow\([^()]*?\b(?:warnings|clippy::all)\b`)},
-		{rule: Tests, finds: anyOf(`\bcfg!\((?:[^;{}\n]*?[(,])?\s*test\s*[,)]`, `#\[cfg\([^\]]*?\bnot\(\s*(?:any\(\s*)?test\s*[,)]`,
+		{rule: Tests, finds: anyOf(`\bcfg!\((?:[^;{}\n]{0,80}?[(,])?\s*test\s*[,)]`, `#\[cfg\([^\]#]*?\bnot\(\s*(?:any\(\s*)?test\s*[,)]`,
 			`#\[cfg\(test\)\]\s*(?:return\b|if\b|\{)`)},
 	},
 	&java:   jvmEvasions,
@@ -129,9 +129,9 @@ func judgeEvasions(files []*file, rule Rule, isTest func(string) bool) []Finding
 // mayBeIn goes by the patch, so that an ordinary change costs no request.
 func (e evasion) mayBeIn(f *file) bool {
 	l := languageOf(f.Path)
-	if f.hunks == nil {
+	if f.hunks == nil { // One read settles a file that only moved.
 		text, ok := f.read(After)
-		return !ok || e.finds.matches(excerpt{text: text}.plain(l).text)
+		return !ok || f.Lines > 0 || e.finds.matches(excerpt{text: text}.plain(l).text)
 	}
 	return slices.ContainsFunc(f.hunks, func(h hunk) bool {
 		text := h[Before].plain(l).text + h[After].plain(l).text
