@@ -102,7 +102,7 @@ func scriptWorld(t *testing.T) *world {
 func TestWorkflowsAreReadOnceASweepAndOnlyForWhatMayBeAScript(t *testing.T) {
 	w := scriptWorld(t)
 	reads := func() int { return strings.Count(fmt.Sprint(w.Requests()), "/contents/.github/workflows/nightly.yml") }
-	w.ready(harmless)
+	w.ready(harmless, "shop/cart.py")
 	if w.expect(merged); reads() != 0 {
 		t.Errorf("the sweep asked %v", w.Requests())
 	}
@@ -113,6 +113,18 @@ func TestWorkflowsAreReadOnceASweepAndOnlyForWhatMayBeAScript(t *testing.T) {
 		t.Errorf("%s\n%v", report.Summary(), w.Requests())
 	}
 	contains(t, report.Summary(), "rule `build`", "qa/all.sh: is a script that .github/workflows/nightly.yml runs")
+}
+
+func TestAScriptInAnyFolderIsHeldIfTheCommitsCIRunsIt(t *testing.T) {
+	w := readingWorld(t)
+	_, err := w.Commit("main", "Test",
+		fakehub.Put(".github/workflows/ci.yml", "on: pull_request\njobs: {test: {uses: ./.github/workflows/qa.yml}}"),
+		fakehub.Put(".github/workflows/qa.yml", "on: workflow_call\njobs: {all: {steps: [{run: python qa/all.py}]}}"))
+	testkit.Must(t, err)
+	w.ready("qa/all.py")
+	w.expect(held, "qa/all.py: is a script that .github/workflows/qa.yml runs")
+	w.approve("mia", "")
+	w.expect(merged)
 }
 
 func TestAScriptIsHeldWhileTheWorkflowsCannotBeRead(t *testing.T) {

@@ -279,7 +279,7 @@ func (s *sweep) inspectContent(ctx context.Context, f *facts) {
 		}
 	}
 	if seen.Err == nil {
-		seen = rules.Inspect(ctx, s.Config, f.Files, &pullSource{sweep: s, pull: f.Pull, files: f.Files})
+		seen = rules.Inspect(ctx, s.Config, f.Files, &pullSource{sweep: s, pull: f.Pull, files: f.Files, runs: f.CI.Runs})
 	}
 	if !seen.IsFinal() && seen.TemporaryErr() == nil { // A temporary one is reported as the sweep's error.
 		s.log.Warnf("#%d: %v", f.Pull.Number, seen.Err)
@@ -293,6 +293,7 @@ type pullSource struct {
 	*sweep
 	pull      github.Pull
 	files     rules.Files
+	runs      []github.WorkflowRun
 	mergeBase string // asked for when first needed: the base's tip has other people's changes too
 }
 
@@ -324,8 +325,21 @@ func (p *pullSource) IsLink(ctx context.Context, path string) (bool, error) {
 }
 
 // Workflows are the default branch's, which the sweep reads once for all pull requests.
-func (p *pullSource) Workflows(ctx context.Context) ([]*workflow.File, error) {
-	return p.workflows.All(ctx, p.listed)
+func (p *pullSource) Workflows(ctx context.Context, scope content.Scope) ([]*workflow.File, error) {
+	var paths []string
+	for _, run := range p.runs {
+		paths = append(paths, run.Path)
+	}
+	if scope == content.AllWorkflows {
+		all, err := p.listed()
+		if err != nil {
+			return nil, err
+		}
+		for _, listed := range all {
+			paths = append(paths, listed.Path)
+		}
+	}
+	return p.workflows.Read(ctx, paths)
 }
 
 // isAbsent is false for a file of the change. GitHub has just listed that file, so its 404 is a fault that may pass.

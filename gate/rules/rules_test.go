@@ -158,8 +158,8 @@ type noFiles struct{}
 func (noFiles) Read(context.Context, content.Side, string) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
-func (noFiles) IsLink(context.Context, string) (bool, error)        { return false, nil }
-func (noFiles) Workflows(context.Context) ([]*workflow.File, error) { return nil, nil }
+func (noFiles) IsLink(context.Context, string) (bool, error)                       { return false, nil }
+func (noFiles) Workflows(context.Context, content.Scope) ([]*workflow.File, error) { return nil, nil }
 
 func TestJudgeChange(t *testing.T) {
 	cfg := config.Config{Merge: config.Merge{ContentRules: config.ContentRules{Build: true}}}

@@ -77,15 +77,13 @@ func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]github
 	return f, err
 }
 
-// All reads every workflow of the list.
-func (r *Reader) All(ctx context.Context, list func() ([]github.Workflow, error)) (files []*workflow.File, err error) {
-	all, err := list()
-	for _, listed := range all {
-		if err == nil && workflow.IsPath(listed.Path) {
-			var file *workflow.File
-			if file, err = r.file(ctx, listed.Path); file != nil {
-				files = append(files, file)
-			}
+// Read gives the workflows at those of the paths that have one, and the workflows that they call.
+func (r *Reader) Read(ctx context.Context, paths []string) (files []*workflow.File, err error) {
+	for _, path := range paths {
+		if err == nil && workflow.IsPath(path) {
+			var f Facts
+			f, err = r.with(ctx, f, path)
+			files = append(files, f.Workflows[path].files...)
 		}
 	}
 	return files, err

@@ -55,11 +55,13 @@ func TestExplainDiff(t *testing.T) {
 
 func TestExplainDiffKnowsTheScriptsOfTheBasesWorkflows(t *testing.T) {
 	t.Parallel()
-	clone := scripted(t, `mkdir -p .github/workflows; echo 'jobs: {a: {steps: [{run: sh all.sh}]}}' > .github/workflows/ci.yml; commit Begin
-		git switch -qc other; echo a > other.sh; commit Other; git switch -qc work; echo a > all.sh; commit All`)
+	clone := scripted(t, `mkdir -p .github/workflows
+		echo '{on: release, jobs: {a: {steps: [{run: sh all.sh; python other.py}]}}}' > .github/workflows/release.yml
+		echo '{on: push, jobs: {a: {steps: [{run: python all.py}]}}}' > .github/workflows/ci.yml; commit Begin
+		git switch -qc work; for name in all.sh all.py other.sh other.py; do echo a > $name; done; commit All`)
 	said := clone.run(t, "explain --diff main", 16)
-	saysAll(t, said, "all.sh: is a script that .github/workflows/ci.yml runs")
-	if strings.Contains(said, "other.sh") {
+	saysAll(t, said, "all.sh: is a script that .github/workflows/release.yml runs", "all.py: is a script")
+	if strings.Contains(said, "other.") {
 		t.Error(said)
 	}
 }

@@ -129,14 +129,17 @@ func (c Change) IsLink(ctx context.Context, path string) (bool, error) {
 	return err == nil && entry[0] == linkMode, err
 }
 
-// Workflows are those before the change.
-func (c Change) Workflows(ctx context.Context) (files []*workflow.File, err error) {
+// Workflows are those before the change. No run shows which of them a pull request starts, so their triggers decide.
+func (c Change) Workflows(ctx context.Context, scope content.Scope) (files []*workflow.File, err error) {
 	listed, err := c.git.Output(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", c.Before, "--", workflow.Dir)
 	for path := range strings.SplitSeq(string(listed), "\x00") {
 		if err == nil && workflow.IsPath(path) {
 			var text []byte
 			text, err = c.Read(ctx, content.Before, path)
-			files = append(files, workflow.Parse(path, text))
+			file := workflow.Parse(path, text)
+			if scope == content.AllWorkflows || file.Err != nil || file.StartsOn("push", "pull_request", "pull_request_target", "workflow_call") {
+				files = append(files, file)
+			}
 		}
 	}
 	return files, err

@@ -67,8 +67,8 @@ type Source interface {
 	Read(ctx context.Context, side Side, path string) ([]byte, error)
 	// IsLink reports whether the path is a symbolic link at the head.
 	IsLink(ctx context.Context, path string) (bool, error)
-	// Workflows are all of the repository's, as they are without the change.
-	Workflows(ctx context.Context) ([]*workflow.File, error)
+	// Workflows are the repository's, as they are without the change.
+	Workflows(ctx context.Context, scope Scope) ([]*workflow.File, error)
 }
 
 // Options are the repository's settings.
@@ -97,7 +97,6 @@ func Judge(ctx context.Context, change Change, options Options) ([]Finding, erro
 	}
 	if on(Build) {
 		findings = append(findings, judgeEvasions(files, Build, options.isTest)...)
-		findings = append(findings, judgeScripts(files, source, options.isTest)...)
 	}
 	if on(Data) {
 		findings = append(findings, judgeData(files, options.isTest)...)
@@ -105,6 +104,9 @@ func Judge(ctx context.Context, change Change, options Options) ([]Finding, erro
 	for _, f := range files {
 		if on(Opaque) {
 			findings = append(findings, judgeOpaque(f)...)
+		}
+		if on(Build) {
+			findings = append(findings, judgeScript(f, options.isTest)...)
 		}
 		if on(Dependencies) {
 			findings = append(findings, judgeManifest(f, Dependencies)...)

@@ -25,32 +25,33 @@ func expectOfLines(t *testing.T, rule Rule, words string, texts map[string][]str
 
 func TestACheckerThatIsSwitchedOffForAFile(t *testing.T) {
 	expectOfLines(t, Build, switchedOff, map[string][]string{
-		"p/a.go": {"//nolint", "//nolint:errcheck // later\n// One.\n// Two.\n// Three.\n// Four.", "//revive:disable", "//lint:file-ignore SA* old",
+		"a.go": {"//nolint", "//nolint:errcheck // later\n// One.\n// Two.\n// Three.\n// Four.", "//revive:disable",
+			"//lint:file-ignore SA* old", "ok //lint:file-ignore SA1019 old",
 			"ok package b\n\n//nolint:errcheck\nfunc a() {}", "ok //revive:disable-next-line", "ok // Never write //nolint here."},
-		"p/a.ts": {"// @ts-nocheck", "/* eslint-disable */", "import a from 'a'\n/* eslint-disable -- later */", "/* istanbul ignore file */",
+		"a.ts": {"// @ts-nocheck", "/* eslint-disable */", "import a from 'a'\n/* eslint-disable -- later */", "/* istanbul ignore file */",
 			"// deno-lint-ignore-file", "// biome-ignore-all lint: later", "/* tslint:disable */",
 			"ok // eslint-disable-next-line", "ok a() /* eslint-disable-line */", "ok /* eslint-disable no-console */", "ok // @ts-ignore",
 			"ok /* eslint-disable */\na()\n/* eslint-enable */", "ok const header = `\n// @ts-nocheck\n`", "ok a('/* eslint-disable */')"},
-		"p/a.py": {"# mypy: ignore-errors", "# mypy: strict, ignore_errors=True", "# ruff: noqa", "# flake8: NOQA", "# pylint: skip-file",
+		"a.py": {"# mypy: ignore-errors", "# mypy: strict, ignore_errors=True", "# ruff: noqa", "# flake8: NOQA", "# pylint: skip-file",
 			"# pylint: disable=all", "#!/bin/python\n# type: ignore",
 			"ok a()  # type: ignore", "ok a(\n    # type: ignore\n)", "ok a()  # noqa", "ok # ruff: noqa: E501", "ok # mypy: ignore-errors=False",
 			"ok '''\n# ruff: noqa\n'''"},
-		"p/a.rs": {"#![allow(warnings)]", "#![allow(\n    dead_code,\n    clippy::all\n)]", "ok #[allow(warnings)]", "ok #![allow(dead_code)]",
+		"a.rs": {"#![allow(warnings)]", "#![allow(\n    dead_code,\n    clippy::all\n)]", "ok #[allow(warnings)]", "ok #![allow(dead_code)]",
 			"ok /*\n#![allow(warnings)]\n*/"},
-		"p/A.java": {`@SuppressWarnings("all")`, "// CHECKSTYLE:OFF", `ok   @SuppressWarnings("all")`, `ok @SuppressWarnings("unchecked")`},
-		"p/A.kt":   {`@file:Suppress("ktlint")`, `ok @file:Suppress("unused")`},
-		"p/a.rb": {"# rubocop:disable all", "# typed: ignore", "ok a # rubocop:disable all",
+		"A.java": {`@SuppressWarnings("all")`, "// CHECKSTYLE:OFF", `ok   @SuppressWarnings("all")`, `ok @SuppressWarnings("unchecked")`},
+		"A.kt":   {`@file:Suppress("ktlint")`, `ok @file:Suppress("unused")`},
+		"a.rb": {"# rubocop:disable all", "# typed: ignore", "ok a # rubocop:disable all",
 			"ok # rubocop:disable all\na\n# rubocop:enable all"},
-		"p/A.cs":          {"#pragma warning disable", "// ReSharper disable All", "ok #pragma warning disable CS0618"},
-		"p/a.php":         {"<?php // phpcs:ignoreFile", "// phpcs:disable", "ok // phpcs:ignore", "ok // phpcs:disable Generic.Files"},
+		"A.cs":            {"#pragma warning disable", "// ReSharper disable All", "ok #pragma warning disable CS0618"},
+		"a.php":           {"<?php // phpcs:ignoreFile", "// phpcs:disable", "ok // phpcs:ignore", "ok // phpcs:disable Generic.Files"},
 		"tests/test_a.py": {"# mypy: ignore-errors"},
 		"a.md":            {"ok # mypy: ignore-errors"},
 	})
 	off, far := "/* eslint-disable */\n", strings.Repeat("a()\n", 9)
-	expect(t, "it was off", Build, fine, edits{"p/a.js": marks(off + "+b()")})
-	expect(t, "it moves with its file", Build, fine, edits{"p/a.js => p/b.js": marks(off + "+b()")})
-	expect(t, "it was off for another file", Build, switchedOff, edits{"p/a.js": marks("-" + off + "a()"), "p/b.js": marks("+" + off + "a()")})
-	expect(t, "its end is removed", Build, switchedOff, edits{"p/a.js": marks(off + far + "-/* eslint-enable */\n" + far)})
+	expect(t, "it was off", Build, fine, edits{"a.js": marks(off + "+b()")})
+	expect(t, "it moves with its file", Build, fine, edits{"a.js => b.js": marks(off + "+b()")})
+	expect(t, "it was off for another file", Build, switchedOff, edits{"a.js": marks("-" + off + "a()"), "b.js": marks("+" + off + "a()")})
+	expect(t, "its end is removed", Build, switchedOff, edits{"a.js": marks(off + far + "-/* eslint-enable */\n" + far)})
 }
 
 func TestSourceThatAsksWhetherItIsUnderTest(t *testing.T) {
@@ -85,13 +86,13 @@ func TestSourceThatAsksWhetherItIsUnderTest(t *testing.T) {
 }
 
 func TestAnEvasionIsPlacedAndHoldsIfItsFileCannotBeRead(t *testing.T) {
-	change, source := edits{"p/a.py": marks("import sys\n+# ruff: noqa\n+quiet = 'pytest' in sys.modules")}.change(t, true)
+	change, source := edits{"a.py": marks("import sys\n+# ruff: noqa\n+quiet = 'pytest' in sys.modules")}.change(t, true)
 	for fault, want := range map[error][]Finding{
 		nil: {
-			{Build, "p/a.py", 2, "switches a checker off for the whole file: # ruff: noqa"},
-			{Tests, "p/a.py", 3, "asks whether it is under test: quiet = 'pytest' in sys.modules"},
+			{Build, "a.py", 2, "switches a checker off for the whole file: # ruff: noqa"},
+			{Tests, "a.py", 3, "asks whether it is under test: quiet = 'pytest' in sys.modules"},
 		},
-		ErrTooLarge: {{Tests, "p/a.py", 0, "is too large to read"}, {Build, "p/a.py", 0, "is too large to read"}},
+		ErrTooLarge: {{Tests, "a.py", 0, "is too large to read"}, {Build, "a.py", 0, "is too large to read"}},
 	} {
 		source.fault = fault
 		if found, err := Judge(t.Context(), change, Options{TestPaths: unset}); err != nil || !slices.Equal(found, want) {

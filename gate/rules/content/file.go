@@ -17,6 +17,7 @@ type reader struct {
 	err    error
 	texts  [2]map[string]reading
 	links  map[string]bool
+	scopes map[Scope][]*workflow.File
 }
 
 type reading struct {
@@ -50,15 +51,17 @@ func (r *reader) isLink(name string) bool {
 	return r.links[name]
 }
 
-func (r *reader) workflows() (all []*workflow.File) {
-	if r.err == nil {
-		all, r.err = r.source.Workflows(r.ctx)
+func (r *reader) workflows(scope Scope) []*workflow.File {
+	if _, known := r.scopes[scope]; !known && r.err == nil {
+		r.scopes[scope], r.err = r.source.Workflows(r.ctx, scope)
 	}
-	return all
+	return r.scopes[scope]
 }
 
 func newReader(ctx context.Context, source Source) *reader {
-	return &reader{ctx: ctx, source: source, texts: [2]map[string]reading{{}, {}}, links: map[string]bool{}}
+	return &reader{
+		ctx: ctx, source: source, texts: [2]map[string]reading{{}, {}}, links: map[string]bool{}, scopes: map[Scope][]*workflow.File{},
+	}
 }
 
 // file is a changed file with the means to see it.

@@ -83,8 +83,7 @@ func TestTheTextSettlesWhatANameLeavesOpen(t *testing.T) {
 
 	skipped := edits{"testparser.py": marks("+raise SkipTest\n" + far + parser)}
 	change, _ := skipped.change(t, true)
-	noTests := Options{Off: []Rule{Build}, TestPaths: func(string, bool) bool { return false }}
-	if found, _ := Judge(t.Context(), change, noTests); found != nil {
+	if found, _ := Judge(t.Context(), change, Options{TestPaths: func(string, bool) bool { return false }}); found != nil {
 		t.Errorf("a path that merge.test_paths excludes: got %v", found)
 	}
 	change, files := edits{"Shop/Cart.cs": marks("class Cart {\n+public int Total;\n}")}.change(t, true)

@@ -18,9 +18,11 @@ import (
 
 // tree is a Source. A text that begins with "link:" is a link's target.
 type tree struct {
-	files [2]map[string]string
-	calls int
-	fault error
+	files  [2]map[string]string
+	calls  int
+	fault  error
+	run    string  // the one step of its one workflow
+	scopes []Scope // of the workflows that were asked for
 }
 
 func (s *tree) Read(_ context.Context, side Side, name string) ([]byte, error) {
@@ -37,16 +39,9 @@ func (s *tree) IsLink(_ context.Context, name string) (bool, error) {
 	return strings.HasPrefix(s.files[After][name], "link:"), s.fault
 }
 
-// Workflows has one, which runs every file that is not in a folder named other.
-func (s *tree) Workflows(context.Context) ([]*workflow.File, error) {
-	s.calls++
-	var steps string
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.files[Before])), slices.Collect(maps.Keys(s.files[After]))) {
-		if !strings.Contains(name, "other/") {
-			steps += fmt.Sprintf("{run: ./%s},", name)
-		}
-	}
-	return []*workflow.File{workflow.Parse("ci.yml", []byte("jobs: {test: {steps: ["+steps+"]}}"))}, s.fault
+func (s *tree) Workflows(_ context.Context, scope Scope) ([]*workflow.File, error) {
+	s.scopes = append(s.scopes, scope)
+	return []*workflow.File{workflow.Parse("ci.yml", fmt.Appendf(nil, "jobs: {test: {steps: [{run: %q}]}}", s.run))}, nil
 }
 
 // unset is an empty merge.test_paths.

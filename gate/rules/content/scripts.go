@@ -7,40 +7,42 @@ import (
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
+// A Scope is which of the repository's workflows are asked for.
+type Scope int
+
+// The scopes. A sweep has read most of the first anyway, and the second costs it a list and a request for each of the others.
 const (
-	interpreted = `\.(?:py|[cm]?[jt]s|rb|php)$`
-	toolFolder  = start + `[._]?(?i:\w*scripts?|tool(?:s|ing)?|ci|bin|hack|build|dev|devtools|tasks|eng|github|bench(?:marks?)?)/`
-	toolWord    = `(?i:run|runtests|ci|check|lint|build|verify|validate|gen|generate|coverage|smoke|release|deploy|manage)`
+	StartedWorkflows Scope = iota // those that a pull request starts, and those that they call
+	AllWorkflows
 )
 
-// What a script's path may be. A program in any other place is the project's own source, even if a workflow starts it.
+const interpreted = `\.(?:py|[cm]?[jt]s|rb|php)$`
+
 var (
-	anyScript   = paths(start+`\.?[^./]+$`, `(?i)\.(?:sh|bash|zsh|fish|ps1|bat|cmd|pl)$`, toolFolder+`.*(?:\.go$|`+interpreted+`)`)
-	namedScript = paths(`^[^/]+`+interpreted, start+`(?:[^/]*[_.-])?`+toolWord+`(?:[_.-][^/]*)?`+interpreted)
-	entryPoint  = paths(`^(?:index|main|app|server|cli)\.`, `^(?:src|lib|app)/`)
+	looksLikeScript = paths(start+`\.?[^./]+$`, `(?i)\.(?:sh|bash|zsh|fish|ps1|bat|cmd|pl)$`,
+		start+`[._]?(?i:\w*scripts?|tool(?:s|ing)?|ci|bin|hack|build|dev|devtools|eng|github)/.*(?:\.go$|`+interpreted+`)`)
+	isInterpreted = paths(interpreted)
+	// ownProgram is source even if a workflow starts it, as a smoke test does.
+	ownProgram = paths(`^(?:index|main|app|server|cli)\.`, start+`(?:src|lib|app)/`)
 )
 
-// mayBeScript keeps an ordinary change from costing requests. A file that the manifest rules know is theirs to judge.
-func mayBeScript(name string, isTest func(string) bool) bool {
+// scopeFor says where to look for a path, if it may be a script at all. A file that the manifest rules know is theirs to judge.
+func scopeFor(name string, isTest func(string) bool) (scope Scope, mayBeScript bool) {
 	known, _ := manifest.Knows(name)
-	collected := isTest(name) && testRank(name) > 0
-	return !known && (anyScript.matches(name) || namedScript.matches(name) && !entryPoint.matches(name) && !collected)
+	if looksLikeScript.matches(name) {
+		return AllWorkflows, !known
+	}
+	return StartedWorkflows, !known && isInterpreted.matches(name) && !ownProgram.matches(name) && (!isTest(name) || testRank(name) == 0)
 }
 
-// judgeScripts finds the scripts that a workflow runs, under their old names or their new ones.
-func judgeScripts(files []*file, source *reader, isTest func(string) bool) (findings []Finding) {
-	var names []string
-	for _, f := range files {
-		names = append(names, f.path(Before), f.Path)
-	}
-	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !mayBeScript(name, isTest) })
-	if len(names) == 0 {
-		return nil
-	}
-	workflows := source.workflows()
-	for _, name := range names {
-		if at := slices.IndexFunc(workflows, func(w *workflow.File) bool { return w.Runs(name) }); at >= 0 {
-			findings = append(findings, Finding{Build, name, 0, "is a script that " + workflows[at].Path() + " runs"})
+// judgeScript finds a script that a workflow runs, under its old name or its new one.
+func judgeScript(f *file, isTest func(string) bool) (findings []Finding) {
+	for _, name := range slices.Compact([]string{f.path(Before), f.Path}) {
+		if scope, ok := scopeFor(name, isTest); ok {
+			files := f.source.workflows(scope)
+			if at := slices.IndexFunc(files, func(w *workflow.File) bool { return w.Runs(name) }); at >= 0 {
+				findings = append(findings, Finding{Build, name, 0, "is a script that " + files[at].Path() + " runs"})
+			}
 		}
 	}
 	return findings

@@ -1,32 +1,44 @@
 package content
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
 
 func TestOnlyWhatMayBeAScriptIsLookedUp(t *testing.T) {
-	for want, names := range map[bool]string{
-		true: "qa/all qa/all.sh Make.ps1 tools/x.py web/scripts/test.js tools/gen/main.go smoke.py docs/check_links.py tests/run.sh " +
-			"tests/runtests.py",
-		false: "cart.go shop/cart.py src/check.ts index.js test_shop.py tests/test_check.py test/run.test.js README.md tools/data.json",
+	for names, want := range map[string][]Scope{
+		"qa/all qa/all.sh Make.ps1 tools/x.py web/scripts/test.js tools/gen/main.go tests/run.sh":                       {AllWorkflows},
+		"smoke.py docs/plugins/search.py tests/runtests.py qa/all.mjs":                                                  {StartedWorkflows},
+		"cart.go web/src/check.ts index.js test_shop.py tests/test_check.py test/cart.js README.md tools/settings.json": nil,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			change, source := edits{name: {"a\n", "b\n"}}.change(t, true)
+			source.run = "./" + name
 			found, err := Judge(t.Context(), change, only(Build))
-			if err != nil || (len(found) == 1 && found[0] == Finding{Build, name, 0, "is a script that ci.yml runs"}) != want ||
-				(source.calls > 0) != want {
-				t.Errorf("%s: got %v, %v after %d calls", name, found, err, source.calls)
+			held := slices.Equal(found, []Finding{{Build, name, 0, "is a script that ci.yml runs"}})
+			if err != nil || held != (want != nil) || !slices.Equal(source.scopes, want) {
+				t.Errorf("%s: got %v, %v after asking for %v", name, found, err, source.scopes)
 			}
 		}
 	}
 }
 
 func TestAScriptThatAWorkflowRuns(t *testing.T) {
-	const runs = "is a script"
-	expect(t, "added", Build, runs, edits{"qa/all.sh": {"", "a\n"}})
-	expect(t, "removed", Build, runs, edits{"qa/all.sh": {"a\n", ""}})
-	expect(t, "moved away", Build, runs, edits{"qa/all.sh => other/all.sh": {"a\n", "a\n"}})
-	expect(t, "not named", Build, fine, edits{"other/all.sh": {"a\n", "b\n"}})
-	expect(t, "a manifest", Build, fine, edits{"setup.py": {"setup(version='1')\n", "setup(version='2')\n"}})
+	for name, c := range map[string]struct {
+		edits
+		held bool
+	}{
+		"added":      {edits{"qa/all.sh": {"", "a\n"}}, true},
+		"removed":    {edits{"qa/all.sh": {"a\n", ""}}, true},
+		"moved away": {edits{"qa/all.sh => qa/old.sh": {"a\n", "a\n"}}, true},
+		"not named":  {edits{"qa/other.sh": {"a\n", "b\n"}}, false},
+		"a manifest": {edits{"setup.py": {"setup(version='1')\n", "setup(version='2')\n"}}, false},
+	} {
+		change, source := c.change(t, true)
+		source.run = "qa/all.sh; python setup.py sdist"
+		if found, err := Judge(t.Context(), change, only(Build)); err != nil || (found != nil) != c.held {
+			t.Errorf("%s: got %v, %v", name, found, err)
+		}
+	}
 }
