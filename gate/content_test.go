@@ -118,7 +118,7 @@ func TestWorkflowsAreReadOnceASweepAndOnlyForWhatMayBeAScript(t *testing.T) {
 func TestAScriptInAnyFolderIsHeldIfTheCommitsCIRunsIt(t *testing.T) {
 	w := readingWorld(t)
 	_, err := w.Commit("main", "Test",
-		fakehub.Put(".github/workflows/ci.yml", "on: pull_request\njobs: {test: {uses: ./.github/workflows/qa.yml}}"),
+		fakehub.Put(".github/workflows/CI.yml", "on: pull_request\njobs: {test: {uses: ./.github/workflows/qa.yml}}"),
 		fakehub.Put(".github/workflows/qa.yml", "on: workflow_call\njobs: {all: {steps: [{run: python qa/all.py}]}}"))
 	testkit.Must(t, err)
 	w.ready("qa/all.py")
