@@ -77,6 +77,18 @@ func (r *Reader) withEnabled(ctx context.Context, f Facts, list func() ([]github
 	return f, err
 }
 
+// Read gives the workflows at those of the paths that have one, and the workflows that they call.
+func (r *Reader) Read(ctx context.Context, paths []string) (files []*workflow.File, err error) {
+	for _, path := range paths {
+		if err == nil && workflow.IsPath(path) {
+			var f Facts
+			f, err = r.with(ctx, f, path)
+			files = append(files, f.Workflows[path].files...)
+		}
+	}
+	return files, err
+}
+
 // with adds a workflow, and those of the repository that it calls.
 func (r *Reader) with(ctx context.Context, f Facts, path string) (Facts, error) {
 	var read Workflow

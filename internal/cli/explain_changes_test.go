@@ -53,6 +53,19 @@ func TestExplainDiff(t *testing.T) {
 	saysAll(t, initialized(t.TempDir()).run(t, "explain --history 5", 1), "git rev-parse")
 }
 
+func TestExplainDiffKnowsTheScriptsOfTheBasesWorkflows(t *testing.T) {
+	t.Parallel()
+	clone := scripted(t, `mkdir -p .github/workflows
+		echo '{on: release, jobs: {a: {steps: [{run: sh all.sh; python other.py}]}}}' > .github/workflows/release.yml
+		echo '{on: push, jobs: {a: {steps: [{run: python all.py}]}}}' > .github/workflows/ci.yml; commit Begin
+		git switch -qc work; for name in all.sh all.py other.sh other.py; do echo a > $name; done; commit All`)
+	said := clone.run(t, "explain --diff main", 16)
+	saysAll(t, said, "all.sh: is a script that .github/workflows/release.yml runs", "all.py: is a script")
+	if strings.Contains(said, "other.") {
+		t.Error(said)
+	}
+}
+
 func TestExplainHistory(t *testing.T) {
 	t.Parallel()
 	clone := scripted(t, history+`git switch -q main; git merge -q work -m 'The merge'

@@ -12,13 +12,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // tree is a Source. A text that begins with "link:" is a link's target.
 type tree struct {
-	files [2]map[string]string
-	calls int
-	fault error
+	files  [2]map[string]string
+	calls  int
+	fault  error
+	run    string  // the one step of its one workflow
+	scopes []Scope // of the workflows that were asked for
 }
 
 func (s *tree) Read(_ context.Context, side Side, name string) ([]byte, error) {
@@ -33,6 +37,11 @@ func (s *tree) Read(_ context.Context, side Side, name string) ([]byte, error) {
 func (s *tree) IsLink(_ context.Context, name string) (bool, error) {
 	s.calls++
 	return strings.HasPrefix(s.files[After][name], "link:"), s.fault
+}
+
+func (s *tree) Workflows(_ context.Context, scope Scope) ([]*workflow.File, error) {
+	s.scopes = append(s.scopes, scope)
+	return []*workflow.File{workflow.Parse("ci.yml", fmt.Appendf(nil, "jobs: {test: {steps: [{run: %q}]}}", s.run))}, nil
 }
 
 // unset is an empty merge.test_paths.
