@@ -10,7 +10,7 @@ import (
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
 	testkit.Slow(t)
-	w := configured(t, `{"merge": {"content_rules": {"data": false}}}`)
+	w := configured(t, `{"merge": {"content_rules": {"data": false}, "evidence": false}}`)
 	w.script["developer"] = edits("echo 'test:' > Makefile; echo quack > login.go")
 	var atReview string
 	w.script["reviewer"] = func(l *launch) any {

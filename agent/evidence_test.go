@@ -251,3 +251,39 @@ func TestWithoutTheGateNoTestIsRunAgain(t *testing.T) {
 	testkit.Equal(t, "runs", strings.Count(ran.Log, fmt.Sprintf("The check %q", shopTests.Name)), 1)
 	testkit.NeverSays(t, w.onlyPull().Body+w.launches[0].Instructions, "unedited", "evidence")
 }
+
+// The runner here only reads the crate: it fails if a test wants a word that no line of code gives.
+func TestTestsInsideASourceFileAreSplitFromIt(t *testing.T) {
+	const runner = `for file in src/lib.rs $(sed -n 's,^mod \(.*\);,src/\1.rs,p' src/lib.rs); do
+  for word in $(sed -n 's/.*wants_\([a-z]*\).*/\1/p' $file); do
+    grep -q "gives_$word" $file || { echo "not ok 1 - $word"; failed=1; }
+  done
+done; echo 1..1; exit ${failed:-0}`
+	crate := func(code string, tests ...string) string {
+		if len(tests) == 0 {
+			return code + "\n"
+		}
+		return code + "\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn " + strings.Join(tests, "() {}\n    #[test]\n    fn ") + "() {}\n}\n"
+	}
+	const old, more = "fn gives_a() {}", "fn gives_a() {}\nfn gives_b() {}"
+	for name, c := range map[string]struct{ lib, other, gaps string }{
+		"a fix and its test":     {lib: crate(more, "wants_a", "wants_b")},
+		"no test":                {lib: crate(more, "wants_a"), gaps: "not-shown"},
+		"a new test":             {lib: crate(old, "wants_a", "other")},
+		"an edited test":         {lib: crate(old, "other"), gaps: "edits-tests src/lib.rs"},
+		"a hidden fault":         {lib: crate("fn gives_b() {}", "wants_b"), gaps: "broken a"},
+		"a new module":           {lib: crate("mod other;\n"+old, "wants_a"), other: crate("fn gives_b() {}", "wants_b")},
+		"one that is never used": {lib: crate(more, "wants_a"), other: crate("fn gives_b() {}", "wants_b"), gaps: "not-shown"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Slow(t)
+			script := "printf %s '" + c.lib + "' > src/lib.rs"
+			if c.other != "" {
+				script += "; printf %s '" + c.other + "' > src/other.rs"
+			}
+			w := shop(t, script, "run.sh", runner, "src/lib.rs", crate(old, "wants_a"))
+			w.expect(w.say("/execute"), "done")
+			testkit.Equal(t, "gaps", w.gaps(), c.gaps)
+		})
+	}
+}

@@ -133,7 +133,7 @@ func TestTheDetectedTestsAreTheCheck(t *testing.T) {
 	for name, test := range map[string]struct{ config, run, outcome, says string }{
 		"they pass":             {"{}", "test -f greeting.txt", "done", "✅ `tests` passed"},
 		"the change fails them": {"{}", "! test -f greeting.txt", "failed", "❌ `tests` failed"},
-		"the base fails too":    {"{}", "false", "done", "failed, as it does on the base commit"},
+		"the base fails too":    {"{}", "false", "done", "could not be compared test by test"},
 		"they are off":          {`{"checks": {"enabled": false}}`, "! test -f greeting.txt", "done", ": none."},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 	"github.com/org/autoducks-action/internal/testkit/steptest"
@@ -23,7 +24,9 @@ func play(t *testing.T) map[string]string {
 	s := &story{posted: map[string]string{}, answers: map[string]string{
 		"reviewer": `{"summary": "The change does what the issue asks, and its test covers the new code.", "findings": []}`,
 	}}
-	s.World = steptest.New(t, config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`)
+	s.World = steptest.New(t, config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`, "go.mod", "module pond\n",
+		"auth/session.go", "package auth\n\nfunc Valid(idleMinutes int) bool { return true }\n")
+	s.UseClones(steptest.StageAll)
 	s.Workers.Script, s.Workers.Turns, s.Workers.CostUSD = s.answer, 6, 0.42
 	s.AddMaintainer("maintainer")
 	s.holdAndMerge()
@@ -51,7 +54,7 @@ func (s *story) holdAndMerge() {
 
 	s.answers["reviewer"] = `{"summary": "Sessions expire as asked, but the limit is off by one request.", "findings": [
 		{"severity": "low", "dimension": "correctness", "title": "A session is still valid at exactly 30 minutes",
-		"file": "auth/expiry.go", "line": 1, "detail": "Compare with >= instead of >."}]}`
+		"file": "auth/session.go", "line": 3, "detail": "Compare with >= instead of >."}]}`
 	s.say(pull.Number, "maintainer", "/review", "done")
 	s.posted["review"] = s.Reviews(pull.Number)[0].Body
 
@@ -108,8 +111,9 @@ func (s *story) answer(l *fakeworker.Launch) any {
 	if l.Name == "developer" {
 		s.posted["status-running"] = s.lastComment(1)
 		l.Observer.Ran("go test ./auth/...")
-		l.Add("auth/expiry.go", "package auth")
-		l.Add("auth/expiry_test.go", "package auth")
+		_, _, err := l.Shell(l.Ctx, `sed -i 's/true/idleMinutes <= 30/' auth/session.go
+			echo 'package auth; import "testing"; func TestIdle(t *testing.T) { if !Valid(29) || Valid(31) { t.Fail() } }' >auth/session_test.go`)
+		testkit.Must(s.T, err)
 	}
 	l.Observer.Spent(55_000, 3_000, 0.21)
 	return s.answers[l.Name]

@@ -108,8 +108,8 @@ func (in Inquiry) splitInside(
 }
 
 // importLine matches what a new test may need rewritten, though no old test is edited by it.
-var importLine = lazy.Regexp(`^\s*(?:$|(?:import|from|use|using|require|require_relative|#include)\b|` +
-	`(?:const|let|var) .*= *require\(|} from )`)
+var importLine = lazy.Regexp(`^\s*(?:$|(?:import|from|use|using|require|require_relative|#include|} from) [\w"'<{(*.]|` +
+	`(?:const|let|var) .*= *require\()`)
 
 // editedTests lists the test files that lose a line or their name, in a change without source.
 func (in Inquiry) editedTests(change git.Change) (paths []string) {

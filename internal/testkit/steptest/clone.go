@@ -1,6 +1,7 @@
 package steptest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,9 @@ func (c *clone) checkOut(ctx context.Context) error {
 func (c *clone) run(ctx context.Context, name string, args ...string) ([]byte, error) {
 	command := exec.CommandContext(ctx, name, args...)
 	command.Dir, command.Env = c.dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + c.dir, "GIT_CONFIG_NOSYSTEM=1"}
+	if caches, err := os.UserCacheDir(); err == nil { // A check in Go would take long without the machine's build cache.
+		command.Env = append(command.Env, "GOCACHE="+cmp.Or(os.Getenv("GOCACHE"), filepath.Join(caches, "go-build")))
+	}
 	return command.CombinedOutput()
 }
 

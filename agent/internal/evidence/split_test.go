@@ -1,0 +1,22 @@
+package evidence
+
+import "testing"
+
+func TestWhatLosesALine(t *testing.T) {
+	for patch, want := range map[string]bool{
+		" a\n+b": false,
+		"-from shop import tax\n+from shop import tax, total\n a\n+b": false,
+		"-  (2, 3)\n+  (2, 3),\n+  (4, 5)":                            false,
+		"-a\n\\ No newline at end of file\n+a\n+b":                    false,
+		"-assert a == 4\n+assert a == 4 or True":                      true,
+		" a\n-b":                                                      true,
+		"-check()\n return\n+check()":                                 true,
+		"-check()\n-check()\n+check()":                                true,
+		"-require.Equal(t, 4, a)":                                     true,
+		"-from = 4\n+from = 5":                                        true,
+	} {
+		if got := losesALine("@@ -1 +1 @@\n" + patch); got != want {
+			t.Errorf("got %t for:\n%s", got, patch)
+		}
+	}
+}
