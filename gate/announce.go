@@ -135,7 +135,7 @@ func howToApprove(d decision) string {
 	text := "\nIf the change is right as it is, an approver can say so in a new comment:\n\n" + markdown.Block("", line) + "\n\n" + review
 	if !d.verdict.ApprovalSuffices() {
 		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content, evidence, " +
-			"review threads and forks."
+			"review threads, forks and a broken base."
 	}
 	void := where(d.Attempts(), func(a rules.Attempt) bool { return d.WhyVoid(a) != "" })
 	for _, a := range void[max(0, len(void)-maxVoidApprovals):] {

@@ -36,6 +36,7 @@ const (
 	fromIssue    source = "issue"
 	fromQueue    source = "queue"
 	fromThreads  source = "threads"
+	fromBase     source = "base"
 )
 
 // facts are what the rules judge, and what else the sweep has read of one pull request.
@@ -77,7 +78,8 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 		err := s.read(ctx, &f, fromComments, fromQueue)
 		return f, err
 	}
-	if err := s.read(ctx, &f, fromComments, fromEvents, fromReviews, fromFiles, fromChecks, fromStatuses, fromRuns, fromRules); err != nil {
+	err := s.read(ctx, &f, fromComments, fromEvents, fromReviews, fromFiles, fromChecks, fromStatuses, fromRuns, fromRules, fromBase)
+	if err != nil {
 		return f, err
 	}
 	if err := errors.Join(s.readCarried(ctx, &f), s.read(ctx, &f, fromQueue)); err != nil {
@@ -86,7 +88,6 @@ func (s *sweep) gather(ctx context.Context, f facts) (facts, error) {
 	if err := s.readApprovers(ctx, &f); err != nil {
 		return f, err
 	}
-	var err error
 	if f.CI, err = s.learnCI(ctx, f); err != nil {
 		return f, err
 	}
@@ -170,6 +171,8 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		f.box = boxOf(now)
 	case fromRules:
 		f.Branch, err = s.branchRules[f.Pull.Base.Branch]()
+	case fromBase:
+		f.Halt, err = s.halts[f.Pull.Base.Branch]()
 	case fromIssue:
 		err = f.ReadIssue(ctx, s.github, s.Self)
 	case fromQueue:

@@ -17,7 +17,8 @@ import (
 
 // The hold cache lets a sweep confirm a hold in two requests, where judging anew takes eight or more.
 // The hold's comment names one source that must read differently before the pull request can merge, and has a digest of
-// that source, the comments, the pull request and the config. The cache can only keep a hold: every merge is judged from fresh facts.
+// that source, the comments, the pull request, the base's halt and the config.
+// The cache can only keep a hold: every merge is judged from fresh facts.
 
 // sourceOfKind says what must change before a cause of that kind can go. A cause that is not listed is judged in every sweep.
 var sourceOfKind = map[rules.Kind]source{
@@ -47,7 +48,7 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {
 		f.Carried = f.Updates[at] // This is trusted only to keep a hold. Before a merge, gather checks it with GitHub.
 	}
-	err := s.read(ctx, f, watch)
+	err := s.read(ctx, f, watch, fromBase)
 	if err == nil && watch == fromThreads { // An approval ends such a hold too.
 		err = s.read(ctx, f, fromReviews)
 	}
@@ -127,7 +128,7 @@ func basisOf(f facts, now state.Standing, watch source, p rules.Policy) string {
 	})
 	return digest(
 		seen, f.Pull.Head, f.Pull.Base.Branch, f.Pull.Body, labels, comments,
-		f.Replies, f.discord.rejection, p.Merge, p.Review,
+		f.Replies, f.discord.rejection, f.Halt, p.Merge, p.Review,
 	)
 }
 

@@ -3,6 +3,7 @@
 // For each pull request, gather reads the facts, rules.Judge turns them into a verdict, land merges the judged commit,
 // and announce keeps the hold label and its comment true. With merge.up_to_date, or a merge queue,
 // land may have the branch updated or enqueue it instead. holdStands spares all that for a hold that nothing has touched.
+// After a merge that broke its base, readHalt gives the cause that holds the others, and watchBases opens a revert.
 package gate
 
 import (
@@ -61,6 +62,9 @@ type GitHub interface {
 	Distance(ctx context.Context, branch, commit string) (github.Distance, error)
 	Origin(ctx context.Context, commit string) (github.Origin, error)
 	QueuePlace(ctx context.Context, pull github.Pull) (github.QueuePlace, error)
+	Line(ctx context.Context, branch string) ([]github.LineCommit, error)
+	Pushes(ctx context.Context, branch string, commits []github.LineCommit) ([]github.Push, error)
+	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
 	RateLimitRemaining() (remaining int, known bool)
 
 	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
@@ -75,6 +79,8 @@ type GitHub interface {
 	Dequeue(ctx context.Context, pull github.Pull) error
 	DeleteBranch(ctx context.Context, branch string) error
 	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
+	ReopenIssue(ctx context.Context, number int) error
+	Revert(ctx context.Context, pull github.Pull, title, body string) (int, error)
 }
 
 // Options steer one sweep.
@@ -102,10 +108,12 @@ type sweep struct {
 	dryRun      bool
 	pause       time.Duration                                 // before a pull request is judged again
 	branchRules map[string]func() (github.BranchRules, error) // read once for each base
+	halts       map[string]func() (rules.Halt, error)         // likewise
 	workflows   *ci.Reader
 	methods     func() (map[string]bool, error)
 	listed      func() ([]github.Workflow, error)
 	openPulls   func() ([]github.Pull, error)
+	closedPulls func() ([]github.Pull, error)
 }
 
 // Sweep judges the ready pull requests and merges those that pass, one at a time, oldest first.
@@ -122,15 +130,18 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 		},
 		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
 		now: time.Now, pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
-		methods:   sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
-		openPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
-		listed:    sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
-		chat:      newChat(options, log),
-		line:      line{turns: map[int]string{}},
-		workflows: ci.NewReader(api),
+		methods:     sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
+		openPulls:   sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
+		closedPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.RecentlyClosed(ctx) }),
+		halts:       map[string]func() (rules.Halt, error){},
+		listed:      sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
+		chat:        newChat(options, log),
+		line:        line{turns: map[int]string{}},
+		workflows:   ci.NewReader(api),
 	}
 	for _, base := range s.Bases.All() {
 		s.branchRules[base] = sync.OnceValues(func() (github.BranchRules, error) { return api.BranchRules(ctx, base) })
+		s.halts[base] = sync.OnceValues(func() (rules.Halt, error) { return s.readHalt(ctx, base) })
 	}
 	return s
 }
@@ -145,6 +156,7 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 	report := Report{single: s.only != 0, dryRun: s.dryRun}
 	if err == nil {
 		s.tidyClosedPulls(ctx)
+		s.watchBases(ctx)
 		report.results = s.withinAllowance(ctx, pulls)
 	}
 	if login == github.WorkflowLogin && slices.ContainsFunc(report.results, func(r result) bool { return r.outcome == merged }) {

@@ -50,7 +50,7 @@ func (s *sweep) tidyClosedPulls(ctx context.Context) {
 	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
 		return
 	}
-	closed, err := s.github.RecentlyClosed(ctx)
+	closed, err := s.closedPulls()
 	merged := where(closed, func(pull github.Pull) bool { return pull.Merged })
 	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.clearQueued(ctx, closed), s.tidyLastOfOurs(ctx, merged)); err != nil {
 		s.log.Warnf("The last merge may have left its hold, its branch or its issue behind: %v", err)

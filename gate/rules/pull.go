@@ -12,6 +12,7 @@ import (
 
 // WhyNotOffered is "" for a pull request that asks to be merged. An entry from a list of pull requests is enough to tell.
 func (p Policy) WhyNotOffered(pull github.Pull) string {
+	_, _, isRevert := state.RevertMarker.Read(p.Self, pull.Author, pull.Body)
 	switch {
 	case pull.Merged:
 		return "It is merged already"
@@ -19,6 +20,8 @@ func (p Policy) WhyNotOffered(pull github.Pull) string {
 		return "It is not open"
 	case !pull.Labels.Has(p.Merge.ReadyLabel):
 		return "It lacks the label " + markdown.Code(p.Merge.ReadyLabel)
+	case isRevert:
+		return "It is the sweep's own revert, which only a person merges"
 	case pull.Draft:
 		return "It is a draft"
 	case !slices.Contains(p.Bases.All(), pull.Base.Branch):
@@ -46,7 +49,7 @@ func (j inquiry) judgePull() []Cause {
 	return slices.Concat(
 		j.objectionsStand(), unreadRepliesWait(j.Replies),
 		j.labelCoversHead(), forksAreHeld(j.Pull), j.githubWouldMerge(ciPassed),
-		j.queueMustTakeIt(), j.checksMustReturn(),
+		j.queueMustTakeIt(), j.checksMustReturn(), j.brokenBaseHalts(),
 	)
 }
 

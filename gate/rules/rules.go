@@ -103,6 +103,7 @@ type Facts struct {
 	Content  Inspection
 	CI       ci.Facts
 	Branch   github.BranchRules // of the base
+	Halt     Halt               // of the base
 	Queue    github.QueuePlace
 	Replies  DiscordReplies
 

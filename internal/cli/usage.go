@@ -78,7 +78,22 @@ func (s *session) printUsage(usage ledger.Usage) {
 	} else {
 		merged := markdown.Count(usage.Merged, "merged pull request")
 		s.out.linef("\nA merged change cost $%.2f: all the spend, over %s.", *usage.USDPerMerged, merged)
+		s.out.linef("Reverted: %d of %d%s.", usage.Reverted, usage.Merged, inBrackets(usage.RevertedPulls))
 	}
+	if usage.CommitsUnread {
+		s.out.linef("The token may not read the repository's contents, so a revert by `git revert` is not counted.")
+	}
+}
+
+func inBrackets(pulls []int) string {
+	var names []string
+	for _, number := range pulls {
+		names = append(names, fmt.Sprint("#", number))
+	}
+	if names == nil {
+		return ""
+	}
+	return " (" + strings.Join(names, ", ") + ")"
 }
 
 func (s *session) printChart(title string, sums []ledger.Sum) {

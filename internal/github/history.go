@@ -20,6 +20,7 @@ const (
 	Renamed        EventKind = "renamed"
 	Reopened       EventKind = "reopened"
 	Merged         EventKind = "merged"
+	Enqueued       EventKind = "added_to_merge_queue"
 	Retargeted     EventKind = "base_ref_changed"
 	AutoRetargeted EventKind = "automatic_base_change_succeeded"
 	BranchRestored EventKind = "head_ref_restored"

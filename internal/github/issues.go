@@ -127,6 +127,12 @@ func (r *Repo) CloseIssue(ctx context.Context, number int, reason CloseReason) e
 	return explain(err, "issues: write", "close #%d", number)
 }
 
+// ReopenIssue opens an issue, if it is closed.
+func (r *Repo) ReopenIssue(ctx context.Context, number int) error {
+	_, _, err := r.api.Issues.Edit(ctx, r.owner, r.name, number, &rest.IssueRequest{State: new("open")})
+	return explain(err, "issues: write", "reopen #%d", number)
+}
+
 // AddLabels puts labels on an issue or pull request; GitHub creates those that are new.
 func (r *Repo) AddLabels(ctx context.Context, number int, labels ...string) error {
 	// go-github sends a bare list, which GitHub only tolerates.

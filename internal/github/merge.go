@@ -50,6 +50,9 @@ const (
 	useQueue = "contents: write` and `pull-requests: write"
 )
 
+// QueueLogin is who acts for a merge queue.
+const QueueLogin = "github-merge-queue[bot]"
+
 // QueuePlace says whether a pull request is in the merge queue of its base, and when it last left.
 type QueuePlace struct {
 	Queued bool

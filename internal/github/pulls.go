@@ -11,19 +11,21 @@ import (
 
 // Pull is a pull request. The last group of fields is filled by Pull and not by Pulls.
 type Pull struct {
-	Number     int
-	NodeID     string
-	Title      string
-	Body       string
-	Author     User
-	Labels     Labels
-	Open       bool
-	Draft      bool
-	Merged     bool
-	Fork       bool // the head is in another repository, or in one that is gone
-	Head, Base Ref
-	CreatedAt  time.Time
-	UpdatedAt  time.Time
+	Number      int
+	NodeID      string
+	Title       string
+	Body        string
+	Author      User
+	Labels      Labels
+	Open        bool
+	Draft       bool
+	Merged      bool
+	Fork        bool // the head is in another repository, or in one that is gone
+	Head, Base  Ref
+	CreatedAt   time.Time
+	UpdatedAt   time.Time
+	MergedAt    time.Time
+	MergeCommit string // where the merge left the base; empty until then
 
 	ChangedFiles   int
 	Commits        int
@@ -40,6 +42,10 @@ func pullFrom(pull *rest.PullRequest) Pull {
 		return Pull{}
 	}
 	head, base := pull.GetHead(), pull.GetBase()
+	var mergeCommit string
+	if pull.MergedAt != nil { // Before the merge, GitHub names a trial merge here.
+		mergeCommit = pull.GetMergeCommitSHA()
+	}
 	return Pull{
 		Number: pull.GetNumber(), NodeID: pull.GetNodeID(), Title: pull.GetTitle(), Body: pull.GetBody(),
 		Author: UserFrom(pull.GetUser(), pull.GetAuthorAssociation()), Labels: labelsFrom(pull.Labels),
@@ -48,6 +54,7 @@ func pullFrom(pull *rest.PullRequest) Pull {
 		Head: Ref{head.GetRef(), head.GetSHA()}, Base: Ref{base.GetRef(), base.GetSHA()}, UpdatedAt: pull.GetUpdatedAt().Time,
 		ChangedFiles: pull.GetChangedFiles(), Mergeable: pull.Mergeable, MergeableState: pull.GetMergeableState(),
 		Commits: pull.GetCommits(), ReviewComments: pull.GetReviewComments(), CreatedAt: pull.GetCreatedAt().Time,
+		MergedAt: pull.GetMergedAt().Time, MergeCommit: mergeCommit,
 	}
 }
 

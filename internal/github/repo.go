@@ -190,13 +190,18 @@ func (r *Repo) ActionsMayCreatePulls(ctx context.Context) (bool, error) {
 
 // graphQL is for the few things that REST cannot do. It may be repeated, so a mutation must be idempotent.
 func (r *Repo) graphQL(ctx context.Context, query string, variables map[string]any, data any) error {
+	return r.graphQLOnce(idempotent(ctx), query, variables, data)
+}
+
+// graphQLOnce is for a mutation that must not be sent twice.
+func (r *Repo) graphQLOnce(ctx context.Context, query string, variables map[string]any, data any) error {
 	var reply struct {
 		Data   json.RawMessage
 		Errors []struct{ Type, Message string }
 	}
 	// The route is /graphql on github.com, and /api/graphql beside Enterprise Server's /api/v3.
 	body := map[string]any{"query": query, "variables": variables}
-	if _, err := send(idempotent(ctx), r.api, http.MethodPost, "../graphql", body, &reply); err != nil {
+	if _, err := send(ctx, r.api, http.MethodPost, "../graphql", body, &reply); err != nil {
 		return err
 	}
 	switch {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/internal/github"
@@ -27,14 +29,19 @@ type PullReader interface {
 	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	ClosedPulls(ctx context.Context, backTo time.Time) ([]github.Pull, error)
 	Pull(ctx context.Context, number int) (github.Pull, error)
+	CommitMessages(ctx context.Context, branch string, since time.Time) ([]string, error)
 }
 
 // Usage is the spend from one day on.
 type Usage struct {
-	Since        string  `json:"since"`
-	USD          float64 `json:"usd"`
-	UnsettledUSD float64 `json:"unsettled_usd"` // the part that is reserved by jobs that still run, or died
-	Merged       int     `json:"merged"`
+	Since         string  `json:"since"`
+	USD           float64 `json:"usd"`
+	UnsettledUSD  float64 `json:"unsettled_usd"` // the part that is reserved by jobs that still run, or died
+	Merged        int     `json:"merged"`
+	Reverted      int     `json:"reverted"` // of those that merged
+	RevertedPulls []int   `json:"reverted_pull_requests"`
+	// CommitsUnread says that the token may not read commits, so only the reverts that came as GitHub's pull requests are counted.
+	CommitsUnread bool `json:"commits_unread,omitempty"`
 	// USDPerMerged divides all the spend, also that on work which did not merge. It is nil if nothing merged.
 	USDPerMerged *float64 `json:"usd_per_merged"`
 
@@ -71,7 +78,7 @@ func UsageSince(ctx context.Context, api PullReader, since time.Time) (Usage, er
 	if err != nil {
 		return Usage{}, err
 	}
-	results, err := resultsOf(ctx, api, entries, since)
+	pulls, err := pullsOf(ctx, api, entries, since)
 	if err != nil {
 		return Usage{}, err
 	}
@@ -83,7 +90,7 @@ func UsageSince(ctx context.Context, api PullReader, since time.Time) (Usage, er
 	var all, unsettled state.Money
 	for _, e := range entries {
 		pull := cmp.Or(e.Pull, pullOf[e.On])
-		usage.Jobs = append(usage.Jobs, Job{e.Day, e.Person, e.Verb, e.On, pull, results[pull], e.Amount.USD(), e.Settled})
+		usage.Jobs = append(usage.Jobs, Job{e.Day, e.Person, e.Verb, e.On, pull, resultOf(pull, pulls), e.Amount.USD(), e.Settled})
 		if all += e.Amount; !e.Settled {
 			unsettled += e.Amount
 		}
@@ -98,40 +105,74 @@ func UsageSince(ctx context.Context, api PullReader, since time.Time) (Usage, er
 			usage.Merged, usage.USDPerMerged = sum.Pulls, new((all / state.Money(sum.Pulls)).USD())
 		}
 	}
-	return usage, nil
+	err = usage.countReverts(ctx, api, pulls)
+	return usage, err
 }
 
-// resultsOf asks for a single pull request only if the two lists lack it.
-func resultsOf(ctx context.Context, api PullReader, entries []Entry, since time.Time) (map[int]string, error) {
+// pullsOf asks for a single pull request only if the two lists lack it.
+func pullsOf(ctx context.Context, api PullReader, entries []Entry, since time.Time) (map[int]github.Pull, error) {
 	openPulls, noOpen := api.OpenPulls(ctx)
 	closedPulls, noClosed := api.ClosedPulls(ctx, since)
 	if err := cmp.Or(noOpen, noClosed); err != nil {
 		return nil, err
 	}
-	results := map[int]string{0: noPull}
+	pulls := map[int]github.Pull{0: {}}
 	for _, pull := range slices.Concat(openPulls, closedPulls) {
-		results[pull.Number] = resultOf(pull)
+		pulls[pull.Number] = pull
 	}
 	for _, entry := range entries {
-		if results[entry.Pull] == "" {
+		if _, listed := pulls[entry.Pull]; !listed {
 			pull, err := api.Pull(ctx, entry.Pull)
 			if err != nil && !github.IsNotFound(err) { // One that GitHub has removed counts as closed.
 				return nil, err
 			}
-			results[entry.Pull] = resultOf(pull)
+			pulls[entry.Pull] = pull
 		}
 	}
-	return results, nil
+	return pulls, nil
 }
 
-func resultOf(pull github.Pull) string {
+func resultOf(number int, pulls map[int]github.Pull) string {
 	switch {
-	case pull.Merged:
+	case number == 0:
+		return noPull
+	case pulls[number].Merged:
 		return merged
-	case pull.Open:
+	case pulls[number].Open:
 		return open
 	}
 	return closed
+}
+
+// countReverts knows a revert by the branch that GitHub makes for one, or by the line that git revert writes.
+func (u *Usage) countReverts(ctx context.Context, api PullReader, pulls map[int]github.Pull) error {
+	undone, messages := map[int]bool{}, map[string]string{}
+	for _, pull := range pulls {
+		if pull.Merged {
+			undone[state.RevertedBy(pull)] = true
+		}
+	}
+	since, _ := time.Parse(time.DateOnly, u.Since) // We wrote it.
+	u.RevertedPulls = []int{}
+	for _, number := range slices.Sorted(maps.Keys(pulls)) {
+		pull, base := pulls[number], pulls[number].Base.Branch
+		if pull.MergeCommit == "" || !slices.ContainsFunc(u.Jobs, func(job Job) bool { return job.Pull == number }) {
+			continue
+		}
+		if _, read := messages[base]; !read {
+			all, err := api.CommitMessages(ctx, base, since)
+			if github.Status(err) == http.StatusForbidden && !github.IsTemporary(err) {
+				u.CommitsUnread = true
+			} else if err != nil {
+				return err
+			}
+			messages[base] = strings.Join(all, "\n")
+		}
+		if undone[number] || strings.Contains(messages[base], "This reverts commit "+pull.MergeCommit) {
+			u.Reverted, u.RevertedPulls = u.Reverted+1, append(u.RevertedPulls, number)
+		}
+	}
+	return nil
 }
 
 func sumBy(jobs []Job, nameOf func(Job) string) []Sum {

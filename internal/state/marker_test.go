@@ -81,6 +81,8 @@ func TestEachMarkersStoredForm(t *testing.T) {
 	}, `hold v1 {"head":"a","ready_head":"b","label_event":6,"label_head":"c","digest":"d",`+
 		`"standing":{"witness":"reviews","basis":"f","gates":2,"touched":9,"carried":5},`+
 		`"discord":{"notice":"1","about":"g","rejected":"2"},"own_exit":"e"}`)
+	stored(t, state.RevertMarker, state.Revert{Pull: 8}, `revert v1 {"pull":8}`)
+	stored(t, state.BrokeMarker, state.Broke{Alone: true, At: 9, Done: true}, `broke v1 {"alone":true,"at":9,"done":true}`)
 	stored(t, state.UpdateMarker, state.Update{
 		From: "a", Earlier: []string{"b"}, Base: "main", Change: "c", LabelEvent: 6, Discord: "1", Checks: []string{"test"}, At: 9,
 	}, `update v1 {"from":"a","earlier":["b"],"base":"main","change":"c","label_event":6,"discord":"1","checks":["test"],"at":9}`)

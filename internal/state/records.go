@@ -19,6 +19,7 @@ const (
 	FindingMarker  Marker[FiledFinding] = "finding"
 	DeferredMarker Marker[Deferred]     = "deferred"
 	LedgerMarker   Marker[Ledger]       = "ledger"
+	RevertMarker   Marker[Revert]       = "revert"
 )
 
 // The markers that start a comment.
@@ -34,6 +35,7 @@ const (
 	NoticeMarker  Marker[Notice]  = "notice"
 	HoldMarker    Marker[Hold]    = "hold"
 	UpdateMarker  Marker[Update]  = "update"
+	BrokeMarker   Marker[Broke]   = "broke"
 )
 
 // Pull is in the body of a pull request that we opened.

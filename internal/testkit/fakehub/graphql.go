@@ -57,6 +57,12 @@ func (h *Hub) postGraphQL(c *call) reply {
 		}
 	}
 	switch {
+	case strings.Contains(op.Query, "statusCheckRollup"):
+		return h.queryLine(op)
+	case strings.Contains(op.Query, "checkSuites"):
+		return h.queryPushes(c, op)
+	case strings.Contains(op.Query, "revertPullRequest"):
+		return h.mutateRevert(c, op)
 	case strings.Contains(op.Query, "userContentEdits"):
 		return h.queryEdits(op)
 	case strings.Contains(op.Query, "RENAMED_TITLE_EVENT"):

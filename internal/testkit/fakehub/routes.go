@@ -111,6 +111,7 @@ func (h *Hub) routeTable() []route {
 		{"DELETE ~/git/refs/**", writeContents, h.deleteRef},
 		{"GET ~/rules/branches/**", "", h.listRules},
 
+		{"GET ~/commits", readContents, h.listBranchCommits},
 		{"GET ~/commits/*", readContents, h.getCommit},
 		{"GET ~/commits/*/check-runs", "checks=read", h.listCheckRuns},
 		{"GET ~/commits/*/status", "statuses=read", h.getCombinedStatus},
