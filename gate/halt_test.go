@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -320,6 +321,7 @@ func TestARevertThatCannotBeMadeIsLeftToAPerson(t *testing.T) {
 }
 
 func TestNextSweepFinishesTheAnswerOfOneThatDied(t *testing.T) {
+	testkit.Slow(t)
 	whole := afterABadMerge(t)
 	whole.mustSweep()
 	for last := range len(whole.Requests()) {
@@ -346,7 +348,7 @@ func TestTwoSweepsAtOnceOpenOneRevert(t *testing.T) {
 	var both, atTheClaim sync.WaitGroup
 	atTheClaim.Add(2)
 	w.Before(func(request fakehub.Request) {
-		if request.Method == "POST" && strings.HasSuffix(request.Path, "/1/comments") {
+		if request.Method == http.MethodPost && strings.HasSuffix(request.Path, "/1/comments") {
 			atTheClaim.Done()
 			atTheClaim.Wait()
 		}
@@ -367,9 +369,9 @@ func TestADryRunShowsTheHaltAndWritesNothing(t *testing.T) {
 }
 
 func TestNothingMergesWhileTheBaseCannotBeRead(t *testing.T) {
-	for _, request := range []string{"POST .*graphql", "GET .*/issues/1/events"} {
+	for _, request := range []string{"GET .*/pulls$", "POST .*graphql", "GET .*/issues/1/events"} {
 		w := afterABadMerge(t)
-		w.ready(harmless)
+		w.options.PullRequest = w.ready(harmless) // The only list that it asks for is of closed pull requests.
 		w.Inject(fakehub.Fault{Match: request, Status: 403})
 		if _, err := w.sweep(); err == nil {
 			t.Errorf("%s: no error", request)

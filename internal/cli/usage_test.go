@@ -69,11 +69,10 @@ func TestUsageCountsReverts(t *testing.T) {
 	t.Parallel()
 	hub := testkit.GitHub(t, fakehub.Options{Files: map[string]string{"README.md": "Pond\n"}})
 	admin := hub.AddPerson(fakehub.Person{Login: "olive", Role: fakehub.Admin})
-	merge := func(pull fakehub.Pull) fakehub.Pull {
+	merge := func(pull fakehub.Pull) {
 		number, err := hub.OpenPull(pull, fakehub.Put(fmt.Sprint(len(hub.Pulls()), ".txt"), "Quack\n"))
 		testkit.Must(t, err)
 		testkit.Must(t, hub.MergeByHand(number, "olive"))
-		return hub.Pull(number)
 	}
 	for range 5 {
 		merge(fakehub.Pull{}) // Nothing is spent on the fifth.
