@@ -109,7 +109,8 @@ func TestABadMergeHaltsTheBaseUntilItIsGreen(t *testing.T) {
 func TestAHaltStandsDuringARerunAndEndsWithItsPass(t *testing.T) {
 	w := afterAMerge(t)
 	commit := w.Pull(1).MergeSHA
-	run, next := w.baseCI(commit, "failure"), w.ready(harmless)
+	run := w.AddWorkflowRun(commit, fakehub.WorkflowRun{Event: "push", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "failure"}}})
+	next := w.ready(harmless)
 	w.mustSweep()
 	w.AddCheckRun(commit, fakehub.CheckRun{Name: "test", Suite: run})
 	w.mustSweep()
