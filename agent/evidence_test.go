@@ -183,6 +183,7 @@ func TestTheDevelopersWordReleasesNothing(t *testing.T) {
 	testkit.Equal(t, "gaps", w.gaps(), "broken tests/tax.sh")
 	testkit.Says(t, w.onlyPull().Body, "The developer says that this is meant: The tax doubles")
 	testkit.Says(t, w.status(), "It needs a person's approval.")
+	testkit.Says(t, w.ourComments(w.onlyPull().Number)[0], `"tested":true`)
 
 	// The answer stands for the same gap, so a later command does not pay for it again.
 	w.script["developer"] = edits("echo More >> README.md")

@@ -67,3 +67,10 @@ func TestEvidenceCarriesOverTheSweepsUpdatesAndNoPush(t *testing.T) {
 		w.expect(held, "[Evidence] The tests were run for another commit")
 	}
 }
+
+func TestRewritingTheDescriptionReleasesNothing(t *testing.T) {
+	w := withEvidence(newWorld(t), breaksATest)
+	w.Comment(1, w.login, state.ReviewMarker.Stamp(state.Review{Head: w.head(1), Tested: true}, "No findings."))
+	w.EditBody(1, "mia", "In my own words.")
+	w.expect(held, "[Evidence] The description has lost its record")
+}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -21,10 +22,20 @@ var gapReasons = map[state.GapKind]string{
 }
 
 // evidenceApplies leaves a pull request that never had a record, such as a person's, to the other gates.
-func (j inquiry) evidenceApplies() bool { return j.Merge.Evidence && j.standing.Record.Evidence != nil }
+func (j inquiry) evidenceApplies() bool {
+	wasTested := func(review state.Found[state.Review]) bool { return review.State.Tested }
+	return j.Merge.Evidence && (j.standing.Record.Evidence != nil ||
+		slices.ContainsFunc(state.ReviewMarker.Find(j.Self, j.Comments), wasTested))
+}
 
 // judgeEvidence takes a record only for the change that it was made of. Like an approval, it outlasts the sweep's own update.
 func (j inquiry) judgeEvidence() []Cause {
+	if j.standing.Record.Evidence == nil {
+		return []Cause{{
+			Release: ByApproval, Reason: "The description has lost its record of the tests",
+			Remedy: "Restore the description's first two lines from its edit history.",
+		}}
+	}
 	record := *j.standing.Record.Evidence
 	fix, again := markdown.Code(j.Grammar.Spell(command.Fix)), markdown.Code(j.Grammar.Spell(command.Resolve))+" runs the tests again."
 	if !j.countsForHead(record.Head) || record.Target != j.Pull.Base.Branch {

@@ -38,6 +38,12 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		Own: &state.OwnActs{Unlabel: 1, Draft: 2, OpenedAsDraft: true}, Command: &given,
 	}, `pull v1 {"issue":7,"ready_head":"a","only_ours":true,"withheld_head":"b","withdrawn_head":"c",`+
 		`"own":{"unlabel":1,"draft":2,"opened_as_draft":true},"command":`+givenAs+`}`)
+	evidence := &state.Evidence{Head: "a", Target: "main", Gaps: []state.Gap{{Kind: state.Broken, About: []string{"T"}, More: 2}}, Meant: "M"}
+	const evidenceAs = `"evidence":{"head":"a","target":"main","gaps":[{"kind":"broken","about":["T"],"more":2}],"meant":"M"}`
+	stored(t, state.PullMarker, state.Pull{Issue: 7, Evidence: evidence}, `pull v1 {"issue":7,`+evidenceAs+`}`)
+	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: comment, Checkpoint: &state.Checkpoint{Evidence: evidence, Shown: "S"}},
+		`status v1 {"verb":"fix","comment":5,"cause":"remark","checkpoint":{"head":"",`+evidenceAs+`,"shown":"S"}}`)
+	stored(t, state.ReviewMarker, state.Review{Head: "a", Tested: true}, `review v1 {"head":"a","tested":true}`)
 	stored(t, state.TaskMarker, state.Task{Parent: 7, Key: "k"}, `task v1 {"parent":7,"key":"k"}`)
 	stored(t, state.FindingMarker, state.FiledFinding{Pull: 8, Key: finding.Key()}, `finding v1 {"pull":8,"key":"437a1c458347a867"}`)
 	stored(t, state.DeferredMarker, state.Deferred{Pull: 8, Keys: []string{"k"}}, `deferred v1 {"pull":8,"keys":["k"]}`)

@@ -206,6 +206,8 @@ type Denial struct {
 type Review struct {
 	Head    string `json:"head"`
 	Changes bool   `json:"changes,omitempty"` // /review asked for some
+	// Tested says that the pull request has had a record of evidence, so that losing the one in its description releases nothing.
+	Tested bool `json:"tested,omitempty"`
 	// Open is for /defer.
 	Open []Finding `json:"open,omitempty"`
 }

@@ -90,8 +90,8 @@ func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []sta
 }
 
 // keepReview keeps one comment on our pull request that has its latest review.
-func (c Commenter) keepReview(ctx context.Context, w *branch.Work, made *role.Review, note string) error {
-	record, text := state.Review{Head: w.Tip, Open: made.ToStore()}, markdown.Paragraphs(made.Text(), note)
+func (c Commenter) keepReview(ctx context.Context, w *branch.Work, made *role.Review, tested bool, note string) error {
+	record, text := state.Review{Head: w.Tip, Tested: tested, Open: made.ToStore()}, markdown.Paragraphs(made.Text(), note)
 	_, err := state.ReviewMarker.Upsert(ctx, c.GitHub, c.Self, w.Pull.Number, record, text, func(state.Review) bool { return true })
 	return err
 }

@@ -114,7 +114,7 @@ func (d *delivery) publishReview(ctx context.Context, found *role.Review, unsett
 	if unsettled == nil {
 		note = d.startCI(ctx)
 	}
-	return cmp.Or(unsettled, d.commenter().keepReview(ctx, d.work, found, note))
+	return cmp.Or(unsettled, d.commenter().keepReview(ctx, d.work, found, d.pull.evidence != nil, note))
 }
 
 func (d *delivery) commenter() Commenter { return Commenter{d.GitHub, d.Self} }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/state"
@@ -45,6 +46,7 @@ type Inquiry struct {
 	Clone   *store.Clone
 	Sandbox Sandbox
 	Runs    *Runs
+	Log     *actions.Log
 	// MayMend says that the developer gets a round at a gap that it can mend, so the slow part can wait.
 	MayMend bool
 }
@@ -231,6 +233,7 @@ func (g *gathering) on(ctx context.Context, tree string, times int) (runs []Run,
 
 // run runs every test in order, since one may need what an earlier one has built.
 func (g *gathering) run(ctx context.Context, tree string) error {
+	g.Log.Infof("Evidence: %s", g.nameOf(tree))
 	if err := g.Sandbox.Switch(ctx, tree); err != nil {
 		return err
 	}
@@ -273,8 +276,10 @@ func (t trees) nameOf(tree string) string {
 		return "on the base"
 	case t.oldTests:
 		return "old tests on the new code"
+	case t.oldCode, t.newFilesHollow:
+		return "new tests on the old code"
 	}
-	return "new tests on the old code"
+	return "with a hunk undone"
 }
 
 // beyondBase lists the failures that the base does not have. The base is run only if there are any failures.

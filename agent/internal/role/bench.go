@@ -43,7 +43,7 @@ func (s *Session) Prove(w branch.Work, cfg config.Config, change git.Change, may
 	defer l.Record.During("evidence")()
 	sandbox := &bench{Developer: s.Developer, work: w, detected: s.clone}
 	defer sandbox.close()
-	inquiry := evidence.Inquiry{Config: cfg, Clone: l.Clone, Sandbox: sandbox, Runs: l.Runs, MayMend: mayMend}
+	inquiry := evidence.Inquiry{Config: cfg, Clone: l.Clone, Sandbox: sandbox, Runs: l.Runs, Log: l.Log, MayMend: mayMend}
 	l.Log.WarnOf(l.Clone.FetchLFS(l.Working, change.Before))
 	return evidence.Gather(l.Working, inquiry, change)
 }
