@@ -17,6 +17,8 @@ import (
 type Plan struct {
 	Tools          []Tool
 	Install, Tests []Step
+	// Build compiles what Tests would, and runs no test. It only saves time.
+	Build []Step
 	// Problems are sentences for people. They quote the repository, so they are text, not Markdown.
 	Problems []string
 }

@@ -18,8 +18,8 @@ replace_paths() {
   done <"$lists/links"
 }
 
-# Moves all that set-up added to the shared folder, and makes the lists for replace_paths. Tracked files stay behind.
-share() {
+# Moves all that the sandbox added to the shared folder. Tracked files stay behind.
+move_added() {
   local shared=$1 commit=$2 clone=$PWD path
   export GIT_INDEX_FILE=$TMPDIR/tracked
   git read-tree "$commit"
@@ -42,16 +42,34 @@ share() {
   cd "$shared"
   chmod 700 "$HOME" "$clone" "$TMPDIR"
   chmod -R u+w,a+rX,go-w .
+}
+
+# Shares what set-up installed, with the lists for replace_paths.
+share() {
+  local clone=$PWD
+  move_added "$@"
   umask 022
   grep -rlZF -e "$HOME" -e "$clone" "$home" "$repo" >files || [ $? = 1 ]
   find "$home" "$repo" \( -lname "$HOME*" -o -lname "$clone*" \) -printf '%p\0%l\0' >links
 }
 
-# Copies the shared dependencies into a worker's sandbox. One cp takes both folders, which keeps the hard links between them.
-copy() {
-  local shared=$1 from=${1%/*} clone=$PWD
+# A tool that goes by times would take what it made of an edited file for up to date in a clone that lacks the edit.
+share_build() {
+  git diff --quiet || { echo 'the build changes tracked files' && return 1; }
+  move_added "$@"
+}
+
+# Copies a shared folder into a worker's sandbox. One cp takes both folders, which keeps the hard links between them.
+# It keeps the times too, so whatever is checked out afterwards is newer than all that was built.
+copy_unchanged() {
+  local shared=$1
   cd ..
   cp -a --reflink=auto "$shared/$home" "$shared/$repo" .
+}
+
+copy() {
+  local shared=$1 from=${1%/*} clone=$PWD
+  copy_unchanged "$shared"
   replace_paths "$shared" "$from/$home" "$HOME" "$from/$repo" "$clone"
 }
 
@@ -110,6 +128,16 @@ unpack_downloads() {
       mv -T "$temp/earlier/$folder" "$home/$folder"
     fi
   done
+}
+
+# Go renews an entry's time when it uses one that is over an hour old, so this leaves out what only earlier commits needed.
+pack_build() {
+  cd "$HOME"
+  find .cache/go-build -type f -mmin -120 -print0 | tar --create --blocking-factor=2048 --null --files-from=-
+}
+
+unpack_build() {
+  tar --extract --directory="$HOME" .cache/go-build
 }
 
 "$@"

@@ -131,6 +131,8 @@ func (f folder) text(name string) (text string) {
 
 func (f folder) install(name, run string) { f.plan.Install = append(f.plan.Install, f.step(name, run)) }
 
+func (f folder) build(name, run string) { f.plan.Build = append(f.plan.Build, f.step(name, run)) }
+
 func (f folder) test(name, run string) { f.plan.Tests = append(f.plan.Tests, f.step(name, run)) }
 
 func (f folder) step(name, run string) Step {

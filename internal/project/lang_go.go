@@ -39,6 +39,7 @@ func planGo(f folder) {
 	if !f.has("vendor/modules.txt") {
 		f.install("go mod download", environment+"go mod download")
 	}
+	f.build("go test", environment+"go test -exec=true"+packages) // This starts true in place of each test program.
 	f.test("go test", environment+"go test"+packages)
 }
 

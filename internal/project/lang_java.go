@@ -18,10 +18,11 @@ func planMaven(f folder) {
 		return
 	}
 	var pom struct {
-		Release string `xml:"properties>maven.compiler.release"`
-		Source  string `xml:"properties>maven.compiler.source"`
-		Java    string `xml:"properties>java.version"`
-		Plugin  string `xml:"build>plugins>plugin>configuration>release"`
+		Release string   `xml:"properties>maven.compiler.release"`
+		Source  string   `xml:"properties>maven.compiler.source"`
+		Java    string   `xml:"properties>java.version"`
+		Plugin  string   `xml:"build>plugins>plugin>configuration>release"`
+		Modules []string `xml:"modules>module"`
 	}
 	readable := f.parse("pom.xml", func(content []byte) error {
 		decoder := xml.NewDecoder(bytes.NewReader(content))
@@ -37,7 +38,12 @@ func planMaven(f folder) {
 	// Maven fetches a test framework's runner only when it is about to use it, so this starts the tests and selects none.
 	f.install("Maven dependencies", test+" '-Dtest=*Test*#none' -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false"+
 		" -Dmaven.test.failure.ignore")
-	f.test("mvn test", test)
+	if len(pom.Modules) == 0 {
+		f.test("mvn test", test)
+		return
+	}
+	// Maven skips the modules that follow a failure, unless it is told to ignore failures. The second run shows theirs too.
+	f.test("mvn test", test+" || { "+test+" --fail-at-end -Dmaven.test.failure.ignore; false; }")
 }
 
 // asLatin1 stands in for every declared encoding, since the values that matter are ASCII. The real tables would add 0.7 MB to the binary.

@@ -43,7 +43,8 @@ func planRust(f folder) {
 	} else {
 		f.install("cargo fetch", "cargo fetch")
 	}
-	f.test("cargo test", test)
+	f.build("cargo test", test+" --no-run")
+	f.test("cargo test", test+" --no-fail-fast")
 }
 
 func rustChannel(f folder) string {

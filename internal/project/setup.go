@@ -2,17 +2,15 @@ package project
 
 import (
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
+	"sync/atomic"
 	"time"
 
 	"github.com/org/autoducks-action/internal/actions"
@@ -66,9 +64,13 @@ type Base struct {
 
 // Setup installs a command's toolchains and dependencies once. Workers then run the toolchains in place and copy the dependencies.
 type Setup struct {
-	options Options
-	plan    Plan
-	sandbox Sandbox
+	options  Options
+	plan     Plan
+	sandbox  Sandbox
+	timeUsed atomic.Int64 // by the install steps and the builds, as a time.Duration
+
+	buildKey      string      // empty if the build may not be cached
+	mayCacheBuild atomic.Bool // Only one of a command's builds is saved.
 
 	Report     engine.SetupReport
 	Installs   []config.Check // the detected install steps
@@ -103,9 +105,8 @@ func (s *Setup) NeedsJava() bool {
 // Install fails only if the sandbox or the clone does. A detected step that fails becomes a note in the report.
 // If the cache may have caused the failure, Install starts again without it, so that a bad cache costs only time.
 func (s *Setup) Install(ctx context.Context, base Base) error {
-	limit := time.Duration(s.options.Config.Limits.MinutesPerRun * setupShare * float64(time.Minute)).Round(time.Second)
-	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("set-up used up its %s, a third of limits.minutes_per_run", limit))
-	defer cancel()
+	limited, done := s.withTimeLimit(ctx)
+	defer done()
 	report, first := s.Report, &attempt{Setup: s, base: base, readsCache: true}
 	if err := first.run(ctx, limited); err != nil || !first.cacheFailed {
 		return err
@@ -120,6 +121,17 @@ func (s *Setup) Install(ctx context.Context, base Base) error {
 	}
 	s.Report, s.Bin, s.Env = report, "", nil
 	return (&attempt{Setup: s, base: base}).run(ctx, limited)
+}
+
+// withTimeLimit gives what is left of set-up's time, and counts the time until done is called.
+func (s *Setup) withTimeLimit(ctx context.Context) (limited context.Context, done func()) {
+	limit := time.Duration(s.options.Config.Limits.MinutesPerRun * setupShare * float64(time.Minute)).Round(time.Second)
+	began, cause := time.Now(), fmt.Errorf("set-up used up its %s, a third of limits.minutes_per_run", limit)
+	limited, cancel := context.WithTimeoutCause(ctx, limit-time.Duration(s.timeUsed.Load()), cause)
+	return limited, func() {
+		cancel()
+		s.timeUsed.Add(int64(time.Since(began)))
+	}
 }
 
 // An attempt installs everything in one new sandbox.
@@ -138,7 +150,7 @@ func (a *attempt) run(ctx, limited context.Context) (err error) {
 	if a.sandbox, err = a.base.NewSandbox(); err != nil {
 		return err
 	}
-	if a.Shared, err = makeSharedFolder(a.sandbox.Box()); err != nil {
+	if a.Shared, err = a.sandbox.Box().NewSecretFolder(); err != nil {
 		return err
 	}
 	// The toolchains come before the clone, so that they do not wait for its history and submodules.
@@ -149,17 +161,11 @@ func (a *attempt) run(ctx, limited context.Context) (err error) {
 		return err
 	}
 	a.dependencies(limited)
-	return nil
-}
-
-// makeSharedFolder picks a name that cannot be guessed, since every uid that knows the name will be able to read the folder.
-func makeSharedFolder(box *sandbox.Box) (string, error) {
-	home, err := os.Stat(box.Home())
-	if err != nil {
-		return "", err
+	if a.buildKey = ""; a.HasBuild() && a.mayCache() {
+		a.buildKey = a.dependenciesKey()
+		a.mayCacheBuild.Store(a.base.MayWriteCache)
 	}
-	owner, folder := home.Sys().(*syscall.Stat_t), filepath.Join(box.Files(), rand.Text())
-	return folder, errors.Join(os.Mkdir(folder, 0o700), os.Chown(folder, int(owner.Uid), int(owner.Gid)))
+	return nil
 }
 
 func (s *Setup) installDependencies(ctx context.Context) (allPassed bool) {

@@ -59,7 +59,7 @@ func (a *attempt) dependencies(ctx context.Context) {
 	if a.cacheFailed || len(a.Installs) == 0 {
 		return
 	}
-	made, cacheable := label{Key: a.dependenciesKey(), Commit: a.base.Commit}, a.toolchainsID != "" && a.isPublic()
+	made, cacheable := label{Key: a.dependenciesKey(), Commit: a.base.Commit}, a.mayCache()
 	if cacheable {
 		found, restored := a.restore(ctx, "the dependencies", dependenciesEntry, made)
 		if a.cacheFailed || restored && found.Commit == made.Commit {
@@ -74,6 +74,8 @@ func (a *attempt) dependencies(ctx context.Context) {
 		a.save(ctx, "the dependencies", dependenciesEntry, made, "pack_dependencies")
 	}
 }
+
+func (a *attempt) mayCache() bool { return a.toolchainsID != "" && a.isPublic() }
 
 // isPublic holds if set-up can fetch nothing private. A fork's pull request can read the cache.
 func (a *attempt) isPublic() bool {
@@ -120,7 +122,7 @@ func (a *attempt) restore(ctx context.Context, what, name string, wanted label) 
 		if err != nil {
 			return err
 		}
-		if err := a.runInBox(ctx, content, nil, unpack, a.Shared, found.Shared); err != nil {
+		if err := runInBox(ctx, a.sandbox, content, nil, unpack, a.Shared, found.Shared); err != nil {
 			a.cacheFailed = true
 			return err
 		}
@@ -141,15 +143,15 @@ func (a *attempt) save(ctx context.Context, what, name string, made label, pack 
 	made.Shared = a.Shared
 	return a.base.MayWriteCache && a.options.Cache.save(what, func(folder *cacheFolder) error {
 		return folder.writeEntry(name, made, func(content io.Writer) error {
-			return a.runInBox(ctx, nil, content, pack, a.Shared, a.base.Commit)
+			return runInBox(ctx, a.sandbox, nil, content, pack, a.Shared, a.base.Commit)
 		})
 	})
 }
 
 // runInBox packs or unpacks under the set-up's own uid, with no network. Root only passes the archive along,
 // so it follows no link that an install script made, and the sandbox never touches the cache's folder.
-func (a *attempt) runInBox(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
-	output, passed, err := a.sandbox.Offline(ctx, stdin, stdout, filesScript, args...)
+func runInBox(ctx context.Context, in Sandbox, stdin io.Reader, stdout io.Writer, args ...string) error {
+	output, passed, err := in.Offline(ctx, stdin, stdout, filesScript, args...)
 	if err == nil && !passed {
 		return errors.New(Summarize(output))
 	}

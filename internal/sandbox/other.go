@@ -21,3 +21,5 @@ func (b *Box) Listen(context.Context) (net.Listener, error) {
 func kernelLandlockABI() int { return 0 }
 
 func ownerOfProcess(int) int { return -1 }
+
+func exchange(string, string) error { return errors.ErrUnsupported }

@@ -49,6 +49,18 @@ const (
 // Run starts the command and returns its exit code once it and everything that it started have ended.
 // When ctx ends, or this process does, they are killed.
 func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error) {
+	leave, err := b.enter(ctx)
+	if err != nil {
+		return 0, err
+	}
+	exitCode, err = b.run(ctx, command)
+	if stuck := leave(); stuck != nil {
+		return 0, errors.Join(err, fmt.Errorf("move the sandbox back: %w", stuck))
+	}
+	return exitCode, err
+}
+
+func (b *Box) run(ctx context.Context, command Command) (exitCode int, err error) {
 	ordersOut, orders, err := os.Pipe()
 	if err != nil {
 		return 0, err

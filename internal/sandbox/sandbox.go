@@ -9,6 +9,7 @@
 package sandbox
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,6 +35,7 @@ type Box struct {
 	dir    string
 	uid    int
 	tag    uint8
+	place  *Place
 }
 
 // The worker owns these folders of its box. The box's own folder stays root's, so it cannot swap them.
@@ -75,13 +77,13 @@ func New(policy Policy) (*Box, error) {
 }
 
 // Home is the worker's HOME.
-func (b *Box) Home() string { return filepath.Join(b.dir, homeFolder) }
+func (b *Box) Home() string { return filepath.Join(b.runsAt(), homeFolder) }
 
 // Temp is the worker's TMPDIR.
-func (b *Box) Temp() string { return filepath.Join(b.dir, tempFolder) }
+func (b *Box) Temp() string { return filepath.Join(b.runsAt(), tempFolder) }
 
 // WorkDir is where commands start.
-func (b *Box) WorkDir() string { return filepath.Join(b.dir, workFolder) }
+func (b *Box) WorkDir() string { return filepath.Join(b.runsAt(), workFolder) }
 
 // Files is the folder that Give writes to.
 func (b *Box) Files() string { return b.dir }
@@ -93,6 +95,12 @@ func (b *Box) Give(name string, content []byte) (string, error) {
 		return "", err
 	}
 	return path, b.shareWithGroup(path, 0o640)
+}
+
+// NewSecretFolder makes a folder in Files that the box owns. Its name cannot be guessed, so that it can be opened to those who know it.
+func (b *Box) NewSecretFolder() (string, error) {
+	folder := filepath.Join(b.dir, rand.Text())
+	return folder, errors.Join(os.Mkdir(folder, 0o700), os.Chown(folder, b.uid, b.uid))
 }
 
 // shareWithGroup leaves root as the file's owner, and opens it to the worker's group alone.

@@ -156,3 +156,8 @@ func ownerOfProcess(pid int) int {
 	}
 	return int(info.Uid)
 }
+
+// exchange swaps two names in one step, so that neither is ever free for another user to take.
+func exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}

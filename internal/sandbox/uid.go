@@ -29,12 +29,17 @@ func claimUID() (uid int, dir string, err error) {
 		if noUser == nil || noGroup == nil || len(processesOf(uid)) > 0 {
 			continue
 		}
-		dir = filepath.Join(SharedTemp, "autoducks-worker-"+name)
+		dir = folderOf(uid)
 		if err := os.Mkdir(dir, 0o700); !errors.Is(err, fs.ErrExist) {
 			return uid, dir, err
 		}
 	}
 	return 0, "", errors.New("no free uid was found")
+}
+
+// folderOf gives paths that are all equally long, so that one can replace another even in a binary file.
+func folderOf(number int) string {
+	return filepath.Join(SharedTemp, fmt.Sprintf("autoducks-worker-%05d", number))
 }
 
 func addUser(uid int, home string) error {

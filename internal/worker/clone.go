@@ -45,7 +45,7 @@ var cloneScript string
 func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 	switch {
 	case ws.setupSandbox != nil:
-		if err := ws.setup.CopyTo(ctx, ws); err != nil {
+		if err := ws.copyInstalled(ctx); err != nil {
 			return err
 		}
 		if err := ws.cloneAt(ctx, checkout, checkout.Commit); err != nil {
@@ -66,6 +66,13 @@ func (ws *workspace) clone(ctx context.Context, checkout Checkout) error {
 		return err
 	}
 	return ws.addSubmodules(ctx, checkout.alternatesOf(checkout.Commit).Submodules)
+}
+
+func (ws *workspace) copyInstalled(ctx context.Context) error {
+	if ws.built != "" {
+		return project.CopyBuild(ctx, ws.built, ws)
+	}
+	return ws.setup.CopyTo(ctx, ws)
 }
 
 // stepsToRepeat lists what must run again in a clone for checks, since set-up ran on the base commit.
@@ -92,11 +99,12 @@ func (f *Factory) stepsToRepeat(ctx context.Context, checkout Checkout) (steps [
 
 // newClone makes a clone and repeats the steps in it. A step that fails may have deleted what it installed for the base commit,
 // so newClone then starts again without that step.
-func (f *Factory) newClone(ctx context.Context, checkout Checkout, steps []config.Check) (*workspace, error) {
+func (f *Factory) newClone(ctx context.Context, checkout Checkout, built *build, steps []config.Check) (*workspace, error) {
 	ws, err := f.spareOrNewWorkspace(ctx, checkout)
 	if err != nil {
 		return nil, err
 	}
+	ws.use(built)
 	if err := ws.clone(ctx, checkout); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
@@ -108,7 +116,7 @@ func (f *Factory) newClone(ctx context.Context, checkout Checkout, steps []confi
 		if err := errors.Join(err, ws.Close()); err != nil {
 			return nil, err
 		}
-		if ws, err = f.newClone(ctx, checkout, slices.Concat(steps[:i], steps[i+1:])); err == nil {
+		if ws, err = f.newClone(ctx, checkout, built, slices.Concat(steps[:i], steps[i+1:])); err == nil {
 			const note = "The step %q failed when it was repeated on the change, so the checks had what it made of the base commit: %s"
 			ws.notes = append(ws.notes, fmt.Sprintf(note, step.Name, project.Summarize(output)))
 		}

@@ -31,7 +31,7 @@ func (f *Factory) setUp(ctx context.Context, checkout Checkout, use purpose) err
 	if err := f.options.installPackages(ctx, f.config.Worker.Packages); err != nil {
 		return err
 	}
-	f.used = true
+	f.used, f.base = true, checkout
 	if !project.Enabled(f.config) {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (f *Factory) setUp(ctx context.Context, checkout Checkout, use purpose) err
 		return nil
 	}
 	if use == forCache {
-		return f.setup.Install(ctx, f.baseOf(ctx, checkout))
+		return f.setUpForCache(ctx, checkout)
 	}
 	began := time.Now()
 	f.startSpare(ctx, checkout)
@@ -59,6 +59,17 @@ func (f *Factory) setUp(ctx context.Context, checkout Checkout, use purpose) err
 	}
 	f.trash.add(func() error { return os.RemoveAll(f.setupSandbox.box.WorkDir()) }) // RemoveAll follows no link.
 	f.options.Log.Infof("Set-up took %.1f s", time.Since(began).Seconds())
+	return nil
+}
+
+func (f *Factory) setUpForCache(ctx context.Context, checkout Checkout) error {
+	if err := f.setup.Install(ctx, f.baseOf(ctx, checkout)); err != nil || !f.setup.CachesBuild() {
+		return err
+	}
+	if err := f.setup.Share(ctx, checkout.Trusted); err != nil {
+		return err
+	}
+	f.takeBuild(ctx, checkout)
 	return nil
 }
 

@@ -57,12 +57,14 @@ type Factory struct {
 
 	preparing    sync.Once
 	prepareErr   error
-	used         bool // A worker was asked for, and the inputs allow one.
+	used         bool     // A worker was asked for, and the inputs allow one.
+	base         Checkout // the one whose base commit was set up
 	setup        *project.Setup
 	setupSandbox *workspace // nil when there was nothing to install
 
-	spare spare
-	trash trash
+	builds builds
+	spare  spare
+	trash  trash
 }
 
 // NewFactory installs nothing yet.
@@ -97,10 +99,14 @@ func (f *Factory) Open(ctx context.Context, checkout Checkout) (engine.Workspace
 	if err != nil {
 		return nil, err
 	}
-	ws, err := f.newClone(ctx, checkout, steps)
+	built := f.takeBuild(ctx, checkout)
+	release := sync.OnceFunc(func() { f.builds.release(built) })
+	ws, err := f.newClone(ctx, checkout, built, steps)
 	if err != nil {
+		release()
 		return nil, err
 	}
+	ws.release = release
 	if err := f.engines.wait(ctx); err != nil {
 		return nil, errors.Join(err, ws.Close())
 	}
@@ -179,12 +185,12 @@ func (f *Factory) Close() error {
 	if f.setupSandbox != nil {
 		_ = f.setupSandbox.Close() // The trash reports a failure.
 	}
-	return errors.Join(f.engines.close(), f.cache.Close(), f.trash.close(f.options.InImage))
+	return errors.Join(f.builds.close(), f.engines.close(), f.cache.Close(), f.trash.close(f.options.InImage))
 }
 
 // maxDeletions bounds the disk space that finished workers hold. It is high enough that a usual command never waits:
-// that has the set-up, a developer, the checks and a reviewer.
-const maxDeletions = 4
+// that has the set-up, the build, a developer, the checks, the evidence and a reviewer.
+const maxDeletions = 6
 
 // trash deletes in the background, since deleting a large tree can take longer than writing it.
 // A box keeps its uid, and stays closed to every other, until its last file is gone.

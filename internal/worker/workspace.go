@@ -33,6 +33,10 @@ type workspace struct {
 	gitConfig string
 	refused   *proxy.Blocked
 	notes     []string // what went wrong in setting up this clone alone
+
+	built     string // the folder of the build that it copies, if any
+	isBuilder bool
+	release   func() // gives its build back; may be nil
 }
 
 func (f *Factory) newWorkspace(checkout Checkout) (*workspace, error) {
@@ -63,6 +67,9 @@ func (ws *workspace) Setup() engine.SetupReport {
 
 // Close does not wait for the files to be deleted. A failure to delete them is reported at the command's end.
 func (ws *workspace) Close() error {
+	if ws.release != nil {
+		ws.release()
+	}
 	ws.trash.add(ws.box.Close)
 	return nil
 }
@@ -119,10 +126,9 @@ func (ws *workspace) run(ctx context.Context, reach network, command sandbox.Com
 	command.Env = (&exec.Cmd{Env: command.Env}).Environ() // This drops repeated names, which programs resolve in different ways.
 	// A checks.setup in a worker's own clone has the whole network while other workers run, so it must not read their files in /tmp.
 	setsUpBesideWorkers := reach.registries != nil && ws != ws.setupSandbox
-	command.OpenTmp = ws.options.InImage && !setsUpBesideWorkers
-	if ws.setup.Shared != "" {
-		command.Readable = []string{ws.setup.Shared}
-	}
+	// Nor may a build, since what it makes goes to every later sandbox.
+	command.OpenTmp = ws.options.InImage && !setsUpBesideWorkers && !ws.isBuilder
+	command.Readable = slices.DeleteFunc([]string{ws.setup.Shared, ws.built}, func(folder string) bool { return folder == "" })
 	return ws.box.Run(ctx, command)
 }
 
