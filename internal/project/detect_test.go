@@ -29,6 +29,9 @@ func outline(plan Plan) string {
 	for _, step := range plan.Install {
 		lines = append(lines, "install "+step.Dir+": "+step.Run)
 	}
+	for _, step := range plan.Build {
+		lines = append(lines, "build "+step.Dir+": "+step.Run)
+	}
 	for _, step := range plan.Tests {
 		lines = append(lines, "test "+step.Dir+": "+step.Run)
 	}
@@ -47,7 +50,8 @@ var detections = map[string]struct {
 }{
 	"nothing": {files{"README.md": ""}, []string{"!tool", "!install", "!test"}},
 	"go": {files{"go.mod": "module a\ngo 1.24.3\n"},
-		[]string{"tool go=1.24.3 go=1.24 go>=1.24\n", "install .: go mod download\n", "test .: go test ./...\n"}},
+		[]string{"tool go=1.24.3 go=1.24 go>=1.24\n", "install .: go mod download\n", "build .: go test -exec=true ./...\n",
+			"test .: go test ./...\n"}},
 	"go toolchain": {files{"go.mod": "module a\r\ngo 1.22\r\ntoolchain go1.25.1\r\n"}, []string{"tool go=1.25.1 "}},
 	"old go":       {files{"go.mod": "module a\ngo 1.13\n", "vendor/modules.txt": ""}, []string{"tool go>=1.13\n", "!install"}},
 	"two modules": {files{"go.mod": "module a\ngo 1.22", "b/go.mod": "module b\ngo 1.24", "b/b.go": "", "tools/go.mod": "module t\ngo 1.26"},
@@ -87,7 +91,8 @@ var detections = map[string]struct {
 	"cargo workspace": {files{
 		"Cargo.toml": "[workspace]\nexclude = ['b']", "Cargo.lock": "", "rust-toolchain.toml": "[toolchain]\nchannel = '1.80.1'",
 		"a/Cargo.toml": "[package]\nrust-version.workspace = true", "b/Cargo.toml": "",
-	}, []string{"tool rust=1.80.1 ", "cargo fetch --locked", "test .: cargo test --workspace", "!test a:", "test b:"}},
+	}, []string{"tool rust=1.80.1 ", "cargo fetch --locked", "build .: cargo test --workspace --no-run\n",
+		"test .: cargo test --workspace --no-fail-fast\n", "!test a:", "test b:"}},
 	"nightly": {files{"Cargo.toml": "", "rust-toolchain": "nightly\n"}, []string{"tool rust\n", `problem rust "nightly" is no version`}},
 	"maven": {files{"a/pom.xml": "<project/>", "build.gradle": "", "pom.xml": `<?xml version="1.0" encoding="ISO-8859-1"?><project><properties>
 		<maven.compiler.release>${java.version}</maven.compiler.release><java.version>21</java.version></properties></project>`},
@@ -131,7 +136,7 @@ func TestEveryCommandIsValidBash(t *testing.T) {
 	var script strings.Builder
 	for _, test := range detections {
 		plan := detect(test.repo, nil)
-		for _, step := range slices.Concat(plan.Install, plan.Tests) {
+		for _, step := range slices.Concat(plan.Install, plan.Build, plan.Tests) {
 			script.WriteString(step.Run + "\n")
 		}
 	}

@@ -133,11 +133,12 @@ unpack_downloads() {
 # Go renews an entry's time when it uses one that is over an hour old, so this leaves out what only earlier commits needed.
 pack_build() {
   cd "$HOME"
+  mkdir -p .cache/go-build
   find .cache/go-build -type f -mmin -120 -print0 | tar --create --blocking-factor=2048 --null --files-from=-
 }
 
 unpack_build() {
-  tar --extract --directory="$HOME" .cache/go-build
+  tar --extract --directory="$HOME"
 }
 
 "$@"

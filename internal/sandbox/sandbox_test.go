@@ -5,6 +5,7 @@ package sandbox
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -95,6 +96,43 @@ func TestWorkersCannotTouchEachOther(t *testing.T) {
 		if err := <-ended; err == nil || len(processesOf(one.uid)) > 0 {
 			t.Errorf("after the cancellation: %v, processes %v", err, processesOf(one.uid))
 		}
+	})
+}
+
+func TestBoxesTakeTurnsAtAPlace(t *testing.T) {
+	atEachLandlock(t, func(t *testing.T, policy Policy) {
+		one, other, elsewhere := newBox(t, policy), newBox(t, policy), newBox(t, policy)
+		place, err := NewPlace()
+		testkit.Must(t, err)
+		one.RunAt(place)
+		other.RunAt(place)
+		given, err := one.Give("given", []byte("mine\n"))
+		testkit.Must(t, err)
+		ctx, stop := context.WithCancel(t.Context())
+		printed, prints := io.Pipe()
+		ended := make(chan error)
+		go func() {
+			_, err := one.Run(ctx, bash("cp "+given+" file; chmod 777 . file; pwd -P; exec sleep 60", prints))
+			ended <- err
+		}()
+		if path, _ := bufio.NewReader(printed).ReadString('\n'); path != other.WorkDir()+"\n" {
+			t.Errorf("it runs in %q, want %s", path, other.WorkDir())
+		}
+		peek := "cat " + one.WorkDir() + "/file " + one.Files() + "/repo/file 2>/dev/null"
+		if seen := output(t, elsewhere, peek); seen != "" {
+			t.Errorf("a box elsewhere read %q", seen)
+		}
+		impatient, giveUp := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer giveUp()
+		if _, err := other.Run(impatient, bash("true", nil)); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("the other box did not wait: %v", err)
+		}
+		stop()
+		<-ended
+		if seen, own := output(t, other, peek), output(t, one, "cat file"); seen != "" || own != "mine\n" {
+			t.Errorf("the next box read %q, and the first %q", seen, own)
+		}
+		testkit.Must(t, place.Close())
 	})
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
-var ownProject = flag.String("project", "", "a folder for BenchmarkSetup to install from the machine's registries, in place of a fixture")
+var ownProject = flag.String("project", "", "a folder for a benchmark to install from the machine's registries, in place of a fixture")
 
 func TestMain(m *testing.M) {
 	sandbox.TakeOver()
@@ -36,8 +36,7 @@ func BenchmarkSetup(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	machine, files := Options{Env: actions.ParseEnv(os.Environ()), Redactor: redact.New()}, *ownProject
-	env := actions.ParseEnv(append(machine.mirrors(), machine.inherit(append(certificateVariables(), "PATH")...)...))
+	env, files := machinesRegistries(), *ownProject
 	if files == "" {
 		env["MAMBA_CHANNEL_ALIAS"], files = "file://"+testkit.Channel(b), filepath.Join(testkit.Checkout(b), "testdata/projects/python")
 	}
@@ -102,6 +101,11 @@ func BenchmarkSetup(b *testing.B) {
 		b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], unit)
 	}
 	b.ReportMetric(0, "ns/op")
+}
+
+func machinesRegistries() actions.Env {
+	machine := Options{Env: actions.ParseEnv(os.Environ()), Redactor: redact.New()}
+	return actions.ParseEnv(append(machine.mirrors(), machine.inherit(append(certificateVariables(), "PATH")...)...))
 }
 
 func processorTime() (sum time.Duration) {

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -27,17 +26,17 @@ find . -name .git -prune -o -printf '%p %y %m %l\n' | sort; find . -name .git -p
 
 // A pond is a repository, and the maker of the workers that clone it.
 type pond struct {
-	*testing.T
+	testing.TB
 	*Factory
 	dir, base string
 	opened    []*workspace
-	close     func()
+	closed    *Factory
 }
 
-func newPond(t *testing.T, settings string) *pond {
+func newPond(t testing.TB, settings string) *pond {
 	testkit.Root(t)
 	cfg, _, err := config.Parse([]byte(settings), nil)
-	p := &pond{T: t}
+	p := &pond{TB: t}
 	p.must(err)
 	p.dir, err = os.MkdirTemp(sandbox.SharedTemp, "autoducks-test-")
 	p.must(errors.Join(err, os.Chmod(p.dir, 0o755)))
@@ -45,16 +44,21 @@ func newPond(t *testing.T, settings string) *pond {
 	options := Options{Key: secret, AgentPath: "/bin/true", Redactor: redact.New(secret), Sandbox: sandbox.Policy{MaxLandlockABI: 99}}
 	options.Log = actions.NewLog(io.Discard, options.Redactor)
 	p.Factory = NewFactory(options, cfg)
-	p.close = sync.OnceFunc(func() {
-		for _, ws := range p.opened {
-			p.must(ws.Close())
-		}
-		p.must(p.Close())
-	})
-	t.Cleanup(p.close)
+	t.Cleanup(p.closeAll)
 	p.base = p.commit(`git init -q; mkdir src old
 		for name in src/{a,b,c}.txt old/gone.txt tool; do echo "$name" > "$name"; done; ln -s src link`)
 	return p
+}
+
+func (p *pond) closeAll() {
+	if p.closed == p.Factory {
+		return
+	}
+	for _, ws := range p.opened {
+		p.must(ws.Close())
+	}
+	p.must(p.Close())
+	p.opened, p.closed = nil, p.Factory
 }
 
 func (p *pond) must(err error) {
@@ -104,6 +108,7 @@ func (p *pond) written() *workspace {
 	tree := p.spare.next
 	if tree == nil {
 		p.Fatal("there is no spare tree")
+		return nil
 	}
 	tree.written <- <-tree.written
 	return tree.ws
@@ -244,7 +249,7 @@ func TestClosingLeavesNothingBehindAndFollowsNoLink(t *testing.T) {
 	developer := p.developer()
 	p.in(developer, `ln -s `+p.dir+` out; mkdir many; cd many; seq 2000 | xargs touch`)
 	boxes := []*workspace{developer, p.spare.next.ws, p.setupSandbox}
-	p.close()
+	p.closeAll()
 	for _, ws := range boxes {
 		if _, err := os.Stat(ws.box.Files()); err == nil {
 			t.Errorf("%s is left", ws.box.Files())
