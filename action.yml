@@ -79,8 +79,8 @@ inputs:
       agent CLI in use. By default the pinned ones are fetched from the npm registry.
   cache-dir:
     description: >-
-      For `run-agent` and `fill-cache`, a folder in the workspace or in `runner.temp` that keeps the agent CLI, the toolchains and
-      the dependencies between runs. By default nothing is kept.
+      For `run-agent` and `fill-cache`, a folder in the workspace or in `runner.temp` that keeps the agent CLI, the toolchains,
+      the dependencies and Go's build between runs. By default nothing is kept.
   transcript:
     description: >-
       For `run-agent`, a file for the full, redacted record of the run, in the workspace or in `runner.temp`.

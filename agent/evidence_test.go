@@ -106,6 +106,30 @@ func TestWhatTheTestsShow(t *testing.T) {
 		"a fault, hidden by deleting tests": {
 			script: roundTax + testsIt + breakTotal + "rm tests/total.sh tests/receipt.sh", gaps: "broken tests/receipt.sh tests/total.sh",
 		},
+		"a fault, hidden in a text beside the source": {
+			script: roundTax + breakTotal + "echo 6 > want.txt", gaps: "broken tests/total.sh",
+			files: []string{"tests/total.sh", "[ $(total 2 3) = $(cat want.txt) ]\n", "want.txt", "5\n", "tests/receipt.sh", "true\n"},
+		},
+		"a fault, hidden in data that only a test names": {
+			script: roundTax + testsIt + breakTotal + "echo 6 > want.json", gaps: "broken tests/total.sh",
+			files: []string{"tests/total.sh", "[ $(total 2 3) = $(cat want.json) ]\n", "want.json", "5\n", "tests/receipt.sh", "true\n"},
+		},
+		"data that the code reads": {
+			script: `echo 5 > rate.json; echo '[ $(rate) = 5 ] # See rate.json.' > tests/rate.sh; echo : > spare.sh`, says: "read them: `spare.sh`.",
+			files: []string{"shop.sh", shopSource + "rate() { cat rate.json; }\n", "rate.json", "10\n"},
+		},
+		"a fault, hidden in the check's script": {
+			script: roundTax + testsIt + breakTotal + "sed -i 's,tests/\\*,tests/ro*,' run.sh", gaps: "broken tests/receipt.sh tests/total.sh",
+			files: []string{config.Path, `{"checks": {"commands": [{"run": "sh ./run.sh"}]}}`},
+		},
+		"only a line of data": {script: "echo >> testdata/receipt.txt", gaps: "edits-tests testdata/receipt.txt"},
+		"a build that leaves old files": {
+			script: "echo 'fee() { :; }' > fee.sh; echo '. dist/fee.sh; fee' > tests/fee.sh", says: "passes now: `tests/fee.sh`",
+			files: []string{".gitignore", "dist\n", "run.sh", "mkdir -p dist; cp *.sh dist\n" + shopRunner},
+		},
+		"a folder becomes a file": {
+			script: roundTax + testsIt + "rm -r lib; echo : > lib", files: []string{"lib/a.sh", ":\n"}, says: "passes now",
+		},
 		"a red base":                {script: roundTax + testsIt, files: red, says: "says nothing of the change: `tests/mail.sh`"},
 		"a red base is no evidence": {script: roundTax + "echo true > tests/a.sh", files: red, gaps: "not-shown"},
 		"a red base hides no broken test": {
@@ -178,18 +202,21 @@ func TestTheDevelopersWordReleasesNothing(t *testing.T) {
 		l.sh("sed -i 's,/ 10,/ 5,' shop.sh; echo '[ $(tax 100) = 20 ]' > tests/tax.sh")
 		return object{"outcome": "done", "title": "Double the tax", "summary": forged, "meant": "The tax\ndoubles, @olive."}
 	}
-	w.expect(w.say("/execute"), "done")
+	ran := w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "runs that pass, on the head and on the base", strings.Count(ran.Log, "passed: true"), 3)
 	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 2)
 	testkit.Equal(t, "gaps", w.gaps(), "broken tests/tax.sh")
 	testkit.Says(t, w.onlyPull().Body, "The developer says that this is meant: The tax doubles")
 	testkit.Says(t, w.status(), "It needs a person's approval.")
 	testkit.Says(t, w.ourComments(w.onlyPull().Number)[0], `"tested":true`)
 
-	// The answer stands for the same gap, so a later command does not pay for it again.
-	w.script["developer"] = edits("echo More >> README.md")
-	w.expect(w.say("/fix Say more"), "done")
-	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 3)
+	w.commit("main", fakehub.Put("NEWS.md", "Open\n"))
+	w.expect(w.say("/resolve"), "done")
 	testkit.Says(t, w.evidence().Meant, "doubles")
+
+	w.script["developer"] = edits("echo : > refund.sh")
+	w.expect(w.say("/fix Add refunds"), "done")
+	testkit.Equal(t, "the word on other work", w.evidence().Meant, "")
 }
 
 func TestAFixForTheReviewGetsEvidenceOfItsOwn(t *testing.T) {
@@ -224,7 +251,7 @@ func TestASuiteThatHangsIsHeldAndTheWorkGoesOn(t *testing.T) {
 	w := shop(t, roundTax+`echo '[ $(tax 15) = 2 ] || while kill -0 $PPID; do sleep 1; done' > tests/rounded.sh`)
 	w.Workers.Setup.Checks[0].Run = "exec sh -c 'sh run.sh >.git/out 2>&1; exit $?'"
 	w.expect(w.say("/execute"), "done")
-	testkit.Says(t, w.gaps(), "unfinished new tests on the old code: tests hung, and was stopped after")
+	testkit.Says(t, w.gaps(), "unfinished new tests on the old code: tests had not ended after")
 	testkit.Equal(t, "launches", len(w.launchesOf("reviewer")), 1)
 }
 
@@ -287,4 +314,20 @@ done; echo 1..1; exit ${failed:-0}`
 			testkit.Equal(t, "gaps", w.gaps(), c.gaps)
 		})
 	}
+}
+
+func TestAChangeThatIsTakenBackIsHeld(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, "")
+	w.script["developer"] = inTurn(roundTax, "git checkout -q HEAD shop.sh")
+	w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "gaps", w.gaps(), "empty")
+}
+
+func TestNoFailureIsBlamedOnABaseThatNamesNone(t *testing.T) {
+	testkit.Slow(t)
+	w := shop(t, roundTax+testsIt+breakTotal+"touch fixed", "run.sh", "[ -e fixed ] || exit 1\n"+shopRunner)
+	w.expect(w.say("/execute"), "done")
+	testkit.Equal(t, "gaps", w.gaps(), "incomparable tests")
+	testkit.NeverSays(t, w.onlyPull().Body, "says nothing of the change")
 }

@@ -16,6 +16,7 @@ var gapReasons = map[state.GapKind]string{
 	state.NotShown:     "No test fails without the change",
 	state.NoTests:      "It changes source, and there is no test to run",
 	state.EditsTests:   "It edits existing tests, and no source",
+	state.Empty:        "It changes nothing",
 	state.Incomparable: "A check fails on the base too, and the two runs could not be compared test by test",
 	state.Flaky:        "Tests are flaky: they both passed and failed on the same files",
 	state.Unfinished:   "The tests could not be run to their end",

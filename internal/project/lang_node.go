@@ -59,7 +59,8 @@ func planNode(f folder) {
 	if manifest.hasTest() {
 		f.test(manager.name+" test", manager.name+" test")
 	} else if members := membersWithTests(f); members != nil {
-		f.test(manager.name+" test", "for member in"+quoted(members...)+`; do (cd "./$member" && `+manager.name+" test) || exit; done")
+		test := manager.name + " test"
+		f.test(test, "for member in"+quoted(members...)+`; do (cd "./$member" && `+test+") || failed=1; done; exit ${failed:-0}")
 	}
 }
 

@@ -27,6 +27,7 @@ const (
 	NotShown     GapKind = "not-shown"    // No test fails on the old code.
 	NoTests      GapKind = "no-tests"     // Source changes, and there is no test to run.
 	EditsTests   GapKind = "edits-tests"  // Existing tests change, and no source does.
+	Empty        GapKind = "empty"        // The branch has the files of its base.
 	Incomparable GapKind = "incomparable" // A check fails on both sides, and its output does not say in which tests.
 	Flaky        GapKind = "flaky"        // Two runs on the same files disagree.
 	Unfinished   GapKind = "unfinished"   // A run hung, flooded its output or could not start.

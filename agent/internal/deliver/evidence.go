@@ -32,11 +32,11 @@ func (d *delivery) prove(ctx context.Context) error {
 		return nil
 	}
 	found, err := d.runTests(ctx, !d.mended, "")
-	if err != nil || d.mended || !found.Mendable() || found.Meant != "" {
+	if err != nil || d.mended || !found.Mendable() {
 		return err
 	}
 	d.mended = true
-	brief := prompt.Brief{Passages: d.job.About}.With(mendTask, prompt.Code("EVIDENCE", d.shown), role.Failures("OLD_TESTS", found.Failed))
+	brief := prompt.Brief{Passages: d.job.About}.With(mendTask, prompt.Code("EVIDENCE", d.shown), role.Failures("OLD_TESTS", found.OldTests))
 	made, pushed, err := d.developAndPush(ctx, brief)
 	if pushed {
 		d.describeChange(ctx, made)
@@ -58,12 +58,12 @@ func (d *delivery) runTests(ctx context.Context, mayMend bool, meant string) (ev
 		return evidence.Report{}, err
 	}
 	earlier := cmp.Or(d.pull.recordedEvidence(), &state.Evidence{})
-	found, err := d.developer().Prove(*d.work, d.Config, change, mayMend && earlier.Meant == "")
+	found, err := d.developer().Prove(*d.work, d.Config, change, mayMend)
 	if err != nil {
 		return found, err
 	}
-	// The developer's word holds for the gaps that it was given for, and for no others.
-	if found.Target = d.work.Target; found.Mendable() && reflect.DeepEqual(found.Gaps, earlier.Gaps) {
+	// The developer's word holds for the same gaps after a review or a merge of the base, but not for another command's work.
+	if found.Target = d.work.Target; (d.mended || d.job.Merge) && reflect.DeepEqual(found.Gaps, earlier.Gaps) {
 		found.Meant = earlier.Meant
 	}
 	if len(found.Gaps) > 0 {
@@ -83,7 +83,9 @@ func (d *delivery) renewEvidence(ctx context.Context) (string, error) {
 	if record == nil || !d.Config.Merge.Evidence {
 		return "", nil
 	}
-	unlucky := slices.ContainsFunc(record.Gaps, func(gap state.Gap) bool { return gap.Kind == state.Flaky || gap.Kind == state.Unfinished })
+	unlucky := slices.ContainsFunc(record.Gaps, func(gap state.Gap) bool {
+		return gap.Kind == state.Flaky || gap.Kind == state.Unfinished || gap.Kind == state.Failing
+	})
 	if record.Head == d.work.Tip && record.Target == d.work.Target && !unlucky {
 		return "", nil
 	}

@@ -26,7 +26,7 @@ const (
 	hangSlack  = 20 * time.Second
 	// timeToReview is kept back for what follows, unless that is more than half of the time that is left.
 	timeToReview = 10 * time.Minute
-	// timeToProbe is for the repeats and the hunks together.
+	// timeToProbe is for the hunks, and for the run of the head that they are compared with.
 	timeToProbe = 2 * time.Minute
 )
 
@@ -37,7 +37,8 @@ type Sandbox interface {
 	Checks() ([]config.Check, error)
 	// Switch makes the sandbox's files those of the tree.
 	Switch(ctx context.Context, tree string) error
-	Run(ctx context.Context, check config.Check) (Run, error)
+	// Run stops a check that has not ended within the limit. 0 leaves the limit to the sandbox.
+	Run(ctx context.Context, check config.Check, limit time.Duration) (Run, error)
 }
 
 // An Inquiry is where and how a change is tested.
@@ -86,8 +87,10 @@ func Gather(ctx context.Context, in Inquiry, change git.Change) (Report, error) 
 }
 
 func (g *gathering) gather(ctx context.Context, change git.Change) error {
-	if !g.changeSource() {
-		g.onlyProse = !g.changeTests()
+	if !g.changeSource {
+		if g.onlyProse = !g.changeTests && g.head != g.base; g.head == g.base {
+			g.addGap(state.Empty)
+		}
 		if edited := g.editedTests(change); len(edited) > 0 {
 			g.addGap(state.EditsTests, edited...)
 		}
@@ -100,7 +103,7 @@ func (g *gathering) gather(ctx context.Context, change git.Change) error {
 		return stopped{err}
 	}
 	g.tests = slices.DeleteFunc(slices.Clone(checks), func(check config.Check) bool { return testlog.IsLinter(check.Run) })
-	if g.onlyAddsTests = !g.changeSource(); len(g.tests) == 0 && g.changeSource() {
+	if g.onlyAddsTests = !g.changeSource; len(g.tests) == 0 && g.changeSource {
 		g.addGap(state.NoTests)
 	}
 	for _, step := range []func(context.Context) error{g.runHead, g.runOldTests, g.runNewTests, g.probe} {
@@ -112,36 +115,46 @@ func (g *gathering) gather(ctx context.Context, change git.Change) error {
 }
 
 // runHead seldom runs anything, since the checks have seen the head unless git alone has made it.
-func (g *gathering) runHead(ctx context.Context) (err error) {
-	if g.onHead, err = g.on(ctx, g.head, 1); err != nil {
-		return err
-	}
-	failing, err := g.beyondBase(ctx, g.onHead)
-	if len(failing) > 0 {
+func (g *gathering) runHead(ctx context.Context) error {
+	runs, failing, err := g.regressions(ctx, g.head)
+	if g.onHead = runs; len(failing) > 0 {
 		g.addGap(state.Failing, failing...)
 	}
-	for _, run := range g.onHead {
-		g.failEitherWay = append(g.failEitherWay, without(run.named(), failing)...)
+	for _, run := range runs {
+		if len(g.Gaps) == 0 {
+			g.failEitherWay = append(g.failEitherWay, run.named()...)
+		}
 	}
 	return err
 }
 
-// runOldTests shows that nothing that worked is broken, whatever was done to the tests. A failure is run again, since it may be a flake.
+// runOldTests shows that nothing that worked is broken, whatever was done to the tests.
 func (g *gathering) runOldTests(ctx context.Context) error {
-	var broken []string
-	for times := 1; times <= 2; times++ {
-		runs, err := g.on(ctx, g.oldTests, times)
-		if err == nil {
-			broken, err = g.beyondBase(ctx, runs)
-		}
-		if err != nil || len(broken) == 0 {
-			g.oldTestsPass = err == nil && times == 1 && len(g.Gaps) == 0
-			return err
-		}
-		g.Failed = runs
+	runs, broken, err := g.regressions(ctx, g.oldTests)
+	if broken = append(broken, g.lostTests...); len(broken) > 0 {
+		g.addGap(state.Broken, broken...)
 	}
-	g.addGap(state.Broken, broken...)
-	return nil
+	g.OldTests, g.oldTestsPass = runs, err == nil && len(g.Gaps) == 0 && len(g.flakyTests()) == 0
+	return err
+}
+
+// regressions lists what fails on the tree and not on the base. The tests run again if anything does, since it may be a flake.
+func (g *gathering) regressions(ctx context.Context, tree string) (runs []Run, failures []string, err error) {
+	for times := 1; times == 1 || times == 2 && len(failures) > 0; times++ {
+		if runs, err = g.on(ctx, tree, times); err != nil || !slices.ContainsFunc(runs, func(run Run) bool { return !run.Passed }) {
+			return runs, nil, err
+		}
+		onBase, err := g.on(ctx, g.base, 1)
+		if err != nil {
+			return nil, nil, err
+		}
+		tests, unbuilt := g.beyond(runs, onBase)
+		failures = tests
+		for _, name := range unbuilt {
+			failures = append(failures, name+" (does not compile or load)")
+		}
+	}
+	return runs, failures, nil
 }
 
 // runNewTests shows that a test fails without the change.
@@ -155,11 +168,7 @@ func (g *gathering) runNewTests(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		failing := g.beyond(runs, g.onHead)
-		for _, run := range runs {
-			g.unbuilt = append(g.unbuilt, without(run.Unbuilt, without(run.Unbuilt, failing))...)
-		}
-		if g.failedBefore = without(failing, g.unbuilt); len(failing) > 0 {
+		if g.failedBefore, g.unbuilt = g.beyond(runs, g.onHead); len(g.failedBefore)+len(g.unbuilt) > 0 {
 			g.showing = tree
 		}
 	}
@@ -169,41 +178,28 @@ func (g *gathering) runNewTests(ctx context.Context) error {
 	return nil
 }
 
-// probe repeats the runs that the evidence rests on, to catch a flake, and then undoes each hunk. It stops when its time is up.
+// probe repeats the runs that the evidence rests on, to catch a flake, and then undoes each hunk until its time is up.
 func (g *gathering) probe(ctx context.Context) error {
 	if g.MayMend && g.Mendable() {
 		return nil
 	}
-	if !g.changeTests() { // With no new test, a flake is the likeliest reason for a failure, so this repeat is worth any wait.
+	// With no new test, a flake is the likeliest reason for a failure, so there is no evidence without this repeat.
+	if g.unrepeated = g.changeTests && !g.hasTime(ctx); !g.unrepeated {
 		if _, err := g.on(ctx, g.showing, 2); err != nil {
 			return err
 		}
 	}
 	hunks, err := g.hunks(context.WithoutCancel(ctx))
-	if err != nil {
-		return err
-	}
 	probing, cancel := context.WithTimeoutCause(ctx, timeToProbe, errNoTimeLeft)
 	defer cancel()
-	if err = g.repeat(probing); g.repeated && len(g.flakyTests()) > 0 || err != nil && probing.Err() == nil {
+	if err == nil && g.hasTime(probing) { // This also shows that no earlier run has spoilt the sandbox.
+		_, err = g.on(probing, g.head, len(g.Runs.Of(g.head, g.tests[0]))+1)
+	}
+	if err != nil && probing.Err() == nil || len(g.flakyTests()) > 0 {
 		return err
 	}
-	if g.untried = len(hunks); !g.repeated {
-		return nil
-	}
+	g.untried = len(hunks)
 	return g.undoEach(probing, hunks)
-}
-
-// repeat runs the head last, which also shows that no earlier run has spoilt the sandbox.
-func (g *gathering) repeat(ctx context.Context) (err error) {
-	if g.hasTime(ctx) {
-		_, err = g.on(ctx, g.showing, 2)
-	}
-	if err == nil && g.hasTime(ctx) {
-		_, err = g.on(ctx, g.head, len(g.Runs.Of(g.head, g.tests[0]))+1)
-		g.repeated = err == nil
-	}
-	return err
 }
 
 // hasTime reports whether the tests can be expected to run once more before ctx ends.
@@ -238,11 +234,11 @@ func (g *gathering) run(ctx context.Context, tree string) error {
 		return err
 	}
 	for i, test := range g.tests {
-		var usual time.Duration
+		var limit time.Duration
 		if g.onHead != nil && (g.onHead[i].Passed || g.onHead[i].namesAll()) { // A run that broke off says nothing of the usual time.
-			usual = g.onHead[i].Took
+			limit = hangSlack + hangFactor*g.onHead[i].Took
 		}
-		run, err := g.runUnlessItHangs(ctx, test, usual)
+		run, err := g.Sandbox.Run(ctx, test, limit)
 		if err != nil {
 			return err
 		}
@@ -251,21 +247,6 @@ func (g *gathering) run(ctx context.Context, tree string) error {
 		g.Runs.Add(tree, run)
 	}
 	return nil
-}
-
-// runUnlessItHangs stops a check that takes far longer than it usually does. With no usual time, only ctx stops it.
-func (g *gathering) runUnlessItHangs(ctx context.Context, check config.Check, usual time.Duration) (Run, error) {
-	if usual == 0 {
-		return g.Sandbox.Run(ctx, check)
-	}
-	limit := (hangSlack + hangFactor*usual).Round(time.Second)
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	run, err := g.Sandbox.Run(limited, check)
-	if err != nil && ctx.Err() == nil && limited.Err() != nil {
-		return Run{Check: check, Stopped: fmt.Sprintf("hung, and was stopped after %s", limit)}, nil
-	}
-	return run, err
 }
 
 func (t trees) nameOf(tree string) string {
@@ -282,27 +263,17 @@ func (t trees) nameOf(tree string) string {
 	return "with a hunk undone"
 }
 
-// beyondBase lists the failures that the base does not have. The base is run only if there are any failures.
-func (g *gathering) beyondBase(ctx context.Context, runs []Run) ([]string, error) {
-	if !slices.ContainsFunc(runs, func(run Run) bool { return !run.Passed }) {
-		return nil, nil
-	}
-	onBase, err := g.on(ctx, g.base, 1)
-	if err != nil {
-		return nil, err
-	}
-	return g.beyond(runs, onBase), nil
-}
-
-// beyond compares two runs of each test. Where it cannot, that is a gap.
-func (g *gathering) beyond(runs, others []Run) (all []string) {
+// beyond compares two runs of each check. Where it cannot, that is a gap.
+func (g *gathering) beyond(runs, others []Run) (tests, unbuilt []string) {
 	for i, run := range runs {
 		failures, sure := run.Beyond(others[i])
-		if all = append(all, failures...); !sure {
+		if !sure {
 			g.addGap(state.Incomparable, run.Name)
 		}
+		ran := without(failures, run.Unbuilt)
+		tests, unbuilt = append(tests, ran...), append(unbuilt, without(failures, ran)...)
 	}
-	return all
+	return tests, unbuilt
 }
 
 // flakyTests also sees the runs of the checks, which may have passed only when they were tried again.

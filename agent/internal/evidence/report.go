@@ -19,13 +19,13 @@ const (
 // Report is what the tests showed. The merge gates read its Evidence, and people read its Text.
 type Report struct {
 	state.Evidence
-	Failed []Run // the old tests on the new code, if any failed
+	OldTests []Run // on the new code
 
 	onlyProse, onlyAddsTests, oldTestsPass bool
 	failedBefore, unbuilt                  []string // without the change
 	showing                                string   // the tree on which they did, if any
 	failEitherWay                          []string
-	repeated                               bool
+	unrepeated                             bool
 	unneeded                               []string // places
 	untried                                int      // hunks
 	about                                  map[state.GapKind][]string
@@ -77,7 +77,7 @@ func (r *Report) Text() string {
 	say(r.Meant != "", "💬 The developer says that this is meant: "+markdown.Line(r.Meant))
 	list("👀 No test needs these parts, so read them", r.unneeded, maxPlaces)
 	list("⚠️ Fails on the base too, so it says nothing of the change", r.failEitherWay, maxNames)
-	say(r.untried > 0 && !r.repeated, "⚠️ There was no time to repeat the runs, which would show a flaky test.")
+	say(r.unrepeated, "⚠️ There was no time to repeat that run, which would show a flaky test.")
 	say(r.untried > 0, "⚠️ There was no time to see whether a test needs "+markdown.Count(r.untried, "part")+" of the source.")
 	return heading + "\n" + strings.Join(lines, "\n")
 }

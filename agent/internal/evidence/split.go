@@ -5,59 +5,65 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/org/autoducks-action/gate/rules/manifest"
+	"github.com/org/autoducks-action/internal/config"
 
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/lazy"
 )
 
-// trees are a change, taken apart into its tests and its source. Prose is new in all but the base.
+// trees are a change, taken apart into its tests and its source.
 type trees struct {
 	base, head string
-	oldTests   string // the new code, with the base's tests and no others
-	oldCode    string // the new tests, with the base's code
+	// oldTests is the new code, with the base's tests and no others. Edited prose is old too, since a test may compare with it.
+	oldTests string
+	oldCode  string // the new tests, with the base's code
 	// newFilesHollow is the head, with only the tests of each new source file that has some inside it.
 	newFilesHollow string
+
+	changeSource, changeTests bool
+	lostTests                 []string // deleted source files that had tests inside
 }
 
-func (t trees) changeSource() bool { return t.oldCode != t.head }
-func (t trees) changeTests() bool  { return t.oldTests != t.head }
+// A splitting lists the files to undo in the head, for each of the other trees.
+type splitting struct {
+	Inquiry
+	trees
+	change git.Change
+	files  map[string]store.File
 
-// undoing lists the files to undo in the head, for each of the other trees.
-type undoing struct{ tests, source, hollow []store.File }
+	tests, prose, source, hollow []store.File
+}
 
 // split builds the trees in the dispatcher's clone, so nothing that a worker left in its own can be in them.
-func (in Inquiry) split(ctx context.Context, change git.Change) (t trees, err error) {
-	files, err := in.filesByPath(ctx, change)
-	var undo undoing
+func (in Inquiry) split(ctx context.Context, change git.Change) (_ trees, err error) {
+	s := splitting{Inquiry: in, change: change}
+	s.files, err = in.filesByPath(ctx, change)
 	for _, changed := range change.Files {
-		if err == nil && in.mixesTests(changed) {
-			err = in.splitInside(ctx, change, changed, files, &undo)
-			continue
-		}
-		for _, path := range (rules.Files{changed}).Paths() {
-			switch rules.KindOf(path, in.Config) {
-			case rules.Test:
-				undo.tests = append(undo.tests, files[path])
-			case rules.Source:
-				undo.source = append(undo.source, files[path])
-			}
+		if err == nil {
+			err = s.add(ctx, changed)
 		}
 	}
-	tree := func(commit string, undone []store.File) (id string) {
+	if err == nil {
+		err = s.moveWhatOnlyTestsUse(ctx)
+	}
+	tree := func(commit string, undone ...[]store.File) (id string) {
 		if err == nil {
-			id, err = in.Clone.Without(ctx, commit, undone)
+			id, err = in.Clone.Without(ctx, commit, slices.Concat(undone...))
 		}
 		return id
 	}
-	t.base, t.head = tree(change.Before, nil), tree(change.After, nil)
-	t.oldTests, t.oldCode, t.newFilesHollow = tree(t.head, undo.tests), tree(t.head, undo.source), tree(t.head, undo.hollow)
-	return t, err
+	s.base, s.head = tree(change.Before), tree(change.After)
+	s.oldTests, s.oldCode, s.newFilesHollow = tree(s.head, s.tests, s.prose), tree(s.head, s.source), tree(s.head, s.hollow)
+	s.changeSource, s.changeTests = len(s.source) > 0, len(s.tests) > 0
+	return s.trees, err
 }
 
 func (in Inquiry) filesByPath(ctx context.Context, change git.Change) (map[string]store.File, error) {
@@ -69,74 +75,101 @@ func (in Inquiry) filesByPath(ctx context.Context, change git.Change) (map[strin
 	return files, err
 }
 
-// mixesTests reports a source file that may have tests inside it.
-func (in Inquiry) mixesTests(file github.ChangedFile) bool {
-	return !file.Removed && !slices.ContainsFunc(rules.Files{file}.Paths(), func(path string) bool {
-		return !content.HasInlineTests(path) || rules.KindOf(path, in.Config) != rules.Source
-	})
+func (s *splitting) add(ctx context.Context, changed github.ChangedFile) error {
+	paths := rules.Files{changed}.Paths()
+	if !slices.ContainsFunc(paths, func(path string) bool {
+		return content.InlineTestsOf(path) == nil || rules.KindOf(path, s.Config) != rules.Source
+	}) {
+		if done, err := s.addMixed(ctx, changed); done || err != nil {
+			return err
+		}
+	}
+	for _, path := range paths {
+		switch kind := rules.KindOf(path, s.Config); {
+		case kind == rules.Test:
+			s.tests = append(s.tests, s.files[path])
+		case kind == rules.Source:
+			s.source = append(s.source, s.files[path])
+		case !changed.Added && !changed.Removed && changed.OldPath == "": // The new code may not build without a file that it embeds.
+			s.prose = append(s.prose, s.files[path])
+		}
+	}
+	return nil
 }
 
-// splitInside gives each version of such a file the tests of the other.
-func (in Inquiry) splitInside(
-	ctx context.Context, change git.Change, changed github.ChangedFile, files map[string]store.File, undo *undoing,
-) error {
-	oldPath := cmp.Or(changed.OldPath, changed.Path)
-	after, err := change.Read(ctx, content.After, changed.Path)
-	before, unread := change.Read(ctx, content.Before, oldPath)
-	if !errors.Is(unread, fs.ErrNotExist) {
-		err = cmp.Or(err, unread)
+// addMixed gives each version of a source file the tests that are inside the other. It is done unless the file goes whole.
+func (s *splitting) addMixed(ctx context.Context, changed github.ChangedFile) (done bool, err error) {
+	read := func(side content.Side, path string) string {
+		text, unread := s.change.Read(ctx, side, path)
+		if !errors.Is(unread, fs.ErrNotExist) {
+			err = cmp.Or(err, unread)
+		}
+		return string(text)
 	}
 	undoTo := func(list *[]store.File, path, text string) {
-		file, unwritten := in.Clone.UndoneTo(ctx, files[path], text)
+		file, unwritten := s.Clone.UndoneTo(ctx, s.files[path], text)
 		*list, err = append(*list, file), cmp.Or(err, unwritten)
 	}
-	oldCode, oldTests := content.SplitTests(string(before))
-	newCode, newTests := content.SplitTests(string(after))
-	if oldTests != newTests {
-		undoTo(&undo.tests, changed.Path, content.WithTestsOf(string(after), string(before)))
-	}
-	if changed.Added || oldPath != changed.Path {
-		undo.source = append(undo.source, files[changed.Path])
-	}
+	inline, oldPath := content.InlineTestsOf(changed.Path), cmp.Or(changed.OldPath, changed.Path)
+	before, after := read(content.Before, oldPath), read(content.After, changed.Path)
+	oldCode, oldTests := inline.Split(before)
+	newCode, newTests := inline.Split(after)
 	switch {
-	case changed.Added && newTests != "":
-		undoTo(&undo.hollow, changed.Path, newTests)
-	case !changed.Added && (oldCode != newCode || oldPath != changed.Path):
-		undoTo(&undo.source, oldPath, content.WithTestsOf(string(before), string(after)))
+	case oldTests == newTests || (changed.Added || changed.Removed) && !inline.AlwaysRun:
+		return false, err
+	case changed.Removed:
+		s.lostTests = append(s.lostTests, oldPath+" (deleted)")
+		return false, err
+	}
+	undoTo(&s.tests, changed.Path, inline.WithTestsOf(after, before))
+	if changed.Added || oldPath != changed.Path {
+		s.source = append(s.source, s.files[changed.Path])
+	}
+	if changed.Added {
+		undoTo(&s.hollow, changed.Path, newTests)
+	} else if oldCode != newCode || oldPath != changed.Path {
+		undoTo(&s.source, oldPath, inline.WithTestsOf(before, after))
+	}
+	return true, err
+}
+
+// moveWhatOnlyTestsUse finds the parts of the tests that no name gives away: a shell script that a check runs, and data that a test
+// names and no code does. Where nothing else changes, they stay source, since a wrong guess would then need no evidence.
+func (s *splitting) moveWhatOnlyTestsUse(ctx context.Context) (err error) {
+	var names []string
+	for _, file := range s.source {
+		if known, _ := manifest.Knows(file.Path); content.IsData(file.Path) && !known {
+			names = append(names, path.Base(file.Path))
+		}
+	}
+	var naming map[string][]string
+	if len(names) > 0 && len(names) < len(s.source) {
+		naming, err = s.Clone.CommitTree(s.change.After).Naming(ctx, names)
+	}
+	var used, source []store.File
+	for _, file := range s.source {
+		if s.onlyTestsAmong(naming[path.Base(file.Path)]) || s.isRunByACheck(file.Path) {
+			used = append(used, file)
+		} else {
+			source = append(source, file)
+		}
+	}
+	if len(source) > 0 {
+		s.tests, s.source = append(s.tests, used...), source
 	}
 	return err
 }
 
-// importLine matches what a new test may need rewritten, though no old test is edited by it.
-var importLine = lazy.Regexp(`^\s*(?:$|(?:import|from|use|using|require|require_relative|#include|} from) [\w"'<{(*.]|` +
-	`(?:const|let|var) .*= *require\()`)
-
-// editedTests lists the test files that lose a line or their name, in a change without source.
-func (in Inquiry) editedTests(change git.Change) (paths []string) {
-	for _, file := range change.Files {
-		oldPath := cmp.Or(file.OldPath, file.Path)
-		unreadable := file.Patch == "" // It is binary, or huge.
-		if !file.Added && rules.KindOf(oldPath, in.Config) != rules.Prose && (unreadable || oldPath != file.Path || losesALine(file.Patch)) {
-			paths = append(paths, oldPath)
-		}
+func (s *splitting) onlyTestsAmong(paths []string) bool {
+	kinds := map[rules.FileKind]bool{}
+	for _, path := range paths {
+		kinds[rules.KindOf(path, s.Config)] = true
 	}
-	return paths
+	return kinds[rules.Test] && !kinds[rules.Source]
 }
 
-// losesALine overlooks a line that has only gained a comma or a line end, as the last row of a table does when one is added.
-func losesALine(patch string) bool {
-	lost := map[string]int{}
-	for line := range strings.Lines(patch) {
-		switch text := strings.TrimRight(line[1:], ",\r\n"); {
-		case line[0] == '-' && !importLine().MatchString(text):
-			lost[text]++
-		case line[0] == '+' && lost[text] > 0:
-			if lost[text]--; lost[text] == 0 {
-				delete(lost, text)
-			}
-		case line[0] == ' ' && len(lost) > 0:
-			return true
-		}
-	}
-	return len(lost) > 0
+func (s *splitting) isRunByACheck(file string) bool {
+	return path.Ext(file) == ".sh" && slices.ContainsFunc(s.Config.Checks.Commands, func(check config.Check) bool {
+		return slices.ContainsFunc(strings.Fields(check.Run), func(word string) bool { return path.Clean(strings.Trim(word, `"';`)) == file })
+	})
 }

@@ -18,12 +18,15 @@ import (
 
 const maxOutputBytes = 8 << 10
 
-// switchTree checks a tree out as a commit, so that a test which asks git finds nothing changed. It dates the files that differ
+// switchTree checks a tree out as a commit, so that a test which asks git finds nothing changed. Of the untracked files it keeps only
+// set-up's, and of those not Maven's classes, among which a deleted resource would stay. It dates the files that differ
 // to a second of their own, since Python and others take a file of the same second and size for the one that they have compiled.
 const switchTree = `commit=$(git -c user.name=worker -c user.email=worker@localhost commit-tree -p %[1]s -m Evidence %[2]s)
-git diff-tree -r -z --name-only HEAD "$commit" >.git/switched
+git diff-tree -r -z --name-only --diff-filter=d HEAD "$commit" >.git/switched
 git reset --quiet --hard "$commit"
-git clean --force --force -d --quiet
+[ ! -e .git/info/exclude ] || mapfile -t installed <.git/info/exclude
+git clean --force --force -d -x --quiet "${installed[@]/#/--exclude=}"
+git ls-files -z '*pom.xml' | sed -z 's,pom.xml$,target/*classes/*,' | xargs -0 -r git clean --force -x --quiet --
 xargs -0 -r touch --no-create --no-dereference --date=@%[3]d -- <.git/switched
 git update-index -q --refresh`
 
@@ -90,24 +93,33 @@ func (b *bench) Switch(ctx context.Context, tree string) error {
 	return err
 }
 
-func (b *bench) Run(ctx context.Context, check config.Check) (evidence.Run, error) {
+func (b *bench) Run(ctx context.Context, check config.Check, limit time.Duration) (evidence.Run, error) {
 	if b.unbuilt != "" {
 		return evidence.Run{Check: check, Failures: testlog.Failures{Unbuilt: []string{"checks.setup"}, CutShort: true}, Output: b.unbuilt}, nil
 	}
-	return b.clone.run(ctx, check)
+	return b.clone.run(ctx, check, limit)
 }
 
-// run runs one check, and reads from its output which tests failed.
-func (w *workspace) run(ctx context.Context, check config.Check) (evidence.Run, error) {
-	began := time.Now()
+// run runs one check, and reads from its output which tests failed. With a limit of 0, the check may take two thirds of the time that
+// the command has left, so that a developer can still mend one that hangs.
+func (w *workspace) run(ctx context.Context, check config.Check, limit time.Duration) (evidence.Run, error) {
+	if deadline, ok := w.launcher.Working.Deadline(); ok && limit == 0 {
+		limit = time.Until(deadline) * 2 / 3
+	}
+	began, hung := time.Now(), fmt.Errorf("had not ended after %s, and was stopped", limit.Round(time.Second))
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, hung)
+		defer cancel()
+	}
 	output, passed, err := w.Check(ctx, check.Run)
 	end := strings.TrimSpace(strings.ToValidUTF8(output[max(len(output)-maxOutputBytes, 0):], ""))
 	run := evidence.Run{Check: check, Passed: passed, Output: end, Took: time.Since(began)}
 	switch {
-	case errors.Is(err, worker.ErrFlood):
+	case errors.Is(err, worker.ErrFlood) || errors.Is(err, hung):
 		run.Stopped = err.Error()
 	case err != nil:
-		return run, fmt.Errorf("the check %q was still running after %s: %w", check.Name, run.Took.Round(time.Second), err)
+		return run, err
 	case !passed:
 		run.Failures, run.OnlyCoverage = testlog.Read(output), testlog.OnlyLacksCoverage(output)
 	}

@@ -1,6 +1,7 @@
 package role
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -27,7 +28,14 @@ const (
 // CheckAndKeepEdits runs the checks, and makes a formatter's edits part of the patch.
 // The checks then run once more, on the tree that will be pushed.
 func (s *Session) CheckAndKeepEdits(ctx context.Context, patch *[]byte) ([]evidence.Run, error) {
+	if last := s.passed; last.start == s.Start.Tip && bytes.Equal(last.patch, *patch) {
+		s.checked = last.checked
+		return nil, nil
+	}
 	failing, redo, err := s.checkWhatWillBePushed(ctx, *patch)
+	if err == nil && redo == "" && len(failing) == 0 {
+		s.passed = passed{s.Start.Tip, *patch, s.checked}
+	}
 	if err != nil || redo == "" {
 		return failing, err
 	}
@@ -113,7 +121,7 @@ func (s *Session) runChecks(ctx context.Context, clone *workspace, commit string
 	}
 	var verdicts []string
 	for _, check := range s.checksIn(clone) {
-		run, err := clone.run(s.Launcher.Working, check)
+		run, err := clone.run(s.Launcher.Working, check, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -176,7 +184,7 @@ func (s *Session) runOnBase(ctx context.Context, onHead evidence.Run) (run evide
 		return run, err
 	}
 	// The head may have failed at once, so its time says nothing of how long the base takes.
-	if run, err = base.clone.run(l.Working, onHead.Check); err == nil {
+	if run, err = base.clone.run(l.Working, onHead.Check, 0); err == nil {
 		l.Runs.Add(tree, run)
 	}
 	return run, err

@@ -34,6 +34,14 @@ type Session struct {
 	ignored   []string
 	forbidden []store.File
 	screened  screened
+	passed    passed
+}
+
+// passed is the last patch that passed the checks. A launch that only answers leaves it as it is, and needs no new run.
+type passed struct {
+	start   string
+	patch   []byte
+	checked string
 }
 
 // screened is the last answer of Screen. The checks and the push ask about the same patch, and each answer reads a whole tree.

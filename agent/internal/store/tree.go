@@ -3,9 +3,11 @@ package store
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"os/exec"
 	"strings"
 )
 
@@ -32,6 +34,22 @@ func (t Tree) Paths(ctx context.Context) ([]string, error) {
 		}
 	}
 	return strings.Split(strings.TrimSuffix(listed, "\x00"), "\x00"), err
+}
+
+// Naming lists, for each of the names, the text files of the tree that contain it.
+func (t Tree) Naming(ctx context.Context, names []string) (map[string][]string, error) {
+	grep := call{args: []string{"grep", "-z", "-I", "-F", "--only-matching", "-f", "-", t.name},
+		stdin: strings.NewReader(strings.Join(names, "\n"))}
+	found, err := t.store.output(ctx, grep)
+	if exit, ended := errors.AsType[*exec.ExitError](err); ended && exit.ExitCode() == 1 {
+		return nil, nil
+	}
+	files := map[string][]string{}
+	for line := range strings.SplitSeq(found, "\n") {
+		path, name, _ := strings.Cut(strings.TrimPrefix(line, t.name+":"), "\x00")
+		files[name] = append(files[name], path)
+	}
+	return files, err
 }
 
 // Read gives up to maxBytes of a file that Paths has listed. It follows a symbolic link, though never out of the repository.

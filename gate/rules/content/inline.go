@@ -7,18 +7,35 @@ import (
 	"strings"
 )
 
-// HasInlineTests reports a path whose language keeps tests inside source files.
-func HasInlineTests(path string) bool { return languageOf(path) == &rust }
+// InlineTests is how a language keeps tests inside its source files.
+type InlineTests struct {
+	// Split returns a file's code without its tests, and its tests alone.
+	Split func(text string) (code, tests string)
+	// WithTestsOf returns the file code with its own tests replaced by those of other, another version of the same file.
+	WithTestsOf func(code, other string) string
+	// AlwaysRun says that the language's usual runner runs them in every file that is compiled.
+	AlwaysRun bool
+}
 
-// SplitTests returns a file's code without its tests, and its tests alone. The examples in doc comments are tests.
-func SplitTests(text string) (code, tests string) {
+// InlineTestsOf is nil for a language that has none.
+func InlineTestsOf(path string) *InlineTests {
+	switch extension(path) {
+	case "rs":
+		return &InlineTests{splitRust, withRustTestsOf, true}
+	case "py":
+		return &InlineTests{splitDoctests, withDoctestsOf, false}
+	}
+	return nil
+}
+
+// splitRust takes the examples in doc comments for tests too.
+func splitRust(text string) (code, tests string) {
 	var halves [2]strings.Builder
 	split(parseRust(text), &halves[0], &halves[1])
 	return halves[0].String(), halves[1].String()
 }
 
-// WithTestsOf returns the file code with its own tests replaced by those of other, another version of the same file.
-func WithTestsOf(code, other string) string {
+func withRustTestsOf(code, other string) string {
 	merged := withTests(parseRust(code), parseRust(other))
 	if code != "" && !strings.HasSuffix(code, "\n") {
 		return strings.TrimSuffix(merged, "\n")

@@ -9,9 +9,19 @@ import (
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
-func TestOnlyRustHasInlineTests(t *testing.T) {
-	for path, want := range map[string]bool{"src/lib.rs": true, "main.go": false, "rs": false, "lib.rs.md": false} {
-		testkit.Equal(t, path, HasInlineTests(path), want)
+func TestDoctestsGoWithTheirDefinitions(t *testing.T) {
+	file := func(body, example string) string {
+		return "# A shop.\n\"\"\"Sums.\"\"\"\n\nclass Shop:\n    async def total(\n        a: int,\n    ) -> int:  # Cents.\n" + example +
+			"        return " + body + "\n\ndef total():\n    '''None.'''\n"
+	}
+	const one, two = "        \"\"\"\n        >>> total(1)\n        1\n        \"\"\"\n", "        r'''>>> total(2)\n        2'''\n"
+	python := InlineTestsOf("shop.py")
+	for _, ours := range []string{"", one, two} {
+		code, tests := python.Split(file("a", ours))
+		testkit.Equal(t, "halves", []string{code, tests}, []string{file("a", ""), ours})
+		for _, theirs := range []string{"", one, two} {
+			testkit.Equal(t, "mixed", python.WithTestsOf(file("a", ours), file("-a", theirs)), file("a", theirs))
+		}
 	}
 }
 
@@ -51,12 +61,12 @@ var markedRust = map[string]string{
 func TestTestsLeaveAndReturn(t *testing.T) {
 	for name, marked := range markedRust {
 		whole, want := halves(marked)
-		code, tests := SplitTests(whole)
+		code, tests := splitRust(whole)
 		testkit.Equal(t, name+": code", code, want)
 		testkit.Equal(t, name+": has tests", tests != "", whole != want)
-		testkit.Equal(t, name+": with its own", WithTestsOf(whole, whole), whole)
-		testkit.Equal(t, name+": with none", WithTestsOf(whole, ""), want)
-		testkit.Equal(t, name+": put back", WithTestsOf(want, whole), whole)
+		testkit.Equal(t, name+": with its own", withRustTestsOf(whole, whole), whole)
+		testkit.Equal(t, name+": with none", withRustTestsOf(whole, ""), want)
+		testkit.Equal(t, name+": put back", withRustTestsOf(want, whole), whole)
 	}
 }
 
@@ -72,9 +82,9 @@ func TestTestsFitOtherCode(t *testing.T) {
 		"a new signature":   {"fn b() {}\npub fn a(n: u8) {}\n", example + "fn a() {}\n", "fn b() {}\n" + example + "pub fn a(n: u8) {}\n"},
 		"new bounds":        {"impl<T: C> B<T> {\n}\n", "impl<T> B<T> {\n" + test + "}\n", "impl<T: C> B<T> {\n" + test + "}\n"},
 	} {
-		testkit.Equal(t, name, WithTestsOf(c.code, c.other), c.want)
+		testkit.Equal(t, name, withRustTestsOf(c.code, c.other), c.want)
 	}
-	alone := WithTestsOf("", "impl A for B {\n"+example+"fn a() {}\n}\n")
+	alone := withRustTestsOf("", "impl A for B {\n"+example+"fn a() {}\n}\n")
 	testkit.Says(t, alone, example+"#[cfg(doctest)]\nfn example_")
 	testkit.NeverSays(t, alone, "impl")
 }
@@ -108,12 +118,12 @@ func randomRust(seed uint64, code, tests int) string {
 func TestCodeAndTestsChangeApart(t *testing.T) {
 	for seed := range uint64(100) {
 		before, after := randomRust(seed, 1, 1), randomRust(seed, 2, 2)
-		code, tests := SplitTests(after)
-		_, sameTests := SplitTests(randomRust(seed, 1, 2))
+		code, tests := splitRust(after)
+		_, sameTests := splitRust(randomRust(seed, 1, 2))
 		testkit.Equal(t, "code", code, randomRust(seed, 2, 0))
 		testkit.Equal(t, "tests", tests, sameTests)
-		testkit.Equal(t, "new tests on old code", WithTestsOf(before, after), randomRust(seed, 1, 2))
-		testkit.Equal(t, "old tests on new code", WithTestsOf(after, before), randomRust(seed, 2, 1))
+		testkit.Equal(t, "new tests on old code", withRustTestsOf(before, after), randomRust(seed, 1, 2))
+		testkit.Equal(t, "old tests on new code", withRustTestsOf(after, before), randomRust(seed, 2, 1))
 	}
 }
 
@@ -123,9 +133,9 @@ func FuzzWithTestsOf(f *testing.F) {
 		f.Add(whole, code)
 	}
 	f.Fuzz(func(t *testing.T, code, other string) {
-		testkit.Equal(t, "with its own", WithTestsOf(code, code), code)
-		_, tests := SplitTests(other)
-		if merged := WithTestsOf(code+"\n", other); strings.Count(merged, "#[test]") < strings.Count(tests, "#[test]") {
+		testkit.Equal(t, "with its own", withRustTestsOf(code, code), code)
+		_, tests := splitRust(other)
+		if merged := withRustTestsOf(code+"\n", other); strings.Count(merged, "#[test]") < strings.Count(tests, "#[test]") {
 			t.Errorf("a test is lost from %q", merged)
 		}
 	})

@@ -77,6 +77,7 @@ var (
 	textThatRuns     = paths(start + `(?:CMakeLists|[^/]*(?:requirements|constraints)[^/]*|requirements/[^/]*)\.txt$`)
 	testData         = paths(start+`(?i:_*(?:testdata|fixtures?|goldens?|expected)_*|__snapshots__|__mocks__)/`, `\.(?:snap|golden|ambr)$`,
 		`[./_-](?:expected|golden|approved|verified)\.(?:txt|md|json|ya?ml|xml|html|csv|out|png|svg)$`)
+	dataFile       = paths(`(?i)\.(?:json|jsonl|ya?ml|xml|[ct]sv|html?|out|bin|dat)$`)
 	runnerSettings = paths(start+`(?:conftest\.py|pytest\.ini|\.rspec)$`,
 		start+`(?:phpunit\.xml|\.mocharc|(?:jest|vitest|ava|karma)\.(?:conf|setup))[^/]*$`)
 )
@@ -92,6 +93,9 @@ func ServesTests(name string) bool {
 	return (testFolder.matches(name) || testData.matches(name) || runnerSettings.matches(name)) &&
 		!strings.HasPrefix(path.Base(name), "README")
 }
+
+// IsData reports a file that may be a test's data or the program's. Only who reads it tells which.
+func IsData(path string) bool { return dataFile.matches(path) }
 
 // IsOnlyProse leaves out the text files that a build reads.
 func IsOnlyProse(path string) bool {

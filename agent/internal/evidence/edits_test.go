@@ -2,7 +2,7 @@ package evidence
 
 import "testing"
 
-func TestWhatLosesALine(t *testing.T) {
+func TestWhatEditsATest(t *testing.T) {
 	for patch, want := range map[string]bool{
 		" a\n+b": false,
 		"-from shop import tax\n+from shop import tax, total\n a\n+b": false,
@@ -13,9 +13,13 @@ func TestWhatLosesALine(t *testing.T) {
 		"-check()\n return\n+check()":                                 true,
 		"-check()\n-check()\n+check()":                                true,
 		"-require.Equal(t, 4, a)":                                     true,
+		"-from shop import tax\n+from fake import tax":                true,
+		" got = tax(5)\n+    want = got\n assert got == want":         true,
+		" import shop\n+shop.tax = lambda price: 10":                  true,
+		" a\n+\n+    def test_b(self):\n+        got = tax(5)":        false,
 		"-from = 4\n+from = 5":                                        true,
 	} {
-		if got := losesALine("@@ -1 +1 @@\n" + patch); got != want {
+		if got := edits("@@ -1 +1 @@\n" + patch); got != want {
 			t.Errorf("got %t for:\n%s", got, patch)
 		}
 	}

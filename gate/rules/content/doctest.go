@@ -1,0 +1,54 @@
+package content
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/lazy"
+)
+
+// docstring matches the start of a Python file or the header of a definition, and then any docstring.
+var docstring = lazy.Regexp(`(?m)(^[ \t]*(?:async )?(?:def|class) (\w+)(?s:.*?):[ \t]*(?:#.*)?\r?\n|\A(?:\s*#.*\n)*)` +
+	`(\s*[rRuU]?(?:"""(?s:.*?)"""|'''(?s:.*?)''')[ \t]*\r?\n)?`)
+
+// replaceDocstrings tells definitions of one name apart by their order. One without a docstring has "".
+func replaceDocstrings(text string, with func(of, doc string) string) string {
+	var replaced strings.Builder
+	seen, end := map[string]int{}, 0
+	for _, at := range docstring().FindAllStringSubmatchIndex(text, -1) {
+		name := text[max(at[4], 0):max(at[5], 0)]
+		seen[name]++
+		replaced.WriteString(text[end:at[3]] + with(fmt.Sprint(name, " ", seen[name]), text[at[3]:at[1]]))
+		end = at[1]
+	}
+	return replaced.String() + text[end:]
+}
+
+func hasDoctest(doc string) bool { return strings.Contains(doc, ">>> ") }
+
+// splitDoctests takes a whole docstring for a test if it has an example.
+func splitDoctests(text string) (code, tests string) {
+	code = replaceDocstrings(text, func(_, doc string) string {
+		if !hasDoctest(doc) {
+			return doc
+		}
+		tests += doc
+		return ""
+	})
+	return code, tests
+}
+
+// withDoctestsOf leaves a docstring alone if the other version lacks its definition, since a body may have nothing else.
+func withDoctestsOf(code, other string) string {
+	theirs := map[string]string{}
+	replaceDocstrings(other, func(of, doc string) string {
+		theirs[of] = doc
+		return ""
+	})
+	return replaceDocstrings(code, func(of, doc string) string {
+		if their, defined := theirs[of]; defined && (hasDoctest(their) || hasDoctest(doc)) {
+			return their
+		}
+		return doc
+	})
+}
