@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -17,6 +18,22 @@ func (r *repository) ciWorkflows() (names []string) {
 		dispatched := w.IsAmong(r.config.Merge.CIWorkflows)
 		if (dispatched || startsOnNewCommits(w)) && !r.reachesAction(w) && !slices.Contains(names, w.Name()) {
 			names = append(names, w.Name())
+		}
+	}
+	return names
+}
+
+// BaseCIWorkflows names the other workflows that check out a push to one of the bases, in a job that deploys to no environment.
+func BaseCIWorkflows(files fs.FS, bases config.Bases) (names []string) {
+	r := readRepository(files)
+	known := slices.Concat(r.ciWorkflows(), r.config.Merge.IgnoredChecks)
+	for _, w := range r.workflows {
+		tests := func(base string) bool {
+			jobs, _ := workflow.Change{DefaultBranch: bases.Default, Branch: base}.Testers(w, r.workflows, nil)
+			return slices.ContainsFunc(jobs, func(j *workflow.Job) bool { return !j.Get("environment").Exists() })
+		}
+		if w.StartsOn("push") && !r.reachesAction(w) && !slices.Contains(known, w.Name()) && slices.ContainsFunc(bases.All(), tests) {
+			names, known = append(names, w.Name()), append(known, w.Name())
 		}
 	}
 	return names

@@ -90,6 +90,7 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 		return Result{}, err
 	}
 	before := Workflow{Config: existing.Config, DefaultBranch: options.DefaultBranch, CI: check.CIWorkflows(checkout.FS())}
+	before.BaseCI = check.BaseCIWorkflows(checkout.FS(), before.bases())
 	after := before
 	settings, cfg, err := planConfig(checkout, existing, options.Given, chosen, len(before.CI) > 0)
 	if err != nil {

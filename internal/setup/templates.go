@@ -46,6 +46,7 @@ type Workflow struct {
 	Config        config.Config
 	DefaultBranch string      // main when empty
 	CI            []string    // the names of the repository's CI workflows
+	BaseCI        []string    // and of those that test only a base
 	PerVerb       bool        // a job for each verb, and not for each set of permissions
 	Matrix        bool        // a job for each verb, and for each task of a plan
 	App           bool        // the steps act as a GitHub App
@@ -54,8 +55,11 @@ type Workflow struct {
 	Cloud         cloud.Cloud // where Claude runs; at Anthropic when zero
 }
 
-// RenderSweep gives the workflow that merges.
-func (w Workflow) RenderSweep() (string, error) { return w.render("merge.tmpl") }
+// RenderSweep gives the workflow that merges. It also wakes for the bases' CI, which may show that a merge broke one.
+func (w Workflow) RenderSweep() (string, error) {
+	w.CI = slices.Concat(w.CI, w.BaseCI)
+	return w.render("merge.tmpl")
+}
 
 // RenderCache gives the workflow that fills the cache.
 func (w Workflow) RenderCache() (string, error) { return w.render("cache.tmpl") }
@@ -91,7 +95,9 @@ func (w Workflow) NeedsMode() bool {
 }
 
 // Bases are the branches whose pushes can put the action's pull requests in conflict.
-func (w Workflow) Bases() []string { return w.Config.Bases(cmp.Or(w.DefaultBranch, "main")).All() }
+func (w Workflow) Bases() []string { return w.bases().All() }
+
+func (w Workflow) bases() config.Bases { return w.Config.Bases(cmp.Or(w.DefaultBranch, "main")) }
 
 // Minutes is the timeout of a job that calls a model.
 func (w Workflow) Minutes() int { return int(math.Ceil(w.Config.Limits.MinutesPerRun)) + spareMinutes }

@@ -1,6 +1,7 @@
 package setup_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,33 @@ func TestTheTriggersNameCIAndTheBases(t *testing.T) {
 	}
 	if found := check.Run(t.Context(), root.FS(), nil); len(found) != 1 || found[0].Rule != "merge-token" {
 		t.Errorf("want only the note about the deploy: %v", found)
+	}
+}
+
+func TestOnlyTheSweepWakesForTheCIOfABase(t *testing.T) {
+	const sweep, checksOut = ".github/workflows/autoducks-merge.yml", "steps: [{uses: actions/checkout@v5}]"
+	root := newCheckout(t, `{"merge": {"ignored_checks": ["Ignored"]}}`)
+	add := func(name, on, job string) {
+		write(t, root, ".github/workflows/"+name+".yml", "name: "+name+"\non: "+on+"\njobs: {one: {"+job+"}}")
+	}
+	add("CI", "[push, pull_request]", checksOut)
+	run(t, root, options("--merge"))
+	add("Main", "{push: {branches: [main], paths: [src/**]}}", checksOut)
+	add("Ignored", "{push: {branches: [main]}}", checksOut)
+	add("Deploy", "{push: {branches: [main]}}", "environment: live, "+checksOut)
+	add("Notes", "{push: {branches: [main]}}", "steps: [{uses: release-drafter/release-drafter@v6}]")
+	add("Pages", "{push: {branches: [pages]}}", checksOut)
+	add("Release", "{push: {tags: [v*]}}", checksOut)
+	for _, finding := range check.Run(t.Context(), root.FS(), nil) {
+		if strings.Contains(fmt.Sprint(finding), "Main\"") {
+			t.Errorf("a sweep that does not name it is faulted: %v", finding)
+		}
+	}
+	run(t, root, options("--force"))
+	for path, want := range map[string]string{workflow: `["CI"]`, sweep: `["CI", "Main"]`} {
+		if got := read(t, root, path); !strings.Contains(got, "{workflows: "+want) {
+			t.Errorf("%s lacks %s:\n%s", path, want, got)
+		}
 	}
 }
 
