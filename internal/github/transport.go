@@ -2,6 +2,7 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -129,7 +130,8 @@ func (t *transport) attempt(request *http.Request, body []byte, token string) (*
 	case promisesJSON(request, response):
 		reply = WithoutCustomProperties(reply)
 	}
-	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil {
+	isREST := cmp.Or(response.Header.Get("X-RateLimit-Resource"), "core") == "core" // GraphQL and search have allowances of their own.
+	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil && isREST {
 		t.remaining.Store(left)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -105,6 +106,16 @@ func TestASpentHourIsNotWaitedFor(t *testing.T) {
 	}
 	if left, known := w.repo.RateLimitRemaining(); left != 0 || !known || len(w.Requests()) != 1 {
 		t.Errorf("allowance %d, %v; requests %v", left, known, w.Requests())
+	}
+}
+
+func TestOnlyRESTsAllowanceIsKept(t *testing.T) {
+	w := newWorld(t)
+	w.SetAllowance(30)
+	testkit.Must(t, w.repo.ProveAccess(t.Context()))
+	_, err := w.repo.Line(t.Context(), "main")
+	if left, _ := w.repo.RateLimitRemaining(); left != 29 || err != nil {
+		t.Errorf("allowance %d, %v", left, err)
 	}
 }
 

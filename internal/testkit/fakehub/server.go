@@ -201,7 +201,9 @@ func (h *Hub) handle(c *call, path string, entry *Request) (reply, Fault) {
 	if h.recording != nil && entry.IsWrite() {
 		h.recording.writes = append(h.recording.writes, recordedWrite{*entry, c.Clone(context.Background()), c.body})
 	}
-	if !entry.Git {
+	if strings.HasSuffix(path, "graphql") { // GitHub counts its points apart.
+		answer = answer.with("X-RateLimit-Remaining", "4999").with("X-RateLimit-Resource", "graphql")
+	} else if !entry.Git {
 		answer = h.withRateLimit(answer)
 	}
 	return answer.encoded(), fault
