@@ -239,7 +239,7 @@ func TestOfMergesInARowOnlyTheKnownCauseIsReverted(t *testing.T) {
 	first := w.baseCI(w.Pull(1).MergeSHA, "")
 	w.baseCI(w.Pull(second).MergeSHA, "failure")
 	w.ready(harmless)
-	if contains(t, w.mustSweep(), "merged #1, #3, and"); w.alarm(1)+w.alarm(second) != "" {
+	if contains(t, w.mustSweep(), "merged #3, and"); w.alarm(1)+w.alarm(second) != "" {
 		t.Error("someone was told before CI had answered")
 	}
 	w.FinishWorkflowRun(first, "cancelled")
@@ -369,15 +369,140 @@ func TestADryRunShowsTheHaltAndWritesNothing(t *testing.T) {
 	w.wroteNothing()
 }
 
-func TestNothingMergesWhileTheBaseCannotBeRead(t *testing.T) {
-	for _, request := range []string{"GET .*/pulls$", "POST .*graphql", "GET .*/issues/1/events"} {
-		w := afterABadMerge(t)
-		w.options.PullRequest = w.ready(harmless) // The only list that it asks for is of closed pull requests.
-		w.Inject(fakehub.Fault{Match: request, Status: 403})
-		if _, err := w.sweep(); err == nil {
-			t.Errorf("%s: no error", request)
-		}
+func TestABaseThatCannotBeReadNeedsAnApprovalAfterItsLastMerge(t *testing.T) {
+	for fault, want := range map[fakehub.Fault]string{
+		{Match: "POST .*graphql", Status: 403}:         "**Held.**",
+		{Match: "POST .*graphql", Status: 502, Nth: 2}: "**Waiting.**",
+		{Match: "GET .*/issues/1/events", Status: 410}: "**Held.**",
+	} {
+		w := beforeAMerge(newAppWorld(t))
+		next := w.ready(harmless)
+		w.Review(next, fakehub.Review{Author: "mia", State: "APPROVED"})
+		w.options.PullRequest = 1
+		w.expect(merged)
+		w.baseCI(w.Pull(1).MergeSHA, "failure")
+		w.options.PullRequest = next
+		w.Inject(fault)
+		w.mustSweep()
 		w.hasMerged(1)
+		contains(t, w.Comments(next)[0].Body, want, "cannot tell whether a merge broke `main`", fmt.Sprint(fault.Status))
+		w.Comment(next, "mia", "/approve "+w.head(next))
+		w.Inject(fault)
+		w.mustSweep()
+		w.hasMerged(1, next)
+	}
+}
+
+func TestNothingMergesWithoutTheListOfMerges(t *testing.T) {
+	w := afterABadMerge(t)
+	w.options.PullRequest = w.ready(harmless) // The only list that it asks for is of closed pull requests.
+	w.Inject(fakehub.Fault{Match: "GET .*/pulls$", Status: 403})
+	if _, err := w.sweep(); err == nil {
+		t.Error("no error")
+	}
+	w.hasMerged(1)
+}
+
+func TestOnlyAFewCommitsAreReadForAnOldResult(t *testing.T) {
+	for conclusion, want := range map[string]int{"cancelled": commitsAtOnce, "failure": 2 * commitsAtOnce} {
+		w := beforeAMerge(newAppWorld(t))
+		for i := range 40 {
+			if w.pushWithCI("success"); i == 20 {
+				w.expect(merged)
+				w.baseCI(w.Pull(1).MergeSHA, conclusion)
+			}
+		}
+		w.mustSweep()
+		var read int
+		for _, request := range w.Requests() {
+			read += strings.Count(request.Body, `"C_`)
+		}
+		if read != want {
+			t.Errorf("%s: read %d commits, want %d", conclusion, read, want)
+		}
+	}
+}
+
+func TestAPersonsRunningPushIsNotRead(t *testing.T) {
+	w := afterAMerge(t)
+	w.pushWithCI("")
+	if w.mustSweep(); slices.ContainsFunc(w.Requests(), func(r fakehub.Request) bool { return strings.Contains(r.Body, "checkSuites") }) {
+		t.Errorf("got %v", w.Requests())
+	}
+}
+
+func TestTheSummaryJobOfACancelledRunIsNoFailure(t *testing.T) {
+	for _, conclusion := range []string{"cancelled", ""} { // The second is being run again.
+		w := afterAMerge(t)
+		w.AddWorkflowRun(w.Pull(1).MergeSHA, fakehub.WorkflowRun{Event: "push", Conclusion: conclusion, Jobs: []fakehub.CheckRun{
+			{Name: "test", Conclusion: "cancelled"}, {Name: "all green", Conclusion: "failure"},
+		}})
+		next := w.ready(harmless)
+		w.mustSweep()
+		w.hasMerged(1, next)
+	}
+}
+
+func TestWhatDoesNotEndAHalt(t *testing.T) {
+	cancel := func(job string) func(*world, int64) {
+		return func(w *world, run int64) {
+			w.AddCheckRun(w.Pull(1).MergeSHA, fakehub.CheckRun{Name: job, Suite: run})
+			w.FinishWorkflowRun(run, "cancelled")
+		}
+	}
+	for name, act := range map[string]func(*world, int64){
+		"a cancelled re-run":         cancel("test"),
+		"the run is cancelled later": cancel("slow"),
+		"many closed pull requests": func(w *world, _ int64) {
+			for range github.RecentPulls {
+				w.SetState(w.open(fakehub.Pull{}, fakehub.Modified(harmless)...), "mia", "closed")
+			}
+			w.pushWithCI("failure")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := afterAMerge(t)
+			act(w, w.baseCI(w.Pull(1).MergeSHA, "failure"))
+			w.ready(harmless)
+			contains(t, w.mustSweep(), "the sweep merged #1")
+			w.hasMerged(1)
+		})
+	}
+}
+
+func TestAnIgnoredFailureVoidsNoApproval(t *testing.T) {
+	w := afterABadMerge(t)
+	w.options.Config.Merge.IgnoredChecks = []string{"deploy"}
+	fix := w.ready(harmless)
+	w.Comment(fix, "mia", "/approve "+w.head(fix))
+	w.AddStatus(w.Pull(1).MergeSHA, fakehub.Status{Context: "deploy", State: "failure"})
+	w.mustSweep()
+	w.hasMerged(1, fix)
+}
+
+func TestNobodyIsToldWhileAnOutsideAppMayShowTheCause(t *testing.T) {
+	w := beforeAMerge(newAppWorld(t))
+	second := w.ready(harmless)
+	w.AddCheckRun(w.BaseTip("main"), fakehub.CheckRun{Name: "circle", Conclusion: "success"})
+	w.mustSweep()
+	w.AddCheckRun(w.Pull(1).MergeSHA, fakehub.CheckRun{Name: "circle"})
+	w.AddCheckRun(w.Pull(second).MergeSHA, fakehub.CheckRun{Name: "circle", Conclusion: "failure"})
+	w.ready(harmless)
+	if contains(t, w.mustSweep(), "the sweep merged #3"); w.alarm(second) != "" {
+		t.Error(w.alarm(second))
+	}
+}
+
+func TestTheCommentSaysWhatBecameOfAPersonsRevert(t *testing.T) {
+	for want, act := range map[string]func(*world){
+		"#3 is merged":  func(w *world) { testkit.Must(t, w.MergeByHand(3, "mia")) },
+		"#3 was closed": func(w *world) { w.SetState(3, "mia", "closed") },
+	} {
+		w := afterABadMerge(t)
+		w.SyntheticPull(fakehub.Pull{Author: "mia", Head: "revert-1-" + w.Pull(1).Head}, fakehub.Modified(harmless)...)
+		act(w)
+		w.mustSweep()
+		contains(t, w.alarm(1), want)
 	}
 }
 

@@ -31,9 +31,9 @@ func (s *sweep) watchBases(ctx context.Context) {
 			continue
 		}
 		halt, err := readHalt()
-		if halt.Pulls != nil && !halt.Running {
-			last := slices.IndexFunc(merges, func(pull github.Pull) bool { return pull.Number == halt.Pulls[len(halt.Pulls)-1] })
-			err = s.answerHalt(ctx, halt, merges[last])
+		at := slices.IndexFunc(merges, func(pull github.Pull) bool { return pull.Number == halt.Pull })
+		if err == nil && at >= 0 && (halt.Alone || !halt.Running) {
+			err = s.answerHalt(ctx, halt, merges[at])
 		}
 		if err != nil {
 			s.log.Warnf("A later sweep looks again at what the last merges did to %s: %v", base, err)
@@ -44,15 +44,14 @@ func (s *sweep) watchBases(ctx context.Context) {
 // answerHalt comments first, which claims the work among sweeps, and marks the comment as done last.
 // From then on the revert and the issue are left to people.
 func (s *sweep) answerHalt(ctx context.Context, halt rules.Halt, pull github.Pull) error {
-	alone := len(halt.Pulls) == 1
 	failure := halt.Cause(pull.Base.Branch).Sentence(maxItems, markdown.Code)
 	s.log.Warnf("%s", failure)
 	news := s.mentionFor(pull) + "🚨 **The base is broken.** " + failure + " Until CI passes there, each merge needs a new approval."
-	if !alone {
-		news += "\n\n**Next:** find out which of them is the cause, and fix or revert it. CI has no result between them, so nothing is reverted."
+	if !halt.Alone {
+		news += "\n\n**Next:** find the cause, and fix or revert it. It may be an earlier commit, so nothing is reverted."
 	}
-	record := state.Broke{Alone: alone, At: s.now().Unix(), Done: !alone}
-	same := func(earlier state.Found[state.Broke]) bool { return earlier.State.Alone || !alone }
+	record := state.Broke{Alone: halt.Alone, At: s.now().Unix(), Done: !halt.Alone}
+	same := func(earlier state.Found[state.Broke]) bool { return earlier.State.Alone || !halt.Alone }
 	conversation := &state.Conversation{GitHub: s.github, Self: s.Self, Number: pull.Number}
 	claim, err := state.BrokeMarker.Once(ctx, conversation, record, news, same)
 	claims := where(state.BrokeMarker.Find(s.Self, conversation.Comments), same)
@@ -60,7 +59,7 @@ func (s *sweep) answerHalt(ctx context.Context, halt rules.Halt, pull github.Pul
 	if lapsed {
 		claim = claims[0].Comment
 	}
-	if err != nil || claim.ID == 0 || !alone {
+	if err != nil || claim.ID == 0 || !halt.Alone {
 		return err
 	}
 	reopened, err := s.reopenIssue(ctx, pull)
@@ -68,9 +67,13 @@ func (s *sweep) answerHalt(ctx context.Context, halt rules.Halt, pull github.Pul
 		return err
 	}
 	revert, err := s.openRevert(ctx, pull, failure)
-	next := fmt.Sprintf("**Next:** merge the revert #%d, or close it if the failure has another cause or is fixed.", revert)
+	next := fmt.Sprintf("**Next:** merge the revert #%d, or close it if the failure has another cause or is fixed.", revert.Number)
 	if refusal, failed := errors.AsType[*github.Error](err); failed {
 		next = "**Next:** fix the failure, or revert this change yourself. GitHub opened no revert: " + markdown.Code(refusal.Message) + "."
+	} else if revert.Merged {
+		next = fmt.Sprintf("**Next:** see that CI passes again. The revert #%d is merged.", revert.Number)
+	} else if !revert.Open {
+		next = fmt.Sprintf("**Next:** fix the failure. The revert #%d was closed.", revert.Number)
 	}
 	record.Done = lapsed || !github.IsTemporary(err) // A fault that may pass gets one more try.
 	return s.github.EditComment(ctx, claim.ID, state.BrokeMarker.Stamp(record, markdown.Paragraphs(news, reopened, next)))
@@ -109,16 +112,17 @@ func (s *sweep) reopenIssue(ctx context.Context, pull github.Pull) (said string,
 }
 
 // openRevert opens none if there has been one, whoever opened or closed it. GitHub makes the commit, so the sweep pushes nothing.
-func (s *sweep) openRevert(ctx context.Context, pull github.Pull, failure string) (number int, err error) {
+func (s *sweep) openRevert(ctx context.Context, pull github.Pull, failure string) (github.Pull, error) {
 	if earlier, err := s.github.PullsFrom(ctx, state.RevertBranch(pull)); err != nil {
-		return 0, err
+		return github.Pull{}, err
 	} else if len(earlier) > 0 {
-		return earlier[0].Number, nil
+		return earlier[len(earlier)-1], nil
 	}
 	// It quotes no title, since a text with our marker is trusted as ours.
 	body := state.RevertMarker.Stamp(state.Revert{Pull: pull.Number}, markdown.Paragraphs(
 		fmt.Sprintf("This reverts #%d. %s", pull.Number, failure),
 		"The sweep does not merge this pull request. Merge it yourself, or close it if the failure has another cause or is fixed.",
 	))
-	return s.github.Revert(ctx, pull, fmt.Sprintf("Revert #%d", pull.Number), body)
+	number, err := s.github.Revert(ctx, pull, fmt.Sprintf("Revert #%d", pull.Number), body)
+	return github.Pull{Number: number, Open: true}, err
 }

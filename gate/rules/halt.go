@@ -3,109 +3,133 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
+// lookBack is how many commits before a merge are searched for a check's last result.
+const lookBack = 20
+
 // A BaseCommit is one commit of a base's own line.
 type BaseCommit struct {
-	Pull     int // the merged pull request that brought it, or 0
-	URL      string
-	CI       ci.Judgement
-	FailedAt time.Time
+	github.Push
+	CI ci.Judgement
 }
 
-// A Halt says that a base's CI passed, failed after some merges, and has not passed since. The zero value is none.
+// A Line gives a base's commits, newest first. They are costly to read, so each is asked for only if the answer depends on it.
+type Line []func() BaseCommit
+
+// A Halt says that a base's CI passed, failed at a merge, and has not passed since, or that this is unknown. The zero value is none.
 type Halt struct {
-	Pulls   []int // those merged since the pass, oldest first
-	Running bool  // CI may yet show which of them is the cause
+	Pull    int
+	Alone   bool // no other commit can be the cause
+	Running bool // CI may yet show that another is
 	URL     string
 	Failed  []string
-	At      time.Time
+	At      time.Time // no older approval releases it
+
+	Unread    string // why the base could not be read
+	Temporary bool
 }
 
-// FindHalt goes through a base's commits, oldest first. It follows each workflow by itself,
-// so that a commit which starts only some of them neither hides a failure nor passes for its repair.
-func FindHalt(line []BaseCommit) (halt Halt) {
-	passedAt, red := map[string]int{}, map[string]bool{}
-	for i, commit := range line {
-		failures := commit.failures()
-		if halt.Pulls == nil && i > 0 && len(line[i-1].failures()) == 0 {
-			halt, red = haltAt(line[:i+1], passedAt), map[string]bool{}
+// HaltAt is the halt that one commit causes. It follows each check by itself,
+// so that a commit which runs only some of them neither hides a failure nor passes for its repair.
+func (l Line) HaltAt(at int) (halt Halt) {
+	merge, earlier := l[at](), l[at+1:min(at+1+lookBack, len(l))]
+	if merge.Pull == 0 || len(earlier) == 0 {
+		return Halt{}
+	}
+	was := map[ci.Progress][]lastResult{}
+	for _, check := range merge.CI.Checks[ci.Failed] {
+		if check.State != "cancelled" {
+			last := earlier.lastResult(check, merge.Pull)
+			was[last.progress] = append(was[last.progress], last)
 		}
-		for _, name := range commit.passes() {
-			passedAt[name] = i
-			delete(red, name)
+	}
+	broken := was[ci.Succeeded]
+	if len(was) == 1 && was[ci.Skipped] != nil && earlier[0]().CI.Checks[ci.Succeeded] != nil { // They seldom run, and the base was green.
+		broken = was[ci.Skipped]
+	}
+	for _, last := range broken {
+		if slices.ContainsFunc(l[:at], func(later func() BaseCommit) bool { return later().resultOf(last.Check) == ci.Succeeded }) {
+			continue
 		}
-		for _, check := range failures {
-			red[workflowOf(check)] = true
-			delete(passedAt, workflowOf(check))
-		}
-		if len(red) == 0 {
-			halt = Halt{}
+		// A job that sums up the others fails with them, so it shows nothing if one of those was red before.
+		doubted := slices.ContainsFunc(was[ci.Failed], func(red lastResult) bool { return sameWorkflow(red.Check, last.Check) })
+		halt.Pull, halt.URL, halt.Failed = merge.Pull, merge.URL, append(halt.Failed, last.String())
+		halt.Alone, halt.Running = halt.Alone || last.alone && !doubted, halt.Running || last.running
+		if failed := merge.FailedAt[github.CheckKey{RunID: last.RunID, Name: last.Name}]; failed.After(halt.At) {
+			halt.At = failed
 		}
 	}
 	return halt
 }
 
-// haltAt is the halt that the last commit starts, if only merges lie between it and a pass of what fails.
-func haltAt(line []BaseCommit, passedAt map[string]int) Halt {
-	last, passed := line[len(line)-1], -1
-	halt := Halt{URL: last.URL, At: last.FailedAt}
-	for _, check := range last.failures() {
-		halt.Failed = append(halt.Failed, check.String())
-		if at, did := passedAt[workflowOf(check)]; did {
-			passed = max(passed, at)
+// lastResult is how a check that fails at a merge did before it.
+type lastResult struct {
+	ci.Check
+	progress       ci.Progress // Skipped if it neither passed nor failed
+	alone, running bool        // only the merge came since; it is running on a commit in between
+}
+
+func (l Line) lastResult(check ci.Check, pull int) lastResult {
+	var others, running bool
+	for _, read := range l {
+		commit := read()
+		result := commit.resultOf(check)
+		if result == ci.Succeeded || result == ci.Failed {
+			return lastResult{check, result, !others && commit.has(result, check, sameCheck), running}
 		}
+		others, running = others || commit.Pull != pull, running || result == ci.Unfinished
 	}
-	for _, commit := range line[passed+1:] {
-		if passed < 0 || commit.Pull == 0 {
-			return Halt{}
-		}
-		halt.Pulls = slices.Compact(append(halt.Pulls, commit.Pull))
-		halt.Running = halt.Running || commit.Pull != last.Pull && len(commit.CI.Checks[ci.Unfinished]) > 0
-	}
-	return halt
+	return lastResult{check, ci.Skipped, false, running}
 }
 
-// failures leaves out what was cancelled, as a run often is by the next push.
-func (c BaseCommit) failures() []ci.Check {
-	return where(c.CI.Checks[ci.Failed], func(check ci.Check) bool { return check.State != "cancelled" })
+// resultOf is Skipped for a check that says nothing of the commit. A job that is gone passes if its workflow passed with nothing skipped.
+func (c BaseCommit) resultOf(check ci.Check) ci.Progress {
+	switch {
+	case c.has(ci.Failed, check, func(a, b ci.Check) bool { return sameCheck(a, b) && a.State != "cancelled" }):
+		return ci.Failed
+	case c.has(ci.Succeeded, check, sameCheck):
+		return ci.Succeeded
+	case c.has(ci.Unfinished, check, sameWorkflow):
+		return ci.Unfinished
+	case c.has(ci.Succeeded, check, sameWorkflow) && !c.has(ci.Failed, check, sameWorkflow) && !c.has(ci.Skipped, check, sameWorkflow):
+		return ci.Succeeded
+	}
+	return ci.Skipped
 }
 
-func (c BaseCommit) passes() []string {
-	passed := map[string]bool{}
-	for _, check := range c.CI.Checks[ci.Succeeded] {
-		passed[workflowOf(check)] = true
-	}
-	for _, check := range slices.Concat(c.CI.Checks[ci.Failed], c.CI.Checks[ci.Unfinished]) {
-		delete(passed, workflowOf(check))
-	}
-	return slices.Collect(maps.Keys(passed))
+func (c BaseCommit) has(progress ci.Progress, check ci.Check, same func(a, b ci.Check) bool) bool {
+	return slices.ContainsFunc(c.CI.Checks[progress], func(one ci.Check) bool { return same(one, check) })
 }
 
-func workflowOf(check ci.Check) string { return cmp.Or(check.Workflow, check.Name) }
+func sameCheck(a, b ci.Check) bool { return a.String() == b.String() }
+func sameWorkflow(a, b ci.Check) bool {
+	return cmp.Or(a.Workflow, a.Name) == cmp.Or(b.Workflow, b.Name)
+}
 
 // Cause is what a halt means for each pull request into that base.
 func (h Halt) Cause(base string) Cause {
-	var merges []string
-	for _, number := range h.Pulls {
-		merges = append(merges, fmt.Sprint("#", number))
+	if h.Unread != "" { // A fault that looks temporary may last, so an approval ends the wait too.
+		return Cause{
+			Waits: h.Temporary, Release: ByApproval, since: h.At, Items: []string{h.Unread},
+			Reason: "The sweep cannot tell whether a merge broke " + markdown.Code(base),
+			Remedy: "Each sweep tries again. To merge before that works, look at the base's CI and approve this commit.",
+		}
 	}
 	return Cause{
 		Release: ByApproval, since: h.At, Items: h.Failed,
-		Reason: fmt.Sprintf("CI passed on %s until the sweep merged %s, and then [failed](%s)",
-			markdown.Code(base), strings.Join(merges, ", "), h.URL),
+		Reason: fmt.Sprintf("CI passed on %s until the sweep merged #%d, and then [failed](%s)", markdown.Code(base), h.Pull, h.URL),
 		Remedy: "Repair " + markdown.Code(base) + ", or run its failed checks again. This hold goes once they pass. " +
 			"To merge before that, as for a fix, approve this commit after the failure.",
 	}
 }
 
 func (j inquiry) brokenBaseHalts() []Cause {
-	return j.Halt.Cause(j.Pull.Base.Branch).when(j.Halt.Pulls != nil)
+	return j.Halt.Cause(j.Pull.Base.Branch).when(j.Halt.Pull != 0 || j.Halt.Unread != "")
 }

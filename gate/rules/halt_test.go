@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,49 +11,72 @@ import (
 )
 
 // lineOf reads commits, oldest first. Each is the digit of its pull request, and a sign for each of two checks.
-func lineOf(text string) (line []BaseCommit) {
-	states := map[rune]string{'+': "success", 'x': "failure", '?': "pending", 'c': "cancelled"}
-	for commit := range strings.FieldsSeq(text) {
-		var said ci.Facts
-		for i, sign := range commit[1:] {
-			if state, ran := states[sign]; ran {
-				said.Statuses = append(said.Statuses, github.CommitStatus{Name: fmt.Sprint("check", i), State: state})
+// They are outside services' checks, or else the jobs of one workflow.
+func lineOf(text, workflow string) (line Line) {
+	progress := map[rune]ci.Progress{'+': ci.Succeeded, 'x': ci.Failed, '?': ci.Unfinished, 'c': ci.Failed, 's': ci.Skipped}
+	for _, signs := range slices.Backward(strings.Fields(text)) {
+		commit := BaseCommit{github.Push{Pull: int(signs[0] - '0')}, ci.Judgement{Checks: map[ci.Progress][]ci.Check{}}}
+		for i, sign := range signs[1:] {
+			if state, ran := progress[sign]; ran {
+				check := ci.Check{Workflow: workflow, Name: fmt.Sprint("check", i), State: map[rune]string{'c': "cancelled"}[sign]}
+				commit.CI.Checks[state] = append(commit.CI.Checks[state], check)
 			}
 		}
-		line = append(line, BaseCommit{Pull: int(commit[0] - '0'), CI: said.Judge(ci.Policy{})})
+		line = append(line, func() BaseCommit { return commit })
 	}
 	return line
 }
 
-func TestFindHalt(t *testing.T) {
-	for name, c := range map[string]struct{ line, want string }{
-		"green":                          {"0+ 1+", "[]"},
-		"broken by a merge":              {"0+ 1x", "[1]"},
-		"broken by a push":               {"1+ 0x 2x", "[]"},
-		"red before":                     {"0+ 0x 1x", "[]"},
-		"red before in another check":    {"0++ 0+x 1xx", "[]"},
-		"red before, and not run since":  {"0+ 0x 1 2x", "[]"},
-		"no result before":               {"0 1x", "[]"},
-		"an untested push before":        {"0+ 0 1x", "[]"},
-		"a check that is new":            {"0+ 1+x", "[]"},
-		"no result":                      {"0+ 1", "[]"},
-		"still running":                  {"0+ 1?", "[]"},
-		"cancelled":                      {"0+ 1c", "[]"},
-		"one fails while another runs":   {"0++ 1x?", "[1]"},
-		"the second of three":            {"0+ 1+ 2x 3x", "[2]"},
-		"the first has not answered":     {"0+ 1? 2x", "[1 2] running"},
-		"the first was cancelled":        {"0+ 1c 2x", "[1 2]"},
-		"the first passed what fails":    {"0++ 1+? 2x?", "[2]"},
-		"rebased commits":                {"0+ 1 1 1x", "[1]"},
-		"later commits do not repair it": {"0++ 1x+ 0 0.+ 2?+ 0c 0x", "[1]"},
-		"repaired":                       {"0+ 1x 0x 0+ 0", "[]"},
-		"repaired, and another breaks":   {"0++ 1x+ 0+x", "[1]"},
-		"repaired, and broken by a push": {"0+ 1x 0+ 0x", "[]"},
-		"repaired, and broken again":     {"0+ 1x 2+ 3x", "[3]"},
+func TestHaltAt(t *testing.T) {
+	for workflow, cases := range map[string]map[string]struct{ line, want string }{
+		"": {
+			"green":                          {"0+ 1+", ""},
+			"broken by a merge":              {"0+ 1x", "1 alone"},
+			"broken by a push":               {"1+ 0x 2x", ""},
+			"red before":                     {"0+ 0x 1x", ""},
+			"red before in another check":    {"0++ 0+x 1xx", "1 alone"},
+			"red before, and not run since":  {"0++ 0x+ 1.+ 2x+", ""},
+			"no result before":               {"0 1x", ""},
+			"an untested push before":        {"0+ 0 1x", "1"},
+			"not run on the push before":     {"0++ 0+ 1+x", "1"},
+			"a check that seldom runs":       {"0+ 1+x", "1"},
+			"no result":                      {"0+ 1", ""},
+			"still running":                  {"0+ 1?", ""},
+			"cancelled":                      {"0+ 1c", ""},
+			"one fails while another runs":   {"0++ 1x?", "1 alone"},
+			"the second of three":            {"0+ 1+ 2x 3x", "2 alone"},
+			"the first has not answered":     {"0+ 1? 2x", "2 running"},
+			"the first was cancelled":        {"0+ 1c 2x", "2"},
+			"the first passed what fails":    {"0++ 1+? 2x?", "2 alone"},
+			"rebased commits":                {"0+ 1 1 1x", "1 alone"},
+			"later commits do not repair it": {"0++ 1x+ 0 0.+ 2?+ 0c 0x", "1 alone"},
+			"repaired":                       {"0+ 1x 0x 0+ 0", ""},
+			"repaired, while another fails":  {"0++ 1x+ 0xx 0+x", ""},
+			"repaired, and broken by a push": {"0+ 1x 0+ 0x", ""},
+			"repaired, and broken again":     {"0+ 1x 2+ 3x", "3 alone"},
+		},
+		"CI": {
+			"a skip is no repair":            {"0++ 1+x 0+s", "1 alone"},
+			"a skip is no pass":              {"0++ 0+x 0+s 1+x", ""},
+			"a skip leaves the cause open":   {"0++ 0+s 1+x", "1"},
+			"the summary of a red job":       {"0++ 0xx 0s+ 1xx", "1"},
+			"a job that runs only to fail":   {"0+s 1xx 0+s", ""},
+			"the job is gone":                {"0++ 1+x 0+", ""},
+			"the job has not started yet":    {"0++ 1+x 0?", "1 alone"},
+			"a new job is no certain result": {"0+ 1+x", "1"},
+		},
 	} {
-		halt := FindHalt(lineOf(c.line))
-		if got := fmt.Sprint(halt.Pulls) + map[bool]string{true: " running"}[halt.Running]; got != c.want {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		for name, c := range cases {
+			var got string
+			line := lineOf(c.line, workflow)
+			for at := range line {
+				if halt := line.HaltAt(at); halt.Pull != 0 {
+					got += fmt.Sprint(halt.Pull) + map[bool]string{true: " alone"}[halt.Alone] + map[bool]string{true: " running"}[halt.Running]
+				}
+			}
+			if got != c.want {
+				t.Errorf("%s: got %q, want %q", name, got, c.want)
+			}
 		}
 	}
 }

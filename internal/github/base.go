@@ -18,7 +18,7 @@ const (
 
 	// A push makes a commit's first suites. Every schedule and comment adds one to the default branch's tip, so REST would need many pages.
 	pushesQuery = `query($ids: [ID!]!) { nodes(ids: $ids) { ... on Commit { url
-		associatedPullRequests(first: 10) { nodes { number } }
+		associatedPullRequests(first: 10) { nodes { number merged baseRefName } }
 		status { contexts { context state createdAt } }
 		checkSuites(first: 30) { nodes { databaseId status conclusion createdAt branch { name }
 			workflowRun { databaseId event workflow { databaseId name resourcePath } }
@@ -34,8 +34,8 @@ type nodes[T any] struct{ Nodes []T }
 
 // A LineCommit is one commit of a branch's own line, which follows first parents.
 type LineCommit struct {
-	NodeID, SHA string
-	MayFail     bool // some check of it has failed or is running, whether or not that check is CI
+	NodeID, SHA     string
+	Failed, MayFail bool // some check of it, CI or not, has failed; one has failed or is running
 }
 
 // Line lists a branch's own commits among its last 100, newest first.
@@ -57,7 +57,8 @@ func (r *Repo) Line(ctx context.Context, branch string) (line []LineCommit, err 
 	var next string
 	for _, commit := range data.Repository.Ref.Target.History.Nodes {
 		if line == nil || commit.OID == next {
-			line = append(line, LineCommit{commit.ID, commit.OID, cmp.Or(commit.StatusCheckRollup.State, "SUCCESS") != "SUCCESS"})
+			state := cmp.Or(commit.StatusCheckRollup.State, "SUCCESS")
+			line = append(line, LineCommit{commit.ID, commit.OID, isFailure(state), state != "SUCCESS"})
 			for _, parent := range commit.Parents.Nodes {
 				next = parent.OID
 			}
@@ -69,17 +70,33 @@ func (r *Repo) Line(ctx context.Context, branch string) (line []LineCommit, err 
 // A Push is what ran because a commit reached a branch, and what outside services say of that commit.
 type Push struct {
 	URL      string
-	Pulls    []int      // one of them may have brought it
-	Checks   []CheckRun // those that have ended, so a failure stands while its job is run again
+	Pull     int        // the merged pull request that brought it, or 0
+	Checks   []CheckRun // a result stands while its job is run again, and if that is cancelled
 	Statuses []CommitStatus
 	Runs     []WorkflowRun
-	FailedAt time.Time // of the last failure
+	FailedAt map[CheckKey]time.Time
+}
+
+// A CheckKey names a job, a whole run if it has no name, or an outside service's check if it has no run.
+type CheckKey struct {
+	RunID int64
+	Name  string
+}
+
+type jobNode struct {
+	DatabaseID       int64
+	Name, Conclusion string
+	CompletedAt      time.Time
 }
 
 type pushNode struct {
 	URL                    string
-	AssociatedPullRequests nodes[struct{ Number int }]
-	Status                 struct {
+	AssociatedPullRequests nodes[struct {
+		Number      int
+		Merged      bool
+		BaseRefName string
+	}]
+	Status struct {
 		Contexts []struct {
 			Context, State string
 			CreatedAt      time.Time
@@ -98,11 +115,7 @@ type pushNode struct {
 				Name, ResourcePath string
 			}
 		}
-		CheckRuns nodes[struct {
-			DatabaseID       int64
-			Name, Conclusion string
-			CompletedAt      time.Time
-		}]
+		CheckRuns nodes[jobNode]
 	}]
 }
 
@@ -122,36 +135,63 @@ func (r *Repo) Pushes(ctx context.Context, branch string, commits []LineCommit) 
 }
 
 func (node pushNode) pushTo(branch string) Push {
-	push := Push{URL: node.URL}
-	noted := func(state string, at time.Time) string {
-		if slices.Contains([]string{"FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED"}, state) && at.After(push.FailedAt) {
-			push.FailedAt = at
+	push := Push{URL: node.URL, FailedAt: map[CheckKey]time.Time{}}
+	noted := func(check CheckKey, state string, at time.Time) string {
+		if isFailure(state) {
+			push.FailedAt[check] = at
 		}
 		return strings.ToLower(state) // as REST spells it
 	}
 	for _, pull := range node.AssociatedPullRequests.Nodes {
-		push.Pulls = append(push.Pulls, pull.Number)
+		if pull.Merged && pull.BaseRefName == branch {
+			push.Pull = pull.Number
+		}
 	}
 	for _, status := range node.Status.Contexts {
-		push.Statuses = append(push.Statuses, CommitStatus{status.Context, noted(status.State, status.CreatedAt)})
+		push.Statuses = append(push.Statuses, CommitStatus{status.Context, noted(CheckKey{0, status.Context}, status.State, status.CreatedAt)})
 	}
 	for _, suite := range node.CheckSuites.Nodes {
+		var runID int64
 		if run := suite.WorkflowRun; run != nil && (run.Event != "push" || suite.Branch.Name != branch) {
 			continue
 		} else if run != nil {
+			runID = run.DatabaseID
 			push.Runs = append(push.Runs, WorkflowRun{
-				ID: run.DatabaseID, SuiteID: suite.DatabaseID, WorkflowID: run.Workflow.DatabaseID, Name: run.Workflow.Name, Event: run.Event,
+				ID: runID, SuiteID: suite.DatabaseID, WorkflowID: run.Workflow.DatabaseID, Name: run.Workflow.Name, Event: run.Event,
 				Path:  ".github/workflows/" + path.Base(run.Workflow.ResourcePath),
-				State: stateOf(strings.ToLower(suite.Status), noted(suite.Conclusion, suite.CreatedAt)),
+				State: stateOf(strings.ToLower(suite.Status), noted(CheckKey{RunID: runID}, suite.Conclusion, suite.CreatedAt)),
 			})
 		}
-		for _, job := range suite.CheckRuns.Nodes {
-			if state := noted(job.Conclusion, job.CompletedAt); state != "" {
-				push.Checks = append(push.Checks, CheckRun{ID: job.DatabaseID, SuiteID: suite.DatabaseID, Name: job.Name, State: state})
+		for _, job := range withoutKnockOnFailures(suite.CheckRuns.Nodes, isFailure(suite.Conclusion)) {
+			state := noted(CheckKey{runID, job.Name}, job.Conclusion, job.CompletedAt)
+			check := CheckRun{ID: job.DatabaseID, SuiteID: suite.DatabaseID, Name: job.Name, State: cmp.Or(state, "in_progress")}
+			if state == "" || state == "cancelled" {
+				check.ID = 0 // So it counts as the oldest, and replaces no result.
 			}
+			push.Checks = append(push.Checks, check)
 		}
 	}
 	return push
+}
+
+// withoutKnockOnFailures drops a failure that follows another job's cancellation, as that of an `if: always()` summary does,
+// unless the whole run failed. It goes by the order of their ends, since a re-run takes the run's conclusion away.
+func withoutKnockOnFailures(jobs []jobNode, runFailed bool) (kept []jobNode) {
+	slices.SortStableFunc(jobs, func(a, b jobNode) int { return a.CompletedAt.Compare(b.CompletedAt) })
+	cancelled := map[string]bool{}
+	for _, job := range jobs {
+		if delete(cancelled, job.Name); job.Conclusion == "CANCELLED" {
+			cancelled[job.Name] = true
+		}
+		if runFailed || len(cancelled) == 0 || !isFailure(job.Conclusion) {
+			kept = append(kept, job)
+		}
+	}
+	return kept
+}
+
+func isFailure(state string) bool {
+	return slices.Contains([]string{"FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE", "ACTION_REQUIRED"}, state)
 }
 
 // Revert has GitHub make a branch that undoes a merged pull request, and open a pull request from it. After an error it may be there.

@@ -173,9 +173,13 @@ func (r *Repo) ClosedPulls(ctx context.Context, backTo time.Time) ([]Pull, error
 	return pulls, explain(err, "pull-requests: read", "list closed pull requests")
 }
 
-// RecentlyClosed lists the 30 closed pull requests that changed last: newest merge first, and those never merged last.
+// RecentPulls is the most that RecentlyClosed lists.
+const RecentPulls = 30
+
+// RecentlyClosed lists the closed pull requests that changed last: newest merge first, and those never merged last.
 func (r *Repo) RecentlyClosed(ctx context.Context) ([]Pull, error) {
-	options := rest.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc", ListOptions: rest.ListOptions{PerPage: 30}}
+	options := rest.PullRequestListOptions{State: "closed", Sort: "updated", Direction: "desc"}
+	options.PerPage = RecentPulls
 	closed, _, err := r.api.PullRequests.List(ctx, r.owner, r.name, &options)
 	slices.SortFunc(closed, func(a, b *rest.PullRequest) int { return b.GetMergedAt().Compare(a.GetMergedAt().Time) })
 	var pulls []Pull

@@ -71,9 +71,11 @@ func (h *Hub) queryPushes(c *call, op operation) reply {
 		sha := strings.TrimPrefix(fmt.Sprint(id), "C_")
 		merges := filter(h.merges, func(m Merge) bool { return m.Commit == sha })
 		return object{
-			"url":                    h.webURL("/commit/", sha),
-			"associatedPullRequests": object{"nodes": each(merges, func(m Merge) object { return object{"number": m.Number} })},
-			"checkSuites":            object{"nodes": h.suitesJSON(sha)},
+			"url": h.webURL("/commit/", sha),
+			"associatedPullRequests": object{"nodes": each(merges, func(m Merge) object {
+				return object{"number": m.Number, "merged": true, "baseRefName": m.Base}
+			})},
+			"checkSuites": object{"nodes": h.suitesJSON(sha)},
 			"status": object{"contexts": each(h.statuses[sha], func(s Status) object {
 				return object{"context": s.Context, "state": strings.ToUpper(s.State), "createdAt": s.at}
 			})},
@@ -86,7 +88,11 @@ func (h *Hub) suitesJSON(sha string) []object {
 	runs := filter(h.runs, func(r WorkflowRun) bool { return r.sha == sha })
 	jobs := func(keep func(CheckRun) bool) object {
 		return object{"nodes": each(filter(h.checks[sha], keep), func(job CheckRun) object {
-			return object{"databaseId": job.id, "name": job.Name, "conclusion": orNull(strings.ToUpper(job.Conclusion)), "completedAt": job.at}
+			node := object{"databaseId": job.id, "name": job.Name, "conclusion": orNull(strings.ToUpper(job.Conclusion)), "completedAt": nil}
+			if job.Conclusion != "" {
+				node["completedAt"] = job.at
+			}
+			return node
 		})}
 	}
 	return append(each(runs, func(r WorkflowRun) object {
