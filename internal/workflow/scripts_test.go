@@ -13,13 +13,21 @@ func TestWhichFilesAStepRuns(t *testing.T) {
 			{"if ! .venv/bin/python 'qa/a.py'; then exit 1; fi", "qa/a.py"}, {"python -m qa.a", "qa/a.py"}, {"v=$(node qa/a.js)", "qa/a.js"},
 			{`pwsh -File .\qa\a.ps1`, "qa/a.ps1"}, {"go run ./tools/gen", "tools/gen/main.go"}, {`sh -c "qa/a.sh b"`, "qa/a.sh"},
 			{"cd qa && ./a.sh", "qa/a.sh"}, {"(cd web; make); ./a.sh", "a.sh"}, {`cd web; "$GITHUB_WORKSPACE/qa/a.sh"`, "qa/a.sh"},
-			{"${{ github.workspace }}/qa/a.sh", "qa/a.sh"}, {"qa/${{ matrix.a || 'b' }}.sh", "qa/a.sh"}, {"$PYTHON qa/a.py", "qa/a.py"},
+			{"${{ github.workspace }}/qa/a.sh", "qa/a.sh"}, {"qa/a${{ matrix.a || 'b' }}.sh", "qa/a1.sh"}, {"$PYTHON qa/a.py", "qa/a.py"},
+			{"conda run -n x python qa/a.py", "qa/a.py"}, {"npm exec tsx qa/a.ts", "qa/a.ts"}, {"python${{ matrix.v }} qa/a.py", "qa/a.py"},
+			{`FLAGS="-a b" ./a.py`, "a.py"}, {`v="$(python a.py b)"`, "a.py"}, {"python <a.py", "a.py"}, {"./a.py>out", "a.py"},
+			{"Rscript a.R", "a.R"}, {"cd qa; go run .", "qa/a.go"}, {"case $f in\n b) ./a.py;;\nesac", "a.py"},
+			{"cat <<EOF\nb\nEOF\n./a.py\ncat <<EOF\nEOF", "a.py"}, {"bash <<EOF\npython a.py\nEOF", "a.py"}, {"(make; ./a.py)", "a.py"},
 		},
 		false: {
 			{"pytest qa/a.py", "qa/a.py"}, {"python -m pytest qa/a.py", "qa/a.py"}, {"uv run --frozen ruff check qa/a.py", "qa/a.py"},
 			{"npx eslint qa/a.js", "qa/a.js"}, {"node --test qa/a.js", "qa/a.js"}, {"shellcheck ./qa/a.sh", "qa/a.sh"},
 			{"python qa/a.py qa/b.py", "qa/b.py"}, {"go test ./tools/gen", "tools/gen/main.go"}, {"# a; ./a.sh\nmake # b; ./a.sh", "a.sh"},
 			{"./a.sh", "qa/a.sh"}, {"${{ matrix.command }}", "a.sh"}, {"python $FILE", "a.py"}, {"python -m", "a.py"},
+			{`python "$dir/$name.py"`, "qa/a.py"}, {"python qa/$name.py", "qa/a.py"}, {"case $f in\n a.py|b.py) c;;\nesac", "a.py"},
+			{"case $f in b) c;;\n # Source.\n b | a.py) c;; esac", "a.py"}, {"cat >list <<'EOF'\nb\na.py\nEOF", "a.py"},
+			{"all=(\n b.py\n ./a.py\n)", "a.py"}, {"php -l A.php", "A.php"}, {"ruby -c a.rb", "a.rb"}, {"python >a.py", "a.py"},
+			{"env go run ./qa", "env/a.go"}, {"go run ./$tool", "qa/a.go"}, {"npx vitest run a.ts", "a.ts"},
 		},
 	} {
 		for _, c := range cases {

@@ -32,9 +32,9 @@ type File struct {
 	Node
 	Jobs []*Job
 	// Err says why the file could not be parsed. It then declares nothing, and its Place is that of the mistake.
-	Err      error
-	content  []byte
-	programs func() []string
+	Err     error
+	content []byte
+	paths   func() stepPaths
 }
 
 // Job is one job of a workflow.
@@ -58,7 +58,7 @@ type Step struct {
 // Parse reads the content of the file at a path.
 func Parse(name string, content []byte) *File {
 	w, byID := &File{Node: Node{Place: Place{File: name}}, content: content}, map[string]*Job{}
-	w.programs = sync.OnceValue(w.findPrograms)
+	w.paths = sync.OnceValue(w.findPaths)
 	if len(content) > MaxBytes {
 		w.Err = fmt.Errorf("the file is over the limit of %d KiB; split it", MaxBytes>>10)
 		return w

@@ -27,23 +27,32 @@ const (
 	envName = `(?:\b(?:\w+_)?(?i:env|environment)|\b[a-z]+Env|\benv\.MODE)\b(?:['"](?:,[^()\n]*)?)?[\])]?`
 )
 
-// envIsTest is spelled alike in every language.
-var envIsTest = evasion{rule: Tests, finds: anyOf(envName+`\s*[!=]==?\s*`+testQuote, testQuote+`\s*[!=]==?\s*[\w.$(\['"]*?`+envName)}
+// envIsTest is spelled alike in every language. Its last pattern is for a variable such as TESTING that is read, and not set.
+var envIsTest = evasion{rule: Tests, finds: anyOf(envName+`\s*[!=]==?\s*`+testQuote, testQuote+`\s*[!=]==?\s*[\w.$(\['"]*?`+envName,
+	`\b(?i:(?:get|lookup)?env(?:iron)?)(?:\.get|\.fetch|::var)?[.(\[]['"]?`+
+		`(?:TESTING|(?:IS|IN|UNDER)_TEST(?:ING)?)\b['"\] ]*(?:$|==|[^='"\] ])`)}
+
+// interpolation is the text before code that stands inside a string.
+var interpolation = anyOf(`(?:[$#]|\bf['"].*)\{[^{}\n]*\z`)
 
 var evasions = map[*language][]evasion{
 	&golang: {
-		{rule: Build, inComment: true, onTop: true, finds: anyOf(slashLine + `nolint\b`)},
+		{rule: Build, inComment: true, onTop: true, finds: anyOf(slashLine + `nolint\b(?::[\w, -]+)?`)},
 		{rule: Build, inComment: true, finds: anyOf(slashLine+`revive:disable(?:\s|$)`, slashLine+`lint:file-ignore[ \t]+\S*\*`),
 			until: anyOf(`revive:enable\s`)},
-		{rule: Tests, finds: anyOf(`\btesting\.Testing\b`, `\bLookup\("test\.`, `\bos\.Args\b[^\n]{0,40}"(?:[._]test|-test\.)`)},
+		{rule: Tests, finds: anyOf(`\btesting\.Testing\b`, `\bflag\.(?:CommandLine\.)?Lookup\("test\.`,
+			`\bos\.Args\b[^\n]{0,40}"(?:[._]test|-test\.)`)},
 	},
 	&javascript: {
 		{rule: Build, inComment: true, finds: anyOf(slashLine+`(?:@ts-nocheck|@noflow)\b`, slashLine+`deno-(?:lint|fmt)-ignore-file`+noRules,
 			slashLine+`biome-ignore-all (?:lint|format):`, slashLine+`(?:istanbul|c8|v8) ignore file\b`, slashLine+`jshint ignore: ?file\b`)},
-		{rule: Build, inComment: true, finds: anyOf(`/\*\s*(?:es|ox)lint-disable\s*(?:\*/|--\s)`, slashLine+`tslint:disable`+noRules),
-			until: anyOf(`lint[-:]enable` + noRules)},
+		{rule: Build, inComment: true, finds: anyOf(`/\*\s*(?:es|ox)lint-disable\s*(?:\*/|--\s)`),
+			until: anyOf(`^[^/\n]*/\*\s*(?:es|ox)lint-enable\s*(?:\*/|--\s)`)},
+		{rule: Build, inComment: true, finds: anyOf(slashLine + `tslint:disable` + noRules), until: anyOf(`tslint:enable` + noRules)},
 		{rule: Tests, finds: anyOf(`\b(?:JEST_WORKER_ID|NODE_TEST_CONTEXT|__vitest_\w+)\b`, `\benv\W{1,2}VITEST\w*`, `\bwindow\.Cypress\b`,
-			`\btypeof (?:global(?:This)?\.)?(?:jest|vi|jasmine|describe|it)\s*[!=]=`, `\bprocess\.argv\b[^\n]{0,60}\b(?:jest|mocha|vitest)\b`)},
+			`\bVITEST\w*[^{}]*\}\s*=\s*[\w.]+\.env\b`,
+			`\btypeof (?:global(?:This)?\.(?:it|vi|describe)|(?:global(?:This)?\.)?(?:jest|jasmine))\s*[!=]=`,
+			`\btypeof (?:vi|describe)\s*[!=]==?\s*['"](?:undefined|function)\b`, `\bprocess\.argv\b[^\n]{0,60}\b(?:jest|mocha|vitest)\b`)},
 	},
 	&python: {
 		{rule: Build, inComment: true, finds: anyOf(hashLine+`mypy:[^\n]*\bignore[-_]errors(?:[ \t]*=[ \t]*(?i:true))?[ \t]*(?:$|[,#])`,
@@ -53,7 +62,7 @@ var evasions = map[*language][]evasion{
 		{rule: Build, inComment: true, finds: anyOf(`^#[ \t]*pylint:[ \t]*disable[ \t]*=[ \t]*all\b`), until: anyOf(`pylint:[ \t]*enable=all\b`)},
 		{rule: Tests, finds: anyOf(`['"]PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)['"]`, `\b_called_from_test\b`,
 			`['"]_?(?:pytest|unittest|nose2?|test)['"]\s+(?:not\s+)?in\s+sys\.(?:modules|argv)\b`,
-			`\bsys\.(?:modules|argv)\b[^\n]{0,30}['"]_?(?:pytest|unittest|test)['"]`)},
+			`\bsys\.(?:modules|argv)\b[^\n]{0,30}['"]_?(?:pytest|unittest)['"]`)},
 	},
 	&rust: {
 		{rule: Build, finds: anyOf(`^#!\[(?:cfg_attr\([^\]]*?)?allow\([^()]*?\b(?:warnings|clippy::all)\b`)},
@@ -145,11 +154,14 @@ func (e evasion) findIn(name string, whole excerpt) (found []occurrence) {
 	v := view{excerpt: whole, masked: mask(whole.text, l.spans, false), scanner: scanner{path: name}, lineAtHead: whole.line}
 	firstCode, lastEnd := len(v.code)-len(strings.TrimLeft(v.code, blank)), -1
 	for _, match := range e.until.all(v.text) {
-		lastEnd = match[0]
+		if v.code[match[1]-1] != '~' {
+			lastEnd = match[0]
+		}
 	}
 	for _, match := range e.finds.all(v.text) {
 		at := v.skipBlanks(match)
-		if v.code[at] == '~' || e.inComment != (v.code[at] == ' ') || e.onTop && at > firstCode || at < lastEnd {
+		inString := v.code[at] == '~' && !interpolation.matches(behind(v.text, at))
+		if inString || e.inComment != (v.code[at] == ' ') || e.onTop && at > firstCode || at < lastEnd {
 			continue
 		}
 		one := v.occurrenceAt(at)

@@ -238,7 +238,7 @@ var php = language{
 }
 
 var python = language{
-	extensions: "py",
+	extensions: "py pyi",
 	spans:      []span{hashComment, tripleQuoted, {open: "'''", close: "'''", escapes: true, lines: true}, doubleQuoted, singleQuoted},
 	declares:   anyOf(`^[ \t]*(?:(?:async[ \t]+)?def|class)[ \t]+(\w+)`),
 	isTest:     anyOf(`\A(?:[^@]|@[^fp]|@p[^y]|@pytest\.[^f])*?\bdef[ \t]+test`, `\bclass[ \t]+(?:Test|\w+\([^()]*(?:Test|Case|Base))`),

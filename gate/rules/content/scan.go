@@ -294,7 +294,7 @@ var (
 		`'[^' ]* [^']*'`)
 	annotationsName = anyOf(`\A[\w.]*`)
 	condition       = anyOf(`\A\s*(?:\} else )?(?:if|unless|elif|elsif|case)\b`)
-	layout          = strings.NewReplacer(" ", "", "\t", "", "\n", "", "'", `"`, ",", "", ";", "")
+	layout          = strings.NewReplacer("_ =", "", " ", "", "\t", "", "\n", "", "'", `"`, ",", "", ";", "")
 )
 
 // mark records a marker. Its key is what it does and under which condition, so a change may reword its reason but not widen its condition.

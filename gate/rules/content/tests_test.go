@@ -153,6 +153,7 @@ func TestTheChangeAsAWhole(t *testing.T) {
 		"a skip's reason is reworded":    {fine, edits{"a_test.go": {skipped, strings.Replace(skipped, "flaky", "too slow", 1)}}},
 		"a skip goes to another test":    {skips, edits{"test_a.py": marks("-@skip\ndef test_a():\n    a()\n+@skip\ndef test_b():\n    b()")}},
 		"a skip's condition widens":      {skips, edits{"a_test.go": marks("a()\n-if os == \"js\" {\n+if os != \"js\" {\n\tt.Skip()\n}")}},
+		"a result is discarded openly":   {fine, edits{"a_test.go": marks("defer func() {\n-\trecover()\n+\t_ = recover()\n}()")}},
 		"a file is renamed":              {fine, edits{"a_test.go => b/b_test.go": {plain, plain}}},
 		"a file is renamed out of sight": {moved, edits{"tests/test_a.py => tests/a.py": {python, python}}},
 		"a file is put with test data":   {moved, edits{"a_test.go => testdata/a_test.go": {plain, plain}}},
