@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 var (
@@ -34,7 +36,7 @@ func BenchmarkFirstBuild(b *testing.B) {
 	if *ownProject != "" {
 		files = fmt.Sprintf("git rm -qr .; git -C %q archive HEAD | tar -x", *ownProject)
 	}
-	p := newBuildingPond(b, goChannel(b), "{}", files)
+	p := newBuildingPond(b, testkit.GoChannel(b), "{}", files)
 	if *ownProject != "" {
 		p.options.Env = machinesRegistries()
 		p.restart()

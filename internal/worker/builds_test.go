@@ -23,25 +23,6 @@ const (
 	compiled = "go build -v ./... 2>&1 | sort"
 )
 
-// goChannel is a conda channel whose package go only starts the machine's own.
-func goChannel(t testing.TB) string {
-	testkit.Root(t)
-	dir, err := os.MkdirTemp("/var/cache", "autoducks-test-") // Landlock lets a sandbox read there.
-	testkit.Must(t, err)
-	t.Cleanup(func() { os.RemoveAll(dir) })
-	bash := exec.Command("bash", "-ec", `umask 022; chmod 755 .; mkdir -p conda-forge/{noarch,linux-64,linux-aarch64} bin info
-		printf '#!/bin/sh\nexec %s/bin/go "$@"\n' "$(go env GOROOT)" > bin/go; chmod +x bin/go; echo bin/go > info/files
-		record='"name": "go", "version": "1.22", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"'
-		echo "{$record}" > info/index.json; archive=go-1.22-0.tar.bz2; python3 -m tarfile -c conda-forge/noarch/$archive info bin
-		for subdir in conda-forge/*; do echo '{"packages": {}}' > $subdir/repodata.json; done
-		echo "{\"packages\": {\"$archive\": {$record}}}" > conda-forge/noarch/repodata.json`)
-	bash.Dir = dir
-	if output, err := bash.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
-	return dir
-}
-
 // A buildingPond has a project on its base branch, and a log.
 type buildingPond struct {
 	*pond
@@ -84,7 +65,7 @@ func (p buildingPond) expectBuilds(want int) {
 
 func TestEverySandboxCompilesOnlyWhatChanged(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), "{}", goModule)
+	p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 	developer := p.developer()
 	p.expectCompiled(developer, "")
 	change := p.commit("sed -i s/2/3/ duck/duck.go")
@@ -108,7 +89,7 @@ func TestEverySandboxCompilesOnlyWhatChanged(t *testing.T) {
 func TestWhatADeveloperWritesIntoItsCacheReachesNoOtherSandbox(t *testing.T) {
 	testkit.Slow(t)
 	for _, abi := range []int{0, 99} {
-		p := newBuildingPond(t, goChannel(t), "{}", goModule)
+		p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 		p.options.Sandbox.MaxLandlockABI = abi
 		developer := p.developer()
 		p.in(developer, `for file in $(find ~/.cache/go-build -type f); do echo spoilt >> $file; done; echo spoilt | tee ~/new > $TMPDIR/new`)
@@ -126,7 +107,7 @@ func TestWhatADeveloperWritesIntoItsCacheReachesNoOtherSandbox(t *testing.T) {
 
 func TestOnlyTheBaseIsBuiltAndNoneOfItsTestsRuns(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), `{"worker": {"env": {"GOFLAGS": "'-gcflags=all=-N -l -dwarf=false' -vet=off"}}}`, goModule+`
+	p := newBuildingPond(t, testkit.GoChannel(t), `{"worker": {"env": {"GOFLAGS": "'-gcflags=all=-N -l -dwarf=false' -vet=off"}}}`, goModule+`
 		echo 'package duck; import "os"; func init() { os.Create(os.Getenv("HOME") + "/ran"); panic("quack") }' > duck/duck_test.go`)
 	checks := p.checks(p.commit("sed -i s/4/5/ frog/frog.go"))
 	if said := p.in(checks, "go build -v ./frog"); said != "pond/frog" {
@@ -139,7 +120,7 @@ func TestOnlyTheBaseIsBuiltAndNoneOfItsTestsRuns(t *testing.T) {
 
 func TestAWorkerThatOnlyReadsWaitsForNoBuild(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), "{}", goModule)
+	p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 	architect := p.reviewer(p.base)
 	p.expectCompiled(architect, "pond/duck\npond/frog")
 	p.expectBuilds(0)
@@ -154,7 +135,7 @@ func TestABuildThatGoesWrongCostsOnlyTime(t *testing.T) {
 		"it edits a source file": {"echo >> duck/duck.go; go build ./...", "pond/duck\npond/frog"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newBuildingPond(t, goChannel(t), "{}", goModule)
+			p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 			p.must(p.reviewer(p.base).Close())
 			p.setup.UsePlan(project.Plan{Build: []project.Step{{Dir: ".", Run: c.step}}})
 			developer := p.developer()
@@ -167,7 +148,7 @@ func TestABuildThatGoesWrongCostsOnlyTime(t *testing.T) {
 
 func TestABuildCannotReadWhatWorkersLeaveInTmp(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), "{}", goModule)
+	p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 	developer := p.developer()
 	p.written()
 	p.options.InImage = true // Only now, since a sandbox that is made in the image is added to /etc/passwd.
@@ -179,7 +160,7 @@ func TestABuildCannotReadWhatWorkersLeaveInTmp(t *testing.T) {
 
 func TestTheTasksOfAWaveEachHaveABuild(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), "{}", goModule)
+	p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 	var wave sync.WaitGroup
 	paths := make([]string, 3)
 	for i := range paths {
@@ -232,7 +213,7 @@ func TestSandboxesThatMayRunAtOnceGetDifferentBuilds(t *testing.T) {
 
 func TestTheBuildIsCachedOnlyFromTheBasesTip(t *testing.T) {
 	testkit.Slow(t)
-	p := newBuildingPond(t, goChannel(t), "{}", goModule)
+	p := newBuildingPond(t, testkit.GoChannel(t), "{}", goModule)
 	p.options.Cache = CacheOptions{Dir: t.TempDir(), Repository: "org/pond", Branch: "main"}
 	p.restart()
 	_, err := p.Fill(t.Context(), []string{"claude"}, func() (Checkout, error) {
