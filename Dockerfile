@@ -22,6 +22,9 @@ RUN apt-get update \
 # even where the kernel has no Landlock.
 RUN mkdir -m 0700 /github
 
+# The sandboxes live in /var/tmp, where no worker may take a name or leave a file for another.
+RUN chmod 0755 /var/tmp
+
 # Docker's /etc/hosts gives localhost as ::1 too, and the sandbox has no IPv6. This puts 127.0.0.1 first.
 RUN echo 'precedence ::ffff:0:0/96 100' >>/etc/gai.conf
 

@@ -118,6 +118,21 @@ func TestWhatTheTestsShow(t *testing.T) {
 			script: `echo 5 > rate.json; echo '[ $(rate) = 5 ] # See rate.json.' > tests/rate.sh; echo : > spare.sh`, says: "read them: `spare.sh`.",
 			files: []string{"shop.sh", shopSource + "rate() { cat rate.json; }\n", "rate.json", "10\n"},
 		},
+		"data in a folder that the code reads": {
+			script: `echo 5 > rates/eu.json; echo '[ $(rate eu) = 5 ] # See eu.json.' > tests/rate.sh; echo : > spare.sh`, says: "passes now",
+			files: []string{"shop.sh", shopSource + "rate() { cat rates/$1.json; }\n", "rates/eu.json", "10\n"},
+		},
+		"a template that the code reads": {
+			script: roundTax + testsIt + "echo 'Hi WHO' > hi.txt; sed -i s/NAME/WHO/ shop.sh", says: "old tests, unedited, do as well",
+			files: []string{"shop.sh", shopSource + "hi() { sed s/NAME/$1/ hi.txt; }\n", "hi.txt", "Hi NAME\n",
+				"tests/hi.sh", `[ "$(hi A)" = 'Hi A' ]`},
+		},
+		"a Go test that starts a program": {
+			script: roundTax + testsIt, says: "passes now: `shop › TestShop`",
+			files: []string{config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`, "go.mod", "module shop\n", "shop_test.go",
+				`package shop; import ("os/exec"; "testing")
+				func TestShop(t *testing.T) { if exec.Command("sh", "run.sh").Run() != nil { t.Fail() } }`},
+		},
 		"a fault, hidden in the check's script": {
 			script: roundTax + testsIt + breakTotal + "sed -i 's,tests/\\*,tests/ro*,' run.sh", gaps: "broken tests/receipt.sh tests/total.sh",
 			files: []string{config.Path, `{"checks": {"commands": [{"run": "sh ./run.sh"}]}}`},
@@ -310,6 +325,28 @@ done; echo 1..1; exit ${failed:-0}`
 				script += "; printf %s '" + c.other + "' > src/other.rs"
 			}
 			w := shop(t, script, "run.sh", runner, "src/lib.rs", crate(old, "wants_a"))
+			w.expect(w.say("/execute"), "done")
+			testkit.Equal(t, "gaps", w.gaps(), c.gaps)
+		})
+	}
+}
+
+func TestADoctestIsEvidenceOnlyIfItRuns(t *testing.T) {
+	const (
+		doctests = "python3 -B -m doctest *.py"
+		tax      = "def tax(price):\n    \"\"\"\n    >>> tax(100)\n    10\n    \"\"\"\n    return price // 10\n"
+		addFee   = "sed s/tax/fee/ shop.py > fee;"
+	)
+	for name, c := range map[string]struct{ script, check, gaps string }{
+		"a new function":    {addFee + "cat fee >> shop.py; rm fee", doctests, ""},
+		"a new file":        {addFee + "mv fee fee.py", doctests, ""},
+		"one that never is": {addFee + "mv fee fee.py; echo 'import fee' >> shop.py", "python3 -B shop.py", "not-shown"},
+		"a lost function":   {addFee + "mv fee shop.py", doctests, "broken tests"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testkit.Slow(t)
+			w := shop(t, c.script, "shop.py", tax)
+			w.Workers.Setup.Checks[0].Run = c.check
 			w.expect(w.say("/execute"), "done")
 			testkit.Equal(t, "gaps", w.gaps(), c.gaps)
 		})

@@ -15,7 +15,7 @@ var (
 	importLine = lazy.Regexp(`^\s*(?:(?:import|from|use|using|require|require_relative|#include|} from) [\w"'<{(*.]|` +
 		`(?:const|let|var) .*= *require\()`)
 	// overrides matches added lines that start by changing what the old lines after them check.
-	overrides = lazy.Regexp(`(?m)^[ @-].*\n(?:\+\s*\n)*\+(?:[ \t]+(?:return\b|[\w.\[\]]+ = )|\w+\.[\w.]+ = )`)
+	overrides = lazy.Regexp(`(?m)^[ @-].*\n(?:\+\s*(?:(?:#|//).*)?\n)*\+(?:[ \t]+(?:return\b|[\w.\[\]]+ = )|\w+\.[\w.]+ = )`)
 	word      = lazy.Regexp(`\w+`)
 )
 

@@ -17,6 +17,7 @@ func TestWhatEditsATest(t *testing.T) {
 		" got = tax(5)\n+    want = got\n assert got == want":         true,
 		" import shop\n+shop.tax = lambda price: 10":                  true,
 		" a\n+\n+    def test_b(self):\n+        got = tax(5)":        false,
+		" got = tax(5)\n+    # Why.\n+    return\n assert got":        true,
 		"-from = 4\n+from = 5":                                        true,
 	} {
 		if got := edits("@@ -1 +1 @@\n" + patch); got != want {

@@ -52,7 +52,7 @@ func (in Inquiry) split(ctx context.Context, change git.Change) (_ trees, err er
 		}
 	}
 	if err == nil {
-		err = s.moveWhatOnlyTestsUse(ctx)
+		err = s.sortByUse(ctx)
 	}
 	tree := func(commit string, undone ...[]store.File) (id string) {
 		if err == nil {
@@ -115,17 +115,18 @@ func (s *splitting) addMixed(ctx context.Context, changed github.ChangedFile) (d
 	oldCode, oldTests := inline.Split(before)
 	newCode, newTests := inline.Split(after)
 	switch {
-	case oldTests == newTests || (changed.Added || changed.Removed) && !inline.AlwaysRun:
+	case oldTests == newTests:
 		return false, err
-	case changed.Removed:
+	case changed.Removed && inline.AlwaysRun:
 		s.lostTests = append(s.lostTests, oldPath+" (deleted)")
 		return false, err
 	}
 	undoTo(&s.tests, changed.Path, inline.WithTestsOf(after, before))
-	if changed.Added || oldPath != changed.Path {
+	hollow := changed.Added && inline.AlwaysRun
+	if hollow || oldPath != changed.Path {
 		s.source = append(s.source, s.files[changed.Path])
 	}
-	if changed.Added {
+	if hollow {
 		undoTo(&s.hollow, changed.Path, newTests)
 	} else if oldCode != newCode || oldPath != changed.Path {
 		undoTo(&s.source, oldPath, inline.WithTestsOf(before, after))
@@ -133,22 +134,35 @@ func (s *splitting) addMixed(ctx context.Context, changed github.ChangedFile) (d
 	return true, err
 }
 
-// moveWhatOnlyTestsUse finds the parts of the tests that no name gives away: a shell script that a check runs, and data that a test
-// names and no code does. Where nothing else changes, they stay source, since a wrong guess would then need no evidence.
-func (s *splitting) moveWhatOnlyTestsUse(ctx context.Context) (err error) {
+// sortByUse finds the parts of the tests that no name gives away: a shell script that a check runs, and data that a test names and
+// no code does. Where nothing else changes, they stay source, since a wrong guess would then need no evidence.
+// It also leaves the new code the prose that only code names, such as a template.
+func (s *splitting) sortByUse(ctx context.Context) (err error) {
+	isData := func(file store.File) bool {
+		known, _ := manifest.Knows(file.Path)
+		return content.IsData(file.Path) && !known
+	}
 	var names []string
-	for _, file := range s.source {
-		if known, _ := manifest.Knows(file.Path); content.IsData(file.Path) && !known {
-			names = append(names, path.Base(file.Path))
+	for _, file := range slices.Concat(s.source, s.prose) {
+		if isData(file) || slices.Contains(s.prose, file) {
+			names = append(names, namesOf(file)...)
 		}
 	}
 	var naming map[string][]string
-	if len(names) > 0 && len(names) < len(s.source) {
+	if len(names) > 0 && len(s.source) > 0 {
 		naming, err = s.Clone.CommitTree(s.change.After).Naming(ctx, names)
 	}
+	namedBy := func(kind rules.FileKind, names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return slices.ContainsFunc(naming[name], func(path string) bool { return rules.KindOf(path, s.Config) == kind })
+		})
+	}
+	s.prose = slices.DeleteFunc(s.prose, func(file store.File) bool {
+		return namedBy(rules.Source, namesOf(file)...) && !namedBy(rules.Test, namesOf(file)...)
+	})
 	var used, source []store.File
 	for _, file := range s.source {
-		if s.onlyTestsAmong(naming[path.Base(file.Path)]) || s.isRunByACheck(file.Path) {
+		if s.isRunByACheck(file.Path) || isData(file) && namedBy(rules.Test, path.Base(file.Path)) && !namedBy(rules.Source, namesOf(file)...) {
 			used = append(used, file)
 		} else {
 			source = append(source, file)
@@ -160,12 +174,12 @@ func (s *splitting) moveWhatOnlyTestsUse(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *splitting) onlyTestsAmong(paths []string) bool {
-	kinds := map[rules.FileKind]bool{}
-	for _, path := range paths {
-		kinds[rules.KindOf(path, s.Config)] = true
+// namesOf lists what code that reads a file is likely to contain: its name, or its folder's.
+func namesOf(file store.File) []string {
+	if folder := path.Base(path.Dir(file.Path)); folder != "." {
+		return []string{path.Base(file.Path), folder + "/"}
 	}
-	return kinds[rules.Test] && !kinds[rules.Source]
+	return []string{path.Base(file.Path)}
 }
 
 func (s *splitting) isRunByACheck(file string) bool {

@@ -21,6 +21,7 @@ const maxOutputBytes = 8 << 10
 // switchTree checks a tree out as a commit, so that a test which asks git finds nothing changed. Of the untracked files it keeps only
 // set-up's, and of those not Maven's classes, among which a deleted resource would stay. It dates the files that differ
 // to a second of their own, since Python and others take a file of the same second and size for the one that they have compiled.
+// Go must forget its results, since it does not see which files a program that a test starts has read.
 const switchTree = `commit=$(git -c user.name=worker -c user.email=worker@localhost commit-tree -p %[1]s -m Evidence %[2]s)
 git diff-tree -r -z --name-only --diff-filter=d HEAD "$commit" >.git/switched
 git reset --quiet --hard "$commit"
@@ -28,6 +29,7 @@ git reset --quiet --hard "$commit"
 git clean --force --force -d -x --quiet "${installed[@]/#/--exclude=}"
 git ls-files -z '*pom.xml' | sed -z 's,pom.xml$,target/*classes/*,' | xargs -0 -r git clean --force -x --quiet --
 xargs -0 -r touch --no-create --no-dereference --date=@%[3]d -- <.git/switched
+GOTOOLCHAIN=local go clean -testcache 2>/dev/null || true
 git update-index -q --refresh`
 
 // A bench is a sandbox in which only checks run. It is made on first use.

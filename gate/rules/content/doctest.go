@@ -2,16 +2,18 @@ package content
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // docstring matches the start of a Python file or the header of a definition, and then any docstring.
-var docstring = lazy.Regexp(`(?m)(^[ \t]*(?:async )?(?:def|class) (\w+)(?s:.*?):[ \t]*(?:#.*)?\r?\n|\A(?:\s*#.*\n)*)` +
-	`(\s*[rRuU]?(?:"""(?s:.*?)"""|'''(?s:.*?)''')[ \t]*\r?\n)?`)
+var docstring = lazy.Regexp(`(?m)((^[ \t]*(?:async )?(?:def|class) \w+)(?:.*\n[ \t)])*?.*?:[ \t]*(?:#.*)?\r?\n(?:\s*#.*\n)*|` +
+	`\A(?:\s*#.*\n)*)(\s*[rRuU]?(?:"""(?:"?"?[^"])*"""|'''(?:'?'?[^'])*''')[ \t]*(?:#.*)?\r?\n)?`)
 
-// replaceDocstrings tells definitions of one name apart by their order. One without a docstring has "".
+// replaceDocstrings tells definitions of one name and indent apart by their order. One without a docstring has "".
 func replaceDocstrings(text string, with func(of, doc string) string) string {
 	var replaced strings.Builder
 	seen, end := map[string]int{}, 0
@@ -39,16 +41,24 @@ func splitDoctests(text string) (code, tests string) {
 }
 
 // withDoctestsOf leaves a docstring alone if the other version lacks its definition, since a body may have nothing else.
+// Examples whose definition only the other version has get an empty one, so that none passes by being left out.
 func withDoctestsOf(code, other string) string {
 	theirs := map[string]string{}
 	replaceDocstrings(other, func(of, doc string) string {
 		theirs[of] = doc
 		return ""
 	})
-	return replaceDocstrings(code, func(of, doc string) string {
-		if their, defined := theirs[of]; defined && (hasDoctest(their) || hasDoctest(doc)) {
+	code = replaceDocstrings(code, func(of, doc string) string {
+		their, defined := theirs[of]
+		if delete(theirs, of); defined && (hasDoctest(their) || hasDoctest(doc)) {
 			return their
 		}
 		return doc
 	})
+	for _, of := range slices.Sorted(maps.Keys(theirs)) {
+		if words := strings.Fields(of); hasDoctest(theirs[of]) {
+			code += "\ndef examples_of_" + strings.Join(words[1:], "_") + "():\n" + theirs[of]
+		}
+	}
+	return code
 }

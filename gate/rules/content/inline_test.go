@@ -25,6 +25,19 @@ func TestDoctestsGoWithTheirDefinitions(t *testing.T) {
 	}
 }
 
+func TestADoctestIsFoundHoweverItIsTyped(t *testing.T) {
+	const example = "    \"\"\"\n    >>> a()\n    \"\"\""
+	for _, text := range []string{
+		"def a():\n" + example + "  # noqa\n",
+		"def a():\n    # Why.\n" + example + "\n",
+		"class Empty: pass\ndef a():\n" + example + "\n",
+	} {
+		_, tests := splitDoctests(text)
+		testkit.Says(t, tests, example)
+		testkit.Says(t, withDoctestsOf("", text), "def examples_of_a_1():\n"+example)
+	}
+}
+
 // halves reads a file in which "+" starts each line that goes with a test.
 func halves(marked string) (whole, code string) {
 	for line := range strings.Lines(marked) {
