@@ -96,7 +96,7 @@ func shellProject(t *testing.T, files map[string]string, develop, review string)
 	})
 	return p, func() (string, string) {
 		byReviewer := map[bool]string{}
-		for _, request := range p.model.Requests() {
+		for _, request := range slices.Backward(p.model.Requests()) { // The first launch counts, not a round for the evidence.
 			if len(request.Results) > 0 {
 				byReviewer[isReviewer(request)] = request.Results[0].Text
 			}
