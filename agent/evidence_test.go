@@ -222,6 +222,7 @@ func TestTheDevelopersWordReleasesNothing(t *testing.T) {
 	testkit.Equal(t, "launches", len(w.launchesOf("developer")), 2)
 	testkit.Equal(t, "gaps", w.gaps(), "broken tests/tax.sh")
 	testkit.Says(t, w.onlyPull().Body, "The developer says that this is meant: The tax doubles")
+	testkit.NeverSays(t, w.onlyPull().Body, "Failed before the change")
 	testkit.Says(t, w.status(), "It needs a person's approval.")
 	testkit.Says(t, w.ourComments(w.onlyPull().Number)[0], `"tested":true`)
 
