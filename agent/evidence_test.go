@@ -169,7 +169,7 @@ func TestWhatTheTestsShow(t *testing.T) {
 		},
 		"a test that fails now and then": {
 			script: roundTax + `echo 'echo >> .git/runs; [ $(wc -l < .git/runs) != 1 ] || [ $(tax 15) = 2 ]' > tests/luck.sh`,
-			gaps:   "flaky tests/luck.sh",
+			gaps:   "flaky tests/luck.sh", says: "as before.\n- 🛑",
 		},
 		"an old test that does": {
 			script: roundTax + testsIt, gaps: "flaky tests/luck.sh",

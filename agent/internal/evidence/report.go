@@ -69,8 +69,9 @@ func (r *Report) Text() string {
 	say(r.onlyProse, "None is needed, since only prose changes.")
 	say(r.onlyAddsTests && len(r.Gaps) == 0, "None is needed, since the change only adds tests.")
 	say(r.oldTestsPass, "✅ The old tests, unedited, do as well on the new code as before.")
-	// A test that was edited to fit a fault fails on the old code too, and earns no tick.
-	list("✅ Failed before the change, and passes now", without(r.failedBefore, r.about[state.Broken]), maxNames)
+	// A test that is flaky, or was edited to fit a fault, can fail on the old code too. It earns no tick.
+	showing := without(r.failedBefore, slices.Concat(r.about[state.Broken], r.about[state.Flaky]))
+	list("✅ Failed before the change, and passes now", showing, maxNames)
 	list("✅ Did not compile or load on the old code, which counts as failing", r.unbuilt, maxNames)
 	for _, gap := range rules.Gaps(r.Evidence) {
 		say(true, "🛑 "+gap.Sentence(maxNames, markdown.Code))
