@@ -143,10 +143,13 @@ func (s *splitting) sortByUse(ctx context.Context) (err error) {
 		return content.IsData(file.Path) && !known
 	}
 	var names []string
-	for _, file := range slices.Concat(s.source, s.prose) {
-		if isData(file) || slices.Contains(s.prose, file) {
+	for _, file := range s.source {
+		if isData(file) {
 			names = append(names, namesOf(file)...)
 		}
+	}
+	for _, file := range s.prose {
+		names = append(names, namesOf(file)...)
 	}
 	var naming map[string][]string
 	if len(names) > 0 && len(s.source) > 0 {
