@@ -15,6 +15,8 @@ var docstring = lazy.Regexp(`(?m)((^[ \t]*(?:async )?(?:def|class) \w+)(?:.*\n[ 
 
 // replaceDocstrings tells definitions of one name and indent apart by their order. One without a docstring has "".
 func replaceDocstrings(text string, with func(of, doc string) string) string {
+	const start = "#\n" // It gives the module a match of its own, even where a definition comes first.
+	text = start + text
 	var replaced strings.Builder
 	seen, end := map[string]int{}, 0
 	for _, at := range docstring().FindAllStringSubmatchIndex(text, -1) {
@@ -23,7 +25,7 @@ func replaceDocstrings(text string, with func(of, doc string) string) string {
 		replaced.WriteString(text[end:at[3]] + with(fmt.Sprint(name, " ", seen[name]), text[at[3]:at[1]]))
 		end = at[1]
 	}
-	return replaced.String() + text[end:]
+	return replaced.String()[len(start):] + text[end:]
 }
 
 func hasDoctest(doc string) bool { return strings.Contains(doc, ">>> ") }
@@ -55,10 +57,10 @@ func withDoctestsOf(code, other string) string {
 		}
 		return doc
 	})
-	for _, of := range slices.Sorted(maps.Keys(theirs)) {
-		if words := strings.Fields(of); hasDoctest(theirs[of]) {
-			code += "\ndef examples_of_" + strings.Join(words[1:], "_") + "():\n" + theirs[of]
-		}
+	maps.DeleteFunc(theirs, func(_, doc string) bool { return !hasDoctest(doc) })
+	for i, of := range slices.Sorted(maps.Keys(theirs)) {
+		words := strings.Fields(of)
+		code += fmt.Sprintf("\ndef examples_of_%s_%d():\n%s", words[len(words)-2], i+1, theirs[of])
 	}
 	return code
 }

@@ -36,6 +36,10 @@ func TestADoctestIsFoundHoweverItIsTyped(t *testing.T) {
 		testkit.Says(t, tests, example)
 		testkit.Says(t, withDoctestsOf("", text), "def examples_of_a_1():\n"+example)
 	}
+	methodAndFunction := "class B:\n  def a():\n" + example + "\ndef a():\n" + example + "\n"
+	testkit.Says(t, withDoctestsOf("", methodAndFunction), "def examples_of_a_1():", "def examples_of_a_2():")
+	const ofModule, code = "'''\n>>> a()\n'''\n", "def a():\n  pass\n"
+	testkit.Equal(t, "a module's doctest", withDoctestsOf(code, ofModule+code), ofModule+code)
 }
 
 // halves reads a file in which "+" starts each line that goes with a test.
