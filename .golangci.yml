@@ -29,7 +29,7 @@ linters:
           deny:
             - {pkg: github.com/org/autoducks-action/gate$, desc: it can merge; import gate/rules for its rules}
         only-the-dispatcher-runs-workers:
-          files: ["**/gate/*", "**/gate/**/*", "**/authorize/*", "**/internal/followup/*", "!$test"]
+          files: ["**/gate/*", "**/gate/**/*", "**/authorize/*", "**/internal/{backlog,followup}/*", "!$test"]
           deny:
             - {pkg: github.com/org/autoducks-action/agent, desc: what decides or merges must not reach the dispatcher}
             - {pkg: github.com/org/autoducks-action/internal/worker, desc: only the dispatcher starts workers}
@@ -43,6 +43,7 @@ linters:
           deny:
             - {pkg: github.com/org/autoducks-action/agent, desc: imports go down the map}
             - {pkg: github.com/org/autoducks-action/authorize, desc: imports go down the map}
+            - {pkg: github.com/org/autoducks-action/internal/backlog, desc: imports go down the map}
             - {pkg: github.com/org/autoducks-action/internal/followup, desc: imports go down the map}
     forbidigo:
       analyze-types: true

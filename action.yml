@@ -90,15 +90,15 @@ inputs:
   pull-request:
     description: >-
       For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
-      On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
+      In a pass or on a `push`, the other modes look for work on this issue or pull request alone.
       Give `run-agent` the `issue` output of `authorize`.
   fail-on-ignored:
     description: For `authorize`. With `false`, an event that starts nothing ends with exit code 0 and an empty `job`, and not with 78.
     default: "true"
   dropped:
     description: >-
-      For `authorize`, `true` in a last job that runs when another was cancelled. If the command never started, the step tells
-      whoever gave it.
+      For `authorize`, `true` in a last job that runs when another was cancelled or killed. If the command never started or
+      never reported, the step tells whoever gave it.
     default: "false"
   dry-run:
     description: With `true`, decide and report, but write nothing.
@@ -128,8 +128,10 @@ outputs:
     description: From `authorize` and `run-agent`, the rule that allowed or denied the command.
   outcome:
     description: >-
-      From `run-agent`, how the run ended. The step passes with `done`, `no-change`, `needs-person`, `spread`, `dry-run`
-      and `ignored`. It fails with `stopped`, `cancelled`, `refused`, `failed` and `denied`.
+      From `run-agent`, how the run ended. The step passes with `done`, `no-change`, `needs-person`, `spread`, `waiting`,
+      `dry-run` and `ignored`. It fails with `stopped`, `cancelled`, `refused`, `failed` and `denied`.
+  backlog:
+    description: From `run-agent`, `true` if a pass could start more work now. The workflow's last job then starts one.
   tasks:
     description: From `run-agent`, a JSON array of the numbers of the tasks for other jobs to do. It is empty unless `outcome` is `spread`.
   branch:

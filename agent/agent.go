@@ -18,6 +18,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/backlog"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/followup"
@@ -41,6 +42,7 @@ var errOutOfTime = report.AtLimit(errors.New("the time (limits.minutes_per_run) 
 
 // GitHub is all that the dispatcher can ask of the repository. None of it merges or approves.
 type GitHub interface {
+	backlog.GitHub
 	deliver.GitHub
 	deliver.RecentComments
 	issue.GitHub
@@ -66,7 +68,7 @@ type Options struct {
 	RunID         int64
 	WorkflowRef   string
 	Task          Task
-	Round         *followup.Round // what a follow-up must claim before it spends; nil for a typed command
+	Unasked
 	// Obstacle, if it is set, is why this job cannot do the work. The command is answered with it.
 	Obstacle error
 
@@ -76,6 +78,13 @@ type Options struct {
 	GitStall      time.Duration
 	StopPoll      time.Duration // how often to look for a /stop
 	ProgressPause time.Duration // between two edits of a running status
+}
+
+// Unasked is work that the job's event did not name. A job must claim it before it spends.
+type Unasked struct {
+	Round   *followup.Round
+	Waited  *backlog.Waiting
+	ByAScan bool // of many issues or pull requests
 }
 
 // Workers makes workers.
@@ -93,6 +102,8 @@ type dispatcher struct {
 	grant    grant
 	account  *ledger.Charge // nil until money has been reserved
 	received *state.Handoff // from an earlier job of the run
+	// These say what has become of unasked work: it is no longer due, or it has just begun to wait for money.
+	takenUp, postponed bool
 
 	status *report.Status
 	stop   *deliver.StopWatch
@@ -126,6 +137,7 @@ func Run(ctx context.Context, options Options, decision authorize.Decision) repo
 		d.carryOut(ctx, publishing, reporting)
 	}
 	d.Log.WarnOf(d.settle(reporting)) // This is not deferred: after a panic the cost is unknown, so the reservation must stand.
+	d.report.Backlog = d.callsForAPass(reporting)
 	return d.report
 }
 
@@ -133,6 +145,9 @@ func newDispatcher(options Options, decision authorize.Decision) *dispatcher {
 	options.GitStall = cmp.Or(options.GitStall, time.Minute)
 	options.StopPoll = cmp.Or(options.StopPoll, 15*time.Second)
 	options.ProgressPause = cmp.Or(options.ProgressPause, 30*time.Second)
+	if options.Waited != nil && options.Task == FirstWave { // The run's later jobs would not find the command again.
+		options.Task = ""
+	}
 	limits, asked := decision.Config.Limits, decision.Command
 	d := &dispatcher{
 		Options: options, decision: decision, issue: &issue.Snapshot{Issue: decision.Issue}, record: new(report.Record),
@@ -158,6 +173,18 @@ func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
 	if err == nil && !d.Task.isOne() { // A task's job may not write issues, so the job that handed it out has paid its share.
 		err = d.reserve(ctx)
 	}
+	waits, err := d.waitIfShort(reporting, err)
+	if waits {
+		return
+	}
+	if notBegun == nil {
+		notBegun = d.showRunning(publishing)
+		err = cmp.Or(notBegun, err)
+	}
+	if errors.Is(err, report.ErrTaken) {
+		d.report.Outcome = report.Outcome{Kind: report.Ignored, Headline: "Another job has started this command."}
+		return
+	}
 	if err == nil {
 		err = d.work(ctx, publishing)
 	}
@@ -172,7 +199,7 @@ func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
 	d.finish(reporting, err)
 }
 
-// begin shows that the command has started, unless it was taken back while it waited.
+// begin does what comes before the money, and fails if the command was taken back while it waited.
 func (d *dispatcher) begin(ctx context.Context) error {
 	login, err := d.GitHub.Login(ctx)
 	d.self = state.Self(login)
@@ -184,7 +211,10 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if d.decision.Command.Verb == command.Stop { // It runs beside another command, and never shows as running itself.
+	if d.decision.Command.Verb.Ends() {
+		d.withdrawWaiting(ctx)
+	}
+	if d.decision.Command.Verb == command.Stop {
 		d.stopMerge(ctx)
 		return nil
 	}
@@ -193,13 +223,20 @@ func (d *dispatcher) begin(ctx context.Context) error {
 	} else if err = d.vouching().Store(ctx); err != nil {
 		err = &report.Error{Cause: err, Next: "When the cause is gone, repeat the command with its `--vouch`."}
 	}
-	if err == nil {
-		err = d.stillAsked(ctx)
-	}
-	if err != nil || d.Task.isOne() {
+	if err != nil {
 		return err
 	}
-	checkpoint, err := d.status.Begin(ctx, d.decision.Trust)
+	return d.stillAsked(ctx)
+}
+
+func (d *dispatcher) showRunning(ctx context.Context) error {
+	if d.Task.isOne() || d.decision.Command.Verb == command.Stop { // Both run beside a job that shows as running.
+		return nil
+	}
+	checkpoint, err := d.status.Begin(ctx, d.decision.Trust, d.Waited)
+	if err == nil {
+		d.leaveBacklog(ctx)
+	}
 	if d.Round == nil { // A follow-up ignores the checkpoint, because it answers a failure or a review that came later.
 		d.report.Changes.Checkpoint = checkpoint
 	}
@@ -216,10 +253,10 @@ func (d *dispatcher) work(ctx, publishing context.Context) error {
 	defer stopPublishing()
 	defer d.status.ShowProgress(ctx, d.ProgressPause, d.record)()
 
-	if err := d.prepareWorkers(publishing, working); err != nil {
-		return err
+	err := d.prepareWorkers(publishing, working)
+	if err == nil {
+		err = d.runChain(publishing)
 	}
-	err := d.runChain(publishing)
 	spent := d.workers.Summary()
 	d.report.Usage = report.Usage{CostUSD: spent.CostUSD, BlockedHosts: spent.BlockedHosts, Protections: spent.Protections}
 	return err
@@ -241,6 +278,7 @@ func (d *dispatcher) finish(ctx context.Context, err error) {
 	if d.Round != nil && d.Round.Verb == command.Fix && len(d.report.Changes.Files) == 0 {
 		d.report.Mention = true // The problem still stands, and gets no second round.
 	}
+	d.giveBackUnusedRound(ctx)
 	if !d.report.Succeeded() {
 		d.Log.Errorf("%s: %v", d.report.Name(), err)
 	}
@@ -250,5 +288,8 @@ func (d *dispatcher) finish(ctx context.Context, err error) {
 		d.status.Acknowledge(ctx, d.report.Kind)
 	default:
 		d.status.Finish(ctx, d.report)
+	}
+	if !github.IsTemporary(err) && ctx.Err() == nil { // A command that can never start must not stay first in the line.
+		d.leaveBacklog(ctx)
 	}
 }

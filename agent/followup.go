@@ -25,13 +25,17 @@ func (d *dispatcher) claimRound(ctx context.Context) *report.Outcome {
 		err = d.reserve(ctx)
 	}
 	if spent, isSpent := errors.AsType[*ledger.SpentError](err); isSpent {
-		d.Log.WarnOf(d.Round.Postpone(ctx, d.GitHub, spent.Error(), spent.Renews))
+		if d.postponed, err = d.Round.Postpone(ctx, d.GitHub, spent); d.postponed {
+			err = errors.Join(err, d.line().Mark(ctx, d.issue.Number))
+		}
+		d.Log.WarnOf(err)
 		return &report.Outcome{Kind: report.Ignored, Headline: "The follow-up is waiting: " + markdown.Line(spent.Error()) + "."}
 	} else if err == nil {
 		err = d.Round.Claim(ctx, d.GitHub, d.decision.Trust)
 	}
 	switch {
 	case err == nil:
+		d.takenUp = true
 		return nil
 	case errors.Is(err, followup.ErrOvertaken):
 		d.Log.Infof("%v", err)
@@ -39,6 +43,18 @@ func (d *dispatcher) claimRound(ctx context.Context) *report.Outcome {
 	}
 	d.Log.Errorf("%v", err)
 	return new(report.Of(err))
+}
+
+// giveBackUnusedRound leaves the problem due if the job failed before a model saw it.
+func (d *dispatcher) giveBackUnusedRound(ctx context.Context) {
+	r := &d.report
+	if d.Round == nil || r.Kind != report.Failed && r.Kind != report.Stopped || r.CostUSD > 0 || r.Turns() > 0 || len(r.Changes.Files) > 0 {
+		return
+	}
+	givenBack, err := d.Round.GiveBack(ctx, d.GitHub)
+	if d.Log.WarnOf(err); givenBack {
+		d.takenUp, r.Next = false, "No model saw the problem, so this has used no round, and the next pass tries again."
+	}
 }
 
 // refuseExposedRound asks about CI's secrets before the round is claimed, so that a refusal uses none. Only the first refusal

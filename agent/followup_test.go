@@ -29,7 +29,7 @@ func (w *world) ciEnds(commit, conclusion string) int64 {
 }
 
 func (w *world) wake(name string, event []byte, env ...string) result {
-	return w.deliver(event, append(env, "GITHUB_EVENT_NAME="+name, fmt.Sprint("GITHUB_RUN_ID=", 100+len(w.Comments(2))))...)
+	return w.deliver(event, append(env, "GITHUB_EVENT_NAME="+name, fmt.Sprint("GITHUB_RUN_ID=", 100+w.wakes.Add(1)))...)
 }
 
 func (w *world) ciFails(env ...string) result {
@@ -252,10 +252,10 @@ func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
 		w.SyntheticPull(fakehub.Pull{Author: stranger}, fakehub.Modified("a.go")...)
 	}
 	testkit.Equal(t, "the exit code", w.pass("INPUT_MODE=authorize").Exit, 78)
-	testkit.Equal(t, "requests", len(w.Requests()), 3)
+	testkit.Equal(t, "requests", len(w.Requests()), 5)
 	w.offered(5, "success")
 	w.ResetRequests()
 	gate := w.pass("INPUT_MODE=authorize", "INPUT_FAIL-ON-IGNORED=false")
 	testkit.Equal(t, "the exit code, job and issue", fmt.Sprint(gate.Exit, gate.Outputs["job"], gate.Outputs["issue"]), "0")
-	testkit.Equal(t, "requests", len(w.Requests()), 3+3*5)
+	testkit.Equal(t, "requests", len(w.Requests()), 5+3*5)
 }

@@ -43,9 +43,9 @@ func TestACommandGetsWhatIsLeftAndThenNothing(t *testing.T) {
 	w.expect(w.say("/close"), "done")
 	w.SetState(1, maintainer, "open")
 	launches := len(w.launches)
-	w.expect(w.say("/ask Why?"), "refused")
+	w.expect(w.say("/ask Why?"), "waiting")
 	now := time.Now().UTC()
-	testkit.Says(t, w.status(), "spent or reserved until "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
+	testkit.Says(t, w.status(), "spent or reserved", "after "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
 	testkit.Equal(t, "launches", len(w.launches), launches)
 	t.Log(w.status())
 }
@@ -132,13 +132,17 @@ func TestTheJobThatHandsOutAWavePaysForIt(t *testing.T) {
 	w.script["developer"] = writesItsTask
 	asShipped := fakehub.Token{Permissions: map[string]string{"contents": "write", "issues": "read", "pull-requests": "write"}}
 	job("3", "done", "INPUT_GITHUB-TOKEN="+w.AddToken(asShipped))
-	job("next", "refused")
+	job("next", "waiting")
 	testkit.Says(t, w.status(), "limits.usd_per_month")
+	testkit.NeverSays(t, w.allSaid(1), "is running")
+	w.fund()
+	w.expect(w.pass("INPUT_TASK=first"), "done")
 }
 
 func TestAFollowUpWaitsForMoneyAndUsesNoRound(t *testing.T) {
 	testkit.Slow(t)
 	w := followed(t, "{}")
+	w.script["ask"] = func(*launch) any { return object{"answer": "It quacks."} }
 	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 0.25}}`))
 	w.expect(w.reviewBy("mia", "Louder."), "done")
 	testkit.Says(t, w.ledger().Title, "mia spent $0.2500 for fix on #2 in #2")
@@ -146,8 +150,10 @@ func TestAFollowUpWaitsForMoneyAndUsesNoRound(t *testing.T) {
 	testkit.Says(t, w.onlyNotice(), "@olive", "A follow-up is waiting", "00:00 UTC")
 	t.Log(w.onlyNotice())
 
-	testkit.Must(t, w.SetFile(config.Path, `{"limits": {"usd_per_month": 50}}`))
+	w.fund()
+	testkit.Equal(t, "backlog", w.expect(w.say("/ask Why?"), "done").Outputs["backlog"], "true")
 	w.expect(w.pass(), "done")
+	testkit.Equal(t, "the label", w.inBacklog(2), false)
 	testkit.Says(t, strings.Join(w.ourComments(2), "\n"), "Follow-up 2 of 3")
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/internal/backlog"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
@@ -17,21 +18,26 @@ import (
 // Only the first call reserves, which a follow-up makes before it claims its round.
 func (d *dispatcher) reserve(ctx context.Context) error {
 	asked, limits := d.decision.Command, d.decision.Config.Limits
-	if d.account != nil || !ledger.IsEnabled(limits) || !slices.ContainsFunc(asked.Verbs(), command.Verb.CallsModel) {
+	switch {
+	case d.account != nil || !slices.ContainsFunc(asked.Verbs(), command.Verb.CallsModel):
+		return nil
+	case d.Round == nil && d.line().LacksRequests(): // A follow-up has left the commands' share alone.
+		return backlog.ErrFewRequests
+	case !ledger.IsEnabled(limits):
 		return nil
 	}
 	d.account = &ledger.Charge{GitHub: d.GitHub, Limits: limits, Person: d.decision.Actor.Login, Verb: asked.JoinedVerbs(),
 		On: d.issue.Number}
 	usd, by, err := d.account.Reserve(ctx, d.grant.usd, time.Now())
 	if _, spent := errors.AsType[*ledger.SpentError](err); spent {
-		return report.Refuse("Comment {retry} again then, or raise that limit. A running command frees what it does not spend.", "%w", err)
+		return err
 	} else if err != nil {
 		return fmt.Errorf("nothing runs without the ledger of spend: %w", err)
 	}
 	if d.grant.usd = usd; by.Key != "" {
 		d.grant.cutBy = by.Key
 		d.record.Note(fmt.Sprintf("This run could spend only $%.2f, which was the rest of `%s`. That limit starts anew at %s.",
-			usd, by.Key, by.Renews.Format("2006-01-02 15:04 UTC")))
+			usd, by.Key, by.RenewsAt()))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
@@ -32,6 +33,7 @@ type world struct {
 	issue  int
 	script map[string]func(*launch) any // by role; an error ends the launch with it
 
+	wakes    atomic.Int64
 	lock     sync.Mutex
 	launches []*launch
 }

@@ -27,7 +27,7 @@ inputs:
   pull-request:
     description: >-
       For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
-      On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
+      In a pass or on a `push`, the other modes look for work on this issue or pull request alone.
       Give `run-agent` the `issue` output of `authorize`.
   dry-run:
     description: With `true`, decide and report, but write nothing.
@@ -39,8 +39,8 @@ inputs:
     default: "true"
   dropped:
     description: >-
-      For `authorize`, `true` in a last job that runs when another was cancelled. If the command never started, the step tells
-      whoever gave it.
+      For `authorize`, `true` in a last job that runs when another was cancelled or killed. If the command never started or
+      never reported, the step tells whoever gave it.
     default: "false"
 
 outputs:

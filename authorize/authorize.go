@@ -39,7 +39,7 @@ type Job struct {
 	Rerun       bool   // GITHUB_RUN_ATTEMPT is over 1
 	PullRequest int    // the one that a schedule or a push looks at; all when 0
 	RunID       int64
-	Dropped     bool // the dropped input: the job that was to run the command was cancelled
+	Dropped     bool // the dropped input: the job that was to run the command was cancelled or killed
 }
 
 // A Request is an event on its way to a decision. After an error its verdict is Undecided, and it holds what was learned until then.
@@ -62,17 +62,7 @@ func Read(ctx context.Context, api GitHub, log *actions.Log, job Job) (*Request,
 
 // Decide judges the command, and answers a denial.
 func (r *Request) Decide(ctx context.Context) error {
-	err := r.untilDecided(ctx,
-		r.jobServesVerb,
-		r.commanderIsTrusted,
-		r.rerunnerIsTrusted,
-		r.optionsAreGood,
-		r.readAgent,
-		r.readTarget,
-		r.textIsTrusted,
-		r.readQueue,
-		r.authorize,
-	)
+	err := r.judge(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,6 +75,43 @@ func (r *Request) Decide(ctx context.Context) error {
 		r.Verdict = Undecided
 	}
 	return err
+}
+
+func (r *Request) judge(ctx context.Context) error {
+	return r.untilDecided(ctx,
+		r.jobServesVerb,
+		r.commanderIsTrusted,
+		r.rerunnerIsTrusted,
+		r.optionsAreGood,
+		r.readAgent,
+		r.readTarget,
+		r.textIsTrusted,
+		r.readQueue,
+		r.authorize,
+	)
+}
+
+// Resume judges a command that has waited as if it were given now, and makes it the request's if it may run.
+// If it may not, the request is left for another command, and denial says why in Markdown. said is zero unless it was typed.
+func (r *Request) Resume(
+	ctx context.Context, trigger state.Trigger, verb command.Verb, said github.Comment, on github.Issue,
+) (denial string, err error) {
+	tried := *r
+	tried.SetFollowUp(trigger, verb, on)
+	if tried.Comment = said; said.Body != "" {
+		if tried.Command, tried.badOption = r.Config.Grammar.Parse(said.Body); tried.Command.Verb != verb {
+			return "The config now reads its words in another way.", nil
+		}
+	}
+	tried.Command.Vouch, tried.Command.Thread = false, false // The vouch was stored then, and is for the text as it was.
+	err = tried.judge(ctx)
+	switch {
+	case tried.Verdict == Authorized:
+		*r = tried
+	case tried.Verdict == Denied && tried.Rule != ruleUnreadableDeny && tried.Traces[len(tried.Traces)-1].Role != roleRerunner:
+		return tried.reason, nil
+	}
+	return "", err
 }
 
 // untilDecided takes the steps in order. Each reaches a verdict, fails, or leaves the request to the next.

@@ -94,7 +94,7 @@ func (r *Request) verbNamed(input string) (command.Verb, error) {
 
 // readTarget fetches what the event left out. Where the event has the text, that is what is judged and vouched for, not a later edit.
 func (r *Request) readTarget(ctx context.Context) (err error) {
-	if r.Trigger.Kind == state.ByDispatch {
+	if r.Trigger.Kind == state.ByDispatch && r.Wake == nil {
 		err = r.readDispatchedIssue(ctx)
 	}
 	if err != nil || r.DefaultBranch != "" {

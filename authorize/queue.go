@@ -32,10 +32,9 @@ func (d Decision) queueName() string {
 	return strconv.Itoa(d.queue)
 }
 
-// answerDropped speaks for a command whose job was cancelled before it could say anything.
-// A follow-up needs no answer, since a later pass finds it again.
+// answerDropped speaks for a command whose job ended before it could say anything.
 func (r *Request) answerDropped(ctx context.Context) error {
-	if !r.job.Dropped || r.Verdict != Authorized || r.Trigger.Kind == state.ByFollowUp {
+	if !r.job.Dropped || r.Verdict != Authorized {
 		return nil
 	}
 	login, err := r.github.Login(ctx)
@@ -50,7 +49,7 @@ func (r *Request) answerDropped(ctx context.Context) error {
 		return err
 	}
 	r.log.WarnOf(r.Trigger.ReplyTo.React(ctx, r.github, github.Failed))
-	text := fmt.Sprintf("%s%s did not start: its job was cancelled. GitHub lets one command wait for an issue and its pull request, "+
-		"and drops it when another comes. Give it again when the running one has ended.", r.mention(), r.spell(r.Command.Verbs()[0]))
+	text := fmt.Sprintf("%s%s did not start: its job was cancelled or killed. GitHub lets one command wait for an issue and its pull "+
+		"request, and drops it when another comes. Give it again when no command is running here.", r.mention(), r.spell(r.Command.Verbs()[0]))
 	return r.explainOnce(ctx, state.Denial{Actor: r.Actor.Login, Topic: "dropped", TriggerID: r.Trigger.ID()}, text)
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-// dispatchEvent is a run that someone started by hand, or through the API.
+// dispatchEvent is a run that someone started by hand, or through the API. Without an issue it is a pass.
 type dispatchEvent struct {
 	inRepository
 	Sender *rest.User
@@ -33,6 +33,9 @@ func (e *dispatchEvent) readTrigger(r *Request) (state.Trigger, error) {
 		return trigger, errors.New("the workflow_dispatch event has no sender; check GITHUB_EVENT_PATH")
 	}
 	typed := strings.Trim(string(e.Inputs.IssueNumber), `" #`)
+	if typed == "" || typed == "null" {
+		return new(scheduleEvent).readTrigger(r)
+	}
 	number, err := strconv.Atoi(typed)
 	if err != nil || number < 1 {
 		return trigger, fmt.Errorf("the issue_number input is %.40q; give the number of an issue or pull request, such as 7", typed)
@@ -42,7 +45,9 @@ func (e *dispatchEvent) readTrigger(r *Request) (state.Trigger, error) {
 }
 
 func (e *dispatchEvent) readCommand(r *Request) (err error) {
-	r.Command.Verb, err = r.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), r.job.Agent))
+	if r.Wake == nil {
+		r.Command.Verb, err = r.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), r.job.Agent))
+	}
 	return err
 }
 

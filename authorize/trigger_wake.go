@@ -17,7 +17,8 @@ import (
 // so that no event starts a round that it has nothing to do with. Package followup looks for the round.
 type Wake struct {
 	Reviews, Conflicts, CI bool // the kinds of problem to look for
-	Scan                   bool // it is a pass over many pull requests
+	Scan                   bool // it is about many pull requests
+	Pass                   bool // it also serves the backlog
 
 	// Each of the rest narrows the search if it is set.
 	Verb         command.Verb
@@ -45,9 +46,6 @@ func (r *Request) narrowWake(context.Context) (err error) {
 		return nil
 	}
 	w.Reviews, w.Conflicts, w.CI = w.Reviews && on.Reviews, w.Conflicts && on.Conflicts, w.CI && on.CI
-	if !w.Reviews && !w.Conflicts && !w.CI {
-		return r.NothingIsDue("The config turns it off.")
-	}
 	if r.job.Agent != "" {
 		w.Verb, err = r.verbNamed(r.job.Agent)
 	}
@@ -87,7 +85,7 @@ func (e *runEvent) readTrigger(r *Request) (state.Trigger, error) {
 type scheduleEvent struct{ wakeEvent }
 
 func (*scheduleEvent) readTrigger(r *Request) (state.Trigger, error) {
-	r.Wake = &Wake{Reviews: true, Conflicts: true, CI: true, Scan: true, Pull: r.job.PullRequest}
+	r.Wake = &Wake{Reviews: true, Conflicts: true, CI: true, Scan: true, Pass: true, Pull: r.job.PullRequest}
 	return state.Trigger{Kind: state.ByFollowUp}, nil
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/testkit/fakeworker"
 )
 
 var redactor = redact.New()
@@ -49,7 +50,7 @@ type jobKey struct{}
 type byJob struct{}
 
 func (byJob) RoundTrip(request *http.Request) (*http.Response, error) {
-	return request.Context().Value(jobKey{}).(*job).RoundTrip(request)
+	return request.Context().Value(jobKey{}).(http.RoundTripper).RoundTrip(request)
 }
 
 // deliver disturbs only follow-ups. Commands share a queue with them, and have fault tests of their own.
@@ -115,14 +116,20 @@ func (j *job) run() {
 	spend := func(config.Config) agent.Workers {
 		if j.text == "/stop" { // The verb comes after the clone.
 			testkit.Must(j.t, followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Trigger)))
+		} else if j.id == 0 && !j.killed && !j.calm && j.count["rounds that no model saw"] < 3 && j.oneIn(8) {
+			j.log("  it fails before a model sees it")
+			j.count["rounds that no model saw"]++
+			j.meanwhile = nil
+			return &fakeworker.Workers{}
 		} else if j.id == 0 && !j.killed {
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
 			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Trigger.Key)
 			j.work(ctx, repo, decision)
 		}
-		return nil
+		return &fakeworker.Workers{CostUSD: 1}
 	}
-	options := agent.Options{GitHub: repo, NewWorkers: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story)), Round: round}
+	options := agent.Options{GitHub: repo, NewWorkers: spend, Log: log, Redactor: redactor, RunID: int64(len(j.story))}
+	options.Round = round
 	if agent.Run(ctx, options, decision).Outputs()["outcome"] == "ignored" {
 		j.count["lost races"]++
 	}

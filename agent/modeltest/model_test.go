@@ -1,4 +1,4 @@
-// Package modeltest plays random histories of events against follow-ups, and puts all that is spent to an independent oracle.
+// Package modeltest plays random histories of events against follow-ups and the backlog, and puts all that is spent to an oracle.
 //
 //	go test ./agent/modeltest -v -histories 10000
 //	go test ./agent/modeltest -v -histories 1 -seed 123
@@ -31,7 +31,7 @@ var (
 // mustHappen keeps the test from passing because its histories have gone tame.
 var mustHappen = []string{
 	"rounds for ci", "rounds for review", "rounds for conflict", "histories at the bound", "rounds under a veto",
-	"lost races", "crashes", "stops", "replayed commands",
+	"lost races", "crashes", "stops", "replayed commands", "rounds that no model saw",
 }
 
 func TestMain(m *testing.M) {

@@ -12,9 +12,13 @@ import (
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/ledger"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
+
+// maxUnused keeps a fault that never clears, such as a revoked key, from taking a runner at every pass.
+const maxUnused = 3
 
 // ErrOvertaken means that another job has the round, or that a person has just stopped follow-ups.
 var ErrOvertaken = errors.New("the round is no longer due")
@@ -28,14 +32,16 @@ type Round struct {
 	facts   state.Facts // as they were when it fell due
 	rules   state.Rules
 	claim   state.Round
+	posted  int64 // the claim's comment
 }
 
+// claimsIn lists those that count.
 func claimsIn(self state.Self, comments []github.Comment) []state.Found[state.Round] {
-	return state.RoundMarker.Find(self, comments)
+	return slices.DeleteFunc(state.RoundMarker.Find(self, comments), func(claim state.Found[state.Round]) bool { return claim.State.Unused })
 }
 
 func excludes(p, other state.Round) bool {
-	return p.Cause == other.Cause || p.Since == other.Since && p.Number == other.Number
+	return !p.Unused && (p.Cause == other.Cause || p.Since == other.Since && p.Number == other.Number)
 }
 
 // Claims is what Claim asks of the repository.
@@ -45,12 +51,12 @@ type Claims interface {
 }
 
 // Claim must succeed before anything is spent. A job that dies afterwards has used the round.
-func (r Round) Claim(ctx context.Context, api Claims, people state.People) error {
+func (r *Round) Claim(ctx context.Context, api Claims, people state.People) error {
 	r.claim.Job = rand.Uint32()
 	onPull := r.conversation(api)
 	posted, err := state.RoundMarker.Once(ctx, onPull, r.claim, r.Why,
 		func(earlier state.Found[state.Round]) bool { return excludes(earlier.State, r.claim) })
-	if posted.ID == 0 {
+	if r.posted = posted.ID; posted.ID == 0 {
 		return cmp.Or(err, ErrOvertaken)
 	}
 	if r.facts.Comments = onPull.Comments; err == nil {
@@ -62,12 +68,25 @@ func (r Round) Claim(ctx context.Context, api Claims, people state.People) error
 	return nil
 }
 
-func (r Round) conversation(api state.Conversations) *state.Conversation {
+// GiveBack makes the claim count for nothing, unless that has been done too often for its cause.
+func (r *Round) GiveBack(ctx context.Context, api state.Comments) (givenBack bool, err error) {
+	unused := slices.DeleteFunc(state.RoundMarker.Find(r.rules.Self, r.facts.Comments), func(earlier state.Found[state.Round]) bool {
+		return !earlier.State.Unused || earlier.State.Cause != r.claim.Cause
+	})
+	if len(unused) >= maxUnused {
+		return false, nil
+	}
+	r.claim.Unused = true
+	err = api.EditComment(ctx, r.posted, state.RoundMarker.Stamp(r.claim, r.Why+" It did not reach a model, and does not count."))
+	return err == nil, err
+}
+
+func (r *Round) conversation(api state.Conversations) *state.Conversation {
 	return &state.Conversation{GitHub: api, Self: r.rules.Self, Number: r.facts.Pull.Number, Comments: r.facts.Comments}
 }
 
 // isStillDue comes after the claim, so that a stop which came before that always wins.
-func (r Round) isStillDue(ctx context.Context, api Claims, people state.People, posted github.Comment) error {
+func (r *Round) isStillDue(ctx context.Context, api Claims, people state.People, posted github.Comment) error {
 	f := r.facts
 	switch err := cmp.Or(f.ReadIssue(ctx, api, r.rules.Self), f.Ask(ctx, people, r.rules)); {
 	case err != nil:
@@ -85,29 +104,32 @@ const (
 	refusalTopic = "refused"
 )
 
-// Postpone takes the place of Claim when there is no money until that time. It says so once, and the round stays due.
-func (r Round) Postpone(ctx context.Context, api state.Conversations, why string, until time.Time) error {
-	notice := Notice{*r.conversation(api), state.Notice{Topic: moneyTopic, Of: until.Format(time.DateOnly)}, markdown.Paragraphs(
-		mention(r.trigger.Actor)+" ⏸️ **A follow-up is waiting:** "+markdown.Line(why)+".",
-		"**Next:** It runs at the first pass that finds money, and has used no round. To have it sooner, raise that limit.",
-	)}
-	return notice.Post(ctx, api)
+// Postpone takes the place of Claim when there is too little money. It says so once, and the round stays due.
+func (r *Round) Postpone(ctx context.Context, api state.Conversations, spent *ledger.SpentError) (isNews bool, _ error) {
+	return r.putOff(ctx, api, state.Notice{Topic: moneyTopic, Of: spent.Renews.Format(time.DateOnly)},
+		"⏸️ **A follow-up is waiting:** "+markdown.Line(spent.Error())+".",
+		"when a running command frees enough, or at the first pass after "+spent.RenewsAt())
 }
 
 // Refuse takes the place of Claim when the command would be refused. It says each reason once, and the round stays due.
 // why is Markdown that is safe to post.
-func (r Round) Refuse(ctx context.Context, api state.Conversations, why string) (isNews bool, _ error) {
-	topic := state.Notice{Topic: refusalTopic, Of: fmt.Sprintf("%.8x", sha256.Sum256([]byte(why)))}
-	posted, err := state.NoticeMarker.Once(ctx, r.conversation(api), topic, markdown.Paragraphs(
-		mention(r.trigger.Actor)+" 🚫 **A follow-up was refused:** "+why,
-		"**Next:** It runs at the first pass after that is mended, and has used no round.",
-	), state.Equal(topic))
+func (r *Round) Refuse(ctx context.Context, api state.Conversations, why string) (isNews bool, _ error) {
+	return r.putOff(ctx, api, state.Notice{Topic: refusalTopic, Of: fmt.Sprintf("%.8x", sha256.Sum256([]byte(why)))},
+		"🚫 **A follow-up was refused:** "+why, "at the first pass after that is mended")
+}
+
+func (r *Round) putOff(ctx context.Context, api state.Conversations, topic state.Notice, why, runsWhen string) (isNews bool, _ error) {
+	text := markdown.Paragraphs(r.trigger.Actor.Mention()+" "+why, "**Next:** It runs "+runsWhen+", and has used no round.")
+	posted, err := state.NoticeMarker.Once(ctx, r.conversation(api), topic, text, state.Equal(topic))
 	return posted.ID != 0, err
 }
 
-// wasPutOff holds from a refusal or a postponement until the next round, or until the limit on money starts anew.
+// wasPutOff holds from a refusal, a postponement or an unused round until the next round, or until the limit on money starts anew.
 func (f Facts) wasPutOff() bool {
-	claims, today := claimsIn(f.Self, f.Comments), f.Now.UTC().Format(time.DateOnly)
+	claims, today := state.RoundMarker.Find(f.Self, f.Comments), f.Now.UTC().Format(time.DateOnly)
+	if len(claims) > 0 && claims[len(claims)-1].State.Unused {
+		return true
+	}
 	return slices.ContainsFunc(state.NoticeMarker.Find(f.Self, f.Comments), func(posted state.Found[state.Notice]) bool {
 		stands := posted.State.Topic == refusalTopic || posted.State.Topic == moneyTopic && posted.State.Of > today
 		return stands && (len(claims) == 0 || claims[len(claims)-1].ID < posted.ID)

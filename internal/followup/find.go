@@ -64,6 +64,8 @@ type finder struct {
 func Find(ctx context.Context, api GitHub, log *actions.Log, request *authorize.Request, asker ci.Asker) (*Round, error) {
 	if request.Wake == nil || request.Verdict != authorize.Undecided {
 		return nil, nil
+	} else if w := request.Wake; !w.Reviews && !w.Conflicts && !w.CI {
+		return nil, request.NothingIsDue("The config turns it off.")
 	}
 	login, err := api.Login(ctx)
 	if err != nil {

@@ -41,7 +41,7 @@ func (f Facts) notice(about state.Notice, paragraphs ...string) *Notice {
 func (f Facts) maxRoundsNotice(p problem) *Notice {
 	return f.notice(state.Notice{Topic: "bound", Since: f.Command},
 		fmt.Sprintf("%s 🙋 **This needs a person:** %s, and `follow_up.max_rounds` allows no more than %s. These were tried:",
-			mention(f.Command.Person()), p.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
+			f.Command.Person().Mention(), p.what, markdown.Count(f.Config.FollowUp.MaxRounds, "round")),
 		markdown.Bullets(f.roundsSinceCommand(), textOf),
 		"**Next:** Comment "+f.spell(p.verb)+", with a hint if you have one. That starts the count anew.")
 }
@@ -49,27 +49,27 @@ func (f Facts) maxRoundsNotice(p problem) *Notice {
 func (f Facts) baseNotice() *Notice {
 	return f.notice(state.Notice{Topic: "base", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **The base fails too.** What failed on %.12s (%s) also failed on %s, so no round is spent on it.",
-			mention(f.Command.Person()), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
+			f.Command.Person().Mention(), f.Pull.Head.SHA, listed(f.Head.Failed), markdown.Code(f.Pull.Base.Branch)),
 		"**Next:** Mend the base, and "+f.spell(command.Resolve)+" brings it in. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
 func (f Facts) rivalNotice() *Notice {
 	return f.notice(state.Notice{Topic: "rival", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **This needs a person:** CI failed on %.12s, but perhaps for #%d, which a stranger opened from this branch.",
-			mention(f.Command.Person()), f.Pull.Head.SHA, f.Rival),
+			f.Command.Person().Mention(), f.Pull.Head.SHA, f.Rival),
 		"**Next:** Close and lock that one. If this change is at fault, comment "+f.spell(command.Fix)+".")
 }
 
 func (f Facts) overtakenNotice(review github.Review) *Notice {
 	return f.notice(state.Notice{Topic: "overtaken", Of: problemOf(review).key},
 		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
-			mention(review.Author), f.Pull.Head.SHA),
+			review.Author.Mention(), f.Pull.Head.SHA),
 		"**Next:** If it still applies, comment "+f.spell(command.Fix)+" or request changes again.")
 }
 
 func (f Facts) unansweredNotice(round state.Found[state.Round]) *Notice {
 	return f.notice(state.Notice{Topic: "unanswered", Of: round.State.Cause},
-		mention(f.Command.Person())+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
+		f.Command.Person().Mention()+" 🙋 **This needs a person:** a round ended without a report, and may have left its work unfinished.",
 		"> "+textOf(round),
 		"**Next:** Look at its workflow run, and give that command yourself.")
 }
@@ -85,15 +85,8 @@ func (f Facts) commanderNotice(verb command.Verb) *Notice {
 func (f Facts) textNotice(verb command.Verb) *Notice {
 	return f.notice(state.Notice{Topic: "text", Since: f.Command},
 		fmt.Sprintf("%s 🚫 **Follow-ups have stopped.** The author of #%d is not trusted for %s, and no vouch covers its present text.",
-			mention(f.Command.Person()), f.Issue.Number, f.spell(verb)),
+			f.Command.Person().Mention(), f.Issue.Number, f.spell(verb)),
 		fmt.Sprintf("**Next:** Read it, and if it is safe to hand over, comment `%s --vouch` there.", f.Config.Grammar.Spell(command.Fix)))
-}
-
-func mention(person github.User) string {
-	if person.Bot {
-		return named(person.Login)
-	}
-	return "@" + person.Login
 }
 
 func (f Facts) spell(verb command.Verb) string { return "`" + f.Config.Grammar.Spell(verb) + "`" }

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	rest "github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // WorkflowLogin is who every workflow's own token acts as.
@@ -109,3 +112,13 @@ func (r *Repo) FindTeam(ctx context.Context, org, slug string) error {
 	_, _, err := r.org.Teams.GetTeamBySlug(ctx, org, slug)
 	return explain(err, "", "read the team @%s/%s", org, slug)
 }
+
+// Mention is Markdown that notifies a person. It only names a bot, or what is no login at all.
+func (u User) Mention() string {
+	if u.Bot || !loginForm().MatchString(u.Login) {
+		return markdown.Code(u.Login)
+	}
+	return "@" + u.Login
+}
+
+var loginForm = lazy.Regexp(`^[\w-]+$`)

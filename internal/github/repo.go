@@ -104,6 +104,9 @@ func (r *Repo) RateLimitRemaining() (remaining int, known bool) {
 	return int(left), left >= 0
 }
 
+// RateLimitReset is when the token's requests are renewed. It is long ago if GitHub has not said.
+func (r *Repo) RateLimitReset() time.Time { return time.Unix(r.transport.reset.Load(), 0) }
+
 // list reads every page and converts each entry.
 func list[Theirs, Ours any](
 	convert func(Theirs) Ours, fetch func(rest.ListOptions) ([]Theirs, *rest.Response, error),

@@ -36,6 +36,7 @@ type transport struct {
 	timeout    time.Duration
 	redactor   *redact.Redactor
 	remaining  atomic.Int64
+	reset      atomic.Int64 // in Unix seconds
 	retries    *RetryPolicy // nil until OutlastFaults
 	repeatsAll bool         // every request may be sent twice
 	newTokens  *newTokens
@@ -132,7 +133,9 @@ func (t *transport) attempt(request *http.Request, body []byte, token string) (*
 	}
 	isREST := cmp.Or(response.Header.Get("X-RateLimit-Resource"), "core") == "core" // GraphQL and search have allowances of their own.
 	if left, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Remaining"), 10, 64); err == nil && isREST {
+		reset, _ := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64)
 		t.remaining.Store(left)
+		t.reset.Store(reset)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(reply)), int64(len(reply))
 	return response, nil

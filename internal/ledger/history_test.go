@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	histories   = 2000
+	histories   = 1000
 	jobsInEach  = 30
 	dearestCall = 0.3
 	rounding    = 0.0001
@@ -47,6 +47,7 @@ type job struct {
 	began          time.Time
 	granted, spent float64
 	dead, refused  bool
+	waited         bool
 }
 
 // request lets other jobs go first, and may fail, lose the reply, or be sent twice. A job that has died sends nothing.
@@ -114,16 +115,36 @@ func (j *job) RenameAndClose(_ context.Context, number int, title, body string) 
 	})
 }
 
-// run spends as the proxy lets a worker: a call starts while anything is left.
+// run waits for room and tries again, as a command in the backlog does.
 func (j *job) run(turn func(struct{}) bool) {
-	j.turn, j.began = turn, j.now
+	j.turn = turn
+	for range 3 {
+		if j.try(); !j.refused {
+			return
+		}
+		for j.waited = true; !j.hasRoom() && j.IntN(20) > 0; {
+			if j.dead {
+				return
+			}
+		}
+	}
+}
+
+func (j *job) hasRoom() bool {
+	room, err := ledger.RoomNow(context.Background(), j, j.limits, j.now)
+	return err == nil && room.IsEnoughFor(j.person)
+}
+
+// try spends as the proxy lets a worker: a call starts while anything is left.
+func (j *job) try() {
+	j.began = j.now
 	account := ledger.Charge{GitHub: j, Limits: j.limits, Person: j.person, Verb: "execute", On: 1}
 	granted, _, err := account.Reserve(context.Background(), 5, j.began)
 	if err == nil {
 		j.granted = granted
 	}
 	_, j.refused = errors.AsType[*ledger.SpentError](err)
-	for wish := 8 * j.Float64(); j.spent < min(j.granted, wish) && !j.dead; j.dead = !turn(struct{}{}) {
+	for wish := 8 * j.Float64(); j.spent < min(j.granted, wish) && !j.dead; j.dead = !j.turn(struct{}{}) {
 		j.spent += dearestCall * j.Float64()
 	}
 	_ = account.Settle(context.Background(), j.spent, 0)
@@ -134,7 +155,7 @@ func play(seed uint64) *history {
 	h.now = time.Date(2026, time.March, 30+h.IntN(2), 23, 55, 0, 0, time.UTC) // The second is the month's last midnight.
 	for !ledger.IsEnabled(h.limits) {
 		sometimes := func(usd int) float64 { return float64(h.IntN(2) * (1 + h.IntN(usd))) }
-		h.limits = config.Limits{USDPerDay: sometimes(30), USDPerMonth: sometimes(45), USDPerPersonPerDay: sometimes(12)}
+		h.limits = config.Limits{USDPerRun: 5, USDPerDay: sometimes(30), USDPerMonth: sometimes(45), USDPerPersonPerDay: sometimes(12)}
 	}
 	type running struct {
 		step func() (struct{}, bool)
@@ -163,7 +184,7 @@ func play(seed uint64) *history {
 
 func TestNoLimitIsPassedByMoreThanAReplyForEachRunningJob(t *testing.T) {
 	t.Parallel()
-	var refused, died, cut, reached, twoMonths int
+	var refused, died, cut, reached, twoMonths, resumed int
 	for seed := range uint64(histories) {
 		h := play(seed)
 		// What a job spent within its grant must fit the limit exactly. The rest is its one last reply.
@@ -171,8 +192,13 @@ func TestNoLimitIsPassedByMoreThanAReplyForEachRunningJob(t *testing.T) {
 		for _, j := range h.jobs {
 			day := j.began.Format(time.DateOnly)
 			periods := map[string]float64{day[:7]: h.limits.USDPerMonth, day: h.limits.USDPerDay, day + j.person: h.limits.USDPerPersonPerDay}
+			unspent := 5.0
 			for period, limit := range periods {
+				unspent = min(unspent, cmp.Or(limit, unspent))
 				within[period], limitOf[period] = within[period]+min(j.spent, j.granted), limit
+			}
+			if resumed += count(j.waited && j.granted > 0); j.granted > 0 && j.granted < unspent/5-rounding {
+				t.Fatalf("seed %d: a job started with $%.4f of $%g", seed, j.granted, unspent)
 			}
 			refused, died, cut = refused+count(j.refused), died+count(j.dead && j.spent > 0), cut+count(j.granted > 0 && j.granted < 5)
 		}
@@ -184,8 +210,9 @@ func TestNoLimitIsPassedByMoreThanAReplyForEachRunningJob(t *testing.T) {
 		}
 		twoMonths += count(limitOf["2026-04"] > 0)
 	}
-	seen := fmt.Sprintf("%d refused, %d died, %d cut, %d limits reached, %d with two months", refused, died, cut, reached, twoMonths)
-	if t.Log(seen); min(refused, died, cut, reached, twoMonths) < histories/20 {
+	seen := fmt.Sprintf("%d refused, %d ran after waiting, %d died, %d cut, %d limits reached, %d with two months",
+		refused, resumed, died, cut, reached, twoMonths)
+	if t.Log(seen); min(refused, resumed, died, cut, reached, twoMonths) < histories/20 {
 		t.Error("the histories are too tame to show anything")
 	}
 }

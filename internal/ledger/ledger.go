@@ -21,20 +21,20 @@ import (
 // Reader is what it takes to read the ledger.
 type Reader interface {
 	LabelDescription(ctx context.Context, name string) (string, error)
+	Issue(ctx context.Context, number int) (github.Issue, error)
 	Renames(ctx context.Context, number int, from string) ([]github.Rename, error)
 }
 
-// GitHub is what an Account asks of the repository.
+// GitHub is what a Charge asks of the repository.
 type GitHub interface {
 	Reader
 	DefineLabel(ctx context.Context, name, description string) (string, error)
-	Issue(ctx context.Context, number int) (github.Issue, error)
 	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
 	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	RenameAndClose(ctx context.Context, number int, title, body string) error
 }
 
-// An Charge is one job's spend. Call Reserve before the work, and Settle after it, even if Reserve failed.
+// A Charge is one job's spend. Call Reserve before the work, and Settle after it, even if Reserve failed.
 type Charge struct {
 	GitHub GitHub
 	Limits config.Limits
@@ -50,15 +50,19 @@ type Charge struct {
 // It writes and then reads again: of jobs that race, each gets what the entries before its own have left.
 func (a *Charge) Reserve(ctx context.Context, wantedUSD float64, now time.Time) (usd float64, by Limit, err error) {
 	now = now.UTC()
-	entry := Entry{
+	wanted := Entry{
 		ID: fmt.Sprintf("%012x", rand.Uint64()>>16), Day: now.Format(time.DateOnly), Person: strings.ToLower(cmp.Or(a.Person, "ghost")),
 		Verb: a.Verb, On: a.On, Amount: moneyOf(wantedUSD),
 	}
-	sums, err := a.open(ctx, now)
+	sums, issue, err := read(ctx, a.GitHub, now)
+	if a.issue = issue; issue == 0 && err == nil {
+		a.issue, err = begin(ctx, a.GitHub, sums.Month, sums.body(now))
+	}
 	if err != nil {
 		return 0, by, err
 	}
-	if entry.Amount, by, err = sums.leastLeft(a.Limits, entry, now); err != nil {
+	entry := wanted
+	if entry.Amount, by, err = sums.leastLeft(a.Limits, wanted, now); err != nil {
 		return 0, by, err
 	}
 	a.written = &entry // After an error it may be there too.
@@ -68,8 +72,11 @@ func (a *Charge) Reserve(ctx context.Context, wantedUSD float64, now time.Time) 
 	if err := a.readBack(ctx, &sums, entry.ID); err != nil {
 		return 0, by, err
 	}
-	granted, byNow, err := sums.leastLeft(a.Limits, entry, now)
-	return min(granted.USD(), wantedUSD), cmp.Or(byNow, by), err
+	left, byNow, err := sums.leastLeft(a.Limits, wanted, now)
+	if left < entry.Amount {
+		by = byNow
+	}
+	return min(left.USD(), entry.Amount.USD(), wantedUSD), by, err
 }
 
 // Settle puts what the job spent in the place of its reservation. The pull request may be 0.
@@ -85,30 +92,50 @@ func (a *Charge) Settle(ctx context.Context, spentUSD float64, pull int) error {
 	return nil
 }
 
-// open finds or makes the month's issue, and adds up its entries.
-func (a *Charge) open(ctx context.Context, now time.Time) (sums totals, err error) {
-	month := now.Format(monthLayout)
-	if a.issue, err = issueOf(ctx, a.GitHub, month); github.IsNotFound(err) {
-		sums = noTotals(month)
-		a.issue, err = begin(ctx, a.GitHub, month, sums.body(now))
-		return sums, err
-	} else if err != nil {
-		return sums, err
+// Room is what the limits had left at one moment. It reserves nothing, so only Reserve lets a job spend.
+type Room struct {
+	limits config.Limits
+	sums   totals
+	now    time.Time
+}
+
+// RoomNow makes no request if the config asks for no ledger.
+func RoomNow(ctx context.Context, api Reader, limits config.Limits, now time.Time) (room Room, err error) {
+	if room = (Room{limits: limits, now: now.UTC()}); IsEnabled(limits) {
+		room.sums, _, err = read(ctx, api, room.now)
 	}
-	issue, err := a.GitHub.Issue(ctx, a.issue)
+	return room, err
+}
+
+// IsEnoughFor reports whether Reserve would let the person start a command.
+func (r Room) IsEnoughFor(person string) bool {
+	wanted := Entry{Day: r.now.Format(time.DateOnly), Person: strings.ToLower(person), Amount: moneyOf(r.limits.USDPerRun)}
+	_, _, err := r.sums.leastLeft(r.limits, wanted, r.now)
+	return err == nil
+}
+
+// read adds up the month's entries. The number is that of the month's issue, or 0 if it has none yet.
+func read(ctx context.Context, api Reader, now time.Time) (sums totals, number int, err error) {
+	month := now.Format(monthLayout)
+	if number, err = issueOf(ctx, api, month); github.IsNotFound(err) {
+		return noTotals(month), 0, nil
+	} else if err != nil {
+		return sums, 0, err
+	}
+	issue, err := api.Issue(ctx, number)
 	if err != nil {
-		return sums, withRemedy(err, month)
+		return sums, 0, withRemedy(err, month)
 	}
 	sums = totalsIn(issue, month)
-	_, err = a.catchUp(ctx, &sums, "")
-	return sums, err
+	_, err = catchUp(ctx, api, number, &sums, "")
+	return sums, number, err
 }
 
 // readBack looks again for a few seconds, since a timeline can lag behind a write.
 func (a *Charge) readBack(ctx context.Context, sums *totals, id string) error {
 	patience := github.RetryPolicy{Limit: 10 * time.Second, Logf: func(string, ...any) {}}
 	for backoff := patience.Start(); ; {
-		if found, err := a.catchUp(ctx, sums, id); found || err != nil {
+		if found, err := catchUp(ctx, a.GitHub, a.issue, sums, id); found || err != nil {
 			return err
 		} else if !backoff.Wait(ctx, 0, "") {
 			return fmt.Errorf("the titles of #%d came back malformed or without this job's reservation", a.issue)
@@ -117,8 +144,8 @@ func (a *Charge) readBack(ctx context.Context, sums *totals, id string) error {
 }
 
 // catchUp adds the entries that the totals lack, and stops before the one with that id.
-func (a *Charge) catchUp(ctx context.Context, sums *totals, id string) (found bool, err error) {
-	renames, err := a.GitHub.Renames(ctx, a.issue, sums.Through)
+func catchUp(ctx context.Context, api Reader, issue int, sums *totals, id string) (found bool, err error) {
+	renames, err := api.Renames(ctx, issue, sums.Through)
 	if err != nil {
 		return false, withRemedy(err, sums.Month)
 	}
@@ -131,7 +158,7 @@ func (a *Charge) catchUp(ctx context.Context, sums *totals, id string) (found bo
 		entry, isEntry, err := entryIn(rename.Title)
 		switch {
 		case err != nil:
-			return false, fmt.Errorf("#%d: %w", a.issue, err)
+			return false, fmt.Errorf("#%d: %w", issue, err)
 		case isEntry && entry.ID == id:
 			return true, nil
 		case isEntry:

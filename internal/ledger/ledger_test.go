@@ -56,8 +56,9 @@ func (w *world) gets(person string, now time.Time, want float64) *ledger.Charge 
 
 func (w *world) isRefused(person string, now time.Time, want string) {
 	w.t.Helper()
-	if _, _, err := w.account(person).Reserve(w.t.Context(), 5, now); err == nil || !strings.Contains(err.Error(), want) {
-		w.t.Fatalf("got %v, want %q", err, want)
+	_, by, err := w.account(person).Reserve(w.t.Context(), 5, now)
+	if got := fmt.Sprint(err, " until ", by.RenewsAt()); err == nil || !strings.Contains(got, want) {
+		w.t.Fatalf("got %s, want %q", got, want)
 	}
 }
 
@@ -68,11 +69,23 @@ func TestAJobGetsTheLeastOfWhatIsLeft(t *testing.T) {
 	w.isRefused("olive", noon, "the $6.00 of limits.usd_per_person_per_day are spent or reserved until 2026-03-31 00:00 UTC")
 	w.gets("mia", noon, 4)
 	w.isRefused("sam", noon, "limits.usd_per_day")
-	testkit.Must(t, first.Settle(t.Context(), 4.25, 0))
-	w.gets("sam", noon.In(time.FixedZone("already tomorrow", 13*3600)), 0.75)
+	testkit.Must(t, first.Settle(t.Context(), 3.75, 0))
+	w.gets("sam", noon.In(time.FixedZone("already tomorrow", 13*3600)), 1.25)
 	w.gets("olive", noon.AddDate(0, 0, 1), 2)
 	w.isRefused("olive", noon, "limits.usd_per_month are spent or reserved until 2026-04-01 00:00 UTC")
 	w.gets("olive", noon.AddDate(0, 0, 2), 5)
+}
+
+func TestNothingStartsWithLessThanAFifth(t *testing.T) {
+	w := newWorld(t, config.Limits{USDPerRun: 5, USDPerDay: 10})
+	for day, spent := range []float64{9, 9.01} {
+		now := noon.AddDate(0, 0, day)
+		testkit.Must(t, w.gets("olive", now, 5).Settle(t.Context(), spent, 0))
+		room, err := ledger.RoomNow(t.Context(), w.repo, w.limits, now)
+		testkit.Must(t, err)
+		_, _, err = w.account("mia").Reserve(t.Context(), 5, now)
+		testkit.Equal(t, "the room, and the reservation", []bool{room.IsEnoughFor("mia"), err == nil}, []bool{spent == 9, spent == 9})
+	}
 }
 
 func TestARefusalWritesNothing(t *testing.T) {

@@ -26,6 +26,8 @@ const (
 	// QueuedLabel is on a pull request from just before a sweep enqueues it until nothing is left to do about that.
 	// It brings the next sweep back, also when the ready label is gone or the merge queue has merged it.
 	QueuedLabel = LabelPrefix + "queued"
+	// BacklogLabel is on an issue or pull request on which work waits. It only tells a pass where to look.
+	BacklogLabel = LabelPrefix + "backlog"
 	// FindingLabel is on every issue that a finding was filed as.
 	FindingLabel = LabelPrefix + "finding"
 	// LedgerLabel is on each month's ledger, for people to find it by. It proves nothing, since triage access is enough to put it.
@@ -65,6 +67,9 @@ func (p Progress) String() string {
 		Reviewing: "Review:reviewing", Reviewed: "Review:done", ChangesWanted: "Review:changes",
 	}[p]
 }
+
+// AtWork lists the labels that are on only while a job runs.
+func AtWork() []Progress { return []Progress{Designing, Planning, Coding, Orchestrating, Reviewing} }
 
 // ProgressLabels lists them without the two kinds of issue.
 func ProgressLabels() (labels []string) {

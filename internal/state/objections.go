@@ -73,8 +73,9 @@ func (r *reading) commandsNotCarriedOut() (waiting []Objection) {
 		}
 		r.Stopped = r.Stopped || o.Verb.Ends() && !o.Edited
 		if !r.wasLabelledSince(o.At) {
-			o.Answered = r.outcomeOf(o) != ""
-			o.Overdue = !r.Running && (o.Answered || r.now.Sub(o.At) > timeToStart)
+			inBacklog := slices.ContainsFunc(r.waits, func(wait Found[Wait]) bool { return wait.State.ID() == o.Command.ID() })
+			o.Answered = r.outcomeOf(o) != "" && !inBacklog
+			o.Overdue = !r.Running && !inBacklog && (o.Answered || r.now.Sub(o.At) > timeToStart)
 			waiting = append(waiting, o)
 		}
 	}
@@ -118,6 +119,11 @@ func (r *reading) commandsGiven() (given []Objection) {
 			add(Trigger{Kind: s.Kind, Key: s.Key, At: at}, command.Command{Verb: s.Verb}, false)
 		}
 	}
+	for _, wait := range r.waits {
+		if w := wait.State; w.Kind == ByDispatch {
+			add(Trigger{Kind: w.Kind, Key: w.Key, At: time.Unix(w.At, 0)}, command.Command{Verb: w.Verb}, false)
+		}
+	}
 	return given
 }
 
@@ -134,7 +140,7 @@ func (r *reading) wasCarriedOut(o Objection) bool {
 
 // outcomeOf is empty until the command's job has ended. A comment that was edited into another command has had no job.
 func (r *reading) outcomeOf(o Objection) string {
-	id := Trigger{Kind: o.Command.Kind, Key: o.Command.Key}.ID()
+	id := o.Command.ID()
 	for _, status := range slices.Backward(r.statuses) {
 		if status.State.TriggerID == id && id.Key != 0 && status.State.Verb == o.first {
 			return status.State.Outcome

@@ -25,6 +25,7 @@ const (
 // The markers that start a comment.
 const (
 	StatusMarker  Marker[Status]  = "status"
+	WaitMarker    Marker[Wait]    = "wait"
 	MentionMarker Marker[Mention] = "mention"
 	DenialMarker  Marker[Denial]  = "denial"
 	VouchMarker   Marker[Vouch]   = "vouch"
@@ -143,6 +144,9 @@ type Status struct {
 	Pushed bool `json:"pushed,omitempty"`
 	// GivenAt is when a command from Run workflow was given, in Unix seconds. Its job may start long after.
 	GivenAt int64 `json:"given_at,omitempty"`
+	// By and Run are there while it runs, so that another job can speak for one that was killed.
+	By  string `json:"by,omitempty"`
+	Run int64  `json:"run,omitempty"`
 }
 
 // MayHavePushed also holds for a command that could push, and has not said how it ended.
@@ -150,10 +154,11 @@ func (s Status) MayHavePushed() bool {
 	return s.Pushed || s.Outcome == "" && s.Verb.Job() == command.Develop
 }
 
-// The outcomes of a command that has done all that was asked.
+// The outcomes that other modes know. A command with one of the first two has done all that was asked.
 const (
 	Done     = "done"
 	NoChange = "no-change"
+	Failed   = "failed"
 )
 
 // Handoff is what one job of a run leaves for the next. No job takes a task or a sum from its workflow's word.
@@ -271,6 +276,8 @@ type Round struct {
 	For    string  `json:"for"`
 	// Job keeps a job that lost the reply to its claim from taking a rival's for its own.
 	Job uint32 `json:"job"`
+	// Unused says that the job failed before a model saw anything, so the round does not count.
+	Unused bool `json:"unused,omitempty"`
 }
 
 // Notice is in a comment that tells people once why nothing happens. No two on a pull request are equal.

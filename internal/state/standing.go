@@ -31,6 +31,13 @@ func (r Rules) LongestRun() time.Duration { return r.RunLimit + timeToWindUp }
 // MayStillRun reports whether a job that showed life at one time can be running at another.
 func (r Rules) MayStillRun(seen, now time.Time) bool { return now.Sub(seen) < r.LongestRun() }
 
+// IsRunning goes by the statuses among the comments.
+func (r Rules) IsRunning(comments []github.Comment, now time.Time) bool {
+	return slices.ContainsFunc(StatusMarker.Find(r.Self, comments), func(status Found[Status]) bool {
+		return status.State.Outcome == "" && r.MayStillRun(status.UpdatedAt, now)
+	})
+}
+
 // Facts are what GitHub says of one pull request. A caller reads those that its question needs. Lists are oldest first.
 type Facts struct {
 	Pull     github.Pull
@@ -78,9 +85,7 @@ func Of(f Facts, rules Rules, now time.Time) Standing {
 	for _, stop := range StopMarker.Find(r.Self, comments) {
 		r.stops = append(r.stops, stop.State)
 	}
-	r.Running = slices.ContainsFunc(r.statuses, func(status Found[Status]) bool {
-		return status.State.Outcome == "" && r.MayStillRun(status.UpdatedAt, now)
-	})
+	r.waits, r.Running = WaitMarker.Find(r.Self, comments), r.IsRunning(comments, now)
 	r.readLabel()
 	r.Objections = slices.Concat(
 		r.commandsNotCarriedOut(), r.draftByAPerson(), r.labelTakenOff(), r.blockingLabels(), r.droppedIssue(),
@@ -106,6 +111,7 @@ type reading struct {
 	Standing
 	now      time.Time
 	statuses []Found[Status]
+	waits    []Found[Wait]
 	stops    []Command // those that a job has recorded
 }
 
@@ -180,5 +186,6 @@ func (r Rules) EventsOf(events []github.Event, kinds ...github.EventKind) []gith
 
 // CountsOnlyUnedited holds for a comment in the form of a record that an edit makes void, whoever wrote it.
 func CountsOnlyUnedited(comment github.Comment) bool {
-	return len(UpdateMarker.Find(Self(comment.Author.Login), []github.Comment{comment})) > 0
+	author, alone := Self(comment.Author.Login), []github.Comment{comment}
+	return len(UpdateMarker.Find(author, alone))+len(WaitMarker.Find(author, alone)) > 0
 }

@@ -95,6 +95,9 @@ func CommandOf(trigger Trigger) Command {
 	return Command{By: trigger.Actor.Login, Kind: trigger.Kind, Key: trigger.Key, At: max(trigger.At.Unix(), 0)}
 }
 
+// ID is that of the command's trigger.
+func (c Command) ID() TriggerID { return Trigger{Kind: c.Kind, Key: c.Key}.ID() }
+
 // Person has no association, so the ladder asks GitHub what access they have now.
 func (c Command) Person() github.User {
 	return github.User{Login: c.By, Bot: strings.HasSuffix(c.By, "[bot]")}

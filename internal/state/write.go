@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,14 @@ func (m Marker[Record]) Once(
 // ErrAnotherLogin stops a run that could not know its own comments and pull requests again.
 var ErrAnotherLogin = errors.New("github-token belongs to an App")
 
+// Posted is ErrAnotherLogin if a comment that we have just posted came out as another bot's.
+func (s Self) Posted(comment github.Comment) error {
+	if comment.Author.Bot && !comment.Author.Is(string(s)) {
+		return fmt.Errorf("%w: set the bot-login input to %s", ErrAnotherLogin, comment.Author.Login)
+	}
+	return nil
+}
+
 // Upsert edits the newest of our comments that the record replaces, or else posts a new one. It returns the comment's id.
 func (m Marker[Record]) Upsert(
 	ctx context.Context, api Comments, self Self, number int, record Record, text string, replaces func(earlier Record) bool,
@@ -71,10 +80,7 @@ func (m Marker[Record]) Upsert(
 		}
 	}
 	posted, err := api.CreateComment(ctx, number, m.Stamp(record, text))
-	if err == nil && posted.Author.Bot && !posted.Author.Is(string(self)) {
-		err = fmt.Errorf("%w: set the bot-login input to %s", ErrAnotherLogin, posted.Author.Login)
-	}
-	return posted.ID, err
+	return posted.ID, cmp.Or(err, self.Posted(posted))
 }
 
 // Equal is Once's test for a record that is the same only if it is equal.

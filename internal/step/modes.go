@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/backlog"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/followup"
@@ -22,11 +23,11 @@ func (s *step) authorize(ctx context.Context) (actions.Result, int, error) {
 	return actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}, s.exitCodeOf(decision.Verdict), err
 }
 
-// decide judges the event's command. For an event that has none, the command is the follow-up that is due, if any.
-func (s *step) decide(ctx context.Context) (_ authorize.Decision, round *followup.Round, _ error) {
+// decide judges the event's command. For an event that has none, it is the next in the backlog or a follow-up that is due.
+func (s *step) decide(ctx context.Context) (_ authorize.Decision, unasked agent.Unasked, _ error) {
 	event, err := os.Open(s.eventPath)
 	if err != nil {
-		return authorize.Decision{}, nil, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
+		return authorize.Decision{}, unasked, fmt.Errorf("read the event that GITHUB_EVENT_PATH names: %w", err)
 	}
 	defer event.Close()
 	var api deciding = s.repo
@@ -37,13 +38,21 @@ func (s *step) decide(ctx context.Context) (_ authorize.Decision, round *followu
 		Event: s.eventName, Payload: event, Agent: s.agent, Rerunner: s.rerunner, RunID: s.runID, Dropped: s.dropped,
 		Rerun: s.rerun, PullRequest: s.pullRequest,
 	})
+	pass := backlog.Pass{GitHub: api, Log: s.log, Request: request, RepositoryURL: s.repositoryURL}
+	if err == nil && s.dropped {
+		err = pass.AfterRun(ctx, s.runID)
+	}
 	if err == nil {
-		round, err = followup.Find(ctx, api, s.log, request, ci.Asker{RunID: s.runID, WorkflowRef: s.workflowRef})
+		unasked.Waited, err = pass.Next(ctx)
+	}
+	if err == nil {
+		unasked.Round, err = followup.Find(ctx, api, s.log, request, ci.Asker{RunID: s.runID, WorkflowRef: s.workflowRef})
 	}
 	if err == nil {
 		err = request.Decide(ctx)
 	}
-	return request.Decision, round, err
+	unasked.ByAScan = request.Wake != nil && request.Wake.Scan
+	return request.Decision, unasked, err
 }
 
 func (s *step) exitCodeOf(verdict authorize.Verdict) int {
@@ -64,7 +73,7 @@ func (s *step) exitCodeOf(verdict authorize.Verdict) int {
 
 // runAgent authorizes for itself, so that safety does not rest on how the workflow is wired.
 func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
-	decision, round, err := s.decide(ctx)
+	decision, unasked, err := s.decide(ctx)
 	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
 	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
 		addNotRun(result.Outputs, outcome)
@@ -101,7 +110,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		GitHub: s.repo, NewWorkers: newWorkers, Log: s.log, Redactor: s.redactor,
 		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll,
 		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
-		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle, Round: round,
+		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle, Unasked: unasked,
 	}, decision)
 	if sandboxed != nil {
 		_ = sandboxed.Close()
@@ -117,15 +126,18 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 }
 
 func addNotRun(outputs map[string]string, outcome string) {
-	maps.Copy(outputs, map[string]string{"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]"})
+	maps.Copy(outputs, map[string]string{
+		"outcome": outcome, "branch": "", "pull-request": "", "cost-usd": "0", "tasks": "[]", "backlog": "false",
+	})
 }
 
 type deciding interface {
 	authorize.GitHub
+	backlog.Passing
 	followup.GitHub
 }
 
-// withoutFeedback keeps a dry run from answering a denial, and from posting a notice.
+// withoutFeedback keeps a dry run from answering a denial, posting a notice, and changing the backlog.
 type withoutFeedback struct{ deciding }
 
 func (withoutFeedback) React(context.Context, int64, github.Reaction) error { return nil }
@@ -139,6 +151,12 @@ func (withoutFeedback) Reply(context.Context, int, int64, string) (github.Review
 }
 
 func (withoutFeedback) DeleteComment(context.Context, int64) error { return nil }
+
+func (withoutFeedback) EditComment(context.Context, int64, string) error { return nil }
+
+func (withoutFeedback) AddLabels(context.Context, int, ...string) error { return nil }
+
+func (withoutFeedback) RemoveLabel(context.Context, int, string) error { return nil }
 
 func (withoutFeedback) CreateComment(context.Context, int, string) (github.Comment, error) {
 	return github.Comment{}, nil

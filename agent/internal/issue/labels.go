@@ -81,9 +81,7 @@ func (l Labels) Hide(ctx context.Context, label state.Progress) {
 }
 
 // ClearStale takes off what a run that died was showing.
-func (l Labels) ClearStale(ctx context.Context) {
-	l.Remove(ctx, state.Designing, state.Planning, state.Coding, state.Orchestrating, state.Reviewing)
-}
+func (l Labels) ClearStale(ctx context.Context) { l.Remove(ctx, state.AtWork()...) }
 
 // StripLabels takes every label of ours off an issue, and counts them.
 func StripLabels(ctx context.Context, api GitHub, self state.Self, issue github.Issue) (stripped int, err error) {

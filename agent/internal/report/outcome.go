@@ -18,13 +18,14 @@ const (
 	Stopped     Kind = "stopped" // by a limit
 	Cancelled   Kind = "cancelled"
 	Refused     Kind = "refused" // the command does not fit the state of the issue
-	Failed      Kind = "failed"
-	Ignored     Kind = "ignored" // a follow-up whose round another job has
+	Waiting     Kind = "waiting" // in the backlog
+	Failed      Kind = state.Failed
+	Ignored     Kind = "ignored" // unasked work that another job has
 )
 
 // Succeeded reports whether the step should pass.
 func (k Kind) Succeeded() bool {
-	return k == Done || k == NeedsPerson || k == NoChange || k == HandedOff || k == Ignored
+	return k == Done || k == NeedsPerson || k == NoChange || k == HandedOff || k == Waiting || k == Ignored
 }
 
 // Outcome is what a verb returns. Its texts are Markdown that is safe to post.
@@ -60,7 +61,9 @@ type Changes struct {
 }
 
 // ConcernsCommander reports whether whoever gave the command must read the outcome, or act on it.
-func (o Outcome) ConcernsCommander() bool { return o.Mention || o.Kind != Done && o.Kind != HandedOff }
+func (o Outcome) ConcernsCommander() bool {
+	return o.Mention || o.Kind != Done && o.Kind != HandedOff && o.Kind != Waiting
+}
 
 // Hint says what to do next, in our own words. It names a command as {fix}, or as {retry} for the one
 // that is running, since only the status comment knows how this repository spells them.

@@ -29,6 +29,7 @@ type Report struct {
 	Model    string
 	Retry    []command.Verb // the verb that it ended in, and the rest of its chain
 	LaterJob bool           // other jobs of the run have spent money too
+	Backlog  bool           // a pass could start more work now
 }
 
 // Usage is what the workers spent and met.
@@ -46,7 +47,7 @@ func (r Report) Outputs() map[string]string {
 	tasks, _ := json.Marshal(append([]int{}, r.Tasks...))
 	outputs := map[string]string{
 		"outcome": string(r.Kind), "branch": r.Changes.Branch, "pull-request": "", "cost-usd": fmt.Sprintf("%.4f", r.CostUSD),
-		"tasks": string(tasks),
+		"tasks": string(tasks), "backlog": strconv.FormatBool(r.Backlog),
 	}
 	if r.Changes.Pull != 0 {
 		outputs["pull-request"] = strconv.Itoa(r.Changes.Pull)
@@ -54,7 +55,8 @@ func (r Report) Outputs() map[string]string {
 	return outputs
 }
 
-func (r Report) commentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
+// CommentText is the report as a comment.
+func (r Report) CommentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
 
 // mentionText is read as a notification, without the comment above it that says why a round runs.
 func (r Report) mentionText() string {
@@ -64,7 +66,7 @@ func (r Report) mentionText() string {
 // foldedText is for a status comment that is said again below, with a mention.
 func (r Report) foldedText() string {
 	if r.body() == "" {
-		return r.commentText()
+		return r.CommentText()
 	}
 	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
 }
@@ -128,7 +130,7 @@ func (r Report) Summary() string {
 func (r Report) icon() string {
 	return map[Kind]string{
 		Done: "✅", NeedsPerson: "🙋", NoChange: "🤷", HandedOff: "⏳",
-		Stopped: "⏸️", Cancelled: "⏹️", Refused: "🚫", Failed: "❌", Ignored: "💬",
+		Stopped: "⏸️", Waiting: "⏸️", Cancelled: "⏹️", Refused: "🚫", Failed: "❌", Ignored: "💬",
 	}[r.Kind]
 }
 

@@ -20,6 +20,9 @@ import (
 // maxCheckpointBytes leaves room in the comment for its text. With a longer one, a repeat asks its workers again.
 const maxCheckpointBytes = 45_000
 
+// ErrTaken means that another job has started the command that waited.
+var ErrTaken = errors.New("another job has started the command")
+
 // GitHub is what a Status asks of the repository.
 type GitHub interface {
 	state.Comments
@@ -55,16 +58,31 @@ func (s *Status) Join(ctx context.Context) (*state.Handoff, error) {
 }
 
 // Begin shows that the command has started. The work does not depend on that, so most failures only warn.
-// It returns the checkpoint that an earlier command has left, if any.
-func (s *Status) Begin(ctx context.Context, trust *authorize.Trust) (checkpoint *state.Checkpoint, err error) {
+// It returns the checkpoint that an earlier command has left, if any. waited is nil unless the command comes from the backlog.
+func (s *Status) Begin(ctx context.Context, trust *authorize.Trust, waited *state.Found[state.Wait]) (_ *state.Checkpoint, err error) {
 	s.react(ctx, github.Started)
 	s.checkpoint, err = s.lastCheckpoint(ctx, trust)
+	if waited != nil {
+		s.Log.WarnOf(err)
+		return s.checkpoint, s.claim(ctx, *waited)
+	}
 	err = errors.Join(err, s.write(ctx, "", s.runningText()))
 	if errors.Is(err, state.ErrAnotherLogin) {
 		return s.checkpoint, err
 	}
 	s.Log.WarnOf(err)
 	return s.checkpoint, nil
+}
+
+// claim lets one job alone start a command that waited, however many passes have found it.
+func (s *Status) claim(ctx context.Context, waited state.Found[state.Wait]) error {
+	s.stored = s.recordOf("")
+	where := &state.Conversation{GitHub: s.GitHub, Self: s.Self, Number: s.Issue}
+	posted, err := state.StatusMarker.Once(ctx, where, s.stored, s.runningText(), state.Starts(waited))
+	if s.id = posted.ID; s.id == 0 && err == nil {
+		return ErrTaken
+	}
+	return err
 }
 
 // lastCheckpoint is nil once a trusted person has commented since: the workers that made it did not read that comment.
@@ -99,16 +117,21 @@ func (s *Status) HandOff(ctx context.Context, handoff state.Handoff) error {
 func (s *Status) Finish(ctx context.Context, r Report) {
 	s.checkpoint, s.pushed = r.Changes.Checkpoint, s.pushed || len(r.Changes.Files) > 0
 	if r.Kind == HandedOff {
-		s.Log.WarnOf(s.write(ctx, "", r.commentText()))
+		s.Log.WarnOf(s.write(ctx, "", r.CommentText()))
 		return
 	}
 	// A follow-up mentions its person even then, or a later pass would take it for a job that died.
 	ownStop := r.Kind == Cancelled && r.HaltedBy == s.Commander.Login && s.Why == ""
-	if s.Trigger.ReplyTo.Thread != 0 || r.ConcernsCommander() && !s.Commander.Bot && !ownStop {
+	if s.Trigger.ReplyTo.Thread != 0 && r.Kind != Waiting || r.ConcernsCommander() && !s.Commander.Bot && !ownStop {
+		// While the status says "running", another job tells the commander if this one is killed. So that comes last if it can.
+		tell := sync.OnceFunc(func() { s.Log.WarnOf(s.mention(ctx, r)) })
+		if s.id != 0 && !s.editInDoubt {
+			tell()
+		}
 		s.Log.WarnOf(s.write(ctx, r.Kind, r.foldedText()))
-		s.Log.WarnOf(s.mention(ctx, r))
+		tell()
 	} else {
-		s.Log.WarnOf(s.write(ctx, r.Kind, r.commentText()))
+		s.Log.WarnOf(s.write(ctx, r.Kind, r.CommentText()))
 	}
 	s.Acknowledge(ctx, r.Kind)
 }
@@ -146,9 +169,12 @@ func sayOnce[Record comparable](
 
 // Acknowledge reacts to the command with how it ended.
 func (s *Status) Acknowledge(ctx context.Context, ended Kind) {
-	if ended.Succeeded() {
+	switch {
+	case ended == Waiting:
+		s.react(ctx, github.Started)
+	case ended.Succeeded():
 		s.react(ctx, github.Done)
-	} else {
+	default:
 		s.react(ctx, github.Failed)
 	}
 }
@@ -157,20 +183,25 @@ func (s *Status) runningText() string {
 	return fmt.Sprintf("⏳ **`%s` is running.** [Follow the run](%s).", s.Name(), s.RunURL())
 }
 
-// write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
-func (s *Status) write(ctx context.Context, ended Kind, text string) (err error) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
+func (s *Status) recordOf(ended Kind) state.Status {
 	record := state.Status{Verb: s.Command.Verb, TriggerID: s.Trigger.ID(), Outcome: string(ended), Pushed: s.pushed}
 	if s.Trigger.Kind == state.ByDispatch {
 		record.GivenAt = max(s.Trigger.At.Unix(), 1) // An unknown time comes before every other command.
 	}
 	if ended == "" {
-		record.Handoff = s.handoff
+		record.Handoff, record.By, record.Run = s.handoff, s.Commander.Login, s.RunID
 	}
 	if stored, _ := json.Marshal(s.checkpoint); len(stored) <= maxCheckpointBytes {
 		record.Checkpoint = s.checkpoint
 	}
+	return record
+}
+
+// write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
+func (s *Status) write(ctx context.Context, ended Kind, text string) (err error) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	record := s.recordOf(ended)
 	if s.stored = record; s.editInDoubt {
 		if err = s.move(ctx, text); err == nil {
 			return nil
@@ -218,7 +249,7 @@ func LastUnfinished(self state.Self, comments []github.Comment) string {
 			continue
 		}
 		switch ended {
-		case "", Refused:
+		case "", Refused, Waiting:
 			continue
 		case Done:
 			return ""
