@@ -71,8 +71,8 @@ func TestAWaitingCommandIsJudgedAgain(t *testing.T) {
 		act  func(w *world, command int64)
 		says string
 	}{
-		"its person has left": {func(w *world, _ int64) { w.AddPerson(fakehub.Person{Login: "mia"}) }, "@mia `/ask` is no longer waiting. `mia` may"},
-		"it was edited":       {func(w *world, id int64) { w.EditComment(id, maintainer, "/ask Else?") }, "@mia `/ask` is no longer waiting. It was"},
+		"its person has left": {func(w *world, _ int64) { w.AddPerson(fakehub.Person{Login: "mia"}) }, "`mia` may not run"},
+		"it was edited":       {func(w *world, id int64) { w.EditComment(id, maintainer, "/ask Else?") }, "@mia `/ask` is no longer"},
 		"it was deleted":      {func(w *world, id int64) { w.DeleteComment(id) }, "edited or deleted"},
 		"it was closed":       {func(w *world, _ int64) { w.SetState(1, maintainer, "closed") }, "This was closed."},
 		"it was stopped":      {func(w *world, _ int64) { w.expect(w.say("/stop"), "done") }, "`olive` stopped it."},

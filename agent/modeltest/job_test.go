@@ -114,14 +114,16 @@ func (j *job) run() {
 		return
 	}
 	spend := func(config.Config) agent.Workers {
-		if j.text == "/stop" { // The verb comes after the clone.
+		switch {
+		case j.text == "/stop": // The verb comes after the clone.
 			testkit.Must(j.t, followup.Stop(ctx, repo, fakehub.ActionsBot, decision.Issue.Number, state.CommandOf(decision.Trigger)))
-		} else if j.id == 0 && !j.killed && !j.calm && j.count["rounds that no model saw"] < 3 && j.oneIn(8) {
+		case j.id != 0 || j.killed:
+		case !j.calm && j.count["rounds that no model saw"] < 3 && j.oneIn(8):
 			j.log("  it fails before a model sees it")
 			j.count["rounds that no model saw"]++
 			j.meanwhile = nil
 			return &fakeworker.Workers{}
-		} else if j.id == 0 && !j.killed {
+		default:
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)
 			j.roundRan(j.held, string(decision.Command.Verb), decision.Actor.Login, decision.Trigger.Key)
 			j.work(ctx, repo, decision)

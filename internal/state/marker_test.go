@@ -67,7 +67,8 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		`"answered":true,"merging":true,"reviewed":true,"if_pushed":{"head":"b"}}}`)
 	stored(t, state.StatusMarker, state.Status{Verb: "fix", TriggerID: state.TriggerID{Key: 5, Kind: state.ByDispatch}, GivenAt: 9},
 		`status v1 {"verb":"fix","comment":5,"cause":"dispatch","given_at":9}`)
-	stored(t, state.WaitMarker, state.Wait{Command: state.Command{By: "sam", Kind: "label", Key: 5, At: 9}, Verb: "fix", Text: "ab", WasOpen: true},
+	stored(t, state.WaitMarker,
+		state.Wait{Command: state.Command{By: "sam", Kind: "label", Key: 5, At: 9}, Verb: "fix", Text: "ab", WasOpen: true},
 		`wait v1 {"by":"sam","kind":"label","key":5,"at":9,"verb":"fix","text":"ab","was_open":true}`)
 	stored(t, state.StatusMarker, state.Status{Verb: "fix", By: "sam", Run: 3}, `status v1 {"verb":"fix","by":"sam","run":3}`)
 	stored(t, state.MentionMarker, state.Mention{TriggerID: comment, Run: 3}, `mention v1 {"comment":5,"cause":"remark","run":3}`)
