@@ -89,7 +89,7 @@ inputs:
     description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
   pull-request:
     description: >-
-      For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+      For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
       On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
       Give `run-agent` the `issue` output of `authorize`.
   fail-on-ignored:
@@ -146,6 +146,8 @@ outputs:
     description: From `gated-merge`, a JSON array of the numbers of the pull requests that need a person.
   waiting:
     description: From `gated-merge`, a JSON array of the numbers of the pull requests that a later sweep judges again.
+  again-in:
+    description: From `gated-merge`, the seconds after which another sweep is due although no event will call for one. It is usually empty.
 
 runs:
   using: docker

@@ -26,7 +26,7 @@ inputs:
       Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to the App or `github-token`.
   pull-request:
     description: >-
-      For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+      For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
       On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
       Give `run-agent` the `issue` output of `authorize`.
   dry-run:

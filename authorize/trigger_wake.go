@@ -77,6 +77,9 @@ func (e *runEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action != "completed" || !ci.CanStartFollowUp(run) || branch == "" || head == "" {
 		return trigger, r.NothingIsDue("Only a finished run of CI on a branch of this repository is followed up, unless it was cancelled.")
 	}
+	if state.IssueOfBranch(branch) == 0 {
+		return trigger, r.NothingIsDue("The action makes no branch with such a name.")
+	}
 	if r.Wake = (&Wake{CI: true, Branch: branch, Head: head}); !ci.IsFailure(run.State) {
 		r.Wake.PassedRun = e.Run.GetID()
 	}

@@ -26,7 +26,7 @@ inputs:
       Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to the App or `github-token`.
   pull-request:
     description: >-
-      For `gated-merge`, the number of the one pull request to judge. By default it judges every ready one.
+      For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
       On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
       Give `run-agent` the `issue` output of `authorize`.
   dry-run:
@@ -36,6 +36,8 @@ inputs:
     description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
 
 outputs:
+  again-in:
+    description: From `gated-merge`, the seconds after which another sweep is due although no event will call for one. It is usually empty.
   held:
     description: From `gated-merge`, a JSON array of the numbers of the pull requests that need a person.
   merged:

@@ -27,12 +27,27 @@ func (s *sweep) announce(ctx context.Context, d decision) error {
 			return err
 		}
 	}
+	if err := s.markPlaceInLine(ctx, d); err != nil {
+		return err
+	}
 	if err := s.updateHoldComment(ctx, d, s.chat.announce(ctx, d)); err != nil {
 		return err
 	}
 	s.chat.acknowledge(ctx, d.discord)
 	if !isHeld && labelled {
 		return s.github.RemoveLabel(ctx, number, s.Merge.HoldLabel)
+	}
+	return nil
+}
+
+// markPlaceInLine keeps the label on a pull request for as long as it waits for its base.
+func (s *sweep) markPlaceInLine(ctx context.Context, d decision) error {
+	isInLine := d.awaitsTurn || d.outcome() == rules.Held && d.Halt.Pull != 0
+	switch labelled := d.Pull.Labels.Has(state.InLineLabel); {
+	case isInLine && !labelled:
+		return s.github.AddLabels(ctx, d.Pull.Number, state.InLineLabel)
+	case !isInLine && labelled:
+		return s.github.RemoveLabel(ctx, d.Pull.Number, state.InLineLabel)
 	}
 	return nil
 }
@@ -58,7 +73,7 @@ func (s *sweep) updateHoldComment(ctx context.Context, d decision, discord state
 			Head: d.Pull.Head.SHA, ReadyHead: d.ours.ReadyHead, LabelEvent: d.verdict.Standing.Label.ID, LabelHead: d.verdict.Standing.LabelHead,
 		}
 	}
-	record.Digest, record.Cache, record.Discord = digest(text), holdCacheOf(d, s.Policy), discord
+	record.Digest, record.Cache, record.Discord = digest(text), s.holdCacheOf(d), discord
 	record.Refused = d.refused
 	record.OwnExit = cmp.Or(d.ownExit, d.Hold.State.OwnExit)
 	body := state.HoldMarker.Stamp(record, text)

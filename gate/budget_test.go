@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
@@ -126,9 +127,9 @@ func TestAHoldIsJudgedAnewWhenSomeoneAsks(t *testing.T) {
 
 func TestAHoldOnAShortListOfFilesIsNotRemembered(t *testing.T) {
 	d := decision{verdict: rules.Verdict{Causes: []rules.Cause{{Kind: rules.FilesNotListed}}}}
-	whole := holdCacheOf(d, rules.Policy{})
+	whole := new(sweep).holdCacheOf(d)
 	d.Pull.ChangedFiles = 1
-	if short := holdCacheOf(d, rules.Policy{}); whole.Watch == "" || short.Watch != "" {
+	if short := new(sweep).holdCacheOf(d); whole.Watch == "" || short.Watch != "" {
 		t.Errorf("with all files %#v, and with one missing %#v", whole, short)
 	}
 }
@@ -193,7 +194,7 @@ func TestLowAllowanceStopsCleanlyAndStarvesNobody(t *testing.T) {
 	}
 	last := w.ready(harmless)
 	for range 200 { // The lot misses it that often once in 10^19 times.
-		w.SetAllowance(2 * maxRequestsPerPull)
+		w.SetAllowance(github.CommandsShare + 2*maxRequestsPerPull)
 		report, err := w.sweep()
 		if testkit.Must(t, err); len(report.results) != last {
 			t.Fatal(report.Summary())

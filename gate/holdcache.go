@@ -18,7 +18,7 @@ import (
 // The hold cache lets a sweep confirm a hold in two requests, where judging anew takes eight or more.
 // The hold's comment names one source that must read differently before the pull request can merge, and has a digest of
 // that source, the comments, the pull request, the base's halt and the config.
-// The cache can only keep a hold: every merge is judged from fresh facts.
+// It does the same for CI that awaits approval. The cache can only keep a hold or such a wait: every merge is judged from fresh facts.
 
 // sourceOfKind says what must change before a cause of that kind can go. A cause that is not listed is judged in every sweep.
 var sourceOfKind = map[rules.Kind]source{
@@ -34,7 +34,7 @@ var sourceOfKind = map[rules.Kind]source{
 
 // holdStands reports whether the hold's comment is still true. What it reads stays in f, for gather.
 func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
-	if s.only != 0 || s.dryRun || !f.Pull.Labels.Has(s.Merge.HoldLabel) || s.WhyNotOffered(f.Pull) != "" {
+	if s.only != 0 || s.dryRun || s.WhyNotOffered(f.Pull) != "" {
 		return false, nil
 	}
 	if err := s.read(ctx, f, fromComments); err != nil {
@@ -42,7 +42,7 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	}
 	was := f.Hold.State.Cache
 	watch := source(was.Watch)
-	if watch == "" || len(f.duplicates) > 0 || touchedSinceComment(*f) {
+	if watch == "" || f.Pull.Labels.Has(s.Merge.HoldLabel) != (cachedOutcome(was) == rules.Held) || len(f.duplicates) > 0 || touchedSinceComment(*f) {
 		return false, nil
 	}
 	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {
@@ -66,19 +66,34 @@ func touchedSinceComment(f facts) bool {
 }
 
 // holdCacheOf is zero for a decision that the next sweep must make anew.
-func holdCacheOf(d decision, p rules.Policy) state.HoldCache {
+func (s *sweep) holdCacheOf(d decision) state.HoldCache {
 	heldAsUnread := !d.Content.IsFinal() && d.verdict.At(rules.ContentGate).Outcome() == rules.Held
 	filesAreSure := d.FilesErr == nil && !heldAsUnread && len(d.Files) == min(d.Pull.ChangedFiles, rules.MaxListedFiles)
 	watch := cmp.Or(d.retryWhenChanged, sourceToWatch(d.verdict))
-	if d.outcome() != rules.Held || watch == "" || !filesAreSure {
+	if d.outcome() != rules.Held && !s.onlyAwaitsApproval(d) || watch == "" || !filesAreSure {
 		return state.HoldCache{}
 	}
-	now := state.HoldCache{Watch: string(watch), Basis: basisOf(d.facts, d.verdict.Standing, watch, p), Touched: d.Hold.State.Cache.Touched}
+	basis := basisOf(d.facts, d.verdict.Standing, watch, s.Policy)
+	now := state.HoldCache{Watch: string(watch), Basis: basis, Touched: d.Hold.State.Cache.Touched}
 	if d.Hold.ID != 0 && touchedSinceComment(d.facts) {
 		now.Touched = d.Pull.UpdatedAt.Unix()
 	}
 	now.Gates, now.Carried = bitsOfHolds(d.verdict), d.Carried.ID
 	return now
+}
+
+// onlyAwaitsApproval holds for a wait about which no sweep has anything to do until a person lets CI run.
+func (s *sweep) onlyAwaitsApproval(d decision) bool {
+	return d.outcome() == rules.Waiting && !d.postponed && len(d.verdict.CI.Checks[ci.AwaitsApproval]) > 0 &&
+		len(d.verdict.Standing.ObjectionsOf(state.GaveCommand)) == 0 && !d.Pull.Labels.Has(state.QueuedLabel) &&
+		s.line.turns[d.Pull.Number] == "" && (d.Carried.ID == 0 || len(s.CIToStart(d.Facts)) == 0)
+}
+
+func cachedOutcome(cache state.HoldCache) rules.Outcome {
+	if cache.Gates == 0 {
+		return rules.Waiting
+	}
+	return rules.Held
 }
 
 // bitsOfHolds has a bit for each gate that holds, by the gate's position.
@@ -121,7 +136,7 @@ func basisOf(f facts, now state.Standing, watch source, p rules.Policy) string {
 		fromChecks:  f.CI.Checks, fromStatuses: f.CI.Statuses, fromRuns: f.CI.Runs,
 		fromMergeBox: f.box, fromRules: f.Branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: now.Label.ID,
 	}[watch]
-	labels := where(f.Pull.Labels, func(label string) bool { return !strings.EqualFold(label, p.Merge.HoldLabel) })
+	labels := where(f.Pull.Labels, func(label string) bool { return !github.Labels{p.Merge.HoldLabel, state.InLineLabel}.Has(label) })
 	comments := where(f.Comments, func(comment github.Comment) bool { // Writing the hold must not change what it rests on.
 		_, _, isHold := state.HoldMarker.Read(p.Self, comment.Author, comment.Body)
 		return !isHold
@@ -146,5 +161,5 @@ func describeCached(cache state.HoldCache) string {
 			names = append(names, "["+string(gate)+"]")
 		}
 	}
-	return strings.Join(names, " ") + " Unchanged; its comment has the details."
+	return strings.Join(append(names, "Unchanged; its comment has the details."), " ")
 }

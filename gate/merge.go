@@ -4,15 +4,19 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 )
 
 // maxRounds is how often one sweep judges a pull request that keeps changing.
 const maxRounds = 3
+
+const mergeabilityUnknown = "GitHub is still working out whether it can be merged"
 
 // The outcomes that a sweep adds to those of a verdict.
 const (
@@ -23,10 +27,11 @@ const (
 // A decision is a verdict with the facts behind it, and what came of it.
 type decision struct {
 	facts
-	verdict   rules.Verdict
-	merged    bool
-	postponed bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
-	again     bool // another round may end differently
+	verdict    rules.Verdict
+	merged     bool
+	postponed  bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
+	again      bool // another round may end differently
+	awaitsTurn bool // it passed the gates, and another pull request goes first
 
 	refused          bool   // GitHub refused to merge, enqueue or update it, for a reason that the sweep cannot check
 	retryWhenChanged source // the refusal will be repeated until this changes; empty if the next sweep should try again
@@ -47,6 +52,19 @@ func (d decision) delayed(reason string) decision {
 	d.verdict.Skip, d.verdict.Asked, d.verdict.Released = "", nil, nil
 	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Waits: true, Release: rules.ByTime, Reason: reason}}
 	return d
+}
+
+// againIn is how long a pull request must wait that only time holds back, so that no event will wake a sweep for it. Otherwise it is 0.
+func (s *sweep) againIn(d decision) time.Duration {
+	causes, checks := d.verdict.Causes, d.verdict.CI.Checks
+	switch {
+	case d.outcome() != rules.Waiting || slices.ContainsFunc(causes, rules.Cause.NeedsPerson):
+	case d.again || causes[0].Reason == mergeabilityUnknown:
+		return time.Minute
+	case !d.postponed && d.Carried.ID != 0 && len(checks[ci.Succeeded]) > 0 && len(checks[ci.Unfinished]) == 0:
+		return max(time.Unix(d.Carried.State.At, 0).Add(rules.UpdateDelay).Sub(s.now()), 0) // Some checks never run twice.
+	}
+	return 0
 }
 
 func (s *sweep) tryAgain(f facts, reason string) decision {
@@ -106,6 +124,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if s.line.isTakenFrom(f) {
 		return s.awaitTurn(ctx, f)
 	}
+	s.tidyClosedPulls(ctx)
 	f, err := s.awaitMergeability(ctx, f)
 	d := s.judge(f)
 	if err != nil || d.outcome() != rules.Passed {
@@ -124,7 +143,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	case behind:
 		return s.update(ctx, d)
 	case f.Pull.Mergeable == nil:
-		return d.delayed("GitHub is still working out whether it can be merged"), nil
+		return d.delayed(mergeabilityUnknown), nil
 	}
 	if err := s.github.Merge(ctx, f.Pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)

@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -17,10 +21,17 @@ const (
 	exitSkipped = 21
 )
 
+// afterAFault is how long GitHub gets to recover before the sweep is tried once more.
+const afterAFault = 3 * time.Minute
+
+// Failed is the report of a sweep that could not begin.
+func Failed(err error) Report { return Report{err: err} }
+
 // Report is what a sweep decided.
 type Report struct {
 	results        []result
 	single, dryRun bool
+	woken          bool // it looked only at what its event was about
 	warning        string
 	err            error
 }
@@ -31,14 +42,15 @@ type result struct {
 	title, head string
 	outcome     rules.Outcome
 	verdict     rules.Verdict
-	note        string // stands in for the verdict when nothing was judged
-	delayed     bool   // the sweep put the merge off, so the gates gave no results
+	note        string        // stands in for the verdict when nothing was judged
+	delayed     bool          // the sweep put the merge off, so the gates gave no results
+	againIn     time.Duration // how long it must wait for something that sends no event
 	err         error
 }
 
-// Outputs are the step's outputs: merged, held and waiting, each a JSON array of numbers.
+// Outputs are the step's outputs: merged, held and waiting, each a JSON array of numbers, and again-in.
 func (r Report) Outputs() map[string]string {
-	outputs := map[string]string{}
+	outputs := map[string]string{"again-in": r.againIn()}
 	for _, kind := range []rules.Outcome{merged, rules.Held, rules.Waiting} {
 		numbers := []int{}
 		for _, result := range r.results {
@@ -50,6 +62,21 @@ func (r Report) Outputs() map[string]string {
 		outputs[string(kind)] = string(encoded)
 	}
 	return outputs
+}
+
+// againIn is the seconds after which another sweep is due although no event will call for one, or "".
+func (r Report) againIn() string {
+	var waits []time.Duration
+	if github.IsTemporary(r.err) {
+		waits = append(waits, afterAFault)
+	}
+	for _, result := range where(r.results, func(result result) bool { return result.againIn > 0 }) {
+		waits = append(waits, result.againIn)
+	}
+	if len(waits) == 0 || r.dryRun {
+		return ""
+	}
+	return fmt.Sprint(math.Ceil(slices.Max(waits).Seconds()))
 }
 
 // ExitCode is 1 after an error and otherwise 0, except that a sweep of one pull request says why it did not merge.
@@ -73,6 +100,10 @@ func (r Report) Summary() string {
 	switch {
 	case len(r.results) == 0 && r.err != nil:
 		return text + "The sweep could not start:\n\n" + markdown.Block("", r.err.Error())
+	case len(r.results) == 0 && r.warning != "":
+		return text + "⚠️ " + r.warning
+	case len(r.results) == 0 && r.woken:
+		return text + "This event is about no pull request with the ready label."
 	case len(r.results) == 0:
 		return text + "No open pull request has the ready label."
 	}

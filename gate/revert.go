@@ -21,9 +21,9 @@ const (
 )
 
 // watchBases tells people of a merge that broke its base. The halt does not depend on this, so a failure only warns.
-func (s *sweep) watchBases(ctx context.Context) {
-	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
-		return
+func (s *sweep) watchBases(ctx context.Context) (halted bool) {
+	if s.dryRun || s.affordable() == 0 {
+		return false
 	}
 	for base, readHalt := range s.halts {
 		merges, _ := s.mergedInto(base) // tidyClosedPulls has warned.
@@ -31,6 +31,7 @@ func (s *sweep) watchBases(ctx context.Context) {
 			continue
 		}
 		halt, err := readHalt()
+		halted = halted || halt.Pull != 0
 		at := slices.IndexFunc(merges, func(pull github.Pull) bool { return pull.Number == halt.Pull })
 		if err == nil && at >= 0 && (halt.Alone || !halt.Running) {
 			err = s.answerHalt(ctx, halt, merges[at])
@@ -39,6 +40,7 @@ func (s *sweep) watchBases(ctx context.Context) {
 			s.log.Warnf("A later sweep looks again at what the last merges did to %s: %v", base, err)
 		}
 	}
+	return halted
 }
 
 // answerHalt comments first, which claims the work among sweeps, and marks the comment as done last.

@@ -3,6 +3,7 @@
 // For each pull request, gather reads the facts, rules.Judge turns them into a verdict, land merges the judged commit,
 // and announce keeps the hold label and its comment true. With merge.up_to_date, or a merge queue,
 // land may have the branch updated or enqueue it instead. holdStands spares all that for a hold that nothing has touched.
+// A sweep that an event woke reads only the pull requests that the event is about, and then those that are next in the line.
 // After a merge that broke its base, readHalt gives the cause that holds the others, and watchBases opens a revert.
 package gate
 
@@ -11,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -33,6 +33,11 @@ const batchSize = 12
 
 const startsNoWorkflow = "A merge with the workflow's token starts no CI or deploy on the base. " +
 	"If you need them, give the sweep a personal or an App's token as `github-token`."
+
+const (
+	leftToCommands = "The token is low on requests, and the rest of this hour's are left to commands. A later sweep does this one's work."
+	notLookedAt    = "Not looked at: the sweep had to stop, and a later one goes on."
+)
 
 // GitHub is what a sweep asks of the repository.
 type GitHub interface {
@@ -65,7 +70,9 @@ type GitHub interface {
 	Line(ctx context.Context, branch string) ([]github.LineCommit, error)
 	Pushes(ctx context.Context, branch string, commits []github.LineCommit) ([]github.Push, error)
 	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
-	RateLimitRemaining() (remaining int, known bool)
+	CancelledRuns(ctx context.Context) ([]github.CancelledRun, error)
+	RunCreatedAt(ctx context.Context, run int64) (time.Time, error)
+	github.Allowance
 
 	CreateComment(ctx context.Context, number int, body string) (github.Comment, error)
 	EditComment(ctx context.Context, id int64, body string) error
@@ -89,6 +96,7 @@ type Options struct {
 	DefaultBranch string
 	Approvers     state.People // must be safe for concurrent use
 	PullRequest   int          // judge only this one; 0 means all
+	Wake          Wake         // without PullRequest or DryRun, it narrows the sweep to what its event is about
 	DryRun        bool         // decide and report, but write nothing
 	RunID         int64        // GITHUB_RUN_ID, so that the sweep does not wait for itself
 	WorkflowRef   string       // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
@@ -105,7 +113,9 @@ type sweep struct {
 	log         *actions.Log
 	now         func() time.Time
 	only        int
+	wake        Wake
 	dryRun      bool
+	tidied      bool
 	pause       time.Duration                                 // before a pull request is judged again
 	branchRules map[string]func() (github.BranchRules, error) // read once for each base
 	halts       map[string]func() (rules.Halt, error)         // likewise
@@ -128,7 +138,7 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 			Config: options.Config, Asker: ci.Asker{RunID: options.RunID, WorkflowRef: options.WorkflowRef},
 			Bases: options.Config.Bases(options.DefaultBranch),
 		},
-		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun,
+		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun, wake: options.Wake,
 		now: time.Now, pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
 		methods:     sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
 		openPulls:   sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
@@ -149,15 +159,15 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 func (s *sweep) run(ctx context.Context) (Report, error) {
 	login, err := s.github.Login(ctx)
 	s.Self = state.Self(login)
-	var pulls []github.Pull
-	if err == nil {
-		pulls, err = s.pulls(ctx)
-	}
 	report := Report{single: s.only != 0, dryRun: s.dryRun}
-	if err == nil {
-		s.tidyClosedPulls(ctx)
-		s.watchBases(ctx)
-		report.results = s.withinAllowance(ctx, pulls)
+	var pulls []github.Pull
+	if err == nil && s.affordable() == 0 && s.only == 0 {
+		report.warning = leftToCommands
+		s.log.Warnf("%s", leftToCommands)
+	} else if err == nil {
+		if pulls, err = s.pulls(ctx); err == nil {
+			report.results, report.woken = s.withinAllowance(ctx, pulls), s.only == 0 && !s.wake.isAboutAll()
+		}
 	}
 	if login == github.WorkflowLogin && slices.ContainsFunc(report.results, func(r result) bool { return r.outcome == merged }) {
 		report.warning = startsNoWorkflow
@@ -173,24 +183,37 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 	return report, report.err
 }
 
-// pulls are those with the ready label, and those with a hold or a place in the merge queue that may need clearing.
+// pulls are the one that was asked for, or those that the event is about, or all. The line adds its own later.
 func (s *sweep) pulls(ctx context.Context) ([]github.Pull, error) {
 	if s.only != 0 {
 		pull, err := s.github.Pull(ctx, s.only)
 		return []github.Pull{pull}, err
 	}
+	watchBases := sync.OnceValue(func() (halted bool) { return s.watchBases(ctx) })
+	if !s.dryRun && !s.wake.isAboutAll() && !s.replacedAnother(ctx) && (!s.isAboutABase() || !watchBases()) {
+		return s.wokenPulls(ctx)
+	}
+	s.wake, s.line.mayMove = Wake{}, true
 	open, err := s.openPulls()
-	return where(open, func(pull github.Pull) bool {
-		return pull.Labels.Has(s.Merge.ReadyLabel) || pull.Labels.Has(s.Merge.HoldLabel) || pull.Labels.Has(state.QueuedLabel)
-	}), err
+	if err == nil {
+		s.tidyClosedPulls(ctx)
+		watchBases()
+	}
+	return where(open, func(pull github.Pull) bool { return s.concerns(pull) && !s.waitsUnread(pull) }), err
+}
+
+// concerns holds for a pull request with the ready label, and for one with a label of the sweep's that may need clearing.
+func (s *sweep) concerns(pull github.Pull) bool {
+	return slices.ContainsFunc([]string{s.Merge.ReadyLabel, s.Merge.HoldLabel, state.QueuedLabel, state.InLineLabel}, pull.Labels.Has)
 }
 
 // reading is what could be learnt of one pull request.
 type reading struct {
 	facts
-	unchanged  bool      // its hold stands, so most facts were not read
-	labelledAt time.Time // set once it is in the line
-	err        error
+	unchanged bool      // its hold stands, so most facts were not read
+	unread    bool      // it is in the line by its label, and nothing of it has been read
+	since     time.Time // when its wait began; set once it is in the line
+	err       error
 }
 
 // sweepBatch reads the pull requests concurrently, and then acts on one at a time.
@@ -230,7 +253,7 @@ func (s *sweep) examine(ctx context.Context, pull github.Pull) reading {
 func (s *sweep) settle(ctx context.Context, read reading) result {
 	if read.unchanged {
 		s.chat.acknowledge(ctx, read.discord)
-		r := resultOf(read.Pull, rules.Held)
+		r := resultOf(read.Pull, cachedOutcome(read.Hold.State.Cache))
 		r.note = describeCached(read.Hold.State.Cache)
 		return r
 	}
@@ -244,7 +267,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 		return r
 	}
 	s.noteTurn(d, d.outcome())
-	r.verdict, r.outcome, r.delayed = d.verdict, d.outcome(), d.postponed
+	r.verdict, r.outcome, r.delayed, r.againIn = d.verdict, d.outcome(), d.postponed, s.againIn(d)
 	if !s.dryRun && !d.stale {
 		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}
@@ -262,41 +285,43 @@ func resultOf(pull github.Pull, ended rules.Outcome) result {
 // maxRequestsPerPull requests are set aside for each pull request, so that none is left half done.
 const maxRequestsPerPull = 17
 
-// withinAllowance sweeps the pull requests, oldest first, as far as the token's rate limit allows.
-// If half of the limit is spent and the rest will not do, it goes on from a random place.
-// Otherwise the same old pull requests could use the limit up in every sweep.
+// withinAllowance sweeps the pull requests, oldest first, and then the line, as far as the token has requests to spare.
+// If half of those are spent and the rest will not do, it goes on from a random place.
+// Otherwise the same old pull requests could use them up in every sweep.
 func (s *sweep) withinAllowance(ctx context.Context, queue []github.Pull) []result {
-	allowance, _ := s.github.RateLimitRemaining()
-	reserve := max(allowance/10, 0) // Commands share the token.
-	results, queue := s.sweepDownTo(ctx, allowance/2, queue)
-	if len(queue) > s.affordable(reserve) {
+	results, queue := s.sweepDownTo(ctx, (s.affordable()+1)/2, queue)
+	if len(queue) > s.affordable() {
 		start := rand.N(len(queue))
 		queue = slices.Concat(queue[start:], queue[:start])
 	}
 	if !slices.ContainsFunc(results, result.wasRateLimited) {
 		var more []result
-		more, queue = s.sweepDownTo(ctx, reserve, queue)
+		more, queue = s.sweepDownTo(ctx, 0, queue)
 		results = append(results, more...)
 	}
-	results = append(results, s.serveLine(ctx)...)
-	if len(queue) > 0 && ctx.Err() == nil {
-		s.log.Warnf("The token is low on requests, so %d pull requests wait for a later sweep.", len(queue))
-	}
 	for _, pull := range queue {
-		left := resultOf(pull, rules.Waiting)
-		left.note = "Not looked at: the sweep had to stop, and a later one goes on."
-		results = append(results, left)
+		results = append(results, unread(pull, notLookedAt))
+	}
+	results = append(results, s.serveLine(ctx, results)...)
+	if left := where(results, func(r result) bool { return r.note == notLookedAt }); len(left) > 0 && ctx.Err() == nil {
+		s.log.Warnf("The token is low on requests, so %d pull requests wait for a later sweep.", len(left))
 	}
 	slices.SortFunc(results, func(a, b result) int { return a.number - b.number })
 	return results
 }
 
-// sweepDownTo stops before the allowance falls under the floor, and returns what is left of the queue.
+func unread(pull github.Pull, why string) result {
+	r := resultOf(pull, rules.Waiting)
+	r.note = why
+	return r
+}
+
+// sweepDownTo stops while the token can still afford that many pull requests, and returns what is left of the queue.
 func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []github.Pull) ([]result, []github.Pull) {
 	var results []result
 	for ctx.Err() == nil {
-		size := min(batchSize, len(queue), s.affordable(floor))
-		if size == 0 {
+		size := min(batchSize, len(queue), s.affordable()-floor-s.line.owed())
+		if size <= 0 {
 			break
 		}
 		batch := s.sweepBatch(ctx, queue[:size])
@@ -308,14 +333,16 @@ func (s *sweep) sweepDownTo(ctx context.Context, floor int, queue []github.Pull)
 	return results, queue
 }
 
-// affordable is how many pull requests the allowance above the floor is good for.
-func (s *sweep) affordable(floor int) int {
-	remaining, known := s.github.RateLimitRemaining()
-	if !known {
-		return math.MaxInt
+// spare leaves out the commands' share, unless a person only asks what would become of one pull request.
+func (s *sweep) spare() int {
+	if remaining, known := s.github.RateLimitRemaining(); known && s.dryRun && s.only != 0 {
+		return remaining
 	}
-	return max(remaining-floor, 0) / maxRequestsPerPull
+	return github.SpareRequests(s.github)
 }
+
+// affordable is how many pull requests the spare requests are good for.
+func (s *sweep) affordable() int { return s.spare() / maxRequestsPerPull }
 
 func (r result) wasRateLimited() bool {
 	failure, is := errors.AsType[*github.Error](r.err)

@@ -75,7 +75,7 @@ func TestDryRun(t *testing.T) {
 	w.options.DryRun = true
 	report := w.expect(passed, "dry run", risky)
 	w.wroteNothing()
-	if diff := cmp.Diff(map[string]string{"merged": "[]", "held": "[2]", "waiting": "[]"}, report.Outputs()); diff != "" {
+	if diff := cmp.Diff(map[string]string{"merged": "[]", "held": "[2]", "waiting": "[]", "again-in": ""}, report.Outputs()); diff != "" {
 		t.Error(diff)
 	}
 }

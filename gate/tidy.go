@@ -45,11 +45,12 @@ func branchIsUnused(pull github.Pull, open []github.Pull, bases []string) bool {
 }
 
 // tidyClosedPulls tidies up after a pull request that was dropped, and after a sweep that died.
-// Merges go one at a time, so only the last can be unfinished.
+// Merges go one at a time, and this comes before each sweep's first, so only the last can be unfinished.
 func (s *sweep) tidyClosedPulls(ctx context.Context) {
-	if s.dryRun || s.only != 0 || s.affordable(0) == 0 {
+	if s.tidied || s.dryRun || s.only != 0 || s.affordable() == 0 {
 		return
 	}
+	s.tidied = true
 	closed, err := s.closedPulls()
 	merged := where(closed, func(pull github.Pull) bool { return pull.Merged })
 	if err = errors.Join(err, s.clearLastHold(ctx, merged), s.clearQueued(ctx, closed), s.tidyLastOfOurs(ctx, merged)); err != nil {
@@ -139,7 +140,7 @@ func (s *sweep) dropFindings(ctx context.Context, closed []github.Pull) error {
 	for _, issue := range issues {
 		filed, _, ours := state.FindingMarker.Read(s.Self, issue.Author, issue.Body)
 		isDropped := slices.ContainsFunc(dropped, func(pull github.Pull) bool { return pull.Number == filed.Pull })
-		if ours && isDropped && !issue.Reopened && s.affordable(0) > 0 {
+		if ours && isDropped && !issue.Reopened && s.affordable() > 0 {
 			err = errors.Join(err, s.github.CloseIssue(ctx, issue.Number, github.NotPlanned))
 		}
 	}

@@ -235,7 +235,7 @@ func (w *world) faultySweep(d dice) {
 		w.sweepWithFault(d, pick(d, moments...).String())
 		return
 	}
-	left := d.IntN(30)
+	left := github.CommandsShare + d.IntN(30)
 	w.log("a sweep with %d requests left", left)
 	w.fake.SetAllowance(left)
 	w.newSweep().disturbed()

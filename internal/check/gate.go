@@ -88,7 +88,7 @@ func theGateCanFailItsJob(_ *repository, gate actionStep, report reporter) {
 			report(Error, setting.Place, "the gate refuses by failing, so with continue-on-error a refused command goes on; remove it")
 		}
 	}
-	if condition := gate.Get("if"); condition.Text() != "" {
+	if condition := gate.Get("if"); condition.Text() != "" && !gate.AnswersDropped() {
 		report(Error, condition.Place, "when the gate's step is skipped its job succeeds, and all that follows runs; move this `if` to the job")
 	}
 }

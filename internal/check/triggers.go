@@ -79,14 +79,17 @@ func commandEvents(cfg config.Config) []event {
 }
 
 // sweepEvents give work to the sweep.
-var sweepEvents = []event{
-	{"issue_comment", "created", "an approval", workflow.Contexts{"comment.body": "/approve 0123456789ab", "issue": true}},
-	{"pull_request_review", "submitted", "an approval", workflow.Contexts{"review.state": "approved", "pull_request": true}},
-	{"workflow_run", "completed", "the end of CI", workflow.Contexts{"workflow_run.conclusion": "success"}},
+func sweepEvents(cfg config.Config) []event {
+	return []event{
+		{"pull_request", "labeled", "the ready label", workflow.Contexts{"label.name": cfg.Merge.ReadyLabel, "pull_request": true}},
+		{"issue_comment", "created", "an approval", workflow.Contexts{"comment.body": "/approve 0123456789ab", "issue": true}},
+		{"pull_request_review", "submitted", "an approval", workflow.Contexts{"review.state": "approved", "pull_request": true}},
+		{"workflow_run", "completed", "the end of CI", workflow.Contexts{"workflow_run.conclusion": "success"}},
+	}
 }
 
 func triggersReachTheAction(r *repository, w *workflow.File, report reporter) {
-	events := sweepEvents
+	events := sweepEvents(r.config.Config)
 	if w.TakesCommands() {
 		events = commandEvents(r.config.Config)
 	}

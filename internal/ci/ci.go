@@ -95,7 +95,7 @@ func (f Facts) isEvidence(check Check, p Policy) bool {
 	switch {
 	case f.isOwn(check, p):
 		return p.requires(check) && !succeeded // GitHub would refuse the merge.
-	case f.Workflows[check.path].RunsAction() || p.isOwnWorkflow(check.path):
+	case f.Workflows[check.path].RunsAction() || p.IsOwnWorkflow(check.path):
 		return !succeeded || p.requires(check) || check.RunID == p.RunID
 	}
 	return true
@@ -106,7 +106,7 @@ func (f Facts) isOwn(check Check, p Policy) bool {
 	if known := f.Workflows[check.path]; known.RunsAction() {
 		return known.isOwnJob(check.Name, check.event)
 	}
-	return p.isOwnWorkflow(check.path) && check.RunID != p.RunID
+	return p.IsOwnWorkflow(check.path) && check.RunID != p.RunID
 }
 
 // Failing lists the failures that a change of code could mend. Without the runs it leaves out cancelled jobs,

@@ -12,8 +12,9 @@ import (
 
 func (p Policy) isOwnRun(run github.WorkflowRun) bool { return p.RunID != 0 && run.ID == p.RunID }
 
-func (p Policy) isOwnWorkflow(path string) bool {
-	return path != "" && strings.Contains(p.WorkflowRef, "/"+path+"@")
+// IsOwnWorkflow reports whether the file at that path is the asker's.
+func (a Asker) IsOwnWorkflow(path string) bool {
+	return path != "" && strings.Contains(a.WorkflowRef, "/"+path+"@")
 }
 
 // trigger is what a newer run must share with an older one to supersede it.
@@ -143,8 +144,12 @@ func saysMoreThanItsJobs(run github.WorkflowRun, jobs []Check) bool {
 // CanStartFollowUp reports whether a run can call for a follow-up. A fork can run on the same commit and branch name,
 // and a stranger's review or comment can start a workflow too.
 func CanStartFollowUp(run github.WorkflowRun) bool {
-	testsCode := slices.Contains([]string{"push", "pull_request", "workflow_dispatch", "merge_group"}, run.Event)
-	return testsCode && !run.Fork && run.State != "cancelled"
+	return TestsCode(run.Event) && !run.Fork && run.State != "cancelled"
+}
+
+// TestsCode reports whether a run that such an event starts is about the commit that it runs on.
+func TestsCode(event string) bool {
+	return slices.Contains([]string{"push", "pull_request", "workflow_dispatch", "merge_group"}, event)
 }
 
 // IsFailure leaves out a run that was cancelled or could not start, which no change of code mends.

@@ -98,7 +98,7 @@ func (f Facts) expected(p Policy) (due, filtered []string) {
 	for _, path := range f.Enabled {
 		known := f.Workflows[path]
 		switch isCI, isFiltered := known.tests(f, p); {
-		case !isCI || known.RunsAction() || p.isOwnWorkflow(path):
+		case !isCI || known.RunsAction() || p.IsOwnWorkflow(path):
 		case isFiltered:
 			filtered = append(filtered, known.files[0].Name())
 		default:

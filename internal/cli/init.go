@@ -61,7 +61,9 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	}
 	found := s.workerPlanOf(ctx, root, form.Config)
 	if asJSON {
-		return errors.Join(s.out.json(map[string]any{"files": result.Files, "kept": result.Kept.Flags(), "steps": steps, "worker": found}), err)
+		return errors.Join(s.out.json(map[string]any{
+			"files": result.Files, "kept": result.Kept.Flags(), "steps": steps, "worker": found, "scheduled_jobs": result.ScheduledJobs(),
+		}), err)
 	}
 	for _, file := range result.Files {
 		s.showFile(file)
@@ -92,7 +94,8 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	}
 	if policy := form.Config.Extends; policy != "" {
 		s.out.linef("\nThe workflow was made without the policy of %s. If that sets start_label, review.auto, merge.ci_workflows, "+
-			"limits.minutes_per_run or a base branch, repeat them in %s and run this command again with --force.", policy, config.Path)
+			"the ready or the hold label, limits.minutes_per_run or a base branch, repeat them in %s and run this command again with --force.",
+			policy, config.Path)
 	}
 	if form.Cache {
 		s.out.linef("\nOnce your workflow restores the cache, any workflow that can save one on the default branch, such as CI on a push, " +
@@ -106,7 +109,16 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		s.out.linef("It first updates one that is behind its base. Without that secret you must approve the new CI run, " +
 			"or turn off merge.up_to_date.")
 	}
+	s.showIdleCost(result)
 	return nil
+}
+
+func (s *session) showIdleCost(result setup.Result) {
+	s.out.linef("\nWith nothing to do, the schedules start %d jobs a month. A private repository pays a minute or more for each. "+
+		"To change that, edit a workflow's schedule; init keeps the edit.", result.ScheduledJobs())
+	if result.Merges && result.Form.Config.Discord.ChannelID != "" {
+		s.out.linef("Discord needs more jobs than other set-ups, since only a sweep reads a reply there. The usual schedule for it is hourly.")
+	}
 }
 
 func (s *session) showFile(file setup.File) {

@@ -88,6 +88,11 @@ func StartCI() Permission {
 	return Permission{"actions", "write", "start the workflows in merge.ci_workflows"}
 }
 
+// StartNext lets the workflow's last job dispatch a pass or a sweep.
+func StartNext() Permission {
+	return Permission{"actions", "write", "start the work that is due next"}
+}
+
 // Job is a set of permissions and secrets, which the workflow has one job for. Its name is the gate's job output.
 type Job string
 

@@ -25,8 +25,8 @@ const (
 	// GitHub works out whether a pull request conflicts only once it is asked.
 	looksForConflicts = 3
 	pauseBetweenLooks = 2 * time.Second
-	// reservedRequests of the token's hourly allowance are left to commands.
-	reservedRequests = 100
+	// reservedRequests of the token's hourly allowance must be left before a look: the commands' share, and enough for a round.
+	reservedRequests = github.CommandsShare + 100
 )
 
 // GitHub is what Find asks of the repository. It writes only to say why no round follows.
@@ -38,6 +38,7 @@ type GitHub interface {
 	ci.Files
 	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
+	Glances(ctx context.Context, pulls []github.Pull) (map[int]github.Glance, error)
 	Reviews(ctx context.Context, number int) ([]github.Review, error)
 	BranchTip(ctx context.Context, branch string) (string, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
@@ -54,6 +55,7 @@ type finder struct {
 	wake      authorize.Wake
 	workflows *ci.Reader
 	policy    ci.Policy
+	glances   map[int]github.Glance
 
 	whyNot  []string
 	failure error    // A pull request that cannot be read does not keep the others waiting.
@@ -76,7 +78,7 @@ func Find(ctx context.Context, api GitHub, log *actions.Log, request *authorize.
 	pulls, err := r.pulls(ctx)
 	if err != nil {
 		return nil, err
-	} else if len(pulls) == 0 {
+	} else if len(pulls) == 0 && len(r.whyNot) == 0 {
 		return nil, request.NothingIsDue("It found no open pull request of the action's that has a commander and is at this event's commit.")
 	}
 	round := r.firstRound(ctx, pulls)
@@ -94,6 +96,7 @@ func Find(ctx context.Context, api GitHub, log *actions.Log, request *authorize.
 // pulls are those that the event is about.
 func (r *finder) pulls(ctx context.Context) (pulls []github.Pull, err error) {
 	switch {
+	case r.isLowOnRequests():
 	case r.wake.Pull != 0:
 		pulls = make([]github.Pull, 1)
 		pulls[0], err = r.github.Pull(ctx, r.wake.Pull)
@@ -128,14 +131,14 @@ func (r *finder) firstRound(ctx context.Context, pulls []github.Pull) (round *Ro
 
 // lookAt stops at the first round. Without one, it returns the pull requests of which GitHub could not yet say whether they conflict.
 func (r *finder) lookAt(ctx context.Context, pulls []github.Pull, firstLook bool) (round *Round, unsettled []github.Pull) {
-	for i, pull := range pulls {
-		if left, known := r.github.RateLimitRemaining(); r.wake.Scan && known && left < reservedRequests {
-			r.log.Warnf("The token is low on requests, so %d pull requests wait for a later pass.", len(pulls)-i)
+	r.glanceAt(ctx, pulls)
+	for _, pull := range pulls {
+		if r.isLowOnRequests() {
 			return nil, nil
 		}
 		var err error
 		if r.wake.Conflicts {
-			if pull, err = r.github.Pull(ctx, pull.Number); err == nil && pull.Mergeable == nil && r.follows(pull) {
+			if pull, err = r.withMergeability(ctx, pull); err == nil && pull.Mergeable == nil && r.follows(pull) {
 				unsettled = append(unsettled, pull)
 			}
 		}

@@ -13,14 +13,46 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
+// isLowOnRequests keeps follow-ups from using up what commands need.
+func (r *finder) isLowOnRequests() bool {
+	const why = "The token is low on requests, so follow-ups wait for a later pass."
+	left, known := r.github.RateLimitRemaining()
+	if !known || left >= reservedRequests {
+		return false
+	}
+	r.log.Warnf("%s", why)
+	r.whyNot = append(r.whyNot, why)
+	return true
+}
+
+// glanceAt learns in one query which facts of many pull requests need not be read. If that fails, all are read.
+func (r *finder) glanceAt(ctx context.Context, pulls []github.Pull) {
+	var err error
+	if r.glances = nil; len(pulls) > 1 {
+		if r.glances, err = r.github.Glances(ctx, pulls); err != nil {
+			r.log.Infof("Each pull request is read by itself: %v", err)
+		}
+	}
+}
+
+// withMergeability adds what a list leaves out. A conflict can start a round, so for that it reads the pull request anew.
+func (r *finder) withMergeability(ctx context.Context, pull github.Pull) (github.Pull, error) {
+	glance, seen := r.glances[pull.Number]
+	if pull.Mergeable = glance.Mergeable; seen && !pull.Conflicts() {
+		return pull, nil
+	}
+	return r.github.Pull(ctx, pull.Number)
+}
+
 // read fetches the facts of a pull request that we follow, and no more of them than the decision needs.
 func (r *finder) read(ctx context.Context, pull github.Pull) (f Facts, err error) {
 	record, _ := state.PullOf(r.self, pull)
 	f = Facts{Self: r.self, Config: r.config, Now: time.Now(), Wake: r.wake, Facts: state.Facts{Pull: pull}, Command: *record.Command}
-	if r.wake.Reviews {
+	glance := r.glances[pull.Number]
+	if r.wake.Reviews && !glance.NoRequest {
 		f.Requests, err = r.readReviews(ctx, pull)
 	}
-	if r.wake.CI && err == nil {
+	if r.wake.CI && !glance.NoFailed && err == nil {
 		f.Head, err = r.readCI(ctx, pull.Head.SHA, false)
 	}
 	if err != nil {

@@ -69,9 +69,12 @@ func (r *Repo) OpenPulls(ctx context.Context) ([]Pull, error) {
 	return r.pulls(ctx, rest.PullRequestListOptions{State: "open"})
 }
 
-// PullsFrom lists the pull requests, open or not, from one branch of this repository, oldest first.
+// PullsFrom lists the pull requests, open or not, from one branch of this repository or from a fork's "owner:branch", oldest first.
 func (r *Repo) PullsFrom(ctx context.Context, branch string) ([]Pull, error) {
-	return r.pulls(ctx, rest.PullRequestListOptions{State: "all", Head: r.owner + ":" + branch})
+	if !strings.Contains(branch, ":") { // No branch has a colon in its name.
+		branch = r.owner + ":" + branch
+	}
+	return r.pulls(ctx, rest.PullRequestListOptions{State: "all", Head: branch})
 }
 
 func (r *Repo) pulls(ctx context.Context, options rest.PullRequestListOptions) ([]Pull, error) {

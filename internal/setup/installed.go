@@ -32,6 +32,7 @@ func roles() []role {
 // installed is a workflow that the checkout has, and what it tells of the flags that it was written with.
 type installed struct {
 	path, content string
+	file          *workflow.File
 	modes         []workflow.Mode
 	said          []evidence
 	comments      map[string]string // by the action's reference
@@ -77,7 +78,7 @@ func readInstalled(checkout fs.FS, name string) (installed, error) {
 		return installed{}, err
 	}
 	file := workflow.Parse(name, content)
-	w := installed{path: name, content: plainLines(content), comments: map[string]string{}, cachePins: map[string]string{}}
+	w := installed{path: name, content: plainLines(content), file: file, comments: map[string]string{}, cachePins: map[string]string{}}
 	var ours []workflow.Step
 	for _, job := range file.Jobs {
 		ours = append(ours, job.StepsIn(workflow.Modes()...)...)

@@ -49,6 +49,7 @@ type File struct {
 	Unwanted bool `json:"-"`
 	behind   bool // It was kept, and lacks an option that was just given.
 	content  string
+	found    string // what the checkout had there
 }
 
 // Result lists the files that were dealt with, also when a later one failed.
@@ -137,6 +138,13 @@ func (w rewrite) plan(r role) (files []File, err error) {
 	for _, other := range roles() {
 		neighbours = append(neighbours, w.installed[other.mode]...)
 	}
+	formerly := func(old installed) Workflow {
+		return w.chosen.shownBy(old, len(w.installed[workflow.FillCache]) > 0).fit(w.before, neighbours...)
+	}
+	if own := w.installed[r.mode]; len(own) > 0 {
+		edited := own[0].editedCrons(r.mode, formerly(own[0]))
+		w.before.editedCrons, w.after.editedCrons = edited, edited
+	}
 	var wanted string
 	if r.flag == "" || w.chosen.on(r.flag) {
 		if wanted, err = r.render(w.chosen.fit(w.after, neighbours...)); err != nil {
@@ -146,11 +154,11 @@ func (w rewrite) plan(r role) (files []File, err error) {
 		}
 	}
 	for _, old := range w.installed[r.mode] {
-		unedited, err := r.render(w.chosen.shownBy(old, len(w.installed[workflow.FillCache]) > 0).fit(w.before, neighbours...))
+		unedited, err := r.render(formerly(old))
 		if err != nil {
 			return nil, err
 		}
-		file := File{Path: old.path, Unwanted: wanted == "", content: wanted}
+		file := File{Path: old.path, Unwanted: wanted == "", content: wanted, found: old.content}
 		switch {
 		case old.path != r.path:
 			file.Outcome, file.StandsFor, file.behind = Kept, r.path, unedited != wanted

@@ -3,6 +3,7 @@ package setup
 import (
 	"cmp"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/org/autoducks-action/internal/cloud"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -53,6 +55,8 @@ type Workflow struct {
 	Cache         bool        // the jobs that call a model start from actions/cache
 	Codex         bool        // the steps get a key for OpenAI
 	Cloud         cloud.Cloud // where Claude runs; at Anthropic when zero
+
+	editedCrons *[]string // in place of the usual schedule
 }
 
 // RenderSweep gives the workflow that merges. It also wakes for the bases' CI, which may show that a merge broke one.
@@ -67,7 +71,8 @@ func (w Workflow) RenderCache() (string, error) { return w.render("cache.tmpl") 
 // render does not quote a command's words, which have only letters, digits, - and _, or Action, which the caller has checked.
 func (w Workflow) render(name string) (string, error) {
 	functions := template.FuncMap{
-		"inline": inlinePermissions, "indented": indentedPermissions, "patterns": exactFilters, "literal": expressionString, "variable": Variable,
+		"inline": inlinePermissions, "indented": indentedPermissions, "patterns": exactFilters, "variable": Variable,
+		"literal": expressionString, "list": expressionList,
 	}
 	// The usual delimiters belong to GitHub's expressions.
 	source, err := template.New(name).Delims("[[", "]]").Funcs(functions).ParseFS(templateFiles, "templates/"+name, "templates/parts.tmpl")
@@ -137,6 +142,16 @@ func (Workflow) GatePermissions() []command.Permission {
 	return withMissing(command.BasePermissions(), command.CIPermissions()...)
 }
 
+// LastPermissions let the last job answer like the gate, and start workflows.
+func (Workflow) LastPermissions() []command.Permission {
+	return withMissing(append(command.BasePermissions(), command.StartNext()), command.CIPermissions()...)
+}
+
+// SweepsLabels are those that the sweep puts and takes off itself, as a list in one of GitHub's expressions.
+func (w Workflow) SweepsLabels() string {
+	return expressionList([]string{w.Config.Merge.HoldLabel, state.QueuedLabel, state.InLineLabel})
+}
+
 // withMissing adds the permissions whose scope is not in the list yet.
 func withMissing(all []command.Permission, more ...command.Permission) []command.Permission {
 	for _, need := range more {
@@ -170,6 +185,12 @@ func exactFilters(names []string) string {
 		quoted = append(quoted, strconv.Quote(escape.Replace(name)))
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+// expressionList is a list of strings in one of GitHub's expressions.
+func expressionList(texts []string) string {
+	encoded, _ := json.Marshal(texts) // Strings always encode.
+	return "fromJSON(" + expressionString(string(encoded)) + ")"
 }
 
 // expressionString is a string in one of GitHub's expressions.

@@ -34,7 +34,7 @@ func TestTheSchemaIsWhereTheConfigPoints(t *testing.T) {
 }
 
 func TestDocsShowWhatIsRendered(t *testing.T) {
-	sweep, err := setup.Workflow{Action: setup.Action, CI: []string{"CI"}}.RenderSweep()
+	sweep, err := setup.Workflow{Action: setup.Action, Config: config.Default(), CI: []string{"CI"}}.RenderSweep()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -103,6 +103,7 @@ func TestEachNamesStoredForm(t *testing.T) {
 		"autoducks:merge-ready":    state.DefaultReadyLabel,
 		"autoducks:held":           state.DefaultHoldLabel,
 		"autoducks:cross-repo":     state.CrossRepoLabel,
+		"autoducks:in-line":        state.InLineLabel,
 		"autoducks:queued":         state.QueuedLabel,
 		"autoducks:finding":        state.FindingLabel,
 		"autoducks:ledger":         state.LedgerLabel,

@@ -26,6 +26,9 @@ const (
 	// QueuedLabel is on a pull request from just before a sweep enqueues it until nothing is left to do about that.
 	// It brings the next sweep back, also when the ready label is gone or the merge queue has merged it.
 	QueuedLabel = LabelPrefix + "queued"
+	// InLineLabel is on a pull request that waits for its base: for its turn to be updated, or for the end of a halt.
+	// It spares the sweep from reading the pull request until then, and lets nothing merge.
+	InLineLabel = LabelPrefix + "in-line"
 	// FindingLabel is on every issue that a finding was filed as.
 	FindingLabel = LabelPrefix + "finding"
 	// LedgerLabel is on each month's ledger, for people to find it by. It proves nothing, since triage access is enough to put it.

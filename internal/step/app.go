@@ -21,8 +21,9 @@ var mergeWorkflows = command.Permission{Scope: "workflows", Level: "write"}
 // leaveMergeQueue is not among the permissions that /stop needs, since most repositories have no merge queue.
 var leaveMergeQueue = command.Permission{Scope: "contents", Level: "write"}
 
-// readWorkflows shows which workflows are disabled, and which environments wait for a person. Without it, none is and none does.
-var readWorkflows = command.Permission{Scope: "actions", Level: "read"}
+// useWorkflows runs failed jobs again. An App that may only read still learns which workflows are disabled,
+// and which environments wait for a person. Without that, none is and none does.
+var useWorkflows = command.Permission{Scope: "actions", Level: "write"}
 
 // signIn gets a token for what the mode does before it knows a verb.
 func (s *step) signIn(ctx context.Context) (err error) {
@@ -55,7 +56,7 @@ func (s *step) narrowToVerb(ctx context.Context, decision authorize.Decision) er
 		useful = command.CIPermissions()
 	}
 	if decision.Command.Job() == command.Develop {
-		useful = append(useful, readWorkflows)
+		useful = append(useful, useWorkflows)
 	}
 	if slices.Contains(verbs, command.Stop) {
 		useful = append(useful, leaveMergeQueue)

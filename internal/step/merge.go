@@ -2,27 +2,31 @@ package step
 
 import (
 	"context"
+	"os"
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/gate"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/discord"
+	"github.com/org/autoducks-action/internal/github"
 )
 
 func (s *step) gatedMerge(ctx context.Context) (actions.Result, int, error) {
-	nothing := actions.Result{Outputs: gate.Report{}.Outputs()}
-	settings, err := s.repo.Settings(ctx)
-	if err != nil {
-		return nothing, ExitFailed, err
-	}
+	event, _ := os.ReadFile(s.eventPath) // Without it, the sweep looks at everything.
+	wake, defaultBranch := gate.ReadWake(s.eventName, event)
 	cfg, err := config.Load(ctx, s.repo, s.log)
+	if err == nil && defaultBranch == "" {
+		var settings github.Settings
+		settings, err = s.repo.Settings(ctx)
+		defaultBranch = settings.DefaultBranch
+	}
 	if err != nil {
-		return nothing, ExitFailed, err
+		return actions.Result{Outputs: gate.Failed(err).Outputs()}, ExitFailed, err
 	}
 	report, err := gate.Sweep(ctx, s.repo, s.log, gate.Options{
-		Config: cfg, DefaultBranch: settings.DefaultBranch, Approvers: authorize.NewTrust(s.repo, cfg, s.log),
-		PullRequest: s.pullRequest, DryRun: s.dryRun, RunID: s.runID, WorkflowRef: s.workflowRef,
+		Config: cfg, DefaultBranch: defaultBranch, Approvers: authorize.NewTrust(s.repo, cfg, s.log),
+		PullRequest: s.pullRequest, Wake: wake, DryRun: s.dryRun, RunID: s.runID, WorkflowRef: s.workflowRef,
 		Discord: s.discord(cfg.Discord), RepositoryURL: s.repositoryURL,
 	})
 	return actions.Result{Outputs: report.Outputs(), Summary: report.Summary()}, report.ExitCode(), err

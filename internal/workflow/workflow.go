@@ -137,12 +137,12 @@ func (j *Job) RunsAction() bool {
 	called, _, remote := strings.Cut(strings.ToLower(j.Get("uses").Text()), "@")
 	return remote && (actionName().MatchString(called) || strings.Contains(path.Base(called), "autoducks")) ||
 		j.Has(Modes()...) ||
-		slices.ContainsFunc(j.Steps, func(s Step) bool { return actionName().MatchString(s.Get("uses").Text()) })
+		slices.ContainsFunc(j.Steps, func(s Step) bool { return actionName().MatchString(s.Get("uses").Text()) || s.Wakes() })
 }
 
-// RunsScript reports whether a step has a `run:`.
+// RunsScript reports whether a step has a `run:` that may be a test.
 func (j *Job) RunsScript() bool {
-	return slices.ContainsFunc(j.Steps, func(s Step) bool { return s.Get("run").Text() != "" })
+	return slices.ContainsFunc(j.Steps, func(s Step) bool { return s.Get("run").Text() != "" && !s.Wakes() })
 }
 
 // WithAncestors is the job, and then all that it needs, directly or not.
@@ -182,6 +182,9 @@ func (s Step) Mode() Mode { return ModeOf(s.Get("uses").Text(), s.Input("mode").
 
 // AnswersDropped holds for an authorize step that only reports, and so is no gate.
 func (s Step) AnswersDropped() bool { return strings.EqualFold(s.Input("dropped").Text(), "true") }
+
+// Wakes holds for the script by which one of the action's workflows starts a pass or a sweep.
+func (s Step) Wakes() bool { return s.Get("id").Text() == "autoducks-wake" }
 
 // MayPassIdle holds for a gate that can succeed without having authorized anything.
 func (s Step) MayPassIdle() bool {

@@ -1,7 +1,7 @@
 # Fills the cache that commands start from, since a comment's run may not save one. It calls no model and writes nothing to the repository.
 name: Autoducks cache
 on:
-  schedule: [{cron: "7 0 * * *"}] # Entries expire on Monday at 00:00 UTC.
+  schedule: [{cron: "7 0 * * *"}] # entries expire on Monday at 00:00 UTC; init keeps your edits to this line
   workflow_dispatch:
 permissions: {}
 concurrency: autoducks-cache

@@ -15,7 +15,7 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
   issues: {types: [labeled]}
   workflow_run: {workflows: ["CI"], types: [completed]} # the names of your CI workflows
   push: {branches: ["main"]} # finds conflicts
-  schedule: [{cron: "3,18,33,48 * * * *"}] # finds what the events miss
+  schedule: [{cron: "3 */2 * * *"}] # finds what the events miss; init keeps your edits to this line
   workflow_dispatch:
     inputs:
       agent:
@@ -36,8 +36,7 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
           - revert
           - close
       issue_number:
-        description: The number of the issue or pull request
-        required: true
+        description: The number of the issue or pull request. Without one the run looks for work that is due.
 
 permissions: {}
 
@@ -53,7 +52,9 @@ jobs:
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
       contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
-      github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||
+      (github.event.workflow_run.head_repository.full_name == github.repository && github.event.workflow_run.conclusion != 'cancelled' &&
+      (startsWith(github.event.workflow_run.head_branch, 'feature') || startsWith(github.event.workflow_run.head_branch, 'fix'))) ||
+      github.event.label.name == 'autoducks' ||
       github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
         (
           contains(github.event.comment.body, '/architect') ||
@@ -128,12 +129,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: &with-model
       - id: agent
         uses: org/autoducks-action@v1
         with:
           mode: run-agent
-          pull-request: ${{ needs.authorize.outputs.issue }} # which one to follow up, on a schedule or a push
+          pull-request: ${{ needs.authorize.outputs.issue }} # which one a pass has picked
           task: ${{ env.TASK }} # set by the jobs that share a plan
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
@@ -153,6 +157,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   # Runs the command up to the first wave, and hands that out. Without a plan it does all the work.
@@ -170,8 +177,10 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
     env: {TASK: first}
-    outputs: &wave
+    outputs:
       outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
       tasks: ${{ steps.agent.outputs.tasks }}
     steps: *with-model
 
@@ -189,6 +198,10 @@ jobs:
       checks: read # CI's check runs
       statuses: read # CI's commit statuses
       actions: read # CI's workflow runs and logs
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   review:
@@ -204,6 +217,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   ask:
@@ -219,6 +235,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   resolve:
@@ -234,6 +253,10 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       checks: read # CI's check runs
       actions: read # CI's workflow runs and logs
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   agent:
@@ -248,6 +271,10 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   defer:
@@ -262,10 +289,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -281,10 +313,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -300,10 +337,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -319,10 +361,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -358,7 +405,11 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
     env: {TASK: next}
-    outputs: *wave
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
+      tasks: ${{ steps.agent.outputs.tasks }}
     steps: *with-model
 
   wave-2:
@@ -389,9 +440,13 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
     env: {TASK: rest}
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
-  dropped: # answers a command that GitHub dropped from a full queue
+  last: # speaks for a job that was dropped or killed, and starts the work that is due next
     needs:
       - authorize
       - architect
@@ -406,11 +461,34 @@ jobs:
       - stop
       - revert
       - close
-    if: always() && needs.authorize.outputs.queue != '' && contains(needs.*.result, 'cancelled')
+      - next
+      - rest
+    if: >-
+      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, '') ||
+          (needs.execute.outputs.outcome == 'spread' && !needs.next.outputs.outcome) ||
+          (needs.next.outputs.outcome == 'spread' && !needs.rest.outputs.outcome))
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    permissions: {contents: read, issues: write, pull-requests: write, actions: write, checks: read}
     steps:
-      - uses: org/autoducks-action/authorize@v1
+      - if: >-
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, '') ||
+          (needs.execute.outputs.outcome == 'spread' && !needs.next.outputs.outcome) ||
+          (needs.next.outputs.outcome == 'spread' && !needs.rest.outputs.outcome)
+        uses: org/autoducks-action/authorize@v1
         with: {dropped: true, fail-on-ignored: false, org-token: "${{ secrets.AUTODUCKS_ORG_TOKEN }}",
                github-token: "${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}"}
+      - id: autoducks-wake # By this id, the merge gates know that the step is no test.
+        env:
+          TOKEN: ${{ github.token }}
+          REF: ${{ toJSON(github.event.repository.default_branch || github.ref_name) }}
+          BACKLOG: ${{ contains(needs.*.outputs.backlog, 'true') }}
+          READY: ${{ join(needs.*.outputs.ready, '') }}
+        run: |
+          start() {
+            curl -fsS --retry 3 -H "Authorization: Bearer $TOKEN" -d "{\"ref\": $REF, \"inputs\": {$2}}" \
+              "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${1##*/}/dispatches" || echo "$1 was not started."
+          }
+          if [ "$BACKLOG" = true ]; then start "${GITHUB_WORKFLOW_REF%%@refs/*}" ''; fi
+          if [ -n "$READY" ]; then start autoducks-merge.yml "\"about\": \"$READY\""; fi

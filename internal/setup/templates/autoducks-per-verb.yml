@@ -14,7 +14,7 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
   issues: {types: [labeled]}
   workflow_run: {workflows: ["CI"], types: [completed]} # the names of your CI workflows
   push: {branches: ["main"]} # finds conflicts
-  schedule: [{cron: "3,18,33,48 * * * *"}] # finds what the events miss
+  schedule: [{cron: "3 */2 * * *"}] # finds what the events miss; init keeps your edits to this line
   workflow_dispatch:
     inputs:
       agent:
@@ -35,8 +35,7 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
           - revert
           - close
       issue_number:
-        description: The number of the issue or pull request
-        required: true
+        description: The number of the issue or pull request. Without one the run looks for work that is due.
 
 permissions: {}
 
@@ -52,7 +51,9 @@ jobs:
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
       contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
-      github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||
+      (github.event.workflow_run.head_repository.full_name == github.repository && github.event.workflow_run.conclusion != 'cancelled' &&
+      (startsWith(github.event.workflow_run.head_branch, 'feature') || startsWith(github.event.workflow_run.head_branch, 'fix'))) ||
+      github.event.label.name == 'autoducks' ||
       github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
         (
           contains(github.event.comment.body, '/architect') ||
@@ -127,12 +128,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: &with-model
       - id: agent
         uses: org/autoducks-action@v1
         with:
           mode: run-agent
-          pull-request: ${{ needs.authorize.outputs.issue }} # which one to follow up, on a schedule or a push
+          pull-request: ${{ needs.authorize.outputs.issue }} # which one a pass has picked
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -151,6 +155,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   execute:
@@ -166,6 +173,10 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   fix:
@@ -182,6 +193,10 @@ jobs:
       checks: read # CI's check runs
       statuses: read # CI's commit statuses
       actions: read # CI's workflow runs and logs
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   review:
@@ -197,6 +212,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   ask:
@@ -212,6 +230,9 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps: *with-model
 
   resolve:
@@ -227,6 +248,10 @@ jobs:
       pull-requests: write # answer, label and review pull requests
       checks: read # CI's check runs
       actions: read # CI's workflow runs and logs
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   agent:
@@ -241,6 +266,10 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps: *with-model
 
   defer:
@@ -255,10 +284,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -274,10 +308,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -293,10 +332,15 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
@@ -312,14 +356,19 @@ jobs:
       issues: write # answer, label and edit issues
       pull-requests: write # answer, label and review pull requests
       actions: read # notice a stop that came while a run started by hand waited
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
-  dropped: # answers a command that GitHub dropped from a full queue
+  last: # speaks for a job that was dropped or killed, and starts the work that is due next
     needs:
       - authorize
       - architect
@@ -334,11 +383,28 @@ jobs:
       - stop
       - revert
       - close
-    if: always() && needs.authorize.outputs.queue != '' && contains(needs.*.result, 'cancelled')
+    if: >-
+      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, ''))
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    permissions: {contents: read, issues: write, pull-requests: write, actions: write, checks: read}
     steps:
-      - uses: org/autoducks-action/authorize@v1
+      - if: >-
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, '')
+        uses: org/autoducks-action/authorize@v1
         with: {dropped: true, fail-on-ignored: false, org-token: "${{ secrets.AUTODUCKS_ORG_TOKEN }}",
                github-token: "${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}"}
+      - id: autoducks-wake # By this id, the merge gates know that the step is no test.
+        env:
+          TOKEN: ${{ github.token }}
+          REF: ${{ toJSON(github.event.repository.default_branch || github.ref_name) }}
+          BACKLOG: ${{ contains(needs.*.outputs.backlog, 'true') }}
+          READY: ${{ join(needs.*.outputs.ready, '') }}
+        run: |
+          start() {
+            curl -fsS --retry 3 -H "Authorization: Bearer $TOKEN" -d "{\"ref\": $REF, \"inputs\": {$2}}" \
+              "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${1##*/}/dispatches" || echo "$1 was not started."
+          }
+          if [ "$BACKLOG" = true ]; then start "${GITHUB_WORKFLOW_REF%%@refs/*}" ''; fi
+          if [ -n "$READY" ]; then start autoducks-merge.yml "\"about\": \"$READY\""; fi

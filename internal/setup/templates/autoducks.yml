@@ -8,11 +8,11 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
   issues: {types: [labeled]}
   workflow_run: {workflows: ["CI"], types: [completed]} # the names of your CI workflows
   push: {branches: ["main"]} # finds conflicts
-  schedule: [{cron: "3,18,33,48 * * * *"}] # finds what the events miss
+  schedule: [{cron: "3 */2 * * *"}] # finds what the events miss; init keeps your edits to this line
   workflow_dispatch:
     inputs:
       agent: {description: The verb, default: execute, required: true}
-      issue_number: {description: The number of the issue or pull request, required: true}
+      issue_number: {description: The number of the issue or pull request. Without one the run looks for work that is due.}
 permissions: {}
 
 jobs:
@@ -23,7 +23,9 @@ jobs:
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
       contains(fromJSON('["workflow_dispatch", "schedule", "push", "pull_request"]'), github.event_name) ||
-      github.event.workflow_run.head_repository.full_name == github.repository || github.event.label.name == 'autoducks' ||
+      (github.event.workflow_run.head_repository.full_name == github.repository && github.event.workflow_run.conclusion != 'cancelled' &&
+      (startsWith(github.event.workflow_run.head_branch, 'feature') || startsWith(github.event.workflow_run.head_branch, 'fix'))) ||
+      github.event.label.name == 'autoducks' ||
       github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
       contains(github.event.comment.body, '/') && (startsWith(github.event.comment.body, '/') ||
       github.event.comment.body < '!' || github.event.comment.body > '~')))
@@ -46,10 +48,15 @@ jobs:
     timeout-minutes: 60 # keep it above limits.minutes_per_run
     concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
     permissions: {contents: read, issues: write, pull-requests: write, actions: read}
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
           anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
@@ -62,8 +69,13 @@ jobs:
     timeout-minutes: 60 # keep it above limits.minutes_per_run
     concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
     permissions: {contents: write, issues: write, pull-requests: write, checks: read, statuses: read, actions: read}
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
+      ready: ${{ contains('done no-change', steps.agent.outputs.outcome) && steps.agent.outputs.pull-request || '' }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
           pull-request: ${{ needs.authorize.outputs.issue }}
@@ -79,20 +91,42 @@ jobs:
     timeout-minutes: 10
     concurrency: autoducks-issue-${{ needs.authorize.outputs.queue }}
     permissions: {contents: write, issues: write, pull-requests: write, actions: read}
+    outputs:
+      outcome: ${{ steps.agent.outputs.outcome }}
+      backlog: ${{ steps.agent.outputs.backlog }}
     steps:
-      - uses: org/autoducks-action@v1
+      - id: agent
+        uses: org/autoducks-action@v1
         with:
           mode: run-agent
+          pull-request: ${{ needs.authorize.outputs.issue }}
           github-token: ${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}
           org-token: ${{ secrets.AUTODUCKS_ORG_TOKEN }}
 
-  dropped: # answers a command that GitHub dropped from a full queue
+  last: # speaks for a job that was dropped or killed, and starts the work that is due next
     needs: [authorize, advise, develop, clean-up]
-    if: always() && needs.authorize.outputs.queue != '' && contains(needs.*.result, 'cancelled')
+    if: >-
+      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, ''))
     runs-on: ubuntu-latest
     timeout-minutes: 10
-    permissions: {contents: read, issues: write, pull-requests: write, checks: read, actions: read}
+    permissions: {contents: read, issues: write, pull-requests: write, actions: write, checks: read}
     steps:
-      - uses: org/autoducks-action/authorize@v1
+      - if: >-
+          (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, '')
+        uses: org/autoducks-action/authorize@v1
         with: {dropped: true, fail-on-ignored: false, org-token: "${{ secrets.AUTODUCKS_ORG_TOKEN }}",
                github-token: "${{ secrets.AUTODUCKS_GITHUB_TOKEN || github.token }}"}
+      - id: autoducks-wake # By this id, the merge gates know that the step is no test.
+        env:
+          TOKEN: ${{ github.token }}
+          REF: ${{ toJSON(github.event.repository.default_branch || github.ref_name) }}
+          BACKLOG: ${{ contains(needs.*.outputs.backlog, 'true') }}
+          READY: ${{ join(needs.*.outputs.ready, '') }}
+        run: |
+          start() {
+            curl -fsS --retry 3 -H "Authorization: Bearer $TOKEN" -d "{\"ref\": $REF, \"inputs\": {$2}}" \
+              "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/workflows/${1##*/}/dispatches" || echo "$1 was not started."
+          }
+          if [ "$BACKLOG" = true ]; then start "${GITHUB_WORKFLOW_REF%%@refs/*}" ''; fi
+          if [ -n "$READY" ]; then start autoducks-merge.yml "\"about\": \"$READY\""; fi

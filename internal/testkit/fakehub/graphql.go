@@ -59,6 +59,8 @@ func (h *Hub) postGraphQL(c *call) reply {
 	switch {
 	case strings.Contains(op.Query, "statusCheckRollup"):
 		return h.queryLine(op)
+	case strings.Contains(op.Query, "mergeable"):
+		return h.queryGlances(c, op)
 	case strings.Contains(op.Query, "checkSuites"):
 		return h.queryPushes(c, op)
 	case strings.Contains(op.Query, "revertPullRequest"):

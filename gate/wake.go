@@ -1,0 +1,127 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/ci"
+	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/lazy"
+)
+
+// A Wake is what the event that started a sweep is about. It only picks the pull requests to read, and no gate believes it.
+// The zero value is about all of them.
+type Wake struct {
+	Pull     int
+	Branches []string // whose CI has ended; a fork's is "owner:branch"
+}
+
+type wakeEvent struct {
+	Action     string
+	Repository eventRepository
+	Inputs     struct{ About string }
+	Issue      struct {
+		Number int
+		Pull   *struct{} `json:"pull_request"`
+	}
+	PullRequest struct{ Number int } `json:"pull_request"`
+	Run         struct {
+		Event      string
+		Branch     string          `json:"head_branch"`
+		Repository eventRepository `json:"head_repository"`
+	} `json:"workflow_run"`
+	Suite struct {
+		Branch string `json:"head_branch"`
+	} `json:"check_suite"`
+	SHA      string
+	Branches []struct {
+		Name   string
+		Commit struct{ SHA string }
+	}
+}
+
+type eventRepository struct {
+	FullName      string `json:"full_name"`
+	DefaultBranch string `json:"default_branch"`
+}
+
+var queueBranch = lazy.Regexp(`^gh-readonly-queue/.+/pr-(\d+)-\w+$`)
+
+// ReadWake also gives the default branch, if the event names it. An event that it cannot place wakes a whole sweep.
+func ReadWake(name string, payload []byte) (wake Wake, defaultBranch string) {
+	var e wakeEvent
+	if json.Unmarshal(payload, &e) != nil {
+		return Wake{}, ""
+	}
+	var branch string
+	switch {
+	case name == "workflow_dispatch":
+		wake.Pull, _ = strconv.Atoi(strings.Trim(e.Inputs.About, " #"))
+	case name == "issue_comment" && e.Issue.Pull != nil:
+		wake.Pull = e.Issue.Number
+	case name == "pull_request_review",
+		name == "pull_request" && slices.Contains([]string{"labeled", "unlabeled", "ready_for_review", "closed"}, e.Action):
+		wake.Pull = e.PullRequest.Number
+	case name == "check_suite":
+		branch = e.Suite.Branch
+	case name == "status":
+		for i, holder := range e.Branches { // The first stands in for a commit that is no longer a tip.
+			if i == 0 || holder.Commit.SHA == e.SHA || holder.Name == e.Repository.DefaultBranch {
+				wake.Branches = append(wake.Branches, holder.Name)
+			}
+		}
+	case name == "workflow_run" && (e.Run.Event == "pull_request_target" || ci.TestsCode(e.Run.Event)):
+		branch = e.Run.Branch
+		if owner, _, _ := strings.Cut(e.Run.Repository.FullName, "/"); e.Run.Repository.FullName != e.Repository.FullName {
+			branch = owner + ":" + branch
+		}
+	}
+	if queued := queueBranch().FindStringSubmatch(branch); queued != nil {
+		wake.Pull, _ = strconv.Atoi(queued[1])
+	} else if branch != "" {
+		wake.Branches = []string{branch}
+	}
+	return wake, e.Repository.DefaultBranch
+}
+
+func (w Wake) isAboutAll() bool { return w.Pull <= 0 && len(w.Branches) == 0 }
+
+// isAboutABase holds when a base's own CI has ended, which may begin or end a halt.
+func (s *sweep) isAboutABase() bool {
+	return slices.ContainsFunc(s.wake.Branches, func(branch string) bool { return slices.Contains(s.Bases.All(), branch) })
+}
+
+// replacedAnother reports whether this run may have taken the place of one that waited. GitHub keeps one run of a concurrency group
+// waiting, and cancels it when the next comes. Nothing says what the cancelled one was about, so its successor looks at everything.
+func (s *sweep) replacedAnother(ctx context.Context) bool {
+	runs, err := s.github.CancelledRuns(ctx)
+	runs = where(runs, func(run github.CancelledRun) bool { return s.Asker.IsOwnWorkflow(run.Path) })
+	if err == nil && len(runs) == 0 {
+		return false
+	}
+	created, unknown := s.github.RunCreatedAt(ctx, s.Asker.RunID)
+	s.log.WarnOf(cmp.Or(err, unknown))
+	return err != nil || unknown != nil || slices.ContainsFunc(runs, func(run github.CancelledRun) bool { return !run.At.Before(created) })
+}
+
+// wokenPulls are those that the event is about. It also notes whether the event may have ended a halt or a turn.
+func (s *sweep) wokenPulls(ctx context.Context) (pulls []github.Pull, err error) {
+	if s.wake.Pull > 0 {
+		pull, err := s.github.Pull(ctx, s.wake.Pull)
+		s.line.mayMove = s.Merge.UpToDate && s.WhyNotOffered(pull) != ""
+		return where([]github.Pull{pull}, s.concerns), err
+	}
+	s.line.mayMove = s.isAboutABase()
+	for _, branch := range s.wake.Branches {
+		from, err := s.github.PullsFrom(ctx, branch)
+		if err != nil {
+			return nil, err
+		}
+		pulls = append(pulls, where(from, func(pull github.Pull) bool { return pull.Open && s.concerns(pull) })...)
+	}
+	return pulls, nil
+}
