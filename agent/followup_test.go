@@ -235,7 +235,7 @@ func TestAPassGoesPastWhatItCannotStart(t *testing.T) {
 	w := newWorld(t)
 	w.Advance(time.Since(w.Now()))
 	w.offered(4, "failure") // #3, #5, #7 and #9
-	w.Inject(fakehub.Fault{Match: "/pulls/3/reviews", Status: 422})
+	w.Inject(fakehub.Fault{Match: "/issues/3/comments", Status: 422})
 	w.Comment(5, fakehub.ActionsBot, state.StatusMarker.Stamp(state.Status{Verb: "fix"}, "It is running."))
 	gate := w.pass("INPUT_MODE=authorize")
 	testkit.Equal(t, "the gate's outputs", []string{gate.Outputs["issue"], gate.Outputs["job"]}, []string{"7", "develop"})
@@ -257,5 +257,28 @@ func TestAnIdlePassIsCheapAndMayEndGreen(t *testing.T) {
 	w.ResetRequests()
 	gate := w.pass("INPUT_MODE=authorize", "INPUT_FAIL-ON-IGNORED=false")
 	testkit.Equal(t, "the exit code, job and issue", fmt.Sprint(gate.Exit, gate.Outputs["job"], gate.Outputs["issue"]), "0")
-	testkit.Equal(t, "requests", len(w.Requests()), 3+3*5)
+	testkit.Equal(t, "requests", len(w.Requests()), 3+1)
+	w.Inject(fakehub.Fault{Match: "/graphql", Status: 403})
+	w.ResetRequests()
+	testkit.Equal(t, "the exit code", w.pass("INPUT_MODE=authorize").Exit, 78)
+	testkit.Equal(t, "requests when the query fails", len(w.Requests()), 3+1+3*5)
+}
+
+func TestAPassOverManyFindsEachKindOfProblem(t *testing.T) {
+	t.Parallel()
+	for verb, breaks := range map[string][]func(*world){
+		"resolve": {func(w *world) { w.SetMergeability(5, fakehub.Dirty) }},
+		"fix": {
+			func(w *world) { w.Review(5, fakehub.Review{Author: maintainer, State: "CHANGES_REQUESTED"}) },
+			func(w *world) { w.AddWorkflowRun(w.Pull(5).HeadSHA, fakehub.WorkflowRun{Conclusion: "timed_out"}) },
+		},
+	} {
+		for _, spoil := range breaks {
+			w := newWorld(t)
+			w.offered(3, "success")
+			spoil(w)
+			gate := w.pass("INPUT_MODE=authorize")
+			testkit.Equal(t, "the round", []string{gate.Outputs["issue"], gate.Outputs["agent"]}, []string{"5", verb})
+		}
+	}
 }

@@ -103,10 +103,10 @@ func TestAPassLeavesTheLastRequestsToCommands(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.offered(1, "failure")
-	w.SetAllowance(99)
+	w.SetAllowance(499)
 	testkit.Says(t, w.expect(w.pass("INPUT_DRY-RUN=true"), "ignored").Log, "low on requests")
-	testkit.Equal(t, "requests", len(w.Requests()), 3)
-	w.SetAllowance(200)
+	testkit.Equal(t, "requests", len(w.Requests()), 2)
+	w.SetAllowance(600)
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 }
 

@@ -73,7 +73,7 @@ func (s *sweep) noteTurn(d decision, ended rules.Outcome) {
 
 // mayMergeInTurn notes whose turn it is, and reports whether the pull request belongs in the line.
 func (s *sweep) mayMergeInTurn(ctx context.Context, read *reading) bool {
-	if read.unchanged || !s.UpdatesBranches(read.Branch) {
+	if read.unchanged || read.awaitsCI || !s.UpdatesBranches(read.Branch) {
 		return false
 	}
 	if read.err != nil {

@@ -59,7 +59,7 @@ func (s *sweep) againIn(d decision) time.Duration {
 	causes, checks := d.verdict.Causes, d.verdict.CI.Checks
 	switch {
 	case d.outcome() != rules.Waiting || slices.ContainsFunc(causes, rules.Cause.NeedsPerson):
-	case d.again || causes[0].Reason == mergeabilityUnknown:
+	case d.again || causes[0].Reason == mergeabilityUnknown || s.lagsBehindTheEvent(d.verdict.CI):
 		return time.Minute
 	case !d.postponed && d.Carried.ID != 0 && len(checks[ci.Succeeded]) > 0 && len(checks[ci.Unfinished]) == 0:
 		return max(time.Unix(d.Carried.State.At, 0).Add(rules.UpdateDelay).Sub(s.now()), 0) // Some checks never run twice.

@@ -193,7 +193,7 @@ func (s *sweep) pulls(ctx context.Context) ([]github.Pull, error) {
 	if !s.dryRun && !s.wake.isAboutAll() && !s.replacedAnother(ctx) && (!s.isAboutABase() || !watchBases()) {
 		return s.wokenPulls(ctx)
 	}
-	s.wake, s.line.mayMove = Wake{}, true
+	s.wake, s.line.mayMove = Wake{Run: s.wake.Run}, true
 	open, err := s.openPulls()
 	if err == nil {
 		s.tidyClosedPulls(ctx)
@@ -202,15 +202,20 @@ func (s *sweep) pulls(ctx context.Context) ([]github.Pull, error) {
 	return where(open, func(pull github.Pull) bool { return s.concerns(pull) && !s.waitsUnread(pull) }), err
 }
 
-// concerns holds for a pull request with the ready label, and for one with a label of the sweep's that may need clearing.
 func (s *sweep) concerns(pull github.Pull) bool {
-	return slices.ContainsFunc([]string{s.Merge.ReadyLabel, s.Merge.HoldLabel, state.QueuedLabel, state.InLineLabel}, pull.Labels.Has)
+	return pull.Labels.Has(s.Merge.ReadyLabel) || s.hasMarked(pull)
+}
+
+// hasMarked holds for a pull request with a label of the sweep's, which may need clearing.
+func (s *sweep) hasMarked(pull github.Pull) bool {
+	return slices.ContainsFunc([]string{s.Merge.HoldLabel, state.QueuedLabel, state.InLineLabel}, pull.Labels.Has)
 }
 
 // reading is what could be learnt of one pull request.
 type reading struct {
 	facts
 	unchanged bool      // its hold stands, so most facts were not read
+	awaitsCI  bool      // only its workflow runs were read
 	unread    bool      // it is in the line by its label, and nothing of it has been read
 	since     time.Time // when its wait began; set once it is in the line
 	err       error
@@ -243,6 +248,9 @@ func (s *sweep) settleAndLog(ctx context.Context, read reading) result {
 
 func (s *sweep) examine(ctx context.Context, pull github.Pull) reading {
 	read := reading{facts: s.factsOf(pull)}
+	if read.awaitsCI = s.awaitsItsCI(ctx, &read.facts); read.awaitsCI {
+		return read
+	}
 	if read.unchanged, read.err = s.holdStands(ctx, &read.facts); !read.unchanged && read.err == nil {
 		read.facts, read.err = s.gather(ctx, read.facts)
 	}
@@ -251,6 +259,9 @@ func (s *sweep) examine(ctx context.Context, pull github.Pull) reading {
 
 // settle takes one pull request from its facts to its outcome.
 func (s *sweep) settle(ctx context.Context, read reading) result {
+	if read.awaitsCI {
+		return unread(read.Pull, "Its CI has not ended, so a later sweep judges it.")
+	}
 	if read.unchanged {
 		s.chat.acknowledge(ctx, read.discord)
 		r := resultOf(read.Pull, cachedOutcome(read.Hold.State.Cache))

@@ -18,6 +18,7 @@ import (
 type Wake struct {
 	Pull     int
 	Branches []string // whose CI has ended; a fork's is "owner:branch"
+	Run      int64    // the workflow run that has ended
 }
 
 type wakeEvent struct {
@@ -30,6 +31,7 @@ type wakeEvent struct {
 	}
 	PullRequest struct{ Number int } `json:"pull_request"`
 	Run         struct {
+		ID         int64
 		Event      string
 		Branch     string          `json:"head_branch"`
 		Repository eventRepository `json:"head_repository"`
@@ -75,7 +77,7 @@ func ReadWake(name string, payload []byte) (wake Wake, defaultBranch string) {
 			}
 		}
 	case name == "workflow_run" && (e.Run.Event == "pull_request_target" || ci.TestsCode(e.Run.Event)):
-		branch = e.Run.Branch
+		branch, wake.Run = e.Run.Branch, e.Run.ID
 		if owner, _, _ := strings.Cut(e.Run.Repository.FullName, "/"); e.Run.Repository.FullName != e.Repository.FullName {
 			branch = owner + ":" + branch
 		}
@@ -124,4 +126,26 @@ func (s *sweep) wokenPulls(ctx context.Context) (pulls []github.Pull, err error)
 		pulls = append(pulls, where(from, func(pull github.Pull) bool { return pull.Open && s.concerns(pull) })...)
 	}
 	return pulls, nil
+}
+
+// awaitsItsCI spares the other facts of our pull request while a workflow has yet to run on it, since that one's end wakes another sweep.
+func (s *sweep) awaitsItsCI(ctx context.Context, f *facts) bool {
+	if s.wake.isAboutAll() || s.only != 0 || !f.isAsWeLeftIt() || s.hasMarked(f.Pull) || len(s.Merge.IgnoredChecks) > 0 {
+		return false
+	}
+	runs, err := s.github.WorkflowRuns(ctx, f.Pull.Head.SHA)
+	if err != nil { // gather asks again, and reports it.
+		return false
+	}
+	f.CI.Runs, f.sources = runs, append(f.sources, fromRuns)
+	policy := s.CIOn(github.BranchRules{})
+	said, err := s.workflows.LearnFailures(ctx, f.CI, policy)
+	judged := said.Judge(policy)
+	return err == nil && !said.SharesAWorkflow() && !s.lagsBehindTheEvent(judged) &&
+		len(judged.Checks[ci.Failed]) == 0 && len(judged.Checks[ci.Unfinished])+len(judged.Checks[ci.AwaitsApproval]) > 0
+}
+
+// lagsBehindTheEvent holds if GitHub still lists the run whose end woke us as unfinished.
+func (s *sweep) lagsBehindTheEvent(judged ci.Judgement) bool {
+	return s.wake.Run != 0 && slices.ContainsFunc(judged.Checks[ci.Unfinished], func(check ci.Check) bool { return check.RunID == s.wake.Run })
 }

@@ -42,6 +42,7 @@ func patterns(sources ...string) (compiled []*regexp.Regexp) {
 type sweep struct {
 	*world
 	only   int
+	wake   gate.Wake
 	dryRun bool
 
 	moment *regexp.Regexp // when to act, once
@@ -87,7 +88,7 @@ func (s *sweep) run(ctx context.Context) error {
 	}
 	_, err = gate.Sweep(context.WithValue(ctx, sweepKey{}, s), repo, log, gate.Options{
 		Config: s.config, DefaultBranch: defaultBase, Approvers: authorize.NewTrust(repo, s.config, log), PullRequest: s.only, DryRun: s.dryRun,
-		RepositoryURL: s.fake.URL + "/" + s.fake.Repo,
+		RepositoryURL: s.fake.URL + "/" + s.fake.Repo, Wake: s.wake,
 		Discord: discord.Open(discord.Options{
 			APIURL: s.fake.DiscordURL(), Token: fakehub.DiscordToken, ChannelID: fakehub.DiscordChannel, Redactor: redactor,
 		}),
@@ -319,7 +320,10 @@ func (w *world) twoSweeps(d dice) {
 func (w *world) narrowSweep(d dice) {
 	s := w.newSweep()
 	s.only, s.dryRun = pick(d, w.pulls...).number, d.oneIn(3)
-	w.log("a sweep of #%d alone (dry run: %t)", s.only, s.dryRun)
+	if d.oneIn(2) {
+		s.wake, s.only = pick(d, gate.Wake{Pull: s.only}, gate.Wake{Branches: []string{pick(d, w.fake.Pull(s.only).Head, defaultBase)}}), 0
+	}
+	w.log("a sweep of #%d alone, or woken by %v (dry run: %t)", s.only, s.wake, s.dryRun)
 	s.disturbed()
 	if s.dryRun && len(s.wrote) > 0 {
 		w.fail("a dry run wrote %v", s.wrote)

@@ -94,9 +94,10 @@ func triggersReachTheAction(r *repository, w *workflow.File, report reporter) {
 		events = commandEvents(r.config.Config)
 	}
 	for _, e := range events {
-		mayBeForAnotherJob := (e.name == "push" || e.name == "pull_request") && !r.followsUp(w)
+		mayBeForAnotherJob := (e.name == "push" || e.name == "pull_request") && !r.followsUp(w) && w.TakesCommands()
 		switch stopper := r.steps.of(w).in(writingModes...).stopperOf(e); {
 		case !w.StartsOn(e.name):
+		case e.name == "pull_request" && !w.TakesCommands() && !w.StartsOnType(e.name, e.activity): // The trigger is another job's.
 		case !w.StartsOnType(e.name, e.activity):
 			report(Warning, w.Get("on").Get(e.name).Place, "%s starts nothing; add `%s` to the types", e.what, e.activity)
 		case stopper != nil && !mayBeForAnotherJob:

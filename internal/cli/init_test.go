@@ -32,6 +32,7 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 		{"init --action nonsense", "owner/repository@ref", 1},
 		{"init", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
 		{"init --merge", `autoducks.json (added "review": {"withhold_at": "high"})`, 0},
+		{"init", "the schedules start 720 jobs a month", 0},
 		{"init --per-verb", "kept       .github/workflows/autoducks.yml", 0},
 		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
 		{"init --matrix --force --json", `"outcome": "replaced"`, 0},

@@ -83,7 +83,8 @@ func TestOnlyLikelyCommandsStartARunner(t *testing.T) {
 func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
 	slow(t)
 	act := newAct(t)
-	ours, forks := act.hub.SyntheticPull(fakehub.Pull{}), act.hub.SyntheticPull(fakehub.Pull{Author: stranger, Fork: stranger})
+	ours := act.hub.SyntheticPull(fakehub.Pull{Head: "feature/1-greet", Labels: []string{"autoducks:merge-ready"}})
+	forks := act.hub.SyntheticPull(fakehub.Pull{Author: stranger, Fork: stranger})
 	review := func(pull int, login, state, body string) event {
 		id := act.hub.Review(pull, fakehub.Review{Author: login, State: state, Body: body})
 		return event{"pull_request_review", login, act.hub.ReviewEvent(pull, id)}
@@ -93,7 +94,8 @@ func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
 		return event{"pull_request_review_comment", maintainer, act.hub.RemarkEvent(id)}
 	}
 	ci := func(fork string) event {
-		id := act.hub.AddWorkflowRun(act.hub.Pull(ours).HeadSHA, fakehub.WorkflowRun{Conclusion: "failure", ForkOwner: fork})
+		pull := act.hub.Pull(ours)
+		id := act.hub.AddWorkflowRun(pull.HeadSHA, fakehub.WorkflowRun{Branch: pull.Head, Conclusion: "failure", ForkOwner: fork})
 		return event{"workflow_run", maintainer, act.hub.RunEvent(id)}
 	}
 	label := func(name string) event {
@@ -108,7 +110,7 @@ func TestOnlyEventsThatMayHaveWorkStartARunner(t *testing.T) {
 		"another label":         {label("bug"), false, false},
 		"CI":                    {ci(""), true, true},
 		"a fork's CI":           {ci(stranger), false, false},
-		"requested changes":     {review(ours, maintainer, "CHANGES_REQUESTED", ""), true, false},
+		"requested changes":     {review(ours, maintainer, "CHANGES_REQUESTED", ""), true, true},
 		"a command in a review": {review(ours, maintainer, "COMMENTED", "/fix"), true, false},
 		"a fork's review":       {review(forks, maintainer, "CHANGES_REQUESTED", "/fix"), false, false},
 		"an approval":           {review(ours, maintainer, "APPROVED", ""), false, true},
@@ -152,6 +154,9 @@ func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
 				want := jobFor(template, verb)
 				log, ok := act.runText(t, gateSays.Replace(readTemplate(t, template)), posted, "--dryrun")
 				for name := range jobsOf(t, template) {
+					if name == "last" { // act gives a skipped job's outputs their unevaluated text.
+						continue
+					}
 					if started := strings.Contains(log, "[Autoducks/"+name); !ok || started != (name == want || name == "authorize") {
 						t.Fatalf("%s started = %v, want %s alone after the gate\n%s", name, started, want, log)
 					}
@@ -186,7 +191,7 @@ func TestOnlyOneJobOfTheUsualWorkflowHasAModelKeyAndCanPush(t *testing.T) {
 		got[name] = powers{job.hasModelKey(), job.Permissions["contents"] == "write"}
 	}
 	want := map[string]powers{
-		"authorize": {}, "advise": {Model: true}, "develop": {Model: true, Push: true}, "clean-up": {Push: true}, "dropped": {},
+		"authorize": {}, "advise": {Model: true}, "develop": {Model: true, Push: true}, "clean-up": {Push: true}, "last": {},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -70,8 +70,8 @@ func render(t *testing.T, form setup.Workflow) string {
 func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
 	for _, form := range []setup.Workflow{{}, {App: true}} {
 		text := render(t, form)
-		if lines := strings.Count(text, "\n"); lines+1 > 100 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
-			t.Errorf("want at most 100 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
+		if lines := strings.Count(text, "\n"); lines+1 > 135 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
+			t.Errorf("want at most 135 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func TestEveryJobMayReadWhenItsRunBegan(t *testing.T) {
 			t.Fatalf("no jobs: %v", err)
 		}
 		for name, job := range workflow.Jobs {
-			if job.Permissions["actions"] != "read" {
+			if job.Permissions["actions"] != map[bool]string{false: "read", true: "write"}[name == "last"] {
 				t.Errorf("%s has only %v", name, job.Permissions)
 			}
 		}

@@ -87,8 +87,12 @@ func TestWithoutCIThereIsNoWorkflowRunTrigger(t *testing.T) {
 func TestWhichEventsStartARunner(t *testing.T) {
 	const (
 		here, fork = `{"full_name": "acme/pond"}`, `{"full_name": "eve/pond"}`
-		ourPull    = `"pull_request": {"head": {"repo": ` + here + `}}`
-		forksPull  = `"pull_request": {"head": {"repo": ` + fork + `}}`
+		ready      = `{"name": "autoducks:merge-ready"}`
+		pull       = `"pull_request": {"head": {"repo": ` + here + `}, `
+		ourPull    = pull + `"labels": [` + ready + `]}`
+		anyPull    = pull + `"labels": []}`
+		ended      = `"workflow_run": {"head_repository": ` + here + `, `
+		forksPull  = `"pull_request": {"head": {"repo": ` + fork + `}, "labels": [` + ready + `]}`
 		onAPull    = `"issue": {"pull_request": {"url": "x"}}`
 	)
 	events := []struct {
@@ -98,19 +102,39 @@ func TestWhichEventsStartARunner(t *testing.T) {
 		{"schedule", ``, true, true},
 		{"workflow_dispatch", ``, true, true},
 		{"push", ``, true, false},
-		{"workflow_run", `"workflow_run": {"head_repository": ` + here + `}`, true, true},
+		{"workflow_run", ended + `"event": "pull_request", "head_branch": "feature/1-a"}`, true, true},
+		{"workflow_run", ended + `"event": "pull_request", "head_branch": "fix-1-a", "conclusion": "cancelled"}`, false, true},
+		{"workflow_run", ended + `"event": "push", "head_branch": "topic", "pull_requests": [{"number": 1}]}`, false, true},
+		{"workflow_run", ended + `"event": "push", "head_branch": "topic", "pull_requests": []}`, false, false},
+		{"workflow_run", ended + `"event": "push", "head_branch": "main", "pull_requests": []}`, false, true},
+		{"workflow_run", ended + `"event": "schedule", "head_branch": "main"}`, false, false},
+		{"check_suite", `"check_suite": {"head_branch": "topic", "pull_requests": [{"number": 1}]}`, false, true},
+		{"check_suite", `"check_suite": {"head_branch": null, "pull_requests": []}`, false, false},
+		{"status", `"state": "success", "branches": [{"name": "topic"}]`, false, true},
+		{"status", `"state": "pending", "branches": [{"name": "topic"}]`, false, false},
+		{"status", `"state": "success", "branches": []`, false, false},
 		{"workflow_run", `"workflow_run": {"head_repository": ` + fork + `}`, false, false},
 		{"issues", `"label": {"name": "autoducks"}`, true, false},
 		{"issues", `"label": {"name": "bug"}`, false, false},
-		{"pull_request", ourPull, true, false},
+		{"pull_request", anyPull, true, false},
+		{"pull_request", ourPull + `, "label": ` + ready, true, true},
+		{"pull_request", anyPull + `, "label": ` + ready, true, true},
+		{"pull_request", ourPull + `, "label": {"name": "do-not-merge"}`, true, true},
+		{"pull_request", anyPull + `, "label": {"name": "bug"}`, true, false},
+		{"pull_request", ourPull + `, "label": {"name": "autoducks:in-line"}`, true, false},
+		{"pull_request", pull + `"merged": true, "labels": [` + ready + `]}`, true, false},
+		{"pull_request", pull + `"merged": true, "labels": [` + ready + `, {"name": "autoducks:queued"}]}`, true, true},
+		{"pull_request_review", anyPull + `, "review": {"state": "approved", "author_association": "MEMBER"}`, false, false},
+		{"issue_comment", `"issue": {"pull_request": {"url": "x"}, "labels": [{"name": "autoducks:held"}]}, ` +
+			`"comment": {"body": "Resolved.", "author_association": "OWNER"}`, false, true},
 		{"pull_request", forksPull, false, false},
 		{"pull_request_review", ourPull + `, "review": {"state": "changes_requested", "body": null}`, true, false},
 		{"pull_request_review", ourPull + `, "review": {"state": "commented", "body": "/fix"}`, true, false},
 		{"pull_request_review", ourPull + `, "review": {"state": "approved", "author_association": "MEMBER"}`, false, true},
 		{"pull_request_review", ourPull + `, "review": {"state": "approved", "author_association": "NONE"}`, false, false},
 		{"pull_request_review", forksPull + `, "review": {"state": "approved", "author_association": "OWNER", "body": "/fix"}`, false, false},
-		{"pull_request_review_comment", ourPull + `, "comment": {"body": "/fix"}`, true, false},
-		{"pull_request_review_comment", ourPull + `, "comment": {"body": "Why?"}`, false, false},
+		{"pull_request_review_comment", anyPull + `, "comment": {"body": "/fix"}`, true, false},
+		{"pull_request_review_comment", anyPull + `, "comment": {"body": "Why?"}`, false, false},
 		{"issue_comment", onAPull + `, "comment": {"body": "/approve 0123 /fix", "author_association": "OWNER"}`, true, true},
 		{"issue_comment", onAPull + `, "comment": {"body": "/approve 0123 /fix", "author_association": "NONE"}`, true, false},
 	}

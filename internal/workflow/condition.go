@@ -190,6 +190,8 @@ func (e *evaluation) call(function string, arguments []any) (value any) {
 	case function == "fromjson" && isText:
 		_ = json.Unmarshal([]byte(text), &value) // Else it stays unknown.
 		return value
+	case function == "join" && isText:
+		return text
 	case function == "contains" && isList && arguments[1] != nil:
 		return slices.ContainsFunc(list, func(item any) bool { a, b, areText := texts(item, arguments[1]); return !areText || a == b })
 	case function == "contains" && areText:

@@ -113,7 +113,7 @@ func given(text string) any {
 // EventContexts takes what is known of the payload. Of the objects that tell events apart, it has only those that are named.
 func EventContexts(event string, payload Contexts) Contexts {
 	known := Contexts{"github.event_name": event, "github.repository": ownRepository{}}
-	for _, object := range []string{"comment", "issue", "label", "pull_request", "review", "workflow_run"} {
+	for _, object := range []string{"check_suite", "comment", "issue", "label", "pull_request", "review", "workflow_run"} {
 		known.Set("", "github.event", object)
 	}
 	for path, value := range payload {
