@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
-	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 )
 
@@ -52,19 +50,6 @@ func (d decision) delayed(reason string) decision {
 	d.verdict.Skip, d.verdict.Asked, d.verdict.Released = "", nil, nil
 	d.verdict.Causes = []rules.Cause{{Gate: rules.PullGate, Waits: true, Release: rules.ByTime, Reason: reason}}
 	return d
-}
-
-// againIn is how long a pull request must wait that only time holds back, so that no event will wake a sweep for it. Otherwise it is 0.
-func (s *sweep) againIn(d decision) time.Duration {
-	causes, checks := d.verdict.Causes, d.verdict.CI.Checks
-	switch {
-	case d.outcome() != rules.Waiting || slices.ContainsFunc(causes, rules.Cause.NeedsPerson):
-	case d.again || causes[0].Reason == mergeabilityUnknown || s.lagsBehindTheEvent(d.verdict.CI):
-		return time.Minute
-	case !d.postponed && d.Carried.ID != 0 && len(checks[ci.Succeeded]) > 0 && len(checks[ci.Unfinished]) == 0:
-		return max(time.Unix(d.Carried.State.At, 0).Add(rules.UpdateDelay).Sub(s.now()), 0) // Some checks never run twice.
-	}
-	return 0
 }
 
 func (s *sweep) tryAgain(f facts, reason string) decision {

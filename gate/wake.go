@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
@@ -148,4 +150,20 @@ func (s *sweep) awaitsItsCI(ctx context.Context, f *facts) bool {
 // lagsBehindTheEvent holds if GitHub still lists the run whose end woke us as unfinished.
 func (s *sweep) lagsBehindTheEvent(judged ci.Judgement) bool {
 	return s.wake.Run != 0 && slices.ContainsFunc(judged.Checks[ci.Unfinished], func(check ci.Check) bool { return check.RunID == s.wake.Run })
+}
+
+// againIn is how long a pull request must wait that only time holds back, so that no event will wake a sweep for it. Otherwise it is 0.
+func (s *sweep) againIn(d decision) time.Duration {
+	causes, checks := d.verdict.Causes, d.verdict.CI.Checks
+	switch {
+	case d.refused && d.retryWhenChanged == "" && !d.keepsQueuedLabel: // A first refusal gets a second try.
+		return time.Minute
+	case d.outcome() != rules.Waiting || slices.ContainsFunc(causes, rules.Cause.NeedsPerson):
+	case d.again || causes[0].Reason == mergeabilityUnknown || s.lagsBehindTheEvent(d.verdict.CI),
+		causes[0].Reason == beingUpdated && (s.Merge.AllowNoChecks || len(s.CIToStart(d.Facts)) > 0): // No CI starts by itself.
+		return time.Minute
+	case !d.postponed && d.Carried.ID != 0 && len(checks[ci.Succeeded]) > 0 && len(checks[ci.Unfinished]) == 0:
+		return max(time.Unix(d.Carried.State.At, 0).Add(rules.UpdateDelay).Sub(s.now()), 0) // Some checks never run twice.
+	}
+	return 0
 }
