@@ -202,7 +202,9 @@ func TestTheMatrixWorkflowHasAllOfThePerVerbOne(t *testing.T) {
 	matrix := jobsOf(t, matrixTemplate)
 	for name, plain := range jobsOf(t, perVerbTemplate) {
 		same := matrix[name]
-		same.Env = nil
+		if same.Env = nil; name == "last" { // It also speaks for the jobs after a wave.
+			same.If = plain.If
+		}
 		delete(same.Steps[0].With, "task")
 		if diff := cmp.Diff(plain, same); diff != "" {
 			t.Errorf("%s (-plain +matrix):\n%s", name, diff)
