@@ -41,8 +41,8 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 		return false, err
 	}
 	was := f.Hold.State.Cache
-	watch := source(was.Watch)
-	if watch == "" || f.Pull.Labels.Has(s.Merge.HoldLabel) != (cachedOutcome(was) == rules.Held) || len(f.duplicates) > 0 || touchedSinceComment(*f) {
+	watch, labelAgrees := source(was.Watch), f.Pull.Labels.Has(s.Merge.HoldLabel) == (cachedOutcome(was) == rules.Held)
+	if watch == "" || !labelAgrees || len(f.duplicates) > 0 || touchedSinceComment(*f) {
 		return false, nil
 	}
 	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {

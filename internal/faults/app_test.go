@@ -94,10 +94,10 @@ func TestAnAppsTokensAreNarrowAndEndWithTheStep(t *testing.T) {
 	}{
 		"a private member": {asApp(allowed()), nil, []string{gate, "members:read"}},
 		"a stranger":       {asApp(strangerDenied()), []string{"INPUT_MODE=run-agent"}, []string{gate, "members:read"}},
-		"/execute":         {saying("/execute"), nil, []string{gate, "actions:read contents:write " + base}},
+		"/execute":         {saying("/execute"), nil, []string{gate, "actions:write contents:write " + base}},
 		"/architect":       {saying("/architect"), nil, []string{gate, "contents:read " + base}},
-		"a chain":          {saying("/architect #auto:execute"), nil, []string{gate, "actions:read contents:write " + base}},
-		"a refused /fix":   {saying("/fix"), nil, []string{gate, "actions:read checks:read contents:write " + base + " statuses:read"}},
+		"a chain":          {saying("/architect #auto:execute"), nil, []string{gate, "actions:write contents:write " + base}},
+		"a refused /fix":   {saying("/fix"), nil, []string{gate, "actions:write checks:read contents:write " + base + " statuses:read"}},
 		"a dry run":        {saying("/execute"), []string{"INPUT_DRY-RUN=true"}, []string{strings.ReplaceAll(gate, "write", "read")}},
 		"the sweep":        {mergedByAnApp(), nil, []string{sweep}},
 		"/agent, no push":  {asApp(agentRun()), nil, []string{gate, "contents:read " + base}},

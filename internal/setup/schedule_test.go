@@ -113,7 +113,8 @@ func TestTheWakeStepsDispatch(t *testing.T) {
 		}
 		script := exec.CommandContext(t.Context(), "bash", "-ec", steps[len(steps)-1].Run)
 		script.Env = append(strings.Fields(c.env), "PATH="+os.Getenv("PATH"), "TOKEN="+fakehub.WorkflowToken, `REF="main"`,
-			"GITHUB_API_URL="+hub.URL, "GITHUB_REPOSITORY="+hub.Repo, "GITHUB_WORKFLOW_REF="+hub.Repo+"/.github/workflows/ours.yml@refs/pull/1/merge")
+			"GITHUB_API_URL="+hub.URL, "GITHUB_REPOSITORY="+hub.Repo,
+			"GITHUB_WORKFLOW_REF="+hub.Repo+"/.github/workflows/ours.yml@refs/pull/1/merge")
 		if log, err := script.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", c.env, err, log)
 		}

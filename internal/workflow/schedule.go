@@ -24,7 +24,8 @@ func (w *File) RunsAMonth() int {
 		if len(fields) != 5 {
 			continue
 		}
-		dates, months := cronValues(fields[2], 1, 31), cronValues(fields[3], 1, 12, strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")...)
+		dates := cronValues(fields[2], 1, 31)
+		months := cronValues(fields[3], 1, 12, strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")...)
 		weekdays := cronValues(fields[4], 0, 6, strings.Fields("SUN MON TUE WED THU FRI SAT")...)
 		aDay := len(cronValues(fields[0], 0, 59)) * len(cronValues(fields[1], 0, 23))
 		for i := range days {
