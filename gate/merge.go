@@ -14,6 +14,8 @@ import (
 // maxRounds is how often one sweep judges a pull request that keeps changing.
 const maxRounds = 3
 
+const mergeabilityUnknown = "GitHub is still working out whether it can be merged"
+
 // The outcomes that a sweep adds to those of a verdict.
 const (
 	merged rules.Outcome = "merged"
@@ -23,10 +25,11 @@ const (
 // A decision is a verdict with the facts behind it, and what came of it.
 type decision struct {
 	facts
-	verdict   rules.Verdict
-	merged    bool
-	postponed bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
-	again     bool // another round may end differently
+	verdict    rules.Verdict
+	merged     bool
+	postponed  bool // the sweep has put the merge off, so the verdict has that one cause and no gate's answer
+	again      bool // another round may end differently
+	awaitsTurn bool // it passed the gates, and another pull request goes first
 
 	refused          bool   // GitHub refused to merge, enqueue or update it, for a reason that the sweep cannot check
 	retryWhenChanged source // the refusal will be repeated until this changes; empty if the next sweep should try again
@@ -106,6 +109,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if s.line.isTakenFrom(f) {
 		return s.awaitTurn(ctx, f)
 	}
+	s.tidyClosedPulls(ctx)
 	f, err := s.awaitMergeability(ctx, f)
 	d := s.judge(f)
 	if err != nil || d.outcome() != rules.Passed {
@@ -124,7 +128,7 @@ func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	case behind:
 		return s.update(ctx, d)
 	case f.Pull.Mergeable == nil:
-		return d.delayed("GitHub is still working out whether it can be merged"), nil
+		return d.delayed(mergeabilityUnknown), nil
 	}
 	if err := s.github.Merge(ctx, f.Pull.Number, mergeOf(d, s.Merge.Method, commits)); err != nil {
 		return s.afterFailedMerge(ctx, d, err)

@@ -79,21 +79,25 @@ func commandEvents(cfg config.Config) []event {
 }
 
 // sweepEvents give work to the sweep.
-var sweepEvents = []event{
-	{"issue_comment", "created", "an approval", workflow.Contexts{"comment.body": "/approve 0123456789ab", "issue": true}},
-	{"pull_request_review", "submitted", "an approval", workflow.Contexts{"review.state": "approved", "pull_request": true}},
-	{"workflow_run", "completed", "the end of CI", workflow.Contexts{"workflow_run.conclusion": "success"}},
+func sweepEvents(cfg config.Config) []event {
+	return []event{
+		{"pull_request", "labeled", "the ready label", workflow.Contexts{"label.name": cfg.Merge.ReadyLabel, "pull_request": true}},
+		{"issue_comment", "created", "an approval", workflow.Contexts{"comment.body": "/approve 0123456789ab", "issue": true}},
+		{"pull_request_review", "submitted", "an approval", workflow.Contexts{"review.state": "approved", "pull_request": true}},
+		{"workflow_run", "completed", "the end of CI", workflow.Contexts{"workflow_run.conclusion": "success"}},
+	}
 }
 
 func triggersReachTheAction(r *repository, w *workflow.File, report reporter) {
-	events := sweepEvents
+	events := sweepEvents(r.config.Config)
 	if w.TakesCommands() {
 		events = commandEvents(r.config.Config)
 	}
 	for _, e := range events {
-		mayBeForAnotherJob := (e.name == "push" || e.name == "pull_request") && !r.followsUp(w)
+		mayBeForAnotherJob := (e.name == "push" || e.name == "pull_request") && !r.followsUp(w) && w.TakesCommands()
 		switch stopper := r.steps.of(w).in(writingModes...).stopperOf(e); {
 		case !w.StartsOn(e.name):
+		case e.name == "pull_request" && !w.TakesCommands() && !w.StartsOnType(e.name, e.activity): // The trigger is another job's.
 		case !w.StartsOnType(e.name, e.activity):
 			report(Warning, w.Get("on").Get(e.name).Place, "%s starts nothing; add `%s` to the types", e.what, e.activity)
 		case stopper != nil && !mayBeForAnotherJob:
