@@ -73,6 +73,12 @@ inputs:
     description: For `run-agent`, the API key for Codex. The agent gets a throwaway key in its place.
   openai-base-url:
     description: For `run-agent`, the address of a gateway to the Responses API, such as `https://gateway.example/v1`. Defaults to OpenAI's API.
+  claude-code-version:
+    description: >-
+      For `run-agent` and `fill-cache`, a release of Claude Code to fetch in place of the pinned one, as its version, a space,
+      and its npm package's `sha512-` hash.
+  codex-version:
+    description: The same as `claude-code-version`, for Codex.
   agent-path:
     description: >-
       For `run-agent`, the path in the container of a program to use as Claude Code, or of a folder that holds the programs of each

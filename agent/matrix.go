@@ -10,6 +10,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/deliver"
 	"github.com/org/autoducks-action/agent/internal/report"
+	"github.com/org/autoducks-action/agent/internal/role"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -59,10 +60,22 @@ type grant struct {
 	cutBy    string // the key of a limit on a period that left the run less than it may have
 }
 
-// split shares the money that is left evenly between the pending tasks and the final review.
+// reviewsPart is what developers must leave of the money and the time, so that finished work can be reviewed.
+const reviewsPart = 0.2
+
+// forReview has no money in the job of one task, since split has set that aside.
+func (d *dispatcher) forReview() role.Share {
+	share := role.Share{Time: time.Duration(reviewsPart * d.decision.Config.Limits.MinutesPerRun * float64(time.Minute))}
+	if !d.Task.isOne() {
+		share.USD = reviewsPart * d.grant.usd
+	}
+	return share
+}
+
+// split shares the money that is left evenly between the pending tasks and the final review, which gets at least its part.
 func (g grant) split(spentUSD float64, wave []int, pendingTasks int) state.Handoff {
 	left := max(g.usd-spentUSD, 0)
-	share := left / float64(pendingTasks+1)
+	share := min(left/float64(pendingTasks+1), left*(1-reviewsPart)/float64(max(pendingTasks, 1)))
 	return state.Handoff{Tasks: wave, ShareUSD: share, LeftUSD: left - share*float64(len(wave)), Deadline: g.deadline, CutBy: g.cutBy}
 }
 

@@ -41,6 +41,11 @@ func TestASplitKeepsAShareForEachLaterTaskAndTheReview(t *testing.T) {
 	}
 }
 
+func TestManyTasksStillLeaveAFifthForTheReview(t *testing.T) {
+	handoff := grant{usd: 10}.split(0, []int{1, 2, 3, 4, 5, 6, 7, 8}, 8)
+	testkit.Equal(t, "the share and the rest", [2]float64{handoff.ShareUSD, handoff.LeftUSD}, [2]float64{1, 2})
+}
+
 func TestEachJobOfARunDoesItsPartOfAChain(t *testing.T) {
 	chain := []command.Verb{command.Engineer, command.Execute, command.Review}
 	for task, want := range map[Task][]command.Verb{"": chain, FirstWave: chain, NextWave: chain[1:], Rest: chain[1:], "7": chain[1:2]} {

@@ -126,6 +126,7 @@ func (d *dispatcher) pipeline(v verb) deliver.Pipeline {
 		Launcher: d.launcher.Using(v.config.ChoiceFor(v.command, v.sources.Verbs[0])),
 		Checks:   v.config.Checks, Merge: v.config.Merge, PatchTime: d.GitStall,
 	}
+	developer.Launcher.ForReview = d.forReview()
 	return deliver.Pipeline{
 		Editor: d.editor(), Before: v.changes, Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,
 		Developer: developer, Reviewer: v.reviewer, Labels: v.labels, Tasks: d.tasks(), Body: d.body(), Stop: d.stop,

@@ -71,7 +71,7 @@ func (a *Account) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	if asked.model = a.provider.modelID(asked.model); asked.model == "" {
 		return answer(http.StatusBadRequest, "autoducks: that is no id of a Claude model on "+a.login.Title+
-			": use opus, sonnet, haiku or an id such as claude-sonnet-4-5"), nil
+			": use opus, sonnet, haiku or an id such as claude-sonnet-5-6"), nil
 	}
 	for renewed := false; ; renewed = true {
 		signer, err := a.login.credential(r.Context(), a.provider)
@@ -117,7 +117,8 @@ func (a *Account) explain(asked call, refused *refusal, why cause) *http.Respons
 	case why == noPermission:
 		return failed(fmt.Errorf("%s does not let this login call %s: %s. It said: %w", title, a.noteRefused(asked.model), fix, refused))
 	case why == noModel:
-		return failed(fmt.Errorf("%s does not serve %s here: %s. It said: %w", title, a.noteRefused(asked.model), fix, refused))
+		return failed(fmt.Errorf("%s does not serve %s here, or has retired it: %s. It said: %w",
+			title, a.noteRefused(asked.model), fix, refused))
 	}
 	// Any other refusal keeps its status and message, since the CLI acts on them, as for an overload or a prompt that is too long.
 	reply := answer(refused.status, refused.message)

@@ -98,23 +98,24 @@ func TestAnExceptionInBedrocksStreamIsAnErrorEvent(t *testing.T) {
 		r := newRig(t, withSecret("bedrock"))
 		r.Set(fakecloud.Faults{BreakStream: exception})
 		r.ask("claude-sonnet-4-5").expect(t, http.StatusOK, "event: message_start", "event: error\n", want, exception)
-		if got := r.budget.Spent() * 1e6; math.Abs(got-100*3*1.1) > 1e-3 {
-			t.Errorf("it cost %g millionths of a dollar, want the input alone", got)
+		if got := r.budget.Spent() * 1e6; math.Abs(got-(100*3+15)*1.1) > 1e-3 {
+			t.Errorf("it cost %g millionths of a dollar, want only what was reported", got)
 		}
 	}
 }
 
-func TestAStreamThatIsCutCostsAllTheOutputThatItAskedFor(t *testing.T) {
+func TestAStreamThatIsCutCostsItsInputOnceTheWorkerHasAnyOfIt(t *testing.T) {
 	for _, cloud := range clouds {
 		r := newRig(t, withSecret(cloud))
 		for r.cutAt = 1; ; r.cutAt += 53 {
 			before := r.budget.Spent()
-			if got := r.ask("claude-sonnet-4-5"); strings.Contains(got.body, "event: message_delta") || got.status != http.StatusOK {
+			got := r.ask("claude-sonnet-4-5")
+			if cost := (r.budget.Spent() - before) * 1e6; cost >= 1000*15 || got.status != waits && cost < 100*3-1e-3 {
+				t.Fatalf("%s, cut after %d bytes, cost %g millionths of a dollar", cloud, r.cutAt, cost)
+			}
+			if strings.Contains(got.body, "event: message_stop") {
 				got.expect(t, http.StatusOK, "Quack")
 				break
-			}
-			if cost := (r.budget.Spent() - before) * 1e6; cost < 1000*15 {
-				t.Fatalf("%s, cut after %d bytes, cost %g millionths of a dollar", cloud, r.cutAt, cost)
 			}
 		}
 	}
@@ -126,9 +127,6 @@ func TestWhatTheCLICanActOnKeepsItsStatusAndWords(t *testing.T) {
 		long := r.post("/v1/messages", `{"model":"claude-sonnet-5-6",`+strings.Replace(hello, "Hi", "long", 1)+`}`)
 		long.expect(t, http.StatusBadRequest, `"message":"prompt is too long: 1000001 tokens > 1000000 maximum"`)
 		r.Set(fakecloud.Faults{Throttled: true})
-		busy := r.ask("claude-sonnet-5-6")
-		if busy.expect(t, http.StatusTooManyRequests, "rate_limit_error"); busy.retry != "true" || long.retry != "false" {
-			t.Errorf("%s: retry a throttled call %q and a long one %q", cloud, busy.retry, long.retry)
-		}
+		r.ask("claude-sonnet-5-6").expect(t, waits, "HTTP 429")
 	}
 }

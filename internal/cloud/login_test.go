@@ -44,7 +44,7 @@ func TestALoginIsRenewedBeforeItEndsAndOutlastsAnOutage(t *testing.T) {
 			status, logins int
 		}{
 			{0, false, http.StatusOK, 1}, {25, false, http.StatusOK, 1}, {10, true, http.StatusOK, 2}, {10, true, http.StatusOK, 2},
-			{5, false, http.StatusOK, 3}, {0, false, http.StatusOK, 3}, {61, true, http.StatusServiceUnavailable, 4},
+			{5, false, http.StatusOK, 3}, {0, false, http.StatusOK, 3}, {61, true, waits, 4},
 		} {
 			r.account.Age(time.Duration(then.minutes) * time.Minute)
 			r.Set(fakecloud.Faults{LoginDown: then.down})
@@ -80,9 +80,8 @@ func TestAnOutageOfTheLoginIsFreeAndWorthAnotherTry(t *testing.T) {
 	for _, name := range clouds {
 		r := newRig(t, federated(name, nil))
 		r.Set(fakecloud.Faults{LoginDown: true})
-		down := r.ask(sonnet)
-		if down.expect(t, http.StatusServiceUnavailable, "signing in to"); down.retry != "true" || r.budget.Spent() != 0 {
-			t.Errorf("%s: %+v cost $%g", name, down, r.budget.Spent())
+		if r.ask(sonnet).expect(t, waits, "signing in to"); r.budget.Spent() != 0 {
+			t.Errorf("%s: it cost $%g", name, r.budget.Spent())
 		}
 		r.Set(fakecloud.Faults{})
 		r.ask(sonnet).expect(t, http.StatusOK)
@@ -92,7 +91,7 @@ func TestAnOutageOfTheLoginIsFreeAndWorthAnotherTry(t *testing.T) {
 func TestALoginsConnectionIsNotChargedAsTheModels(t *testing.T) {
 	r := newRig(t, federated("foundry", nil))
 	r.unreachable = fakecloud.Resource + ".services.ai.azure.com"
-	if r.ask(sonnet).expect(t, http.StatusBadGateway, "check the foundry-resource input"); r.budget.Spent() != 0 {
+	if r.ask(sonnet).expect(t, waits, "check the foundry-resource input"); r.budget.Spent() != 0 {
 		t.Errorf("it cost $%g", r.budget.Spent())
 	}
 }

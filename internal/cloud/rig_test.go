@@ -1,6 +1,7 @@
 package cloud_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -58,7 +59,7 @@ type rig struct {
 	*fakecloud.Server
 	model    *fakemodel.Server
 	account  *cloud.Account
-	handler  http.Handler
+	metered  proxy.Model
 	budget   *proxy.Budget
 	redactor *redact.Redactor
 	hidden   []string
@@ -103,12 +104,14 @@ func newRig(t *testing.T, settings given) *rig {
 		t.Fatal(err)
 	}
 	r.account = account
-	metered := proxy.Model{API: proxy.MessagesAPI(), Transport: account, Regional: account.Regional, Budget: r.budget, Redactor: r.redactor}
-	r.handler = metered.Handler("throwaway")
+	r.metered = proxy.Model{API: proxy.MessagesAPI(), Transport: account, Regional: account.Regional, Budget: r.budget, Redactor: r.redactor}
 	return r
 }
 
 const hello = `"max_tokens":1000,"messages":[{"role":"user","content":"Hi"}]`
+
+// waits stands for the status of a call that the proxy would repeat. Its body is the reason.
+const waits = -1
 
 type answer struct {
 	status      int
@@ -118,7 +121,15 @@ type answer struct {
 func (r *rig) post(path, body string, betas ...string) answer {
 	request, recorder := httptest.NewRequest(http.MethodPost, path, strings.NewReader(body)), httptest.NewRecorder()
 	request.Header = http.Header{"X-Api-Key": {"throwaway"}, "Anthropic-Beta": betas, "Anthropic-Version": {"2023-06-01"}}
-	r.handler.ServeHTTP(recorder, request)
+	ctx, hangUp := context.WithCancel(request.Context())
+	defer hangUp()
+	r.metered.Waiting = func(cause, said string) func() {
+		recorder.Code = waits
+		recorder.Body.WriteString(cause + ": " + said)
+		hangUp()
+		return func() {}
+	}
+	r.metered.Handler("throwaway").ServeHTTP(recorder, request.WithContext(ctx))
 	text, _ := io.ReadAll(recorder.Body)
 	return answer{recorder.Code, recorder.Header().Get("X-Should-Retry"), string(text)}
 }

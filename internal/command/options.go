@@ -37,7 +37,7 @@ func (g Grammar) readOptions(verb Verb, line string, bareWords bool) (command Co
 			command.Thread = true
 		case bareWords && IsModelFamily(word):
 			command.Model = word
-		case bareWords && slices.Contains(Efforts(), word):
+		case bareWords && slices.Contains([]string{"low", "medium", "high", "xhigh", "max"}, word): // "/fix minimal" is steering.
 			command.Effort = word
 		default:
 			return command, line, err

@@ -13,7 +13,7 @@ func Default() Config {
 	return Config{
 		StartLabel: state.DefaultStartLabel,
 		FollowUp:   FollowUp{CI: true, Reviews: true, Conflicts: true, MaxRounds: 3},
-		Defaults:   Defaults{Model: command.DefaultModel(command.Claude), Effort: "high", MaxTurns: 50},
+		Defaults:   Defaults{Model: command.DefaultModel(command.Claude), Effort: "high", MaxTurns: 200},
 		Security: Security{
 			Global:           Access{Associations: []string{Owner, Member, Collaborator}},
 			UntrustedAuthors: AuthorsNeedVouch,
@@ -61,7 +61,7 @@ func (d *draft) keys() shape {
 		)},
 		key{name: "defaults", shape: shared(
 			key{"engine", optional(choice(&d.Defaults.Engine, command.Engines()...)), "The agent CLI. By default it is the one that runs `model`."},
-			key{"model", text(&d.Defaults.Model, command.ParseModel), "`opus`, `sonnet`, `haiku` or a full model id."},
+			key{"model", text(&d.Defaults.Model, command.ParseModel), "`fable`, `opus`, `sonnet`, `haiku` or a full model id."},
 			key{"effort", choice(&d.Defaults.Effort, command.Efforts()...), "How hard the model thinks."},
 			key{"per_agent", onDemand(func() shape { return choicesPerVerb(&d.Defaults.PerAgent) }),
 				"`engine`, `model` and `effort` for one verb, such as `{\"architect\": {\"model\": \"opus\"}}`."},

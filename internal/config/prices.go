@@ -32,8 +32,8 @@ func prices(field *map[string]Price) shape {
 
 // pricedModel takes any id, since a gateway may answer with a name of its own.
 func pricedModel(id string) (string, error) {
-	if id = strings.ToLower(strings.TrimSpace(id)); id == "" || command.IsModelFamily(id) || strings.ContainsAny(id, " *,") {
-		return "", errors.New("is no model's id; write the full one, such as claude-sonnet-4-5")
+	if id = strings.ToLower(strings.TrimSpace(id)); id == "" || command.IsAlias(id) || strings.ContainsAny(id, " *,") {
+		return "", errors.New("is no model's id; write the full one, such as claude-sonnet-5-6")
 	}
 	return id, nil
 }

@@ -220,7 +220,7 @@ func TestCodexsFailuresNameTheCauseAndTheFix(t *testing.T) {
 	}{
 		"a wrong key":  {inputs: map[string]string{"openai-api-key": openAIKey}, says: "check the secret behind openai-api-key"},
 		"no credit":    {reply: failure(429, "insufficient_quota", "You exceeded your current quota."), says: "no credit left"},
-		"a rate limit": {reply: failure(429, "rate_limit_exceeded", "Slow down."), says: "rate limit was reached"},
+		"a rate limit": {reply: failure(429, "rate_limit_exceeded", "Request too large."), says: "no wait would lift"},
 		"an unknown model": {
 			reply: failure(404, "model_not_found", "The model `gpt-9` does not exist or you do not have access to it."), says: "correct the model",
 		},

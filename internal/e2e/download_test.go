@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	pins "github.com/org/autoducks-action/internal/engine"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
@@ -79,6 +80,22 @@ func TestTheCLIArrivesAfterTheEyesAndBesideTheFetchAndTheSetUp(t *testing.T) {
 	kept, _ := filepath.Glob(cache + "/*/claude")
 	testkit.Must(t, os.WriteFile(kept[0], []byte("#!/bin/sh\nexit 1"), 0o600))
 	expectDownloads(2, "done")
+}
+
+func TestANamedReleaseIsFetchedInPlaceOfThePinnedOne(t *testing.T) {
+	slow(t)
+	p, tarball := newProject(t), testkit.AgentTarball(t)
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !isTheCLI(r) || !strings.HasSuffix(r.URL.Path, "-9.9.9.tgz") {
+			t.Errorf("it asked for %s", r.URL)
+		}
+		http.ServeFile(w, r, tarball)
+	}))
+	defer registry.Close()
+	another := "sha512-" + strings.Repeat("A", 86) + "=="
+	inputs := map[string]string{"agent-path": "", "claude-code-version": "9.9.9 " + another + " " + pins.Claude{}.Package().Integrity}
+	p.executeOn(t, withVariables(newMachine(t), "npm_config_registry="+registry.URL), inputs).
+		expect(t, 0, map[string]string{"outcome": "done"})
 }
 
 func TestACommandWithNoWorkerWaitsForNoDownload(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // ClaudeVersion is the pinned release. Its licence does not allow it in the image, so each run downloads it.
@@ -51,7 +52,7 @@ func (Claude) Package() Package {
 
 // Command points Claude Code at the proxy, and turns off the features that would go around it.
 func (c Claude) Command(job Job, launch Launch) (Command, error) {
-	const instructionsFile = "instructions.md"
+	const instructionsFile, never = "instructions.md", "2000000000"
 	tools := "Bash,Read,Edit,Write,Glob,Grep"
 	if job.ReadOnly {
 		tools = "Bash,Read,Glob,Grep"
@@ -59,7 +60,7 @@ func (c Claude) Command(job Job, launch Launch) (Command, error) {
 	args := append([]string{
 		launch.Program, "--print", "--output-format", "stream-json", "--verbose",
 		"--dangerously-skip-permissions", // Nobody is there to ask, and the sandbox is the boundary.
-		"--model", job.Model, "--effort", job.Effort, "--max-turns", strconv.Itoa(job.MaxTurns),
+		"--model", job.Model, "--effort", claudeEffort(job.Effort), "--max-turns", strconv.Itoa(job.MaxTurns),
 		// A repository's settings could run hooks, start servers and redirect the model's address.
 		"--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands", "--no-session-persistence",
 		"--tools", tools, "--append-system-prompt-file", filepath.Join(launch.FilesDir, instructionsFile), "--json-schema", string(job.Schema),
@@ -70,7 +71,12 @@ func (c Claude) Command(job Job, launch Launch) (Command, error) {
 		string(c.KeyKind) + "=" + launch.ThrowawayKey,
 		"CLAUDE_CODE_DISABLE_ATTACHMENTS=1", // Otherwise "@/a/path" inlines that file, even inside a fence.
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		// Its own prompt would ask for a memory and for pull requests, and name a random path, so no two launches could share a cache.
+		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1",
+		// The proxy waits out an outage, and the run's time limit ends that. A CLI that gave up on a call would pay for its worst case.
+		"API_TIMEOUT_MS=" + never, "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS=" + never, "API_FORCE_IDLE_TIMEOUT=0",
 		"CLAUDE_CODE_MAX_RETRIES=3",
+		"BASH_DEFAULT_TIMEOUT_MS=600000", // Many test suites take longer than the default of two minutes.
 		"CLAUDE_CODE_TMPDIR=" + launch.TempDir,
 		"DISABLE_AUTOUPDATER=1",
 	}
@@ -78,6 +84,11 @@ func (c Claude) Command(job Job, launch Launch) (Command, error) {
 		env = append(env, "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS=1")
 	}
 	return Command{Args: args, Env: env, Stdin: job.Prompt, Files: map[string]string{instructionsFile: job.Instructions}}, nil
+}
+
+// claudeEffort takes the nearest effort for one that only Codex has.
+func claudeEffort(effort string) string {
+	return cmp.Or(map[string]string{"none": "low", "minimal": "low", "ultra": "max"}[effort], effort)
 }
 
 // denyList only catches a model's mistakes. The real guarantee is that the worker has no credential.
@@ -123,6 +134,7 @@ type claudeEvent struct {
 	IsError        bool            `json:"is_error"`
 	TerminalReason string          `json:"terminal_reason"`
 	APIStatus      int             `json:"api_error_status"`
+	APICode        string          `json:"api_error_code"`
 	Turns          int             `json:"num_turns"`
 	Result         string          `json:"result"`
 	Errors         [1]string       `json:"errors"`
@@ -151,6 +163,8 @@ func (s *claudeStream) read(line []byte) {
 	}
 }
 
+var ownRefusal = lazy.Regexp(`^API Error: \d+ autoducks: `)
+
 // Answer is the CLI's result. Its exit code and subtype both say "success" for some failures, so neither is used.
 func (s *claudeStream) Answer() (Answer, error) {
 	s.endLine()
@@ -166,9 +180,15 @@ func (s *claudeStream) Answer() (Answer, error) {
 	case result.IsError && (result.APIStatus == 401 || result.APIStatus == 403):
 		return answer, fmt.Errorf("the model's API refused the key (%d); "+
 			"check the secret behind anthropic-api-key or claude-code-oauth-token: %s", result.APIStatus, said)
+	case result.IsError && result.APIStatus == 404:
+		said, _, _ = strings.Cut(said, " Run --model")
+		return answer, fmt.Errorf("%s; name another, such as sonnet, or check anthropic-base-url: %s", noSuchModel, said)
+	case result.IsError && result.APICode == "claude_code_version_too_old":
+		said, _, _ = strings.Cut(said, " Run 'claude update'")
+		return answer, fmt.Errorf("the model needs a newer Claude Code; update the action, or set claude-code-version: %s", said)
 	case result.IsError && result.TerminalReason == "api_error":
-		// The proxy refuses with 402 so that the CLI repeats its message, but a reader would take that status for an unpaid bill.
-		said = strings.TrimPrefix(said, "API Error: 402 autoducks: ")
+		// The proxy picks a status that makes the CLI repeat its message, but a reader would take a 402 for an unpaid bill.
+		said = ownRefusal().ReplaceAllString(said, "")
 		said, _, _ = strings.Cut(said, " If it persists, check your inference gateway (127.0.0.1:") // That gateway is our own proxy.
 		return answer, fmt.Errorf("the model's API failed: %s", said)
 	case result.IsError:

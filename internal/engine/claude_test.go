@@ -27,6 +27,7 @@ func TestOnlyAStructuredResultIsAnAnswer(t *testing.T) {
 		`{"type":"result","is_error":true,"terminal_reason":"max_turns"}`:                                            "out of turns",
 		`{"type":"result","subtype":"success","is_error":true,"terminal_reason":"api_error","api_error_status":401}`: "anthropic-api-key",
 		`{"type":"result","is_error":true,"terminal_reason":"api_error","result":"Overloaded"}`:                      "Overloaded",
+		`{"type":"result","is_error":true,"api_error_code":"claude_code_version_too_old"}`:                           "set claude-code-version",
 		`{"type":"result","is_error":true,"errors":["invalid five times"],"structured_output":{}}`:                   "invalid five times",
 	} {
 		if _, _, err := read(output); err == nil || !strings.Contains(err.Error(), want) {

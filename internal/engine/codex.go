@@ -32,7 +32,7 @@ func (Codex) Package() Package {
 	pinned, folder := Package{Title: "Codex", Name: "@openai/codex", Version: CodexVersion}, "package/vendor/"
 	switch runtime.GOARCH {
 	case "amd64":
-		pinned.Version, folder = CodexVersion+"-linux-x64", folder+"x86_64-unknown-linux-musl/"
+		pinned.Build, folder = "-linux-x64", folder+"x86_64-unknown-linux-musl/"
 		pinned.Integrity = "sha512-l6avzBA53njl5CfebGNa2PN/sYb7QrNMgb598P9SRgpGmemNGVrt3IeW8Ov4ZCsZdMzkoZvl897mBzR+RjzRmg=="
 		pinned.Sums = map[string]string{
 			folder + "bin/codex":                "09896056e5ecc23fa753f5bc300cdde6bf0226f5d09aa2fe9f3e7271bfc72d5e",
@@ -40,7 +40,7 @@ func (Codex) Package() Package {
 			folder + "codex-path/rg":            "a60f4ad2206cb0234c077d9789231fd8a0f9895ff2e2dbbb3d2c944dc14b2613",
 		}
 	case "arm64":
-		pinned.Version, folder = CodexVersion+"-linux-arm64", folder+"aarch64-unknown-linux-musl/"
+		pinned.Build, folder = "-linux-arm64", folder+"aarch64-unknown-linux-musl/"
 		pinned.Integrity = "sha512-UKpOueFYuSQzb9g004tLHgrGbTTBSQ9NVU5AOLxI+urQkaXayKKrEUj5SJtnmdmm8ADSboSICNIT3EUplwoXPA=="
 		pinned.Sums = map[string]string{
 			folder + "bin/codex":                "84ca8a7c07da3efff57c517d4e7936b73c6297d6be744c2281acebcd48de82f8",
@@ -48,6 +48,7 @@ func (Codex) Package() Package {
 			folder + "codex-path/rg":            "f27e3e91d65cb9c31bbc607444a9d315ad5657ac4f2794991832d5d1f9e8b2f7",
 		}
 	}
+	pinned.Version += pinned.Build
 	pinned.Programs = map[string]string{
 		folder + "bin/codex":                command.Codex,
 		folder + "bin/codex-code-mode-host": "codex-code-mode-host", // runs the scripts in which newer models call their tools
@@ -93,12 +94,15 @@ func codexToolNotes(job Job) string {
 	return notes
 }
 
+// codexEffort takes max for ultra, which is max with subagents. Those are off.
 func codexEffort(job Job) string {
-	lacksMaxEffort := regexp.MustCompile(`gpt-5\.[2-5]\b`)
-	if job.Effort == "max" && lacksMaxEffort.MatchString(job.Model) {
+	switch lacksMaxEffort := regexp.MustCompile(`gpt-5\.[2-5]\b`); {
+	case job.Effort != "max" && job.Effort != "ultra":
+		return job.Effort
+	case lacksMaxEffort.MatchString(job.Model):
 		return "xhigh"
 	}
-	return job.Effort
+	return "max"
 }
 
 // tomlString quotes text for TOML, whose strings are those of JSON except that DEL must be escaped too.
@@ -171,11 +175,11 @@ func (s *codexStream) Answer() (Answer, error) {
 // codexFailure finds the cause in Codex's message, since Codex reports no status or code.
 func codexFailure(said string) error {
 	proxyAddress := regexp.MustCompile(`, url: http://127\.0\.0\.1:\d+/responses`)
-	unknownModel := regexp.MustCompile(`(?i)model.* (does not exist|not found)|not have access to (the )?model`)
+	unknownModel := regexp.MustCompile(`(?i)model.* (does not exist|not found|deprecated|retired)|not have access to (the )?model`)
 	cause := "the model's API failed"
 	switch has := func(words string) bool { return strings.Contains(said, words) }; {
 	case unknownModel.MatchString(said):
-		cause = "the model's API has no such model for this key; correct the model in the command or the config"
+		cause = noSuchModel + "; correct the model in the command or the config"
 	case has("status 401"), has("status 403"):
 		cause = "the model's API refused the key; check the secret behind openai-api-key, and that the key may use the Responses API"
 	case has("status 404"):
@@ -183,7 +187,7 @@ func codexFailure(said string) error {
 	case has("Quota exceeded"):
 		cause = "the OpenAI account has no credit left; add some, or raise the project's limit"
 	case has("status: 429"):
-		cause = "the account's rate limit was reached; try again later, or have the limit raised"
+		cause = "the account is at a limit that no wait would lift; have the limit raised"
 	}
 	return fmt.Errorf("%s: %s", cause, proxyAddress.ReplaceAllString(said, ""))
 }

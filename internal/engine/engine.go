@@ -53,6 +53,7 @@ type Job struct {
 	Model    string
 	Effort   string
 	MaxTurns int
+	KeptUSD  float64 // the part of the command's budget that this launch must leave
 	ReadOnly bool
 	// Protected are the branches that the deny list names.
 	Protected []string
@@ -71,13 +72,18 @@ var (
 	ErrNoAnswer   = errors.New("the worker ended without giving its result")
 )
 
+const noSuchModel = "the model was retired, is misspelt, or is closed to this key"
+
 // Observer is told what one launch does. Its methods are called from several goroutines.
 type Observer interface {
 	// Printed and Ran report the CLI's output, which the worker can forge. The line is valid only during the call.
 	Printed(line []byte)
 	Ran(command string)
-	// Spent and Refused report what the proxies saw, which the worker cannot forge.
+	// The rest report what the proxies saw, which the worker cannot forge.
 	Spent(inputTokens, outputTokens int, usd float64)
+	Answered(model string)
+	Guessed(model, price string)
+	Waiting(cause, said string) (over func())
 	Refused(hosts []string)
 }
 
@@ -86,10 +92,13 @@ var Discard Observer = discard{}
 
 type discard struct{}
 
-func (discard) Printed([]byte)          {}
-func (discard) Ran(string)              {}
-func (discard) Spent(int, int, float64) {}
-func (discard) Refused([]string)        {}
+func (discard) Printed([]byte)             {}
+func (discard) Ran(string)                 {}
+func (discard) Spent(int, int, float64)    {}
+func (discard) Answered(string)            {}
+func (discard) Guessed(_, _ string)        {}
+func (discard) Waiting(_, _ string) func() { return func() {} }
+func (discard) Refused([]string)           {}
 
 // A longer line of output is dropped, so that a worker cannot fill the dispatcher's memory.
 const maxLineBytes = 4 << 20

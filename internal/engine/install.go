@@ -15,6 +15,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // maxBytes bounds a package, packed and unpacked, since it is written before its hash is known. Only tests change it.
@@ -28,11 +32,30 @@ var errTooLarge = errors.New("the agent CLI's package is far larger than the pin
 type Package struct {
 	Title         string // for the log
 	Name, Version string
-	Integrity     string
+	Integrity     string // one SHA-512 as npm writes it, or several with spaces between them
+	Build         string // what follows a release's number in Version
 	// Programs maps each file to take from the package to its name once installed.
 	Programs map[string]string
 	// Sums maps each of those files to its SHA-256, in hex. They let a cache keep it unpacked, which saves seconds.
 	Sums map[string]string
+}
+
+var releaseWithHashes = lazy.Regexp(`^(\d+\.\d+\.\d+(?:-[\w.]+)?)((?:\s+sha512-[A-Za-z0-9+/]{86}==)*)$`)
+
+// At is the package of the release that a user has named, as "VERSION HASH...". With "" it is the pinned one.
+// The user gives no Sums, so a named release cannot be cached.
+func (p Package) At(named string) (Package, error) {
+	if named == "" {
+		return p, nil
+	}
+	match := releaseWithHashes().FindStringSubmatch(named)
+	if match == nil {
+		return p, fmt.Errorf("write a version and its hash, as in %q", strings.TrimSuffix(p.Version, p.Build)+" "+p.Integrity)
+	}
+	if p.Version, p.Integrity, p.Sums = match[1]+p.Build, match[2], nil; p.Integrity == "" {
+		return p, fmt.Errorf("put a space and the hash after the version; `npm view %s@%s dist.integrity` prints it", p.Name, p.Version)
+	}
+	return p, nil
 }
 
 // Install downloads the package and writes its programs to folder. env holds the settings for the network.
@@ -51,7 +74,7 @@ func (p Package) unpack(packed io.Reader, folder string) error {
 		if _, err := io.Copy(io.Discard, arriving); err != nil {
 			return err
 		}
-		if got := "sha512-" + base64.StdEncoding.EncodeToString(hash.Sum(nil)); got != p.Integrity {
+		if got := "sha512-" + base64.StdEncoding.EncodeToString(hash.Sum(nil)); !slices.Contains(strings.Fields(p.Integrity), got) {
 			return fmt.Errorf("the agent CLI that was fetched is not the pinned one: its hash is %s", got)
 		}
 		return nil

@@ -109,6 +109,25 @@ func TestOnlyThePinnedPackageIsKept(t *testing.T) {
 	}
 }
 
+func TestANamedReleaseMustHaveAHashThatWasNamed(t *testing.T) {
+	pinned, packed := packageOf(t, []byte("quack"))
+	another := "sha512-" + strings.Repeat("A", 86) + "=="
+	for hashes, good := range map[string]bool{another: false, another + "\n" + pinned.Integrity: true} {
+		named, err := pinned.At("9.9.9 " + hashes)
+		if err == nil {
+			err = named.unpack(bytes.NewReader(packed), t.TempDir())
+		}
+		if (err == nil) != good || named.Version != "9.9.9" || named.Sums != nil {
+			t.Errorf("%+v: %v", named, err)
+		}
+	}
+	for _, bad := range []string{"9.9.9", "latest " + another, "../9.9.9 " + another, "9.9.9 sha1-AAAA"} {
+		if _, err := pinned.At(bad); err == nil {
+			t.Errorf("%q was taken", bad)
+		}
+	}
+}
+
 func TestOnlyThePinnedProgramsAreRestored(t *testing.T) {
 	pinned, _ := packageOf(t, []byte("ok"))
 	sum := fmt.Sprintf("%x", sha256.Sum256([]byte("ok")))

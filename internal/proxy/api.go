@@ -29,6 +29,7 @@ type API struct {
 	readWhole, readEvent func(m *meter, data []byte)
 	// dearestInput counts that many input tokens at the highest rate that could apply.
 	dearestInput func(used *usage, tokens int)
+	catalog      catalog
 	cost         func(m *meter, used usage, model string) float64
 }
 
@@ -42,9 +43,8 @@ func MessagesAPI() API {
 		dearestInput: func(used *usage, tokens int) {
 			used.CacheWrite, used.Cache.ForAnHour, used.Region = tokens, tokens, dearRegion
 		},
-		cost: func(m *meter, used usage, model string) float64 {
-			return m.prices.costOf(used, model, anthropicPrice)
-		},
+		catalog: anthropicPrices(),
+		cost:    func(m *meter, used usage, model string) float64 { return m.prices.costOf(used, model) },
 	}
 }
 
@@ -58,7 +58,7 @@ func ResponsesAPI() API {
 		replyHeaders: []string{"Content-Type", "Retry-After", "X-Request-Id", "X-Reasoning-Included"},
 		prepare:      askForDefaultTier, inspect: inspectResponsesCall, readWhole: readResponse, readEvent: readResponseEvent,
 		dearestInput: func(used *usage, tokens int) { used.CacheWrite = tokens },
-		cost:         costOfResponse,
+		catalog:      openAIPrices(), cost: costOfResponse,
 	}
 }
 

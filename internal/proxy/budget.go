@@ -30,14 +30,14 @@ func (b *Budget) Spent() float64 {
 	return b.spent
 }
 
-// Exhausted reports whether further requests are refused.
-func (b *Budget) Exhausted() bool { return b.Spent() >= b.limit }
+// Exhausted reports whether a worker that must leave that much is refused further requests.
+func (b *Budget) Exhausted(kept float64) bool { return b.Spent() >= b.limit-kept }
 
 // reserve waits until a request may go ahead. Call settle with its real cost.
-func (b *Budget) reserve(ctx context.Context, worstCase float64) (settle func(cost float64), err error) {
+func (b *Budget) reserve(ctx context.Context, worstCase, kept float64) (settle func(cost float64), err error) {
 	for {
 		b.lock.Lock()
-		exhausted, room, settled := b.spent >= b.limit, b.spent+b.reserved < b.limit, b.settled
+		exhausted, room, settled := b.spent >= b.limit-kept, b.spent+b.reserved < b.limit-kept, b.settled
 		if room {
 			b.reserved += worstCase
 			b.inFlight++
@@ -47,7 +47,7 @@ func (b *Budget) reserve(ctx context.Context, worstCase float64) (settle func(co
 		case room:
 			return func(cost float64) { b.settle(worstCase, cost) }, nil
 		case exhausted:
-			return nil, fmt.Errorf("the budget of $%.2f (limits.usd_per_run) is spent", b.limit)
+			return nil, fmt.Errorf("the budget of $%.2f (limits.usd_per_run) is spent", b.limit-kept)
 		}
 		select {
 		case <-settled:

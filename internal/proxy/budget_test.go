@@ -27,8 +27,18 @@ func TestASpentBudgetAnswers402WithNoRetry(t *testing.T) {
 		!strings.Contains(reply.body, "limits.usd_per_run") {
 		t.Errorf("past the budget: %+v", reply)
 	}
-	if r.calls.Load() != 2 || !r.budget.Exhausted() {
+	if r.calls.Load() != 2 || !r.budget.Exhausted(0) {
 		t.Errorf("%d calls cost $%g", r.calls.Load(), r.spent())
+	}
+}
+
+func TestAWorkerCannotSpendWhatIsKeptForAnother(t *testing.T) {
+	r := newRig(t, 0.1, replying(`{"usage":{"input_tokens":0,"output_tokens":1000}}`), func(m *Model) { m.KeptUSD = 0.02 })
+	for range 10 {
+		r.ask(t, question)
+	}
+	if expectMicrodollars(t, r.spent(), 90_000); !r.budget.Exhausted(0.02) || r.budget.Exhausted(0) {
+		t.Error("the budget should be spent for this worker alone")
 	}
 }
 
@@ -36,14 +46,14 @@ func TestARequestWaitsForThoseInFlight(t *testing.T) {
 	for cost, admitted := range map[float64]bool{0.5: true, 1: false} {
 		synctest.Test(t, func(t *testing.T) {
 			budget := NewBudget(1)
-			settle, _ := budget.reserve(t.Context(), 1)
+			settle, _ := budget.reserve(t.Context(), 1, 0)
 			impatient, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
-			if _, err := budget.reserve(impatient, 1); !errors.Is(err, context.DeadlineExceeded) {
+			if _, err := budget.reserve(impatient, 1, 0); !errors.Is(err, context.DeadlineExceeded) {
 				t.Fatalf("while the first may cost everything: %v", err)
 			}
 			time.AfterFunc(time.Hour, func() { settle(cost) })
-			if _, err := budget.reserve(t.Context(), 1); (err == nil) != admitted {
+			if _, err := budget.reserve(t.Context(), 1, 0); (err == nil) != admitted {
 				t.Errorf("after the first cost $%g: %v", cost, err)
 			}
 		})
@@ -62,7 +72,7 @@ func TestNothingStartsBesideAnOpenEndedRequest(t *testing.T) {
 		r = newRig(t, 1000, func(_ http.ResponseWriter, request *http.Request) {
 			over, cancel := context.WithCancel(request.Context())
 			cancel()
-			if _, err := r.budget.reserve(over, 0); (err != nil) != alone {
+			if _, err := r.budget.reserve(over, 0, 0); (err != nil) != alone {
 				t.Errorf("beside %s: %v", body, err)
 			}
 		}, func(m *Model) { m.AllowFetching = true })

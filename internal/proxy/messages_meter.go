@@ -18,23 +18,35 @@ func readMessage(m *meter, data []byte) {
 // readMessageEvent finds the input in message_start, and the output in message_delta.
 func readMessageEvent(m *meter, data []byte) {
 	var event struct {
-		Type    string          `json:"type"`
-		Message message         `json:"message"`
-		Usage   json.RawMessage `json:"usage"`
+		Type    string                     `json:"type"`
+		Message message                    `json:"message"`
+		Usage   json.RawMessage            `json:"usage"`
+		Error   failure                    `json:"error"`
+		Block   json.RawMessage            `json:"content_block"`
+		Delta   map[string]json.RawMessage `json:"delta"`
 	}
 	if json.Unmarshal(data, &event) != nil {
+		m.streamedBytes += len(data)
 		return
 	}
 	switch event.Type {
 	case "message_start":
 		m.answeredBy = event.Message.Model
 		m.count(event.Message.Usage)
-	case "content_block_delta":
-		m.streamedBytes += len(data)
+	case "content_block_start", "content_block_delta":
+		m.outputKnown, m.ended = false, false
+		m.streamedBytes += len(event.Block)
+		for key, value := range event.Delta {
+			if key != "type" && key != "signature" {
+				m.streamedBytes += len(value)
+			}
+		}
 	case "message_delta":
-		m.outputKnown = m.count(event.Usage)
+		m.outputKnown, m.ended = m.count(event.Usage), true
+	case "message_stop":
+		m.ended = true
 	case "error":
-		m.providerGaveUp()
+		m.failure = &event.Error
 	}
 }
 

@@ -36,7 +36,6 @@ func TestRepliesAreMetered(t *testing.T) {
 	const counts = `{"input_tokens":100,"output_tokens":10}`
 	begun, ended := start(`{"input_tokens":100,"output_tokens":1}`), end(`{"output_tokens":10}`)
 	const delta = `"delta":{"text":"data: {\"type\":\"message_delta\",\"usage\":{\"output_tokens\":0}}"}`
-	deltaBytes := float64(len(` {"type":"content_block_delta",}` + delta))
 	for name, c := range map[string]struct {
 		reply string
 		want  float64
@@ -47,7 +46,7 @@ func TestRepliesAreMetered(t *testing.T) {
 		"totals, not sums":         {begun + end(`{"output_tokens":4}`) + end(counts), 450},
 		"null keeps the count":     {begun + end(`{"input_tokens":null,"output_tokens":10}`), 450},
 		"input told last":          {start(`null`) + end(counts), 450},
-		"text that mimics a count": {begun + event("content_block_delta", delta), 300 + mostOutput},
+		"text that mimics a count": {begun + event("content_block_delta", delta) + end(`{}`), 300 + mostOutput},
 		"cache reads":              {start(`{"input_tokens":0,"cache_read_input_tokens":1000}`) + ended, 300 + 150},
 		"cache writes": {
 			start(`{"input_tokens":0,"cache_creation_input_tokens":300,"cache_creation":{"ephemeral_1h_input_tokens":100}}`) + ended,
@@ -58,16 +57,11 @@ func TestRepliesAreMetered(t *testing.T) {
 		"several passes": {
 			begun + end(`{"output_tokens":10,"iterations":[`+counts+`,{"model":"claude-fable-5","input_tokens":100}]}`), 450 + 1000,
 		},
-		"a dearer model":        {`{"model":"claude-opus-4-5-20251101","usage":` + counts + `}`, 750},
-		"a cheaper model":       {`{"model":"claude-haiku-4-5","usage":` + counts + `}`, 450},
-		"a negative count":      {`{"usage":{"input_tokens":-9999,"output_tokens":10}}`, 150},
-		"cut after the start":   {begun, 300 + mostOutput},
-		"cut in the last event": {begun + ended[:len(ended)-6], 300 + mostOutput},
-		"cut before the start":  {"event: ping\n", worstCase},
-		"no counts":             {`{"usage":{}}`, worstCase},
-		"not JSON":              {"<html>", worstCase},
-		"overloaded at once":    {event("error", `"error":{}`), 0},
-		"overloaded midway":     {begun + event("content_block_delta", delta) + event("error", `"error":{}`), 300 + 15*deltaBytes},
+		"a dearer model":   {`{"model":"claude-opus-4-5-20251101","usage":` + counts + `}`, 750},
+		"a cheaper model":  {`{"model":"claude-haiku-4-5","usage":` + counts + `}`, 450},
+		"a negative count": {`{"usage":{"input_tokens":-9999,"output_tokens":10}}`, 150},
+		"no counts":        {`{"usage":{}}`, worstCase},
+		"not JSON":         {"<html>", worstCase},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, 5, replying(c.reply))
@@ -79,11 +73,25 @@ func TestRepliesAreMetered(t *testing.T) {
 	}
 }
 
-func TestAnUnknownModelHasTheDearestPrice(t *testing.T) {
-	for _, model := range []string{"", "claude-haiku-9", "claude-haiku-4-5-turbo", "team/claude-haiku-4-5"} {
-		r := newRig(t, 5, replying(`{"usage":{"input_tokens":100,"output_tokens":10}}`))
+func TestAnUnknownModelHasItsFamilysDearestPriceAsAGuess(t *testing.T) {
+	for model, want := range map[string][2]float64{
+		"claude-sonnet-6": {3, 15}, "claude-opus-10-20280101": {5, 25}, "claude-haiku-9-preview": {1, 5}, "anthropic/claude-sonnet-5.6": {3, 15},
+		"claude-opus-4-1": {15, 75}, "claude-3-opus-latest": {15, 75}, "claude-haiku-4-5-turbo": {15, 75},
+		"claude-pond-9": {15, 75}, "": {15, 75},
+		"gpt-6.3-sol": {4, 20}, "gpt-7-luna": {0.2, 1.2}, "gpt-7": {5, 30}, "gpt-7-sol-pro": {30, 180}, "gpt-4": {30, 180},
+	} {
+		var charged Charge
+		r := newRig(t, 5, replying(`{"usage":{"input_tokens":100,"output_tokens":10}}`), func(m *Model) {
+			m.Metered = func(charge Charge) { charged = charge }
+			if strings.HasPrefix(model, "gpt") {
+				m.API.catalog = openAIPrices()
+			}
+		})
 		r.ask(t, `{"model":"`+model+`"}`)
-		expectMicrodollars(t, r.spent(), 100*15+10*75)
+		expectMicrodollars(t, r.spent(), 100*want[0]+10*want[1])
+		if charged.Unpriced != model || !strings.HasPrefix(charged.Guess, fmt.Sprintf("$%g ", want[0])) {
+			t.Errorf("%s: %+v", model, charged)
+		}
 	}
 }
 
@@ -163,7 +171,7 @@ func TestACloudsIDIsPricedAsItsModel(t *testing.T) {
 		"anthropic.claude-opus-4-6-v1":                     750,
 		"claude-sonnet-4-5@20250929":                       450,
 		"global.anthropic.claude-pond-9-20270101-v1:0":     240,
-		"global.anthropic.claude-haiku-9":                  2250,
+		"global.anthropic.claude-haiku-9":                  150,
 	} {
 		r := newRig(t, 5, replying(`{"usage":{"input_tokens":100,"output_tokens":10}}`), regional)
 		r.ask(t, `{"model":"`+model+`"}`)

@@ -6,11 +6,8 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptrace"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -21,8 +18,7 @@ import (
 
 const (
 	maxRequestBytes = 32 << 20 // the API's own limit
-	maxErrorBytes   = 64 << 10
-	maxOpenRequests = 4 // for one worker, which bounds the memory that it can make us hold
+	maxOpenRequests = 4        // for one worker, which bounds the memory that it can make us hold
 )
 
 // Credential is the real key. It leaves this package only towards the model's address.
@@ -45,17 +41,35 @@ type Model struct {
 	// Regional, if it is set, reports that the model is served from one geography, which costs a tenth more.
 	Regional func(model string) bool
 	Budget   *Budget
+	KeptUSD  float64                 // the part of the budget that is not for this worker
 	Prices   map[string]config.Price // the maintainer's, by model id; they come before the list prices
 	// AllowFetching lets a Messages call have the provider fetch URLs, which is a way out of the sandbox.
 	AllowFetching bool
 	Redactor      *redact.Redactor
-	// Metered, if it is set, is told of each request that was charged. The tokens are those that the provider reported.
-	Metered func(inputTokens, outputTokens int, usd float64)
+	// Metered, if it is set, is told of each try that was charged.
+	Metered func(Charge)
+	// Waiting, if it is set, is told of each pause between two tries.
+	Waiting func(cause, said string) (over func())
+	// Stopped, if it is set, returns an error once the dispatcher has ended the worker, which then did not hang up by its own choice.
+	Stopped func() error
+}
+
+// A service is the proxy of one worker.
+type service struct {
+	Model
+	holdNext atomic.Bool // The last reply broke off while the worker read it.
+}
+
+// A call is a worker's request, with the body that was judged.
+type call struct {
+	*http.Request
+	body  []byte
+	asked request
 }
 
 // Handler serves one worker, which presents throwawayKey in place of the real one.
 func (m Model) Handler(throwawayKey string) http.Handler {
-	slots := make(chan struct{}, maxOpenRequests)
+	s, slots := &service{Model: m}, make(chan struct{}, maxOpenRequests)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		select {
 		case slots <- struct{}{}:
@@ -69,7 +83,7 @@ func (m Model) Handler(throwawayKey string) http.Handler {
 		case r.Method != http.MethodPost || !slices.Contains(m.API.paths, r.URL.Path):
 			refuse(w, http.StatusNotFound, "only the "+m.API.name+" is open to a worker")
 		default:
-			m.serve(w, r)
+			s.serve(w, r)
 		}
 	})
 }
@@ -82,46 +96,18 @@ func presents(r *http.Request, key string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(key)) == 1
 }
 
-func (m Model) serve(w http.ResponseWriter, r *http.Request) {
+func (s *service) serve(w http.ResponseWriter, r *http.Request) {
 	received := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequestBytes)+bytes.MinRead))
 	if _, err := received.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequestBytes)); err != nil {
 		refuse(w, http.StatusRequestEntityTooLarge, "the request was cut short, or is over 32 MB")
 		return
 	}
-	body, asked, err := m.judge(r.Header, received.Bytes())
+	body, asked, err := s.judge(r.Header, received.Bytes())
 	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	meter := newMeter(m.API, asked, r.URL.Path == countTokensPath)
-	meter.prices, meter.regional = m.Prices, m.Regional != nil && m.Regional(asked.model)
-	worstCase := meter.cost()
-	if asked.openEnded && !meter.free {
-		worstCase = m.Budget.limit // No other request starts until its cost is known.
-	}
-	settle, err := m.Budget.reserve(r.Context(), worstCase)
-	if err != nil {
-		refuse(w, http.StatusPaymentRequired, err.Error())
-		return
-	}
-	defer func() {
-		if used := meter.used; m.Metered != nil && !meter.free {
-			m.Metered(used.Input+used.CacheRead+used.CacheWrite, used.Output, meter.cost())
-		}
-		settle(meter.cost())
-	}()
-
-	var connected atomic.Bool
-	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
-	reply, err := m.forward(httptrace.WithClientTrace(r.Context(), trace), r, body)
-	if err != nil {
-		meter.free = meter.free || !connected.Load()
-		w.Header().Set("X-Should-Retry", "true")
-		refuse(w, http.StatusBadGateway, "the model's address did not answer: "+m.Redactor.String(err.Error()))
-		return
-	}
-	defer reply.Body.Close()
-	m.relay(w, reply, meter)
+	s.outlast(w, call{r, body, asked})
 }
 
 // judge returns the same bytes that it inspected, and only those may be sent on.
@@ -143,16 +129,16 @@ func (m Model) judge(header http.Header, received []byte) (body []byte, asked re
 }
 
 // forward sends the request on with the real key. It follows no redirect, which would take the key along.
-func (m Model) forward(ctx context.Context, r *http.Request, body []byte) (*http.Response, error) {
-	address := strings.TrimRight(m.BaseURL, "/") + r.URL.Path
-	if r.URL.Query().Has("beta") && m.API.takesBetaQuery {
+func (m Model) forward(ctx context.Context, c call) (*http.Response, error) {
+	address := strings.TrimRight(m.BaseURL, "/") + c.URL.Path
+	if c.URL.Query().Has("beta") && m.API.takesBetaQuery {
 		address += "?beta=true"
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(c.body))
 	if err != nil {
 		return nil, err
 	}
-	copyHeaders(request.Header, r.Header, m.API.requestHeaders...)
+	copyHeaders(request.Header, c.Header, m.API.requestHeaders...)
 	request.Header.Set("Content-Type", "application/json")
 	if m.Transport != nil {
 		return m.Transport.RoundTrip(request)
@@ -165,23 +151,6 @@ func (m Model) forward(ctx context.Context, r *http.Request, body []byte) (*http
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-func (m Model) relay(w http.ResponseWriter, reply *http.Response, meter *meter) {
-	copyHeaders(w.Header(), reply.Header, meter.api.replyHeaders...)
-	w.WriteHeader(reply.StatusCode)
-	if reply.StatusCode/100 != 2 {
-		meter.free = true
-		message, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes))
-		_, _ = io.WriteString(w, m.Redactor.String(string(message))) // A gateway may quote the key that it refused.
-		return
-	}
-	relayed := io.TeeReader(reply.Body, flushing{w})
-	if strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream") {
-		meter.readStream(relayed)
-	} else {
-		meter.readWhole(relayed)
-	}
-}
-
 func copyHeaders(to, from http.Header, prefixes ...string) {
 	for name, values := range from {
 		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
@@ -190,18 +159,9 @@ func copyHeaders(to, from http.Header, prefixes ...string) {
 	}
 }
 
-type flushing struct{ w http.ResponseWriter }
-
-func (f flushing) Write(p []byte) (int, error) {
-	n, err := f.w.Write(p)
-	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
-}
-
-// refuse answers in a form that both CLIs read, and by default tells the CLI not to try again.
+// refuse answers in a form that both CLIs read, and tells the CLI not to try again.
 func refuse(w http.ResponseWriter, status int, reason string) {
-	if w.Header().Get("X-Should-Retry") == "" {
-		w.Header().Set("X-Should-Retry", "false")
-	}
+	w.Header().Set("X-Should-Retry", "false")
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	message, _ := json.Marshal("autoducks: " + reason)

@@ -159,23 +159,15 @@ func TestNoRedirectIsFollowedOrPassedOn(t *testing.T) {
 
 func TestAnErrorIsFreeAndDoesNotQuoteTheKey(t *testing.T) {
 	r := newRig(t, 5, func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Retry-After", "7")
-		http.Error(w, "slow down, "+r.Header.Get("X-Api-Key"), http.StatusTooManyRequests)
+		w.Header().Set("Request-Id", "7")
+		http.Error(w, "not you, "+r.Header.Get("X-Api-Key"), http.StatusForbidden)
 	})
 	reply := r.ask(t, question)
-	if reply.status != http.StatusTooManyRequests || reply.header.Get("Retry-After") != "7" || !strings.HasPrefix(reply.body, "slow down") {
+	if reply.status != http.StatusForbidden || reply.header.Get("Request-Id") != "7" || !strings.HasPrefix(reply.body, "not you") {
 		t.Errorf("the error was not relayed: %+v", reply)
 	}
 	if strings.Contains(reply.body, realKey) || r.spent() != 0 {
 		t.Errorf("%q cost $%g", reply.body, r.spent())
-	}
-}
-
-func TestAnUpstreamThatIsDownIsFreeAndWorthARetry(t *testing.T) {
-	r := newRig(t, 5, replying("{}"))
-	r.upstream.Close()
-	if reply := r.ask(t, question); reply.status != http.StatusBadGateway || reply.header.Get("X-Should-Retry") != "true" || r.spent() != 0 {
-		t.Errorf("%+v cost $%g", reply, r.spent())
 	}
 }
 

@@ -3,14 +3,13 @@ package proxy
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 )
 
 // response is what the meter needs of a reply. Its input includes the cached tokens, and its output the reasoning.
 type response struct {
-	Model string  `json:"model"`
-	Tier  string  `json:"service_tier"`
-	Error failure `json:"error"`
+	Model string   `json:"model"`
+	Tier  string   `json:"service_tier"`
+	Error *failure `json:"error"`
 	Usage struct {
 		Input   *int `json:"input_tokens"`
 		Output  *int `json:"output_tokens"`
@@ -19,16 +18,6 @@ type response struct {
 			Written int `json:"cache_write_tokens"`
 		} `json:"input_tokens_details"`
 	} `json:"usage"`
-}
-
-type failure struct {
-	Code any `json:"code"` // a number, from some gateways
-}
-
-// isProvoked holds where a safety check stopped the reply. A worker can bring that about after any amount of unseen reasoning.
-func (f failure) isProvoked() bool {
-	code, _ := f.Code.(string)
-	return code == "invalid_prompt" || strings.Contains(code, "_policy")
 }
 
 func readResponse(m *meter, data []byte) {
@@ -41,10 +30,12 @@ func readResponse(m *meter, data []byte) {
 // readResponseEvent finds counts only in a stream's last event.
 func readResponseEvent(m *meter, data []byte) {
 	var event struct {
-		Type     string   `json:"type"`
-		Response response `json:"response"`
-		Error    failure  `json:"error"`
-		failure
+		Type     string          `json:"type"`
+		Response response        `json:"response"`
+		Error    *failure        `json:"error"`
+		Code     any             `json:"code"`
+		Message  string          `json:"message"`
+		Delta    json.RawMessage `json:"delta"`
 	}
 	if json.Unmarshal(data, &event) != nil {
 		return
@@ -54,15 +45,12 @@ func readResponseEvent(m *meter, data []byte) {
 		event.Response.tell(m, false)
 	case "response.completed", "response.incomplete":
 		event.Response.tell(m, true)
+		m.ended = true
 	case "response.failed", "error":
 		event.Response.tell(m, true)
-		if !event.isProvoked() && !event.Error.isProvoked() && !event.Response.Error.isProvoked() {
-			m.providerGaveUp()
-		}
+		m.failure = cmp.Or(event.Response.Error, event.Error, &failure{Code: event.Code, Message: event.Message})
 	default:
-		if strings.HasSuffix(event.Type, ".delta") {
-			m.streamedBytes += len(data)
-		}
+		m.streamedBytes += len(event.Delta)
 	}
 }
 
@@ -78,9 +66,9 @@ func (r response) tell(m *meter, ended bool) {
 // costOfResponse applies the higher rates of a long request: 2 times for input, and 1.5 times for output.
 func costOfResponse(m *meter, used usage, model string) float64 {
 	const longContext = 272_000
-	cost := m.prices.costOf(used, model, openAIPrice)
-	if used.Input+used.CacheRead+used.CacheWrite > longContext {
-		cost = 2*cost - m.prices.costOf(usage{Output: used.Output, Region: used.Region}, model, openAIPrice)/2
+	cost := m.prices.costOf(used, model)
+	if used.allInput() > longContext {
+		cost = 2*cost - m.prices.costOf(usage{Output: used.Output, Region: used.Region}, model)/2
 	}
 	return cost * tierFactor(m.tier)
 }

@@ -58,16 +58,6 @@ func TestOnlyTheResponsesRouteIsOpen(t *testing.T) {
 }
 
 // Codex gives up at a 429 that has no such header.
-func TestARateLimitKeepsItsPauseAndCostsNothing(t *testing.T) {
-	r := newRig(t, 5, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", "2")
-		w.WriteHeader(http.StatusTooManyRequests)
-	}, toOpenAI)
-	if reply := r.respond(t, responsesCallWith(`"include":[]`)); reply.header.Get("Retry-After") != "2" || r.spent() != 0 {
-		t.Errorf("%+v for $%g", reply, r.spent())
-	}
-}
-
 func TestAResponsesCallHasTheProviderDoNothingButAnswer(t *testing.T) {
 	content := func(part string) string { return `"input":[{"type":"message","role":"user","content":[` + part + `]}]` }
 	refused := map[string]string{
@@ -172,7 +162,7 @@ func TestAWorkerThatIsHeldToOneModelCallsNoOther(t *testing.T) {
 func TestWhatAResponseCosts(t *testing.T) {
 	const (
 		plain = `"usage":{"input_tokens":100,"output_tokens":10}`
-		delta = `data: {"type":"response.output_text.delta"}` + "\n\n"
+		delta = `data: {"type":"response.output_text.delta","delta":"Quack"}` + "\n\n"
 	)
 	pictures := func(count int, address string) string {
 		part := `{"type":"input_image","image_url":"` + address + `"}`
@@ -184,6 +174,7 @@ func TestWhatAResponseCosts(t *testing.T) {
 	writing := func(members string) float64 { return 2.5 * float64(len(asSent(responsesCallWith(members)))) }
 	created := responseEvent("response.created", `"usage":{"input_tokens":0,"output_tokens":0}`)
 	completed := func(response string) string { return created + responseEvent("response.completed", response) }
+	uncounted := completed(`"usage":null`)
 	written := writing(`"input":"Hi"`)
 	for name, c := range map[string]struct {
 		members, reply string
@@ -201,24 +192,21 @@ func TestWhatAResponseCosts(t *testing.T) {
 		"an unknown tier":                {reply: completed(`"service_tier":"warp",` + plain), microdollars: 1800},
 		"a snapshot behind a gateway":    {reply: completed(`"model":"openai/gpt-6.2-sol-2026-11-17",` + plain), microdollars: 300},
 		"a dearer model answers":         {reply: completed(`"model":"gpt-6.3-astra",` + plain), microdollars: 1200},
-		"an unknown model answers":       {reply: completed(`"model":"gpt-9",` + plain), microdollars: 4800},
+		"an unknown model answers":       {reply: completed(`"model":"gpt-9-pro",` + plain), microdollars: 4800},
 		"the maintainer's model answers": {reply: completed(`"model":"gpt-pond-2027-01-01",` + plain), microdollars: 900},
 		"an incomplete reply":            {reply: created + responseEvent("response.incomplete", plain), microdollars: 300},
 		"a failure with counts":          {reply: created + responseEvent("response.failed", plain), microdollars: 300},
 		"a failure without": {reply: created + delta + responseEvent("response.failed", `"usage":null`),
-			microdollars: 10 * float64(len(delta)-len("data:\n\n"))},
-		"a cut stream":          {reply: created + delta, microdollars: written + 1_280_000},
+			microdollars: written + 10*7},
 		"an end without counts": {reply: completed(`"usage":{}`), microdollars: written + 1_280_000},
-		"a cut stream with a large picture": {members: pictures(1, screenshot), reply: created,
+		"no counts, with a large picture": {members: pictures(1, screenshot), reply: uncounted,
 			microdollars: writing(pictures(1, "")) + 187_500 + 1_280_000},
-		"a cut stream with two small ones": {members: pictures(2, "data:image/png,"), reply: created,
+		"no counts, with two small ones": {members: pictures(2, "data:image/png,"), reply: uncounted,
 			microdollars: writing(pictures(2, "")) + 375_000 + 1_280_000},
-		"a cut stream with two in a message": {members: elsewhere, reply: created,
+		"no counts, with two in a message": {members: elsewhere, reply: uncounted,
 			microdollars: writing(strings.ReplaceAll(elsewhere, "data:image/png,", "")) + 375_000 + 1_280_000},
-		"a cut stream with more than fit": {members: pictures(14, "data:image/png,"), reply: created, microdollars: 5_000_000 + 1_920_000},
+		"no counts, with more than fit": {members: pictures(14, "data:image/png,"), reply: uncounted, microdollars: 5_000_000 + 1_920_000},
 
-		"the server's own failure": {reply: created + responseEvent("response.failed", `"error":{"code":"server_error"}`)},
-		"a gateway's failure":      {reply: created + `data: {"type":"error","code":502}` + "\n\n"},
 		"a stop by a safety check": {reply: created + responseEvent("response.failed", `"error":{"code":"bio_policy"}`),
 			microdollars: written + 1_280_000},
 		"such a stop with counts": {reply: created + responseEvent("response.failed", `"error":{"code":"bio_policy"},`+plain), microdollars: 300},

@@ -64,6 +64,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		},
 		worker: worker.Options{
 			AgentPath: env.Input("agent-path"), BaseURL: either("anthropic-base-url", "ANTHROPIC_BASE_URL"),
+			ClaudeRelease: env.Input("claude-code-version"), CodexRelease: env.Input("codex-version"),
 			// These have no variable to fall back on: in a job, OPENAI_API_KEY is often the project's own.
 			OpenAIKey: env.Input("openai-api-key"), OpenAIBaseURL: env.Input("openai-base-url"),
 			Env: env, InImage: env["AUTODUCKS_IMAGE"] == "1", Sandbox: sandbox.Policy{Closed: runnerPaths(env)},

@@ -26,7 +26,7 @@ var ErrOverBudget = errors.New("the budget (limits.usd_per_run) is spent")
 
 // Ask runs the agent CLI, with a model proxy and a throwaway key that last only as long as it does.
 func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, error) {
-	if ws.budget.Exhausted() {
+	if ws.budget.Exhausted(job.KeptUSD) {
 		return engine.Answer{}, ErrOverBudget
 	}
 	name := cmp.Or(job.Engine, command.Claude)
@@ -37,7 +37,7 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 	observer := cmp.Or(job.Observer, engine.Discard)
 	ws.refused = ws.blocked.Part()
 	throwawayKey := "autoducks-" + rand.Text()
-	model := ws.modelProxy(provider, job, observer).Handler(throwawayKey)
+	model := ws.modelProxy(ctx, provider, job, observer).Handler(throwawayKey)
 	turns := &turnCounter{limit: job.MaxTurns, model: model}
 	if provider.hasNoTurnLimit {
 		model = turns
@@ -66,7 +66,9 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 	switch {
 	case runErr != nil:
 		return answer, runErr
-	case err != nil && ws.budget.Exhausted():
+	case err != nil && ctx.Err() != nil: // The CLI may have ended by itself when its call was dropped.
+		return answer, context.Cause(ctx)
+	case err != nil && ws.budget.Exhausted(job.KeptUSD):
 		return answer, ErrOverBudget
 	case errors.Is(err, engine.ErrNoAnswer) && exitCode != 0:
 		return answer, fmt.Errorf("%w (exit code %d) %s", err, exitCode, stderr.text(ws.options.Redactor))
@@ -84,9 +86,19 @@ func (ws *workspace) give(files map[string]string) error {
 }
 
 // modelProxy puts every provider's models behind the same budget, and the same rule on fetching URLs.
-func (ws *workspace) modelProxy(provider provider, job engine.Job, observer engine.Observer) proxy.Model {
+func (ws *workspace) modelProxy(ctx context.Context, provider provider, job engine.Job, observer engine.Observer) proxy.Model {
 	model := provider.model
-	model.Budget, model.Prices, model.Metered = ws.budget, ws.config.Limits.Prices, observer.Spent
+	model.Budget, model.KeptUSD, model.Prices = ws.budget, job.KeptUSD, ws.config.Limits.Prices
+	model.Waiting, model.Stopped = observer.Waiting, ctx.Err
+	model.Metered = func(charge proxy.Charge) {
+		observer.Spent(charge.InputTokens, charge.OutputTokens, charge.USD)
+		if charge.Model != "" {
+			observer.Answered(charge.Model)
+		}
+		if charge.Guess != "" {
+			observer.Guessed(charge.Unpriced, charge.Guess)
+		}
+	}
 	model.AllowFetching, model.Redactor = proxy.Hosts(ws.config.Worker.AllowedHosts).Open(), ws.options.Redactor
 	if provider.callsOneModel {
 		model.Only = job.Model

@@ -129,20 +129,21 @@ func (e *engines) makeFolder() (err error) {
 
 // install takes the CLI from agent-path, or else from the cache, or else from npm's registry.
 func (e *engines) install(ctx context.Context, name string, writeCache bool) error {
-	pinned, err := packageOf(name)
+	pinned, err := e.options.packageOf(name)
 	if err != nil {
 		return err
 	}
+	cacheable := pinned.Sums != nil
 	switch info, err := os.Stat(e.options.AgentPath); {
 	case err == nil && info.IsDir():
 		return e.copyFromAgentPath(pinned)
 	case name == command.Claude && e.options.AgentPath != "":
 		return engine.CopyProgram(e.options.AgentPath, e.program(name))
-	case e.cache.RestorePrograms(pinned, e.folder):
+	case cacheable && e.cache.RestorePrograms(pinned, e.folder):
 		return nil
 	}
 	e.options.Log.Infof("Installing %s %s", pinned.Title, pinned.Version)
-	if err = pinned.Install(ctx, e.folder, installerEnv(e.options.Env)); err == nil && writeCache {
+	if err = pinned.Install(ctx, e.folder, installerEnv(e.options.Env)); err == nil && writeCache && cacheable {
 		e.cache.SavePrograms(pinned, e.folder)
 	}
 	return err

@@ -25,6 +25,9 @@ type provider struct {
 
 // providerFor has a case for each agent CLI. Its error names the input that is missing or wrong.
 func (o Options) providerFor(name string) (provider, error) {
+	if _, err := o.packageOf(name); err != nil {
+		return provider{}, err
+	}
 	switch name {
 	case command.Claude:
 		return o.claudeProvider()
@@ -35,14 +38,20 @@ func (o Options) providerFor(name string) (provider, error) {
 }
 
 // packageOf has a case for each too. It needs no key, so filling the cache can use it.
-func packageOf(name string) (engine.Package, error) {
+func (o Options) packageOf(name string) (found engine.Package, err error) {
+	var input, named string
 	switch name {
 	case command.Claude:
-		return engine.Claude{}.Package(), nil
+		found, input, named = engine.Claude{}.Package(), "claude-code-version", o.ClaudeRelease
 	case command.Codex:
-		return engine.Codex{}.Package(), nil
+		found, input, named = engine.Codex{}.Package(), "codex-version", o.CodexRelease
+	default:
+		return found, fmt.Errorf("there is no engine %q", name)
 	}
-	return engine.Package{}, fmt.Errorf("there is no engine %q", name)
+	if found, err = found.At(named); err != nil {
+		err = fmt.Errorf("the %s input cannot be used: %w", input, err)
+	}
+	return found, err
 }
 
 func (o Options) claudeProvider() (provider, error) {

@@ -27,6 +27,8 @@ type Options struct {
 	BaseURL   string // Anthropic's when empty
 	KeyKind   engine.KeyKind
 	Key       string
+	// These name a release of an agent CLI and its hash, in place of the pinned one.
+	ClaudeRelease, CodexRelease string
 	// OpenAIKey is for Codex. OpenAIBaseURL is OpenAI's when empty.
 	OpenAIKey, OpenAIBaseURL string
 	// Env is the dispatcher's environment. A worker inherits only what inheritedVariables lists.

@@ -74,11 +74,13 @@ func TestProgressIsAFewShortLines(t *testing.T) {
 
 func TestAMistakeInTheInputsIsNamed(t *testing.T) {
 	for want, options := range map[string]Options{
-		"anthropic-api-key":  {},
-		"anthropic-base-url": {Key: secret, BaseURL: "gateway.test/v1"},
-		"https://host/path":  {Key: secret, BaseURL: "htps://gateway.test"},
-		"agent-path must":    {Key: secret, AgentPath: t.TempDir() + "/missing"},
-		"agent-path names":   {Key: secret, AgentPath: t.TempDir()},
+		"anthropic-api-key":         {},
+		"anthropic-base-url":        {Key: secret, BaseURL: "gateway.test/v1"},
+		"https://host/path":         {Key: secret, BaseURL: "htps://gateway.test"},
+		"claude-code-version input": {Key: secret, ClaudeRelease: "latest"},
+		"@9.9.9 dist.integrity":     {Key: secret, ClaudeRelease: "9.9.9"},
+		"agent-path must":           {Key: secret, AgentPath: t.TempDir() + "/missing"},
+		"agent-path names":          {Key: secret, AgentPath: t.TempDir()},
 	} {
 		w := NewFactory(options, config.Config{})
 		if _, err := w.Open(t.Context(), Checkout{}); err == nil || !strings.Contains(err.Error(), want) {
@@ -97,7 +99,7 @@ func TestTheSumsOfEachCLIAreThoseOfItsPinnedPackage(t *testing.T) {
 	}
 	unpacked := map[string]string{command.Claude: filepath.Dir(testkit.AgentCLI(t)), command.Codex: testkit.CodexPrograms(t)}
 	for _, name := range command.Engines() {
-		pinned, unknown := packageOf(name)
+		pinned, unknown := Options{}.packageOf(name)
 		err := pinned.Restore(t.TempDir(), func(program string) (*os.File, error) { return os.Open(filepath.Join(unpacked[name], program)) })
 		if unknown != nil || err != nil {
 			t.Errorf("%s: %v, %v", name, unknown, err)

@@ -3,6 +3,7 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -40,6 +41,8 @@ func (d *delivery) prove(ctx context.Context) error {
 	made, pushed, err := d.developAndPush(ctx, brief)
 	if pushed {
 		d.describeChange(ctx, made)
+	} else if errors.Is(err, role.ErrKeptForReview) { // The work is finished, and the gates will hold it for its gap.
+		return nil
 	}
 	if err := cmp.Or(err, d.whyUnfinished(ctx, made)); err != nil {
 		return err

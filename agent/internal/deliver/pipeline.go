@@ -106,6 +106,9 @@ type delivery struct {
 func (p Pipeline) Deliver(ctx context.Context, job Job) (report.Outcome, error) {
 	d := &delivery{Pipeline: p, job: job, pull: p.On(job.Work, p.Before), issue: *cmp.Or(job.Parent, &p.Sources.Issue.Issue)}
 	d.work = &d.pull.work
+	if job.Parent != nil || job.Work.Pull != nil && !d.pull.isOurs() { // No review follows.
+		p.Developer.Launcher.ForReview = role.Share{}
+	}
 	result, err := d.deliver(ctx)
 	if d.session != nil {
 		d.session.Close()

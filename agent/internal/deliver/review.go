@@ -71,6 +71,7 @@ func (d *delivery) answerReview(ctx context.Context, found *role.Review) (*role.
 	if len(found.Findings) == 0 {
 		return found, nil
 	}
+	d.Developer.Launcher.ForReview = role.Share{} // The answer is part of the review.
 	brief := prompt.Brief{Passages: d.job.About}.With(
 		"This branch implements the issue below, and a reviewer has made findings. Check each against the code. "+
 			"Fix those that are real and belong to this change, leave the others, and list the numbers of those that you fixed in `fixed`. "+

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -37,10 +38,23 @@ type Launch struct {
 	InputTokens, OutputTokens int
 	CostUSD                   float64
 	Refused                   []string
+	AnsweredBy, Unpriced      []string      // models
+	Waited                    time.Duration // for the model
+	Outage                    string        // the last one
 
 	// Only the worker says so.
 	Turns           int
 	Commands, Files Sample
+}
+
+// Models is the one that was asked for, unless another has answered in its place.
+func (l Launch) Models() []string {
+	asked := strings.TrimSuffix(l.Model, "[1m]")
+	isAnother := func(model string) bool { return !strings.Contains(model, asked) && !strings.Contains(asked, model) }
+	if len(l.AnsweredBy) > 1 || slices.ContainsFunc(l.AnsweredBy, isAnother) {
+		return l.AnsweredBy
+	}
+	return []string{l.Model}
 }
 
 // Sample is the start of a list, and the length of all of it.

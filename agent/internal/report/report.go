@@ -97,8 +97,10 @@ func (r Report) footer() string {
 func (r Report) models() string {
 	var models []string
 	for _, launch := range r.Launches {
-		if model := markdown.Code(launch.Model); !slices.Contains(models, model) {
-			models = append(models, model)
+		for _, name := range launch.Models() {
+			if model := markdown.Code(name); !slices.Contains(models, model) {
+				models = append(models, model)
+			}
 		}
 	}
 	return cmp.Or(strings.Join(models, ", "), markdown.Code(r.Model))

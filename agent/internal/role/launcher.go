@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +34,15 @@ const maxNoteBytes = 600
 
 var errMalformed = errors.New("the worker's result does not have the form asked for")
 
+// ErrKeptForReview is part of the error of a developer that has reached what it must leave.
+var ErrKeptForReview = errors.New("a developer must leave a fifth for the review")
+
+// A Share is a part of a command's money and time.
+type Share struct {
+	USD  float64
+	Time time.Duration
+}
+
 // Sandboxes makes a sandbox with a clone in it.
 type Sandboxes interface {
 	Open(ctx context.Context, checkout worker.Checkout) (engine.Workspace, error)
@@ -53,6 +63,7 @@ type Launcher struct {
 	Protected    []string // branches
 	AllowedHosts []string
 	NoReview     bool   // Another job reviews what this one makes.
+	ForReview    Share  // what its workers must leave
 	CutBy        string // the key of the limit that left this run less money than it may have
 
 	Redactor   *redact.Redactor
@@ -129,7 +140,8 @@ func (l *Launcher) job(ctx context.Context, brief prompt.Brief, readOnly bool) (
 	text, err := brief.Text()
 	return engine.Job{
 		Name: string(brief.Role), Instructions: brief.Instructions(sandbox, guidance), Prompt: text, Schema: brief.Schema(), Files: brief.Files,
-		Engine: l.Engine, Model: l.Model, Effort: l.Effort, MaxTurns: l.MaxTurns, ReadOnly: readOnly, Protected: l.Protected,
+		Engine: l.Engine, Model: l.Model, Effort: l.Effort, MaxTurns: l.MaxTurns, KeptUSD: l.ForReview.USD,
+		ReadOnly: readOnly, Protected: l.Protected,
 	}, err
 }
 
@@ -148,22 +160,42 @@ func (w *workspace) ask(ctx context.Context, brief prompt.Brief, answer any) err
 	l.Log.Infof("Starting the %s (%s)", job.Name, job.Model)
 	w.latest = newObserver(l, job)
 	job.Observer = w.latest
-	reply, err := w.Ask(l.Working, job)
-	atLimit := errors.Is(err, worker.ErrOverBudget) || errors.Is(err, engine.ErrOutOfTurns)
-	if errors.Is(err, worker.ErrOverBudget) && l.CutBy != "" {
-		err = fmt.Errorf("the budget (%s) is spent", l.CutBy)
-	}
-	w.latest.ended(reply.Turns, err)
-	switch {
-	case atLimit:
-		return report.AtLimit(err)
-	case err != nil:
+	working, stop := l.untilTheReview()
+	defer stop()
+	reply, err := w.Ask(working, job)
+	err = l.nameTheLimit(err)
+	if w.latest.ended(reply.Turns, err); err != nil {
 		return err
 	}
 	if err := json.Unmarshal(reply.Output, answer, redactingOnArrival(l.Redactor), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return fmt.Errorf("%w: %w", errMalformed, err)
 	}
 	return nil
+}
+
+// untilTheReview ends when only the review's time is left.
+func (l *Launcher) untilTheReview() (context.Context, context.CancelFunc) {
+	deadline, limited := l.Working.Deadline()
+	if !limited || l.ForReview.Time == 0 {
+		return context.WithCancel(l.Working)
+	}
+	cause := report.AtLimit(fmt.Errorf("the time (limits.minutes_per_run) is up: %w", ErrKeptForReview))
+	return context.WithDeadlineCause(l.Working, deadline.Add(-l.ForReview.Time), cause)
+}
+
+func (l *Launcher) nameTheLimit(err error) error {
+	switch {
+	case errors.Is(err, engine.ErrOutOfTurns):
+		return report.AtLimit(err)
+	case !errors.Is(err, worker.ErrOverBudget):
+		return err
+	case l.CutBy != "":
+		err = fmt.Errorf("the budget (%s) is spent", l.CutBy)
+	}
+	if l.ForReview.USD > 0 {
+		err = fmt.Errorf("%w: %w", err, ErrKeptForReview)
+	}
+	return report.AtLimit(err)
 }
 
 // redactingOnArrival comes before any cutting or escaping could change a secret past recognition.

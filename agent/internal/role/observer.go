@@ -3,15 +3,21 @@ package role
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
-const maxEntryRunes = 160
+const (
+	maxEntryRunes     = 160
+	maxModelsListed   = 4 // for one launch, since a worker can call any
+	shortestWaitNoted = 10 * time.Second
+)
 
 // An observer puts one launch into the record and the transcript.
 type observer struct {
@@ -39,6 +45,36 @@ func (w observer) Spent(inputTokens, outputTokens int, usd float64) {
 	})
 }
 
+func (w observer) Answered(model string) {
+	w.Record.Update(w.worker, func(s *report.Launch) { addOnce(&s.AnsweredBy, w.shorten(model)) })
+}
+
+func (w observer) Guessed(model, price string) {
+	isNew := false
+	w.Record.Update(w.worker, func(s *report.Launch) { isNew = addOnce(&s.Unpriced, w.shorten(model)) })
+	if isNew {
+		w.Record.Note(fmt.Sprintf("The price of %s is not known, so its cost is a guess: %s. `limits.prices` takes the real one.",
+			markdown.Code(w.shorten(model)), price))
+	}
+}
+
+func addOnce(models *[]string, model string) (added bool) {
+	if added = len(*models) < maxModelsListed && !slices.Contains(*models, model); added {
+		*models = append(*models, model)
+	}
+	return added
+}
+
+func (w observer) Waiting(cause, said string) (over func()) {
+	began, outage := time.Now(), w.shorten(strings.TrimSuffix(cause+": "+said, ": "))
+	w.Log.Infof("Waiting for the model, after %s", outage)
+	leave := w.Record.During("waiting for the model, after " + cause) // The provider's own words may differ each time.
+	return func() {
+		leave()
+		w.Record.Update(w.worker, func(s *report.Launch) { s.Waited, s.Outage = s.Waited+time.Since(began), outage })
+	}
+}
+
 func (w observer) Refused(hosts []string) {
 	w.Record.Update(w.worker, func(s *report.Launch) {
 		for _, host := range hosts {
@@ -49,9 +85,14 @@ func (w observer) Refused(hosts []string) {
 
 func (w observer) ended(turns int, err error) {
 	launch := w.Record.Update(w.worker, func(s *report.Launch) { s.Turns, s.Took = turns, time.Since(w.began) })
+	if launch.Waited >= shortestWaitNoted || launch.Waited > 0 && err != nil {
+		w.Record.Note(fmt.Sprintf("The model was overloaded or down, and the %s waited %s for it. The last failure was %s.",
+			launch.Role, launch.Waited.Round(time.Second), markdown.Code(launch.Outage)))
+	}
 	entry := map[string]any{
 		"seconds": launch.Took.Round(time.Millisecond).Seconds(), "turns": turns, "hosts_refused": launch.Refused,
 		"input_tokens": launch.InputTokens, "output_tokens": launch.OutputTokens, "cost_usd": launch.CostUSD,
+		"answered_by": launch.AnsweredBy, "seconds_waited": launch.Waited.Round(time.Millisecond).Seconds(),
 	}
 	if err != nil {
 		entry["error"] = err.Error()

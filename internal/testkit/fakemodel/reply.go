@@ -17,6 +17,7 @@ type Reply struct {
 	Status int
 	Code   string // of an error of the Responses API
 	Retry  bool   // invite the client to retry an error
+	Cut    bool   // a stream lacks its last two events
 	Usage  Usage  // 100 tokens in and 20 out when zero
 }
 
@@ -99,7 +100,7 @@ func (r Reply) write(w http.ResponseWriter, request Request, serial int) {
 		writeJSON(w, http.StatusOK, message([]object{whole}, stopReason, u.Output))
 		return
 	}
-	writeEvents(w, []object{
+	r.writeEvents(w, []object{
 		{"type": "message_start", "message": message([]object{}, nil, min(1, u.Output))},
 		{"type": "content_block_start", "index": 0, "content_block": start},
 		{"type": "content_block_delta", "index": 0, "delta": delta},
@@ -109,7 +110,10 @@ func (r Reply) write(w http.ResponseWriter, request Request, serial int) {
 	})
 }
 
-func writeEvents(w http.ResponseWriter, events []object) {
+func (r Reply) writeEvents(w http.ResponseWriter, events []object) {
+	if r.Cut {
+		events = events[:len(events)-2]
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range events {
 		_, err := fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))

@@ -140,6 +140,7 @@ func withNulls(result any, schema json.RawMessage) object {
 
 func (r Reply) writeResponse(w http.ResponseWriter, request Request, serial int) {
 	if r.Status != 0 {
+		w.Header().Set("X-Should-Retry", fmt.Sprint(r.Retry))
 		writeJSON(w, r.Status, object{"error": object{"message": r.Text, "type": cmp.Or(r.Code, "invalid_request_error"), "code": r.Code}})
 		return
 	}
@@ -157,7 +158,7 @@ func (r Reply) writeResponse(w http.ResponseWriter, request Request, serial int)
 		writeJSON(w, http.StatusOK, whole)
 		return
 	}
-	writeEvents(w, []object{
+	r.writeEvents(w, []object{
 		{"type": "response.created", "response": object{"id": id, "status": "in_progress", "model": request.Model, "usage": nil}},
 		{"type": "response.output_item.done", "output_index": 0, "item": thought},
 		{"type": "response.output_item.done", "output_index": 1, "item": item},
