@@ -33,7 +33,7 @@ func TestASpentBudgetStopsTheRunAndKeepsTheWork(t *testing.T) {
 // A new pin of the CLI can move an alias to a model that the proxy would price at the dearest rate.
 func TestTheModelBehindEachAliasHasItsOwnPrice(t *testing.T) {
 	slow(t)
-	for alias, want := range map[string]string{"opus": "0.4000", "sonnet": "0.2000", "haiku": "0.0500"} {
+	for alias, want := range map[string]string{"opus": "0.4000", "sonnet": "0.2000", "haiku": "0.0100", "fable": "0.8000"} {
 		t.Run(alias, func(t *testing.T) {
 			p := scriptedProject(t, map[string]string{configPath: `{"defaults": {"model": "` + alias + `"}}`},
 				fakemodel.StructuredOutput(map[string]any{"outcome": "done", "title": "Nothing", "summary": "It is there already."}).
