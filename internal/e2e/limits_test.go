@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/sandbox"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
@@ -39,8 +40,8 @@ func TestInputFarPastALimit(t *testing.T) {
 		{"a thread of 75 MB", func(l *load) { l.thread(1200, 63_000) }, 1, "over the limit of 64 MB"},
 		{"a thread of 20 MB", func(l *load) { l.thread(400, 50_000) }, 0, "Earlier comments are left out"},
 		{"a diff of 40 MB", func(l *load) { l.diff(40, 1000) }, 0, "that file is cut short"},
-		{"a patch of 64 MB", func(l *load) { l.change(64, 1000) }, 1, "over the limit of 16 MB"},
-		{"4,000 files changed", func(l *load) { l.change(4000, 0) }, 1, "4000 files and the limit is 3000"},
+		{"a patch of 64 MB", func(l *load) { l.change(64, 1000) }, 1, "none of the change could be published"},
+		{"4,000 files changed", func(l *load) { l.change(4000, 0) }, 1, "none of the change could be published"},
 		{"1 GiB of output on one line", func(l *load) { l.script = `head -c 1G /dev/zero; echo; say still heard` }, 0, "developer: still heard"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -120,6 +121,7 @@ type load struct {
 	project
 	actor, command, script string
 	eventBytes             int64
+	disk                   string // the options of a tmpfs that the step gets for its sandboxes, if any
 }
 
 func newLoad(t testing.TB) *load {
@@ -174,6 +176,10 @@ func (l *load) run() measured {
 	self, err := os.Executable()
 	testkit.Must(l, err)
 	action := exec.CommandContext(l.Context(), self, meterFlag, testkit.Binary(l), job+"/usage")
+	if l.disk != "" {
+		mount := `mount -t tmpfs -o mode=1777,"$0" disk ` + sandbox.SharedTemp + ` && exec "$@"`
+		action = exec.CommandContext(l.Context(), "unshare", append([]string{"--mount", "bash", "-c", mount, l.disk}, action.Args...)...)
+	}
 	action.Env = append(runner{hub: l.hub}.environment(job, step{command, map[string]string{
 		"mode": "run-agent", "github-token": fakehub.WorkflowToken, "anthropic-api-key": modelKey,
 		"anthropic-base-url": l.hub.URL, "agent-path": job + "/worker",

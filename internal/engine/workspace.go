@@ -39,7 +39,7 @@ type Alternates struct {
 // Submodule is a gitlink. Either Repository holds its commit, or Missing says why it could not be fetched.
 type Submodule struct{ Path, Commit, Repository, Missing string }
 
-// StageScript stages the worker's edits before Patch takes them. It lists the files that it leaves out in .git/left-out.
+// StageScript prints what Patch returns. It lists tools' leavings in .git/left-out, and the files that do not fit in .git/too-large.
 //
 //go:embed stage.sh
 var StageScript string

@@ -18,6 +18,8 @@ func (b *Box) Listen(context.Context) (net.Listener, error) {
 	return nil, errors.New("the sandbox needs Linux")
 }
 
+func reserveDisk() func() bool { return func() bool { return false } }
+
 func kernelLandlockABI() int { return 0 }
 
 func ownerOfProcess(int) int { return -1 }

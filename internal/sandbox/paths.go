@@ -20,6 +20,15 @@ func sweepTmp(uid int) {
 	}
 }
 
+// emptyTemp must come when the box is at its own path, and nothing runs in it.
+func (b *Box) emptyTemp() {
+	temp := filepath.Join(b.dir, tempFolder)
+	entries, _ := os.ReadDir(temp)
+	for _, entry := range entries {
+		_ = os.RemoveAll(filepath.Join(temp, entry.Name())) // It follows no link.
+	}
+}
+
 // systemFolders hold programs, libraries and their settings. With Landlock a worker reads nothing else.
 func systemFolders() []string {
 	return []string{"/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt", "/etc", "/proc", "/sys", "/var/lib", "/var/cache"}

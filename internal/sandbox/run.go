@@ -23,6 +23,8 @@ type Command struct {
 	Readable       []string // beyond the policy's
 	// OpenTmp lets it use /tmp, where it may meet what another box's command is writing. What it leaves there is removed.
 	OpenTmp bool
+	// OnFullDisk is told when the command has left the disk full, and has lost its temporary files for that. It may be nil.
+	OnFullDisk func()
 }
 
 // launch is what the supervisor and the launcher are told.
@@ -53,9 +55,17 @@ func (b *Box) Run(ctx context.Context, command Command) (exitCode int, err error
 	if err != nil {
 		return 0, err
 	}
+	release := reserveDisk()
 	exitCode, err = b.run(ctx, command)
+	wasFull := release()
 	if stuck := leave(); stuck != nil {
 		return 0, errors.Join(err, fmt.Errorf("move the sandbox back: %w", stuck))
+	}
+	if wasFull {
+		b.emptyTemp()
+		if command.OnFullDisk != nil {
+			command.OnFullDisk()
+		}
 	}
 	return exitCode, err
 }

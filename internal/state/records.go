@@ -55,6 +55,8 @@ type Pull struct {
 	Command *Command `json:"command,omitempty"`
 	// Evidence is for the last commit whose tests were run. It is nil if none ever was.
 	Evidence *Evidence `json:"evidence,omitempty"`
+	// LeftOut says that some work could not be published since that command, so no follow-up makes the pull request ready.
+	LeftOut bool `json:"left_out,omitempty"`
 }
 
 // PullOf is the record of a pull request that we opened. A fork's is never ours.

@@ -129,6 +129,7 @@ func (ws *workspace) run(ctx context.Context, reach network, command sandbox.Com
 	// Nor may a build, since what it makes goes to every later sandbox.
 	command.OpenTmp = ws.options.InImage && !setsUpBesideWorkers && !ws.isBuilder
 	command.Readable = slices.DeleteFunc([]string{ws.setup.Shared, ws.built}, func(folder string) bool { return folder == "" })
+	command.OnFullDisk = func() { ws.options.Log.Warnf("The disk ran full in a sandbox, so its temporary files were deleted.") }
 	return ws.box.Run(ctx, command)
 }
 
@@ -165,30 +166,19 @@ func (ws *workspace) serve(ctx context.Context, handler http.Handler) (address s
 	}, nil
 }
 
-const (
-	maxPatchBytes = 16 << 20
-	diffScript    = `git diff-index --cached --patch --binary --full-index --find-renames "$@"`
-)
+// maxPatchBytes is what engine.StageScript cuts a change down to, so only a forged patch passes it.
+const maxPatchBytes = 16 << 20
 
-var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB; is a build folder missing from .gitignore?", maxPatchBytes>>20)
+var errPatchTooLarge = fmt.Errorf("the change is over the limit of %d MB", maxPatchBytes>>20)
 
 // Patch runs git under the worker's uid and with the clone's config, so the worker can forge the result.
-// The limit is on new content: a patch that is too long is taken again, without the text of the files that it deletes.
 func (ws *workspace) Patch(ctx context.Context) ([]byte, error) {
-	patch, err := ws.readPatch(ctx, "{\n"+engine.StageScript+"\n} >&2\n"+diffScript, ws.commit)
-	if errors.Is(err, errPatchTooLarge) {
-		return ws.readPatch(ctx, diffScript, "--irreversible-delete", ws.commit)
-	}
-	return patch, err
-}
-
-func (ws *workspace) readPatch(ctx context.Context, script string, args ...string) ([]byte, error) {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	patch := capped{limit: maxPatchBytes, overflow: func() { giveUp(errPatchTooLarge) }}
 	var stderr tail
 	exitCode, err := ws.run(ctx, network{}, sandbox.Command{
-		Args: append([]string{"bash", "-e", "-c", script, "bash"}, args...), Stdout: &patch, Stderr: &stderr,
+		Args: []string{"bash", "-c", engine.StageScript, "bash", ws.commit}, Stdout: &patch, Stderr: &stderr,
 	})
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err

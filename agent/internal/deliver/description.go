@@ -55,13 +55,16 @@ func (d *delivery) describeChange(ctx context.Context, made role.Attempt) {
 	d.describe(ctx, func(text string) string { return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary)) })
 }
 
-// describeChecks says what the dispatcher itself saw the checks do, and adds the patch that a person must apply, if any.
+// describeChecks says what the dispatcher itself saw the checks do, and what was left out, if anything.
 func (d *delivery) describeChecks(ctx context.Context, checked string, left *role.LeftOut) {
 	verdict := fmt.Sprintf("**Checks** that the action ran for %.12s: %s.", d.work.Tip, cmp.Or(checked, "none"))
+	missing := cmp.Or(left, &role.LeftOut{})
 	d.describe(ctx, func(text string) string {
 		text = checksParagraph().ReplaceAllString(text, "")
-		if left != nil && !strings.Contains(text, left.Patch) {
-			text = markdown.Paragraphs(text, left.Patch)
+		for _, part := range []string{missing.Why, missing.Patch} {
+			if !strings.Contains(text, part) {
+				text = markdown.Paragraphs(text, part)
+			}
 		}
 		return markdown.Paragraphs(text, state.ChecksTag+"\n"+verdict)
 	})

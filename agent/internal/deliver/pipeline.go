@@ -110,6 +110,9 @@ func (p Pipeline) Deliver(ctx context.Context, job Job) (report.Outcome, error) 
 	if d.session != nil {
 		d.session.Close()
 	}
+	if d.pull.leftOut.Load() {
+		d.describeHolds(ctx) // Any edit records it.
+	}
 	if d.orchestrating && result.Kind != report.HandedOff { // The label stays on while other jobs of the run do a wave.
 		d.Labels.Hide(ctx, state.Orchestrating)
 	}

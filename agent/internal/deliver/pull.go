@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/report"
@@ -32,6 +33,7 @@ type Pull struct {
 	// issueWasClosed says that the issue was closed before the command, which was given on its pull request.
 	issueWasClosed bool
 	evidence       *state.Evidence // the latest that this command has made; every edit stores it
+	leftOut        atomic.Bool     // some of this command's work could not be published; every edit stores it
 }
 
 // On returns a Pull for a copy of the work, which starts from the changes that the command has made before.
@@ -53,7 +55,7 @@ func (p *Pull) isOurs() bool {
 
 // create opens the pull request. Its body says "Closes" only once the work is finished.
 func (p *Pull) create(ctx context.Context, title, text string, draft bool) error {
-	record := state.Pull{Issue: p.work.Issue, Own: &state.OwnActs{OpenedAsDraft: draft}, Command: p.Command}
+	record := state.Pull{Issue: p.work.Issue, Own: &state.OwnActs{OpenedAsDraft: draft}, Command: p.Command, LeftOut: p.leftOut.Load()}
 	body := state.PullMarker.Stamp(record, markdown.Paragraphs(fmt.Sprintf("Refs #%d", p.work.Issue), text))
 	wanted := github.NewPull{Title: markdown.Title(title), Body: body, Head: p.work.Branch, Base: p.work.Target, Draft: draft}
 	pull, err := p.GitHub.CreatePull(ctx, wanted)
@@ -102,6 +104,7 @@ func (p *Pull) edit(ctx context.Context, change func(record *state.Pull, text st
 	p.work.Pull = &pull
 	record.Evidence = cmp.Or(p.evidence, record.Evidence)
 	text = change(&record, text)
+	record.LeftOut = record.LeftOut || p.leftOut.Load()
 	body := state.PullMarker.Stamp(record, text)
 	if body == pull.Body {
 		return nil

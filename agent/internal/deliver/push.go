@@ -160,26 +160,36 @@ func (d *delivery) follow(ctx context.Context, refusal error) error {
 func (d *delivery) keepPatch(ctx context.Context, from, tree string, cause error) error {
 	ctx, stop := actions.WithGrace(ctx, graceToKeep)
 	defer stop()
-	patch, err := d.showPatch(ctx, from, tree)
+	diff, err := d.diff(ctx, from, tree)
 	if err != nil {
 		return errors.Join(cause, err)
 	}
-	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
-	d.Record.KeepPatch(markdown.Paragraphs(heading, patch))
-	return report.WithDetail(cause, fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", d.RunURL))
+	return report.WithDetail(cause, d.keepDiff(from, diff))
 }
 
-// showPatch is a change as redacted Markdown.
-func (d *delivery) showPatch(ctx context.Context, from, tree string) (string, error) {
+// keepDiff puts a diff in the step summary, and says where it is.
+func (d *delivery) keepDiff(from, diff string) string {
+	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
+	d.Record.KeepPatch(markdown.Paragraphs(heading, d.showDiff(diff)))
+	return fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", d.RunURL)
+}
+
+// diff is as much of a change as fits.
+func (d *delivery) diff(ctx context.Context, from, tree string) (string, error) {
 	diff, err := d.Clone.Diff(ctx, from, tree)
-	if err != nil && !errors.Is(err, store.ErrDiffTooLarge) {
-		return "", err
+	if errors.Is(err, store.ErrDiffTooLarge) {
+		return diff, nil
 	}
+	return diff, err
+}
+
+// showDiff is a diff as redacted Markdown.
+func (d *delivery) showDiff(diff string) string {
 	diff = d.Redactor.String(diff)
 	shown := markdown.Block("diff", markdown.Reveal(diff))
 	if strings.Contains(shown, strings.TrimSuffix(diff, "\n")) {
-		return shown, nil
+		return shown
 	}
 	exact := markdown.Block("text", base64.StdEncoding.EncodeToString([]byte(diff)))
-	return markdown.Paragraphs(shown, markdown.Folded("That is altered for display. This is the patch itself, in base64.", exact)), nil
+	return markdown.Paragraphs(shown, markdown.Folded("That is altered for display. This is the patch itself, in base64.", exact))
 }

@@ -118,7 +118,7 @@ func (p *Pull) recordCommand(ctx context.Context) (err error) {
 // addCommand makes the running command the one that the gates and follow-ups go by, unless a later one is on record.
 func (p *Pull) addCommand(record *state.Pull) {
 	if p.Command != nil && (record.Command == nil || p.Command.After(*record.Command)) {
-		record.Command = p.Command
+		record.Command, record.LeftOut = p.Command, false
 	}
 }
 

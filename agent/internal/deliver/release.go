@@ -39,7 +39,7 @@ func (d *delivery) release(ctx context.Context, found *role.Review) (report.Outc
 		return report.Outcome{}, err
 	}
 	d.Log.WarnOf(d.askOwners(ctx, paths))
-	vetoed, err := d.markReady(ctx, history, whyWithheld(found, d.Config.Review.WithholdAt, imported))
+	vetoed, err := d.markReady(ctx, history, cmp.Or(whyWithheld(found, d.Config.Review.WithholdAt, imported), d.stillIncomplete()))
 	if err != nil {
 		return report.Outcome{}, err
 	}

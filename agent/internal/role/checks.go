@@ -210,7 +210,7 @@ func (s *Session) WithFailures(brief prompt.Brief, failing []evidence.Run) promp
 	if len(s.forbidden) > 0 {
 		brief = WithUnpublishable(brief, s.forbidden)
 	}
-	if len(s.ignored) == 0 {
+	if brief = s.WithOmissions(brief); len(s.ignored) == 0 {
 		return brief
 	}
 	return brief.With("Git ignores IGNORED_FILES, so the checks ran without them. Use `git add --force` on those that belong to the change.",

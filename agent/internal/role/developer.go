@@ -35,6 +35,10 @@ type Session struct {
 	forbidden []store.File
 	screened  screened
 	passed    passed
+	// The clone's last patch, and what that lacks.
+	patch    []byte
+	tooLarge []Omission
+	setAside []Omission
 }
 
 // passed is the last patch that passed the checks. A launch that only answers leaves it as it is, and needs no new run.
@@ -72,7 +76,7 @@ func (s *Session) Close() {
 	}
 	if s.clone != nil {
 		_ = s.clone.Close()
-		s.clone = nil
+		s.clone, s.patch, s.tooLarge, s.setAside = nil, nil, nil, nil
 	}
 }
 
@@ -119,13 +123,18 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Answer
 	var answer Answer
 	made.Interrupted = s.clone.ask(ctx, brief, &answer)
 	made.Answer = earlier.followedBy(answer)
+	s.findWhatIsSetAside(ctx, made.Interrupted != nil)
 	if made.Patch, err = s.takePatch(ctx, s.clone); err != nil {
-		return made, cmp.Or(made.Interrupted, err)
+		if made.Patch, made.Interrupted = s.patch, cmp.Or(made.Interrupted, err); len(s.patch) == 0 {
+			return made, made.Interrupted
+		}
+		s.Launcher.Record.Note("The worker's last edits could not be read, so the change is as it was before them.")
+		return made, nil
 	}
 	if launched := s.clone.latest; launched.worker != 0 {
 		launched.changed(made.Patch)
 	}
-	s.noteWhatStaysBehind()
+	s.noteWhatStaysBehind(ctx)
 	return made, nil
 }
 
@@ -147,5 +156,10 @@ func (s *Session) Screen(ctx context.Context, patch []byte) (tree string, forbid
 func (s *Session) takePatch(ctx context.Context, clone *workspace) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, s.PatchTime, errors.New("the worker's clone did not give up its change in time"))
 	defer cancel()
-	return clone.Patch(ctx)
+	patch, err := clone.Patch(ctx)
+	if err == nil && clone == s.clone {
+		s.patch = patch
+		s.findWhatIsTooLarge(ctx)
+	}
+	return patch, err
 }

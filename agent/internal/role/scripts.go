@@ -2,6 +2,7 @@ package role
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -19,12 +20,13 @@ const (
   xargs -I{} git show %[1]s:{} | head -c 6000`
 
 	leavings = `cat .git/left-out`
-	// noteOpening tells the files that set-up left from those that the developer writes.
-	noteOpening = `touch .git/opened .git/left-out`
-	// ignoredFiles lists, after a patch was taken, the files that the developer wrote and that git does not track. It takes options for
+	// noteOpening records the branch, and tells the files that set-up left from those that the developer writes.
+	noteOpening = `touch .git/left-out; git symbolic-ref HEAD >.git/opened`
+	// ignoredFiles lists, after a patch was taken, the files that the developer wrote and that git ignores. It takes options for
 	// git ls-files. One build folder cannot crowd out the rest.
 	ignoredFiles = `git ls-files -z --others -x node_modules -x .venv -x __pycache__ %s | sed -z 's,^,./,' |
-  xargs -0 -r sh -c 'find "$@" -prune -cnewer .git/opened' sh | cut -c3- | awk -F/ 'seen[$1, $2]++ < 20 && (size += length + 1) < 8000'`
+  git check-ignore -z --stdin | xargs -0 -r sh -c 'find "$@" -prune -cnewer .git/opened' sh | cut -c3- |
+  awk -F/ 'seen[$1, $2]++ < 20 && (size += length + 1) < 8000'`
 	// onlySources leaves out what nobody would miss while the checks pass.
 	onlySources = `--exclude-from=.git/left-out \
   -x target -x venv -x '.*cache' -x .next -x .gradle -x coverage -x htmlcov -x .tox -x '*.egg-info' -- \
@@ -40,8 +42,10 @@ func (w *workspace) read(script string) string {
 	return ""
 }
 
-func (w *workspace) readLines(script string) []string {
-	return strings.FieldsFunc(w.read(script), func(r rune) bool { return r == '\n' })
+// readLines is every line that a script prints. Unlike read, it also works after the time limit.
+func (w *workspace) readLines(ctx context.Context, script string) []string {
+	output, _, _ := w.Check(ctx, "exec 2>/dev/null\n"+script)
+	return strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
 }
 
 // withConventions shows how the base branch words its commits and its pull requests.
@@ -57,11 +61,13 @@ func (s *Session) withConventions(brief prompt.Brief) prompt.Brief {
 }
 
 // noteWhatStaysBehind tells people of the files that the patch lacks.
-func (s *Session) noteWhatStaysBehind() {
-	if paths := s.clone.readLines(leavings); len(paths) > 0 {
+func (s *Session) noteWhatStaysBehind(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, s.PatchTime)
+	defer cancel()
+	if paths := s.clone.readLines(ctx, leavings); len(paths) > 0 {
 		s.Launcher.Record.Note("Left out, as what tools leave behind: " + report.List(paths) + ".")
 	}
-	s.ignored = s.clone.readLines(fmt.Sprintf(ignoredFiles, onlySources))
+	s.ignored = s.clone.readLines(ctx, fmt.Sprintf(ignoredFiles, onlySources))
 }
 
 // findIgnoredFiles looks at files of every kind, since the checks may have failed for want of any. The likeliest come first:
@@ -70,7 +76,7 @@ func (s *Session) findIgnoredFiles(failing []evidence.Run, patch []byte) {
 	if s.clone == nil {
 		return
 	}
-	all := slices.Concat(s.ignored, s.clone.readLines(fmt.Sprintf(ignoredFiles, "")))
+	all := slices.Concat(s.ignored, s.clone.readLines(s.Launcher.Working, fmt.Sprintf(ignoredFiles, "")))
 	said := fmt.Sprint(failing) + string(patch)
 	named := slices.DeleteFunc(slices.Clone(all), func(file string) bool {
 		return !strings.Contains(said, cmp.Or(strings.TrimSuffix(path.Base(file), path.Ext(file)), path.Base(file)))

@@ -1,16 +1,28 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
-var pointerID = lazy.Regexp(`(?m)^oid sha256:([0-9a-f]{64})$`)
+const (
+	// maxLFSBytes is downloaded for one command. Each sandbox takes its own copy, and GitHub bills the bandwidth.
+	maxLFSBytes     = 1 << 30
+	maxPointerBytes = 1024
+)
+
+// pointerFields finds a pointer's id and size. Like git-lfs, it allows for line ends of either kind and for blank lines.
+var pointerFields = lazy.Regexp(`(?m)^oid sha256:([0-9a-f]{64})\s+size \+?(\d+)`)
 
 // LFSError says that the content of some files could not be stored in Git LFS, so nothing was pushed.
 type LFSError struct {
@@ -24,11 +36,88 @@ func (e *LFSError) Error() string { return "Git LFS could not store a file: " + 
 type lfs struct{ *Clone }
 
 // FetchLFS gets the content of a commit's large files, for a worker's clone to borrow. Most commits have none.
+// If they pass the limit, it gets the smallest, and the error names the others.
 func (s *Clone) FetchLFS(ctx context.Context, commit string) error {
-	if !(lfs{s}).isUsedIn(ctx, commit) {
+	l := lfs{s}
+	if !l.isUsedIn(ctx, commit) {
 		return nil
 	}
-	return lfs{s}.transfer(ctx, "fetch", s.options.URL, commit)
+	pointers, err := l.pointersIn(ctx, commit)
+	if err != nil {
+		return err
+	}
+	excess := s.downloads.admit(pointers)
+	if len(excess) == 0 {
+		return l.transfer(ctx, "fetch", s.options.URL, commit)
+	}
+	// git-lfs fetches all that a commit points to, so it is given one without the excess.
+	tree, err := s.Without(ctx, commit, excess)
+	if err == nil {
+		commit, err = s.Commit(ctx, Change{Parent: commit, Tree: tree, Message: "What is downloaded"})
+	}
+	if err == nil {
+		err = l.transfer(ctx, "fetch", s.options.URL, commit)
+	}
+	const tooLarge = "a command downloads at most %d GiB, which leaves out %s. The largest is %s"
+	return errors.Join(fmt.Errorf(tooLarge, maxLFSBytes>>30, markdown.Count(len(excess), "file"), excess[len(excess)-1].Path), err)
+}
+
+// A pointer stands in git for a file's content.
+type pointer struct {
+	path, id string
+	size     int64
+}
+
+func (l lfs) pointersIn(ctx context.Context, commit string) (pointers []pointer, err error) {
+	listed, err := l.git(ctx, "ls-tree", "-r", "-z", "--long", commit)
+	if err != nil {
+		return nil, err
+	}
+	var small []File
+	for line := range strings.SplitSeq(listed, "\x00") {
+		about, path, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(about); len(fields) == 4 { // mode, type, id, size
+			if size, _ := strconv.Atoi(fields[3]); size <= maxPointerBytes {
+				small = append(small, File{Path: path, now: entry{fields[0], fields[2]}})
+			}
+		}
+	}
+	err = l.eachBlob(ctx, small, func(path string, content io.Reader) error {
+		text, err := io.ReadAll(content)
+		if found := pointerFields().FindSubmatch(text); found != nil {
+			size, _ := strconv.ParseInt(string(found[2]), 10, 64) // A number that is too large gives the largest.
+			pointers = append(pointers, pointer{path, string(found[1]), size})
+		}
+		return err
+	})
+	return pointers, err
+}
+
+// downloads are the objects that one command may fetch from Git LFS, whichever commits they are in.
+type downloads struct {
+	lock     sync.Mutex
+	admitted map[string]bool
+	bytes    int64
+}
+
+// admit takes the smallest first, and returns the files that do not fit, in that order.
+func (d *downloads) admit(pointers []pointer) (excess []File) {
+	d.lock.Lock()
+	defer d.lock.Unlock()
+	if d.admitted == nil {
+		d.admitted = map[string]bool{}
+	}
+	slices.SortStableFunc(pointers, func(a, b pointer) int { return cmp.Compare(a.size, b.size) })
+	for _, p := range pointers {
+		switch {
+		case d.admitted[p.id]:
+		case p.size > maxLFSBytes-d.bytes:
+			excess = append(excess, File{Path: p.path, before: gone})
+		default:
+			d.admitted[p.id], d.bytes = true, d.bytes+p.size
+		}
+	}
+	return excess
 }
 
 func (l lfs) isUsedIn(ctx context.Context, tree string) bool {
@@ -91,16 +180,16 @@ func (l lfs) filtered(ctx context.Context, index []string, files []File) ([]File
 
 // toPointer keeps the file's content as an object, and returns that object's id. An empty file has none.
 func (l lfs) toPointer(ctx context.Context, file *File) (ids []string, err error) {
-	var pointer strings.Builder
+	var text strings.Builder
 	err = l.eachBlob(ctx, []File{*file}, func(_ string, content io.Reader) error {
-		return l.run(ctx, call{args: []string{"lfs", "clean"}, stdin: content, stdout: &pointer})
+		return l.run(ctx, call{args: []string{"lfs", "clean"}, stdin: content, stdout: &text})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Path, err)
 	}
-	if found := pointerID().FindStringSubmatch(pointer.String()); found != nil {
-		ids = found[1:]
+	if found := pointerFields().FindStringSubmatch(text.String()); found != nil {
+		ids = found[1:2]
 	}
-	file.now.id, err = l.output(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: strings.NewReader(pointer.String())})
+	file.now.id, err = l.output(ctx, call{args: []string{"hash-object", "-w", "--stdin"}, stdin: strings.NewReader(text.String())})
 	return ids, err
 }

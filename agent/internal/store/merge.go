@@ -48,7 +48,7 @@ func (s *Clone) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
 	}
 	err = s.eachBlob(ctx, sides, func(path string, content io.Reader) error {
 		start, err := io.ReadAll(io.LimitReader(content, sniffBytes))
-		if bytes.IndexByte(start, 0) >= 0 || pointerID().Match(start) {
+		if bytes.IndexByte(start, 0) >= 0 || pointerFields().Match(start) {
 			merge.ForAPerson = append(merge.ForAPerson, path)
 		}
 		_, unread := io.Copy(io.Discard, content)

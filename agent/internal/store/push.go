@@ -133,7 +133,7 @@ func (s *Clone) neverToAProtectedBranch(branch string) error {
 
 func withinFileLimit(files []File) error {
 	if fresh := len(withNewContent(files)); fresh > MaxFiles {
-		return fmt.Errorf("the change writes %d files and the limit is %d; is a build folder missing from .gitignore?", fresh, MaxFiles)
+		return fmt.Errorf("the change writes %d files and the limit is %d", fresh, MaxFiles)
 	}
 	return nil
 }

@@ -53,7 +53,8 @@ type Options struct {
 // Clone is a shallow, bare clone. It is safe for concurrent use.
 type Clone struct {
 	gitDir
-	fetching sync.Mutex // Git locks its list of shallow commits, and fails where it could wait.
+	fetching  sync.Mutex // Git locks its list of shallow commits, and fails where it could wait.
+	downloads downloads
 }
 
 // gitDir is the clone's folder, and how git is run in it.

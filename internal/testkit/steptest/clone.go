@@ -14,10 +14,10 @@ import (
 )
 
 // StageAll is a quick stand-in for engine.StageScript, for workers that leave nothing behind to tidy.
-const StageAll = "git add --all"
+const StageAll = `git add --all && git diff-index --cached -p --binary --full-index -M -D "$1"`
 
 // UseClones gives each worker a real clone, in which its scripts and the repository's checks run without a sandbox.
-// stage is the script that puts a worker's edits into the index.
+// stage is the script that prints a worker's edits as a patch.
 func (w *World) UseClones(stage string) {
 	w.Workers.Clone = func(checkout worker.Checkout) fakeworker.Clone {
 		return &clone{Checkout: checkout, dir: w.T.TempDir(), stage: stage}
@@ -71,8 +71,8 @@ func (c *clone) Shell(ctx context.Context, script string) (string, bool, error) 
 }
 
 func (c *clone) Patch(ctx context.Context) ([]byte, error) {
-	if output, passed, err := c.Shell(ctx, "set -- "+c.Commit+"\n"+c.stage); !passed {
+	if output, passed, err := c.Shell(ctx, "set -- "+c.Commit+"; exec >.git/patch\n"+c.stage); !passed {
 		return nil, errors.Join(errors.New("stage: "+output), err)
 	}
-	return c.run(ctx, "git", "diff-index", "--cached", "-p", "--binary", "--full-index", "-M", "-D", c.Commit)
+	return os.ReadFile(filepath.Join(c.dir, ".git/patch"))
 }
