@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/testkit"
@@ -25,7 +26,8 @@ func TestAFullDiskLosesNoWork(t *testing.T) {
 			l.disk = "size=64m,nr_inodes=3000"
 			l.script = "if [ ! -e greeting.txt ]; then echo quack > greeting.txt; " + test.fill + "; fi 2>/dev/null"
 			got := l.run()
-			if testkit.Says(t, got.log, test.says, "Pushed 1 file"); len(l.hub.Pulls()) != 1 || l.hub.Pulls()[0].Draft != test.draft {
+			testkit.Says(t, got.log+fmt.Sprint(l.hub.Comments(l.issue)), test.says, "Pushed 1 file")
+			if len(l.hub.Pulls()) != 1 || l.hub.Pulls()[0].Draft != test.draft {
 				t.Errorf("the pull requests are %v:\n%s", l.hub.Pulls(), got.log)
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/org/autoducks-action/agent/internal/evidence"
 	"github.com/org/autoducks-action/agent/internal/prompt"
@@ -62,7 +63,11 @@ func (s *Session) withConventions(brief prompt.Brief) prompt.Brief {
 
 // noteWhatStaysBehind tells people of the files that the patch lacks.
 func (s *Session) noteWhatStaysBehind(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, s.PatchTime)
+	patience := s.PatchTime
+	if s.Launcher.Working.Err() != nil { // A cancelled job has only seconds, and the push needs them.
+		patience = time.Second
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if paths := s.clone.readLines(ctx, leavings); len(paths) > 0 {
 		s.Launcher.Record.Note("Left out, as what tools leave behind: " + report.List(paths) + ".")
