@@ -61,6 +61,13 @@ func TestTheWorkIsTakenBeforeABuildsManyFolders(t *testing.T) {
 	testkit.Says(t, ran.Summary, "The files that were left out")
 }
 
+func TestTheRightFileIsLeftOutAmongEditsOfEveryKind(t *testing.T) {
+	testkit.Slow(t)
+	w := newWorld(t, "a", "a\n", "b", "b\n", "c", "c\n", "d", "d\n").tidy()
+	w.script["developer"] = cutOff("rm a c; ln -s b a; mv b bb; chmod +x d; echo z > z; " + largeFile)
+	testkit.Equal(t, "paths", changedPaths(w.expect(w.say("/execute"), "failed")), strings.Fields("a b bb c d z"))
+}
+
 func TestALargeFileThatOnlyMovesIsPublished(t *testing.T) {
 	testkit.Slow(t)
 	w := newWorld(t, "old.bin", strings.Repeat("\x00", 65<<20)).tidy()

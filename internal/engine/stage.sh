@@ -146,7 +146,8 @@ patch() { change --patch --binary --full-index; }
 { patch && echo 'diff --git '; } | LC_ALL=C grep -ab '^diff --git ' | awk -F: '{ at = $1; sub(/^[0-9]+/, "") }
   $0 != header { if (NR > 1) printf "%.0f%c", at - start, 0; header = $0; start = at }' >.git/shares
 change -z --name-status | LC_ALL=C awk 'BEGIN { RS = ORS = "\0" }
-  { kind = /^A/ ? "new" : /^(D|R100)/ ? "free" : "edit"; if (/^R/) getline; getline; getline share <".git/shares"; print kind, share, $0 }' |
+  { kind = /^A/ ? "new" : /^(D|R100)/ ? "free" : "edit"; if (/^R/) getline; getline }
+  { getline share <".git/shares"; print kind, share, $0 }' |
   find_excess $max_patch $max_files
 undo_excess
 patch >&3

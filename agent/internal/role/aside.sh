@@ -40,7 +40,8 @@ collect() {
 }
 
 # In a rebase, or on an old commit, the working tree lacks commits. Published as it is, it would undo them.
-home='' place='the checkout of another commit' may_apply=true branch=$(<.git/opened) head=$(git rev-parse --verify --quiet HEAD || echo "$start")
+home='' place='the checkout of another commit' may_apply=true
+branch=$(<.git/opened) head=$(git rev-parse --verify --quiet HEAD || echo "$start")
 if [[ $head != "$start" && $(git symbolic-ref --quiet HEAD) != "$branch" ]] && ! is_own "$head"; then
   home=$(git rev-parse --verify --quiet "$branch" || echo "$start")
 fi
