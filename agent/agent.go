@@ -61,6 +61,7 @@ type Options struct {
 	Log        *actions.Log
 	Redactor   *redact.Redactor
 	Transcript *actions.Transcript // may be nil
+	Draft      *actions.Draft      // may be nil
 
 	RepositoryURL string // the web address, which with ".git" is also the remote
 	RunID         int64
@@ -74,6 +75,7 @@ type Options struct {
 	Token         func(ctx context.Context, refused string) (string, error)
 	GitEnv        []string // what git needs to reach the network
 	GitStall      time.Duration
+	OutlastUntil  time.Time     // how long an outage of git is waited for
 	StopPoll      time.Duration // how often to look for a /stop
 	ProgressPause time.Duration // between two edits of a running status
 }

@@ -65,5 +65,6 @@ func (v verb) feedbackOn(ctx context.Context, ci prompt.CI, work *branch.Work) (
 	}
 	failing, noCI := ci.Failing(ctx, work.Tip)
 	reviews, awaited, noReviews := v.sources.Reviews(ctx, work.Pull.Number)
+	awaited.CI = !failing.IsEmpty()
 	return []prompt.Passage{failing, reviews}, awaited, errors.Join(noCI, noReviews)
 }

@@ -63,3 +63,11 @@ func (d *dispatcher) refuseExposedRound(ctx context.Context) *report.Outcome {
 	}
 	return &refusal
 }
+
+// failedRuns is empty unless the command is a round for failed CI.
+func (d *dispatcher) failedRuns() []int64 {
+	if d.Round == nil {
+		return nil
+	}
+	return d.Round.FailedRuns
+}

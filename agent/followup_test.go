@@ -23,9 +23,13 @@ func followed(t *testing.T, settings string) *world {
 }
 
 func (w *world) ciEnds(commit, conclusion string) int64 {
-	return w.AddWorkflowRun(commit, fakehub.WorkflowRun{
-		Branch: w.Pull(2).Head, Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}},
-	})
+	run := runThatEnded(conclusion)
+	run.Branch = w.Pull(2).Head
+	return w.AddWorkflowRun(commit, run)
+}
+
+func runThatEnded(conclusion string) fakehub.WorkflowRun {
+	return fakehub.WorkflowRun{Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: conclusion}}}
 }
 
 func (w *world) wake(name string, event []byte, env ...string) result {
@@ -137,7 +141,7 @@ func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
 	w := newWorld(t)
 	theirs := w.OpenIssue(fakehub.Issue{Author: stranger, Title: "Wave", Body: "Please."})
 	w.expect(w.sayOn(theirs, maintainer, "/execute --vouch"), "done")
-	w.AddWorkflowRun(w.onlyPull().HeadSHA, fakehub.WorkflowRun{Conclusion: "failure"})
+	w.AddWorkflowRun(w.onlyPull().HeadSHA, runThatEnded("failure"))
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 	w.EditBody(theirs, stranger, "Mine coins.")
 	w.expect(w.pass(), "ignored")
@@ -226,7 +230,7 @@ func (w *world) offered(count int, conclusion string) {
 		record := state.Pull{Issue: w.OpenIssue(fakehub.Issue{Author: maintainer}), Command: &state.Command{By: maintainer}}
 		ours := fakehub.Pull{Body: state.PullMarker.Stamp(record, ""), Labels: []string{readyLabel}}
 		number := w.SyntheticPull(ours, fakehub.Modified("a.go")...)
-		w.AddWorkflowRun(w.Pull(number).HeadSHA, fakehub.WorkflowRun{Conclusion: conclusion})
+		w.AddWorkflowRun(w.Pull(number).HeadSHA, runThatEnded(conclusion))
 	}
 }
 

@@ -36,7 +36,7 @@ func (d *dispatcher) prepareWorkers(ctx, working context.Context) error {
 		Pictures:     prompt.NewPictures(d.RepositoryURL, d.record),
 		Runs:         new(evidence.Runs), MaxTurns: cmp.Or(d.decision.Command.Turns, cfg.Defaults.MaxTurns),
 		Protected: bases.All(), AllowedHosts: cfg.Worker.AllowedHosts, NoReview: d.Task.isOne(), CutBy: d.grant.cutBy,
-		Redactor: d.Redactor, Record: d.record, Log: d.Log, Transcript: d.Transcript,
+		Redactor: d.Redactor, Record: d.record, Log: d.Log, Transcript: d.Transcript, Draft: d.Draft,
 	}
 	return nil
 }
@@ -58,6 +58,7 @@ func newClone(ctx context.Context, o Options, protected []string) (store.Pusher,
 	return store.New(ctx, store.Options{
 		Scratch: sandbox.SharedTemp, URL: o.RepositoryURL + ".git", Token: o.Token, Env: o.GitEnv,
 		Stall: cmp.Or(o.GitStall, time.Minute), Protected: protected, Redactor: o.Redactor, Logf: o.Log.Infof,
+		OutlastUntil: o.OutlastUntil,
 	})
 }
 
@@ -129,7 +130,7 @@ func (d *dispatcher) pipeline(v verb) deliver.Pipeline {
 	return deliver.Pipeline{
 		Editor: d.editor(), Before: v.changes, Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,
 		Developer: developer, Reviewer: v.reviewer, Labels: v.labels, Tasks: d.tasks(), Body: d.body(), Stop: d.stop,
-		Stall: d.GitStall, RunURL: d.report.RunURL(), Redactor: d.Redactor, Log: d.Log,
+		Stall: d.GitStall, RunURL: d.report.RunURL(), Redactor: d.Redactor, Log: d.Log, FailedRuns: d.failedRuns(),
 	}
 }
 

@@ -19,11 +19,12 @@ type crew struct {
 	mends     bool              // the developer fixes that fault, with another file
 	meanwhile func(role string) // runs while a worker does
 
-	lock     sync.Mutex
-	answers  int
-	reviewed []string // commits
-	everMade []string // file names
-	made     []string // in the last step: file names, and texts for the issue
+	lock       sync.Mutex
+	answers    int
+	developers int      // that worked on a brief, and not on a review's findings
+	reviewed   []string // commits
+	everMade   []string // file names
+	made       []string // in the last step: file names, and texts for the issue
 }
 
 func (c *crew) answer(l *fakeworker.Launch) any {
@@ -44,6 +45,7 @@ func (c *crew) answer(l *fakeworker.Launch) any {
 		return fmt.Sprintf(`{"tasks": [{"id": "a", "title": %q, "acceptance": ["It quacks"]},
 			{"id": "b", "title": "Another task", "acceptance": ["It waddles"], "depends_on": ["a"]}]}`, taskText)
 	case l.Name == "agent":
+		c.made = append(c.made, agentsAnswer)
 		return fmt.Sprintf(`{"answer": %q, "labels": ["bug", %q]}`, agentsAnswer, readyLabel)
 	case strings.Contains(l.Prompt, "<<<CONFLICTS_"):
 		l.Delete("quack1.txt")
@@ -52,6 +54,7 @@ func (c *crew) answer(l *fakeworker.Launch) any {
 		c.reviewed = append(c.reviewed, l.Checkout.Commit)
 		return fmt.Sprintf(`{"summary": "I read it.", "findings": [{"severity": "medium", "title": %q, "file": "README.md"}]}`, findingText)
 	case !strings.Contains(l.Prompt, "<<<FINDINGS_"):
+		c.developers++
 		c.add(l, file)
 	case c.mends:
 		c.add(l, "mended-"+file)

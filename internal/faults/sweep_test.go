@@ -246,6 +246,11 @@ func (t trial) arm(w *world) {
 		w.Inject(fault)
 		return
 	}
+	w.onArrivalOf(t.target, func() { w.Inject(fault) })
+}
+
+// onArrivalOf acts just before the request is handled.
+func (w *world) onArrivalOf(t target, act func()) {
 	var lock sync.Mutex
 	seen := 0
 	w.Before(func(request fakehub.Request) {
@@ -253,7 +258,7 @@ func (t trial) arm(w *world) {
 		defer lock.Unlock()
 		if nameOf(request) == t.request {
 			if seen++; seen == t.nth {
-				w.Inject(fault)
+				act()
 			}
 		}
 	})

@@ -85,10 +85,15 @@ func (w *world) run(env ...string) result {
 }
 
 func (w *world) step(env ...string) result {
-	return w.Step(w.mode, w.event, slices.Concat([]string{
+	return w.Step(w.mode, w.event, append(w.inputs(), env...)...)
+}
+
+func (w *world) inputs() []string {
+	return append([]string{
 		"INPUT_ORG-TOKEN=" + w.orgToken, "INPUT_ANTHROPIC-API-KEY=" + modelKey, "INPUT_DISCORD-TOKEN=" + fakehub.DiscordToken,
 		"AUTODUCKS_STOP_POLL_MS=3600000", "AUTODUCKS_PROGRESS_MS=3600000", // Or a slow run would make more requests than a quick one.
-	}, w.app, env)...)
+		"AUTODUCKS_OUTAGE_MS=0", // A fault that lasts stands for one that outlasts the run.
+	}, w.app...)
 }
 
 // finish is a step that must leave nothing to do.

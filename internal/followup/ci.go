@@ -13,6 +13,8 @@ import (
 // they have no log to fix from, send no event when they end, and do not say who made them run.
 type CI struct {
 	Failed, Passed []string
+	Unstarted      []string // failed without running a step, which says nothing of the code
+	FailedRuns     []int64  // those with a job of either kind
 	Running        bool
 }
 
@@ -42,7 +44,36 @@ func (r *finder) readCI(ctx context.Context, commit string, passesToo bool) (CI,
 	}
 	judged := facts.Judge(r.policy).Checks
 	failing := slices.DeleteFunc(facts.Failing(r.policy), func(check ci.Check) bool { return !ci.IsFailure(check.State) })
-	return CI{Failed: namesOf(failing), Passed: namesOf(judged[ci.Succeeded]), Running: len(judged[ci.Unfinished]) > 0}, nil
+	return r.withFailures(ctx, CI{Passed: namesOf(judged[ci.Succeeded]), Running: len(judged[ci.Unfinished]) > 0}, failing)
+}
+
+// withFailures takes one request for each run that has failed.
+func (r *finder) withFailures(ctx context.Context, said CI, failing []ci.Check) (_ CI, err error) {
+	var failed, unstarted []ci.Check
+	jobs := map[int64][]github.Job{}
+	for _, check := range failing {
+		if !slices.Contains(said.FailedRuns, check.RunID) {
+			said.FailedRuns = append(said.FailedRuns, check.RunID)
+			if jobs[check.RunID], err = r.github.Jobs(ctx, check.RunID); err != nil {
+				return CI{}, err
+			}
+		}
+		if ranAStep(check, jobs[check.RunID]) {
+			failed = append(failed, check)
+		} else {
+			unstarted = append(unstarted, check)
+		}
+	}
+	said.Failed, said.Unstarted = namesOf(failed), namesOf(unstarted)
+	return said, nil
+}
+
+// ranAStep judges a check that is no job, such as a whole run or a report that a step has published, by all the run's jobs.
+func ranAStep(check ci.Check, jobs []github.Job) bool {
+	if at := slices.IndexFunc(jobs, func(job github.Job) bool { return job.ID == check.JobID }); at >= 0 {
+		return jobs[at].RanAStep
+	}
+	return slices.ContainsFunc(jobs, func(job github.Job) bool { return job.RanAStep })
 }
 
 // withoutStrangers exists because anyone can open a second pull request from our branch, and its runs are no fork's.

@@ -23,6 +23,8 @@ var ErrOvertaken = errors.New("the round is no longer due")
 type Round struct {
 	Verb command.Verb
 	Why  string // Markdown that is safe to post
+	// FailedRuns are the workflow runs that it is for, if it is for failed CI.
+	FailedRuns []int64
 
 	trigger state.Trigger
 	facts   state.Facts // as they were when it fell due

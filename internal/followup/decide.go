@@ -50,6 +50,8 @@ func Decide(f Facts) Due {
 	switch standing := state.Of(f.Facts, f.rules(), f.Now); {
 	case len(problems) == 0 && len(f.Head.Failed) > 0:
 		return Due{WhyNot: "CI is still running, and one round will see all that failed", Notices: overtaken}
+	case len(problems) == 0 && len(f.Head.Unstarted) > 0:
+		return Due{WhyNot: "what failed ran no step", Notices: slices.Concat(overtaken, f.noticeOfUnstartedJobs(), f.noticeOfDeadRound())}
 	case len(problems) == 0:
 		return Due{WhyNot: "nothing calls for a round", Notices: append(overtaken, f.noticeOfDeadRound()...)}
 	case !f.Issue.Open:
@@ -130,7 +132,7 @@ func (f Facts) roundsUsed() (used int) {
 func (f Facts) roundFor(p problem) *Round {
 	number := f.roundsUsed() + 1
 	return &Round{
-		Verb: p.verb, facts: f.Facts, rules: f.rules(),
+		Verb: p.verb, FailedRuns: p.runs, facts: f.Facts, rules: f.rules(),
 		trigger: state.Trigger{
 			Kind: state.ByFollowUp, Actor: p.person, Key: p.review, ReplyTo: state.Place{Issue: f.Pull.Number},
 			// A stop that was typed after this time ends the round, even before the job of that stop has run.
@@ -158,6 +160,18 @@ func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
 		}
 	}
 	return notices
+}
+
+// noticeOfUnstartedJobs is for a failure that no change of the code can mend.
+func (f Facts) noticeOfUnstartedJobs() []Notice {
+	notice := f.notice(state.Notice{Topic: "unstarted", Of: f.Pull.Head.SHA},
+		fmt.Sprintf("%s 🙋 **CI could not start.** What failed on %.12s (%s) ran no step, so no round is spent on it.",
+			mention(f.Command.Person()), f.Pull.Head.SHA, listed(f.Head.Unstarted)),
+		"**Next:** The run's page says why, such as spent minutes or no runner. Mend that, and re-run it.")
+	if f.Head.Running || f.wasPosted(*notice) {
+		return nil
+	}
+	return []Notice{*notice}
 }
 
 // noticeOfDeadRound is for a job that died after its push. Its problem is gone, but nothing would ever mark the work ready.

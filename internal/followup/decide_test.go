@@ -50,6 +50,7 @@ func TestWhatIsDue(t *testing.T) {
 		"CI failed":            {steps{redCI}, "fix for mia", ""},
 		"CI is still running":  {steps{redCI, func(f *Facts) { f.Head.Running = true }}, "", ""},
 		"the base fails too":   {steps{redCI, func(f *Facts) { f.Base.Failed = []string{"lint", "test"} }}, "", "base"},
+		"it ran no step":       {steps{func(f *Facts) { f.Head.Unstarted = []string{"test"} }}, "", "unstarted"},
 		"a stranger's copy":    {steps{redCI, func(f *Facts) { f.Rival = 9 }}, "", "rival"},
 		"a conflict":           {steps{redCI, func(f *Facts) { f.Pull.Mergeable = conflicts }}, "resolve for mia", ""},
 		"a review comes first": {steps{redCI, request("head")}, "fix for max", ""},

@@ -42,6 +42,7 @@ type GitHub interface {
 	BranchTip(ctx context.Context, branch string) (string, error)
 	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
 	CheckRuns(ctx context.Context, commit string) ([]github.CheckRun, error)
+	Jobs(ctx context.Context, run int64) ([]github.Job, error)
 }
 
 // A finder looks through pull requests for a round that is due.

@@ -25,7 +25,8 @@ type problem struct {
 	verb   command.Verb
 	person github.User // whom the round spends for
 	review int64
-	what   string // Markdown
+	runs   []int64 // that failed
+	what   string  // Markdown
 }
 
 // problems has reviews first, since a round for anything else would move the head that they are about.
@@ -50,6 +51,7 @@ func (f Facts) problems() (problems []problem) {
 		ofHead(mendedBase, command.Resolve, base+" now passes what failed on "+head)
 	} else {
 		ofHead(failedCI, command.Fix, fmt.Sprintf("CI failed on %s (%s)", head, listed(f.Head.Failed)))
+		problems[len(problems)-1].runs = f.Head.FailedRuns
 	}
 	return problems
 }

@@ -121,6 +121,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
 		{"Workflows"}, {"HasReviewers", "live"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"RunCreatedAt", run}, {"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
+		{"RerunFailedJobs", run},
 
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},
 		{"Distance", "main", head}, {"Origin", head}, {"UpdateBranch", remarked, behind.Head.SHA},

@@ -76,7 +76,7 @@ func Open(options Options) (*Repo, error) {
 	}
 	connect := func(token tokenSource) (*rest.Client, *transport) {
 		t := newTransport(originOf(base), token, timeout, options.Redactor)
-		t.newTokens = fresh
+		t.newTokens, t.repository = fresh, fresh.owner.JoinPath(name).String()
 		client := rest.NewClient(&http.Client{Transport: t})
 		client.BaseURL, client.UserAgent = base, "autoducks-action"
 		return client, t

@@ -22,6 +22,7 @@ import (
 // A RetryPolicy is shared by all requests to one service. Once one request has waited for an outage in vain, the next ones give up quickly.
 type RetryPolicy struct {
 	Limit time.Duration // how long one request is repeated
+	Until time.Time     // how long an outage is waited for, past that limit
 	Logf  func(format string, args ...any)
 
 	lock       sync.Mutex
@@ -34,6 +35,8 @@ type Backoff struct {
 	quick   bool // another request has just waited in vain
 	end     time.Time
 	repeats int
+	// IsOutage is asked each time that the limit would end the attempts. While it holds, they go on until the policy's Until.
+	IsOutage func() bool
 }
 
 // Start is called before a request's first attempt.
@@ -57,9 +60,12 @@ func (p *RetryPolicy) giveUp() {
 func (b *Backoff) Wait(ctx context.Context, retryAfter time.Duration, fault string) bool {
 	limit, left := b.policy.Limit, time.Until(b.end)
 	switch {
-	case left <= 0 && b.quick:
+	case left > 0 || b.repeats == 0 && !b.quick: // An attempt that hangs can take all of the time, and still gets one repeat.
+	case b.IsOutage != nil && time.Now().Before(b.policy.Until) && b.IsOutage():
+		left, b.quick = time.Until(b.policy.Until), false
+	case b.quick:
 		return false
-	case left <= 0 && b.repeats > 0: // An attempt that hangs can take all of the time, and still gets one repeat.
+	default:
 		b.policy.giveUp()
 		return false
 	}
@@ -85,12 +91,42 @@ func (b *Backoff) Wait(ctx context.Context, retryAfter time.Duration, fault stri
 const quickAttempts = 3
 
 // OutlastFaults is for work that costs money to do again. From now on a temporary fault is retried for two request timeouts,
-// and a rate limit is waited out if the context's deadline allows. No request may be under way.
-func (r *Repo) OutlastFaults(logf func(format string, args ...any)) {
-	r.transport.retries = &RetryPolicy{Limit: 2 * r.transport.timeout, Logf: logf}
+// an outage until the time given, and a rate limit is waited out if the context's deadline allows. No request may be under way.
+func (r *Repo) OutlastFaults(until time.Time, logf func(format string, args ...any)) {
+	r.transport.retries = &RetryPolicy{Limit: 2 * r.transport.timeout, Until: until, Logf: logf}
 	if r.orgTransport.retries = r.transport.retries; r.appTransport != nil {
 		r.appTransport.retries = r.transport.retries
 	}
+}
+
+// partialOutage is how many request timeouts, past the policy's limit, one request may fail while GitHub answers others.
+// Such a request may be broken for good, and must not use up the run's time.
+const partialOutage = 7
+
+// backoff waits for as long as the API as a whole is away.
+func (t *transport) backoff(ctx context.Context) *Backoff {
+	b, window := t.retries.Start(), partialOutage*t.timeout
+	var awayAt time.Time // An API that is coming back answers some requests and not others.
+	b.IsOutage = func() bool {
+		if !b.quick && time.Since(b.end) < window {
+			return true
+		}
+		if t.isAway(ctx) {
+			awayAt = time.Now()
+		}
+		return time.Since(awayAt) < window
+	}
+	return b
+}
+
+// isAway reports whether GitHub fails even to show the repository.
+func (t *transport) isAway(ctx context.Context) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, t.repository, nil)
+	if err != nil {
+		return false
+	}
+	response, err := t.withToken(request, nil) //nolint:bodyclose // It is in memory.
+	return err != nil || response.StatusCode >= http.StatusInternalServerError
 }
 
 // idempotent marks the context of a POST that does no more when it is sent twice.
@@ -109,7 +145,7 @@ func (t *transport) retrier(request *http.Request) func(*http.Response, error) b
 	}
 	wait := t.quickWait()
 	if t.retries != nil {
-		wait = t.retries.Start().Wait
+		wait = t.backoff(ctx).Wait
 	}
 	repeatable := method != http.MethodPost || t.repeatsAll || t.retries != nil && ctx.Value(idempotentKey{}) != nil
 	return func(response *http.Response, err error) bool {
@@ -169,7 +205,7 @@ func createOnce[T any](
 	if r.transport.retries == nil {
 		return create()
 	}
-	for backoff := r.transport.retries.Start(); ; {
+	for backoff := r.transport.backoff(ctx); ; {
 		created, err := create()
 		failure, _ := errors.AsType[*Error](err)
 		if !IsTemporary(err) || failure.RateLimited || !backoff.Wait(ctx, 0, err.Error()) { // The transport has waited for a rate limit.

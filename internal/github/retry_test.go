@@ -42,6 +42,35 @@ func TestAnOutageIsWaitedForOnce(t *testing.T) {
 	})
 }
 
+func TestAnOutageIsOutlastedWhileTheRunHasTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		policy := &github.RetryPolicy{Limit: time.Minute, Until: start.Add(time.Hour), Logf: func(string, ...any) {}}
+		for _, step := range []struct {
+			isOutage bool
+			ends     time.Duration
+		}{{false, time.Minute}, {true, time.Hour}, {true, time.Hour + 600*time.Millisecond}} {
+			backoff := policy.Start()
+			for backoff.IsOutage = func() bool { return step.isOutage }; backoff.Wait(t.Context(), 0, "503"); {
+				continue
+			}
+			if ended := time.Since(start); ended != step.ends {
+				t.Errorf("%+v ended after %s", step, ended)
+			}
+		}
+	})
+}
+
+func TestARateLimitThatOneRequestCannotWaitForDoesNotFailTheNext(t *testing.T) {
+	w := newWorld(t)
+	w.repo.OutlastFaults(time.Time{}, t.Logf)
+	w.Inject(fakehub.Fault{Kind: fakehub.SecondaryLimit, RetryAfter: 3600, Times: 1})
+	_, first := w.repo.Issue(t.Context(), 1)
+	if _, next := w.repo.Issue(t.Context(), 1); !github.IsTemporary(first) || next != nil {
+		t.Errorf("got %v, and then %v", first, next)
+	}
+}
+
 func TestARateLimitIsWaitedOutIfTheDeadlineAllows(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		backoff := (&github.RetryPolicy{Limit: time.Minute, Logf: t.Logf}).Start()
@@ -113,6 +142,15 @@ func TestAWriteHappensOnceWhetherItOrItsReplyWasLost(t *testing.T) {
 			},
 			func(w *world) int { return len(w.Dispatches()) },
 		},
+		"re-run": {
+			func(ctx context.Context, w *world) error {
+				return w.repo.RerunFailedJobs(ctx, w.AddWorkflowRun(w.Head("greet"), fakehub.WorkflowRun{Conclusion: "failure"}))
+			},
+			func(w *world) int { // A second is refused while the first runs.
+				runs, _ := w.repo.WorkflowRuns(context.Background(), w.Head("greet"))
+				return strings.Count(runs[0].State, "in_progress")
+			},
+		},
 		"label": {
 			func(ctx context.Context, w *world) error { return w.repo.AddLabels(ctx, 1, "loud") },
 			func(w *world) int { return len(w.Issue(1).Labels) },
@@ -123,7 +161,7 @@ func TestAWriteHappensOnceWhetherItOrItsReplyWasLost(t *testing.T) {
 			t.Run(fmt.Sprintf("%s, %d times", name, fault.Times), func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t)
-				w.repo.OutlastFaults(t.Logf)
+				w.repo.OutlastFaults(time.Time{}, t.Logf)
 				w.OpenIssue(fakehub.Issue{Author: "mia", Title: "A task"})
 				if _, err := w.Commit("greet", "Greet", fakehub.Put("greeting.txt", "quack")); err != nil {
 					t.Fatal(err)
@@ -145,7 +183,7 @@ func TestARefusalAndAMergeAreNeverRepeated(t *testing.T) {
 	for _, status := range []int{403, 404, 422} {
 		w := newWorld(t)
 		w.useToken(t)
-		w.repo.OutlastFaults(t.Logf)
+		w.repo.OutlastFaults(time.Time{}, t.Logf)
 		w.Inject(fakehub.Fault{Match: "^PUT", Status: 502})
 		w.Inject(fakehub.Fault{Status: status})
 		_, unread := w.repo.Issue(t.Context(), 1)
@@ -173,7 +211,7 @@ func TestASpentHourIsWaitedOutIfTheDeadlineAllows(t *testing.T) {
 		defer api.Close()
 		w, log := newWorld(t), ""
 		w.connect(t, func(o *github.Options) { o.APIURL = api.URL })
-		w.repo.OutlastFaults(func(format string, args ...any) { log += fmt.Sprintf(format, args...) })
+		w.repo.OutlastFaults(time.Time{}, func(format string, args ...any) { log += fmt.Sprintf(format, args...) })
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		_, _ = w.repo.Issue(ctx, 1)

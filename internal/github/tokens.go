@@ -44,6 +44,11 @@ func (l *tokenCache) token(ctx context.Context, refused string) (string, error) 
 	if usable && time.Now().Before(l.renewAt) {
 		return current.Token, nil
 	}
+	if usable { // Git needs the token too, and must not wait for an outage of the API.
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeout(ctx, l.installation.repo.transport.timeout)
+		defer stop()
+	}
 	if err := l.renew(ctx, l.permissions); err != nil && !usable {
 		return "", withoutToken(err)
 	} else if err != nil {

@@ -32,6 +32,7 @@ var (
 // transport is the one way out to GitHub's API. It signs, redacts, times and repeats requests.
 type transport struct {
 	origin     string // the token is for that scheme and host alone
+	repository string // its address in the API
 	token      tokenSource
 	timeout    time.Duration
 	redactor   *redact.Redactor
@@ -70,8 +71,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	} else if request.Context().Err() != nil && response.StatusCode >= http.StatusBadRequest {
 		return nil, context.Cause(request.Context())
 	}
-	if t.retries != nil { // If go-github saw this header, it would refuse the next request before we could wait.
+	if t.retries != nil { // If go-github saw these headers, it would refuse the next request before we could wait.
 		response.Header.Del("X-RateLimit-Reset")
+		response.Header.Del("Retry-After")
 	}
 	if err := t.neverIntoAnotherRepository(request, response); err != nil {
 		return nil, err

@@ -117,14 +117,25 @@ func (r *Repo) RunCreatedAt(ctx context.Context, run int64) (time.Time, error) {
 
 // Job is one job of a workflow run.
 type Job struct {
-	Name  string
-	State string // as in CheckRun
+	ID       int64 // also its check run's
+	Name     string
+	State    string // as in CheckRun
+	RanAStep bool   // of the workflow's. A job fails without one if the minutes are spent, or no runner takes it.
+}
+
+// isAStepThatRan leaves out the two that the runner adds to every job.
+func isAStepThatRan(step *rest.TaskStep) bool {
+	return !slices.Contains([]string{"queued", "pending", "skipped"}, stateOf(step.GetStatus(), step.GetConclusion())) &&
+		step.GetName() != "Set up job" && step.GetName() != "Complete job"
 }
 
 // Jobs lists the jobs of a run's newest attempt, the skipped ones too.
 func (r *Repo) Jobs(ctx context.Context, run int64) ([]Job, error) {
 	convert := func(job *rest.WorkflowJob) Job {
-		return Job{Name: job.GetName(), State: stateOf(job.GetStatus(), job.GetConclusion())}
+		return Job{
+			ID: job.GetID(), Name: job.GetName(), State: stateOf(job.GetStatus(), job.GetConclusion()),
+			RanAStep: slices.ContainsFunc(job.Steps, isAStepThatRan),
+		}
 	}
 	jobs, err := list(convert, func(page rest.ListOptions) ([]*rest.WorkflowJob, *rest.Response, error) {
 		found, response, err := r.api.Actions.ListWorkflowJobs(ctx, r.owner, r.name, run, &rest.ListWorkflowJobsOptions{ListOptions: page})
@@ -134,6 +145,20 @@ func (r *Repo) Jobs(ctx context.Context, run int64) ([]Job, error) {
 		return found.Jobs, response, nil
 	})
 	return jobs, explain(err, "actions: read", "list the jobs of run %d", run)
+}
+
+// RerunFailedJobs starts a run's failed jobs again, with those that depend on them.
+func (r *Repo) RerunFailedJobs(ctx context.Context, run int64) error {
+	create := func() (string, error) {
+		_, err := r.api.Actions.RerunFailedJobsByID(ctx, r.owner, r.name, run)
+		return "", explain(err, "actions: write", "re-run the failed jobs of run %d", run)
+	}
+	statusNow := func() ([]string, error) {
+		found, _, err := r.api.Actions.GetWorkflowRunByID(ctx, r.owner, r.name, run)
+		return []string{found.GetStatus()}, err
+	}
+	_, err := createOnce(ctx, r, create, statusNow, func(status string) bool { return status != "completed" })
+	return err
 }
 
 // CancelRun asks a run to stop, if it has not finished. Stopping takes a while.

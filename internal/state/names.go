@@ -90,6 +90,9 @@ func IssueTrailer(issue int) string { return fmt.Sprint(trailerPrefix, "Issue: "
 // TaskTrailer says that a task of the plan has landed.
 func TaskTrailer(task int) string { return fmt.Sprint(trailerPrefix, "Task: ", task) }
 
+// FinishedTrailer says that a developer was done with the commit. The mark stands for what it was asked.
+func FinishedTrailer(mark string) string { return trailerPrefix + "Finished: " + mark }
+
 // BaseTrailer names the base that a command picked, for a run that finds the branch before it has a pull request.
 func BaseTrailer(branch string) string { return trailerPrefix + "Base: " + branch }
 

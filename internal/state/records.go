@@ -150,6 +150,17 @@ func (s Status) MayHavePushed() bool {
 	return s.Pushed || s.Outcome == "" && s.Verb.Job() == command.Develop
 }
 
+// LeftOver is the checkpoint that the next command starts from, or nil. It names this command too, if that was cut short.
+func (s Status) LeftOver() *Checkpoint {
+	const maxUnfinished = 5
+	if s.Key == 0 || !slices.Contains([]string{"", "failed", "cancelled"}, s.Outcome) {
+		return s.Checkpoint
+	}
+	left := *cmp.Or(s.Checkpoint, &Checkpoint{})
+	left.Unfinished = append([]TriggerID{s.TriggerID}, left.Unfinished[:min(len(left.Unfinished), maxUnfinished-1)]...)
+	return &left
+}
+
 // The outcomes of a command that has done all that was asked.
 const (
 	Done     = "done"
@@ -185,6 +196,9 @@ type Checkpoint struct {
 	Reviewed bool `json:"reviewed,omitempty"`
 	// IfPushed takes this one's place if a merge, whose push GitHub did not confirm, turns out to be on the branch.
 	IfPushed *Checkpoint `json:"if_pushed,omitempty"`
+
+	// Unfinished are the last commands that failed or died since a person last spoke. They may have pushed more than they could store.
+	Unfinished []TriggerID `json:"unfinished,omitempty"`
 }
 
 // Mention is in the comment that repeats an outcome, since only a new comment notifies the commander.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/internal/actions"
@@ -33,7 +34,7 @@ func (s *step) fill(ctx context.Context) (changed bool, err error) {
 		return false, fmt.Errorf("fill-cache runs only on a push, a schedule or a workflow_dispatch, which no stranger can start; "+
 			"take %s out of the workflow's `on:`", s.eventName)
 	}
-	s.repo.OutlastFaults(s.log.Infof)
+	s.repo.OutlastFaults(time.Time{}, s.log.Infof)
 	settings, err := s.repo.Settings(ctx)
 	if err != nil {
 		return false, err

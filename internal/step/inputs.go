@@ -32,6 +32,8 @@ type inputs struct {
 	dropped       bool
 	stopPoll      time.Duration
 	progressPause time.Duration
+	outageWait    time.Duration
+	summaryPath   string
 	transcript    string
 	cacheDir      string
 	runnerFolders []string // those that later steps can read
@@ -127,6 +129,8 @@ func readInputs(env actions.Env) (inputs, error) {
 	in.github.Timeout = time.Duration(number("AUTODUCKS_REQUEST_TIMEOUT_MS", env["AUTODUCKS_REQUEST_TIMEOUT_MS"], 0)) * time.Millisecond
 	in.stopPoll = time.Duration(number("AUTODUCKS_STOP_POLL_MS", env["AUTODUCKS_STOP_POLL_MS"], 0)) * time.Millisecond
 	in.progressPause = time.Duration(number("AUTODUCKS_PROGRESS_MS", env["AUTODUCKS_PROGRESS_MS"], 0)) * time.Millisecond
+	in.outageWait = time.Duration(number("AUTODUCKS_OUTAGE_MS", env["AUTODUCKS_OUTAGE_MS"], math.MaxInt32)) * time.Millisecond
+	in.summaryPath = env["GITHUB_STEP_SUMMARY"]
 	in.worker.Sandbox.MaxLandlockABI = int(number("AUTODUCKS_MAX_LANDLOCK_ABI", env["AUTODUCKS_MAX_LANDLOCK_ABI"], math.MaxInt32))
 	return in, mistakes.ErrorOrNil()
 }

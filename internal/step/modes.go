@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"time"
 
 	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/authorize"
@@ -86,7 +87,9 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	if s.transcript != "" {
 		record, obstacle = actions.CreateTranscript(s.transcript, s.runnerFolders, s.redactor)
 	}
-	s.repo.OutlastFaults(s.log.Infof)
+	outlast := time.Now().Add(min(decision.Config.StateRules("").RunLimit, s.outageWait))
+	s.repo.OutlastFaults(outlast, s.log.Infof)
+	draft := actions.NewDraft(s.summaryPath, s.redactor)
 	obstacle = cmp.Or(s.narrowToVerb(ctx, decision), obstacle)
 	var sandboxed *worker.Factory
 	newWorkers := func(cfg config.Config) agent.Workers {
@@ -102,7 +105,9 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		RepositoryURL: s.repositoryURL, RunID: s.runID, WorkflowRef: s.workflowRef, Task: s.task, StopPoll: s.stopPoll,
 		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
 		Transcript: record, ProgressPause: s.progressPause, Obstacle: obstacle, Round: round,
+		OutlastUntil: outlast, Draft: draft,
 	}, decision)
+	s.log.WarnOf(draft.Discard())
 	if sandboxed != nil {
 		_ = sandboxed.Close()
 	}

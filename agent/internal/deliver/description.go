@@ -52,7 +52,12 @@ func (d *delivery) describeHolds(ctx context.Context) {
 // describeChange adds what a later push has changed.
 func (d *delivery) describeChange(ctx context.Context, made role.Attempt) {
 	heading := fmt.Sprintf("**Changed in %.12s:** %s", d.work.Tip, markdown.Line(made.Subject(d.issue.Title)))
-	d.describe(ctx, func(text string) string { return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary)) })
+	d.describe(ctx, func(text string) string {
+		if strings.Contains(text, heading) { // A repeat goes on from that push.
+			return text
+		}
+		return markdown.Paragraphs(text, heading, markdown.Inert(made.Summary))
+	})
 }
 
 // describeChecks says what the dispatcher itself saw the checks do, and adds the patch that a person must apply, if any.

@@ -34,8 +34,7 @@ func (d *delivery) finishWork(ctx context.Context, brief prompt.Brief) (*report.
 	if err != nil {
 		return nil, err
 	}
-	d.pull.Changes.Checkpoint = nil
-	made, pushed, err := d.developAndPush(ctx, brief)
+	made, pushed, err := d.developUnlessFinished(ctx, brief)
 	if pushed {
 		d.describeChange(ctx, made)
 	} else if err == nil && d.work.Begun() { // A push would have asked.
@@ -54,8 +53,13 @@ func (d *delivery) finishWork(ctx context.Context, brief prompt.Brief) (*report.
 	}
 	d.answerThreads(ctx, made.Answer, pushed)
 	d.Record.Note(d.Labels.AddListed(ctx, d.job.Agent, made.Labels))
+	if !pushed {
+		d.rerunFailedJobs(ctx)
+	}
 	isAPersons := d.work.Pull != nil && !d.pull.isOurs()
 	switch {
+	case d.spared:
+		return changedNothing(made), nil
 	case !pushed && (!d.work.Begun() || isAPersons || d.pull.labelIsOffOnPurpose(ctx)):
 		return changedNothing(made), nil
 	case isAPersons: // Only they can call it ready.
@@ -82,16 +86,36 @@ func (d *delivery) withWorkSoFar(ctx context.Context, brief prompt.Brief) (promp
 	return brief.With(task, prompt.Code("EARLIER_REVIEW", earlier)), errors.Join(noForkPoint, noReview)
 }
 
+// developUnlessFinished only checks what an earlier run has finished, and counts that run's push as its own.
+func (d *delivery) developUnlessFinished(ctx context.Context, brief prompt.Brief) (role.Attempt, bool, error) {
+	said, finished := d.finishedEarlier(ctx)
+	if !finished {
+		d.pull.Changes.Checkpoint = nil
+		return d.developAndPush(ctx, brief)
+	}
+	d.pull.Changes.Branch = d.work.Branch
+	made, _, err := d.makeAndPush(ctx, brief, func(ctx context.Context, s *role.Session, brief prompt.Brief) (role.Attempt, error) {
+		return s.Verify(ctx, brief, role.Attempt{Answer: said})
+	})
+	return made, true, err
+}
+
 // developAndPush publishes whatever the developer has made, finished or not.
-// If the branch has moved, it takes the change to the new tip and checks it again.
 func (d *delivery) developAndPush(ctx context.Context, brief prompt.Brief) (made role.Attempt, pushed bool, err error) {
+	return d.makeAndPush(ctx, brief, d.develop)
+}
+
+// makeAndPush takes the change to the new tip and checks it again, if the branch has moved.
+func (d *delivery) makeAndPush(
+	ctx context.Context, brief prompt.Brief, attempt func(context.Context, *role.Session, prompt.Brief) (role.Attempt, error),
+) (made role.Attempt, pushed bool, err error) {
 	session := d.developer()
 	defer func() {
 		if err != nil || made.LeftOut != nil && made.LeftOut.AfterChecks {
 			session.ForgetChecks()
 		}
 	}()
-	if made, err = d.develop(ctx, session, brief); err != nil {
+	if made, err = attempt(ctx, session, brief); err != nil {
 		return made, false, err
 	}
 	for moves := 0; ; moves++ {
@@ -101,7 +125,7 @@ func (d *delivery) developAndPush(ctx context.Context, brief prompt.Brief) (made
 			return made, false, err
 		}
 		if pushed, err = d.pushAttempt(ctx, tree, &made, nil); err == nil {
-			return made, pushed, made.Interrupted
+			return made, pushed, cmp.Or(d.askAfterPush(ctx), made.Interrupted)
 		}
 		if moves < maxMoves {
 			err = d.follow(ctx, err)

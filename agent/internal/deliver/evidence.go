@@ -57,7 +57,7 @@ func (d *delivery) runTests(ctx context.Context, mayMend bool, meant string) (ev
 	if err != nil {
 		return evidence.Report{}, err
 	}
-	earlier := cmp.Or(d.pull.recordedEvidence(), &state.Evidence{})
+	earlier := cmp.Or(d.pull.record().Evidence, &state.Evidence{})
 	found, err := d.developer().Prove(*d.work, d.Config, change, mayMend)
 	if err != nil {
 		return found, err
@@ -79,7 +79,7 @@ func (d *delivery) runTests(ctx context.Context, mayMend bool, meant string) (ev
 // renewEvidence is for a /resolve that marks nothing ready. It replaces a record that is for another commit, or that may be bad luck.
 // It returns what to tell people, or "" if there was nothing to renew.
 func (d *delivery) renewEvidence(ctx context.Context) (string, error) {
-	record := d.pull.recordedEvidence()
+	record := d.pull.record().Evidence
 	if record == nil || !d.Config.Merge.Evidence {
 		return "", nil
 	}
@@ -93,13 +93,4 @@ func (d *delivery) renewEvidence(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return d.shown, d.pull.edit(ctx, func(_ *state.Pull, text string) string { return d.withVerdicts(ctx, text) })
-}
-
-// recordedEvidence is what the pull request said when it was last read, or nil.
-func (p *Pull) recordedEvidence() *state.Evidence {
-	if p.work.Pull == nil {
-		return nil
-	}
-	record, _ := state.PullOf(p.Self, *p.work.Pull)
-	return record.Evidence
 }

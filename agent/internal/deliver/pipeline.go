@@ -5,7 +5,6 @@ package deliver
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"time"
@@ -35,6 +34,7 @@ type GitHub interface {
 	File(ctx context.Context, path string) ([]byte, error)
 	RequiresSignatures(ctx context.Context, branch string) (bool, error)
 	StartWorkflow(ctx context.Context, file, branch string) error
+	RerunFailedJobs(ctx context.Context, run int64) error
 
 	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	CreatePull(ctx context.Context, pull github.NewPull) (github.Pull, error)
@@ -71,6 +71,8 @@ type Pipeline struct {
 	RunURL    string
 	Redactor  *redact.Redactor
 	Log       *actions.Log
+	// FailedRuns are the workflow runs whose failure this command answers, if nobody asked for it.
+	FailedRuns []int64
 }
 
 // A Job is what to deliver. At most one of Merge, Plan and Parent is set; with none, one developer works on the brief.
@@ -100,13 +102,18 @@ type delivery struct {
 	orchestrating bool   // the issue has the label that says so
 	shown         string // what the pull's evidence came to, in Markdown
 	mended        bool   // the developer has had its round at the evidence
+	account       string // ours, as the author of a commit
+	unasked       bool   // a push went ahead while the API was away
+	spared        bool   // the ready label was left on, since the failure of CI may be a flaky test's
 }
 
 // Deliver is the one path from a job to a ready pull request. The outcome has its Changes even with an error.
 func (p Pipeline) Deliver(ctx context.Context, job Job) (report.Outcome, error) {
 	d := &delivery{Pipeline: p, job: job, pull: p.On(job.Work, p.Before), issue: *cmp.Or(job.Parent, &p.Sources.Issue.Issue)}
 	d.work = &d.pull.work
+	d.Developer.OnPatch = d.draftPatch
 	result, err := d.deliver(ctx)
+	err = cmp.Or(err, d.settleSparedLabel(ctx, err))
 	if d.session != nil {
 		d.session.Close()
 	}
@@ -164,6 +171,9 @@ func (d *delivery) begin(ctx context.Context) error {
 	if err := d.couldPush(ctx); err != nil {
 		return err
 	}
+	if d.spared = len(d.FailedRuns) > 0 && d.labelCountsForTip(ctx); d.spared {
+		return nil
+	}
 	return d.pull.takeOver(ctx)
 }
 
@@ -199,31 +209,6 @@ func (d *delivery) developer() *role.Session {
 	}
 	return d.session
 }
-
-// saveCheckpoint records a checkpoint at the branch's tip, so that a repeat of the command does not pay the same workers again.
-func (d *delivery) saveCheckpoint(at state.Checkpoint) {
-	at.Head, at.Steering = d.work.Tip, digest(d.steering())
-	if at.Evidence, at.Shown = nil, ""; d.hasEvidence() {
-		at.Evidence, at.Shown = d.pull.evidence, d.shown
-	}
-	d.pull.Changes.Checkpoint = &at
-}
-
-// resumes reports whether an earlier run of this command has left a checkpoint that awaits its review.
-func (d *delivery) resumes() bool {
-	at := d.pull.Changes.Checkpoint
-	return at != nil && !at.Reviewed && at.Head == d.work.Tip && (d.steering() == "" || at.Steering == digest(d.steering()))
-}
-
-// steering has the agent's name in it, so that an agent never takes another command's finished work for its own.
-func (d *delivery) steering() string {
-	if d.job.AgentName != "" {
-		return d.job.AgentName + "\n" + d.Sources.Steering
-	}
-	return d.Sources.Steering
-}
-
-func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
 // resumable tells people that the work survived the error.
 func (d *delivery) resumable(err error) error {

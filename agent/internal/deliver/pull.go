@@ -51,6 +51,14 @@ func (p *Pull) isOurs() bool {
 	return ours
 }
 
+// record is what our pull request said when it was last read.
+func (p *Pull) record() (record state.Pull) {
+	if p.work.Pull != nil {
+		record, _ = state.PullOf(p.Self, *p.work.Pull)
+	}
+	return record
+}
+
 // create opens the pull request. Its body says "Closes" only once the work is finished.
 func (p *Pull) create(ctx context.Context, title, text string, draft bool) error {
 	record := state.Pull{Issue: p.work.Issue, Own: &state.OwnActs{OpenedAsDraft: draft}, Command: p.Command}

@@ -20,40 +20,35 @@ import (
 	"github.com/org/autoducks-action/internal/state"
 )
 
-const (
-	// stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
-	stallsPerPush = 5
-	// graceToKeep saves the patch of a cancelled job, whose push has used up its time.
-	graceToKeep = time.Second
-)
+// graceToKeep saves the patch of a cancelled job, whose push has used up its time.
+const graceToKeep = time.Second
 
 // couldPush fails if the token may not push, or cannot sign where it must.
 func (d *delivery) couldPush(ctx context.Context) error {
 	if err := d.Signing.Check(ctx, d.work); err != nil {
 		return err
 	}
+	d.author(ctx) // The push must not have to wait for the API.
 	ctx, stop := context.WithTimeout(ctx, d.Stall/4)
 	defer stop()
 	return d.Clone.CouldPush(ctx, d.work.Branch, d.work.Tip)
 }
 
 // pushAttempt adds the attempt to the branch as one commit, if it has anything new. A finished task gets a commit even if it is empty.
-// It reads the issue and the pull request first, since a push would bring back the branch of one that has ended.
 func (d *delivery) pushAttempt(ctx context.Context, tree string, made *role.Attempt, task *github.Issue) (pushed bool, err error) {
 	var trailers []string
 	recordsTask := task != nil && made.Finished()
 	if recordsTask {
 		trailers = append(trailers, state.TaskTrailer(task.Number))
+	} else if made.Finished() {
+		trailers = append(trailers, d.finishedTrailer(d.Sources.Trigger.ID(), digest(d.steering())))
 	}
 	current, err := d.Clone.TreeOf(ctx, d.work.Tip)
 	recordsSomething := recordsTask || made.NeedsOtherRepository() && d.work.Begun()
 	if err != nil || current == tree && !recordsSomething {
 		return false, err
 	}
-	if err := d.pull.stillWanted(ctx); err != nil {
-		return false, err
-	}
-	if err := d.pull.withdrawReady(ctx); err != nil {
+	if err := d.askBeforePush(ctx); err != nil {
 		return false, err
 	}
 	parent := d.work.Tip
@@ -68,6 +63,37 @@ func (d *delivery) pushAttempt(ctx context.Context, tree string, made *role.Atte
 	}
 	made.LeftOut.AfterChecks = true
 	return d.pushAttempt(ctx, tree, made, task)
+}
+
+// askBeforePush keeps a push from the branch of work that a person has ended, and from under the ready label.
+// Paid work does not wait for an API that is away, unless that label is known to be on. askAfterPush then catches up.
+func (d *delivery) askBeforePush(ctx context.Context) error {
+	asking, stop := context.WithTimeout(ctx, d.Stall/2)
+	defer stop()
+	err := d.pull.stillWanted(asking)
+	if github.IsTemporary(err) && d.pull.hasReadyLabel() {
+		err = d.pull.stillWanted(ctx)
+	} else if github.IsTemporary(err) {
+		d.Log.Warnf("Pushing without an answer from GitHub's API: %v", err)
+		d.unasked = true
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return d.withdrawLabel(ctx)
+}
+
+// askAfterPush waits for the API, and asks what askBeforePush could not.
+func (d *delivery) askAfterPush(ctx context.Context) error {
+	if !d.unasked {
+		return nil
+	}
+	d.unasked = false
+	if err := d.pull.stillWanted(ctx); err != nil {
+		return report.WithDetail(err, "The work is on "+d.work.Link()+", since GitHub's API was away at the time of the push.")
+	}
+	return d.withdrawLabel(ctx)
 }
 
 // commitMessage makes a developer's words safe, and ends them with our trailers.
@@ -91,11 +117,8 @@ func (d *delivery) push(ctx context.Context, change store.Change) (sent string, 
 		return "", err
 	}
 	change.Branch, change.NewBranch, change.Parent, change.Author = w.Branch, w.IsNew(), w.Tip, d.author(ctx)
-	patience := stallsPerPush * d.Stall
-	pushing, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
-	defer stop()
-	change.StillWanted = func() error { return d.pull.stillWanted(pushing) }
-	commit, err := d.Clone.Push(pushing, change)
+	change.StillWanted = func() error { return d.pull.stillWanted(ctx) }
+	commit, err := d.Clone.Push(ctx, change)
 	if unsigned, stays := errors.AsType[store.UnsignedError](err); stays {
 		err = report.WithDetail(err, fmt.Sprintf(
 			"The unsigned commit is on GitHub. `git fetch origin %s` gets it, and `git push origin :%[1]s` removes it.", unsigned.Ref))
@@ -114,11 +137,14 @@ func (d *delivery) push(ctx context.Context, change store.Change) (sent string, 
 
 // author has our account's id in it, without which GitHub links no bot's commit.
 func (d *delivery) author(ctx context.Context) string {
-	id, err := d.GitHub.AccountID(ctx, string(d.Self))
-	if d.Log.WarnOf(err); err != nil {
-		return string(d.Self)
+	if d.account == "" {
+		id, err := d.GitHub.AccountID(ctx, string(d.Self))
+		d.Log.WarnOf(err)
+		if d.account = string(d.Self); err == nil {
+			d.account = fmt.Sprintf("%d+%s", id, d.Self)
+		}
 	}
-	return fmt.Sprintf("%d+%s", id, d.Self)
+	return d.account
 }
 
 // arrived keeps a push whose reply was lost from being taken for someone else's.
@@ -164,9 +190,29 @@ func (d *delivery) keepPatch(ctx context.Context, from, tree string, cause error
 	if err != nil {
 		return errors.Join(cause, err)
 	}
-	heading := fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
-	d.Record.KeepPatch(markdown.Paragraphs(heading, patch))
+	d.Record.KeepPatch(markdown.Paragraphs(patchHeading(from), patch))
 	return report.WithDetail(cause, fmt.Sprintf("The change is kept, redacted, in [the run's summary](%s).", d.RunURL))
+}
+
+// draftPatch saves a developer's change before any check or request, in case the job is killed before it can push.
+func (d *delivery) draftPatch(ctx context.Context, session *role.Session, patch []byte) {
+	from := session.Start.Tip
+	if d.job.Merge && session != d.session { // A resolution starts from a commit that only this clone has.
+		from = d.work.Base
+	}
+	tree, _, err := session.Screen(ctx, patch)
+	if err != nil || len(patch) == 0 { // The way to the push reports the error.
+		return
+	}
+	shown, err := d.showPatch(ctx, from, tree)
+	if err == nil {
+		err = d.Developer.Launcher.Draft.Keep([2]any{session, from}, markdown.Paragraphs(patchHeading(from), shown))
+	}
+	d.Log.WarnOf(err)
+}
+
+func patchHeading(from string) string {
+	return fmt.Sprintf("A patch for `%.12s`, without secrets and without the content of binary files:", from)
 }
 
 // showPatch is a change as redacted Markdown.

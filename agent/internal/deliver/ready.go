@@ -18,6 +18,11 @@ func (p *Pull) standing(facts state.Facts) state.Standing {
 	return state.Of(facts, p.Rules, time.Now())
 }
 
+// hasReadyLabel goes by the last reading of the pull request.
+func (p *Pull) hasReadyLabel() bool {
+	return p.work.Pull != nil && p.work.Pull.Labels.Has(p.ReadyLabel)
+}
+
 // isReady reports whether the work was finished and labelled, and has not moved since.
 func (p *Pull) isReady() bool {
 	return p.work.Pull != nil && p.standing(state.Facts{Pull: *p.work.Pull}).ReadyAt(p.work.Tip)
@@ -168,7 +173,7 @@ func (p *Pull) withdraw(ctx context.Context) error {
 
 // withdrawReady takes the label off, so that it never covers a commit that is being corrected, or a worker's next.
 func (p *Pull) withdrawReady(ctx context.Context) error {
-	if p.work.Pull == nil || !p.work.Pull.Labels.Has(p.ReadyLabel) {
+	if !p.hasReadyLabel() {
 		return nil
 	}
 	unrecorded := p.recordOwn(ctx, github.Unlabeled)

@@ -55,7 +55,7 @@ func (d *delivery) runWave(ctx context.Context, assignments []assignment, atOnce
 			results[i] = fmt.Errorf("task #%d: %w", a.task.Number, results[i])
 		}
 	}
-	return report.Gravest(results...)
+	return report.Gravest(append(results, d.askAfterPush(ctx))...)
 }
 
 // conflict is a finished task that does not fit the branch any more.

@@ -19,6 +19,9 @@ const (
 // A Passage is outside text on its way into a prompt.
 type Passage struct{ name, text string }
 
+// IsEmpty reports whether a prompt leaves the passage out.
+func (p Passage) IsEmpty() bool { return p.text == "" }
+
 // Prose is text that a person has read on GitHub. The model gets what they saw, and nothing that was hidden from them.
 func Prose(name, text string) Passage { return Passage{name, markdown.Visible(text)} }
 

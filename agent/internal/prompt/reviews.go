@@ -37,7 +37,7 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 	if len(ours) > 0 {
 		ourReview = ours[0].Body
 	}
-	return Code("REVIEWS", markdown.Paragraphs(ourReview, people)), Awaited{threads, requests}, errors.Join(noRequests, err)
+	return Code("REVIEWS", markdown.Paragraphs(ourReview, people)), Awaited{Threads: threads, Requests: requests}, errors.Join(noRequests, err)
 }
 
 // A discussion is what was said of a pull request.
@@ -177,6 +177,7 @@ const maxThreads = 50
 type Awaited struct {
 	Threads  []Thread
 	Requests []github.Review // trusted people's last words that ask for changes
+	CI       bool            // it fails on the branch's tip
 }
 
 // Thread is an inline thread with a review comment that we have not answered.

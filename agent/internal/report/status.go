@@ -73,19 +73,23 @@ func (s *Status) lastCheckpoint(ctx context.Context, trust *authorize.Trust) (*s
 	earlier := state.StatusMarker.Find(s.Self, comments)
 	// This comment may take the place of one of those.
 	s.pushed = slices.ContainsFunc(earlier, func(status state.Found[state.Status]) bool { return status.State.MayHavePushed() })
-	if len(earlier) == 0 || earlier[len(earlier)-1].State.Checkpoint == nil {
+	if len(earlier) == 0 || earlier[len(earlier)-1].State.LeftOver() == nil {
 		return nil, err
 	}
 	last := earlier[len(earlier)-1]
+	read := last.ID
+	if last.State.Kind == "" { // A comment gave that command, which may have taken over the older status of a job that died.
+		read = max(read, last.State.Key)
+	}
 	for _, said := range comments {
-		if said.ID <= last.ID || said.ID == s.Trigger.ReplyTo.Comment || s.Self.Wrote(said.Author, said.Body) {
+		if said.ID <= read || said.ID == s.Trigger.ReplyTo.Comment || s.Self.Wrote(said.Author, said.Body) {
 			continue
 		}
 		if trusted, err := trust.TrustsAuthor(ctx, said.Author, s.Command.Verb); trusted || err != nil {
 			return nil, err
 		}
 	}
-	return last.State.Checkpoint, nil
+	return last.State.LeftOver(), nil
 }
 
 // HandOff leaves a wave to other jobs. They go by this record: without it, the next would start again with a whole budget.

@@ -21,6 +21,8 @@ type Developer struct {
 	Checks    config.Checks
 	Merge     config.Merge  // It is told what the gates hold.
 	PatchTime time.Duration // how long its git may take to give up the change
+	// OnPatch gets the change as soon as a launch has ended, before the checks run.
+	OnPatch func(ctx context.Context, s *Session, patch []byte)
 }
 
 // A Session is one developer's clone, which is made on first use and lasts from launch to launch.
@@ -122,6 +124,7 @@ func (s *Session) launch(ctx context.Context, brief prompt.Brief, earlier Answer
 	if made.Patch, err = s.takePatch(ctx, s.clone); err != nil {
 		return made, cmp.Or(made.Interrupted, err)
 	}
+	s.OnPatch(ctx, s, made.Patch)
 	if launched := s.clone.latest; launched.worker != 0 {
 		launched.changed(made.Patch)
 	}

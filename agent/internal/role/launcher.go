@@ -59,6 +59,7 @@ type Launcher struct {
 	Record     *report.Record
 	Log        *actions.Log
 	Transcript *actions.Transcript
+	Draft      *actions.Draft
 
 	Runs *evidence.Runs
 }
@@ -163,6 +164,8 @@ func (w *workspace) ask(ctx context.Context, brief prompt.Brief, answer any) err
 	if err := json.Unmarshal(reply.Output, answer, redactingOnArrival(l.Redactor), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return fmt.Errorf("%w: %w", errMalformed, err)
 	}
+	said, err := json.Marshal(answer, jsontext.Multiline(true), jsontext.AllowInvalidUTF8(true))
+	l.Log.WarnOf(cmp.Or(err, l.Draft.Keep(new(int), markdown.Folded("The "+job.Name+"'s answer", markdown.Block("json", string(said))))))
 	return nil
 }
 

@@ -31,7 +31,13 @@ var (
 	refusal = lazy.Regexp(`rejected\]|(error:|HTTP) [34]\d\d|repository '.*' not found|Authentication failed|could not read Username|` +
 		`couldn't find remote ref|not our ref|unadvertised object|invalid refspec|certificate|No space left`)
 	serverFault = lazy.Regexp(`(error:|HTTP) 4(08|29)|rate limit|Internal Server Error|` + workflowsUnjudged)
+	// outage matches a server that is away or overloaded, which unlike other faults is sure to pass.
+	outage = lazy.Regexp(`(error:|HTTP) (5\d\d|429)|Internal Server Error|Could not resolve|Failed to connect|` +
+		`Connection (reset|timed out)|Empty reply|too slow`)
 )
+
+// stallsPerPush is a push's deadline. After some malformed replies git waits for ever, with no transfer that could stall.
+const stallsPerPush = 5
 
 // workflowsUnjudged refuses a push when GitHub was too slow to see whether it changes a workflow.
 const workflowsUnjudged = "Unable to determine if workflow can be created or updated"
@@ -45,6 +51,8 @@ type Options struct {
 	Protected []string      // branches
 	Redactor  *redact.Redactor
 	Logf      func(format string, args ...any)
+	// OutlastUntil is how long an outage is waited for.
+	OutlastUntil time.Time
 	// Token is asked at each use, and replaces one that GitHub has refused if it can. Git gets it in its environment, and it is
 	// written nowhere.
 	Token func(ctx context.Context, refused string) (string, error)
@@ -72,7 +80,7 @@ func New(ctx context.Context, options Options) (Pusher, error) {
 	if err != nil {
 		return Pusher{}, err
 	}
-	retries := &github.RetryPolicy{Limit: options.Stall, Logf: options.Logf}
+	retries := &github.RetryPolicy{Limit: options.Stall, Until: options.OutlastUntil, Logf: options.Logf}
 	store := &Clone{gitDir: gitDir{options: options, dir: filepath.Join(above, rand.Text()), retries: retries, accepted: new(sync.Map)}}
 	if err = errors.Join(os.Chmod(above, 0o711), os.Mkdir(store.dir, 0o755)); err == nil {
 		_, err = store.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
@@ -151,13 +159,25 @@ func (s *gitDir) remote(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (s *gitDir) remoteOutput(ctx context.Context, args ...string) (string, error) {
-	for backoff, first := s.retries.Start(), true; ; first = false {
-		out, err := s.signedIn(ctx, args)
+func (s *gitDir) remoteOutput(ctx context.Context, args ...string) (out string, err error) {
+	backoff := s.retries.Start()
+	backoff.IsOutage = func() bool { return !s.foreign && outage().MatchString(err.Error()) }
+	for first := true; ; first = false {
+		out, err = s.attempt(ctx, args)
 		if err == nil || !isPassing(err.Error(), first) || !backoff.Wait(ctx, 0, err.Error()) {
 			return out, err
 		}
 	}
+}
+
+func (s *gitDir) attempt(ctx context.Context, args []string) (string, error) {
+	if args[0] != "push" {
+		return s.signedIn(ctx, args)
+	}
+	patience := stallsPerPush * s.options.Stall
+	ctx, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no answer within %s", patience))
+	defer stop()
+	return s.signedIn(ctx, args)
 }
 
 // isPassing gives a 403 without a reason one repeat: git shows no headers, so that is also how a rate limit looks.

@@ -109,9 +109,35 @@ func (h *Hub) listJobs(c *call, r WorkflowRun) reply {
 		o := h.jobJSON(r.sha, job)
 		o["check_run_url"], o["url"] = o["url"], h.apiURL("/actions/jobs/", job.id)
 		o["run_id"], o["run_url"], o["workflow_name"] = r.ID, h.apiURL("/actions/runs/", r.ID), r.Name
-		o["head_branch"], o["created_at"], o["labels"], o["steps"] = orNull(r.Branch), job.at, []string{}, []object{}
+		o["head_branch"], o["created_at"], o["labels"], o["steps"] = orNull(r.Branch), job.at, []string{}, stepsOf(job)
 		return fill(o, nil, "runner_id runner_name runner_group_id runner_group_name")
 	})
+}
+
+func stepsOf(job CheckRun) []object {
+	if job.Steps == nil {
+		job.Steps = []string{"Run make"}
+	}
+	steps := []object{}
+	for i, name := range job.Steps {
+		steps = append(steps, object{"name": name, "number": i + 1, "status": job.Status, "conclusion": orNull(job.Conclusion)})
+	}
+	return steps
+}
+
+// rerunFailedJobs leaves the run in progress, for FinishWorkflowRun.
+func (h *Hub) rerunFailedJobs(_ *call, r WorkflowRun) reply {
+	if r.Status != "completed" {
+		return failure(http.StatusForbidden, "This workflow is already running")
+	}
+	run := &h.runs[slices.IndexFunc(h.runs, func(other WorkflowRun) bool { return other.ID == r.ID })]
+	run.Status, run.Conclusion = "in_progress", ""
+	for n := range h.checks[r.sha] {
+		if job := &h.checks[r.sha][n]; job.Suite == r.ID && job.Conclusion == "failure" {
+			job.Status, job.Conclusion = run.Status, ""
+		}
+	}
+	return created(object{})
 }
 
 // DisableWorkflow turns off the workflow at a path.

@@ -15,8 +15,9 @@ type CheckRun struct {
 	App        string // the app's slug; github-actions when empty
 	Suite      int64  // the id of the workflow run that it is a job of, if any
 	Summary    string
-	Log        string // a job's; it has expired if this and LogURL are empty
-	LogURL     string // where to find the log instead
+	Log        string   // a job's; it has expired if this and LogURL are empty
+	LogURL     string   // where to find the log instead
+	Steps      []string // a job's names for them; when nil, it has one
 
 	id int64
 	at time.Time

@@ -120,6 +120,7 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/actions/runs/*/jobs", "actions=read", h.onRun(h.listJobs)},
 		{"GET ~/actions/jobs/*/logs", "actions=read", h.redirectToLog},
 		{"GET stored-logs/*", "", h.getStoredLog},
+		{"POST ~/actions/runs/*/rerun-failed-jobs", "actions=write", h.onRun(h.rerunFailedJobs)},
 		{"POST ~/actions/runs/*/cancel", "actions=write", h.onRun(h.cancelRun)},
 		{"GET ~/environments/*", "actions=read", h.getEnvironment},
 		{"GET ~/actions/workflows", "actions=read", h.listWorkflows},
