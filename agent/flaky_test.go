@@ -66,6 +66,10 @@ func TestATokenThatMayNotRerunSaysSo(t *testing.T) {
 func TestWhenARoundForCILeavesTheLabel(t *testing.T) {
 	testkit.Slow(t)
 	done, nothing := finished("Nothing"), func(*world) {}
+	stop := func(w *world) {
+		w.Advance(time.Since(w.Now()))
+		w.Comment(2, maintainer, "/stop")
+	}
 	push := func(w *world) {
 		_, err := w.PushToPull(2, "Add notes", fakehub.Put("notes.txt", "mine"))
 		testkit.Must(w.T, err)
@@ -83,7 +87,7 @@ func TestWhenARoundForCILeavesTheLabel(t *testing.T) {
 		"a person unlabels":       {nothing, func(w *world) { w.Unlabel(2, maintainer, readyLabel) }, done, false, 1},
 		"a person makes a draft":  {nothing, func(w *world) { w.SetDraft(2, maintainer, true) }, done, false, 1},
 		"a person corrects it":    {nothing, func(w *world) { w.Comment(2, maintainer, "/fix No.") }, done, false, 1},
-		"a person stops it":       {nothing, func(w *world) { w.Advance(time.Since(w.Now())); w.Comment(2, maintainer, "/stop") }, done, false, 0},
+		"a person stops it":       {nothing, stop, done, false, 0},
 		"a person pushes":         {nothing, push, done, false, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -245,7 +245,8 @@ func TestTheChangeReadsLikeTheRepositorysOwn(t *testing.T) {
 	testkit.Says(t, w.Pull(2).Body, "## Why\nDucks.")
 	commits, err := w.Log(branch)
 	testkit.Must(t, err)
-	testkit.Equal(t, "message", strings.TrimSpace(commits[0].Message), "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
+	message, _, _ := strings.Cut(commits[0].Message, "\nAutoducks-Finished: ")
+	testkit.Equal(t, "message", message, "feat: greet\n\nIt greets.\n\nAutoducks-Issue: 1")
 }
 
 func TestNoCheckIsSaidToHavePassedOnAnotherTree(t *testing.T) {

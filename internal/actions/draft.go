@@ -10,7 +10,8 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 )
 
-const draftHeading = "## The job ended before it could report\n\nThis is what its workers had made, newest first. Some may be published already."
+const draftHeading = "## The job ended before it could report\n\n" +
+	"This is what its workers had made, newest first. Some may be published already."
 
 // A Draft is the step summary while the step runs. The runner shows that file even if the step is killed.
 // It is safe for concurrent use, and a nil one keeps nothing.

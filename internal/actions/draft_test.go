@@ -18,7 +18,8 @@ func TestADraftIsReplacedRedactedAndDiscarded(t *testing.T) {
 		draft.Keep(1, "outdated"), draft.Keep(2, strings.Repeat("long ", maxSummaryBytes)), draft.Keep(1, "newest "+secret))
 	kept, _ := os.ReadFile(path)
 	text := string(kept)
-	if err != nil || len(text) > 1<<20 || !strings.Contains(text, "newest") || strings.Contains(text, "outdated") || strings.Contains(text, secret) {
+	unwanted := strings.Contains(text, "outdated") || strings.Contains(text, secret)
+	if err != nil || len(text) > 1<<20 || !strings.Contains(text, "newest") || unwanted {
 		t.Errorf("got %v, and %d bytes: %.300s", err, len(text), text)
 	}
 	err = draft.Discard()

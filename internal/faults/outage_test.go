@@ -109,30 +109,27 @@ func TestARepeatPaysADeveloperOnlyForWhatIsNew(t *testing.T) {
 			}
 		}
 	}
+	failsOnceAfter := func(texts ...string) func(*world) {
+		return func(w *world) {
+			says(texts...)(w)
+			w.Inject(fakehub.Fault{Match: `\.git/`, Status: 422})
+			w.step()
+			w.ClearFaults()
+			w.execute(maintainer)
+		}
+	}
 	for name, p := range map[string]struct {
 		story      story
 		then       func(*world)
 		developers int
 	}{
-		"a repeat":          {executed(), says("/execute"), 0},
-		"the same steering": {fixed(), says("/fix Quack twice."), 0},
-		"no steering":       {fixed(), says("/fix"), 0},
-		"other steering":    {fixed(), says("/fix Quack thrice."), 1},
-		"a comment":         {executed(), says("Make it blue.", "/execute"), 1},
-		"a comment that a failed run has read": {executed(), func(w *world) {
-			says("Make it blue.", "/execute")(w)
-			w.Inject(fakehub.Fault{Match: `\.git/`, Status: 422})
-			w.step()
-			w.ClearFaults()
-			says("/execute")(w)
-		}, 1},
-		"a repeat that failed": {executed(), func(w *world) {
-			says("/execute")(w)
-			w.Inject(fakehub.Fault{Match: `\.git/`, Status: 422})
-			w.step()
-			w.ClearFaults()
-			says("/execute")(w)
-		}, 0},
+		"a repeat":                            {executed(), says("/execute"), 0},
+		"the same steering":                   {fixed(), says("/fix Quack twice."), 0},
+		"no steering":                         {fixed(), says("/fix"), 0},
+		"other steering":                      {fixed(), says("/fix Quack thrice."), 1},
+		"a comment":                           {executed(), says("Make it blue.", "/execute"), 1},
+		"a comment, and a repeat that failed": {executed(), failsOnceAfter("Make it blue.", "/execute"), 1},
+		"a repeat that failed":                {executed(), failsOnceAfter("/execute"), 0},
 		"failed CI": {fixed(), func(w *world) {
 			w.AddCheckRun(w.Head(workBranch), fakehub.CheckRun{Name: "test", Conclusion: "failure"})
 			says("/fix")(w)

@@ -1,6 +1,7 @@
 package github_test
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/rsa"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
@@ -167,6 +169,21 @@ func TestATokenIsDueAtHalfItsLifeAndServesOutIfItCannotBeRenewed(t *testing.T) {
 		if (err == nil) != then.serves || (token == fake.AppTokens()[0].Secret) != then.serves || len(fake.Requests()) != then.renewals {
 			t.Errorf("at %+v: %v, after %v", then, err, fake.Requests())
 		}
+	}
+}
+
+func TestGitGetsATokenThatStillServesDuringAnOutage(t *testing.T) {
+	testkit.Slow(t)
+	fake := hubWithApp(t, time.Hour)
+	repo, installation, err := signIn(t, fake, fakehub.AppKey())
+	testkit.Must(t, err)
+	repo.OutlastFaults(time.Now().Add(time.Hour), t.Logf)
+	installation.Age(31 * time.Minute)
+	fake.Inject(fakehub.Fault{Status: 503})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if token, err := repo.Token(ctx, ""); token != fake.AppTokens()[0].Secret || ctx.Err() != nil {
+		t.Errorf("got %v, and the wait ended with %v", err, ctx.Err())
 	}
 }
 

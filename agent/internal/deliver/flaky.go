@@ -29,7 +29,8 @@ func (d *delivery) labelCountsForTip(ctx context.Context) bool {
 	madeTheTip := func(update state.Found[state.Update]) bool {
 		return update.State.LabelEvent == standing.Label.ID && len(history) > 1 && update.State.From == history[len(history)-2].SHA
 	}
-	return standing.LabelTrusted && (standing.LabelHead == d.work.Tip || slices.ContainsFunc(state.UpdatesIn(d.Self, facts.Comments), madeTheTip))
+	updated := slices.ContainsFunc(state.UpdatesIn(d.Self, facts.Comments), madeTheTip)
+	return standing.LabelTrusted && (standing.LabelHead == d.work.Tip || updated)
 }
 
 // withdrawLabel takes the ready label off. If it was spared, that also takes the pull request out of the merge queue.
