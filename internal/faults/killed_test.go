@@ -109,7 +109,9 @@ func (w *world) repeatAfterTheKill() {
 	if w.commanded == 0 || strings.Contains(string(w.event), "/resolve") { // A round is never repeated, and a merge pays no developer twice.
 		return
 	}
-	pushed := slices.ContainsFunc(w.crew.made, w.isOnABranch) && len(w.Issue(1).SubIssues) == 0
+	reported := strings.Contains(w.thread(w.commanded), "is marked ready") // A repeat is then a new command.
+	planned := len(w.Issue(1).SubIssues) > 0                               // Its other tasks still need their developers.
+	pushed := slices.ContainsFunc(w.crew.made, w.isOnABranch) && !reported && !planned
 	paid := len(w.crew.everMade)
 	w.crew.developers = 0
 	w.liftSupposedVeto()
