@@ -122,6 +122,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"Workflows"}, {"HasReviewers", "live"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"RunCreatedAt", run}, {"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
 		{"CancelledRuns"}, {"Glances", []github.Pull{node}},
+		{"RerunFailedJobs", run},
 
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},
 		{"Distance", "main", head}, {"Origin", head}, {"UpdateBranch", remarked, behind.Head.SHA},
