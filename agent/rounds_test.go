@@ -105,7 +105,7 @@ func TestAPassLeavesTheLastRequestsToCommands(t *testing.T) {
 	w.offered(1, "failure")
 	w.SetAllowance(499)
 	testkit.Says(t, w.expect(w.pass("INPUT_DRY-RUN=true"), "ignored").Log, "low on requests")
-	testkit.Equal(t, "requests", len(w.Requests()), 2)
+	testkit.Equal(t, "requests", len(w.Requests()), 4)
 	w.SetAllowance(600)
 	w.expect(w.pass("INPUT_DRY-RUN=true"), "dry-run")
 }

@@ -27,7 +27,7 @@ inputs:
   pull-request:
     description: >-
       For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
-      On a `schedule` or a `push`, the other modes look for a follow-up on this one alone.
+      In a pass or on a `push`, the other modes look for work on this issue or pull request alone.
       Give `run-agent` the `issue` output of `authorize`.
   dry-run:
     description: With `true`, decide and report, but write nothing.

@@ -27,12 +27,12 @@ const (
 
 // GitHub is what a Line asks of the repository.
 type GitHub interface {
+	github.Allowance
 	ledger.Reader
 	state.Comments
 	state.Issues
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	RemoveLabel(ctx context.Context, number int, label string) error
-	RateLimitRemaining() (remaining int, known bool)
 	RateLimitReset() time.Time
 }
 

@@ -58,7 +58,9 @@ func (p *Pass) Next(ctx context.Context) (*Waiting, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Log.WarnOf(p.tellOfLostCommands(ctx, issues))
+	if github.SpareRequests(p.GitHub) > 0 {
+		p.Log.WarnOf(p.tellOfLostCommands(ctx, issues))
+	}
 	return p.nextAmong(ctx, issues)
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testkit"
@@ -31,11 +32,15 @@ func TestACommandIsKilledAtEachRequestInTurn(t *testing.T) {
 				t.Run(strings.ReplaceAll(at.String(), "/", "·"), func(t *testing.T) {
 					t.Parallel()
 					w := newWorld(t, s)
+					w.Advance(time.Since(w.Now())) // The last job reads only recent comments.
+					began := w.Now()
 					summary := w.killAt(at)
 					if harm := cmp.Or(w.lostByTheKill(summary), w.labelsWhatNobodyReviewed(), w.duplicate()); harm != "" {
 						t.Fatalf("%s; the summary is:\n%s", harm, summary)
 					}
-					// What must hold once the workflow's last job has run belongs here, before the repeat.
+					if last := w.step("INPUT_MODE=authorize", "INPUT_DROPPED=true"); w.leavesCommanderInTheDark(began) != "" {
+						t.Fatalf("%s; the last job said:\n%s", w.leavesCommanderInTheDark(began), last.Log)
+					}
 					w.repeatAfterTheKill()
 				})
 			}
@@ -102,6 +107,19 @@ func (w *world) isOnABranch(file string) bool {
 
 func (w *world) labelsWhatNobodyReviewed() string {
 	return when(len(w.crew.everMade) > 0, w.readyWithoutReview())
+}
+
+// leavesCommanderInTheDark wants a mention, unless the command has reported that it is done. Nobody waits for a round that never showed.
+func (w *world) leavesCommanderInTheDark(since time.Time) string {
+	said := ""
+	for _, comment := range w.Comments(cmp.Or(w.commanded, 2)) {
+		if !comment.UpdatedAt.Before(since) {
+			said += comment.Body
+		}
+	}
+	told := strings.Contains(said, "@"+maintainer) || strings.Contains(said, `"outcome":"done"`)
+	awaited := w.commanded != 0 || strings.Contains(said, "autoducks:status")
+	return cmp.Or(when(strings.Contains(said, "is running.**"), "it still says that it runs"), when(awaited && !told, "nobody is told"))
 }
 
 // repeatAfterTheKill must deliver the work, and pay no developer for what is on the branch.

@@ -166,7 +166,7 @@ func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
 func (f Facts) noticeOfUnstartedJobs() []Notice {
 	notice := f.notice(state.Notice{Topic: "unstarted", Of: f.Pull.Head.SHA},
 		fmt.Sprintf("%s 🙋 **CI could not start.** What failed on %.12s (%s) ran no step, so no round is spent on it.",
-			mention(f.Command.Person()), f.Pull.Head.SHA, listed(f.Head.Unstarted)),
+			f.Command.Person().Mention(), f.Pull.Head.SHA, listed(f.Head.Unstarted)),
 		"**Next:** The run's page says why, such as spent minutes or no runner. Mend that, and re-run it.")
 	if f.Head.Running || f.wasPosted(*notice) {
 		return nil

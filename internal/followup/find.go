@@ -34,7 +34,7 @@ type GitHub interface {
 	authorize.Texts
 	state.Issues
 	state.Conversations
-	RateLimitRemaining() (remaining int, known bool)
+	github.Allowance
 	ci.Files
 	OpenPulls(ctx context.Context) ([]github.Pull, error)
 	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
