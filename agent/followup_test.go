@@ -274,7 +274,9 @@ func TestAPassOverManyFindsEachKindOfProblem(t *testing.T) {
 		"resolve": {func(w *world) { w.SetMergeability(5, fakehub.Dirty) }},
 		"fix": {
 			func(w *world) { w.Review(5, fakehub.Review{Author: maintainer, State: "CHANGES_REQUESTED"}) },
-			func(w *world) { w.AddWorkflowRun(w.Pull(5).HeadSHA, fakehub.WorkflowRun{Conclusion: "timed_out"}) },
+			func(w *world) {
+				w.AddWorkflowRun(w.Pull(5).HeadSHA, fakehub.WorkflowRun{Conclusion: "timed_out", Jobs: []fakehub.CheckRun{{Conclusion: "timed_out"}}})
+			},
 		},
 	} {
 		for _, spoil := range breaks {
