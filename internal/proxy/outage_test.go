@@ -294,6 +294,33 @@ func TestTheEndOfTheRunIsNoHangUp(t *testing.T) {
 	})
 }
 
+// leavingAtAnError hangs up as Claude Code does, as soon as it reads an error.
+type leavingAtAnError struct {
+	*httptest.ResponseRecorder
+	hangUp func()
+}
+
+func (l leavingAtAnError) Flush() {
+	if strings.Contains(l.Body.String(), "event: error") {
+		l.hangUp()
+	}
+}
+
+func TestLeavingAtTheProvidersErrorIsNoHangUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		begun, _, overloaded := replyParts()
+		d := newBadDay(t, MessagesAPI(), streaming(begun, text(40), overloaded, time.Minute))
+		ctx, hangUp := context.WithCancel(d.ctx)
+		defer hangUp()
+		reply := leavingAtAnError{httptest.NewRecorder(), hangUp}
+		d.handler.ServeHTTP(reply, newCall(ctx, http.MethodPost, d.API.paths[0], question))
+		if got := reply.Body.String(); got != begun+text(40)+overloaded {
+			t.Errorf("the worker got %q", got)
+		}
+		expectMicrodollars(t, d.Budget.Spent(), 300+40*15)
+	})
+}
+
 func TestASilentStreamIsKeptAliveBetweenItsEvents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		begun, ended, _ := replyParts()

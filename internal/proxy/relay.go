@@ -99,9 +99,13 @@ func (s *service) relayStream(out *heldReply, lines <-chan []byte, meter *meter,
 			}
 			silence.Reset(longestSilence)
 			out.Write(line)
-			if data, isData := bytes.CutPrefix(line, []byte("data:")); isData {
+			switch data, isData := bytes.CutPrefix(line, []byte("data:")); {
+			case isData:
 				s.API.readEvent(meter, data)
-			} else if endsEvent := len(bytes.TrimSpace(line)) == 0; endsEvent && (out.begun || mayBegin && meter.couldPriceACut()) {
+			case len(bytes.TrimSpace(line)) > 0: // The event goes on.
+			case out.begun && meter.failure != nil: // The CLI hangs up when it reads an error, so the try is charged first.
+				return
+			case out.begun || mayBegin && meter.couldPriceACut():
 				out.release()
 			}
 		case <-time.After(pingPause):
