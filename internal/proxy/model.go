@@ -58,6 +58,7 @@ type Model struct {
 type service struct {
 	Model
 	holdNext atomic.Bool // The last reply broke off while the worker read it.
+	reached  atomic.Bool // The model's address has taken a call.
 }
 
 // A call is a worker's request, with the body that was judged.

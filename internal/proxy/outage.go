@@ -26,7 +26,6 @@ type outage struct {
 	cause      string // in a few words of our own
 	said       string // by the provider or the network
 	retryAfter time.Duration
-	unanswered bool
 }
 
 // outlast repeats a call until the provider answers it, the budget is spent or the worker ends.
@@ -58,7 +57,7 @@ func (s *service) whyNotWait(ctx context.Context, down *outage, waited time.Dura
 	switch deadline, limited := ctx.Deadline(); {
 	case limited && down.retryAfter > max(time.Until(deadline), longestPause):
 		return fmt.Sprintf("the model's API asks for a wait of %s, which is more than the run has left", down.retryAfter.Round(time.Second))
-	case down.unanswered && s.Budget.Spent() == 0 && waited >= patienceWithANewAddress:
+	case !s.reached.Load() && s.Budget.Spent() == 0 && waited >= patienceWithANewAddress:
 		return "the model's address does not answer; check it, and the runner's network"
 	}
 	return ""

@@ -199,6 +199,18 @@ func TestAnAddressThatNeverAnsweredIsSoonCalledWrong(t *testing.T) {
 	})
 }
 
+func TestAnAddressThatHasAnsweredIsWaitedFor(t *testing.T) {
+	for name, first := range map[string]upstream{"with an error": failing(529, ""), "by taking the call": droppingAfter(0)} {
+		inABubble(t, name, func(t *testing.T) {
+			d := newBadDay(t, MessagesAPI(), first, refusingToConnect)
+			d.ask(question)
+			if waited := time.Since(d.tries[0]); waited != time.Hour {
+				t.Errorf("it waited %s", waited)
+			}
+		})
+	}
+}
+
 func TestWhatABrokenReplyCosts(t *testing.T) {
 	begun, ended, overloaded := replyParts()
 	created := responseEvent("response.created", `"usage":null`)

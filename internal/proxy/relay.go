@@ -58,9 +58,13 @@ func (s *service) exchange(out *heldReply, c call, meter *meter) *outage {
 	reply, err := s.forward(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	}), c)
+	if err == nil || connected.Load() {
+		s.reached.Store(true)
+	} else {
+		meter.free = true
+	}
 	if err != nil {
-		meter.free = meter.free || !connected.Load()
-		return &outage{cause: "no answer", said: err.Error(), unanswered: true}
+		return &outage{cause: "no answer", said: err.Error()}
 	}
 	defer reply.Body.Close()
 	copyHeaders(out.Header(), reply.Header, s.API.replyHeaders...)
