@@ -248,6 +248,32 @@ func TestWhatABrokenReplyCosts(t *testing.T) {
 	}
 }
 
+func TestAGatewaysTimeoutIsChargedIfAModelMayHaveBeenWriting(t *testing.T) {
+	for name, c := range map[string]struct {
+		api    API
+		call   string
+		status int
+		want   float64
+	}{
+		"a plain call":         {MessagesAPI(), question, 504, float64(len(question)/4)*3 + 400*15},
+		"at Cloudflare":        {MessagesAPI(), question, 524, float64(len(question)/4)*3 + 400*15},
+		"an overload":          {MessagesAPI(), question, 529, 0},
+		"a stream":             {MessagesAPI(), `{"stream":true}`, 504, 0},
+		"a stream of OpenAI's": {ResponsesAPI(), responsesCallWith(`"stream":true`), 504, 0},
+	} {
+		inABubble(t, name, func(t *testing.T) {
+			d := newBadDay(t, c.api, func(r *http.Request) (*http.Response, error) {
+				time.Sleep(2 * time.Second)
+				return failing(c.status, "")(r)
+			}, failing(400, ""))
+			d.ask(c.call)
+			if expectMicrodollars(t, d.Budget.Spent(), c.want); len(d.tries) != 2 {
+				t.Errorf("%d tries", len(d.tries))
+			}
+		})
+	}
+}
+
 func TestTheRepeatOfABrokenReplyComesWhole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		begun, ended, _ := replyParts()

@@ -18,6 +18,8 @@ const (
 	maxEventBytes = 8 << 20
 	maxReplyBytes = 64 << 20
 
+	cloudflareTimeout = 524
+
 	// Claude Code drops a stream after five silent minutes, and Bedrock sends nothing while a model thinks.
 	pingPause = 15 * time.Second
 	ping      = "event: ping\ndata: {\"type\":\"ping\"}\n\n"
@@ -71,10 +73,13 @@ func (s *service) exchange(out *heldReply, c call, meter *meter) *outage {
 	out.WriteHeader(reply.StatusCode)
 	switch body := (&io.LimitedReader{R: reply.Body, N: maxReplyBytes}); {
 	case reply.StatusCode/100 != 2:
-		meter.free = true
 		message, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes))
 		out.WriteString(s.Redactor.String(string(message))) // A gateway may quote the key that it refused.
-		return outageIn(reply, message)
+		down := outageIn(reply, message)
+		// A plain reply has no first byte until it is whole, so a gateway may give up on a model that is writing.
+		gaveUp := reply.StatusCode == http.StatusGatewayTimeout || reply.StatusCode == cloudflareTimeout
+		meter.free = meter.free || down == nil || !gaveUp || c.asked.streams
+		return down
 	case strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
 		s.relayStream(out, linesOf(ctx, body), meter, silence)
 	default:

@@ -19,6 +19,7 @@ const maxRequestDepth = 64
 type request struct {
 	model     string
 	maxTokens int
+	streams   bool
 	// mostInput bounds its tokens. No token of text is shorter than a byte.
 	mostInput int
 	// fetching names the first thing in it that has the provider act for the worker, past the egress lock.
@@ -131,6 +132,8 @@ func (r *request) setOption(name string, value jsontext.Token) (err error) {
 		if r.maxTokens, err = strconv.Atoi(value.String()); err != nil || r.maxTokens < 0 {
 			return errors.New("max_tokens is not a count")
 		}
+	case "stream":
+		r.streams = value.Kind() == 't'
 	case "speed":
 		if value.String() != "standard" {
 			return errors.New("only the standard speed is metered")

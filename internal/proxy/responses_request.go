@@ -31,7 +31,7 @@ func inspectResponsesCall(body []byte) (request, error) {
 		return request{}, fmt.Errorf("the request could have the provider fetch for the worker, or cost what is not metered: %w", err)
 	}
 	maxTokens := cmp.Or(call.MaxTokens, mostResponseTokens)
-	return request{model: call.Model, maxTokens: maxTokens, mostInput: len(body) + call.Input.surplus}, nil
+	return request{model: call.Model, maxTokens: maxTokens, streams: call.Stream, mostInput: len(body) + call.Input.surplus}, nil
 }
 
 type responsesCall struct {
