@@ -45,7 +45,7 @@ func (p Package) download(ctx context.Context, env []string, use func(packed io.
 	client := npm{scratch, env}
 	address := fmt.Sprintf("%s/%s/-/%s-%s.tgz", strings.TrimRight(client.registry(ctx), "/"), p.Name, path.Base(p.Name), p.Version)
 	for range attempts {
-		if err = stream(ctx, address, actions.ParseEnv(env), use); err == nil || errors.Is(err, errTooLarge) {
+		if err = stream(ctx, address, actions.ParseEnv(env), use); err == nil || errors.Is(err, errTooLarge) || errors.Is(err, errWrongHash) {
 			return err
 		} else if errors.Is(err, errUnserved) {
 			break

@@ -26,7 +26,10 @@ var maxBytes int64 = 2 << 30
 
 const bufferBytes = 1 << 20
 
-var errTooLarge = errors.New("the agent CLI's package is far larger than the pinned one")
+var (
+	errTooLarge  = errors.New("the agent CLI's package is far larger than the pinned one")
+	errWrongHash = errors.New("the agent CLI that was fetched is not the pinned one")
+)
 
 // Package is one pinned build of an agent CLI. It has no Integrity where there is no build for this processor.
 type Package struct {
@@ -75,7 +78,8 @@ func (p Package) unpack(packed io.Reader, folder string) error {
 			return err
 		}
 		if got := "sha512-" + base64.StdEncoding.EncodeToString(hash.Sum(nil)); !slices.Contains(strings.Fields(p.Integrity), got) {
-			return fmt.Errorf("the agent CLI that was fetched is not the pinned one: its hash is %s", got)
+			return fmt.Errorf("%w: %s@%s has the hash %s; check the registry, and claude-code-version or codex-version if you set it",
+				errWrongHash, p.Name, p.Version, got)
 		}
 		return nil
 	})

@@ -111,14 +111,22 @@ func TestOnlyThePinnedPackageIsKept(t *testing.T) {
 
 func TestANamedReleaseMustHaveAHashThatWasNamed(t *testing.T) {
 	pinned, packed := packageOf(t, []byte("quack"))
+	var requests atomic.Int32
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = w.Write(packed)
+	}))
+	defer mirror.Close()
 	another := "sha512-" + strings.Repeat("A", 86) + "=="
 	for hashes, good := range map[string]bool{another: false, another + "\n" + pinned.Integrity: true} {
 		named, err := pinned.At("9.9.9 " + hashes)
-		if err == nil {
-			err = named.unpack(bytes.NewReader(packed), t.TempDir())
-		}
+		testkit.Must(t, err)
+		err = named.Install(t.Context(), t.TempDir(), []string{"npm_config_registry=" + mirror.URL})
 		if (err == nil) != good || named.Version != "9.9.9" || named.Sums != nil {
 			t.Errorf("%+v: %v", named, err)
+		}
+		if testkit.Equal(t, "requests", requests.Swap(0), 1); !good {
+			testkit.Says(t, fmt.Sprint(err), pinned.Integrity, "claude-code-version")
 		}
 	}
 	for _, bad := range []string{"9.9.9", "latest " + another, "../9.9.9 " + another, "9.9.9 sha1-AAAA"} {
