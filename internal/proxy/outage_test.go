@@ -199,6 +199,18 @@ func TestAnAddressThatNeverAnsweredIsSoonCalledWrong(t *testing.T) {
 	})
 }
 
+func TestAnAddressThatHasAnsweredIsWaitedFor(t *testing.T) {
+	for name, first := range map[string]upstream{"with an error": failing(529, ""), "by taking the call": droppingAfter(0)} {
+		inABubble(t, name, func(t *testing.T) {
+			d := newBadDay(t, MessagesAPI(), first, refusingToConnect)
+			d.ask(question)
+			if waited := time.Since(d.tries[0]); waited != time.Hour {
+				t.Errorf("it waited %s", waited)
+			}
+		})
+	}
+}
+
 func TestWhatABrokenReplyCosts(t *testing.T) {
 	begun, ended, overloaded := replyParts()
 	created := responseEvent("response.created", `"usage":null`)
@@ -232,6 +244,32 @@ func TestWhatABrokenReplyCosts(t *testing.T) {
 				t.Errorf("the worker got a part of a reply whose input was not counted: %s", reply.Body)
 			}
 			expectMicrodollars(t, d.Budget.Spent(), c.want)
+		})
+	}
+}
+
+func TestAGatewaysTimeoutIsChargedIfAModelMayHaveBeenWriting(t *testing.T) {
+	for name, c := range map[string]struct {
+		api    API
+		call   string
+		status int
+		want   float64
+	}{
+		"a plain call":         {MessagesAPI(), question, 504, float64(len(question)/4)*3 + 400*15},
+		"at Cloudflare":        {MessagesAPI(), question, 524, float64(len(question)/4)*3 + 400*15},
+		"an overload":          {MessagesAPI(), question, 529, 0},
+		"a stream":             {MessagesAPI(), `{"stream":true}`, 504, 0},
+		"a stream of OpenAI's": {ResponsesAPI(), responsesCallWith(`"stream":true`), 504, 0},
+	} {
+		inABubble(t, name, func(t *testing.T) {
+			d := newBadDay(t, c.api, func(r *http.Request) (*http.Response, error) {
+				time.Sleep(2 * time.Second)
+				return failing(c.status, "")(r)
+			}, failing(400, ""))
+			d.ask(c.call)
+			if expectMicrodollars(t, d.Budget.Spent(), c.want); len(d.tries) != 2 {
+				t.Errorf("%d tries", len(d.tries))
+			}
 		})
 	}
 }
@@ -291,6 +329,33 @@ func TestTheEndOfTheRunIsNoHangUp(t *testing.T) {
 		time.Sleep(time.Hour - 2*time.Second)
 		d.ask(question)
 		expectMicrodollars(t, d.Budget.Spent(), 300+400*15)
+	})
+}
+
+// leavingAtAnError hangs up as Claude Code does, as soon as it reads an error.
+type leavingAtAnError struct {
+	*httptest.ResponseRecorder
+	hangUp func()
+}
+
+func (l leavingAtAnError) Flush() {
+	if strings.Contains(l.Body.String(), "event: error") {
+		l.hangUp()
+	}
+}
+
+func TestLeavingAtTheProvidersErrorIsNoHangUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		begun, _, overloaded := replyParts()
+		d := newBadDay(t, MessagesAPI(), streaming(begun, text(40), overloaded, time.Minute))
+		ctx, hangUp := context.WithCancel(d.ctx)
+		defer hangUp()
+		reply := leavingAtAnError{httptest.NewRecorder(), hangUp}
+		d.handler.ServeHTTP(reply, newCall(ctx, http.MethodPost, d.API.paths[0], question))
+		if got := reply.Body.String(); got != begun+text(40)+overloaded {
+			t.Errorf("the worker got %q", got)
+		}
+		expectMicrodollars(t, d.Budget.Spent(), 300+40*15)
 	})
 }
 

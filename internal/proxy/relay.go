@@ -18,6 +18,8 @@ const (
 	maxEventBytes = 8 << 20
 	maxReplyBytes = 64 << 20
 
+	cloudflareTimeout = 524
+
 	// Claude Code drops a stream after five silent minutes, and Bedrock sends nothing while a model thinks.
 	pingPause = 15 * time.Second
 	ping      = "event: ping\ndata: {\"type\":\"ping\"}\n\n"
@@ -58,19 +60,26 @@ func (s *service) exchange(out *heldReply, c call, meter *meter) *outage {
 	reply, err := s.forward(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	}), c)
+	if err == nil || connected.Load() {
+		s.reached.Store(true)
+	} else {
+		meter.free = true
+	}
 	if err != nil {
-		meter.free = meter.free || !connected.Load()
-		return &outage{cause: "no answer", said: err.Error(), unanswered: true}
+		return &outage{cause: "no answer", said: err.Error()}
 	}
 	defer reply.Body.Close()
 	copyHeaders(out.Header(), reply.Header, s.API.replyHeaders...)
 	out.WriteHeader(reply.StatusCode)
 	switch body := (&io.LimitedReader{R: reply.Body, N: maxReplyBytes}); {
 	case reply.StatusCode/100 != 2:
-		meter.free = true
 		message, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes))
 		out.WriteString(s.Redactor.String(string(message))) // A gateway may quote the key that it refused.
-		return outageIn(reply, message)
+		down := outageIn(reply, message)
+		// A plain reply has no first byte until it is whole, so a gateway may give up on a model that is writing.
+		gaveUp := reply.StatusCode == http.StatusGatewayTimeout || reply.StatusCode == cloudflareTimeout
+		meter.free = meter.free || down == nil || !gaveUp || c.asked.streams
+		return down
 	case strings.HasPrefix(reply.Header.Get("Content-Type"), "text/event-stream"):
 		s.relayStream(out, linesOf(ctx, body), meter, silence)
 	default:
@@ -99,9 +108,13 @@ func (s *service) relayStream(out *heldReply, lines <-chan []byte, meter *meter,
 			}
 			silence.Reset(longestSilence)
 			out.Write(line)
-			if data, isData := bytes.CutPrefix(line, []byte("data:")); isData {
+			switch data, isData := bytes.CutPrefix(line, []byte("data:")); {
+			case isData:
 				s.API.readEvent(meter, data)
-			} else if endsEvent := len(bytes.TrimSpace(line)) == 0; endsEvent && (out.begun || mayBegin && meter.couldPriceACut()) {
+			case len(bytes.TrimSpace(line)) > 0: // The event goes on.
+			case out.begun && meter.failure != nil: // The CLI hangs up when it reads an error, so the try is charged first.
+				return
+			case out.begun || mayBegin && meter.couldPriceACut():
 				out.release()
 			}
 		case <-time.After(pingPause):
