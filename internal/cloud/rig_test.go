@@ -123,13 +123,14 @@ func (r *rig) post(path, body string, betas ...string) answer {
 	request.Header = http.Header{"X-Api-Key": {"throwaway"}, "Anthropic-Beta": betas, "Anthropic-Version": {"2023-06-01"}}
 	ctx, hangUp := context.WithCancel(request.Context())
 	defer hangUp()
-	r.metered.Waiting = func(cause, said string) func() {
+	metered := r.metered
+	metered.Waiting = func(cause, said string) func() {
 		recorder.Code = waits
 		recorder.Body.WriteString(cause + ": " + said)
 		hangUp()
 		return func() {}
 	}
-	r.metered.Handler("throwaway").ServeHTTP(recorder, request.WithContext(ctx))
+	metered.Handler("throwaway").ServeHTTP(recorder, request.WithContext(ctx))
 	text, _ := io.ReadAll(recorder.Body)
 	return answer{recorder.Code, recorder.Header().Get("X-Should-Retry"), string(text)}
 }

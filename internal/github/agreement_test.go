@@ -38,7 +38,7 @@ func TestEveryMethodAgreesWithGitHubsDescription(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	called := []string{"FullName", "RateLimitRemaining", "OutlastFaults", "Token"} // They make no request.
+	called := []string{"FullName", "RateLimitRemaining", "RateLimitReset", "OutlastFaults", "Token"} // They make no request.
 	for _, call := range calls {
 		name, arguments := call[0].(string), []reflect.Value{reflect.ValueOf(t.Context())}
 		for _, argument := range call[1:] {
