@@ -118,7 +118,14 @@ func (w *world) duplicate() string {
 		things = append(things, "the issue "+issue.Title)
 	}
 	for number := range len(w.Issues()) + len(w.Pulls()) {
+		unused := false // A round that no model saw is tried again, and each try has its own comments.
 		for _, comment := range w.Comments(number + 1) {
+			if strings.Contains(comment.Body, "autoducks:round") {
+				unused = strings.Contains(comment.Body, `"unused":true`)
+			}
+			if unused {
+				continue
+			}
 			kind, _, _ := strings.Cut(comment.Body, "{") // A marker's state follows its kind.
 			if strings.Contains(kind, "denial") {        // There is one for each reason, and a fault can be a reason.
 				kind = comment.Body
