@@ -86,9 +86,11 @@ func (s *sweep) mayMergeInTurn(ctx context.Context, read *reading) bool {
 	if read.since = d.verdict.Standing.Label.At; len(read.Updates) > 0 && read.Updates[0].CreatedAt.After(read.since) {
 		read.since = read.Updates[0].CreatedAt
 	}
-	if ended == rules.Passed && s.line.turns[read.Pull.Number] != "" && read.Updates[0].ID == read.Carried.ID {
+	if ended == rules.Passed && len(read.Updates) > 0 && read.Updates[0].ID == read.Carried.ID {
 		if behind, _ := s.isBehind(ctx, read.facts); behind { // land asks again, and reports a failure.
 			delete(s.line.turns, read.Pull.Number) // The base moved during its turn, so the turn is over.
+		} else {
+			read.since = time.Unix(1, 0) // Its turn may have run out, but it can merge at once, and another's update would undo its CI.
 		}
 	}
 	return ended == rules.Passed || read.stale

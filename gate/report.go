@@ -25,13 +25,16 @@ const (
 const afterAFault = 3 * time.Minute
 
 // Failed is the report of a sweep that could not begin.
-func Failed(err error) Report { return Report{err: err} }
+func Failed(err error, token github.Allowance) Report {
+	return Report{err: err, outOfRequests: github.SpareRequests(token) < maxRequestsPerPull}
+}
 
 // Report is what a sweep decided.
 type Report struct {
 	results        []result
 	single, dryRun bool
 	woken          bool // it looked only at what its event was about
+	outOfRequests  bool // so another sweep in a few minutes would do nothing
 	warning        string
 	err            error
 }
@@ -73,7 +76,7 @@ func (r Report) againIn() string {
 	for _, result := range where(r.results, func(result result) bool { return result.againIn > 0 }) {
 		waits = append(waits, result.againIn)
 	}
-	if len(waits) == 0 || r.dryRun {
+	if len(waits) == 0 || r.dryRun || r.outOfRequests {
 		return ""
 	}
 	return fmt.Sprint(math.Ceil(slices.Max(waits).Seconds()))

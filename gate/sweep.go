@@ -179,7 +179,7 @@ func (s *sweep) run(ctx context.Context) (Report, error) {
 			problems = multierror.Append(problems, fmt.Errorf("#%d: %w", result.number, result.err))
 		}
 	}
-	report.err = problems.ErrorOrNil()
+	report.err, report.outOfRequests = problems.ErrorOrNil(), s.affordable() == 0
 	return report, report.err
 }
 
@@ -278,7 +278,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 		return r
 	}
 	s.noteTurn(d, d.outcome())
-	r.verdict, r.outcome, r.delayed, r.againIn = d.verdict, d.outcome(), d.postponed, s.againIn(d)
+	r.verdict, r.outcome, r.delayed, r.againIn = d.verdict, d.outcome(), d.postponed, s.againIn(ctx, d)
 	if !s.dryRun && !d.stale {
 		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
 	}

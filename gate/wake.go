@@ -13,7 +13,11 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/workflow"
 )
+
+// unheardWait is how long a workflow gets to finish whose end will wake no sweep.
+const unheardWait = 3 * time.Minute
 
 // A Wake is what the event that started a sweep is about. It only picks the pull requests to read, and no gate believes it.
 // The zero value is about all of them.
@@ -144,7 +148,21 @@ func (s *sweep) awaitsItsCI(ctx context.Context, f *facts) bool {
 	said, err := s.workflows.LearnFailures(ctx, f.CI, policy)
 	judged := said.Judge(policy)
 	return err == nil && !said.SharesAWorkflow() && !s.lagsBehindTheEvent(judged) &&
-		len(judged.Checks[ci.Failed]) == 0 && len(judged.Checks[ci.Unfinished])+len(judged.Checks[ci.AwaitsApproval]) > 0
+		len(judged.Checks[ci.Failed]) == 0 && len(judged.Checks[ci.Unfinished])+len(judged.Checks[ci.AwaitsApproval]) > 0 &&
+		!s.endsUnheard(ctx, judged)
+}
+
+// endsUnheard holds if all that is unfinished is in workflows that our own `workflow_run` trigger does not name,
+// such as a labeller or GitHub's code scanning.
+func (s *sweep) endsUnheard(ctx context.Context, judged ci.Judgement) bool {
+	unfinished := judged.Checks[ci.Unfinished]
+	if len(unfinished) == 0 || slices.ContainsFunc(unfinished, func(check ci.Check) bool { return check.RunID == 0 }) {
+		return false
+	}
+	own, _ := s.workflows.Read(ctx, []string{s.Asker.Path()}) // After a failure, the schedule finds the pull request.
+	return len(own) > 0 && !slices.ContainsFunc(unfinished, func(check ci.Check) bool {
+		return workflow.Selects(own[0].Get("on").Get("workflow_run").Get("workflows").Names(), check.Workflow)
+	})
 }
 
 // lagsBehindTheEvent holds if GitHub still lists the run whose end woke us as unfinished.
@@ -153,7 +171,7 @@ func (s *sweep) lagsBehindTheEvent(judged ci.Judgement) bool {
 }
 
 // againIn is how long a pull request must wait that only time holds back, so that no event will wake a sweep for it. Otherwise it is 0.
-func (s *sweep) againIn(d decision) time.Duration {
+func (s *sweep) againIn(ctx context.Context, d decision) time.Duration {
 	causes, checks := d.verdict.Causes, d.verdict.CI.Checks
 	switch {
 	case d.refused && d.retryWhenChanged == "" && !d.keepsQueuedLabel: // A first refusal gets a second try.
@@ -162,6 +180,8 @@ func (s *sweep) againIn(d decision) time.Duration {
 	case d.again || causes[0].Reason == mergeabilityUnknown || s.lagsBehindTheEvent(d.verdict.CI),
 		causes[0].Reason == beingUpdated && (s.Merge.AllowNoChecks || len(s.CIToStart(d.Facts)) > 0): // No CI starts by itself.
 		return time.Minute
+	case !d.postponed && s.endsUnheard(ctx, d.verdict.CI):
+		return unheardWait
 	case !d.postponed && d.Carried.ID != 0 && len(checks[ci.Succeeded]) > 0 && len(checks[ci.Unfinished]) == 0:
 		return max(time.Unix(d.Carried.State.At, 0).Add(rules.UpdateDelay).Sub(s.now()), 0) // Some checks never run twice.
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -265,4 +266,47 @@ func TestAnIgnoredJobIsNotWaitedFor(t *testing.T) {
 	w.ready(harmless)
 	w.AddWorkflowRun(w.head(1), fakehub.WorkflowRun{Name: "Slow", Jobs: []fakehub.CheckRun{{Name: "fuzz"}}})
 	w.afterCIOf(1).expect(merged)
+}
+
+// Without an App, a run may be approved hours after the update, and the end of dispatched CI is noticed only by the schedule.
+func TestOneThatPassesAfterItsTurnRanOutIsNotOvertaken(t *testing.T) {
+	for _, woken := range []bool{false, true} {
+		w := newFreshWorld(t)
+		w.ready(harmless)
+		w.ready(harmless)
+		w.PushToBase("main", "a.go")
+		w.updates("1")
+		w.ci(1, "success")
+		if w.later = 2 * firstTurn; woken {
+			w.afterCIOf(1)
+		}
+		w.updates("2")
+		w.hasMerged(1)
+	}
+}
+
+func TestAWorkflowWhoseEndWakesNoSweepAsksForAnother(t *testing.T) {
+	for running, want := range map[string]string{"CodeQL": "180", "Slow": "", "CodeQL Slow": ""} {
+		w := withWorkflows(t, map[string]string{"merge.yml": "on: {workflow_run: {workflows: [CI, Slow]}}"})
+		w.ready(harmless)
+		for name := range strings.FieldsSeq(running) {
+			w.AddWorkflowRun(w.head(1), fakehub.WorkflowRun{Name: name})
+		}
+		testkit.Equal(t, "seconds while these run: "+running, w.afterCIOf(1).expect(waiting).Outputs()["again-in"], want)
+	}
+}
+
+func TestNoRunnerSleepsForATokenThatIsSpent(t *testing.T) {
+	w := newWorld(t)
+	w.ready(harmless)
+	w.SetAllowance(1)
+	repo := w.connect()
+	testkit.Must(t, repo.ProveAccess(t.Context()))
+	_, err := repo.Pull(t.Context(), 1)
+	testkit.Equal(t, "a rate limit", github.IsTemporary(err), true)
+	testkit.Equal(t, "seconds, if it could not begin", Failed(err, repo).Outputs()["again-in"], "")
+
+	w.SetAllowance(github.CommandsShare + maxRequestsPerPull + 4)
+	w.Inject(fakehub.Fault{Match: "/reviews", Status: 502})
+	testkit.Equal(t, "seconds, if it used up its share", w.expect(failed).Outputs()["again-in"], "")
 }

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,12 @@ func (p Policy) isOwnRun(run github.WorkflowRun) bool { return p.RunID != 0 && r
 // IsOwnWorkflow reports whether the file at that path is the asker's.
 func (a Asker) IsOwnWorkflow(path string) bool {
 	return path != "" && strings.Contains(a.WorkflowRef, "/"+path+"@")
+}
+
+// Path is that of the asker's workflow file.
+func (a Asker) Path() string {
+	file, _, _ := strings.Cut(a.WorkflowRef, "@")
+	return path.Join(workflow.Dir, path.Base(file))
 }
 
 // trigger is what a newer run must share with an older one to supersede it.

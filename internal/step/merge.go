@@ -22,7 +22,7 @@ func (s *step) gatedMerge(ctx context.Context) (actions.Result, int, error) {
 		defaultBranch = settings.DefaultBranch
 	}
 	if err != nil {
-		return actions.Result{Outputs: gate.Failed(err).Outputs()}, ExitFailed, err
+		return actions.Result{Outputs: gate.Failed(err, s.repo).Outputs()}, ExitFailed, err
 	}
 	report, err := gate.Sweep(ctx, s.repo, s.log, gate.Options{
 		Config: cfg, DefaultBranch: defaultBranch, Approvers: authorize.NewTrust(s.repo, cfg, s.log),
