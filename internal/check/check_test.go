@@ -221,7 +221,7 @@ func TestWorkflows(t *testing.T) {
 		},
 		"a blind sweep": {
 			files{other: strings.Replace(usualSweep(t), "checks: read", "checks: none", 1)},
-			"error permissions other.yml:56, warning versions other.yml:65",
+			"error permissions other.yml:56, warning versions other.yml:66",
 		},
 
 		"a missed alias":     {aliased("contains(github.event.comment.body, '/execute')"), "error filter ducks.yml:4"},

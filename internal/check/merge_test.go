@@ -31,8 +31,8 @@ func TestMergesThatStartNoPushWorkflow(t *testing.T) {
 		}
 	}
 	expectEach(t, map[string]example{
-		"the workflow's token": {withToken("github.token"), "warning merge-token other.yml:64"},
-		"as a second choice":   {withToken("secrets.PAT || github.token"), "note merge-token other.yml:64"},
+		"the workflow's token": {withToken("github.token"), "warning merge-token other.yml:65"},
+		"as a second choice":   {withToken("secrets.PAT || github.token"), "note merge-token other.yml:65"},
 		"a personal token":     {withToken("secrets.PAT"), ""},
 	})
 }

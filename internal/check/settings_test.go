@@ -31,7 +31,7 @@ func TestSettings(t *testing.T) {
 		"rebasing instead": {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
 		"a merge queue": {
 			config: "{}", arrange: func(h *fakehub.Hub) { h.SetRules("main", fakehub.Rules{MergeQueue: true}) },
-			want: "warning settings other.yml:64",
+			want: "warning settings other.yml:65",
 		},
 		"required checks, and CI by dispatch": {
 			config:  `{"merge": {"ci_workflows": ["other.yml"]}}`,
@@ -39,7 +39,7 @@ func TestSettings(t *testing.T) {
 			want:    "warning" + inConfig,
 		},
 		"no allowed base":   {config: `{"defaults": {"allowed_bases": ["main", "release"]}}`, want: "error" + inConfig},
-		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:64"},
+		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:65"},
 		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
 		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},
 		"a team":            {config: team, arrange: addTeam},

@@ -32,19 +32,22 @@ func (w Workflow) usualCron(mode workflow.Mode) string {
 
 // Schedule is the trigger's line in the workflow of that mode.
 func (w Workflow) Schedule(mode workflow.Mode, purpose string) string {
-	crons := []string{w.usualCron(mode)}
+	entries := []string{scheduleEntry(w.usualCron(mode), "")}
 	if w.editedCrons != nil {
-		crons = *w.editedCrons
-	}
-	var entries []string
-	for _, cron := range crons {
-		entries = append(entries, "{cron: "+strconv.Quote(cron)+"}")
+		entries = *w.editedCrons
 	}
 	line := "schedule: [" + strings.Join(entries, ", ") + "] # " + purpose + "; " + scheduleNote
 	if len(entries) == 0 {
 		return "# " + line
 	}
 	return line
+}
+
+func scheduleEntry(cron, timezone string) string {
+	if timezone != "" {
+		timezone = ", timezone: " + strconv.Quote(timezone)
+	}
+	return "{cron: " + strconv.Quote(cron) + timezone + "}"
 }
 
 // editedCrons is nil unless a person has changed or removed the schedule of a workflow that was written with that form's options.
@@ -58,12 +61,16 @@ func (w installed) editedCrons(mode workflow.Mode, form Workflow) *[]string {
 			usual = append(usual, form.usualCron(mode))
 		}
 	}
-	crons := w.file.Crons()
-	neverHadOne := len(crons) == 0 && !w.file.StartsOn("pull_request_review")
-	if neverHadOne || len(crons) == 1 && slices.Contains(usual, crons[0]) {
+	var entries []string
+	for _, entry := range w.file.Schedule() {
+		entries = append(entries, scheduleEntry(entry.Get("cron").Text(), entry.Get("timezone").Text()))
+	}
+	isUsual := slices.ContainsFunc(usual, func(cron string) bool { return slices.Equal(entries, []string{scheduleEntry(cron, "")}) })
+	predatesSchedules := mode == workflow.RunAgent && !w.file.StartsOn("pull_request_review") && !strings.Contains(w.content, "autoducks-wake")
+	if isUsual || len(entries) == 0 && predatesSchedules {
 		return nil
 	}
-	return &crons
+	return &entries
 }
 
 // ScheduledJobs is how many jobs the action's workflows start in a month in which nothing happens.

@@ -55,6 +55,46 @@ func TestOnlyAnEditedScheduleIsKept(t *testing.T) {
 	}
 }
 
+func TestAScheduleKeepsItsTimezone(t *testing.T) {
+	root := after(t, "--merge")
+	edit(t, root, sweep, `\*"\}`, `*", timezone: Asia/Tokyo}`)
+	run(t, root, options("--app --force"))
+	testkit.Says(t, read(t, root, sweep), `{cron: "37 */2 * * *", timezone: "Asia/Tokyo"}`)
+}
+
+func TestADeletedScheduleStaysDeletedInEveryWorkflow(t *testing.T) {
+	root := after(t, "--merge --cache")
+	for _, path := range []string{workflow, sweep, ".github/workflows/autoducks-cache.yml"} {
+		edit(t, root, path, `(?m)^  schedule:.*\n`, "")
+	}
+	edit(t, root, workflow, `(?m)^  pull_request_review:.*\n`, "")
+	testkit.Equal(t, "jobs", scheduledJobs(t, root, "--force"), 0)
+}
+
+func TestASweepFollowsAnotherOnlyOnceUnlessThatMerged(t *testing.T) {
+	run := func(event, about, wait, merged string) string {
+		return fmt.Sprintf(`{"event_name": %q, "about": %q, "outputs": {"again-in": %q, "merged": %q}}`, event, about, wait, merged)
+	}
+	runs := []string{
+		run("workflow_run", "", "", "[1]"), run("workflow_run", "", "60", "[]"), run("workflow_dispatch", "7", "60", "[]"),
+		run("workflow_dispatch", "", "60", "[]"), run("workflow_dispatch", "", "60", "[1]"),
+	}
+	filter := filterOf(t, read(t, after(t, "--merge"), sweep), "again")
+	filter = strings.NewReplacer("github.", "RUN.", "inputs.", "RUN.", "needs.sweep.", "RUN.").Replace(filter)
+	testkit.Equal(t, "it asks", evaluate(t, filter, "RUN", "["+strings.Join(runs, ",")+"]", len(runs)), []bool{false, true, true, false, true})
+}
+
+// The pull request may have had the turn, and the base may have no CI whose end would wake the sweep.
+func TestAMergeByHandMovesTheLine(t *testing.T) {
+	root := after(t, "--app --merge")
+	by := func(sender string) string {
+		return `{"event_name": "pull_request", "repository": "acme/pond", "event": {"sender": {"type": "` + sender + `"}, "pull_request": ` +
+			`{"merged": true, "head": {"repo": {"full_name": "acme/pond"}}, "labels": [{"name": "autoducks:merge-ready"}]}}}`
+	}
+	passed := evaluate(t, filterOf(t, read(t, root, sweep), "sweep"), "github", "["+by("User")+","+by("Bot")+"]", 2)
+	testkit.Equal(t, "a person's merge, and the App's", passed, []bool{true, false})
+}
+
 func TestWhenTheLastJobTakesARunner(t *testing.T) {
 	job := func(name, result, outputs string) string {
 		return fmt.Sprintf(`, %q: {"result": %q, "outputs": {%s}}`, name, result, outputs)

@@ -7,20 +7,15 @@ import (
 	"time"
 )
 
-// Crons are the entries of the schedule.
-func (w *File) Crons() (crons []string) {
-	for _, entry := range w.Get("on").Get("schedule").Items() {
-		crons = append(crons, entry.Get("cron").Text())
-	}
-	return crons
-}
+// Schedule lists the entries of that trigger.
+func (w *File) Schedule() []Node { return w.Get("on").Get("schedule").Items() }
 
 // RunsAMonth is how often the schedule starts the workflow in 30 days, on average. An entry that GitHub would refuse starts nothing.
 func (w *File) RunsAMonth() int {
 	const days = 28*365 + 7 // After that long, the days of the week repeat.
 	runs := 0
-	for _, cron := range w.Crons() {
-		fields := strings.Fields(strings.ToUpper(cron))
+	for _, entry := range w.Schedule() {
+		fields := strings.Fields(strings.ToUpper(entry.Get("cron").Text()))
 		if len(fields) != 5 {
 			continue
 		}

@@ -60,6 +60,7 @@ jobs:
       pull-requests: write # label and explain a hold
     outputs:
       again-in: ${{ steps.sweep.outputs.again-in }}
+      merged: ${{ steps.sweep.outputs.merged }}
     steps:
       - id: sweep
         uses: org/autoducks-action/gate@v1
@@ -71,11 +72,13 @@ jobs:
           dry-run: ${{ inputs.dry-run }}
 
   # Some waits end with no event, such as for a check that does not run again after an update. This starts one more sweep then.
+  # That one asks for a further one only if it has merged something, so they cannot go on for ever.
   again:
     name: Sweep again
     needs: sweep
     if: >-
-      !cancelled() && needs.sweep.outputs.again-in && (github.event_name != 'workflow_dispatch' || inputs.about)
+      !cancelled() && needs.sweep.outputs.again-in &&
+      (github.event_name != 'workflow_dispatch' || inputs.about || needs.sweep.outputs.merged != '[]')
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
