@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -249,5 +250,17 @@ func TestAFailureThatNoModelSawUsesNoRound(t *testing.T) {
 	w.expect(w.ciFails(obstacle), "failed")
 	for _, outcome := range []string{"failed", "failed", "failed", "ignored"} { // A fault that lasts uses the round in the end.
 		w.expect(w.pass(obstacle), outcome)
+	}
+}
+
+// An agent CLI counts a turn for a call that the model's API has refused.
+func TestOnlyTheProxysMeterSaysThatAModelSawTheProblem(t *testing.T) {
+	testkit.Slow(t)
+	for usd, next := range map[float64]string{0: "failed", 0.01: "ignored"} {
+		w := followed(t, "{}")
+		w.Workers.CostUSD = usd
+		w.script["developer"] = func(*launch) any { return errors.New("the model's API refused the key (401)") }
+		w.expect(w.ciFails(), "failed")
+		w.expect(w.pass(), next)
 	}
 }

@@ -46,9 +46,10 @@ func (d *dispatcher) claimRound(ctx context.Context) *report.Outcome {
 }
 
 // giveBackUnusedRound leaves the problem due if the job failed before a model saw it.
+// It goes by the cost, since an agent CLI counts a turn for a call that was refused.
 func (d *dispatcher) giveBackUnusedRound(ctx context.Context) {
 	r := &d.report
-	if d.Round == nil || r.Kind != report.Failed && r.Kind != report.Stopped || r.CostUSD > 0 || r.Turns() > 0 || len(r.Changes.Files) > 0 {
+	if d.Round == nil || r.Kind != report.Failed && r.Kind != report.Stopped || r.CostUSD > 0 || len(r.Changes.Files) > 0 {
 		return
 	}
 	givenBack, err := d.Round.GiveBack(ctx, d.GitHub)
