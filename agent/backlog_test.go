@@ -27,11 +27,12 @@ func (w *world) fund() {
 	testkit.Must(w.T, w.SetFile(config.Path, `{"limits": {"usd_per_month": 50}}`))
 }
 
-func (w *world) newIssue(labels ...string) int {
-	return w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese", Labels: labels})
+func (w *world) newIssue() int {
+	return w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese"})
 }
 
 func (w *world) startByLabel(number int) result {
+	w.Label(number, "mia", state.DefaultStartLabel)
 	return w.wake("issues", w.LabelEvent(number, "mia", state.DefaultStartLabel))
 }
 
@@ -44,7 +45,7 @@ func (w *world) allSaid(number int) string { return strings.Join(w.ourComments(n
 func TestWorkWithoutMoneyWaitsInOrder(t *testing.T) {
 	testkit.Slow(t)
 	w := broke(t)
-	second, first := w.newIssue(), w.newIssue(state.DefaultStartLabel)
+	second, first := w.newIssue(), w.newIssue()
 	testkit.Equal(t, "backlog", w.expect(w.startByLabel(first), "waiting").Outputs["backlog"], "false")
 	asked := w.expect(w.sayOn(second, maintainer, "/ask Why do they honk?"), "waiting")
 	t.Log(w.allSaid(first))
@@ -100,7 +101,7 @@ func TestTakingALabelOffWithdrawsTheCommand(t *testing.T) {
 	for label, says := range map[string]string{state.DefaultStartLabel: "The start label was taken off.", state.BacklogLabel: "is off."} {
 		w := broke(t)
 		w.Advance(time.Since(w.Now()) - 5*time.Hour)
-		number := w.newIssue(state.DefaultStartLabel)
+		number := w.newIssue()
 		w.expect(w.startByLabel(number), "waiting")
 		w.Unlabel(number, maintainer, label)
 		w.fund()
@@ -262,5 +263,23 @@ func TestOnlyTheProxysMeterSaysThatAModelSawTheProblem(t *testing.T) {
 		w.script["developer"] = func(*launch) any { return errors.New("the model's API refused the key (401)") }
 		w.expect(w.ciFails(), "failed")
 		w.expect(w.pass(), next)
+	}
+}
+
+func TestPuttingTheLabelBackRevivesNoCommand(t *testing.T) {
+	testkit.Slow(t)
+	for by, runs := range map[string][]string{"tracy": {"ignored"}, "mia": {"done", "ignored"}} {
+		w := broke(t)
+		w.AddPerson(fakehub.Person{Login: "tracy", Role: fakehub.Triage})
+		number := w.newIssue()
+		w.expect(w.startByLabel(number), "waiting")
+		w.Unlabel(number, maintainer, state.DefaultStartLabel)
+		w.Label(number, by, state.DefaultStartLabel)
+		w.wake("issues", w.LabelEvent(number, by, state.DefaultStartLabel))
+		w.fund()
+		for _, outcome := range runs {
+			w.expect(w.pass(), outcome)
+		}
+		testkit.Says(t, w.allSaid(number), "The start label was taken off.")
 	}
 }

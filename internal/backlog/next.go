@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/authorize"
@@ -20,6 +21,7 @@ const issuesAtOnce = 20
 type Passing interface {
 	GitHub
 	Login(ctx context.Context) (string, error)
+	Events(ctx context.Context, number int) ([]github.Event, error)
 	Reviews(ctx context.Context, number int) ([]github.Review, error)
 	ReviewComments(ctx context.Context, number int) ([]github.ReviewComment, error)
 	RecentComments(ctx context.Context, after github.CommentCursor) ([]github.IssueComment, github.CommentCursor, error)
@@ -127,10 +129,13 @@ func (p *Pass) inOrder(ctx context.Context, issues []github.Issue) (candidates [
 // resume has the command judged, and withdraws one that a person has taken back or that may no longer run.
 func (p *Pass) resume(ctx context.Context, c candidate) error {
 	withdraw := func(why string, isNews bool) error { return p.line.withdraw(ctx, c.on.Number, c.Waiting, why, isNews) }
+	unlabelled, err := p.wasUnlabelled(ctx, c)
 	switch {
+	case err != nil:
+		return err
 	case c.State.WasOpen && !c.on.Open:
 		return withdraw("This was closed.", false)
-	case c.State.Kind == state.ByLabel && !c.on.Labels.Has(p.line.Config.StartLabel):
+	case unlabelled:
 		return withdraw("The start label was taken off.", false)
 	case c.Edited(): // Anyone with write access can edit it, and would then spend in another's name.
 		return withdraw("The comment that kept its place was edited, so give the command again.", true)
@@ -147,6 +152,23 @@ func (p *Pass) resume(ctx context.Context, c candidate) error {
 		return withdraw(denial, true)
 	}
 	return err
+}
+
+// wasUnlabelled also holds if the start label is on again. That is a new command, by a person who may not be trusted.
+func (p *Pass) wasUnlabelled(ctx context.Context, c candidate) (again bool, _ error) {
+	label := p.line.Config.StartLabel
+	if c.State.Kind != state.ByLabel || !c.on.Labels.Has(label) {
+		return c.State.Kind == state.ByLabel, nil
+	}
+	events, err := p.GitHub.Events(ctx, c.on.Number)
+	wasOff := false
+	for _, event := range events {
+		if strings.EqualFold(event.Label, label) {
+			again = wasOff && (event.At.After(c.CreatedAt) || !event.Actor.Is(c.State.By))
+			wasOff = event.Kind == github.Unlabeled
+		}
+	}
+	return again, err
 }
 
 // readCommand finds the text that gave the command, if one did. Its author comes with the association that they have now.
