@@ -15,7 +15,8 @@ import (
 
 const fixTask = "This branch has work on the issue below. Finish it and mend it: see to each of STEERING, LAST_RUN, FAILING_CI, " +
 	"REVIEWS and the open findings of EARLIER_REVIEW that is given. " +
-	"Your summary is posted as your answer. Reproduce a failure before you fix it, and say so if a remark is mistaken or was dealt with."
+	"Your summary is posted as your answer. Reproduce a failure before you fix it, and say so if a remark is mistaken or was dealt with. " +
+	"If CI failed only because of a flaky test that this branch did not touch, change nothing, say so, and answer `done`."
 
 const answerThreadsTask = "For each numbered thread in REVIEWS, give a reply in `replies`; it is posted there."
 
