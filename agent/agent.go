@@ -193,12 +193,17 @@ func (d *dispatcher) carryOut(ctx, publishing, reporting context.Context) {
 	if err != nil && ctx.Err() != nil {
 		err = report.Interrupted(err)
 	}
-	reporting, stopWaiting := context.WithDeadline(reporting, time.Now().Add(max(time.Until(d.grant.deadline), timeToPublish)))
-	defer stopWaiting() // The deadline says how long a rate limit may be waited out.
+	reporting, stopWaiting := d.patiently(reporting)
+	defer stopWaiting()
 	if notBegun == nil && (err == nil || report.Of(err).Kind != report.Refused) {
 		err = cmp.Or(err, d.takeOverAtTheEnd(reporting))
 	}
 	d.finish(reporting, err)
+}
+
+// patiently gives the context a deadline, which says how long a rate limit may be waited out.
+func (d *dispatcher) patiently(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, max(time.Until(d.grant.deadline), timeToPublish))
 }
 
 // begin does what comes before the money, and fails if the command was taken back while it waited.

@@ -35,6 +35,8 @@ func (d *dispatcher) waitIfShort(ctx context.Context, cause error) (waits bool, 
 	if d.Waited != nil { // It keeps its place, unless another job has started it since.
 		return true, nil
 	}
+	ctx, stop := d.patiently(ctx)
+	defer stop()
 	if d.received != nil { // An earlier job of the run has shown it as running.
 		d.labels().Hide(ctx, state.Orchestrating)
 		d.status.Finish(ctx, d.report)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -282,4 +283,34 @@ func TestPuttingTheLabelBackRevivesNoCommand(t *testing.T) {
 		}
 		testkit.Says(t, w.allSaid(number), "The start label was taken off.")
 	}
+}
+
+func TestACommandOutlastsTheLastMomentsOfASpentHour(t *testing.T) {
+	testkit.Slow(t)
+	for left := range 8 {
+		t.Run(fmt.Sprint(left, " requests are left"), func(t *testing.T) {
+			t.Parallel()
+			w := limited(t, "50")
+			w.SetAllowance(left)
+			w.RenewAllowanceIn(3 * time.Second)
+			w.expect(w.deliver(w.CommentEvent(w.Comment(1, maintainer, "/ask Why?")), "AUTODUCKS_REQUEST_TIMEOUT_MS=200"), "done")
+		})
+	}
+}
+
+func TestACommandWaitsIfOtherJobsTakeItsRequests(t *testing.T) {
+	testkit.Slow(t)
+	w := limited(t, "50")
+	drain := sync.OnceFunc(func() {
+		w.SetAllowance(0)
+		w.RenewAllowanceIn(4 * time.Second)
+	})
+	w.Before(func(request fakehub.Request) {
+		if strings.Contains(request.Path, "/labels/"+state.LedgerLabel) {
+			drain()
+		}
+	})
+	asked := w.expect(w.deliver(w.CommentEvent(w.Comment(1, maintainer, "/ask Why?")), "AUTODUCKS_REQUEST_TIMEOUT_MS=200"), "waiting")
+	testkit.Equal(t, "backlog", asked.Outputs["backlog"], "true")
+	w.expect(w.pass(), "done")
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
@@ -21,6 +22,8 @@ import (
 const (
 	// requestsToStart is about what a command takes. A pass asks for twice that, so that what it starts does not wait again.
 	requestsToStart = 60
+	// requestsToJoin is about what a command takes until it has its money, or its place in the line.
+	requestsToJoin = 15
 	// shortPause is what a job sits out itself, since the next pass may be hours away.
 	shortPause = 10 * time.Minute
 )
@@ -55,6 +58,22 @@ func (l Line) LacksRequests() bool { return l.hasFewerRequestsThan(requestsToSta
 func (l Line) hasFewerRequestsThan(needed int) bool {
 	left, known := l.GitHub.RateLimitRemaining()
 	return known && left < needed && time.Until(l.GitHub.RateLimitReset()).Abs() > shortPause
+}
+
+// SitOut waits for the end of the hour, if that is near and the token has too few requests even to say that a command waits.
+func SitOut(ctx context.Context, token GitHub, log *actions.Log) (waited bool) {
+	left, known := token.RateLimitRemaining()
+	pause := time.Until(token.RateLimitReset()) + time.Second
+	if !known || left >= requestsToJoin || pause <= 0 || pause > shortPause {
+		return false
+	}
+	log.Infof("Waiting %s, because %v.", pause.Round(time.Second), ErrFewRequests)
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
 }
 
 // Join puts a command in the line, or leaves it in its place. The label comes last, so that no pass takes it for a stray one.

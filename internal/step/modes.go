@@ -75,6 +75,10 @@ func (s *step) exitCodeOf(verdict authorize.Verdict) int {
 // runAgent authorizes for itself, so that safety does not rest on how the workflow is wired.
 func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 	decision, unasked, err := s.decide(ctx)
+	willSpend := decision.Verdict == authorize.Authorized && decision.Command.Verb.CallsModel()
+	if (err != nil || willSpend) && backlog.SitOut(ctx, s.repo, s.log) {
+		decision, unasked, err = s.decide(ctx)
+	}
 	result := actions.Result{Outputs: decision.Outputs(), Summary: decision.Summary()}
 	notRun := func(outcome string, exitCode int) (actions.Result, int, error) {
 		addNotRun(result.Outputs, outcome)

@@ -100,6 +100,7 @@ type Hub struct {
 	faults        []*armedFault
 	before, after func(Request)
 	allowance     int
+	renewal       time.Time // of the allowance; always an hour away when zero
 }
 
 // Start makes a hub. Close it when done.

@@ -3,6 +3,7 @@ package fakehub
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -65,6 +66,16 @@ func (h *Hub) ResetRequests() {
 func (h *Hub) SetAllowance(remaining int) {
 	defer h.lock()()
 	h.allowance = remaining
+}
+
+// RenewAllowanceIn ends the rate limit's hour after that much real time.
+func (h *Hub) RenewAllowanceIn(pause time.Duration) {
+	defer h.lock()()
+	h.renewal = time.Now().Add(pause).Truncate(time.Second)
+	time.AfterFunc(time.Until(h.renewal), func() {
+		defer h.lock()()
+		h.allowance, h.renewal = defaultAllowance, time.Time{}
+	})
 }
 
 // Before sets a hook that runs before each request is handled. It may call the hub; nil removes it.
@@ -214,7 +225,7 @@ func (h *Hub) withRateLimit(r reply) reply {
 	return r.with("X-RateLimit-Limit", strconv.Itoa(limit)).
 		with("X-RateLimit-Remaining", strconv.Itoa(h.allowance)).
 		with("X-RateLimit-Used", strconv.Itoa(limit-h.allowance)).
-		with("X-RateLimit-Reset", strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)).
+		with("X-RateLimit-Reset", strconv.FormatInt(cmp.Or(h.renewal, time.Now().Add(time.Hour)).Unix(), 10)).
 		with("X-RateLimit-Resource", "core")
 }
 
