@@ -1,9 +1,11 @@
 package agent_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -26,11 +28,12 @@ func (w *world) fund() {
 	testkit.Must(w.T, w.SetFile(config.Path, `{"limits": {"usd_per_month": 50}}`))
 }
 
-func (w *world) newIssue(labels ...string) int {
-	return w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese", Labels: labels})
+func (w *world) newIssue() int {
+	return w.OpenIssue(fakehub.Issue{Author: maintainer, Title: "Greet the geese"})
 }
 
 func (w *world) startByLabel(number int) result {
+	w.Label(number, "mia", state.DefaultStartLabel)
 	return w.wake("issues", w.LabelEvent(number, "mia", state.DefaultStartLabel))
 }
 
@@ -43,7 +46,7 @@ func (w *world) allSaid(number int) string { return strings.Join(w.ourComments(n
 func TestWorkWithoutMoneyWaitsInOrder(t *testing.T) {
 	testkit.Slow(t)
 	w := broke(t)
-	second, first := w.newIssue(), w.newIssue(state.DefaultStartLabel)
+	second, first := w.newIssue(), w.newIssue()
 	testkit.Equal(t, "backlog", w.expect(w.startByLabel(first), "waiting").Outputs["backlog"], "false")
 	asked := w.expect(w.sayOn(second, maintainer, "/ask Why do they honk?"), "waiting")
 	t.Log(w.allSaid(first))
@@ -99,7 +102,7 @@ func TestTakingALabelOffWithdrawsTheCommand(t *testing.T) {
 	for label, says := range map[string]string{state.DefaultStartLabel: "The start label was taken off.", state.BacklogLabel: "is off."} {
 		w := broke(t)
 		w.Advance(time.Since(w.Now()) - 5*time.Hour)
-		number := w.newIssue(state.DefaultStartLabel)
+		number := w.newIssue()
 		w.expect(w.startByLabel(number), "waiting")
 		w.Unlabel(number, maintainer, label)
 		w.fund()
@@ -250,4 +253,64 @@ func TestAFailureThatNoModelSawUsesNoRound(t *testing.T) {
 	for _, outcome := range []string{"failed", "failed", "failed", "ignored"} { // A fault that lasts uses the round in the end.
 		w.expect(w.pass(obstacle), outcome)
 	}
+}
+
+// An agent CLI counts a turn for a call that the model's API has refused.
+func TestOnlyTheProxysMeterSaysThatAModelSawTheProblem(t *testing.T) {
+	testkit.Slow(t)
+	for usd, next := range map[float64]string{0: "failed", 0.01: "ignored"} {
+		w := followed(t, "{}")
+		w.Workers.CostUSD = usd
+		w.script["developer"] = func(*launch) any { return errors.New("the model's API refused the key (401)") }
+		w.expect(w.ciFails(), "failed")
+		w.expect(w.pass(), next)
+	}
+}
+
+func TestPuttingTheLabelBackRevivesNoCommand(t *testing.T) {
+	testkit.Slow(t)
+	for by, runs := range map[string][]string{"tracy": {"ignored"}, "mia": {"done", "ignored"}} {
+		w := broke(t)
+		w.AddPerson(fakehub.Person{Login: "tracy", Role: fakehub.Triage})
+		number := w.newIssue()
+		w.expect(w.startByLabel(number), "waiting")
+		w.Unlabel(number, maintainer, state.DefaultStartLabel)
+		w.Label(number, by, state.DefaultStartLabel)
+		w.wake("issues", w.LabelEvent(number, by, state.DefaultStartLabel))
+		w.fund()
+		for _, outcome := range runs {
+			w.expect(w.pass(), outcome)
+		}
+		testkit.Says(t, w.allSaid(number), "The start label was taken off.")
+	}
+}
+
+func TestACommandOutlastsTheLastMomentsOfASpentHour(t *testing.T) {
+	testkit.Slow(t)
+	for left := range 8 {
+		t.Run(fmt.Sprint(left, " requests are left"), func(t *testing.T) {
+			t.Parallel()
+			w := limited(t, "50")
+			w.SetAllowance(left)
+			w.RenewAllowanceIn(3 * time.Second)
+			w.expect(w.deliver(w.CommentEvent(w.Comment(1, maintainer, "/ask Why?")), "AUTODUCKS_REQUEST_TIMEOUT_MS=200"), "done")
+		})
+	}
+}
+
+func TestACommandWaitsIfOtherJobsTakeItsRequests(t *testing.T) {
+	testkit.Slow(t)
+	w := limited(t, "50")
+	drain := sync.OnceFunc(func() {
+		w.SetAllowance(0)
+		w.RenewAllowanceIn(4 * time.Second)
+	})
+	w.Before(func(request fakehub.Request) {
+		if strings.Contains(request.Path, "/labels/"+state.LedgerLabel) {
+			drain()
+		}
+	})
+	asked := w.expect(w.deliver(w.CommentEvent(w.Comment(1, maintainer, "/ask Why?")), "AUTODUCKS_REQUEST_TIMEOUT_MS=200"), "waiting")
+	testkit.Equal(t, "backlog", asked.Outputs["backlog"], "true")
+	w.expect(w.pass(), "done")
 }
