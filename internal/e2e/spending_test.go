@@ -94,13 +94,13 @@ func TestRunsSpendALimitAndThenNoModelIsCalled(t *testing.T) {
 
 	calls := len(p.model.Requests())
 	p.executeOn(t, where, nil).expect(t, 1, map[string]string{"outcome": "stopped", "cost-usd": "0.6000"})
-	p.executeOn(t, where, nil).expect(t, 1, map[string]string{"outcome": "refused"})
+	p.executeOn(t, where, nil).expect(t, 0, map[string]string{"outcome": "waiting"})
 	if made := len(p.model.Requests()) - calls; made != 1 {
 		t.Errorf("%d model calls, want the one that passed the limit", made)
 	}
 	now := time.Now().UTC()
 	comments := p.commentsText()
-	expectMentions(t, comments, "could spend only $0.40", "until "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
+	expectMentions(t, comments, "could spend only $0.40", "after "+now.AddDate(0, 1, 1-now.Day()).Format(time.DateOnly)+" 00:00 UTC")
 	expectMentions(t, p.usage(t), "$1.20 in 2 jobs", maintainer, "█")
 	expectMentions(t, p.usage(t, "--json"), `"unsettled_usd": 0,`)
 }

@@ -464,7 +464,8 @@ jobs:
       - next
       - rest
     if: >-
-      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+      always() && needs.authorize.result == 'success' && needs.authorize.outputs.queue != '' &&
+      (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
           (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, '') ||
           (needs.execute.outputs.outcome == 'spread' && !needs.next.outputs.outcome) ||
           (needs.next.outputs.outcome == 'spread' && !needs.rest.outputs.outcome))

@@ -77,7 +77,7 @@ jobs:
     name: Sweep again
     needs: sweep
     if: >-
-      !cancelled() && needs.sweep.outputs.again-in &&
+      !cancelled() && needs.sweep.result != 'skipped' && needs.sweep.outputs.again-in &&
       (github.event_name != 'workflow_dispatch' || inputs.about || needs.sweep.outputs.merged != '[]')
     runs-on: ubuntu-latest
     timeout-minutes: 20

@@ -384,7 +384,8 @@ jobs:
       - revert
       - close
     if: >-
-      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+      always() && needs.authorize.result == 'success' && needs.authorize.outputs.queue != '' &&
+      (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
           (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, ''))
     runs-on: ubuntu-latest
     timeout-minutes: 10

@@ -106,7 +106,8 @@ jobs:
   last: # speaks for a job that was dropped or killed, and starts the work that is due next
     needs: [authorize, advise, develop, clean-up]
     if: >-
-      always() && needs.authorize.outputs.queue != '' && (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
+      always() && needs.authorize.result == 'success' && needs.authorize.outputs.queue != '' &&
+      (contains(needs.*.outputs.backlog, 'true') || join(needs.*.outputs.ready, '') ||
           (contains(needs.*.result, 'cancelled') || contains(needs.*.result, 'failure')) && !join(needs.*.outputs.outcome, ''))
     runs-on: ubuntu-latest
     timeout-minutes: 10
