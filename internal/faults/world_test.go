@@ -54,7 +54,7 @@ func newWorld(t *testing.T, s story) *world {
 	w := &world{story: s, event: []byte("{}"), crew: &crew{}}
 	w.World = steptest.New(t, ".github/CODEOWNERS", "* @"+maintainer+"\n", config.Path, s.config)
 	w.AddMaintainer(maintainer)
-	w.Workers.Script = w.crew.answer
+	w.Workers.Script, w.Workers.CostUSD = w.crew.answer, 0.25
 	w.Configure(func(settings *fakehub.Settings) { settings.Private = true })
 	w.Token = w.AddToken(fakehub.Token{Permissions: s.permissions})
 	w.orgToken = w.AddToken(fakehub.Token{Login: maintainer, ReadOrg: true})
