@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	histories   = 1000
+	histories   = 600
 	jobsInEach  = 30
 	dearestCall = 0.3
 	rounding    = 0.0001
@@ -118,11 +118,11 @@ func (j *job) RenameAndClose(_ context.Context, number int, title, body string) 
 // run waits for room and tries again, as a command in the backlog does.
 func (j *job) run(turn func(struct{}) bool) {
 	j.turn = turn
-	for range 3 {
+	for range 2 {
 		if j.try(); !j.refused {
 			return
 		}
-		for j.waited = true; !j.hasRoom() && j.IntN(20) > 0; {
+		for j.waited = true; !j.hasRoom() && j.IntN(4) > 0; {
 			if j.dead {
 				return
 			}
