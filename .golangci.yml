@@ -36,7 +36,7 @@ linters:
             - {pkg: github.com/org/autoducks-action/internal/engine, desc: only the dispatcher starts workers}
         shared-packages-know-no-mode:
           files:
-            - "**/internal/{actions,ci,codeowners,command,config,discord,github,lazy,ledger,markdown,redact,state,testlog,workflow}/*"
+            - "**/internal/{actions,ci,clock,codeowners,command,config,discord,github,lazy,ledger,markdown,redact,state,testlog,workflow}/*"
             - "**/internal/{cloud,engine,git,project,proxy,sandbox,worker}/*"
             - "**/gate/rules/**"
             - "!$test"

@@ -31,7 +31,7 @@ func (d *dispatcher) reserve(ctx context.Context) error {
 	usd, by, err := d.account.Reserve(ctx, d.grant.usd, time.Now())
 	if _, spent := errors.AsType[*ledger.SpentError](err); spent {
 		return err
-	} else if failure, _ := errors.AsType[*github.Error](err); failure != nil && failure.RateLimited && d.Round == nil {
+	} else if github.IsRateLimited(err) && d.Round == nil {
 		return backlog.ErrFewRequests // Other jobs have taken them since.
 	} else if err != nil {
 		return fmt.Errorf("nothing runs without the ledger of spend: %w", err)

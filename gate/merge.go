@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/github"
 )
 
@@ -151,12 +151,10 @@ func (s *sweep) awaitMergeability(ctx context.Context, f facts) (facts, error) {
 }
 
 func (s *sweep) rest(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
+	if !clock.Sleep(ctx, s.pause) {
 		return context.Cause(ctx)
-	case <-time.After(s.pause):
-		return nil
 	}
+	return nil
 }
 
 // afterFailedMerge asks what became of the pull request: the reply may be all that was lost.

@@ -355,10 +355,7 @@ func (s *sweep) spare() int {
 // affordable is how many pull requests the spare requests are good for.
 func (s *sweep) affordable() int { return s.spare() / maxRequestsPerPull }
 
-func (r result) wasRateLimited() bool {
-	failure, is := errors.AsType[*github.Error](r.err)
-	return is && failure.RateLimited
-}
+func (r result) wasRateLimited() bool { return github.IsRateLimited(r.err) }
 
 // where returns nil if nothing is kept, so that a digest cannot tell an emptied list from a missing one.
 func where[T any](all []T, keep func(T) bool) (kept []T) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/ledger"
@@ -68,12 +69,7 @@ func SitOut(ctx context.Context, token GitHub, log *actions.Log) (waited bool) {
 		return false
 	}
 	log.Infof("Waiting %s, because %v.", pause.Round(time.Second), ErrFewRequests)
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
+	return clock.Sleep(ctx, pause)
 }
 
 // Join puts a command in the line, or leaves it in its place. The label comes last, so that no pass takes it for a stray one.
@@ -175,7 +171,7 @@ func (l Line) hasStarted(wait Waiting, comments []github.Comment) bool {
 
 // withdraw says why a command has left the line. It mentions the commander unless a person meant it to.
 func (l Line) withdraw(ctx context.Context, number int, wait Waiting, why string, isNews bool) error {
-	text := fmt.Sprintf("%s is no longer waiting. %s", l.spell(wait.State.Verb), why)
+	text := fmt.Sprintf("%s is no longer waiting. %s", markdown.Code(l.Config.Grammar.Spell(wait.State.Verb)), why)
 	if isNews {
 		text = wait.State.Person().Mention() + " " + text
 	}

@@ -69,7 +69,7 @@ func (p *Pass) running(comment github.IssueComment) (state.Status, bool) {
 
 // tellOfDeadJob ends the status last, so that a later pass finishes what this one could not.
 func (p *Pass) tellOfDeadJob(ctx context.Context, comment github.IssueComment, status state.Status) error {
-	verb := p.line.spell(status.Verb)
+	verb := markdown.Code(p.line.Config.Grammar.Spell(status.Verb))
 	text := markdown.Paragraphs(
 		fmt.Sprintf("❌ **%s:** its job ended without a report. It was killed, or lost its runner.", verb),
 		fmt.Sprintf("**Next:** Comment %s again, with what you gave it before. It goes on from what was pushed.", verb))

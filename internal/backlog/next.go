@@ -9,7 +9,6 @@ import (
 
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -202,5 +201,3 @@ func first[T any](all []T, is func(T) bool) (found T) {
 	}
 	return found
 }
-
-func (l Line) spell(verb command.Verb) string { return "`" + l.Config.Grammar.Spell(verb) + "`" }

@@ -9,6 +9,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/org/autoducks-action/internal/clock"
 )
 
 const (
@@ -66,12 +68,10 @@ func (c *Channel) call(ctx context.Context, r request, into any) error {
 	if !is || refused.status != http.StatusTooManyRequests || refused.RetryAfter > maxPause.Seconds() {
 		return err
 	}
-	select {
-	case <-time.After(time.Duration(refused.RetryAfter * float64(time.Second))):
-		return c.attempt(ctx, r, into)
-	case <-ctx.Done():
+	if !clock.Sleep(ctx, time.Duration(refused.RetryAfter*float64(time.Second))) {
 		return ctx.Err()
 	}
+	return c.attempt(ctx, r, into)
 }
 
 func (c *Channel) attempt(ctx context.Context, r request, into any) error {

@@ -25,8 +25,8 @@ const (
 	// GitHub works out whether a pull request conflicts only once it is asked.
 	looksForConflicts = 3
 	pauseBetweenLooks = 2 * time.Second
-	// reservedRequests of the token's hourly allowance must be left before a look: the commands' share, and enough for a round.
-	reservedRequests = github.CommandsShare + 100
+	// requestsForARound must be to spare before a look, so that a round that it finds can finish.
+	requestsForARound = 100
 )
 
 // GitHub is what Find asks of the repository. It writes only to say why no round follows.

@@ -16,8 +16,7 @@ import (
 // isLowOnRequests keeps follow-ups from using up what commands need.
 func (r *finder) isLowOnRequests() bool {
 	const why = "The token is low on requests, so follow-ups wait for a later pass."
-	left, known := r.github.RateLimitRemaining()
-	if !known || left >= reservedRequests {
+	if github.SpareRequests(r.github) >= requestsForARound {
 		return false
 	}
 	r.log.Warnf("%s", why)

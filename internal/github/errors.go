@@ -61,6 +61,12 @@ func IsTemporary(err error) bool {
 	return ok && (failure.RateLimited || failure.Status == 0 || failure.Status >= http.StatusInternalServerError)
 }
 
+// IsRateLimited reports whether GitHub turned the request away because the token had made too many.
+func IsRateLimited(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.RateLimited
+}
+
 // IsNotFound reports whether GitHub answered 404.
 func IsNotFound(err error) bool { return Status(err) == http.StatusNotFound }
 

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/markdown"
 )
 
@@ -79,12 +80,7 @@ func (b *Backoff) Wait(ctx context.Context, retryAfter time.Duration, fault stri
 	}
 	b.repeats, b.end = b.repeats+1, b.end.Add(retryAfter)
 	b.policy.Logf("Trying again in %s: %s", pause.Round(time.Millisecond), fault)
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
+	return clock.Sleep(ctx, pause)
 }
 
 // quickAttempts is all that a request gets until OutlastFaults is called.
@@ -168,12 +164,7 @@ func (t *transport) quickWait() func(ctx context.Context, retryAfter time.Durati
 		if attempts++; attempts == quickAttempts || retryAfter > 3*t.timeout {
 			return false
 		}
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(max(retryAfter, t.timeout/100<<attempts)):
-			return true
-		}
+		return clock.Sleep(ctx, max(retryAfter, t.timeout/100<<attempts))
 	}
 }
 

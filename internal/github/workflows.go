@@ -115,6 +115,25 @@ func (r *Repo) RunCreatedAt(ctx context.Context, run int64) (time.Time, error) {
 	return at, explain(requireField("time", !at.IsZero(), err), "actions: read", "read when run %d was started", run)
 }
 
+// A CancelledRun is a workflow run that a person ended, or whose place in a queue another run took.
+type CancelledRun struct {
+	Path string // the workflow's file
+	At   time.Time
+}
+
+// CancelledRuns lists the newest hundred.
+func (r *Repo) CancelledRuns(ctx context.Context) (runs []CancelledRun, err error) {
+	var found struct {
+		Runs []runWithPath `json:"workflow_runs"`
+	}
+	query := url.Values{"status": {"cancelled"}, "exclude_pull_requests": {"true"}}
+	_, err = r.getPage(ctx, "actions/runs", query, rest.ListOptions{PerPage: pageSize}, &found)
+	for _, run := range found.Runs {
+		runs = append(runs, CancelledRun{run.file(), run.GetUpdatedAt().Time})
+	}
+	return runs, explain(requireField("list", found.Runs != nil, err), "actions: read", "list the cancelled workflow runs")
+}
+
 // Job is one job of a workflow run.
 type Job struct {
 	ID       int64 // also its check run's

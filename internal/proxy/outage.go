@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/lazy"
 )
 
@@ -67,10 +68,7 @@ func (s *service) wait(ctx context.Context, down *outage, pause time.Duration) {
 	if s.Waiting != nil {
 		defer s.Waiting(down.cause, down.said)()
 	}
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
+	clock.Sleep(ctx, pause)
 }
 
 // lastingLimit matches the errors that have a rate limit's status, but that no wait of minutes ends.

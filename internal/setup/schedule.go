@@ -15,7 +15,10 @@ const scheduleNote = "init keeps your edits to this line"
 // Each is off the hour, when GitHub drops fewer scheduled runs. The first pass of a day finds the day's money new.
 func (w Workflow) usualCron(mode workflow.Mode) string {
 	ifApp := func(with, without string) string {
-		return map[bool]string{true: with, false: without}[w.App] + " * * *"
+		if w.App {
+			return with + " * * *"
+		}
+		return without + " * * *"
 	}
 	switch {
 	case mode == workflow.RunAgent:

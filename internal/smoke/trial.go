@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/workflow"
@@ -83,9 +84,7 @@ func (t *test) waitFor(ctx context.Context, patience time.Duration, look func(co
 			announced = awaited
 			t.sayf(Wait, "for %s", awaited)
 		}
-		select {
-		case <-time.After(t.Poll):
-		case <-ctx.Done():
+		if !clock.Sleep(ctx, t.Poll) {
 			return ctx.Err()
 		}
 	}

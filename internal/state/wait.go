@@ -1,9 +1,6 @@
 package state
 
 import (
-	"crypto/sha256"
-	"fmt"
-
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 )
@@ -18,7 +15,7 @@ type Wait struct {
 
 // WaitFor is the record of a command. said is zero for one that nobody typed.
 func WaitFor(trigger Trigger, verb command.Verb, said github.Comment, on github.Issue) Wait {
-	return Wait{CommandOf(trigger), verb, fmt.Sprintf("%x", sha256.Sum256([]byte(said.Body))), on.Open}
+	return Wait{CommandOf(trigger), verb, digest(said.Body), on.Open}
 }
 
 // Starts is the test for a status with which a job has taken up the command that waited.

@@ -13,7 +13,6 @@ import (
 	"github.com/org/autoducks-action/agent/internal/store"
 	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/state"
 )
 
 const (
@@ -107,7 +106,7 @@ func (d *delivery) noteLeftOut(made *role.Attempt, why, kept string) {
 
 // stillIncomplete keeps a follow-up, which knows nothing of what was left out, from making the rest ready.
 func (d *delivery) stillIncomplete() *Veto {
-	if record, _ := state.PullOf(d.Self, *d.work.Pull); !record.LeftOut {
+	if !d.pull.record().LeftOut {
 		return nil
 	}
 	return &Veto{"part of an earlier change was left out",

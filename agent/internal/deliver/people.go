@@ -108,11 +108,11 @@ func (p *Pull) recordOwn(ctx context.Context, kind github.EventKind) error {
 		}
 		// A person may just have done the same, and then the event is theirs.
 		switch next := len(p.EventsOf(events, kind)) + 1; {
-		case kind == github.Labeled && !p.work.Pull.Labels.Has(p.ReadyLabel):
+		case kind == github.Labeled && !p.hasReadyLabel():
 			record.Own.Label = next
 		case kind == github.Drafted && !p.work.Pull.Draft:
 			record.Own.Draft = next
-		case kind == github.Unlabeled && p.work.Pull.Labels.Has(p.ReadyLabel):
+		case kind == github.Unlabeled && p.hasReadyLabel():
 			record.Own.Unlabel, record.WithdrawnHead = next, record.ReadyHead
 		}
 		return text

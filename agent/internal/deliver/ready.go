@@ -130,7 +130,7 @@ func (p *Pull) addCommand(record *state.Pull) {
 // StopMerge keeps the issue's pull request from being merged. A re-run of a stop leaves alone what a later command has made ready.
 func (e Editor) StopMerge(ctx context.Context, on github.Issue, before report.Changes, stop state.Command) (report.Changes, error) {
 	return e.forEachPull(ctx, on, before, func(p *Pull, ctx context.Context) error {
-		if record, _ := state.PullOf(p.Self, *p.work.Pull); record.Command != nil && record.Command.After(stop) {
+		if last := p.record().Command; last != nil && last.After(stop) {
 			return nil
 		}
 		return p.withdraw(ctx)

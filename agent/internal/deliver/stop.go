@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
@@ -69,13 +70,9 @@ func (w *StopWatch) Every(ctx context.Context, interval time.Duration) (context.
 	ctx, end := context.WithCancelCause(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for ctx.Err() == nil {
-			select {
-			case <-ctx.Done():
-			case <-time.After(interval):
-				if stop := w.Check(ctx); stop != nil {
-					end(stop)
-				}
+		for clock.Sleep(ctx, interval) {
+			if stop := w.Check(ctx); stop != nil {
+				end(stop)
 			}
 		}
 	})
