@@ -35,7 +35,7 @@ func (d *dispatcher) prepareWorkers(ctx, working context.Context) error {
 		Instructions: prompt.NewInstructions(d.GitHub, clone.BranchTree(bases.Default), d.record),
 		Pictures:     prompt.NewPictures(d.RepositoryURL, d.record),
 		Runs:         new(evidence.Runs), MaxTurns: cmp.Or(d.decision.Command.Turns, cfg.Defaults.MaxTurns),
-		Protected: bases.All(), AllowedHosts: cfg.Worker.AllowedHosts, NoReview: d.Task.isOne(), CutBy: d.grant.cutBy,
+		Protected: bases.Entries(), AllowedHosts: cfg.Worker.AllowedHosts, NoReview: d.Task.isOne(), CutBy: d.grant.cutBy,
 		Checks: cfg.Checks, Redactor: d.Redactor, Record: d.record, Log: d.Log, Transcript: d.Transcript, Draft: d.Draft,
 	}
 	return nil
@@ -43,7 +43,7 @@ func (d *dispatcher) prepareWorkers(ctx, working context.Context) error {
 
 func (d *dispatcher) openClone(ctx context.Context) (err error) {
 	if d.clone.Clone == nil {
-		d.clone, err = newClone(ctx, d.Options, d.bases().All())
+		d.clone, err = newClone(ctx, d.Options, d.bases().Entries())
 	}
 	return err
 }

@@ -170,9 +170,9 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 		now, err = s.github.Pull(ctx, number)
 		f.box = boxOf(now)
 	case fromRules:
-		f.Branch, err = s.branchRules[f.Pull.Base.Branch]()
+		f.Branch, err = s.branchRules(f.Pull.Base.Branch)
 	case fromBase:
-		f.Halt, err = s.halts[f.Pull.Base.Branch]()
+		f.Halt, err = s.haltOf(f.Pull.Base.Branch)
 	case fromIssue:
 		err = f.ReadIssue(ctx, s.github, s.Self)
 	case fromQueue:

@@ -25,12 +25,17 @@ func (s *sweep) watchBases(ctx context.Context) (halted bool) {
 	if s.dryRun || s.affordable() == 0 {
 		return false
 	}
-	for base, readHalt := range s.halts {
-		merges, _ := s.mergedInto(base) // tidyClosedPulls has warned.
+	closed, _ := s.closedPulls() // tidyClosedPulls has warned.
+	bases := map[string]bool{}
+	for _, pull := range where(closed, func(pull github.Pull) bool { return s.Bases.Has(pull.Base.Branch) }) {
+		bases[pull.Base.Branch] = true
+	}
+	for base := range bases {
+		merges, _ := s.mergedInto(base)
 		if len(merges) == 0 || s.now().Sub(merges[0].MergedAt) > watchTime {
 			continue
 		}
-		halt, err := readHalt()
+		halt, err := s.haltOf(base)
 		halted = halted || halt.Pull != 0
 		at := slices.IndexFunc(merges, func(pull github.Pull) bool { return pull.Number == halt.Pull })
 		if err == nil && at >= 0 && (halt.Alone || !halt.Running) {

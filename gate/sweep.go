@@ -117,8 +117,8 @@ type sweep struct {
 	dryRun      bool
 	tidied      bool
 	pause       time.Duration                                 // before a pull request is judged again
-	branchRules map[string]func() (github.BranchRules, error) // read once for each base
-	halts       map[string]func() (rules.Halt, error)         // likewise
+	branchRules func(base string) (github.BranchRules, error) // read once for each base
+	haltOf      func(base string) (rules.Halt, error)         // likewise
 	workflows   *ci.Reader
 	methods     func() (map[string]bool, error)
 	listed      func() ([]github.Workflow, error)
@@ -139,21 +139,26 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 			Bases: options.Config.Bases(options.DefaultBranch),
 		},
 		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun, wake: options.Wake,
-		now: time.Now, pause: 2 * time.Second, branchRules: map[string]func() (github.BranchRules, error){},
+		now: time.Now, pause: 2 * time.Second,
 		methods:     sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
 		openPulls:   sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
 		closedPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.RecentlyClosed(ctx) }),
-		halts:       map[string]func() (rules.Halt, error){},
 		listed:      sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
 		chat:        newChat(options, log),
 		line:        line{turns: map[int]string{}},
 		workflows:   ci.NewReader(api),
 	}
-	for _, base := range s.Bases.All() {
-		s.branchRules[base] = sync.OnceValues(func() (github.BranchRules, error) { return api.BranchRules(ctx, base) })
-		s.halts[base] = sync.OnceValues(func() (rules.Halt, error) { return s.readHalt(ctx, base) })
-	}
+	s.branchRules, s.haltOf = oncePerBase(ctx, api.BranchRules), oncePerBase(ctx, s.readHalt)
 	return s
+}
+
+// oncePerBase is safe for concurrent use. It learns the bases as they are asked for, since a pattern does not list them.
+func oncePerBase[T any](ctx context.Context, read func(context.Context, string) (T, error)) func(base string) (T, error) {
+	var reads sync.Map
+	return func(base string) (T, error) {
+		once, _ := reads.LoadOrStore(base, sync.OnceValues(func() (T, error) { return read(ctx, base) }))
+		return once.(func() (T, error))()
+	}
 }
 
 func (s *sweep) run(ctx context.Context) (Report, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -30,16 +31,16 @@ func (s *sweep) tidy(ctx context.Context, f facts, tip string) (unfinished error
 
 func (s *sweep) deleteBranch(ctx context.Context, pull github.Pull, tip string) error {
 	open, err := s.openPulls()
-	if err != nil || tip != pull.Head.SHA || !branchIsUnused(pull, open, s.Bases.All()) {
+	if err != nil || tip != pull.Head.SHA || !branchIsUnused(pull, open, s.Bases) {
 		return err
 	}
 	return s.github.DeleteBranch(ctx, pull.Head.Branch)
 }
 
 // branchIsUnused spares a branch that another pull request uses: deleting it would close that one.
-func branchIsUnused(pull github.Pull, open []github.Pull, bases []string) bool {
+func branchIsUnused(pull github.Pull, open []github.Pull, bases config.Bases) bool {
 	branch := pull.Head.Branch
-	return !pull.Fork && !slices.Contains(bases, branch) && !slices.ContainsFunc(open, func(other github.Pull) bool {
+	return !pull.Fork && !bases.Has(branch) && !slices.ContainsFunc(open, func(other github.Pull) bool {
 		return other.Number != pull.Number && (other.Base.Branch == branch || !other.Fork && other.Head.Branch == branch)
 	})
 }

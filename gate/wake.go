@@ -100,7 +100,7 @@ func (w Wake) isAboutAll() bool { return w.Pull <= 0 && len(w.Branches) == 0 }
 
 // isAboutABase holds when a base's own CI has ended, which may begin or end a halt.
 func (s *sweep) isAboutABase() bool {
-	return slices.ContainsFunc(s.wake.Branches, func(branch string) bool { return slices.Contains(s.Bases.All(), branch) })
+	return slices.ContainsFunc(s.wake.Branches, s.Bases.Has)
 }
 
 // replacedAnother reports whether this run may have taken the place of one that waited. GitHub keeps one run of a concurrency group

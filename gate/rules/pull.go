@@ -24,7 +24,7 @@ func (p Policy) WhyNotOffered(pull github.Pull) string {
 		return "It is the sweep's own revert, which only a person merges"
 	case pull.Draft:
 		return "It is a draft"
-	case !slices.Contains(p.Bases.All(), pull.Base.Branch):
+	case !p.Bases.Has(pull.Base.Branch):
 		return "It goes into " + markdown.Code(pull.Base.Branch) + ", which is neither the default branch nor a configured base"
 	}
 	return ""

@@ -32,7 +32,7 @@ func BaseCIWorkflows(files fs.FS, bases config.Bases) (names []string) {
 			jobs, _ := workflow.Change{DefaultBranch: bases.Default, Branch: base}.Testers(w, r.workflows, nil)
 			return slices.ContainsFunc(jobs, func(j *workflow.Job) bool { return !j.Get("environment").Exists() })
 		}
-		if w.StartsOn("push") && !r.reachesAction(w) && !slices.Contains(known, w.Name()) && slices.ContainsFunc(bases.All(), tests) {
+		if w.StartsOn("push") && !r.reachesAction(w) && !slices.Contains(known, w.Name()) && slices.ContainsFunc(bases.Entries(), tests) {
 			names, known = append(names, w.Name()), append(known, w.Name())
 		}
 	}

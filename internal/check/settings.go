@@ -130,8 +130,8 @@ func requiredChecksCanPass(r *repository, report reporter) {
 
 func branchesExist(r *repository, report reporter) {
 	judge := func(branch string, place Place, otherwise string) {
-		switch exists := r.settings.hasBranch[branch]; {
-		case branch == "" || exists.yes:
+		switch exists, asked := r.settings.hasBranch[branch]; {
+		case !asked || exists.yes: // A pattern may be for branches that are still to come.
 		case exists.err != nil:
 			report(Note, place, "the branch was not checked: %v", exists.err)
 		default:

@@ -102,10 +102,10 @@ func appsNamedIn(w *workflow.File) (apps []string) {
 	return apps
 }
 
-// bases guesses the default branch when GitHub was not asked.
+// bases guesses the default branch when GitHub was not asked. A pattern stands for its branches, since a filter as wide matches it.
 func (r *repository) bases() []string {
 	if r.settings != nil && r.settings.DefaultBranch != "" {
-		return r.config.Bases(r.settings.DefaultBranch).All()
+		return r.config.Bases(r.settings.DefaultBranch).Entries()
 	}
-	return append([]string{"main", "master", "trunk", "develop"}, r.config.Bases("").All()...)
+	return append([]string{"main", "master", "trunk", "develop"}, r.config.Bases("").Entries()...)
 }

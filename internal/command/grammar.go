@@ -11,7 +11,7 @@ import (
 type Grammar struct {
 	Namespace string          // with "quack", commands read /quack execute
 	Aliases   map[string]Verb // the repository's own, in lower case
-	Bases     []string        // the branches that base: may name
+	Bases     []string        // the names and patterns of the branches that base: may name
 }
 
 // Lookup finds the verb that a word names, in any letter case. The repository's aliases come first.

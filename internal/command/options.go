@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // MaxTurns is the most turns that a command or a config may ask for.
@@ -93,10 +97,21 @@ func (g Grammar) parseBase(branch string) (string, error) {
 	switch {
 	case len(g.Bases) == 0:
 		return "", errors.New("leave it out, or list the branch in `defaults.allowed_bases`, which is empty")
-	case !slices.Contains(g.Bases, branch):
+	case !slices.ContainsFunc(g.Bases, func(entry string) bool { return MatchesBase(entry, branch) }):
 		return "", errors.New("use one of `" + strings.Join(g.Bases, "`, `") + "`, which `defaults.allowed_bases` lists")
 	}
 	return branch, nil
+}
+
+var plainBranch = lazy.Regexp(`^[\pL\pN_][\pL\pN_./+@-]*$`)
+
+// MatchesBase reports whether an entry of defaults.allowed_bases is the branch's name, or a pattern for it. Letter case counts.
+// A pattern matches only plain names, since nobody has reviewed them and they reach git, comments and prompts.
+func MatchesBase(entry, branch string) bool {
+	if !strings.Contains(entry, "*") {
+		return entry == branch
+	}
+	return plainBranch().MatchString(branch) && entry != branch+"/**" && doublestar.MatchUnvalidated(entry, branch)
 }
 
 func oneOf(value string, good []string) (string, error) {

@@ -40,7 +40,7 @@ type Defaults struct {
 	BaseBranch string
 	// IntegrationBranch is where pull requests go; empty means BaseBranch.
 	IntegrationBranch string
-	// AllowedBases are the branches that a command may pick with base:BRANCH.
+	// AllowedBases are the names and patterns of the branches that a command may pick with base:BRANCH.
 	AllowedBases []string
 }
 
@@ -169,7 +169,7 @@ type Bases struct {
 	Default string   // the repository's default branch
 	Start   string   // where work starts
 	Target  string   // where pull requests go
-	Allowed []string // a command can pick one of these in place of both Start and Target
+	Allowed []string // names and patterns; a command can pick such a branch in place of both Start and Target
 }
 
 // Bases fills in the branches that the config leaves to the repository's default.
@@ -178,9 +178,23 @@ func (c Config) Bases(defaultBranch string) Bases {
 	return Bases{Default: defaultBranch, Start: start, Target: cmp.Or(c.Defaults.IntegrationBranch, start), Allowed: c.Defaults.AllowedBases}
 }
 
-// All lists each branch once, in order of name.
-func (b Bases) All() []string {
+// Has reports whether the branch is one of the bases.
+func (b Bases) Has(branch string) bool { return slices.Contains(b.All(), branch) || b.Allows(branch) }
+
+// Allows reports whether a command can pick the branch. No pattern matches a branch that is named like our work:
+// it holds a worker's unmerged code, which must not be trusted or merged into.
+func (b Bases) Allows(branch string) bool {
+	return slices.ContainsFunc(b.Allowed, func(entry string) bool {
+		return command.MatchesBase(entry, branch) && (!isPattern(entry) || state.IssueOfBranch(branch) == 0)
+	})
+}
+
+// Entries lists each name and each pattern once, in order.
+func (b Bases) Entries() []string {
 	all := slices.DeleteFunc(append([]string{b.Default, b.Start, b.Target}, b.Allowed...), func(name string) bool { return name == "" })
 	slices.Sort(all)
 	return slices.Compact(all)
 }
+
+// All lists the bases that are named exactly. Only Has knows those that a pattern matches.
+func (b Bases) All() []string { return slices.DeleteFunc(b.Entries(), isPattern) }

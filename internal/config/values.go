@@ -59,6 +59,19 @@ func branchName(name string) (string, error) {
 	return require(name, !breaksARef(name), "write a branch's name, such as main or release/2.x")
 }
 
+// branchOrPattern refuses a pattern of stars alone, which would make everybody's branch a base.
+func branchOrPattern(entry string) (string, error) {
+	if !isPattern(entry) {
+		return branchName(entry)
+	}
+	entry = strings.TrimPrefix(entry, "refs/heads/")
+	example := strings.ReplaceAll(entry, "*", "x")
+	good := !breaksARef(example) && command.MatchesBase(entry, example) && strings.Trim(entry, "*/") != ""
+	return require(entry, good, "write a part of the branches' names and * for the rest, such as release/*")
+}
+
+func isPattern(entry string) bool { return strings.Contains(entry, "*") }
+
 func labelName(name string) (string, error) {
 	good := name != "" && utf8.RuneCountInString(name) <= 50 && !strings.Contains(name, ",") && !strings.ContainsFunc(name, unicode.IsControl)
 	return require(name, good, "a label has 1 to 50 characters and no comma")

@@ -34,7 +34,7 @@ func (r Reader) NamedAfter(ctx context.Context, issue int) ([]Named, error) {
 
 func (r Reader) namedAfter(ctx context.Context, issue int, all []string) (named []Named, err error) {
 	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-		return state.IssueOfBranch(name) != issue || slices.Contains(r.Bases.All(), name)
+		return state.IssueOfBranch(name) != issue || r.Bases.Has(name)
 	})
 	if len(names) == 0 {
 		return nil, nil
@@ -132,7 +132,7 @@ func (r Reader) baseOfBegunWork(branch Named, pull *github.Pull) string {
 	switch {
 	case pull == nil:
 		return state.BaseIn(branch.Message)
-	case pull.Base.Branch == r.Bases.Target && !slices.Contains(r.Bases.Allowed, r.Bases.Target):
+	case pull.Base.Branch == r.Bases.Target && !r.Bases.Allows(r.Bases.Target):
 		return ""
 	}
 	return pull.Base.Branch
@@ -142,7 +142,11 @@ func (r Reader) baseOfBegunWork(branch Named, pull *github.Pull) string {
 func (r Reader) placeOnBase(ctx context.Context, w *Work, existing []string) error {
 	start, trusted := cmp.Or(w.pickedBase, r.Bases.Start), r.Bases.trustedFor(w.pickedBase)
 	w.Target = cmp.Or(w.pickedBase, r.Bases.Target)
-	if w.Pull == nil && !slices.Contains(r.Bases.All(), w.Target) {
+	if picked := r.Bases.Picked; picked != "" && !r.Bases.Allows(picked) {
+		return report.Refuse("Pick another base, or list its exact name in `defaults.allowed_bases`.",
+			"%s is named like the work on an issue, so no pattern makes it a base", picked)
+	}
+	if w.Pull == nil && !r.Bases.Has(w.Target) {
 		return report.Refuse("List that branch again, or delete the work's branch to start anew.",
 			"the work on %s was begun from %s, which defaults.allowed_bases does not list", w.Branch, w.Target)
 	}

@@ -32,7 +32,7 @@ func (b Bases) CanBePushedTo(w *Work) error {
 	case w.Pull != nil && w.Pull.Fork:
 		return report.Refuse("Ask its author for the change, or open a pull request from a branch of this repository.",
 			"this pull request comes from a fork, which we cannot push to")
-	case slices.Contains(b.All(), w.Branch):
+	case b.Has(w.Branch):
 		return report.Refuse("Make the change on a branch of its own.", "nothing is ever pushed to %s", w.Branch)
 	}
 	return nil
@@ -40,7 +40,7 @@ func (b Bases) CanBePushedTo(w *Work) error {
 
 // trustedFor is the branch whose code may be trusted by work that goes to the target.
 func (b Bases) trustedFor(target string) string {
-	if slices.Contains(b.Allowed, target) {
+	if b.Allows(target) {
 		return target
 	}
 	return b.Start

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
@@ -125,7 +126,7 @@ func adviceOn(refusal error, merging bool) string {
 }
 
 func (s *Clone) neverToAProtectedBranch(branch string) error {
-	if slices.Contains(s.options.Protected, branch) {
+	if (config.Bases{Allowed: s.options.Protected}).Has(branch) {
 		return fmt.Errorf("nothing is ever pushed to %s: only the merge gates land code there", branch)
 	}
 	return nil

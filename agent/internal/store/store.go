@@ -48,7 +48,7 @@ type Options struct {
 	URL       string
 	Env       []string      // PATH, and settings for proxies and certificates
 	Stall     time.Duration // how long a transfer may stand still, and a passing fault is retried
-	Protected []string      // branches
+	Protected []string      // the bases' names and patterns
 	Redactor  *redact.Redactor
 	Logf      func(format string, args ...any)
 	// OutlastUntil is how long an outage is waited for.
