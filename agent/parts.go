@@ -108,7 +108,7 @@ func (d *dispatcher) newVerb(verbs []command.Verb) verb {
 	branches := d.branches()
 	sources := prompt.Sources{
 		GitHub: d.GitHub, Self: d.self, Issue: d.issue, Trigger: d.decision.Trigger, Steering: asked.Steering,
-		Trust: d.decision.Trust, Verbs: verbs, Record: d.record, Log: d.Log,
+		Trust: d.decision.Trust, Verbs: verbs, Record: d.record, Log: d.Log, Commits: d.clone.Clone, RepositoryURL: d.RepositoryURL,
 	}
 	return verb{
 		command: asked, config: cfg, self: d.self, issue: d.issue, sources: sources, branches: branches, labels: d.labels(),

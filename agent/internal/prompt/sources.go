@@ -40,6 +40,9 @@ type Sources struct {
 	Verbs  []command.Verb
 	Record *report.Record // is told what was left out
 	Log    *actions.Log
+
+	Commits       Commits
+	RepositoryURL string
 }
 
 // Trusts reports whether a person's words may reach the prompt without a vouch.
@@ -52,14 +55,35 @@ func (s Sources) Trusts(ctx context.Context, person github.User) (bool, error) {
 	return len(s.Verbs) > 0, nil
 }
 
-// Command is the authorized text: the issue, its trusted comments and the steering.
+// Command is the authorized text, and what it points to.
 func (s Sources) Command(ctx context.Context) ([]Passage, error) {
+	return s.CommandOn(ctx, s.Issue.Number)
+}
+
+// CommandOn is Command, and for a command on our pull request also the issue behind it.
+func (s Sources) CommandOn(ctx context.Context, workIssue int) ([]Passage, error) {
+	passages, err := s.authorized(ctx)
+	if err != nil {
+		return nil, err
+	}
+	linked, err := s.linked(ctx, workIssue)
+	if err != nil {
+		return nil, err
+	}
+	passages = append(passages, linked...)
+	referenced, err := s.referencedBy(ctx, passages, workIssue)
+	return append(passages, referenced...), err
+}
+
+// authorized is the issue, its trusted comments, what we said there and the steering.
+func (s Sources) authorized(ctx context.Context) ([]Passage, error) {
 	talk, err := s.conversationOn(ctx, s.Issue.Issue)
 	if err != nil {
 		return nil, err
 	}
 	thread, noThread := s.thread(ctx, talk)
 	lastRun, noLastRun := s.lastRun(ctx, talk.comments)
+	answers, noAnswers := s.earlierAnswers(ctx, talk.comments)
 	place, noPlace := s.placeOfCommand(ctx)
 	var rejected Passage
 	if !s.Issue.IsPull {
@@ -70,24 +94,22 @@ func (s Sources) Command(ctx context.Context) ([]Passage, error) {
 		Prose("ISSUE_BODY", s.Issue.Body),
 		{"COMMENTS", thread},
 		rejected,
+		answers,
 		Code("LAST_RUN", lastRun), // The comments may answer it.
 		place,
 		Prose("STEERING", s.Steering),
-	}, errors.Join(noThread, noLastRun, noPlace, err)
+	}, errors.Join(noThread, noLastRun, noAnswers, noPlace, err)
 }
 
-// CommandOn is Command, and for a command on our pull request also the issue behind it.
-func (s Sources) CommandOn(ctx context.Context, workIssue int) ([]Passage, error) {
-	passages, err := s.Command(ctx)
-	if err != nil || !s.Issue.IsPull || workIssue == s.Issue.Number {
-		return passages, err
+func (s Sources) linked(ctx context.Context, workIssue int) ([]Passage, error) {
+	if !s.Issue.IsPull || workIssue == s.Issue.Number {
+		return nil, nil
 	}
 	linked, err := s.GitHub.Issue(ctx, workIssue)
 	if err != nil {
 		return nil, err
 	}
-	more, err := s.OnlyIfTrusted(ctx, "LINKED_ISSUE", linked)
-	return append(passages, more...), err
+	return s.OnlyIfTrusted(ctx, "LINKED_ISSUE", linked)
 }
 
 // OnlyIfTrusted is for any issue that the command did not name itself, with its comments.

@@ -54,10 +54,7 @@ func (l *AlternateFetcher) Fetch(ctx context.Context, trusted, tip, commit strin
 func (l *AlternateFetcher) fetchHistory(ctx context.Context, trusted, tip string) (dir string) {
 	for _, depth := range []int{deepHistory, shortHistory} {
 		history, err := l.newRepository(ctx, func(history *gitDir) error {
-			// With what the clone has, the server sends only what is older.
-			shallow, err := l.Shallow()
-			err = errors.Join(err, writePublic(history.dir+"/shallow", shallow), writePublic(history.Objects()+"/info/alternates", l.Objects()))
-			if err != nil {
+			if err := history.borrowFrom(l.gitDir); err != nil {
 				return err
 			}
 			ctx, cancel := context.WithTimeout(ctx, historyPatience)
@@ -74,10 +71,16 @@ func (l *AlternateFetcher) fetchHistory(ctx context.Context, trusted, tip string
 	return ""
 }
 
+// borrowFrom spares a fetch what the clone has already.
+func (s *gitDir) borrowFrom(clone *gitDir) error {
+	shallow, err := clone.Shallow()
+	return errors.Join(err, writePublic(s.dir+"/shallow", shallow), writePublic(s.Objects()+"/info/alternates", clone.Objects()))
+}
+
 // newRepository keeps a repository only if fill succeeds. It lies in the object folder, which workers can read.
-func (l *AlternateFetcher) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
-	alternate := *l.gitDir
-	alternate.dir = filepath.Join(l.Objects(), "alternate-"+rand.Text())
+func (s *gitDir) newRepository(ctx context.Context, fill func(*gitDir) error) (*gitDir, error) {
+	alternate := *s
+	alternate.dir = filepath.Join(s.Objects(), "alternate-"+rand.Text())
 	err := os.Mkdir(alternate.dir, 0o755)
 	if err == nil {
 		_, err = alternate.git(ctx, "init", "--quiet", "--bare", "--template=", "--shared=0644")
