@@ -92,7 +92,7 @@ func TestApprovalReleasesForksAndOtherRepositories(t *testing.T) {
 	w.expect(held, "fork", "Cross-repo")
 	w.approve("mia", "")
 	w.expect(merged)
-	contains(t, w.Merges()[0].Message, "Approved by mia")
+	contains(t, w.Merges()[0].Message, "\nApproved-by: mia")
 }
 
 func TestAMergeThatNeededNoApprovalNamesNoApprover(t *testing.T) {

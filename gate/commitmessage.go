@@ -23,6 +23,14 @@ const (
 
 var (
 	codeOrHTML = lazy.Regexp("(?is)```.*?```|`[^`\n]*`|<details.*?</details>|</?[a-z][a-z\\d]*(?:\\s[^<>]*)?/?>")
+	// The tags mark the paragraphs on the checks, the evidence and the holds. Where a tag is lost, the first words do.
+	statusParagraph = lazy.Regexp(`(?m)^(?:(?:` + state.ChecksTag + `|` + state.EvidenceTag + `|` + state.ApprovalTag + `)\n|` +
+		`\*\*(?:Checks\*\* that the action ran|Evidence\*\* for [0-9a-f]{12}|Approval:\*\* the merge gates)).*\n?(?:- .*\n?)*`)
+	// A checklist goes with the line that introduces it, and with what is indented under its items.
+	checklist = lazy.Regexp(`(?m)(?:^.*:\**[ \t]*\n+)?^[ \t]*(?:[-+*]|\d+[.)]) \[[ xX]\].*\n?(?:[ \t]+\S.*\n?)*`)
+	// Code is matched only to be passed over.
+	codeOrHeadings = lazy.Regexp("(?ms)```.*?```|(?:^#{1,6} [^\n]*\\s*)+")
+	laterPush      = lazy.Regexp(`(?m)^\*\*Changed in [0-9a-f]{12}:\*\*`)
 	// To git, a rule of dashes ends the message, and would hide the trailers.
 	referenceOrRule = lazy.Regexp(`(?im)^(?:(?:refs|closes):? #\d+\.?|-{3,})[ \t]*$`)
 	blankLines      = lazy.Regexp(`\n\s*\n`)
@@ -34,9 +42,9 @@ var (
 // commits, where a model's words could close issues, skip CI or sign for a person.
 func mergeOf(d decision, method string, commits []github.Commit) github.Merge {
 	title := markdown.Plain(strings.Join(strings.Fields(d.Pull.Title), " "))
-	passage := fmt.Sprintf("Passed the merge gates at %s.", d.Pull.Head.SHA)
+	trailers := []string{"Judged-commit: " + d.Pull.Head.SHA}
 	if len(d.verdict.Released) > 0 {
-		passage += " Approved by " + markdown.Plain(d.verdict.Approval.By) + "."
+		trailers = append(trailers, "Approved-by: "+markdown.Plain(d.verdict.Approval.By))
 	}
 	var summary, issue string
 	if method == "squash" {
@@ -45,20 +53,33 @@ func mergeOf(d decision, method string, commits []github.Commit) github.Merge {
 	if d.ours.Issue != 0 {
 		issue = fmt.Sprintf("Refs #%d", d.ours.Issue)
 	}
-	message := markdown.Paragraphs(summary, passage, issue, strings.Join(creditsOf(commits, d.Pull.Author), "\n"))
+	message := markdown.Paragraphs(summary, issue, strings.Join(append(trailers, creditsOf(commits, d.Pull.Author)...), "\n"))
 	return github.Merge{Head: d.Pull.Head.SHA, Method: method, Title: fmt.Sprintf("%s (#%d)", title, d.Pull.Number), Message: message}
 }
 
-// summaryOf is the start of a description as plain text. Our marker goes with the other HTML comments.
+// summaryOf is the start of what a description says of the change, as a commit's body. Our marker goes with the other HTML comments.
 func summaryOf(body string) string {
-	text := codeOrHTML().ReplaceAllStringFunc(markdown.Visible(strings.ReplaceAll(body, "\r\n", "\n")), func(found string) string {
+	text := statusParagraph().ReplaceAllString(strings.ReplaceAll(body, "\r\n", "\n"), "")
+	text = codeOrHTML().ReplaceAllStringFunc(markdown.Visible(text), func(found string) string {
 		if found[0] == '`' {
 			return found
 		}
 		return ""
 	})
-	text = blankLines().ReplaceAllString(referenceOrRule().ReplaceAllString(html.UnescapeString(text), ""), "\n\n")
-	return markdown.Plain(markdown.Cut(strings.TrimSpace(text), maxSummaryBytes))
+	text = referenceOrRule().ReplaceAllString(html.UnescapeString(text), "")
+	text = withoutTemplate(laterPush().ReplaceAllString(text, "# \n*")) // A later push ends the template's last section.
+	return markdown.CommitBody(markdown.Cut(strings.TrimSpace(blankLines().ReplaceAllString(text, "\n\n")), maxSummaryBytes))
+}
+
+// withoutTemplate drops checklists, and the headings that have nothing under them. Other headings lose the # that git takes for a comment.
+func withoutTemplate(text string) string {
+	return codeOrHeadings().ReplaceAllStringFunc(checklist().ReplaceAllString(text, "")+"\n# ", func(found string) string {
+		if found[0] == '`' {
+			return found
+		}
+		headings := strings.Split(strings.TrimSpace(found), "\n") // The empty one that was added ends the last section.
+		return strings.TrimLeft(headings[len(headings)-1], "# ") + "\n\n"
+	})
 }
 
 // commitsToCredit spares the request when nothing is squashed, or when every commit is one that we pushed.

@@ -25,7 +25,7 @@ func TestSquashCommitKeepsASummaryAndPeople(t *testing.T) {
 	w.expect(failed) // A sign-off that is lost cannot be added later.
 	w.expect(merged)
 	want := "Greets with a bold `Vec<T>` & @ mia.\n\nSigned-off-by - Max <max@example.com>\nCo-authored-by - Max <max@example.com>\n\n" +
-		"Passed the merge gates at " + head + ".\n\nRefs #1\n\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
+		"Refs #1\n\nJudged-commit: " + head + "\nCo-authored-by: acme <author@example.com>\nSigned-off-by: Mia <mia@example.com>"
 	if got := w.Merges()[0].Message; got != want || w.cost() > 14 {
 		t.Errorf("after %d requests:\n%s\nwant:\n%s", w.cost(), got, want)
 	}
@@ -79,5 +79,32 @@ func TestAMergeThatStartsNoWorkflowIsWarnedOf(t *testing.T) {
 				t.Errorf("with a personal token: %v\n%s", personal, text)
 			}
 		}
+	}
+}
+
+func TestASquashCommitHasOnlyTheStory(t *testing.T) {
+	const (
+		checks   = "**Checks** that the action ran for 3f9c2ab71e04: ✅ passed.\n\n"
+		evidence = "**Evidence** for 3f9c2ab71e04, from the action's own runs of the tests:\n- 🛑 None.\n- More.\n\n"
+		approval = "**Approval:** the merge gates hold 3f9c2ab71e04 for a person.\n- A path."
+		code     = "```sh\n# Run it\n# twice\n```"
+	)
+	tagged := state.ChecksTag + "\nA.\n\n" + state.EvidenceTag + "\nB:\n- C.\n\n" + state.ApprovalTag + "\nD.\n- E.\n\n"
+	for name, c := range map[string]struct{ body, want string }{
+		"tagged":         {"It greets.\n\n" + tagged + "- Mine.", "It greets.\n\n- Mine."},
+		"edited on a PC": {strings.ReplaceAll("It greets.\n\n"+tagged, "\n", "\r\n"), "It greets."},
+		"without tags":   {"It greets.\n\n" + checks + evidence + approval, "It greets."},
+		"a template": {
+			"It greets.\n\n## Kind\nTick one:\n\n- [x] Feature\n  or so\n- [ ] Bug\n\n## Why C#\nDucks.\n\n## Checklist\n* [X] Tested\n",
+			"It greets.\n\nWhy C#\n\nDucks.",
+		},
+		"a later push": {
+			"It greets.\n\n## Checklist\n- [x] Tested\n\n" + checks + "**Changed in 3f9c2ab71e04:** Shout\n\nIt is louder.",
+			"It greets.\n\n* Shout\n\nIt is louder.",
+		},
+		"code":        {code, code},
+		"a long line": {strings.Repeat("quack ", 13), strings.Repeat("quack ", 11) + "quack\nquack"},
+	} {
+		testkit.Equal(t, name, summaryOf(c.body), c.want)
 	}
 }

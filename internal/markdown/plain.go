@@ -8,8 +8,9 @@ import (
 
 var (
 	skipMark = lazy.Regexp(`(?i)\[(\s*(?:(?:skip|no)[\s_-]*(?:ci|actions)|(?:ci|actions)[\s_-]*skip)\s*)\]`)
-	trailer  = lazy.Regexp(`(?im)^([\t\pZ]*(?:[a-z][\w-]*-(?:by|to|with)|on-behalf-of|change-id|depends-on|autoducks[\w-]*))[ \t]*:`)
-	skipKey  = lazy.Regexp(`(?i)(skip-checks)[ \t]*:`)
+	trailer  = lazy.Regexp(`(?im)^([\t\pZ]*(?:[a-z][\w-]*-(?:by|to|with)|on-behalf-of|change-id|depends-on|` +
+		`judged-commit|autoducks[\w-]*))[ \t]*:`)
+	skipKey = lazy.Regexp(`(?i)(skip-checks)[ \t]*:`)
 )
 
 // Plain makes text safe as a commit message or a title, where Markdown's escapes

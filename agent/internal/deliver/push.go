@@ -105,7 +105,7 @@ func commitMessage(w *branch.Work, made role.Attempt, fallbackTitle string, more
 	if made.NeedsOtherRepository() {
 		trailers = append(trailers, state.OtherRepositoryTrailer)
 	}
-	said := state.WithoutTrailers(markdown.Paragraphs(markdown.Title(title), markdown.Plain(body)))
+	said := state.WithoutTrailers(markdown.Paragraphs(markdown.Title(title), markdown.CommitBody(body)))
 	return markdown.Paragraphs(said, strings.Join(append(trailers, more...), "\n")) + "\n"
 }
 
