@@ -3,10 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -33,11 +36,10 @@ func (s *Clone) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
 	if err != nil || forkPoint == base {
 		return merge, err
 	}
-	out, err := s.git(ctx, "merge-tree", "--write-tree", "-z", tip, base)
-	if err != nil && (!exitedWithOne(err) || out == "") {
+	sides, err := merge.run(ctx, os.DevNull)
+	if err != nil {
 		return merge, err
 	}
-	sides := merge.read(out)
 	if merge.ForAPerson, err = merge.workflowsByRename(ctx, forkPoint); err != nil {
 		return merge, err
 	}
@@ -55,7 +57,48 @@ func (s *Clone) TryMerge(ctx context.Context, tip, base string) (Merge, error) {
 		return errors.Join(err, unread)
 	})
 	merge.ForAPerson = slices.Compact(slices.Sorted(slices.Values(merge.ForAPerson)))
+	if err == nil && len(merge.Paths) > 0 && len(merge.ForAPerson) == 0 { // No attribute settles what only a person may.
+		err = merge.uniteAsTheBaseSays(ctx)
+	}
 	return merge, err
+}
+
+// run merges under the attributes in that file, and under no others, since the clone is bare.
+func (m *Merge) run(ctx context.Context, attributes string) (sides []File, err error) {
+	out, err := m.store.git(ctx, "-c", "core.attributesFile="+attributes, "merge-tree", "--write-tree", "-z", m.Tip, m.Base)
+	if err != nil && (!exitedWithOne(err) || out == "") {
+		return nil, err
+	}
+	m.Paths, m.Conflicts = nil, nil
+	return m.read(out), nil
+}
+
+// literally makes of a path the inside of a quoted pattern that matches nothing else.
+var literally = strings.NewReplacer(`\`, `\\\\`, `*`, `\\*`, `?`, `\\?`, `[`, `\\[`, `"`, `\"`, "\n", `\n`)
+
+// uniteAsTheBaseSays merges again if the base has merge=union for files that conflict. Git is given a list of those files,
+// and not the base's .gitattributes, so that no other attribute comes into force.
+func (m *Merge) uniteAsTheBaseSays(ctx context.Context) error {
+	var said, rules string
+	_, err := m.store.editTree(ctx, m.Base, func(index []string) (err error) {
+		paths := strings.NewReader(strings.Join(m.Paths, "\x00"))
+		said, err = m.store.output(ctx, call{args: []string{"check-attr", "--cached", "-z", "--stdin", "merge"}, env: index, stdin: paths})
+		return err
+	})
+	for fields := strings.Split(said, "\x00"); len(fields) >= 3; fields = fields[3:] { // path, attribute, value
+		if fields[2] == "union" {
+			rules += `"/` + literally.Replace(fields[0]) + "\" merge=union\n"
+		}
+	}
+	if err != nil || rules == "" {
+		return err
+	}
+	file := filepath.Join(m.store.dir, "attributes-"+rand.Text())
+	defer os.Remove(file)
+	if err = os.WriteFile(file, []byte(rules), 0o600); err == nil {
+		_, err = m.run(ctx, file)
+	}
+	return err
 }
 
 // read takes in what merge-tree prints, and returns each side's version of the files that conflict.

@@ -2,6 +2,7 @@
 //
 // It is bare: a worker's change arrives as a patch and goes straight into an index, so no hook,
 // filter, attribute or symbolic link of the worker's or the repository's ever takes effect here.
+// The one exception is the base's merge=union, which runs no program.
 package store
 
 import (
