@@ -163,7 +163,7 @@ func (a applicant) everyoneElseIsDenied(context.Context) (Step, error) {
 	return Step{ruleDefault, Deny, "no rule allows it"}, nil
 }
 
-// findIn returns the entry that names the person, or "". A match outweighs another team's error.
+// findIn returns the entry that names the person, or "". A match outweighs another entry's error.
 func (a applicant) findIn(
 	ctx context.Context, names []string, isOn func(context.Context, string, github.User) (bool, error),
 ) (string, error) {
@@ -171,13 +171,14 @@ func (a applicant) findIn(
 		return names[at], nil
 	}
 	var failure error
-	for _, team := range names {
-		if !strings.Contains(team, "/") {
-			continue
+	for _, name := range names {
+		covers := a.isAlsoKnownAs
+		if strings.Contains(name, "/") {
+			covers = isOn
 		}
-		member, err := isOn(ctx, team, a.person)
-		if err == nil && member {
-			return team, nil
+		covered, err := covers(ctx, name, a.person)
+		if err == nil && covered {
+			return name, nil
 		}
 		failure = cmp.Or(failure, err)
 	}

@@ -17,6 +17,7 @@ const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUC
 // Facts is what the rules can ask about a person. A caller can pass invented answers to see what the rules would decide.
 type Facts interface {
 	File(ctx context.Context, path string) ([]byte, error)
+	AccountID(ctx context.Context, login string) (int64, error)
 	Permission(ctx context.Context, login string) (github.Permission, error)
 	IsOrgMember(ctx context.Context, login string) (bool, error)
 	IsTeamMember(ctx context.Context, org, slug, login string) (bool, error)
@@ -28,6 +29,34 @@ type lookups struct {
 	log     *actions.Log
 	answers sync.Map
 	warned  sync.Map
+	met     sync.Map // of accounts
+}
+
+type account struct {
+	id    int64
+	login string
+}
+
+// Meet notes that GitHub has shown the account under this login. A review bot has one on its review, and another on its remarks.
+func (l *lookups) Meet(person github.User) {
+	l.met.Store(account{person.ID, strings.ToLower(person.Login)}, true)
+}
+
+// isAlsoKnownAs reports whether the login is another one of the person's account. GitHub is asked only about a bot
+// that does not go by its name[bot], and only for such names, since it cannot look up the others.
+func (l *lookups) isAlsoKnownAs(ctx context.Context, login string, person github.User) (bool, error) {
+	if person.ID == 0 {
+		return false, nil
+	}
+	_, met := l.met.Load(account{person.ID, strings.ToLower(login)})
+	if met || !person.Bot || strings.HasSuffix(person.Login, "[bot]") || !strings.HasSuffix(login, "[bot]") {
+		return met, nil
+	}
+	id, err := remember(l, "id "+login, func() (int64, error) { return l.facts.AccountID(ctx, login) })
+	if github.IsNotFound(err) {
+		return false, nil
+	}
+	return id == person.ID, err
 }
 
 func remember[T any](l *lookups, question string, ask func() (T, error)) (T, error) {

@@ -4,6 +4,7 @@ package ci
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
@@ -128,8 +129,9 @@ type Check struct {
 	RunID    int64  // 0 if it belongs to no workflow run
 
 	path, event string // of its run
-	titled      bool   // its run may go by a `run-name`
-	wantsAction bool   // it has the conclusion action_required, and is in no run that awaits approval
+	took        time.Duration
+	titled      bool // its run may go by a `run-name`
+	wantsAction bool // it has the conclusion action_required, and is in no run that awaits approval
 }
 
 // Kind is the list in which GitHub reports a check.

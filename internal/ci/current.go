@@ -74,7 +74,7 @@ func ByInsider(run github.WorkflowRun) bool {
 func (f Facts) current(p Policy) []Check {
 	var current []Check
 	for _, status := range f.Statuses {
-		current = append(current, Check{Kind: CommitStatus, Name: status.Name, State: status.State})
+		current = append(current, Check{Kind: CommitStatus, Name: status.Name, State: status.State, Summary: status.Description})
 	}
 	runs, newest := map[int64]github.WorkflowRun{}, map[trigger]github.WorkflowRun{}
 	for _, run := range f.Runs {
@@ -91,7 +91,7 @@ func (f Facts) current(p Policy) []Check {
 		if !abandoned {
 			check := f.checkOf(run)
 			check.Kind, check.Name, check.State, check.Summary, check.JobID = CheckRun, job.Name, job.State, job.Summary, job.ID
-			check.wantsAction = job.State == "action_required" && run.State != job.State
+			check.took, check.wantsAction = job.Took, job.State == "action_required" && run.State != job.State
 			jobs[job.SuiteID] = append(jobs[job.SuiteID], check)
 		}
 	}

@@ -35,6 +35,8 @@ func (w whatIf) File(_ context.Context, path string) ([]byte, error) {
 	return content, err
 }
 
+func (w whatIf) AccountID(context.Context, string) (int64, error) { return 0, nil }
+
 func (w whatIf) Permission(context.Context, string) (github.Permission, error) {
 	return github.Permission(w.permission), nil
 }

@@ -79,7 +79,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	fake.AddStatus(head, fakehub.Status{Context: "coverage", State: "success"})
 	fake.AddWorkflowRun(head, fakehub.WorkflowRun{Conclusion: "success", Jobs: []fakehub.CheckRun{{Name: "test", Conclusion: "success"}}})
 	run := fake.AddWorkflowRun(head, fakehub.WorkflowRun{Event: "issue_comment", Jobs: []fakehub.CheckRun{{Name: "authorize"}}})
-	job := fake.AddCheckRun(head, fakehub.CheckRun{Name: "lint", Conclusion: "success", Log: "Quack"})
+	job := fake.AddCheckRun(head, fakehub.CheckRun{Name: "lint", Conclusion: "success", Log: "Quack", Notes: []string{"Too quiet"}})
 	fake.SetRules("queued", fakehub.Rules{MergeQueue: true})
 	fake.RequireReviewer("live", "mia")
 	if err := fake.SetFile(".github/workflows/ci.yml", "on: workflow_dispatch\n"); err != nil {
@@ -121,7 +121,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 		{"CheckRuns", head}, {"CommitStatuses", head}, {"WorkflowRuns", head}, {"BranchRules", "release/1"},
 		{"Workflows"}, {"HasReviewers", "live"}, {"StartWorkflow", "ci.yml", "feature/1-greet"}, {"CommentRuns", "mia", time.Unix(1, 0)},
 		{"RunCreatedAt", run}, {"Jobs", run}, {"CopyJobLog", job, io.Discard}, {"CancelRun", run}, {"CancelRun", run},
-		{"CancelledRuns"}, {"Glances", []github.Pull{node}},
+		{"Annotations", job}, {"CancelledRuns"}, {"Glances", []github.Pull{node}},
 		{"RerunFailedJobs", run},
 
 		{"RequiresSignatures", "main"}, {"SignedCommit", emptyTree, []string{head}, "Clear the pond"},

@@ -148,7 +148,8 @@ func (node pushNode) pushTo(branch string) Push {
 		}
 	}
 	for _, status := range node.Status.Contexts {
-		push.Statuses = append(push.Statuses, CommitStatus{status.Context, noted(CheckKey{0, status.Context}, status.State, status.CreatedAt)})
+		state := noted(CheckKey{0, status.Context}, status.State, status.CreatedAt)
+		push.Statuses = append(push.Statuses, CommitStatus{Name: status.Context, State: state})
 	}
 	for _, suite := range node.CheckSuites.Nodes {
 		var runID int64

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	rest "github.com/google/go-github/v62/github"
+
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // CheckRun is one job of a workflow, or one check of another app.
@@ -18,10 +20,11 @@ type CheckRun struct {
 	Name               string
 	State              string // the conclusion once it has completed, and the status until then
 	Summary            string // what the check says of itself; a workflow's jobs say nothing
+	Took               time.Duration
 }
 
 // CommitStatus is what a service outside the checks API says of a commit.
-type CommitStatus struct{ Name, State string }
+type CommitStatus struct{ Name, State, Description string }
 
 // WorkflowRun is one run of a workflow. Its jobs are the check runs of its suite.
 type WorkflowRun struct {
@@ -42,9 +45,12 @@ func stateOf(status, conclusion string) string {
 }
 
 func checkRunFrom(check *rest.CheckRun) CheckRun {
+	said := check.GetOutput()
 	return CheckRun{
 		ID: check.GetID(), SuiteID: check.GetCheckSuite().GetID(), AppID: check.GetApp().GetID(),
-		Name: check.GetName(), State: stateOf(check.GetStatus(), check.GetConclusion()), Summary: check.GetOutput().GetSummary(),
+		Name: check.GetName(), State: stateOf(check.GetStatus(), check.GetConclusion()),
+		Summary: markdown.Paragraphs(said.GetTitle(), said.GetSummary(), said.GetText()),
+		Took:    max(check.GetCompletedAt().Sub(check.GetStartedAt().Time), 0),
 	}
 }
 
@@ -60,8 +66,23 @@ func (r *Repo) CheckRuns(ctx context.Context, commit string) ([]CheckRun, error)
 	return checks, explain(err, "checks: read", "list the checks of %.12s", commit)
 }
 
+// Annotation is a check's remark on a line, or GitHub's on how a job ended.
+type Annotation struct {
+	Path, Message string
+	Line          int
+}
+
+// Annotations are the first 100 of a check run.
+func (r *Repo) Annotations(ctx context.Context, check int64) (all []Annotation, _ error) {
+	found, _, err := r.api.Checks.ListCheckRunAnnotations(ctx, r.owner, r.name, check, &rest.ListOptions{PerPage: pageSize})
+	for _, one := range found {
+		all = append(all, Annotation{Path: one.GetPath(), Message: one.GetMessage(), Line: one.GetStartLine()})
+	}
+	return all, explain(err, "checks: read", "list the annotations of check %d", check)
+}
+
 func commitStatusFrom(status *rest.RepoStatus) CommitStatus {
-	return CommitStatus{Name: status.GetContext(), State: status.GetState()}
+	return CommitStatus{Name: status.GetContext(), State: status.GetState(), Description: status.GetDescription()}
 }
 
 // CommitStatuses lists a commit's newest status of each name.

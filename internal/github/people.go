@@ -17,6 +17,7 @@ const WorkflowLogin = "github-actions[bot]"
 
 // User is an account, with its relation to the repository where GitHub gave one.
 type User struct {
+	ID          int64 // 0 where GitHub gave none
 	Login       string
 	Bot         bool
 	Association string // OWNER, MEMBER, …, or empty
@@ -25,7 +26,7 @@ type User struct {
 // UserFrom converts go-github's user.
 func UserFrom(user *rest.User, association string) User {
 	login := user.GetLogin()
-	return User{Login: login, Bot: user.GetType() == "Bot" || strings.HasSuffix(login, "[bot]"), Association: association}
+	return User{ID: user.GetID(), Login: login, Bot: user.GetType() == "Bot" || strings.HasSuffix(login, "[bot]"), Association: association}
 }
 
 // Is compares logins as GitHub does, ignoring case.

@@ -23,13 +23,16 @@ const (
 )
 
 // toldOf gives what a worker is told of one failed run, and the warnings.
-func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, warnings string) {
+func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun, arrange ...func(*fakehub.Hub)) (told, warnings string) {
 	t.Helper()
 	fake := testkit.GitHub(t, fakehub.Options{Files: map[string]string{
 		".github/workflows/ducks.yml": "jobs:\n  authorize:\n    steps: [{uses: org/autoducks-action@v1}]\n",
 	}})
 	run.Conclusion = "failure"
 	fake.AddWorkflowRun(fake.Head("main"), run)
+	for _, more := range arrange {
+		more(fake)
+	}
 	redactor := redact.New(logSecret)
 	repo, err := github.Open(github.Options{APIURL: fake.URL, Repository: fake.Repo, Token: fake.AddToken(token), Redactor: redactor})
 	if err != nil {
@@ -38,6 +41,7 @@ func toldOf(t testing.TB, token fakehub.Token, run fakehub.WorkflowRun) (told, w
 	var log strings.Builder
 	trusts := func(_ context.Context, person github.User) (bool, error) { return person.Is("olive"), nil }
 	ci := CI{GitHub: repo, Log: actions.NewLog(&log, redactor), Redactor: redactor, Trusts: trusts}
+	ci.Policy.WorkflowRef = fake.Repo + "/.github/workflows/ducks.yml@refs/heads/main"
 	passage, err := ci.Failing(t.Context(), fake.Head("main"))
 	if err != nil {
 		t.Fatal(err)

@@ -60,9 +60,13 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	if err := errors.Join(noComments, noReviews, noRemarks, noThreads); err != nil {
 		return discussion{}, err
 	}
+	for _, comment := range inline {
+		s.Trust.Meet(comment.Author)
+	}
 	var ours []statement
 	said := statements(comments)
 	for _, given := range reviews {
+		s.Trust.Meet(given.Author)
 		one := statement{Comment: github.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body},
 			kind: state.ByReview}
 		if _, text, isOurs := state.ReviewMarker.Read(s.Self, given.Author, given.Body); isOurs {

@@ -18,6 +18,10 @@ type CheckRun struct {
 	Log        string   // a job's; it has expired if this and LogURL are empty
 	LogURL     string   // where to find the log instead
 	Steps      []string // a job's names for them; when nil, it has one
+	Title      string
+	Text       string
+	Notes      []string // its annotations, each on a.go:1
+	Took       time.Duration
 
 	id int64
 	at time.Time
@@ -82,7 +86,7 @@ func (h *Hub) jobJSON(sha string, r CheckRun) object {
 		"url": h.apiURL("/check-runs/", r.id), "html_url": h.webURL("/actions/runs/", r.Suite, "/job/", r.id),
 	}
 	if r.Status == "completed" {
-		o["completed_at"] = r.at
+		o["completed_at"] = r.at.Add(r.Took)
 	}
 	return o
 }
@@ -94,7 +98,10 @@ func (h *Hub) listCheckRuns(c *call) reply {
 	return countedPage(c, "check_runs", runs, func(r CheckRun) object {
 		o := h.jobJSON(sha, r)
 		o["details_url"], o["external_id"], o["pull_requests"], o["check_suite"] = o["html_url"], "", []object{}, object{"id": r.Suite}
-		o["output"] = object{"title": nil, "summary": orNull(r.Summary), "text": nil, "annotations_count": 0, "annotations_url": o["url"]}
+		o["output"] = object{
+			"title": orNull(r.Title), "summary": orNull(r.Summary), "text": orNull(r.Text),
+			"annotations_count": len(r.Notes), "annotations_url": o["url"],
+		}
 		bot := h.userJSON(r.App + "[bot]")
 		o["app"] = object{
 			"id": bot["id"], "node_id": "A_" + r.App, "slug": r.App, "name": r.App, "description": nil, "owner": h.userJSON(h.Owner),
@@ -102,6 +109,18 @@ func (h *Hub) listCheckRuns(c *call) reply {
 		}
 		return o
 	})
+}
+
+func (h *Hub) listAnnotations(c *call) reply {
+	for _, runs := range h.checks {
+		if at := slices.IndexFunc(runs, func(r CheckRun) bool { return r.id == c.id() }); at >= 0 {
+			return page(c, runs[at].Notes, func(message string) object {
+				o := object{"path": "a.go", "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": message, "blob_href": h.URL}
+				return fill(o, nil, "start_column end_column title raw_details")
+			})
+		}
+	}
+	return notFound()
 }
 
 func (h *Hub) getCombinedStatus(c *call) reply {

@@ -1,6 +1,7 @@
 package fakehub
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"hash/crc32"
@@ -37,6 +38,7 @@ type Person struct {
 	Member      bool   // of the organization
 	Private     bool   // the membership is hidden from outsiders
 	Association string // overrides the author_association that follows from the rest
+	AliasOf     string // the bot whose account this is another login of
 }
 
 // Token says what a credential may do.
@@ -131,13 +133,13 @@ func (t Token) grants(need string) bool {
 func (h *Hub) canPush(t Token) bool { return isBot(t.Login) || h.person(t.Login).Role.writes() }
 
 func (h *Hub) userJSON(login string) object {
-	kind := "User"
-	if isBot(login) {
+	kind, account := "User", cmp.Or(h.person(login).AliasOf, login)
+	if isBot(account) {
 		kind = "Bot"
 	} else if login == h.Owner && !h.personal {
 		kind = "Organization"
 	}
-	id := crc32.ChecksumIEEE([]byte(strings.ToLower(login))) >> 4
+	id := crc32.ChecksumIEEE([]byte(strings.ToLower(account))) >> 4
 	url := h.URL + "/users/" + login
 	return h.links(object{
 		"login": h.person(login).Login, "id": id, "node_id": fmt.Sprint("U_", id), "type": kind, "site_admin": false,

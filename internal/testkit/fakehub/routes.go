@@ -114,6 +114,7 @@ func (h *Hub) routeTable() []route {
 		{"GET ~/commits", readContents, h.listBranchCommits},
 		{"GET ~/commits/*", readContents, h.getCommit},
 		{"GET ~/commits/*/check-runs", "checks=read", h.listCheckRuns},
+		{"GET ~/check-runs/*/annotations", "checks=read", h.listAnnotations},
 		{"GET ~/commits/*/status", "statuses=read", h.getCombinedStatus},
 		{"GET ~/actions/runs", "actions=read", h.listRuns},
 		{"GET ~/actions/runs/*", "actions=read", h.onRun(h.getRun)},
