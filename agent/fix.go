@@ -20,6 +20,9 @@ const fixTask = "This branch has work on the issue below. Finish it and mend it:
 
 const answerThreadsTask = "For each numbered thread in REVIEWS, give a reply in `replies`; it is posted there."
 
+const mendTitleTask = "If STEERING, FAILING_CI or REVIEWS finds fault with the pull request's title, which is PULL_TITLE, " +
+	"give a new one as `pull_title`. That needs no change of a file. If you change no file and the title is to stay, repeat it as `title`."
+
 // fix continues existing work from its last failure, its failing CI and what trusted reviewers have said.
 func (v verb) fix(ctx context.Context, pipeline deliver.Pipeline, ci prompt.CI) (report.Outcome, error) {
 	if state.ParentOf(v.self, v.issue.Issue) != 0 { // Its work is on its parent's branch.
@@ -57,6 +60,9 @@ func (v verb) fix(ctx context.Context, pipeline deliver.Pipeline, ci prompt.CI) 
 	if len(awaited.Threads) > 0 {
 		brief = brief.With(answerThreadsTask)
 	}
+	if awaited.Title != nil {
+		brief = brief.With(mendTitleTask, prompt.Code("PULL_TITLE", work.Pull.Title))
+	}
 	return pipeline.Deliver(ctx, deliver.Job{Work: *work, Brief: brief, About: about, Awaited: awaited})
 }
 
@@ -67,5 +73,8 @@ func (v verb) feedbackOn(ctx context.Context, ci prompt.CI, work *branch.Work) (
 	failing, noCI := ci.Failing(ctx, work.Tip)
 	reviews, awaited, noReviews := v.sources.Reviews(ctx, work.Pull.Number)
 	awaited.CI = !failing.IsEmpty()
+	if _, ours := state.PullOf(v.self, *work.Pull); ours || v.issue.IsPull { // No other title has been judged fit for a model.
+		awaited.Title = prompt.TitleFaultIn(v.sources.Steering, failing)
+	}
 	return []prompt.Passage{failing, reviews}, awaited, errors.Join(noCI, noReviews)
 }

@@ -75,6 +75,32 @@ func (d *delivery) describeChecks(ctx context.Context, checked string, left *rol
 	})
 }
 
+// mendTitle renames the pull request if the developer says so. The title of a commit stands for that only if there is no commit,
+// and the steering or CI speaks of the title. A person's title is theirs unless the steering does.
+func (d *delivery) mendTitle(ctx context.Context, made role.Attempt, pushed bool) (mended bool, err error) {
+	fault, title := d.job.Awaited.Title, markdown.Title(made.PullTitle)
+	if fault != nil && title == "" && !pushed && (fault.BySteering || fault.ByCI) {
+		title = markdown.Title(made.Title)
+	}
+	if fault == nil || title == "" || title == markdown.Title(d.work.Pull.Title) {
+		return false, nil
+	}
+	theirs, err := d.pull.titleIsAPersons(ctx)
+	if err != nil {
+		return false, err
+	}
+	if renamedMeanwhile := d.work.Pull.Title != d.job.Work.Pull.Title; renamedMeanwhile || theirs && !fault.BySteering {
+		d.Record.Note("The title stays, since a person set it. The worker suggests " + markdown.Code(title) + ".")
+		return false, nil
+	}
+	if err := d.GitHub.RetitlePull(ctx, d.work.Pull.Number, title); err != nil {
+		return false, err
+	}
+	d.work.Pull.Title = title
+	d.Record.Note("The title was mended, and is now " + markdown.Code(title) + ".")
+	return true, nil
+}
+
 // withVerdicts gives the evidence, and what the merge gates will hold. Each names its commit, so a person's push cannot make it false.
 func (d *delivery) withVerdicts(ctx context.Context, text string) string {
 	text = strings.TrimSpace(approvalParagraph().ReplaceAllString(text, ""))

@@ -22,6 +22,7 @@ const maxMoves = 3
 
 // runBrief has one developer do the job's brief.
 func (d *delivery) runBrief(ctx context.Context) (*report.Outcome, error) {
+	d.pull.wasReady = d.job.Awaited.Title != nil && d.labelCountsForTip(ctx)
 	if err := d.begin(ctx); err != nil || d.resumes() {
 		return nil, err
 	}
@@ -43,32 +44,47 @@ func (d *delivery) finishWork(ctx context.Context, brief prompt.Brief) (*report.
 	if err != nil {
 		return nil, err
 	}
-	title := made.TitleOr(d.issue.Title)
 	if !made.Finished() {
 		if !made.AsksForPerson() && d.work.Begun() {
-			err = d.open(ctx, title, markdown.Inert(made.PullText()), true)
+			err = d.open(ctx, made.TitleOr(d.issue.Title), markdown.Inert(made.PullText()), true)
 			d.describeChecks(ctx, d.session.Checked(), made.LeftOut)
 		}
 		return nil, cmp.Or(err, d.whyUnfinished(ctx, made))
 	}
 	d.answerThreads(ctx, made.Answer, pushed)
 	d.Record.Note(d.Labels.AddListed(ctx, d.job.Agent, made.Labels))
+	return d.afterWork(ctx, made, pushed)
+}
+
+// afterWork ends the job, or leaves a checkpoint for the review.
+func (d *delivery) afterWork(ctx context.Context, made role.Attempt, pushed bool) (*report.Outcome, error) {
+	retitled, err := d.mendTitle(ctx, made, pushed)
+	if err != nil {
+		return nil, err
+	}
+	unchanged := changedNothing(made)
+	if retitled {
+		unchanged.Headline = "the worker mended the title, and changed no file."
+		unchanged.Next = "If a check of the title does not run again by itself, re-run it."
+	}
 	if !pushed {
 		d.rerunFailedJobs(ctx)
 	}
 	isAPersons := d.work.Pull != nil && !d.pull.isOurs()
 	switch {
 	case d.spared:
-		return changedNothing(made), nil
+		return unchanged, nil
+	case retitled && !isAPersons && d.pull.wasReady && d.work.Tip == d.job.Work.Tip: // The commit is the one that was reviewed.
+		return d.readyAgain(ctx, *unchanged)
 	case !pushed && (!d.work.Begun() || isAPersons || d.pull.labelIsOffOnPurpose(ctx)):
-		return changedNothing(made), nil
+		return unchanged, nil
 	case isAPersons: // Only they can call it ready.
 		detail := markdown.Paragraphs(markdown.Quote(made.Summary), d.startCI(ctx))
 		return &report.Outcome{Kind: report.Done, Headline: fmt.Sprintf("pushed %.12s.", d.work.Tip), Detail: detail}, nil
 	case d.work.Pull != nil: // Otherwise the summary becomes the description.
 		d.Record.Note(markdown.Quote(made.Summary))
 	}
-	d.saveCheckpoint(state.Checkpoint{Title: title, Summary: made.PullText(), Checked: d.session.Checked()})
+	d.saveCheckpoint(state.Checkpoint{Title: made.TitleOr(d.issue.Title), Summary: made.PullText(), Checked: d.session.Checked()})
 	return nil, nil
 }
 

@@ -32,6 +32,7 @@ type Pull struct {
 	work    branch.Work
 	// issueWasClosed says that the issue was closed before the command, which was given on its pull request.
 	issueWasClosed bool
+	wasReady       bool            // the ready label counted for the tip when a command that may mend the title began
 	evidence       *state.Evidence // the latest that this command has made; every edit stores it
 	leftOut        atomic.Bool     // some of this command's work could not be published; every edit stores it
 }
@@ -121,15 +122,26 @@ func (p *Pull) edit(ctx context.Context, change func(record *state.Pull, text st
 	return p.GitHub.EditPull(ctx, pull.Number, body)
 }
 
-// retitle replaces a stand-in title, unless a person has ever set one. The owner of a personal token renames under our login.
+// retitle replaces the issue's title where that stands in for the pull request's own, unless anyone has ever renamed it.
+// standIn is the title of what the command was given on, which may be the pull request itself.
 func (p *Pull) retitle(ctx context.Context, standIn, title string) error {
 	if title = markdown.Title(title); title == "" || title == p.work.Pull.Title || p.work.Pull.Title != markdown.Title(standIn) {
 		return nil
 	}
+	issue, err := p.GitHub.Issue(ctx, p.work.Issue)
+	if err != nil || p.work.Pull.Title != markdown.Title(issue.Title) {
+		return err
+	}
 	events, err := p.GitHub.Events(ctx, p.work.Pull.Number)
-	byAPerson := func(rename github.Event) bool { return !rename.Actor.Bot || !rename.Actor.Is(string(p.Self)) }
-	if err != nil || slices.ContainsFunc(p.EventsOf(events, github.Renamed), byAPerson) {
+	if err != nil || len(p.EventsOf(events, github.Renamed)) > 0 {
 		return err
 	}
 	return p.GitHub.RetitlePull(ctx, p.work.Pull.Number, title)
+}
+
+// titleIsAPersons reports whether a person has ever set the title. The owner of a personal token renames under our login.
+func (p *Pull) titleIsAPersons(ctx context.Context) (bool, error) {
+	events, err := p.GitHub.Events(ctx, p.work.Pull.Number)
+	byAPerson := func(rename github.Event) bool { return !rename.Actor.Bot || !rename.Actor.Is(string(p.Self)) }
+	return !p.isOurs() || slices.ContainsFunc(p.EventsOf(events, github.Renamed), byAPerson), err
 }

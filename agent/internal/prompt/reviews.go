@@ -182,6 +182,7 @@ type Awaited struct {
 	Threads  []Thread
 	Requests []github.Review // trusted people's last words that ask for changes
 	CI       bool            // it fails on the branch's tip
+	Title    *TitleFault     // nil unless the worker was told that it may mend the pull request's title
 }
 
 // Thread is an inline thread with a review comment that we have not answered.

@@ -12,6 +12,7 @@ import (
 type Answer struct {
 	Outcome         string   `json:"outcome"`
 	Title           string   `json:"title"`
+	PullTitle       string   `json:"pull_title"`
 	Summary         string   `json:"summary"`
 	Description     string   `json:"description"`
 	OtherRepository string   `json:"other_repository"`
@@ -32,6 +33,7 @@ func (a Answer) followedBy(later Answer) Answer {
 	return Answer{
 		Outcome:         later.Outcome,
 		Title:           cmp.Or(a.Title, later.Title),
+		PullTitle:       cmp.Or(later.PullTitle, a.PullTitle),
 		Summary:         markdown.Paragraphs(a.Summary, later.Summary),
 		Description:     cmp.Or(a.Description, later.Description),
 		OtherRepository: cmp.Or(a.OtherRepository, later.OtherRepository),
@@ -61,8 +63,13 @@ type LeftOut struct {
 // NeedsOtherRepository reports whether the developer says that another repository must change first.
 func (a Answer) NeedsOtherRepository() bool { return strings.TrimSpace(a.OtherRepository) != "" }
 
-// PullText is what the pull request should say.
-func (a Answer) PullText() string { return cmp.Or(strings.TrimSpace(a.Description), a.Summary) }
+// PullText is what the pull request should say: the account of the change, once, and then the template.
+func (a Answer) PullText() string {
+	if strings.Contains(a.Description, strings.TrimSpace(a.Summary)) {
+		return strings.TrimSpace(a.Description)
+	}
+	return markdown.Paragraphs(a.Summary, strings.TrimSpace(a.Description))
+}
 
 // AsksForPerson takes anything but a plain "done" as a call for help.
 func (a Attempt) AsksForPerson() bool { return a.Interrupted == nil && a.Outcome != "done" }

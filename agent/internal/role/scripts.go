@@ -55,7 +55,8 @@ func (s *Session) withConventions(brief prompt.Brief) prompt.Brief {
 		brief = brief.With("Word your title as RECENT_COMMITS are.", prompt.Code("RECENT_COMMITS", subjects))
 	}
 	if template := s.clone.read(fmt.Sprintf(pullTemplate, s.Start.Trusted)); template != "" && s.Start.Pull == nil {
-		brief = brief.With("Fill in PULL_REQUEST_TEMPLATE as your `description`, and tick only what is true.",
+		brief = brief.With("Fill in PULL_REQUEST_TEMPLATE as your `description`, and tick only what is true. "+
+			"It is shown below your summary, so do not repeat that in it.",
 			prompt.Code("PULL_REQUEST_TEMPLATE", template))
 	}
 	return brief
