@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
@@ -55,10 +56,11 @@ func TestABranchIsSpentUnlessAnotherPullRequestComesFromIt(t *testing.T) {
 		return pull
 	}
 	ours := from(1, "work", false)
-	if !branchIsUnused(ours, []github.Pull{ours, from(2, "other", false), from(3, "work", true)}, nil) {
+	if !branchIsUnused(ours, []github.Pull{ours, from(2, "other", false), from(3, "work", true)}, config.Bases{}) {
 		t.Error("a branch that no other pull request uses is kept")
 	}
-	if branchIsUnused(ours, []github.Pull{from(2, "work", false)}, nil) || branchIsUnused(from(1, "work", true), nil, nil) {
+	if branchIsUnused(ours, []github.Pull{from(2, "work", false)}, config.Bases{}) ||
+		branchIsUnused(from(1, "work", true), nil, config.Bases{}) {
 		t.Error("a branch is deleted that is in use, or only has the name of a fork's")
 	}
 }

@@ -39,6 +39,7 @@ func TestSettings(t *testing.T) {
 			want:    "warning" + inConfig,
 		},
 		"no allowed base":   {config: `{"defaults": {"allowed_bases": ["main", "release"]}}`, want: "error" + inConfig},
+		"a base pattern":    {config: `{"defaults": {"allowed_bases": ["release/*"]}}`},
 		"hidden rules":      {config: "{}", arrange: refuse("/rules/"), want: "note settings other.yml:65"},
 		"no base":           {config: `{"defaults": {"base_branch": "develop"}}`, want: "error" + inConfig},
 		"a hidden base":     {config: `{"defaults": {"integration_branch": "main"}}`, arrange: refuse("/git/ref/"), want: "note" + inConfig},
