@@ -110,6 +110,7 @@ type dispatcher struct {
 	status *report.Status
 	stop   *deliver.StopWatch
 	record *report.Record
+	heard  *state.Heard
 	report report.Report
 
 	// These exist once the work has begun.
@@ -152,7 +153,7 @@ func newDispatcher(options Options, decision authorize.Decision) *dispatcher {
 	}
 	limits, asked := decision.Config.Limits, decision.Command
 	d := &dispatcher{
-		Options: options, decision: decision, issue: &issue.Snapshot{Issue: decision.Issue}, record: new(report.Record),
+		Options: options, decision: decision, issue: &issue.Snapshot{Issue: decision.Issue}, record: new(report.Record), heard: new(state.Heard),
 		grant: grant{usd: limits.USDPerRun, deadline: time.Now().Add(time.Duration(limits.MinutesPerRun * float64(time.Minute)))},
 	}
 	d.report.Subject = report.Subject{
@@ -210,7 +211,10 @@ func (d *dispatcher) patiently(ctx context.Context) (context.Context, context.Ca
 func (d *dispatcher) begin(ctx context.Context) error {
 	login, err := d.GitHub.Login(ctx)
 	d.self = state.Self(login)
-	d.status = &report.Status{Subject: d.report.Subject, Self: d.self, GitHub: d.GitHub, Log: d.Log}
+	d.decision.Config.Grammar = d.decision.Config.Grammar.As(login)
+	d.status = &report.Status{Subject: d.report.Subject, Self: d.self, GitHub: d.GitHub, Log: d.Log, Heard: d.heard}
+	// Jobs race to start a command that waited, and only a comment of its own can settle that.
+	d.status.InOverview = d.decision.Issue.IsPull && d.decision.Command.Job() == command.Develop && d.Waited == nil
 	d.stop = &deliver.StopWatch{
 		GitHub: d.GitHub, Self: d.self, Trigger: d.decision.Trigger, Queue: state.QueueOf(d.self, d.decision.Issue),
 		Grammar: d.decision.Config.Grammar, Trust: d.decision.Trust, Log: d.Log,
@@ -243,6 +247,7 @@ func (d *dispatcher) showRunning(ctx context.Context) error {
 	checkpoint, err := d.status.Begin(ctx, d.decision.Trust, d.Waited)
 	if err == nil {
 		d.leaveBacklog(ctx)
+		d.closeQuestion(ctx)
 	}
 	if d.Round == nil { // A follow-up ignores the checkpoint, because it answers a failure or a review that came later.
 		d.report.Changes.Checkpoint = checkpoint
@@ -284,6 +289,9 @@ func (d *dispatcher) finish(ctx context.Context, err error) {
 	}
 	if d.Round != nil && d.Round.Verb == command.Fix && len(d.report.Changes.Files) == 0 {
 		d.report.Mention = true // The problem still stands, and gets no second round.
+		if d.report.Kind == report.Done {
+			d.report.Headline = "the worker changed nothing. " + d.report.Headline
+		}
 	}
 	d.giveBackUnusedRound(ctx)
 	if !d.report.Succeeded() {
@@ -294,6 +302,7 @@ func (d *dispatcher) finish(ctx context.Context, err error) {
 	case d.self == "": // We could not know our own comment.
 		d.status.Acknowledge(ctx, d.report.Kind)
 	default:
+		d.markQuestion(ctx)
 		d.status.Finish(ctx, d.report)
 	}
 	if !github.IsTemporary(err) && ctx.Err() == nil { // A command that can never start must not stay first in the line.

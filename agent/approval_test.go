@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
 func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
 	testkit.Slow(t)
-	w := configured(t, `{"merge": {"content_rules": {"data": false}, "evidence": false}}`)
+	w := newWorld(t, config.Path, `{"merge": {"content_rules": {"data": false}, "evidence": false}}`, sweepPath, sweepWorkflow)
 	w.script["developer"] = edits("echo 'test:' > Makefile; echo quack > login.go")
 	var atReview string
 	w.script["reviewer"] = func(l *launch) any {
@@ -23,8 +24,8 @@ func TestPeopleLearnAtOnceWhatNeedsApproval(t *testing.T) {
 	testkit.NeverSays(t, instructions, "`data`")
 	testkit.Says(t, atReview, "**Approval:**", "rule `build`", "`Makefile", "`login.go`")
 	testkit.Equal(t, "paragraphs on approval", strings.Count(pull.Body, "**Approval:**"), 1)
-	testkit.Says(t, w.status(), "@"+maintainer, "needs a person's approval", "`/approve "+pull.HeadSHA+" untested`")
-	testkit.NeverSays(t, w.status(), "leave it to the merge gates")
+	testkit.Says(t, w.status(), "@"+maintainer, "needs a person's approval", "/issues/2#issuecomment-")
+	testkit.Says(t, w.overview(2), "Waiting for `olive`", "`/approve "+pull.HeadSHA+" untested`")
 
 	w.script["developer"] = edits("git mv login.go quack.go")
 	w.expect(w.sayOn(pull.Number, maintainer, "/fix Rename it."), "done")

@@ -41,7 +41,7 @@ func (d *dispatcher) waitIfShort(ctx context.Context, cause error) (waits bool, 
 		d.labels().Hide(ctx, state.Orchestrating)
 		d.status.Finish(ctx, d.report)
 	}
-	wait := state.WaitFor(asked.Trigger, asked.Command.Verb, asked.Comment, asked.Issue)
+	wait := state.WaitFor(asked.Trigger, asked.Command.Verbs()[0], asked.Comment, asked.Issue)
 	if err := d.line().Join(ctx, asked.Issue.Number, wait, d.report.CommentText()); err != nil {
 		return false, report.Refuse("Comment {retry} again later.", "%w, and it could not be put in the backlog: %w", cause, err)
 	}

@@ -234,8 +234,8 @@ func TestTheCommanderOfAKilledJobIsTold(t *testing.T) {
 				return
 			}
 			testkit.Equal(t, "comments and labels", fmt.Sprint(len(w.Comments(1)), w.Issue(1).Labels), "2 []")
-			testkit.Says(t, w.ourComments(1)[0], `"outcome":"failed"`, `"head":"abc"`, `"pushed":true`)
-			testkit.Says(t, w.status(), "@olive", "Comment `/execute` again", "/actions/runs/41")
+			testkit.Says(t, w.ourComments(1)[0], `"outcome":"failed"`, `"head":"abc"`, `"pushed":true`, "`/execute` again", "/runs/41")
+			testkit.Says(t, w.status(), "@olive", fmt.Sprint("#issuecomment-", w.Comments(1)[0].ID))
 		})
 	}
 }

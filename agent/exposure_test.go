@@ -29,8 +29,7 @@ func (w *world) refusesCI(number int, text string, mentions ...string) {
 	before := len(w.launches)
 	w.expect(w.sayOn(number, maintainer, text), "refused")
 	testkit.Equal(w.T, "workers", len(w.launches), before)
-	comments := w.Comments(number)
-	testkit.Says(w.T, comments[len(comments)-1].Body, append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
+	testkit.Says(w.T, w.allSaid(number), append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
 }
 
 func TestCIWithASecretGetsNoWorkersCode(t *testing.T) {

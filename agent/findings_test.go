@@ -15,10 +15,9 @@ func TestTheStatusNamesWhatIsOpenAndWhatWasReviewed(t *testing.T) {
 	w := configured(t, `{"review": {"file_findings": "medium", "withhold_at": "none"}}`)
 	w.script["reviewer"] = finds(rated("critical", "security", "EXPLOIT"), rated("medium", "tests", "Untested"), rated("low", "tests", "Slow"))
 	w.expect(w.say("/execute"), "done")
-	testkit.Says(t, w.status(), "@olive", "left 3 findings open", "Review of "+w.Head(branch)[:12],
-		"critical", "Untested (filed as #3)", "Slow (open)")
+	testkit.Says(t, w.status(), "@olive", "left 3 findings open")
 	testkit.NeverSays(t, w.status(), "reviewed and ready", "EXPLOIT")
-	testkit.Says(t, w.ourComments(2)[0], "EXPLOIT")
+	testkit.Says(t, w.overview(2), "EXPLOIT", "critical", "filed as #3", "Slow", w.Head(branch)[:12])
 	testkit.Equal(t, "issues", w.issueStates(), []string{"#3 Review finding: Untested open"})
 }
 

@@ -151,7 +151,7 @@ func TestAnEditThatEndsTheVouchEndsFollowUps(t *testing.T) {
 func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
 	testkit.Slow(t)
 	for name, developer := range map[string]func(*launch) any{
-		"it changes nothing": edits("true"), "it fails": func(*launch) any { return errors.New("the model is down") },
+		"changed nothing": edits("true"), "is down": func(*launch) any { return errors.New("the model is down") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := followed(t, "{}")
@@ -160,7 +160,7 @@ func TestARoundThatMendsNothingTellsTheCommander(t *testing.T) {
 			w.script["developer"] = developer
 			w.ciFails()
 			comments := w.ourComments(2)
-			testkit.Says(t, comments[len(comments)-1], "@olive", "Follow-up 1 of 3")
+			testkit.Says(t, comments[len(comments)-1], "@olive", name, "#issuecomment-")
 			w.ResetRequests()
 			w.expect(w.pass(), "ignored")
 			testkit.Equal(t, "writes", len(w.Writes()), 0)

@@ -245,7 +245,7 @@ func TestCIIsStartedOrTheRemediesAreNamed(t *testing.T) {
 	w.expect(w.say("/execute"), "done")
 	testkit.Equal(t, "dispatches", fmt.Sprint(len(w.Dispatches()), w.Dispatches()[0].Workflow, w.Dispatches()[0].Ref),
 		fmt.Sprint(1, "ci.yml", branch))
-	testkit.NeverSays(t, w.ourComments(2)[0], "CI")
+	testkit.NeverSays(t, w.ourComments(2)[0], "CI does not", "CI was not")
 
 	w.Inject(fakehub.Fault{Match: "dispatches", Status: 403})
 	w.script["developer"] = edits("echo more >> greeting.txt")

@@ -83,7 +83,9 @@ func (d *dispatcher) vouching() authorize.Vouching {
 	return authorize.Vouching{Decision: d.decision, GitHub: d.GitHub, Self: d.self, Log: d.Log}
 }
 
-func (d *dispatcher) labels() issue.Labels { return issue.NewLabels(d.GitHub, d.issue, d.Log) }
+func (d *dispatcher) labels() issue.Labels {
+	return issue.NewLabels(d.GitHub, d.issue, d.decision.Config.Labels.Progress, d.Log)
+}
 
 func (d *dispatcher) body() issue.Editor { return issue.NewEditor(d.GitHub, d.issue, d.vouching()) }
 
@@ -109,6 +111,7 @@ func (d *dispatcher) newVerb(verbs []command.Verb) verb {
 	sources := prompt.Sources{
 		GitHub: d.GitHub, Self: d.self, Issue: d.issue, Trigger: d.decision.Trigger, Steering: asked.Steering,
 		Trust: d.decision.Trust, Verbs: verbs, Record: d.record, Log: d.Log, Commits: d.clone.Clone, RepositoryURL: d.RepositoryURL,
+		Heard: d.heard,
 	}
 	return verb{
 		command: asked, config: cfg, self: d.self, issue: d.issue, sources: sources, branches: branches, labels: d.labels(),
@@ -131,7 +134,7 @@ func (d *dispatcher) pipeline(v verb) deliver.Pipeline {
 	return deliver.Pipeline{
 		Editor: d.editor(), Before: v.changes, Config: v.config, Sources: v.sources, Branches: v.branches, Clone: d.clone, Signing: d.signing,
 		Developer: developer, Reviewer: v.reviewer, Labels: v.labels, Tasks: d.tasks(), Body: d.body(), Stop: d.stop,
-		Stall: d.GitStall, RunURL: d.report.RunURL(), Redactor: d.Redactor, Log: d.Log, FailedRuns: d.failedRuns(),
+		Stall: d.GitStall, RunURL: d.report.RunURL(), Redactor: d.Redactor, Log: d.Log, FailedRuns: d.failedRuns(), HasSweep: d.hasSweep,
 	}
 }
 

@@ -154,7 +154,7 @@ func TestQuestionsStopTheChainAndTheAnswersReachTheNextRun(t *testing.T) {
 	w.script["engineer"] = func(*launch) any { return object{"questions": []string{"How loud?"}, "tasks": []any{}} }
 	w.expect(w.say("/engineer #auto:execute"), "needs-person")
 	testkit.Says(t, w.status(), "1. How loud?")
-	testkit.Equal(t, "branches and labels", fmt.Sprint(w.Branches(), w.Issue(1).Labels), "[main] [Feature Design:done]")
+	testkit.Equal(t, "branches and labels", fmt.Sprint(w.Branches(), w.Issue(1).Labels), "[main] [Feature Design:done autoducks:question]")
 
 	w.Comment(1, maintainer, "Very.")
 	w.script["engineer"] = plans("a")

@@ -104,7 +104,7 @@ func TestAnEditOfTheProgressKeepsTheCheckpoint(t *testing.T) {
 func TestAFailedEditOfTheProgressOnlyWarnsAndCannotLandLate(t *testing.T) {
 	testkit.Slow(t)
 	for status, mayStillArrive := range map[int]bool{http.StatusUnprocessableEntity: false, http.StatusGatewayTimeout: true} {
-		w := newWorld(t)
+		w := unattended(t)
 		w.Env = []string{"AUTODUCKS_REQUEST_TIMEOUT_MS=2000"}
 		await := w.showingProgress()
 		var running int64

@@ -132,7 +132,8 @@ func TestEarlierAnswersReachAWorkerNewestFirst(t *testing.T) {
 	for _, text := range []string{"FIRST", "SECOND", "THIRD"} {
 		answer(fakehub.ActionsBot, asked, text)
 	}
-	answer(fakehub.ActionsBot, state.Status{Verb: "agent:triage", Outcome: state.Done}, "FOURTH")
+	answer(fakehub.ActionsBot, state.Status{Verb: "agent", Outcome: state.Done, OnlyTalks: true}, "FOURTH")
+	answer(fakehub.ActionsBot, state.Status{Verb: "agent", Outcome: state.Done}, "PUSHED")
 	w.HideComment(answer(fakehub.ActionsBot, asked, "HIDDEN"))
 	answer(stranger, asked, "FORGED")
 	answer(fakehub.ActionsBot, state.Status{Verb: "ask", Outcome: state.Failed}, "FAILED")

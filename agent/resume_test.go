@@ -132,7 +132,7 @@ func TestAnotherCommandLeavesAHandOutAlone(t *testing.T) {
 	// Neither task's job has done its work, so the next job tries them itself, and says what they ask.
 	w.script["developer"] = failsTask("b", object{"outcome": "needs_person", "summary": "Which pond?"})
 	w.expect(w.deliver(event, "INPUT_TASK=next"), "needs-person")
-	testkit.Says(t, w.ourComments(1)[0], "Which pond?", "comment `/execute` again", "in this job")
+	testkit.Says(t, w.status(), "Which pond?", "comment `/execute` again", "in this job")
 }
 
 func TestTheNextCommandClearsWhatADeadRunLeft(t *testing.T) {

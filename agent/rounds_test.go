@@ -12,13 +12,10 @@ import (
 func TestAReviewThatARoundOvertookIsAnswered(t *testing.T) {
 	testkit.Slow(t)
 	w := followed(t, "{}")
-	var review int64
-	w.script["developer"] = func(l *launch) any {
-		review = w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED", Body: "Louder."})
-		w.Review(2, fakehub.Review{Author: stranger, State: "CHANGES_REQUESTED"})
-		return edits("echo more >> greeting.txt")(l)
-	}
+	old := w.Pull(2).HeadSHA
 	w.expect(w.ciFails(), "done")
+	review := w.Review(2, fakehub.Review{Author: "mia", State: "CHANGES_REQUESTED", Body: "Louder.", Commit: old})
+	w.Review(2, fakehub.Review{Author: stranger, State: "CHANGES_REQUESTED", Commit: old})
 	w.expect(w.wake("pull_request_review", w.ReviewEvent(2, review)), "ignored")
 	testkit.Says(t, strings.Join(w.ourComments(2), ""), "@mia")
 	testkit.Says(t, w.onlyNotice(), "@mia", "has moved", "`/fix`")

@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/org/autoducks-action/internal/testkit"
@@ -79,7 +78,7 @@ func TestAFixAnswersTheThreadsThatItWasGivenAndAsksForAnotherReview(t *testing.T
 	testkit.Says(t, fenced(w.launchesOf("developer")[1].Prompt, "REVIEWS"), "Thread 1. On greeting.txt:1:\nLouder.")
 	testkit.Equal(t, "asked again", w.Pull(pull).RequestedReviewers, []string{reviewer})
 	testkit.NeverSays(t, ran.Log, "::warning")
-	testkit.Says(t, strings.Join(w.ourComments(pull), ""), "**Next:** It waits for another review by `rita`.")
+	testkit.Says(t, w.overview(pull), "**Waiting for another review by `rita`.**")
 
 	w.expect(w.sayOn(pull, maintainer, "/fix"), "done")
 	for thread, want := range map[int64]int{answered: 1, passedOver: 1, resolved: 0, strangers: 0} {

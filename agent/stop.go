@@ -29,7 +29,8 @@ func (v verb) stop(ctx context.Context, api stopping) (report.Outcome, error) {
 		return report.Outcome{}, err
 	}
 	headline, err := v.whatRuns(ctx, api, ours)
-	return report.Outcome{Kind: report.Done, Headline: cmp.Or(headline, "nothing is running."), Next: "{fix} or {execute} goes on."}, err
+	next := map[bool]report.Hint{true: "{fix} goes on.", false: "{execute} goes on."}[v.issue.IsPull]
+	return report.Outcome{Kind: report.Done, Headline: cmp.Or(headline, "nothing is running."), Next: next}, err
 }
 
 // stopMerge takes the ready label off, and the pull request out of the merge queue.
@@ -46,10 +47,14 @@ func (v verb) whatRuns(ctx context.Context, api stopping, ours int) (headline st
 	since := v.sources.Trigger.At.Add(-v.config.StateRules(v.self).LongestRun())
 	comments, _, err := api.RecentComments(ctx, github.CommentCursor{Since: since})
 	for _, comment := range comments {
-		record, _, isStatus := state.StatusMarker.Read(v.self, comment.Author, comment.Body)
+		statuses := state.Statuses(v.self, []github.Comment{comment.Comment})
+		if len(statuses) == 0 {
+			continue
+		}
+		record := statuses[len(statuses)-1].State
 		obeyed := report.Kind(record.Outcome) == report.Cancelled && !comment.UpdatedAt.Before(v.sources.Trigger.At)
 		running := record.Outcome == "" && v.sources.Trigger.Follows(comment.Comment)
-		if !isStatus || !running && !obeyed {
+		if !running && !obeyed {
 			continue
 		}
 		issue, err := api.Issue(ctx, comment.Issue)

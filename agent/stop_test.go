@@ -142,6 +142,9 @@ func TestWhatIsNoStopEndsNothingAndWaitingCostsNothing(t *testing.T) {
 		return len(slices.DeleteFunc(w.Requests(), func(r fakehub.Request) bool { return !holds(r) }))
 	}
 	w.script["developer"] = func(l *launch) any {
+		if l.nth > 1 { // It reads what was said meanwhile.
+			return finished("Nothing")
+		}
 		w.Comment(other, maintainer, "/stop")
 		w.Comment(w.issue, maintainer, "> /stop")
 		w.EditComment(w.Comment(w.issue, maintainer, "Good."), stranger, "/stop")

@@ -129,10 +129,8 @@ func TestAHighFindingWithholdsTheLabelAndShowsWhyItWasDeclined(t *testing.T) {
 			}
 			w.say("/execute")
 			testkit.Equal(t, "ready", slices.Contains(w.Pull(2).Labels, readyLabel), ready)
-			for _, text := range []string{w.status(), w.ourComments(2)[0]} {
-				testkit.Says(t, text, "The developer's answer:", "That input never occurs")
-				testkit.NeverSays(t, text, " @everyone")
-			}
+			testkit.Says(t, w.overview(2), "The developer's answer:", "That input never occurs")
+			testkit.NeverSays(t, w.overview(2)+w.status(), " @everyone")
 		})
 	}
 }

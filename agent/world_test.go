@@ -11,6 +11,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/engine"
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 	"github.com/org/autoducks-action/internal/testkit/fakeworker"
@@ -93,6 +94,14 @@ func (w *world) launch(started *fakeworker.Launch) any {
 func (w *world) tidy() *world {
 	w.UseClones(engine.StageScript)
 	return w
+}
+
+const sweepPath, sweepWorkflow = ".github/workflows/merge.yml", "on: workflow_dispatch\njobs: {sweep: {steps: [{uses: org/autoducks-action/gate@v1}]}}"
+
+// unattended is a world in which a ready pull request needs nobody: CI is started, and a sweep merges.
+func unattended(t *testing.T) *world {
+	return newWorld(t, config.Path, `{"merge": {"ci_workflows": ["ci.yml"]}}`, sweepPath, sweepWorkflow,
+		".github/workflows/ci.yml", "on: workflow_dispatch")
 }
 
 func configured(t *testing.T, settings string) *world { return newWorld(t, config.Path, settings) }
@@ -187,6 +196,17 @@ func (w *world) status() string {
 		w.T.Fatal("there is no status comment")
 	}
 	return comments[len(comments)-1]
+}
+
+// overview is the text of the comment that says where the pull request stands.
+func (w *world) overview(number int) string {
+	w.T.Helper()
+	found := slices.DeleteFunc(w.ourComments(number), func(body string) bool { return !strings.Contains(body, "autoducks:overview") })
+	if len(found) != 1 {
+		w.T.Fatalf("%d overviews, want 1", len(found))
+	}
+	_, text := state.Split(found[0])
+	return text
 }
 
 func (w *world) file(ref, path string) string {

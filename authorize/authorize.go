@@ -42,6 +42,8 @@ type Job struct {
 	Dropped     bool // the dropped input: the job that was to run the command was cancelled or killed
 }
 
+const maxProblemsQuoted = 5
+
 // A Request is an event on its way to a decision. After an error its verdict is Undecided, and it holds what was learned until then.
 type Request struct {
 	Decision
@@ -52,6 +54,9 @@ type Request struct {
 	job       Job
 	event     event
 	badOption error
+	slip      *command.Slip // what the comment came near to, if it is no command
+	quotable  int           // how many of the config's mistakes a reply quotes; none of a policy's, which may be private
+	answers   bool          // the comment answers a question
 }
 
 // Read finds out what the event asks for. An event that is not meant for the action costs no request.
@@ -67,10 +72,12 @@ func (r *Request) Decide(ctx context.Context) error {
 		return err
 	}
 	r.ignoreDeniedAutoReview()
+	r.ignoreDeniedTalk(ctx)
 	r.log.Infof("%s", r.headline())
 	if r.Verdict == Denied {
 		r.answerDenial(ctx)
 	}
+	r.answerSlip(ctx)
 	if err = r.answerDropped(ctx); err != nil {
 		r.Verdict = Undecided
 	}
@@ -99,8 +106,10 @@ func (r *Request) Resume(
 	tried := *r
 	tried.SetFollowUp(trigger, verb, on)
 	if tried.Comment = said; said.Body != "" {
-		if tried.Command, tried.badOption = r.Config.Grammar.Parse(said.Body); tried.Command.Verb != verb {
-			return "The config now reads its words in another way.", nil
+		if err := tried.readComment(ctx); err != nil {
+			return "", err
+		} else if tried.Verdict != Undecided || tried.Command.Verb != verb.Plain() {
+			return "Its words no longer mean that command.", nil
 		}
 	}
 	tried.Command.Vouch, tried.Command.Thread = false, false // The vouch was stored then, and is for the text as it was.
@@ -151,10 +160,11 @@ func (r *Request) readConfig(ctx context.Context) (err error) {
 		return r.conclude(Denied, ruleBadConfig, "The policy that `"+config.Path+"` extends could not be read or has mistakes, "+
 			"and no command runs without it. The run's summary says why.")
 	}
+	r.quotable = min(len(r.problems), maxProblemsQuoted)
 	return r.conclude(Denied, ruleBadConfig, "`"+config.Path+"` has mistakes, so no command runs until a maintainer fixes them.")
 }
 
-func (r *Request) readCommand(context.Context) error { return r.event.readCommand(r) }
+func (r *Request) readCommand(ctx context.Context) error { return r.event.readCommand(ctx, r) }
 
 func (r *Request) jobServesVerb(context.Context) error {
 	if r.job.Agent == "" {

@@ -37,7 +37,7 @@ type event interface {
 	// readTrigger makes no request, so that an event that is not for us costs none.
 	readTrigger(r *Request) (state.Trigger, error)
 	// readCommand comes once the config is read.
-	readCommand(r *Request) error
+	readCommand(ctx context.Context, r *Request) error
 }
 
 // inRepository is the part that all payloads share.

@@ -9,6 +9,7 @@ import (
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -19,6 +20,9 @@ func (r *Request) answerDenial(ctx context.Context) {
 	}
 	r.log.WarnOf(r.Trigger.ReplyTo.React(ctx, r.github, github.Denied))
 	due, text := r.denialRecord(ctx), "Nothing was started. "+r.reason
+	if r.quotable > 0 {
+		text = markdown.Paragraphs(text, markdown.Block("text", (&config.InvalidError{Problems: r.problems[:r.quotable]}).Error()))
+	}
 	if r.Trigger.Kind == state.ByLabel { // Labelling an issue subscribes nobody to it.
 		text = r.mention() + text
 	}
@@ -44,16 +48,19 @@ func (r *Request) deservesAnswer() bool {
 	case !slices.Contains([]state.TriggerKind{state.ByComment, state.ByReviewComment, state.ByReview, state.ByLabel}, r.Trigger.Kind):
 		return false
 	case r.Rule == ruleBadConfig:
-		return namesBuiltInVerb(r.Comment.Body)
+		return namesBuiltInVerb(r.Comment.Body, config.IsInsider(r.Actor))
 	}
 	return r.Rule == ruleBadOption || r.Traces[len(r.Traces)-1].Role != roleRerunner
 }
 
 // namesBuiltInVerb stands in for the grammar when the config that holds it is broken.
-func namesBuiltInVerb(comment string) bool {
+func namesBuiltInVerb(comment string, mentionsCount bool) bool {
 	_, afterSlash, _ := strings.Cut(comment, "/")
 	namespace, _, _ := strings.Cut(afterSlash, " ")
-	_, plain := command.Grammar{}.Parse(comment)
+	given, plain := command.Grammar{}.Parse(comment)
+	if given.ByMention {
+		return mentionsCount
+	}
 	_, namespaced := command.Grammar{Namespace: namespace}.Parse(comment)
 	return !errors.Is(plain, command.ErrNotACommand) || !errors.Is(namespaced, command.ErrNotACommand)
 }

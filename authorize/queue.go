@@ -42,7 +42,7 @@ func (r *Request) answerDropped(ctx context.Context) error {
 		return err
 	}
 	comments, err := r.github.Comments(ctx, r.Issue.Number)
-	statuses := state.StatusMarker.Find(state.Self(login), comments)
+	statuses := state.Statuses(state.Self(login), comments)
 	if err != nil || slices.ContainsFunc(statuses, func(status state.Found[state.Status]) bool {
 		return status.State.TriggerID == r.Trigger.ID()
 	}) {

@@ -1,11 +1,11 @@
 package authorize
 
 import (
+	"context"
 	"errors"
 
 	rest "github.com/google/go-github/v62/github"
 
-	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/state"
 )
@@ -30,18 +30,13 @@ func (e *commentEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action != "created" {
 		return trigger, r.ignoreEdit()
 	}
-	if !command.Possible(r.Comment.Body) { // Our own comments start with the marker, so they end here.
+	if !r.mayBeForUs() {
 		return trigger, r.ignoreComment()
 	}
 	return trigger, nil
 }
 
-func (*commentEvent) readCommand(r *Request) error {
-	if r.Command, r.badOption = r.Config.Grammar.Parse(r.Comment.Body); errors.Is(r.badOption, command.ErrNotACommand) {
-		return r.ignoreComment()
-	}
-	return nil
-}
+func (*commentEvent) readCommand(ctx context.Context, r *Request) error { return r.readComment(ctx) }
 
 // ignoreEdit exists because others can edit a comment, and it keeps its author.
 func (r *Request) ignoreEdit() error {
@@ -76,7 +71,7 @@ func (e *reviewCommentEvent) readTrigger(r *Request) (state.Trigger, error) {
 	switch {
 	case e.Action != "created":
 		return trigger, r.ignoreEdit()
-	case !command.Possible(comment.Body):
+	case !r.mayBeForUs():
 		return trigger, r.ignoreComment()
 	case pull.Fork:
 		return trigger, r.ignoreFork()
@@ -84,7 +79,9 @@ func (e *reviewCommentEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (*reviewCommentEvent) readCommand(r *Request) error { return new(commentEvent).readCommand(r) }
+func (*reviewCommentEvent) readCommand(ctx context.Context, r *Request) error {
+	return r.readComment(ctx)
+}
 
 // ignoreFork can tell only the log, since such a run's token cannot write.
 func (r *Request) ignoreFork() error {

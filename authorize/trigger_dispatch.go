@@ -44,10 +44,17 @@ func (e *dispatchEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (e *dispatchEvent) readCommand(r *Request) (err error) {
-	if r.Wake == nil {
-		r.Command.Verb, err = r.verbNamed(cmp.Or(strings.TrimSpace(e.Inputs.Agent), r.job.Agent))
+// readCommand takes a verb, or "agent NAME". The backlog could not keep anything more.
+func (e *dispatchEvent) readCommand(_ context.Context, r *Request) (err error) {
+	if r.Wake != nil {
+		return nil
 	}
+	typed := cmp.Or(strings.ToLower(strings.Join(strings.Fields(e.Inputs.Agent), " ")), r.job.Agent)
+	word, name, _ := strings.Cut(typed, " ")
+	if r.Command.Verb, err = r.verbNamed(word); err == nil && name != "" && (r.Command.Verb != command.Agent || !command.IsAgentName(name)) {
+		return fmt.Errorf("the agent input is %.40q; give one verb, or `agent NAME` for one of the repository's agents", typed)
+	}
+	r.Command.Agent = name
 	return err
 }
 

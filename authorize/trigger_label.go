@@ -1,6 +1,7 @@
 package authorize
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -37,7 +38,7 @@ func (e *labelEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (e *labelEvent) readCommand(r *Request) error {
+func (e *labelEvent) readCommand(_ context.Context, r *Request) error {
 	if !e.puts(r.Config.StartLabel) {
 		return r.conclude(NotACommand, ruleNoCommand, "This is not the label that `start_label` names.")
 	}

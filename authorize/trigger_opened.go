@@ -1,6 +1,7 @@
 package authorize
 
 import (
+	"context"
 	"errors"
 
 	rest "github.com/google/go-github/v62/github"
@@ -42,7 +43,7 @@ func (e *openedEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (*openedEvent) readCommand(r *Request) error {
+func (*openedEvent) readCommand(_ context.Context, r *Request) error {
 	if !r.Config.Review.Auto {
 		return r.conclude(NotACommand, ruleNoCommand, "`review.auto` is off.")
 	}

@@ -1,6 +1,7 @@
 package authorize
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -31,7 +32,7 @@ func (e *reviewEvent) readTrigger(r *Request) (state.Trigger, error) {
 	if e.Action != "submitted" { // Others can edit a review, and it keeps its author.
 		return trigger, r.conclude(NotACommand, ruleNotCreated, "Only a new review starts anything.")
 	}
-	if !command.Possible(r.Comment.Body) && !e.requestsChanges() {
+	if !command.MayBeForUs(r.Comment.Body) && !e.mayRequestChanges() {
 		return trigger, r.ignoreComment()
 	}
 	if pull.Fork {
@@ -40,16 +41,19 @@ func (e *reviewEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (e *reviewEvent) requestsChanges() bool {
-	return strings.EqualFold(e.Review.GetState(), string(github.ChangesRequested))
+// mayRequestChanges also holds for a person's review that only comments on our pull request. The event does not say if it opens threads.
+func (e *reviewEvent) mayRequestChanges() bool {
+	given := github.ReviewState(strings.ToUpper(e.Review.GetState()))
+	return given == github.ChangesRequested ||
+		given == github.Commented && state.Marked(e.Pull.GetBody()) && !github.UserFrom(e.Review.GetUser(), "").Bot
 }
 
-func (e *reviewEvent) readCommand(r *Request) error {
-	if r.Command, r.badOption = r.Config.Grammar.Parse(r.Comment.Body); !errors.Is(r.badOption, command.ErrNotACommand) {
-		return nil
+func (e *reviewEvent) readCommand(ctx context.Context, r *Request) error {
+	if isCommand, err := r.parseComment(ctx); isCommand || err != nil {
+		return err
 	}
-	if !e.requestsChanges() {
-		return r.ignoreComment()
+	if !e.mayRequestChanges() {
+		return r.readComment(ctx)
 	}
 	r.Trigger.Kind, r.Comment, r.badOption = state.ByFollowUp, github.Comment{}, nil
 	r.Wake = &Wake{Reviews: true, Review: e.Review.GetID(), Pull: e.Pull.GetNumber()}

@@ -31,7 +31,7 @@ type Wake struct {
 
 // SetFollowUp makes a follow-up the request's command. Decide then judges its person like any commander.
 func (r *Request) SetFollowUp(trigger state.Trigger, verb command.Verb, on github.Issue) {
-	r.Trigger, r.Actor, r.Command, r.Issue = trigger, trigger.Actor, command.Command{Verb: verb}, on
+	r.Trigger, r.Actor, r.Command, r.Issue = trigger, trigger.Actor, command.Command{Verb: verb.Plain(), Agent: verb.AgentName()}, on
 }
 
 // NothingIsDue ends a request that woke us for nothing.
@@ -55,7 +55,7 @@ func (r *Request) narrowWake(context.Context) (err error) {
 // wakeEvent is the part that these events share.
 type wakeEvent struct{ inRepository }
 
-func (wakeEvent) readCommand(*Request) error { return nil }
+func (wakeEvent) readCommand(context.Context, *Request) error { return nil }
 
 // runEvent is a workflow run that has ended. One that passed wakes us too, since a failure waits for the last run on its commit.
 type runEvent struct {

@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,20 +51,18 @@ func (s *sweep) markPlaceInLine(ctx context.Context, d decision) error {
 	return nil
 }
 
-// deleteDuplicates leaves one comment where two sweeps at once each wrote one.
-func (s *sweep) deleteDuplicates(ctx context.Context, f facts) error {
-	for _, duplicate := range f.duplicates {
-		if err := s.github.DeleteComment(ctx, duplicate.ID); err != nil {
-			return err
-		}
+// editOverview spares the second reading where no command can be writing the overview too.
+func (s *sweep) editOverview(ctx context.Context, f facts, change func(*state.OverviewComment)) (err error) {
+	if o := f.overview; o.Review == nil && len(o.Statuses) == 0 {
+		change(&o)
+		_, err = o.Write(ctx, s.github, s.Self, f.Pull.Number)
+	} else {
+		_, err = state.EditOverview(ctx, s.github, s.Self, f.Pull.Number, change)
 	}
-	return nil
+	return err
 }
 
 func (s *sweep) updateHoldComment(ctx context.Context, d decision, discord state.HoldDiscord) error {
-	if err := s.deleteDuplicates(ctx, d.facts); err != nil {
-		return err
-	}
 	text := holdText(d)
 	record := d.Hold.State
 	if d.outcome() == rules.Held || d.outcome() == rules.Waiting { // Otherwise the record stays, so that being a draft does not renew a label.
@@ -76,15 +73,20 @@ func (s *sweep) updateHoldComment(ctx context.Context, d decision, discord state
 	record.Digest, record.Cache, record.Discord = digest(text), s.holdCacheOf(d), discord
 	record.Refused = d.refused
 	record.OwnExit = cmp.Or(d.ownExit, d.Hold.State.OwnExit)
-	body := state.HoldMarker.Stamp(record, text)
-	switch {
-	case d.Hold.ID != 0 && record != d.Hold.State:
-		return s.github.EditComment(ctx, d.Hold.ID, body)
-	case d.Hold.ID == 0 && deservesComment(d):
-		_, err := s.github.CreateComment(ctx, d.Pull.Number, body)
-		return err
+	isNews := d.Hold.ID != 0 && record != d.Hold.State || d.Hold.ID == 0 && (deservesComment(d) || d.merged && d.overview.ID != 0)
+	if !isNews && len(d.overview.Extra) == 0 {
+		return nil
 	}
-	return nil
+	return s.editOverview(ctx, d.facts, func(o *state.OverviewComment) {
+		// A command that took the label off has said who is waited for.
+		toldByACommand := d.outcome() == rules.Skipped && d.ours.WithdrawnHead != "" && o.Running == "" && o.Hold != nil && o.Hold.Digest == ""
+		if isNews && !toldByACommand {
+			o.Standing = text
+		}
+		if isNews {
+			o.Hold = &record
+		}
+	})
 }
 
 // deservesComment is false for a mere wait, unless the comment is the only place to record which commit the label counts for.
@@ -152,7 +154,7 @@ func howToApprove(d decision) string {
 		text += " It lifts no hold or wait other than those for cross-repo changes, sensitive paths, tests, content, evidence, " +
 			"review threads, forks and a broken base."
 	}
-	void := where(d.Attempts(), func(a rules.Attempt) bool { return d.WhyVoid(a) != "" })
+	void := where(d.Attempts(), func(a rules.Attempt) bool { return d.WhyVoid(a) != "" && !a.IsShort })
 	for _, a := range void[max(0, len(void)-maxVoidApprovals):] {
 		text += "\n\nAn approval by " + markdown.Code(a.Author.Login) + " does not count: " + d.WhyVoid(a) + "."
 	}
@@ -172,26 +174,4 @@ func sentences(causes []rules.Cause) string {
 		all = append(all, c.Sentence(maxItems, markdown.Code))
 	}
 	return strings.Join(all, " ")
-}
-
-// tellCommanders mentions, once, whoever gave a command that the sweep waits for and that no job is carrying out.
-func (s *sweep) tellCommanders(ctx context.Context, d decision) (failures error) {
-	if !d.issueRead || d.outcome() != rules.Waiting &&
-		d.outcome() != rules.Held { // Without the issue's comments, a running job could look overdue.
-		return nil
-	}
-	conversation := &state.Conversation{GitHub: s.github, Self: s.Self, Number: d.Pull.Number, Comments: d.Comments}
-	for _, o := range d.verdict.Standing.ObjectionsOf(state.GaveCommand) {
-		if !o.Overdue {
-			continue
-		}
-		text := "🙋 **This needs a person.** " + s.DescribeCommand(o) + " was not carried out, so the merge gates leave this pull request alone."
-		if o.By.Login != "" && !o.By.Bot {
-			text = "@" + o.By.Login + " " + text
-		}
-		notice := state.Notice{Topic: "command", Since: o.Command}
-		_, err := state.NoticeMarker.Once(ctx, conversation, notice, markdown.Paragraphs(text, "**Next:** "+s.HowToLift(o)), state.Equal(notice))
-		failures = errors.Join(failures, err)
-	}
-	return failures
 }

@@ -48,11 +48,11 @@ type facts struct {
 	issueRead bool
 	stale     bool // the pull request changed during the reading, so the facts may describe another commit
 
-	duplicates []state.Found[state.Hold] // the extra comments that two sweeps at once leave
-	discord    replies
-	commits    []github.Commit // read only when needed to decide whether the content gate applies
-	box        mergeBox
-	methods    map[string]bool
+	overview state.OverviewComment
+	discord  replies
+	commits  []github.Commit // read only when needed to decide whether the content gate applies
+	box      mergeBox
+	methods  map[string]bool
 }
 
 // mergeBox is what GitHub tells of one pull request, and leaves out of a list.
@@ -183,12 +183,10 @@ func (s *sweep) readOne(ctx context.Context, f *facts, from source) (err error) 
 	return err
 }
 
-// readComments takes the oldest of the sweep's comments for the real one, as every sweep does.
 func (s *sweep) readComments(ctx context.Context, f *facts) error {
 	comments, err := s.github.Comments(ctx, f.Pull.Number)
-	holds := state.HoldMarker.Find(s.Self, comments)
-	if len(holds) > 0 {
-		f.Hold, f.duplicates = holds[0], holds[1:]
+	if f.overview = state.OverviewIn(s.Self, comments); f.overview.Hold != nil {
+		f.Hold = state.Found[state.Hold]{Comment: f.overview.Comment, State: *f.overview.Hold}
 	}
 	f.Updates = state.UpdatesIn(s.Self, comments)
 	f.Comments = comments

@@ -42,7 +42,7 @@ func (s *sweep) holdStands(ctx context.Context, f *facts) (bool, error) {
 	}
 	was := f.Hold.State.Cache
 	watch, labelAgrees := source(was.Watch), f.Pull.Labels.Has(s.Merge.HoldLabel) == (cachedOutcome(was) == rules.Held)
-	if watch == "" || !labelAgrees || len(f.duplicates) > 0 || touchedSinceComment(*f) {
+	if watch == "" || !labelAgrees || len(f.overview.Extra) > 0 || touchedSinceComment(*f) {
 		return false, nil
 	}
 	if at := slices.IndexFunc(f.Updates, func(u recordedUpdate) bool { return u.ID == was.Carried }); at >= 0 {
@@ -137,9 +137,9 @@ func basisOf(f facts, now state.Standing, watch source, p rules.Policy) string {
 		fromMergeBox: f.box, fromRules: f.Branch, fromSettings: f.methods, fromIssue: f.IssueDropped, fromEvents: now.Label.ID,
 	}[watch]
 	labels := where(f.Pull.Labels, func(label string) bool { return !github.Labels{p.Merge.HoldLabel, state.InLineLabel}.Has(label) })
-	comments := where(f.Comments, func(comment github.Comment) bool { // Writing the hold must not change what it rests on.
-		_, _, isHold := state.HoldMarker.Read(p.Self, comment.Author, comment.Body)
-		return !isHold
+	comments := where(f.Comments, func(comment github.Comment) bool { // What a sweep writes must not change what the hold rests on.
+		_, _, isNotice := state.NoticeMarker.Read(p.Self, comment.Author, comment.Body)
+		return !isNotice && comment.ID != f.overview.ID && !slices.Contains(f.overview.Extra, comment.ID)
 	})
 	return digest(
 		seen, f.Pull.Head, f.Pull.Base.Branch, f.Pull.Body, labels, comments,

@@ -101,29 +101,30 @@ type Options struct {
 	RunID         int64        // GITHUB_RUN_ID, so that the sweep does not wait for itself
 	WorkflowRef   string       // GITHUB_WORKFLOW_REF, so that other sweeps are not taken for CI
 	Discord       Discord      // nil when off
-	RepositoryURL string       // the web address, by which a Discord notice names its pull request
+	RepositoryURL string       // the web address, for links
 }
 
 type sweep struct {
 	rules.Policy
-	github      GitHub
-	approvers   state.People
-	chat        *chat
-	line        line
-	log         *actions.Log
-	now         func() time.Time
-	only        int
-	wake        Wake
-	dryRun      bool
-	tidied      bool
-	pause       time.Duration                                 // before a pull request is judged again
-	branchRules func(base string) (github.BranchRules, error) // read once for each base
-	haltOf      func(base string) (rules.Halt, error)         // likewise
-	workflows   *ci.Reader
-	methods     func() (map[string]bool, error)
-	listed      func() ([]github.Workflow, error)
-	openPulls   func() ([]github.Pull, error)
-	closedPulls func() ([]github.Pull, error)
+	github        GitHub
+	approvers     state.People
+	chat          *chat
+	line          line
+	log           *actions.Log
+	now           func() time.Time
+	repositoryURL string
+	only          int
+	wake          Wake
+	dryRun        bool
+	tidied        bool
+	pause         time.Duration                                 // before a pull request is judged again
+	branchRules   func(base string) (github.BranchRules, error) // read once for each base
+	haltOf        func(base string) (rules.Halt, error)         // likewise
+	workflows     *ci.Reader
+	methods       func() (map[string]bool, error)
+	listed        func() ([]github.Workflow, error)
+	openPulls     func() ([]github.Pull, error)
+	closedPulls   func() ([]github.Pull, error)
 }
 
 // Sweep judges the ready pull requests and merges those that pass, one at a time, oldest first.
@@ -140,13 +141,14 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 		},
 		github: api, approvers: options.Approvers, log: log, only: options.PullRequest, dryRun: options.DryRun, wake: options.Wake,
 		now: time.Now, pause: 2 * time.Second,
-		methods:     sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
-		openPulls:   sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
-		closedPulls: sync.OnceValues(func() ([]github.Pull, error) { return api.RecentlyClosed(ctx) }),
-		listed:      sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
-		chat:        newChat(options, log),
-		line:        line{turns: map[int]string{}},
-		workflows:   ci.NewReader(api),
+		methods:       sync.OnceValues(func() (map[string]bool, error) { return api.MergeMethods(ctx) }),
+		openPulls:     sync.OnceValues(func() ([]github.Pull, error) { return api.OpenPulls(ctx) }),
+		closedPulls:   sync.OnceValues(func() ([]github.Pull, error) { return api.RecentlyClosed(ctx) }),
+		listed:        sync.OnceValues(func() ([]github.Workflow, error) { return api.Workflows(ctx) }),
+		chat:          newChat(options, log),
+		repositoryURL: options.RepositoryURL,
+		line:          line{turns: map[int]string{}},
+		workflows:     ci.NewReader(api),
 	}
 	s.branchRules, s.haltOf = oncePerBase(ctx, api.BranchRules), oncePerBase(ctx, s.readHalt)
 	return s
@@ -285,7 +287,7 @@ func (s *sweep) settle(ctx context.Context, read reading) result {
 	s.noteTurn(d, d.outcome())
 	r.verdict, r.outcome, r.delayed, r.againIn = d.verdict, d.outcome(), d.postponed, s.againIn(ctx, d)
 	if !s.dryRun && !d.stale {
-		err = errors.Join(s.followThrough(ctx, d), s.tellCommanders(ctx, d), s.startCI(ctx, d))
+		err = errors.Join(s.followThrough(ctx, d), s.callPeople(ctx, d), s.startCI(ctx, d))
 	}
 	if d.merged {
 		_ = s.tidy(ctx, d.facts, d.Pull.Head.SHA) // It has warned, and the next sweep goes on.

@@ -77,7 +77,7 @@ func (j *job) race() {
 func (j *job) RoundTrip(request *http.Request) (*http.Response, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	writes := request.Method != http.MethodGet
+	writes := request.Method != http.MethodGet && request.URL.Path != "/graphql" // No job begins with a mutation.
 	if j.untilThen--; j.meanwhile != nil && (j.atTheClaim && writes || !j.atTheClaim && j.untilThen < 0) {
 		act := j.meanwhile
 		j.meanwhile = nil
@@ -110,6 +110,9 @@ func (j *job) run() {
 		err = request.Decide(ctx)
 	}
 	decision := request.Decision
+	if j.wrote && j.by == "eve" && j.text[0] != '/' || j.wrote && j.by == "eve" && j.text == "/fxi" {
+		j.fail("a stranger's talk drew a reply")
+	}
 	if err != nil || decision.Verdict != authorize.Authorized {
 		return
 	}
@@ -150,7 +153,8 @@ func (j *job) work(ctx context.Context, repo *github.Repo, decision authorize.De
 	editor := deliver.Editor{Rules: rules, GitHub: repo, People: decision.Trust, Record: &report.Record{}}
 	wasDraft := now.Draft
 	if err == nil {
-		_, _ = editor.On(branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head}, report.Changes{}).PutReadyLabel(ctx)
+		_, _ = editor.On(branch.Work{Issue: issueNumber, Pull: &now, Tip: j.head}, report.Changes{}).
+			PutReadyLabel(ctx, func(state.Facts) error { return nil })
 	}
 	if after := j.fake.Pull(pullNumber); j.vetoed {
 		if j.count["rounds under a veto"]++; slices.Contains(after.Labels, readyLabel) || wasDraft && !after.Draft {

@@ -31,7 +31,7 @@ var (
 // mustHappen keeps the test from passing because its histories have gone tame.
 var mustHappen = []string{
 	"rounds for ci", "rounds for review", "rounds for conflict", "histories at the bound", "rounds under a veto",
-	"lost races", "crashes", "stops", "replayed commands", "rounds that no model saw",
+	"lost races", "crashes", "stops", "replayed commands", "rounds that no model saw", "rounds for a thread", "answers", "mentions",
 }
 
 func TestMain(m *testing.M) {

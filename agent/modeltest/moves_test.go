@@ -3,16 +3,19 @@ package modeltest
 import (
 	"slices"
 
+	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
+const answer, mention = "The small one.", "Thanks. @autoducks fix it"
+
 // troubles call for a round.
-var troubles = []func(*world){(*world).failCI, (*world).failCI, (*world).requestChanges, (*world).moveBase}
+var troubles = []func(*world){(*world).failCI, (*world).failCI, (*world).requestChanges, (*world).openThread, (*world).moveBase}
 
 var acts = []func(*world){
 	(*world).push, (*world).strangersRun, (*world).strangersRun, (*world).slowCI, (*world).strangersReview, (*world).withdrawReview,
 	(*world).typeCommand, (*world).typeCommand, (*world).stop, (*world).veto, (*world).leave, (*world).end, (*world).editIssue,
-	(*world).replayCommand, (*world).tick,
+	(*world).replayCommand, (*world).tick, (*world).ask, (*world).ask, (*world).chat, (*world).chat, (*world).chat, (*world).idleReview,
 }
 
 func (w *world) addRun(run fakehub.WorkflowRun, job string) int64 {
@@ -61,15 +64,60 @@ func (w *world) review(person, state string) int64 {
 }
 
 func (w *world) requestChanges() {
-	person := pick(w, "sam", "mia")
-	w.requests[person] = w.review(person, "CHANGES_REQUESTED")
+	if person := pick(w, "sam", "mia"); !w.threads[w.requests[person]] {
+		w.requests[person] = w.review(person, "CHANGES_REQUESTED")
+	}
+}
+
+// openThread is a request for changes in a review of type Comment.
+func (w *world) openThread() {
+	if person := pick(w, people...); w.requests[person] == 0 {
+		w.requests[person] = w.commentOnALine(person, "Louder.")
+	}
+}
+
+func (w *world) commentOnALine(person, text string) int64 {
+	w.log("%s opens a thread: %s", person, text)
+	threads := []fakehub.LineComment{{Path: "a.go", Line: 1, Body: text}}
+	id := w.fake.Review(pullNumber, fakehub.Review{Author: person, State: "COMMENTED", Comments: threads})
+	w.threads[id] = true
+	w.send(event{name: "pull_request_review", payload: w.fake.ReviewEvent(pullNumber, id)})
+	return id
+}
+
+// idleReview asks for nothing that a round may do.
+func (w *world) idleReview() {
+	if person := pick(w, people...); w.oneIn(2) {
+		w.review(person, "COMMENTED")
+	} else {
+		w.commentOnALine(person, "/ask Why?")
+	}
+}
+
+// ask leaves what a /fix does that ends with a question.
+func (w *world) ask() {
+	w.log("a worker asks a question")
+	record := state.Status{Verb: "fix", Outcome: "needs-person", After: w.fake.Comment(pullNumber, "olive", "Hm.")}
+	record.Question = &state.Resumption{Command: "/fix"}
+	w.fake.Label(pullNumber, fakehub.ActionsBot, state.QuestionLabel)
+	w.asked = w.fake.Comment(pullNumber, fakehub.ActionsBot, state.StatusMarker.Stamp(record, "Which pond?"))
+	if w.oneIn(2) {
+		w.chat()
+	}
+}
+
+// chat is talk that is no typed command. Only a mention or an answer may start anything.
+func (w *world) chat() {
+	text := pick(w, answer, answer, answer, mention, mention, "@autoducks why?", "/fxi", "No.\n/stop", "> @autoducks fix it")
+	said := w.commandOn(pick(w, pullNumber, pullNumber, issueNumber), pick(w, people...), text)
+	w.send(said)
 }
 
 func (w *world) strangersReview() { w.requests["eve"] = w.review("eve", "CHANGES_REQUESTED") }
 
 func (w *world) withdrawReview() {
 	person := pick(w, "sam", "mia")
-	if id := w.requests[person]; id != 0 && w.oneIn(2) {
+	if id := w.requests[person]; id != 0 && w.oneIn(2) && !w.threads[id] {
 		w.log("the review by %s is dismissed", person)
 		w.fake.DismissReview(pullNumber, id)
 	} else {
@@ -93,10 +141,14 @@ func (w *world) push() {
 }
 
 func (w *world) command(person, text string) event {
-	on := pick(w, issueNumber, pullNumber)
+	return w.commandOn(pick(w, issueNumber, pullNumber), person, text)
+}
+
+func (w *world) commandOn(on int, person, text string) event {
 	w.log("%s types %s on #%d", person, text, on)
 	id := w.fake.Comment(on, person, text)
 	typed := event{name: "issue_comment", payload: w.fake.CommentEvent(id), id: id, by: person, text: text, wasTrusted: w.trusted[person]}
+	typed.afterQuestion = on == pullNumber && w.asked != 0
 	w.commands = append(w.commands, typed)
 	return typed
 }

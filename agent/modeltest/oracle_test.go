@@ -14,6 +14,8 @@ type record struct {
 	red, conflict        bool
 	running              int64            // the run of CI that has not ended
 	requests             map[string]int64 // each person's standing request for changes to this head
+	threads              map[int64]bool   // the reviews that only open a thread
+	asked                int64            // the comment with the last question
 	closed, textIsEdited bool
 	vetoed               bool
 
@@ -49,9 +51,16 @@ func (r *record) licences() (all []licence) {
 
 // commandRan counts a command once, and only if none that was typed later has run.
 func (w *world) commandRan(e event) {
+	isAnswer := e.afterQuestion && (e.text == answer || e.text == "> @autoducks fix it")
+	if isAnswer || e.text == mention {
+		w.count[map[bool]string{true: "answers", false: "mentions"}[isAnswer]]++
+		e.text = "/fix"
+	}
 	switch {
 	case !w.trusted[e.by] && !e.wasTrusted:
 		w.fail("a stranger's command ran")
+	case !slices.Contains([]string{"/fix", "/stop", "/ask Why?", "@autoducks why?"}, e.text):
+		w.fail("%q started a command", e.text)
 	case e.text == "/stop":
 		w.stopped = max(w.stopped, e.id)
 		w.count["stops"]++
@@ -73,7 +82,9 @@ func (w *world) roundRan(held []licence, verb, person string, review int64) {
 		return
 	}
 	w.paid = append(w.paid, held[at].reason+held[at].of)
-	w.count["rounds for "+held[at].reason]++
+	if w.count["rounds for "+held[at].reason]++; w.threads[review] {
+		w.count["rounds for a thread"]++
+	}
 	if w.rounds++; w.rounds > w.bound {
 		w.fail("the bound is passed")
 	}

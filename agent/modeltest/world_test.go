@@ -40,14 +40,16 @@ type event struct {
 	name    string
 	payload []byte
 
-	id         int64 // these are a command's
-	by, text   string
-	wasTrusted bool // the event says so, whenever it is delivered
+	id            int64 // these are a command's
+	by, text      string
+	afterQuestion bool
+	wasTrusted    bool // the event says so, whenever it is delivered
 }
 
 func newWorld(t *testing.T, random *rand.Rand) *world {
 	w := &world{Rand: random, t: t, count: map[string]int{}}
 	w.bound, w.trusted, w.requests = pick(w, 1, 2, 2, 3), map[string]bool{"sam": true, "mia": true}, map[string]int64{}
+	w.threads = map[int64]bool{}
 	settings := fmt.Sprintf(`{"follow_up": {"max_rounds": %d}}`, w.bound)
 	fake := testkit.GitHub(t, fakehub.Options{NoListener: true, Terse: true, Files: map[string]string{config.Path: settings}})
 	w.fake = fake

@@ -52,6 +52,9 @@ func (f Facts) approval() (widest Approval) {
 type Attempt struct {
 	Author github.User
 	Flaw   string // what is wrong with the text itself
+	// IsShort marks a comment that names a commit with too few digits, or names none.
+	IsShort bool
+	ID      int64 // of that comment
 
 	at       time.Time
 	untested bool
@@ -117,6 +120,7 @@ func (f Facts) attemptByComment(comment github.Comment, arguments []string) Atte
 		a.Flaw = "the comment was edited"
 	case len(arguments) != 1 && !a.untested || len(arguments[0]) < minCommitDigits:
 		a.Flaw = "its first line must be `/approve`, at least 12 digits of the commit and, at most, `untested`"
+		a.ID, a.IsShort = comment.ID, len(arguments) == 0 || len(arguments[0]) < minCommitDigits
 	case !f.countsForHead(arguments[0]):
 		a.Flaw = "it is for another commit"
 	}

@@ -51,8 +51,9 @@ func ContentApplies(f Facts, p Policy) bool {
 // actionPushed goes by the action's status comments, which remain after a person has squashed the branch.
 func actionPushed(comments []github.Comment, self state.Self) bool {
 	return slices.ContainsFunc(comments, func(comment github.Comment) bool {
-		status, _, _ := state.StatusMarker.Read(state.Self(comment.Author.Login), comment.Author, comment.Body)
-		return status.MayHavePushed() && (comment.Author.Bot || comment.Author.Is(string(self)))
+		statuses := state.Statuses(state.Self(comment.Author.Login), []github.Comment{comment})
+		return (comment.Author.Bot || comment.Author.Is(string(self))) &&
+			slices.ContainsFunc(statuses, func(status state.Found[state.Status]) bool { return status.State.MayHavePushed() })
 	})
 }
 

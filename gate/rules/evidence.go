@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/markdown"
@@ -24,9 +23,8 @@ var gapReasons = map[state.GapKind]string{
 
 // evidenceApplies leaves a pull request that never had a record, such as a person's, to the other gates.
 func (j inquiry) evidenceApplies() bool {
-	wasTested := func(review state.Found[state.Review]) bool { return review.State.Tested }
-	return j.Merge.Evidence && (j.standing.Record.Evidence != nil ||
-		slices.ContainsFunc(state.ReviewMarker.Find(j.Self, j.Comments), wasTested))
+	review := state.OverviewIn(j.Self, j.Comments).Review
+	return j.Merge.Evidence && (j.standing.Record.Evidence != nil || review != nil && review.Tested)
 }
 
 // judgeEvidence takes a record only for the change that it was made of. Like an approval, it outlasts the sweep's own update.

@@ -107,7 +107,7 @@ type Facts struct {
 	Queue    github.QueuePlace
 	Replies  DiscordReplies
 
-	Hold    state.Found[state.Hold]     // the sweep's comment
+	Hold    state.Found[state.Hold]     // what the last sweep left in the overview
 	Updates []state.Found[state.Update] // newest first
 	Carried state.Found[state.Update]   // the sweep's update that made the head, if the label and approvals still count after it
 }

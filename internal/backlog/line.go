@@ -166,7 +166,7 @@ func (l Line) waitingOn(ctx context.Context, number int) (waiting []Waiting, com
 }
 
 func (l Line) hasStarted(wait Waiting, comments []github.Comment) bool {
-	return slices.ContainsFunc(state.StatusMarker.Find(l.Self, comments), state.Starts(wait))
+	return slices.ContainsFunc(state.Statuses(l.Self, comments), state.Starts(wait))
 }
 
 // withdraw says why a command has left the line. It mentions the commander unless a person meant it to.

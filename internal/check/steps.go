@@ -100,7 +100,7 @@ type event struct {
 }
 
 func commentEvent(body string) event {
-	return event{name: "issue_comment", activity: "created", payload: workflow.Contexts{"comment.body": body, "issue": true}}
+	return event{name: "issue_comment", activity: "created", payload: workflow.Contexts{"comment.body": body, "issue.labels": ""}}
 }
 
 func (e event) contexts() workflow.Contexts { return workflow.EventContexts(e.name, e.payload) }

@@ -1,8 +1,9 @@
-// Package command reads slash commands: /verb [options] [steering text].
+// Package command reads commands: /verb [options] [steering text], or the same after a mention of the action.
 package command
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -22,6 +23,9 @@ type Command struct {
 
 	Agent        string // the name after /agent, in lower case
 	OnlyComments bool   // that agent's file says that it pushes nothing
+
+	ByMention   bool // it was given after an @, and not with a slash
+	NamesNoVerb bool // so it is a question
 }
 
 // Verbs is the verb and then its chain.
@@ -35,6 +39,25 @@ func (c Command) Verbs() []Verb {
 // Corrects reports whether the command asks for the work to be other than it is. Until that is done, the work must not be merged.
 func (c Command) Corrects() bool {
 	return c.Verb == Fix || c.Agent != "" && !c.OnlyComments || c.Steering != "" && slices.Contains(c.Verbs(), Execute)
+}
+
+// OnlyTalks reports whether the command leaves the work where it is, whatever it finds.
+func (c Command) OnlyTalks() bool {
+	return len(c.Chain) == 0 && (c.OnlyComments || slices.Contains([]Verb{Ask, Review, Defer}, c.Verb))
+}
+
+// Options is what a person types after the verb to give the command's options and its chain again. A vouch is never repeated.
+func (c Command) Options() (typed string) {
+	turns := strings.TrimPrefix(strconv.Itoa(c.Turns), "0")
+	for _, option := range [][2]string{
+		{"engine", c.Engine}, {"model", c.Model}, {"effort", c.Effort}, {"turns", turns}, {"mode", c.Mode}, {"base", c.Base},
+		{"#auto", strings.Join(words(c.Chain), "+")},
+	} {
+		if option[1] != "" {
+			typed += " " + option[0] + ":" + option[1]
+		}
+	}
+	return typed
 }
 
 // JoinedVerbs is the gate's chain output, such as architect+engineer.

@@ -12,6 +12,7 @@ type Grammar struct {
 	Namespace string          // with "quack", commands read /quack execute
 	Aliases   map[string]Verb // the repository's own, in lower case
 	Bases     []string        // the names and patterns of the branches that base: may name
+	App       string          // the name of the App that the action acts as
 }
 
 // Lookup finds the verb that a word names, in any letter case. The repository's aliases come first.

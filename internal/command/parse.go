@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"unicode"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // ErrNotACommand is Parse's answer to an ordinary comment.
@@ -14,7 +16,14 @@ var ErrNotACommand = errors.New("the comment does not start with a command")
 func Possible(comment string) bool {
 	first, _ := cutWord(opening(comment))
 	name, slashed := strings.CutPrefix(first, "/")
-	return slashed && IsWord(name)
+	return slashed && IsWord(name) || Mentions(comment)
+}
+
+var slashedLine = lazy.Regexp(`(?m)(?:^|\r)[\s\x{a0}\x{feff}\x{200b}]*/[\pL\d_-]+(?:[\s\x{a0}.,:;!?]|$)`)
+
+// MayBeForUs also holds for a comment that could be a slip in any grammar.
+func MayBeForUs(comment string) bool {
+	return Possible(comment) || !strings.HasPrefix(comment, "<!--") && slashedLine().MatchString(comment)
 }
 
 // opening is the comment from its first word on, or "" if GitHub shows that word as indented code.
@@ -38,12 +47,21 @@ func IsWord(text string) bool {
 // Parse reads a comment. The error is ErrNotACommand, or else it is about an option: then
 // the command holds its verb alone, and the error lists the good values and quotes no input.
 func (g Grammar) Parse(comment string) (Command, error) {
-	comment = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(comment)
+	comment = unixLines(comment)
 	line, below, _ := strings.Cut(opening(comment), "\n")
-	verb, line, found := g.cutVerb(line)
-	if !found {
-		return Command{}, ErrNotACommand
+	if verb, line, found := g.cutVerb(line); found {
+		return g.parseAfter(verb, line+"\n"+below)
 	}
+	return g.parseMention(comment)
+}
+
+func unixLines(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+}
+
+// parseAfter reads what follows the verb.
+func (g Grammar) parseAfter(verb Verb, text string) (Command, error) {
+	line, below, _ := strings.Cut(text, "\n")
 	var agent string
 	if verb == Agent {
 		agent, line = g.cutAgentName(line)
@@ -60,19 +78,19 @@ func (g Grammar) Parse(comment string) (Command, error) {
 }
 
 func (g Grammar) cutVerb(line string) (verb Verb, rest string, found bool) {
-	first, rest := cutWord(line)
-	name, slashed := strings.CutPrefix(first, "/")
-	if !slashed {
-		return "", "", false
+	word, rest, slashed := g.cutSlashed(line)
+	verb, found = g.Lookup(word)
+	return verb, rest, slashed && found
+}
+
+// cutSlashed splits off the word in the place of a verb, if the text starts as our commands do.
+func (g Grammar) cutSlashed(text string) (word, rest string, slashed bool) {
+	first, rest := cutWord(text)
+	if word, slashed = strings.CutPrefix(first, "/"); g.Namespace != "" {
+		slashed = slashed && strings.EqualFold(word, g.Namespace)
+		word, rest = cutWord(rest)
 	}
-	if g.Namespace != "" {
-		if !strings.EqualFold(name, g.Namespace) {
-			return "", "", false
-		}
-		name, rest = cutWord(rest)
-	}
-	verb, found = g.Lookup(name)
-	return verb, rest, found
+	return word, rest, slashed
 }
 
 // cutAgentName takes out the first word that is no option. One that cannot be a folder's name gives "", so no name leaves the folder.

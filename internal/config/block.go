@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/org/autoducks-action/internal/command"
 )
 
 // key is one row of the table of keys. One without a description is left out of the manual.
@@ -68,7 +70,7 @@ func (s shape) reportUnknown(label node, name string) {
 	for _, k := range s.keys {
 		names = append(names, k.name)
 	}
-	meant, near := nearMiss(name, names)
+	meant, near := command.NearMiss(name, names)
 	target, _ := s.find(meant)
 	outer, inner, _ := strings.Cut(name, ".")
 	switch {

@@ -28,6 +28,7 @@ type Config struct {
 	Worker       Worker
 	Checks       Checks
 	Commits      Commits
+	Labels       Labels
 	Orchestrator Orchestrator
 }
 
@@ -52,6 +53,9 @@ type FollowUp struct {
 
 // Commits says how the action commits.
 type Commits struct{ Sign bool }
+
+// Labels says which labels the action puts.
+type Labels struct{ Progress bool }
 
 // Review steers the reviewer.
 type Review struct {
@@ -153,7 +157,7 @@ func (c Config) Permissions(verbs ...command.Verb) []command.Permission {
 
 // PullLabels are those that the action may put on a pull request before the gates pass it.
 func (c Config) PullLabels() []string {
-	return []string{c.Merge.ReadyLabel, c.Merge.HoldLabel, state.CrossRepoLabel}
+	return []string{c.Merge.ReadyLabel, c.Merge.HoldLabel, state.CrossRepoLabel, state.QuestionLabel}
 }
 
 // StateRules are the settings that bear on where a pull request stands.

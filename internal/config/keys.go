@@ -27,6 +27,7 @@ func Default() Config {
 				"do not merge", "do not merge yet", "don't merge", "no merge", "dnm", "wip", "work in progress", "hold", "on hold", "blocked",
 			},
 		},
+		Labels:       Labels{Progress: true},
 		Limits:       Limits{USDPerRun: 5, MinutesPerRun: 45},
 		Checks:       Checks{MaxIterations: 3},
 		Orchestrator: Orchestrator{Mode: "waves", MaxParallel: 3},
@@ -55,7 +56,7 @@ func (d *draft) keys() shape {
 		key{"start_label", text(&d.StartLabel, labelName), "The label that runs `/execute` on an issue, for whoever puts it."},
 		key{name: "follow_up", shape: strict(
 			key{"ci", flag(&d.FollowUp.CI), "Run `/fix` when CI fails on a pull request of the action's."},
-			key{"reviews", flag(&d.FollowUp.Reviews), "Run `/fix` when someone trusted requests changes there."},
+			key{"reviews", flag(&d.FollowUp.Reviews), "Run `/fix` when someone trusted requests changes there, or opens review threads."},
 			key{"conflicts", flag(&d.FollowUp.Conflicts), "Run `/resolve` when it conflicts with its base."},
 			key{"max_rounds", count(&d.FollowUp.MaxRounds, 20), "The most unasked rounds on a pull request between two commands."},
 		)},
@@ -147,6 +148,9 @@ func (d *draft) keys() shape {
 			key{"setup", text(&d.Checks.Setup, anyText), "A shell command that prepares the clone in the sandbox."},
 			key{"commands", list(&d.Checks.Commands, checkCommand), "Checks to run before a pull request opens, each `{\"name\": …, \"run\": …}`."},
 			key{"max_iterations", count(&d.Checks.MaxIterations, 10), "How many tries the worker gets at passing the checks."},
+		)},
+		key{name: "labels", shape: shared(
+			key{"progress", flag(&d.Labels.Progress), "Show how far an issue has come, with labels such as `Work:coding`."},
 		)},
 		key{name: "commits", shape: strict(
 			key{"sign", flag(&d.Commits.Sign), "Have GitHub sign the action's commits. It does anyway where the base requires signatures."},

@@ -3,12 +3,12 @@ package config
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/hashicorp/go-multierror"
+
+	"github.com/org/autoducks-action/internal/command"
 )
 
 // maxProblems bounds the report on a file that is wrong throughout.
@@ -76,30 +76,9 @@ func position(text string, offset int) (line, column int) {
 	return strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
 }
 
-// nearMiss finds the name that a word is probably a slip for.
-func nearMiss(word string, names []string) (string, bool) {
-	plain := strings.NewReplacer("_", "", "-", "", " ", "")
-	typed := plain.Replace(strings.ToLower(word))
-	for _, name := range names {
-		meant := plain.Replace(strings.ToLower(name))
-		slips := 1
-		if len(meant) > 6 || sameLetters(typed, meant) { // Two swapped letters count as two edits.
-			slips = 2
-		}
-		if len(typed) <= len(meant)+slips && levenshtein.ComputeDistance(typed, meant) <= slips {
-			return name, true
-		}
-	}
-	return "", false
-}
-
-func sameLetters(a, b string) bool {
-	return len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
-}
-
 // suggest is the fix for a word that is none of the names.
 func suggest(word string, names []string) string {
-	if name, near := nearMiss(word, names); near {
+	if name, near := command.NearMiss(word, names); near {
 		return fmt.Sprintf("did you mean %q?", name)
 	}
 	return "use one of " + strings.Join(names, ", ")

@@ -166,12 +166,9 @@ func TestEachCommandStartsItsOwnJobAndNoOther(t *testing.T) {
 	}
 }
 
-func TestEveryVerbPassesTheFilterAndHasNoMoreThanItNeeds(t *testing.T) {
+func TestEveryVerbHasNoMoreThanItNeeds(t *testing.T) {
 	jobs := jobsOf(t, perVerbTemplate)
 	for _, verb := range command.All() {
-		for _, name := range verb.Names() {
-			expectMentions(t, jobs["authorize"].If, "'/"+name+"'")
-		}
 		job := jobs[string(verb)]
 		expectMentions(t, job.If, "needs.authorize.outputs.authorized == 'true' &&")
 		if job.hasModelKey() != verb.CallsModel() {

@@ -43,6 +43,7 @@ func TestTheExamplesAreWhatTheActionPosts(t *testing.T) {
 // stable replaces the hashes, which differ from run to run.
 func stable(text string) string {
 	text = regexp.MustCompile(`\| (\d+m)?\d+s \|`).ReplaceAllString(text, "| 0s |")
+	text = regexp.MustCompile(`"job":\d+`).ReplaceAllString(text, `"job":1`)
 	text = hash.ReplaceAllStringFunc(text, func(old string) string { return strings.Repeat("3f9c2ab71e04d586", 4)[:len(old)] })
 	return strings.TrimSpace(text) + "\n"
 }

@@ -118,7 +118,7 @@ func (w *world) leavesCommanderInTheDark(since time.Time) string {
 		}
 	}
 	told := strings.Contains(said, "@"+maintainer) || strings.Contains(said, `"outcome":"done"`)
-	awaited := w.commanded != 0 || strings.Contains(said, "autoducks:status")
+	awaited := w.commanded != 0 || matches(`autoducks:status|"statuses"`, said)
 	return cmp.Or(when(strings.Contains(said, "is running.**"), "it still says that it runs"), when(awaited && !told, "nobody is told"))
 }
 

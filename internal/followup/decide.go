@@ -46,8 +46,12 @@ type Due struct {
 
 // Decide reads nothing but the facts.
 func Decide(f Facts) Due {
-	problems, overtaken := f.problems(), f.noticesOfOvertakenReviews()
-	switch standing := state.Of(f.Facts, f.rules(), f.Now); {
+	problems, standing := f.problems(), state.Of(f.Facts, f.rules(), f.Now)
+	var overtaken []Notice
+	if !standing.Running { // A running command reads what was said meanwhile.
+		overtaken = f.noticesOfOvertakenReviews()
+	}
+	switch {
 	case len(problems) == 0 && len(f.Head.Failed) > 0:
 		return Due{WhyNot: "CI is still running, and one round will see all that failed", Notices: overtaken}
 	case len(problems) == 0 && len(f.Head.Unstarted) > 0:
@@ -147,13 +151,14 @@ func (f Facts) roundFor(p problem) *Round {
 func (f Facts) rules() state.Rules { return f.Config.StateRules(f.Self) }
 
 // noticesOfOvertakenReviews are for requests that the head has moved past, as it does when one arrives during a run.
-// They get no round, so unless a later /fix has read them, nothing else would ever answer them.
+// They get no round, so unless a command has read them, nothing else would ever answer them.
 func (f Facts) noticesOfOvertakenReviews() (notices []Notice) {
-	statuses := state.StatusMarker.Find(f.Self, slices.Concat(f.Comments, f.IssueComments))
+	statuses := state.Statuses(f.Self, slices.Concat(f.Comments, f.IssueComments))
 	for _, review := range f.Requests {
 		_, tried := f.roundOf(problemOf(review))
 		read := tried || slices.ContainsFunc(statuses, func(found state.Found[state.Status]) bool {
-			return found.State.Verb == command.Fix && !found.CreatedAt.Before(review.At)
+			hasItsOwnTime := found.State.After == 0 && found.State.Verb == command.Fix // as an earlier release wrote it
+			return found.State.ReadUpTo >= review.At.Unix() || hasItsOwnTime && !found.CreatedAt.Before(review.At)
 		})
 		if notice := f.overtakenNotice(review); review.Commit != f.Pull.Head.SHA && f.Issue.Open && !read && !f.wasPosted(*notice) {
 			notices = append(notices, *notice)
@@ -181,9 +186,9 @@ func (f Facts) noticeOfDeadRound() []Notice {
 		return nil
 	}
 	last := rounds[len(rounds)-1]
-	done := slices.ContainsFunc(state.StatusMarker.Find(f.Self, f.Comments),
+	done := slices.ContainsFunc(state.Statuses(f.Self, f.Comments),
 		func(found state.Found[state.Status]) bool {
-			return found.State.Outcome == state.Done && !found.UpdatedAt.Before(last.CreatedAt)
+			return found.State.Outcome == state.Done && state.BeganAfter(found, last.Comment)
 		})
 	if notice := f.unansweredNotice(last); !done && f.wentUnanswered(last) && !f.wasPosted(*notice) {
 		return []Notice{*notice}
@@ -196,5 +201,8 @@ func (f Facts) wentUnanswered(round state.Found[state.Round]) bool {
 	told := slices.ContainsFunc(state.MentionMarker.Find(f.Self, f.Comments), func(mention state.Found[state.Mention]) bool {
 		return mention.ID > round.ID && (mention.State.To == "" || strings.EqualFold(mention.State.To, round.State.For))
 	})
-	return round.State.Since == f.Command && !told && !f.rules().MayStillRun(round.CreatedAt, f.Now)
+	asked := slices.ContainsFunc(state.Statuses(f.Self, f.Comments), func(status state.Found[state.Status]) bool {
+		return status.State.Replaces != 0 && state.BeganAfter(status, round.Comment)
+	})
+	return round.State.Since == f.Command && !told && !asked && !f.rules().MayStillRun(round.CreatedAt, f.Now)
 }

@@ -33,6 +33,7 @@ const (
 type GitHub interface {
 	authorize.Texts
 	state.Issues
+	state.Threads
 	state.Conversations
 	github.Allowance
 	ci.Files

@@ -62,7 +62,7 @@ func (f Facts) rivalNotice() *Notice {
 
 func (f Facts) overtakenNotice(review github.Review) *Notice {
 	return f.notice(state.Notice{Topic: "overtaken", Of: problemOf(review).key},
-		fmt.Sprintf("%s 🙋 **Your request for changes has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
+		fmt.Sprintf("%s 🙋 **Your review has not been worked on.** The branch has moved past what you reviewed, to %.12s.",
 			review.Author.Mention(), f.Pull.Head.SHA),
 		"**Next:** If it still applies, comment "+f.spell(command.Fix)+" or request changes again.")
 }

@@ -57,8 +57,9 @@ func (f Facts) problems() (problems []problem) {
 }
 
 func problemOf(review github.Review) problem {
+	did := map[bool]string{true: " opened review threads", false: " requested changes"}[review.State == github.Commented]
 	return problem{
 		reason: requestedChanges, key: fmt.Sprint(requestedChanges, ":", review.ID), verb: command.Fix, person: review.Author,
-		review: review.ID, what: named(review.Author.Login) + " requested changes",
+		review: review.ID, what: named(review.Author.Login) + did,
 	}
 }

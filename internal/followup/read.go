@@ -84,9 +84,12 @@ func (r *finder) readReviews(ctx context.Context, pull github.Pull) (trusted []g
 	if err != nil {
 		return nil, err
 	}
-	for _, review := range github.StandingRequests(reviews) {
-		_, err := r.config.Grammar.Parse(review.Body)
-		if isCommand := !errors.Is(err, command.ErrNotACommand); isCommand || r.wake.Review != 0 && r.wake.Review != review.ID {
+	commenting, err := r.withOpenThreads(ctx, pull, reviews)
+	if err != nil {
+		return nil, err
+	}
+	for _, review := range append(github.StandingRequests(reviews), commenting...) {
+		if r.isCommand(review.Body) || !r.wokeUs(review) {
 			continue
 		}
 		if allowed, err := r.trust.MayRun(ctx, review.Author, command.Fix).Result(); err != nil {
@@ -96,6 +99,46 @@ func (r *finder) readReviews(ctx context.Context, pull github.Pull) (trusted []g
 		}
 	}
 	return trusted, nil
+}
+
+func (r *finder) wokeUs(review github.Review) bool {
+	return r.wake.Review == 0 || r.wake.Review == review.ID
+}
+
+func (r *finder) isCommand(text string) bool {
+	_, err := r.config.Grammar.As(string(r.self)).Parse(text)
+	return !errors.Is(err, command.ErrNotACommand)
+}
+
+// withOpenThreads are each person's last review of type Comment that began a thread which still waits for us, unless they have approved
+// since. A thread with a command in it is left to that command.
+func (r *finder) withOpenThreads(ctx context.Context, pull github.Pull, reviews []github.Review) (found []github.Review, _ error) {
+	var candidates []github.Review
+	for _, review := range reviews {
+		if review.State == github.Approved {
+			candidates = slices.DeleteFunc(candidates, func(earlier github.Review) bool { return earlier.Author.Is(review.Author.Login) })
+		} else if review.State == github.Commented && !review.Author.Bot && !state.Marked(review.Body) && r.wokeUs(review) {
+			candidates = append(candidates, review)
+		}
+	}
+	f := state.Facts{Pull: pull}
+	if len(candidates) == 0 {
+		return nil, nil
+	} else if err := f.ReadThreads(ctx, r.github, r.self); err != nil {
+		return nil, err
+	}
+	seenTo := map[int64]bool{}
+	for _, comment := range f.ReviewComments {
+		if r.self.Wrote(comment.Author, comment.Body) || comment.ReplyTo == 0 && (f.Resolved[comment.ID] || r.isCommand(comment.Body)) {
+			seenTo[comment.Thread()] = true
+		}
+	}
+	for _, review := range candidates {
+		if slices.ContainsFunc(f.ReviewComments, func(c github.ReviewComment) bool { return c.Review == review.ID && c.ReplyTo == 0 && !seenTo[c.ID] }) {
+			found = append(slices.DeleteFunc(found, func(earlier github.Review) bool { return earlier.Author.Is(review.Author.Login) }), review)
+		}
+	}
+	return found, nil
 }
 
 func (r *finder) readBase(ctx context.Context, branch string) (CI, error) {

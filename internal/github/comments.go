@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"path"
@@ -33,6 +34,11 @@ type Comment struct {
 
 // Edited reports whether the text has changed since it was posted. GitHub's times can say so wrongly, which correctEditTimes mends.
 func (c Comment) Edited() bool { return !c.UpdatedAt.Equal(c.CreatedAt) }
+
+// CommentURL is a comment's web address. GitHub takes it for a pull request too.
+func CommentURL(repositoryURL string, number int, id int64) string {
+	return fmt.Sprintf("%s/issues/%d#issuecomment-%d", repositoryURL, number, id)
+}
 
 // CommentFrom converts go-github's comment, from a reply or an event.
 func CommentFrom(comment *rest.IssueComment) Comment {

@@ -13,8 +13,9 @@ import (
 // ReviewState is what a review says.
 type ReviewState string
 
-// The states that take a side or withdraw one. A review may also be COMMENTED or PENDING.
+// The states of a review that has been submitted.
 const (
+	Commented        ReviewState = "COMMENTED"
 	Approved         ReviewState = "APPROVED"
 	ChangesRequested ReviewState = "CHANGES_REQUESTED"
 	Dismissed        ReviewState = "DISMISSED"

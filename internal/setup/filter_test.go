@@ -36,7 +36,8 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 				filter := filterOf(t, read(t, root, workflow), "authorize")
 				for i, passed := range evaluate(t, filter, "github.event.comment.body", string(bodies), len(comments)) {
 					_, err := cfg.Grammar.Parse(comments[i])
-					if isCommand := !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
+					_, slipped := cfg.Grammar.SlipIn(comments[i])
+					if isCommand := slipped || !errors.Is(err, command.ErrNotACommand); passed != isCommand || isCommand != (i < len(commands)) {
 						t.Errorf("%+q: the filter says %v, and the parser %v", comments[i], passed, err)
 					}
 				}
@@ -48,9 +49,10 @@ func TestTheFilterPassesEveryCommandAndNoProse(t *testing.T) {
 // prose is what must start no runner.
 func prose(grammar command.Grammar, perVerb bool) []string {
 	execute := grammar.Spell(command.Execute)
-	comments := []string{"Thanks!", "谢谢", "Try " + execute, "> " + execute, "`" + execute + "`", `"` + execute + `"`, "\r\nLooks good."}
-	if perVerb { // Only its filter lists the verbs and the blanks.
-		comments = append(comments, "请 "+execute, "“"+execute, "/lgtm")
+	comments := []string{"Thanks!", "谢谢", "Try " + execute, "> " + execute, "`" + execute + "`", `"` + execute + `"`, "\r\nLooks good.",
+		"It fails:\n/usr/lib/a.py:3\n/home/b.py:4", "@mia, what do you think?", "No.\n> " + execute, "<!-- autoducks:comment -->\nAsk @autoducks"}
+	if perVerb { // Only its filter lists the blanks.
+		comments = append(comments, "请 "+execute, "“"+execute)
 	}
 	if grammar.Namespace != "" {
 		comments = append(comments, "/execute", "/ship", "/lgtm")
@@ -71,12 +73,33 @@ func spellings(grammar command.Grammar) (comments []string) {
 	execute := grammar.Spell(command.Execute)
 	comments = append(comments, execute+" model:opus turns:5 #auto:review", execute+" turns:0",
 		"  "+execute+"\r\n\r\n> with care", strings.ReplaceAll(execute, " ", "\t\u00a0"))
+	comments = append(comments, "Thanks. @Autoducks fix it", "CSV, please.\r\n\r\n"+execute, grammar.SpellWord("exectue"), grammar.SpellWord("help"))
 	for first := range rune(0x10000) {
 		if command.Possible(string(first) + "\n/x") {
 			comments = append(comments, string(first)+"\n"+execute)
 		}
 	}
 	return comments
+}
+
+func TestAPlainCommentOrReviewStartsARunnerOnlyWhereTheActionListens(t *testing.T) {
+	const asked, ours = `{"labels": [{"name": "autoducks:question"}]}`, `{"body": "<!-- autoducks:comment -->", "head": {"repo": {}}}`
+	const person, said = `"sender": {"type": "User"}`, `"comment": {"body": "CSV."}`
+	events := map[string]bool{
+		person + `, ` + said + `, "issue": ` + asked:                                true,
+		person + `, ` + said + `, "issue": {"labels": [{"name": "bug"}]}`:           false,
+		`"sender": {"type": "Bot"}, ` + said + `, "issue": ` + asked:                false,
+		person + `, "label": {"name": "autoducks:question"}, "issue": ` + asked:     false,
+		person + `, "review": {"state": "commented"}, "pull_request": ` + ours:      true,
+		person + `, "review": {"state": "approved"}, "pull_request": ` + ours:       false,
+		person + `, "review": {"state": "commented"}, "pull_request": {"body": ""}`: false,
+	}
+	keys := slices.Sorted(maps.Keys(events))
+	filter := strings.NewReplacer("github.event.", "EVENT.", "github.repository", "null").Replace(filterOf(t, usualWorkflow(t), "authorize"))
+	filter = strings.ReplaceAll(filter, "EVENT.workflow_run.head_repository.full_name == null", "false")
+	for i, passed := range evaluate(t, filter, "EVENT", "[{"+strings.Join(keys, "}, {")+"}]", len(keys)) {
+		testkit.Equal(t, keys[i], passed, events[keys[i]])
+	}
 }
 
 func filterOf(t *testing.T, generated, job string) string {
@@ -104,7 +127,7 @@ func evaluate(t *testing.T, filter, name, values string, count int) (passed []bo
 	testkit.Must(t, err)
 	dir := newCheckout(t, "")
 	write(t, dir, "probe.yml", string(probe))
-	write(t, dir, "event.json", `{"values": `+values+"}")
+	write(t, dir, "event.json", `{"comment": {}, "sender": {"type": "User"}, "values": `+values+"}")
 
 	act := exec.CommandContext(t.Context(), "act", "issue_comment", "--dryrun", "--workflows", "probe.yml", "--eventpath", "event.json",
 		"--platform", "here=-self-hosted", "--action-offline-mode", "--container-daemon-socket", "-",

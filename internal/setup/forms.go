@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,15 +78,13 @@ func (w Workflow) FirstWithModel() command.Verb {
 	return w.Verbs()[slices.IndexFunc(w.Verbs(), command.Verb.CallsModel)]
 }
 
-// FirstWords lists what can follow the slash of a command.
-func (w Workflow) FirstWords() (words []string) {
-	if w.Config.Grammar.Namespace != "" { // A bare verb is then some other tool's.
-		return []string{w.Config.Grammar.Namespace}
-	}
+// LateWords lists, two to a row, what follows the slash of each command. A filter for any slash would pass the paths in a pasted log.
+func (w Workflow) LateWords() [][]string {
+	var words []string
 	for _, verb := range w.Verbs() {
-		words = append(words, verb.Names()...)
+		words = append(words, strings.Fields(w.Config.Grammar.Spell(verb)[1:])[0])
 	}
-	return append(words, slices.Sorted(maps.Keys(w.Config.Grammar.Aliases))...)
+	return slices.Collect(slices.Chunk(slices.Compact(words), 2))
 }
 
 // TaskPermissions are those of a matrix job, which does one task of a plan.

@@ -213,8 +213,8 @@ func TestOnlyForceReplacesAndOnlyWorkflows(t *testing.T) {
 		t.Error("the workflow changed without Force")
 	}
 	expect(options("--per-verb --force"), "kept kept replaced unchanged")
-	if read(t, root, config.Path) != aliases || !strings.Contains(read(t, root, workflow), "'/ship'") {
-		t.Error("want the config as it was, and its alias in the workflow")
+	if read(t, root, config.Path) != aliases || !strings.Contains(read(t, root, workflow), "outputs.agent") {
+		t.Error("want the config as it was, and a job for each verb")
 	}
 }
 

@@ -30,7 +30,8 @@ func (r Result) Steps(host, repository string) (steps []string) {
 		steps = append(steps,
 			"Register an App, under any name.\n   For an organization: "+organization+"\n   For your own account: "+personal,
 			"On the App's page, generate a private key. Then choose Install App, and this repository.",
-			"Store the App ID and the key: gh variable set AUTODUCKS_APP_ID; gh secret set AUTODUCKS_APP_PRIVATE_KEY < KEY.pem")
+			"Store the App ID and the key: gh variable set AUTODUCKS_APP_ID; gh secret set AUTODUCKS_APP_PRIVATE_KEY < KEY.pem"+
+				"\n   To call the App by its own name as well as @autoducks: gh variable set AUTODUCKS_APP_NAME")
 	} else {
 		steps = append(steps, "Turn on "+check.PullsSetting+".")
 	}

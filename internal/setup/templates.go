@@ -75,7 +75,7 @@ func (w Workflow) render(name string) (string, error) {
 	functions := template.FuncMap{
 		"inline": inlinePermissions, "indented": indentedPermissions, "patterns": exactFilters, "variable": Variable,
 		"literal": expressionString, "list": expressionList,
-		"Bases": w.Bases, "CloudInputs": w.CloudInputs, "FirstWithModel": w.FirstWithModel, "FirstWords": w.FirstWords,
+		"Bases": w.Bases, "IsBase": w.IsBase, "branches": branchFilters, "CloudInputs": w.CloudInputs, "FirstWithModel": w.FirstWithModel, "LateWords": w.LateWords,
 		"GatePermissions": w.GatePermissions, "Jobs": w.Jobs, "LastPermissions": w.LastPermissions, "Minutes": w.Minutes,
 		"NeedsMode": w.NeedsMode, "Permissions": w.Permissions, "PermissionsOfJob": w.PermissionsOfJob, "Schedule": w.Schedule,
 		"SweepsLabels": w.SweepsLabels, "TaskPermissions": w.TaskPermissions, "Uses": w.Uses, "UsesCache": w.UsesCache,
@@ -107,7 +107,19 @@ func (w Workflow) NeedsMode() bool {
 }
 
 // Bases are the branches whose pushes can put the action's pull requests in conflict.
-func (w Workflow) Bases() []string { return w.bases().All() }
+func (w Workflow) Bases() []string { return w.bases().Entries() }
+
+// IsBase is an expression that holds at least for each base. For a pattern it looks only at the longest part between its stars.
+func (w Workflow) IsBase(branch string) string {
+	tests := []string{"contains(" + expressionList(w.bases().All()) + ", " + branch + ")"}
+	for _, entry := range w.Bases() {
+		if parts := strings.Split(entry, "*"); len(parts) > 1 {
+			longest := slices.MaxFunc(parts, func(a, b string) int { return len(a) - len(b) })
+			tests = append(tests, "contains("+branch+", "+expressionString(longest)+")")
+		}
+	}
+	return strings.Join(tests, " || ")
+}
 
 func (w Workflow) bases() config.Bases { return w.Config.Bases(cmp.Or(w.DefaultBranch, "main")) }
 
@@ -193,6 +205,9 @@ func exactFilters(names []string) string {
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
+
+// branchFilters keeps the stars of a pattern, which no branch's name can have.
+func branchFilters(bases []string) string { return strings.ReplaceAll(exactFilters(bases), `\\*`, "*") }
 
 // expressionList is a list of strings in one of GitHub's expressions.
 func expressionList(texts []string) string {

@@ -70,8 +70,8 @@ func render(t *testing.T, form setup.Workflow) string {
 func TestTheUsualWorkflowIsShortAndHasNoAnchor(t *testing.T) {
 	for _, form := range []setup.Workflow{{}, {App: true}} {
 		text := render(t, form)
-		if lines := strings.Count(text, "\n"); lines+1 > 135 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
-			t.Errorf("want at most 135 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
+		if lines := strings.Count(text, "\n"); lines+1 > 146 || regexp.MustCompile(`: [&*]\w`).MatchString(text) {
+			t.Errorf("want at most 146 lines, with one for review.auto, and no anchor; got %d:\n%s", lines, text)
 		}
 	}
 }

@@ -31,6 +31,8 @@ const (
 	// InLineLabel is on a pull request that waits for its base: for its turn to be updated, or for the end of a halt.
 	// It spares the sweep from reading the pull request until then, and lets nothing merge.
 	InLineLabel = LabelPrefix + "in-line"
+	// QuestionLabel is on an issue or pull request while a question waits for its answer. Only there does a plain comment start a job.
+	QuestionLabel = LabelPrefix + "question"
 	// FindingLabel is on every issue that a finding was filed as.
 	FindingLabel = LabelPrefix + "finding"
 	// LedgerLabel is on each month's ledger, for people to find it by. It proves nothing, since triage access is enough to put it.

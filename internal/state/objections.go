@@ -110,11 +110,11 @@ func (r *reading) commandsGiven() (given []Objection) {
 		typed(ByReview, github.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
 	}
 	for _, comment := range r.ReviewComments {
-		comment.At = r.publishedAt(comment)
+		comment.At = r.PublishedAt(comment)
 		typed(ByReviewComment, comment.AsComment())
 	}
 	for _, status := range r.statuses { // A command from Run workflow leaves no other trace.
-		if s := status.State; s.Kind == ByDispatch && s.Verb != command.Stop {
+		if s := status.State; s.Kind == ByDispatch && s.Verb != command.Stop && !s.OnlyTalks {
 			at := time.Unix(cmp.Or(s.GivenAt, status.CreatedAt.Unix()), 0)
 			add(Trigger{Kind: s.Kind, Key: s.Key, At: at}, command.Command{Verb: s.Verb}, false)
 		}
@@ -269,7 +269,7 @@ func (r *reading) requestsForChanges() (found []Objection) {
 func (r *reading) openThreads() (found []Objection) {
 	for _, comment := range r.ReviewComments {
 		if r.Self.beginsAPersonsThread(comment) && !r.Resolved[comment.ID] && r.trusts(comment.Author, command.Approve, true) {
-			found = append(found, Objection{Act: OpenedThread, By: comment.Author, At: r.publishedAt(comment), About: comment.Path})
+			found = append(found, Objection{Act: OpenedThread, By: comment.Author, At: r.PublishedAt(comment), About: comment.Path})
 		}
 	}
 	return found
@@ -279,9 +279,9 @@ func (s Self) beginsAPersonsThread(comment github.ReviewComment) bool {
 	return comment.ReplyTo == 0 && !s.Wrote(comment.Author, comment.Body)
 }
 
-// publishedAt is when others could first read a review comment. Its own time is when it was drafted.
-func (r *reading) publishedAt(comment github.ReviewComment) time.Time {
-	for _, review := range r.Reviews {
+// PublishedAt is when others could first read a review comment. Its own time is when it was drafted.
+func (f *Facts) PublishedAt(comment github.ReviewComment) time.Time {
+	for _, review := range f.Reviews {
 		if review.ID == comment.Review && review.At.After(comment.At) {
 			return review.At
 		}

@@ -24,19 +24,20 @@ const (
 
 // The markers that start a comment.
 const (
-	StatusMarker  Marker[Status]  = "status"
-	WaitMarker    Marker[Wait]    = "wait"
-	MentionMarker Marker[Mention] = "mention"
-	DenialMarker  Marker[Denial]  = "denial"
-	VouchMarker   Marker[Vouch]   = "vouch"
-	ReviewMarker  Marker[Review]  = "review"
-	ReplyMarker   Marker[Reply]   = "reply"
-	StopMarker    Marker[Command] = "stop"
-	RoundMarker   Marker[Round]   = "round"
-	NoticeMarker  Marker[Notice]  = "notice"
-	HoldMarker    Marker[Hold]    = "hold"
-	UpdateMarker  Marker[Update]  = "update"
-	BrokeMarker   Marker[Broke]   = "broke"
+	OverviewMarker Marker[Overview] = "overview"
+	StatusMarker   Marker[Status]   = "status"
+	WaitMarker     Marker[Wait]     = "wait"
+	MentionMarker  Marker[Mention]  = "mention"
+	DenialMarker   Marker[Denial]   = "denial"
+	VouchMarker    Marker[Vouch]    = "vouch"
+	ReviewMarker   Marker[Review]   = "review"
+	ReplyMarker    Marker[Reply]    = "reply"
+	StopMarker     Marker[Command]  = "stop"
+	RoundMarker    Marker[Round]    = "round"
+	NoticeMarker   Marker[Notice]   = "notice"
+	HoldMarker     Marker[Hold]     = "hold"
+	UpdateMarker   Marker[Update]   = "update"
+	BrokeMarker    Marker[Broke]    = "broke"
 )
 
 // Pull is in the body of a pull request that we opened.
@@ -134,7 +135,14 @@ const Dollar Money = 10_000
 // USD is the sum in dollars.
 func (m Money) USD() float64 { return float64(m) / float64(Dollar) }
 
-// Status is in the comment that shows a command's progress and outcome.
+// Overview is in a pull request's one comment that the commands and the sweep both keep up to date.
+type Overview struct {
+	Statuses []Status `json:"statuses,omitempty"` // of the commands that were given here to change the branch, oldest first
+	Review   *Review  `json:"review,omitempty"`
+	Hold     *Hold    `json:"hold,omitempty"`
+}
+
+// Status is a command's progress and outcome. It is in the comment that shows them.
 type Status struct {
 	Verb      command.Verb `json:"verb"`
 	TriggerID              // the command
@@ -149,11 +157,28 @@ type Status struct {
 	// By and Run are there while it runs, so that another job can speak for one that was killed.
 	By  string `json:"by,omitempty"`
 	Run int64  `json:"run,omitempty"`
+	// After is the newest comment that was there when it began, or 1. The status's own comment may be older or newer.
+	After int64 `json:"after,omitempty"`
+	// OnlyTalks says that it could change nothing, which for one of the repository's agents its verb does not tell.
+	OnlyTalks bool `json:"only_talks,omitempty"`
+	// Replaces is the comment that the status was in before it was posted anew.
+	Replaces int64 `json:"replaces,omitempty"`
+	// ReadUpTo is the time of the latest review that a developer was given, in Unix seconds.
+	ReadUpTo int64       `json:"read_up_to,omitempty"`
+	Question *Resumption `json:"question,omitempty"`
+
+	InOverview bool `json:"-"` // Statuses sets it.
+}
+
+// Resumption says that a command has ended with a question, and how it goes on after an answer in plain words.
+type Resumption struct {
+	Command string `json:"command"`          // as a person would type it
+	Thread  int64  `json:"thread,omitempty"` // where it was given, if that was a review thread
 }
 
 // MayHavePushed also holds for a command that could push, and has not said how it ended.
 func (s Status) MayHavePushed() bool {
-	return s.Pushed || s.Outcome == "" && s.Verb.Job() == command.Develop
+	return s.Pushed || s.Outcome == "" && s.Verb.Job() == command.Develop && !s.OnlyTalks
 }
 
 // LeftOver is the checkpoint that the next command starts from, or nil. It names this command too, if that was cut short.
@@ -208,7 +233,7 @@ type Checkpoint struct {
 	Unfinished []TriggerID `json:"unfinished,omitempty"`
 }
 
-// Mention is in the comment that repeats an outcome, since only a new comment notifies the commander.
+// Mention is in the comment that points to an outcome, since only a new comment notifies the commander.
 type Mention struct {
 	TriggerID
 	Run int64  `json:"run"`
@@ -223,14 +248,15 @@ type Denial struct {
 	TriggerID        // only a trusted person gets a denial for each command
 }
 
-// Review is in a pull request's review comment, and in the review that /review posts.
+// Review is in a pull request's overview, and in the review that /review posts.
 type Review struct {
 	Head    string `json:"head"`
 	Changes bool   `json:"changes,omitempty"` // /review asked for some
 	// Tested says that the pull request has had a record of evidence, so that losing the one in its description releases nothing.
 	Tested bool `json:"tested,omitempty"`
-	// Open is for /defer.
+	// Open is for /defer, and At tells it which review is the later. That is when the command began, in Unix seconds.
 	Open []Finding `json:"open,omitempty"`
+	At   int64     `json:"at,omitempty"`
 }
 
 // Verdict has the form of the reviewer's answer.
@@ -303,7 +329,7 @@ type Notice struct {
 	Since Command `json:"since,omitzero"`
 }
 
-// Hold is what a sweep leaves for the next, in its one comment on a pull request.
+// Hold is what a sweep leaves for the next, in a pull request's overview.
 // Anyone with write access can edit it, so it holds no approval and no gate's pass.
 type Hold struct {
 	Head       string `json:"head"`                 // the commit that was judged

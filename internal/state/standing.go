@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,7 @@ func (r Rules) MayStillRun(seen, now time.Time) bool { return now.Sub(seen) < r.
 
 // IsRunning goes by the statuses among the comments.
 func (r Rules) IsRunning(comments []github.Comment, now time.Time) bool {
-	return slices.ContainsFunc(StatusMarker.Find(r.Self, comments), func(status Found[Status]) bool {
+	return slices.ContainsFunc(Statuses(r.Self, comments), func(status Found[Status]) bool {
 		return status.State.Outcome == "" && r.MayStillRun(status.UpdatedAt, now)
 	})
 }
@@ -78,10 +79,11 @@ type Standing struct {
 // Of is the one place that says which commit is ready, and whether a person has said no. It reads nothing but its arguments.
 func Of(f Facts, rules Rules, now time.Time) Standing {
 	r := reading{Facts: f, Rules: rules, now: now}
+	r.Grammar = r.Grammar.As(string(r.Self))
 	r.Record, r.Ours = PullOf(r.Self, f.Pull)
 	r.offered = f.Pull.Labels.Has(r.ReadyLabel) && !f.Pull.Draft
 	comments := slices.Concat(f.Comments, f.IssueComments)
-	r.statuses = StatusMarker.Find(r.Self, comments)
+	r.statuses = Statuses(r.Self, comments)
 	for _, stop := range StopMarker.Find(r.Self, comments) {
 		r.stops = append(r.stops, stop.State)
 	}
@@ -120,11 +122,8 @@ func (r *reading) readLabel() {
 	if len(labels) > 0 {
 		r.Label = labels[len(labels)-1]
 	}
-	var seen Hold // Like every sweep, we take the oldest for the real one.
-	if holds := HoldMarker.Find(r.Self, r.Comments); len(holds) > 0 {
-		seen = holds[0].State
-		r.LabelHead = seen.LabelHead
-	}
+	seen := *cmp.Or(OverviewIn(r.Self, r.Comments).Hold, &Hold{})
+	r.LabelHead = seen.LabelHead
 	// The owner of a personal token put the label if a sweep saw this unrecorded head under an earlier one.
 	head, recorded := r.Pull.Head.SHA, r.Record.ReadyHead
 	byHand := !r.Label.Actor.Bot && head != recorded && seen.Head == head && seen.ReadyHead == recorded

@@ -21,6 +21,6 @@ func WaitFor(trigger Trigger, verb command.Verb, said github.Comment, on github.
 // Starts is the test for a status with which a job has taken up the command that waited.
 func Starts(wait Found[Wait]) func(Found[Status]) bool {
 	return func(status Found[Status]) bool {
-		return status.State.TriggerID == wait.State.ID() && (status.ID > wait.ID || status.UpdatedAt.After(wait.CreatedAt))
+		return status.State.TriggerID == wait.State.ID() && BeganAfter(status, wait.Comment)
 	}
 }

@@ -232,6 +232,9 @@ func (e *evaluation) call(function string, arguments []any) (value any) {
 	case function == "fromjson" && isText:
 		_ = json.Unmarshal([]byte(text), &value) // Else it stays unknown.
 		return value
+	case function == "tojson" && isText:
+		encoded, _ := json.Marshal(text) // A string always encodes.
+		return string(encoded)
 	case function == "join" && isText:
 		return text
 	case function == "contains" && isList && arguments[1] != nil:

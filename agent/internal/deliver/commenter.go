@@ -1,11 +1,11 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/role"
@@ -58,40 +58,36 @@ func (c Commenter) PostReview(ctx context.Context, w *branch.Work, made *role.Re
 	return err
 }
 
-// keptReview is the text of the comment that keepReview keeps, or "".
+// keptReview is the text that keepReview has put in the overview, or "".
 func (c Commenter) keptReview(ctx context.Context, w *branch.Work) (string, error) {
 	if w.Pull == nil {
 		return "", nil
 	}
 	comments, err := c.GitHub.Comments(ctx, w.Pull.Number)
-	kept := state.ReviewMarker.Find(c.Self, comments)
-	if len(kept) == 0 {
-		return "", err
-	}
-	_, text := state.Split(kept[len(kept)-1].Body)
-	return text, nil
+	return state.OverviewIn(c.Self, comments).Reviewed, err
 }
 
 // OpenFindings are those that the latest review left open and did not file, whichever command made it.
 func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []state.Finding, err error) {
 	comments, err := c.GitHub.Comments(ctx, w.Pull.Number)
-	kept := state.ReviewMarker.Find(c.Self, comments)
-	var keptAt time.Time
-	for _, found := range kept {
-		open, keptAt = found.State.Open, found.UpdatedAt
+	var keptAt int64
+	if overview := state.OverviewIn(c.Self, comments); overview.Review != nil {
+		open, keptAt = overview.Review.Open, cmp.Or(overview.Review.At, overview.UpdatedAt.Unix())
 	}
 	reviews, unread := c.GitHub.Reviews(ctx, w.Pull.Number)
 	for _, given := range reviews {
-		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && !given.At.Before(keptAt) {
+		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && given.At.Unix() >= keptAt {
 			open = record.Open
 		}
 	}
 	return open, errors.Join(err, unread)
 }
 
-// keepReview keeps one comment on our pull request that has its latest review.
-func (c Commenter) keepReview(ctx context.Context, w *branch.Work, made *role.Review, tested bool, note string) error {
-	record, text := state.Review{Head: w.Tip, Tested: tested, Open: made.ToStore()}, markdown.Paragraphs(made.Text(), note)
-	_, err := state.ReviewMarker.Upsert(ctx, c.GitHub, c.Self, w.Pull.Number, record, text, func(state.Review) bool { return true })
+// keepReview puts the latest review in our pull request's overview.
+func (c Commenter) keepReview(ctx context.Context, w *branch.Work, record state.Review, text string) error {
+	_, err := state.EditOverview(ctx, c.GitHub, c.Self, w.Pull.Number, func(o *state.OverviewComment) {
+		o.Review, o.Reviewed = &record, text
+		o.Tell("")
+	})
 	return err
 }

@@ -68,7 +68,7 @@ func (d *delivery) afterWork(ctx context.Context, made role.Attempt, pushed bool
 		unchanged.Next = "If a check of the title does not run again by itself, re-run it."
 	}
 	if !pushed {
-		d.rerunFailedJobs(ctx)
+		d.rerunFailedJobs(ctx, retitled)
 	}
 	isAPersons := d.work.Pull != nil && !d.pull.isOurs()
 	switch {

@@ -62,7 +62,7 @@ func (d *delivery) settleSparedLabel(ctx context.Context, ended error) error {
 }
 
 // rerunFailedJobs happens once for a commit, as its round does. A run of an older commit could cancel the newer one's.
-func (d *delivery) rerunFailedJobs(ctx context.Context) {
+func (d *delivery) rerunFailedJobs(ctx context.Context, retitled bool) {
 	if len(d.FailedRuns) == 0 || d.work.Pull.Head.SHA != d.work.Tip || d.Stop.Check(ctx) != nil {
 		return
 	}
@@ -70,9 +70,10 @@ func (d *delivery) rerunFailedJobs(ctx context.Context) {
 	for _, run := range d.FailedRuns {
 		failures = errors.Join(failures, d.GitHub.RerunFailedJobs(ctx, run))
 	}
+	why := map[bool]string{false: "A test may be flaky", true: "The title has changed"}[retitled]
 	if failures != nil {
-		d.Record.Note("A test may be flaky, so re-run the failed jobs yourself. The action " + markdown.Line(failures.Error()) + ".")
+		d.Record.Note(why + ", so re-run the failed jobs yourself. The action " + markdown.Line(failures.Error()) + ".")
 		return
 	}
-	d.Record.Note("A test may be flaky, so the failed jobs are running again. If they fail again, no further round follows.")
+	d.Record.Note(why + ", so the failed jobs are running again. If they fail again, no further round follows.")
 }

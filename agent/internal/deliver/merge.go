@@ -251,5 +251,5 @@ func (d *delivery) readyAgain(ctx context.Context, result report.Outcome) (*repo
 		return &result, nil
 	}
 	result.Headline += fmt.Sprintf(" #%d is marked ready again.", d.work.Pull.Number)
-	return new(d.callForApproval(ctx, result)), nil
+	return new(d.sayWhoMerges(ctx, result)), nil
 }

@@ -47,7 +47,12 @@ func (p *Pull) peoplesVeto(ctx context.Context) (*Veto, error) {
 	facts, err := p.readFacts(ctx)
 	if err != nil {
 		return nil, err
-	} else if !facts.Issue.Open && !p.issueWasClosed {
+	}
+	return p.vetoIn(ctx, facts)
+}
+
+func (p *Pull) vetoIn(ctx context.Context, facts state.Facts) (*Veto, error) {
+	if !facts.Issue.Open && !p.issueWasClosed {
 		return nil, p.closedMeanwhile()
 	}
 	label := markdown.Code(p.ReadyLabel)
@@ -62,14 +67,18 @@ func (p *Pull) peoplesVeto(ctx context.Context) (*Veto, error) {
 			spelled := markdown.Code(p.Grammar.Spell(o.Verb))
 			given := &Veto{markdown.Code(who) + " has given " + spelled,
 				report.Hint("If " + spelled + " does not run next, give it again. To have this merged as it is, put " + label + " on it.")}
-			// Record the label as withdrawn, as that command would have done had it come a moment later.
-			return given, p.edit(ctx, func(record *state.Pull, text string) string {
-				record.WithdrawnHead = record.ReadyHead
-				return text
-			})
+			return given, p.recordWithdrawn(ctx) // That command would have done so, had it come a moment later.
 		}
 	}
 	return nil, nil
+}
+
+// recordWithdrawn keeps a later command from taking the commit for one that only lacks its label.
+func (p *Pull) recordWithdrawn(ctx context.Context) error {
+	return p.edit(ctx, func(record *state.Pull, text string) string {
+		record.WithdrawnHead = record.ReadyHead
+		return text
+	})
 }
 
 func (p *Pull) readFacts(ctx context.Context) (state.Facts, error) {

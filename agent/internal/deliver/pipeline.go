@@ -71,6 +71,7 @@ type Pipeline struct {
 	RunURL    string
 	Redactor  *redact.Redactor
 	Log       *actions.Log
+	HasSweep  func(context.Context) bool
 	// FailedRuns are the workflow runs whose failure this command answers, if nobody asked for it.
 	FailedRuns []int64
 }
@@ -104,6 +105,8 @@ type delivery struct {
 	mended        bool   // the developer has had its round at the evidence
 	account       string // ours, as the author of a commit
 	unasked       bool   // a push went ahead while the API was away
+	ciNotStarted  bool   // a person must start it
+	hearings      int    // how often the developer was given what people said during the run
 	spared        bool   // the ready label was left on, since the failure of CI may be a flaky test's
 }
 
@@ -147,14 +150,18 @@ func (d *delivery) deliver(ctx context.Context) (report.Outcome, error) {
 	case d.job.Parent != nil:
 		write = d.runOneTask
 	}
-	if ended, err := write(ctx); ended != nil || err != nil {
+	if ended, err := write(ctx); ended != nil || err != nil && !errors.Is(err, errChangedAgain) {
 		return *cmp.Or(ended, &report.Outcome{}), err
 	}
-	found, err := d.review(ctx)
-	if err != nil {
-		return report.Outcome{}, err
+	for {
+		found, err := d.review(ctx)
+		if err != nil {
+			return report.Outcome{}, err
+		}
+		if result, err := d.release(ctx, found); !errors.Is(err, errChangedAgain) {
+			return result, err
+		}
 	}
-	return d.release(ctx, found)
 }
 
 // Delivered is the outcome for work that is ready already and has not moved since.
@@ -185,6 +192,9 @@ func (d *delivery) begin(ctx context.Context) error {
 
 // readLinkedIssue lets a command on a pull request go on after its issue was closed, unless that was closed as not planned.
 func (d *delivery) readLinkedIssue(ctx context.Context) error {
+	if !d.issue.IsPull && d.work.Pull != nil {
+		d.closeQuestionOn(ctx, d.work.Pull.AsIssue())
+	}
 	if !d.issue.IsPull || d.work.Issue == d.issue.Number {
 		return nil
 	}
@@ -196,6 +206,7 @@ func (d *delivery) readLinkedIssue(ctx context.Context) error {
 		return report.Refuse("Reopen it first.", "#%d is closed as not planned", d.work.Issue)
 	}
 	d.pull.issueWasClosed = !linked.Open
+	d.closeQuestionOn(ctx, linked)
 	return nil
 }
 

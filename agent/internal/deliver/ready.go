@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,12 +65,20 @@ func (p *Pull) recordTip(ctx context.Context, withheld, onlyOurs bool) error {
 }
 
 // PutReadyLabel offers the pull request to the merge gates, unless a person has said no. Then it says who did what.
-func (p *Pull) PutReadyLabel(ctx context.Context) (*Veto, error) {
+// An error of lastLook, which gets the facts that were read for that, also keeps the label off.
+func (p *Pull) PutReadyLabel(ctx context.Context, lastLook func(state.Facts) error) (*Veto, error) {
 	if err := p.withdrawReady(ctx); err != nil { // The gates look at who put the label on last.
 		return nil, err
 	}
-	if vetoed, err := p.peoplesVeto(ctx); vetoed != nil || err != nil {
+	facts, err := p.readFacts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if vetoed, err := p.vetoIn(ctx, facts); vetoed != nil || err != nil {
 		return vetoed, err
+	}
+	if err := lastLook(facts); err != nil {
+		return nil, err
 	}
 	if p.work.Pull.Draft {
 		if err := p.GitHub.SetDraft(ctx, *p.work.Pull, false); err != nil {
@@ -77,8 +86,8 @@ func (p *Pull) PutReadyLabel(ctx context.Context) (*Veto, error) {
 		}
 	}
 	if !p.work.Pull.Author.Bot { // The owner of a personal token labels under our login.
-		if err := p.recordOwn(ctx, github.Labeled); err != nil {
-			return nil, err
+		if err := p.recordOwn(ctx, github.Labeled); err != nil || !p.work.Pull.Open {
+			return nil, cmp.Or(err, p.stillWanted(ctx))
 		}
 	}
 	if err := p.GitHub.AddLabels(ctx, p.work.Pull.Number, p.ReadyLabel); err != nil {

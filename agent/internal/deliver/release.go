@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/report"
@@ -12,9 +13,6 @@ import (
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
-
-// mergeIt is the next step of work that nothing stands against.
-const mergeIt report.Hint = "Merge it, or leave it to the merge gates if their workflow is installed."
 
 // A Veto is why the ready label stays off, and what a person can do about that.
 type Veto struct {
@@ -46,10 +44,10 @@ func (d *delivery) release(ctx context.Context, found *role.Review) (report.Outc
 	d.pull.Changes.Checkpoint = nil
 	if vetoed != nil {
 		headline := fmt.Sprintf("#%d is not marked ready: %s.", d.work.Pull.Number, vetoed.why)
-		return report.Outcome{Kind: report.NeedsPerson, Headline: headline, Detail: found.Short(d.work.Tip), Next: vetoed.next}, nil
+		return report.Outcome{Kind: report.NeedsPerson, Headline: headline, Detail: sinceReview(d.work, found), Next: vetoed.next}, nil
 	}
 	d.Labels.AddTo(ctx, d.work.Issue, state.Worked)
-	return d.callForApproval(ctx, readyAfter(d.work, found)), nil
+	return d.sayWhoMerges(ctx, readyAfter(d.work, found)), nil
 }
 
 // whyWithheld is nil unless the action itself has a reason to keep the label off.
@@ -82,33 +80,46 @@ func (d *delivery) markReady(ctx context.Context, history branch.History, withhe
 	case withheld != nil:
 		return withheld, nil
 	}
-	return d.pull.PutReadyLabel(ctx)
+	return d.labelOnceAllIsRead(ctx, history)
 }
 
 func readyAfter(w *branch.Work, found *role.Review) report.Outcome {
-	ready := report.Outcome{Kind: report.Done, Detail: found.Short(w.Tip), Mention: len(found.Open("high")) > 0}
-	ready.Headline, ready.Next = fmt.Sprintf("#%d is reviewed and ready.", w.Pull.Number), mergeIt
+	ready := report.Outcome{Kind: report.Done, Detail: sinceReview(w, found), Mention: len(found.Open("high")) > 0}
+	ready.Headline = fmt.Sprintf("#%d is reviewed and ready.", w.Pull.Number)
 	if open := len(found.Open("low")); open > 0 {
 		ready.Headline = fmt.Sprintf("#%d is marked ready, but its review left %s open.", w.Pull.Number, markdown.Count(open, "finding"))
-		ready.Next = "Read the review before it is merged. {fix} works on the findings, and taking the ready label off stops the merge gates."
+		ready.Next = "Read the review before it is merged. {fix} works on the findings, and {stop} keeps it from being merged."
 	}
 	return ready
 }
 
-// callForApproval corrects the outcome of work that is marked ready, and yet will not merge unattended.
-func (d *delivery) callForApproval(ctx context.Context, ready report.Outcome) report.Outcome {
-	reasons, approval := d.holds(ctx)
-	if len(reasons) == 0 {
+// sinceReview is empty unless the branch has moved on. The review itself is in the overview.
+func sinceReview(w *branch.Work, found *role.Review) string {
+	if found.Head == w.Tip {
+		return ""
+	}
+	return fmt.Sprintf("The review is of %.12s. The branch is now at %.12s, which was not reviewed again.", found.Head, w.Tip)
+}
+
+// sayWhoMerges completes the outcome of work that is marked ready. The commander is called for if it will not merge unattended.
+func (d *delivery) sayWhoMerges(ctx context.Context, ready report.Outcome) report.Outcome {
+	callFor := func(news, next string) report.Outcome {
+		ready.Headline, ready.Mention = ready.Headline+" "+news, true
+		ready.Next = report.Hint(strings.TrimSpace(string(ready.Next) + " " + next))
 		return ready
 	}
-	next := report.Hint("Read what its description lists under **Approval**. Then merge it yourself")
-	if approval != "" {
-		next += report.Hint(", or comment " + markdown.Code(approval) + " on it for the merge gates")
+	const needsApproval, read = "It needs a person's approval.", "Read what the description lists under **Approval**"
+	reasons, approval := d.holds(ctx)
+	switch hasSweep := d.HasSweep(ctx); {
+	case len(reasons) > 0 && hasSweep && approval != "":
+		return callFor(needsApproval, read+". Then comment "+markdown.Code(approval)+" here, or merge it yourself.")
+	case len(reasons) > 0:
+		return callFor(needsApproval, read+", and then merge it yourself.")
+	case !hasSweep:
+		return callFor("A person must merge it.", "Merge it once its CI has passed. No workflow here runs the merge gates.")
+	case d.ciNotStarted:
+		return callFor("A person must start its CI.", "Once its CI has passed, the merge gates do the rest.")
 	}
-	if next += "."; ready.Next != mergeIt && ready.Next != "" {
-		next = ready.Next + " " + next
-	}
-	ready.Headline += " It needs a person's approval."
-	ready.Mention, ready.Next = true, next
+	ready.WaitsFor = "CI and the merge gates"
 	return ready
 }

@@ -20,6 +20,7 @@ const maxReviewers = 15
 
 // startCI does what a push with the workflow's token does not. It returns a note for the pull request, if people must act.
 func (d *delivery) startCI(ctx context.Context) (note string) {
+	defer func() { d.ciNotStarted = note != "" }()
 	if len(d.Config.Merge.CIWorkflows) == 0 && d.Self == github.WorkflowLogin {
 		return "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. Approve its runs by hand, " +
 			"or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
@@ -39,6 +40,9 @@ func (d *delivery) startCI(ctx context.Context) (note string) {
 // Each is asked alone, since GitHub refuses a whole request for one name that is no collaborator's.
 func (d *delivery) askReviewersAgain(ctx context.Context, result *report.Outcome) {
 	requests := d.job.Awaited.Requests
+	if len(d.job.Awaited.Threads) > 0 && result.WaitsFor != "" {
+		result.WaitsFor = "the review threads to be resolved"
+	}
 	if len(requests) == 0 {
 		return
 	}
@@ -50,8 +54,8 @@ func (d *delivery) askReviewersAgain(ctx context.Context, result *report.Outcome
 			asked = append(asked, standing.Author.Login)
 		}
 	}
-	if d.Log.WarnOf(err); result.Next == mergeIt && len(asked) > 0 {
-		result.Next = report.Hint("It waits for another review by " + markdown.Code(strings.Join(asked, ", ")) + ".")
+	if d.Log.WarnOf(err); result.Kind == report.Done && len(asked) > 0 {
+		result.WaitsFor = "another review by " + markdown.Code(strings.Join(asked, ", "))
 	}
 }
 

@@ -116,7 +116,8 @@ func (d *delivery) publishReview(ctx context.Context, found *role.Review, unsett
 	if unsettled == nil {
 		note = d.startCI(ctx)
 	}
-	return cmp.Or(unsettled, d.commenter().keepReview(ctx, d.work, found, d.pull.evidence != nil, note))
+	record := state.Review{Head: d.work.Tip, Tested: d.pull.evidence != nil, Open: found.ToStore(), At: d.Sources.Heard.Since().Unix()}
+	return cmp.Or(unsettled, d.commenter().keepReview(ctx, d.work, record, markdown.Paragraphs(found.Text(), note)))
 }
 
 func (d *delivery) commenter() Commenter { return Commenter{d.GitHub, d.Self} }

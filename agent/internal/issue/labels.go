@@ -22,12 +22,13 @@ const graceToUnlabel = time.Second
 type Labels struct {
 	github GitHub
 	issue  *Snapshot
+	shown  bool
 	log    *actions.Log
 }
 
-// NewLabels keeps the snapshot up to date with what it puts and takes off.
-func NewLabels(api GitHub, issue *Snapshot, log *actions.Log) Labels {
-	return Labels{api, issue, log}
+// NewLabels keeps the snapshot up to date with what it puts and takes off. Unless shown, it puts only the kind of issue.
+func NewLabels(api GitHub, issue *Snapshot, shown bool, log *actions.Log) Labels {
+	return Labels{api, issue, shown, log}
 }
 
 // Has reports whether the issue has the label.
@@ -35,13 +36,21 @@ func (l Labels) Has(label state.Progress) bool { return l.issue.Labels.Has(label
 
 // Add puts a label on.
 func (l Labels) Add(ctx context.Context, label state.Progress) {
-	l.AddTo(ctx, l.issue.Number, label)
-	l.issue.Labels = append(slices.Clone(l.issue.Labels), label.String())
+	if l.puts(label) {
+		l.AddTo(ctx, l.issue.Number, label)
+		l.issue.Labels = append(slices.Clone(l.issue.Labels), label.String())
+	}
+}
+
+func (l Labels) puts(label state.Progress) bool {
+	return l.shown || label == state.Feature || label == state.Bug
 }
 
 // AddTo puts a label on another issue, such as the one behind a pull request.
 func (l Labels) AddTo(ctx context.Context, number int, label state.Progress) {
-	l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
+	if l.puts(label) {
+		l.log.WarnOf(l.github.AddLabels(ctx, number, label.String()))
+	}
 }
 
 // AddListed puts those of a model's choices that the agent's file lists, and returns a note about that for people.
@@ -75,6 +84,9 @@ func (l Labels) Show(ctx context.Context, label state.Progress) (takeOff func())
 
 // Hide takes off a label that Show has put.
 func (l Labels) Hide(ctx context.Context, label state.Progress) {
+	if !l.puts(label) {
+		return
+	}
 	ctx, cancel := actions.WithGrace(ctx, graceToUnlabel)
 	defer cancel()
 	l.log.WarnOf(l.github.RemoveLabel(ctx, l.issue.Number, label.String()))

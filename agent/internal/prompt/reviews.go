@@ -26,6 +26,7 @@ func (s Sources) Reviews(ctx context.Context, pull int) (Passage, Awaited, error
 	if err != nil {
 		return Passage{}, Awaited{}, err
 	}
+	s.Heard.NoteReviews(said.reviews)
 	threads := s.numberThreads(said.people, said.inline)
 	people, given := s.fit(pull, said.people)
 	threads = slices.DeleteFunc(threads, func(thread Thread) bool {
@@ -67,8 +68,7 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	said := statements(comments)
 	for _, given := range reviews {
 		s.Trust.Meet(given.Author)
-		one := statement{Comment: github.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body},
-			kind: state.ByReview}
+		one := statementOfReview(given)
 		if _, text, isOurs := state.ReviewMarker.Read(s.Self, given.Author, given.Body); isOurs {
 			one.Body = text
 			ours = []statement{one}
@@ -92,6 +92,11 @@ func (s Sources) unresolved(ctx context.Context, pull int, inline []github.Revie
 		}
 	}
 	return open, s.unlessNoGraphQL(err)
+}
+
+func statementOfReview(given github.Review) statement {
+	said := github.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body, CreatedAt: given.At}
+	return statement{Comment: said, kind: state.ByReview}
 }
 
 func statementOf(comment github.ReviewComment) statement {

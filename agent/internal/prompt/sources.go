@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
@@ -41,6 +42,7 @@ type Sources struct {
 	Record *report.Record // is told what was left out
 	Log    *actions.Log
 
+	Heard         *state.Heard // is told what was given
 	Commits       Commits
 	RepositoryURL string
 }
@@ -186,7 +188,7 @@ func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
 
 // noteBystanders does not count bots or refused commands, which nobody expects a worker to have read.
 func (s Sources) noteBystanders(on int, strangers []statement) {
-	isNoise := func(one statement) bool { return one.Author.Bot || command.Possible(one.Body) }
+	isNoise := func(one statement) bool { return one.Author.Bot || strings.HasPrefix(strings.TrimSpace(one.Body), "/") }
 	if n := len(slices.DeleteFunc(strangers, isNoise)); n > 0 {
 		verb, _ := agreeing(n)
 		s.Record.Note(fmt.Sprintf("%s on #%d by people who are not trusted %s not given to the worker.", markdown.Count(n, "comment"), on, verb))

@@ -28,10 +28,12 @@ func Refuse(next Hint, format string, args ...any) error {
 	return &Error{Cause: fmt.Errorf(format, args...), Kind: Refused, Next: next}
 }
 
+var errQuestion = errors.New("the worker asks for a person")
+
 // Question passes on what a worker wants to know.
 func Question(text string) error {
 	return &Error{
-		Cause: errors.New("the worker asks for a person"), Kind: NeedsPerson, Detail: text,
+		Cause: errQuestion, Kind: NeedsPerson, Detail: text,
 		Next: "Answer in a comment, and then comment {retry} again.",
 	}
 }
@@ -124,5 +126,6 @@ func Of(err error) Outcome {
 			result.Next = known.Next
 		}
 	}
+	result.Asks = result.Kind == NeedsPerson && errors.Is(err, errQuestion)
 	return result
 }

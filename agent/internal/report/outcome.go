@@ -35,6 +35,8 @@ type Outcome struct {
 	Detail   string
 	Next     Hint
 	Mention  bool   // it is done, and the commander should read it
+	Asks     bool   // it is a question, and an answer goes on with the command
+	WaitsFor string // who or what the pull request waits for now, unless that is the commander
 	HaltedBy string // who gave the /stop that ended it
 	// Changes is nil if the verb made none. A verb returns it with an error too.
 	Changes *Changes

@@ -11,7 +11,6 @@ import (
 
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
-	"github.com/org/autoducks-action/internal/state"
 )
 
 // timeToShowProgress is less than a request's timeout, so an edit that hangs is not sent again behind our back.
@@ -42,7 +41,7 @@ func (s *Status) ShowProgress(ctx context.Context, pause time.Duration, record *
 	}
 }
 
-// show repeats the stored state as it is. It never makes a comment, so one that a person deleted stays away.
+// show repeats the stored state as it is. It never makes a comment of its own, so one that a person deleted stays away.
 func (s *Status) show(ctx context.Context, text string) (shown bool) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -51,7 +50,7 @@ func (s *Status) show(ctx context.Context, text string) (shown bool) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeToShowProgress)
 	defer cancel()
-	err := s.GitHub.EditComment(ctx, s.id, state.StatusMarker.Stamp(s.stored, markdown.Paragraphs(s.runningText(), text)))
+	err := s.edit(ctx, markdown.Paragraphs(s.runningText(), text), "")
 	if github.IsNotFound(err) {
 		s.id = 0
 	} else if err != nil {

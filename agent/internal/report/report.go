@@ -58,17 +58,19 @@ func (r Report) Outputs() map[string]string {
 // CommentText is the report as a comment.
 func (r Report) CommentText() string { return markdown.Paragraphs(r.headline(), r.body(), r.footer()) }
 
-// mentionText is read as a notification, without the comment above it that says why a round runs.
-func (r Report) mentionText() string {
-	return markdown.Paragraphs(r.headline(), r.Why, r.body(), r.footer())
-}
-
-// foldedText is for a status comment that is said again below, with a mention.
-func (r Report) foldedText() string {
-	if r.body() == "" {
-		return r.CommentText()
+// standing says who the pull request waits for. It is empty if the command has not changed that.
+func (r Report) standing() string {
+	who, acted := r.WaitsFor, r.Kind == NeedsPerson || r.Mention || r.Changes.Withdrawn != 0 || len(r.Changes.Files) > 0
+	if who == "" && (r.Changes.Withdrawn != 0 || acted && r.ConcernsCommander() && r.Command.Job() == command.Develop) {
+		who = markdown.Code(r.Commander.Login)
 	}
-	return markdown.Paragraphs(r.headline(), markdown.Folded("Details", r.body(), r.footer()))
+	if who == "" {
+		return ""
+	}
+	if r.Kind != Done || r.Command.Job() != command.Develop { // The next step stays with its cause.
+		return "**Waiting for " + who + ".**"
+	}
+	return strings.TrimSpace("**Waiting for " + who + ".** " + r.spell(r.Next))
 }
 
 func (r Report) headline() string {
@@ -140,7 +142,7 @@ func (r Report) nextStep() string {
 	if r.Next == "" {
 		return ""
 	}
-	return "**Next:** " + r.spell(r.Next, r.Retry)
+	return "**Next:** " + r.spell(r.Next)
 }
 
 func howToAllow(hosts []string) string {
@@ -178,26 +180,30 @@ func (s Subject) Name() string { return s.Grammar.Spell(s.Command.Verbs()[0]) }
 // RunURL is the address of the workflow run.
 func (s Subject) RunURL() string { return fmt.Sprintf("%s/actions/runs/%d", s.RepositoryURL, s.RunID) }
 
-// spell puts commands in the place of a hint's names. retry is the part of the chain that is left.
-func (s Subject) spell(hint Hint, retry []command.Verb) string {
-	names := []string{"{retry}", "`" + s.spellChain(retry) + "`"}
+// spell puts commands in the place of a hint's names.
+func (r Report) spell(hint Hint) string {
+	retry := "`" + r.spellAgain() + "`"
+	if r.Retry[0] == command.Ask {
+		retry += " with your question"
+	}
+	names := []string{"{retry}", retry}
 	for _, verb := range command.All() {
-		names = append(names, "{"+string(verb)+"}", "`"+s.spellChain([]command.Verb{verb})+"`")
+		spelled := r.Grammar.Spell(verb)
+		if verb.CallsModel() { // Until work has begun, nothing else remembers the base.
+			spelled += command.Command{Base: r.Command.Base}.Options()
+		}
+		names = append(names, "{"+string(verb)+"}", "`"+spelled+"`")
 	}
 	return strings.NewReplacer(names...).Replace(string(hint))
 }
 
-func (s Subject) spellChain(chain []command.Verb) string {
-	text := s.Grammar.Spell(chain[0])
-	if s.Command.Base != "" && chain[0].CallsModel() { // Until work has begun, nothing else remembers it.
-		text += " base:" + s.Command.Base
+// spellAgain is the part of the command that is left, with its options. A limit on turns that it has just met is not repeated.
+func (r Report) spellAgain() string {
+	again := r.Command
+	if again.Chain = r.Retry[1:]; r.Kind == Stopped {
+		again.Turns = 0
 	}
-	separator := " #auto:"
-	for _, verb := range chain[1:] {
-		text += separator + string(verb)
-		separator = "+"
-	}
-	return text
+	return r.Grammar.Spell(r.Retry[0]) + again.Options()
 }
 
 // List names the first few, in Markdown.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,17 +31,20 @@ type GitHub interface {
 	state.Reactions
 }
 
-// Status is the status comment of one command.
+// Status shows one command's progress and outcome.
 type Status struct {
 	Subject
-	Self   state.Self
-	GitHub GitHub
-	Log    *actions.Log
+	// InOverview says that it is part of the pull request's overview. Otherwise it has a comment of its own.
+	InOverview bool
+	Heard      *state.Heard
+	Self       state.Self
+	GitHub     GitHub
+	Log        *actions.Log
 
 	lock        sync.Mutex // orders the writes
 	stored      state.Status
 	editInDoubt bool // an edit of the progress got no answer, and may still arrive
-	id          int64
+	id, after   int64
 	handoff     *state.Handoff
 	checkpoint  *state.Checkpoint
 	pushed      bool
@@ -49,7 +53,7 @@ type Status struct {
 // Join finds what an earlier job of this run has left for the later ones, or nil.
 func (s *Status) Join(ctx context.Context) (*state.Handoff, error) {
 	comments, err := s.GitHub.Comments(ctx, s.Issue)
-	for _, status := range state.StatusMarker.Find(s.Self, comments) {
+	for _, status := range state.Statuses(s.Self, comments) {
 		if found := status.State.Handoff; found != nil && found.Run == s.RunID && status.State.TriggerID == s.Trigger.ID() {
 			s.handoff = found
 		}
@@ -66,7 +70,7 @@ func (s *Status) Begin(ctx context.Context, trust *authorize.Trust, waited *stat
 		s.Log.WarnOf(err)
 		return s.checkpoint, s.claim(ctx, *waited)
 	}
-	err = errors.Join(err, s.write(ctx, "", s.runningText()))
+	err = errors.Join(err, s.write(ctx, s.recordOf(""), s.runningText(), ""))
 	if errors.Is(err, state.ErrAnotherLogin) {
 		return s.checkpoint, err
 	}
@@ -85,20 +89,33 @@ func (s *Status) claim(ctx context.Context, waited state.Found[state.Wait]) erro
 	return err
 }
 
+// look notes how far the conversation has come, and what earlier commands have done.
+func (s *Status) look(ctx context.Context) ([]github.Comment, error) {
+	comments, err := s.GitHub.Comments(ctx, s.Issue)
+	if err != nil {
+		return nil, err
+	}
+	s.Log.WarnOf(state.DeleteMovedStatuses(ctx, s.GitHub, s.Self, comments))
+	s.after = 1
+	for _, comment := range comments {
+		s.after = max(s.after, comment.ID)
+	}
+	for _, earlier := range state.Statuses(s.Self, comments) { // This status may take the place of one of those.
+		s.after, s.pushed = max(s.after, earlier.State.After), s.pushed || earlier.State.MayHavePushed()
+	}
+	return comments, nil
+}
+
 // lastCheckpoint is nil once a trusted person has commented since: the workers that made it did not read that comment.
 func (s *Status) lastCheckpoint(ctx context.Context, trust *authorize.Trust) (*state.Checkpoint, error) {
-	comments, err := s.GitHub.Comments(ctx, s.Issue)
-	earlier := state.StatusMarker.Find(s.Self, comments)
-	// This comment may take the place of one of those.
-	s.pushed = slices.ContainsFunc(earlier, func(status state.Found[state.Status]) bool { return status.State.MayHavePushed() })
+	comments, err := s.look(ctx)
+	s.Heard.Begin(s.Trigger, comments)
+	earlier := state.Statuses(s.Self, comments)
 	if len(earlier) == 0 || earlier[len(earlier)-1].State.LeftOver() == nil {
 		return nil, err
 	}
 	last := earlier[len(earlier)-1]
-	read := last.ID
-	if last.State.Kind == "" { // A comment gave that command, which may have taken over the older status of a job that died.
-		read = max(read, last.State.Key)
-	}
+	read := cmp.Or(last.State.After, last.ID)
 	for _, said := range comments {
 		if said.ID <= read || said.ID == s.Trigger.ReplyTo.Comment || s.Self.Wrote(said.Author, said.Body) {
 			continue
@@ -114,73 +131,7 @@ func (s *Status) lastCheckpoint(ctx context.Context, trust *authorize.Trust) (*s
 func (s *Status) HandOff(ctx context.Context, handoff state.Handoff) error {
 	handoff.Run = s.RunID
 	s.handoff = &handoff
-	return s.write(ctx, "", s.runningText())
-}
-
-// Finish turns the comment into the report.
-func (s *Status) Finish(ctx context.Context, r Report) {
-	s.checkpoint, s.pushed = r.Changes.Checkpoint, s.pushed || len(r.Changes.Files) > 0
-	if r.Kind == HandedOff {
-		s.Log.WarnOf(s.write(ctx, "", r.CommentText()))
-		return
-	}
-	// A follow-up mentions its person even then, or a later pass would take it for a job that died.
-	ownStop := r.Kind == Cancelled && r.HaltedBy == s.Commander.Login && s.Why == ""
-	if s.Trigger.ReplyTo.Thread != 0 && r.Kind != Waiting || r.ConcernsCommander() && !s.Commander.Bot && !ownStop {
-		// While the status says "running", another job tells the commander if this one is killed. So that comes last if it can.
-		tell := sync.OnceFunc(func() { s.Log.WarnOf(s.mention(ctx, r)) })
-		if s.id != 0 && !s.editInDoubt {
-			tell()
-		}
-		s.Log.WarnOf(s.write(ctx, r.Kind, r.foldedText()))
-		tell()
-	} else {
-		s.Log.WarnOf(s.write(ctx, r.Kind, r.CommentText()))
-	}
-	s.Acknowledge(ctx, r.Kind)
-}
-
-// mention is a new comment, since an edit notifies nobody. An inline command gets it in its thread, if that still takes replies.
-func (s *Status) mention(ctx context.Context, r Report) error {
-	record, text := state.Mention{TriggerID: s.Trigger.ID(), Run: s.RunID, To: s.Commander.Login}, "@"+s.Commander.Login+" "+r.mentionText()
-	if thread := s.Trigger.ReplyTo.Thread; thread != 0 {
-		where := &state.Conversation{GitHub: state.InThread(s.GitHub, thread), Self: s.Self, Number: s.Issue}
-		var err error
-		if s.Command.Verb == command.Fix && r.Kind.Succeeded() { // No later fix need answer the thread again.
-			err = sayOnce(ctx, where, state.ReplyMarker, state.Reply{Answers: s.Trigger.Key}, text)
-		} else {
-			err = sayOnce(ctx, where, state.MentionMarker, record, text)
-		}
-		if s.Log.WarnOf(err); err == nil {
-			return nil
-		}
-	}
-	_, err := state.MentionMarker.Upsert(ctx, s.GitHub, s.Self, s.Issue, record, text, func(earlier state.Mention) bool {
-		return earlier == record
-	})
-	return err
-}
-
-// sayOnce lets a re-run answer again if it has something else to say.
-func sayOnce[Record comparable](
-	ctx context.Context, where *state.Conversation, marker state.Marker[Record], record Record, text string,
-) error {
-	_, err := marker.Once(ctx, where, record, text, func(earlier state.Found[Record]) bool {
-		return earlier.State == record && strings.HasSuffix(strings.TrimSpace(earlier.Body), strings.TrimSpace(text))
-	})
-	return err
-}
-
-// Acknowledge reacts to the command with how it ended.
-func (s *Status) Acknowledge(ctx context.Context, ended Kind) {
-	switch {
-	case ended == Waiting:
-		s.react(ctx, github.Started)
-	case ended.Succeeded():
-		s.react(ctx, github.Done)
-	default:
-		s.react(ctx, github.Failed)
-	}
+	return s.write(ctx, s.recordOf(""), s.runningText(), "")
 }
 
 func (s *Status) runningText() string {
@@ -189,31 +140,32 @@ func (s *Status) runningText() string {
 
 func (s *Status) recordOf(ended Kind) state.Status {
 	record := state.Status{Verb: s.Command.Verb, TriggerID: s.Trigger.ID(), Outcome: string(ended), Pushed: s.pushed}
+	record.After, record.OnlyTalks, record.ReadUpTo = s.after, s.Command.OnlyTalks(), s.Heard.ReviewsUpTo()
 	if s.Trigger.Kind == state.ByDispatch {
 		record.GivenAt = max(s.Trigger.At.Unix(), 1) // An unknown time comes before every other command.
 	}
 	if ended == "" {
 		record.Handoff, record.By, record.Run = s.handoff, s.Commander.Login, s.RunID
 	}
-	if stored, _ := json.Marshal(s.checkpoint); len(stored) <= maxCheckpointBytes {
+	room := map[bool]int{false: maxCheckpointBytes, true: maxCheckpointBytes / 2}[s.InOverview] // That also holds a review.
+	if stored, _ := json.Marshal(s.checkpoint); len(stored) <= room {
 		record.Checkpoint = s.checkpoint
 	}
 	return record
 }
 
-// write takes over the comment of a re-run, or of a run that died, so that none says "running" for ever.
-func (s *Status) write(ctx context.Context, ended Kind, text string) (err error) {
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	record := s.recordOf(ended)
-	if s.stored = record; s.editInDoubt {
-		if err = s.move(ctx, text); err == nil {
+// write takes over the status of a re-run, or of a run that died, so that none says "running" for ever.
+func (s *Status) write(ctx context.Context, record state.Status, text, standing string) (err error) {
+	if s.editInDoubt {
+		if err = s.move(ctx, record, text, standing); err == nil {
 			return nil
 		}
 		s.Log.WarnOf(err)
 	}
-	if s.id != 0 {
-		if err := s.GitHub.EditComment(ctx, s.id, state.StatusMarker.Stamp(record, text)); !github.IsNotFound(err) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.stored = record; s.InOverview || s.id != 0 {
+		if err := s.edit(ctx, text, standing); !github.IsNotFound(err) {
 			return err
 		}
 	}
@@ -222,29 +174,56 @@ func (s *Status) write(ctx context.Context, ended Kind, text string) (err error)
 		dead := earlier.Outcome == "" && !betweenJobs && record.Verb != command.Stop // Only /stop runs beside another command.
 		return dead || earlier.TriggerID == record.TriggerID && record.Key != 0
 	})
+	s.InOverview = false
 	return err
 }
 
-// move posts the status anew and deletes the old comment, so that a late edit has nothing to overwrite.
-func (s *Status) move(ctx context.Context, text string) error {
-	old := s.id
-	posted, err := s.GitHub.CreateComment(ctx, s.Issue, state.StatusMarker.Stamp(s.stored, text))
+// edit shows the stored record with the text. An overview keeps the report of unfinished work while the next command runs, which reads it.
+func (s *Status) edit(ctx context.Context, text, standing string) error {
+	if !s.InOverview {
+		return s.GitHub.EditComment(ctx, s.id, state.StatusMarker.Stamp(s.stored, text))
+	}
+	id, err := state.EditOverview(ctx, s.GitHub, s.Self, s.Issue, func(o *state.OverviewComment) {
+		if last := len(o.Statuses) - 1; last < 0 || o.Statuses[last].Outcome == state.Done {
+			o.Report = ""
+		}
+		if o.Put(s.stored); s.stored.Outcome == "" {
+			o.Running = text
+		} else {
+			o.Running, o.Report = "", text
+		}
+		o.Tell(cmp.Or(standing, o.Standing))
+	})
+	s.id = cmp.Or(id, s.id)
+	return err
+}
+
+// move posts the status anew and then takes the old one away. That notifies people, and leaves a late edit nothing to overwrite.
+func (s *Status) move(ctx context.Context, record state.Status, text, standing string) error {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	record.Replaces = s.id
+	posted, err := s.GitHub.CreateComment(ctx, s.Issue, state.StatusMarker.Stamp(record, text))
 	if err != nil {
 		return err
 	}
-	if s.id, s.editInDoubt = posted.ID, false; old != 0 {
-		s.Log.WarnOf(s.GitHub.DeleteComment(ctx, old))
+	if s.InOverview {
+		_, err = state.EditOverview(ctx, s.GitHub, s.Self, s.Issue, func(o *state.OverviewComment) {
+			o.Statuses = slices.DeleteFunc(o.Statuses, func(status state.Status) bool { return status.Outcome == "" })
+			o.Running, o.Report = "", ""
+			o.Tell(strings.TrimSpace(standing + " " + s.link("See why", s.Issue, posted.ID)))
+		})
+	} else if s.id != 0 {
+		err = s.GitHub.DeleteComment(ctx, s.id)
 	}
+	s.Log.WarnOf(err)
+	s.id, s.stored, s.editInDoubt, s.InOverview = posted.ID, record, false, false
 	return nil
-}
-
-func (s *Status) react(ctx context.Context, reaction github.Reaction) {
-	s.Log.WarnOf(s.Trigger.ReplyTo.React(ctx, s.GitHub, reaction))
 }
 
 // LastUnfinished is what the previous command said, if it failed or asked something.
 func LastUnfinished(self state.Self, comments []github.Comment) string {
-	for _, status := range slices.Backward(state.StatusMarker.Find(self, comments)) {
+	for _, status := range slices.Backward(state.Statuses(self, comments)) {
 		if slices.Contains([]command.Verb{command.Ask, command.Stop, command.Defer}, status.State.Verb) { // They leave the work where it was.
 			continue
 		}

@@ -86,24 +86,6 @@ func (r *Review) ToStore() []state.Finding {
 	return open
 }
 
-// Short names the commit that was reviewed and what is open. head is the branch's commit now.
-func (r *Review) Short(head string) string {
-	text := fmt.Sprintf("Review of %.12s: %s", r.Head, r.Counts())
-	if head != r.Head {
-		text += fmt.Sprintf(" The branch is now at %.12s, which was not reviewed again.", head)
-	}
-	answer := r.quotedAnswer()
-	if slices.ContainsFunc(r.Open("low"), state.Finding.IsGraveVulnerability) {
-		answer = ""
-	}
-	return markdown.Paragraphs(text, markdown.Bullets(r.Open("low"), func(f state.Finding) string {
-		if f.IsGraveVulnerability() {
-			return FindingBadge(f) + ": see the pull request (open)"
-		}
-		return fmt.Sprintf("%s: %s (%s)", FindingBadge(f), markdown.Line(f.Title), stateOf(f))
-	}), answer)
-}
-
 // Answered is the review with the developer's word on it. fixed are numbers from Numbered.
 func (r *Review) Answered(fixed []int, answer string) *Review {
 	answered := *r // A checkpoint has the review for the commit without these fixes.

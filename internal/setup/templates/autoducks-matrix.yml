@@ -19,22 +19,9 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
   workflow_dispatch:
     inputs:
       agent:
-        description: What to do
-        type: choice
+        description: A verb, or agent NAME
         default: execute
-        options:
-          - architect
-          - engineer
-          - execute
-          - fix
-          - review
-          - ask
-          - resolve
-          - agent
-          - defer
-          - stop
-          - revert
-          - close
+        required: true
       issue_number:
         description: The number of the issue or pull request. Without one the run looks for work that is due.
 
@@ -44,9 +31,8 @@ jobs:
   # The gate. It fails when it refuses a command: never add continue-on-error here.
   # It succeeds when there is nothing to do, so every job below must test its outputs too.
   authorize:
-    # This filter only saves runners, and leaves other tools' commands alone. It passes comments that
-    # name a verb, in any letter case, and start with a slash or any of Unicode's blanks (ASCII's sort before '!').
-    # After adding an alias or a namespace to your config, add its `contains` line or run `autoducks init --force`.
+    # This filter only saves runners. It passes new review threads, an answer to a question, a mention, a command on a later line,
+    # and comments that start with a slash or any of Unicode's blanks (ASCII's sort before '!').
     # Bots get through to the gate, which refuses those that the config does not allow. Forks and Dependabot get no secrets.
     if: >-
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
@@ -55,26 +41,19 @@ jobs:
       (github.event.workflow_run.head_repository.full_name == github.repository && github.event.workflow_run.conclusion != 'cancelled' &&
       (startsWith(github.event.workflow_run.head_branch, 'feature') || startsWith(github.event.workflow_run.head_branch, 'fix'))) ||
       github.event.label.name == 'autoducks' ||
-      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
-        (
-          contains(github.event.comment.body, '/architect') ||
-          contains(github.event.comment.body, '/design') ||
-          contains(github.event.comment.body, '/engineer') ||
-          contains(github.event.comment.body, '/tactics') ||
-          contains(github.event.comment.body, '/execute') ||
-          contains(github.event.comment.body, '/run') ||
-          contains(github.event.comment.body, '/work') ||
-          contains(github.event.comment.body, '/fix') ||
-          contains(github.event.comment.body, '/rework') ||
-          contains(github.event.comment.body, '/review') ||
-          contains(github.event.comment.body, '/ask') ||
-          contains(github.event.comment.body, '/resolve') ||
-          contains(github.event.comment.body, '/agent') ||
-          contains(github.event.comment.body, '/defer') ||
-          contains(github.event.comment.body, '/stop') ||
-          contains(github.event.comment.body, '/revert') ||
-          contains(github.event.comment.body, '/close')
-        ) && (
+      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') ||
+      (github.event.review.state == 'commented' && startsWith(github.event.pull_request.body, '<!-- autoducks') &&
+        github.event.sender.type == 'User') || contains(github.event.review.body, '@autoducks') ||
+      (github.event.comment && github.event.sender.type == 'User' && !startsWith(github.event.comment.body, '<!--') && (
+        contains(github.event.issue.labels.*.name, 'autoducks:question') || contains(github.event.comment.body, '@autoducks') ||
+        contains(github.event.pull_request.labels.*.name, 'autoducks:question') ||
+        contains(toJSON(github.event.comment.body), '\n/architect') || contains(toJSON(github.event.comment.body), '\n/engineer') ||
+        contains(toJSON(github.event.comment.body), '\n/execute') || contains(toJSON(github.event.comment.body), '\n/fix') ||
+        contains(toJSON(github.event.comment.body), '\n/review') || contains(toJSON(github.event.comment.body), '\n/ask') ||
+        contains(toJSON(github.event.comment.body), '\n/resolve') || contains(toJSON(github.event.comment.body), '\n/agent') ||
+        contains(toJSON(github.event.comment.body), '\n/defer') || contains(toJSON(github.event.comment.body), '\n/stop') ||
+        contains(toJSON(github.event.comment.body), '\n/revert') || contains(toJSON(github.event.comment.body), '\n/close'))) || (
+        contains(github.event.comment.body, '/') && (
           startsWith(github.event.comment.body, '/') ||
           github.event.comment.body < '!' ||
           startsWith(github.event.comment.body, fromJSON('"\u0085"')) ||

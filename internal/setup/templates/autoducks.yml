@@ -11,14 +11,15 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
   schedule: [{cron: "3 */2 * * *"}] # finds what the events miss; init keeps your edits to this line
   workflow_dispatch:
     inputs:
-      agent: {description: The verb, default: execute, required: true}
+      agent: {description: "A verb, or agent NAME", default: execute, required: true}
       issue_number: {description: The number of the issue or pull request. Without one the run looks for work that is due.}
 permissions: {}
 
 jobs:
   # The gate. A refusal fails it, and then no other job starts: never add continue-on-error here.
   authorize:
-    # This only saves runners. Forks and Dependabot get no secrets. A command starts with / or a blank, which sorts before ! or after ~.
+    # This only saves runners. Forks and Dependabot get no secrets. A comment passes if it answers a question, mentions the action,
+    # has a command on a later line (which gets a hint), or starts with / or a blank, which sorts before ! or after ~.
     if: >-
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
@@ -26,7 +27,18 @@ jobs:
       (github.event.workflow_run.head_repository.full_name == github.repository && github.event.workflow_run.conclusion != 'cancelled' &&
       (startsWith(github.event.workflow_run.head_branch, 'feature') || startsWith(github.event.workflow_run.head_branch, 'fix'))) ||
       github.event.label.name == 'autoducks' ||
-      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') || (
+      github.event.review.state == 'changes_requested' || contains(github.event.review.body, '/') ||
+      (github.event.review.state == 'commented' && startsWith(github.event.pull_request.body, '<!-- autoducks') &&
+        github.event.sender.type == 'User') || contains(github.event.review.body, '@autoducks') ||
+      (github.event.comment && github.event.sender.type == 'User' && !startsWith(github.event.comment.body, '<!--') && (
+        contains(github.event.issue.labels.*.name, 'autoducks:question') || contains(github.event.comment.body, '@autoducks') ||
+        contains(github.event.pull_request.labels.*.name, 'autoducks:question') ||
+        contains(toJSON(github.event.comment.body), '\n/architect') || contains(toJSON(github.event.comment.body), '\n/engineer') ||
+        contains(toJSON(github.event.comment.body), '\n/execute') || contains(toJSON(github.event.comment.body), '\n/fix') ||
+        contains(toJSON(github.event.comment.body), '\n/review') || contains(toJSON(github.event.comment.body), '\n/ask') ||
+        contains(toJSON(github.event.comment.body), '\n/resolve') || contains(toJSON(github.event.comment.body), '\n/agent') ||
+        contains(toJSON(github.event.comment.body), '\n/defer') || contains(toJSON(github.event.comment.body), '\n/stop') ||
+        contains(toJSON(github.event.comment.body), '\n/revert') || contains(toJSON(github.event.comment.body), '\n/close'))) || (
       contains(github.event.comment.body, '/') && (startsWith(github.event.comment.body, '/') ||
       github.event.comment.body < '!' || github.event.comment.body > '~')))
     runs-on: ubuntu-latest

@@ -19,8 +19,9 @@ func (h *Hub) queryGlances(c *call, op operation) reply {
 		suites := h.suitesJSON(i.pull.HeadSHA)
 		return object{
 			"number": i.Number, "mergeable": cmp.Or(map[Mergeability]string{Dirty: "CONFLICTING", Unknown: "UNKNOWN"}[state], "MERGEABLE"),
-			"reviews": object{"totalCount": len(filter(i.pull.reviews, func(r Review) bool { return r.State == "CHANGES_REQUESTED" }))},
-			"commits": object{"nodes": []object{{"commit": object{"checkSuites": object{"totalCount": len(suites), "nodes": suites}}}}},
+			"reviews":       object{"totalCount": len(filter(i.pull.reviews, func(r Review) bool { return r.State == "CHANGES_REQUESTED" }))},
+			"reviewThreads": object{"totalCount": len(filter(i.pull.reviews, func(r Review) bool { return len(r.Comments) > 0 }))},
+			"commits":       object{"nodes": []object{{"commit": object{"checkSuites": object{"totalCount": len(suites), "nodes": suites}}}}},
 		}
 	})}})
 }
