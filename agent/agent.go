@@ -106,6 +106,7 @@ type dispatcher struct {
 	received *state.Handoff // from an earlier job of the run
 	// These say what has become of unasked work: it is no longer due, or it has just begun to wait for money.
 	takenUp, postponed bool
+	closedQuestion     bool
 
 	status *report.Status
 	stop   *deliver.StopWatch

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,12 @@ func (w *world) refusesCI(number int, text string, mentions ...string) {
 	before := len(w.launches)
 	w.expect(w.sayOn(number, maintainer, text), "refused")
 	testkit.Equal(w.T, "workers", len(w.launches), before)
-	testkit.Says(w.T, w.allSaid(number), append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
+	comments := w.Comments(number)
+	said := comments[len(comments)-1].Body
+	if at := slices.IndexFunc(comments, func(c fakehub.Comment) bool { return strings.Contains(c.Body, "autoducks:overview") }); at >= 0 {
+		said = comments[at].Body
+	}
+	testkit.Says(w.T, said, append(mentions, "`ci.yml`", "`DEPLOY_KEY`", "Move", "`worker.trusted_workflows`")...)
 }
 
 func TestCIWithASecretGetsNoWorkersCode(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -15,10 +17,15 @@ import (
 // mayBeForUs makes no request. Our own comments start with the marker, so they end here.
 func (r *Request) mayBeForUs() bool { return command.MayBeForUs(r.Comment.Body) || r.mayAnswer() }
 
-// mayAnswer is false for a comment that starts by addressing somebody else.
+// startsWithAName looks past a quote, which markdown.Spoken has emptied.
+var startsWithAName = lazy.Regexp(`(?i)^[\s>\x00]*(?:cc:?\s+)?@`)
+
+// mayAnswer is false for a comment that is meant for somebody else, or for another tool.
 func (r *Request) mayAnswer() bool {
-	addressed := strings.HasPrefix(strings.TrimSpace(r.Comment.Body), "@") && !r.Command.ByMention
-	return r.Issue.Labels.Has(state.QuestionLabel) && r.Issue.Open && !r.Comment.Author.Bot && !state.Marked(r.Comment.Body) && !addressed
+	said := r.Comment
+	return r.Issue.Labels.Has(state.QuestionLabel) && r.Issue.Open && !said.Author.Bot && !state.Marked(said.Body) &&
+		strings.TrimSpace(said.Body) != "" && !command.IsSlashed(said.Body) &&
+		(r.Command.ByMention || !startsWithAName().MatchString(markdown.Spoken(said.Body)))
 }
 
 // parseComment asks for our login only if the comment may mention it.
@@ -37,7 +44,7 @@ func (r *Request) parseComment(ctx context.Context) (isCommand bool, _ error) {
 // readComment takes the comment for a command, or else for an answer, or else for a slip.
 func (r *Request) readComment(ctx context.Context) error {
 	isCommand, err := r.parseComment(ctx)
-	if err != nil || isCommand && (!r.Command.NamesNoVerb || strings.Contains(r.Comment.Body, "?")) {
+	if err != nil || isCommand && !r.Command.MayBeARequest() {
 		return err
 	}
 	slip, slipped := r.Config.Grammar.SlipIn(r.Comment.Body)

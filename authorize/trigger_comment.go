@@ -79,8 +79,13 @@ func (e *reviewCommentEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
-func (*reviewCommentEvent) readCommand(ctx context.Context, r *Request) error {
-	return r.readComment(ctx)
+func (e *reviewCommentEvent) readCommand(ctx context.Context, r *Request) error {
+	err := r.readComment(ctx)
+	startsARound := e.Comment.GetInReplyTo() == 0 && state.Marked(r.Issue.Body) && r.Config.FollowUp.Reviews
+	if err == nil && startsARound && r.Command.MayBeARequest() {
+		return r.conclude(NotACommand, ruleNoCommand, "The thread is a request for changes, which the event of its review starts.")
+	}
+	return err
 }
 
 // ignoreFork can tell only the log, since such a run's token cannot write.

@@ -3,6 +3,7 @@ package authorize
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	rest "github.com/google/go-github/v62/github"
@@ -48,14 +49,24 @@ func (e *reviewEvent) mayRequestChanges() bool {
 		given == github.Commented && state.Marked(e.Pull.GetBody()) && !github.UserFrom(e.Review.GetUser(), "").Bot
 }
 
+func (e *reviewEvent) requestsChanges(ctx context.Context, r *Request) (bool, error) {
+	if !e.mayRequestChanges() || !strings.EqualFold(e.Review.GetState(), string(github.Commented)) {
+		return e.mayRequestChanges(), nil
+	}
+	inline, err := r.github.ReviewComments(ctx, e.Pull.GetNumber())
+	return slices.ContainsFunc(inline, func(c github.ReviewComment) bool { return c.Review == e.Review.GetID() && c.ReplyTo == 0 }), err
+}
+
 func (e *reviewEvent) readCommand(ctx context.Context, r *Request) error {
-	if isCommand, err := r.parseComment(ctx); isCommand || err != nil {
+	if isCommand, err := r.parseComment(ctx); isCommand && !r.Command.NamesNoVerb || err != nil {
 		return err
 	}
-	if !e.mayRequestChanges() {
+	if requests, err := e.requestsChanges(ctx, r); err != nil {
+		return err
+	} else if !requests {
 		return r.readComment(ctx)
 	}
-	r.Trigger.Kind, r.Comment, r.badOption = state.ByFollowUp, github.Comment{}, nil
+	r.Trigger.Kind, r.Comment, r.Command, r.badOption = state.ByFollowUp, github.Comment{}, command.Command{}, nil
 	r.Wake = &Wake{Reviews: true, Review: e.Review.GetID(), Pull: e.Pull.GetNumber()}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/ci"
-	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/state"
@@ -72,12 +71,12 @@ func (s *sweep) callForAHold(d decision) []call {
 	return []call{{state.Notice{Topic: "held", Of: d.Pull.Head.SHA}, d.ours.Command.Person(), text}}
 }
 
-// callsForShortApprovals answer each approver's last attempt with the line to paste. A stranger causes neither a reply nor a look-up.
+// callsForShortApprovals answer each approver's last attempt with the line to paste.
 func (s *sweep) callsForShortApprovals(ctx context.Context, d decision) (calls []call, failures error) {
 	line, asked := d.verdict.Needs().Comment(d.Pull.Head.SHA), map[string]bool{}
 	for _, a := range slices.Backward(d.Attempts()) {
 		about := state.Notice{Topic: "approval", Of: fmt.Sprint(a.ID)}
-		if isLatest := !asked[a.Author.Login]; line != "" && isLatest && a.IsShort && config.IsInsider(a.Author) &&
+		if isLatest := !asked[a.Author.Login]; line != "" && isLatest && a.IsShort &&
 			!slices.ContainsFunc(state.NoticeMarker.Find(s.Self, d.Comments), state.Equal(about)) {
 			isApprover, err := s.approvers.Counts(ctx, a.Author, a.Question().Verb)
 			if failures = errors.Join(failures, err); isApprover {

@@ -88,7 +88,8 @@ func (w *world) commentOnALine(person, text string) int64 {
 // idleReview asks for nothing that a round may do.
 func (w *world) idleReview() {
 	if person := pick(w, people...); w.oneIn(2) {
-		w.review(person, "COMMENTED")
+		id := w.fake.Review(pullNumber, fakehub.Review{Author: person, State: "COMMENTED"})
+		w.send(event{name: "pull_request_review", payload: w.fake.ReviewEvent(pullNumber, id)})
 	} else {
 		w.commentOnALine(person, "/ask Why?")
 	}

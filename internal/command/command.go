@@ -41,6 +41,9 @@ func (c Command) Corrects() bool {
 	return c.Verb == Fix || c.Agent != "" && !c.OnlyComments || c.Steering != "" && slices.Contains(c.Verbs(), Execute)
 }
 
+// MayBeARequest holds for a mention with neither a verb nor a question mark. Its place may give it a better meaning than /ask.
+func (c Command) MayBeARequest() bool { return c.NamesNoVerb && !strings.Contains(c.Steering, "?") }
+
 // OnlyTalks reports whether the command leaves the work where it is, whatever it finds.
 func (c Command) OnlyTalks() bool {
 	return len(c.Chain) == 0 && (c.OnlyComments || slices.Contains([]Verb{Ask, Review, Defer}, c.Verb))

@@ -14,9 +14,14 @@ var ErrNotACommand = errors.New("the comment does not start with a command")
 
 // Possible reports whether the comment could be a command in any grammar.
 func Possible(comment string) bool {
+	return IsSlashed(comment) || Mentions(comment)
+}
+
+// IsSlashed reports whether the comment starts as a command does, whichever tool it is for.
+func IsSlashed(comment string) bool {
 	first, _ := cutWord(opening(comment))
 	name, slashed := strings.CutPrefix(first, "/")
-	return slashed && IsWord(name) || Mentions(comment)
+	return slashed && IsWord(name)
 }
 
 var slashedLine = lazy.Regexp(`(?m)(?:^|\r)[\s\x{a0}\x{feff}\x{200b}]*/[\pL\d_-]+(?:[\s\x{a0}.,:;!?]|$)`)

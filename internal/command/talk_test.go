@@ -22,6 +22,14 @@ func TestMentions(t *testing.T) {
 		"> old words\n\n@autoducks fix it":            "fix: > old words\nit",
 		"@autoducks why is it slow?":                  "ask: @autoducks why is it slow?",
 		"Should @autoducks close this?":               "ask: Should @autoducks close this?",
+		"@autoducks close the file handle":            "ask: @autoducks close the file handle",
+		"@autoducks stop logging here":                "ask: @autoducks stop logging here",
+		"@autoducks design looks fine":                "ask: @autoducks design looks fine",
+		"@autoducks close this, please":               "close: this, please",
+		"ok @autoducks stop, that is wrong":           "stop: ok\nthat is wrong",
+		"@autoducks work on this":                     "execute: on this",
+		"**@autoducks** can you review?":              "review: ",
+		"Looks wrong @autoducks /fix it":              "fix: Looks wrong\nit",
 		"@autoducks close?":                           "ask: @autoducks close?",
 
 		"> @autoducks fix it": "", "> a quote\n@autoducks fix it": "", "Type ` @autoducks fix`.": "", "```\n@autoducks fix\n```": "",
@@ -50,7 +58,7 @@ func TestSlips(t *testing.T) {
 	for namespace, comments := range map[string]map[string]string{
 		"": {
 			"/exectue": "meant `/execute`", " /Exeucte model:opus\r\n": "meant `/execute`", "/fix: the typo": "meant `/fix`",
-			"CSV, please.\r\n\r\n/execute": "must begin", "/help": help, "@autoducks": help, "@autoducks help": help,
+			"CSV, please.\r\n\r\n/execute": "must begin", "/help": help, "@autoducks": help, "@autoducks help": help, "@autoducks /exectue": help,
 			"/running late": silent, "/running": silent, "/closed as a duplicate": silent, "/lgtm": silent, "/usr/bin": silent, "/approve": silent,
 			"No.\n> /execute": silent, "See:\n```\n/execute\n```": silent, "See:\n\n    /execute": silent, "It is in\n/work/main": silent,
 		},

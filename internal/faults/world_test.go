@@ -130,6 +130,9 @@ func (w *world) duplicate() string {
 			if strings.Contains(kind, "denial") {        // There is one for each reason, and a fault can be a reason.
 				kind = comment.Body
 			}
+			if strings.Contains(comment.Body, `"replaces":`) { // A fault can keep the old one from being deleted, until the next job.
+				kind += "posted anew"
+			}
 			things = append(things, fmt.Sprintf("on #%d, the comment %q", number+1, kind))
 		}
 	}

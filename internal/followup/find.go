@@ -79,6 +79,7 @@ func Find(ctx context.Context, api GitHub, log *actions.Log, request *authorize.
 		github: api, log: log, self: state.Self(login), config: request.Config, trust: request.Trust, wake: *request.Wake,
 		workflows: ci.NewReader(api), policy: ci.NewPolicy(request.Config.Merge, asker),
 	}
+	r.config.Grammar = r.config.Grammar.As(login)
 	pulls, err := r.pulls(ctx)
 	if err != nil {
 		return nil, err

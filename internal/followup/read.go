@@ -89,7 +89,7 @@ func (r *finder) readReviews(ctx context.Context, pull github.Pull) (trusted []g
 		return nil, err
 	}
 	for _, review := range append(github.StandingRequests(reviews), commenting...) {
-		if r.isCommand(review.Body) || !r.wokeUs(review) {
+		if r.config.Grammar.NamesAVerb(review.Body) || !r.wokeUs(review) {
 			continue
 		}
 		if allowed, err := r.trust.MayRun(ctx, review.Author, command.Fix).Result(); err != nil {
@@ -105,9 +105,10 @@ func (r *finder) wokeUs(review github.Review) bool {
 	return r.wake.Review == 0 || r.wake.Review == review.ID
 }
 
-func (r *finder) isCommand(text string) bool {
-	_, err := r.config.Grammar.As(string(r.self)).Parse(text)
-	return !errors.Is(err, command.ErrNotACommand)
+// hasItsOwnJob holds for an inline command, and for a question to the action.
+func (r *finder) hasItsOwnJob(comment github.ReviewComment) bool {
+	given, _ := r.config.Grammar.Parse(comment.Body)
+	return given.Verb != "" && !given.MayBeARequest()
 }
 
 // withOpenThreads are each person's last review of type Comment that began a thread which still waits for us, unless they have approved
@@ -129,7 +130,7 @@ func (r *finder) withOpenThreads(ctx context.Context, pull github.Pull, reviews 
 	}
 	seenTo := map[int64]bool{}
 	for _, comment := range f.ReviewComments {
-		if r.self.Wrote(comment.Author, comment.Body) || comment.ReplyTo == 0 && (f.Resolved[comment.ID] || r.isCommand(comment.Body)) {
+		if r.self.Wrote(comment.Author, comment.Body) || comment.ReplyTo == 0 && (f.Resolved[comment.ID] || r.hasItsOwnJob(comment)) {
 			seenTo[comment.Thread()] = true
 		}
 	}

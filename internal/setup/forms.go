@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,11 +79,15 @@ func (w Workflow) FirstWithModel() command.Verb {
 	return w.Verbs()[slices.IndexFunc(w.Verbs(), command.Verb.CallsModel)]
 }
 
-// LateWords lists, two to a row, what follows the slash of each command. A filter for any slash would pass the paths in a pasted log.
+// LateWords lists, two to a row, what follows the slash of each command. A filter for any slash would pass the paths in a pasted log,
+// and so would one for the built-in synonyms /run and /work.
 func (w Workflow) LateWords() [][]string {
 	var words []string
 	for _, verb := range w.Verbs() {
 		words = append(words, strings.Fields(w.Config.Grammar.Spell(verb)[1:])[0])
+	}
+	if w.Config.Grammar.Namespace == "" {
+		words = append(words, slices.Sorted(maps.Keys(w.Config.Grammar.Aliases))...)
 	}
 	return slices.Collect(slices.Chunk(slices.Compact(words), 2))
 }

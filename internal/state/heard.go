@@ -1,67 +1,78 @@
 package state
 
 import (
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/org/autoducks-action/internal/github"
 )
 
-// Heard is what a running command's workers were given of all that people say. It is safe for concurrent use.
+// Heard is what a running command's developers were given of all that people say. It is safe for concurrent use.
 type Heard struct {
 	lock    sync.Mutex
-	since   time.Time
-	after   int64
-	given   map[TriggerID]bool
+	began   time.Time   // by GitHub's clock
+	since   time.Time   // what is said from then on must be read
+	said    []TriggerID // gathered for a prompt, which may be a reviewer's
+	given   int         // how many of those a developer has had
 	reviews time.Time
 }
 
-// Begin takes the start of the command from GitHub's own clock: the newest of the trigger and the comments.
+// Begin takes the conversation as the job finds it. A typed command counts from when it was given, and a round from its claim.
 func (h *Heard) Begin(trigger Trigger, comments []github.Comment) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	if trigger.Kind != ByFollowUp { // The claim of its round is among the comments.
-		h.since = trigger.At
+	var newest github.Comment
+	if len(comments) > 0 {
+		newest = comments[len(comments)-1]
 	}
-	for _, comment := range comments {
-		if h.after = max(h.after, comment.ID); comment.CreatedAt.After(h.since) {
-			h.since = comment.CreatedAt
-		}
+	h.began, h.since = later(newest.CreatedAt, trigger.At), trigger.At
+	if trigger.Kind == ByFollowUp {
+		h.began, h.since = newest.CreatedAt, newest.CreatedAt
 	}
 }
 
-// Since is when the command began.
-func (h *Heard) Since() time.Time {
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// Began is the latest time that is known to lie before the job.
+func (h *Heard) Began() time.Time {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	return h.since
+	return h.began
 }
 
-// Note records that a comment or a review was considered for a prompt. A stranger's is considered, and left out.
-func (h *Heard) Note(kind TriggerKind, id int64) {
+// Gather records that a comment or a review was considered for a prompt. A stranger's is considered, and left out.
+func (h *Heard) Gather(kind TriggerKind, id int64) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	if h.given == nil {
-		h.given = map[TriggerID]bool{}
-	}
-	h.given[TriggerID{id, kind}] = true
+	h.said = append(h.said, TriggerID{id, kind})
 }
 
-// Missed reports whether something was said during the command, and no worker has had it.
+// Give records that a developer gets all that has been gathered.
+func (h *Heard) Give() {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	h.given = len(h.said)
+}
+
+// Missed reports whether something was said during the command, and no developer has had it.
 func (h *Heard) Missed(kind TriggerKind, id int64, at time.Time) bool {
 	h.lock.Lock()
 	defer h.lock.Unlock()
-	return !h.given[TriggerID{id, kind}] && !at.Before(h.since) && (kind != ByComment || id > h.after)
+	return !at.Before(h.since) && !slices.Contains(h.said[:h.given], TriggerID{id, kind})
 }
 
-// NoteReviews records that a developer was given all that may be given of the reviews.
+// NoteReviews records that a developer gets all that may be given of the reviews.
 func (h *Heard) NoteReviews(reviews []github.Review) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	for _, review := range reviews {
-		if review.At.After(h.reviews) {
-			h.reviews = review.At
-		}
+		h.reviews = later(h.reviews, review.At)
 	}
 }
 

@@ -65,7 +65,7 @@ func readOverview(self Self, comment github.Comment) (o OverviewComment, isOne b
 		return o, true
 	}
 	if review, text, ok := ReviewMarker.Read(self, comment.Author, comment.Body); ok {
-		o.Review, o.Reviewed = &review, text
+		o.Review, o.Reviewed, review.At = &review, text, comment.UpdatedAt.Unix()
 		return o, true
 	}
 	var text string

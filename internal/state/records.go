@@ -197,6 +197,7 @@ const (
 	Done     = "done"
 	NoChange = "no-change"
 	Failed   = "failed"
+	Refused  = "refused"
 )
 
 // Handoff is what one job of a run leaves for the next. No job takes a task or a sum from its workflow's word.

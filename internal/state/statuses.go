@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/github"
 )
 
@@ -58,18 +59,28 @@ func BeganAfter(status Found[Status], comment github.Comment) bool {
 	return status.ID > comment.ID || status.UpdatedAt.After(comment.CreatedAt)
 }
 
-// OpenQuestion is the question that the trigger would answer, or nil. A later command closes a question, unless it only talks.
+// OpenQuestion is the question that the trigger would answer, or nil. In a review thread, only a question that was asked there counts.
 func OpenQuestion(self Self, comments []github.Comment, answer Trigger) *Resumption {
-	for _, status := range slices.Backward(Statuses(self, comments)) {
-		switch s := status.State; {
-		case s.TriggerID == answer.ID() || s.OnlyTalks:
-		case s.Question == nil || s.Question.Thread != answer.ReplyTo.Thread && answer.Kind != ByComment:
-			return nil
-		case answer.Follows(status.Comment) && (answer.Kind != ByComment || s.After < answer.Key):
-			return s.Question
-		default:
-			return nil
-		}
+	statuses := slices.DeleteFunc(Statuses(self, comments), func(status Found[Status]) bool {
+		s := status.State
+		return s.TriggerID == answer.ID() || s.Question == nil && (s.OnlyTalks || LeavesQuestionsOpen(s.Verb, s.Outcome))
+	})
+	if len(statuses) == 0 {
+		return nil
 	}
-	return nil
+	last := statuses[len(statuses)-1]
+	question, thread := last.State.Question, answer.ReplyTo.Thread
+	answerWaits := slices.ContainsFunc(WaitMarker.Find(self, comments), func(wait Found[Wait]) bool {
+		return wait.ID > last.ID && CommandOf(answer).After(wait.State.Command)
+	})
+	cameFirst := answer.Follows(last.Comment) && (answer.Kind != ByComment || last.State.After < answer.Key)
+	if question == nil || thread != 0 && thread != question.Thread || answerWaits || !cameFirst {
+		return nil
+	}
+	return question
+}
+
+// LeavesQuestionsOpen holds for a command that could change the branch, and yet does not go on with the work.
+func LeavesQuestionsOpen(verb command.Verb, outcome string) bool {
+	return verb == command.Resolve || outcome == Refused
 }

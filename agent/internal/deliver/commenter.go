@@ -70,13 +70,11 @@ func (c Commenter) keptReview(ctx context.Context, w *branch.Work) (string, erro
 // OpenFindings are those that the latest review left open and did not file, whichever command made it.
 func (c Commenter) OpenFindings(ctx context.Context, w *branch.Work) (open []state.Finding, err error) {
 	comments, err := c.GitHub.Comments(ctx, w.Pull.Number)
-	var keptAt int64
-	if overview := state.OverviewIn(c.Self, comments); overview.Review != nil {
-		open, keptAt = overview.Review.Open, cmp.Or(overview.Review.At, overview.UpdatedAt.Unix())
-	}
+	kept := cmp.Or(state.OverviewIn(c.Self, comments).Review, &state.Review{})
+	open = kept.Open
 	reviews, unread := c.GitHub.Reviews(ctx, w.Pull.Number)
 	for _, given := range reviews {
-		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && given.At.Unix() >= keptAt {
+		if record, _, ours := state.ReviewMarker.Read(c.Self, given.Author, given.Body); ours && given.At.Unix() >= kept.At {
 			open = record.Open
 		}
 	}

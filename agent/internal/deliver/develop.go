@@ -118,6 +118,7 @@ func (d *delivery) developUnlessFinished(ctx context.Context, brief prompt.Brief
 
 // developAndPush publishes whatever the developer has made, finished or not.
 func (d *delivery) developAndPush(ctx context.Context, brief prompt.Brief) (made role.Attempt, pushed bool, err error) {
+	d.Sources.Heard.Give()
 	return d.makeAndPush(ctx, brief, d.develop)
 }
 

@@ -83,7 +83,7 @@ func (d *delivery) hear(ctx context.Context, later prompt.Passage, threads []pro
 
 // closeQuestionOn is for the other one of an issue and its pull request. The work has gone on, so a comment there answers nothing.
 func (d *delivery) closeQuestionOn(ctx context.Context, other github.Issue) {
-	if other.Labels.Has(state.QuestionLabel) {
+	if other.Labels.Has(state.QuestionLabel) && !d.job.Merge {
 		d.Log.WarnOf(d.GitHub.RemovePresentLabel(ctx, other.Number, state.QuestionLabel))
 	}
 }

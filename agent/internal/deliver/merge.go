@@ -219,7 +219,7 @@ func (d *delivery) afterMerge(ctx context.Context, done merged, next *state.Chec
 		return nil, err
 	case next != nil:
 		d.saveCheckpoint(*next)
-		result.Detail = d.startCI(ctx)
+		result.Detail = strings.TrimPrefix(d.startCI(ctx), ciDoesNotStart) // That stands under the review already.
 		return d.readyAgain(ctx, *result)
 	case decided: // Otherwise a later command would take the merge for work that still awaits its review.
 		d.Log.WarnOf(d.pull.recordTip(ctx, true, false))

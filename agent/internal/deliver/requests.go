@@ -18,12 +18,14 @@ import (
 // GitHub takes no more reviewers than this.
 const maxReviewers = 15
 
+const ciDoesNotStart = "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. " +
+	"Approve its runs by hand, or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
+
 // startCI does what a push with the workflow's token does not. It returns a note for the pull request, if people must act.
 func (d *delivery) startCI(ctx context.Context) (note string) {
 	defer func() { d.ciNotStarted = note != "" }()
 	if len(d.Config.Merge.CIWorkflows) == 0 && d.Self == github.WorkflowLogin {
-		return "> [!NOTE]\n> CI does not start by itself on a pull request made with the workflow's token. Approve its runs by hand, " +
-			"or list your workflows in `merge.ci_workflows`, or give the action a personal or App token."
+		return ciDoesNotStart
 	}
 	var failures error
 	for _, workflow := range d.Config.Merge.CIWorkflows {
@@ -97,17 +99,18 @@ const maxQuotedSummary = 1000
 // Where changes were requested, a thread that it passed over is told so.
 func (d *delivery) answerThreads(ctx context.Context, said role.Answer, pushed bool) {
 	awaited := d.job.Awaited
-	fact := "<sub>A model's reply. Nothing was changed.</sub>"
+	fact := "<sub>A model's reply. Nothing was changed."
 	if pushed {
-		fact = fmt.Sprintf("<sub>A model's reply, after the push of %.12s.</sub>", d.work.Tip)
+		fact = fmt.Sprintf("<sub>A model's reply, after the push of %.12s.", d.work.Tip)
 	}
+	fact += " Resolve the thread if that settles it.</sub>"
 	for _, thread := range slices.Backward(awaited.Threads) {
 		var text string
 		given := slices.IndexFunc(said.Replies, func(r role.Reply) bool { return r.Thread == thread.Number && strings.TrimSpace(r.Text) != "" })
 		switch {
 		case given >= 0:
 			text = markdown.Inert(said.Replies[given].Text)
-		case len(awaited.Requests) > 0:
+		case len(awaited.Requests) > 0 || d.Sources.Trigger.Kind == state.ByFollowUp && d.Sources.Trigger.Key != 0: // That is a review's.
 			text = markdown.Paragraphs("The worker wrote no reply to this thread. Of its work as a whole it says:",
 				markdown.Quote(markdown.Cut(said.Summary, maxQuotedSummary)))
 		default:

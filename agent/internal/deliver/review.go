@@ -116,7 +116,7 @@ func (d *delivery) publishReview(ctx context.Context, found *role.Review, unsett
 	if unsettled == nil {
 		note = d.startCI(ctx)
 	}
-	record := state.Review{Head: d.work.Tip, Tested: d.pull.evidence != nil, Open: found.ToStore(), At: d.Sources.Heard.Since().Unix()}
+	record := state.Review{Head: d.work.Tip, Tested: d.pull.evidence != nil, Open: found.ToStore(), At: d.Sources.Heard.Began().Unix()}
 	return cmp.Or(unsettled, d.commenter().keepReview(ctx, d.work, record, markdown.Paragraphs(found.Text(), note)))
 }
 

@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/org/autoducks-action/internal/command"
@@ -25,11 +24,7 @@ func (s Sources) Later(ctx context.Context, f state.Facts, grammar command.Gramm
 		}
 	}
 	said = slices.DeleteFunc(said, func(one statement) bool {
-		if !s.Heard.Missed(one.kind, one.ID, one.CreatedAt) {
-			return true
-		}
-		_, err := grammar.Parse(one.Body)
-		return !errors.Is(err, command.ErrNotACommand)
+		return !s.Heard.Missed(one.kind, one.ID, one.CreatedAt) || grammar.NamesAVerb(one.Body)
 	})
 	said, _, err := s.filterTrusted(ctx, said)
 	if len(said) > 0 {

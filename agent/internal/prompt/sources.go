@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/agent/internal/issue"
@@ -188,7 +187,7 @@ func (s Sources) thread(ctx context.Context, c conversation) (string, error) {
 
 // noteBystanders does not count bots or refused commands, which nobody expects a worker to have read.
 func (s Sources) noteBystanders(on int, strangers []statement) {
-	isNoise := func(one statement) bool { return one.Author.Bot || strings.HasPrefix(strings.TrimSpace(one.Body), "/") }
+	isNoise := func(one statement) bool { return one.Author.Bot || command.IsSlashed(one.Body) }
 	if n := len(slices.DeleteFunc(strangers, isNoise)); n > 0 {
 		verb, _ := agreeing(n)
 		s.Record.Note(fmt.Sprintf("%s on #%d by people who are not trusted %s not given to the worker.", markdown.Count(n, "comment"), on, verb))

@@ -50,7 +50,7 @@ func (s statement) text(maxBytes int) string {
 func (s Sources) filterTrusted(ctx context.Context, said []statement) (given, strangers []statement, err error) {
 	outsiders := map[string]bool{}
 	for _, one := range slices.Backward(said) {
-		s.Heard.Note(one.kind, one.ID)
+		s.Heard.Gather(one.kind, one.ID)
 		isTheCommand := one.kind == s.Trigger.Kind && one.ID == s.Trigger.Key
 		if isTheCommand || state.Marked(one.Body) || strings.TrimSpace(one.Body) == "" {
 			continue

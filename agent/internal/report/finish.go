@@ -86,7 +86,9 @@ func (s *Status) finishAsAReply(ctx context.Context, r Report, record state.Stat
 		text = s.Commander.Mention() + " " + text
 	}
 	if mentions || s.InOverview {
+		s.lock.Lock()
 		err := s.move(ctx, record, text, standing)
+		s.lock.Unlock()
 		if s.Log.WarnOf(err); err == nil {
 			return
 		}

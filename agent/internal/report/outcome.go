@@ -17,8 +17,8 @@ const (
 	HandedOff   Kind = "spread"  // other jobs of the run go on
 	Stopped     Kind = "stopped" // by a limit
 	Cancelled   Kind = "cancelled"
-	Refused     Kind = "refused" // the command does not fit the state of the issue
-	Waiting     Kind = "waiting" // in the backlog
+	Refused     Kind = state.Refused // the command does not fit the state of the issue
+	Waiting     Kind = "waiting"     // in the backlog
 	Failed      Kind = state.Failed
 	Ignored     Kind = "ignored" // unasked work that another job has
 )

@@ -156,15 +156,21 @@ func (s *Status) recordOf(ended Kind) state.Status {
 
 // write takes over the status of a re-run, or of a run that died, so that none says "running" for ever.
 func (s *Status) write(ctx context.Context, record state.Status, text, standing string) (err error) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
 	if s.editInDoubt {
 		if err = s.move(ctx, record, text, standing); err == nil {
 			return nil
 		}
 		s.Log.WarnOf(err)
 	}
-	s.lock.Lock()
-	defer s.lock.Unlock()
-	if s.stored = record; s.InOverview || s.id != 0 {
+	if s.stored = record; s.InOverview {
+		if err = s.edit(ctx, text, standing); err == nil || record.Outcome == "" {
+			return err
+		}
+		s.Log.WarnOf(err)
+		return s.move(ctx, record, text, standing) // An edit of the overview takes a reading too, and the record must not be lost.
+	} else if s.id != 0 {
 		if err := s.edit(ctx, text, standing); !github.IsNotFound(err) {
 			return err
 		}
@@ -174,7 +180,6 @@ func (s *Status) write(ctx context.Context, record state.Status, text, standing 
 		dead := earlier.Outcome == "" && !betweenJobs && record.Verb != command.Stop // Only /stop runs beside another command.
 		return dead || earlier.TriggerID == record.TriggerID && record.Key != 0
 	})
-	s.InOverview = false
 	return err
 }
 
@@ -199,9 +204,8 @@ func (s *Status) edit(ctx context.Context, text, standing string) error {
 }
 
 // move posts the status anew and then takes the old one away. That notifies people, and leaves a late edit nothing to overwrite.
+// The caller holds the lock.
 func (s *Status) move(ctx context.Context, record state.Status, text, standing string) error {
-	s.lock.Lock()
-	defer s.lock.Unlock()
 	record.Replaces = s.id
 	posted, err := s.GitHub.CreateComment(ctx, s.Issue, state.StatusMarker.Stamp(record, text))
 	if err != nil {
