@@ -96,7 +96,8 @@ func (w *world) tidy() *world {
 	return w
 }
 
-const sweepPath, sweepWorkflow = ".github/workflows/merge.yml", "on: workflow_dispatch\njobs: {sweep: {steps: [{uses: org/autoducks-action/gate@v1}]}}"
+const sweepPath = ".github/workflows/merge.yml"
+const sweepWorkflow = "on: workflow_dispatch\njobs: {sweep: {steps: [{uses: org/autoducks-action/gate@v1}]}}"
 
 // unattended is a world in which a ready pull request needs nobody: CI is started, and a sweep merges.
 func unattended(t *testing.T) *world {

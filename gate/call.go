@@ -43,7 +43,8 @@ func (s *sweep) callsForLostCommands(d decision) (calls []call) {
 	for _, o := range d.verdict.Standing.ObjectionsOf(state.GaveCommand) {
 		if o.Overdue && d.issueRead { // Without the issue's comments, a running job could look overdue.
 			text := "🙋 **This needs a person.** " + s.DescribeCommand(o) + " was not carried out, so the merge gates leave this pull request alone."
-			calls = append(calls, call{state.Notice{Topic: "command", Since: o.Command}, o.By, markdown.Paragraphs(text, "**Next:** "+s.HowToLift(o))})
+			text = markdown.Paragraphs(text, "**Next:** "+s.HowToLift(o))
+			calls = append(calls, call{state.Notice{Topic: "command", Since: o.Command}, o.By, text})
 		}
 	}
 	return calls
@@ -51,10 +52,11 @@ func (s *sweep) callsForLostCommands(d decision) (calls []call) {
 
 // callForAHold is for the commander, if the sweep has found what nobody else tells them or sees to.
 func (s *sweep) callForAHold(d decision) []call {
+	peoplesOwn := []rules.Kind{rules.IssueDropped, rules.BlockingLabel, rules.ChangesRequested, rules.OpenThread}
 	isNews := func(c rules.Cause) bool {
 		switch {
-		case !c.NeedsPerson(), slices.Contains([]rules.Kind{rules.IssueDropped, rules.BlockingLabel, rules.ChangesRequested, rules.OpenThread}, c.Kind):
-			return false // It goes by itself, or people have done it themselves.
+		case !c.NeedsPerson(), slices.Contains(peoplesOwn, c.Kind):
+			return false
 		case c.Gate == rules.CIGate:
 			failed := len(d.verdict.CI.Checks[ci.Failed]) > 0
 			return failed && !s.FollowUp.CI || !failed && s.Self != github.WorkflowLogin

@@ -35,13 +35,13 @@ type job struct {
 	event
 	calm bool // nothing disturbs it, and its worker changes nothing
 
-	mu         sync.Mutex // some of its reads overlap
-	meanwhile  func()
-	untilThen  int  // requests
-	atTheClaim bool // or else at its first write, where a race is closest
-	killed     bool
-	wrote      bool
-	held       []licence
+	mu            sync.Mutex // some of its reads overlap
+	meanwhile     func()
+	untilThen     int  // requests
+	atTheClaim    bool // or else at its first write, where a race is closest
+	killed, raced bool
+	wrote         bool
+	held          []licence
 }
 
 type jobKey struct{}
@@ -70,6 +70,7 @@ func (j *job) crash() {
 
 func (j *job) race() {
 	j.log("a rival starts")
+	j.raced = true
 	rival := &job{world: j.world, event: pick(j.world, j.event, event{name: "schedule", payload: fakehub.ScheduleEvent()})}
 	rival.run()
 }
@@ -124,7 +125,7 @@ func (j *job) run() {
 		case !j.calm && j.count["rounds that no model saw"] < 3 && j.oneIn(8):
 			j.log("  it fails before a model sees it")
 			j.count["rounds that no model saw"]++
-			j.meanwhile = nil
+			j.meanwhile, j.roundsMayHaveGotLost = nil, j.roundsMayHaveGotLost || j.raced // The rival's claim has counted this one.
 			return &fakeworker.Workers{}
 		default:
 			j.log("  %s runs for %s", decision.Command.Verb, decision.Actor.Login)

@@ -27,7 +27,8 @@ func play(t *testing.T) map[string]string {
 		"reviewer": `{"summary": "The change does what the issue asks, and its test covers the new code.", "findings": []}`,
 	}}
 	s.World = steptest.New(t, config.Path, `{"checks": {"commands": [{"run": "go test ./..."}]}}`, "go.mod", "module pond\n",
-		".github/workflows/autoducks.yml", workflow(t, setup.Workflow.Render), ".github/workflows/merge.yml", workflow(t, setup.Workflow.RenderSweep),
+		".github/workflows/autoducks.yml", workflow(t, setup.Workflow.Render),
+		".github/workflows/merge.yml", workflow(t, setup.Workflow.RenderSweep),
 		"auth/session.go", "package auth\n\nfunc Valid(idleMinutes int) bool { return true }\n")
 	s.UseClones(steptest.StageAll)
 	s.Workers.Script, s.Workers.Turns, s.Workers.CostUSD = s.answer, 6, 0.42
@@ -122,7 +123,8 @@ func (s *story) labelToMerge() {
 	s.run("run-agent", "issues", s.LabelEvent(issue, "maintainer", "autoducks"), "outcome", "done")
 	number := issue + 1
 	ciEnds := func(conclusion string) int64 {
-		run := fakehub.WorkflowRun{Branch: s.Pull(number).Head, Conclusion: conclusion, Jobs: []fakehub.CheckRun{{Name: "spelling", Conclusion: conclusion}}}
+		run := fakehub.WorkflowRun{Branch: s.Pull(number).Head, Conclusion: conclusion}
+		run.Jobs = []fakehub.CheckRun{{Name: "spelling", Conclusion: conclusion}}
 		return s.AddWorkflowRun(s.Pull(number).HeadSHA, run)
 	}
 	sweep := func(output string) { s.run("gated-merge", "schedule", []byte("{}"), output, fmt.Sprint([]int{number})) }

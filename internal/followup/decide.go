@@ -202,7 +202,7 @@ func (f Facts) wentUnanswered(round state.Found[state.Round]) bool {
 		return mention.ID > round.ID && (mention.State.To == "" || strings.EqualFold(mention.State.To, round.State.For))
 	})
 	asked := slices.ContainsFunc(state.Statuses(f.Self, f.Comments), func(status state.Found[state.Status]) bool {
-		return status.State.Replaces != 0 && state.BeganAfter(status, round.Comment)
+		return status.State.Question != nil && state.BeganAfter(status, round.Comment)
 	})
 	return round.State.Since == f.Command && !told && !asked && !f.rules().MayStillRun(round.CreatedAt, f.Now)
 }

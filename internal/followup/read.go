@@ -135,7 +135,8 @@ func (r *finder) withOpenThreads(ctx context.Context, pull github.Pull, reviews 
 		}
 	}
 	for _, review := range candidates {
-		if slices.ContainsFunc(f.ReviewComments, func(c github.ReviewComment) bool { return c.Review == review.ID && c.ReplyTo == 0 && !seenTo[c.ID] }) {
+		waits := func(c github.ReviewComment) bool { return c.Review == review.ID && c.ReplyTo == 0 && !seenTo[c.ID] }
+		if slices.ContainsFunc(f.ReviewComments, waits) {
 			found = append(slices.DeleteFunc(found, func(earlier github.Review) bool { return earlier.Author.Is(review.Author.Login) }), review)
 		}
 	}

@@ -73,7 +73,8 @@ func spellings(grammar command.Grammar) (comments []string) {
 	execute := grammar.Spell(command.Execute)
 	comments = append(comments, execute+" model:opus turns:5 #auto:review", execute+" turns:0",
 		"  "+execute+"\r\n\r\n> with care", strings.ReplaceAll(execute, " ", "\t\u00a0"))
-	comments = append(comments, "Thanks. @Autoducks fix it", "CSV, please.\r\n\r\n"+execute, grammar.SpellWord("exectue"), grammar.SpellWord("help"))
+	comments = append(comments, "Thanks. @Autoducks fix it", "CSV, please.\r\n\r\n"+execute,
+		grammar.SpellWord("exectue"), grammar.SpellWord("help"))
 	for first := range rune(0x10000) {
 		if command.Possible(string(first) + "\n/x") {
 			comments = append(comments, string(first)+"\n"+execute)

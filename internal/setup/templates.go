@@ -74,8 +74,9 @@ func (w Workflow) RenderCache() (string, error) { return w.render("cache.tmpl") 
 func (w Workflow) render(name string) (string, error) {
 	functions := template.FuncMap{
 		"inline": inlinePermissions, "indented": indentedPermissions, "patterns": exactFilters, "variable": Variable,
-		"literal": expressionString, "list": expressionList,
-		"Bases": w.Bases, "IsBase": w.IsBase, "branches": branchFilters, "CloudInputs": w.CloudInputs, "FirstWithModel": w.FirstWithModel, "LateWords": w.LateWords,
+		"literal": expressionString,
+		"Bases":   w.Bases, "IsBase": w.IsBase, "branches": branchFilters,
+		"CloudInputs": w.CloudInputs, "FirstWithModel": w.FirstWithModel, "LateWords": w.LateWords,
 		"GatePermissions": w.GatePermissions, "Jobs": w.Jobs, "LastPermissions": w.LastPermissions, "Minutes": w.Minutes,
 		"NeedsMode": w.NeedsMode, "Permissions": w.Permissions, "PermissionsOfJob": w.PermissionsOfJob, "Schedule": w.Schedule,
 		"SweepsLabels": w.SweepsLabels, "TaskPermissions": w.TaskPermissions, "Uses": w.Uses, "UsesCache": w.UsesCache,

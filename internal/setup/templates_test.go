@@ -13,6 +13,7 @@ import (
 
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/setup"
+	"github.com/org/autoducks-action/internal/testkit"
 )
 
 func TestTheConfigSpellsOutTheDefaultsAndLimitsADay(t *testing.T) {
@@ -135,4 +136,15 @@ func TestEveryJobMayReadWhenItsRunBegan(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestABaseThatIsAPatternWakesBothWorkflows(t *testing.T) {
+	form := setup.Workflow{Action: setup.Action, Config: config.Default()}
+	form.Config.Defaults.AllowedBases = []string{"release/*"}
+	commands, err := form.Render()
+	testkit.Must(t, err)
+	sweep, err := form.RenderSweep()
+	testkit.Must(t, err)
+	testkit.Says(t, commands, `push: {branches: ["main", "release/*"]}`)
+	testkit.Says(t, sweep, "contains(github.event.workflow_run.head_branch, 'release/')")
 }

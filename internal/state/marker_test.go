@@ -82,7 +82,8 @@ func TestEachMarkersStoredForm(t *testing.T) {
 		Statuses: []state.Status{{Verb: "fix", After: 4, ReadUpTo: 9}}, Review: &state.Review{Head: "a", At: 9}, Hold: &state.Hold{Head: "a"},
 	}, `overview v1 {"statuses":[{"verb":"fix","after":4,"read_up_to":9}],"review":{"head":"a","at":9},`+
 		`"hold":{"head":"a","label_event":0,"label_head":"","digest":""}}`)
-	stored(t, state.StatusMarker, state.Status{Verb: "ask", OnlyTalks: true, Replaces: 5, Question: &state.Resumption{Command: "/fix", Thread: 6}},
+	stored(t, state.StatusMarker,
+		state.Status{Verb: "ask", OnlyTalks: true, Replaces: 5, Question: &state.Resumption{Command: "/fix", Thread: 6}},
 		`status v1 {"verb":"ask","only_talks":true,"replaces":5,"question":{"command":"/fix","thread":6}}`)
 	stored(t, state.ReplyMarker, state.Reply{Answers: 5}, `reply v1 {"answers":5}`)
 	stored(t, state.StopMarker, given, `stop v1 `+givenAs)

@@ -94,7 +94,7 @@ func (o *OverviewComment) Tell(standing string) {
 	}
 }
 
-// Put makes the status the last. It takes the place of the same command's, and of any that says "running", since one command runs at a time.
+// Put makes the status the last. It replaces the same command's, and any that says "running", since one command runs at a time.
 func (o *OverviewComment) Put(status Status) {
 	o.Statuses = slices.DeleteFunc(o.Statuses, func(earlier Status) bool {
 		return earlier.Outcome == "" || earlier.TriggerID == status.TriggerID && status.Key != 0

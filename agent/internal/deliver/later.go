@@ -17,7 +17,7 @@ import (
 const maxHearings = 2
 
 const laterTask = "The work on this branch is finished, but people have said more since it began, in NEW_COMMENTS. " +
-	"Do what that asks of this change. If it asks nothing, or that is done already, change nothing, say so in a sentence, and answer `done`. " +
+	"Do what that asks of this change. If it asks nothing, or that is done already, change nothing, say so, and answer `done`. " +
 	"If it says to wait or to drop the work, or you cannot tell what is meant, ask for a person. " +
 	"For each numbered thread, give a reply in `replies`; it is posted there."
 
@@ -44,7 +44,8 @@ func (d *delivery) labelOnceAllIsRead(ctx context.Context, history branch.Histor
 		return nil, err
 	}
 	if d.hearings++; d.hearings > maxHearings {
-		return &Veto{"people are still commenting on it", "When they are done, say what is left to do after {fix}, or put the ready label on it."}, nil
+		return &Veto{"people are still commenting on it",
+			"When they are done, say what is left to do after {fix}, or put the ready label on it."}, nil
 	}
 	if err := d.hear(ctx, later, threads); err != nil {
 		return nil, err

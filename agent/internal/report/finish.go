@@ -107,9 +107,8 @@ func (s *Status) mentionRecord() state.Mention {
 // mention takes the place of one that this run has posted about the same command.
 func (s *Status) mention(ctx context.Context, text string) {
 	record := s.mentionRecord()
-	_, err := state.MentionMarker.Upsert(ctx, s.GitHub, s.Self, s.Issue, record, s.Commander.Mention()+" "+text, func(earlier state.Mention) bool {
-		return earlier == record
-	})
+	_, err := state.MentionMarker.Upsert(ctx, s.GitHub, s.Self, s.Issue, record, s.Commander.Mention()+" "+text,
+		func(earlier state.Mention) bool { return earlier == record })
 	s.Log.WarnOf(err)
 }
 
