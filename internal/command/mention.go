@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/org/autoducks-action/internal/lazy"
@@ -33,22 +35,16 @@ func Mentions(comment string) bool {
 
 // cutMention splits a comment at the first mention of the action outside quotes and code.
 func (g Grammar) cutMention(comment string) (before, after string, found bool) {
-	find := func(text string) []int {
-		for _, at := range mention().FindAllStringSubmatchIndex(text, -1) {
-			if name := text[at[4]:at[5]]; at[6] == at[7] && (strings.EqualFold(name, Name) || strings.EqualFold(name, g.App)) {
-				return at
-			}
+	names, lower := []string{Name, strings.ToLower(cmp.Or(g.App, Name))}, strings.ToLower(comment)
+	if !strings.Contains(lower, "@"+names[0]) && !strings.Contains(lower, "@"+names[1]) || !Mentions(comment) { // Most need no parsing.
+		return "", "", false
+	}
+	for _, at := range mention().FindAllStringSubmatchIndex(markdown.Spoken(comment), -1) {
+		if at[6] == at[7] && slices.Contains(names, strings.ToLower(comment[at[4]:at[5]])) {
+			return comment[:at[2]], comment[at[3]:], true
 		}
-		return nil
 	}
-	if !Mentions(comment) || find(comment) == nil { // Most comments need no parsing.
-		return "", "", false
-	}
-	at := find(markdown.Spoken(comment))
-	if at == nil {
-		return "", "", false
-	}
-	return comment[:at[2]], comment[at[3]:], true
+	return "", "", false
 }
 
 // parseMention takes the comment for a question unless a verb follows the mention.

@@ -34,8 +34,8 @@ func TestAQuestionIsAnsweredInTheImage(t *testing.T) {
 		expect(t, 0, map[string]string{"outcome": "done", "branch": "", "pull-request": ""})
 
 	comments := p.hub.Comments(p.issue)
-	if len(comments) != 3 {
-		t.Fatalf("comments: %+v, want the question, the answer and the mention", comments)
+	if len(comments) != 2 {
+		t.Fatalf("comments: %+v, want the question and the answer", comments)
 	}
 	expectMentions(t, comments[1].Body, "# Pond", wantedFile)
 	if branches := outputOf(t, ".", "git", "ls-remote", "--heads", p.hub.CloneURL()); strings.Count(branches, "refs/") != 1 {
