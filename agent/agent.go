@@ -27,6 +27,7 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/worker"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // A cancelled job is killed after about 7 seconds. Within them the work is pushed, and then the status is updated.
@@ -115,10 +116,11 @@ type dispatcher struct {
 	report report.Report
 
 	// These exist once the work has begun.
-	clone    store.Pusher
-	signing  *deliver.Signing
-	workers  Workers
-	launcher *role.Launcher
+	clone     store.Pusher
+	signing   *deliver.Signing
+	workers   Workers
+	launcher  *role.Launcher
+	workflows []*workflow.File // of the default branch, once they are read
 }
 
 // Run carries out an authorized command, and reports on the issue how that went. Ending ctx cancels it.
@@ -212,13 +214,12 @@ func (d *dispatcher) patiently(ctx context.Context) (context.Context, context.Ca
 func (d *dispatcher) begin(ctx context.Context) error {
 	login, err := d.GitHub.Login(ctx)
 	d.self = state.Self(login)
-	d.decision.Config.Grammar = d.decision.Config.Grammar.As(login)
 	d.status = &report.Status{Subject: d.report.Subject, Self: d.self, GitHub: d.GitHub, Log: d.Log, Heard: d.heard}
 	// Jobs race to start a command that waited, and only a comment of its own can settle that.
 	d.status.InOverview = d.decision.Issue.IsPull && d.decision.Command.Job() == command.Develop && d.Waited == nil
 	d.stop = &deliver.StopWatch{
 		GitHub: d.GitHub, Self: d.self, Trigger: d.decision.Trigger, Queue: state.QueueOf(d.self, d.decision.Issue),
-		Grammar: d.decision.Config.Grammar, Trust: d.decision.Trust, Log: d.Log,
+		Grammar: d.decision.Config.StateRules(d.self).Grammar, Trust: d.decision.Trust, Log: d.Log,
 	}
 	if err != nil {
 		return err

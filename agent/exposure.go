@@ -28,7 +28,7 @@ func (d *dispatcher) ciHasNothingToSteal(ctx context.Context, v verb) error {
 		return nil
 	}
 	if !d.startsCI() { // Only a host's preview of the push could start anything.
-		files, err := readWorkflows(ctx, d.clone.BranchTree(d.decision.DefaultBranch), map[string]*workflow.File{})
+		files, err := d.installed(ctx)
 		if err == nil && !slices.ContainsFunc(files, func(w *workflow.File) bool { return w.StartsOn("deployment_status") }) {
 			return nil
 		}
@@ -74,8 +74,8 @@ func (d *dispatcher) checkExposure(ctx context.Context, work *branch.Work, verb 
 	}
 	grave := slices.DeleteFunc(workflow.Exposures(files, push), func(e workflow.Exposure) bool { return !e.IsGrave() })
 	if len(grave) > 0 {
-		listed, _ := d.GitHub.Workflows(ctx) // The job need not have `actions: read`. Each then counts as enabled.
-		grave = slices.DeleteFunc(grave, func(e workflow.Exposure) bool { return slices.Contains(listed, github.Workflow{Path: e.File.Path()}) })
+		isDisabled := d.disabled(ctx)
+		grave = slices.DeleteFunc(grave, func(e workflow.Exposure) bool { return isDisabled(e.File) })
 	}
 	if len(grave) == 0 {
 		return nil

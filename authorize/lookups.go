@@ -10,6 +10,7 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/codeowners"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 const orgTokenAdvice = "check the name, and give the org-token input (or AUTODUCKS_ORG_TOKEN) a token with read:org"
@@ -60,9 +61,7 @@ func (l *lookups) isAlsoKnownAs(ctx context.Context, login string, person github
 }
 
 func remember[T any](l *lookups, question string, ask func() (T, error)) (T, error) {
-	stored, _ := l.answers.LoadOrStore(strings.ToLower(question), sync.OnceValues(ask))
-	answer, _ := stored.(func() (T, error))
-	return answer()
+	return lazy.Remember(&l.answers, strings.ToLower(question), ask)
 }
 
 func (l *lookups) permissionOf(ctx context.Context, person github.User) (github.Permission, error) {

@@ -42,16 +42,19 @@ func (e *reviewEvent) readTrigger(r *Request) (state.Trigger, error) {
 	return trigger, nil
 }
 
+func (e *reviewEvent) is(given github.ReviewState) bool {
+	return strings.EqualFold(e.Review.GetState(), string(given))
+}
+
 // mayRequestChanges also holds for a person's review that only comments on our pull request. The event does not say if it opens threads.
 func (e *reviewEvent) mayRequestChanges() bool {
-	given := github.ReviewState(strings.ToUpper(e.Review.GetState()))
-	return given == github.ChangesRequested ||
-		given == github.Commented && state.Marked(e.Pull.GetBody()) && !github.UserFrom(e.Review.GetUser(), "").Bot
+	return e.is(github.ChangesRequested) ||
+		e.is(github.Commented) && state.Marked(e.Pull.GetBody()) && !github.UserFrom(e.Review.GetUser(), "").Bot
 }
 
 func (e *reviewEvent) requestsChanges(ctx context.Context, r *Request) (bool, error) {
-	if !e.mayRequestChanges() || !strings.EqualFold(e.Review.GetState(), string(github.Commented)) {
-		return e.mayRequestChanges(), nil
+	if may := e.mayRequestChanges(); !may || e.is(github.ChangesRequested) {
+		return may, nil
 	}
 	inline, err := r.github.ReviewComments(ctx, e.Pull.GetNumber())
 	return slices.ContainsFunc(inline, func(c github.ReviewComment) bool { return c.Review == e.Review.GetID() && c.ReplyTo == 0 }), err

@@ -62,6 +62,14 @@ func (s *sweep) editOverview(ctx context.Context, f facts, change func(*state.Ov
 	return err
 }
 
+// deleteExtraOverviews keeps what only they have. Any edit of the overview does that too.
+func (s *sweep) deleteExtraOverviews(ctx context.Context, f facts) error {
+	if len(f.overview.Extra) == 0 {
+		return nil
+	}
+	return s.editOverview(ctx, f, func(*state.OverviewComment) {})
+}
+
 func (s *sweep) updateHoldComment(ctx context.Context, d decision, discord state.HoldDiscord) error {
 	text := holdText(d)
 	record := d.Hold.State
@@ -74,17 +82,14 @@ func (s *sweep) updateHoldComment(ctx context.Context, d decision, discord state
 	record.Refused = d.refused
 	record.OwnExit = cmp.Or(d.ownExit, d.Hold.State.OwnExit)
 	isNews := d.Hold.ID != 0 && record != d.Hold.State || d.Hold.ID == 0 && (deservesComment(d) || d.merged && d.overview.ID != 0)
-	if !isNews && len(d.overview.Extra) == 0 {
-		return nil
+	if !isNews {
+		return s.deleteExtraOverviews(ctx, d.facts)
 	}
 	return s.editOverview(ctx, d.facts, func(o *state.OverviewComment) {
 		// A command that took the label off has said who is waited for.
 		toldByACommand := d.outcome() == rules.Skipped && d.ours.WithdrawnHead != "" && o.Running == "" && o.Hold != nil && o.Hold.Digest == ""
-		if isNews && !toldByACommand {
+		if o.Hold = &record; !toldByACommand {
 			o.Standing = text
-		}
-		if isNews {
-			o.Hold = &record
 		}
 	})
 }

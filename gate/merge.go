@@ -9,7 +9,6 @@ import (
 	"github.com/org/autoducks-action/gate/rules"
 	"github.com/org/autoducks-action/internal/clock"
 	"github.com/org/autoducks-action/internal/github"
-	"github.com/org/autoducks-action/internal/state"
 )
 
 // maxRounds is how often one sweep judges a pull request that keeps changing.
@@ -105,7 +104,7 @@ func (s *sweep) judge(f facts) decision {
 // land merges the judged commit and no other. It first judges once more, since other merges may have come between.
 func (s *sweep) land(ctx context.Context, f facts) (decision, error) {
 	if len(f.overview.Extra) > 0 { // After the merge, no sweep would come back to delete them.
-		return s.tryAgain(f, "Another job was at work on it"), s.editOverview(ctx, f, func(*state.OverviewComment) {})
+		return s.tryAgain(f, "Another job was at work on it"), s.deleteExtraOverviews(ctx, f)
 	}
 	if s.line.isTakenFrom(f) {
 		return s.awaitTurn(ctx, f)

@@ -24,6 +24,7 @@ import (
 	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/state"
 )
 
@@ -158,8 +159,7 @@ func newSweep(ctx context.Context, api GitHub, log *actions.Log, options Options
 func oncePerBase[T any](ctx context.Context, read func(context.Context, string) (T, error)) func(base string) (T, error) {
 	var reads sync.Map
 	return func(base string) (T, error) {
-		once, _ := reads.LoadOrStore(base, sync.OnceValues(func() (T, error) { return read(ctx, base) }))
-		return once.(func() (T, error))()
+		return lazy.Remember(&reads, base, func() (T, error) { return read(ctx, base) })
 	}
 }
 

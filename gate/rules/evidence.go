@@ -23,8 +23,8 @@ var gapReasons = map[state.GapKind]string{
 
 // evidenceApplies leaves a pull request that never had a record, such as a person's, to the other gates.
 func (j inquiry) evidenceApplies() bool {
-	review := state.OverviewIn(j.Self, j.Comments).Review
-	return j.Merge.Evidence && (j.standing.Record.Evidence != nil || review != nil && review.Tested)
+	return j.Merge.Evidence &&
+		(j.standing.Record.Evidence != nil || cmp.Or(state.OverviewIn(j.Self, j.Comments).Review, &state.Review{}).Tested)
 }
 
 // judgeEvidence takes a record only for the change that it was made of. Like an approval, it outlasts the sweep's own update.

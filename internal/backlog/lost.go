@@ -122,7 +122,7 @@ func (p *Pass) tellOfDeadJob(ctx context.Context, dead job) error {
 	_, err = state.EditOverview(ctx, p.GitHub, p.line.Self, dead.issue, func(o *state.OverviewComment) {
 		if last := len(o.Statuses) - 1; last >= 0 && o.Statuses[last].Outcome == "" && o.Statuses[last].Run == status.Run {
 			o.Statuses[last], o.Running, o.Report = status, "", text
-			o.Tell("**Waiting for " + markdown.Code(status.By) + ".**")
+			o.Tell(state.WaitingFor(markdown.Code(status.By)))
 		}
 	})
 	return err

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/org/autoducks-action/internal/lazy"
+	"github.com/org/autoducks-action/internal/markdown"
 )
 
 // ErrNotACommand is Parse's answer to an ordinary comment.
@@ -52,16 +53,12 @@ func IsWord(text string) bool {
 // Parse reads a comment. The error is ErrNotACommand, or else it is about an option: then
 // the command holds its verb alone, and the error lists the good values and quotes no input.
 func (g Grammar) Parse(comment string) (Command, error) {
-	comment = unixLines(comment)
+	comment = markdown.UnixLines(comment)
 	line, below, _ := strings.Cut(opening(comment), "\n")
 	if verb, line, found := g.cutVerb(line); found {
 		return g.parseAfter(verb, line+"\n"+below)
 	}
 	return g.parseMention(comment)
-}
-
-func unixLines(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 // parseAfter reads what follows the verb.

@@ -21,7 +21,7 @@ type Slip struct {
 // SlipIn is for a comment that Parse does not take. A misspelt word counts only if it is all that the comment says,
 // since "/running late" is no command.
 func (g Grammar) SlipIn(comment string) (Slip, bool) {
-	comment = unixLines(comment)
+	comment = markdown.UnixLines(comment)
 	if _, _, found := g.cutMention(comment); found {
 		return Slip{}, true
 	}

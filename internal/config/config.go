@@ -164,7 +164,7 @@ func (c Config) PullLabels() []string {
 func (c Config) StateRules(self state.Self) state.Rules {
 	return state.Rules{
 		Self: self, ReadyLabel: c.Merge.ReadyLabel, HoldLabel: c.Merge.HoldLabel, BlockingLabels: c.Merge.BlockingLabels,
-		Grammar: c.Grammar, RunLimit: time.Duration(c.Limits.MinutesPerRun * float64(time.Minute)),
+		Grammar: c.Grammar.As(string(self)), RunLimit: time.Duration(c.Limits.MinutesPerRun * float64(time.Minute)),
 	}
 }
 

@@ -32,6 +32,11 @@ type Review struct {
 	At     time.Time
 }
 
+// AsComment is the review's own text, without its state.
+func (r Review) AsComment() Comment {
+	return Comment{ID: r.ID, NodeID: r.NodeID, Author: r.Author, Body: r.Body, CreatedAt: r.At, UpdatedAt: r.At}
+}
+
 // StandingReviews is each reviewer's last approval, request for changes or dismissed review. A review that only comments replaces none.
 func StandingReviews(oldestFirst []Review) (standing []Review) {
 	for _, review := range oldestFirst {

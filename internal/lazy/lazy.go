@@ -10,3 +10,10 @@ import (
 func Regexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
+
+// Remember asks once for each key, and keeps the answer or the failure. It is safe for concurrent use.
+func Remember[T any](answers *sync.Map, key string, ask func() (T, error)) (T, error) {
+	stored, _ := answers.LoadOrStore(key, sync.OnceValues(ask))
+	answer, _ := stored.(func() (T, error))
+	return answer()
+}

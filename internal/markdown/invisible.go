@@ -21,7 +21,7 @@ func dropInvisible(text string) string {
 
 // printable returns valid UTF-8 with one kind of line break and nothing invisible.
 func printable(text string) string {
-	return dropInvisible(unixLines(strings.ToValidUTF8(text, "\uFFFD")))
+	return dropInvisible(UnixLines(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
 func replaceInvisible(text string, with func(rune) string) string {

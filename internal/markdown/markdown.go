@@ -29,7 +29,7 @@ func Code(text string) string {
 // Block returns text as a fenced code block that the text cannot close. It must
 // start a line, and it ends without a line break.
 func Block(lang, text string) string {
-	text = strings.ToValidUTF8(Reveal(unixLines(text)), "\uFFFD")
+	text = strings.ToValidUTF8(Reveal(UnixLines(text)), "\uFFFD")
 	return noMachineSyntax(fenced(lang, text))
 }
 

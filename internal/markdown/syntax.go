@@ -70,7 +70,8 @@ func escapePipes(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, `\|`, "|"), "|", `\|`)
 }
 
-func unixLines(text string) string {
+// UnixLines ends each line with \n alone.
+func UnixLines(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 

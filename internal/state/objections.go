@@ -107,7 +107,7 @@ func (r *reading) commandsGiven() (given []Objection) {
 		typed(ByComment, comment)
 	}
 	for _, review := range r.Reviews {
-		typed(ByReview, github.Comment{ID: review.ID, Author: review.Author, Body: review.Body, CreatedAt: review.At, UpdatedAt: review.At})
+		typed(ByReview, review.AsComment())
 	}
 	for _, comment := range r.ReviewComments {
 		comment.At = r.PublishedAt(comment)

@@ -87,6 +87,9 @@ func (o OverviewComment) body() string {
 	return OverviewMarker.Stamp(o.Overview, markdown.Paragraphs(shown...))
 }
 
+// WaitingFor begins what Tell is given. who is Markdown.
+func WaitingFor(who string) string { return "**Waiting for " + who + ".**" }
+
 // Tell says where the pull request stands after a command has acted. The next sweep then judges it anew, and says what it finds.
 func (o *OverviewComment) Tell(standing string) {
 	if o.Standing = standing; o.Hold != nil {

@@ -79,7 +79,6 @@ type Standing struct {
 // Of is the one place that says which commit is ready, and whether a person has said no. It reads nothing but its arguments.
 func Of(f Facts, rules Rules, now time.Time) Standing {
 	r := reading{Facts: f, Rules: rules, now: now}
-	r.Grammar = r.Grammar.As(string(r.Self))
 	r.Record, r.Ours = PullOf(r.Self, f.Pull)
 	r.offered = f.Pull.Labels.Has(r.ReadyLabel) && !f.Pull.Draft
 	comments := slices.Concat(f.Comments, f.IssueComments)

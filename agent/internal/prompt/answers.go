@@ -68,7 +68,7 @@ func (s Sources) exchangeOf(
 		var reviews []github.Review
 		reviews, err = s.GitHub.Reviews(ctx, s.Issue.Number)
 		for _, review := range reviews {
-			said = append(said, statementOfReview(review).Comment)
+			said = append(said, review.AsComment())
 		}
 	}
 	if at := slices.IndexFunc(said, func(comment github.Comment) bool { return comment.ID == status.State.Key }); at >= 0 {

@@ -15,7 +15,7 @@ func (s Sources) Later(ctx context.Context, f state.Facts, grammar command.Gramm
 	said := statements(slices.Concat(f.IssueComments, f.Comments))
 	for _, review := range f.Reviews {
 		if review.State == github.ChangesRequested || review.State == github.Commented {
-			said = append(said, statementOfReview(review))
+			said = append(said, statement{Comment: review.AsComment(), kind: state.ByReview})
 		}
 	}
 	for _, comment := range f.ReviewComments {

@@ -132,16 +132,7 @@ func (s Sources) onlyOnABranch(ctx context.Context, ids []string) (commits []str
 
 // within shortens the longest passages until all fit.
 func (s Sources) within(maxBytes int, passages []Passage) []Passage {
-	size := func(share int) (total int) {
-		for _, p := range passages {
-			total += min(len(p.text), share)
-		}
-		return total
-	}
-	share := maxBytes
-	for size(share) > maxBytes {
-		share = share * 9 / 10
-	}
+	share := fairShare(passages, maxBytes, 0, func(p Passage, share int) int { return min(len(p.text), share) })
 	var cut []string
 	for i, p := range passages {
 		if len(p.text) > share {

@@ -68,7 +68,7 @@ func (s Sources) saidOf(ctx context.Context, pull int) (discussion, error) {
 	said := statements(comments)
 	for _, given := range reviews {
 		s.Trust.Meet(given.Author)
-		one := statementOfReview(given)
+		one := statement{Comment: given.AsComment(), kind: state.ByReview}
 		if _, text, isOurs := state.ReviewMarker.Read(s.Self, given.Author, given.Body); isOurs {
 			one.Body = text
 			ours = []statement{one}
@@ -92,11 +92,6 @@ func (s Sources) unresolved(ctx context.Context, pull int, inline []github.Revie
 		}
 	}
 	return open, s.unlessNoGraphQL(err)
-}
-
-func statementOfReview(given github.Review) statement {
-	said := github.Comment{ID: given.ID, NodeID: given.NodeID, Author: given.Author, Body: given.Body, CreatedAt: given.At}
-	return statement{Comment: said, kind: state.ByReview}
 }
 
 func statementOf(comment github.ReviewComment) statement {

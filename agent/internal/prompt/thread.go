@@ -98,26 +98,32 @@ func (s Sources) render(on int, said []statement) string {
 	return text
 }
 
+func (s statement) size(share int) int { return min(len(s.Body), share) + len(s.code) }
+
+// fairShare is the length to which the longest texts must be cut for all to fit the room, but no less than the floor.
+func fairShare[T any](all []T, room, floor int, size func(one T, share int) int) int {
+	for share := room; ; share = max(share*9/10, floor) {
+		total := 0
+		for _, one := range all {
+			total += size(one, share)
+		}
+		if total <= room || share <= floor {
+			return share
+		}
+	}
+}
+
 // fit shortens the longest statements until all fit. Only if that is not enough does it leave out the oldest.
 func (s Sources) fit(on int, said []statement) (text string, given []statement) {
 	given = said
 	for i := range said {
 		said[i].Body = markdown.Visible(said[i].Body)
 	}
-	size := func(share int) (total int) {
-		for _, one := range said {
-			total += min(len(one.Body), share) + len(one.code)
-		}
-		return total
-	}
-	share := maxThreadBytes
-	for share > minShareBytes && size(share) > maxThreadBytes {
-		share = max(share*9/10, minShareBytes)
-	}
+	share := fairShare(said, maxThreadBytes, minShareBytes, statement.size)
 	var kept []string
 	room, shortened := maxThreadBytes, 0
 	for i, one := range slices.Backward(said) {
-		if room -= min(len(one.Body), share) + len(one.code); room < 0 {
+		if room -= one.size(share); room < 0 {
 			given = said[i+1:]
 			kept = append(kept, "(Earlier comments are left out.)")
 			s.Record.Note(fmt.Sprintf("The worker had no room for the oldest %s on #%d.", markdown.Count(i+1, "comment"), on))

@@ -60,17 +60,16 @@ func (r Report) CommentText() string { return markdown.Paragraphs(r.headline(), 
 
 // standing says who the pull request waits for. It is empty if the command has not changed that.
 func (r Report) standing() string {
-	who, acted := r.WaitsFor, r.Kind == NeedsPerson || r.Mention || r.Changes.Withdrawn != 0 || len(r.Changes.Files) > 0
-	if who == "" && (r.Changes.Withdrawn != 0 || acted && r.ConcernsCommander() && r.Command.Job() == command.Develop) {
-		who = markdown.Code(r.Commander.Login)
-	}
-	if who == "" {
+	develops := r.Command.Job() == command.Develop
+	callsCommander := r.Kind == NeedsPerson || r.Mention || len(r.Changes.Files) > 0 && r.ConcernsCommander()
+	if r.WaitsFor == "" && r.Changes.Withdrawn == 0 && (!develops || !callsCommander) {
 		return ""
 	}
-	if r.Kind != Done || r.Command.Job() != command.Develop { // The next step stays with its cause.
-		return "**Waiting for " + who + ".**"
+	text := state.WaitingFor(cmp.Or(r.WaitsFor, markdown.Code(r.Commander.Login)))
+	if r.Kind == Done && develops { // Otherwise the next step stays with its cause.
+		text += " " + r.spell(r.Next)
 	}
-	return strings.TrimSpace("**Waiting for " + who + ".** " + r.spell(r.Next))
+	return strings.TrimSpace(text)
 }
 
 func (r Report) headline() string {

@@ -147,7 +147,10 @@ func (s *Status) recordOf(ended Kind) state.Status {
 	if ended == "" {
 		record.Handoff, record.By, record.Run = s.handoff, s.Commander.Login, s.RunID
 	}
-	room := map[bool]int{false: maxCheckpointBytes, true: maxCheckpointBytes / 2}[s.InOverview] // That also holds a review.
+	room := maxCheckpointBytes
+	if s.InOverview { // That also holds a review.
+		room /= 2
+	}
 	if stored, _ := json.Marshal(s.checkpoint); len(stored) <= room {
 		record.Checkpoint = s.checkpoint
 	}
