@@ -1,4 +1,4 @@
-// Package lazy compiles a pattern when it is first used. Every step starts the whole program, and needs few of them.
+// Package lazy puts off work until its result is first used. Every step starts the whole program, and needs little of it.
 package lazy
 
 import (
