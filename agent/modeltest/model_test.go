@@ -32,6 +32,7 @@ var (
 var mustHappen = []string{
 	"rounds for ci", "rounds for review", "rounds for conflict", "histories at the bound", "rounds under a veto",
 	"lost races", "crashes", "stops", "replayed commands", "rounds that no model saw", "rounds for a thread", "answers", "mentions",
+	"dispatched agents",
 }
 
 func TestMain(m *testing.M) {

@@ -7,7 +7,7 @@ import (
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
 )
 
-const answer, mention = "The small one.", "Thanks. @autoducks fix it"
+const answer, mention, dispatched = "The small one.", "Thanks. @autoducks fix it", "agent chore"
 
 // troubles call for a round.
 var troubles = []func(*world){(*world).failCI, (*world).failCI, (*world).requestChanges, (*world).openThread, (*world).moveBase}
@@ -16,6 +16,7 @@ var acts = []func(*world){
 	(*world).push, (*world).strangersRun, (*world).strangersRun, (*world).slowCI, (*world).strangersReview, (*world).withdrawReview,
 	(*world).typeCommand, (*world).typeCommand, (*world).stop, (*world).veto, (*world).leave, (*world).end, (*world).editIssue,
 	(*world).replayCommand, (*world).tick, (*world).ask, (*world).ask, (*world).chat, (*world).chat, (*world).chat, (*world).idleReview,
+	(*world).dispatchAgent,
 }
 
 func (w *world) addRun(run fakehub.WorkflowRun, job string) int64 {
@@ -102,8 +103,10 @@ func (w *world) ask() {
 	record.Question = &state.Resumption{Command: "/fix"}
 	w.fake.Label(pullNumber, fakehub.ActionsBot, state.QuestionLabel)
 	w.asked = w.fake.Comment(pullNumber, fakehub.ActionsBot, state.StatusMarker.Stamp(record, "Which pond?"))
-	if w.oneIn(2) {
+	if w.oneIn(3) {
 		w.chat()
+	} else {
+		w.send(w.commandOn(pullNumber, pick(w, people...), answer))
 	}
 }
 
@@ -112,6 +115,14 @@ func (w *world) chat() {
 	text := pick(w, answer, answer, answer, mention, mention, "@autoducks why?", "/fxi", "No.\n/stop", "> @autoducks fix it")
 	said := w.commandOn(pick(w, pullNumber, pullNumber, issueNumber), pick(w, people...), text)
 	w.send(said)
+}
+
+// dispatchAgent names an agent in Run workflow. The event has no association, so only present access counts.
+func (w *world) dispatchAgent() {
+	person := pick(w, people...)
+	w.log("%s dispatches an agent", person)
+	payload := w.fake.DispatchEvent(person, map[string]string{"agent": dispatched, "issue_number": "2"})
+	w.send(event{name: "workflow_dispatch", payload: payload, id: -1, by: person, text: dispatched})
 }
 
 func (w *world) strangersReview() { w.requests["eve"] = w.review("eve", "CHANGES_REQUESTED") }

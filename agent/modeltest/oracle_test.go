@@ -59,6 +59,8 @@ func (w *world) commandRan(e event) {
 	switch {
 	case !w.trusted[e.by] && !e.wasTrusted:
 		w.fail("a stranger's command ran")
+	case e.text == dispatched:
+		w.count["dispatched agents"]++
 	case !slices.Contains([]string{"/fix", "/stop", "/ask Why?", "@autoducks why?"}, e.text):
 		w.fail("%q started a command", e.text)
 	case e.text == "/stop":
