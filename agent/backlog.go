@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/internal/backlog"
@@ -42,7 +43,8 @@ func (d *dispatcher) waitIfShort(ctx context.Context, cause error) (waits bool, 
 		d.status.Finish(ctx, d.report)
 	}
 	wait := state.WaitFor(asked.Trigger, asked.Command.Verbs()[0], asked.Comment, asked.Issue)
-	if err := d.line().Join(ctx, asked.Issue.Number, wait, d.report.CommentText()); err != nil {
+	oneLine := strings.ReplaceAll(d.report.CommentText(), "\n\n", " ") // It is a record, which must stay unedited.
+	if err := d.line().Join(ctx, asked.Issue.Number, wait, oneLine); err != nil {
 		return false, report.Refuse("Comment {retry} again later.", "%w, and it could not be put in the backlog: %w", cause, err)
 	}
 	d.status.Acknowledge(ctx, report.Waiting)
