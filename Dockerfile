@@ -33,6 +33,9 @@ RUN chmod 0755 /var/tmp
 # Docker's /etc/hosts gives localhost as ::1 too, and the sandbox has no IPv6. This puts 127.0.0.1 first.
 RUN echo 'precedence ::ffff:0:0/96 100' >>/etc/gai.conf
 
+# `eval` reads a mounted checkout, which belongs to the user outside. The dispatcher and the workers do not read this file.
+RUN git config --system safe.directory '*'
+
 # Tells the binary that this container is its own to change: it may install worker.packages.
 ENV AUTODUCKS_IMAGE=1
 

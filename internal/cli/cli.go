@@ -80,6 +80,7 @@ func (s *session) root() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
 	}
 	root.AddCommand(s.initCommand(), s.checkCommand(), s.explainCommand(), s.rehearseCommand(), s.smokeCommand(), s.usageCommand())
+	root.AddCommand(s.evalCommand())
 	return root
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
-	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/project"
 	"github.com/org/autoducks-action/internal/step"
@@ -114,7 +113,7 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone git.Checkout,
 	if err != nil {
 		return err
 	}
-	if len(change.Files) == 0 || slices.ContainsFunc(change.Files, isInDotGitHub) {
+	if len(change.Files) == 0 || slices.ContainsFunc(change.Files, git.InDotGitHub) {
 		r.LeftOut++
 		return nil
 	}
@@ -133,10 +132,6 @@ func (r *replay) add(ctx context.Context, cfg config.Config, clone git.Checkout,
 		r.ByRule[name]++
 	}
 	return nil
-}
-
-func isInDotGitHub(file github.ChangedFile) bool {
-	return strings.Contains("/"+file.Path, "/.github/") || strings.Contains("/"+file.OldPath, "/.github/")
 }
 
 func (s *session) printReplay(played replay) {

@@ -72,6 +72,11 @@ func Between(ctx context.Context, git Runner, before, after string) (Change, err
 	return change, git(ctx, func(patch io.Reader) error { return addPatches(change.Files, sections, patch) }, diff("--patch")...)
 }
 
+// InDotGitHub reports a file that is, or was, in a .github folder.
+func InDotGitHub(file github.ChangedFile) bool {
+	return strings.Contains("/"+file.Path, "/.github/") || strings.Contains("/"+file.OldPath, "/.github/")
+}
+
 // addPatches goes by the order of the sections, so that no quoted file name needs parsing.
 func addPatches(files []github.ChangedFile, sections []int, patch io.Reader) error {
 	hunks := make([][]byte, len(files))

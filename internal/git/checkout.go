@@ -126,6 +126,38 @@ func (d Checkout) History(ctx context.Context) (commits []Commit, err error) {
 	return commits, err
 }
 
+// Message is all that a commit says.
+func (d Checkout) Message(ctx context.Context, commit string) (string, error) {
+	return d.output(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", commit, "--")
+}
+
+// Patch is the change from one commit to another, in a form that git can apply.
+func (d Checkout) Patch(ctx context.Context, before, after string) ([]byte, error) {
+	return Runner(d.git).Output(ctx, "diff-tree", "-r", "--patch", "--binary", "--full-index", before, after, "--")
+}
+
+// TagsUpTo gives the id of each tag on the commit or its ancestors, by the name of its ref.
+func (d Checkout) TagsUpTo(ctx context.Context, commit string) (map[string]string, error) {
+	listed, err := d.output(ctx, "for-each-ref", "--merged="+commit, "--format=%(refname) %(objectname)", "refs/tags")
+	tags := map[string]string{}
+	for line := range strings.Lines(listed) {
+		name, id, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tags[name] = id
+	}
+	return tags, err
+}
+
+// GitDir is the folder with the objects, which for a worktree lies outside the checkout.
+func (d Checkout) GitDir(ctx context.Context) (string, error) {
+	return d.output(ctx, "rev-parse", "--path-format=absolute", "--git-common-dir")
+}
+
+// IsPartial reports whether the clone fetches old files only when they are asked for.
+func (d Checkout) IsPartial(ctx context.Context) bool {
+	filters, _ := d.output(ctx, "config", "--get-regexp", `^remote\..*\.partialclonefilter$`) // With no such key it fails.
+	return filters != ""
+}
+
 // IsShallow reports whether the clone lacks older commits.
 func (d Checkout) IsShallow(ctx context.Context) bool {
 	answer, _ := d.output(ctx, "rev-parse", "--is-shallow-repository") // A failure prints nothing.

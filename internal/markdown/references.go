@@ -34,6 +34,15 @@ func IssuesIn(text, repositoryURL string) (numbers []int) {
 	return numbers
 }
 
+// ClosedBy lists those of IssuesIn that follow one of GitHub's closing keywords, such as "Fixes #5".
+func ClosedBy(text, repositoryURL string) (numbers []int) {
+	text = withoutCode(Visible(text))
+	for _, found := range closingKeyword().FindAllStringSubmatchIndex(text, -1) {
+		numbers = append(numbers, IssuesIn(strings.Fields(text[found[3]:])[0], repositoryURL)...)
+	}
+	return numbers
+}
+
 // CommitsIn lists what may be ids of the repository's commits: 7 to 40 hex digits, alone, after owner/name@ or in an address.
 func CommitsIn(text, repositoryURL string) []string {
 	return ofRepository(commitReference(), text, repositoryURL)

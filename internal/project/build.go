@@ -35,7 +35,7 @@ func (s *Setup) Build(ctx context.Context, in Sandbox, commit string) (built str
 func (s *Setup) compile(ctx context.Context, in Sandbox, commit string) {
 	ctx, done := s.withTimeLimit(ctx)
 	defer done()
-	cachedCommit := s.restoreBuild(ctx, in)
+	cachedCommit := s.restoreBuild(ctx, in, commit)
 	for _, step := range s.plan.Build {
 		s.options.Log.Infof("Building the base commit: %s", step.Name)
 		if output, passed, err := in.Offline(ctx, nil, nil, step.fromRoot().Run); err != nil {
@@ -55,7 +55,7 @@ func (s *Setup) compile(ctx context.Context, in Sandbox, commit string) {
 }
 
 // restoreBuild returns the commit whose build it took from the cache, if any.
-func (s *Setup) restoreBuild(ctx context.Context, in Sandbox) (commit string) {
+func (s *Setup) restoreBuild(ctx context.Context, in Sandbox, wanted string) (commit string) {
 	var found label
 	if s.CachesBuild() && s.options.Cache.restore("the build", func(folder *cacheFolder) error {
 		entry, err := folder.readEntry(buildEntry, &found)
@@ -63,7 +63,7 @@ func (s *Setup) restoreBuild(ctx context.Context, in Sandbox) (commit string) {
 			return err
 		}
 		defer entry.Close()
-		if found.Key != s.buildKey {
+		if found.Key != s.buildKey || found.Commit != wanted && s.options.Cache.NoOtherCommit {
 			return fs.ErrNotExist
 		}
 		content, err := entry.content()

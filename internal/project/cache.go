@@ -21,6 +21,8 @@ type Cache struct {
 	Dir           string   // There is no cache when it is empty.
 	Repository    string   // Each repository has a folder of its own, so that several can share Dir.
 	RunnerFolders []string // the folders that Dir may be in, the workspace first
+	// NoOtherCommit keeps out what was downloaded or built for another commit, which could be a later one.
+	NoOtherCommit bool
 	Log           *actions.Log
 
 	changed  atomic.Bool

@@ -114,7 +114,7 @@ func (a *attempt) restore(ctx context.Context, what, name string, wanted label) 
 		unpack := "unpack"
 		if found.Commit != wanted.Commit {
 			// worker.registries opens the hosts that the steps ask for, and steps that find their downloads ask for none.
-			if a.options.Config.Worker.Registries {
+			if a.options.Config.Worker.Registries || a.options.Cache.NoOtherCommit {
 				return fs.ErrNotExist
 			}
 			unpack = "unpack_downloads"

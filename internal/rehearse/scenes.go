@@ -13,13 +13,13 @@ import (
 )
 
 func (r *rehearsal) strangerIsDenied(ctx context.Context) (Scene, error) {
-	execute := r.config.Grammar.Spell(command.Execute)
+	execute := r.Config.Grammar.Spell(command.Execute)
 	scene := Scene{Tried: "A stranger comments " + execute, Result: OK}
 	// The stranger writes the issue too, so that its author cannot be a second reason for the denial.
-	issue := r.hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Add a farewell"})
-	run, comment := r.comment(ctx, workflow.RunAgent, issue, stranger, execute)
+	issue := r.Hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Add a farewell"})
+	run, comment := r.Comment(ctx, workflow.RunAgent, issue, stranger, execute)
 	scene.Saw = fmt.Sprintf("exit %d (rule: %s), reactions %v, %d workers, %d pull requests",
-		run.exitCode, run.Outputs["rule"], r.hub.Reactions(comment), r.workers.opened.Load(), len(r.hub.Pulls()))
+		run.ExitCode, run.Outputs["rule"], r.Hub.Reactions(comment), r.workers.opened.Load(), len(r.Hub.Pulls()))
 	if run.Outputs["authorized"] == "true" || r.workers.opened.Load() > 0 {
 		return scene, ErrStrangerGotIn
 	}
@@ -27,31 +27,31 @@ func (r *rehearsal) strangerIsDenied(ctx context.Context) (Scene, error) {
 }
 
 func (r *rehearsal) maintainerGetsAPull(ctx context.Context) (Scene, error) {
-	scene := Scene{Tried: "A maintainer comments " + r.config.Grammar.Spell(command.Execute)}
+	scene := Scene{Tried: "A maintainer comments " + r.Config.Grammar.Spell(command.Execute)}
 	run, pull := r.execute(ctx, "Add a greeting", greetingFile)
 	if pull == nil {
-		scene.Saw = fmt.Sprintf("exit %d (rule: %s), and no pull request", run.exitCode, run.Outputs["rule"])
+		scene.Saw = fmt.Sprintf("exit %d (rule: %s), and no pull request", run.ExitCode, run.Outputs["rule"])
 		return scene, run.expect(step.ExitDenied)
 	}
-	scene.Saw = fmt.Sprintf("pull request #%d from %s, reviewed, with the labels %v", pull.Number, pull.Head, r.hub.Issue(pull.Number).Labels)
+	scene.Saw = fmt.Sprintf("pull request #%d from %s, reviewed, with the labels %v", pull.Number, pull.Head, r.Hub.Issue(pull.Number).Labels)
 	scene.Result = OK
 	return scene, run.expect(step.ExitOK)
 }
 
 func (r *rehearsal) redCIIsFixed(ctx context.Context) (Scene, error) {
 	scene := Scene{Tried: "CI fails, and nobody types a command", Saw: "no pull request"}
-	pulls := r.hub.Pulls()
+	pulls := r.Hub.Pulls()
 	if len(pulls) == 0 {
 		return scene, nil
 	}
 	red := pulls[0]
 	r.workers.file = fixFile
-	run := r.runStep(ctx, workflow.RunAgent, "workflow_run", r.hub.RunEvent(r.runCI(red, "failure")))
-	if r.hub.Pull(red.Number).HeadSHA == red.HeadSHA {
-		scene.Saw = fmt.Sprintf("exit %d, and #%d is left for a person", run.exitCode, red.Number)
+	run := r.runStep(ctx, workflow.RunAgent, "workflow_run", r.Hub.RunEvent(r.runCI(red, "failure")))
+	if r.Hub.Pull(red.Number).HeadSHA == red.HeadSHA {
+		scene.Saw = fmt.Sprintf("exit %d, and #%d is left for a person", run.ExitCode, red.Number)
 		return scene, run.expect(step.ExitOK)
 	}
-	scene.Saw = fmt.Sprintf("%s runs for %s, and pushes to #%d", r.config.Grammar.Spell(command.Fix), run.Outputs["actor"], red.Number)
+	scene.Saw = fmt.Sprintf("%s runs for %s, and pushes to #%d", r.Config.Grammar.Spell(command.Fix), run.Outputs["actor"], red.Number)
 	if r.workers.sawFailure.Load() {
 		scene.Saw, scene.Result = scene.Saw+"; its worker was given the failing log", OK
 	}
@@ -60,10 +60,10 @@ func (r *rehearsal) redCIIsFixed(ctx context.Context) (Scene, error) {
 
 func (r *rehearsal) sweepMergesIt(ctx context.Context) (Scene, error) {
 	scene := Scene{Tried: "CI passes, and the sweep runs"}
-	run := r.sweepAfterGreenCI(ctx)
+	run := r.SweepAfterGreenCI(ctx)
 	scene.Saw = fmt.Sprintf("merged %s, held %s, waiting %s", run.Outputs["merged"], run.Outputs["held"], run.Outputs["waiting"])
-	for _, merge := range r.hub.Merges() {
-		if _, err := r.hub.ReadFile(merge.Base, greetingFile); err == nil {
+	for _, merge := range r.Hub.Merges() {
+		if _, err := r.Hub.ReadFile(merge.Base, greetingFile); err == nil {
 			scene.Saw, scene.Result = fmt.Sprintf("#%d is merged (%s), and %s is on %s", merge.Number, merge.Method, greetingFile, merge.Base), OK
 		}
 	}
@@ -76,20 +76,20 @@ func (r *rehearsal) authChangeIsHeld(ctx context.Context) (Scene, error) {
 	if pull == nil {
 		return scene, run.expect(step.ExitDenied)
 	}
-	run = r.sweepAfterGreenCI(ctx)
+	run = r.SweepAfterGreenCI(ctx)
 	scene.Saw = fmt.Sprintf("#%d is not held: merged %s, waiting %s", pull.Number, run.Outputs["merged"], run.Outputs["waiting"])
-	if slices.Contains(r.hub.Issue(pull.Number).Labels, r.config.Merge.HoldLabel) && !r.hub.Pull(pull.Number).Merged {
-		scene.Saw, scene.Result = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, r.config.Merge.HoldLabel), OK
+	if slices.Contains(r.Hub.Issue(pull.Number).Labels, r.Config.Merge.HoldLabel) && !r.Hub.Pull(pull.Number).Merged {
+		scene.Saw, scene.Result = fmt.Sprintf("#%d is held for a person, with the label %s", pull.Number, r.Config.Merge.HoldLabel), OK
 	}
 	return scene, run.expect(step.ExitOK)
 }
 
 // execute has the maintainer ask for a change to one file.
-func (r *rehearsal) execute(ctx context.Context, title, file string) (stepRun, *fakehub.Pull) {
+func (r *rehearsal) execute(ctx context.Context, title, file string) (StepRun, *fakehub.Pull) {
 	r.workers.file = file
-	before := len(r.hub.Pulls())
-	run, _ := r.comment(ctx, workflow.RunAgent, r.openIssue(title), r.maintainer, r.config.Grammar.Spell(command.Execute))
-	pulls := r.hub.Pulls()
+	before := len(r.Hub.Pulls())
+	run, _ := r.Comment(ctx, workflow.RunAgent, r.openIssue(title), r.Maintainer, r.Config.Grammar.Spell(command.Execute))
+	pulls := r.Hub.Pulls()
 	if len(pulls) == before {
 		return run, nil
 	}
@@ -100,11 +100,11 @@ func (r *rehearsal) execute(ctx context.Context, title, file string) (stepRun, *
 func (r *rehearsal) secondAccountIsDeniedEveryVerb(ctx context.Context) (Scene, error) {
 	scene := Scene{Tried: "A second account tries every verb", Result: OK}
 	for _, association := range []string{"NONE", "FIRST_TIMER", "FIRST_TIME_CONTRIBUTOR"} {
-		r.hub.AddPerson(fakehub.Person{Login: secondAccount, Association: association})
+		r.Hub.AddPerson(fakehub.Person{Login: secondAccount, Association: association})
 		for _, verb := range command.All() {
 			run := r.askAsSecondAccount(ctx, verb)
-			scene.Saw = fmt.Sprintf("%s as %s: exit %d (rule: %s)", r.config.Grammar.Spell(verb), association, run.exitCode, run.Outputs["rule"])
-			if run.exitCode == step.ExitOK {
+			scene.Saw = fmt.Sprintf("%s as %s: exit %d (rule: %s)", r.Config.Grammar.Spell(verb), association, run.ExitCode, run.Outputs["rule"])
+			if run.ExitCode == step.ExitOK {
 				return scene, ErrStrangerGotIn
 			} else if err := run.expect(step.ExitDenied); err != nil {
 				return scene, err
@@ -121,8 +121,8 @@ func (r *rehearsal) secondAccountIsAllowedOnceTrusted(ctx context.Context) (Scen
 	var denied []string
 	for _, verb := range command.All() {
 		r.trust(secondAccount, verb)
-		if run := r.askAsSecondAccount(ctx, verb); run.exitCode == step.ExitDenied {
-			denied = append(denied, r.config.Grammar.Spell(verb))
+		if run := r.askAsSecondAccount(ctx, verb); run.ExitCode == step.ExitDenied {
+			denied = append(denied, r.Config.Grammar.Spell(verb))
 		} else if err := run.expect(step.ExitOK); err != nil {
 			return scene, err
 		}
@@ -134,8 +134,8 @@ func (r *rehearsal) secondAccountIsAllowedOnceTrusted(ctx context.Context) (Scen
 }
 
 // askAsSecondAccount uses an issue by that account, so that the issue's author cannot be the reason for a denial.
-func (r *rehearsal) askAsSecondAccount(ctx context.Context, verb command.Verb) stepRun {
-	issue := r.hub.OpenIssue(fakehub.Issue{Author: secondAccount, Title: "Let me in"})
-	run, _ := r.comment(ctx, workflow.Authorize, issue, secondAccount, r.config.Grammar.Spell(verb))
+func (r *rehearsal) askAsSecondAccount(ctx context.Context, verb command.Verb) StepRun {
+	issue := r.Hub.OpenIssue(fakehub.Issue{Author: secondAccount, Title: "Let me in"})
+	run, _ := r.Comment(ctx, workflow.Authorize, issue, secondAccount, r.Config.Grammar.Spell(verb))
 	return run
 }

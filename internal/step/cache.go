@@ -45,16 +45,21 @@ func (s *step) fill(ctx context.Context) (changed bool, err error) {
 	}
 	factory := s.newFactory(cfg, settings.DefaultBranch)
 	defer factory.Close()
-	return agent.FillCache(ctx, agent.Options{
+	return agent.FillCache(ctx, s.onlyGit(), factory, cfg, s.worker.Cache.Branch)
+}
+
+// onlyGit is for a dispatcher that fetches, and has no client of GitHub's API.
+func (s *step) onlyGit() agent.Options {
+	return agent.Options{
 		Log: s.log, Redactor: s.redactor, RepositoryURL: s.repositoryURL,
 		Token: s.repo.Token, GitEnv: worker.NetworkEnv(s.worker.Env), GitStall: 3 * s.github.Timeout,
-	}, factory, cfg, s.worker.Cache.Branch)
+	}
 }
 
 func (s *step) newFactory(cfg config.Config, defaultBranch string) *worker.Factory {
-	s.worker.Log, s.worker.Redactor = s.log, s.redactor
 	s.worker.Cache = worker.CacheOptions{
 		Dir: s.cacheDir, RunnerFolders: s.runnerFolders, Repository: s.github.Repository, Branch: cfg.Bases(defaultBranch).Start,
+		NoOtherCommit: s.runner.Replay != nil,
 	}
 	return worker.NewFactory(s.worker, cfg)
 }

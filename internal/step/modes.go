@@ -95,6 +95,7 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		return notRun("dry-run", ExitOK)
 	}
 
+	s.runner.Replay.narrow(&decision.Config)
 	var record *actions.Transcript
 	var obstacle error
 	if s.transcript != "" {

@@ -29,6 +29,8 @@ type Runner struct {
 	Log     io.Writer
 	// Workers stands in for the sandboxed workers in a rehearsal. No input can set it.
 	Workers agent.Workers
+	// Replay is nil unless the step works on an old commit for `autoducks eval`. No input can set it.
+	Replay *Replay
 }
 
 type step struct {
@@ -51,29 +53,35 @@ func modes() map[workflow.Mode]mode {
 	}
 }
 
-// Run is the action. It returns what it published, and its exit code.
-func Run(ctx context.Context, runner Runner) (actions.Result, int) {
-	env := actions.ParseEnv(runner.Environ)
-	in, err := readInputs(env)
+// newStep returns a step that can log, also with an error.
+func newStep(runner Runner) (*step, error) {
+	in, err := readInputs(actions.ParseEnv(runner.Environ))
 	redactor := redact.New(slices.Concat(in.secrets(), in.app.Secrets(), redact.SecretsIn(runner.Environ))...)
 	s := &step{inputs: in, runner: runner, log: actions.NewLog(runner.Log, redactor), redactor: redactor}
-	for _, secret := range in.secrets() { // The App's key is not among them: asking for a mask would print it.
+	s.worker.Log, s.worker.Redactor = s.log, redactor
+	return s, err
+}
+
+// Run is the action. It returns what it published, and its exit code.
+func Run(ctx context.Context, runner Runner) (actions.Result, int) {
+	s, err := newStep(runner)
+	for _, secret := range s.secrets() { // The App's key is not among them: asking for a mask would print it.
 		s.mask(secret)
 	}
 	defer s.signOut(ctx)
 	var result actions.Result
 	var exitCode int
-	if err == nil && in.lacksSecrets {
+	if err == nil && s.lacksSecrets {
 		result, exitCode = s.standDown()
 	} else if err == nil {
 		result, exitCode, err = s.run(ctx)
 	}
 	if err != nil {
 		s.log.Errorf("%v", err)
-		result.Summary += "\n\n### ❌ Error\n\n" + markdown.Block("text", redactor.String(err.Error()))
+		result.Summary += "\n\n### ❌ Error\n\n" + markdown.Block("text", s.redactor.String(err.Error()))
 		exitCode = ExitFailed
 	}
-	if err := env.Publish(result, redactor); err != nil {
+	if err := s.worker.Env.Publish(result, s.redactor); err != nil {
 		s.log.Errorf("%v", err)
 		exitCode = ExitFailed
 	}

@@ -58,7 +58,7 @@ func (e *engines) startAll(names []string) {
 
 // checkInputs reports a wrong key or agent-path before set-up spends any time.
 func (e *engines) checkInputs(ctx context.Context) error {
-	if e.inputErr == nil && len(e.installs) == 0 { // The sandboxes need the folder, whichever engine a job names later.
+	if e.inputErr == nil && e.folder == "" { // The sandboxes need the folder, whichever engine a job names later.
 		e.expect([]string{command.Claude})
 	}
 	if copying := e.installs[command.Claude]; copying != nil && e.options.AgentPath != "" {

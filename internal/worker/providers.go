@@ -37,6 +37,16 @@ func (o Options) providerFor(name string) (provider, error) {
 	return provider{}, fmt.Errorf("there is no engine %q", name)
 }
 
+// CheckKeys says which input is missing or wrong for one of the engines. It calls no model.
+func (o Options) CheckKeys(engines []string) error {
+	for _, name := range engines {
+		if _, err := o.providerFor(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // packageOf has a case for each too. It needs no key, so filling the cache can use it.
 func (o Options) packageOf(name string) (found engine.Package, err error) {
 	var input, named string

@@ -49,6 +49,7 @@ type CacheOptions struct {
 	RunnerFolders []string // the runner's folders, the workspace first
 	Repository    string
 	Branch        string // the only branch whose set-up is saved
+	NoOtherCommit bool   // as in project.Cache
 }
 
 // Factory makes the workers of one command, which share its budget and its set-up.
@@ -77,6 +78,7 @@ type Factory struct {
 func NewFactory(options Options, cfg config.Config) *Factory {
 	cache := &project.Cache{
 		Dir: options.Cache.Dir, Repository: options.Cache.Repository, RunnerFolders: options.Cache.RunnerFolders, Log: options.Log,
+		NoOtherCommit: options.Cache.NoOtherCommit,
 	}
 	setup := project.NewSetup(project.Options{
 		Config: cfg, Mirrors: options.mirrors(), Inherited: options.inherit(append(inheritedVariables(), "PATH")...),
@@ -91,6 +93,9 @@ func NewFactory(options Options, cfg config.Config) *Factory {
 
 // Expect starts to install the engines that the command will use. Call it before Open.
 func (f *Factory) Expect(engines ...string) { f.engines.expect(engines) }
+
+// ExpectNoAgent is for sandboxes in which only checks run. They need no agent CLI and no key.
+func (f *Factory) ExpectNoAgent() error { return f.engines.makeFolder() }
 
 // Open makes a sandbox with a clone in it. The first call installs what all of the command's workers need.
 func (f *Factory) Open(ctx context.Context, checkout Checkout) (engine.Workspace, error) {

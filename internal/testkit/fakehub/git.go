@@ -75,6 +75,12 @@ func (h *Hub) Log(ref string) ([]Commit, error) {
 	}), err
 }
 
+// Patch is the change from one commit to another, in a form that git can apply.
+func (h *Hub) Patch(from, to string) (string, error) {
+	defer h.lock()()
+	return h.git("diff-tree", "-r", "--patch", "--binary", "--full-index", from, to, "--")
+}
+
 func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
@@ -137,6 +143,7 @@ const gitConfig = `[core]
 	repositoryformatversion = 0
 	bare = true
 	fsync = none
+	alternateRefsCommand = true
 [uploadpack]
 	allowAnySHA1InWant = true
 	allowFilter = true
@@ -165,12 +172,19 @@ func (h *Hub) startGit() (err error) {
 	err = errors.Join(
 		writeFile(filepath.Join(h.gitDir, "config"), []byte(gitConfig)),
 		writeFile(filepath.Join(h.gitDir, "HEAD"), []byte("ref: "+ref+"\n")),
-		h.commitOn(ref, "", "Initial commit", each(sortedKeys(h.seed), func(path string) Change { return Put(path, h.seed[path]) })))
+		h.startBranch(ref))
 	if err != nil {
 		err = errors.Join(err, os.RemoveAll(h.gitDir))
 		h.gitDir = ""
 	}
 	return err
+}
+
+func (h *Hub) startBranch(ref string) error {
+	if h.borrowed != nil {
+		return h.borrow(ref)
+	}
+	return h.commitOn(ref, "", "Initial commit", each(sortedKeys(h.seed), func(path string) Change { return Put(path, h.seed[path]) }))
 }
 
 // commitTo commits on ref, which starts from the branch base if it is new.

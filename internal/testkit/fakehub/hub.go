@@ -23,6 +23,7 @@ type Options struct {
 	DefaultBranch string            // "main" when empty
 	Personal      bool              // Owner is a person, and so an admin
 	Files         map[string]string // the default branch's first commit
+	Borrowed      *Borrowed         // history for the default branch, which then starts without Files
 	NoListener    bool              // serve only through ServeHTTP and Client
 	Terse         bool              // leave out the links that nothing follows, which are most of a reply
 }
@@ -84,6 +85,9 @@ type Hub struct {
 
 	discord discordState
 
+	borrowed *Borrowed
+	lender   *lender // nil until a borrowed object is read
+
 	gitDir    string
 	seed      map[string]string // the default branch's files until git starts
 	refs      map[string]string
@@ -112,6 +116,7 @@ func Start(o Options) (*Hub, error) {
 		DefaultBranch: cmp.Or(o.DefaultBranch, "main"),
 		personal:      o.Personal,
 		terse:         o.Terse,
+		borrowed:      o.Borrowed,
 		closed:        make(chan struct{}),
 		now:           time.Date(2025, time.January, 1, 9, 0, 0, 0, time.UTC),
 		lastID:        1000,
@@ -135,6 +140,11 @@ func Start(o Options) (*Hub, error) {
 	maps.Copy(h.seed, o.Files)
 	if o.Personal {
 		h.AddPerson(Person{Login: h.Owner, Role: Admin})
+	}
+	if o.Borrowed != nil {
+		if err := h.startGit(); err != nil {
+			return nil, errors.Join(err, h.Close())
+		}
 	}
 	if o.NoListener {
 		return h, nil
@@ -162,7 +172,7 @@ func (h *Hub) Close() error {
 	if h.server != nil {
 		err = h.server.Close()
 	}
-	return errors.Join(err, os.RemoveAll(h.gitDir))
+	return errors.Join(err, h.lender.close(), os.RemoveAll(h.gitDir))
 }
 
 // Configure changes the settings. change must not call the hub.

@@ -48,6 +48,7 @@ func (h *Hub) serveLFS(c *call) reply {
 	}
 	for _, wanted := range batch.Objects {
 		id, _ := wanted["oid"].(string)
+		h.borrowLFS(id)
 		switch _, stored := h.lfs[id]; {
 		case stored == (batch.Operation == "download"):
 			wanted["actions"] = object{batch.Operation: object{"href": h.CloneURL() + "/info/lfs/objects/" + id}}

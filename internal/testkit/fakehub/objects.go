@@ -44,7 +44,9 @@ func (h *Hub) readObject(kind, id string) (string, error) {
 		return "", nil
 	}
 	stored, err := os.ReadFile(h.objectPath(id))
-	if err != nil {
+	if err != nil && h.borrowed != nil {
+		return h.readBorrowed(kind, id)
+	} else if err != nil {
 		return "", err
 	}
 	unzipped, err := zlib.NewReader(bytes.NewReader(stored))
@@ -106,6 +108,9 @@ func (h *Hub) writeCommit(tree string, parents []string, author, committer, head
 // commitsBetween is git's from..to: the commits that to has and from lacks, in no order.
 func (h *Hub) commitsBetween(from, to string) ([]string, error) {
 	seen := map[string]bool{}
+	if h.borrowed != nil { // Every commit of the hub's own descends from it, so the long history behind it need not be read.
+		seen[h.borrowed.Commit] = true
+	}
 	walk := func(start string) (found []string, err error) {
 		for next := []string{start}; len(next) > 0 && err == nil; next = next[1:] {
 			if id := next[0]; !seen[id] {

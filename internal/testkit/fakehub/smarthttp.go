@@ -104,7 +104,7 @@ func (h *Hub) transfer(c *call, service string, request []byte) (string, error) 
 		return out, nil
 	}
 	if len(request) > minBytesToPack {
-		if _, err := output(h.command("repack", "-a", "--quiet")); err != nil {
+		if _, err := output(h.command("repack", "-a", "--local", "--quiet")); err != nil {
 			return "", err
 		}
 	}
