@@ -8,27 +8,22 @@ inputs:
     description: Leave it out, unless your copy of the action is not named autoducks-action. The step is then recognized by it.
     default: authorize
   app-id:
-    description: >-
-      The ID of a GitHub App to act as, in place of `github-token`. Give every mode the same one. The step makes a token for
-      this repository and for what it has to do, renews it during a long run, and revokes it at the end.
+    description: The ID of a GitHub App to act as, in place of `github-token`. Give every step the same one.
   app-private-key:
-    description: With `app-id`, the content of the App's `.pem` file. The agent never sees it.
+    description: The content of the App's `.pem` file.
   github-token:
-    description: >-
-      The token for GitHub, unless `app-id` is set. The agent never sees it. Give every mode the same one. Pull requests opened with the
-      workflow's own token wait for a person to start their CI; those opened with a personal or GitHub App token do not.
+    description: The token for GitHub, unless `app-id` is set. Give every step the same one.
     default: ${{ github.token }}
   bot-login:
-    description: When `github-token` belongs to a GitHub App, its login, such as `my-app[bot]`. The action knows its own comments by it. `app-id` needs none.
+    description: If `github-token` belongs to a GitHub App, that App's login, such as `my-app[bot]`.
   org-token:
     description: >-
       A token with `read:org`, for the teams named in the config or in CODEOWNERS.
       Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to the App or `github-token`.
   pull-request:
     description: >-
-      For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
-      In a pass or on a `push`, the other modes look for work on this issue or pull request alone.
-      Give `run-agent` the `issue` output of `authorize`.
+      For `gated-merge`, the number of the one pull request to judge. When the other modes look for waiting work,
+      they look only at this issue or pull request. Give `run-agent` the `issue` output of `authorize`.
   dry-run:
     description: With `true`, decide and report, but write nothing.
     default: "false"
@@ -39,30 +34,27 @@ inputs:
     default: "true"
   dropped:
     description: >-
-      For `authorize`, `true` in a last job that runs when another was cancelled or killed. If the command never started or
-      never reported, the step tells whoever gave it.
+      For `authorize`. Set it to `true` in a job that runs after another was cancelled or killed.
+      The step then tells whoever gave the lost command.
     default: "false"
 
 outputs:
   actor:
     description: From `authorize` and `run-agent`, the login of whoever gave the command.
   agent:
-    description: From `authorize` and `run-agent`, the verb by its own name, whatever alias was typed.
+    description: From `authorize` and `run-agent`, the verb's own name, even if an alias was typed.
   authorized:
     description: From `authorize` and `run-agent`, `true` if the command may run, else `false`.
   chain:
-    description: From `authorize` and `run-agent`, the verb and those that `#auto:` adds, joined by `+`, such as `architect+engineer`.
+    description: From `authorize` and `run-agent`, the verb and those that `#auto:` adds, such as `architect+engineer`.
   issue:
     description: From `authorize` and `run-agent`, the number of the issue or pull request that the command is about.
   job:
     description: >-
-      From `authorize` and `run-agent`, the permissions that the command and its chain need, as the name of a job.
-      `advise` calls a model and cannot push, `develop` calls a model and pushes, and `clean-up` calls no model.
+      From `authorize` and `run-agent`, the job that should run the command: `advise`, `develop` or `clean-up`.
       It is empty unless the command may run.
   queue:
-    description: >-
-      From `authorize` and `run-agent`, a name for the job's `concurrency` group. An issue, its tasks and the pull request that
-      the action opened for it share one, and each `/stop` has its own. It is empty unless the command may run.
+    description: From `authorize` and `run-agent`, a name for the job's `concurrency` group. It is empty unless the command may run.
   rule:
     description: From `authorize` and `run-agent`, the rule that allowed or denied the command.
 

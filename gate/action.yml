@@ -8,36 +8,31 @@ inputs:
     description: Leave it out, unless your copy of the action is not named autoducks-action. The step is then recognized by it.
     default: gated-merge
   app-id:
-    description: >-
-      The ID of a GitHub App to act as, in place of `github-token`. Give every mode the same one. The step makes a token for
-      this repository and for what it has to do, renews it during a long run, and revokes it at the end.
+    description: The ID of a GitHub App to act as, in place of `github-token`. Give every step the same one.
   app-private-key:
-    description: With `app-id`, the content of the App's `.pem` file. The agent never sees it.
+    description: The content of the App's `.pem` file.
   github-token:
-    description: >-
-      The token for GitHub, unless `app-id` is set. The agent never sees it. Give every mode the same one. Pull requests opened with the
-      workflow's own token wait for a person to start their CI; those opened with a personal or GitHub App token do not.
+    description: The token for GitHub, unless `app-id` is set. Give every step the same one.
     default: ${{ github.token }}
   bot-login:
-    description: When `github-token` belongs to a GitHub App, its login, such as `my-app[bot]`. The action knows its own comments by it. `app-id` needs none.
+    description: If `github-token` belongs to a GitHub App, that App's login, such as `my-app[bot]`.
   org-token:
     description: >-
       A token with `read:org`, for the teams named in the config or in CODEOWNERS.
       Defaults to the variable `AUTODUCKS_ORG_TOKEN`, then to the App or `github-token`.
   pull-request:
     description: >-
-      For `gated-merge`, the number of the one pull request to judge. By default it judges the ready ones that the event is about.
-      In a pass or on a `push`, the other modes look for work on this issue or pull request alone.
-      Give `run-agent` the `issue` output of `authorize`.
+      For `gated-merge`, the number of the one pull request to judge. When the other modes look for waiting work,
+      they look only at this issue or pull request. Give `run-agent` the `issue` output of `authorize`.
   dry-run:
     description: With `true`, decide and report, but write nothing.
     default: "false"
   discord-token:
-    description: For `gated-merge`, the token of the Discord bot that announces holds and reads approvals.
+    description: For `gated-merge`, the token of your Discord bot.
 
 outputs:
   again-in:
-    description: From `gated-merge`, the seconds after which another sweep is due although no event will call for one. It is usually empty.
+    description: From `gated-merge`, the seconds to wait before starting another sweep. It is empty if none is needed.
   held:
     description: From `gated-merge`, a JSON array of the numbers of the pull requests that need a person.
   merged:
