@@ -40,7 +40,9 @@ inputs:
   bedrock-role:
     description: The ARN of a role to assume with the job's OIDC token.
   bedrock-api-key:
-    description: A Bedrock API key, in place of `bedrock-role`.
+    description: >-
+      A Bedrock API key, in place of `bedrock-role`. Without either, the action uses the variables `AWS_ACCESS_KEY_ID`,
+      `AWS_SECRET_ACCESS_KEY` and `AWS_SESSION_TOKEN`.
   vertex-project:
     description: For `run-agent`, the ID of a Google Cloud project. Claude then runs on Vertex AI.
   vertex-region:
