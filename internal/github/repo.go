@@ -59,9 +59,6 @@ type Repo struct {
 	knownLogin string
 }
 
-// FullName is the repository as owner/name.
-func (r *Repo) FullName() string { return r.owner + "/" + r.name }
-
 // Open returns a client for the repository. It makes no request.
 func Open(options Options) (*Repo, error) {
 	owner, name, _ := strings.Cut(options.Repository, "/")
