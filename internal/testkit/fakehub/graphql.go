@@ -208,10 +208,14 @@ func (h *Hub) queryRenames(op operation) reply {
 	if i == nil {
 		return graphQLError("NOT_FOUND", "Could not resolve to an Issue.")
 	}
-	to := min(positive(op.argument("before"), len(i.renames)), len(i.renames))
+	renames := each(i.renames, func(rename object) any { return rename })
+	if h.settings.ShowRenames != nil {
+		renames = h.settings.ShowRenames(renames)
+	}
+	to := min(positive(op.argument("before"), len(renames)), len(renames))
 	from := max(to-positive(op.argument("last"), to), 0)
 	return ok(object{"data": object{"repository": object{"issue": object{"timelineItems": object{
 		"pageInfo": object{"hasPreviousPage": from > 0, "startCursor": strconv.Itoa(from)},
-		"nodes":    append([]object{}, i.renames[from:to]...),
+		"nodes":    append([]any{}, renames[from:to]...),
 	}}}}})
 }

@@ -39,6 +39,9 @@ type Settings struct {
 	SlowUpdates                       bool          // an update of a branch waits for FinishUpdate
 	Latency                           time.Duration // added to each request
 	MaxPerPage                        int           // 100 when zero; lower it to force paging
+
+	// ShowRenames changes what one read of a timeline gets. It must not call the hub.
+	ShowRenames func(renames []any) []any
 }
 
 // Hub is one fake GitHub. It is safe for concurrent use.
