@@ -114,6 +114,9 @@ func (b *Box) Close() error {
 	return os.RemoveAll(b.dir)
 }
 
+// Probed starts the line of the log from which the smoke test learns that a launch has passed its probe.
+const Probed = "The sandbox passed its probe on "
+
 // Protections names what confines a worker on this machine.
 func (p Policy) Protections() []string {
 	files := "files: plain permissions (no Landlock)"

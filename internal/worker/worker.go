@@ -69,6 +69,7 @@ type Factory struct {
 	setupSandbox *workspace // nil when there was nothing to install
 	standIns     []string   // the variables that take the place of logins
 
+	probed sync.Once
 	builds builds
 	spare  spare
 	trash  trash

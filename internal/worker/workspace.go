@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -141,7 +143,14 @@ func (ws *workspace) run(ctx context.Context, reach network, command sandbox.Com
 	command.ListsAll = ws.setup.Needs("bun") // Bun runs no script unless it can list each folder above the clone.
 	command.Readable = slices.DeleteFunc([]string{ws.setup.Shared, ws.built}, func(folder string) bool { return folder == "" })
 	command.OnFullDisk = func() { ws.options.Log.Warnf("The disk ran full in a sandbox, so its temporary files were deleted.") }
-	return ws.box.Run(ctx, command)
+	exitCode, err := ws.box.Run(ctx, command)
+	if err == nil {
+		ws.probed.Do(func() {
+			kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease")
+			ws.options.Log.Infof("%sLinux %s; %s", sandbox.Probed, bytes.TrimSpace(kernel), strings.Join(ws.options.Sandbox.Protections(), "; "))
+		})
+	}
+	return exitCode, err
 }
 
 // egress goes through the runner's own proxy if there is one. It admits a host of worker.private_hosts only if reach names it too.
