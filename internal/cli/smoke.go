@@ -3,13 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/smoke"
 )
@@ -21,7 +20,8 @@ func (s *session) smokeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "smoke-test --repo OWNER/NAME", Short: "Try the installed workflow on a real repository", Args: cobra.NoArgs,
 		Long: "Try the installed workflow on a real repository: a maintainer's command must yield a pull request, and with\n" +
-			"--security a stranger's must yield nothing. It pays for one small run of the model, and cleans up after itself.\n\n" +
+			"--security a stranger's must yield nothing. It also tries the ledger, the sandbox's probe, signing and whether CI\n" +
+			"starts by itself. It pays for one small run of the model, cleans up, and prints a report to paste into an issue.\n\n" +
 			"The maintainer's token is read from GH_TOKEN or GITHUB_TOKEN, and the stranger's from SOCK_PUPPET_TOKEN.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.Timeout <= 0 || options.Poll <= 0 {
@@ -30,20 +30,17 @@ func (s *session) smokeCommand() *cobra.Command {
 			if err := s.connectSmokeTest(&options, repository, security); err != nil {
 				return err
 			}
-			options.Log = actions.NewLog(io.Discard, s.redactor) // The config's warnings are for `check` to report.
+			options.Redactor, options.Facts = s.redactor, s.smokeFacts()
 			if asJSON {
 				lines := []smoke.Line{}
 				options.Progress = func(line smoke.Line) { lines = append(lines, line) }
-				err := smoke.Run(cmd.Context(), options)
-				return errors.Join(s.out.json(map[string]any{"passed": err == nil, "lines": lines}), err)
+				report, err := smoke.Run(cmd.Context(), options)
+				result := map[string]any{"passed": err == nil, "lines": lines, "answers": report.Answers, "report": report.Markdown()}
+				return errors.Join(s.out.json(result), err)
 			}
 			options.Progress = s.smokeProgress()
-			err := smoke.Run(cmd.Context(), options)
-			if err == nil && security {
-				s.out.linef("\n%s", s.out.paint(bold, "Passed: the maintainer got a pull request, and the stranger got nothing."))
-			} else if err == nil {
-				s.out.linef("\n%s To try a stranger too, add --security.", s.out.paint(bold, "Passed."))
-			}
+			report, err := smoke.Run(cmd.Context(), options)
+			s.out.linef("\n%s\n\n%s\n", s.out.paint(bold, "The report, to paste into an issue:"), report.Markdown())
 			return err
 		},
 	}
@@ -77,8 +74,16 @@ func (s *session) connectSmokeTest(options *smoke.Options, repository string, se
 	return err
 }
 
+func (s *session) smokeFacts() []string {
+	server := "github.com"
+	if address := s.env["GITHUB_API_URL"]; address != "" && strings.TrimRight(address, "/") != "https://api.github.com" {
+		server = "another server than github.com"
+	}
+	return []string{fmt.Sprintf("Smoke test: `%s %s/%s`, against %s", versionOfThisBuild(), runtime.GOOS, runtime.GOARCH, server)}
+}
+
 func (s *session) smokeProgress() func(smoke.Line) {
-	colours := map[smoke.Result]colour{smoke.OK: green, smoke.Wait: dim, smoke.Fail: red}
+	colours := map[smoke.Result]colour{smoke.OK: green, smoke.Wait: dim, smoke.Fail: red, smoke.Unknown: yellow, smoke.Off: dim}
 	var heading string
 	return func(line smoke.Line) {
 		if line.Stage != heading {

@@ -36,12 +36,15 @@ func TestSmokeTestFromTheCommandLine(t *testing.T) {
 	}
 
 	var report struct {
-		Passed *bool
-		Lines  []smoke.Line
+		Passed  *bool
+		Lines   []smoke.Line
+		Answers []smoke.Answer
+		Report  string
 	}
 	out := fail("--repo acme/pond --json --timeout 1ms --poll 1ms", token, "waiting for a workflow run to start")
 	if err := json.Unmarshal([]byte(out), &report); err != nil || report.Passed == nil || *report.Passed ||
-		report.Lines[len(report.Lines)-1] != (smoke.Line{Stage: "Clean-up", Result: smoke.OK, Text: "closed #1"}) {
+		report.Lines[len(report.Lines)-1] != (smoke.Line{Stage: "Clean-up", Result: smoke.OK, Text: "closed #2"}) ||
+		report.Answers[0].Result != smoke.OK || !strings.HasPrefix(report.Report, "### The autoducks smoke test failed") {
 		t.Errorf("%v in %s", err, out)
 	}
 }

@@ -18,6 +18,9 @@ const timeToStop = 2 * time.Minute
 func (t *test) cleanUp(ctx context.Context) error {
 	ctx, t.heading = context.WithoutCancel(ctx), "Clean-up"
 	var failures error
+	if scratch := t.scratch; scratch.Number != 0 { // With its first title and body, nobody takes it for the month's ledger.
+		failures = t.did(t.GitHub.RenameAndClose(ctx, scratch.Number, scratch.Title, scratch.Body), fmt.Sprint("closed #", scratch.Number))
+	}
 	for _, on := range t.trials {
 		// The issue goes first: a run that starts late finds it closed, and does nothing.
 		failures = errors.Join(failures, t.closeIssue(ctx, on.issue.Number), t.stopRuns(ctx, on), t.removeWork(ctx, on))

@@ -24,7 +24,9 @@ func (t *test) maintainerGetsAPull(ctx context.Context, on *trial) error {
 	if err != nil {
 		return err
 	}
-	return t.judge("scenario A", seen, workWasDone(seen))
+	err = t.judge("scenario A", seen, workWasDone(seen))
+	t.readRun(ctx, seen)
+	return err
 }
 
 func (t *test) strangerGetsNothing(ctx context.Context) error {
@@ -92,7 +94,7 @@ func nothingWasDone(seen evidence, stranger github.User) []claim {
 	}
 }
 
-// noModelStepRan wants proof: a gate that failed, and every other job skipped, in runs that are over.
+// noModelStepRan wants proof: an authorize job that failed, and every other job skipped, in runs that are over.
 func noModelStepRan(runs []run) claim {
 	stopped := false
 	for _, r := range runs {
@@ -103,13 +105,13 @@ func noModelStepRan(runs []run) claim {
 			if job.State == "failure" && isGate(r.workflow, job.Name) {
 				stopped = true
 			} else if job.State != "skipped" {
-				return claim{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no gate that a denial stopped",
+				return claim{fail: fmt.Sprintf("a model step may have run: the job %q ended in %s, and is no authorize job that a denial stopped",
 					job.Name, job.State)}
 			}
 		}
 	}
-	return claim{stopped, "no model step: the gate failed, and every other job was skipped",
-		"nothing shows that no model step ran: no gate failed"}
+	return claim{stopped, "no model step: the authorize job failed, and every other job was skipped",
+		"nothing shows that no model step ran: no authorize job failed"}
 }
 
 func numbersOf(pulls []github.Pull) string {

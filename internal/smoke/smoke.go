@@ -1,19 +1,25 @@
 // Package smoke tries an installed workflow on a real repository: a maintainer's command must
-// yield a pull request, and a stranger's must yield nothing. It then removes what it made.
+// yield a pull request, and a stranger's must yield nothing. On the way it settles what no fake of GitHub can,
+// which is in questions.go. It then removes what it made.
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"github.com/org/autoducks-action/internal/actions"
+	"github.com/org/autoducks-action/internal/ci"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/ledger"
+	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -24,9 +30,8 @@ type GitHub interface {
 	FileOf(ctx context.Context, repository, path string) ([]byte, error)
 	Permission(ctx context.Context, login string) (github.Permission, error)
 
-	CreateIssue(ctx context.Context, title, body string, labels ...string) (github.Issue, error)
+	ledger.GitHub
 	Issues(ctx context.Context, filter github.IssueFilter) ([]github.Issue, error)
-	CloseIssue(ctx context.Context, number int, reason github.CloseReason) error
 	Commenter
 	Comments(ctx context.Context, number int) ([]github.Comment, error)
 	Reactions(ctx context.Context, commentID int64) ([]github.UserReaction, error)
@@ -36,7 +41,12 @@ type GitHub interface {
 	PullsFrom(ctx context.Context, branch string) ([]github.Pull, error)
 	AddLabels(ctx context.Context, number int, labels ...string) error
 	ClosePull(ctx context.Context, number int) error
+	Origin(ctx context.Context, commit string) (github.Origin, error)
+	RequiresSignatures(ctx context.Context, branch string) (bool, error)
 
+	Workflows(ctx context.Context) ([]github.Workflow, error)
+	WorkflowRuns(ctx context.Context, commit string) ([]github.WorkflowRun, error)
+	ci.Logs
 	CommentRuns(ctx context.Context, login string, since time.Time) ([]github.CommentRun, error)
 	Jobs(ctx context.Context, run int64) ([]github.Job, error)
 	CancelRun(ctx context.Context, run int64) error
@@ -53,7 +63,8 @@ type Options struct {
 	Stranger Commenter     // nil leaves the stranger's scenario out
 	Timeout  time.Duration // for each scenario
 	Poll     time.Duration
-	Log      *actions.Log // gets the config's warnings
+	Redactor *redact.Redactor
+	Facts    []string // the first of the report's
 	Progress func(Line)
 }
 
@@ -62,9 +73,11 @@ type Result string
 
 // The results.
 const (
-	OK   Result = "ok"
-	Fail Result = "FAIL"
-	Wait Result = "wait"
+	OK      Result = "ok"
+	Fail    Result = "FAIL"
+	Wait    Result = "wait"
+	Unknown Result = "unknown" // it could not be told, which is no failure
+	Off     Result = "off"     // the repository does without it
 )
 
 // A Line is one finding, or one thing that is being waited for.
@@ -78,20 +91,32 @@ type test struct {
 	Options
 	id         string // is in the name of everything that the test makes
 	maintainer string
+	config     config.Config
 	command    string
 	heading    string
+	scratch    github.Issue // stands in for a ledger
 	trials     []*trial
+	report     Report
 	workflows  map[string]*workflow.File // by path
 }
 
 // Run stops after the first scenario that fails. It cleans up however it ends, also when ctx is cancelled.
-func Run(ctx context.Context, options Options) error {
+func Run(ctx context.Context, options Options) (*Report, error) {
 	t := &test{Options: options, id: strings.ToLower(rand.Text()[:8]), workflows: map[string]*workflow.File{}}
+	t.report = Report{Answers: unanswered(), Facts: options.Facts}
+	if t.Stranger == nil {
+		t.report.set(strangerQuestion, Off, "To try it, add `--security` and a second account.")
+	}
 	err := t.play(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted before the test was over")
+	} else if failed := t.report.with(Fail); err == nil && len(failed) > 0 {
+		err = fmt.Errorf("these failed: %s; the report says what to do", strings.Join(failed, ", "))
 	}
-	return errors.Join(err, t.cleanUp(ctx))
+	if err = errors.Join(err, t.cleanUp(ctx)); err != nil {
+		t.report.Error = t.Redactor.String(err.Error())
+	}
+	return &t.report, err
 }
 
 func (t *test) play(ctx context.Context) error {
@@ -99,20 +124,22 @@ func (t *test) play(ctx context.Context) error {
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
+	// The test goes on if the ledger fails, since limits.usd_per_run caps its one command without the ledger.
+	if t.answer(ledgerQuestion)(t.tryLedger(ctx)); ctx.Err() != nil {
+		return ctx.Err()
+	}
 	first, err := t.openTrial(ctx, "maintainer")
+	if err == nil && t.Stranger != nil {
+		err = t.verifyStranger(ctx, first)
+	}
 	if err != nil {
 		return err
 	}
-	if t.Stranger == nil {
-		return t.maintainerGetsAPull(ctx, first)
-	}
-	if err := t.verifyStranger(ctx, first); err != nil {
+	err = t.ended(ctx, maintainerQuestion, "It got a pull request.", t.maintainerGetsAPull(ctx, first))
+	if err = cmp.Or(err, ctx.Err()); err != nil || t.Stranger == nil {
 		return err
 	}
-	if err := t.maintainerGetsAPull(ctx, first); err != nil {
-		return err
-	}
-	return t.strangerGetsNothing(ctx)
+	return t.ended(ctx, strangerQuestion, "It was refused, and the stranger got nothing.", t.strangerGetsNothing(ctx))
 }
 
 func (t *test) prepare(ctx context.Context) (err error) {
@@ -127,11 +154,11 @@ func (t *test) prepare(ctx context.Context) (err error) {
 		return fmt.Errorf("%s cannot write to the repository, so could not clean up; "+
 			"check --repo, and set GH_TOKEN to a maintainer's token", t.maintainer)
 	}
-	settings, err := config.Load(ctx, t.GitHub, t.Log)
-	if err != nil {
+	// The config's warnings are for `check` to report.
+	if t.config, err = config.Load(ctx, t.GitHub, actions.NewLog(io.Discard, t.Redactor)); err != nil {
 		return err
 	}
-	t.command = settings.Grammar.Spell(command.Execute)
+	t.command = t.config.Grammar.Spell(command.Execute)
 	t.sayf(OK, "the maintainer is %s, and the command is %s", t.maintainer, t.command)
 	return nil
 }

@@ -34,13 +34,13 @@ func TestTheScriptPassesWithTheBuiltBinary(t *testing.T) {
 	out, err := script.CombinedOutput()
 	t.Logf("\n%s", out)
 	w.expect(err)
-	for _, want := range []string{"wait  for", "it opened #2", "the command got 👎", "ok    no model step", "the stranger got nothing"} {
+	for _, want := range []string{"wait  for", "it opened #3", "the command got 👎", "ok    no model step", "the stranger got nothing"} {
 		if !strings.Contains(string(out), want) {
 			t.Errorf("the output lacks %q", want)
 		}
 	}
-	if issues := w.Issues(); len(issues) != 3 {
-		t.Errorf("want the two issues and a finding, got %+v", issues)
+	if issues := w.Issues(); len(issues) != 4 {
+		t.Errorf("want the three issues and a finding, got %+v", issues)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestItPassesWithANamespaceAndAPersonalToken(t *testing.T) {
 	w := newWorld(t, `{"command": "quack"}`)
 	w.botToken = w.maintainerToken
 	w.expect(w.smokeTest(t.Context()))
-	if command := w.Comments(1)[1].Body; command != "/quack execute" {
+	if command := w.Comments(2)[1].Body; command != "/quack execute" {
 		t.Errorf("the command was %q", command)
 	}
 }
@@ -57,7 +57,7 @@ func TestTheTasksOfAFailedRunAreClosed(t *testing.T) {
 	w := newWorld(t, `{"orchestrator": {"plan_first": true}}`)
 	w.Inject(fakehub.Fault{Match: "git-receive-pack", Status: 403})
 	w.expect(w.smokeTest(t.Context()), "scenario A failed", "no branch was pushed")
-	if !slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 1 }) {
+	if !slices.ContainsFunc(w.Issues(), func(issue fakehub.Issue) bool { return issue.Parent == 2 }) {
 		t.Error("no task was filed, so none had to be closed")
 	}
 }
@@ -78,7 +78,7 @@ func TestNoCommandIsGivenUnlessThePuppetIsAStranger(t *testing.T) {
 			w := newWorld(t, `{}`)
 			w.puppetToken = w.AddPerson(person)
 			w.expect(w.smokeTest(t.Context()), "sam is no stranger", want)
-			if comments := w.Comments(1); len(comments) != 1 || strings.HasPrefix(comments[0].Body, "/") {
+			if comments := w.Comments(2); len(comments) != 1 || strings.HasPrefix(comments[0].Body, "/") {
 				t.Errorf("want only a hello, got %+v", comments)
 			}
 		})

@@ -15,7 +15,11 @@ import (
 
 // The merge gates hold every change below .autoducks/, whatever the config says.
 const task = "This issue tests the repository's set-up, and will be closed in a few minutes.\n\n" +
-	"Add the file `.autoducks/smoke-test-%s.txt`, with the one line `quack`. Change nothing else. It needs no test."
+	"Add the file `%s`, with the one line `quack`. Change nothing else. It needs no test."
+
+func (t *test) file() string { return ".autoducks/smoke-test-" + t.id + ".txt" }
+
+func (t *test) title(of string) string { return "Smoke test " + t.id + ": " + of }
 
 // A trial is one issue, and the one command that is given on it.
 type trial struct {
@@ -42,7 +46,7 @@ type run struct {
 // openTrial has the maintainer write the issue, so that only the commenter can be the reason for a denial.
 // Like give, it finishes its request despite an interrupt, because the clean-up must know all that was made.
 func (t *test) openTrial(ctx context.Context, who string) (*trial, error) {
-	issue, err := t.GitHub.CreateIssue(context.WithoutCancel(ctx), fmt.Sprintf("Smoke test %s: %s", t.id, who), fmt.Sprintf(task, t.id))
+	issue, err := t.GitHub.CreateIssue(context.WithoutCancel(ctx), t.title(who), fmt.Sprintf(task, t.file()))
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,9 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/redact"
+	"github.com/org/autoducks-action/internal/sandbox"
 	"github.com/org/autoducks-action/internal/smoke"
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testkit"
@@ -40,9 +40,11 @@ type world struct {
 	jobs                         map[string]shippedJob
 	timeout                      time.Duration
 	lines                        []smoke.Line
+	report                       *smoke.Report
 
 	binary      string // runs the gate, if set
 	botToken    string // AUTODUCKS_GITHUB_TOKEN
+	sandboxSays string // in the log, where a real worker would have been launched
 	actionsOff  bool
 	filterSkips bool
 	stuck       bool                  // the run is not seen to end
@@ -60,10 +62,10 @@ type shippedJob struct {
 }
 
 type run struct {
-	id      int64
-	actor   string
-	event   []byte
-	results map[string]string // by the job's id
+	id            int64
+	actor         string
+	event         []byte
+	results, logs map[string]string // by the job's id
 }
 
 func newWorld(t *testing.T, settings string) *world {
@@ -76,21 +78,27 @@ func newWorld(t *testing.T, settings string) *world {
 	w := &world{World: steptest.New(t, workflowPath, string(shipped), config.Path, settings), jobs: workflow.Jobs, timeout: time.Minute}
 	w.maintainerToken, w.puppetToken = w.AddMaintainer(maintainer), w.AddPerson(fakehub.Person{Login: puppet})
 	w.Workers.Script = w.obey
+	w.sandboxSays = sandbox.Probed + "Linux 6.11.0; " + strings.Join(sandbox.Policy{}.Protections(), "; ") + "\n"
 	w.After(w.serve)
 	return w
 }
 
-func (w *world) smokeTest(ctx context.Context) error {
-	return smoke.Run(ctx, smoke.Options{
-		GitHub: testkit.Client(w.T, w.Hub, w.maintainerToken), Stranger: testkit.Client(w.T, w.Hub, w.puppetToken),
-		Timeout: w.timeout, Poll: time.Millisecond, Log: actions.NewLog(w.T.Output(), redact.New()),
+func (w *world) smokeTest(ctx context.Context) (err error) {
+	options := smoke.Options{
+		GitHub: testkit.Client(w.T, w.Hub, w.maintainerToken), Timeout: w.timeout, Poll: time.Millisecond,
+		Redactor: redact.New(w.maintainerToken), Facts: []string{"Smoke test: `v1.0.0 linux/amd64`, against github.com"},
 		Progress: func(line smoke.Line) {
 			w.T.Log(line)
 			if w.lines = append(w.lines, line); w.onLine != nil {
 				w.onLine(line)
 			}
 		},
-	})
+	}
+	if w.puppetToken != "" {
+		options.Stranger = testkit.Client(w.T, w.Hub, w.puppetToken)
+	}
+	w.report, err = smoke.Run(ctx, options)
+	return err
 }
 
 // serve queues a run for each comment, and carries it out once it has been seen in progress.
@@ -127,7 +135,7 @@ func (w *world) queue(issue int) {
 }
 
 func (w *world) carryOut(r *run) {
-	r.results = map[string]string{}
+	r.results, r.logs = map[string]string{}, map[string]string{}
 	for id := range w.jobs {
 		r.results[id] = "skipped"
 	}
@@ -139,7 +147,7 @@ func (w *world) carryOut(r *run) {
 		w.misreport(r)
 	}
 	for id, result := range r.results {
-		w.AddCheckRun("head", fakehub.CheckRun{Name: cmp.Or(w.jobs[id].Name, id), Suite: r.id, Conclusion: result})
+		w.AddCheckRun("head", fakehub.CheckRun{Name: cmp.Or(w.jobs[id].Name, id), Suite: r.id, Conclusion: result, Log: stored(r.logs[id])})
 	}
 	if !w.stuck {
 		w.FinishWorkflowRun(r.id, conclusion)
@@ -148,23 +156,38 @@ func (w *world) carryOut(r *run) {
 
 func (w *world) runJob(r *run, job, mode string) string {
 	r.results[job] = "failure"
-	if w.runStep(mode, "issue_comment", r.event, cmp.Or(w.botToken, w.AddToken(fakehub.Token{Permissions: w.jobs[job].Permissions}))) {
+	token := cmp.Or(w.botToken, w.AddToken(fakehub.Token{Permissions: w.jobs[job].Permissions}))
+	log, succeeded := w.runStep(mode, "issue_comment", r.event, token)
+	if r.logs[job] = log; w.Workers.Opened() > 0 && !strings.Contains(log, "the sandbox refused") {
+		r.logs[job] = w.sandboxSays + log
+	}
+	if succeeded {
 		r.results[job] = "success"
 	}
 	return r.results[job]
 }
 
-func (w *world) runStep(mode, eventName string, event []byte, token string) (succeeded bool) {
+// stored is a step's output as GitHub keeps it in the job's log.
+func stored(output string) string {
+	log := "\ufeff"
+	for line := range strings.Lines("Current runner version: '2.336.0'\nImage: ubuntu-24.04\n" +
+		"Download action repository 'org/autoducks-action@v1' (SHA:3f9c2ab71e04d5863f9c2ab71e04d5863f9c2ab7)\n" + output) {
+		log += "2026-03-30T12:00:00.1234567Z " + strings.NewReplacer("::error::", "##[error]", "%0A", "\n", "%25", "%").Replace(line)
+	}
+	return log
+}
+
+func (w *world) runStep(mode, eventName string, event []byte, token string) (log string, succeeded bool) {
 	env := []string{"GITHUB_EVENT_NAME=" + eventName, "INPUT_GITHUB-TOKEN=" + token, "GITHUB_RUN_ID="}
 	if w.binary != "" && mode == "authorize" {
 		gate := exec.Command(w.binary)
 		gate.Env, gate.Stdout = w.Environ(w.T.TempDir(), mode, event, env...), w.T.Output()
-		return gate.Run() == nil
+		return "", gate.Run() == nil
 	}
 	w.added.Store(false)
 	ran := w.Step(mode, event, env...)
 	w.T.Log(ran.Log)
-	return ran.Exit == step.ExitOK
+	return ran.Log, ran.Exit == step.ExitOK
 }
 
 // obey has the first developer who is asked for a file add it. The review leaves one finding to be filed.
