@@ -100,7 +100,7 @@ func (s *Stage) commitSettings() error {
 	for _, path := range slices.Sorted(maps.Keys(s.Files)) {
 		changes = append(changes, fakehub.Put(path, s.Files[path]))
 	}
-	_, err := s.Hub.Commit(s.Hub.DefaultBranch, "Use today's settings", changes...)
+	_, err := s.Hub.Commit(s.Hub.DefaultBranch, "Use the current settings", changes...)
 	for _, branch := range s.Config.Bases(s.Hub.DefaultBranch).All() {
 		if err == nil && s.Hub.Head(branch) == "" {
 			_, err = s.Hub.Commit(branch, "Start "+branch)

@@ -57,7 +57,7 @@ func (in Inquiry) Examine(ctx context.Context, fix, attempt string) (verdict Ver
 			why := cmp.Or(onFix[0].Stopped, project.Summarize(onFix[0].Output))
 			return verdict, fmt.Errorf("%s fails with the real fix too: %s", test.Name, why)
 		}
-		if len(runs) == 0 || runs[len(runs)-1].Passed {
+		if verdict.Failing = without(verdict.Failing, flaky(slices.Clone(runs))); len(runs) == 0 || runs[len(runs)-1].Passed {
 			continue
 		}
 		last := runs[len(runs)-1]
