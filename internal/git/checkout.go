@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // Checkout is the top folder of a checkout.
@@ -55,15 +57,27 @@ func (d Checkout) DefaultBranch(ctx context.Context) string {
 	)
 }
 
-// Origin is the host and the owner/name in the origin remote's address, if there is one.
+// remoteAddress is a URL or ssh's short form. No part that it captures can hold a login.
+var remoteAddress = lazy.Regexp(`^(?:[a-z+]+://(?:[^/]*@)?(\w[\w.-]*)(?::\d+)?/|(?:[^/:]*@)?(\w[\w.-]*):/?)` +
+	`(\w[\w-]*/[\w.-]+?)(?:\.git)?/?$`)
+
+// Origin is the host and the owner/name in the origin remote's address. A folder has neither.
 func (d Checkout) Origin(ctx context.Context) (host, repository string) {
-	address, err := d.output(ctx, "remote", "get-url", "origin")
-	parts := strings.FieldsFunc(strings.TrimSpace(address), func(r rune) bool { return r == '/' || r == ':' })
-	if err != nil || len(parts) < 3 {
+	address, _ := d.output(ctx, "remote", "get-url", "origin") // A failure prints nothing.
+	parts := remoteAddress().FindStringSubmatch(address)
+	if parts == nil {
 		return "", ""
 	}
-	host = parts[len(parts)-3]
-	return host[strings.LastIndex(host, "@")+1:], parts[len(parts)-2] + "/" + strings.TrimSuffix(parts[len(parts)-1], ".git")
+	return strings.TrimPrefix(strings.ToLower(parts[1]+parts[2]), "ssh."), parts[3]
+}
+
+// Published is the revision's commit if one of the origin's branches or a version's tag has it, as of the last fetch. Else it is empty.
+func (d Checkout) Published(ctx context.Context, revision string) string {
+	commit, _ := d.output(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}") // A failure prints nothing.
+	if refs, _ := d.output(ctx, "for-each-ref", "--count=1", "--contains="+commit, "refs/remotes/origin", "refs/tags/v*"); refs == "" {
+		return ""
+	}
+	return commit
 }
 
 // Paths lists the files that git tracks or would add. Where git cannot say, it lists all that are there.

@@ -27,10 +27,15 @@ func TestTheDefaultBranchIsTheBestThatGitKnows(t *testing.T) {
 
 func TestOrigin(t *testing.T) {
 	for address, want := range map[string]string{
-		"https://github.com/acme/pond.git":      "github.com acme/pond",
-		"git@github.com:acme/pond":              "github.com acme/pond",
-		"https://x:y@git.example.com/acme/pond": "git.example.com acme/pond",
-		"pond":                                  " ",
+		"https://github.com/acme/pond.git":            "github.com acme/pond",
+		"git@github.com:acme/pond":                    "github.com acme/pond",
+		"https://x:y@git.example.com/acme/pond":       "git.example.com acme/pond",
+		"ssh://git@ssh.github.com:443/acme/pond.git/": "github.com acme/pond",
+		"https://x:secret@git.example.com/pond":       " ",
+		"/src/github.com/acme/pond":                   " ",
+		"file:///github.com/acme/pond":                " ",
+		"../acme/pond":                                " ",
+		"pond":                                        " ",
 	} {
 		dir := t.TempDir()
 		if out, err := exec.Command("sh", "-ec", `cd "$0"; git init -q; git remote add origin "$1"`, dir, address).CombinedOutput(); err != nil {
