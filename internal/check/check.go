@@ -64,6 +64,8 @@ func rules() []rule {
 		{"inputs", allOf(modeAndVerbAreKnown, eachStep(registryLoginsAreSecrets, workflow.RunAgent, workflow.FillCache)), false},
 		{"app", eachStep(theAppIsGivenWhole, writingModes...), false},
 		{"versions", allStepsUseOneVersion, false},
+		{"reference", referencesResolve, false},
+		{"runner", eachStep(theRunnerHasDocker, workflow.Modes()...), false},
 		{"no-key", eachStep(eachEngineHasAKey, workflow.RunAgent), true},
 		{"cloud", eachStep(theCloudIsGivenWhole, workflow.RunAgent), false},
 		{"ungated-key", modelKeysAreBehindTheGate, false},
@@ -119,6 +121,9 @@ func Run(ctx context.Context, files fs.FS, api GitHub) []Finding {
 		repo.settings = &settings{err: errors.New("the config comes first")}
 	} else if api != nil {
 		repo.settings = fetchSettings(ctx, api, repo)
+	}
+	if api != nil {
+		repo.resolve(func(repository, ref, file string) error { return api.FindFile(ctx, repository, ref, file) })
 	}
 	return repo.judge(rules()...)
 }

@@ -18,12 +18,12 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 		var risk string
 		switch {
 		case w.TakesCommands():
-			level, risk = Error, "runs for people whom the gate refuses; pass it only to a `run-agent` step, "+
-				"or to a job that `needs` the gate and has no always(), failure() or !cancelled(); "+
-				"after a gate with `fail-on-ignored: false`, test its `authorized` output too"
+			level, risk = Error, "runs for people whom the authorize job refuses; pass it only to a `run-agent` step, "+
+				"or to a job that `needs` the authorize job and has no always(), failure() or !cancelled(); "+
+				"after an authorize step with `fail-on-ignored: false`, test its `authorized` output too"
 		case w.StartsOn("issue_comment", "issues", "discussion", "discussion_comment",
 			"pull_request_target", "pull_request_review", "pull_request_review_comment", "fork", "watch"):
-			level, risk = Warning, "a stranger can start; make sure that this workflow has a gate of its own"
+			level, risk = Warning, "a stranger can start; make sure that this workflow has an authorize job of its own"
 		case w.StartsOn("pull_request"):
 			level, risk = Warning, "runs the agent's code before any merge gate; keep secrets out of this workflow"
 		default:
@@ -39,7 +39,7 @@ func modelKeysAreBehindTheGate(r *repository, report reporter) {
 	}
 }
 
-// ungatedParts are the parts of a workflow that run even if the gate refuses. A run-agent step is not one, as it authorizes for itself.
+// ungatedParts are the parts of a workflow that run even after a refusal. A run-agent step is not one, as it authorizes for itself.
 func (r *repository) ungatedParts(w *workflow.File) (parts []workflow.Node) {
 	for _, j := range w.Jobs {
 		if j.BehindGate || hasOnly(j, workflow.RunAgent) || r.callsAGatedWorkflow(j) {
@@ -85,11 +85,12 @@ func (keys secretNames) areIn(text string) bool {
 func theGateCanFailItsJob(_ *repository, gate actionStep, report reporter) {
 	for _, setting := range []workflow.Node{gate.Get("continue-on-error"), gate.Job.Get("continue-on-error")} {
 		if setting.MayBeTrue() {
-			report(Error, setting.Place, "the gate refuses by failing, so with continue-on-error a refused command goes on; remove it")
+			report(Error, setting.Place, "the authorize step refuses by failing, so with continue-on-error a refused command goes on; remove it")
 		}
 	}
 	if condition := gate.Get("if"); condition.Text() != "" && !gate.AnswersDropped() {
-		report(Error, condition.Place, "when the gate's step is skipped its job succeeds, and all that follows runs; move this `if` to the job")
+		report(Error, condition.Place, "when the authorize step is skipped its job succeeds, and all that follows runs; "+
+			"move this `if` to the job")
 	}
 }
 
@@ -105,8 +106,8 @@ func concurrencyIsBehindTheGate(_ *repository, s actionStep, report reporter) {
 	for _, group := range groups {
 		if name := groupName(group); name != "" && !strings.Contains(name, "github.run_id") &&
 			!strings.Contains(name, "github.event.comment.id") {
-			report(Error, group.Place, "a stranger's comment joins this group before the gate, and can cancel a trusted person's run; "+
-				"move it to a job that `needs` the gate")
+			report(Error, group.Place, "a stranger's comment joins this group before it is authorized, and can cancel a trusted person's run; "+
+				"move it to a job that `needs` the authorize job")
 		}
 	}
 }

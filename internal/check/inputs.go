@@ -28,7 +28,7 @@ func modeAndVerbAreKnown(r *repository, report reporter) {
 				report(Error, verb.Place, "%.40q is no verb; use one of %v", verb.Text(), command.All())
 			case recognised || !strings.Contains(reference, "autoducks-action@"):
 			case workflow.IsExpression(mode.Text()):
-				report(Note, mode.Place, "the mode is an expression, so this step is not checked and counts as no gate; write the mode out")
+				report(Note, mode.Place, "the mode is an expression, so this step is not checked and authorizes nothing; write the mode out")
 			default:
 				report(Error, mode.Place, "the mode is %.40q; use one of %v", mode.Text(), workflow.Modes())
 			}

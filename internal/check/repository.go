@@ -23,7 +23,8 @@ type repository struct {
 	jobs       []*workflow.Job
 	steps      actionSteps
 	unreadable map[Place]error
-	settings   *settings // nil offline
+	settings   *settings        // nil offline
+	references map[string]error // what GitHub said of each, by `uses:`
 	exposures  map[assumption][]workflow.Exposure
 }
 

@@ -17,6 +17,7 @@ type GitHub interface {
 	BranchTip(ctx context.Context, branch string) (string, error)
 	BranchRules(ctx context.Context, branch string) (github.BranchRules, error)
 	FindTeam(ctx context.Context, org, slug string) error
+	FindFile(ctx context.Context, repository, ref, path string) error
 }
 
 // maxTeams bounds the requests that a long CODEOWNERS file causes.
@@ -72,8 +73,11 @@ func allowsMethod(ctx context.Context, api GitHub, method string) answer {
 	return answer{allowed, err}
 }
 
-// PullsSetting is where a repository lets the workflow's token open pull requests.
-const PullsSetting = "Settings > Actions > General > Allow GitHub Actions to create and approve pull requests"
+// These are where a repository lets the workflow's token open pull requests, and where it has issues.
+const (
+	PullsSetting  = "Settings > Actions > General > Allow GitHub Actions to create and approve pull requests"
+	IssuesSetting = "Settings > General > Features > Issues"
+)
 
 func settingsAllowTheWork(r *repository, report reporter) {
 	switch {
@@ -81,6 +85,9 @@ func settingsAllowTheWork(r *repository, report reporter) {
 	case r.settings.err != nil:
 		report(Warning, Place{}, "no setting was checked: %v", r.settings.err)
 	default:
+		if r.settings.NoIssues {
+			report(Error, Place{}, "issues are turned off, and the action takes its work from them; turn on %s", IssuesSetting)
+		}
 		actionsMayCreatePulls(r, report)
 		theSweepMayMerge(r, report)
 		requiredChecksCanPass(r, report)

@@ -26,6 +26,7 @@ func TestSettings(t *testing.T) {
 	}{
 		"all is well":      {config: `{"defaults": {"base_branch": "main"}}`},
 		"no pull requests": {config: "{}", arrange: configure(fakehub.Settings{ActionsCannotCreatePulls: true}), want: "error settings"},
+		"no issues":        {config: "{}", arrange: configure(fakehub.Settings{NoIssues: true}), want: "error settings"},
 		"a hidden setting": {config: "{}", nonAdmin: true, want: "note settings"},
 		"no squashing":     {config: "{}", arrange: configure(fakehub.Settings{NoSquash: true}), want: "error" + inConfig},
 		"rebasing instead": {config: `{"merge": {"method": "rebase"}}`, arrange: configure(fakehub.Settings{NoSquash: true})},
@@ -46,13 +47,13 @@ func TestSettings(t *testing.T) {
 		"a team":            {config: team, arrange: addTeam},
 		"no team":           {config: team, want: "warning" + inConfig},
 		"a hidden team":     {config: team, arrange: refuse("/teams/"), want: "note" + inConfig},
-		"a hidden repo":     {config: "{}", arrange: refuse(""), want: "warning settings"},
+		"a hidden repo":     {config: "{}", arrange: refuse(""), want: "warning settings, warning reference ducks.yml:50"},
 		"a bad config":      {config: "[]", want: "warning settings, error config autoducks.json:1"},
 		"an org's OWNER":    {config: `{"security": {"trusted_associations": ["OWNER"]}}`, want: "warning locked-out autoducks.json:1"},
 		"a person who OWNs": {config: `{"security": {"trusted_associations": ["OWNER"]}}`, personal: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fake := testkit.GitHub(t, fakehub.Options{Personal: c.personal})
+			fake := testkit.GitHub(t, hostingTheAction(c.personal))
 			fake.AddPerson(fakehub.Person{Login: "ada", Role: fakehub.Admin})
 			token := fake.AddToken(fakehub.Token{Login: "ada", ReadOrg: true})
 			if c.nonAdmin {
@@ -70,7 +71,7 @@ func TestSettings(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			given := files{config.Path: c.config, ours: workflow, other: usualSweep(t)}
+			given := files{config.Path: c.config, ours: hosted(workflow), other: hosted(usualSweep(t))}
 			expect(t, check.Run(t.Context(), tree(given), repo), c.want)
 			if len(fake.Writes())+len(fake.Unserved()) > 0 {
 				t.Errorf("wrote %v; unserved %v", fake.Writes(), fake.Unserved())

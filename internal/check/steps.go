@@ -34,8 +34,8 @@ func actionStepsOf(j *workflow.Job, grammar command.Grammar) (found actionSteps)
 	return found
 }
 
-// mayRun reports whether the step's `agent` input, and the conditions on the gate's outputs that lead to it, let the command through.
-// It holds for every form of the workflow: a job is chosen by the gate's `job` output, or by `agent` and `chain`.
+// mayRun reports whether the step's `agent` input, and the conditions on the authorize job's outputs, let the command through.
+// It holds for every form of the workflow: a job is chosen by the `job` output, or by `agent` and `chain`.
 func mayRun(s workflow.Step, grammar command.Grammar, given command.Command) bool {
 	if only, named := namedVerb(s, grammar); named && only != given.Verb {
 		return false

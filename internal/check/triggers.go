@@ -130,7 +130,7 @@ func followUpsCanRun(r *repository, w *workflow.File, report reporter) {
 	for _, j := range w.Jobs {
 		if group := j.Get("concurrency"); strings.Contains(groupName(group), "outputs.issue") {
 			report(Warning, group.Place, "an issue and its pull request get separate queues, so a follow-up can race a command, "+
-				"and /stop waits; name the group after the gate's `queue` output")
+				"and /stop waits; name the group after the authorize job's `queue` output")
 		}
 	}
 	for _, s := range r.steps.of(w).in(workflow.Authorize) {
@@ -141,7 +141,7 @@ func followUpsCanRun(r *repository, w *workflow.File, report reporter) {
 	for _, s := range r.steps.of(w).in(workflow.RunAgent).on("schedule").where(actionStep.mayFollowUp) {
 		if s.Job.BehindGate && !s.Input("pull-request").Exists() {
 			report(Warning, s.Place, "on a schedule this may follow up another pull request than the one that it queued for; "+
-				"pass the gate's `issue` output as `pull-request`")
+				"pass the authorize job's `issue` output as `pull-request`")
 		}
 	}
 }

@@ -92,7 +92,7 @@ func everyCall(t *testing.T, fake *fakehub.Hub) []methodCall {
 	node := github.Pull{Number: pull, NodeID: "PR_4"}
 	return []methodCall{
 		{"Login"}, {"Settings"}, {"MergeMethods"}, {"ActionsMayCreatePulls"}, {"File", "docs/a.md"},
-		{"FileOf", fake.Repo, "docs/a.md"}, {"ProveAccess"},
+		{"FileOf", fake.Repo, "docs/a.md"}, {"FindFile", fake.Repo, "main", "docs/a.md"}, {"ProveAccess"},
 		{"AccountID", "mia"}, {"Permission", "mia"}, {"IsOrgMember", "mia"}, {"IsOrgMember", "sam"},
 		{"IsTeamMember", "acme", "ducks", "mia"}, {"IsTeamMember", "acme", "ducks", "sam"}, {"FindTeam", "acme", "ducks"},
 

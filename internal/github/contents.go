@@ -68,6 +68,11 @@ func (r *Repo) FileOf(ctx context.Context, repository, path string) ([]byte, err
 	return content.Bytes(), explain(err, "", "read %s of %s", path, repository)
 }
 
+// FindFile fails unless a repository has the file at that branch, tag or commit.
+func (r *Repo) FindFile(ctx context.Context, repository, ref, path string) error {
+	return explain(getContents(ctx, r.api, repository, ref, path, rawContent, new(bytes.Buffer)), "", "read %s of %s", path, repository)
+}
+
 // IsLink reports whether a path of one commit is a symbolic link. For a link to a file of the repository, GitHub describes that file.
 func (r *Repo) IsLink(ctx context.Context, commit, path string) (bool, error) {
 	var found struct{ Type, Path string }

@@ -158,12 +158,14 @@ func (r *Repo) getPage(ctx context.Context, route string, query url.Values, page
 type Settings struct {
 	DefaultBranch string
 	Organization  bool // an organization owns it
+	NoIssues      bool
 }
 
 // Settings reads the repository's settings.
 func (r *Repo) Settings(ctx context.Context) (Settings, error) {
 	found, _, err := r.api.Repositories.Get(ctx, r.owner, r.name)
 	settings := Settings{DefaultBranch: found.GetDefaultBranch(), Organization: found.GetOwner().GetType() == "Organization"}
+	settings.NoIssues = found != nil && found.HasIssues != nil && !*found.HasIssues
 	err = requireField("default branch", settings.DefaultBranch != "", err)
 	return settings, explain(err, "contents: read", "read the repository %s", r.FullName())
 }

@@ -3,6 +3,8 @@ package workflow
 import (
 	"path"
 	"strings"
+
+	"github.com/org/autoducks-action/internal/lazy"
 )
 
 // Mode is the action's input of that name.
@@ -21,6 +23,18 @@ func Modes() []Mode { return []Mode{Authorize, RunAgent, GatedMerge, FillCache} 
 
 // slimFolders hold the slim actions, each of which has only one mode.
 var slimFolders = map[Mode]string{Authorize: "authorize", GatedMerge: "gate"}
+
+// None of these characters means anything to YAML, JSON or an expression.
+var repositoryAction = lazy.Regexp(`^(\w[\w-]*/[\w.-]+)((?:/[\w.-]+)*)@(\w[\w.+-]*(?:/[\w.+-]+)*)$`)
+
+// SplitReference takes owner/repository/folder@ref apart. For any other reference, all parts are empty.
+func SplitReference(reference string) (repository, folder, ref string) {
+	parts := repositoryAction().FindStringSubmatch(reference)
+	if parts == nil || strings.Contains(reference, "..") {
+		return "", "", ""
+	}
+	return parts[1], strings.TrimPrefix(parts[2], "/"), parts[3]
+}
 
 // SlimReference is the reference to the mode's slim action, given the root action's. An image has no folders, so its reference stays.
 func SlimReference(root string, mode Mode) string {

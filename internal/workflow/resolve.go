@@ -101,6 +101,19 @@ func (r *resolver) addJobs(w *File, known Contexts) {
 	}
 }
 
+// RunnerLabels are the labels that the job asks for, over all of its matrix. Those that only a run can work out are left out.
+func (j *Job) RunnerLabels() (labels []string) {
+	matrix := j.Get("strategy").Get("matrix")
+	for _, e := range entriesOf(matrix, Contexts{}) {
+		j.Get("runs-on").Walk("", func(key string, label Node) {
+			if text := (Contexts{}).withEntry(matrix, e).Fill(label.Text()); key != "group" && !IsExpression(text) {
+				labels = append(labels, text)
+			}
+		})
+	}
+	return labels
+}
+
 // withEntry leaves the matrix unknown if an expression makes it. Otherwise a key that the entry lacks is empty.
 func (f Contexts) withEntry(matrix Node, e entry) Contexts {
 	known := maps.Clone(f)

@@ -32,7 +32,7 @@ type Options struct {
 type Settings struct {
 	Private                           bool // says so in replies and events; it hides nothing
 	NoSquash, NoMergeCommit, NoRebase bool
-	NoDrafts                          bool
+	NoDrafts, NoIssues                bool
 	ActionsCannotCreatePulls          bool
 	DeleteBranchOnMerge               bool
 	NoSigning                         bool          // an Enterprise Server without web commit signing

@@ -60,7 +60,7 @@ func (h *Hub) repoJSON(owner string) object {
 	id, url, web := crc32.ChecksumIEEE([]byte(name))>>4, h.URL+"/repos/"+name, h.URL+"/"+name
 	o := h.links(object{
 		"id": id, "node_id": fmt.Sprint("R_", id), "name": h.Name, "full_name": name, "owner": h.userJSON(owner),
-		"fork": owner != h.Owner, "default_branch": h.DefaultBranch, "visibility": "public", "has_issues": true,
+		"fork": owner != h.Owner, "default_branch": h.DefaultBranch, "visibility": "public", "has_issues": !h.settings.NoIssues,
 		"allow_squash_merge": !h.settings.NoSquash, "allow_merge_commit": !h.settings.NoMergeCommit,
 		"allow_rebase_merge": !h.settings.NoRebase, "delete_branch_on_merge": h.settings.DeleteBranchOnMerge,
 		"url": url, "html_url": web, "svn_url": web, "clone_url": web + ".git", "git_url": web + ".git", "ssh_url": web + ".git",
