@@ -2,10 +2,12 @@
 FROM --platform=$BUILDPLATFORM golang:1.26-bookworm AS builder
 ARG TARGETARCH
 ARG VERSION
+ARG REPOSITORY
 WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /autoducks \
-    -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION" .
+    -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION \
+    -X github.com/org/autoducks-action/internal/cli.releasedBy=$REPOSITORY" .
 
 # micromamba installs a project's toolchains from conda-forge. This is its makers' image.
 FROM mambaorg/micromamba:2.9.0@sha256:e0a99b0f17a759e14c2f967dc0ca2d3a3c1ca3c62955f4d20bba770eaaf0184d AS micromamba

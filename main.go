@@ -5,6 +5,8 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/org/autoducks-action/internal/cli"
@@ -14,5 +16,8 @@ import (
 func main() {
 	sandbox.TakeOver()
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM) // It listens until the exit.
-	os.Exit(cli.Main(ctx, cli.Process{Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr}))
+	_, source, _, _ := runtime.Caller(0)
+	os.Exit(cli.Main(ctx, cli.Process{
+		Args: os.Args[1:], Environ: os.Environ(), Source: filepath.Dir(source), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}))
 }

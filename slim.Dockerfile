@@ -4,10 +4,12 @@
 FROM --platform=$BUILDPLATFORM golang:1.26-bookworm AS builder
 ARG TARGETARCH
 ARG VERSION
+ARG REPOSITORY
 WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /autoducks \
-    -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION" .
+    -ldflags="-s -w -X github.com/org/autoducks-action/internal/cli.version=$VERSION \
+    -X github.com/org/autoducks-action/internal/cli.releasedBy=$REPOSITORY" .
 
 FROM scratch
 COPY --from=builder /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt

@@ -15,7 +15,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Docker's default builder cannot attach attestations.
 builder=$(docker buildx create --driver docker-container)
 docker buildx build --builder "$builder" --push --platform linux/amd64,linux/arm64 --provenance=mode=max --sbom=true \
-  --build-arg "VERSION=$version" --tag "$image:$version${variant:+-$variant}" \
+  --build-arg "VERSION=$version" --build-arg "REPOSITORY=$GITHUB_REPOSITORY" --tag "$image:$version${variant:+-$variant}" \
   --file "${variant:+$variant.}Dockerfile" --metadata-file "$scratch/metadata.json" \
   --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
   --label "org.opencontainers.image.revision=$(git rev-parse HEAD)" \

@@ -119,6 +119,21 @@ func TestMistakesAreRefusedAndChangeNothing(t *testing.T) {
 	c.prints(`git status --short; git -C "$ORIGIN" tag`, "")
 }
 
+func TestTheArchiveKnowsItsRepositoryAndNoLogin(t *testing.T) {
+	testkit.Need(t, runtime.GOOS == "linux", "needs GNU tools")
+	c := newClone(t)
+	// This go prints the flags that would stamp the binary, and fails.
+	c.run(`mkdir scripts bin docs; touch LICENSE README.md; cp "$CHECKOUT/scripts/build-release.sh" scripts
+		printf '#!/bin/sh\necho "$*"; exit 1' >bin/go; chmod +x bin/go`)
+	for origin, want := range map[string]string{
+		"https://olive:hunter2@github.com/acme/ducks.git": "acme/ducks", "git@github.com:acme/ducks": "acme/ducks",
+		"https://lab.example.com/acme/ducks": "", "/src/github.com/acme/ducks": "",
+	} {
+		c.refuses("git remote set-url origin "+origin+"; GITHUB_REPOSITORY= PATH=$PWD/bin:$PATH scripts/build-release.sh v1.2.3 dist",
+			"releasedBy="+want+" .")
+	}
+}
+
 func TestABinaryOverTheLimitIsNotReleased(t *testing.T) {
 	if testing.Short() {
 		t.Skip("builds the binary")

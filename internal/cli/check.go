@@ -34,7 +34,7 @@ func (s *session) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "check", Short: "Find mistakes in the config, the workflows and the repository's settings", Args: cobra.NoArgs,
 		Long: "Find mistakes in this checkout's config and workflows. With a token in GH_TOKEN or GITHUB_TOKEN,\n" +
-			"also read the repository's settings. It exits 1 on an error, and 0 on warnings.",
+			"also look the action up and read the repository's settings. It exits 1 on an error, and 0 on warnings.",
 		RunE: func(cmd *cobra.Command, _ []string) error { return s.check(cmd.Context(), flags) },
 	}
 	command.Flags().StringVar(&flags.repo, "repo", "", repoUsage)
@@ -61,7 +61,9 @@ func (s *session) check(ctx context.Context, flags checkFlags) error {
 			report.Settings = "not checked: " + err.Error()
 		}
 	}
-	report.Findings = check.Run(ctx, root.FS(), api)
+	if report.Findings = check.Run(ctx, root.FS(), api); api == nil {
+		report.Findings = append(report.Findings, check.Unresolved(root.FS())...)
+	}
 	if file, err := config.Read(root.FS()); err == nil {
 		report.Worker = new(s.workerPlanOf(ctx, root, file.Config))
 	}

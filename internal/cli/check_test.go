@@ -22,7 +22,7 @@ type initialized string
 func newInitialized(t *testing.T, files map[string]string) initialized {
 	t.Helper()
 	dir := initialized(t.TempDir())
-	dir.run(t, "init", 0)
+	dir.run(t, "init --action docker://images.example/ducks:1", 0) // An image is not looked up.
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(string(dir), name), []byte(content), 0o644); err != nil {
 			t.Fatal(err)

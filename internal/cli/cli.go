@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"runtime/debug"
 	"strings"
 
@@ -21,13 +22,15 @@ import (
 	"github.com/org/autoducks-action/internal/step"
 )
 
-// version is set by a release's build.
-var version string
+// A release's build sets its version, and the owner/name of the repository that has it.
+var version, releasedBy string
 
 // Process is what the operating system gave us.
 type Process struct {
 	Args, Environ  []string
 	Dir            string // the working folder; the process's own when empty
+	Source         string // the folder that the binary was built in; not absolute after -trimpath
+	Stdin          *os.File
 	Stdout, Stderr io.Writer
 }
 
@@ -38,6 +41,7 @@ type session struct {
 	redactor *redact.Redactor
 	out      *printer
 	stderr   io.Writer
+	process  Process
 }
 
 // exitCode ends a subcommand that has said all that it has to say.
@@ -58,6 +62,7 @@ func Main(ctx context.Context, process Process) int {
 	defer stdout.Close()
 	s := &session{
 		env: env, dir: process.Dir, stderr: process.Stderr, redactor: redactor, out: &printer{stdout, wantsColour(process.Stdout, env)},
+		process: process,
 	}
 	root := s.root()
 	root.SetArgs(append([]string{}, process.Args...)) // Given nil, cobra would read os.Args.
@@ -107,7 +112,7 @@ func (s *session) openRepo(ctx context.Context, name string) (*github.Repo, erro
 	if name = cmp.Or(name, s.env["GITHUB_REPOSITORY"]); name == "" {
 		var host string
 		if host, name = git.At(s.dir).Origin(ctx); name == "" {
-			return nil, errors.New("there is no origin remote to tell the repository by; give --repo owner/name")
+			return nil, errors.New("there is no origin remote on a server to tell the repository by; give --repo owner/name")
 		} else if !strings.EqualFold(host, "github.com") && s.env["GITHUB_API_URL"] == "" { // The token may be another server's.
 			return nil, errors.New("the origin remote is not on github.com; set GITHUB_API_URL, or give --repo owner/name")
 		}

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,19 +17,20 @@ import (
 
 func (s *session) initCommand() *cobra.Command {
 	options := setup.Options{Given: setup.Choices{}}
-	var asJSON bool
+	var yes, asJSON bool
 	cmd := &cobra.Command{
 		Use: "init", Short: "Write the config, the workflow and the review guidelines", Args: cobra.NoArgs,
 		Long: "Write the config, the workflow and the review guidelines at the top of this checkout.\n" +
 			"The workflow is fitted to the config, so after changing that, run it again with --force.\n" +
-			"It keeps the options that your workflows have. To turn one off, give it as in --app=false --force.",
+			"It keeps the options that your workflows have. To turn one off, give it as in --app=false --force.\n" +
+			"On a terminal where gh is signed in, it then offers to store the secrets and change the settings that are missing.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for _, kept := range setup.Flags() {
 				if flag := cmd.Flags().Lookup(kept.Name); flag.Changed {
 					options.Given[flag.Name] = flag.Value.String()
 				}
 			}
-			return s.setUp(cmd.Context(), options, asJSON)
+			return s.setUp(cmd.Context(), options, yes, asJSON)
 		},
 	}
 	for _, flag := range setup.Flags() {
@@ -40,31 +41,65 @@ func (s *session) initCommand() *cobra.Command {
 		}
 	}
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace or remove init's workflows; your config and guidelines always stay")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do the missing steps with gh unasked, taking each value from the variable of its name")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the files, the kept options and the remaining steps as JSON")
 	return cmd
 }
 
-func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool) error {
+func (s *session) setUp(ctx context.Context, options setup.Options, yes, asJSON bool) error {
 	root, err := git.At(s.dir).Open()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	options.DefaultBranch = git.At(s.dir).DefaultBranch(ctx)
+	host, repository := git.At(s.dir).Origin(ctx)
+	var unknown error
+	options.Built, unknown = s.builtFrom(ctx, host)
 	result, err := setup.Run(root, options)
 	if len(result.Files) == 0 {
 		return err
 	}
-	form, steps := result.Form, result.Steps(git.At(s.dir).Origin(ctx))
-	for _, finding := range slices.Backward(check.WorkerCI(root.FS())) {
-		steps = slices.Insert(steps, 0, finding.Where()+": "+finding.Message+".")
+	var steps []setup.Step
+	if result.Form.Action == setup.Action && options.Given["action"] == "" {
+		steps = append(steps, placeholderStep(options.Built, unknown))
 	}
-	found := s.workerPlanOf(ctx, root, form.Config)
+	for _, finding := range check.WorkerCI(root.FS()) {
+		steps = append(steps, setup.Step{Text: finding.Where() + ": " + finding.Message + "."})
+	}
+	steps = append(steps, result.Steps(host, repository)...)
+	found, done := s.workerPlanOf(ctx, root, result.Form.Config), []string{}
 	if asJSON {
+		if yes && err == nil {
+			steps, done, err = s.offer(ctx, steps, host, repository, yes)
+		}
 		return errors.Join(s.out.json(map[string]any{
-			"files": result.Files, "kept": result.Kept.Flags(), "steps": steps, "worker": found, "scheduled_jobs": result.ScheduledJobs(),
+			"files": result.Files, "kept": result.Kept.Flags(), "action": result.Form.Action, "done": done, "steps": steps,
+			"worker": found, "scheduled_jobs": result.ScheduledJobs(),
 		}), err)
 	}
+	if s.showFiles(result); err != nil {
+		return err
+	}
+	s.out.linef("\nThe workflows use %s.\n", result.Form.Action)
+	found.show(s.out.linef)
+	s.showNotes(result)
+	steps, done, err = s.offer(ctx, steps, host, repository, yes)
+	if len(done) > 0 {
+		s.out.linef("\n%s\n  %s", s.out.paint(bold, "Done:"), strings.Join(done, "\n  "))
+	}
+	if err != nil && !yes && ctx.Err() == nil { // The files are what was asked for, and the list has the rest.
+		s.out.linef("\nNote: %v.", err)
+		err = nil
+	}
+	s.out.linef("\n%s", s.out.paint(bold, "What is left to do:"))
+	for i, step := range steps {
+		s.out.linef("%d. %s", i+1, step.Text)
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (s *session) showFiles(result setup.Result) {
 	for _, file := range result.Files {
 		s.showFile(file)
 	}
@@ -74,15 +109,10 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 	for _, file := range result.Files {
 		s.showEdits(file)
 	}
-	if err != nil {
-		return err
-	}
-	s.out.linef("")
-	found.show(s.out.linef)
-	s.out.linef("\n%s", s.out.paint(bold, "What is left to do:"))
-	for i, step := range steps {
-		s.out.linef("%d. %s", i+1, step)
-	}
+}
+
+func (s *session) showNotes(result setup.Result) {
+	form := result.Form
 	if len(form.CI) == 0 {
 		s.out.linef("\nNo CI workflow was found. Once there is one, run this command again with --force, so that its end starts a follow-up.")
 	} else {
@@ -109,11 +139,6 @@ func (s *session) setUp(ctx context.Context, options setup.Options, asJSON bool)
 		s.out.linef("It first updates one that is behind its base. Without that secret you must approve the new CI run, " +
 			"or turn off merge.up_to_date.")
 	}
-	s.showIdleCost(result)
-	return nil
-}
-
-func (s *session) showIdleCost(result setup.Result) {
 	s.out.linef("\nWith nothing to do, the schedules start %d jobs a month. A private repository pays a minute or more for each. "+
 		"To change that, edit a workflow's schedule; init keeps the edit.", result.ScheduledJobs())
 	if result.Merges && result.Form.Config.Discord.ChannelID != "" {

@@ -30,29 +30,31 @@ func TestInitAndCheckFromASubFolderAsAPlainUser(t *testing.T) {
 	}{
 		{"check", "run `autoducks init`", 1},
 		{"init --action nonsense", "owner/repository@ref", 1},
-		{"init", "1. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init", "2. Add the repository secret ANTHROPIC_API_KEY", 0},
+		{"init", "1. org/autoducks-action@v1 is a placeholder", 0},
+		{"check", "the action org/autoducks-action@v1 may not exist", 0},
 		{"init --merge", `autoducks.json (added "review": {"withhold_at": "high"})`, 0},
 		{"init", "the schedules start 720 jobs a month", 0},
 		{"init --per-verb", "kept       .github/workflows/autoducks.yml", 0},
 		{"init --matrix", "kept       .github/workflows/autoducks.yml (it differs; --force replaces it)", 0},
 		{"init --matrix --force --json", `"outcome": "replaced"`, 0},
-		{"check", "Errors: 0. Warnings: 0.\nSettings not checked", 0},
-		{"init --app", "1. .github/workflows/autoducks.yml does not follow these options yet", 0},
+		{"check", "Errors: 0. Warnings: 1.\nSettings not checked", 0},
+		{"init --app", "2. .github/workflows/autoducks.yml does not follow these options yet", 0},
 		{"init --app --force", "replaced   .github/workflows/autoducks-merge.yml", 0},
 		{"init --app --merge --force", "https://github.com/settings/apps/new?actions=read&checks=read&contents=write&", 0},
-		{"check", "Errors: 0. Warnings: 0.", 0},
+		{"check", "Errors: 0. Warnings: 1.", 0},
 		{"init --merge --force", "unchanged  .github/workflows/autoducks-merge.yml", 0}, // It keeps the App.
 		{"init", "kept from your workflows: --action=org/autoducks-action@v1 --app --matrix --merge\n", 0},
 		{"init --cloud aws", "use bedrock, vertex, foundry or none", 1},
 		{"init --cloud Vertex --force", "gh variable set AUTODUCKS_VERTEX_PROJECT", 0},
-		{"check", "Errors: 0. Warnings: 0.", 0},
+		{"check", "Errors: 0. Warnings: 1.", 0},
 		{"init --force", "unchanged  .github/workflows/autoducks.yml", 0}, // It keeps the cloud.
 		{"init --cloud none --force", "Add the repository secret ANTHROPIC_API_KEY", 0},
 		{"init --cache --force", "can run code in the jobs that hold your keys", 0},
-		{"init --merge=false", "1. .github/workflows/autoducks-merge.yml still runs", 0},
+		{"init --merge=false", "2. .github/workflows/autoducks-merge.yml still runs", 0},
 		{"init --merge=false --force", "removed    .github/workflows/autoducks-merge.yml", 0},
 		{"init --codex --force", "Nothing in the config chooses Codex", 0},
-		{"check", "Errors: 0. Warnings: 0.", 0},
+		{"check", "Errors: 0. Warnings: 1.", 0},
 	} {
 		command := exec.Command(binary, strings.Fields(want.args)...)
 		command.Dir, command.Env = below, []string{}
@@ -102,7 +104,7 @@ func TestInitNamesASecretThatCIWouldGiveToTheWorkersCode(t *testing.T) {
 	const ci = "on: push\npermissions: {contents: read}\njobs:\n  test:\n    steps:\n      - uses: actions/checkout@v6\n" +
 		"      - {run: make test, env: {KEY: '${{ secrets.DEPLOY_KEY }}'}}\n"
 	out := initWith(t, "--app", ".github/workflows/ci.yml", ci)
-	for _, want := range []string{"1. .github/workflows/ci.yml:", "DEPLOY_KEY", "worker.trusted_workflows"} {
+	for _, want := range []string{"2. .github/workflows/ci.yml:", "DEPLOY_KEY", "worker.trusted_workflows"} {
 		if !strings.Contains(out, want) {
 			t.Fatalf("%q is missing:\n%s", want, out)
 		}

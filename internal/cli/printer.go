@@ -29,9 +29,13 @@ type printer struct {
 	colours bool
 }
 
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
 func wantsColour(out io.Writer, env actions.Env) bool {
-	file, isFile := out.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && env["NO_COLOR"] == "" && env["TERM"] != "dumb"
+	return isTerminal(out) && env["NO_COLOR"] == "" && env["TERM"] != "dumb"
 }
 
 func (p *printer) linef(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }

@@ -24,7 +24,7 @@ type Flag struct{ Name, Default, Usage string }
 // Flags lists them in order of name.
 func Flags() []Flag {
 	return []Flag{
-		{"action", Action, "the workflows' uses: `reference`, such as a fork or a commit"},
+		{"action", "", "the workflows' uses: `reference`, as owner/repository@ref (default: where this binary came from)"},
 		{"app", "false", "act as a GitHub App, so that CI starts by itself, and print the link that registers one"},
 		{"cache", "false", "keep the agent CLI, toolchains and dependencies in actions/cache, filled each day"},
 		{"cloud", noCloud, "run Claude on a cloud, with no stored key: its `name` is bedrock, vertex, foundry or none"},
@@ -74,7 +74,7 @@ func choose(given Choices, workflows map[workflow.Mode][]installed) (chosen, kep
 			continue
 		}
 		value, problem := agreedValue(flag.Name, said)
-		if err = errors.Join(err, problem); value != "" && (value != flag.Default || flag.Name == "action") {
+		if err = errors.Join(err, problem); value != "" && value != flag.Default {
 			kept[flag.Name] = value
 		}
 		chosen[flag.Name] = cmp.Or(value, flag.Default)
@@ -141,14 +141,11 @@ func (c Choices) shownBy(w installed, hadCache bool) Choices {
 }
 
 // None of these characters means anything to YAML, JSON or an expression.
-var (
-	repositoryAction = lazy.Regexp(`^(\w[\w-]*/[\w.-]+)((?:/[\w.-]+)*)@(\w[\w.+-]*(?:/[\w.+-]+)*)$`)
-	imageAction      = lazy.Regexp(`^docker://\w[\w./:@-]*\w$`)
-)
+var imageAction = lazy.Regexp(`^docker://\w[\w./:@-]*\w$`)
 
 // schemaURL checks a `uses:` reference, and gives the address of that version's JSON Schema.
 func schemaURL(action string) (string, error) {
-	parts := repositoryAction().FindStringSubmatch(action)
+	repository, folder, ref := workflow.SplitReference(action)
 	switch {
 	case imageAction().MatchString(action): // An image names no repository.
 		return schemaURL(Action)
@@ -157,9 +154,8 @@ func schemaURL(action string) (string, error) {
 			"give owner/repository@ref", action)
 	case workflow.ModeOf(action, "") != "":
 		return "", fmt.Errorf("--action is %.80q, which has one mode; give the root action, such as %s", action, Action)
-	case parts == nil || strings.Contains(action, ".."):
+	case repository == "":
 		return "", fmt.Errorf("--action is %.80q; give owner/repository@ref, such as %s, or docker://image", action, Action)
 	}
-	repository, folder, ref := parts[1], parts[2], parts[3]
 	return "https://raw.githubusercontent.com/" + path.Join(repository, ref, folder, "docs/autoducks.schema.json"), nil
 }

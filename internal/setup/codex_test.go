@@ -34,7 +34,7 @@ func TestTheWorkflowGetsAKeyForCodex(t *testing.T) {
 			first, err := setup.Run(root, options(c.flags))
 			var secrets []string
 			for _, step := range first.Steps("", "") {
-				if _, secret, found := strings.Cut(step, "gh secret set "); found {
+				if _, secret, found := strings.Cut(step.Text, "gh secret set "); found {
 					secrets = append(secrets, strings.TrimSuffix(secret, "_API_KEY"))
 				}
 			}

@@ -6,7 +6,11 @@ import (
 	"strings"
 
 	"github.com/org/autoducks-action/internal/config"
+	"github.com/org/autoducks-action/internal/lazy"
 )
+
+// schemaAddress is one that schemaURL could have given.
+var schemaAddress = lazy.Regexp(`https://raw\.githubusercontent\.com/[\w.+/-]+/docs/autoducks\.schema\.json`)
 
 // settingsFor lists what the flags add to the config.
 func settingsFor(codex, merges, hasCI bool) (settings []config.Setting) {
@@ -41,7 +45,11 @@ func planConfig(checkout *os.Root, existing config.File, given, chosen Choices, 
 	}
 	file := File{Path: config.Path, Outcome: Updated, Policy: true, content: string(existing.Content)}
 	// In a repository that is set up, --codex gives a key and leaves the engine as it is.
-	switch file.Added, err = file.add(settingsFor(false, given.on("merge"), hasCI)); {
+	file.Added, err = file.add(settingsFor(false, given.on("merge"), hasCI))
+	if old := schemaAddress().FindString(file.content); given["action"] != "" && old != "" && old != schema && schema != templateSchema {
+		file.content, file.Added = strings.Replace(file.content, old, schema, 1), append(file.Added, `the "$schema" of that action`)
+	}
+	switch {
 	case err != nil:
 		return File{}, config.Config{}, err
 	case plainLines(existing.Content) == fresh.content && len(file.Added) == 0:

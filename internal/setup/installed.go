@@ -94,8 +94,8 @@ func readInstalled(checkout fs.FS, name string) (installed, error) {
 }
 
 func (w *installed) readCachePin(uses workflow.Node) {
-	name, pin, _ := strings.Cut(uses.Text(), "@")
-	if strings.HasPrefix(name, "actions/cache/") && repositoryAction().MatchString(uses.Text()) {
+	if repository, folder, pin := workflow.SplitReference(uses.Text()); repository == "actions/cache" {
+		name := repository + "/" + folder
 		w.cachePins[name] = cmp.Or(w.cachePins[name], strings.TrimSpace(pin+" "+uses.Comment()))
 	}
 }

@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -17,6 +18,7 @@ import (
 // Options are init's flags, and what git says of the checkout.
 type Options struct {
 	Given         Choices // only those on the command line
+	Built         string  // the reference to the action that this binary came from, if it is known
 	DefaultBranch string
 	Force         bool
 }
@@ -89,6 +91,9 @@ func plan(checkout *os.Root, options Options) (Result, error) {
 	chosen, kept, err := choose(options.Given, workflows)
 	if err != nil {
 		return Result{}, err
+	}
+	if _, isGiven := options.Given["action"]; !isGiven {
+		chosen["action"] = cmp.Or(chosen["action"], options.Built, Action)
 	}
 	before := Workflow{Config: existing.Config, DefaultBranch: options.DefaultBranch, CI: check.CIWorkflows(checkout.FS())}
 	before.BaseCI = check.BaseCIWorkflows(checkout.FS(), before.bases())

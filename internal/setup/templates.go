@@ -20,7 +20,7 @@ import (
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
-// Action is the `uses:` reference in the workflows.
+// Action is the `uses:` reference in the manual, and the placeholder where init knows no other.
 const Action = "org/autoducks-action@v1"
 
 // The files that are the same for every repository.

@@ -28,12 +28,12 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
 permissions: {}
 
 jobs:
-  # The gate. It fails when it refuses a command: never add continue-on-error here.
+  # This job fails when it refuses a command: never add continue-on-error here.
   # It succeeds when there is nothing to do, so every job below must test its outputs too.
   authorize:
     # This filter only saves runners. It passes new review threads, an answer to a question, a mention, a command on a later line,
     # and comments that start with a slash or any of Unicode's blanks (ASCII's sort before '!').
-    # Bots get through to the gate, which refuses those that the config does not allow. Forks and Dependabot get no secrets.
+    # Bots get through to the step, which refuses those that the config does not allow. Forks and Dependabot get no secrets.
     if: >-
       (github.actor != 'dependabot[bot]' || github.event_name == 'schedule') &&
       (!github.event.pull_request || github.event.pull_request.head.repo.full_name == github.repository) && (
@@ -99,7 +99,7 @@ jobs:
       !contains(needs.authorize.outputs.chain, 'execute')
     runs-on: ubuntu-latest
     timeout-minutes: &minutes 60 # keep it above limits.minutes_per_run
-    # The group is behind the gate, so a stranger cannot displace a queued run.
+    # The group comes after the authorize job, so a stranger cannot displace a queued run.
     concurrency: &one-at-a-time
       group: autoducks-issue-${{ needs.authorize.outputs.queue }}
       cancel-in-progress: false

@@ -16,7 +16,7 @@ on: # zizmor: ignore[dangerous-triggers] No job runs the code or the artifacts o
 permissions: {}
 
 jobs:
-  # The gate. A refusal fails it, and then no other job starts: never add continue-on-error here.
+  # A refusal fails this job, and then no other job starts: never add continue-on-error here.
   authorize:
     # This only saves runners. Forks and Dependabot get no secrets. A comment passes if it answers a question, mentions the action,
     # has a command on a later line (which gets a hint), or starts with / or a blank, which sorts before ! or after ~.
