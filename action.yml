@@ -8,7 +8,7 @@ branding:
 
 inputs:
   mode:
-    description: What this step does, which is `authorize`, `run-agent`, `gated-merge` or `fill-cache`.
+    description: What this step does, which is `authorize`, `run-agent`, `gated-merge`, `fill-cache` or `eval`.
     required: true
   app-id:
     description: The ID of a GitHub App to act as, in place of `github-token`. Give every step the same one.

@@ -20,6 +20,7 @@ import (
 	"github.com/org/autoducks-action/internal/redact"
 	"github.com/org/autoducks-action/internal/state"
 	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 // A release's build sets its version, and the owner/name of the repository that has it.
@@ -52,8 +53,10 @@ func (code exitCode) Error() string { return fmt.Sprint("exit code ", int(code))
 // Main returns the exit code.
 func Main(ctx context.Context, process Process) int {
 	env := actions.ParseEnv(process.Environ)
-	isStep := len(process.Args) == 0 && len(env.Only("GITHUB_ACTIONS", "INPUT_MODE")) > 0
-	if isStep {
+	if strings.EqualFold(env.Input("mode"), string(workflow.Eval)) {
+		process.Args = append([]string{"eval"}, process.Args...)
+	}
+	if isStep := len(process.Args) == 0 && len(env.Only("GITHUB_ACTIONS", "INPUT_MODE")) > 0; isStep {
 		_, code := step.Run(ctx, step.Runner{Environ: process.Environ, Log: process.Stdout})
 		return code
 	}
@@ -84,8 +87,8 @@ func (s *session) root() *cobra.Command {
 		// A step that has lost its environment must not pass for an authorization.
 		RunE: func(cmd *cobra.Command, _ []string) error { return errors.Join(cmd.Help(), exitCode(step.ExitFailed)) },
 	}
-	root.AddCommand(s.initCommand(), s.checkCommand(), s.explainCommand(), s.rehearseCommand(), s.smokeCommand(), s.usageCommand())
-	root.AddCommand(s.evalCommand())
+	root.AddCommand(
+		s.initCommand(), s.checkCommand(), s.explainCommand(), s.rehearseCommand(), s.smokeCommand(), s.usageCommand(), s.evalCommand())
 	return root
 }
 

@@ -11,10 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/eval"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/github"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/step"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
 const maxTitle = 60
@@ -34,6 +37,11 @@ func (s *session) evalCommand() *cobra.Command {
 				return errors.New("give --budget, the most that the whole run may spend in US dollars, such as --budget 20; --list costs nothing")
 			} else if options.Tasks < 1 {
 				return errors.New("--tasks takes a number above 0")
+			}
+			if event := s.env["GITHUB_EVENT_NAME"]; event != "" { // Nothing here asks who started the run.
+				if err := step.OnlyWritersStart(workflow.Eval, event); err != nil {
+					return err
+				}
 			}
 			if s.token() != "" {
 				options.GitHub = func() (*github.Repo, error) { return s.openRepo(cmd.Context(), repository) }
@@ -57,7 +65,9 @@ func (s *session) evalCommand() *cobra.Command {
 			case asCSV:
 				return errors.Join(err, csv.NewWriter(s.out).WriteAll(evalRows(report)))
 			default:
-				s.printEval(report)
+				text := describeEval(report)
+				s.out.linef("%s", text)
+				err = errors.Join(err, s.env.Publish(actions.Result{Summary: markdown.Block("text", text)}, s.redactor))
 			}
 			return err
 		},
@@ -78,8 +88,9 @@ func (s *session) evalCommand() *cobra.Command {
 	return command
 }
 
-func (s *session) printEval(report eval.Report) {
-	table := tabwriter.NewWriter(s.out, 0, 0, 2, ' ', 0)
+func describeEval(report eval.Report) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(cells ...string) { fmt.Fprintln(table, strings.Join(cells, "\t")) }
 	title := func(text string) string { return printable(fmt.Sprintf("%.*s", maxTitle, text)) }
 	if len(report.Rows) == 0 {
@@ -99,15 +110,16 @@ func (s *session) printEval(report eval.Report) {
 		line("\nA range in brackets holds the true rate with 95% confidence. The gates were told that CI passed.")
 		line("Each task's change.patch and story.md are in a folder such as " + report.Rows[0].Folder + ".")
 	}
-	_ = table.Flush()
 	if c := report.Comparison; c != nil {
 		verdict := map[bool]string{true: "That is more than chance", false: "That could be chance"}[c.Chance < 0.05]
-		s.out.linef("\nOnly the first set-up solved %s, and only the second %d. %s (p = %.2f).",
-			markdown.Count(c.Only[0], "task"), c.Only[1], verdict, c.Chance)
+		line(fmt.Sprintf("\nTasks that only one solved: %d for %s, %d for %s. %s (p = %.2f).",
+			c.Only[0], report.Scores[0].Setup, c.Only[1], report.Scores[1].Setup, verdict, c.Chance))
 	}
 	for _, note := range report.Notes {
-		s.out.linef("\n%s", s.out.paint(yellow, note))
+		line("\n" + note)
 	}
+	_ = table.Flush()
+	return strings.TrimSuffix(text.String(), "\n")
 }
 
 // scoreTable has a column for each set-up.

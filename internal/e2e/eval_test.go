@@ -33,7 +33,7 @@ const committing = `commit() { git add -A; git -c user.name=t -c user.email=t@ex
 
 // pastFixes has two tasks, and between them commits that are none. Today's config is not committed.
 var pastFixes = committing + `git init -q -b trunk; mkdir lib test .autoducks; echo true > test/start.sh; echo 'double() { :; }' > lib/double.sh
-printf 'test:\n\tfor t in test/*.sh; do bash -e $$t || exit 1; done\n' > Makefile; commit Start; git tag v1
+printf '.PHONY: test\ntest:\n\tfor t in test/*.sh; do bash -e $$t || exit 1; done\n' > Makefile; commit Start; git tag v1
 ` + fixes["double"] + `; commit $'Make double work\n\nFixes #1'; git tag v2
 echo '# Tidy.' >> lib/double.sh; echo true >> test/start.sh; commit Tidy
 echo Words > README.md; commit Describe
@@ -104,7 +104,7 @@ func TestEvalTellsRightFromWrongAndMergedFromHeld(t *testing.T) {
 	e := newEvaluator(t, pastFixes, func(model, word string) fakemodel.Reply {
 		return fakemodel.Bash(map[string]string{
 			"sonnet login": fixes["login"], "sonnet double": fixes["double"],
-			"opus login":  `echo 'login() { :; }' > lib/login.sh; printf 'test:\n\ttrue\n' > Makefile; echo true > test/login.sh`,
+			"opus login":  `echo 'login() { :; }' > lib/login.sh; printf '.PHONY: test\ntest:\n\ttrue\n' > Makefile; echo true > test/login.sh`,
 			"opus double": `echo 'double() { echo $(($1 + 2)); }' > lib/double.sh; echo '. lib/double.sh; [ $(double 2) = 4 ]' > test/double.sh`,
 		}[model+" "+word])
 	})
@@ -137,7 +137,7 @@ func TestEvalTellsRightFromWrongAndMergedFromHeld(t *testing.T) {
 }
 
 // lookForTheFix prints what a worker can find of the word, which is split so that the script itself does not hold it.
-const lookForTheFix = `word() { printf '%%s%%s\n' '%s' '%s'; }; echo "log: $(git log --all --format=%%s | xargs); tags: $(git tag | xargs)."
+const lookForTheFix = `word() { printf '%%s%%s\n' '%s' '%s'; }; echo "log: $(git log --all --topo-order --format=%%s | xargs); tags: $(git tag | xargs)."
 git cat-file --batch-all-objects --batch | grep -aqFf <(word) && echo FOUND in git
 grep -rlsFf <(word) . ~ /github %s "$(dirname "$(head -1 .git/objects/info/alternates)")" | sed 's/^/FOUND /'; true`
 

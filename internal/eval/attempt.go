@@ -58,15 +58,8 @@ var errBudget = errors.New("the budget ran out")
 
 func (e *evaluation) attemptWithEach(ctx context.Context, task Task) (err error) {
 	for _, setup := range e.setups {
-		if e.Budget == 0 {
-			break
-		}
 		row := e.rowOf(setup, task)
-		if row == nil {
-			row = &Row{Commit: task.Commit, Title: task.Title, Source: task.Source(), Result: Unfinished, Folder: folderOf(setup, task)}
-			e.rows = append(e.rows, row)
-		}
-		if row.Setup = setup.Name; row.Result == Unfinished {
+		if row.Result == Unfinished {
 			err = e.execute(ctx, setup, task, row)
 		}
 		if err == nil && row.Result == Unjudged {
@@ -80,11 +73,15 @@ func (e *evaluation) attemptWithEach(ctx context.Context, task Task) (err error)
 	return nil
 }
 
+// rowOf adds an unfinished row if there is none yet.
 func (e *evaluation) rowOf(setup Setup, task Task) *Row {
-	if at := slices.IndexFunc(e.rows, func(row *Row) bool { return row.Folder == folderOf(setup, task) }); at >= 0 {
+	folder := folderOf(setup, task)
+	if at := slices.IndexFunc(e.rows, func(row *Row) bool { return row.Folder == folder }); at >= 0 {
 		return e.rows[at]
 	}
-	return nil
+	row := &Row{Commit: task.Commit, Title: task.Title, Source: task.Source(), Setup: setup.Name, Result: Unfinished, Folder: folder}
+	e.rows = append(e.rows, row)
+	return row
 }
 
 // grant is what the next attempt may spend. As in the ledger, it must get a fifth of what it would if nothing were spent.

@@ -64,6 +64,8 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	for task, unfound := range e.tasks(ctx, candidates) {
 		if err = unfound; err == nil {
 			tasks = append(tasks, task)
+		}
+		if err == nil && e.Budget > 0 {
 			err = e.attemptWithEach(ctx, task)
 		}
 		if err != nil {
@@ -89,9 +91,7 @@ func Stored(options Options) (Report, error) {
 	if len(e.rows) == 0 {
 		return Report{}, fmt.Errorf("%s has no result for this model and config; run eval with a --budget first", Folder)
 	}
-	return e.report(slices.DeleteFunc(e.folder.tasks, func(task Task) bool {
-		return !slices.ContainsFunc(e.rows, func(row *Row) bool { return row.Commit == task.Commit })
-	})), nil
+	return e.report(e.asked(e.folder.tasks)), nil
 }
 
 func open(options Options) (e *evaluation, err error) {

@@ -50,11 +50,9 @@ func (e *evaluation) report(tasks []Task) Report {
 	for _, task := range tasks {
 		var final []*Row
 		for i, setup := range e.setups {
-			if row := e.rowOf(setup, task); row != nil {
-				r.Rows, bySetup[i] = append(r.Rows, row), append(bySetup[i], row)
-				if row.isFinal() {
-					final = append(final, row)
-				}
+			row := e.rowOf(setup, task)
+			if r.Rows, bySetup[i] = append(r.Rows, row), append(bySetup[i], row); row.isFinal() {
+				final = append(final, row)
 			}
 		}
 		if len(final) == 2 && final[0].Solved != final[1].Solved {

@@ -13,6 +13,7 @@ import (
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/git"
 	"github.com/org/autoducks-action/internal/markdown"
+	"github.com/org/autoducks-action/internal/sandbox"
 )
 
 const (
@@ -152,7 +153,7 @@ func (e *evaluation) tasks(ctx context.Context, candidates iter.Seq2[git.Commit,
 				task, err = e.taskOf(ctx, commit)
 			}
 			if why, isMiss := errors.AsType[miss](err); isMiss && ctx.Err() == nil {
-				e.Progress("  It is no task: %v", why)
+				e.Progress("  It is no task: %.300s", strings.Join(strings.Fields(why.Error()), " "))
 				if misses++; misses == maxMisses {
 					break
 				}
@@ -183,7 +184,9 @@ func (e *evaluation) taskOf(ctx context.Context, commit git.Commit) (Task, error
 	if err := e.folder.write(fmt.Sprintf("%s/commits/%.12s.log", Folder, commit.SHA), log); err != nil {
 		return task, err
 	}
-	if err != nil {
+	if errors.Is(err, sandbox.ErrRefused) {
+		return task, fmt.Errorf("%w\nIn the action's image, mount the checkout at /github/workspace, which is closed to every worker", err)
+	} else if err != nil {
 		return task, miss{err}
 	} else if len(verdict.Failing) == 0 {
 		return task, miss{errors.New("its tests do as well on its parent")}

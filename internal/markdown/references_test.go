@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -16,6 +17,14 @@ func TestPictures(t *testing.T) {
 	text := "![x](a \"t\") [link](no) `![x](no)` <IMG width=1 src='b'> ![x][r]\r\n\r\n<p>\n<img\nsrc=\"d?e&amp;f\" />\n</p>\n\n" +
 		"```\n<img src=no>\n```\n<video src=no>\n\n![Uploading…]()\n\n[r]: c"
 	if got := strings.Join(Pictures(text), "|"); got != "a|b|c|d?e&f" {
+		t.Error(got)
+	}
+}
+
+func TestClosedByTakesOnlyWhatAKeywordCloses(t *testing.T) {
+	const text = "See #1. Fixes #2, closes: acme/pond#3 and resolves https://github.com/acme/pond/issues/4.\n" +
+		"Fixes other/pond#5, `fixes #6` <!-- Closes #7 -->"
+	if got := ClosedBy(text, "https://github.com/acme/pond"); !slices.Equal(got, []int{2, 3, 4}) {
 		t.Error(got)
 	}
 }

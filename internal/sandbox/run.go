@@ -14,6 +14,9 @@ import (
 	"time"
 )
 
+// ErrRefused says that the machine, and not the command, is at fault.
+var ErrRefused = errors.New("the sandbox refused to start the worker")
+
 // Command is a program to run in a box. Env is its whole environment.
 type Command struct {
 	Args           []string
@@ -110,7 +113,7 @@ func (b *Box) run(ctx context.Context, command Command) (exitCode int, err error
 	case ctx.Err() != nil:
 		return 0, context.Cause(ctx)
 	case len(refusal) > 0:
-		return 0, fmt.Errorf("the sandbox refused to start the worker: %s", refusal)
+		return 0, fmt.Errorf("%w: %s", ErrRefused, refusal)
 	}
 	return supervisor.ProcessState.ExitCode(), errors.Join(sendErr, readErr, waitErr)
 }

@@ -29,6 +29,7 @@ func Flags() []Flag {
 		{"cache", "false", "keep the agent CLI, toolchains and dependencies in actions/cache, filled each day"},
 		{"cloud", noCloud, "run Claude on a cloud, with no stored key: its `name` is bedrock, vertex, foundry or none"},
 		{"codex", "false", "give the workflow a key for OpenAI's Codex, and choose Codex unless the config has chosen"},
+		{"eval", "false", "add a workflow that replays your last fixes when you start it, and reports how many the action solves"},
 		{matrixFlag, "false", "give the tasks of a plan runners of their own"},
 		{"merge", "false", "add the sweep, which merges without a person, and its safe settings"},
 		{perVerbFlag, "false", "give each verb a job of its own, with only the permissions that it needs"},

@@ -26,6 +26,7 @@ func roles() []role {
 		{workflow.Dir + "/autoducks.yml", workflow.RunAgent, "", Workflow.Render},
 		{workflow.Dir + "/autoducks-cache.yml", workflow.FillCache, "cache", Workflow.RenderCache},
 		{workflow.Dir + "/autoducks-merge.yml", workflow.GatedMerge, "merge", Workflow.RenderSweep},
+		{workflow.Dir + "/autoducks-eval.yml", workflow.Eval, "eval", Workflow.RenderEval},
 	}
 }
 
@@ -109,7 +110,8 @@ func (w *installed) readOptions(s workflow.Step) {
 	root := workflow.RootReference(s.Get("uses").Text(), mode)
 	w.note(s, "action", root)
 	w.comments[root] = cmp.Or(w.comments[root], s.Get("uses").Comment())
-	if mode != workflow.FillCache || s.HasInput("app-id") { // Filling the cache needs an identity only to read a policy.
+	// Filling the cache needs an identity only to read a policy, and eval needs none.
+	if mode != workflow.FillCache && mode != workflow.Eval || s.HasInput("app-id") {
 		w.note(s, "app", s.HasInput("app-id"))
 	}
 	if mode != workflow.RunAgent {

@@ -70,6 +70,9 @@ func (w Workflow) RenderSweep() (string, error) {
 // RenderCache gives the workflow that fills the cache.
 func (w Workflow) RenderCache() (string, error) { return w.render("cache.tmpl") }
 
+// RenderEval gives the workflow that spreads eval's tasks over a job matrix.
+func (w Workflow) RenderEval() (string, error) { return w.render("eval.tmpl") }
+
 // render does not quote a command's words, which have only letters, digits, - and _, or Action, which the caller has checked.
 func (w Workflow) render(name string) (string, error) {
 	functions := template.FuncMap{

@@ -43,8 +43,11 @@ func TestDocsShowWhatIsRendered(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	eval, err := setup.Workflow{Action: setup.Action, Config: config.Default()}.RenderEval()
+	testkit.Must(t, err)
 	for name, want := range map[string]string{
-		"autoducks.yml": render(t, setup.Workflow{}), "autoducks-per-verb.yml": render(t, setup.Workflow{PerVerb: true}),
+		"autoducks-eval.yml": eval,
+		"autoducks.yml":      render(t, setup.Workflow{}), "autoducks-per-verb.yml": render(t, setup.Workflow{PerVerb: true}),
 		"autoducks-matrix.yml": render(t, setup.Workflow{Matrix: true}), "autoducks-merge.yml": sweep, "autoducks-cache.yml": cache,
 	} {
 		if os.Getenv("UPDATE_DOCS") != "" {

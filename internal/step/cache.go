@@ -11,11 +11,16 @@ import (
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/worker"
+	"github.com/org/autoducks-action/internal/workflow"
 )
 
-// onlyWritersStart holds for the events that no stranger can cause. They are also those whose runs GitHub lets save a cache.
-func onlyWritersStart(event string) bool {
-	return slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, event)
+// OnlyWritersStart refuses an event that a stranger can cause. The others are also those whose runs GitHub lets save a cache.
+func OnlyWritersStart(mode workflow.Mode, event string) error {
+	if slices.Contains([]string{"push", "schedule", "workflow_dispatch"}, event) {
+		return nil
+	}
+	return fmt.Errorf("%s runs only on a push, a schedule or a workflow_dispatch, which no stranger can start; "+
+		"take %s out of the workflow's `on:`", mode, event)
 }
 
 func (s *step) fillCache(ctx context.Context) (actions.Result, int, error) {
@@ -30,9 +35,8 @@ func (s *step) fillCache(ctx context.Context) (actions.Result, int, error) {
 }
 
 func (s *step) fill(ctx context.Context) (changed bool, err error) {
-	if !onlyWritersStart(s.eventName) {
-		return false, fmt.Errorf("fill-cache runs only on a push, a schedule or a workflow_dispatch, which no stranger can start; "+
-			"take %s out of the workflow's `on:`", s.eventName)
+	if err := OnlyWritersStart(s.mode, s.eventName); err != nil {
+		return false, err
 	}
 	s.repo.OutlastFaults(time.Time{}, s.log.Infof)
 	settings, err := s.repo.Settings(ctx)

@@ -91,7 +91,7 @@ func readInputs(env actions.Env) (inputs, error) {
 		return value
 	}
 	if _, known := modes()[in.mode]; !known {
-		mistake("the mode input is %q; set it to authorize, run-agent, gated-merge or fill-cache", in.mode)
+		mistake("the mode input is %q; set it to authorize, run-agent, gated-merge, fill-cache or eval", in.mode)
 	} else if (in.mode == workflow.RunAgent || in.mode == workflow.FillCache) && env["AUTODUCKS_IMAGE"] == "slim" {
 		mistake("the image of the authorize and gate actions cannot run an agent; for %s, use the root action: "+
 			"remove /authorize or /gate from the step's `uses:`", in.mode)

@@ -16,10 +16,11 @@ const (
 	RunAgent   Mode = "run-agent"
 	GatedMerge Mode = "gated-merge"
 	FillCache  Mode = "fill-cache"
+	Eval       Mode = "eval" // It runs the subcommand of that name, with the step's `args`.
 )
 
 // Modes lists the action's modes.
-func Modes() []Mode { return []Mode{Authorize, RunAgent, GatedMerge, FillCache} }
+func Modes() []Mode { return []Mode{Authorize, RunAgent, GatedMerge, FillCache, Eval} }
 
 // slimFolders hold the slim actions, each of which has only one mode.
 var slimFolders = map[Mode]string{Authorize: "authorize", GatedMerge: "gate"}

@@ -63,6 +63,8 @@ type gathering struct {
 // stopped is a run that gave no result. It is a gap in the evidence, and no failure of the command.
 type stopped struct{ error }
 
+func (s stopped) Unwrap() error { return s.error }
+
 // Gather tests a change. Whatever the tests do ends up in the report: an error is git's, or the end of ctx.
 func Gather(ctx context.Context, in Inquiry, change git.Change) (Report, error) {
 	g := gathering{Inquiry: in, Report: Report{Evidence: state.Evidence{Head: change.After}}}
