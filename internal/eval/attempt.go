@@ -145,7 +145,7 @@ func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *R
 		row.Result = Unjudged
 	}
 	return errors.Join(err,
-		e.folder.write(path.Join(row.Folder, patchFile), patch), e.folder.write(path.Join(row.Folder, "log.txt"), run.Log+sweep.Log),
+		e.folder.write(path.Join(row.Folder, patchFile), patch), e.folder.write(path.Join(row.Folder, "action.log"), run.Log+sweep.Log),
 		e.folder.write(path.Join(row.Folder, storyFile), storyOf(task, hub, run, sweep)), e.folder.saveRow(row))
 }
 
@@ -162,7 +162,10 @@ func (e *evaluation) judge(ctx context.Context, task Task, row *Row) error {
 	if err := errors.Join(unread, noStory); err != nil {
 		return err
 	}
-	verdict, _, err := e.examine(ctx, task, patch)
+	verdict, log, err := e.examine(ctx, task, patch)
+	if err := e.folder.write(path.Join(row.Folder, "tests.log"), log); err != nil {
+		return err
+	}
 	if err != nil {
 		e.Progress("  The tests could not judge it: %v", err)
 		return ctx.Err()
