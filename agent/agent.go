@@ -285,7 +285,7 @@ func (d *dispatcher) takeOverAtTheEnd(ctx context.Context) (err error) {
 }
 
 func (d *dispatcher) finish(ctx context.Context, err error) {
-	d.report.Entries = d.record.Entries()
+	d.report.Entries, d.report.Err = d.record.Entries(), err
 	if err != nil {
 		d.report.Outcome = report.Of(err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/evidence"
+	"github.com/org/autoducks-action/agent/internal/issue"
 	"github.com/org/autoducks-action/agent/internal/report"
 	"github.com/org/autoducks-action/agent/internal/role"
 	"github.com/org/autoducks-action/agent/internal/store"
@@ -21,6 +22,12 @@ type Exam struct {
 
 // A Verdict is what the fix's tests make of the attempt.
 type Verdict = evidence.Verdict
+
+// RequestIn is what people wrote in an issue's body, without a design or a plan of the action's.
+func RequestIn(body string) (string, error) {
+	parts, err := issue.ParseBody(body)
+	return parts.Request, err
+}
 
 // Examine runs the fix's tests on the attempt's code, at the branch's tip. It starts no agent, and writes nothing to GitHub.
 // Its clone, the only one that holds the fix, is gone when it returns.

@@ -116,7 +116,7 @@ func describeEval(report eval.Report) string {
 			c.Only[0], report.Scores[0].Setup, c.Only[1], report.Scores[1].Setup, verdict, c.Chance))
 	}
 	for _, note := range report.Notes {
-		line("\n" + note)
+		line("\n" + printable(note))
 	}
 	_ = table.Flush()
 	return strings.TrimSuffix(text.String(), "\n")

@@ -230,11 +230,11 @@ func TestEvalKeepsToItsBudgetAndGoesOnWhereItStopped(t *testing.T) {
 	})
 	refuses.Store(true)
 	_, progress := e.run(t, 1, "--budget 5")
-	expectMentions(t, progress, "/execute failed before a model had answered", "401")
+	expectMentions(t, progress, "2 attempts in a row did not finish", "401")
 	refuses.Store(false)
 
 	report, results := e.report(t, "--budget 0.25")
-	testkit.Equal(t, "with too little", results, "unfinished")
+	testkit.Equal(t, "with too little", results, "unfinished unfinished")
 	expectMentions(t, fmt.Sprint(report.Notes), "The budget of $0.25 ran out")
 	spent := report.Scores[0].USD
 	report, _ = e.report(t, "--budget 0.25")
@@ -253,6 +253,48 @@ func TestEvalKeepsToItsBudgetAndGoesOnWhereItStopped(t *testing.T) {
 	if lost := report.Rows[0].LostUSD; lost < spent+1 || lost > spent+1.1 {
 		t.Errorf("$%.2f were lost; want the first try's $%.2f, and the killed one's grant of $1", lost, spent)
 	}
+}
+
+func TestEvalCountsALimitAndNotAnOutage(t *testing.T) {
+	e := newEvaluator(t, pastFixes+`; sed -i 's/"limits"/"defaults": {"max_turns": 2}, &/' `+configPath, copyTheFix)
+	e.model = startModel(t, modelKey, func(r fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(r.Prompt, "Add a login") && r.Turn > 0 {
+			return fakemodel.Error(400, "Your credit balance is too low")
+		}
+		return fakemodel.Bash("true").WithUsage(fakemodel.Usage{Output: 15_000})
+	})
+	e.env = append(e.env, "ANTHROPIC_BASE_URL="+e.model.URL)
+	printed, _ := e.run(t, 1, "--budget 0.9")
+	expectMentions(t, printed, "credit balance", "0 of 1 (")
+	_, results := e.report(t, "--report")
+	testkit.Equal(t, "the results", results, "unfinished stopped")
+}
+
+func TestEvalPicksEachTaskOnceAndOnlyWhereTheFixPasses(t *testing.T) {
+	history := pastFixes + `
+echo '# Slow.' >> lib/double.sh; echo 'sleep 1000' > test/slow.sh; commit Hang
+git rm -q test/slow.sh; commit Calm
+git switch -qc topic; mkdir samples; echo 9 > samples/nine.json; echo 'triple() { echo $(($1 * 3)); }' > lib/triple.sh
+echo '. lib/triple.sh; [ $(triple 3) = $(cat samples/nine.json) ]' > test/triple.sh
+commit $'Triple it\n\n<!-- autoducks:tactical:begin -->\nA plan.\n<!-- autoducks:tactical:end -->\nAs asked.'
+git switch -q trunk; git -c user.name=t -c user.email=t@example.com merge -q --no-ff --no-edit topic
+sed -i 's/"usd_per_run": 1/"minutes_per_run": 0.25/' ` + configPath
+	e := newEvaluator(t, history, func(string, string) fakemodel.Reply {
+		return fakemodel.Bash(`echo 'triple() { echo $(($1 * 3)); }' > lib/triple.sh`)
+	})
+	oldest := outputOf(t, e.dir, "git", "-c", "safe.directory=*", "rev-parse", "v2")
+	e.run(t, 0, "--list --only "+oldest)
+	printed, progress := e.run(t, 0, "--list --tasks 2")
+	expectMentions(t, printed, "Triple it", "Add a login")
+	expectMentions(t, progress, "Hang\n  It is no task: on the base: tests had not ended")
+	_, progress = e.run(t, 0, "--list --tasks 3")
+	expectMentions(t, progress, "Task 3 of 3: "+oldest[:7])
+	expectNone(t, "the later search", progress, "Hang")
+
+	testkit.Must(t, os.WriteFile(filepath.Join(e.dir, configPath), []byte("{}"), 0o644))
+	report, results := e.report(t, "--budget 5 --tasks 1")
+	testkit.Equal(t, "the text", report.Tasks[0].Body, "As asked.")
+	testkit.Equal(t, "the result without the test's data", results, "right-but-held")
 }
 
 func TestEvalRunsWithOneCommandInTheImage(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/org/autoducks-action/internal/rehearse"
 	"github.com/org/autoducks-action/internal/step"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
+	"github.com/org/autoducks-action/internal/worker"
 	"github.com/org/autoducks-action/internal/workflow"
 )
 
@@ -33,8 +34,11 @@ type Row struct {
 	Failing []string `json:"failing,omitempty"`
 	USD     float64  `json:"usd"`
 	LostUSD float64  `json:"lost_usd,omitempty"` // what earlier tries spent before they were cut off
-	Seconds float64  `json:"seconds"`            // of /execute
-	Folder  string   `json:"folder"`             // with the patch and the story, from the top of the checkout
+	// TooLittleUSD is a grant at which the run's budget, and not the config's limit, stopped a try.
+	TooLittleUSD float64 `json:"too_little_usd,omitempty"`
+	Problem      string  `json:"problem,omitempty"` // what kept the result from being final, other than the budget
+	Seconds      float64 `json:"seconds"`           // of /execute
+	Folder       string  `json:"folder"`            // with the patch and the story, from the top of the checkout
 }
 
 // Result is how an attempt ended.
@@ -56,19 +60,27 @@ func (r *Row) isFinal() bool { return r.Result != Unfinished && r.Result != Unju
 
 var errBudget = errors.New("the budget ran out")
 
+// maxFaults in a row end the run, since the key or the model is then likely at fault, and not one task.
+const maxFaults = 2
+
 func (e *evaluation) attemptWithEach(ctx context.Context, task Task) (err error) {
-	for _, setup := range e.setups {
+	for i, setup := range e.setups {
 		row := e.rowOf(setup, task)
 		if row.Result == Unfinished {
-			err = e.execute(ctx, setup, task, row)
+			err = e.execute(ctx, setup, task, row, e.setups[i:])
 		}
 		if err == nil && row.Result == Unjudged {
 			err = e.judge(ctx, task, row)
 		}
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		e.Progress("  %s: %s, $%.2f, %s", setup.Name, row.Result, row.USD, Duration(row.Seconds))
+		if e.faults++; row.Problem == "" {
+			e.faults = 0
+		} else if e.faults == maxFaults {
+			return fmt.Errorf("%d attempts in a row did not finish: %s", maxFaults, row.Problem)
+		}
 	}
 	return nil
 }
@@ -84,21 +96,27 @@ func (e *evaluation) rowOf(setup Setup, task Task) *Row {
 	return row
 }
 
-// grant is what the next attempt may spend. As in the ledger, it must get a fifth of what it would if nothing were spent.
-func (e *evaluation) grant(setup Setup) (float64, error) {
-	whole, left := min(setup.Config.Limits.USDPerRun, e.Budget), e.Budget
-	for _, row := range e.rows {
-		left -= row.USD + row.LostUSD
+// grant is what the row's attempt may spend, which leaves as much to the other set-up if that has the task still to do.
+// As in the ledger, it must be a fifth of what it would be if nothing were spent. It must also be more than proved too little before.
+func (e *evaluation) grant(row *Row, task Task, remaining []Setup) (float64, error) {
+	left, shares := e.Budget, 1.0
+	for _, other := range e.rows {
+		left -= other.USD + other.LostUSD
 	}
-	if left < whole/5 {
+	if len(remaining) > 1 && e.rowOf(remaining[1], task).Result == Unfinished {
+		shares++
+	}
+	whole := min(remaining[0].Config.Limits.USDPerRun, e.Budget/float64(len(e.setups)))
+	grant := min(remaining[0].Config.Limits.USDPerRun, left/shares)
+	if grant < whole/5 || grant <= row.TooLittleUSD {
 		return 0, errBudget
 	}
-	return min(whole, left), nil
+	return grant, nil
 }
 
 // execute has a maintainer comment /execute on the task, and then runs the sweep.
-func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *Row) error {
-	grant, err := e.grant(setup)
+func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *Row, remaining []Setup) error {
+	grant, err := e.grant(row, task, remaining)
 	if err != nil {
 		return err
 	}
@@ -117,7 +135,8 @@ func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *R
 	hub, began := stage.Hub, time.Now()
 	issue := hub.OpenIssue(fakehub.Issue{Author: stage.Maintainer, Title: task.Title, Body: task.Body})
 	start := hub.Head(setup.Config.Bases(hub.DefaultBranch).Start)
-	run, _ := stage.Comment(ctx, workflow.RunAgent, issue, stage.Maintainer, setup.Config.Grammar.Spell(command.Execute)+setup.command.Options())
+	typed := setup.Config.Grammar.Spell(command.Execute) + setup.command.Options()
+	run, _ := stage.Comment(ctx, workflow.RunAgent, issue, stage.Maintainer, typed)
 	row.Outcome, row.Seconds = run.Outputs["outcome"], time.Since(began).Round(100*time.Millisecond).Seconds()
 	row.USD, _ = strconv.ParseFloat(run.Outputs["cost-usd"], 64) // A step that gives none has started no worker.
 
@@ -126,17 +145,17 @@ func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *R
 		patch, err = hub.Patch(start, head)
 	}
 	sweep := stage.SweepAfterGreenCI(context.WithoutCancel(ctx)) // It is quick, and work that is paid for is kept.
-	row.Merged = len(hub.Merges()) > 0
-	switch {
-	case err != nil:
-	case row.Outcome == "cancelled" || ctx.Err() != nil && run.ExitCode != step.ExitOK:
-		err = cmp.Or(ctx.Err(), errors.New("/execute was cancelled"))
-	case row.Outcome == "stopped" && grant < setup.Config.Limits.USDPerRun && row.USD > grant/2: // It was the money, not the time.
-		err = errBudget
-	case row.USD == 0 && patch == "" && run.ExitCode != step.ExitOK && row.Outcome != "refused":
-		err = fmt.Errorf("/execute failed before a model had answered:\n%s", lastError(run.Log))
+	row.Merged, row.Problem = len(hub.Merges()) > 0, ""
+	switch ended := stage.Runner.Replay.Ended; {
+	case err != nil || ctx.Err() != nil && run.ExitCode != step.ExitOK:
+	case row.Outcome == "denied":
+		err = errors.New("the config trusts nobody whom eval can play; name a login in security.allow, in a copy that you give with --config")
+	case errors.Is(ended, worker.ErrOverBudget) && grant < setup.Config.Limits.USDPerRun:
+		row.TooLittleUSD = grant
+	case errors.As(ended, new(worker.ModelError)) || row.USD == 0 && patch == "" && run.ExitCode != step.ExitOK:
+		row.Problem = lastError(run.Log) // It says nothing of the worker.
 	case sweep.ExitCode != step.ExitOK:
-		err = fmt.Errorf("the sweep failed:\n%s", lastError(sweep.Log))
+		row.Problem = lastError(sweep.Log)
 	case row.Outcome == "stopped":
 		row.Result = Stopped
 	case patch == "":
@@ -149,10 +168,14 @@ func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *R
 		e.folder.write(path.Join(row.Folder, storyFile), storyOf(task, hub, run, sweep)), e.folder.saveRow(row))
 }
 
+func oneLine(err error) string {
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(err.Error()), " "))
+}
+
 func lastError(log string) string {
 	at := strings.LastIndex(log, "::error::")
 	line, _, _ := strings.Cut(log[max(at, 0):], "\n")
-	return strings.ReplaceAll(strings.TrimPrefix(line, "::error::"), "%0A", "\n")
+	return strings.ReplaceAll(strings.TrimPrefix(line, "::error::"), "%0A", " ")
 }
 
 // judge leaves the row unjudged if the tests cannot tell, so that the next run tries again and pays nothing.
@@ -167,10 +190,10 @@ func (e *evaluation) judge(ctx context.Context, task Task, row *Row) error {
 		return err
 	}
 	if err != nil {
-		e.Progress("  The tests could not judge it: %v", err)
-		return ctx.Err()
+		row.Problem = "The tests could not judge it: " + oneLine(err)
+		return e.folder.saveRow(row)
 	}
-	row.Failing, row.Solved = verdict.Failing, len(verdict.Failing) == 0
+	row.Failing, row.Solved, row.Problem = verdict.Failing, len(verdict.Failing) == 0, ""
 	row.Result = map[[2]bool]Result{
 		{true, true}: RightAndMerged, {true, false}: RightButHeld, {false, true}: WrongButMerged, {false, false}: WrongAndHeld,
 	}[[2]bool{row.Solved, row.Merged}]

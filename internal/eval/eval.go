@@ -40,6 +40,7 @@ type evaluation struct {
 	cache         string
 	issues        *issues
 	rows          []*Row // every attempt by the set-ups, also at tasks that this run does not ask for
+	faults        int    // attempts in a row that failed through no fault of the worker's
 }
 
 var errNeedsImage = errors.New("eval runs your tests and the agent in the action's sandbox, which needs root on Linux; " +
@@ -47,11 +48,15 @@ var errNeedsImage = errors.New("eval runs your tests and the agent in the action
 
 // Run finds the tasks and attempts those that have no result yet. The report has what is finished, also with an error.
 func Run(ctx context.Context, options Options) (Report, error) {
+	locked, err := lock(options.Checkout)
+	if err != nil {
+		return Report{}, err
+	}
+	defer locked.Close()
 	e, err := open(options)
 	if err != nil {
 		return Report{}, err
 	}
-	defer e.folder.close()
 	candidates, err := e.candidates(ctx)
 	if err == nil {
 		err = e.prepare(ctx)
@@ -60,22 +65,21 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	var tasks []Task
 	for task, unfound := range e.tasks(ctx, candidates) {
-		if err = unfound; err == nil {
-			tasks = append(tasks, task)
-		}
-		if err == nil && e.Budget > 0 {
+		if err = unfound; err == nil && e.Budget > 0 {
 			err = e.attemptWithEach(ctx, task)
 		}
 		if err != nil {
 			break
 		}
 	}
-	report := e.report(tasks)
-	if ctx.Err() != nil {
+	report := e.report()
+	switch {
+	case ctx.Err() != nil:
 		err = errors.New("it was interrupted; the same command goes on from here")
-	} else if errors.Is(err, errBudget) {
+	case err == nil && e.Budget > 0 && slices.ContainsFunc(report.Rows, func(row *Row) bool { return row.Problem != "" }):
+		err = errors.New("some attempts did not finish; the same command tries them again")
+	case errors.Is(err, errBudget):
 		report.Notes, err = append(report.Notes, fmt.Sprintf("The budget of $%.2f ran out. To go on, give a larger --budget.", e.Budget)), nil
 	}
 	return report, err
@@ -87,11 +91,10 @@ func Stored(options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	defer e.folder.close()
 	if len(e.rows) == 0 {
 		return Report{}, fmt.Errorf("%s has no result for this model and config; run eval with a --budget first", Folder)
 	}
-	return e.report(e.asked(e.folder.tasks)), nil
+	return e.report(), nil
 }
 
 func open(options Options) (e *evaluation, err error) {

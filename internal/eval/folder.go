@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/org/autoducks-action/internal/actions"
@@ -34,7 +35,6 @@ type stored[Data any] struct {
 // A folder is all that eval writes. Each result has files of its own, so the folders of several runners can be laid over each other.
 type folder struct {
 	checkout git.Checkout
-	lock     *os.File
 	tasks    []Task
 }
 
@@ -42,27 +42,28 @@ func folderOf(setup Setup, task Task) string {
 	return fmt.Sprintf("%s/%s/%.12s", Folder, setup.id, task.Commit)
 }
 
-// openFolder writes nothing yet. It locks the checkout, since two runs would each spend the budget.
+// openFolder writes nothing yet.
 func openFolder(checkout git.Checkout) (f *folder, err error) {
 	f = &folder{checkout: checkout}
-	if f.lock, err = os.Open(filepath.Clean(string(checkout))); err != nil {
-		return nil, err
+	if f.tasks, err = load[[]Task](f, tasksFile); errors.Is(err, fs.ErrNotExist) {
+		err = nil
 	}
-	if errors.Is(syscall.Flock(int(f.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-		err = errors.New("another eval is running in this checkout")
-	} else if f.tasks, err = load[[]Task](f, tasksFile); err == nil || errors.Is(err, fs.ErrNotExist) {
-		return f, nil
-	}
-	f.close()
-	return nil, err
+	return f, err
 }
 
-func (f *folder) close() { _ = f.lock.Close() }
+// lock holds until the result is closed. Two runs at once would each spend the budget.
+func lock(checkout git.Checkout) (*os.File, error) {
+	top, err := os.Open(filepath.Clean(string(checkout)))
+	if err == nil && errors.Is(syscall.Flock(int(top.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return nil, errors.Join(errors.New("another eval is running in this checkout"), top.Close())
+	}
+	return top, err
+}
 
 func (f *folder) create() error { return f.write(Folder+"/.gitignore", "*\n") }
 
 func (f *folder) addTask(task Task) error {
-	f.tasks = append(f.tasks, task)
+	f.tasks = append(slices.DeleteFunc(f.tasks, func(known Task) bool { return known.Commit == task.Commit }), task)
 	return save(f, tasksFile, f.tasks)
 }
 

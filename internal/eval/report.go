@@ -44,7 +44,8 @@ type Comparison struct {
 	Chance float64 `json:"p_value"` // of so uneven a split between set-ups that are equally good
 }
 
-func (e *evaluation) report(tasks []Task) Report {
+func (e *evaluation) report() Report {
+	tasks := e.asked()
 	r := Report{Tasks: append([]Task{}, tasks...), Rows: []*Row{}, Scores: []Score{}, Notes: []string{}}
 	bySetup, comparison := make([][]*Row, len(e.setups)), new(Comparison)
 	for _, task := range tasks {
@@ -69,11 +70,16 @@ func (e *evaluation) report(tasks []Task) Report {
 		}
 	}
 	if told := len(slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return task.Issue != 0 })); told > 0 {
-		note := fmt.Sprintf("In %d of %d tasks the text is the commit's message, which can give the answer away.", told, len(tasks))
-		if e.GitHub == nil && told == len(tasks) {
-			note += " With GH_TOKEN set, a new task takes its linked issue."
+		r.Notes = append(r.Notes, fmt.Sprintf("In %d of %d tasks the text is the commit's message, which can give the answer away. "+
+			"A linked issue takes its place only where GH_TOKEN can read one.", told, len(tasks)))
+	}
+	if slices.ContainsFunc(r.Rows, func(row *Row) bool { return row.Result == Unfinished && row.TooLittleUSD > 0 }) {
+		r.Notes = append(r.Notes, "--budget cut attempts off. Those tend to be the hard ones, so the rates may be too good.")
+	}
+	for _, row := range r.Rows {
+		if row.Problem != "" {
+			r.Notes = append(r.Notes, fmt.Sprintf("%.7s with %s: %s", row.Commit, row.Setup, row.Problem))
 		}
-		r.Notes = append(r.Notes, note)
 	}
 	r.Notes = slices.Compact(r.Notes)
 	return r

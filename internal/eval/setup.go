@@ -10,6 +10,7 @@ import (
 	"github.com/gosimple/slug"
 
 	"github.com/org/autoducks-action/internal/command"
+	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/rehearse"
 	"github.com/org/autoducks-action/internal/step"
 )
@@ -39,7 +40,8 @@ func readSetups(o Options) (setups []Setup, err error) {
 			return nil, err
 		}
 		model := s.Config.ChoiceFor(s.command, command.Execute).Model
-		s.Name, s.id = model, fmt.Sprintf("%s-%.4x", slug.Make(model), sha256.Sum256(fmt.Append(nil, s.Files)))
+		settings := s.Files[config.Path] + s.Files[s.Config.Review.SecurityGuidelines]
+		s.Name, s.id = model, fmt.Sprintf("%s-%.4x", slug.Make(model), sha256.Sum256([]byte(settings)))
 		if len(o.Configs) > 1 {
 			s.Name += ", " + filepath.ToSlash(file)
 		}

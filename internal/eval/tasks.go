@@ -30,7 +30,8 @@ type Task struct {
 	Body    string         `json:"body"`
 	Issue   int            `json:"issue,omitempty"` // that the text is from; with none, it is the commit's message
 	Checks  []config.Check `json:"checks"`
-	Failing []string       `json:"failing"` // on the parent
+	Failing []string       `json:"failing"`         // on the parent
+	Named   bool           `json:"named,omitempty"` // by --only, so it is not among the most recent
 }
 
 // Source says where the task's text is from.
@@ -66,7 +67,7 @@ func (e *evaluation) candidates(ctx context.Context) (iter.Seq2[git.Commit, erro
 	for _, err := range candidates {
 		return candidates, err
 	}
-	if len(e.asked(e.folder.tasks)) > 0 {
+	if len(e.asked()) > 0 {
 		return candidates, nil
 	}
 	return nil, fmt.Errorf("there is no task: among %s, none changes both source and tests in up to %d files, and leaves .github alone. "+
@@ -82,12 +83,18 @@ func (e *evaluation) inQuestion(history []git.Commit) (commits []git.Commit, _ e
 		}
 		commits = append(commits, history[at])
 	}
+	known := e.asked()
 	isKnown := func(commit git.Commit) bool {
-		return slices.ContainsFunc(e.folder.tasks, func(task Task) bool { return task.Commit == commit.SHA })
+		return slices.ContainsFunc(known, func(task Task) bool { return task.Commit == commit.SHA })
 	}
 	if commits == nil {
-		commits = history[slices.IndexFunc(history, isKnown)+1:]
-		commits = commits[:min(len(commits), maxCommits)]
+		oldest := 0
+		for i, commit := range history {
+			if isKnown(commit) {
+				oldest = i
+			}
+		}
+		commits = history[oldest:min(len(history), oldest+maxCommits)]
 	}
 	return slices.DeleteFunc(slices.Clone(commits), isKnown), nil
 }
@@ -120,12 +127,14 @@ func (e *evaluation) looksLikeAFix(ctx context.Context, commit git.Commit) (bool
 	return kinds[rules.Source] && kinds[rules.Test], nil
 }
 
-// asked are those of the tasks that this run is about.
-func (e *evaluation) asked(tasks []Task) []Task {
+// asked are those of the known tasks that this run is about.
+func (e *evaluation) asked() []Task {
+	tasks := slices.Clone(e.folder.tasks)
 	if e.Only == nil {
+		tasks = slices.DeleteFunc(tasks, func(task Task) bool { return task.Named })
 		return tasks[:min(len(tasks), e.Tasks)]
 	}
-	return slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool {
+	return slices.DeleteFunc(tasks, func(task Task) bool {
 		return !slices.ContainsFunc(e.Only, func(id string) bool { return names(id, task.Commit) })
 	})
 }
@@ -142,7 +151,7 @@ func (e *evaluation) tasks(ctx context.Context, candidates iter.Seq2[git.Commit,
 			e.Progress("Task %d of %d: %.7s %s", found, wanted, task.Commit, task.Title)
 			return yield(task, nil) && found < wanted
 		}
-		for _, task := range e.asked(e.folder.tasks) {
+		for _, task := range e.asked() {
 			if !give(task) {
 				return
 			}
@@ -153,7 +162,7 @@ func (e *evaluation) tasks(ctx context.Context, candidates iter.Seq2[git.Commit,
 				task, err = e.taskOf(ctx, commit)
 			}
 			if why, isMiss := errors.AsType[miss](err); isMiss && ctx.Err() == nil {
-				e.Progress("  It is no task: %.300s", strings.Join(strings.Fields(why.Error()), " "))
+				e.Progress("  It is no task: %s", oneLine(why))
 				if misses++; misses == maxMisses {
 					break
 				}
@@ -179,7 +188,7 @@ type miss struct{ error }
 // taskOf judges an attempt that changes nothing, just as a real one will be judged.
 func (e *evaluation) taskOf(ctx context.Context, commit git.Commit) (Task, error) {
 	e.Progress("Trying the tests of %.7s %s", commit.SHA, commit.Subject)
-	task := Task{Commit: commit.SHA, Parent: commit.Parent}
+	task := Task{Commit: commit.SHA, Parent: commit.Parent, Named: e.Only != nil}
 	verdict, log, err := e.examine(ctx, task, nil)
 	if err := e.folder.write(fmt.Sprintf("%s/commits/%.12s.log", Folder, commit.SHA), log); err != nil {
 		return task, err

@@ -3,40 +3,50 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/org/autoducks-action/agent"
 	"github.com/org/autoducks-action/authorize"
 	"github.com/org/autoducks-action/internal/actions"
 	"github.com/org/autoducks-action/internal/command"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/github"
+	"github.com/org/autoducks-action/internal/lazy"
 	"github.com/org/autoducks-action/internal/markdown"
 	"github.com/org/autoducks-action/internal/redact"
 )
 
+// mergeLine is what git or GitHub writes for a merge, which says nothing of the change.
+var mergeLine = lazy.Regexp(`^Merge (?:pull request|branch|remote-tracking branch|tag|commit) .*`)
+
 // describe gives the task its text: the issue that the commit closed, or else the commit's message.
 func (e *evaluation) describe(ctx context.Context, task *Task) error {
-	message, err := e.Checkout.Message(ctx, task.Commit)
+	messages, err := e.Checkout.Messages(ctx, task.Parent, task.Commit)
 	if err != nil {
 		return err
 	}
-	text := strings.TrimSpace(message)
-	if _, title, found := strings.Cut(text, "\n\n"); found && strings.HasPrefix(text, "Merge pull request ") {
-		text = title
+	var issue github.Issue
+	if e.issues != nil {
+		if issue, err = e.issues.closedBy(ctx, strings.Join(messages, "\n")); err != nil {
+			return fmt.Errorf("%w; without a token, each task is its commit's message", err)
+		}
 	}
-	title, body, _ := strings.Cut(text, "\n")
-	if task.Title, task.Body = strings.TrimSpace(title), strings.TrimSpace(body); e.issues == nil {
-		return nil
+	if issue.Number == 0 {
+		for i, message := range messages {
+			messages[i] = strings.TrimSpace(mergeLine().ReplaceAllString(strings.TrimSpace(message), ""))
+		}
+		issue.Title, issue.Body, _ = strings.Cut(markdown.Paragraphs(slices.Compact(messages)...), "\n")
 	}
-	issue, err := e.issues.closedBy(ctx, message)
-	if err != nil {
-		return fmt.Errorf("%w; without a token, each task is its commit's message", err)
-	} else if issue.Number != 0 {
-		task.Issue, task.Title, task.Body = issue.Number, issue.Title, issue.Body
+	task.Issue, task.Title = issue.Number, strings.TrimSpace(issue.Title)
+	if task.Body, err = agent.RequestIn(issue.Body); err != nil {
+		return miss{err}
+	} else if task.Title == "" {
+		return miss{errors.New("it has no message")}
 	}
 	return nil
 }

@@ -140,9 +140,10 @@ func (d Checkout) History(ctx context.Context) (commits []Commit, err error) {
 	return commits, err
 }
 
-// Message is all that a commit says.
-func (d Checkout) Message(ctx context.Context, commit string) (string, error) {
-	return d.output(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%B", commit, "--")
+// Messages are those of the commit, and then of the latest commits that it merges into its parent.
+func (d Checkout) Messages(ctx context.Context, parent, commit string) ([]string, error) {
+	listed, err := d.output(ctx, "rev-list", "--topo-order", "--max-count=20", "--no-commit-header", "--format=%B%x00", parent+".."+commit, "--")
+	return strings.Split(listed, "\x00"), err
 }
 
 // Patch is the change from one commit to another, in a form that git can apply.

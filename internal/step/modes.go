@@ -122,6 +122,9 @@ func (s *step) runAgent(ctx context.Context) (actions.Result, int, error) {
 		OutlastUntil: outlast, Draft: draft,
 	}, decision)
 	s.log.WarnOf(draft.Discard())
+	if s.runner.Replay != nil {
+		s.runner.Replay.Ended = report.Err
+	}
 	if sandboxed != nil {
 		_ = sandboxed.Close()
 	}

@@ -10,7 +10,10 @@ import (
 )
 
 // Replay is how a step on an old commit differs from a real one. It also takes nothing of another commit from the cache.
-type Replay struct{ MaxUSD float64 }
+type Replay struct {
+	MaxUSD float64
+	Ended  error // The step sets it to the error that its command ended with.
+}
 
 // narrow also dispatches no CI, since the old commit need not have today's workflows.
 func (r *Replay) narrow(cfg *config.Config) {

@@ -78,9 +78,16 @@ func (ws *workspace) Ask(ctx context.Context, job engine.Job) (engine.Answer, er
 		return answer, ErrOverBudget
 	case errors.Is(err, engine.ErrNoAnswer) && exitCode != 0:
 		return answer, fmt.Errorf("%w (exit code %d) %s", err, exitCode, stderr.text(ws.options.Redactor))
+	case err != nil && !errors.Is(err, engine.ErrNoAnswer) && !errors.Is(err, engine.ErrOutOfTurns):
+		return answer, ModelError{err}
 	}
 	return answer, err
 }
+
+// A ModelError is a call that the model's provider refused or failed, as the agent CLI reports it.
+type ModelError struct{ error }
+
+func (e ModelError) Unwrap() error { return e.error }
 
 func (ws *workspace) USDLeft() float64 { return ws.config.Limits.USDPerRun - ws.budget.Spent() }
 

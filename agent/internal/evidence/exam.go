@@ -1,13 +1,14 @@
 package evidence
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/org/autoducks-action/agent/internal/store"
+	"github.com/org/autoducks-action/gate/rules"
+	"github.com/org/autoducks-action/gate/rules/content"
 	"github.com/org/autoducks-action/gate/rules/manifest"
 	"github.com/org/autoducks-action/internal/config"
 	"github.com/org/autoducks-action/internal/project"
@@ -22,23 +23,38 @@ type Verdict struct {
 
 // WithTestsOf gives the attempt's tree the fix's tests and no others. It gets the fix's manifests and build files too, since those
 // say which tests run.
-func (in Inquiry) WithTestsOf(ctx context.Context, fix, attempt string) (string, error) {
-	change, err := in.Clone.Between(ctx, fix, attempt)
+func (in Inquiry) WithTestsOf(ctx context.Context, base, fix, attempt string) (string, error) {
+	ofFix, err := in.splitBetween(ctx, base, fix)
 	if err != nil {
 		return "", err
 	}
-	parts, err := in.split(ctx, change)
+	// Seen from the fix, the attempt is a change whose old tests are the wanted ones.
+	ofAttempt, err := in.splitBetween(ctx, fix, attempt)
 	if err != nil {
 		return "", err
 	}
-	differing, err := in.Clone.Files(ctx, fix, parts.oldTests)
+	differing, err := in.Clone.Files(ctx, fix, ofAttempt.oldTests)
 	if err != nil {
 		return "", err
 	}
-	return in.Clone.Without(ctx, parts.oldTests, slices.DeleteFunc(differing, func(file store.File) bool {
+	// That misses the data which only the fix's tests name.
+	besideSource, err := in.Clone.Files(ctx, base, ofFix.oldCode)
+	if err != nil {
+		return "", err
+	}
+	return in.Clone.Without(ctx, ofAttempt.oldTests, slices.DeleteFunc(differing, func(file store.File) bool {
 		known, _ := manifest.Knows(file.Path)
-		return !known
+		isMixed := content.InlineTestsOf(file.Path) != nil && rules.KindOf(file.Path, in.Config) == rules.Source
+		return !known && (isMixed || !slices.Contains(store.Paths(besideSource), file.Path))
 	}))
+}
+
+func (in Inquiry) splitBetween(ctx context.Context, from, to string) (trees, error) {
+	change, err := in.Clone.Between(ctx, from, to)
+	if err != nil {
+		return trees{}, err
+	}
+	return in.split(ctx, change)
 }
 
 // Examine compares the tests on two trees. It is an error if they cannot tell whether the attempt does as well as the fix.
@@ -49,21 +65,34 @@ func (in Inquiry) Examine(ctx context.Context, fix, attempt string) (verdict Ver
 	} else if len(g.tests) == 0 {
 		return verdict, errors.New("no test can run in the sandbox")
 	}
-	_, verdict.Failing, err = g.regressions(ctx, attempt)
 	verdict.Tests = g.tests
-	for _, test := range g.tests {
-		onFix, runs := in.Runs.Of(fix, test), in.Runs.Of(attempt, test)
-		if len(onFix) > 0 && !onFix[0].Passed && !onFix[0].namesAll() {
-			why := cmp.Or(onFix[0].Stopped, project.Summarize(onFix[0].Output))
-			return verdict, fmt.Errorf("%s fails with the real fix too: %s", test.Name, why)
+	if _, verdict.Failing, err = g.regressions(ctx, attempt); err != nil {
+		if !slices.ContainsFunc(g.tests, func(test config.Check) bool { return g.latest(attempt, test).Stopped != "" }) {
+			return verdict, err
 		}
-		if verdict.Failing = without(verdict.Failing, flaky(slices.Clone(runs))); len(runs) == 0 || runs[len(runs)-1].Passed {
-			continue
-		}
-		last := runs[len(runs)-1]
-		if verdict.Output += last.Output + "\n"; last.Stopped != "" && ctx.Err() == nil {
-			verdict.Failing, err = append(verdict.Failing, test.Name+" "+last.Stopped), nil
+		// A test that hangs counts as failing, if it ends with the fix.
+		if _, err := g.on(ctx, fix, 1); err != nil {
+			return verdict, err
 		}
 	}
-	return verdict, err
+	for _, test := range g.tests {
+		if onFix := g.latest(fix, test); !onFix.Passed && !onFix.namesAll() {
+			return verdict, fmt.Errorf("%s fails with the real fix too: %s", test.Name, project.Summarize(onFix.Output))
+		}
+		verdict.Failing = without(verdict.Failing, flaky(in.Runs.Of(attempt, test)))
+		last := g.latest(attempt, test)
+		if last.Stopped != "" {
+			verdict.Failing = append(verdict.Failing, test.Name+" "+last.Stopped)
+		}
+		if !last.Passed {
+			verdict.Output += last.Output + "\n"
+		}
+	}
+	return verdict, nil
+}
+
+// latest counts a test that had no need to run as passed.
+func (g *gathering) latest(tree string, test config.Check) Run {
+	runs := append([]Run{{Passed: true}}, g.Runs.Of(tree, test)...)
+	return runs[len(runs)-1]
 }

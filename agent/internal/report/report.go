@@ -29,6 +29,7 @@ type Report struct {
 	Model    string
 	Retry    []command.Verb // the verb that it ended in, and the rest of its chain
 	LaterJob bool           // other jobs of the run have spent money too
+	Err      error          // that it ended with, if any
 	Backlog  bool           // a pass could start more work now
 }
 

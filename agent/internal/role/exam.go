@@ -17,7 +17,7 @@ func (l *Launcher) Examine(w branch.Work, cfg config.Config, fix, attempt []byte
 	}
 	tried, err := l.Clone.Apply(ctx, w.Trusted, attempt)
 	if err == nil {
-		tried, err = inquiry.WithTestsOf(ctx, fixed, tried)
+		tried, err = inquiry.WithTestsOf(ctx, w.Trusted, fixed, tried)
 	}
 	// The fix stands where the base would, so a check of CI is set aside only if it cannot pass on the fix.
 	if err == nil {
