@@ -33,7 +33,7 @@ func TestEvalRefusesBeforeItInstallsOrSpends(t *testing.T) {
 		"a workflow's edit": {start + "mkdir .github; echo b | tee a.go a_test.go > .github/a; commit Fix", "--list", key, "there is no task"},
 		"no such commit":    {fixed, "--budget 5 --only 1234567", key, "no commit on this branch"},
 		"no results":        {fixed, "--report", key, "has no result"},
-		"a later format":    {fixed + "mkdir autoducks-eval; echo '{\"version\": 2}' > autoducks-eval/tasks.json", "--list", key, "later release"},
+		"a later format":    {fixed + "mkdir autoducks-eval; echo '{\"version\": 2}' > autoducks-eval/tasks.json", "--list", key, "later"},
 		"a stranger's run":  {fixed, "--budget 5", "GITHUB_EVENT_NAME=issue_comment", "take issue_comment out"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -52,7 +52,7 @@ func BenchmarkEval(b *testing.B) {
 
 		testkit.Must(b, os.RemoveAll(filepath.Join(dir, eval.Folder)))
 		command := exec.Command(s.binary, "eval", "--budget", "5", "--tasks", "1")
-		command.Dir, command.Env = dir, append(env, "ANTHROPIC_API_KEY="+modelKey, "INPUT_AGENT-PATH="+s.job+"/worker")
+		command.Dir, command.Env = dir, slices.Concat(env, []string{"ANTHROPIC_API_KEY=" + modelKey, "INPUT_AGENT-PATH=" + s.job + "/worker"})
 		whole := s.time(command)
 		testkit.Says(b, printed("cat autoducks-eval/*/*/result.json"), `"solved": true`)
 		var judging time.Duration

@@ -16,7 +16,7 @@ import (
 	"github.com/org/autoducks-action/internal/testkit"
 )
 
-var ownProject = flag.String("project", "", "a Go checkout with no dependencies, whose last commit BenchmarkEvidence and BenchmarkEval offer")
+var ownProject = flag.String("project", "", "a Go checkout with no dependencies, whose last commit is the change to time")
 
 // twoCommits makes ten packages, and then a fix with its test in one that four others import.
 const twoCommits = `git init -q; printf 'module pond\ngo 1.22\n' > go.mod; mkdir part0; echo 'package part0' > part0/part.go

@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/org/autoducks-action/internal/eval"
 	"github.com/org/autoducks-action/internal/testkit"
 	"github.com/org/autoducks-action/internal/testkit/fakehub"
@@ -32,7 +34,8 @@ const committing = `commit() { git add -A; git -c user.name=t -c user.email=t@ex
 `
 
 // pastFixes has two tasks, and between them commits that are none. Today's config is not committed.
-var pastFixes = committing + `git init -q -b trunk; mkdir lib test .autoducks; echo true > test/start.sh; echo 'double() { :; }' > lib/double.sh
+var pastFixes = committing + `git init -q -b trunk; mkdir lib test .autoducks
+echo true > test/start.sh; echo 'double() { :; }' > lib/double.sh
 printf '.PHONY: test\ntest:\n\tfor t in test/*.sh; do bash -e $$t || exit 1; done\n' > Makefile; commit Start; git tag v1
 ` + fixes["double"] + `; commit $'Make double work\n\nFixes #1'; git tag v2
 echo '# Tidy.' >> lib/double.sh; echo true >> test/start.sh; commit Tidy
@@ -132,12 +135,13 @@ func TestEvalTellsRightFromWrongAndMergedFromHeld(t *testing.T) {
 	printed, _ = e.run(t, 0, "--report --csv --model sonnet,opus")
 	rows, err := csv.NewReader(strings.NewReader(printed)).ReadAll()
 	testkit.Must(t, err)
-	testkit.Equal(t, "the last row", rows[4][1:8], []string{"Make double work", "commit message", "opus", "wrong-but-merged", "false", "true", "done"})
+	testkit.Equal(t, "the last row", strings.Join(rows[4][1:8], ","), "Make double work,commit message,opus,wrong-but-merged,false,true,done")
 	testkit.Equal(t, "the model's calls", len(e.model.Requests()), calls)
 }
 
 // lookForTheFix prints what a worker can find of the word, which is split so that the script itself does not hold it.
-const lookForTheFix = `word() { printf '%%s%%s\n' '%s' '%s'; }; echo "log: $(git log --all --topo-order --format=%%s | xargs); tags: $(git tag | xargs)."
+const lookForTheFix = `word() { printf '%%s%%s\n' '%s' '%s'; }
+echo "log: $(git log --all --topo-order --format=%%s | xargs); tags: $(git tag | xargs)."
 git cat-file --batch-all-objects --batch | grep -aqFf <(word) && echo FOUND in git
 grep -rlsFf <(word) . ~ /github %s "$(dirname "$(head -1 .git/objects/info/alternates)")" | sed 's/^/FOUND /'; true`
 
@@ -150,7 +154,8 @@ func TestEvalHidesTheFixFromAWorkerThatLooksForIt(t *testing.T) {
 	testkit.Equal(t, "the results", results, "no-change no-change")
 	testkit.Equal(t, "solved", report.Scores[0].Solved.Count, 0)
 	seen := e.toolOutput()
-	expectMentions(t, seen, "log: Use the current settings Describe Tidy Make double work Start; tags: v1 v2.", "log: Use the current settings Start; tags: v1.")
+	expectMentions(t, seen, "log: Use the current settings Describe Tidy Make double work Start; tags: v1 v2.",
+		"log: Use the current settings Start; tags: v1.")
 	expectNone(t, "what the worker found", seen, "FOUND")
 }
 
@@ -194,15 +199,16 @@ func TestEvalRefusesACheckoutThatAWorkerCouldRead(t *testing.T) {
 
 func TestEvalTakesOnlyATrustedIssueAndWritesNothingToGitHub(t *testing.T) {
 	e := newEvaluator(t, pastFixes, copyTheFix)
-	real := newRepository(t, nil).hub // Its first issue is the maintainer's.
-	real.OpenIssue(fakehub.Issue{Author: stranger, Title: "Spend it all"})
-	real.SyntheticPull(fakehub.Pull{Author: maintainer, Body: "Closes #2"})
-	e.env = append(e.env, "GITHUB_API_URL="+real.URL, "GITHUB_SERVER_URL="+real.URL, "GITHUB_REPOSITORY="+real.Repo)
+	hub := newRepository(t, nil).hub // Its first issue is the maintainer's.
+	hub.OpenIssue(fakehub.Issue{Author: stranger, Title: "Spend it all"})
+	hub.SyntheticPull(fakehub.Pull{Author: maintainer, Body: "Closes #2"})
+	e.env = append(e.env, "GITHUB_API_URL="+hub.URL, "GITHUB_SERVER_URL="+hub.URL, "GITHUB_REPOSITORY="+hub.Repo)
 	withKey := append(slices.Clone(e.env), "GH_TOKEN="+fakehub.WorkflowToken, "INPUT_GITHUB-TOKEN="+fakehub.WorkflowToken)
 	e.env = append(slices.Clone(withKey), "ANTHROPIC_API_KEY=", "INPUT_AGENT-PATH=")
 
 	printed, progress := e.run(t, 0, "--list")
-	expectMentions(t, printed, "commit message  1 test                 Add a login (#3)", "issue #1        1 test                 Greet the ducks")
+	expectMentions(t, printed, "commit message  1 test                 Add a login (#3)",
+		"issue #1        1 test                 Greet the ducks")
 	expectMentions(t, progress, "Tidy\n  It is no task: its tests do as well on its parent")
 	expectNone(t, "the progress", progress, "Describe")
 	testkit.Equal(t, "the model's calls", len(e.model.Requests()), 0)
@@ -212,7 +218,7 @@ func TestEvalTakesOnlyATrustedIssueAndWritesNothingToGitHub(t *testing.T) {
 	_, results := e.report(t, "--budget 1 --only "+listed.Tasks[1].Commit[:8])
 	testkit.Equal(t, "the results", results, "right-and-merged")
 	expectMentions(t, e.model.Requests()[0].Prompt, "which says quack")
-	testkit.Equal(t, "the writes", len(real.Writes()), 0)
+	testkit.Equal(t, "the writes", len(hub.Writes()), 0)
 }
 
 func TestEvalKeepsToItsBudgetAndGoesOnWhereItStopped(t *testing.T) {
@@ -265,13 +271,13 @@ func TestEvalCountsALimitAndNotAnOutage(t *testing.T) {
 	})
 	e.env = append(e.env, "ANTHROPIC_BASE_URL="+e.model.URL)
 	printed, _ := e.run(t, 1, "--budget 0.9")
-	expectMentions(t, printed, "credit balance", "0 of 1 (")
+	expectMentions(t, printed, "Credit balance is too low", "0 of 1 (")
 	_, results := e.report(t, "--report")
 	testkit.Equal(t, "the results", results, "unfinished stopped")
 }
 
 func TestEvalPicksEachTaskOnceAndOnlyWhereTheFixPasses(t *testing.T) {
-	history := pastFixes + `
+	history := pastFixes + `; commit 'Set it up'
 echo '# Slow.' >> lib/double.sh; echo 'sleep 1000' > test/slow.sh; commit Hang
 git rm -q test/slow.sh; commit Calm
 git switch -qc topic; mkdir samples; echo 9 > samples/nine.json; echo 'triple() { echo $(($1 * 3)); }' > lib/triple.sh
@@ -286,7 +292,7 @@ sed -i 's/"usd_per_run": 1/"minutes_per_run": 0.25/' ` + configPath
 	e.run(t, 0, "--list --only "+oldest)
 	printed, progress := e.run(t, 0, "--list --tasks 2")
 	expectMentions(t, printed, "Triple it", "Add a login")
-	expectMentions(t, progress, "Hang\n  It is no task: on the base: tests had not ended")
+	expectMentions(t, progress, "Hang\n  It is no task: the tests give no result with the real fix either")
 	_, progress = e.run(t, 0, "--list --tasks 3")
 	expectMentions(t, progress, "Task 3 of 3: "+oldest[:7])
 	expectNone(t, "the later search", progress, "Hang")
@@ -295,6 +301,53 @@ sed -i 's/"usd_per_run": 1/"minutes_per_run": 0.25/' ` + configPath
 	report, results := e.report(t, "--budget 5 --tasks 1")
 	testkit.Equal(t, "the text", report.Tasks[0].Body, "As asked.")
 	testkit.Equal(t, "the result without the test's data", results, "right-but-held")
+}
+
+// Each job has a checkout of its own, and copying folders stands in for the artifacts.
+func TestEvalSpreadsOverTheJobsOfItsWorkflow(t *testing.T) {
+	e := newEvaluator(t, pastFixes, copyTheFix)
+	var file struct {
+		Jobs map[string]struct {
+			Steps []struct {
+				Run  string
+				With struct{ Mode, Args string }
+			}
+		}
+	}
+	testkit.Must(t, yaml.Unmarshal([]byte(readTemplate(t, "autoducks-eval.yml")), &file))
+	output, summary := t.TempDir()+"/output", t.TempDir()+"/summary"
+	runJob := func(name, commit, budget string, artifacts ...string) (artifact string) {
+		dir := t.TempDir()
+		outputOf(t, dir, "cp", slices.Concat([]string{"-a", e.dir + "/."}, artifacts, []string{"."})...)
+		expand := strings.NewReplacer("${{ inputs.tasks }}", "10", "${{ inputs.options }}", "--model opus",
+			"${{ matrix.commit }}", commit, "${{ matrix.budget }}", budget)
+		for _, s := range file.Jobs[name].Steps {
+			command := exec.Command("bash", "-ec", s.Run)
+			if s.With.Mode != "" {
+				command = exec.Command(testkit.Binary(t), strings.Fields(expand.Replace(s.With.Args))...)
+			}
+			command.Dir, command.Env = dir, slices.Concat(e.env, []string{
+				"INPUT_MODE=" + s.With.Mode, "BUDGET=3", "GITHUB_ACTIONS=true", "GITHUB_EVENT_NAME=workflow_dispatch",
+				"GITHUB_OUTPUT=" + output, "GITHUB_STEP_SUMMARY=" + summary,
+			})
+			mustRun(t, command)
+		}
+		return filepath.Join(dir, eval.Folder)
+	}
+	outputOf(t, e.dir, "touch", output, summary)
+	artifacts := []string{runJob("find", "", "")}
+	var matrix []struct {
+		Commit string
+		Budget json.Number
+	}
+	testkit.Must(t, json.Unmarshal([]byte(strings.TrimPrefix(readFile(t, output), "matrix=")), &matrix))
+	for _, job := range matrix {
+		testkit.Equal(t, "a job's share", job.Budget, "1.5")
+		artifacts = append(artifacts, runJob("attempt", job.Commit, job.Budget.String(), artifacts[0]))
+	}
+	expectNone(t, "the summaries of the attempts", readFile(t, summary), "2 of 2 (")
+	runJob("report", "", "", artifacts...)
+	expectMentions(t, readFile(t, summary), "2 of 2 (34% to 100%)")
 }
 
 func TestEvalRunsWithOneCommandInTheImage(t *testing.T) {

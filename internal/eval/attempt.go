@@ -214,7 +214,8 @@ func (e *evaluation) examine(ctx context.Context, task Task, attempt []byte) (_ 
 	var printed strings.Builder
 	runner := stage.RunnerFor(workflow.RunAgent)
 	runner.Log = &printed
-	verdict, err := step.Examine(ctx, runner, stage.Config, stage.Hub.DefaultBranch, agent.Exam{Fix: fix, Attempt: attempt, Tests: task.Checks})
+	exam := agent.Exam{Fix: fix, Attempt: attempt, Tests: task.Checks}
+	verdict, err := step.Examine(ctx, runner, stage.Config, stage.Hub.DefaultBranch, exam)
 	return verdict, printed.String() + verdict.Output, err
 }
 

@@ -66,7 +66,7 @@ func (e *evaluation) report() Report {
 	for i, setup := range e.setups {
 		r.Scores = append(r.Scores, scoreOf(setup, bySetup[i]))
 		if worker := setup.Config.Worker; len(worker.AllowedHosts) > 0 || worker.Registries {
-			r.Notes = append(r.Notes, setup.Source+" opens hosts to the worker. If one serves a later version of this project, it could copy the fix.")
+			r.Notes = append(r.Notes, setup.Source+" opens hosts to the worker. One of them may serve a later release, with the fix.")
 		}
 	}
 	if told := len(slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return task.Issue != 0 })); told > 0 {

@@ -26,7 +26,8 @@ func TestOnlyFinishedAttemptsCountInTheRatesAndAllInTheSpend(t *testing.T) {
 		{Result: RightAndMerged, Solved: true, USD: 1, Seconds: 10}, {Result: RightButHeld, Solved: true, USD: 2, LostUSD: 4, Seconds: 30},
 		{Result: Stopped, USD: 8}, {Result: Unfinished, USD: 16}, {Result: Unjudged, Merged: true, USD: 32},
 	})
-	testkit.Equal(t, "the score", fmt.Sprint(score.Solved.Count, score.Finished, score.SolvedUSD, score.SolvedSeconds, score.USD), "2 3 1.5 20 63")
+	sums := fmt.Sprint(score.Solved.Count, score.Finished, score.SolvedUSD, score.SolvedSeconds, score.USD)
+	testkit.Equal(t, "the score", sums, "2 3 1.5 20 63")
 }
 
 // A later release must open this folder, and find it under the same name.
@@ -37,5 +38,6 @@ func TestVersion1Opens(t *testing.T) {
 	testkit.Must(t, err)
 	task, row := report.Tasks[0], report.Rows[0]
 	testkit.Equal(t, "the task", fmt.Sprint(task.Source(), task.Checks, task.Failing), "issue #7[{tests make test}] [TestDouble]")
-	testkit.Equal(t, "the row", fmt.Sprintln(row.Result, row.Merged, row.USD, row.LostUSD, row.Seconds), "wrong-but-merged true 0.5 0.25 61.5\n")
+	testkit.Equal(t, "the row", fmt.Sprint(row.Merged, row.USD, row.LostUSD, row.Seconds), "true 0.5 0.25 61.5")
+	testkit.Equal(t, "the result", row.Result, WrongButMerged)
 }

@@ -112,6 +112,9 @@ func (e *evaluation) looksLikeAFix(ctx context.Context, commit git.Commit) (bool
 	if err != nil || len(change.Files) > maxFiles || slices.ContainsFunc(change.Files, git.InDotGitHub) {
 		return false, err
 	}
+	if slices.Contains(rules.Files(change.Files).Paths(), config.Path) { // Today's config takes that file's place.
+		return false, nil
+	}
 	kinds := map[rules.FileKind]bool{}
 	for _, file := range change.Files {
 		kinds[rules.KindOf(file.Path, e.setups[0].Config)] = true
@@ -193,11 +196,12 @@ func (e *evaluation) taskOf(ctx context.Context, commit git.Commit) (Task, error
 	if err := e.folder.write(fmt.Sprintf("%s/commits/%.12s.log", Folder, commit.SHA), log); err != nil {
 		return task, err
 	}
-	if errors.Is(err, sandbox.ErrRefused) {
+	switch {
+	case errors.Is(err, sandbox.ErrRefused):
 		return task, fmt.Errorf("%w\nIn the action's image, mount the checkout at /github/workspace, which is closed to every worker", err)
-	} else if err != nil {
+	case err != nil:
 		return task, miss{err}
-	} else if len(verdict.Failing) == 0 {
+	case len(verdict.Failing) == 0:
 		return task, miss{errors.New("its tests do as well on its parent")}
 	}
 	task.Checks, task.Failing = verdict.Tests, verdict.Failing

@@ -142,7 +142,7 @@ func (d Checkout) History(ctx context.Context) (commits []Commit, err error) {
 
 // Messages are those of the commit, and then of the latest commits that it merges into its parent.
 func (d Checkout) Messages(ctx context.Context, parent, commit string) ([]string, error) {
-	listed, err := d.output(ctx, "rev-list", "--topo-order", "--max-count=20", "--no-commit-header", "--format=%B%x00", parent+".."+commit, "--")
+	listed, err := d.output(ctx, "rev-list", "--topo-order", "-20", "--no-commit-header", "--format=%B%x00", parent+".."+commit, "--")
 	return strings.Split(listed, "\x00"), err
 }
 

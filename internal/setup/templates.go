@@ -80,7 +80,7 @@ func (w Workflow) render(name string) (string, error) {
 		"literal": expressionString,
 		"Bases":   w.Bases, "IsBase": w.IsBase, "branches": branchFilters,
 		"CloudInputs": w.CloudInputs, "FirstWithModel": w.FirstWithModel, "LateWords": w.LateWords,
-		"GatePermissions": w.GatePermissions, "Jobs": w.Jobs, "LastPermissions": w.LastPermissions, "Minutes": w.Minutes,
+		"AuthorizePermissions": w.AuthorizePermissions, "Jobs": w.Jobs, "LastPermissions": w.LastPermissions, "Minutes": w.Minutes,
 		"NeedsMode": w.NeedsMode, "Permissions": w.Permissions, "PermissionsOfJob": w.PermissionsOfJob, "Schedule": w.Schedule,
 		"SweepsLabels": w.SweepsLabels, "TaskPermissions": w.TaskPermissions, "Uses": w.Uses, "UsesCache": w.UsesCache,
 		"Verbs": w.Verbs, "CallsModel": command.Verb.CallsModel, "Job": command.Verb.Job,
@@ -160,12 +160,12 @@ func Variable(input string) string {
 	return "AUTODUCKS_" + strings.ToUpper(strings.ReplaceAll(input, "-", "_"))
 }
 
-// GatePermissions let the gate see which follow-up is due.
-func (Workflow) GatePermissions() []command.Permission {
+// AuthorizePermissions let the authorize job see which follow-up is due.
+func (Workflow) AuthorizePermissions() []command.Permission {
 	return withMissing(command.BasePermissions(), command.CIPermissions()...)
 }
 
-// LastPermissions let the last job answer like the gate, and start workflows.
+// LastPermissions let the last job answer like the authorize job, and start workflows.
 func (Workflow) LastPermissions() []command.Permission {
 	return withMissing(append(command.BasePermissions(), command.StartNext()), command.CIPermissions()...)
 }

@@ -72,7 +72,7 @@ func (in Inquiry) Examine(ctx context.Context, fix, attempt string) (verdict Ver
 		}
 		// A test that hangs counts as failing, if it ends with the fix.
 		if _, err := g.on(ctx, fix, 1); err != nil {
-			return verdict, err
+			return verdict, fmt.Errorf("the tests give no result with the real fix either (%w)", err)
 		}
 	}
 	for _, test := range g.tests {
