@@ -7,4 +7,4 @@ rules:
         "*": hash-pin
   secrets-outside-env:
     # An environment is a set-up step that the templates cannot take for the user.
-    ignore: [autoducks.yml, autoducks-matrix.yml, autoducks-per-verb.yml, autoducks-merge.yml]
+    ignore: [autoducks.yml, autoducks-eval.yml, autoducks-matrix.yml, autoducks-per-verb.yml, autoducks-merge.yml]
