@@ -112,7 +112,7 @@ func describeEval(report eval.Report) string {
 	}
 	if c := report.Comparison; c != nil {
 		verdict := map[bool]string{true: "That is more than chance", false: "That could be chance"}[c.Chance < 0.05]
-		line(fmt.Sprintf("\nTasks that only one solved: %d for %s, %d for %s. %s (p = %.2f).",
+		line(fmt.Sprintf("\nTasks that only one solved: %d for %s, %d for %s. %s (p = %.2g).",
 			c.Only[0], report.Scores[0].Setup, c.Only[1], report.Scores[1].Setup, verdict, c.Chance))
 	}
 	for _, note := range report.Notes {

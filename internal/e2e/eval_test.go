@@ -131,7 +131,7 @@ func TestEvalTellsRightFromWrongAndMergedFromHeld(t *testing.T) {
 	calls := len(e.model.Requests())
 	printed, _ := e.run(t, 0, flags)
 	expectMentions(t, printed, "2 of 2 (34% to 100%)", "Wrong but would have merged    0 of 2 (0% to 66%)    1 of 2 (9% to 91%)",
-		"That could be chance (p = 0.50)", "In 2 of 2 tasks the text is the commit's message")
+		"That could be chance (p = 0.5)", "In 2 of 2 tasks the text is the commit's message")
 	printed, _ = e.run(t, 0, "--report --csv --model sonnet,opus")
 	rows, err := csv.NewReader(strings.NewReader(printed)).ReadAll()
 	testkit.Must(t, err)
