@@ -149,12 +149,14 @@ func TestTheWorkflowsInTheManualAreWhatInitWrites(t *testing.T) {
 	run(t, perVerb, options("--per-verb"))
 	run(t, plain, options("--merge"))
 	run(t, matrix, options("--matrix"))
+	run(t, matrix, options("--eval"))
 	cached := withCI(t, newCheckout(t, ""))
 	run(t, cached, options("--cache"))
 	written := map[string]string{
 		"autoducks-cache.yml": read(t, cached, ".github/workflows/autoducks-cache.yml"),
 		"autoducks.yml":       read(t, plain, workflow), "autoducks-matrix.yml": read(t, matrix, workflow),
 		"autoducks-per-verb.yml": read(t, perVerb, workflow),
+		"autoducks-eval.yml":     read(t, matrix, ".github/workflows/autoducks-eval.yml"),
 		"autoducks-merge.yml":    read(t, plain, ".github/workflows/autoducks-merge.yml"),
 	}
 	project := os.DirFS(testkit.Checkout(t))
