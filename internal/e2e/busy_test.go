@@ -171,8 +171,10 @@ func TestSweepsAndFollowUpsLeaveTheCommandsShare(t *testing.T) {
 	}
 	r.hub.SetAllowance(github.CommandsShare + 150)
 	r.step("", "gated-merge", schedule())
-	r.step("", "authorize", schedule())
 	if spent := r.spent["requests"] + r.spent["graphql"]; len(r.hub.Merges()) == 0 || spent > 150 {
 		t.Errorf("%d merges took %d of 150 spare requests", len(r.hub.Merges()), spent)
 	}
+	// A pass must still look for a command that waits, which the commands' share is there for. It looks for no follow-up.
+	r.step("pass", "authorize", schedule())
+	testkit.Equal(t, "the requests of a pass", len(r.hub.Requests()), 3)
 }
