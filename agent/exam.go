@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"time"
 
 	"github.com/org/autoducks-action/agent/internal/branch"
 	"github.com/org/autoducks-action/agent/internal/evidence"
@@ -32,7 +31,7 @@ func RequestIn(body string) (string, error) {
 // Examine runs the fix's tests on the attempt's code, at the branch's tip. It starts no agent, and writes nothing to GitHub.
 // Its clone, the only one that holds the fix, is gone when it returns.
 func Examine(ctx context.Context, options Options, factory *worker.Factory, cfg config.Config, base string, exam Exam) (Verdict, error) {
-	ctx, stop := context.WithTimeoutCause(ctx, time.Duration(cfg.Limits.MinutesPerRun*float64(time.Minute)), errOutOfTime)
+	ctx, stop := context.WithTimeoutCause(ctx, cfg.StateRules("").RunLimit, errOutOfTime)
 	defer stop()
 	clone, err := newClone(ctx, options, nil)
 	if err != nil {

@@ -63,7 +63,7 @@ func (c Command) Options() (typed string) {
 	return typed
 }
 
-// JoinedVerbs is the gate's chain output, such as architect+engineer.
+// JoinedVerbs is the authorize step's chain output, such as architect+engineer.
 func (c Command) JoinedVerbs() string { return strings.Join(words(c.Verbs()), "+") }
 
 func words(verbs []Verb) (names []string) {

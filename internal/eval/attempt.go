@@ -67,7 +67,7 @@ func (e *evaluation) attemptWithEach(ctx context.Context, task Task) (err error)
 	for i, setup := range e.setups {
 		row := e.rowOf(setup, task)
 		if row.Result == Unfinished {
-			err = e.execute(ctx, setup, task, row, e.setups[i:])
+			err = e.execute(ctx, setup, task, row, e.setups[i+1:])
 		}
 		if err == nil && row.Result == Unjudged {
 			err = e.judge(ctx, task, row)
@@ -98,16 +98,16 @@ func (e *evaluation) rowOf(setup Setup, task Task) *Row {
 
 // grant is what the row's attempt may spend, which leaves as much to the other set-up if that has the task still to do.
 // As in the ledger, it must be a fifth of what it would be if nothing were spent. It must also be more than proved too little before.
-func (e *evaluation) grant(row *Row, task Task, remaining []Setup) (float64, error) {
+func (e *evaluation) grant(setup Setup, task Task, row *Row, later []Setup) (float64, error) {
 	left, shares := e.Budget, 1.0
 	for _, other := range e.rows {
 		left -= other.USD + other.LostUSD
 	}
-	if len(remaining) > 1 && e.rowOf(remaining[1], task).Result == Unfinished {
+	if len(later) > 0 && e.rowOf(later[0], task).Result == Unfinished {
 		shares++
 	}
-	whole := min(remaining[0].Config.Limits.USDPerRun, e.Budget/float64(len(e.setups)))
-	grant := min(remaining[0].Config.Limits.USDPerRun, left/shares)
+	whole := min(setup.Config.Limits.USDPerRun, e.Budget/float64(len(e.setups)))
+	grant := min(setup.Config.Limits.USDPerRun, left/shares)
 	if grant < whole/5 || grant <= row.TooLittleUSD {
 		return 0, errBudget
 	}
@@ -115,8 +115,8 @@ func (e *evaluation) grant(row *Row, task Task, remaining []Setup) (float64, err
 }
 
 // execute has a maintainer comment /execute on the task, and then runs the sweep.
-func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *Row, remaining []Setup) error {
-	grant, err := e.grant(row, task, remaining)
+func (e *evaluation) execute(ctx context.Context, setup Setup, task Task, row *Row, later []Setup) error {
+	grant, err := e.grant(setup, task, row, later)
 	if err != nil {
 		return err
 	}

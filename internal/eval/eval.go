@@ -110,9 +110,11 @@ func open(options Options) (e *evaluation, err error) {
 
 // prepare refuses a run that could not finish, before anything is installed or spent.
 func (e *evaluation) prepare(ctx context.Context) (err error) {
-	for _, setup := range e.setups {
-		if err := setup.checkKeys(e.runner()); err != nil && e.Budget > 0 {
-			return err
+	if e.Budget > 0 {
+		for _, setup := range e.setups {
+			if err := setup.checkKeys(e.runner()); err != nil {
+				return err
+			}
 		}
 	}
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
